@@ -1,0 +1,5 @@
+// The bundler and the test runner both turn an import that ends in `?raw` into the file's text.
+declare module "*.cl?raw" {
+  const text: string;
+  export default text;
+}

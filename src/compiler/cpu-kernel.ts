@@ -1,0 +1,76 @@
+// What the CPU device asks of the compiler for one kernel, and what it gets back.
+
+import type { Triple } from "../ir/kernel.ts";
+import type { Func, Variable } from "../ir/module.ts";
+
+/** What is known of one argument. Code compiled with a fact may run only launches where it holds. */
+export type ArgumentFact =
+  | { readonly kind: "unknown" }
+  /** A scalar integer's value, or a sampler's bits. */
+  | { readonly kind: "constant"; readonly value: bigint }
+  | { readonly kind: "image"; readonly channelOrder: number; readonly channelDataType: number };
+
+export interface LaunchFacts {
+  /** The size of the groups in this part of the launch, if the code may depend on it. */
+  readonly localSize?: Triple;
+  /**
+   * The box of groups that each call runs is whole along x in runs of this many: `first`, `count`
+   * and the part's count of groups in x are all multiples of it. A power of two. It lets one gang
+   * of work-items span several small groups.
+   */
+  readonly groupRun: number;
+  /** The local size divides the global size. */
+  readonly uniformGroups: boolean;
+  /** Every global size plus its offset is below 2^31. */
+  readonly smallIds: boolean;
+  /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
+  readonly distinctBuffers: boolean;
+  readonly args: readonly ArgumentFact[];
+}
+
+/** `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. */
+export type Strategy = "auto" | "vectorised" | "stepwise";
+
+export interface CpuRequest {
+  readonly kernelName: string;
+  readonly facts: LaunchFacts;
+  readonly strategy: Strategy;
+  /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
+  readonly lanes: number;
+  /** Where the device put a global or constant variable. */
+  readonly addressOf: (variable: Variable) => bigint;
+  /** Runs the verifier after each pass, and names the pass at fault. */
+  readonly verify?: boolean;
+  /** Sees the entry function after each pass. */
+  readonly afterPass?: (pass: string, fn: Func) => void;
+}
+
+/**
+ * A kernel in machine form, which a CPU back end only has to spell:
+ * - Control flow is reducible.
+ * - There is no `ptr` and no variable. An address is an `i32` offset in device memory.
+ * - An `i8` or `i16` comes only from a load, gather, `trunc` or literal, and goes only to a store,
+ *   scatter, `sext` or `zext`.
+ * - Every vector has `lanes` lanes, and `bitcast` keeps the number of lanes.
+ * - These are gone: address, ptradd, spaceCast, inSpace, ptrtoint, inttoptr, declare, copy, clear,
+ *   workItem, imageInfo, printfBuffer, the barriers and the sub-group operations.
+ */
+export interface CpuKernel {
+  /**
+   * `void (i32 launchBlock, i32 scratch, i64 first, i32 count)` runs `count` groups, at least one,
+   * from number `first` of the part's box, where x varies fastest.
+   */
+  readonly entry: Func;
+  /** The entry, and all that it calls. */
+  readonly functions: readonly Func[];
+  /**
+   * A thread needs `fixedBytes + localArgumentBytes + bytesPerItem * items` of scratch memory,
+   * where `items` is the size of a group rounded up to a multiple of 64.
+   */
+  readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
+  readonly vectorised: boolean;
+  /** How it was vectorised, or why it was not. */
+  readonly remark: string;
+  /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */
+  readonly workPerItem: number;
+}

@@ -1,0 +1,19 @@
+// Build messages as data, rendered alike in the build log, the command line and the library.
+
+import type { Span } from "./source.ts";
+
+export interface Note {
+  readonly message: string;
+  readonly span?: Span;
+}
+
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  readonly message: string;
+  /** Absent for a message about the options or the whole program. */
+  readonly span?: Span;
+  readonly notes?: readonly Note[];
+  readonly hint?: string;
+}
+
+export type Report = (diagnostic: Diagnostic) => void;

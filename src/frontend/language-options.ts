@@ -1,0 +1,11 @@
+/** The part of the build options that changes what a source means. */
+export interface LanguageOptions {
+  /** 100, 110, 120, 200 or 300. */
+  readonly version: number;
+  /** `-D` and `-U`, in order. A name may carry parameters; no value means `-U`. */
+  readonly macros: readonly { readonly name: string; readonly value?: string }[];
+  readonly includeDirectories: readonly string[];
+  readonly singlePrecisionConstant: boolean;
+  readonly fastRelaxedMath: boolean;
+  readonly finiteMathOnly: boolean;
+}

@@ -1,0 +1,35 @@
+// What a host needs to know of a kernel in order to call it.
+
+import type { SourceType } from "./debug.ts";
+
+export type Triple = readonly [number, number, number];
+
+export type ImageKind = "1d" | "1d_array" | "1d_buffer" | "2d" | "2d_array" | "2d_depth" | "2d_array_depth" | "3d";
+export type ImageAccess = "read_only" | "write_only" | "read_write";
+
+/**
+ * The kernel's function takes a `ptr` for a buffer, local memory or an image's descriptor, and an
+ * `i32` of CLK_* bits for a sampler. It takes a scalar or vector as itself, and a struct or union
+ * as a `ptr` to constant bytes, which it copies.
+ */
+export type KernelParam = {
+  readonly name: string;
+  /** As CL_KERNEL_ARG_TYPE_NAME spells it. */
+  readonly typeName: string;
+  readonly sourceType: SourceType;
+  readonly qualifiers: readonly ("const" | "restrict" | "volatile")[];
+} & (
+  | { readonly kind: "buffer"; readonly space: "global" | "constant" }
+  | { readonly kind: "local" }
+  | { readonly kind: "value"; readonly sizeBytes: number; readonly alignBytes: number }
+  | { readonly kind: "image"; readonly image: ImageKind; readonly access: ImageAccess }
+  | { readonly kind: "sampler" }
+);
+
+export interface KernelSignature {
+  readonly name: string;
+  readonly params: readonly KernelParam[];
+  readonly requiredWorkGroupSize?: Triple;
+  /** As CL_KERNEL_ATTRIBUTES spells them. */
+  readonly attributes: string;
+}

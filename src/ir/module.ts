@@ -1,0 +1,176 @@
+// The IR: functions in SSA form, whose blocks take parameters where other IRs have phi nodes.
+//
+// There are no use lists and no stored predecessors, so there is nothing to keep up to date. A
+// pass edits a function in place, and replaces a value by forwarding it (see rewrite.ts). What the
+// front end returns is shared between launches and never edited: a pipeline works on a copy.
+
+import type { Location, SourceType } from "./debug.ts";
+import type { KernelSignature } from "./kernel.ts";
+import type { AttributeOf, Constant, Op } from "./ops.ts";
+import { type AddressSpace, I1, type Type } from "./types.ts";
+
+export interface Inst<O extends Op> {
+  /** Unique in the process, and larger for a later value. */
+  readonly id: number;
+  readonly op: O;
+  readonly type: Type;
+  args: Value[];
+  attr: AttributeOf<O>;
+  location: Location | undefined;
+  /** The value that replaces this one, until `applyForwarding` has run. */
+  forward: Value | undefined;
+}
+
+/** An instruction and its result are one object. Testing `op` narrows `attr`. */
+export type Value = { [O in Op]: Inst<O> }[Op];
+
+export interface Edge {
+  to: Block;
+  args: Value[];
+}
+
+export interface Terminator {
+  /**
+   * - `jump`: one edge.
+   * - `branch`: args (i1); edges for true, then false.
+   * - `switch`: args (i32 or i64); an edge for each of `cases`, then the default.
+   * - `return`: args (result), or none.
+   * - `trap`: fails the launch.
+   */
+  readonly kind: "jump" | "branch" | "switch" | "return" | "trap";
+  args: Value[];
+  edges: Edge[];
+  readonly cases: readonly bigint[];
+  location: Location | undefined;
+}
+
+export interface Block {
+  readonly id: number;
+  params: Value[];
+  insts: Value[];
+  /** `trap` in a new block. */
+  terminator: Terminator;
+  /** On a loop's header, from `#pragma unroll`: a factor, where 1 means never. */
+  unroll: number | "full" | undefined;
+}
+
+/** `linked` is seen by other translation units; `internal` is `static`; `library` is a built-in. */
+export type Linkage = "linked" | "internal" | "library";
+
+export interface Func {
+  readonly name: string;
+  readonly linkage: Linkage;
+  paramTypes: Type[];
+  resultType: Type;
+  /** The first is the entry: no edge leads to it, and its parameters are the function's. Empty for a declaration. */
+  blocks: Block[];
+  /** The private ones. Other variables belong to the module. */
+  variables: Variable[];
+  inline: "always" | "never" | undefined;
+  location: Location | undefined;
+}
+
+/** A pointer inside initial data: the 8 bytes at `offsetBytes` hold `target`'s address plus `addendBytes`. */
+export interface Relocation {
+  readonly offsetBytes: number;
+  readonly target: Variable;
+  readonly addendBytes: number;
+}
+
+/** A piece of memory that the program declares. Function parameters get one too. */
+export interface Variable {
+  /** Empty for a temporary or a string literal. */
+  readonly name: string;
+  readonly space: Exclude<AddressSpace, "generic">;
+  readonly sizeBytes: number;
+  readonly alignBytes: number;
+  readonly linkage: Linkage;
+  readonly sourceType?: SourceType;
+  readonly location?: Location;
+  /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
+  initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
+}
+
+export interface Kernel {
+  readonly fn: Func;
+  readonly signature: KernelSignature;
+}
+
+export interface Module {
+  /** All that are defined or called, built-ins included. */
+  functions: Func[];
+  /** The global, constant and local ones. */
+  variables: Variable[];
+  kernels: Kernel[];
+}
+
+let nextId = 0;
+
+/** Every value is made here, so that all have one hidden class in the JavaScript engine. */
+export function createValue<O extends Op>(
+  op: O,
+  type: Type,
+  args: Value[],
+  attr: AttributeOf<O>,
+  location?: Location,
+): Value {
+  const inst: Inst<O> = { id: nextId++, op, type, args, attr, location, forward: undefined };
+  return inst as Value;
+}
+
+/** Constants belong to no function and may be shared. Equal ones need not be the same object. */
+export function constant(type: Type, value: Constant): Value {
+  return createValue("const", type, [], normaliseConstant(type, value));
+}
+
+export function normaliseConstant(type: Type, value: Constant): Constant {
+  if (type.isFloat) return type.bits === 32 ? Math.fround(Number(value)) : Number(value);
+  return type.bits === 1 ? BigInt(value) & 1n : BigInt.asIntN(type.bits, BigInt(value));
+}
+
+export const TRUE = constant(I1, 1);
+export const FALSE = constant(I1, 0);
+
+export function undef(type: Type): Value {
+  return createValue("undef", type, [], undefined);
+}
+
+/** Whether a value is a constant or `undef`, and so is available everywhere. */
+export function isLiteral(value: Value): boolean {
+  return value.op === "const" || value.op === "undef";
+}
+
+/** The value of an integer constant. */
+export function integerValue(value: Value): bigint | undefined {
+  return value.op === "const" && typeof value.attr === "bigint" ? value.attr : undefined;
+}
+
+export function sameValue(a: Value, b: Value): boolean {
+  return a === b || (a.op === "const" && b.op === "const" && a.type === b.type && Object.is(a.attr, b.attr));
+}
+
+export function createTerminator(
+  kind: Terminator["kind"],
+  args: Value[],
+  edges: Edge[],
+  location?: Location,
+  cases: readonly bigint[] = [],
+): Terminator {
+  return { kind, args, edges, cases, location };
+}
+
+export function createBlock(paramTypes: readonly Type[] = []): Block {
+  const params = paramTypes.map((type) => createValue("param", type, [], undefined));
+  return { id: nextId++, params, insts: [], terminator: createTerminator("trap", [], []), unroll: undefined };
+}
+
+export function addParam(block: Block, type: Type): Value {
+  const param = createValue("param", type, [], undefined);
+  block.params.push(param);
+  return param;
+}
+
+/** A declaration. `Builder.define` gives it a body. */
+export function createFunc(name: string, linkage: Linkage, paramTypes: Type[], resultType: Type): Func {
+  return { name, linkage, paramTypes, resultType, blocks: [], variables: [], inline: undefined, location: undefined };
+}

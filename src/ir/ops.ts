@@ -1,0 +1,276 @@
+// Every IR operation, in one table.
+//
+// An operation is defined for all inputs, so that every tier and the constant folder give the
+// same bits. Arithmetic, comparisons, conversions and `select` apply lane by lane to vectors.
+// Floating point is IEEE 754 with round-to-nearest-even and subnormals; NaN payloads are open.
+
+import type { Func, Variable } from "./module.ts";
+import type { AddressSpace } from "./types.ts";
+
+/** `pure` may be moved, merged or dropped; `reads` depends on memory; `writes` must stay put. */
+export type Effect = "pure" | "reads" | "writes";
+
+/** How the result's type follows from the operands. */
+export type Form =
+  /** T(T...) over integers. */
+  | "integer"
+  /** T(T...) over floats. */
+  | "float"
+  /** i1(T, T), with T's lanes. */
+  | "compare"
+  /** U(T), with equal lanes. */
+  | "convert"
+  /** As the operation's comment says. */
+  | "special";
+
+export interface OpInfo {
+  readonly form: Form;
+  /** -1 when it varies. */
+  readonly arity: number;
+  readonly effect: Effect;
+  readonly commutes: boolean;
+}
+
+const pure = (form: Form, arity: number): OpInfo => ({ form, arity, effect: "pure", commutes: false });
+const commuting = (form: Form): OpInfo => ({ form, arity: 2, effect: "pure", commutes: true });
+const effectful = (effect: Effect, arity: number): OpInfo => ({ form: "special", arity, effect, commutes: false });
+
+export const OPS = {
+  // These three belong to no block's list of instructions.
+  /** With a vector type, the same value in every lane. */
+  const: pure("special", 0),
+  /** Bits that were never written. A pass may choose any; a back end uses zero. */
+  undef: pure("special", 0),
+  /** A block's parameter. */
+  param: pure("special", 0),
+
+  // Integers wrap. Of these, only `and`, `or` and `xor` take `i1`.
+  add: commuting("integer"),
+  sub: pure("integer", 2),
+  mul: commuting("integer"),
+  /** The upper half of the double-width product. */
+  smulhi: commuting("integer"),
+  umulhi: commuting("integer"),
+  /** In all four, a divisor of 0, or of -1 under the most negative value, counts as 1. */
+  sdiv: pure("integer", 2),
+  udiv: pure("integer", 2),
+  srem: pure("integer", 2),
+  urem: pure("integer", 2),
+  and: commuting("integer"),
+  or: commuting("integer"),
+  xor: commuting("integer"),
+  /** In all four, the count is taken modulo the width. */
+  shl: pure("integer", 2),
+  lshr: pure("integer", 2),
+  ashr: pure("integer", 2),
+  rotl: pure("integer", 2),
+  smin: commuting("integer"),
+  smax: commuting("integer"),
+  umin: commuting("integer"),
+  umax: commuting("integer"),
+  /** `clz` and `ctz` of 0 give the width. */
+  clz: pure("integer", 1),
+  ctz: pure("integer", 1),
+  popcount: pure("integer", 1),
+
+  fadd: commuting("float"),
+  fsub: pure("float", 2),
+  fmul: commuting("float"),
+  fdiv: pure("float", 2),
+  /** a * b + c, rounded once. Emitted only for a target that fuses. */
+  fma: pure("float", 3),
+  /** `fneg` and `fabs` touch only the sign bit. */
+  fneg: pure("float", 1),
+  fabs: pure("float", 1),
+  sqrt: pure("float", 1),
+  floor: pure("float", 1),
+  ceil: pure("float", 1),
+  ftrunc: pure("float", 1),
+  /** To the nearest integer, ties to even. */
+  rint: pure("float", 1),
+
+  // `eq`, `ne`, `ult` and `ule` also compare pointers. For "greater", swap the operands.
+  eq: commuting("compare"),
+  ne: commuting("compare"),
+  slt: pure("compare", 2),
+  sle: pure("compare", 2),
+  ult: pure("compare", 2),
+  ule: pure("compare", 2),
+  /** As in C: with a NaN, `fne` is true and the others are false. */
+  feq: commuting("compare"),
+  fne: commuting("compare"),
+  flt: pure("compare", 2),
+  fle: pure("compare", 2),
+
+  /** `sext` and `zext` take `i1`; `trunc` does not give it. */
+  sext: pure("convert", 1),
+  zext: pure("convert", 1),
+  trunc: pure("convert", 1),
+  /** From `i32` or `i64`. */
+  sitofp: pure("convert", 1),
+  uitofp: pure("convert", 1),
+  /** To `i32` or `i64`, towards zero, saturating; NaN gives 0. */
+  fptosi: pure("convert", 1),
+  fptoui: pure("convert", 1),
+  /** Between `f32` and `f64`. */
+  fconvert: pure("convert", 1),
+  /** Between `ptr` and `i64`. */
+  ptrtoint: pure("convert", 1),
+  inttoptr: pure("convert", 1),
+  /** The same little-endian bytes as another integer or float type of the same size. */
+  bitcast: pure("special", 1),
+  /** (condition, ifTrue, ifFalse). The condition is a scalar `i1`, or has the result's lanes. */
+  select: pure("special", 3),
+
+  /** One scalar in every lane. */
+  splat: pure("special", 1),
+  /** A vector of its scalar operands. */
+  vector: pure("special", -1),
+  /** (vector). */
+  extract: pure("special", 1),
+  /** (vector, scalar). */
+  insert: pure("special", 2),
+  /** (a, b) of one type: picks lanes from the two laid end to end. */
+  shuffle: pure("special", 2),
+  /** Over a vector of `i1`: `i1`, `i1`, and an `i32` with lane 0 in bit 0. */
+  anyLane: pure("special", 1),
+  allLanes: pure("special", 1),
+  laneBits: pure("special", 1),
+
+  /** The `ptr` to a variable. */
+  address: pure("special", 0),
+  /** (ptr, i64 index): moves by index * scaleBytes, within the object that `ptr` came from. */
+  ptradd: pure("special", 2),
+  /** (ptr): the same place, in or out of the generic space. Null stays null. */
+  spaceCast: pure("special", 1),
+  /** (generic ptr): whether it points into a space, as `i1`. */
+  inSpace: pure("special", 1),
+  /** A private variable's lifetime begins: its bytes are unwritten again. */
+  declare: effectful("writes", 0),
+  /** (address). An address is a `ptr` or, once narrowed, an `i32`. Memory holds no `i1`. */
+  load: effectful("reads", 1),
+  /** (address, value). */
+  store: effectful("writes", 2),
+  /** (to, from): a whole struct, union or array. The two are the same or do not overlap. */
+  copy: effectful("writes", 2),
+  /** (to): fills with zero bytes. */
+  clear: effectful("writes", 1),
+  /** (address, ...operands) on `i32` or `i64`. Gives the old value; `store` gives nothing. */
+  atomic: effectful("writes", -1),
+  fence: effectful("writes", 0),
+  /** (vector of i32 addresses): loads every lane. */
+  gather: effectful("reads", 1),
+  /** (vector of i32 addresses, values, mask): stores the active lanes, lowest first. */
+  scatter: effectful("writes", 3),
+  /** (address, values, mask): touches only the bytes of the active lanes. */
+  maskedStore: effectful("writes", 3),
+
+  /** An `i64` about the work-item or its launch. */
+  workItem: pure("special", 0),
+  /** (image): one field of its descriptor; `data` is a global `ptr` and the rest are `i32`. */
+  imageInfo: pure("special", 1),
+  /** The global `ptr` to the launch's printf buffer. */
+  printfBuffer: pure("special", 0),
+  /** (i32 fence flags). */
+  barrier: effectful("writes", 1),
+  /** (i32 fence flags). */
+  subGroupBarrier: effectful("writes", 1),
+  /** (i32 value, i32 lane modulo the size): that lane's value, or 0 if it takes no part. */
+  subGroupShuffle: effectful("writes", 2),
+  /** (i1): an `i32` with a bit for each lane that takes part and passed true. */
+  subGroupBallot: effectful("writes", 1),
+
+  /** Structs go in, and come back, through pointers. */
+  call: effectful("writes", -1),
+} satisfies Record<string, OpInfo>;
+
+export type Op = keyof typeof OPS;
+
+/** Integers are `bigint` in the type's signed range (an `i1` is 0 or 1), as are pointers. */
+export type Constant = bigint | number;
+
+export interface Access {
+  readonly space: AddressSpace;
+  /** What the source promises. A back end for a CPU must survive a broken promise. */
+  readonly alignBytes: number;
+  readonly volatile?: boolean;
+  /** Nothing writes these bytes while the kernel runs. */
+  readonly invariant?: boolean;
+}
+
+export interface PointerStep {
+  readonly scaleBytes: number;
+  /** The number of elements, when an array (not a pointer) is being subscripted. */
+  readonly length?: number;
+}
+
+export type AtomicOperation =
+  | "load"
+  | "store"
+  | "exchange"
+  /** Operands: expected, desired. */
+  | "compareExchange"
+  | "add"
+  | "sub"
+  | "and"
+  | "or"
+  | "xor"
+  | "smin"
+  | "smax"
+  | "umin"
+  | "umax";
+
+export interface Ordering {
+  readonly order: "relaxed" | "acquire" | "release" | "acqRel" | "seqCst";
+  readonly scope: "workItem" | "subGroup" | "workGroup" | "device" | "allDevices";
+}
+
+export type WorkItemQuery =
+  | "globalId"
+  | "localId"
+  | "groupId"
+  | "globalSize"
+  | "localSize"
+  | "enqueuedLocalSize"
+  | "groupCount"
+  | "globalOffset"
+  /** Has only dimension 0. */
+  | "workDim";
+
+/** Sizes are in pixels and pitches in bytes. The order and data type are OpenCL's own codes. */
+export type ImageField =
+  "data" | "width" | "height" | "depth" | "arraySize" | "rowPitch" | "slicePitch" | "channelOrder" | "channelDataType";
+
+/** What an instruction holds besides its operands. */
+export interface Attributes {
+  const: Constant;
+  /** `signed` marks arithmetic on a signed source type, whose overflow a checker can report. */
+  add: "signed" | undefined;
+  sub: "signed" | undefined;
+  mul: "signed" | undefined;
+  extract: number;
+  insert: number;
+  shuffle: readonly number[];
+  address: Variable;
+  ptradd: PointerStep;
+  spaceCast: { readonly from: AddressSpace; readonly to: AddressSpace };
+  inSpace: AddressSpace;
+  declare: Variable;
+  load: Access;
+  store: Access;
+  copy: { readonly sizeBytes: number; readonly to: Access; readonly from: Access };
+  clear: { readonly sizeBytes: number; readonly to: Access };
+  atomic: Ordering & { readonly operation: AtomicOperation; readonly space: AddressSpace };
+  fence: Ordering;
+  gather: Access;
+  scatter: Access;
+  maskedStore: Access;
+  workItem: { readonly query: WorkItemQuery; readonly dimension: number };
+  imageInfo: ImageField;
+  call: Func;
+}
+
+export type AttributeOf<O extends Op> = O extends keyof Attributes ? Attributes[O] : undefined;
+
+/** The operations that need no attribute. */
+export type PlainOp = { [O in Op]: undefined extends AttributeOf<O> ? O : never }[Op];

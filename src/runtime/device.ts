@@ -1,0 +1,128 @@
+// What the runtime needs of a device. The runtime has validated everything that it passes here.
+
+import type { CompiledProgram } from "../compiler/program.ts";
+import type { Triple } from "../ir/kernel.ts";
+import type { Target } from "../ir/target.ts";
+
+export interface DeviceInfo {
+  readonly name: string;
+  readonly type: "cpu" | "gpu";
+  readonly computeUnits: number;
+  readonly clockMegahertz: number;
+  readonly globalMemoryBytes: number;
+  readonly maxAllocationBytes: number;
+  readonly localMemoryBytes: number;
+  readonly printfBufferBytes: number;
+  readonly target: Target;
+}
+
+/** Memory that the runtime can touch, and that a host program may have mapped too. */
+export interface Segment {
+  readonly id: number;
+  readonly buffer: ArrayBufferLike;
+}
+
+export interface SegmentRange {
+  readonly segment: Segment;
+  readonly offsetBytes: number;
+  readonly sizeBytes: number;
+}
+
+export interface Allocation {
+  /** As a kernel sees it. For the CPU device under the ICD, also as the host sees it. */
+  readonly address: bigint;
+  readonly range: SegmentRange;
+  free(): void;
+}
+
+/** Sub-devices share their parent's. */
+export interface DeviceMemory {
+  /** Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. */
+  allocate(sizeBytes: number): Allocation | undefined;
+}
+
+export interface MemoryRange {
+  readonly allocation: Allocation;
+  readonly offsetBytes: number;
+  readonly sizeBytes: number;
+}
+
+/** Unused sizes are 1. The order and data type are OpenCL's own codes. */
+export interface ImageLayout {
+  readonly width: number;
+  readonly height: number;
+  readonly depth: number;
+  readonly arraySize: number;
+  readonly rowPitch: number;
+  /** Between slices or array layers, also in a 1D array. */
+  readonly slicePitch: number;
+  readonly channelOrder: number;
+  readonly channelDataType: number;
+}
+
+export type LaunchArgument =
+  /** Also an SVM pointer. No `memory` means a null pointer. */
+  | { readonly kind: "buffer"; readonly memory?: MemoryRange }
+  | { readonly kind: "local"; readonly sizeBytes: number }
+  | { readonly kind: "value"; readonly bytes: Uint8Array }
+  | { readonly kind: "image"; readonly memory: MemoryRange; readonly layout: ImageLayout }
+  /** CLK_* bits: normalised 1; addressing 0 none, 2 edge, 4 clamp, 6 repeat, 8 mirrored; 0x10 nearest, 0x20 linear. */
+  | { readonly kind: "sampler"; readonly bits: number };
+
+/** Unused dimensions have size 1 and offset 0. No size is 0. */
+export interface Launch {
+  readonly workDim: number;
+  readonly globalSize: Triple;
+  readonly globalOffset: readonly [bigint, bigint, bigint];
+  readonly localSize: Triple;
+  readonly args: readonly LaunchArgument[];
+  /** Whether the kernel may reach SVM allocations through pointers in memory. */
+  readonly reachesSharedMemory: boolean;
+}
+
+export interface LaunchResult {
+  /** Why it failed, for the user. */
+  readonly failure?: string;
+  /** What the kernel printed. */
+  readonly output?: Uint8Array;
+  /** On the clock of `nowNanoseconds`. */
+  readonly startNanoseconds: number;
+  readonly endNanoseconds: number;
+}
+
+export interface DeviceKernel {
+  /** Of the variables that it declares; arguments add to it. */
+  readonly localMemoryBytes: number;
+  readonly privateMemoryBytes: number;
+  readonly preferredGroupMultiple: number;
+  /** A local size that divides `globalSize`, for a launch that gives none. */
+  chooseLocalSize(globalSize: Triple): Triple;
+  /**
+   * A device runs its launches one after another, in the order of these calls, so the runtime need
+   * not wait for one before it submits the next. `done` may be called before this returns.
+   */
+  launch(launch: Launch, done: (result: LaunchResult) => void): void;
+}
+
+/** An executable on a device, with its program-scope variables. */
+export interface DeviceProgram {
+  kernel(name: string): DeviceKernel;
+  /** Called once no launch of it is pending. */
+  release(): void;
+}
+
+export interface Device {
+  readonly info: DeviceInfo;
+  readonly memory: DeviceMemory;
+  /** Undefined when there is no room for the program's variables. */
+  load(program: CompiledProgram): DeviceProgram | undefined;
+  /** A device on the same memory and in the same order of launches, which uses fewer compute units. */
+  partition(computeUnits: number): Device;
+  /**
+   * Calls `done` for the launches that have ended, and says whether any are still pending. The
+   * event loop gets there too; this is for a caller that spins instead of returning to it.
+   */
+  poll(): boolean;
+  /** Fails what is pending, and ends the device's threads. */
+  close(): void;
+}
