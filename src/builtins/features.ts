@@ -1,0 +1,64 @@
+// The extensions and optional features that Cleat has. The preprocessor defines a macro for each,
+// and the device's queries list them, so the two cannot disagree.
+
+export interface Capability {
+  readonly name: string;
+  /** Major, minor and patch, as in a `cl_name_version`. */
+  readonly version: readonly [number, number, number];
+}
+
+function atVersion(version: Capability["version"], names: readonly string[]): Capability[] {
+  return names.map((name) => ({ name, version }));
+}
+
+/** For CL_DEVICE_EXTENSIONS. Each is also a macro, in every version of the language. */
+export const EXTENSIONS: readonly Capability[] = atVersion(
+  [1, 0, 0],
+  [
+    "cl_khr_byte_addressable_store",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_3d_image_writes",
+    "cl_khr_depth_images",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+  ],
+);
+
+/** For CL_DEVICE_OPENCL_C_FEATURES. Each is also a macro, from OpenCL C 2.0 on. */
+export const FEATURES: readonly Capability[] = atVersion(
+  [3, 0, 0],
+  [
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp16",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+  ],
+);
+
+/** For CL_DEVICE_OPENCL_C_ALL_VERSIONS. `-cl-std=CL2.0` is accepted, but not listed: that promises pipes and blocks. */
+export const LANGUAGE_VERSIONS: readonly Capability[] = [
+  { name: "OpenCL C", version: [1, 0, 0] },
+  { name: "OpenCL C", version: [1, 1, 0] },
+  { name: "OpenCL C", version: [1, 2, 0] },
+  { name: "OpenCL C", version: [3, 0, 0] },
+];
