@@ -1,0 +1,83 @@
+// Built-in functions are declared as rows of tables. A row stands for its forms (see form.ts) at
+// each of its scalar types and widths, and becomes overloads only when a program names it.
+
+import type { ScalarName } from "../ir/debug.ts";
+import type { Value } from "../ir/module.ts";
+import { describeType, parseForm } from "./form.ts";
+import type { Builtin, BuiltinCall, BuiltinType, Overload } from "./overload.ts";
+import { allWidths } from "./types.ts";
+
+/** A call, with the instance of the row that it resolved to. */
+export interface Call extends BuiltinCall {
+  readonly name: string;
+  readonly scalar: ScalarName;
+  readonly lanes: number;
+  readonly result: BuiltinType;
+}
+
+export type Lowering = (call: Call) => Value | undefined;
+
+export interface Row {
+  /** The scalar types that T stands for. Without it, the forms are taken once, as they are. */
+  readonly over?: readonly ScalarName[];
+  /** The widths of T. All six, unless given. */
+  readonly widths?: readonly number[];
+  readonly forms: readonly string[];
+  /** The first version of OpenCL C that has it. 100, unless given. */
+  readonly since?: number;
+  /** The error that the specification allows, for the accuracy tests. */
+  readonly ulp?: number | Readonly<Partial<Record<ScalarName, number>>>;
+  readonly lower: Lowering;
+}
+
+export interface BuiltinTable {
+  /** Empty for a name that the table lacks. */
+  rows(name: string): readonly Row[];
+  names(): string[];
+}
+
+/** A name takes several rows where its forms differ in their types or their lowering. */
+export function defineBuiltins(rows: Readonly<Record<string, Row | readonly Row[]>>): BuiltinTable {
+  return {
+    rows: (name) => (Object.hasOwn(rows, name) ? [rows[name]].flat() : []),
+    names: () => Object.keys(rows),
+  };
+}
+
+/** Where two forms meet, as `T(T, T)` and `T(T, S)` do for scalars, the first one stands. */
+export function expandRows(name: string, rows: readonly Row[]): Builtin {
+  const overloads = new Map<string, Overload>();
+  for (const row of rows) {
+    for (const overload of expandRow(name, row)) {
+      const key = overload.params.map(describeType).join();
+      if (!overloads.has(key)) overloads.set(key, overload);
+    }
+  }
+  return { name, since: Math.min(...rows.map((row) => row.since ?? 100)), overloads: [...overloads.values()] };
+}
+
+function expandRow(name: string, row: Row): Overload[] {
+  const overloads: Overload[] = [];
+  for (const signatureAt of row.forms.map(parseForm)) {
+    for (const scalar of row.over ?? (["int"] as const)) {
+      for (const lanes of row.widths ?? (row.over ? allWidths : [1])) {
+        const { result, params, variadic } = signatureAt(scalar, lanes);
+        const lower = (call: BuiltinCall): Value | undefined =>
+          row.lower({
+            build: call.build,
+            target: call.target,
+            relaxedMath: call.relaxedMath,
+            args: call.args,
+            argTypes: call.argTypes,
+            library: (callee, args, bindings) => call.library(callee, args, bindings),
+            name,
+            scalar,
+            lanes,
+            result,
+          });
+        overloads.push({ result, params, variadic, lower });
+      }
+    }
+  }
+  return overloads;
+}

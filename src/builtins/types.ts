@@ -1,0 +1,88 @@
+// The number types of OpenCL C as the tables see them, and their IR types.
+
+import { assert } from "../diagnostics/assert.ts";
+import type { ScalarName } from "../ir/debug.ts";
+import type { Access } from "../ir/ops.ts";
+import { type Element, type Type, typeOf } from "../ir/types.ts";
+import type { BuiltinType } from "./overload.ts";
+
+export type NumberType = Extract<BuiltinType, { kind: "number" }>;
+export type PointerType = Extract<BuiltinType, { kind: "pointer" }>;
+
+export const signedIntegers: readonly ScalarName[] = ["char", "short", "int", "long"];
+export const unsignedIntegers: readonly ScalarName[] = ["uchar", "ushort", "uint", "ulong"];
+export const integers: readonly ScalarName[] = [...signedIntegers, ...unsignedIntegers];
+export const floats: readonly ScalarName[] = ["half", "float", "double"];
+export const numbers: readonly ScalarName[] = [...integers, ...floats];
+
+export const allWidths: readonly number[] = [1, 2, 3, 4, 8, 16];
+
+const ELEMENTS: Record<ScalarName, Element> = {
+  bool: "i1",
+  char: "i8",
+  uchar: "i8",
+  short: "i16",
+  ushort: "i16",
+  int: "i32",
+  uint: "i32",
+  long: "i64",
+  ulong: "i64",
+  half: "i16",
+  float: "f32",
+  double: "f64",
+};
+
+export function isScalarName(name: string): name is ScalarName {
+  return Object.hasOwn(ELEMENTS, name);
+}
+
+export function numberType(scalar: ScalarName, lanes = 1): NumberType {
+  return { kind: "number", scalar, lanes };
+}
+
+export function irType(scalar: ScalarName, lanes = 1): Type {
+  return typeOf(ELEMENTS[scalar], lanes);
+}
+
+export function bitsOf(scalar: ScalarName): number {
+  return irType(scalar).bits;
+}
+
+export function isFloat(scalar: ScalarName): boolean {
+  return floats.includes(scalar);
+}
+
+export function isSigned(scalar: ScalarName): boolean {
+  return signedIntegers.includes(scalar);
+}
+
+export function integerOfBits(bits: number, signed: boolean): ScalarName {
+  return (signed ? signedIntegers : unsignedIntegers)[Math.log2(bits / 8)];
+}
+
+/** As the source spells it: `uint`, `float4`. */
+export function spell(scalar: ScalarName, lanes: number): string {
+  return lanes === 1 ? scalar : `${scalar}${lanes}`;
+}
+
+export function asNumber(type: BuiltinType): NumberType {
+  assert(type.kind === "number", `expected a number type, found ${type.kind}`);
+  return type;
+}
+
+export function asPointer(type: BuiltinType): PointerType {
+  assert(type.kind === "pointer", `expected a pointer type, found ${type.kind}`);
+  return type;
+}
+
+/** The room that a value takes in memory, and its alignment: three lanes count as four. */
+export function storageBytes({ scalar, lanes }: NumberType): number {
+  return (bitsOf(scalar) / 8) * (lanes === 3 ? 4 : lanes);
+}
+
+/** An access through an argument that points to numbers, aligned as their type promises. */
+export function accessThrough(type: BuiltinType): Access {
+  const { space, pointee } = asPointer(type);
+  assert(space, "a pointer argument has no address space");
+  return { space, alignBytes: storageBytes(asNumber(pointee)) };
+}
