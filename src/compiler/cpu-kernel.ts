@@ -23,6 +23,8 @@ export interface LaunchFacts {
   readonly uniformGroups: boolean;
   /** Every global size plus its offset is below 2^31. */
   readonly smallIds: boolean;
+  /** The global offset is zero. */
+  readonly noOffset: boolean;
   /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
   readonly distinctBuffers: boolean;
   readonly args: readonly ArgumentFact[];
