@@ -68,6 +68,8 @@ export const OPS = {
   smax: commuting("integer"),
   umin: commuting("integer"),
   umax: commuting("integer"),
+  /** (x, constant): x itself, which is known to lie from 0 to the constant. `dropBounds` removes it. */
+  bounded: pure("integer", 2),
   /** `clz` and `ctz` of 0 give the width. */
   clz: pure("integer", 1),
   ctz: pure("integer", 1),
