@@ -1,0 +1,113 @@
+// Boxes of bytes in memory objects: what every command but a launch reads or writes. A plain range
+// is a box of one row.
+
+import type { Triple } from "../ir/kernel.ts";
+import type { Pitched, Transfer } from "./host-memory.ts";
+import type { MemoryObject } from "./memory.ts";
+
+/** `offsetBytes` counts from the start of `memory`. */
+export interface Box extends Pitched {
+  readonly memory: MemoryObject;
+  /** Bytes in a row, rows in a slice, and slices. */
+  readonly region: Triple;
+}
+
+export function rangeOf(memory: MemoryObject, offsetBytes = 0, sizeBytes = memory.sizeBytes - offsetBytes): Box {
+  return { memory, offsetBytes, rowPitch: sizeBytes, slicePitch: sizeBytes, region: [sizeBytes, 1, 1] };
+}
+
+/** The layout of `region` with no gaps. */
+export function packed(region: Triple, offsetBytes = 0): Pitched {
+  return { offsetBytes, rowPitch: region[0], slicePitch: region[0] * region[1] };
+}
+
+/** From the first byte to the last, gaps included. */
+export function spanBytes(layout: Pitched, region: Triple): number {
+  return (region[2] - 1) * layout.slicePitch + (region[1] - 1) * layout.rowPitch + region[0];
+}
+
+/** Where the box is in the storage that its memory object may share with others. */
+export function inStorage(box: Box, baseBytes = 0): Pitched {
+  const offsetBytes = baseBytes + box.memory.offsetBytes + box.offsetBytes;
+  return { offsetBytes, rowPitch: box.rowPitch, slicePitch: box.slicePitch };
+}
+
+export function transferOf(box: Box, host: Pitched): Transfer {
+  const { segment, offsetBytes } = box.memory.storage.allocation.range;
+  return { region: box.region, host, segment, device: inStorage(box, offsetBytes) };
+}
+
+/** Whether two boxes have a byte in common. */
+export function overlap(a: Box, b: Box): boolean {
+  if (a.memory.storage !== b.memory.storage || a.region[0] === 0 || b.region[0] === 0) return false;
+  const startA = inStorage(a).offsetBytes;
+  const startB = inStorage(b).offsetBytes;
+  if (startA + spanBytes(a, a.region) <= startB || startB + spanBytes(b, b.region) <= startA) return false;
+  // The rows of each box are in order of address, so this walks them as a merge would.
+  let rowA = 0;
+  let rowB = 0;
+  while (rowA < rowCount(a) && rowB < rowCount(b)) {
+    const atA = startA + rowOffset(a, rowA);
+    const atB = startB + rowOffset(b, rowB);
+    if (atA + a.region[0] <= atB) rowA++;
+    else if (atB + b.region[0] <= atA) rowB++;
+    else return true;
+  }
+  return false;
+}
+
+/** The boxes have the same region. */
+export function copyBox(source: Box, target: Box): void {
+  const from = bytesOf(source);
+  const to = bytesOf(target);
+  if (isPacked(source) && isPacked(target)) {
+    to.set(from);
+    return;
+  }
+  for (let row = 0; row < rowCount(source); row++) {
+    const start = rowOffset(source, row);
+    to.set(from.subarray(start, start + source.region[0]), rowOffset(target, row));
+  }
+}
+
+/** A row holds a whole number of patterns. */
+export function fillBox(box: Box, pattern: Uint8Array): void {
+  const bytes = bytesOf(box);
+  if (isPacked(box)) {
+    repeat(pattern, bytes);
+    return;
+  }
+  repeat(pattern, bytes.subarray(0, box.region[0]));
+  for (let row = 1; row < rowCount(box); row++) bytes.copyWithin(rowOffset(box, row), 0, box.region[0]);
+}
+
+/** Small enough that what is copied from stays in the cache. */
+const REPEAT_CHUNK_BYTES = 1 << 14;
+
+function repeat(pattern: Uint8Array, bytes: Uint8Array): void {
+  if (bytes.length === 0) return;
+  bytes.set(pattern);
+  let chunk = pattern.length;
+  for (let filled = chunk; filled < bytes.length; ) {
+    bytes.copyWithin(filled, 0, chunk);
+    filled += chunk;
+    if (chunk < REPEAT_CHUNK_BYTES) chunk = filled;
+  }
+}
+
+function bytesOf(box: Box): Uint8Array {
+  const { segment, offsetBytes } = box.memory.storage.allocation.range;
+  return new Uint8Array(segment.buffer, inStorage(box, offsetBytes).offsetBytes, spanBytes(box, box.region));
+}
+
+function isPacked(box: Box): boolean {
+  return spanBytes(box, box.region) === box.region[0] * rowCount(box);
+}
+
+function rowCount(box: Box): number {
+  return box.region[1] * box.region[2];
+}
+
+function rowOffset(box: Box, row: number): number {
+  return Math.floor(row / box.region[1]) * box.slicePitch + (row % box.region[1]) * box.rowPitch;
+}

@@ -1,0 +1,48 @@
+// A context: some devices, and the memory that they share.
+
+import type { Allocation } from "./device.ts";
+import { WriteBack } from "./host-copy.ts";
+import type { Platform, PlatformDevice } from "./platform.ts";
+import { Resource } from "./resource.ts";
+import { SharedMemory } from "./shared-memory.ts";
+
+export interface ContextOptions {
+  /** As the host program gave them, for queries. */
+  readonly properties?: readonly bigint[];
+  /** Hears of the errors that happen after a call has returned. */
+  readonly onError?: (message: string) => void;
+}
+
+export class Context extends Resource {
+  readonly platform: Platform;
+  readonly devices: readonly PlatformDevice[];
+  readonly options: ContextOptions;
+  readonly sharedMemory = new SharedMemory(this);
+  readonly writeBack = new WriteBack();
+
+  constructor(platform: Platform, devices = platform.devices, options: ContextOptions = {}) {
+    super();
+    this.platform = platform;
+    this.devices = devices.map((device) => device.retain());
+    this.options = options;
+  }
+
+  get maxAllocationBytes(): number {
+    return Math.max(...this.devices.map((device) => device.info.maxAllocationBytes));
+  }
+
+  /** Undefined when there is no room. */
+  allocate(sizeBytes: number): Allocation | undefined {
+    // The devices of a platform all descend from one root, so any one's memory is everyone's.
+    return this.devices[0].driver.memory.allocate(sizeBytes);
+  }
+
+  reportError(message: string): void {
+    this.platform.output.warn(message);
+    this.options.onError?.(message);
+  }
+
+  protected destroy(): void {
+    for (const device of this.devices) device.release();
+  }
+}

@@ -1,0 +1,74 @@
+// The platform and its devices, as programs see them.
+
+import type { Device, DeviceInfo } from "./device.ts";
+import { Resource } from "./resource.ts";
+
+/** Where the runtime's own output goes. */
+export interface Output {
+  /** What a kernel printed. */
+  print(bytes: Uint8Array): void;
+  /** Why a launch failed. */
+  warn(message: string): void;
+}
+
+export class Platform {
+  readonly devices: readonly PlatformDevice[];
+  readonly output: Output;
+
+  constructor(devices: readonly PlatformDevice[], output: Output) {
+    this.devices = devices;
+    this.output = output;
+  }
+
+  /** Completes the launches that have ended, and says whether any are pending. See `Device.poll`. */
+  poll(): boolean {
+    let pending = false;
+    for (const device of this.devices) pending = device.driver.poll() || pending;
+    return pending;
+  }
+
+  close(): void {
+    for (const device of this.devices) device.driver.close();
+  }
+}
+
+export interface Partition {
+  readonly parent: PlatformDevice;
+  /** The scheme that made it, for queries. */
+  readonly properties: readonly bigint[];
+}
+
+/** A root device or a sub-device. */
+export class PlatformDevice extends Resource {
+  readonly driver: Device;
+  /** The type that it claims to be. It answers requests for its real type too. */
+  readonly type: DeviceInfo["type"];
+  readonly partition: Partition | undefined;
+  /** Devices with the same root share their memory and their order of launches. */
+  readonly root: PlatformDevice;
+
+  constructor(driver: Device, type = driver.info.type, partition?: Partition) {
+    super();
+    this.driver = driver;
+    this.type = type;
+    this.partition = partition;
+    this.root = partition?.parent.retain().root ?? this;
+  }
+
+  get info(): DeviceInfo {
+    return this.driver.info;
+  }
+
+  subDevice(computeUnits: number, properties: readonly bigint[]): PlatformDevice {
+    return new PlatformDevice(this.driver.partition(computeUnits), this.type, { parent: this, properties });
+  }
+
+  /** Whether this is `other`, or was partitioned from it. */
+  isWithin(other: PlatformDevice): boolean {
+    return this === other || (this.partition?.parent.isWithin(other) ?? false);
+  }
+
+  protected destroy(): void {
+    this.partition?.parent.release();
+  }
+}

@@ -1,0 +1,100 @@
+// Command queues. Every command passes through `Queue.submit`, which turns the queue's order into
+// dependencies between tasks. Nothing is held back for a flush, and nothing here ever blocks.
+
+import { COMMAND_TYPES, type Command } from "./command.ts";
+import type { Context } from "./context.ts";
+import type { Event } from "./event.ts";
+import type { PlatformDevice } from "./platform.ts";
+import { Resource } from "./resource.ts";
+import { NO_EVENTS, Task } from "./task.ts";
+
+export interface QueueOptions {
+  readonly outOfOrder?: boolean;
+  readonly profiling?: boolean;
+  /** As the host program gave them, for queries. */
+  readonly properties?: readonly bigint[];
+}
+
+export class Queue extends Resource {
+  readonly context: Context;
+  readonly device: PlatformDevice;
+  readonly isOutOfOrder: boolean;
+  readonly isProfiled: boolean;
+  readonly properties: readonly bigint[];
+  /** Commands that are not complete. */
+  pendingCount = 0;
+  /** What the next command has to wait for: in order, the last command; out of order, the last barrier. */
+  private gate: Task | undefined;
+  /** Out of order: the pending commands that no marker or barrier waits for yet. */
+  private readonly loose = new Set<Task>();
+  private unwatchedFailure: string | undefined;
+
+  constructor(context: Context, device = context.devices[0], options: QueueOptions = {}) {
+    super();
+    this.context = context.retain();
+    this.device = device.retain();
+    this.isOutOfOrder = options.outOfOrder ?? false;
+    this.isProfiled = options.profiling ?? false;
+    this.properties = options.properties ?? [];
+  }
+
+  /** Enqueues a command and gives its event, which the caller must release. `waitFor` is kept. */
+  enqueue(command: Command, waitFor = NO_EVENTS, commandType = COMMAND_TYPES[command.kind]): Task {
+    return this.submit(command, waitFor, commandType, true);
+  }
+
+  /** Enqueues a command whose event nobody wants. */
+  post(command: Command, waitFor = NO_EVENTS, commandType = COMMAND_TYPES[command.kind]): void {
+    this.submit(command, waitFor, commandType, false);
+  }
+
+  /** Calls back, at once if need be, when all that has been enqueued so far has ended. */
+  finish(done: () => void): void {
+    if (this.pendingCount === 0) {
+      done();
+      return;
+    }
+    const marker = this.enqueue({ kind: "marker" });
+    marker.whenSettled(done);
+    marker.release();
+  }
+
+  /** The first failure, since this was last called, of a launch that had no event to show it. */
+  takeUnwatchedFailure(): string | undefined {
+    const failure = this.unwatchedFailure;
+    this.unwatchedFailure = undefined;
+    return failure;
+  }
+
+  noteUnwatchedFailure(failure: string): void {
+    this.unwatchedFailure ??= failure;
+  }
+
+  taskCompleted(task: Task): void {
+    this.pendingCount--;
+    if (this.gate === task) this.gate = undefined;
+    if (this.isOutOfOrder) this.loose.delete(task);
+  }
+
+  private submit(command: Command, waitFor: readonly Event[], commandType: number, isWatched: boolean): Task {
+    const task = new Task(this, command, { commandType, waitFor, isWatched });
+    if (isWatched) task.retain();
+    this.pendingCount++;
+    if (this.gate) task.dependOn(this.gate);
+    if (!this.isOutOfOrder || command.kind === "barrier") this.gate = task;
+    if (this.isOutOfOrder) {
+      if ((command.kind === "marker" || command.kind === "barrier") && waitFor.length === 0) {
+        for (const earlier of this.loose) task.dependOn(earlier);
+        this.loose.clear();
+      }
+      this.loose.add(task);
+    }
+    task.begin();
+    return task;
+  }
+
+  protected destroy(): void {
+    this.device.release();
+    this.context.release();
+  }
+}

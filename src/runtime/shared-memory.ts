@@ -1,0 +1,65 @@
+// Coarse-grained shared virtual memory. A device address is the host's address too, so an SVM
+// allocation is a buffer that is found by its address instead of by a handle.
+
+import { MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
+import type { Context } from "./context.ts";
+import { BufferObject, Storage } from "./memory.ts";
+
+export interface SharedPointer {
+  readonly buffer: BufferObject;
+  readonly offsetBytes: number;
+}
+
+export class SharedMemory {
+  private readonly context: Context;
+  /** In order of address. */
+  private readonly buffers: BufferObject[] = [];
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  get isEmpty(): boolean {
+    return this.buffers.length === 0;
+  }
+
+  /** Undefined when there is no room. */
+  allocate(sizeBytes: number, alignBytes: number, flags: number): BufferObject | undefined {
+    const alignment = Math.max(alignBytes, MAX_ALIGN_BYTES);
+    const allocation = this.context.allocate(sizeBytes + alignment - MAX_ALIGN_BYTES);
+    if (!allocation) return undefined;
+    const offsetBytes = Number(-allocation.address & BigInt(alignment - 1));
+    const placement = { storage: new Storage(allocation), offsetBytes };
+    const buffer = new BufferObject(this.context, placement, sizeBytes, { flags });
+    this.buffers.splice(this.countAtOrBefore(buffer.address), 0, buffer);
+    return buffer;
+  }
+
+  /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */
+  free(address: bigint): boolean {
+    const index = this.countAtOrBefore(address) - 1;
+    if (index < 0 || this.buffers[index].address !== address) return false;
+    this.buffers.splice(index, 1)[0].release();
+    return true;
+  }
+
+  /** The allocation that holds all `sizeBytes` at `address`. */
+  find(address: bigint, sizeBytes = 1): SharedPointer | undefined {
+    const index = this.countAtOrBefore(address) - 1;
+    if (index < 0) return undefined;
+    const buffer = this.buffers[index];
+    const offsetBytes = Number(address - buffer.address);
+    return offsetBytes + sizeBytes <= buffer.sizeBytes ? { buffer, offsetBytes } : undefined;
+  }
+
+  private countAtOrBefore(address: bigint): number {
+    let low = 0;
+    let high = this.buffers.length;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.buffers[middle].address <= address) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
