@@ -1,0 +1,70 @@
+// The macros whose value depends on where they are used: `__LINE__`, `__has_include(...)` and their kin.
+
+import type { Report } from "../../diagnostics/diagnostic.ts";
+import type { Expander } from "./expander.ts";
+import { type HeaderName, parseHeaderName } from "./includes.ts";
+import { createToken, type PpToken, spell } from "./lexer.ts";
+import { quote } from "./substitute.ts";
+
+export interface Surroundings {
+  readonly report: Report;
+  hasHeader(name: HeaderName): boolean;
+}
+
+const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+const C_FEATURES = words("c_alignas c_alignof c_static_assert");
+
+/** What each of Clang's tests answers 1 to. */
+const SUPPORTED: ReadonlyMap<string, ReadonlySet<string>> = new Map([
+  ["__has_feature", C_FEATURES],
+  ["__has_extension", C_FEATURES],
+  ["__has_builtin", words("__builtin_expect __builtin_huge_val __builtin_inff __builtin_nanf __builtin_offsetof")],
+  [
+    "__has_attribute",
+    words(
+      "aligned always_inline ext_vector_type noinline opencl_unroll_hint overloadable packed " +
+        "reqd_work_group_size unused vec_type_hint work_group_size_hint",
+    ),
+  ],
+]);
+
+const OTHERS = words("__FILE__ __LINE__ __COUNTER__ __has_include");
+
+export class ComputedMacros {
+  private readonly surroundings: Surroundings;
+  private counter = 0;
+
+  constructor(surroundings: Surroundings) {
+    this.surroundings = surroundings;
+  }
+
+  has(name: string): boolean {
+    return OTHERS.has(name) || SUPPORTED.has(name);
+  }
+
+  compute(name: PpToken, input: Expander): PpToken | undefined {
+    if (!this.has(name.text)) return undefined;
+    const { span, spaceBefore } = name;
+    if (name.text === "__FILE__") {
+      return createToken("string", quote(span.file.position(span.start).fileName), span, spaceBefore);
+    }
+    return createToken("number", String(this.integerValue(name, input)), span, spaceBefore);
+  }
+
+  private integerValue(name: PpToken, input: Expander): number {
+    if (name.text === "__LINE__") return name.span.file.position(name.span.start).line;
+    if (name.text === "__COUNTER__") return this.counter++;
+    if (!input.acceptOpeningBracket()) return this.fail(`missing '(' after '${name.text}'`, name);
+    const operand = input.readArguments(name, 1)?.args[0];
+    if (!operand) return 0;
+    const supported = SUPPORTED.get(name.text);
+    if (supported) return Number(supported.has(spell(operand).replace(/^__(\w+)__$/, "$1")));
+    const header = parseHeaderName(operand) ?? parseHeaderName(input.expandAlone(operand, name.span));
+    return header ? Number(this.surroundings.hasHeader(header)) : this.fail('expected "FILENAME" or <FILENAME>', name);
+  }
+
+  private fail(message: string, name: PpToken): 0 {
+    this.surroundings.report({ severity: "error", message, span: name.span });
+    return 0;
+  }
+}
