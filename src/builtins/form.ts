@@ -7,7 +7,7 @@
 //   W            integers of twice T's size, with its sign and width
 //   R            what comparing two Ts gives: `int` for scalars, I for vectors
 //   A            the atomic type of S         intN    `int` (or any scalar) at T's width
-//   uint, float4, void, sampler, event        themselves
+//   uint, float4, void, sampler, event        themselves; `S4` is four of S
 //   const global T*                           a pointer; with no space named, into any space
 //   image2d:rw   an image; it may be read_only (r), write_only (w) or read_write (b, for both)
 //   ...          any further arguments
@@ -58,8 +58,6 @@ function parseType(text: string): TypeAt {
       return () => ({ kind: text });
     case "T":
       return numberType;
-    case "S":
-      return (scalar) => numberType(scalar);
     case "I":
     case "U":
       return (scalar, lanes) => numberType(integerOfBits(bitsOf(scalar), text === "I"), lanes);
@@ -82,7 +80,8 @@ function parsePointer(words: readonly string[]): TypeAt {
 }
 
 function parseNamedNumber(text: string): TypeAt {
-  const [, name = "", width] = /^([a-z]+)(N|\d*)$/.exec(text) ?? [];
+  const [, name = "", width] = /^([a-z]+|S)(N|\d*)$/.exec(text) ?? [];
+  if (name === "S") return (scalar) => numberType(scalar, Number(width || 1));
   if (!isScalarName(name)) throw new InternalError(`a form names the unknown type ${text}`);
   return (_, lanes) => numberType(name, width === "N" ? lanes : Number(width || 1));
 }

@@ -1,14 +1,67 @@
 // The built-in library: every table and every OpenCL C file, looked up by name on demand.
 
 import { indexDeclarations } from "./declarations.ts";
-import halfSource from "./half.cl?raw";
+import { addressSpaceBuiltins } from "./functions/address-space.ts";
+import asyncCopySource from "./functions/async-copy.cl?raw";
+import { asyncCopyBuiltins } from "./functions/async-copy.ts";
+import { c11AtomicBuiltins, legacyAtomicBuiltins } from "./functions/atomic.ts";
+import { subGroupBuiltins, workGroupBuiltins } from "./functions/collective.ts";
+import convertSource from "./functions/convert.cl?raw";
+import { convertBuiltins } from "./functions/convert.ts";
+import halfSource from "./functions/half.cl?raw";
+import integerSource from "./functions/integer.cl?raw";
+import { integerBuiltins } from "./functions/integer.ts";
+import { relationalBuiltins } from "./functions/relational.ts";
+import { shuffleBuiltins } from "./functions/shuffle.ts";
+import subGroupSource from "./functions/sub-group.cl?raw";
+import { synchronisationBuiltins } from "./functions/synchronisation.ts";
+import { halfLoadBuiltins, halfStoreBuiltins, vectorDataBuiltins } from "./functions/vector-data.ts";
+import workGroupSource from "./functions/work-group.cl?raw";
+import workItemSource from "./functions/work-item.cl?raw";
+import { workItemBuiltins } from "./functions/work-item.ts";
+import addressingSource from "./image/addressing.cl?raw";
+import { imageBuiltins } from "./image/image.ts";
+import pixelSource from "./image/pixel.cl?raw";
 import { mathBuiltins, mathSources } from "./math/index.ts";
 import type { Builtin, BuiltinLibrary } from "./overload.ts";
+import printfSource from "./printf/printf.cl?raw";
+import { printfBuiltins } from "./printf/printf.ts";
 import { type BuiltinTable, expandRows } from "./table.ts";
 
-export const builtinTables: readonly BuiltinTable[] = [mathBuiltins];
+export const builtinTables: readonly BuiltinTable[] = [
+  workItemBuiltins,
+  integerBuiltins,
+  mathBuiltins,
+  relationalBuiltins,
+  convertBuiltins,
+  vectorDataBuiltins,
+  halfLoadBuiltins,
+  halfStoreBuiltins,
+  shuffleBuiltins,
+  synchronisationBuiltins,
+  addressSpaceBuiltins,
+  asyncCopyBuiltins,
+  legacyAtomicBuiltins,
+  c11AtomicBuiltins,
+  printfBuiltins,
+  imageBuiltins,
+  workGroupBuiltins,
+  subGroupBuiltins,
+];
 
-export const librarySources: readonly string[] = [halfSource, ...mathSources];
+export const librarySources: readonly string[] = [
+  asyncCopySource,
+  convertSource,
+  halfSource,
+  integerSource,
+  subGroupSource,
+  workGroupSource,
+  workItemSource,
+  addressingSource,
+  pixelSource,
+  printfSource,
+  ...mathSources,
+];
 
 const expanded = new Map<string, Builtin>();
 let declarations: Map<string, string> | undefined;

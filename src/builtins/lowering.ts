@@ -5,6 +5,7 @@ import type { Builder } from "../ir/builder.ts";
 import type { ScalarName } from "../ir/debug.ts";
 import type { Value, Variable } from "../ir/module.ts";
 import type { PlainOp } from "../ir/ops.ts";
+import { integerType } from "../ir/types.ts";
 import type { Bindings, BuiltinType } from "./overload.ts";
 import type { Call, Lowering } from "./table.ts";
 import {
@@ -12,6 +13,7 @@ import {
   asNumber,
   bitsOf,
   integerOfBits,
+  integerRange,
   irType,
   isFloat,
   isSigned,
@@ -99,6 +101,14 @@ export function typeBindings(scalar: ScalarName, lanes: number): Bindings {
   };
 }
 
+/** LOWEST and HIGHEST: the ends of a scalar type's range, which for floats are the infinities. */
+export function rangeBindings(scalar: ScalarName): Bindings {
+  if (isFloat(scalar)) return { LOWEST: "(-INFINITY)", HIGHEST: "INFINITY" };
+  const { lowest, highest } = integerRange(scalar);
+  const literal = (value: bigint): string => `((${scalar})0x${BigInt.asUintN(64, value).toString(16)}ul)`;
+  return { LOWEST: literal(lowest), HIGHEST: literal(highest) };
+}
+
 /** A lowering for each scalar type that needs its own. */
 export function byScalar(lowerings: Partial<Record<ScalarName | "otherwise", Lowering>>): Lowering {
   return (call) => defined(lowerings[call.scalar] ?? lowerings.otherwise, `${call.name} for ${call.scalar}`)(call);
@@ -149,6 +159,11 @@ export function floatToHalf(call: Call, value: Value): Value {
 
 export function mapLanes(build: Builder, value: Value, map: (lane: Value, index: number) => Value): Value {
   return build.vector(Array.from({ length: value.type.lanes }, (_, index) => map(build.extract(value, index), index)));
+}
+
+/** The same bits as integers. */
+export function integerBits(build: Builder, value: Value): Value {
+  return build.convert("bitcast", value, integerType(value.type.bits, value.type.lanes));
 }
 
 interface Temporary {

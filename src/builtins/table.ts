@@ -44,6 +44,26 @@ export function defineBuiltins(rows: Readonly<Record<string, Row | readonly Row[
   };
 }
 
+/** For names made of parts, such as `convert_int4_sat`: the rows are made from the pattern's groups. */
+export function defineFamily(
+  pattern: RegExp,
+  rowsOf: (groups: readonly (string | undefined)[]) => readonly Row[],
+  names: () => string[],
+): BuiltinTable {
+  return {
+    rows(name) {
+      const match = pattern.exec(name);
+      return match ? rowsOf(match.slice(1)) : [];
+    },
+    names,
+  };
+}
+
+/** Every way to take one string from each list, joined. */
+export function combinations(...parts: readonly (readonly string[])[]): string[] {
+  return parts.reduce<string[]>((heads, tails) => heads.flatMap((head) => tails.map((tail) => head + tail)), [""]);
+}
+
 /** Where two forms meet, as `T(T, T)` and `T(T, S)` do for scalars, the first one stands. */
 export function expandRows(name: string, rows: readonly Row[]): Builtin {
   const overloads = new Map<string, Overload>();

@@ -1,9 +1,9 @@
 // The number types of OpenCL C as the tables see them, and their IR types.
 
-import { assert } from "../diagnostics/assert.ts";
+import { assert, defined } from "../diagnostics/assert.ts";
 import type { ScalarName } from "../ir/debug.ts";
 import type { Access } from "../ir/ops.ts";
-import { type Element, type Type, typeOf } from "../ir/types.ts";
+import { type AddressSpace, type Element, type Type, typeOf } from "../ir/types.ts";
 import type { BuiltinType } from "./overload.ts";
 
 export type NumberType = Extract<BuiltinType, { kind: "number" }>;
@@ -60,6 +60,12 @@ export function integerOfBits(bits: number, signed: boolean): ScalarName {
   return (signed ? signedIntegers : unsignedIntegers)[Math.log2(bits / 8)];
 }
 
+export function integerRange(scalar: ScalarName): { readonly lowest: bigint; readonly highest: bigint } {
+  const count = 1n << BigInt(bitsOf(scalar));
+  const lowest = isSigned(scalar) ? -count / 2n : 0n;
+  return { lowest, highest: lowest + count - 1n };
+}
+
 /** As the source spells it: `uint`, `float4`. */
 export function spell(scalar: ScalarName, lanes: number): string {
   return lanes === 1 ? scalar : `${scalar}${lanes}`;
@@ -80,9 +86,11 @@ export function storageBytes({ scalar, lanes }: NumberType): number {
   return (bitsOf(scalar) / 8) * (lanes === 3 ? 4 : lanes);
 }
 
+export function spaceOf(argumentType: BuiltinType): AddressSpace {
+  return defined(asPointer(argumentType).space, "the address space of a pointer argument");
+}
+
 /** An access through an argument that points to numbers, aligned as their type promises. */
 export function accessThrough(type: BuiltinType): Access {
-  const { space, pointee } = asPointer(type);
-  assert(space, "a pointer argument has no address space");
-  return { space, alignBytes: storageBytes(asNumber(pointee)) };
+  return { space: spaceOf(type), alignBytes: storageBytes(asNumber(asPointer(type).pointee)) };
 }

@@ -1,0 +1,42 @@
+// Copies between global and local memory. Each work-item does its share at once, and waiting is a
+// barrier, after which every share is done and visible. So an event has nothing to identify.
+
+import { constant } from "../../ir/module.ts";
+import { I64 } from "../../ir/types.ts";
+import { defineBuiltins, type Lowering } from "../table.ts";
+import { bitsOf, integerOfBits, numbers, spaceOf, spell } from "../types.ts";
+
+const copy: Lowering = (call) => {
+  const [to, from, count] = call.args;
+  const one = constant(I64, 1);
+  // The stride applies to whichever side is in global memory.
+  const stride = call.args.length === 5 ? call.args[3] : one;
+  const toSpace = spaceOf(call.argTypes[0]);
+  const strides = toSpace === "global" ? [stride, one] : [one, stride];
+  call.library("__async_copy", [to, from, count, ...strides], {
+    ELEMENT: spell(integerOfBits(bitsOf(call.scalar), false), call.lanes === 3 ? 4 : call.lanes),
+    TO_SPACE: toSpace,
+    FROM_SPACE: spaceOf(call.argTypes[1]),
+  });
+  return one;
+};
+
+export const asyncCopyBuiltins = defineBuiltins({
+  async_work_group_copy: {
+    over: numbers,
+    forms: ["event(local T*, const global T*, ulong, event)", "event(global T*, const local T*, ulong, event)"],
+    lower: copy,
+  },
+  async_work_group_strided_copy: {
+    over: numbers,
+    forms: [
+      "event(local T*, const global T*, ulong, ulong, event)",
+      "event(global T*, const local T*, ulong, ulong, event)",
+    ],
+    since: 110,
+    lower: copy,
+  },
+  wait_group_events: { forms: ["void(int, event*)"], lower: (call) => call.library("__wait_group_events", []) },
+  // Only a hint, and the IR has no way to pass it on.
+  prefetch: { over: numbers, forms: ["void(const global T*, ulong)"], lower: () => undefined },
+});

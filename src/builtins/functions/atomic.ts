@@ -1,0 +1,119 @@
+// The atomic functions of OpenCL C 1.x, and those from C11. Floats go through their bits.
+
+import type { ScalarName } from "../../ir/debug.ts";
+import { constant, type Value } from "../../ir/module.ts";
+import type { AtomicOperation, Ordering } from "../../ir/ops.ts";
+import { I32, integerType, VOID } from "../../ir/types.ts";
+import { integerBits } from "../lowering.ts";
+import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
+import { accessThrough, bitsOf, irType, isSigned, spaceOf } from "../types.ts";
+import { orderingOf } from "./ordering.ts";
+
+type Operation = AtomicOperation | "min" | "max";
+
+const WORDS: readonly ScalarName[] = ["int", "uint"];
+const INTEGERS: readonly ScalarName[] = [...WORDS, "long", "ulong"];
+const ALL: readonly ScalarName[] = [...INTEGERS, "float", "double"];
+
+/** Acts on the first argument. Gives the old value, as a T. */
+function atomic(call: Call, operation: Operation, operands: readonly Value[], ordering: Ordering): Value {
+  const { build, scalar } = call;
+  const args = [call.args[0], ...operands.map((operand) => integerBits(build, operand))];
+  const attr = {
+    ...ordering,
+    space: spaceOf(call.argTypes[0]),
+    operation:
+      operation === "min" || operation === "max" ? (`${isSigned(scalar) ? "s" : "u"}${operation}` as const) : operation,
+  };
+  if (operation === "store") return build.emit("atomic", VOID, args, attr);
+  return build.convert("bitcast", build.emit("atomic", integerType(bitsOf(scalar)), args, attr), irType(scalar));
+}
+
+/** atomic_NAME, and atom_NAME from the extensions, which also takes 64 bits. With no operands, it counts by one. */
+function legacy(name: string, operation: Operation, operandCount: number): Record<string, Row> {
+  const forms = ["global", "local", "generic"].map((space) => `T(${space} T*${", T".repeat(operandCount)})`);
+  const lower: Lowering = (call) => {
+    const operands = operandCount === 0 ? [constant(irType(call.scalar), 1)] : call.args.slice(1);
+    return atomic(call, operation, operands, { order: "relaxed", scope: "device" });
+  };
+  const extra = operation === "exchange" ? (["float"] as const) : [];
+  return {
+    [`atomic_${name}`]: { over: [...WORDS, ...extra], widths: [1], forms, since: 110, lower },
+    [`atom_${name}`]: { over: [...INTEGERS, ...extra], widths: [1], forms, lower },
+  };
+}
+
+export const legacyAtomicBuiltins = defineBuiltins({
+  ...legacy("add", "add", 1),
+  ...legacy("sub", "sub", 1),
+  ...legacy("inc", "add", 0),
+  ...legacy("dec", "sub", 0),
+  ...legacy("xchg", "exchange", 1),
+  ...legacy("cmpxchg", "compareExchange", 2),
+  ...legacy("min", "min", 1),
+  ...legacy("max", "max", 1),
+  ...legacy("and", "and", 1),
+  ...legacy("or", "or", 1),
+  ...legacy("xor", "xor", 1),
+});
+
+/** atomic_NAME, and atomic_NAME_explicit, which also takes `orders` and perhaps a scope. */
+function c11(
+  name: string,
+  over: readonly ScalarName[],
+  form: string,
+  lower: Lowering,
+  orders = "int",
+): Record<string, Row> {
+  const row = { over, widths: [1], since: 200, lower };
+  const open = form.slice(0, -1);
+  return {
+    [`atomic_${name}`]: { ...row, forms: [form] },
+    [`atomic_${name}_explicit`]: { ...row, forms: [`${open}, ${orders})`, `${open}, ${orders}, int)`] },
+  };
+}
+
+function withOperand(operation: Operation): Lowering {
+  return (call) => atomic(call, operation, [call.args[1]], orderingOf(call.args[2], call.args[3]));
+}
+
+const load: Lowering = (call) => atomic(call, "load", [], orderingOf(call.args[1], call.args[2]));
+
+/** The order for failure is never the stronger one, so the order for success serves both. */
+const compareExchange: Lowering = (call) => {
+  const { build } = call;
+  const [, expectedAddress, desired, successOrder, , scope] = call.args;
+  const access = accessThrough(call.argTypes[1]);
+  const expected = build.load(desired.type, expectedAddress, access);
+  const found = atomic(call, "compareExchange", [expected, desired], orderingOf(successOrder, scope));
+  const succeeded = build.op("eq", integerBits(build, found), integerBits(build, expected));
+  build.when(build.not(succeeded), () => build.store(expectedAddress, found, access));
+  return succeeded;
+};
+
+const initialise: Lowering = ({ build, args, argTypes, scalar }) => {
+  build.store(args[0], args[1], { space: spaceOf(argTypes[0]), alignBytes: bitsOf(scalar) / 8 });
+  return undefined;
+};
+
+function setFlag(call: Call, operation: "exchange" | "store", value: number): Value {
+  return atomic(call, operation, [constant(I32, value)], orderingOf(call.args[1], call.args[2]));
+}
+
+export const c11AtomicBuiltins = defineBuiltins({
+  atomic_init: { over: ALL, widths: [1], forms: ["void(A*, T)"], since: 200, lower: initialise },
+  ...c11("load", ALL, "T(const A*)", load),
+  ...c11("store", ALL, "void(A*, T)", withOperand("store")),
+  ...c11("exchange", ALL, "T(A*, T)", withOperand("exchange")),
+  ...c11("compare_exchange_strong", ALL, "bool(A*, T*, T)", compareExchange, "int, int"),
+  ...c11("compare_exchange_weak", ALL, "bool(A*, T*, T)", compareExchange, "int, int"),
+  ...c11("fetch_add", INTEGERS, "T(A*, T)", withOperand("add")),
+  ...c11("fetch_sub", INTEGERS, "T(A*, T)", withOperand("sub")),
+  ...c11("fetch_and", INTEGERS, "T(A*, T)", withOperand("and")),
+  ...c11("fetch_or", INTEGERS, "T(A*, T)", withOperand("or")),
+  ...c11("fetch_xor", INTEGERS, "T(A*, T)", withOperand("xor")),
+  ...c11("fetch_min", INTEGERS, "T(A*, T)", withOperand("min")),
+  ...c11("fetch_max", INTEGERS, "T(A*, T)", withOperand("max")),
+  ...c11("flag_test_and_set", ["int"], "bool(A*)", (call) => call.build.op("ne", setFlag(call, "exchange", 1), 0)),
+  ...c11("flag_clear", ["int"], "void(A*)", (call) => setFlag(call, "store", 0)),
+});

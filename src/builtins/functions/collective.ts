@@ -1,0 +1,117 @@
+// The work-group and sub-group functions. Halves are combined as floats, and rounded once.
+
+import type { Builder } from "../../ir/builder.ts";
+import type { ScalarName } from "../../ir/debug.ts";
+import { constant, type Value } from "../../ir/module.ts";
+import { I32, I64 } from "../../ir/types.ts";
+import { built, halfAsFloat, integerBits, library, mapLanes, rangeBindings } from "../lowering.ts";
+import { defineBuiltins, type Lowering, type Row } from "../table.ts";
+import { bitsOf, floats, isFloat, numbers } from "../types.ts";
+
+const WIDE_NUMBERS: readonly ScalarName[] = ["int", "uint", "long", "ulong", ...floats];
+
+/** The library function of the same name, behind two underscores. */
+const generic: Lowering = (call) => library(`__${call.name}`)(call);
+const written = (form: string): Row => ({ forms: [form], lower: (call) => call.library(`__${call.name}`, call.args) });
+
+/** The nine functions GROUP_KIND_OPERATOR. The library sees the operator as COMBINE, with its IDENTITY. */
+function reductions(group: "work_group" | "sub_group", since?: number): Record<string, Row> {
+  const rows: Record<string, Row> = {};
+  for (const kind of ["reduce", "scan_inclusive", "scan_exclusive"]) {
+    for (const operator of ["add", "min", "max"] as const) {
+      const lower = halfAsFloat((call) => {
+        const { LOWEST, HIGHEST } = rangeBindings(call.scalar);
+        return library(`__${group}_${kind}`, {
+          COMBINE: operator === "add" ? "__add" : isFloat(call.scalar) ? `f${operator}` : operator,
+          IDENTITY: { add: "0", min: HIGHEST, max: LOWEST }[operator],
+          SCRATCH: `__scratch_${bitsOf(call.scalar)}`,
+        })(call);
+      });
+      rows[`${group}_${kind}_${operator}`] = { over: WIDE_NUMBERS, widths: [1], forms: ["T(T)"], since, lower };
+    }
+  }
+  return rows;
+}
+
+const workGroupBroadcast: Lowering = (call) => {
+  const [value, x, y = constant(I64, 0), z = constant(I64, 0)] = call.args;
+  return generic({ ...call, args: [value, x, y, z] });
+};
+
+export const workGroupBuiltins = defineBuiltins({
+  work_group_all: { ...written("int(int)"), since: 200 },
+  work_group_any: { ...written("int(int)"), since: 200 },
+  work_group_broadcast: {
+    over: WIDE_NUMBERS,
+    widths: [1],
+    forms: ["T(T, ulong)", "T(T, ulong, ulong)", "T(T, ulong, ulong, ulong)"],
+    since: 200,
+    lower: workGroupBroadcast,
+  },
+  ...reductions("work_group", 200),
+  __add: {
+    over: ["int", "uint", "long", "ulong", "float", "double"],
+    widths: [1],
+    forms: ["T(T, T)"],
+    lower: built((build, [a, b]) => build.op(a.type.isFloat ? "fadd" : "add", a, b)),
+  },
+});
+
+/** The IR moves 32 bits at a time between work-items. */
+function shuffleScalar(build: Builder, value: Value, source: Value): Value {
+  const shuffleWord = (word: Value): Value =>
+    build.resize(
+      build.emit("subGroupShuffle", I32, [build.resize(word, I32, false), source], undefined),
+      word.type,
+      false,
+    );
+  const bits = integerBits(build, value);
+  const low = shuffleWord(bits);
+  const whole =
+    bits.type === I64 ? build.op("or", low, build.op("shl", shuffleWord(build.op("lshr", bits, 32)), 32)) : low;
+  return build.convert("bitcast", whole, value.type);
+}
+
+const shuffle: Lowering = ({ build, args: [value, source] }) =>
+  mapLanes(build, value, (lane) => shuffleScalar(build, lane, source));
+
+const relativeShuffle: Row = { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: generic };
+const all: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_all", call.args) };
+const any: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_any", call.args) };
+
+export const subGroupBuiltins = defineBuiltins({
+  sub_group_all: all,
+  sub_group_any: any,
+  sub_group_broadcast: { over: numbers, forms: ["T(T, uint)"], lower: shuffle },
+  ...reductions("sub_group"),
+
+  sub_group_shuffle: { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: shuffle },
+  sub_group_shuffle_xor: relativeShuffle,
+  sub_group_shuffle_up: relativeShuffle,
+  sub_group_shuffle_down: relativeShuffle,
+
+  sub_group_elect: written("int()"),
+  sub_group_non_uniform_all: all,
+  sub_group_non_uniform_any: any,
+  sub_group_non_uniform_all_equal: { over: numbers, widths: [1], forms: ["int(T)"], lower: generic },
+
+  sub_group_non_uniform_broadcast: { over: numbers, forms: ["T(T, uint)"], lower: shuffle },
+  sub_group_broadcast_first: { over: numbers, widths: [1], forms: ["T(T)"], lower: generic },
+  sub_group_ballot: written("uint4(int)"),
+  sub_group_inverse_ballot: written("int(uint4)"),
+  sub_group_ballot_bit_extract: written("int(uint4, uint)"),
+  sub_group_ballot_bit_count: written("uint(uint4)"),
+  sub_group_ballot_inclusive_scan: written("uint(uint4)"),
+  sub_group_ballot_exclusive_scan: written("uint(uint4)"),
+  sub_group_ballot_find_lsb: written("uint(uint4)"),
+  sub_group_ballot_find_msb: written("uint(uint4)"),
+  get_sub_group_eq_mask: written("uint4()"),
+  get_sub_group_ge_mask: written("uint4()"),
+  get_sub_group_gt_mask: written("uint4()"),
+  get_sub_group_le_mask: written("uint4()"),
+  get_sub_group_lt_mask: written("uint4()"),
+  __ballot: {
+    forms: ["uint(bool)"],
+    lower: built((build, [predicate]) => build.emit("subGroupBallot", I32, [predicate], undefined)),
+  },
+});

@@ -1,0 +1,54 @@
+// The integer functions.
+
+import { constant } from "../../ir/module.ts";
+import { integerType } from "../../ir/types.ts";
+import { built, instruction, perLane, rangeBindings } from "../lowering.ts";
+import { defineBuiltins, type Lowering } from "../table.ts";
+import { bitsOf, integers, isSigned } from "../types.ts";
+
+const written: Lowering = (call) => perLane(`__integer_${call.name}`, rangeBindings(call.scalar))(call);
+
+const clamp = built((build, [x, lowest, highest], { scalar }) => {
+  const [min, max] = isSigned(scalar) ? (["smin", "smax"] as const) : (["umin", "umax"] as const);
+  return build.op(min, build.op(max, x, lowest), highest);
+});
+
+const abs = built((build, [x], { scalar }) =>
+  isSigned(scalar) ? build.op("smax", x, build.op("sub", constant(x.type, 0), x)) : x,
+);
+
+const upsample = built((build, [high, low], { scalar, lanes }) => {
+  const wide = integerType(2 * bitsOf(scalar), lanes);
+  return build.op(
+    "or",
+    build.op("shl", build.convert("zext", high, wide), bitsOf(scalar)),
+    build.convert("zext", low, wide),
+  );
+});
+
+export const integerBuiltins = defineBuiltins({
+  abs: { over: integers, forms: ["U(T)"], lower: abs },
+  abs_diff: { over: integers, forms: ["U(T, T)"], lower: written },
+  add_sat: { over: integers, forms: ["T(T, T)"], lower: written },
+  sub_sat: { over: integers, forms: ["T(T, T)"], lower: written },
+  mad_sat: { over: integers, forms: ["T(T, T, T)"], lower: written },
+  hadd: { over: integers, forms: ["T(T, T)"], lower: written },
+  rhadd: { over: integers, forms: ["T(T, T)"], lower: written },
+  min: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smin", "umin") },
+  max: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smax", "umax") },
+  clamp: { over: integers, forms: ["T(T, T, T)", "T(T, S, S)"], since: 110, lower: clamp },
+  clz: { over: integers, forms: ["T(T)"], lower: instruction("clz") },
+  ctz: { over: integers, forms: ["T(T)"], since: 200, lower: instruction("ctz") },
+  popcount: { over: integers, forms: ["T(T)"], since: 120, lower: instruction("popcount") },
+  rotate: { over: integers, forms: ["T(T, T)"], lower: instruction("rotl") },
+  mul_hi: { over: integers, forms: ["T(T, T)"], lower: instruction("smulhi", "umulhi") },
+  mad_hi: { over: integers, forms: ["T(T, T, T)"], lower: written },
+  upsample: { over: integers.filter((scalar) => bitsOf(scalar) < 64), forms: ["W(T, U)"], lower: upsample },
+  // Past 24 bits the result is up to us, and a full multiplication is the cheapest.
+  mul24: { over: ["int", "uint"], forms: ["T(T, T)"], lower: instruction("mul") },
+  mad24: {
+    over: ["int", "uint"],
+    forms: ["T(T, T, T)"],
+    lower: built((build, [x, y, z]) => build.op("add", build.op("mul", x, y), z)),
+  },
+});

@@ -1,0 +1,13 @@
+// Takes room in the printf buffer (see record.ts), or gives null. The count of bytes used never
+// passes the capacity, so all that it covers is whole records.
+
+global uchar *__reserve_printf_record(uint bytes) {
+  global uint *header = __printf_buffer();
+  uint used = 0;
+  while (used + bytes <= header[1]) {
+    uint found = atomic_cmpxchg(header, used, used + bytes);
+    if (found == used) return (global uchar *)(header + 2) + used;
+    used = found;
+  }
+  return 0;
+}
