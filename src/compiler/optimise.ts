@@ -1,0 +1,124 @@
+// The part of every pipeline that does not depend on the target: from the front end's kernel to
+// scalar, inlined and optimised copies of it and of the functions that it still calls.
+
+import { Builder } from "../ir/builder.ts";
+import { cloneFunc } from "../ir/clone.ts";
+import { createFunc, type Func, type Value } from "../ir/module.ts";
+import type { ImageField } from "../ir/ops.ts";
+import { rewriteInsts } from "../ir/rewrite.ts";
+import { I32 } from "../ir/types.ts";
+import { expandCopies } from "../passes/expand-copies.ts";
+import { hoistInvariants } from "../passes/hoist-invariants.ts";
+import { inlineCalls } from "../passes/inline-calls.ts";
+import { makeReducible } from "../passes/make-reducible.ts";
+import { promoteVariables } from "../passes/promote-variables.ts";
+import { simplify } from "../passes/simplify.ts";
+import { splitVectors } from "../passes/split-vectors.ts";
+
+export { LimitError } from "../passes/inline/call-graph.ts";
+
+export interface PrepareOptions {
+  /** If not, only what the form of the result requires is done. */
+  readonly optimise: boolean;
+  /** No two of the kernel's pointer parameters reach the same memory. */
+  readonly distinctBuffers: boolean;
+  /**
+   * Replaces parameters, `workItem` and `imageInfo` by what the launch tells of them. It is called
+   * several times, on any function that has the kernel's parameters.
+   */
+  specialise(fn: Func): void;
+  afterPass(name: string, fn: Func): void;
+}
+
+/** Runs a pass on the function in hand, and gives what the pass gives. */
+type Run = <Result>(name: string, pass: (fn: Func) => Result) => Result;
+
+/** Promoting a pointer can free the variable that it points to, and so on for a few levels. */
+const MAX_PROMOTION_ROUNDS = 6;
+
+/**
+ * Gives the kernel first. Each function is reducible, and has no `copy`, `clear` or `declare`. The
+ * only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
+ * work-item or its group. Throws `LimitError` if inlining would pass its limit.
+ */
+export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
+  const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
+  for (const [original, fn] of copies) {
+    prepareFunction(fn, original === kernel, options);
+    for (const block of fn.blocks) {
+      for (const inst of block.insts) {
+        if (inst.op !== "call") continue;
+        const callee = copies.get(inst.attr) ?? cloneFunc(bodyOf(inst.attr, options));
+        copies.set(inst.attr, callee);
+        inst.attr = callee;
+      }
+    }
+  }
+  return [...copies.values()];
+}
+
+function prepareFunction(fn: Func, isKernel: boolean, options: PrepareOptions): void {
+  const run = runnerFor(fn, options);
+  const knownImageField = isKernel ? imageFieldsOf(fn, options) : () => undefined;
+
+  if (isKernel) run("specialise", options.specialise);
+  run("inline-calls", () =>
+    inlineCalls(fn, { optimise: options.optimise, bodyOf: (callee) => bodyOf(callee, options), knownImageField }),
+  );
+  if (isKernel) run("specialise", options.specialise);
+  run("split-vectors", splitVectors);
+  run("simplify", simplify);
+  run("expand-copies", expandCopies);
+  promoteAll(run);
+
+  if (options.optimise) {
+    run("hoist-invariants", hoistInvariants);
+  }
+  run("drop-declarations", () => rewriteInsts(fn, (inst) => (inst.op === "declare" ? undefined : inst)));
+}
+
+function promoteAll(run: Run): void {
+  for (let round = 0; round < MAX_PROMOTION_ROUNDS && run("promote-variables", promoteVariables); round++) {
+    run("simplify", simplify);
+  }
+}
+
+const bodies = new WeakMap<Func, Func>();
+
+/** A function made ready to be inlined. That depends on no launch, so it is done once. */
+function bodyOf(original: Func, options: PrepareOptions): Func {
+  const cached = bodies.get(original);
+  if (cached) return cached;
+  const fn = cloneFunc(original);
+  const run = runnerFor(fn, options);
+  run("make-reducible", makeReducible);
+  run("promote-variables", promoteVariables);
+  run("split-vectors", splitVectors);
+  run("simplify", simplify);
+  promoteAll(run);
+  bodies.set(original, fn);
+  return fn;
+}
+
+function runnerFor(fn: Func, options: PrepareOptions): Run {
+  return (name, pass) => {
+    const result = pass(fn);
+    options.afterPass(name, fn);
+    return result;
+  };
+}
+
+/** Asks the launch about an image argument, by specialising a function that only returns the field. */
+function imageFieldsOf(kernel: Func, options: PrepareOptions): (image: Value, field: ImageField) => Value | undefined {
+  const { params } = kernel.blocks[0];
+  return (image, field) => {
+    const index = params.indexOf(image);
+    if (index < 0 || field === "data") return undefined;
+    const probe = createFunc(kernel.name, "internal", kernel.paramTypes, I32);
+    const build = Builder.define(probe);
+    build.return(build.emit("imageInfo", I32, [build.block.params[index]], field));
+    options.specialise(probe);
+    const [result] = build.block.terminator.args;
+    return result.op === "const" ? result : undefined;
+  };
+}

@@ -1,0 +1,173 @@
+// Keeps private variables in SSA values instead of memory. A variable qualifies if it is only
+// loaded and stored, at constant offsets. It is cut wherever an access starts or ends, and each
+// piece becomes a slot, so a union or a punned pointer turns into shifts and bit casts.
+// Needs: SSA form. A variable that is copied or cleared as a whole stays in memory.
+// Gives: no trace of those variables. It tells whether there were any.
+// Keeps: the control-flow graph.
+
+import { defined } from "../diagnostics/assert.ts";
+import type { Builder } from "../ir/builder.ts";
+import { removeUnreachable } from "../ir/cfg.ts";
+import { type Func, integerValue, undef, type Value, type Variable } from "../ir/module.ts";
+import { rewriteInsts } from "../ir/rewrite.ts";
+import { resolveSlots, Slot } from "../ir/ssa.ts";
+import { integerType, sizeBytes, type Type } from "../ir/types.ts";
+import { joinBits, sliceBits } from "./reinterpret.ts";
+
+interface Candidate {
+  readonly variable: Variable;
+  readonly accesses: { readonly offsetBytes: number; readonly type: Type }[];
+  /** The pieces, by offset. */
+  readonly slots: Map<number, Slot>;
+  staysInMemory: boolean;
+}
+
+interface Place {
+  readonly candidate: Candidate;
+  readonly offsetBytes: number;
+}
+
+export function promoteVariables(fn: Func): boolean {
+  if (fn.variables.length === 0) return false;
+  removeUnreachable(fn);
+  const candidates = new Map<Variable, Candidate>();
+  for (const variable of fn.variables) {
+    candidates.set(variable, { variable, accesses: [], slots: new Map(), staysInMemory: false });
+  }
+  const places = findAccesses(fn, candidates);
+  const promoted = [...candidates.values()].filter((candidate) => !candidate.staysInMemory && cutIntoSlots(candidate));
+  if (promoted.length === 0) return false;
+
+  const isPromoted = (place: Place | undefined): place is Place => place?.candidate.staysInMemory === false;
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op === "declare") {
+      const candidate = candidates.get(inst.attr);
+      if (!candidate || candidate.staysInMemory) return inst;
+      for (const slot of candidate.slots.values()) slot.write(build.block, undef(slot.type));
+      return undefined;
+    }
+    const place = places.get(inst);
+    if (!isPromoted(place)) return inst;
+    if (inst.op === "load") return read(place, inst.type, build);
+    if (inst.op === "store") write(place, inst.args[1], build);
+    return undefined;
+  });
+  const slots = promoted.flatMap((candidate) => [...candidate.slots.values()]);
+  resolveSlots(fn, slots);
+  fn.variables = fn.variables.filter((variable) => candidates.get(variable)?.staysInMemory);
+  return true;
+}
+
+/** Gives the place that each pointer into a candidate points to, and that each load and store touches. */
+function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): Map<Value, Place> {
+  const places = new Map<Value, Place>();
+  const escapes = (operand: Value): void => {
+    const place = operand.type.element === "ptr" ? places.get(operand) : undefined;
+    if (place) place.candidate.staysInMemory = true;
+  };
+
+  for (const { insts, terminator } of fn.blocks) {
+    for (const inst of insts) {
+      if (inst.op === "address") {
+        const candidate = candidates.get(inst.attr);
+        if (candidate) places.set(inst, { candidate, offsetBytes: 0 });
+        continue;
+      }
+      const from = inst.args[0]?.type.element === "ptr" ? places.get(inst.args[0]) : undefined;
+      const place = from && follow(inst, from);
+      if (place) places.set(inst, place);
+      for (let i = place ? 1 : 0; i < inst.args.length; i++) escapes(inst.args[i]);
+    }
+    terminator.args.forEach(escapes);
+    for (const edge of terminator.edges) edge.args.forEach(escapes);
+  }
+  return places;
+}
+
+/** The place of an instruction whose first operand points to `from`, if promotion can handle it. */
+function follow(inst: Value, from: Place): Place | undefined {
+  const { candidate, offsetBytes } = from;
+  switch (inst.op) {
+    case "spaceCast":
+      return from;
+    case "ptradd": {
+      const index = integerValue(inst.args[1]);
+      if (index === undefined) return undefined;
+      return { candidate, offsetBytes: offsetBytes + Number(index) * inst.attr.scaleBytes };
+    }
+    case "load":
+    case "store": {
+      if (inst.attr.volatile) return undefined;
+      const { type } = inst.op === "load" ? inst : inst.args[1];
+      if (!isOutside(from, type)) candidate.accesses.push({ offsetBytes, type });
+      return from;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Unrolling leaves such accesses behind conditions that never hold. */
+function isOutside({ candidate, offsetBytes }: Place, type: Type): boolean {
+  return offsetBytes >= candidate.variable.sizeBytes || offsetBytes + sizeBytes(type) <= 0;
+}
+
+/** Fails if a vector would have to be cut, which is easier once vectors are split. */
+function cutIntoSlots(candidate: Candidate): boolean {
+  const { accesses, slots } = candidate;
+  const [first] = accesses;
+  if (accesses.every(({ offsetBytes, type }) => offsetBytes === first.offsetBytes && type === first.type)) {
+    if (first) slots.set(first.offsetBytes, new Slot(first.type));
+    return true;
+  }
+  if (accesses.some(({ type }) => type.lanes > 1)) {
+    candidate.staysInMemory = true;
+    return false;
+  }
+
+  const cuts = new Set<number>();
+  for (const { offsetBytes, type } of accesses) cuts.add(offsetBytes).add(offsetBytes + sizeBytes(type));
+  // An access that covers a piece exactly gives it its type. A float or a pointer has the first claim.
+  for (const { offsetBytes, type } of accesses.toSorted(
+    (a, b) => Number(a.type.isInteger) - Number(b.type.isInteger),
+  )) {
+    const end = offsetBytes + sizeBytes(type);
+    for (let start = offsetBytes; start < end; ) {
+      let slot = slots.get(start);
+      if (!slot) {
+        let room = 1;
+        while (!cuts.has(start + room)) room++;
+        const pieceBytes = 2 ** (31 - Math.clz32(room));
+        slot = new Slot(pieceBytes === sizeBytes(type) ? type : integerType(pieceBytes * 8));
+        slots.set(start, slot);
+      }
+      start += sizeBytes(slot.type);
+    }
+  }
+  return true;
+}
+
+function slotsUnder({ candidate, offsetBytes }: Place, type: Type): Slot[] {
+  const slots: Slot[] = [];
+  for (let covered = 0; covered < sizeBytes(type); ) {
+    const slot = defined(candidate.slots.get(offsetBytes + covered), "a piece of a variable");
+    slots.push(slot);
+    covered += sizeBytes(slot.type);
+  }
+  return slots;
+}
+
+function read(place: Place, type: Type, build: Builder): Value {
+  if (isOutside(place, type)) return undef(type);
+  const parts = slotsUnder(place, type).map((slot) => slot.read(build.block));
+  return joinBits(build, parts, type);
+}
+
+function write(place: Place, value: Value, build: Builder): void {
+  if (isOutside(place, value.type)) return;
+  let offsetBytes = 0;
+  for (const slot of slotsUnder(place, value.type)) {
+    slot.write(build.block, sliceBits(build, value, offsetBytes, slot.type));
+    offsetBytes += sizeBytes(slot.type);
+  }
+}
