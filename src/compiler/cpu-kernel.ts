@@ -1,33 +1,19 @@
 // What the CPU device asks of the compiler for one kernel, and what it gets back.
 
-import type { Triple } from "../ir/kernel.ts";
 import type { Func, Variable } from "../ir/module.ts";
+import type { LaunchKnowledge } from "../passes/specialise-launch.ts";
 
-/** What is known of one argument. Code compiled with a fact may run only launches where it holds. */
-export type ArgumentFact =
-  | { readonly kind: "unknown" }
-  /** A scalar integer's value, or a sampler's bits. */
-  | { readonly kind: "constant"; readonly value: bigint }
-  | { readonly kind: "image"; readonly channelOrder: number; readonly channelDataType: number };
+export type { ArgumentFact } from "../passes/specialise-launch.ts";
 
-export interface LaunchFacts {
-  /** The size of the groups in this part of the launch, if the code may depend on it. */
-  readonly localSize?: Triple;
+export interface LaunchFacts extends LaunchKnowledge {
   /**
    * The box of groups that each call runs is whole along x in runs of this many: `first`, `count`
    * and the part's count of groups in x are all multiples of it. A power of two. It lets one gang
    * of work-items span several small groups.
    */
   readonly groupRun: number;
-  /** The local size divides the global size. */
-  readonly uniformGroups: boolean;
-  /** Every global size plus its offset is below 2^31. */
-  readonly smallIds: boolean;
-  /** The global offset is zero. */
-  readonly noOffset: boolean;
   /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
   readonly distinctBuffers: boolean;
-  readonly args: readonly ArgumentFact[];
 }
 
 /** `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. */

@@ -1,0 +1,177 @@
+// The pipeline from one kernel of a program to machine form for a CPU.
+
+import { defined } from "../diagnostics/assert.ts";
+import { countInsts, someInst } from "../ir/cfg.ts";
+import type { KernelSignature } from "../ir/kernel.ts";
+import { LoopForest } from "../ir/loops.ts";
+import type { Func } from "../ir/module.ts";
+import { rewriteInsts } from "../ir/rewrite.ts";
+import { verifyFunc } from "../ir/verify.ts";
+import { verifyMachineForm } from "../ir/verify-machine-form.ts";
+import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
+import { chooseGang, inputShape } from "../passes/cpu/choose-gang.ts";
+import { isSubGroupOperation, lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
+import { placeVariables } from "../passes/cpu/place-variables.ts";
+import { Routine } from "../passes/cpu/routine.ts";
+import { scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
+import { ScratchLayout } from "../passes/cpu/scratch-layout.ts";
+import { suspendAtBarriers } from "../passes/cpu/suspend-at-barriers.ts";
+import { gangCount, stepwiseTiling, type Tiling, type TilingNeeds } from "../passes/cpu/tiling.ts";
+import { divideByConstants } from "../passes/divide-by-constants.ts";
+import { dropBounds } from "../passes/drop-bounds.ts";
+import { hoistInvariants } from "../passes/hoist-invariants.ts";
+import { lowerPointers } from "../passes/lower-pointers.ts";
+import { makeReducible } from "../passes/make-reducible.ts";
+import { narrowIntegers } from "../passes/narrow-integers.ts";
+import { simplify } from "../passes/simplify.ts";
+import { specialiseLaunch } from "../passes/specialise-launch.ts";
+import { vectorise } from "../passes/vectorise/vectorise.ts";
+import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
+import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
+import { prepareKernel } from "./optimise.ts";
+import type { CompiledProgram } from "./program.ts";
+
+/** Vector code is several times larger, and past this a back end takes too long over it. */
+const MOST_VECTORISED_INSTS = 40_000;
+/** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
+const FEWEST_VECTORISED_ITEMS = 3;
+
+type Run = <Result>(name: string, fn: Func, pass: (fn: Func) => Result) => Result;
+
+export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
+  const { facts, addressOf } = request;
+  const { fn: source, signature } = defined(
+    program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
+    `kernel ${request.kernelName}`,
+  );
+  const afterPass = observerOf(request);
+  const run: Run = (name, fn, pass) => {
+    const result = pass(fn);
+    afterPass(name, fn);
+    return result;
+  };
+
+  const [fn, ...callees] = prepareKernel(source, {
+    optimise: program.optimise,
+    distinctBuffers: facts.distinctBuffers,
+    specialise: (copy) => specialiseLaunch(copy, facts),
+    afterPass,
+  });
+  const workPerItem = boundWork(fn, callees);
+  const needs = tilingNeeds(fn, signature, request);
+  const declined = reasonNotToVectorise(fn, needs, program, request);
+  const tiling = declined ? stepwiseTiling(needs) : chooseGang(fn, needs, request.lanes);
+
+  const layout = new ScratchLayout();
+  const routine = new Routine(fn);
+  placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
+  run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout }));
+  for (const callee of callees) loadImageFields(callee);
+  lowerToMachineTypes([fn, ...callees], run);
+
+  let postedOffset: number | undefined;
+  if (!declined) run("vectorise", fn, () => vectoriseRoutine(routine, tiling, request.lanes));
+  else if (needs.usesSubGroups) postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
+  if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
+  const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
+  if (waits) run("simplify", fn, simplify);
+  const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
+
+  const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset });
+  afterPass("schedule-gangs", entry);
+  run("make-reducible", entry, makeReducible);
+  run("simplify", entry, simplify);
+  run("hoist-invariants", entry, hoistInvariants);
+  run("final", entry, simplify);
+
+  const functions = [entry, ...callees];
+  if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
+  return {
+    entry,
+    functions,
+    scratch: scratchNeeds(layout, waits ? gangCount(tiling) : 1, tiling),
+    vectorised: !declined,
+    remark: declined ?? describeGang(tiling, request.lanes),
+    workPerItem,
+  };
+}
+
+function lowerToMachineTypes(functions: readonly Func[], run: Run): void {
+  // These two change signatures, so calls agree again only once every function has had them.
+  for (const fn of functions) lowerPointers(fn);
+  for (const fn of functions) widenSmallIntegers(fn);
+  for (const fn of functions) {
+    run("narrow-integers", fn, narrowIntegers);
+    run("simplify", fn, simplify);
+    run("divide-by-constants", fn, divideByConstants);
+    run("drop-bounds", fn, dropBounds);
+    run("simplify", fn, simplify);
+  }
+}
+
+function vectoriseRoutine(routine: Routine, tiling: Tiling, lanes: number): void {
+  const workspaceParam = routine.position({ kind: "scratch" });
+  const params = routine.inputs.map((input) => inputShape(input, tiling));
+  vectorise(routine.fn, { gang: { lanes, vectors: tiling.items / lanes }, params, workspaceParam });
+}
+
+/** A group that is one gang has no one to wait for. */
+function dropBarriers(fn: Func): void {
+  rewriteInsts(fn, (inst) => (inst.op === "barrier" ? undefined : inst));
+}
+
+function tilingNeeds(fn: Func, signature: KernelSignature, { facts }: CpuRequest): TilingNeeds {
+  const suspends = someInst(fn, (inst) => inst.op === "barrier");
+  const usesSubGroups = someInst(fn, isSubGroupOperation);
+  const usesLocalMemory =
+    signature.params.some((param) => param.kind === "local") ||
+    someInst(fn, (inst) => inst.op === "address" && inst.attr.space === "local");
+  const canMergeGroups = facts.localSize && facts.uniformGroups && !suspends && !usesSubGroups && !usesLocalMemory;
+  return { localSize: facts.localSize, groupRun: canMergeGroups ? facts.groupRun : 1, suspends, usesSubGroups };
+}
+
+function reasonNotToVectorise(
+  fn: Func,
+  { localSize, groupRun }: TilingNeeds,
+  program: CompiledProgram,
+  { strategy }: CpuRequest,
+): string | undefined {
+  if (strategy === "stepwise") return "stepwise code was asked for";
+  const insts = countInsts(fn);
+  if (insts > MOST_VECTORISED_INSTS) return `it has ${insts} instructions, and the limit is ${MOST_VECTORISED_INSTS}`;
+  if (strategy === "vectorised") return undefined;
+  if (!program.optimise) return "it was built with -cl-opt-disable";
+  const items = localSize ? localSize[0] * localSize[1] * localSize[2] * groupRun : Number.POSITIVE_INFINITY;
+  return items < FEWEST_VECTORISED_ITEMS ? "its work-groups are too small to fill a vector" : undefined;
+}
+
+function describeGang(tiling: Tiling, lanes: number): string {
+  const vectors = tiling.items / lanes;
+  return `${tiling.items} work-items at a time, in ${vectors} ${vectors === 1 ? "vector" : "vectors"} of ${lanes}`;
+}
+
+/** `frames` is undefined when it depends on the local size, and the tiling then wastes no lanes but in its last gang. */
+function scratchNeeds(layout: ScratchLayout, frames: number | undefined, tiling: Tiling): CpuKernel["scratch"] {
+  const { strideBytes } = layout.frame;
+  return frames === undefined
+    ? { fixedBytes: layout.fixedBytes, bytesPerItem: Math.ceil(strideBytes / tiling.items) }
+    : { fixedBytes: layout.fixedBytes + frames * strideBytes, bytesPerItem: 0 };
+}
+
+function boundWork(fn: Func, callees: readonly Func[]): number {
+  const isStraight = callees.length === 0 && new LoopForest(fn).loops.length === 0;
+  return isStraight ? countInsts(fn) : Number.POSITIVE_INFINITY;
+}
+
+function observerOf({ verify, afterPass }: CpuRequest): (pass: string, fn: Func) => void {
+  return (pass, fn) => {
+    afterPass?.(pass, fn);
+    if (!verify) return;
+    try {
+      verifyFunc(fn);
+    } catch (error) {
+      if (error instanceof Error) error.message = `after ${pass}: ${error.message}`;
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,43 @@
+// Decides how many vectors make a gang, and how each input of the routine differs across one.
+//
+// More vectors hide the latency of a chain of dependent instructions, and share the scalar work.
+// They cost registers and code, and waste lanes when a group is small or its lanes diverge.
+
+import { countInsts } from "../../ir/cfg.ts";
+import type { Func } from "../../ir/module.ts";
+import { trailingZeros } from "../vectorise/shape.ts";
+import type { ParamShape } from "../vectorise/vectorise.ts";
+import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
+import type { Input } from "./routine.ts";
+import { gangCount, gangTiling, laneOffsets, runExtent, type Tiling, type TilingNeeds } from "./tiling.ts";
+
+/** Scalar instructions up to which a kernel gets four vectors, and two. */
+const SMALL_KERNEL_INSTS = 150;
+const MEDIUM_KERNEL_INSTS = 1500;
+
+export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling {
+  const insts = countInsts(fn);
+  const vectors = insts <= SMALL_KERNEL_INSTS ? 4 : insts <= MEDIUM_KERNEL_INSTS ? 2 : 1;
+  const fewestItems = Math.max(lanes, needs.usesSubGroups ? SUB_GROUP_LANES : 1);
+  let best = gangTiling(needs, Math.max(fewestItems, vectors * lanes), lanes);
+  for (let items = best.items / 2; items >= fewestItems; items /= 2) {
+    const smaller = gangTiling(needs, items, lanes);
+    if (lanesRun(smaller) < 0.8 * lanesRun(best)) best = smaller;
+  }
+  return best;
+}
+
+function lanesRun(tiling: Tiling): number {
+  return (gangCount(tiling) ?? 0) * tiling.items;
+}
+
+export function inputShape(input: Input, tiling: Tiling): ParamShape {
+  const everyLane = laneOffsets([tiling.items, 1, 1], 0);
+  if (input.kind === "lane") return { offsets: everyLane, zeroBits: 32 };
+  if (input.kind === "groupId") return { zeroBits: input.dimension === 0 ? trailingZeros(tiling.groupRun) : 0 };
+  if (input.kind !== "position") return { zeroBits: 0 };
+  if (tiling.kind === "linear") return { offsets: everyLane, zeroBits: trailingZeros(tiling.items) };
+  const step = tiling.tile[input.dimension];
+  const isWhole = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun)[input.dimension] <= step;
+  return { offsets: laneOffsets(tiling.tile, input.dimension), zeroBits: isWhole ? 32 : trailingZeros(step) };
+}

@@ -1,0 +1,54 @@
+// Decides which code is worth a second, unmasked copy, and bounds how much is made.
+
+import { defined } from "../../diagnostics/assert.ts";
+import type { DominatorTree } from "../../ir/dominators.ts";
+import type { Loop } from "../../ir/loops.ts";
+import type { Block } from "../../ir/module.ts";
+import { OPS } from "../../ir/ops.ts";
+
+/** Copies may add this many scalar instructions, or as many as the function has if that is fewer. */
+const MOST_COPIED_INSTS = 2500;
+/** A small function may grow by this much in any case. */
+const SMALL_CHANGE_INSTS = 200;
+
+interface Extent {
+  insts: number;
+  /** Only what writes gains much from losing its mask. */
+  writes: boolean;
+}
+
+export class CopyBudget {
+  private readonly subtrees = new Map<Block, Extent>();
+  private instsLeft: number;
+
+  constructor(tree: DominatorTree) {
+    for (const block of tree.order.toReversed()) {
+      const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
+      this.subtrees.set(block, sum([extentOf(block), ...below]));
+    }
+    this.instsLeft = Math.min(MOST_COPIED_INSTS, defined(this.subtrees.get(tree.order[0])).insts + SMALL_CHANGE_INSTS);
+  }
+
+  /** For a block with all that it dominates. A yes is charged to the budget. */
+  allowsSubtree(block: Block): boolean {
+    return this.spend(defined(this.subtrees.get(block)));
+  }
+
+  allowsLoop(loop: Loop): boolean {
+    return this.spend(sum(loop.blocks.map(extentOf)));
+  }
+
+  private spend({ insts, writes }: Extent): boolean {
+    if (!writes || insts > this.instsLeft) return false;
+    this.instsLeft -= insts;
+    return true;
+  }
+}
+
+function extentOf(block: Block): Extent {
+  return { insts: block.insts.length + 1, writes: block.insts.some((inst) => OPS[inst.op].effect === "writes") };
+}
+
+function sum(extents: readonly Extent[]): Extent {
+  return extents.reduce((a, b) => ({ insts: a.insts + b.insts, writes: a.writes || b.writes }));
+}

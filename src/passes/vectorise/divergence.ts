@@ -1,0 +1,184 @@
+// Uniformity analysis: the shape of every value, and where a gang's lanes part and meet.
+//
+// The two depend on each other. A branch on a value that is not uniform parks lanes, and a block
+// that lanes reach at different times has varying parameters. So the function is walked, as
+// emission will walk it, from the most hopeful guess until nothing changes.
+//
+// A shape speaks only of the lanes that are active. The counter of a loop that lanes leave one by
+// one is uniform inside it, and varies only in the parameter that carries it out.
+
+import { defined } from "../../diagnostics/assert.ts";
+import type { Loop } from "../../ir/loops.ts";
+import { type Block, type Edge, type Func, isLiteral, type Value } from "../../ir/module.ts";
+import type { Nesting } from "../../ir/structure.ts";
+import { inferShape, literalShape } from "./infer-shape.ts";
+import { type Shape, type Shapes, sameShape, VARYING } from "./shape.ts";
+import { Agenda, mustWait, outside, type Parked, withStops } from "./stops.ts";
+
+interface Stop {
+  readonly depth: number;
+  onArrival: Parked<Stop>;
+}
+
+/** After this many walks, an alignment that is still shrinking is given up rather than followed bit by bit. */
+const PATIENT_WALKS = 3;
+
+export class Divergence {
+  readonly shapes: Shapes;
+  private readonly nesting: Nesting;
+  private readonly known = new Map<Value, Shape>();
+  private readonly onBases = new Set<Value>();
+  /** For each loop, the labels outside it where its lanes get parked; undefined stands for the return. */
+  private readonly parkedExits = new Map<Loop, Set<Block | undefined>>();
+  /** By the block that edges name: a follower, or a header for the end of its loop's body. */
+  private readonly stops = new Map<Block | undefined, Stop>();
+  private readonly agenda = new Agenda();
+  private walks = 0;
+  private changed = true;
+
+  /** Needs closed loops. */
+  constructor(fn: Func, paramShapes: readonly Shape[], nesting: Nesting, shapes: Shapes) {
+    this.nesting = nesting;
+    this.shapes = shapes;
+    const entry = fn.blocks[0];
+    for (let i = 0; i < entry.params.length; i++) this.known.set(entry.params[i], paramShapes[i]);
+    for (; this.changed; this.walks++) {
+      this.changed = false;
+      this.stops.set(undefined, { depth: 0, onArrival: [] });
+      this.walk(entry, 1, []);
+      this.agenda.run();
+    }
+  }
+
+  shapeOf(value: Value): Shape {
+    return isLiteral(value) ? literalShape(value, this.shapes) : defined(this.known.get(value), "a shape");
+  }
+
+  /** See `Inference.on`. */
+  appliesToBases(inst: Value): boolean {
+    return this.onBases.has(inst);
+  }
+
+  /** Where lanes wait while others go round the loop again. None means that they all leave together. */
+  exitsWithParkedLanes(loop: Loop): (Block | undefined)[] {
+    return [...(this.parkedExits.get(loop) ?? [])];
+  }
+
+  private walk(block: Block, depth: number, parked: Parked<Stop>): void {
+    const loop = this.nesting.loops.loopHeadedBy(block);
+    if (!loop) {
+      this.walkBody(block, depth, parked);
+      return;
+    }
+    const inner = this.openStops(this.nesting.loopFollowers(block), depth);
+    this.stops.set(block, { depth: inner, onArrival: [] });
+    const exits = this.exitsWithParkedLanes(loop).map((label) => defined(this.stops.get(label)));
+    const inside = withStops(parked, exits);
+    this.moveOn(inside);
+    this.walkBody(block, inner + 1, inside);
+  }
+
+  /** Plans the followers, and gives the depth inside them. */
+  private openStops(followers: readonly Block[], depth: number): number {
+    const visits = followers.map((label, i) => {
+      const stop: Stop = { depth: depth + followers.length - 1 - i, onArrival: [] };
+      this.stops.set(label, stop);
+      return () => {
+        this.moveOn(stop.onArrival);
+        this.walk(label, stop.depth, stop.onArrival);
+      };
+    });
+    this.agenda.next(visits);
+    return depth + followers.length;
+  }
+
+  private walkBody(block: Block, outerDepth: number, parked: Parked<Stop>): void {
+    const depth = this.openStops(this.nesting.followers(block), outerDepth);
+    for (const inst of block.insts) {
+      const operands = inst.args.map((arg) => this.shapeOf(arg));
+      const { shape, on } = inferShape(inst, operands, this.shapes);
+      this.known.set(inst, shape);
+      if (on === "bases") this.onBases.add(inst);
+      else this.onBases.delete(inst);
+    }
+    const { kind, args, edges } = block.terminator;
+    if (kind === "return") this.leave(block, undefined, parked);
+    else if (args.length > 0 && !this.shapes.isUniform(this.shapeOf(args[0]))) this.split(block, depth, parked);
+    else this.agenda.next(edges.map((edge) => () => this.follow(block, edge, depth, parked)));
+  }
+
+  private follow(from: Block, edge: Edge, depth: number, parked: Parked<Stop>): void {
+    if (this.nesting.route(from, edge.to) === "inline") {
+      this.pass(edge, false);
+      this.walk(edge.to, depth, parked);
+    } else {
+      this.leave(from, edge, parked);
+    }
+  }
+
+  private leave(from: Block, edge: Edge | undefined, parked: Parked<Stop>): void {
+    const target = defined(this.stops.get(edge?.to));
+    if (mustWait(target, parked)) {
+      this.moveOn(this.park(from, edge, parked));
+      return;
+    }
+    if (edge) this.pass(edge, parked.includes(target));
+    this.reach(target, parked);
+  }
+
+  /** A branch on which lanes may disagree: those that only break out are parked, and each other side runs in turn. */
+  private split(from: Block, depth: number, before: Parked<Stop>): void {
+    let parked = before;
+    const sides: Edge[] = [];
+    for (const edge of from.terminator.edges) {
+      if (this.nesting.route(from, edge.to) === "inline") sides.push(edge);
+      else parked = this.park(from, edge, parked);
+    }
+    if (sides.length === 0) this.moveOn(parked);
+    const starts = sides.map((_, i): Stop => ({ depth, onArrival: i === 0 ? parked : [] }));
+    this.agenda.next(
+      sides.map((edge, i) => () => {
+        const waiting = withStops(starts[i].onArrival, starts.slice(i + 1, i + 2));
+        this.moveOn(waiting);
+        this.follow(from, edge, depth + 1, waiting);
+      }),
+    );
+  }
+
+  private park(from: Block, edge: Edge | undefined, parked: Parked<Stop>): Parked<Stop> {
+    const label = edge?.to;
+    const target = defined(this.stops.get(label));
+    if (edge) this.pass(edge, parked.includes(target));
+    const { loops } = this.nesting;
+    for (let loop = loops.loopOf(from); loop && !(label && loops.contains(loop, label)); loop = loop.parent) {
+      const exits = this.parkedExits.get(loop) ?? new Set();
+      if (!exits.has(label)) this.changed = true;
+      this.parkedExits.set(loop, exits.add(label));
+    }
+    return withStops(parked, [target]);
+  }
+
+  /** With no lane active, the gang goes to the nearest stop that may have some. */
+  private moveOn(parked: Parked<Stop>): void {
+    if (parked.length > 0) this.reach(parked[parked.length - 1], parked);
+  }
+
+  private reach(stop: Stop, parked: Parked<Stop>): void {
+    stop.onArrival = withStops(stop.onArrival, outside(stop, parked));
+  }
+
+  /** `blended` says that other lanes may already have passed their own arguments. */
+  private pass(edge: Edge, blended: boolean): void {
+    const isHeader = this.nesting.loops.loopHeadedBy(edge.to) !== undefined;
+    edge.to.params.forEach((param, i) => {
+      const old = this.known.get(param);
+      const incoming = blended ? VARYING : this.shapeOf(edge.args[i]);
+      let shape = old ? this.shapes.meet(old, incoming) : incoming;
+      if (old && sameShape(old, shape)) return;
+      if (old && shape.kind === "affine" && this.walks >= PATIENT_WALKS) shape = { ...shape, zeroBits: 0 };
+      this.known.set(param, shape);
+      // Any other block has yet to be walked, and will see the new shape then.
+      if (old && isHeader) this.changed = true;
+    });
+  }
+}

@@ -1,0 +1,108 @@
+// How a value differs between the work-items of a gang.
+//
+// A gang is a few hardware vectors. An *affine* value needs no vector at all: in each lane it is a
+// scalar base plus a constant known now. That covers values that are the same everywhere (uniform),
+// that step from lane to lane (strided), and that change only from one row of a tile to the next.
+
+export interface Gang {
+  /** In one hardware vector. */
+  readonly lanes: number;
+  readonly vectors: number;
+}
+
+export interface Affine {
+  readonly kind: "affine";
+  /** For each vector, the first vector that has the same base. */
+  readonly bases: readonly number[];
+  /** For each lane of the gang, modulo 2^32. Only an `i32` has any that are not zero. */
+  readonly offsets: readonly number[];
+  /** How many low bits of every base are known to be zero. */
+  readonly zeroBits: number;
+}
+
+export type Shape = Affine | { readonly kind: "varying" };
+
+export const VARYING: Shape = { kind: "varying" };
+
+export function trailingZeros(value: number): number {
+  return value === 0 ? 32 : 31 - Math.clz32(value & -value);
+}
+
+/** Makes and compares the shapes of one gang. Its lists are interned, so `===` compares them. */
+export class Shapes {
+  readonly gang: Gang;
+  readonly noOffsets: readonly number[];
+  readonly oneBase: readonly number[];
+  private readonly lists = new Map<string, readonly number[]>();
+
+  constructor(gang: Gang) {
+    this.gang = gang;
+    this.noOffsets = this.intern(new Array<number>(gang.lanes * gang.vectors).fill(0));
+    this.oneBase = this.intern(new Array<number>(gang.vectors).fill(0));
+  }
+
+  uniform(zeroBits = 0): Affine {
+    return { kind: "affine", bases: this.oneBase, offsets: this.noOffsets, zeroBits };
+  }
+
+  affine(bases: readonly number[], offsets: readonly number[], zeroBits: number): Affine {
+    return { kind: "affine", bases, offsets: this.intern(offsets), zeroBits: Math.max(0, Math.min(32, zeroBits)) };
+  }
+
+  isUniform(shape: Shape): boolean {
+    return shape.kind === "affine" && shape.bases === this.oneBase && shape.offsets === this.noOffsets;
+  }
+
+  /** The step from each lane to the next, if it is the same throughout every vector. */
+  stride(shape: Shape): number | undefined {
+    if (shape.kind === "varying") return undefined;
+    const { offsets } = shape;
+    if (offsets === this.noOffsets) return 0;
+    const step = (offsets[1] - offsets[0]) | 0;
+    const regular = offsets.every((offset, i) => i % this.gang.lanes === 0 || ((offset - offsets[i - 1]) | 0) === step);
+    return regular ? step : undefined;
+  }
+
+  firstOffset(shape: Affine, vector: number): number {
+    return shape.offsets[vector * this.gang.lanes];
+  }
+
+  /** Two vectors share a base in the result only if they do in every one of `shapes`. */
+  commonBases(shapes: readonly Affine[]): readonly number[] {
+    if (shapes.every((shape) => shape.bases === this.oneBase)) return this.oneBase;
+    const firstAlike = (vector: number): number =>
+      this.oneBase.findIndex((_, other) => shapes.every(({ bases }) => bases[other] === bases[vector]));
+    return this.intern(this.oneBase.map((_, vector) => firstAlike(vector)));
+  }
+
+  /** The same value, with each vector's first offset moved into its base. */
+  rebased(shape: Affine): Affine {
+    if (shape.offsets === this.noOffsets) return shape;
+    const firsts = shape.bases.map((_, vector) => this.firstOffset(shape, vector));
+    const bases = shape.bases.map((base, vector) =>
+      shape.bases.findIndex((other, i) => other === base && firsts[i] === firsts[vector]),
+    );
+    const offsets = shape.offsets.map((offset, i) => (offset - firsts[Math.floor(i / this.gang.lanes)]) | 0);
+    return this.affine(this.intern(bases), offsets, Math.min(shape.zeroBits, ...firsts.map(trailingZeros)));
+  }
+
+  /** The most exact shape that can hold a value of either. */
+  meet(a: Shape, b: Shape): Shape {
+    if (a.kind === "varying" || b.kind === "varying") return VARYING;
+    const both = a.offsets === b.offsets ? [a, b] : [this.rebased(a), this.rebased(b)];
+    if (both[0].offsets !== both[1].offsets) return VARYING;
+    return { ...both[0], bases: this.commonBases(both), zeroBits: Math.min(both[0].zeroBits, both[1].zeroBits) };
+  }
+
+  private intern(list: readonly number[]): readonly number[] {
+    const key = list.join();
+    const known = this.lists.get(key);
+    if (!known) this.lists.set(key, list);
+    return known ?? list;
+  }
+}
+
+export function sameShape(a: Shape, b: Shape): boolean {
+  if (a.kind === "varying" || b.kind === "varying") return a.kind === b.kind;
+  return a.bases === b.bases && a.offsets === b.offsets && a.zeroBits === b.zeroBits;
+}

@@ -1,0 +1,49 @@
+// Turns the code of one work-item into the code of a gang of them, run in lockstep.
+// Needs: scalar machine form, except that barriers and sub-group operations remain; no result.
+// Gives: the same parameters, each now the base of its shape. Barriers remain, and are reached by
+//   the whole gang at once. Sub-group operations are gone: a sub-group is 8 lanes in a row.
+// Keeps: every result, bit for bit, of a program without data races.
+
+import { Builder } from "../../ir/builder.ts";
+import { closeLoops } from "../../ir/loops.ts";
+import type { Func } from "../../ir/module.ts";
+import { Nesting } from "../../ir/structure.ts";
+import { localiseSmallIntegers } from "../cpu/localise-small-integers.ts";
+import { Divergence } from "./divergence.ts";
+import { GangValues } from "./gang-values.ts";
+import { Lineariser } from "./linearise.ts";
+import { type Gang, Shapes } from "./shape.ts";
+import { MemoryWidener } from "./widen-memory.ts";
+
+/** How a parameter differs across the gang: see `Affine`. No offsets means that it does not. */
+export interface ParamShape {
+  readonly offsets?: readonly number[];
+  readonly zeroBits: number;
+}
+
+export interface GangSignature {
+  readonly gang: Gang;
+  readonly params: readonly ParamShape[];
+  /** The parameter that holds the address of 4 spare bytes for each lane. */
+  readonly workspaceParam: number;
+}
+
+export function vectorise(fn: Func, { gang, params, workspaceParam }: GangSignature): void {
+  localiseSmallIntegers(fn);
+  const nesting = new Nesting(fn, closeLoops(fn));
+  const shapes = new Shapes(gang);
+  const paramShapes = params.map(({ offsets, zeroBits }) =>
+    shapes.affine(shapes.oneBase, offsets ?? shapes.noOffsets, zeroBits),
+  );
+  const divergence = new Divergence(fn, paramShapes, nesting, shapes);
+
+  const source = { ...fn };
+  const build = Builder.define(fn);
+  const values = new GangValues(build, divergence);
+  const bases = build.block.params;
+  for (const [i, param] of source.blocks[0].params.entries()) {
+    const parts = values.eachVector(() => bases[i]);
+    values.bind(param, parts);
+  }
+  new Lineariser(values, new MemoryWidener(values, bases[workspaceParam]), nesting).emit(source);
+}
