@@ -1,0 +1,16 @@
+// The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
+
+import type { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
+
+export interface Tier {
+  readonly name: string;
+  readonly device: Parameters<typeof createCpuDevice>[0];
+  /** Added to each test's own. */
+  readonly buildOptions?: string;
+}
+
+export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };
+export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm", strategy: "vectorised" } };
+export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
+
+export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED];
