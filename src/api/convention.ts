@@ -1,5 +1,7 @@
 // The types in which the entry points take their arguments and give their results. See index.ts.
 
+export type { ImageFormat } from "../runtime/pixel.ts";
+
 /** An object's pointer value in the host program. NULL is 0. */
 export type Handle = number;
 
@@ -21,11 +23,6 @@ export interface ListRequest {
 
 /** A host function, bound to its `user_data`. Its handles stay valid until `returned` is called, once. */
 export type Callback<Args extends readonly unknown[]> = (...args: [...Args, returned: () => void]) => void;
-
-export interface ImageFormat {
-  readonly channelOrder: number;
-  readonly channelDataType: number;
-}
 
 /** `cl_image_desc`. */
 export interface ImageDescription {

@@ -14,7 +14,7 @@
 //   C's order: the size, and a `Uint8Array` or null. `fill_color` is 16 bytes, or 4 for CL_DEPTH.
 // - Memory that is read or written later (`ptr`, `host_ptr`, both pointers of clEnqueueSVMMemcpy) is
 //   a `HostMemory` or null. Mapped pointers and other SVM pointers are addresses, with 0n for NULL.
-// - `event` is a handle that the caller has allocated, or 0. It is unused if the call throws.
+// - `event` is a handle that the caller has allocated, or 0. It is unused if the call fails.
 // - A `pfn_notify` merges with its `user_data` into one `Callback`, or null. Where the specification
 //   refuses `user_data` without a function (creating a context; build, compile and link), a boolean
 //   follows that says whether `user_data` was given.
@@ -37,6 +37,7 @@
 //                     waitList, event): Blocking<MappedImage>
 //   clEnqueueSVMFree(queue, pointers: Counted<bigint>, free: Callback<[Handle, bigint[]]> | null, ...)
 //   clEnqueueSVMMigrateMem(queue, pointers: Counted<bigint>, sizes: Sizes, flags, ...)
+//   clGetKernelSubGroupInfo(kernel, device, name, inputSize, input, paramValueSize)
 //   clSVMAlloc(...): bigint, and clSVMFree: C has nowhere to put their `ClError`.
 //   clGetHostTimer and clGetDeviceAndHostTimer take, for each output, whether it was given; they
 //   return one bigint for all.
@@ -46,4 +47,24 @@
 // The functions of features that no device has (pipes, IL, native kernels, device queues, OpenGL)
 // take only their leading handles, and always throw.
 
+export * from "./buffer.ts";
+export * from "./buffer-commands.ts";
+export * from "./context.ts";
 export * from "./convention.ts";
+export * from "./device.ts";
+export * from "./device-info.ts";
+export * from "./event.ts";
+export { openApi } from "./handles.ts";
+export * from "./image.ts";
+export * from "./image-commands.ts";
+export * from "./kernel.ts";
+export * from "./kernel-info.ts";
+export * from "./launch.ts";
+export * from "./memory.ts";
+export * from "./platform.ts";
+export * from "./program.ts";
+export * from "./program-info.ts";
+export * from "./queue.ts";
+export * from "./sampler.ts";
+export * from "./svm.ts";
+export * from "./unsupported.ts";

@@ -5,7 +5,7 @@ import type { Context } from "./context.ts";
 import type { PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
 
-/** Something that waits for an event. Neither method may settle another event before it returns. */
+/** Something that waits for an event. */
 export interface Dependent {
   dependencySubmitted(event: Event): void;
   dependencySettled(event: Event): void;

@@ -17,8 +17,6 @@ export interface BoundArguments {
   readonly memory: readonly MemoryObject[];
   /** Those that the kernel is declared to be able to change. */
   readonly written: readonly MemoryObject[];
-  /** Of the `local` arguments together. */
-  readonly localBytes: number;
 }
 
 /** Unused dimensions have size 1 and offset 0. No size is 0. */
@@ -80,6 +78,16 @@ export class Kernel extends Resource {
     this.setArgument(index, memory.argument, memory);
   }
 
+  /** Passes a pointer into the middle of an SVM allocation. */
+  setMemoryAt(index: number, memory: MemoryObject, offsetBytes: number): void {
+    const range = {
+      allocation: memory.storage.allocation,
+      offsetBytes: memory.offsetBytes + offsetBytes,
+      sizeBytes: memory.sizeBytes - offsetBytes,
+    };
+    this.setArgument(index, { kind: "buffer", memory: range }, memory);
+  }
+
   /** The bytes are copied. */
   setValue(index: number, bytes: Uint8Array): void {
     const current = this.args[index];
@@ -130,7 +138,7 @@ export class Kernel extends Resource {
       memory.push(object);
       if (mayWrite(this.signature.params[index]) && !(object.flags & CL.MEM_READ_ONLY)) written.push(object);
     }
-    return { args, memory, written, localBytes: this.localArgumentBytes };
+    return { args, memory, written };
   }
 
   protected destroy(): void {

@@ -1,6 +1,6 @@
-// Image formats as the host sees them: which are valid, how large a pixel is, and how a fill colour
-// becomes one (OpenCL C §8.3).
+// Pixels as the host sees them: how large one is, and how a fill colour becomes one (OpenCL C §8.3).
 
+import { findImageFormat, type ImageFormat as SupportedFormat } from "../builtins/image/formats.ts";
 import { defined } from "../diagnostics/assert.ts";
 import * as CL from "./constants.ts";
 
@@ -8,29 +8,6 @@ export interface ImageFormat {
   readonly channelOrder: number;
   readonly channelDataType: number;
 }
-
-/** The channels as stored: 0 to 3 for red, green, blue and alpha. Padding takes alpha's value. */
-const CHANNELS: Readonly<Record<number, readonly number[] | undefined>> = {
-  [CL.R]: [0],
-  [CL.A]: [3],
-  [CL.DEPTH]: [0],
-  [CL.INTENSITY]: [0],
-  [CL.LUMINANCE]: [0],
-  [CL.RG]: [0, 1],
-  [CL.RA]: [0, 3],
-  [CL.Rx]: [0, 3],
-  [CL.RGB]: [0, 1, 2],
-  [CL.RGx]: [0, 1, 3],
-  [CL.sRGB]: [0, 1, 2],
-  [CL.RGBA]: [0, 1, 2, 3],
-  [CL.BGRA]: [2, 1, 0, 3],
-  [CL.ARGB]: [3, 0, 1, 2],
-  [CL.ABGR]: [3, 2, 1, 0],
-  [CL.RGBx]: [0, 1, 2, 3],
-  [CL.sRGBA]: [0, 1, 2, 3],
-  [CL.sBGRA]: [2, 1, 0, 3],
-  [CL.sRGBx]: [0, 1, 2, 3],
-};
 
 type Encoding = "snorm" | "unorm" | "int" | "uint" | "half" | "float";
 
@@ -49,29 +26,19 @@ const CHANNEL_TYPES: Readonly<Record<number, { readonly encoding: Encoding; read
   [CL.FLOAT]: { encoding: "float", bits: 32 },
 };
 
-/** Types that hold a whole pixel in one word: the widths of red, green, blue and alpha, highest first. */
+/** Types that hold a whole pixel in one word: the widths of red, green and blue, highest first. */
 const PACKED_TYPES: Readonly<Record<number, readonly number[] | undefined>> = {
   [CL.UNORM_SHORT_565]: [5, 6, 5],
   [CL.UNORM_SHORT_555]: [5, 5, 5],
   [CL.UNORM_INT_101010]: [10, 10, 10],
-  [CL.UNORM_INT_101010_2]: [10, 10, 10, 2],
 };
 
-/** Whether the specification defines the format, whether or not a device supports it. */
-export function isValidFormat({ channelOrder, channelDataType }: ImageFormat): boolean {
-  if (channelDataType === CL.UNORM_INT_101010_2) return channelOrder === CL.RGBA;
-  if (PACKED_TYPES[channelDataType]) return channelOrder === CL.RGB || channelOrder === CL.RGBx;
-  return CHANNELS[channelOrder] !== undefined && CHANNEL_TYPES[channelDataType] !== undefined;
+function supported({ channelOrder, channelDataType }: ImageFormat): SupportedFormat {
+  return defined(findImageFormat(channelOrder, channelDataType), "the image format");
 }
 
-export function channelCount(channelOrder: number): number {
-  return defined(CHANNELS[channelOrder]).length;
-}
-
-export function pixelBytes({ channelOrder, channelDataType }: ImageFormat): number {
-  const widths = PACKED_TYPES[channelDataType];
-  if (widths) return widths[0] === 5 ? 2 : 4;
-  return (channelCount(channelOrder) * defined(CHANNEL_TYPES[channelDataType]).bits) / 8;
+export function pixelBytes(format: ImageFormat): number {
+  return supported(format).pixelBytes;
 }
 
 /** `colour` is a float4, int4 or uint4, as suits the format, or one float for CL_DEPTH. */
@@ -88,8 +55,8 @@ export function encodePixel(format: ImageFormat, colour: Uint8Array): Uint8Array
     return pixel;
   }
   const { encoding, bits } = defined(CHANNEL_TYPES[format.channelDataType]);
-  const isSrgb = [CL.sRGB, CL.sRGBA, CL.sBGRA, CL.sRGBx].includes(format.channelOrder);
-  for (const [index, component] of defined(CHANNELS[format.channelOrder]).entries()) {
+  const isSrgb = format.channelOrder === CL.sRGBA || format.channelOrder === CL.sBGRA;
+  for (const [index, component] of supported(format).components.entries()) {
     const channel = encodeChannel(encoding, bits, components, component, isSrgb && component < 3);
     storeLittleEndian(pixel, (index * bits) / 8, bits / 8, channel);
   }

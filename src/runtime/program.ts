@@ -84,7 +84,12 @@ export class Program extends Resource {
 
   /** One for each device that has one. */
   get executables(): Executable[] {
-    return this.devices.flatMap((device) => this.builds.get(device)?.executable ?? []);
+    return [...this.builds.values()].flatMap((build) => build.executable ?? []);
+  }
+
+  /** Of the kernels in any of its executables. */
+  get kernelNames(): string[] {
+    return [...new Set(this.executables.flatMap((executable) => [...executable.signatures.keys()]))];
   }
 
   /** Empty if the device has none. */
@@ -111,7 +116,7 @@ export class Program extends Resource {
       );
     }
     return this.run(devices, settings.options, (device) => {
-      const program = defined(this.builds.get(device)?.compiled, "the device's binary");
+      const program = defined(this.buildFor(device)?.compiled, "the device's binary");
       if (program.kind === "executable") return { status: "built", program, diagnostics: [] };
       return linkPrograms([program], "", device.info.target);
     });

@@ -1,0 +1,111 @@
+// The objects that the host program knows, by handle.
+//
+// A handle is valid for as long as its object lives, which can be after the host's last release: a
+// queue keeps its context alive, and a query can give that context's handle back.
+
+import { defined } from "../diagnostics/assert.ts";
+import * as CL from "../runtime/constants.ts";
+import { Context } from "../runtime/context.ts";
+import { Event } from "../runtime/event.ts";
+import { ImageObject } from "../runtime/image.ts";
+import { Kernel } from "../runtime/kernel.ts";
+import { BufferObject, MemoryObject } from "../runtime/memory.ts";
+import { type Platform, PlatformDevice } from "../runtime/platform.ts";
+import { Program } from "../runtime/program.ts";
+import { Queue } from "../runtime/queue.ts";
+import type { Resource } from "../runtime/resource.ts";
+import { Sampler } from "../runtime/sampler.ts";
+import { type Boundary, ClError, type Handle } from "./convention.ts";
+
+interface Api {
+  readonly platform: Platform;
+  readonly platformHandle: Handle;
+  readonly boundary: Boundary;
+}
+
+let opened: Api | undefined;
+const objects = new Map<Handle, Resource>();
+
+/** Opening it again forgets every handle. */
+export function openApi(platform: Platform, boundary: Boundary): void {
+  objects.clear();
+  opened = { platform, boundary, platformHandle: boundary.allocateHandle() };
+  for (const device of platform.devices) publish(device);
+}
+
+export function api(): Api {
+  return defined(opened, "the call to openApi");
+}
+
+/** Hands the caller's reference over to the host program. */
+export function publish(resource: Resource, handle = api().boundary.allocateHandle()): Handle {
+  resource.handle = handle;
+  resource.hostReferences = 1;
+  resource.whenDestroyed(forget);
+  objects.set(handle, resource);
+  return handle;
+}
+
+function forget(resource: Resource): void {
+  if (objects.get(resource.handle) !== resource) return;
+  objects.delete(resource.handle);
+  api().boundary.freeHandle(resource.handle);
+}
+
+export function hex(value: number | bigint): string {
+  return `0x${value.toString(16)}`;
+}
+
+class HandleKind<T extends Resource> {
+  private readonly type: abstract new (
+    ...args: never[]
+  ) => T;
+  private readonly noun: string;
+  private readonly errorCode: number;
+
+  constructor(type: abstract new (...args: never[]) => T, noun: string, errorCode: number) {
+    this.type = type;
+    this.noun = noun;
+    this.errorCode = errorCode;
+  }
+
+  /** `parameter` is its name in the specification. */
+  resolve(handle: Handle, parameter = this.noun, errorCode = this.errorCode): T {
+    const object = objects.get(handle);
+    if (object instanceof this.type) return object;
+    if (handle === 0) throw new ClError(errorCode, `${parameter} is NULL`);
+    const problem = object ? "is another kind of object" : "has been released, or never existed";
+    throw new ClError(errorCode, `${parameter} (${hex(handle)}) is not a valid ${this.noun}: it ${problem}`);
+  }
+
+  retain(handle: Handle): void {
+    this.resolve(handle).retain().hostReferences++;
+  }
+
+  release(handle: Handle): void {
+    const object = this.resolve(handle);
+    if (object.hostReferences === 0) {
+      throw new ClError(this.errorCode, `this ${this.noun} has been released more often than it was retained`);
+    }
+    object.hostReferences--;
+    object.release();
+  }
+}
+
+export const devices = new HandleKind(PlatformDevice, "device", CL.INVALID_DEVICE);
+export const contexts = new HandleKind(Context, "context", CL.INVALID_CONTEXT);
+export const queues = new HandleKind(Queue, "command_queue", CL.INVALID_COMMAND_QUEUE);
+export const events = new HandleKind(Event, "event", CL.INVALID_EVENT);
+export const memoryObjects = new HandleKind(MemoryObject, "memory object", CL.INVALID_MEM_OBJECT);
+export const buffers = new HandleKind(BufferObject, "buffer", CL.INVALID_MEM_OBJECT);
+export const images = new HandleKind(ImageObject, "image", CL.INVALID_MEM_OBJECT);
+export const samplers = new HandleKind(Sampler, "sampler", CL.INVALID_SAMPLER);
+export const programs = new HandleKind(Program, "program", CL.INVALID_PROGRAM);
+export const kernels = new HandleKind(Kernel, "kernel", CL.INVALID_KERNEL);
+
+/** What NULL means is up to the implementation; here it is the only platform. */
+export function resolvePlatform(handle: Handle): Platform {
+  const { platform, platformHandle } = api();
+  if (handle === 0 || handle === platformHandle) return platform;
+  throw new ClError(CL.INVALID_PLATFORM, `platform (${hex(handle)}) is not a valid platform`);
+}
