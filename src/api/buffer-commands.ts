@@ -68,7 +68,7 @@ function transfer(kind: "read" | "write", type: number) {
     const box = checkedRange(buffer, offsetBytes, sizeBytes, "buffer");
     const host = required(pointer, "ptr");
     checkHostAccess(buffer, kind);
-    return enqueueAndWait(submission(queue, type, waitList, event), { kind, box, host }, blocking, undefined);
+    return enqueueAndWait<void>(submission(queue, type, waitList, event), { kind, box, host }, blocking, undefined);
   };
 }
 
@@ -103,7 +103,7 @@ function rectangularTransfer(kind: "read" | "write", type: number) {
       hostLayout,
     };
     checkHostAccess(buffer, kind);
-    return enqueueAndWait(submission(queue, type, waitList, event), command, blocking, undefined);
+    return enqueueAndWait<void>(submission(queue, type, waitList, event), command, blocking, undefined);
   };
 }
 

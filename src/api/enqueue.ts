@@ -20,7 +20,7 @@ export interface Submission {
   readonly event: Handle;
 }
 
-/** Checks the wait list. Nothing after this fails, so it comes before any step that has an effect. */
+/** Checks the wait list. It is a step of its own so that a call can take it before any that has an effect. */
 export function submission(queue: Queue, type: number, waitList: WaitList, event: Handle): Submission {
   const handles = counted(waitList, "event_wait_list", CL.INVALID_EVENT_WAIT_LIST);
   if (handles.length === 0) return { queue, type, waitFor: NO_EVENTS, event };

@@ -75,7 +75,7 @@ function transfer(kind: "read" | "write", type: number) {
     const hostLayout = checkedHostLayout(image, box, rowPitch, slicePitch);
     const command = { kind, box, host: required(pointer, "ptr"), hostLayout };
     checkHostAccess(image, kind);
-    return enqueueAndWait(submission(queue, type, waitList, event), command, blocking, undefined);
+    return enqueueAndWait<void>(submission(queue, type, waitList, event), command, blocking, undefined);
   };
 }
 

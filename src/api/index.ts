@@ -44,7 +44,7 @@
 //
 // Callbacks get: for an event (event, status); for a program, memory object or context being built
 // or destroyed (handle); for a context's errors (message).
-// The functions of features that no device has (pipes, IL, native kernels, device queues, OpenGL)
+// The functions of features that no device has (pipes, IL, native kernels, device queues)
 // take only their leading handles, and always throw.
 
 export * from "./buffer.ts";

@@ -95,7 +95,7 @@ export function clEnqueueSVMMemcpy(
   const target = findRange(context, to.address, sizeBytes, "dst_ptr");
   const source = findRange(context, from.address, sizeBytes, "src_ptr");
   const submitted = submission(queue, CL.COMMAND_SVM_MEMCPY, waitList, event);
-  const submit = (command: Command): Blocking<void> => enqueueAndWait(submitted, command, blocking, undefined);
+  const submit = (command: Command): Blocking<void> => enqueueAndWait<void>(submitted, command, blocking, undefined);
   if (source && target) return submit({ kind: "copy", source, target });
   if (source) return submit({ kind: "read", box: source, host: to });
   if (target) return submit({ kind: "write", box: target, host: from });
@@ -106,7 +106,7 @@ export function clEnqueueSVMMemcpy(
   const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
   try {
     const command: Command = { kind: "read", box: staging.contents, host: to };
-    return enqueueAndWait({ ...submitted, waitFor: [staged] }, command, blocking, undefined);
+    return enqueueAndWait<void>({ ...submitted, waitFor: [staged] }, command, blocking, undefined);
   } finally {
     staged.release();
     staging.release();
@@ -142,7 +142,12 @@ export function clEnqueueSVMMap(
   if (sizeBytes === 0) throw invalidValue("size is 0");
   checkMapFlags(flags, box.memory);
   const submitted = submission(queue, CL.COMMAND_SVM_MAP, waitList, event);
-  return enqueueAndWait(submitted, { kind: "map", mapping: box.memory.beginMapping(box, flags) }, blocking, undefined);
+  return enqueueAndWait<void>(
+    submitted,
+    { kind: "map", mapping: box.memory.beginMapping(box, flags) },
+    blocking,
+    undefined,
+  );
 }
 
 export function clEnqueueSVMUnmap(queueHandle: Handle, address: bigint, waitList: WaitList, event: Handle): void {

@@ -48,30 +48,3 @@ export function clSetCommandQueueProperty(queue: Handle): never {
   queues.resolve(queue);
   throw lacks("changing the properties of a queue");
 }
-
-function createFromGl(context: Handle): never {
-  contexts.resolve(context);
-  throw lacks("sharing with OpenGL", CL.INVALID_CONTEXT);
-}
-
-function queryGlObject(memory: Handle): never {
-  memoryObjects.resolve(memory, "memobj");
-  throw lacks("sharing with OpenGL", CL.INVALID_GL_OBJECT);
-}
-
-function enqueueGlObjects(queue: Handle): never {
-  queues.resolve(queue);
-  throw lacks("sharing with OpenGL", CL.INVALID_CONTEXT);
-}
-
-export {
-  createFromGl as clCreateFromGLBuffer,
-  createFromGl as clCreateFromGLRenderbuffer,
-  createFromGl as clCreateFromGLTexture,
-  createFromGl as clCreateFromGLTexture2D,
-  createFromGl as clCreateFromGLTexture3D,
-  enqueueGlObjects as clEnqueueAcquireGLObjects,
-  enqueueGlObjects as clEnqueueReleaseGLObjects,
-  queryGlObject as clGetGLObjectInfo,
-  queryGlObject as clGetGLTextureInfo,
-};

@@ -146,11 +146,7 @@ export class Program extends Resource {
     for (const device of devices) {
       const previous = this.builds.get(device);
       previous?.executable?.release();
-      const build = load(
-        device,
-        catchCompilerBugs(() => translate(device)),
-        options,
-      );
+      const build = load(device, translate(device), options);
       // A binary is all that such a program has, so a failed build must not lose it.
       const compiled = build.compiled ?? (this.origin.kind === "binary" ? previous?.compiled : undefined);
       this.builds.set(device, { ...build, compiled });
@@ -175,14 +171,4 @@ function load(device: PlatformDevice, result: BuildResult, options: string): Bui
   if (loaded) return { status, options, diagnostics, compiled, executable: new Executable(compiled, loaded) };
   const message = "the device has no room for the program's variables";
   return { status: "out-of-memory", options, diagnostics: [...diagnostics, { severity: "error", message }] };
-}
-
-/** A bug in the compiler fails one build, with a log that can be reported, and not the host program. */
-function catchCompilerBugs(translate: () => BuildResult): BuildResult {
-  try {
-    return translate();
-  } catch (error) {
-    const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
-    return { status: "failed", diagnostics: [{ severity: "error", message: `internal compiler error: ${detail}` }] };
-  }
 }
