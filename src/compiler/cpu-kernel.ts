@@ -39,7 +39,8 @@ export interface CpuRequest {
  * - There is no `ptr` and no variable. An address is an `i32` offset in device memory.
  * - An `i8` or `i16` comes only from a load, gather, `trunc` or literal, and goes only to a store,
  *   scatter, `sext` or `zext`.
- * - Every vector has `lanes` lanes, and `bitcast` keeps the number of lanes.
+ * - Every vector has `lanes` lanes, and `bitcast` keeps the number of lanes. Only `load`, `store`
+ *   and `shuffle` also handle shorter vectors of `i32`, in multiples of 4 lanes.
  * - These are gone: address, ptradd, spaceCast, inSpace, ptrtoint, inttoptr, declare, copy, clear,
  *   workItem, imageInfo, printfBuffer, the barriers and the sub-group operations.
  */

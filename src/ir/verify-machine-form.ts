@@ -39,7 +39,9 @@ export function verifyMachineForm(fn: Func, lanes: number): void {
     const { op, type } = value;
     if (LOWERED_AWAY.has(op)) reportBrokenIr(fn, `'${op}' is left`, culprit);
     if (type.element === "ptr") reportBrokenIr(fn, "a pointer is left", culprit);
-    if (type.lanes !== 1 && type.lanes !== lanes) reportBrokenIr(fn, `a vector does not have ${lanes} lanes`, culprit);
+    const isPiece = type.element === "i32" && type.lanes % 4 === 0 && (op === "load" || op === "shuffle");
+    if (type.lanes !== 1 && type.lanes !== lanes && !isPiece)
+      reportBrokenIr(fn, `a vector does not have ${lanes} lanes`, culprit);
     if (op === "bitcast" && type.lanes !== value.args[0].type.lanes) {
       reportBrokenIr(fn, "a bitcast changes the number of lanes", culprit);
     }

@@ -11,7 +11,8 @@ import { defined } from "../../diagnostics/assert.ts";
 import type { Loop } from "../../ir/loops.ts";
 import { type Block, type Edge, type Func, isLiteral, type Value } from "../../ir/module.ts";
 import type { Nesting } from "../../ir/structure.ts";
-import { inferShape, literalShape } from "./infer-shape.ts";
+import { I32 } from "../../ir/types.ts";
+import { guessStride, inferShape, literalShape } from "./infer-shape.ts";
 import { type Shape, type Shapes, sameShape, VARYING } from "./shape.ts";
 import { Agenda, mustWait, outside, type Parked, withStops } from "./stops.ts";
 
@@ -27,6 +28,7 @@ export class Divergence {
   readonly shapes: Shapes;
   private readonly nesting: Nesting;
   private readonly known = new Map<Value, Shape>();
+  private readonly guesses = new Map<Value, number | undefined>();
   private readonly onBases = new Set<Value>();
   /** For each loop, the labels outside it where its lanes get parked; undefined stands for the return. */
   private readonly parkedExits = new Map<Loop, Set<Block | undefined>>();
@@ -52,6 +54,12 @@ export class Divergence {
 
   shapeOf(value: Value): Shape {
     return isLiteral(value) ? literalShape(value, this.shapes) : defined(this.known.get(value), "a shape");
+  }
+
+  /** The step from lane to lane that a value has, or if it is varying, probably has. */
+  likelyStride(value: Value): number | undefined {
+    const shape = this.shapeOf(value);
+    return shape.kind === "varying" ? this.guesses.get(value) : this.shapes.stride(shape);
   }
 
   /** See `Inference.on`. */
@@ -98,6 +106,10 @@ export class Divergence {
       const operands = inst.args.map((arg) => this.shapeOf(arg));
       const { shape, on } = inferShape(inst, operands, this.shapes);
       this.known.set(inst, shape);
+      if (shape.kind === "varying" && inst.type === I32) {
+        const strides = inst.args.map((arg) => this.likelyStride(arg));
+        this.guesses.set(inst, guessStride(inst, strides));
+      }
       if (on === "bases") this.onBases.add(inst);
       else this.onBases.delete(inst);
     }
@@ -172,6 +184,9 @@ export class Divergence {
     const isHeader = this.nesting.loops.loopHeadedBy(edge.to) !== undefined;
     edge.to.params.forEach((param, i) => {
       const old = this.known.get(param);
+      // A parameter's guess stands only while every argument agrees with it.
+      const guess = this.likelyStride(edge.args[i]);
+      this.guesses.set(param, !old || this.guesses.get(param) === guess ? guess : undefined);
       const incoming = blended ? VARYING : this.shapeOf(edge.args[i]);
       let shape = old ? this.shapes.meet(old, incoming) : incoming;
       if (old && sameShape(old, shape)) return;

@@ -10,6 +10,12 @@ import type { Affine, Gang, Shape, Shapes } from "./shape.ts";
 /** One value for each vector of the gang: its scalar base if the shape is affine, else the vector itself. */
 export type Parts = readonly Value[];
 
+/** A value across the gang. */
+export interface Spread {
+  readonly shape: Shape;
+  readonly parts: Parts;
+}
+
 /** The active lanes of each vector, at least one in the gang. Undefined when all are. */
 export type Mask = Parts | undefined;
 
@@ -35,8 +41,11 @@ export class GangValues {
     this.parts.set(value, parts);
   }
 
-  partsOf(value: Value): Parts {
-    return isLiteral(value) ? this.eachVector(() => value) : defined(this.parts.get(value), "a vectorised value");
+  of(value: Value): Spread {
+    const parts = isLiteral(value)
+      ? this.eachVector(() => value)
+      : defined(this.parts.get(value), "a vectorised value");
+    return { shape: this.shapeOf(value), parts };
   }
 
   eachVector<T>(make: (vector: number) => T): T[] {
@@ -44,7 +53,7 @@ export class GangValues {
   }
 
   /** Makes one part for each distinct base of a shape. */
-  eachBase(shape: Affine, make: (vector: number) => Value): Parts {
+  eachBase(shape: Pick<Affine, "bases">, make: (vector: number) => Value): Parts {
     const parts: Value[] = [];
     for (const [vector, base] of shape.bases.entries()) parts.push(base === vector ? make(vector) : parts[base]);
     return parts;
@@ -66,16 +75,13 @@ export class GangValues {
   }
 
   /** One lane as a scalar. */
-  lane(value: Value, vector: number, lane: number): Value {
-    const shape = this.shapeOf(value);
-    const part = this.partsOf(value)[vector];
+  lane({ shape, parts }: Spread, vector: number, lane: number): Value {
+    const part = parts[vector];
     if (shape.kind === "varying") return this.build.extract(part, lane);
     return this.plus(part, shape.offsets[vector * this.gang.lanes + lane]);
   }
 
-  vectors(value: Value): Parts {
-    const shape = this.shapeOf(value);
-    const parts = this.partsOf(value);
+  vectors({ shape, parts }: Spread): Parts {
     if (shape.kind === "varying") return parts;
     const splats = this.eachBase(shape, (vector) => this.splat(parts[vector]));
     if (shape.offsets === this.shapes.noOffsets) return splats;
@@ -91,10 +97,9 @@ export class GangValues {
   }
 
   /** The parts that a value has under a less exact shape. */
-  reshaped(value: Value, target: Shape): Parts {
-    const shape = this.shapeOf(value);
+  reshaped(value: Spread, target: Shape): Parts {
+    const { shape, parts } = value;
     if (target.kind === "varying" || shape.kind === "varying") return this.vectors(value);
-    const parts = this.partsOf(value);
     const gap = (vector: number): number =>
       this.shapes.firstOffset(shape, vector) - this.shapes.firstOffset(target, vector);
     return this.eachBase(target, (vector) => this.plus(parts[vector], gap(vector)));

@@ -16,6 +16,9 @@ export interface Inference {
 
 const VARIES: Inference = { shape: VARYING, on: "values" };
 
+/** An index that wraps less often than this is not worth testing for. */
+const LONG_RUN = 32;
+
 export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shapes): Inference {
   const runsOnce = OPS[inst.op].effect === "pure" || inst.op === "load";
   if (!runsOnce || !operands.every((shape): shape is Affine => shape.kind === "affine")) return VARIES;
@@ -28,6 +31,44 @@ export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shap
   if (operands.some((shape) => shapes.stride(shape) !== 0)) return VARIES;
   const rebased = operands.map((shape) => shapes.rebased(shape));
   return { shape: scalarResult(inst, rebased, shapes), on: "values" };
+}
+
+/**
+ * The stride that a varying result has in most vectors, given its operands' strides. Clamping,
+ * wrapping and dividing an index break its pattern only here and there.
+ */
+export function guessStride(inst: Value, strides: readonly (number | undefined)[]): number | undefined {
+  const [a, b] = inst.op === "select" ? strides.slice(1) : strides;
+  if (a === undefined || b === undefined) return undefined;
+  const by = smallConstant(inst.args[1]);
+  const isCoarse = b === 0 && (by === undefined || by >= LONG_RUN - 1);
+  switch (inst.op) {
+    case "add":
+      return a + b;
+    case "sub":
+      return a - b;
+    case "mul":
+      return by !== undefined ? a * by : a === 0 && b === 0 ? 0 : undefined;
+    case "shl":
+      return by !== undefined ? a << by : a === 0 && b === 0 ? 0 : undefined;
+    case "smin":
+    case "smax":
+    case "umin":
+    case "umax":
+    case "select":
+    case "or":
+    case "xor":
+      return a === b || b === 0 ? a : a === 0 ? b : undefined;
+    case "and":
+    case "urem":
+    case "srem":
+      return isCoarse ? a : undefined;
+    case "udiv":
+    case "sdiv":
+      return isCoarse && Math.abs(a) <= 1 ? 0 : undefined;
+    default:
+      return undefined;
+  }
 }
 
 export function literalShape(literal: Value, shapes: Shapes): Shape {

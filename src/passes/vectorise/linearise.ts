@@ -16,7 +16,7 @@ import { I1, type Type } from "../../ir/types.ts";
 import { CopyBudget } from "./copy-budget.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 import { Agenda, mustWait, outside, type Parked, withStops } from "./stops.ts";
-import { widenInst } from "./widen-inst.ts";
+import { widenBlock } from "./widen-inst.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 
 interface Stop {
@@ -87,10 +87,7 @@ export class Lineariser {
       const slots = this.paramSlots.get(param);
       if (slots) values.bind(param, this.read(slots));
     }
-    for (const inst of block.insts) {
-      this.build.location = inst.location;
-      values.bind(inst, widenInst(inst, place.mask, values, this.memory));
-    }
+    widenBlock(block, place.mask, values, this.memory);
     const { terminator } = block;
     this.build.location = terminator.location;
     if (terminator.kind === "trap") this.build.trap();
@@ -166,7 +163,7 @@ export class Lineariser {
   private emitUniformBranch(from: Block, place: Place): void {
     const { build } = this;
     const { kind, args, edges, cases } = from.terminator;
-    const condition = this.values.partsOf(args[0])[0];
+    const condition = this.values.of(args[0]).parts[0];
     const sides = edges.map(() => build.newBlock());
     if (kind === "branch") build.branch(condition, sides[0], sides[1]);
     else build.switch(condition, cases, sides);
@@ -203,7 +200,7 @@ export class Lineariser {
 
   private edgeMasks({ kind, args, cases }: Terminator, mask: Mask): Parts[] {
     const { build, values } = this;
-    const tested = values.vectors(args[0]);
+    const tested = values.vectors(values.of(args[0]));
     const taken =
       kind === "branch" ? [tested] : cases.map((value) => tested.map((part) => build.op("eq", part, value)));
     const none = values.eachDistinct(taken, (hits) => build.not(hits.reduce((a, b) => build.op("or", a, b))));
@@ -283,7 +280,7 @@ export class Lineariser {
     edge.to.params.forEach((param, i) => {
       const shape = values.shapeOf(param);
       const slots = this.slotsOf(param);
-      const parts = values.reshaped(edge.args[i], shape);
+      const parts = values.reshaped(values.of(edge.args[i]), shape);
       const earlier = joining && this.read(slots);
       this.write(slots, earlier ? parts.map((part, k) => build.select(joining[k], part, earlier[k])) : parts);
     });

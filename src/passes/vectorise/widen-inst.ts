@@ -1,14 +1,26 @@
-// Emits one scalar instruction for a whole gang.
+// Emits scalar instructions for a whole gang.
 
 import { cloneInst } from "../../ir/clone.ts";
-import { constant, undef, type Value } from "../../ir/module.ts";
+import { type Block, constant, undef, type Value } from "../../ir/module.ts";
 import { I32, type Type, VOID } from "../../ir/types.ts";
+import { findAccessGroups } from "./access-groups.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
+import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 
 export const SUB_GROUP_LANES = 8;
 
-export function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
+export function widenBlock(block: Block, mask: Mask, values: GangValues, memory: MemoryWidener): void {
+  const groups = findAccessGroups(block, values.divergence);
+  for (const inst of block.insts) {
+    values.build.location = inst.location;
+    const group = groups.get(inst);
+    if (!group) values.bind(inst, widenInst(inst, mask, values, memory));
+    else if (group.anchor.inst === inst) (inst.op === "load" ? loadGroup : storeGroup)(group, mask, values, memory);
+  }
+}
+
+function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
   const { build } = values;
   switch (inst.op) {
     case "load":
@@ -46,11 +58,13 @@ function widenPure(inst: Value, values: GangValues): Parts {
   if (shape.kind === "affine") {
     const onBases = values.divergence.appliesToBases(inst);
     return values.eachBase(shape, (vector) => {
-      const args = inst.args.map((arg) => (onBases ? values.partsOf(arg)[vector] : values.lane(arg, vector, 0)));
+      const args = inst.args.map((arg) =>
+        onBases ? values.of(arg).parts[vector] : values.lane(values.of(arg), vector, 0),
+      );
       return emitLike(inst, args, inst.type, values);
     });
   }
-  const operands = inst.args.map((arg) => values.vectors(arg));
+  const operands = inst.args.map((arg) => values.vectors(values.of(arg)));
   return values.eachDistinct(operands, (args) => emitLike(inst, args, values.vectorType(inst.type), values));
 }
 
@@ -58,7 +72,7 @@ function widenPure(inst: Value, values: GangValues): Parts {
 function laneByLane(inst: Value, mask: Mask, values: GangValues): Parts {
   const { build, gang } = values;
   const once = (vector: number, lane: number): Value => {
-    const args = inst.args.map((arg) => values.lane(arg, vector, lane));
+    const args = inst.args.map((arg) => values.lane(values.of(arg), vector, lane));
     return emitLike(inst, args, inst.type, values);
   };
   const onceIf = (active: Value, vector: number, lane: number): Value => {
@@ -88,7 +102,7 @@ function subGroupStarts(vector: number, lanes: number): number[] {
 function ballot(vote: Value, mask: Mask, values: GangValues): Parts {
   const { build, gang } = values;
   const bits = values
-    .vectors(vote)
+    .vectors(values.of(vote))
     .map((part, vector) => build.emit("laneBits", I32, [mask ? build.op("and", part, mask[vector]) : part], undefined));
   const ofSubGroup = (start: number): Value => {
     const first = Math.floor(start / gang.lanes);
@@ -108,9 +122,9 @@ function shuffle(inst: Value, mask: Mask, values: GangValues, memory: MemoryWide
   const { build, gang } = values;
   const zero = constant(values.vectorType(I32), 0);
   const offered = values
-    .vectors(inst.args[0])
+    .vectors(values.of(inst.args[0]))
     .map((part, vector) => (mask ? build.select(mask[vector], part, zero) : part));
-  const wanted = values.vectors(inst.args[1]).map((part, vector) => {
+  const wanted = values.vectors(values.of(inst.args[1])).map((part, vector) => {
     const starts = values.integers(subGroupStarts(vector, gang.lanes));
     return build.op("add", build.op("and", part, SUB_GROUP_LANES - 1), starts);
   });
