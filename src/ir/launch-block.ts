@@ -37,6 +37,9 @@ export const MAX_ALIGN_BYTES = 128;
 /** Code may read, but never changes, this many bytes before and after an allocation. */
 export const SLACK_BYTES = 256;
 
+/** Nothing is allocated below this address. A `load` from there may trap; a `gather` does not. */
+export const NULL_PAGE_BYTES = 65536;
+
 /** An image argument points to one of these. `data` is a u64 and the rest are u32. */
 export const IMAGE_DESCRIPTOR: Record<ImageField, number> = {
   data: 0,

@@ -1,0 +1,65 @@
+// Patterns in machine-form IR that more than one CPU back end has a better spelling for.
+
+import { NULL_PAGE_BYTES } from "../ir/launch-block.ts";
+import { integerValue, sameValue, type Value } from "../ir/module.ts";
+import type { AddressSpace } from "../ir/types.ts";
+
+export interface Displaced {
+  readonly base: Value;
+  readonly offsetBytes: number;
+}
+
+/**
+ * Splits an address into a base and a constant that the hardware may add without wrapping. The
+ * sum could only wrap to an address below the constant, and those are in the null page.
+ */
+export function splitAddress(address: Value): Displaced {
+  let base = address;
+  let offsetBytes = 0;
+  for (let step = splitSum(base); step; step = splitSum(base)) {
+    if (step.offsetBytes < 0 || offsetBytes + step.offsetBytes >= NULL_PAGE_BYTES) break;
+    base = step.base;
+    offsetBytes += step.offsetBytes;
+  }
+  return { base, offsetBytes };
+}
+
+/** Matches `base + constant`. */
+export function splitSum(value: Value): Displaced | undefined {
+  if (value.op !== "add") return undefined;
+  const [a, b] = value.args;
+  const addend = integerValue(b) ?? integerValue(a);
+  return addend === undefined ? undefined : { base: b.op === "const" ? a : b, offsetBytes: Number(addend) };
+}
+
+/** The `x` of `x ^ -1`. */
+export function complemented(value: Value): Value | undefined {
+  if (value.op !== "xor") return undefined;
+  const [a, b] = value.args;
+  return isAllOnes(b) ? a : isAllOnes(a) ? b : undefined;
+}
+
+export function isAllOnes(value: Value): boolean {
+  return integerValue(value) === (value.type.bits === 1 ? 1n : -1n);
+}
+
+/** Matches `a < b ? a : b` as "min" and `a > b ? a : b` as "max". With a NaN or two zeros, both give `b`. */
+export function matchMinMax(select: Value): { kind: "min" | "max"; a: Value; b: Value } | undefined {
+  const [condition, a, b] = select.args;
+  if (condition.op !== "flt") return undefined;
+  const [less, greater] = condition.args;
+  if (sameValue(less, a) && sameValue(greater, b)) return { kind: "min", a, b };
+  if (sameValue(less, b) && sameValue(greater, a)) return { kind: "max", a, b };
+  return undefined;
+}
+
+/** Whether dividing by `divisor` is sure to be defined in hardware. */
+export function isSafeDivisor(divisor: Value): boolean {
+  const value = integerValue(divisor);
+  return value !== undefined && value !== 0n && value !== -1n;
+}
+
+/** Whether only the running thread can see memory of this space: one thread runs a whole group. */
+export function isThreadOwned(space: AddressSpace): boolean {
+  return space === "local" || space === "private";
+}

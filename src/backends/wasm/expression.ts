@@ -1,0 +1,91 @@
+// Small trees of WebAssembly instructions, in which instruction selection is written.
+//
+// A tree is evaluated wherever it is emitted, so one that is needed twice goes into a local first.
+
+import type { Constant } from "../../ir/ops.ts";
+import { CONTROL, opcodeOf, signedLeb, unsignedLeb, type WasmType } from "./opcodes.ts";
+
+/** One of any number of locals. Those that are never live together end up sharing an index. */
+export interface Local {
+  readonly kind: "local";
+  readonly type: WasmType;
+  readonly id: number;
+}
+
+export interface Operation {
+  readonly kind: "operation";
+  readonly type: WasmType;
+  readonly operands: readonly Expr[];
+  /** The opcode and its immediates. */
+  readonly bytes: readonly number[];
+}
+
+export type Expr = Local | Operation;
+
+export function op(name: string, ...operands: Expr[]): Operation {
+  const { bytes, result } = opcodeOf(name);
+  return { kind: "operation", type: result, operands, bytes };
+}
+
+export function opWith(name: string, immediates: readonly number[], ...operands: Expr[]): Operation {
+  const { bytes, result } = opcodeOf(name);
+  return { kind: "operation", type: result, operands, bytes: bytes.concat(immediates) };
+}
+
+/** Where an access goes. Unlike `i32.add`, adding the offset does not wrap. */
+export interface Address {
+  readonly base: Expr;
+  readonly offsetBytes: number;
+}
+
+/** The immediates of an access. Only an atomic one has to state its true alignment. */
+export function memoryArgument(offsetBytes: number, alignBytes = 1): number[] {
+  return [Math.log2(alignBytes), ...unsignedLeb(offsetBytes)];
+}
+
+export function access(name: string, address: Address, ...operands: Expr[]): Operation {
+  return opWith(name, memoryArgument(address.offsetBytes), address.base, ...operands);
+}
+
+export function accessLane(name: string, address: Address, vector: Expr, lane: number): Operation {
+  return opWith(name, [...memoryArgument(address.offsetBytes), lane], address.base, vector);
+}
+
+export function select(condition: Expr, ifTrue: Expr, ifFalse: Expr): Operation {
+  return { kind: "operation", type: ifTrue.type, operands: [ifTrue, ifFalse, condition], bytes: [CONTROL.select] };
+}
+
+export function i32(value: number): Operation {
+  return scalarConstant("i32", BigInt(value));
+}
+
+export function scalarConstant(type: WasmType, value: Constant): Operation {
+  const isInteger = type === "i32" || type === "i64";
+  const bytes = isInteger ? signedLeb(BigInt.asIntN(type === "i32" ? 32 : 64, BigInt(value))) : laneBytes(type, value);
+  return opWith(`${type}.const`, bytes);
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+function laneBytes(type: WasmType, value: Constant): number[] {
+  if (type === "f32") scratch.setFloat32(0, Number(value), true);
+  else if (type === "f64") scratch.setFloat64(0, Number(value), true);
+  else scratch.setBigInt64(0, BigInt.asIntN(64, BigInt(value)), true);
+  const bytes: number[] = [];
+  for (let index = type === "i32" || type === "f32" ? 3 : 7; index >= 0; index--)
+    bytes.unshift(scratch.getUint8(index));
+  return bytes;
+}
+
+/** The 16 bytes of a vector whose lanes are `values`, repeated to fill it. */
+export function vectorBytes(laneType: WasmType, values: readonly Constant[]): number[] {
+  const bytes: number[] = [];
+  for (let lane = 0; bytes.length < 16; lane++) bytes.push(...laneBytes(laneType, values[lane % values.length]));
+  return bytes;
+}
+
+/** Picks four 32-bit lanes from two vectors laid end to end. */
+export function shuffle32(a: Expr, b: Expr, lanes: readonly number[]): Operation {
+  const bytes = lanes.flatMap((lane) => [4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3]);
+  return opWith("i8x16.shuffle", bytes, a, b);
+}

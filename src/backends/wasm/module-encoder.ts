@@ -1,0 +1,75 @@
+// The binary format of a WebAssembly module that imports `env.memory` and exports one function, `run`.
+
+import { opWith } from "./expression.ts";
+import { CONTROL, TYPE_CODES, unsignedLeb, type WasmType } from "./opcodes.ts";
+
+export interface EncodedFunction {
+  /** For profilers and stack traces. */
+  readonly name: string;
+  readonly params: readonly WasmType[];
+  readonly results: readonly WasmType[];
+  readonly body: readonly number[];
+}
+
+export interface ModuleContents {
+  readonly functions: readonly EncodedFunction[];
+  readonly entryIndex: number;
+  /** The initial bytes of mutable `v128` globals. */
+  readonly globals: readonly (readonly number[])[];
+  readonly memory: "shared" | "unshared" | "none";
+}
+
+type Bytes = readonly number[];
+
+const HEADER = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+const SECTION = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10 };
+const KIND = { function: 0, memory: 2 };
+const FUNCTION_TYPE = 0x60;
+const NO_MAXIMUM = 0;
+const SHARED_WITH_MAXIMUM = 3;
+const MUTABLE = 1;
+const FUNCTION_NAMES = 1;
+const MAX_PAGES = 65536;
+
+export function encodeModule({ functions, entryIndex, globals, memory }: ModuleContents): Uint8Array<ArrayBuffer> {
+  const limits = memory === "shared" ? [SHARED_WITH_MAXIMUM, 0, ...unsignedLeb(MAX_PAGES)] : [NO_MAXIMUM, 0];
+  const imports = memory === "none" ? [] : [join(text("env"), text("memory"), [KIND.memory], limits)];
+  const types = (list: readonly WasmType[]): Bytes => sized(list.map((type) => TYPE_CODES[type]));
+  const signatures = functions.map((fn) => join([FUNCTION_TYPE], types(fn.params), types(fn.results)));
+  const definitions = globals.map((bytes) =>
+    join([TYPE_CODES.v128, MUTABLE], opWith("v128.const", bytes).bytes, [CONTROL.end]),
+  );
+  const names = functions.map((fn, index) => join(unsignedLeb(index), text(fn.name)));
+  return new Uint8Array(
+    join(
+      HEADER,
+      section(SECTION.type, counted(signatures)),
+      section(SECTION.import, counted(imports)),
+      section(SECTION.function, counted(functions.map((_, index) => unsignedLeb(index)))),
+      section(SECTION.global, counted(definitions)),
+      section(SECTION.export, counted([join(text("run"), [KIND.function], unsignedLeb(entryIndex))])),
+      section(SECTION.code, counted(functions.map((fn) => sized(fn.body)))),
+      section(SECTION.custom, join(text("name"), section(FUNCTION_NAMES, counted(names)))),
+    ),
+  );
+}
+
+function join(first: Bytes, ...rest: Bytes[]): Bytes {
+  return first.concat(...rest);
+}
+
+function sized(bytes: Bytes): Bytes {
+  return join(unsignedLeb(bytes.length), bytes);
+}
+
+function counted(entries: readonly Bytes[]): Bytes {
+  return join(unsignedLeb(entries.length), ...entries);
+}
+
+function section(id: number, contents: Bytes): Bytes {
+  return join([id], sized(contents));
+}
+
+function text(string: string): Bytes {
+  return sized([...new TextEncoder().encode(string)]);
+}

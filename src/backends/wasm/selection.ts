@@ -1,0 +1,144 @@
+// What instruction selection knows while it goes through one function: where each IR value is.
+//
+// A value is held in one part, or in two for a vector of 64-bit lanes. An `i1` is 0 or 1 as a
+// scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` sits in the low end of 32 bits.
+
+import { defined } from "../../diagnostics/assert.ts";
+import { type Func, isLiteral, type Value } from "../../ir/module.ts";
+import type { Constant, Op } from "../../ir/ops.ts";
+import type { Type } from "../../ir/types.ts";
+import { type Expr, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
+import { FunctionCode } from "./function-code.ts";
+import type { WasmType } from "./opcodes.ts";
+
+export const LANES = 4;
+
+export interface WasmOptions {
+  /** Whether the memory is shared between threads. */
+  readonly sharedMemory: boolean;
+  /** Whether the engine has relaxed SIMD, with a fused `madd`. The IR holds no `fma` otherwise. */
+  readonly relaxedSimd: boolean;
+}
+
+/** What the functions of a module share. */
+export interface ModuleContext {
+  readonly options: WasmOptions;
+  readonly functionIndices: ReadonlyMap<Func, number>;
+  readonly globals: (readonly number[])[];
+}
+
+/** Each costs a stack slot and a load on entry. */
+const MAX_PINNED_CONSTANTS = 256;
+
+export function laneTypeOf(type: Type): WasmType {
+  return type.bits < 32 ? "i32" : (type.element as WasmType);
+}
+
+/** The prefix of the SIMD instructions for a type's lanes. */
+export function shapeOf(type: Type): string {
+  return `${laneTypeOf(type)}x${type.bits === 64 ? 2 : 4}`;
+}
+
+export function partTypesOf(type: Type): WasmType[] {
+  if (type.element === "void") return [];
+  if (type.lanes === 1) return [laneTypeOf(type)];
+  return type.bits === 64 ? ["v128", "v128"] : ["v128"];
+}
+
+export class Selection {
+  readonly code: FunctionCode;
+  readonly module: ModuleContext;
+  /** For a comparison of 64-bit lanes, its result before it was packed into 32-bit lanes. */
+  readonly wideMasks = new Map<Value, readonly Expr[]>();
+  /** For a scalar that was computed in a vector, that vector. Only lane 0 means anything. */
+  readonly inLaneZero = new Map<Value, Expr>();
+  private readonly values = new Map<Value, readonly Expr[]>();
+  private readonly usesOfLoads = new Map<Value, Op | undefined>();
+  private readonly pinned = new Map<string, Expr>();
+
+  constructor(fn: Func, module: ModuleContext) {
+    this.module = module;
+    this.code = new FunctionCode(fn.paramTypes.flatMap(partTypesOf));
+    const params = [...this.code.params];
+    for (const param of fn.blocks[0].params) this.values.set(param, params.splice(0, partTypesOf(param.type).length));
+    for (const { insts, terminator } of fn.blocks) {
+      for (const inst of insts) this.noteUses(inst.args, inst.op);
+      this.noteUses(terminator.args, undefined);
+      for (const edge of terminator.edges) this.noteUses(edge.args, undefined);
+    }
+  }
+
+  /** Whether `value` is a load or gather, all of whose users are the operation `user`. */
+  isLoadedOnlyFor(value: Value, user: Op): boolean {
+    return this.usesOfLoads.get(value) === user;
+  }
+
+  define(value: Value, parts: readonly Expr[]): void {
+    this.values.set(
+      value,
+      parts.map((part) => this.code.keep(part)),
+    );
+  }
+
+  parts(value: Value): readonly Expr[] {
+    let parts = this.values.get(value);
+    if (parts) return parts;
+    if (isLiteral(value)) return this.literal(value.type, value.op === "const" ? value.attr : 0);
+    // A block's parameter, met at the first edge to its block.
+    parts = partTypesOf(value.type).map((type) => this.code.newLocal(type));
+    this.values.set(value, parts);
+    return parts;
+  }
+
+  /** The only part of a value. */
+  whole(value: Value): Expr {
+    return this.parts(value)[0];
+  }
+
+  /**
+   * V8 builds a vector constant from immediates where it is used, even in a loop. Reading it from
+   * a mutable global on entry pins it, so that a loop finds it in a register or on the stack.
+   */
+  vectorConstant(laneType: WasmType, ...lanes: Constant[]): Expr {
+    const bytes = vectorBytes(laneType, lanes);
+    const isTrivial = bytes.every((byte) => byte === 0) || bytes.every((byte) => byte === 0xff);
+    if (isTrivial || !this.code.isInLoop) return opWith("v128.const", bytes);
+    const key = bytes.join();
+    if (!this.pinned.has(key) && this.pinned.size < MAX_PINNED_CONSTANTS) {
+      this.pinned.set(key, this.code.readGlobalOnEntry("v128", this.module.globals.push(bytes) - 1));
+    }
+    return this.pinned.get(key) ?? opWith("v128.const", bytes);
+  }
+
+  /** The scalar in every lane of `vector`, if it is known to be one. */
+  uniformOf(vector: Value): Expr | undefined {
+    if (vector.op === "const") return scalarConstant(laneTypeOf(vector.type), vector.attr);
+    if (vector.op !== "splat" || this.isLoadedOnlyFor(vector.args[0], "splat")) return undefined;
+    return this.whole(vector.args[0]);
+  }
+
+  /** One lane, as a scalar of its type. */
+  lane(vector: Value, lane: number): Expr {
+    const uniform = this.uniformOf(vector);
+    if (uniform) return uniform;
+    if (vector.op === "vector") return this.whole(vector.args[lane]);
+    const perPart = vector.type.bits === 64 ? 2 : 4;
+    const part = defined(this.parts(vector)[Math.floor(lane / perPart)]);
+    const scalar = opWith(`${shapeOf(vector.type)}.extract_lane`, [lane % perPart], part);
+    return vector.type.bits === 1 ? op("i32.and", scalar, scalarConstant("i32", 1)) : scalar;
+  }
+
+  private literal(type: Type, value: Constant): Expr[] {
+    if (type.lanes === 1) return [scalarConstant(laneTypeOf(type), value)];
+    const part = this.vectorConstant(laneTypeOf(type), type.bits === 1 ? -value : value);
+    return partTypesOf(type).map(() => part);
+  }
+
+  private noteUses(args: readonly Value[], user: Op | undefined): void {
+    for (const arg of args) {
+      if (arg.op !== "load" && arg.op !== "gather") continue;
+      const isSame = !this.usesOfLoads.has(arg) || this.usesOfLoads.get(arg) === user;
+      this.usesOfLoads.set(arg, isSame ? user : undefined);
+    }
+  }
+}

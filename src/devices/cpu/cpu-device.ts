@@ -1,0 +1,148 @@
+// The CPU device: kernels compiled at launch, run by worker threads on one shared memory.
+
+import type { CompiledProgram } from "../../compiler/program.ts";
+import { defined } from "../../diagnostics/assert.ts";
+import type { Host, Machine } from "../../host/host.ts";
+import { nodeHost } from "../../host/node-host.ts";
+import { layOutArguments, SLACK_BYTES } from "../../ir/launch-block.ts";
+import type { Target } from "../../ir/target.ts";
+import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
+import { CpuMemory, capacityBytes } from "./cpu-memory.ts";
+import { type CompilerOptions, KernelCompiler } from "./kernel-compiler.ts";
+import { findKernelNeeds } from "./kernel-needs.ts";
+import { LaunchQueue } from "./launch-queue.ts";
+import { chooseLocalSize, GANG_ITEMS } from "./launch-shape.ts";
+import type { MemoryMapper } from "./memory-mapper.ts";
+import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
+import { placeVariables } from "./program-variables.ts";
+import { KernelVariants } from "./variants.ts";
+
+const SUB_GROUP_SIZE = 8;
+const MAX_WORK_GROUP_SIZE = 4096;
+/** Programs size their tiles by this, so it is about what a core's own caches hold. */
+const LOCAL_MEMORY_BYTES = 2 ** 19;
+
+export interface CpuDeviceOptions extends CompilerOptions {
+  /** By default, the cores that the process may use. */
+  readonly threads?: number;
+  readonly backend?: "auto" | "wasm" | "native";
+  readonly mapper?: MemoryMapper;
+  readonly host?: Host;
+}
+
+export function createCpuDevice(options: CpuDeviceOptions = {}): Device {
+  const core = new DeviceCore(options);
+  return describeDevice(core, core.threads);
+}
+
+/** What a device shares with its sub-devices. Nothing costly is done until it is needed. */
+class DeviceCore {
+  readonly host: Host;
+  readonly threads: number;
+  readonly compiler: KernelCompiler;
+  readonly deviceMemory: DeviceMemory = { allocate: (sizeBytes) => this.started.memory.allocate(sizeBytes) };
+  private readonly mapper: MemoryMapper | undefined;
+  private described: Machine | undefined;
+  private resources: { readonly memory: CpuMemory; readonly queue: LaunchQueue } | undefined;
+
+  constructor(options: CpuDeviceOptions) {
+    this.host = options.host ?? nodeHost;
+    this.threads = this.host.hasThreads ? (options.threads ?? this.host.countCores()) : 1;
+    this.compiler = new KernelCompiler(this.host, options);
+    this.mapper = options.mapper;
+  }
+
+  get machine(): Machine {
+    this.described ??= this.host.describeMachine();
+    return this.described;
+  }
+
+  get queue(): LaunchQueue | undefined {
+    return this.resources?.queue;
+  }
+
+  get started(): { readonly memory: CpuMemory; readonly queue: LaunchQueue } {
+    if (!this.resources) {
+      const memory = new CpuMemory(this.host.hasThreads, this.mapper);
+      this.resources = { memory, queue: new LaunchQueue(this.host, memory, this.threads) };
+      this.resources.queue.warmUp();
+    }
+    return this.resources;
+  }
+}
+
+function describeDevice(core: DeviceCore, threads: number): Device {
+  return {
+    info: deviceInfo(core, threads),
+    memory: core.deviceMemory,
+    load: (program) => loadProgram(core, program, threads),
+    partition: (computeUnits) => describeDevice(core, Math.min(computeUnits, threads)),
+    poll: () => core.queue?.advance() ?? false,
+    close: () => core.queue?.close(),
+  };
+}
+
+function deviceInfo(core: DeviceCore, threads: number): DeviceInfo {
+  let target: Target | undefined;
+  return {
+    type: "cpu",
+    computeUnits: threads,
+    localMemoryBytes: LOCAL_MEMORY_BYTES,
+    printfBufferBytes: PRINTF_BUFFER_BYTES,
+    get name() {
+      return `Cleat on ${core.machine.processorName}`;
+    },
+    get clockMegahertz() {
+      return core.machine.clockMegahertz;
+    },
+    get globalMemoryBytes() {
+      return Math.min(capacityBytes(core.host.hasThreads), core.machine.memoryBytes);
+    },
+    get maxAllocationBytes() {
+      return Math.floor(this.globalMemoryBytes / 2 / SLACK_BYTES) * SLACK_BYTES;
+    },
+    get target() {
+      target ??= { hasFma: core.compiler.hasFma, subGroupSize: SUB_GROUP_SIZE, maxWorkGroupSize: MAX_WORK_GROUP_SIZE };
+      return target;
+    },
+  };
+}
+
+function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number): DeviceProgram | undefined {
+  const { memory, queue } = core.started;
+  const variables = placeVariables(program.module, memory);
+  if (!variables) return undefined;
+  const kernels = new Map<string, DeviceKernel>();
+  const allVariants: KernelVariants[] = [];
+
+  const loadKernel = (kernelName: string): DeviceKernel => {
+    const found = program.module.kernels.find(({ signature }) => signature.name === kernelName);
+    const { fn, signature } = defined(found, `kernel ${kernelName}`);
+    const { prints, ...memoryNeeds } = findKernelNeeds(fn);
+    const variants = new KernelVariants(
+      core.compiler,
+      { program, kernelName, addressOf: variables.addressOf },
+      signature,
+    );
+    allVariants.push(variants);
+    const kernel = { signature, layout: layOutArguments(signature), prints, variants, threads };
+    return {
+      ...memoryNeeds,
+      preferredGroupMultiple: GANG_ITEMS,
+      chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? chooseLocalSize(globalSize, threads),
+      launch: (launch, done) => queue.add({ kernel, launch, done }),
+    };
+  };
+
+  return {
+    kernel: (name) => {
+      const kernel = kernels.get(name) ?? loadKernel(name);
+      kernels.set(name, kernel);
+      return kernel;
+    },
+    release: () => {
+      queue.forget(allVariants.flatMap((variants) => variants.executables()));
+      variables.release();
+    },
+  };
+}

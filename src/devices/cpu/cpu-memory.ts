@@ -1,0 +1,117 @@
+// The CPU device's memory: one WebAssembly memory that never grows, and an allocator over it.
+//
+// The system commits a page when it is first touched, which is ten times slower than writing to
+// it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
+// only pages that are allocated or kept are writable, so that most wild stores trap.
+
+import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/launch-block.ts";
+import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
+import { Heap } from "./heap.ts";
+import type { MemoryMapper } from "./memory-mapper.ts";
+
+const PAGE_BYTES = 65536;
+const SHARED_BYTES = 2 ** 32;
+/** For a browser page that may not share memory, where engines may commit all of it at once. */
+const UNSHARED_BYTES = 2 ** 28;
+const MAX_KEPT_BYTES = 2 ** 29;
+
+/** An allocation of the device's own. */
+export interface Region {
+  readonly offsetBytes: number;
+  readonly sizeBytes: number;
+}
+
+export function capacityBytes(isShared: boolean): number {
+  return (isShared ? SHARED_BYTES : UNSHARED_BYTES) - NULL_PAGE_BYTES - PAGE_BYTES;
+}
+
+export class CpuMemory implements DeviceMemory {
+  readonly wasm: WebAssembly.Memory;
+  readonly segment: Segment;
+  readonly view: DataView;
+  /** What a kernel's pointers add to an offset. Compiled code uses only their low 32 bits. */
+  readonly baseAddress: bigint;
+  private readonly mapper: MemoryMapper | undefined;
+  private readonly heap: Heap;
+  private readonly isWritable: Uint8Array;
+  private keptBytes = 0;
+
+  constructor(isShared: boolean, mapper?: MemoryMapper) {
+    const pages = (isShared ? SHARED_BYTES : UNSHARED_BYTES) / PAGE_BYTES;
+    this.wasm = reserve(pages, isShared);
+    const buffer = this.wasm.buffer as ArrayBufferLike;
+    this.segment = { id: 0, buffer };
+    this.view = new DataView(buffer);
+    this.mapper = mapper;
+    this.baseAddress = mapper?.attach(buffer as SharedArrayBuffer) ?? 0n;
+    this.heap = new Heap({ start: NULL_PAGE_BYTES, end: NULL_PAGE_BYTES + capacityBytes(isShared) });
+    this.isWritable = new Uint8Array(pages);
+  }
+
+  allocate(sizeBytes: number): Allocation | undefined {
+    let region = this.take(sizeBytes);
+    if (!region) return undefined;
+    return {
+      address: this.addressOf(region.offsetBytes),
+      range: { segment: this.segment, ...region },
+      free: () => {
+        if (region) this.release(region);
+        region = undefined;
+      },
+    };
+  }
+
+  take(sizeBytes: number): Region | undefined {
+    const footprint = footprintOf(sizeBytes);
+    const offsetBytes = this.heap.allocate(footprint);
+    if (offsetBytes === undefined) return undefined;
+    this.keptBytes = Math.max(0, this.keptBytes - footprint);
+    this.setWritable(Math.floor(offsetBytes / PAGE_BYTES), Math.ceil((offsetBytes + footprint) / PAGE_BYTES), true);
+    return { offsetBytes, sizeBytes };
+  }
+
+  release({ offsetBytes, sizeBytes }: Region): void {
+    this.heap.free(offsetBytes, footprintOf(sizeBytes));
+    this.keptBytes += footprintOf(sizeBytes);
+    if (this.keptBytes <= MAX_KEPT_BYTES) return;
+    this.keptBytes = 0;
+    for (const { start, end } of this.heap.freeRanges()) {
+      this.setWritable(Math.ceil(start / PAGE_BYTES), Math.floor(end / PAGE_BYTES), false);
+    }
+  }
+
+  addressOf(offsetBytes: number): bigint {
+    return this.baseAddress + BigInt(offsetBytes);
+  }
+
+  bytes(offsetBytes: number, sizeBytes: number): Uint8Array {
+    return new Uint8Array(this.segment.buffer, offsetBytes, sizeBytes);
+  }
+
+  /** Changes the pages that differ, a run at a time. Those that become unwritable go back to the system. */
+  private setWritable(firstPage: number, endPage: number, writable: boolean): void {
+    if (!this.mapper) return;
+    const wanted = Number(writable);
+    for (let page = firstPage; page < endPage; page++) {
+      const start = page;
+      while (page < endPage && this.isWritable[page] !== wanted) this.isWritable[page++] = wanted;
+      if (page === start) continue;
+      if (!writable) this.mapper.discard(start * PAGE_BYTES, (page - start) * PAGE_BYTES);
+      this.mapper.setWritable(start * PAGE_BYTES, (page - start) * PAGE_BYTES, writable);
+    }
+  }
+}
+
+/** The slack after one allocation is also the slack before the next. */
+function footprintOf(sizeBytes: number): number {
+  return alignUp(sizeBytes, MAX_ALIGN_BYTES) + SLACK_BYTES;
+}
+
+function reserve(pages: number, shared: boolean): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
+  } catch (cause) {
+    const reason = "it needs about 12 GB of address space, though little of that is used; is `ulimit -v` set?";
+    throw new Error(`cannot reserve the CPU device's memory: ${reason}`, { cause });
+  }
+}

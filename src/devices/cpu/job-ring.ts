@@ -1,0 +1,209 @@
+// The jobs that the main thread and the workers share, in order, in memory that kernels cannot reach.
+//
+// A job is one part of a launch, cut into equal *units* of groups. One job is open at a time.
+// Workers claim chunks of its units from one counter, and whoever finishes the last chunk opens
+// the next job, so a row of short launches runs without the main thread. A claim names no job: it
+// is a piece of whichever job is open, and that job stays open until the claim is finished. So a
+// worker that dozes off between reading the counter and changing it can do no harm.
+
+/** Which code runs a job, and where each thread's scratch memory is. */
+export interface Plan {
+  readonly codeId: number;
+  readonly scratchOffset: number;
+  readonly scratchStride: number;
+}
+
+export interface Job {
+  readonly plan: Plan;
+  readonly launchBlock: number;
+  readonly groups: number;
+  readonly groupsPerUnit: number;
+  /** Bounds on the units in one claim. */
+  readonly minChunk: number;
+  readonly maxChunk: number;
+  /** The first so many workers take part. */
+  readonly threads: number;
+}
+
+export interface JobOutcome {
+  readonly failure: string | undefined;
+  readonly startNanoseconds: number;
+  readonly endNanoseconds: number;
+}
+
+export interface Claim {
+  readonly slot: number;
+  readonly units: number;
+  readonly launchBlock: number;
+  readonly firstGroup: number;
+  readonly groups: number;
+}
+
+export interface JobRing {
+  readonly buffer: SharedArrayBuffer;
+  readonly capacity: number;
+
+  // For the main thread. Jobs are numbered from 0, modulo 2^32.
+  submit(sequence: number, job: Job): void;
+  /** Has the rest of a job run by other code. Once per job. */
+  replan(sequence: number, plan: Plan): void;
+  completed(): number;
+  outcome(sequence: number): JobOutcome;
+  /** Asks for one message from the worker that next completes a job. */
+  requestReport(): void;
+  /** Sends the workers back to their event loops until they have had so many messages. */
+  announceMessages(count: number): void;
+
+  // For a worker.
+  claim(worker: number): Claim | undefined;
+  /** Undefined once the job has failed. */
+  planFor(claim: Claim): Plan | undefined;
+  /** Says whether to report to the main thread. */
+  finish(claim: Claim, failure: string | undefined): boolean;
+  hasMessages(received: number): boolean;
+  /** Blocks until there may be work or a message. */
+  idle(worker: number, received: number): void;
+}
+
+/** Makes a ring, or joins the one in `shared`. Workers get this function as text, so it refers to nothing outside itself. */
+export function openJobRing(workers: number, now: () => number, shared?: SharedArrayBuffer): JobRing {
+  // Indices of 32-bit words. What different threads write is on different cache lines.
+  const LINE = 16;
+  const RING = { unclaimed: 0, completed: LINE, pending: LINE + 1, wantsReport: 2 * LINE, messages: 3 * LINE };
+  const ASLEEP_FLAGS = 4 * LINE;
+  const SLOTS = ASLEEP_FLAGS + workers * LINE;
+  const SLOT = { plan: 0, newPlan: 3, launchBlock: 6, units: 7, minChunk: 8, maxChunk: 9, threads: 10, failed: 11 };
+  const UNFINISHED = LINE;
+  const FAILURE_TEXT = 2 * LINE;
+  const SLOT_WORDS = 4 * LINE;
+  /** Indices of doubles, within a slot. */
+  const REAL = { groups: 6, groupsPerUnit: 7, start: 9, end: 10 };
+  const CAPACITY = 512;
+  const NO_CODE = 0;
+  /** Waking a thread takes tens of microseconds. With a job under way, the next is worth a longer wait. */
+  const SPIN_NANOSECONDS = { idle: 20_000, busy: 200_000 };
+
+  const buffer = shared ?? new SharedArrayBuffer(4 * (SLOTS + CAPACITY * SLOT_WORDS));
+  const words = new Int32Array(buffer);
+  const reals = new Float64Array(buffer);
+  const slotOf = (sequence: number): number => SLOTS + (sequence & (CAPACITY - 1)) * SLOT_WORDS;
+  const openSlot = (): number => slotOf(Atomics.load(words, RING.completed));
+  const textOf = (slot: number): Uint8Array => new Uint8Array(buffer, 4 * (slot + FAILURE_TEXT), 8 * LINE);
+  const hasMessages = (received: number): boolean => Atomics.load(words, RING.messages) > received;
+  const hasWork = (worker: number): boolean =>
+    Atomics.load(words, RING.unclaimed) > 0 && worker < words[openSlot() + SLOT.threads];
+
+  function wake(count: number): void {
+    for (let flag = ASLEEP_FLAGS; flag < ASLEEP_FLAGS + count * LINE; flag += LINE) {
+      if (Atomics.load(words, flag) === 1 && Atomics.exchange(words, flag, 0) === 1) Atomics.notify(words, flag);
+    }
+  }
+
+  function open(slot: number): void {
+    const threads = words[slot + SLOT.threads];
+    Atomics.store(words, RING.unclaimed, words[slot + SLOT.units]);
+    wake(threads);
+  }
+
+  function writePlan(at: number, plan: Plan): void {
+    words[at + 1] = plan.scratchOffset;
+    words[at + 2] = plan.scratchStride;
+    Atomics.store(words, at, plan.codeId);
+  }
+
+  function submit(sequence: number, job: Job): void {
+    const slot = slotOf(sequence);
+    const units = Math.ceil(job.groups / job.groupsPerUnit);
+    words[slot + SLOT.newPlan] = NO_CODE;
+    words[slot + SLOT.launchBlock] = job.launchBlock;
+    words[slot + SLOT.units] = units;
+    words[slot + SLOT.minChunk] = job.minChunk;
+    words[slot + SLOT.maxChunk] = job.maxChunk;
+    words[slot + SLOT.threads] = job.threads;
+    words[slot + SLOT.failed] = 0;
+    words[slot + UNFINISHED] = units;
+    reals[slot / 2 + REAL.groups] = job.groups;
+    reals[slot / 2 + REAL.groupsPerUnit] = job.groupsPerUnit;
+    writePlan(slot + SLOT.plan, job.plan);
+    if (Atomics.add(words, RING.pending, 1) === 0) open(slot);
+  }
+
+  function claim(worker: number): Claim | undefined {
+    for (;;) {
+      const left = Atomics.load(words, RING.unclaimed);
+      const likely = openSlot();
+      const threads = words[likely + SLOT.threads];
+      if (left === 0 || worker >= threads) return undefined;
+      // Chunks shrink as the job nears its end, so that the threads finish together.
+      const guided = Math.min(Math.ceil(left / (2 * threads)), words[likely + SLOT.maxChunk]);
+      const units = Math.min(left, Math.max(guided, words[likely + SLOT.minChunk]));
+      if (Atomics.compareExchange(words, RING.unclaimed, left, left - units) !== left) continue;
+
+      const slot = openSlot();
+      const groupsPerUnit = reals[slot / 2 + REAL.groupsPerUnit];
+      const firstGroup = (words[slot + SLOT.units] - left) * groupsPerUnit;
+      if (firstGroup === 0) reals[slot / 2 + REAL.start] = now();
+      const groups = Math.min(units * groupsPerUnit, reals[slot / 2 + REAL.groups] - firstGroup);
+      return { slot, units, launchBlock: words[slot + SLOT.launchBlock], firstGroup, groups };
+    }
+  }
+
+  function planFor({ slot }: Claim): Plan | undefined {
+    if (Atomics.load(words, slot + SLOT.failed) !== 0) return undefined;
+    const at = slot + (Atomics.load(words, slot + SLOT.newPlan) === NO_CODE ? SLOT.plan : SLOT.newPlan);
+    return { codeId: words[at], scratchOffset: words[at + 1], scratchStride: words[at + 2] };
+  }
+
+  function finish({ slot, units }: Claim, failure: string | undefined): boolean {
+    if (failure !== undefined && Atomics.exchange(words, slot + SLOT.failed, 1) === 0) {
+      const text = textOf(slot).fill(0);
+      text.set(new TextEncoder().encode(failure).subarray(0, text.length));
+    }
+    if (Atomics.sub(words, slot + UNFINISHED, units) !== units) return false;
+    reals[slot / 2 + REAL.end] = now();
+    const next = Atomics.add(words, RING.completed, 1) + 1;
+    if (Atomics.sub(words, RING.pending, 1) > 1) open(slotOf(next));
+    return Atomics.load(words, RING.wantsReport) === 1 && Atomics.exchange(words, RING.wantsReport, 0) === 1;
+  }
+
+  function outcome(sequence: number): JobOutcome {
+    const slot = slotOf(sequence);
+    const failed = words[slot + SLOT.failed] !== 0;
+    return {
+      failure: failed ? new TextDecoder().decode(textOf(slot).filter((byte) => byte !== 0)) : undefined,
+      startNanoseconds: reals[slot / 2 + REAL.start],
+      endNanoseconds: reals[slot / 2 + REAL.end],
+    };
+  }
+
+  function idle(worker: number, received: number): void {
+    const isNeeded = (): boolean => hasWork(worker) || hasMessages(received);
+    const start = now();
+    while (now() - start < (Atomics.load(words, RING.pending) > 1 ? SPIN_NANOSECONDS.busy : SPIN_NANOSECONDS.idle)) {
+      if (isNeeded()) return;
+    }
+    const flag = ASLEEP_FLAGS + worker * LINE;
+    Atomics.store(words, flag, 1);
+    if (isNeeded()) Atomics.store(words, flag, 0);
+    else Atomics.wait(words, flag, 1);
+  }
+
+  return {
+    buffer,
+    capacity: CAPACITY,
+    submit,
+    replan: (sequence, plan) => writePlan(slotOf(sequence) + SLOT.newPlan, plan),
+    completed: () => Atomics.load(words, RING.completed),
+    outcome,
+    requestReport: () => Atomics.store(words, RING.wantsReport, 1),
+    announceMessages: (count) => {
+      Atomics.store(words, RING.messages, count);
+      wake(workers);
+    },
+    claim,
+    planFor,
+    finish,
+    hasMessages,
+    idle,
+  };
+}

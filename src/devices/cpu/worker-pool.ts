@@ -1,0 +1,119 @@
+// The main thread's side of the workers: starts them as they are needed, sends them code, and
+// feeds the ring.
+
+import { nowNanoseconds } from "../../host/clock.ts";
+import type { Host, Thread } from "../../host/host.ts";
+import type { Executable } from "./executable.ts";
+import { type Job, type JobOutcome, type JobRing, openJobRing, type Plan } from "./job-ring.ts";
+import { type WorkerMessage, workerSource } from "./worker.ts";
+
+export interface PoolEvents {
+  /** A job has completed since `watch` was called. */
+  progress(): void;
+  /** The pool is of no more use. */
+  broken(reason: string): void;
+}
+
+export class WorkerPool {
+  private readonly host: Host;
+  private readonly memory: WebAssembly.Memory;
+  private readonly maxWorkers: number;
+  private readonly events: PoolEvents;
+  private readonly ring: JobRing;
+  private readonly workers: Thread[] = [];
+  private readonly executables = new Set<Executable>();
+  private messages = 0;
+  private submitted = 0;
+  private collected = 0;
+  private isReportDue = false;
+  private isKeptAlive = false;
+
+  constructor(host: Host, memory: WebAssembly.Memory, maxWorkers: number, events: PoolEvents) {
+    this.host = host;
+    this.memory = memory;
+    this.maxWorkers = maxWorkers;
+    this.events = events;
+    this.ring = openJobRing(maxWorkers, nowNanoseconds);
+  }
+
+  /** How many more jobs may be submitted. */
+  get room(): number {
+    return this.ring.capacity - ((this.submitted - this.collected) | 0);
+  }
+
+  startWorkers(count: number): void {
+    while (this.workers.length < Math.min(count, this.maxWorkers)) {
+      const worker = this.host.startThread(workerSource(), {
+        message: () => {
+          this.isReportDue = false;
+          this.events.progress();
+        },
+        died: (reason) => this.events.broken(`a worker thread died: ${reason}`),
+      });
+      const { maxWorkers: workers, memory } = this;
+      const start = { index: this.workers.length, workers, ring: this.ring.buffer, memory };
+      worker.post({ count: this.messages, start, add: [...this.executables], remove: [] } satisfies WorkerMessage);
+      worker.keepAlive(this.isKeptAlive);
+      this.workers.push(worker);
+    }
+  }
+
+  /** Makes sure that the workers have `executable`, before a plan names it. */
+  share(executable: Executable): void {
+    if (this.executables.has(executable)) return;
+    this.executables.add(executable);
+    this.broadcast([executable], []);
+  }
+
+  forget(executables: readonly Executable[]): void {
+    const ids = executables.filter((executable) => this.executables.delete(executable)).map(({ id }) => id);
+    if (ids.length > 0) this.broadcast([], ids);
+  }
+
+  /** Gives the job's number. */
+  submit(job: Job): number {
+    const sequence = this.submitted;
+    this.submitted = (sequence + 1) | 0;
+    this.ring.submit(sequence, job);
+    return sequence;
+  }
+
+  replan(sequence: number, plan: Plan): void {
+    this.ring.replan(sequence, plan);
+  }
+
+  get hasOutcome(): boolean {
+    return this.collected !== this.ring.completed();
+  }
+
+  /** The outcome of the oldest job, if it has completed. */
+  collect(): JobOutcome | undefined {
+    if (!this.hasOutcome) return undefined;
+    const outcome = this.ring.outcome(this.collected);
+    this.collected = (this.collected + 1) | 0;
+    return outcome;
+  }
+
+  /** Keeps the process alive while jobs are pending, and arranges to hear of the next to complete. */
+  watch(): void {
+    const isBusy = this.collected !== this.submitted;
+    if (isBusy !== this.isKeptAlive) for (const worker of this.workers) worker.keepAlive(isBusy);
+    this.isKeptAlive = isBusy;
+    if (!isBusy || this.isReportDue) return;
+    this.isReportDue = true;
+    this.ring.requestReport();
+  }
+
+  /** Abandons the jobs, even in the middle of a kernel. */
+  stop(): void {
+    // A worker that waits for a message that never comes takes no more work.
+    this.ring.announceMessages(this.messages + 1);
+    for (const worker of this.workers) worker.stop();
+  }
+
+  private broadcast(add: readonly Executable[], remove: readonly number[]): void {
+    const message: WorkerMessage = { count: ++this.messages, add, remove };
+    for (const worker of this.workers) worker.post(message);
+    this.ring.announceMessages(this.messages);
+  }
+}

@@ -1,0 +1,9 @@
+/**
+ * A monotonic clock that all threads share. Worker threads are given this function as text, so it
+ * may refer to nothing else in the project.
+ */
+export function nowNanoseconds(): number {
+  if (typeof process === "undefined") return (performance.timeOrigin + performance.now()) * 1e6;
+  const time = process.hrtime();
+  return time[0] * 1e9 + time[1];
+}
