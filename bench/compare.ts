@@ -1,0 +1,66 @@
+// Runs each workload under several OpenCL implementations in turn, and prints how the first one's
+// speed compares with the others'. Its output must agree with theirs.
+
+import { execFileSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { Command } from "commander";
+import type { Measurement } from "./measure.ts";
+import { WORKLOADS } from "./workloads.ts";
+
+/** Rounding may differ, and can tip a comparison, so a few elements may be quite unlike. */
+const TOLERANCE = 1e-3;
+const MOST_UNLIKE = 0.01;
+
+const command = new Command("npm run bench --")
+  .argument("[contenders...]", "NAME=PREFIX: a command or assignments to put before the host program")
+  .option("--only <names>", "workloads, separated by commas")
+  .option("--rounds <count>", "times to run each, keeping the median", "1")
+  .parse();
+const options = command.opts<{ only?: string; rounds: string }>();
+const given = command.args.length > 0 ? command.args : ["cleat=node dist/cli.js run", "system="];
+const contenders = given.map((text) => ({ name: text.split("=")[0], prefix: text.slice(text.indexOf("=") + 1) }));
+
+function measure(prefix: string, workload: string): Measurement {
+  const host = fileURLToPath(new URL("measure.js", import.meta.url));
+  const words = [...prefix.split(" ").filter(Boolean), process.execPath, host, "bench/kernels", workload];
+  return JSON.parse(execFileSync("env", words, { encoding: "utf8" }));
+}
+
+function agree(a: readonly number[], b: readonly number[]): boolean {
+  const unlike = a.filter((value, i) => {
+    const allowed = Number.isInteger(value) && Number.isInteger(b[i]) ? 0 : TOLERANCE * Math.max(1, Math.abs(value));
+    return !(Math.abs(value - b[i]) <= allowed);
+  });
+  return unlike.length <= MOST_UNLIKE * a.length;
+}
+
+function printRow(label: string, cells: readonly string[]): void {
+  console.log(label.padEnd(12) + cells.map((cell) => cell.padStart(13)).join(""));
+}
+
+const peers = contenders.slice(1);
+printRow("workload", [...contenders.map(({ name }) => `${name} ms`), ...peers.map(({ name }) => `vs ${name}`)]);
+const allRatios: number[][] = [];
+for (const workload of options.only?.split(",") ?? Object.keys(WORKLOADS)) {
+  const rounds = Array.from({ length: Number(options.rounds) }, () =>
+    contenders.map(({ prefix }) => measure(prefix, workload)),
+  );
+  const times = contenders.map(
+    (_, i) => rounds.map((round) => round[i].milliseconds).sort((a, b) => a - b)[rounds.length >> 1],
+  );
+  const ratios = times.slice(1).map((time) => time / times[0]);
+  allRatios.push(ratios);
+  printRow(
+    workload,
+    [...times, ...ratios].map((figure) => figure.toFixed(2)),
+  );
+  for (const [i, { name }] of peers.entries()) {
+    if (agree(rounds[0][0].sample, rounds[0][i + 1].sample)) continue;
+    console.error(`${workload}: the output differs from that of ${name}`);
+    process.exitCode = 1;
+  }
+}
+const geomeans = peers.map((_, i) =>
+  Math.exp(allRatios.reduce((sum, row) => sum + Math.log(row[i]), 0) / allRatios.length),
+);
+printRow("geomean", [...contenders.map(() => ""), ...geomeans.map((mean) => mean.toFixed(2))]);
