@@ -26,9 +26,9 @@ const PROLOGUE = 0;
 
 export class FunctionCode {
   readonly params: readonly Local[];
-  /** Bytes, except that `~id` stands for the index of a local. Entry 0 marks the prologue. */
-  private readonly items: number[] = [0];
-  private readonly prologue: number[] = [];
+  /** Bytes, except that `~id` stands for the index of a local. */
+  private readonly items: number[] = [];
+  private readonly globalsRead = new Map<Local, number>();
   private readonly types: WasmType[] = [];
   private readonly firstMention: number[] = [];
   private readonly lastMention: number[] = [];
@@ -53,7 +53,7 @@ export class FunctionCode {
   readGlobalOnEntry(type: WasmType, index: number): Local {
     const local = this.newLocal(type);
     this.firstMention[local.id] = PROLOGUE;
-    this.prologue.push(CONTROL.globalGet, ...unsignedLeb(index), CONTROL.localSet, ~local.id);
+    this.globalsRead.set(local, index);
     return local;
   }
 
@@ -146,7 +146,10 @@ export class FunctionCode {
     const { indices, declared } = this.packLocals();
     const bytes = unsignedLeb(declared.length);
     for (const type of declared) bytes.push(1, TYPE_CODES[type]);
-    for (const item of this.prologue.concat(this.items.slice(1))) {
+    const prologue = [...this.globalsRead]
+      .filter(([{ id }]) => this.lastMention[id] !== UNMENTIONED)
+      .flatMap(([{ id }, index]) => [CONTROL.globalGet, ...unsignedLeb(index), CONTROL.localSet, ~id]);
+    for (const item of prologue.concat(this.items)) {
       if (item >= 0) bytes.push(item);
       else if (indices[~item] < 0x80) bytes.push(indices[~item]);
       else bytes.push(...unsignedLeb(indices[~item]));
@@ -175,7 +178,7 @@ export class FunctionCode {
 
   private packLocals(): { indices: number[]; declared: WasmType[] } {
     const indices = this.types.map((_, id) => id);
-    const mentioned = indices.filter((id) => id >= this.params.length && this.firstMention[id] !== UNMENTIONED);
+    const mentioned = indices.filter((id) => id >= this.params.length && this.lastMention[id] !== UNMENTIONED);
     const byStart = mentioned.toSorted((a, b) => this.firstMention[a] - this.firstMention[b]);
     const byEnd = mentioned.toSorted((a, b) => this.lastMention[a] - this.lastMention[b]);
     const free: Record<WasmType, number[]> = { i32: [], i64: [], f32: [], f64: [], v128: [] };

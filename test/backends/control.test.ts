@@ -1,0 +1,145 @@
+// Branches, loops, switches, calls, traps and very large functions.
+
+import { expect, test } from "vitest";
+import { constant } from "../../src/ir/module.ts";
+import { I32, I64, typeOf } from "../../src/ir/types.ts";
+import {
+  compileRoutines,
+  defineFunction,
+  forEachOffset,
+  GLOBAL,
+  memory,
+  PLAIN_WASM,
+  readLanes,
+  writeLanes,
+} from "./harness.ts";
+import { testScenarios } from "./scenarios.ts";
+
+function switchOn(type, name, cases) {
+  return {
+    name: `a ${name} switch on ${type.name}`,
+    build(build, base) {
+      const join = build.newBlock([I32]);
+      const edges = [...cases, undefined].map((_, index) => ({ to: join, args: [constant(I32, index)] }));
+      build.switch(build.load(type, base, GLOBAL), cases, edges);
+      build.block = join;
+      build.store(base, join.params[0], GLOBAL);
+    },
+    check(base, run) {
+      for (const near of cases.flatMap((value) => [value - 1n, value, value + 1n, value + 2n ** 32n])) {
+        const subject = BigInt.asIntN(type.bits, near);
+        writeLanes(type.element, base, [subject]);
+        run();
+        expect(readLanes("i32", base, 1)).toEqual([
+          BigInt(cases.includes(subject) ? cases.indexOf(subject) : cases.length),
+        ]);
+      }
+    },
+  };
+}
+
+const swap = {
+  name: "a loop's parameters are assigned all at once",
+  build(build, base) {
+    const [loop, after] = [build.newBlock([I32, I32, I32]), build.newBlock()];
+    build.jump(loop, [constant(I32, 1), constant(I32, 2), build.load(I32, base, GLOBAL)]);
+    build.block = loop;
+    const [a, b, left] = loop.params;
+    build.branch(build.op("ne", left, 0), { to: loop, args: [b, a, build.op("sub", left, 1)] }, after);
+    build.block = after;
+    build.store(base, build.op("add", build.op("mul", a, 10), b), GLOBAL);
+  },
+  check(base, run) {
+    for (const [turns, expected] of [
+      [0, 12n],
+      [3, 21n],
+      [4, 12n],
+    ]) {
+      writeLanes("i32", base, [turns]);
+      run();
+      expect(readLanes("i32", base, 1)).toEqual([expected]);
+    }
+  },
+};
+
+const nestedLoops = {
+  name: "a value from outside two loops survives what they compute",
+  build(build, base) {
+    const outside = build.load(I32, base, GLOBAL);
+    const total = build.op("add", base, 4);
+    forEachOffset(build, 3, 1, (row) => {
+      forEachOffset(build, 4, 1, (column) => {
+        const term = build.op("add", build.op("mul", outside, row), column);
+        build.store(total, build.op("add", build.load(I32, total, GLOBAL), term), GLOBAL);
+      });
+    });
+  },
+  check(base, run) {
+    writeLanes("i32", base, [100]);
+    run();
+    expect(readLanes("i32", base + 4, 1)).toEqual([1218n]);
+  },
+};
+
+function callWithVectors(lanes) {
+  const type = typeOf("i64", lanes);
+  const helper = defineFunction('a name */ \\ " that needs care', [type, I64], type, (build, vector, scalar) =>
+    build.op("sub", vector, build.splat(scalar, lanes)),
+  );
+  return {
+    name: "a call passes and returns wide vectors",
+    helpers: [helper],
+    build: (build, base) =>
+      build.store(base, build.call(helper, [build.load(type, base, GLOBAL), constant(I64, 1)]), GLOBAL),
+    check(base, run) {
+      const values = Array.from({ length: lanes }, (_, lane) => BigInt(lane) << 40n);
+      writeLanes("i64", base, values);
+      run();
+      expect(readLanes("i64", base, lanes)).toEqual(values.map((value) => value - 1n));
+    },
+  };
+}
+
+const trap = {
+  name: "a trap fails the run, and the next run works",
+  build(build, base) {
+    const [trapping, after] = [build.newBlock(), build.newBlock()];
+    build.branch(build.op("eq", build.load(I32, base, GLOBAL), 0), trapping, after);
+    build.block = after;
+  },
+  check(base, run, attempt) {
+    expect(attempt()).toMatch(/trap/);
+    writeLanes("i32", base, [1]);
+    run();
+  },
+};
+
+testScenarios(function* (lanes) {
+  for (const type of [I32, I64]) {
+    const highest = 2n ** BigInt(type.bits - 1) - 1n;
+    yield switchOn(type, "dense", [3n, -2n, 0n, 1n, 4n, 6n]);
+    yield switchOn(type, "sparse", [highest, -highest - 1n, 1000n, -5n, 10n, 11n, 12n, 14n, 15n, 99999n]);
+  }
+  yield* [swap, nestedLoops, callWithVectors(lanes), trap];
+});
+
+test("WebAssembly takes a function with more values than it allows locals, and deep nesting", () => {
+  const [depth, steps] = [3000, 20];
+  const body = (build, base) => {
+    let value = build.load(I32, base, GLOBAL);
+    const done = build.newBlock([I32]);
+    for (let level = 0; level < depth; level++) {
+      for (let step = 0; step < steps; step++) value = build.op("add", value, 1);
+      const deeper = build.newBlock();
+      build.branch(build.op("ne", value, 0), deeper, { to: done, args: [value] });
+      build.block = deeper;
+    }
+    build.jump(done, [value]);
+    build.block = done;
+    build.store(base, done.params[0], GLOBAL);
+  };
+  const { offsetBytes } = memory.take(4);
+  writeLanes("i32", offsetBytes, [5]);
+  expect(compileRoutines(PLAIN_WASM, [body])(0, offsetBytes)).toBeUndefined();
+  expect(readLanes("i32", offsetBytes, 1)).toEqual([BigInt(5 + depth * steps)]);
+});

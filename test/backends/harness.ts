@@ -1,0 +1,96 @@
+// Builds machine-form functions by hand, and runs them on a back end.
+
+import { emitWasm, WASM_LANES } from "../../src/backends/wasm/emit.ts";
+import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
+import { CpuMemory } from "../../src/devices/cpu/cpu-memory.ts";
+import { createRunner } from "../../src/devices/cpu/executable.ts";
+import { nodeHost } from "../../src/host/node-host.ts";
+import { Builder } from "../../src/ir/builder.ts";
+import { constant, createFunc } from "../../src/ir/module.ts";
+import { I32, I64, VOID } from "../../src/ir/types.ts";
+import { verifyMachineForm } from "../../src/ir/verify-machine-form.ts";
+
+export const memory = new CpuMemory(true);
+export const GLOBAL = { space: "global", alignBytes: 1 };
+
+function wasm(name, relaxedSimd, eagerly) {
+  const load = (functions, entry) => {
+    const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd });
+    return createRunner({ id: 1, module: nodeHost.compileWasm(bytes, eagerly) }, memory.wasm);
+  };
+  return { name, lanes: WASM_LANES, hasFma: relaxedSimd, load };
+}
+
+export const WASM = wasm(
+  "wasm",
+  probeRelaxedSimd((bytes) => nodeHost.compileWasm(bytes, false)),
+  true,
+);
+export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false, false);
+export const BACKENDS = [WASM, PLAIN_WASM];
+
+export function defineFunction(name, paramTypes, resultType, body) {
+  const fn = createFunc(name, "internal", paramTypes, resultType);
+  const build = Builder.define(fn);
+  build.return(body(build, ...fn.blocks[0].params));
+  return fn;
+}
+
+/**
+ * Compiles routines of the type `void (i32 address)` together, since a native compiler is slow to
+ * start. Gives a function that runs one by its index, and says why if it failed.
+ */
+export function compileRoutines(backend, bodies, helpers = []) {
+  const routines = bodies.map((body, index) =>
+    defineFunction(`routine${index}`, [I32], VOID, (build, address) => void body(build, address)),
+  );
+  const entry = defineFunction("entry", [I32, I32, I64, I32], VOID, (build, address, _scratch, index) => {
+    const blocks = [...routines, undefined].map(() => build.newBlock());
+    build.switch(
+      index,
+      routines.map((_, at) => BigInt(at)),
+      blocks,
+    );
+    for (const [at, routine] of routines.entries()) {
+      build.block = blocks[at];
+      build.call(routine, [address]);
+      build.return();
+    }
+    build.block = blocks.at(-1);
+  });
+  const functions = [entry, ...routines, ...helpers];
+  for (const fn of functions) verifyMachineForm(fn, backend.lanes);
+  const run = backend.load(functions, entry);
+  return (index, address) => run(address, 0, index, 1);
+}
+
+/** Builds `for (offset = 0; offset < end; offset += step) body(offset)`, which runs at least once. */
+export function forEachOffset(build, end, step, body) {
+  const [loop, after] = [build.newBlock([I32]), build.newBlock()];
+  build.jump(loop, [constant(I32, 0)]);
+  build.block = loop;
+  body(loop.params[0]);
+  const next = build.op("add", loop.params[0], step);
+  build.branch(build.op("ult", next, end), { to: loop, args: [next] }, after);
+  build.block = after;
+}
+
+const ARRAYS = {
+  i8: Int8Array,
+  i16: Int16Array,
+  i32: Int32Array,
+  i64: BigInt64Array,
+  f32: Float32Array,
+  f64: Float64Array,
+};
+
+export function writeLanes(element, address, values) {
+  const lanes = values.map((value) => (element === "i64" ? BigInt(value) : Number(value)));
+  new ARRAYS[element](memory.segment.buffer, address, values.length).set(lanes);
+}
+
+/** Integers come back as `bigint`, as constants are. */
+export function readLanes(element, address, count) {
+  const values = [...new ARRAYS[element](memory.segment.buffer, address, count)];
+  return element[0] === "i" ? values.map(BigInt) : values;
+}
