@@ -1,0 +1,207 @@
+// The system calls that the server and `cleat run` need and Node lacks. src/icd/addon.ts documents them.
+#include "node-api.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_ARGUMENTS = 4 };
+
+typedef struct {
+  napi_env env;
+  napi_value values[MOST_ARGUMENTS];
+} Arguments;
+
+static Arguments arguments_of(napi_env env, napi_callback_info info) {
+  Arguments arguments = {.env = env};
+  size_t count = MOST_ARGUMENTS;
+  napi_get_cb_info(env, info, &count, arguments.values, NULL, NULL);
+  return arguments;
+}
+
+static int64_t integer(const Arguments *arguments, int index) {
+  int64_t value = 0;
+  napi_get_value_int64(arguments->env, arguments->values[index], &value);
+  return value;
+}
+
+static void *address(const Arguments *arguments, int index) { return (void *)(intptr_t)integer(arguments, index); }
+
+static void *elements(const Arguments *arguments, int index, size_t *length) {
+  void *data = NULL;
+  napi_get_typedarray_info(arguments->env, arguments->values[index], NULL, length, &data, NULL, NULL);
+  return data;
+}
+
+static napi_value number(napi_env env, double value) {
+  napi_value result = NULL;
+  napi_create_double(env, value, &result);
+  return result;
+}
+
+static napi_value throw_if(napi_env env, int error) {
+  if (error) napi_throw_error(env, NULL, strerror(error));
+  return NULL;
+}
+
+static napi_value address_of(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  return number(env, (double)(uintptr_t)elements(&arguments, 0, NULL));
+}
+
+static napi_value map_file(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  void *start = address(&arguments, 0);
+  size_t size = (size_t)integer(&arguments, 1);
+  int fd = (int)integer(&arguments, 2);
+  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, integer(&arguments, 3)) == MAP_FAILED) {
+    return throw_if(env, errno);
+  }
+  madvise(start, size, MADV_DONTDUMP);
+  return NULL;
+}
+
+static napi_value protect(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  int protection = integer(&arguments, 2) ? PROT_READ | PROT_WRITE : PROT_READ;
+  return throw_if(env, mprotect(address(&arguments, 0), (size_t)integer(&arguments, 1), protection) ? errno : 0);
+}
+
+static napi_value punch_hole(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  int failed = fallocate((int)integer(&arguments, 0), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                         integer(&arguments, 1), integer(&arguments, 2));
+  return throw_if(env, failed ? errno : 0);
+}
+
+static napi_value wake(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  syscall(SYS_futex, address(&arguments, 0), FUTEX_WAKE, 1, NULL, NULL, 0);
+  return NULL;
+}
+
+static napi_value microseconds(napi_env env, napi_callback_info info) {
+  (void)info;
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return number(env, (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3);
+}
+
+static napi_value yield(napi_env env, napi_callback_info info) {
+  sched_yield();
+  return microseconds(env, info);
+}
+
+static struct {
+  napi_env env;
+  napi_ref listener;
+  int socket_fd, process_fd;
+} host;
+
+static void on_readable(uv_poll_t *handle, int status, int events) {
+  (void)handle, (void)status, (void)events;
+  char bytes[64];
+  recv(host.socket_fd, bytes, sizeof bytes, MSG_DONTWAIT);
+
+  napi_handle_scope scope;
+  napi_value global, listener, result;
+  napi_open_handle_scope(host.env, &scope);
+  napi_get_global(host.env, &global);
+  napi_get_reference_value(host.env, host.listener, &listener);
+  if (napi_make_callback(host.env, NULL, global, listener, 0, NULL, &result)) {
+    napi_get_and_clear_last_exception(host.env, &result);
+    napi_fatal_exception(host.env, result);
+  }
+  napi_close_handle_scope(host.env, scope);
+}
+
+// On a thread of its own, since the main one may be deep in a build or a kernel. The socket also
+// closes when the host replaces itself by `exec`.
+static void *exit_with_host(void *unused) {
+  (void)unused;
+  struct pollfd watched[] = {{.fd = host.socket_fd}, {.fd = host.process_fd, .events = POLLIN}};
+  // Where there are no pidfds, the library passes the socket twice.
+  int type;
+  nfds_t count = getsockopt(host.process_fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) ? 2 : 1;
+  while (poll(watched, count, -1) <= 0) continue;
+  _exit(0);
+}
+
+static napi_value watch_host(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  host.env = env;
+  host.socket_fd = (int)integer(&arguments, 0);
+  host.process_fd = (int)integer(&arguments, 1);
+  napi_create_reference(env, arguments.values[2], 1, &host.listener);
+
+  uv_loop_t *loop;
+  napi_get_uv_event_loop(env, &loop);
+  uv_poll_t *handle = calloc(1, uv_handle_size(UV_POLL));
+  if (!handle) return throw_if(env, ENOMEM);
+  int error = -uv_poll_init(loop, handle, host.socket_fd);
+  if (!error) error = -uv_poll_start(handle, UV_READABLE, on_readable);
+  pthread_t thread;
+  return throw_if(env, error ? error : pthread_create(&thread, NULL, exit_with_host, NULL));
+}
+
+// Splits bytes in which each string ends with a NUL.
+static char **split_strings(const Arguments *arguments, int index) {
+  size_t size = 0, count = 0;
+  char *bytes = elements(arguments, index, &size);
+  char **strings = calloc(size + 1, sizeof *strings);
+  for (size_t at = 0; strings && at < size; at += strlen(bytes + at) + 1) strings[count++] = bytes + at;
+  return strings;
+}
+
+static napi_value replace_process(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  char **words = split_strings(&arguments, 0);
+  char **environment = split_strings(&arguments, 1);
+  int error = ENOMEM;
+  if (words && environment) {
+    size_t count = 0;
+    const int32_t *descriptors = elements(&arguments, 2, &count);
+    for (size_t i = 0; i < count; i++) fcntl(descriptors[i], F_SETFD, 0);
+
+    // Undo what Node did when it started.
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+
+    execvpe(words[0], words, environment);
+    error = errno;
+  }
+  free(words);
+  free(environment);
+  return throw_if(env, error);
+}
+
+napi_value napi_register_module_v1(napi_env env, napi_value exports) {
+  static const struct {
+    const char *name;
+    napi_callback callback;
+  } functions[] = {
+      {"addressOf", address_of}, {"mapFile", map_file},     {"protect", protect},
+      {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
+      {"yield", yield},          {"watchHost", watch_host}, {"replaceProcess", replace_process},
+  };
+  for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+    napi_value function;
+    napi_create_function(env, functions[i].name, NAPI_AUTO_LENGTH, functions[i].callback, NULL, &function);
+    napi_set_named_property(env, exports, functions[i].name, function);
+  }
+  return exports;
+}

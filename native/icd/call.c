@@ -1,0 +1,100 @@
+// Sends a call and, unless it may be posted, does what the server asks until the result arrives.
+// The lock is never held while waiting, so a blocked call stops no other thread, and a callback
+// may call in again.
+#include "icd.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_BODY_IN_RING = LAYOUT_RING_BYTES / 8 };
+
+static uint32_t take_mailbox(Connection *connection) {
+  if (connection->free_mailbox_count) return connection->free_mailboxes[--connection->free_mailbox_count];
+  uint32_t unused = LAYOUT_FIRST_CALL_MAILBOX + connection->used_mailboxes;
+  if (unused == LAYOUT_MAILBOX_COUNT) return LAYOUT_NO_MAILBOX;
+  connection->used_mailboxes++;
+  return unused;
+}
+
+// Carries out batches of actions until one returns `call`, or the server is lost. The library's own
+// threads have no call.
+void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call) {
+  for (;;) {
+    size_t size;
+    void *to_free;
+    const uint64_t *batch = receive_batch(connection, mailbox, call != NULL, &size, &to_free);
+    if (!batch) return;
+    bool returned = run_actions(connection, call, batch, size);
+    free(to_free);
+    // The second happens in the child of a callback that forked.
+    if (returned || connection->lost) return;
+
+    pthread_mutex_lock(&connection->lock);
+    bool sent = send_request(connection, (RequestHeader){.opcode = OPCODE_DONE, .mailbox = mailbox}, NULL, 0);
+    pthread_mutex_unlock(&connection->lock);
+    if (!sent) return;
+  }
+}
+
+// These two are called with the lock held, and return with it held.
+static void post(Connection *connection, Call *call) {
+  call->header.mailbox = LAYOUT_NO_MAILBOX;
+  if (send_request(connection, call->header, call->body, call->size)) call->status = CL_SUCCESS;
+}
+
+static void send_and_wait(Connection *connection, Call *call) {
+  uint32_t mailbox = take_mailbox(connection);
+  if (mailbox == LAYOUT_NO_MAILBOX) return;
+  call->header.mailbox = mailbox;
+
+  bool sent;
+  if (call->size <= LARGEST_BODY_IN_RING) {
+    sent = send_request(connection, call->header, call->body, call->size);
+  } else {
+    call->header.spilled_size = (uint32_t)call->size;
+    sent = spill(connection, mailbox, call->body, call->size) && send_request(connection, call->header, NULL, 0);
+  }
+  if (sent) {
+    pthread_mutex_unlock(&connection->lock);
+    serve_mailbox(connection, mailbox, call);
+    pthread_mutex_lock(&connection->lock);
+  }
+  connection->free_mailboxes[connection->free_mailbox_count++] = (uint16_t)mailbox;
+}
+
+static cl_int exchange(Call *call) {
+  // A forked child's destructors release what the parent made. That needs no server of its own.
+  bool releases = call->kind == CALL_RELEASES || call->kind == CALL_RELEASES_EVENT;
+  if (releases && has_only_inherited_objects()) return CL_SUCCESS;
+
+  Connection *connection = get_connection();
+  if (!connection || connection->lost) return CL_OUT_OF_RESOURCES;
+  call->status = CL_OUT_OF_RESOURCES;
+
+  pthread_mutex_lock(&connection->lock);
+  Cell *event = call->header.event = call->event_out ? allocate_event(connection) : NULL;
+  if (call->event_out && !event) call->status = CL_OUT_OF_HOST_MEMORY;
+  else if (may_post(connection, call)) post(connection, call);
+  else send_and_wait(connection, call);
+
+  if (event && call->status == CL_SUCCESS) {
+    event->references = 1;
+    *call->event_out = (cl_event)event;
+  } else if (event) {
+    event->in_use = false;
+  }
+  pthread_mutex_unlock(&connection->lock);
+  return call->status;
+}
+
+cl_int finish_call(Call *call) {
+  if (!call->body) return CL_OUT_OF_HOST_MEMORY;
+  cl_int status = exchange(call);
+  if (call->body != (char *)call->small) free(call->body);
+  return status;
+}
+
+void *finish_call_with_value(Call *call, cl_int *errcode_ret) {
+  cl_int status = finish_call(call);
+  if (errcode_ret) *errcode_ret = status;
+  return call->value;
+}

@@ -1,0 +1,102 @@
+// Starts the server without disturbing the host. It is started by a short-lived go-between, so that
+// it is not the host's child: a host that waits for all its children would otherwise wait for ever.
+// The go-between shares the host's memory, which costs nothing however large that is, and its end
+// raises no SIGCHLD.
+#include "icd.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STACK_BYTES = 256 * 1024, DESCRIPTOR_COUNT = 3, FIRST_UNUSED = DESCRIPTOR_MEMORY + DESCRIPTOR_COUNT };
+
+typedef struct {
+  const int *descriptors;
+  char *const *arguments;
+  char **environment;
+  int error;
+} Plan;
+
+// Node's variables are meant for some other script, and slow its start. A preloaded sanitiser or
+// tracer is meant for the host.
+static char **server_environment(void) {
+  size_t count = 0;
+  while (environ && environ[count]) count++;
+  char **kept = calloc(count + 1, sizeof *kept);
+  for (size_t from = 0, to = 0; kept && from < count; from++) {
+    if (strncmp(environ[from], "NODE_", 5) && strncmp(environ[from], "LD_PRELOAD=", 11)) kept[to++] = environ[from];
+  }
+  return kept;
+}
+
+static void close_from(int first) {
+#ifdef SYS_close_range
+  if (!syscall(SYS_close_range, first, ~0U, 0)) return;
+#endif
+  for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);
+}
+
+// Of the host's descriptors the server keeps only stderr.
+static bool arrange_descriptors(const int *descriptors) {
+  int copies[DESCRIPTOR_COUNT];
+  for (int i = 0; i < DESCRIPTOR_COUNT; i++) copies[i] = fcntl(descriptors[i], F_DUPFD, FIRST_UNUSED);
+  for (int i = 0; i < DESCRIPTOR_COUNT; i++) {
+    if (dup2(copies[i], DESCRIPTOR_MEMORY + i) < 0) return false;
+  }
+  close_from(FIRST_UNUSED);
+  // Node opens /dev/null in their place.
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  return true;
+}
+
+static int go_between(void *argument) {
+  Plan *plan = argument;
+  if (!arrange_descriptors(plan->descriptors)) {
+    plan->error = errno;
+    return 0;
+  }
+  // In a process group of its own, the terminal's Ctrl-C reaches the host alone, which may handle it.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t server;
+  plan->error = posix_spawn(&server, plan->arguments[0], NULL, &attributes, plan->arguments, plan->environment);
+  // An upgrade may have removed the Node that this library was built for.
+  if (plan->error == ENOENT) {
+    plan->error = posix_spawnp(&server, "node", NULL, &attributes, plan->arguments, plan->environment);
+  }
+  return 0;
+}
+
+// Gives an errno value, or 0. The descriptors become DESCRIPTOR_MEMORY and the two after it.
+int spawn_server(const int descriptors[3], char *const arguments[]) {
+  Plan plan = {descriptors, arguments, server_environment(), ENOMEM};
+  char *stack = malloc(STACK_BYTES);
+  if (stack && plan.environment) {
+    // The host's handlers must not run in the go-between.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    // Where tools such as Valgrind copy the memory after all, this stays 0 and the socket tells.
+    plan.error = 0;
+    pid_t pid = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &plan);
+    if (pid < 0) plan.error = errno;
+    else waitpid(pid, NULL, __WALL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+  }
+  free(stack);
+  free(plan.environment);
+  return plan.error;
+}

@@ -1,0 +1,121 @@
+// Builds dist/, from the package's root:
+//
+//   cli.js, cli-*.js    the command line, with a bundle for each sub-command
+//   server.js           the script that the ICD library starts, which loads server-bundle.js
+//   library.mjs         the TypeScript API
+//   c/                  the C sources, from which native/ is compiled here or on first use
+//
+// The programs are CommonJS, which Node starts sooner. A file is written only if it has changed.
+
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import type { BuildOptions, Plugin } from "esbuild";
+import { SERVER_BUNDLE_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "../src/icd/installation.ts";
+import { bundle } from "./bundle.ts";
+import { generateIcd } from "./generate-icd.ts";
+
+const DIST = "dist";
+const written = new Set<string>();
+
+/** Replaces the file in one step, since a program that uses the old one may be starting. */
+function emit(name: string, text: string, mode = 0o644): void {
+  const path = join(DIST, name);
+  written.add(path);
+  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, text, { mode });
+  renameSync(`${path}.new`, path);
+}
+
+function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+function filesIn(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  return entries.flatMap((entry) =>
+    entry.isDirectory() ? filesIn(join(folder, entry.name)) : join(folder, entry.name),
+  );
+}
+
+/** Gives a digest of all that decides what is compiled from them. */
+function emitNativeSources(): string {
+  const sources = [
+    ...filesIn("native").map((path) => [relative("native", path), readFileSync(path, "utf8")]),
+    ...Object.entries(generateIcd()).map(([name, text]) => [join("icd", name), text]),
+  ];
+  for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
+  return digest([...sources.flat(), readFileSync("src/icd/compile-native.ts", "utf8")].join("\0"));
+}
+
+/** CommonJS has no `import.meta`, and `import()` would start the loader of ES modules. */
+const COMMON_JS: BuildOptions = { supported: { "dynamic-import": false } };
+
+async function emitServer(): Promise<string> {
+  const text = await bundle("src/icd/server/main.ts", {
+    ...COMMON_JS,
+    banner: { js: '(function (require, __filename, __dirname) {\n"use strict";\nconst module = {};' },
+    footer: { js: "return module.exports;\n})" },
+  });
+  // esbuild escapes strings, but not comments or regular expressions.
+  const ascii = text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  emit(SERVER_BUNDLE_FILE, ascii);
+  return digest(ascii);
+}
+
+async function emitCommandLine(options: BuildOptions): Promise<void> {
+  const commands: string[] = [];
+  const fileOf = (path: string): string => `cli-${basename(path, ".ts")}.js`;
+  const separateCommands: Plugin = {
+    name: "separate-commands",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\.\// }, ({ path, kind, resolveDir }) => {
+        if (kind !== "dynamic-import") return undefined;
+        commands.push(join(resolveDir, path));
+        return { path: `./${fileOf(path)}`, external: true };
+      });
+    },
+  };
+  const banner = { js: "#!/usr/bin/env node" };
+  emit("cli.js", await bundle("src/cli/main.ts", { ...options, banner, plugins: [separateCommands] }), 0o755);
+  await Promise.all(commands.map(async (path) => emit(fileOf(path), await bundle(path, options))));
+}
+
+async function emitPrograms(): Promise<void> {
+  const identity = { nativeDigest: emitNativeSources(), serverDigest: await emitServer() };
+  const options = { ...COMMON_JS, define: { BUILD: JSON.stringify(identity) } };
+  emit(SERVER_LOADER_FILE, await bundle("src/icd/server-loader.ts", options));
+  await emitCommandLine(options);
+  emit("package.json", `${JSON.stringify({ type: "commonjs" })}\n`);
+}
+
+async function emitLibrary(): Promise<void> {
+  if (!existsSync("src/library/index.ts")) return;
+  emit("library.mjs", await bundle("src/library/index.ts", { format: "esm" }));
+}
+
+/** Compiles the C parts just as a first use would. Without a compiler, the rest of the package still works. */
+function prepareIcd(): string | undefined {
+  if (process.platform !== "linux") return undefined;
+  const { status, stdout } = spawnSync(process.execPath, [join(DIST, "cli.js"), "icd", "path"], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  return status === 0 ? dirname(stdout.trim()) : undefined;
+}
+
+function removeLeftovers(nativeFolder: string | undefined): void {
+  const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
+  for (const path of filesIn(DIST)) {
+    if (!written.has(path) && !/^dist.(native|types)/.test(path)) remove(path);
+  }
+  if (nativeFolder === undefined) return;
+  for (const name of readdirSync(dirname(nativeFolder))) {
+    if (name !== basename(nativeFolder)) remove(join(dirname(nativeFolder), name));
+  }
+}
+
+await Promise.all([emitPrograms(), emitLibrary()]);
+removeLeftovers(prepareIcd());

@@ -1,0 +1,80 @@
+// `cleat devices`: the devices that programs would see, and what this machine lacks for running them.
+
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import { prepareIcd } from "../icd/prepare.ts";
+import { createPlatform } from "../platform/create-platform.ts";
+import type { Settings } from "../platform/options.ts";
+import type { PlatformDevice } from "../runtime/platform.ts";
+import { DIST_FOLDER } from "./dist-folder.ts";
+import { registrationFile } from "./icd.ts";
+import { addPlatformOptions, settingsOf } from "./platform-options.ts";
+
+type Fact = readonly [topic: string, text: string];
+
+const LOADER = "libOpenCL.so.1";
+
+export function define(command: Command): void {
+  addPlatformOptions(command).action(() => show(settingsOf(command)));
+}
+
+async function show(settings: Settings): Promise<void> {
+  const platform = createPlatform(settings);
+  for (const [index, device] of platform.devices.entries()) {
+    printSection(`Device ${index}: ${device.info.name}`, deviceFacts(device));
+  }
+  platform.close();
+  printSection("OpenCL programs", await icdFacts());
+}
+
+function printSection(title: string, facts: readonly Fact[]): void {
+  console.log(title);
+  for (const [topic, text] of facts) console.log(`  ${topic.padEnd(15)}${text}`);
+}
+
+function deviceFacts({ info, type }: PlatformDevice): Fact[] {
+  const gibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+  return [
+    ["type", type === info.type ? type : `${type} (really ${info.type})`],
+    ["compute units", String(info.computeUnits)],
+    ["memory", `${gibibytes(info.globalMemoryBytes)}, at most ${gibibytes(info.maxAllocationBytes)} in one buffer`],
+    ["back end", `wasm, ${info.target.hasFma ? "with" : "without"} fused multiply-add`],
+  ];
+}
+
+async function icdFacts(): Promise<Fact[]> {
+  let library: string;
+  try {
+    ({ library } = await prepareIcd(DIST_FOLDER));
+  } catch (error) {
+    return [["ICD library", `missing: ${error instanceof Error ? error.message : String(error)}`]];
+  }
+  const install = "on Debian or Ubuntu: apt-get install ocl-icd-libopencl1";
+  return [
+    ["ICD library", library],
+    ["loader", hasLoader() ? LOADER : `missing: programs need ${LOADER} (${install})`],
+    ["registered", describeRegistration(library)],
+  ];
+}
+
+function hasLoader(): boolean {
+  const folders = [...(process.env.LD_LIBRARY_PATH?.split(":") ?? []), "/usr/lib", "/usr/local/lib"];
+  return folders.some((folder) => existsSync(join(folder, LOADER))) || readText("/etc/ld.so.cache").includes(LOADER);
+}
+
+function describeRegistration(library: string): string {
+  const file = registrationFile();
+  const registered = readText(file).trim();
+  if (registered === library) return `yes, in ${file}`;
+  if (registered === "") return "no: use 'cleat run', or 'cleat icd install' to let every program see Cleat";
+  return `${file} names another copy of Cleat; 'cleat icd install' changes it to this one`;
+}
+
+function readText(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,3 @@
+// Every part of the command line is bundled into a file directly inside dist/.
+
+export const DIST_FOLDER: string = __dirname;

@@ -1,0 +1,44 @@
+// The `cleat` command. Each sub-command is a file whose `define` gives it its arguments, options and
+// action. Only the one that is named gets loaded, so `cleat run` does not pay for the compiler.
+
+import { Command, CommanderError } from "commander";
+import { description, version } from "../../package.json";
+
+interface SubCommand {
+  readonly summary: string;
+  load(): Promise<{ define(command: Command): void }>;
+}
+
+const COMMANDS: Readonly<Record<string, SubCommand>> = {
+  run: { summary: "run an OpenCL program with Cleat as its only platform", load: () => import("./run.ts") },
+  devices: { summary: "show the devices, and what this machine lacks", load: () => import("./devices.ts") },
+  icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./icd.ts") },
+};
+
+/** For a usage error, or a failure of Cleat's own. */
+const EXIT_FAILURE = 2;
+
+async function main(args: readonly string[]): Promise<void> {
+  const program = new Command("cleat")
+    .description(description)
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, "cleat: ")) });
+
+  const named = args.find((word) => word !== "help");
+  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(summary).description(summary);
+    if (name === named) (await load()).define(command);
+  }
+  await program.parseAsync(args, { from: "user" });
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILURE;
+    return;
+  }
+  process.stderr.write(`cleat: ${error instanceof Error ? error.message : String(error)}\n`);
+  process.exitCode = EXIT_FAILURE;
+});

@@ -1,0 +1,30 @@
+// The functions of native/addon.c. Addresses are those of this process. A failed system call throws.
+
+import { join } from "node:path";
+
+export const ADDON_FILE = "cleat.node";
+
+export interface Addon {
+  addressOf(view: Uint8Array): number;
+  /** Replaces whole pages with a shared, writable mapping of a file. */
+  mapFile(address: number, sizeBytes: number, descriptor: number, offsetBytes: number): void;
+  /** The pages stay readable either way. */
+  protect(address: number, sizeBytes: number, writable: 0 | 1): void;
+  punchHole(descriptor: number, offsetBytes: number, sizeBytes: number): void;
+  /** Wakes a thread of any process that sleeps on this futex, which `Atomics.notify` would not. */
+  wake(address: number): void;
+  /** The monotonic clock. */
+  microseconds(): number;
+  /** Lets another thread have this core, then reads the monotonic clock. */
+  yield(): number;
+  /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
+  watchHost(socket: number, hostProcess: number, listener: () => void): void;
+  /** `execvpe`, keeping `descriptors` open. Each string in the first two ends with a NUL. */
+  replaceProcess(words: Uint8Array, environment: Uint8Array, descriptors: Int32Array): never;
+}
+
+export function loadAddon(nativeFolder: string): Addon {
+  const module = { exports: {} };
+  process.dlopen(module, join(nativeFolder, ADDON_FILE));
+  return module.exports as Addon;
+}

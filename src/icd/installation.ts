@@ -1,0 +1,22 @@
+// Where the parts of the ICD are, for the programs that scripts/build.ts bundles into dist/.
+
+/** Put in by the bundler. The digests change with the C sources and with the server's bundle. */
+declare const BUILD: { readonly nativeDigest: string; readonly serverDigest: string };
+
+export const LIBRARY_FILE = "libcleat.so";
+export const SERVER_LOADER_FILE = "server.js";
+export const SERVER_BUNDLE_FILE = "server-bundle.js";
+/** In dist/: the C sources, the generated ones among them. */
+export const SOURCES_FOLDER = "c";
+
+/** Tells the loader to write the code cache instead of serving. */
+export const WARM_UP_FLAG = "--warm-up";
+
+export function nativeDigest(): string {
+  return BUILD.nativeDigest;
+}
+
+/** V8 checks only the length of the source, so the name has to tell bundles apart. */
+export function codeCacheFile(): string {
+  return `server-${BUILD.serverDigest}-${process.version}.cache`;
+}

@@ -1,0 +1,95 @@
+// What the ICD library and the server agree on. The C side gets these numbers in a generated header.
+//
+// The two share one memory file. It starts with the control area, which holds:
+//
+//   the ring      Requests from every host thread, in the order of the calls. A request is a header
+//                 and 64-bit words; bytes are their count (all ones for NULL), then padded to a word.
+//   mailboxes     One for each call in progress, and two for the library's own threads. The server
+//                 answers with a batch of actions. If the last is not RETURN, the thread sends DONE
+//                 after carrying them out, and waits for the next batch.
+//   handle cells  What handles point to. The loader finds the dispatch table in a cell's first word.
+//
+// Device memory follows. A message too large for the ring or a mailbox is written to the file
+// beyond that, in the spill area of its mailbox. Both sides are built together, so there is no version.
+
+const KIB = 1024;
+const GIB = 1024 * 1024 * KIB;
+
+const RING_OFFSET = 64 * KIB;
+const RING_BYTES = 256 * KIB;
+const MAILBOXES_OFFSET = RING_OFFSET + RING_BYTES;
+const MAILBOX_BYTES = 4 * KIB;
+const MAILBOX_COUNT = 4096;
+const OBJECTS_OFFSET = MAILBOXES_OFFSET + MAILBOX_BYTES * MAILBOX_COUNT;
+const CELL_BYTES = 16;
+const OBJECT_COUNT = 4 * KIB * KIB;
+const EVENTS_OFFSET = OBJECTS_OFFSET + CELL_BYTES * OBJECT_COUNT;
+const EVENT_COUNT = 32 * KIB * KIB;
+
+export const LAYOUT = {
+  // 32-bit words, on separate cache lines where their writers differ.
+  RING_HEAD_OFFSET: 0,
+  RING_TAIL_OFFSET: 128,
+  /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
+  SERVER_ASLEEP_OFFSET: 256,
+  /** One counter for each kind of shape; see server/posting.ts. */
+  EPOCHS_OFFSET: 384,
+
+  RING_OFFSET,
+  RING_BYTES,
+  /** 32 bits each of size, opcode, mailbox and spilled size, then the handle for the call's event. */
+  REQUEST_HEADER_BYTES: 24,
+
+  MAILBOXES_OFFSET,
+  MAILBOX_BYTES,
+  MAILBOX_COUNT,
+  /** 32 bits each of state and of the size of the batch. */
+  MAILBOX_HEADER_BYTES: 8,
+  MOVER_MAILBOX: 0,
+  CALLBACK_MAILBOX: 1,
+  FIRST_CALL_MAILBOX: 2,
+  /** Marks a request that was posted: nobody waits for an answer. */
+  NO_MAILBOX: MAILBOX_COUNT,
+
+  /** The dispatch table's address, then 32 bits each: is it in use, and the references the host has. */
+  CELL_BYTES,
+  /** Cells inside the library, for the platform and its devices, which keep their handles across `fork`. */
+  ROOT_COUNT: 16,
+  OBJECTS_OFFSET,
+  OBJECT_COUNT,
+  EVENTS_OFFSET,
+  EVENT_COUNT,
+  CONTROL_BYTES: EVENTS_OFFSET + CELL_BYTES * EVENT_COUNT,
+
+  DEVICE_OFFSET: 4 * GIB,
+  DEVICE_BYTES: 4 * GIB,
+  SPILL_OFFSET: 8 * GIB,
+  SPILL_BYTES: 4 * GIB,
+} as const;
+
+/** The descriptors with which the server starts. */
+export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
+
+/** Requests other than calls, whose opcode is their place in the dispatch table. */
+export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001 } as const;
+
+export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;
+
+/** An action is one of these words, then its operands. */
+export const ACTION = {
+  /** status, value */
+  RETURN: 0,
+  /** address, bytes */
+  STORE: 1,
+  /** bytes in a row, rows, slices, then address, row pitch and slice pitch of the target and of the source */
+  COPY: 2,
+  /** bytes */
+  PRINT: 3,
+  /** signature, function, user data, handle, status, bytes */
+  CALL: 4,
+  /** size of the shape, which epoch it depends on, that epoch's value */
+  ACCEPT: 5,
+} as const;
+
+/** The C types of callbacks. */
+export const SIGNATURE = { OBJECT: 0, EVENT: 1, MESSAGE: 2, SVM_FREE: 3 } as const;

@@ -1,0 +1,44 @@
+// One call of an entry point, from its request to its answer.
+
+import type { Handle } from "../../api/convention.ts";
+import type { HostMemory } from "../../runtime/host-memory.ts";
+import { ACTION } from "../protocol.ts";
+import type { Host } from "./host.ts";
+import type { HostThread } from "./host-thread.ts";
+import type { Request } from "./request.ts";
+
+export class Call {
+  readonly host: Host;
+  /** Can be read only until the entry point returns. */
+  readonly request: Request;
+  /** The thread that waits for the answer. A posted call has none, nor has one that has been answered. */
+  thread: HostThread | undefined;
+  /** The handle that the library allocated for the command's event, or 0. */
+  readonly event: Handle;
+
+  readonly outputs: number[] = [];
+  directory: string | undefined;
+  binaryDestinations: readonly number[] | undefined;
+
+  /** Whether the thread would be waiting even if it had nothing to do. */
+  blocks = false;
+  status = 0;
+  /** What a function returns, if that is not the status. */
+  value = 0;
+
+  constructor(host: Host, request: Request, thread: HostThread | undefined, event: Handle) {
+    this.host = host;
+    this.request = request;
+    this.thread = thread;
+    this.event = event;
+  }
+
+  /** Writes to the host's memory before the call returns, unless `address` is NULL. */
+  store(address: number, contents: ArrayBufferView): void {
+    if (address !== 0) this.thread?.word(ACTION.STORE).word(address).bytes(contents);
+  }
+
+  hostMemory(address: number): HostMemory | null {
+    return address === 0 ? null : this.host.transfers.memoryAt(address, this);
+  }
+}

@@ -1,0 +1,87 @@
+// Serves one call: decodes it by its row of the table, runs the entry point, and turns the outcome
+// into an answer. This is the one place where a `ClError` becomes its code.
+
+import { ClError, Pending } from "../../api/convention.ts";
+import { assert } from "../../diagnostics/assert.ts";
+import * as CL from "../../runtime/constants.ts";
+import type { Served } from "../table/entry.ts";
+import { DISPATCH_TABLE } from "../table/entry-points.ts";
+import type { Call } from "./call.ts";
+import { functions } from "./functions.ts";
+import type { Posting } from "./posting.ts";
+import { warn } from "./warn.ts";
+
+/** A row, ready to run. Its types have been checked against the function; see table/entry.ts. */
+interface Route {
+  readonly entry: Served;
+  readonly run: (...args: unknown[]) => unknown;
+  readonly steps: readonly { readonly read: (call: Call) => unknown; readonly isArgument: boolean }[];
+  readonly arity: number;
+}
+
+function routeOf(opcode: number): Route {
+  const entry = DISPATCH_TABLE[opcode];
+  assert(entry?.kind === "served", "a request names no entry point");
+  const steps = entry.parameters.map((parameter) =>
+    "decode" in parameter ? { read: parameter.decode, isArgument: true } : { read: parameter.note, isArgument: false },
+  );
+  const arity = steps.filter((step) => step.isArgument).length;
+  return { entry, run: functions[entry.functionName] as Route["run"], steps, arity };
+}
+
+export class Dispatcher {
+  private readonly posting: Posting;
+  private readonly routes = new Array<Route | undefined>(DISPATCH_TABLE.length);
+
+  constructor(posting: Posting) {
+    this.posting = posting;
+  }
+
+  serve(opcode: number, call: Call): void {
+    this.routes[opcode] ??= routeOf(opcode);
+    const { entry, run, steps, arity } = this.routes[opcode];
+    const args = new Array<unknown>(arity);
+    call.host.currentCall = call;
+    try {
+      let count = 0;
+      for (const step of steps) {
+        const value = step.read(call);
+        if (step.isArgument) args[count++] = value;
+      }
+      const result = run(...args);
+      if (result instanceof Pending) {
+        call.blocks = true;
+        result.whenSettled((outcome) => settle(entry, call, outcome));
+      } else if (this.posting.succeeded(entry, call, args) && call.thread) {
+        settle(entry, call, result);
+      }
+    } catch (thrown) {
+      const error = asClError(entry, thrown);
+      this.posting.failed(entry, call, args, error);
+      if (call.thread) settle(entry, call, error);
+    } finally {
+      call.host.currentCall = undefined;
+    }
+  }
+}
+
+function settle(entry: Served, call: Call, outcome: unknown): void {
+  if (outcome instanceof ClError) {
+    call.status = outcome.code;
+    entry.result.deliverError?.(call, outcome);
+  } else {
+    try {
+      entry.result.deliver(call, outcome as never);
+    } catch (thrown) {
+      call.status = asClError(entry, thrown).code;
+    }
+  }
+  call.host.answer(call);
+}
+
+/** A bug of ours fails the one call, and the program may well go on. */
+function asClError(entry: Served, thrown: unknown): ClError {
+  if (thrown instanceof ClError) return thrown;
+  warn(`internal error in ${entry.name}: ${thrown instanceof Error ? thrown.stack : String(thrown)}`);
+  return new ClError(CL.OUT_OF_RESOURCES, "internal error");
+}

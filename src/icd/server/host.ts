@@ -1,0 +1,121 @@
+// The host program, as the server sees it: its threads, and the order in which they learn things.
+//
+// - What kernels have printed is written before any later answer or callback.
+// - A call is answered only when its own thread has carried out what it was asked to.
+// - Many programs expect an event's callbacks to have run when a wait for it returns. A callback may
+//   also need a lock that the waiting thread holds, so the answer is held back only for a moment.
+
+import type { Handle } from "../../api/convention.ts";
+import { ACTION, LAYOUT } from "../protocol.ts";
+import type { HostFunction } from "../table/parameters.ts";
+import type { Call } from "./call.ts";
+import { HostThread } from "./host-thread.ts";
+import type { SharedFile } from "./shared-file.ts";
+import type { SharedMapper } from "./shared-mapper.ts";
+import { Transfers } from "./transfers.ts";
+
+const CALLBACK_GRACE_MILLISECONDS = 20;
+const NO_BYTES = new Uint8Array(0);
+
+export interface CallbackArguments {
+  readonly handle?: Handle;
+  readonly status?: number;
+  readonly bytes?: Uint8Array;
+}
+
+export class Host {
+  readonly transfers: Transfers;
+  /** The call whose entry point is running. */
+  currentCall: Call | undefined;
+  private readonly file: SharedFile;
+  private readonly changed: () => void;
+  private readonly threads: (HostThread | undefined)[] = [];
+  private readonly mover: HostThread;
+  private readonly callbacks: HostThread;
+  private readonly unanswered: Call[] = [];
+  private printsInFlight = 0;
+  private grace: NodeJS.Timeout | undefined;
+  private areCallbacksOverdue = false;
+
+  /** After `changed`, `flush` is due. */
+  constructor(file: SharedFile, mapper: SharedMapper, changed: () => void) {
+    this.file = file;
+    this.changed = changed;
+    this.mover = this.thread(LAYOUT.MOVER_MAILBOX);
+    this.callbacks = this.thread(LAYOUT.CALLBACK_MAILBOX);
+    this.transfers = new Transfers(mapper, this.mover, changed);
+  }
+
+  thread(mailbox: number): HostThread {
+    this.threads[mailbox] ??= new HostThread(this.file, mailbox);
+    return this.threads[mailbox];
+  }
+
+  print(bytes: Uint8Array): void {
+    this.printsInFlight++;
+    this.mover.word(ACTION.PRINT).bytes(bytes);
+    this.mover.whenDone(() => this.printsInFlight--);
+    this.changed();
+  }
+
+  callBack(target: HostFunction, args: CallbackArguments, returned: () => void, thread = this.callbacks): void {
+    thread.word(ACTION.CALL).word(target.signature).bigint(target.address).bigint(target.userData);
+    thread
+      .word(args.handle ?? 0)
+      .word((args.status ?? 0) >>> 0)
+      .bytes(args.bytes ?? NO_BYTES);
+    thread.whenDone(returned);
+    this.changed();
+  }
+
+  /** If a call caused it, it runs before that call returns, as programs expect of builds and releases. */
+  callBackOnCaller(target: HostFunction, args: CallbackArguments, returned: () => void): void {
+    this.callBack(target, args, returned, this.currentCall?.thread);
+  }
+
+  /** The call has its result. */
+  answer(call: Call): void {
+    this.unanswered.push(call);
+    this.changed();
+  }
+
+  flush(): void {
+    this.transfers.dispatch();
+    this.mover.flush();
+    if (this.printsInFlight > 0) return;
+    this.callbacks.flush();
+
+    const { unanswered } = this;
+    let kept = 0;
+    for (const call of unanswered) {
+      if (!this.tryToAnswer(call)) unanswered[kept++] = call;
+    }
+    while (unanswered.length > kept) unanswered.pop();
+    if (this.grace && this.callbacks.isIdle) this.endGrace();
+  }
+
+  private tryToAnswer(call: Call): boolean {
+    const { thread } = call;
+    if (!thread) return true;
+    thread.flush();
+    if (!thread.isIdle || (call.blocks && this.shouldWaitForCallbacks())) return false;
+    call.thread = undefined;
+    thread.return(call.status, call.value);
+    return true;
+  }
+
+  private shouldWaitForCallbacks(): boolean {
+    if (this.callbacks.isIdle || this.areCallbacksOverdue) return false;
+    this.grace ??= setTimeout(() => {
+      this.areCallbacksOverdue = true;
+      this.changed();
+    }, CALLBACK_GRACE_MILLISECONDS);
+    return true;
+  }
+
+  private endGrace(): void {
+    clearTimeout(this.grace);
+    this.grace = undefined;
+    this.areCallbacksOverdue = false;
+  }
+}

@@ -1,0 +1,57 @@
+// The server: the Node process that runs OpenCL for one host program. native/icd/connection.c starts it.
+
+import { readFileSync, writeSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { openApi } from "../../api/index.ts";
+import { createPlatform } from "../../platform/create-platform.ts";
+import { optionsFromEnvironment } from "../../platform/options.ts";
+import { loadAddon } from "../addon.ts";
+import { DESCRIPTOR } from "../protocol.ts";
+import { HandleCells } from "./handles.ts";
+import { Server } from "./server.ts";
+import { SharedFile } from "./shared-file.ts";
+import { SharedMapper } from "./shared-mapper.ts";
+import { warn } from "./warn.ts";
+
+export { warmUp } from "./warm-up.ts";
+
+/** `addresses` are the host's, in hexadecimal and separated by commas. */
+export function serve(nativeFolder: string, addresses: string): void {
+  try {
+    start(nativeFolder, addresses);
+  } catch (error) {
+    warn(error instanceof Error ? error.message : String(error));
+    writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(0));
+    process.exit(2);
+  }
+  writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(1));
+}
+
+function start(nativeFolder: string, addresses: string): void {
+  const addon = loadAddon(nativeFolder);
+  const [control, deviceMemory, dispatchTable, rootCells] = addresses.split(",").map(Number);
+  const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
+  const mapper = new SharedMapper(file);
+  const server = new Server(file, mapper, (host) =>
+    createPlatform({ ...optionsFromEnvironment(process.env), mapper, print: (bytes) => host.print(bytes), warn }),
+  );
+
+  const cells = new HandleCells(file);
+  openApi(server.platform, {
+    allocateHandle: () => cells.allocate(),
+    freeHandle: (handle) => cells.free(handle),
+    readFile: (path) => readInclude(path, server.host.currentCall?.directory),
+  });
+  cells.sealRoots();
+  addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, () => server.wake());
+}
+
+function readInclude(path: string, directory: string | undefined): string | undefined {
+  if (!isAbsolute(path) && directory === undefined) return undefined;
+  try {
+    // Not normalised, since `..` after a symbolic link is for the system to follow.
+    return readFileSync(isAbsolute(path) ? path : `${directory}/${path}`, "utf8");
+  } catch {
+    return undefined;
+  }
+}

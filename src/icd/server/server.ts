@@ -1,0 +1,137 @@
+// The server's loop. After any activity it spins for a moment, yielding, because the host's next call
+// usually follows within microseconds. Then it returns to the event loop, and leaves the cores to
+// the workers until the host rings the socket or a launch ends.
+
+import type { Platform } from "../../runtime/platform.ts";
+import { LAYOUT, OPCODE } from "../protocol.ts";
+import { Call } from "./call.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { Host } from "./host.ts";
+import { Posting } from "./posting.ts";
+import { Request } from "./request.ts";
+import type { SharedFile } from "./shared-file.ts";
+import type { SharedMapper } from "./shared-mapper.ts";
+
+/** Long enough for a host thread that had gone to sleep to wake and call again. */
+const SPIN_MICROSECONDS = 200;
+/** While kernels run, spinning takes a core from a worker, so it only serves to catch short ones. */
+const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
+/** Timers and messages from workers get a turn this often, however busy the host keeps the server. */
+const TURN_MICROSECONDS = 2000;
+
+const HEAD = LAYOUT.RING_HEAD_OFFSET / 4;
+const TAIL = LAYOUT.RING_TAIL_OFFSET / 4;
+const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
+const RING = LAYOUT.RING_OFFSET / 4;
+/** The fields of a request's header, as indices of 32-bit words. */
+const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4 } as const;
+
+export class Server {
+  readonly host: Host;
+  readonly platform: Platform;
+  private readonly file: SharedFile;
+  private readonly dispatcher: Dispatcher;
+  private readonly ring: Request;
+  /** As an index into the ring, and as the count of bytes that the library sees, which wraps. */
+  private position = 0;
+  private tail = 0;
+  /** Whether the loop is running, or about to. */
+  private isAwake = false;
+  private isFlushDue = false;
+
+  constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
+    this.file = file;
+    this.ring = new Request(file.control);
+    this.host = new Host(file, mapper, () => this.changed());
+    this.platform = createPlatform(this.host);
+    this.dispatcher = new Dispatcher(new Posting(file, this.platform));
+    file.control[ASLEEP] = 1;
+  }
+
+  /** The host has rung. */
+  wake(): void {
+    if (!this.isAwake) this.run();
+  }
+
+  private changed(): void {
+    this.isFlushDue = true;
+    if (this.isAwake) return;
+    this.isAwake = true;
+    queueMicrotask(this.run);
+  }
+
+  private readonly run = (): void => {
+    const { addon, control } = this.file;
+    this.isAwake = true;
+    Atomics.store(control, ASLEEP, 0);
+    const start = addon.microseconds();
+    let lastActive = start;
+    for (;;) {
+      const served = this.serveRing();
+      const kernelsRun = this.platform.poll();
+      const isActive = this.flush() || served;
+      const now = isActive ? addon.microseconds() : addon.yield();
+      if (isActive) lastActive = now;
+
+      const spin = kernelsRun ? SPIN_BESIDE_KERNELS_MICROSECONDS : SPIN_MICROSECONDS;
+      if (now - lastActive > spin && this.fallAsleep()) return;
+      if (now - start > TURN_MICROSECONDS) break;
+    }
+    setImmediate(this.run);
+  };
+
+  /** The library looks at the flag after it moves the head, so one of the two sees the other. */
+  private fallAsleep(): boolean {
+    const { control } = this.file;
+    Atomics.store(control, ASLEEP, 1);
+    this.isAwake = Atomics.load(control, HEAD) !== this.tail;
+    if (this.isAwake) Atomics.store(control, ASLEEP, 0);
+    return !this.isAwake;
+  }
+
+  private flush(): boolean {
+    if (!this.isFlushDue) return false;
+    this.isFlushDue = false;
+    this.host.flush();
+    return true;
+  }
+
+  /** Serves the requests that are there now, and says whether there were any. */
+  private serveRing(): boolean {
+    const { control } = this.file;
+    const head = Atomics.load(control, HEAD);
+    let remainingBytes = (head - this.tail) >>> 0;
+    if (remainingBytes === 0) return false;
+    while (remainingBytes > 0) {
+      const sizeBytes = control[RING + this.position + HEADER.SIZE];
+      this.serve(RING + this.position);
+      this.flush();
+      this.position = (this.position + sizeBytes / 4) % (LAYOUT.RING_BYTES / 4);
+      remainingBytes -= sizeBytes;
+    }
+    this.tail = head;
+    Atomics.store(control, TAIL, head);
+    return true;
+  }
+
+  private serve(header: number): void {
+    const { file, host, ring } = this;
+    const opcode = file.control[header + HEADER.OPCODE];
+    if (opcode === OPCODE.SKIP_TO_START) return;
+
+    const mailbox = file.control[header + HEADER.MAILBOX];
+    if (opcode === OPCODE.DONE) {
+      this.isFlushDue = true;
+      host.thread(mailbox).done();
+      return;
+    }
+    const event = ring.seek(header + HEADER.EVENT).number();
+    const spilledBytes = file.control[header + HEADER.SPILLED_SIZE];
+    const request =
+      spilledBytes === 0
+        ? ring.seek(header + LAYOUT.REQUEST_HEADER_BYTES / 4)
+        : new Request(file.unspill(mailbox, spilledBytes));
+    const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
+    this.dispatcher.serve(opcode, new Call(host, request, thread, event));
+  }
+}

@@ -1,0 +1,91 @@
+// Moves bytes between the host program's memory and device memory, by asking a host thread to copy.
+// That is the caller, if it would otherwise only wait or the copy is small; else the library's own
+// thread. Copies stay in order: one thread's must be done before another thread is given any.
+
+import type { HostMemory, Pitched, Transfer } from "../../runtime/host-memory.ts";
+import { ACTION } from "../protocol.ts";
+import type { Call } from "./call.ts";
+import type { HostThread } from "./host-thread.ts";
+import type { SharedMapper } from "./shared-mapper.ts";
+
+/** Copying this much takes about as long as waking another thread. */
+const SMALL_COPY_BYTES = 64 * 1024;
+
+interface Side {
+  readonly address: number;
+  readonly layout: Pitched;
+}
+
+interface Copy {
+  readonly region: Transfer["region"];
+  readonly to: Side;
+  readonly from: Side;
+  /** The call that named the host's memory. It may have returned long ago. */
+  readonly call: Call;
+  readonly done: () => void;
+}
+
+export class Transfers {
+  private readonly mapper: SharedMapper;
+  private readonly mover: HostThread;
+  private readonly waiting: Copy[] = [];
+  private copier: HostThread | undefined;
+  private copiesInFlight = 0;
+  private readonly changed: () => void;
+
+  /** After `changed`, `dispatch` is due. */
+  constructor(mapper: SharedMapper, mover: HostThread, changed: () => void) {
+    this.mapper = mapper;
+    this.mover = mover;
+    this.changed = changed;
+  }
+
+  memoryAt(address: number, call: Call): HostMemory {
+    const add = (transfer: Transfer, toDevice: boolean, done: () => void): void => {
+      const host = { address, layout: transfer.host };
+      const device = { address: this.mapper.hostAddressOf(transfer.segment), layout: transfer.device };
+      const [to, from] = toDevice ? [device, host] : [host, device];
+      this.waiting.push({ region: transfer.region, to, from, call, done });
+      this.changed();
+    };
+    return {
+      address: BigInt(address),
+      copyToDevice: (transfer, done) => add(transfer, true, done),
+      copyFromDevice: (transfer, done) => add(transfer, false, done),
+    };
+  }
+
+  dispatch(): void {
+    if (this.waiting.length === 0) return;
+    let count = 0;
+    for (const copy of this.waiting) {
+      const thread = this.threadFor(copy);
+      if (this.copiesInFlight > 0 && thread !== this.copier) break;
+      this.copier = thread;
+      this.send(copy, thread);
+      count++;
+    }
+    this.waiting.splice(0, count);
+    this.copier?.flush();
+  }
+
+  private threadFor({ call, region }: Copy): HostThread {
+    const suitsCaller = call.blocks || region[0] * region[1] * region[2] <= SMALL_COPY_BYTES;
+    return suitsCaller && call.thread ? call.thread : this.mover;
+  }
+
+  private send({ region, to, from, done }: Copy, thread: HostThread): void {
+    thread.word(ACTION.COPY).word(region[0]).word(region[1]).word(region[2]);
+    for (const { address, layout } of [to, from]) {
+      thread
+        .word(address + layout.offsetBytes)
+        .word(layout.rowPitch)
+        .word(layout.slicePitch);
+    }
+    this.copiesInFlight++;
+    thread.whenDone(() => {
+      this.copiesInFlight--;
+      done();
+    });
+  }
+}

@@ -1,0 +1,100 @@
+// Calls that return before the server has seen them must behave as if they had waited.
+#include "support.h"
+
+static const char SOURCE[] = "kernel void add(global int *sum, int amount) { *sum += amount; }"
+                             "kernel void tiles(local int *a, local int *b) { *a = *b = 0; }";
+
+SCENARIO(posted_arguments_keep_their_values) {
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "add");
+  cl_mem sums[] = {new_buffer(4, &(int){0}), new_buffer(4, &(int){0})};
+  for (int i = 1; i <= 10000; i++) {
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &sums[i % 2]));
+    OK(clSetKernelArg(kernel, 1, sizeof i, &i));
+    launch(kernel, 1, NULL);
+  }
+  EXPECT(read_int(sums[0]), 5000 * 5001);
+  EXPECT(read_int(sums[1]), 5000 * 5000);
+}
+
+SCENARIO(a_release_ends_what_was_accepted) {
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "add");
+  cl_mem sum = new_buffer(4, NULL);
+  size_t one = 1;
+  for (int i = 0; i < 3; i++) {
+    OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
+    OK(clSetKernelArg(kernel, 1, sizeof i, &i));
+    launch(kernel, 1, NULL);
+  }
+  EXPECT(clSetKernelArg(kernel, 1, sizeof one, &one), CL_INVALID_ARG_SIZE);
+  EXPECT(clSetKernelArg(kernel, 0, sizeof queue, &queue), CL_INVALID_MEM_OBJECT);
+  OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
+  OK(clFinish(queue));
+  OK(clReleaseMemObject(sum));
+  EXPECT(clSetKernelArg(kernel, 0, sizeof sum, &sum), CL_INVALID_MEM_OBJECT);
+  EXPECT(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+  OK(clReleaseKernel(kernel));
+  EXPECT(clSetKernelArg(kernel, 1, sizeof(int), &one), CL_INVALID_KERNEL);
+}
+
+SCENARIO(local_sizes_are_checked_together) {
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "tiles");
+  cl_ulong most;
+  OK(clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most, &most, NULL));
+  for (cl_uint i = 0; i < 4; i++) {
+    OK(clSetKernelArg(kernel, i % 2, most * 3 / 4, NULL));
+    OK(clSetKernelArg(kernel, 1 - i % 2, 4, NULL));
+    launch(kernel, 1, NULL);
+  }
+  OK(clSetKernelArg(kernel, 0, most * 3 / 4, NULL));
+  EXPECT(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL), CL_OUT_OF_RESOURCES);
+}
+
+SCENARIO(events_outnumber_their_first_cells) {
+  enum { COUNT = 40000 };
+  static cl_event events[COUNT];
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "add");
+  cl_mem sum = new_buffer(4, &(int){0});
+  OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
+  OK(clSetKernelArg(kernel, 1, sizeof(int), &(int){1}));
+  cl_event gate = clCreateUserEvent(context, NULL);
+  OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+  for (int i = 0; i < COUNT; i++) launch(kernel, 1, &events[i]);
+  EXPECT(status_of(events[COUNT - 1]) > CL_COMPLETE, 1);
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clWaitForEvents(COUNT, events));
+  for (int i = 0; i < COUNT; i++) OK(clReleaseEvent(events[i]));
+  EXPECT(read_int(sum), COUNT);
+}
+
+static long resident_kibibytes(int pid) {
+  char path[64];
+  long size, resident;
+  snprintf(path, sizeof path, "/proc/%d/statm", pid);
+  FILE *file = fopen(path, "r");
+  EXPECT(fscanf(file, "%ld %ld", &size, &resident), 2);
+  fclose(file);
+  return resident * 4;
+}
+
+SCENARIO(a_million_launches_take_no_more_memory) {
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "add");
+  cl_mem sum = new_buffer(4, &(int){0});
+  int server = find_server();
+  long early = 0;
+  for (int i = 0; i < 1000000; i++) {
+    cl_event event;
+    OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
+    OK(clSetKernelArg(kernel, 1, sizeof(int), &(int){i % 2}));
+    launch(kernel, 1, &event);
+    OK(clReleaseEvent(event));
+    if (i == 300000) early = resident_kibibytes(server);
+  }
+  EXPECT(read_int(sum), 500000);
+  // Keeping anything at all of each launch would take more than this.
+  EXPECT(resident_kibibytes(server) - early < 40 * 1024, 1);
+}

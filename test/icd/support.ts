@@ -1,0 +1,58 @@
+// Builds the C test hosts against the ICD library in dist/, and runs programs to their end.
+
+import { execFileSync, spawn } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { afterAll } from "vitest";
+
+export const DIST = resolve("dist");
+export const CLI = join(DIST, "cli.js");
+export const STRICT = ["-Wall", "-Wextra", "-Werror"];
+
+/** Removed when the calling file's tests end. */
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "cleat-test-"));
+  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function libraryPath() {
+  return execFileSync(process.execPath, [CLI, "icd", "path"], { encoding: "utf8" }).trim();
+}
+
+/** One program that has every scenario of hosts/, linked straight to the library. */
+export function buildHost(folder: string, library: string, flags: string[] = []) {
+  const hosts = join(import.meta.dirname, "hosts");
+  const sources = readdirSync(hosts).filter((name) => name.endsWith(".c"));
+  const program = join(folder, "host");
+  const inputs = [...sources.map((name) => join(hosts, name)), library];
+  execFileSync("cc", [...STRICT, ...flags, "-pthread", `-I${join(DIST, "c/icd")}`, ...inputs, "-o", program]);
+  return program;
+}
+
+export interface Outcome {
+  status: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+}
+
+export const CLEAN: Outcome = { status: 0, signal: null, stdout: "", stderr: "" };
+
+/** Ends only when no process holds the program's stderr, which a server that lived on would. */
+export function run([program, ...args]: string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
+  const env = { ...process.env, ...options.env };
+  const child = spawn(program, args, { ...options, env, stdio: ["ignore", "pipe", "pipe"], timeout: 100_000 });
+  const output = { stdout: "", stderr: "" };
+  child.stdout.on("data", (text) => {
+    output.stdout += text;
+  });
+  child.stderr.on("data", (text) => {
+    output.stderr += text;
+  });
+  return new Promise<Outcome>((done, fail) => {
+    child.on("error", fail);
+    child.on("close", (status, signal) => done({ status, signal, ...output }));
+  });
+}
