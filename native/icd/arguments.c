@@ -93,3 +93,10 @@ void put_directory(Call *call) {
   put_string(call, directory);
   free(directory);
 }
+
+// Four channels, but a single float for a depth image, after which there may be nothing to read.
+size_t fill_color_size(cl_mem image) {
+  cl_image_format format = {0};
+  clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof format, &format, NULL);
+  return format.image_channel_order == CL_DEPTH ? 4 : 16;
+}

@@ -94,6 +94,7 @@ void put_binaries(Call *call, cl_uint count, const unsigned char **binaries, con
 void put_properties(Call *call, const void *properties);
 void put_partition(Call *call, const intptr_t *properties);
 void put_directory(Call *call);
+size_t fill_color_size(cl_mem image);
 
 // call.c
 cl_int finish_call(Call *call);

@@ -139,7 +139,7 @@ export function bytes(name: string, sizeName: string, limit: number): Input<Uint
   return pointed("const void *", name, `${sizeName} <= ${limit} ? ${sizeName} : 0`, readBytes);
 }
 
-export const fillColor = pointed("const void *", "fill_color", "16", readBytes);
+export const fillColor = pointed("const void *", "fill_color", "fill_color_size(memobj)", readBytes);
 
 export function sizes(name: string, count = "3"): Input<Sizes> {
   return pointed("const size_t *", name, `${count} * sizeof(size_t)`, readSizes);
