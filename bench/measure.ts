@@ -17,6 +17,8 @@ const SAMPLE_SIZE = 4000;
 const CL_DEVICE_TYPE_ALL = 0xffffffff;
 const CL_MEM_COPY_HOST_PTR = 0x20;
 
+// Calls run on a stack of the library's own, and a compiler built on LLVM needs a deep one.
+koffi.config({ sync_stack_size: 16 << 20 });
 const loader = koffi.load("libOpenCL.so.1");
 
 /** Every argument of these calls fits a register, so one C signature for numbers and one for memory will do. */
