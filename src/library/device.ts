@@ -1,0 +1,94 @@
+// A device as the API shows it: a platform, a context and one in-order queue together.
+
+import { createPlatform } from "../platform/create-platform.ts";
+import type { Command } from "../runtime/command.ts";
+import { Context } from "../runtime/context.ts";
+import { type Placement, place } from "../runtime/memory.ts";
+import { Queue } from "../runtime/queue.ts";
+import type { Task } from "../runtime/task.ts";
+import { type ArrayType, LibraryBuffer } from "./buffer.ts";
+import { checkKeys, mismatch } from "./checks.ts";
+import { LibraryImage } from "./image.ts";
+import { LibraryProgram } from "./program.ts";
+import type { CompileOptions, Device, DeviceOptions, ImageOptions, TypedArray } from "./types.ts";
+
+export class LibraryDevice implements Device {
+  readonly context: Context;
+  readonly queue: Queue;
+  isDisposed = false;
+
+  constructor(options: DeviceOptions) {
+    checkKeys("the device's options", options, ["threads", "backend", "onPrint"]);
+    const { threads, backend, onPrint = printToConsole } = options;
+    if (typeof onPrint !== "function") throw mismatch("onPrint", "a function", onPrint);
+    const print = (bytes: Uint8Array) => {
+      const text = new TextDecoder().decode(bytes);
+      // The caller's code must not run, or throw, in the middle of the scheduler.
+      queueMicrotask(() => onPrint(text));
+    };
+    this.context = new Context(createPlatform({ threads, backend, print }));
+    this.queue = new Queue(this.context, undefined, { profiling: true });
+  }
+
+  get name(): string {
+    return this.queue.device.info.name;
+  }
+
+  async compile(source: string, options: CompileOptions = {}): Promise<LibraryProgram> {
+    this.checkOpen();
+    return LibraryProgram.build(this, source, options);
+  }
+
+  createBuffer<T extends TypedArray>(source: T | ArrayType<T>, length?: number): LibraryBuffer<T> {
+    return new LibraryBuffer(this, source, length);
+  }
+
+  createImage(options: ImageOptions): LibraryImage {
+    return new LibraryImage(this, options);
+  }
+
+  dispose(): void {
+    if (this.isDisposed) return;
+    this.isDisposed = true;
+    this.context.platform.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  checkOpen(): void {
+    if (this.isDisposed) throw new Error("the device has been disposed of");
+  }
+
+  /** `what` names the memory in an error. */
+  allocate(what: string, sizeBytes: number): Placement {
+    this.checkOpen();
+    const limit = this.context.maxAllocationBytes;
+    if (sizeBytes > limit) throw new RangeError(`${what} takes ${sizeBytes} bytes, but the device's limit is ${limit}`);
+    // An empty array still needs an address.
+    const placement = place(this.context, Math.max(sizeBytes, 1));
+    if (!placement) throw new RangeError(`the device has no room for ${what}, which takes ${sizeBytes} bytes`);
+    return placement;
+  }
+
+  /** Enqueues at once, and settles when the command has ended. */
+  submit(command: Command): Promise<void> {
+    return completion(this.queue.enqueue(command));
+  }
+}
+
+/** Releases the task's event when it has ended. */
+export function completion(task: Task): Promise<void> {
+  return new Promise((resolve, reject) => {
+    task.whenSettled((status) => {
+      if (status < 0) reject(new Error(task.failure));
+      else resolve();
+      task.release();
+    });
+  });
+}
+
+function printToConsole(text: string): void {
+  console.log(text.replace(/\n$/, ""));
+}

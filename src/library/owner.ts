@@ -1,0 +1,36 @@
+// Ties a counted runtime object to a JavaScript one, until `dispose` or garbage collection.
+
+import type { Resource } from "../runtime/resource.ts";
+import type { LibraryDevice } from "./device.ts";
+
+const forgotten = new FinalizationRegistry<Resource>((resource) => resource.release());
+
+export class Owner<T extends Resource> {
+  readonly device: LibraryDevice;
+  private resource: T | undefined;
+
+  /** Takes over the caller's reference. */
+  constructor(device: LibraryDevice, resource: T) {
+    this.device = device;
+    this.resource = resource;
+    forgotten.register(this, resource, this);
+  }
+
+  /** `what` names it in an error. */
+  use(what: string): T {
+    if (!this.resource) throw new Error(`${what} has been disposed of`);
+    this.device.checkOpen();
+    return this.resource;
+  }
+
+  /** Commands that are pending hold references of their own. */
+  dispose(): void {
+    forgotten.unregister(this);
+    this.resource?.release();
+    this.resource = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
