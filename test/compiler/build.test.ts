@@ -1,0 +1,91 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { loadBinary, saveBinary } from "../../src/compiler/binary.ts";
+import { buildProgram, compileProgram, linkPrograms } from "../../src/compiler/build.ts";
+import { renderDiagnostics } from "../../src/diagnostics/render.ts";
+import { printModule } from "../../src/ir/print.ts";
+import { deviceFor, TestProgram } from "../support/run-kernel.ts";
+
+const { target } = deviceFor().info;
+const source = (text: string, options = "", rest = {}) => ({ name: "k.cl", text, options, ...rest });
+
+function programOf(result) {
+  expect(renderDiagnostics(result.diagnostics)).toBe("");
+  return result.program;
+}
+
+const object = (...input) => programOf(compileProgram(source(...input), target));
+
+const MAIN = `extern constant int table[]; int twice(int);
+  kernel void k(global int *out) { out[0] = twice(table[1]); }`;
+const HELPER = '#include "./lib/factor.h"\nconstant int table[] = {1, SECOND}; int twice(int x) { return FACTOR * x; }';
+const HEADERS = new Map([
+  ["lib/factor.h", '#include "../two.h"\n#define FACTOR TWO'],
+  ["two.h", "#define TWO 2"],
+]);
+
+function linkedProgram() {
+  const library = linkPrograms([object(HELPER, "-DSECOND=21", { headers: HEADERS })], "-create-library", target);
+  return programOf(linkPrograms([object(MAIN), programOf(library)], "", target));
+}
+
+async function resultOf(program) {
+  const out = new Int32Array(1);
+  await new TestProgram(program, deviceFor()).run({ args: [out] });
+  return out[0];
+}
+
+test("objects and libraries link into a program that runs", async () => {
+  expect(await resultOf(linkedProgram())).toBe(42);
+});
+
+test("a build names what no source defines", () => {
+  const { status, diagnostics } = buildProgram(source(MAIN), target);
+  expect(status).toBe("failed");
+  expect(renderDiagnostics(diagnostics)).toMatch(/k.cl:2:\d+: error: undefined function 'twice'/);
+});
+
+test("-w hides warnings, and -Werror makes them errors", () => {
+  const build = (options: string) => buildProgram(source("#warning careful", options), target);
+  expect(build("")).toMatchObject({ status: "built", diagnostics: [{ severity: "warning" }] });
+  expect(build("-w")).toMatchObject({ status: "built", diagnostics: [] });
+  expect(build("-Werror")).toMatchObject({ status: "failed", diagnostics: [{ severity: "error" }] });
+  expect(build("-wat").status).toBe("invalid-options");
+});
+
+test("a flood of errors is cut short", () => {
+  const { diagnostics } = buildProgram(source("#error no\n".repeat(5000)), target);
+  expect(diagnostics).toHaveLength(101);
+  expect(diagnostics[100].message).toContain("too many errors");
+});
+
+test("an exception inside the compiler fails the build, and takes the blame", () => {
+  const readFile = () => {
+    throw new Error("broken");
+  };
+  const { status, diagnostics } = buildProgram(source('#include "a.h"', "", { readFile }), target);
+  expect(status).toBe("failed");
+  expect(renderDiagnostics(diagnostics)).toMatch(/internal compiler error: broken\n.*bug in Cleat/);
+});
+
+test("a binary gives back the same program, of any kind", () => {
+  const library = programOf(linkPrograms([object(MAIN)], "-create-library", target));
+  for (const program of [object(MAIN, "-cl-opt-disable"), library, linkedProgram()]) {
+    const loaded = programOf(loadBinary(saveBinary(program), target));
+    expect({ ...loaded, module: printModule(loaded.module) }).toEqual({
+      ...program,
+      module: printModule(program.module),
+    });
+  }
+});
+
+test("a binary of format 1 still loads", async () => {
+  const bytes = readFileSync(new URL("fixtures/format-1.bin", import.meta.url));
+  expect(await resultOf(programOf(loadBinary(bytes, target)))).toBe(42);
+});
+
+test("a foreign or newer binary is refused, with the reason", () => {
+  const reason = (bytes: Uint8Array) => renderDiagnostics(loadBinary(bytes, target).diagnostics);
+  expect(reason(new TextEncoder().encode(MAIN))).toContain("not a program binary made by Cleat");
+  expect(reason(saveBinary(object(MAIN)).fill(2, 8, 9))).toContain("has format 2");
+});
