@@ -1,0 +1,118 @@
+// Arithmetic on one lane of a constant, giving what the IR would give at run time.
+
+import { unreachable } from "../../diagnostics/assert.ts";
+import type { ScalarName } from "../../ir/debug.ts";
+import type { Constant } from "../../ir/ops.ts";
+import type { ArithmeticOperator, ComparisonOperator } from "../tree.ts";
+import { SCALARS } from "../types/type.ts";
+import { type FloatName, roundScaled, roundTo } from "./floats.ts";
+
+export function isFloatName(scalar: ScalarName): scalar is FloatName {
+  return SCALARS[scalar].isFloat;
+}
+
+export function isTrue(value: Constant): boolean {
+  return value !== 0 && value !== 0n;
+}
+
+export function convertScalar(value: Constant, to: ScalarName): Constant {
+  if (to === "bool") return isTrue(value) ? 1n : 0n;
+  if (isFloatName(to)) return typeof value === "number" ? roundTo(to, value) : integerToFloat(value, to);
+  const { bits, isSigned } = SCALARS[to];
+  const integer = typeof value === "bigint" ? value : saturate(value, Math.max(bits, 32), isSigned || bits < 32);
+  return isSigned ? BigInt.asIntN(bits, integer) : BigInt.asUintN(bits, integer);
+}
+
+function integerToFloat(value: bigint, to: FloatName): number {
+  const nearest = Number(value);
+  return Number.isSafeInteger(nearest) ? roundTo(to, nearest) : roundScaled(to, value, 0);
+}
+
+function saturate(value: number, bits: number, isSigned: boolean): bigint {
+  if (Number.isNaN(value)) return 0n;
+  const limit = 2 ** (isSigned ? bits - 1 : bits);
+  if (value >= limit) return BigInt(limit) - 1n;
+  return BigInt(Math.trunc(Math.max(value, isSigned ? -limit : 0)));
+}
+
+/** Gives nothing for an integer division by zero. */
+export function calculate(
+  operator: ArithmeticOperator,
+  a: Constant,
+  b: Constant,
+  scalar: ScalarName,
+): Constant | undefined {
+  const exact =
+    typeof a === "bigint" && typeof b === "bigint"
+      ? calculateIntegers(operator, a, b, SCALARS[scalar].bits)
+      : calculateFloats(operator, Number(a), Number(b));
+  return exact === undefined ? undefined : convertScalar(exact, scalar);
+}
+
+/** Not yet wrapped to `bits`. */
+export function calculateIntegers(
+  operator: ArithmeticOperator,
+  a: bigint,
+  b: bigint,
+  bits: number,
+): bigint | undefined {
+  switch (operator) {
+    case "+":
+      return a + b;
+    case "-":
+      return a - b;
+    case "*":
+      return a * b;
+    case "/":
+      return b === 0n ? undefined : a / b;
+    case "%":
+      return b === 0n ? undefined : a % b;
+    case "&":
+      return a & b;
+    case "|":
+      return a | b;
+    case "^":
+      return a ^ b;
+    case "<<":
+      return a << (b & BigInt(bits - 1));
+    case ">>":
+      return a >> (b & BigInt(bits - 1));
+    default:
+      return unreachable(operator);
+  }
+}
+
+/** A double has more than twice a float's digits, so rounding its result again is still correct. */
+function calculateFloats(operator: ArithmeticOperator, a: number, b: number): number | undefined {
+  switch (operator) {
+    case "+":
+      return a + b;
+    case "-":
+      return a - b;
+    case "*":
+      return a * b;
+    case "/":
+      return a / b;
+    default:
+      return undefined;
+  }
+}
+
+export function compare(operator: ComparisonOperator, a: Constant, b: Constant): boolean {
+  switch (operator) {
+    case "==":
+      return a === b;
+    case "!=":
+      return a !== b;
+    case "<":
+      return a < b;
+    case "<=":
+      return a <= b;
+    case ">":
+      return a > b;
+    case ">=":
+      return a >= b;
+    default:
+      return unreachable(operator);
+  }
+}

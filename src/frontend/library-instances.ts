@@ -1,0 +1,132 @@
+// Compiles the built-in library one declaration at a time, as programs come to use it.
+//
+// A declaration is a template: its bindings, such as `{ T: "uint" }`, are macros while it is
+// compiled. Any name that it uses and has not declared is another declaration, compiled with the
+// same bindings. An instance remembers the names that it mentions, itself or through those it uses,
+// and serves every later request whose bindings agree on those. So a helper that never mentions `T`
+// exists once. Instances are never edited, and last as long as the process.
+
+import type { Bindings, BuiltinLibrary } from "../builtins/overload.ts";
+import { assert, InternalError } from "../diagnostics/assert.ts";
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { SourceFile } from "../diagnostics/source.ts";
+import type { Func } from "../ir/module.ts";
+import type { Target } from "../ir/target.ts";
+import { Checker } from "./check/checker.ts";
+import { UnitLowering } from "./lower/unit.ts";
+import { parseUnit } from "./parse/declarations.ts";
+import { preprocessLibrary } from "./preprocess/preprocess.ts";
+import type { Declared } from "./symbols.ts";
+
+interface Instance {
+  readonly declared: Declared;
+  readonly bindings: Bindings;
+  readonly mentions: ReadonlySet<string>;
+}
+
+const IDENTIFIER = /[A-Za-z_]\w*/g;
+const LIBRARY_OPTIONS = { version: 300, singlePrecisionConstant: false };
+
+const caches = new WeakMap<BuiltinLibrary, Map<string, LibraryInstances>>();
+
+export function libraryInstances(library: BuiltinLibrary, target: Target, relaxedMath: boolean): LibraryInstances {
+  const byTarget = caches.get(library) ?? new Map<string, LibraryInstances>();
+  caches.set(library, byTarget);
+  const key = JSON.stringify([target, relaxedMath]);
+  const instances = byTarget.get(key) ?? new LibraryInstances(library, target, relaxedMath);
+  byTarget.set(key, instances);
+  return instances;
+}
+
+export class LibraryInstances {
+  private readonly library: BuiltinLibrary;
+  private readonly unit: UnitLowering;
+  private readonly instances = new Map<string, Instance[]>();
+  /** The names being compiled, so that one cannot find itself. */
+  private readonly inProgress = new Set<string>();
+
+  constructor(library: BuiltinLibrary, target: Target, relaxedMath: boolean) {
+    this.library = library;
+    this.unit = new UnitLowering({
+      target,
+      relaxedMath,
+      isLibrary: true,
+      libraryFunction: (name, bindings) => this.declare(name, bindings),
+    });
+  }
+
+  /** With its body, and those of all that it calls. */
+  function(name: string, bindings: Bindings): Func {
+    const fn = this.declare(name, bindings);
+    this.unit.finish();
+    return fn;
+  }
+
+  private declare(name: string, bindings: Bindings): Func {
+    const declared = this.find(name, bindings)?.declared;
+    assert(declared?.kind === "functions", `the library has no function '${name}'`);
+    return this.unit.functionFor(declared.overloads[0]);
+  }
+
+  private find(name: string, bindings: Bindings): Instance | undefined {
+    const known = this.instances.get(name) ?? [];
+    const shared = known.find((instance) => serves(instance, bindings));
+    if (shared || this.inProgress.has(name)) return shared;
+    const text = this.library.declaration(name);
+    if (text === undefined) return undefined;
+    this.inProgress.add(name);
+    try {
+      const instance = this.compile(name, text, bindings);
+      this.instances.set(name, [...known, instance]);
+      return instance;
+    } finally {
+      this.inProgress.delete(name);
+    }
+  }
+
+  private compile(name: string, text: string, bindings: Bindings): Instance {
+    const mentions = new Set<string>(text.match(IDENTIFIER));
+    for (const mentioned of mentions) {
+      if (Object.hasOwn(bindings, mentioned))
+        for (const word of bindings[mentioned].match(IDENTIFIER) ?? []) mentions.add(word);
+    }
+    const used = new Map<string, Declared | undefined>();
+    const findInLibrary = (wanted: string): Declared | undefined => {
+      if (!used.has(wanted)) {
+        const instance = this.find(wanted, bindings);
+        for (const mentioned of instance?.mentions ?? []) mentions.add(mentioned);
+        used.set(wanted, instance?.declared);
+      }
+      return used.get(wanted);
+    };
+    const report = (diagnostic: Diagnostic): void => {
+      if (diagnostic.severity === "error") throw libraryError(name, bindings, diagnostic);
+    };
+
+    const { target, relaxedMath } = this.unit.context;
+    const tokens = preprocessLibrary(new SourceFile(name, text), bindings, { target, relaxedMath, report });
+    const cx = new Checker({ options: LIBRARY_OPTIONS, library: this.library, report, findInLibrary });
+    parseUnit(tokens, cx);
+    const declared = cx.linked.get(name) ?? cx.fileScope.names.get(name);
+    assert(declared, `the library's text for '${name}' does not declare it`);
+    const values = Object.keys(bindings).flatMap((key) =>
+      mentions.has(key) ? bindings[key].replace(/\W+/g, "_") : [],
+    );
+    const irName = [name, ...values].join(".");
+    if (declared.kind === "functions") for (const symbol of declared.overloads) this.unit.functionFor(symbol, irName);
+    return { declared, bindings, mentions };
+  }
+}
+
+function serves({ bindings, mentions }: Instance, wanted: Bindings): boolean {
+  for (const key in bindings) if (bindings[key] !== wanted[key] && mentions.has(key)) return false;
+  for (const key in wanted) if (bindings[key] === undefined && mentions.has(key)) return false;
+  return true;
+}
+
+function libraryError(name: string, bindings: Bindings, { message, span, hint }: Diagnostic): InternalError {
+  const line = span ? ` at \`${span.file.position(span.start).lineText.trim()}\`` : "";
+  return new InternalError(
+    `in the library's '${name}' with ${JSON.stringify(bindings)}${line}: ${message}${hint ? ` (${hint})` : ""}`,
+  );
+}

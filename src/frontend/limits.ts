@@ -1,0 +1,33 @@
+// Bounds that keep any input from exhausting the stack or the memory. Real programs stay far below them.
+
+import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import type { Span } from "../diagnostics/source.ts";
+
+/** Of brackets, statements, unary operators and declarators. Chains such as `a + b + c` and `else if` are flat. */
+export const MAX_NESTING = 512;
+/** Of the checked tree, where one level of the source can become several. */
+export const MAX_TREE_DEPTH = 2 * MAX_NESTING;
+export const MAX_OBJECT_BYTES = 2 ** 32 - 1;
+export const MAX_ALIGN_BYTES = 2 ** 16;
+/** The elements that range designators such as `[0 ... 9]` may fill in one initialiser. */
+export const MAX_RANGE_ELEMENTS = 2 ** 20;
+export const MAX_ERRORS = 20;
+
+/** Ends the translation, with one last message. */
+export class FatalError extends Error {
+  readonly diagnostic: Diagnostic;
+
+  constructor(diagnostic: Diagnostic) {
+    super(diagnostic.message);
+    this.diagnostic = diagnostic;
+  }
+}
+
+export function nestedTooDeeply(span: Span): FatalError {
+  return new FatalError({
+    severity: "error",
+    message: `nesting exceeds the limit of ${MAX_NESTING} levels`,
+    span,
+    hint: "split this up with variables, typedefs or functions",
+  });
+}

@@ -1,0 +1,58 @@
+// How the types and constants of OpenCL C appear in the IR.
+
+import { InternalError } from "../../diagnostics/assert.ts";
+import type { ScalarName } from "../../ir/debug.ts";
+import { constant, type Value } from "../../ir/module.ts";
+import type { Constant } from "../../ir/ops.ts";
+import { type Element, I1, I8, I32, I64, PTR, type Type, typeOf, VOID } from "../../ir/types.ts";
+import { halfToBits } from "../evaluate/floats.ts";
+import type { CType, NumberType } from "../types/type.ts";
+
+const ELEMENTS: Readonly<Record<ScalarName, Element>> = {
+  bool: "i1",
+  char: "i8",
+  uchar: "i8",
+  short: "i16",
+  ushort: "i16",
+  int: "i32",
+  uint: "i32",
+  long: "i64",
+  ulong: "i64",
+  half: "i16",
+  float: "f32",
+  double: "f64",
+};
+
+/** Of a value. A struct's value is a pointer to its bytes. */
+export function irType(type: CType): Type {
+  switch (type.kind) {
+    case "number":
+      return typeOf(ELEMENTS[type.scalar], type.lanes);
+    case "atomic":
+      return typeOf(ELEMENTS[type.scalar]);
+    case "sampler":
+      return I32;
+    case "event":
+      return I64;
+    case "void":
+      return VOID;
+    default:
+      return PTR;
+  }
+}
+
+export function storedType(type: CType): Type {
+  const value = irType(type);
+  return value === I1 ? I8 : value;
+}
+
+export function irConstant(type: CType, value: Constant): Value {
+  const isHalf = type.kind === "number" && type.scalar === "half";
+  return constant(irType(type), isHalf ? halfToBits(Number(value)) : value);
+}
+
+/** For where the checker has made sure of it. */
+export function asNumber(type: CType): NumberType {
+  if (type.kind !== "number") throw new InternalError(`expected a number type, found ${type.kind}`);
+  return type;
+}

@@ -1,0 +1,40 @@
+// Lowers a checked translation unit to a module: what other units or the host can see, and all that it uses.
+
+import type { Func, Kernel, Module, Variable } from "../../ir/module.ts";
+import type { Checker } from "../check/checker.ts";
+import { signatureOf } from "../check/kernels.ts";
+import { type LoweringContext, UnitLowering } from "./unit.ts";
+
+export function lowerModule(cx: Checker, context: LoweringContext): Module {
+  const unit = new UnitLowering(context);
+  const functions = new Set<Func>();
+  const variables = new Set<Variable>();
+  const kernels: Kernel[] = [];
+  for (const symbol of cx.linked.values()) {
+    if (symbol.kind === "variable" && symbol.data) variables.add(unit.variableFor(symbol));
+  }
+  for (const symbol of cx.functions) {
+    if (!symbol.definition || unit.linkageOf(symbol) !== "linked") continue;
+    const fn = unit.functionFor(symbol);
+    functions.add(fn);
+    if (symbol.isKernel) kernels.push({ fn, signature: signatureOf(symbol) });
+  }
+  unit.finish();
+  addReferenced(functions, variables);
+  return { functions: [...functions], variables: [...variables], kernels };
+}
+
+/** A set's iterator goes on to what is added meanwhile. */
+function addReferenced(functions: Set<Func>, variables: Set<Variable>): void {
+  for (const fn of functions) {
+    for (const block of fn.blocks) {
+      for (const inst of block.insts) {
+        if (inst.op === "call") functions.add(inst.attr);
+        else if (inst.op === "address" && inst.attr.space !== "private") variables.add(inst.attr);
+      }
+    }
+  }
+  for (const variable of variables) {
+    for (const { target } of variable.initializer?.relocations ?? []) variables.add(target);
+  }
+}

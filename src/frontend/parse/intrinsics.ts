@@ -1,0 +1,186 @@
+// Parses `_Generic` and the `__builtin_*` forms of Clang that kernels use. They are not functions:
+// some take types, and others must give a constant.
+
+import type { Span } from "../../diagnostics/source.ts";
+import { checkAddressOf, checkMember, checkSubscript } from "../check/access.ts";
+import { checkCall, wrongCount } from "../check/calls.ts";
+import { checkReinterpret } from "../check/casts.ts";
+import { type Checker, errorExpr, hasFailed } from "../check/checker.ts";
+import { convert, convertImplicitly, requireInteger, toValue } from "../check/conversions.ts";
+import { constantExpr } from "../check/literals.ts";
+import { checkComma } from "../check/operators.ts";
+import { evaluate, fold } from "../evaluate/evaluate.ts";
+import type { Expr } from "../tree.ts";
+import { sameType } from "../types/compare.ts";
+import { quote } from "../types/spell.ts";
+import {
+  type CType,
+  ERROR_TYPE,
+  INT,
+  LONG,
+  type NumberType,
+  numberType,
+  pointerTo,
+  qualify,
+  SIZE_T,
+  VECTOR_WIDTHS,
+  VOID_TYPE,
+} from "../types/type.ts";
+import { parseTypeName } from "./declarators.ts";
+import { parseArguments, parseAssignment, parseExpression } from "./expressions.ts";
+import type { Parser } from "./parser.ts";
+
+/** Parses what is between the parentheses, and gives what makes the result once its span is known. */
+type SpecialForm = (p: Parser) => (span: Span) => Expr;
+
+const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map([
+  ["_Generic", parseGeneric],
+  ["__builtin_astype", (p: Parser) => parseValueAndType(p, checkReinterpret)],
+  ["__builtin_convertvector", (p: Parser) => parseValueAndType(p, convertVector)],
+  ["__builtin_offsetof", parseOffsetof],
+  ["__builtin_types_compatible_p", parseTypesCompatible],
+]);
+
+const FLOAT_CONSTANT = /^(inf|huge_val|nan)(f|f16)?$/;
+const BIT_COUNT = /^(clz|ctz|popcount)(s|l|ll)?$/;
+
+export function parseIntrinsic(p: Parser): Expr | undefined {
+  const { text, span } = p.token;
+  const special = SPECIAL_FORMS.get(text);
+  if (!special && !text.startsWith("__builtin_")) return undefined;
+  p.next();
+  if (!special) return checkIntrinsic(p.cx, text.slice("__builtin_".length), parseArguments(p), p.spanFrom(span));
+  p.expect("(", `after '${text}'`);
+  const finish = special(p);
+  p.expect(")");
+  return finish(p.spanFrom(span));
+}
+
+function checkIntrinsic(cx: Checker, name: string, args: readonly Expr[], span: Span): Expr {
+  const taking = (count: number, make: () => Expr): Expr =>
+    args.length === count ? make() : wrongCount(cx, count, args.length, span);
+  switch (name) {
+    case "trap":
+    case "unreachable":
+      return taking(0, () => ({ kind: "trap", type: VOID_TYPE, span }));
+    case "expect":
+      return taking(2, () => {
+        const value = convertImplicitly(cx, args[0], LONG, "pass");
+        return args[1].kind === "constant" ? value : checkComma(cx, [args[1], value]);
+      });
+    case "assume":
+    case "prefetch":
+      return convert(constantExpr(INT, 0n, span), VOID_TYPE);
+    case "assume_aligned":
+      return args.length > 1 ? toValue(cx, args[0]) : wrongCount(cx, 2, args.length, span);
+    case "constant_p":
+      return taking(1, () => constantExpr(INT, evaluate(toValue(cx, args[0])) ? 1n : 0n, span));
+    case "choose_expr":
+      return taking(3, () => (requireInteger(cx, args[0], "condition") ? args[1] : args[2]));
+    case "shufflevector":
+      return args.length > 2 ? shuffleVector(cx, args, span) : wrongCount(cx, 3, args.length, span);
+    default:
+      return checkLibraryIntrinsic(cx, name, args, span);
+  }
+}
+
+/** Those that C's library has too: `__builtin_inff`, `__builtin_clzl`, `__builtin_fabsf`. */
+function checkLibraryIntrinsic(cx: Checker, name: string, args: readonly Expr[], span: Span): Expr {
+  const call = (builtin: string, type: NumberType | undefined): Expr => {
+    const converted = args.map((arg) => (type ? convertImplicitly(cx, arg, type, "pass") : arg));
+    return checkCall(cx, { kind: "function", type: ERROR_TYPE, span, name: builtin, overloads: [] }, converted, span);
+  };
+  const float = FLOAT_CONSTANT.exec(name);
+  if (float) {
+    const type = numberType(float[2] === "f" ? "float" : float[2] ? "half" : "double");
+    return constantExpr(type, float[1] === "nan" ? Number.NaN : Infinity, span);
+  }
+  const bitCount = BIT_COUNT.exec(name);
+  if (bitCount) {
+    const count = call(bitCount[1], numberType(bitCount[2] === "s" ? "ushort" : bitCount[2] ? "ulong" : "uint"));
+    return convertImplicitly(cx, count, INT, "return");
+  }
+  if (cx.builtin(name)) return call(name, undefined);
+  if (name.endsWith("f") && cx.builtin(name.slice(0, -1))) return call(name.slice(0, -1), numberType("float"));
+  return cx.fail(span, `use of unknown builtin '__builtin_${name}'`);
+}
+
+function shuffleVector(cx: Checker, args: readonly Expr[], span: Span): Expr {
+  const parts = [toValue(cx, args[0]), toValue(cx, args[1])];
+  const { type } = parts[0];
+  if (parts.some(hasFailed)) return errorExpr(span);
+  if (type.kind !== "number" || type.lanes === 1 || !sameType(type, parts[1].type)) {
+    return cx.fail(span, "the first two arguments to '__builtin_shufflevector' must be vectors of one type");
+  }
+  const lanes = args.slice(2).map((arg) => Number(requireInteger(cx, arg, "shuffle index") ?? 0));
+  if (lanes.some((lane) => lane < -1 || lane >= 2 * type.lanes)) return cx.fail(span, "shuffle index is out of range");
+  if (!VECTOR_WIDTHS.includes(lanes.length)) return cx.fail(span, "a vector must have 2, 3, 4, 8 or 16 elements");
+  return {
+    kind: "swizzle",
+    type: numberType(type.scalar, lanes.length),
+    span,
+    base: { kind: "vector", type: numberType(type.scalar, 2 * type.lanes), span, parts },
+    // -1 asks for any lane.
+    lanes: lanes.map((lane) => Math.max(lane, 0)),
+  };
+}
+
+function convertVector(cx: Checker, type: CType, operand: Expr, span: Span): Expr {
+  const value = toValue(cx, operand);
+  if (hasFailed(value) || type.kind === "error") return errorExpr(span);
+  if (value.type.kind === "number" && type.kind === "number" && value.type.lanes === type.lanes) {
+    return convert(value, numberType(type.scalar, type.lanes));
+  }
+  return cx.fail(span, `cannot convert ${quote(value.type)} to ${quote(type)}: they must be vectors of one length`);
+}
+
+// value-and-type = assignment "," type-name
+function parseValueAndType(p: Parser, check: typeof convertVector): (span: Span) => Expr {
+  const value = parseAssignment(p);
+  p.expect(",");
+  const type = parseTypeName(p);
+  return (span) => check(p.cx, type, value, span);
+}
+
+// types-compatible = type-name "," type-name
+function parseTypesCompatible(p: Parser): (span: Span) => Expr {
+  const first = parseTypeName(p);
+  p.expect(",");
+  const second = parseTypeName(p);
+  return (span) => constantExpr(INT, sameType(first, second) ? 1n : 0n, span);
+}
+
+// offsetof = type-name "," name ("." name | "[" expression "]")*
+function parseOffsetof(p: Parser): (span: Span) => Expr {
+  const start = p.token.span;
+  const type = qualify(parseTypeName(p), { space: "private" });
+  p.expect(",");
+  const atNull: Expr = { kind: "dereference", type, span: start, pointer: constantExpr(pointerTo(type), 0n, start) };
+  let place = checkMember(p.cx, atNull, p.expectName(), false);
+  while (p.at(".") || p.at("[")) {
+    if (p.next().text === ".") place = checkMember(p.cx, place, p.expectName(), false);
+    else place = checkSubscript(p.cx, place, parseExpression(p), p.expect("]").span);
+  }
+  return (span) => {
+    const operand = checkAddressOf(p.cx, place, span);
+    return hasFailed(operand) ? operand : fold({ kind: "convert", type: SIZE_T, span, operand });
+  };
+}
+
+// generic = assignment ("," (type-name | "default") ":" assignment)+
+function parseGeneric(p: Parser): (span: Span) => Expr {
+  const { type } = toValue(p.cx, parseAssignment(p));
+  let chosen: Expr | undefined;
+  let fallback: Expr | undefined;
+  while (p.accept(",")) {
+    const candidate = p.accept("default") ? undefined : parseTypeName(p);
+    p.expect(":");
+    const result = parseAssignment(p);
+    if (!candidate) fallback = result;
+    else if (sameType(candidate, type)) chosen ??= result;
+  }
+  return (span) => {
+    if (type.kind === "error") return errorExpr(span);
+    return chosen ?? fallback ?? p.cx.fail(span, `no generic association matches the type ${quote(type)}`);
+  };
+}

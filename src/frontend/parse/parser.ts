@@ -1,0 +1,175 @@
+// The parser's place in the tokens, and how it carries on after a syntax error.
+//
+// Parsing is recursive descent, with one function for each rule of the grammar. A syntax error
+// throws to the nearest statement, field or top-level declaration, which skips to where the next begins.
+
+import type { Span } from "../../diagnostics/source.ts";
+import type { Checker } from "../check/checker.ts";
+import { Jumps } from "../check/jumps.ts";
+import { MAX_NESTING, nestedTooDeeply } from "../limits.ts";
+import type { Token } from "../token.ts";
+import { joinSpans } from "../tree.ts";
+import { isKeyword } from "./keywords.ts";
+
+/** Has been reported by the time it is thrown. */
+class SyntaxFailure extends Error {}
+
+export interface PlacedPragma {
+  readonly token: Token;
+  /** The index of the token that follows it. */
+  readonly position: number;
+}
+
+export class Parser {
+  readonly cx: Checker;
+  /** The next one, not yet consumed. */
+  token: Token;
+  /** Of the function being parsed. */
+  jumps: Jumps;
+  /** From `#pragma pack`: the last is in force. */
+  readonly packing: (number | undefined)[] = [undefined];
+  private readonly tokens: Token[] = [];
+  /** Last first. They may stand anywhere, so they are kept out of the grammar's way. */
+  private readonly pragmas: PlacedPragma[] = [];
+  private position = 0;
+  private nesting = 0;
+  private lastFailure = -1;
+
+  constructor(tokens: readonly Token[], cx: Checker) {
+    this.cx = cx;
+    this.jumps = new Jumps(cx);
+    for (const token of tokens) {
+      if (token.kind === "pragma") this.pragmas.push({ token, position: this.tokens.length });
+      else if (token.kind === "stray") cx.error(token.span, `unexpected character '${token.text}'`);
+      else this.tokens.push(token);
+    }
+    this.pragmas.reverse();
+    this.token = this.tokens[0];
+  }
+
+  get atEnd(): boolean {
+    return this.token.kind === "end";
+  }
+
+  peek(distance = 1): Token {
+    return this.tokens[Math.min(this.position + distance, this.tokens.length - 1)];
+  }
+
+  next(): Token {
+    const { token } = this;
+    if (token.kind !== "end") this.token = this.tokens[++this.position];
+    return token;
+  }
+
+  /** A literal's text includes its quotes, so text alone identifies a keyword or punctuator. */
+  at(text: string): boolean {
+    return this.token.text === text;
+  }
+
+  accept(text: string): boolean {
+    if (this.token.text !== text) return false;
+    this.next();
+    return true;
+  }
+
+  expect(text: string, context = ""): Token {
+    if (this.token.text !== text) this.fail(`expected '${text}'${context && ` ${context}`}`);
+    return this.next();
+  }
+
+  /** One that is missing at the end of a line is taken as read. */
+  expectSemicolon(after: string): void {
+    if (this.accept(";")) return;
+    const { file, end } = this.tokens[this.position - 1].span;
+    const span = { file, start: end, end };
+    const message = `expected ';' after ${after}`;
+    const next = this.token.span;
+    const endsLine = next.file !== file || /[\r\n]/.test(file.text.slice(end, next.start));
+    if (!endsLine && !this.at("}")) this.fail(message, span);
+    this.cx.error(span, message);
+  }
+
+  atName(): boolean {
+    return this.token.kind === "identifier" && !isKeyword(this.token.text, this.cx.version);
+  }
+
+  expectName(what = "identifier"): Token {
+    if (!this.atName()) this.fail(`expected ${what}`);
+    return this.next();
+  }
+
+  /** From `start` to the last token consumed. */
+  spanFrom(start: Span): Span {
+    return joinSpans(start, this.tokens[this.position - 1].span);
+  }
+
+  /** The next pragma that has been reached and not yet taken. */
+  takePragma(): Token | undefined {
+    const pragma = this.pragmas[this.pragmas.length - 1];
+    return pragma && pragma.position <= this.position ? this.pragmas.pop()?.token : undefined;
+  }
+
+  /** Every cycle in the grammar passes through this and `leave`. */
+  enter(): void {
+    if (++this.nesting > MAX_NESTING) throw nestedTooDeeply(this.token.span);
+  }
+
+  leave(): void {
+    this.nesting--;
+  }
+
+  fail(message: string, span = this.token.span): never {
+    // Several rules may give up at one token, as at the end of a file with braces open.
+    if (this.position !== this.lastFailure) this.cx.error(span, message);
+    return this.abandon();
+  }
+
+  /** Gives up on the current construct, whose error has been reported. */
+  abandon(): never {
+    this.lastFailure = this.position;
+    throw new SyntaxFailure();
+  }
+
+  /** Parses a statement or declaration, or skips the rest of it after a syntax error. */
+  recovering(parse: () => void): void {
+    const { position, nesting } = this;
+    const { scope } = this.cx;
+    try {
+      parse();
+    } catch (error) {
+      if (!(error instanceof SyntaxFailure)) throw error;
+      this.nesting = nesting;
+      this.cx.scope = scope;
+      this.skipConstruct(position);
+    }
+  }
+
+  /** Skips from a `(` to its `)`. */
+  skipParentheses(): void {
+    let depth = 0;
+    do {
+      if (this.atEnd) this.fail("expected ')'");
+      const { text } = this.next();
+      depth += text === "(" ? 1 : text === ")" ? -1 : 0;
+    } while (depth > 0);
+  }
+
+  /** Moves past the `;` or `}` that ends what began at `start`, but not past the `}` of an enclosing block. */
+  private skipConstruct(start: number): void {
+    let braces = 0;
+    let parentheses = 0;
+    const count = (text: string): void => {
+      braces += text === "{" ? 1 : text === "}" ? -1 : 0;
+      parentheses += text === "(" ? 1 : text === ")" ? -1 : 0;
+    };
+    for (let index = start; index < this.position; index++) count(this.tokens[index].text);
+    const isFor = this.tokens[start].text === "for";
+    while (!this.atEnd && !(this.at("}") && braces <= 0 && this.position > start)) {
+      const { text } = this.next();
+      count(text);
+      if (braces > 0) continue;
+      if (text === ";" && !(isFor && parentheses > 0)) return;
+      if (text === "}" && !this.at(";") && !this.at(",") && !this.at(")") && !this.at("else")) return;
+    }
+  }
+}

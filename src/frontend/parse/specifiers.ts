@@ -1,0 +1,226 @@
+// Parses declaration specifiers: the words before a declarator, which C allows in any order.
+
+import type { Span } from "../../diagnostics/source.ts";
+import type { ScalarName } from "../../ir/debug.ts";
+import type { ImageAccess } from "../../ir/kernel.ts";
+import { requireInteger } from "../check/conversions.ts";
+import type { Attribute, StorageClass } from "../check/declaration.ts";
+import { reportUndeclared } from "../check/names.ts";
+import type { Token } from "../token.ts";
+import { alignOf } from "../types/layout.ts";
+import { quote } from "../types/spell.ts";
+import { type CType, ERROR_TYPE, numberType, type Qualifiers, qualify, SCALARS, VOID_TYPE } from "../types/type.ts";
+import { parseAttributes } from "./attributes.ts";
+import { parseTypeName } from "./declarators.ts";
+import { parseConditional, parseExpression } from "./expressions.ts";
+import { type BasicWord, type SpecifierWord, specifierWord } from "./keywords.ts";
+import type { Parser } from "./parser.ts";
+import { parseEnum, parseRecord } from "./tags.ts";
+
+export interface Specifiers {
+  type: CType;
+  storage: StorageClass | undefined;
+  isKernel: boolean;
+  isInline: boolean;
+  readonly attributes: Attribute[];
+  readonly span: Span;
+}
+
+/** What has been seen of the type so far. */
+interface Pieces {
+  named: CType | undefined;
+  readonly words: BasicWord[];
+  qualifiers: Qualifiers;
+  access: ImageAccess | undefined;
+}
+
+/** Keyed by the words in alphabetical order. `long long` is reserved in OpenCL C; kernels mean `long` by it. */
+const BASIC_TYPES: ReadonlyMap<string, ScalarName> = new Map(
+  Object.entries({
+    bool: ["bool"],
+    float: ["float"],
+    double: ["double"],
+    char: ["char", "char signed"],
+    uchar: ["char unsigned"],
+    short: ["short", "int short", "short signed", "int short signed"],
+    ushort: ["short unsigned", "int short unsigned"],
+    int: ["int", "signed", "int signed"],
+    uint: ["unsigned", "int unsigned"],
+    long: ["long", "int long", "long signed", "int long signed"],
+    ulong: ["long unsigned", "int long unsigned"],
+  }).flatMap(([scalar, spellings]) => spellings.map((spelling) => [spelling, scalar as ScalarName] as const)),
+);
+
+export function startsType(p: Parser, token: Token = p.token): boolean {
+  if (token.kind !== "identifier") return false;
+  if (specifierWord(token.text, p.cx.version)) return token.text !== "__extension__";
+  return p.cx.lookUp(token.text)?.kind === "typedef";
+}
+
+// specifiers = (storage-class | qualifier | type-specifier | "kernel" | "inline" | attributes)+
+export function parseSpecifiers(p: Parser, attributes: Attribute[] = []): Specifiers {
+  const { span } = p.token;
+  const result: Specifiers = {
+    type: ERROR_TYPE,
+    storage: undefined,
+    isKernel: false,
+    isInline: false,
+    attributes,
+    span,
+  };
+  const pieces: Pieces = { named: undefined, words: [], qualifiers: {}, access: undefined };
+  p.enter();
+  while (p.token.kind === "identifier") {
+    const word = specifierWord(p.token.text, p.cx.version);
+    if (word) parseWord(p, word, result, pieces);
+    else if (pieces.named || pieces.words.length > 0) break;
+    else pieces.named = parseTypedefName(p);
+  }
+  p.leave();
+  const type = withAccess(p, baseType(p, pieces, span), pieces.access, span);
+  result.type = qualify(type, combineQualifiers(p, type, pieces.qualifiers, span));
+  return result;
+}
+
+function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: Pieces): void {
+  const { span, text } = p.token;
+  const name = (type: CType): void => {
+    if (pieces.named) p.fail("cannot combine with previous type specifier", span);
+    pieces.named = type;
+  };
+  if (word.role === "attribute") parseAttributes(p, result.attributes);
+  else if (word.role === "record") name(parseRecord(p));
+  else p.next();
+  switch (word.role) {
+    case "basic":
+      pieces.words.push(word.word);
+      break;
+    case "qualifier":
+      pieces.qualifiers = combineQualifiers(p, pieces.qualifiers, word.qualifiers, span);
+      break;
+    case "access":
+      if (pieces.access && pieces.access !== word.access) p.cx.error(span, "multiple access qualifiers");
+      pieces.access = word.access;
+      break;
+    case "storage":
+      if (result.storage && result.storage !== word.storage) {
+        p.cx.error(span, `cannot combine with previous '${result.storage}' declaration specifier`);
+      }
+      result.storage = word.storage;
+      break;
+    case "kernel":
+      result.isKernel = true;
+      break;
+    case "inline":
+      result.isInline = true;
+      break;
+    case "enum":
+      name(parseEnum(p));
+      break;
+    case "typeof":
+      name(parseTypeof(p));
+      break;
+    case "atomic":
+      name(parseAtomic(p, span));
+      break;
+    case "alignas":
+      parseAlignas(p, span, result.attributes);
+      break;
+    case "forbidden":
+      p.cx.error(span, `OpenCL C does not support the '${text}' storage class specifier`);
+      break;
+    case "pipe":
+      p.cx.rejectOutOfScope(span, "pipes are");
+      pieces.access = undefined;
+      break;
+    default:
+      break;
+  }
+}
+
+export function combineQualifiers(p: Parser, first: Qualifiers, second: Qualifiers, span: Span): Qualifiers {
+  if (first.space && second.space && first.space !== second.space) {
+    p.cx.error(span, "multiple address spaces specified for type");
+  }
+  if (second.space === "generic" && p.cx.version < 200) {
+    p.cx.error(span, "the generic address space needs OpenCL C 2.0 or later", { hint: "build with -cl-std=CL3.0" });
+  }
+  return {
+    isConst: first.isConst || second.isConst,
+    isVolatile: first.isVolatile || second.isVolatile,
+    isRestrict: first.isRestrict || second.isRestrict,
+    space: first.space ?? second.space,
+  };
+}
+
+function parseTypedefName(p: Parser): CType {
+  const declared = p.cx.lookUp(p.token.text);
+  if (declared?.kind === "typedef") {
+    p.next();
+    return declared.type;
+  }
+  const following = p.peek();
+  if (following.kind !== "identifier" && following.text !== "*" && following.text !== ")") {
+    p.fail("a type specifier is required for all declarations");
+  }
+  const name = p.next();
+  const tagged = p.cx.lookUpTag(name.text);
+  if (tagged) {
+    const keyword = tagged.kind === "record" ? tagged.record.keyword : "enum";
+    p.cx.error(name.span, `must use '${keyword}' tag to refer to type '${name.text}'`);
+  } else reportUndeclared(p.cx, name, "unknown type name");
+  return tagged ?? ERROR_TYPE;
+}
+
+function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
+  if (named && (words.length === 0 || named.kind === "error")) return named;
+  if (words.length === 0) p.fail("expected a type");
+  const key = words.length === 1 ? words[0] : words.sort().join(" ").replace("long long", "long");
+  const scalar = BASIC_TYPES.get(key);
+  if (!named && (scalar || key === "void")) return scalar ? numberType(scalar) : VOID_TYPE;
+  p.cx.error(
+    p.spanFrom(span),
+    key === "double long" ? "'long double' is reserved in OpenCL C" : "invalid combination of type specifiers",
+  );
+  return ERROR_TYPE;
+}
+
+function withAccess(p: Parser, type: CType, access: ImageAccess | undefined, span: Span): CType {
+  if (!access || type.kind === "error") return type;
+  if (type.kind === "image") return { ...type, access: [access] };
+  p.cx.warn(p.spanFrom(span), `access qualifier '${access}' is ignored on a type that is not an image`);
+  return type;
+}
+
+// typeof = "typeof" "(" (type-name | expression) ")"
+function parseTypeof(p: Parser): CType {
+  p.expect("(", "after 'typeof'");
+  const type = startsType(p) ? parseTypeName(p) : parseExpression(p).type;
+  p.expect(")");
+  // Being private says where the operand lives, and would stop `local typeof(x) y`.
+  const anywhere = (inner: CType): CType =>
+    inner.kind === "array"
+      ? { ...inner, space: undefined, element: anywhere(inner.element) }
+      : { ...inner, space: undefined };
+  return type.space === "private" ? anywhere(type) : type;
+}
+
+// atomic = "_Atomic" "(" type-name ")"
+function parseAtomic(p: Parser, span: Span): CType {
+  p.expect("(", "after '_Atomic'");
+  const type = parseTypeName(p);
+  p.expect(")");
+  if (type.kind === "number" && type.lanes === 1 && SCALARS[type.scalar].bits >= 32) {
+    return { kind: "atomic", scalar: type.scalar };
+  }
+  if (type.kind !== "error") p.cx.error(span, `there is no atomic type for ${quote(type)}`);
+  return ERROR_TYPE;
+}
+
+// alignas = "_Alignas" "(" (type-name | constant) ")"
+function parseAlignas(p: Parser, span: Span, into: Attribute[]): void {
+  p.expect("(", "after '_Alignas'");
+  const bytes = startsType(p) ? alignOf(parseTypeName(p)) : requireInteger(p.cx, parseConditional(p), "alignment");
+  p.expect(")");
+  if (bytes) into.push({ name: "aligned", span, numbers: [Number(bytes)] });
+}

@@ -1,0 +1,167 @@
+// Parses structs, unions and enums.
+
+import type { Span } from "../../diagnostics/source.ts";
+import { requireInteger } from "../check/conversions.ts";
+import { type Attribute, hasAttribute, innermostElement, requestedAlignment } from "../check/declaration.ts";
+import { convertScalar } from "../evaluate/scalars.ts";
+import { MAX_OBJECT_BYTES } from "../limits.ts";
+import type { Token } from "../token.ts";
+import { type FieldDeclaration, isComplete, layOutRecord } from "../types/layout.ts";
+import { quote } from "../types/spell.ts";
+import { type CType, ERROR_TYPE, type NumberType, numberType, type RecordType, unqualified } from "../types/type.ts";
+import { parseAttributes } from "./attributes.ts";
+import { parseStaticAssert } from "./declarations.ts";
+import { parseDeclarator } from "./declarators.ts";
+import { parseConditional } from "./expressions.ts";
+import type { Parser } from "./parser.ts";
+import { applyPragmas } from "./pragmas.ts";
+import { parseSpecifiers } from "./specifiers.ts";
+
+interface FieldList {
+  readonly fields: FieldDeclaration[];
+  readonly names: Set<string>;
+}
+
+// record = ("struct" | "union") attributes (name | name? "{" field* "}" attributes)
+export function parseRecord(p: Parser): CType {
+  const { text, span } = p.next();
+  const attributes = parseAttributes(p);
+  const tag = p.at("{") ? undefined : p.expectName("a name or '{'");
+  const type = findRecord(p, text === "union" ? "union" : "struct", tag);
+  if (!p.accept("{")) return type;
+
+  const list: FieldList = { fields: [], names: new Set() };
+  while (!p.at("}") && !p.atEnd) p.recovering(() => parseFields(p, list));
+  applyPragmas(p);
+  p.expect("}");
+  parseAttributes(p, attributes);
+  const layout = layOutRecord(list.fields, {
+    isUnion: text === "union",
+    isPacked: hasAttribute(attributes, "packed"),
+    alignBytes: requestedAlignment(p.cx, attributes),
+    maxFieldAlignBytes: p.packing.at(-1),
+  });
+  if (type.record.layout) p.cx.error(tag?.span ?? span, `redefinition of '${tag?.text}'`);
+  else if (layout.sizeBytes > MAX_OBJECT_BYTES) p.cx.error(span, `${quote(type)} is too large`);
+  else type.record.layout = layout;
+  return type.record.layout ? type : ERROR_TYPE;
+}
+
+/** A definition, or a lone `struct s;`, declares the tag anew in the current scope. */
+function findRecord(p: Parser, keyword: "struct" | "union", tag: Token | undefined): RecordType {
+  const declaresHere = p.at("{") || p.at(";");
+  const known = tag && (declaresHere ? p.cx.scope.tags?.get(tag.text) : p.cx.lookUpTag(tag.text));
+  if (known?.kind === "record" && known.record.keyword === keyword) return known;
+  const type: RecordType = { kind: "record", record: { keyword, tag: tag?.text, layout: undefined } };
+  if (tag && known) reportWrongTag(p, tag);
+  else if (tag) bindTag(p, tag, type);
+  return type;
+}
+
+function bindTag(p: Parser, tag: Token, type: CType): void {
+  p.cx.scope.tags ??= new Map();
+  p.cx.scope.tags.set(tag.text, type);
+}
+
+function reportWrongTag(p: Parser, tag: Token): void {
+  p.cx.error(tag.span, `use of '${tag.text}' with tag type that does not match previous declaration`);
+}
+
+// field = static-assert | specifiers (declarator ("," declarator)*)? ";"
+function parseFields(p: Parser, list: FieldList): void {
+  if (p.accept(";")) return;
+  if (p.at("_Static_assert")) {
+    parseStaticAssert(p);
+    return;
+  }
+  const specifiers = parseSpecifiers(p);
+  if (specifiers.storage) p.cx.error(specifiers.span, "a field cannot have a storage class");
+  if (p.at(";")) {
+    const { type, attributes, span } = specifiers;
+    if (type.kind === "record" && !type.record.tag) addField(p, list, { name: "", type, attributes, span });
+    else p.cx.warn(span, "declaration does not declare anything");
+  } else {
+    do {
+      const declaration = p.at(":") ? undefined : parseDeclarator(p, specifiers, "named");
+      if (declaration) addField(p, list, declaration);
+      if (p.at(":")) {
+        p.cx.error(p.next().span, "bit-fields are not supported in OpenCL");
+        parseConditional(p);
+      }
+    } while (p.accept(","));
+  }
+  p.expectSemicolon("field declaration");
+}
+
+function addField(
+  p: Parser,
+  { fields, names }: FieldList,
+  field: { name: string; type: CType; attributes: readonly Attribute[]; span: Span },
+): void {
+  const { name, type, attributes, span } = field;
+  const lifted = !name && type.kind === "record" ? (type.record.layout?.members.keys() ?? []) : [name];
+  for (const member of lifted) {
+    if (names.has(member)) p.cx.error(span, `duplicate member '${member}'`);
+    names.add(member);
+  }
+  const problem = whyNotField(type, fields.at(-1));
+  if (problem) p.cx.error(span, problem);
+  const isPacked = hasAttribute(attributes, "packed");
+  fields.push({ name, type: problem ? ERROR_TYPE : type, isPacked, alignBytes: requestedAlignment(p.cx, attributes) });
+}
+
+function whyNotField(type: CType, previous: FieldDeclaration | undefined): string | undefined {
+  const element = innermostElement(type);
+  if (previous && !isComplete(previous.type)) return `flexible array member '${previous.name}' is not at the end`;
+  if (type.kind === "function") return "a field cannot be a function";
+  if (!isComplete(element)) return `field has incomplete type ${quote(type)}`;
+  if (type.space && type.space !== "private") return "field may not be qualified with an address space";
+  if (element.kind === "image" || element.kind === "sampler" || element.kind === "event") {
+    return `the ${quote(unqualified(element))} type cannot be used to declare a structure or union field`;
+  }
+  return undefined;
+}
+
+// enum = "enum" attributes (name | name? "{" enumerator ("," enumerator)* ","? "}" attributes)
+// enumerator = name attributes ("=" constant)?
+export function parseEnum(p: Parser): CType {
+  const attributes = parseAttributes(p);
+  const tag = p.at("{") ? undefined : p.expectName("a name or '{'");
+  if (tag && !p.at("{")) return findEnum(p, tag);
+  p.expect("{");
+  let [lowest, highest, value] = [0n, 0n, 0n];
+  do {
+    const { text, span } = p.expectName();
+    parseAttributes(p);
+    if (p.accept("=")) value = requireInteger(p.cx, parseConditional(p), "enumerator value") ?? value;
+    const type = smallestHolding(value, value, ["int", "uint", "long"]);
+    p.cx.bind(text, { kind: "enumerator", type, value: BigInt(convertScalar(value, type.scalar)), span }, span);
+    lowest = value < lowest ? value : lowest;
+    highest = value > highest ? value : highest;
+    value++;
+  } while (p.accept(",") && !p.at("}"));
+  p.expect("}");
+  parseAttributes(p, attributes);
+
+  // As in Clang, it is unsigned unless it has a negative value.
+  const narrow = hasAttribute(attributes, "packed") ? (["uchar", "char", "ushort", "short"] as const) : [];
+  const underlying = smallestHolding(lowest, highest, [...narrow, "uint", "int", "ulong", "long"]);
+  const type = tag ? { ...underlying, alias: `enum ${tag.text}` } : underlying;
+  if (tag && p.cx.scope.tags?.has(tag.text)) p.cx.error(tag.span, `redefinition of '${tag.text}'`);
+  else if (tag) bindTag(p, tag, type);
+  return type;
+}
+
+/** C99 has no forward declaration of an enum, but Clang lets one be named before its definition. */
+function findEnum(p: Parser, tag: Token): CType {
+  const known = p.cx.lookUpTag(tag.text) ?? { ...numberType("uint"), alias: `enum ${tag.text}` };
+  if (known.kind !== "record") return known;
+  reportWrongTag(p, tag);
+  return ERROR_TYPE;
+}
+
+function smallestHolding(lowest: bigint, highest: bigint, candidates: readonly NumberType["scalar"][]): NumberType {
+  const holds = (scalar: NumberType["scalar"]): boolean =>
+    convertScalar(lowest, scalar) === lowest && convertScalar(highest, scalar) === highest;
+  return numberType(candidates.find(holds) ?? "ulong");
+}

@@ -1,0 +1,48 @@
+// The front end after the preprocessor: tokens in, a module of IR out.
+//
+//   parse/     reads the grammar, and calls the checker for each construct
+//   check/     applies the language's rules, and builds the typed tree of tree.ts
+//   evaluate/  works out constant expressions and initial data
+//   lower/     turns the tree into IR, keeping every variable, bound and location
+//   types/     is what they all know about types
+
+import type { BuiltinLibrary } from "../builtins/overload.ts";
+import type { Report } from "../diagnostics/diagnostic.ts";
+import type { Module } from "../ir/module.ts";
+import type { Target } from "../ir/target.ts";
+import { Checker } from "./check/checker.ts";
+import type { LanguageOptions } from "./language-options.ts";
+import { libraryInstances } from "./library-instances.ts";
+import { FatalError } from "./limits.ts";
+import { lowerModule } from "./lower/module.ts";
+import { parseUnit } from "./parse/declarations.ts";
+import type { Token } from "./token.ts";
+
+export interface TranslationContext {
+  readonly options: LanguageOptions;
+  readonly target: Target;
+  readonly library: BuiltinLibrary;
+  readonly report: Report;
+}
+
+/** Gives nothing if it reported an error. */
+export function translate(tokens: readonly Token[], context: TranslationContext): Module | undefined {
+  const { options, target, library, report } = context;
+  try {
+    const cx = new Checker({ options, library, report });
+    parseUnit(tokens, cx);
+    if (cx.errorCount > 0) return undefined;
+    const relaxedMath = options.fastRelaxedMath;
+    const instances = libraryInstances(library, target, relaxedMath);
+    return lowerModule(cx, {
+      target,
+      relaxedMath,
+      isLibrary: false,
+      libraryFunction: (name, bindings) => instances.function(name, bindings),
+    });
+  } catch (error) {
+    if (!(error instanceof FatalError)) throw error;
+    report(error.diagnostic);
+    return undefined;
+  }
+}
