@@ -1,7 +1,7 @@
 // Runs each workload under several OpenCL implementations in turn, and prints how the first one's
 // speed compares with the others'. Its output must agree with theirs.
 
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import type { Measurement } from "./measure.ts";
@@ -23,7 +23,14 @@ const contenders = given.map((text) => ({ name: text.split("=")[0], prefix: text
 function measure(prefix: string, workload: string): Measurement {
   const host = fileURLToPath(new URL("measure.js", import.meta.url));
   const words = [...prefix.split(" ").filter(Boolean), process.execPath, host, "bench/kernels", workload];
-  return JSON.parse(execFileSync("env", words, { encoding: "utf8" }));
+  const { status, signal, stdout } = spawnSync("env", words, {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  if (status === 0) return JSON.parse(stdout);
+  console.error(`${workload} failed under '${prefix}': ${signal ?? `status ${status}`}`);
+  process.exitCode = 1;
+  return { milliseconds: Number.NaN, sample: [] };
 }
 
 function agree(a: readonly number[], b: readonly number[]): boolean {
@@ -55,12 +62,13 @@ for (const workload of options.only?.split(",") ?? Object.keys(WORKLOADS)) {
     [...times, ...ratios].map((figure) => figure.toFixed(2)),
   );
   for (const [i, { name }] of peers.entries()) {
-    if (agree(rounds[0][0].sample, rounds[0][i + 1].sample)) continue;
+    if (Number.isNaN(ratios[i]) || agree(rounds[0][0].sample, rounds[0][i + 1].sample)) continue;
     console.error(`${workload}: the output differs from that of ${name}`);
     process.exitCode = 1;
   }
 }
-const geomeans = peers.map((_, i) =>
-  Math.exp(allRatios.reduce((sum, row) => sum + Math.log(row[i]), 0) / allRatios.length),
-);
+const geomeans = peers.map((_, i) => {
+  const logs = allRatios.map((row) => Math.log(row[i])).filter(Number.isFinite);
+  return Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length);
+});
 printRow("geomean", [...contenders.map(() => ""), ...geomeans.map((mean) => mean.toFixed(2))]);
