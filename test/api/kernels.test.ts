@@ -1,0 +1,112 @@
+import { expect, test } from "vitest";
+import * as cl from "../../src/api/index.ts";
+import * as CL from "../../src/runtime/constants.ts";
+import { bytesOf, codeOf, count, isLive, newHandle, number, numbers, setArg, statusOf, text, useHost } from "./host.ts";
+
+const host = useHost();
+
+const ADD = "kernel void add(global int *x, int n) { x[get_global_id(0)] += n; }";
+const SIZES = "kernel void sizes(global int *out) { out[get_global_id(0)] = get_local_size(0); }";
+const TRAP = "kernel void crash() { __builtin_trap(); }";
+
+test("a launch keeps the arguments that it was enqueued with, and so does a clone", async () => {
+  const x = host.buffer(Int32Array.of(0, 1000));
+  const gate = cl.clCreateUserEvent(host.context);
+  const kernel = host.kernel(ADD, [x, Int32Array.of(1)]);
+  const clone = cl.clCloneKernel(kernel);
+  host.launch(kernel, [2], { waitFor: [gate] });
+  setArg(kernel, 1, Int32Array.of(20));
+  host.launch(kernel, [2]);
+  host.launch(clone, [2]);
+  cl.clSetUserEventStatus(gate, CL.COMPLETE);
+  expect(await host.read(x, Int32Array)).toEqual([22, 1022]);
+});
+
+test("a bad argument is named, and leaves the argument unset", () => {
+  const kernel = host.kernel(ADD, [host.buffer(count(4)), Int32Array.of(1)]);
+  expect(() => setArg(kernel, 1, Int16Array.of(1))).toThrow(/argument 1 \(int n\) of kernel 'add': arg_size is 2/);
+  expect(codeOf(() => host.launch(kernel, [1]))).toBe(CL.INVALID_KERNEL_ARGS);
+  expect(codeOf(() => setArg(kernel, 2, Int32Array.of(1)))).toBe(CL.INVALID_ARG_INDEX);
+  expect(codeOf(() => setArg(kernel, 0, host.queue))).toBe(CL.INVALID_MEM_OBJECT);
+});
+
+test("a kernel does not keep its buffers alive, and will not run without them", () => {
+  const x = host.buffer(count(4));
+  const kernel = host.kernel(ADD, [x, Int32Array.of(1)]);
+  cl.clReleaseMemObject(x);
+  expect(isLive(x)).toBe(false);
+  expect(codeOf(() => host.launch(kernel, [1]))).toBe(CL.INVALID_KERNEL_ARGS);
+});
+
+test("local memory is counted, and limited", () => {
+  const kernel = host.kernel("kernel void k(local int *scratch) { scratch[0] = 1; }");
+  cl.clSetKernelArg(kernel, 0, 2 ** 30, null);
+  expect(number(cl.clGetKernelWorkGroupInfo(kernel, 0, CL.KERNEL_LOCAL_MEM_SIZE))).toBe(2 ** 30);
+  expect(codeOf(() => host.launch(kernel, [1]))).toBe(CL.OUT_OF_RESOURCES);
+});
+
+test("the local size must divide the global size, before OpenCL C 2.0", async () => {
+  const out = host.buffer(new Int32Array(5));
+  expect(codeOf(() => host.launch(host.kernel(SIZES, [out]), [5], { local: [3] }))).toBe(CL.INVALID_WORK_GROUP_SIZE);
+  host.launch(host.kernel(SIZES, [out], "-cl-std=CL3.0"), [5], { local: [3] });
+  expect(await host.read(out, Int32Array)).toEqual([3, 3, 3, 2, 2]);
+});
+
+test("a required size is used when none is given, and no other is allowed", async () => {
+  const out = host.buffer(new Int32Array(4));
+  const kernel = host.kernel(`__attribute__((reqd_work_group_size(2, 1, 1))) ${SIZES}`, [out]);
+  expect(codeOf(() => host.launch(kernel, [4], { local: [4] }))).toBe(CL.INVALID_WORK_GROUP_SIZE);
+  host.launch(kernel, [4]);
+  expect(await host.read(out, Int32Array)).toEqual([2, 2, 2, 2]);
+});
+
+test("an empty range completes without running", async () => {
+  const x = host.buffer(Int32Array.of(1));
+  const event = newHandle();
+  host.launch(host.kernel(ADD, [x, Int32Array.of(1)]), [1, 0], { event });
+  expect(statusOf(event)).toBe(CL.COMPLETE);
+  expect(await host.read(x, Int32Array)).toEqual([1]);
+});
+
+test("printf output is out by the time the queue has finished", async () => {
+  host.launch(host.kernel('kernel void hello(int n) { printf("n = %d\\n", n); }', [Int32Array.of(4)]), [1]);
+  await host.finish();
+  expect(host.printed).toBe("n = 4\n");
+});
+
+test("a kernel that traps fails its event", async () => {
+  const event = newHandle();
+  host.launch(host.kernel(TRAP), [1], { event });
+  await host.finish();
+  expect(statusOf(event)).toBe(CL.OUT_OF_RESOURCES);
+  expect(host.warnings).toEqual([expect.stringContaining("crash")]);
+});
+
+test("a kernel that traps with no event fails the next wait on its queue, once", async () => {
+  host.launch(host.kernel(TRAP), [1]);
+  await expect(async () => host.finish()).rejects.toMatchObject({ code: CL.OUT_OF_RESOURCES });
+  await host.finish();
+});
+
+test("argument information is there when the build asked for it", () => {
+  const source = "kernel void k(constant float4 *restrict table) {}";
+  expect(codeOf(() => cl.clGetKernelArgInfo(host.kernel(source), 0, CL.KERNEL_ARG_NAME))).toBe(
+    CL.KERNEL_ARG_INFO_NOT_AVAILABLE,
+  );
+  const kernel = host.kernel(source, [], "-cl-kernel-arg-info");
+  const query = (name) => cl.clGetKernelArgInfo(kernel, 0, name);
+  expect([CL.KERNEL_ARG_TYPE_NAME, CL.KERNEL_ARG_NAME].map(query).map(text)).toEqual(["float4*", "table"]);
+  expect(number(query(CL.KERNEL_ARG_ADDRESS_QUALIFIER))).toBe(CL.KERNEL_ARG_ADDRESS_CONSTANT);
+  expect(number(query(CL.KERNEL_ARG_TYPE_QUALIFIER))).toBe(CL.KERNEL_ARG_TYPE_CONST | CL.KERNEL_ARG_TYPE_RESTRICT);
+});
+
+test("sub-group queries count whole and partial sub-groups", () => {
+  const kernel = host.kernel(SIZES);
+  const query = (name, sizes, outputBytes = 8) => {
+    const input = bytesOf(BigUint64Array.from(sizes, BigInt));
+    return numbers(cl.clGetKernelSubGroupInfo(kernel, host.device, name, input.length, input, outputBytes));
+  };
+  expect(query(CL.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, [3, 6])).toEqual([3]);
+  expect(query(CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, [3], 16)).toEqual([24, 1]);
+  expect(query(CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, [2 ** 20], 16)).toEqual([0, 0]);
+});
