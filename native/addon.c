@@ -155,37 +155,27 @@ static napi_value watch_host(napi_env env, napi_callback_info info) {
   return throw_if(env, error ? error : pthread_create(&thread, NULL, exit_with_host, NULL));
 }
 
-// Splits bytes in which each string ends with a NUL.
-static char **split_strings(const Arguments *arguments, int index) {
-  size_t size = 0, count = 0;
-  char *bytes = elements(arguments, index, &size);
-  char **strings = calloc(size + 1, sizeof *strings);
-  for (size_t at = 0; strings && at < size; at += strlen(bytes + at) + 1) strings[count++] = bytes + at;
-  return strings;
-}
-
 static napi_value replace_process(napi_env env, napi_callback_info info) {
   Arguments arguments = arguments_of(env, info);
-  char **words = split_strings(&arguments, 0);
-  char **environment = split_strings(&arguments, 1);
-  int error = ENOMEM;
-  if (words && environment) {
-    size_t count = 0;
-    const int32_t *descriptors = elements(&arguments, 2, &count);
-    for (size_t i = 0; i < count; i++) fcntl(descriptors[i], F_SETFD, 0);
+  size_t size = 0, count = 0;
+  char *text = elements(&arguments, 0, &size);
+  char **words = calloc(size + 1, sizeof *words);
+  if (!words) return throw_if(env, ENOMEM);
+  for (size_t at = 0; at < size; at += strlen(text + at) + 1) words[count++] = text + at;
 
-    // Undo what Node did when it started.
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+  const int32_t *descriptors = elements(&arguments, 1, &count);
+  for (size_t i = 0; i < count; i++) fcntl(descriptors[i], F_SETFD, 0);
 
-    execvpe(words[0], words, environment);
-    error = errno;
-  }
+  // Undo what Node did when it started.
+  signal(SIGPIPE, SIG_DFL);
+  signal(SIGXFSZ, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, NULL);
+
+  execvp(words[0], words);
+  int error = errno;
   free(words);
-  free(environment);
   return throw_if(env, error);
 }
 

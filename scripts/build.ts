@@ -92,7 +92,6 @@ async function emitPrograms(): Promise<void> {
 }
 
 async function emitLibrary(): Promise<void> {
-  if (!existsSync("src/library/index.ts")) return;
   emit("library.mjs", await bundle("src/library/index.ts", { format: "esm" }));
 }
 

@@ -1,6 +1,7 @@
 // `cleat run`. The process sets the variables that point OpenCL loaders at Cleat, and then becomes the
 // program. With no process in between, descriptors, signals and the exit status need no passing on.
 
+import { readFileSync } from "node:fs";
 import type { Command } from "commander";
 import { loadAddon } from "../icd/addon.ts";
 import { type Icd, prepareIcd } from "../icd/prepare.ts";
@@ -22,22 +23,27 @@ async function run(words: readonly string[], settings: Settings): Promise<void> 
   const descriptors = process.platform === "linux" ? inheritedDescriptors() : [];
   const icd = await prepareIcd(DIST_FOLDER);
   const addon = loadAddon(icd.folder);
-  const variables = Object.entries(programEnvironment(icd, settings)).map(([name, value]) => `${name}=${value}`);
+  useOnlyCleat(icd, settings);
   try {
-    addon.replaceProcess(packStrings(words), packStrings(variables), Int32Array.from(descriptors));
+    addon.replaceProcess(originalBytes(words), Int32Array.from(descriptors));
   } catch (error) {
     throw new Error(`cannot run '${words[0]}': ${error instanceof Error ? error.message : String(error)}`);
   }
 }
 
-/** The variables under which a program, and its children, see Cleat and no other platform. */
-export function programEnvironment(icd: Icd, settings: Settings): NodeJS.ProcessEnv {
-  // These add platforms, or choose among them by number.
-  const { OCL_ICD_FILENAMES: _added, OCL_ICD_DEFAULT_PLATFORM: _chosen, ...kept } = process.env;
+/** Sets the variables under which a program, and its children, see Cleat and no other platform. */
+function useOnlyCleat(icd: Icd, settings: Settings): void {
   // Older Khronos loaders append a file's name without a slash.
-  return { ...kept, ...environmentFromOptions(settings), OCL_ICD_VENDORS: `${icd.vendors}/` };
+  Object.assign(process.env, environmentFromOptions(settings), { OCL_ICD_VENDORS: `${icd.vendors}/` });
+  // These add platforms, or choose among them by number.
+  delete process.env.OCL_ICD_FILENAMES;
+  delete process.env.OCL_ICD_DEFAULT_PLATFORM;
 }
 
-function packStrings(strings: readonly string[]): Uint8Array {
-  return Buffer.from(strings.map((text) => `${text}\0`).join(""));
+/** The last words of the command line, each with its NUL. Node has mangled any that are not UTF-8. */
+function originalBytes(words: readonly string[]): Uint8Array {
+  const text = `${words.join("\0")}\0`;
+  if (!text.includes("\ufffd")) return Buffer.from(text);
+  const original = readFileSync("/proc/self/cmdline", "latin1").split("\0");
+  return Buffer.from(original.slice(-words.length - 1).join("\0"), "latin1");
 }

@@ -19,8 +19,8 @@ export interface Addon {
   yield(): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
-  /** `execvpe`, keeping `descriptors` open. Each string in the first two ends with a NUL. */
-  replaceProcess(words: Uint8Array, environment: Uint8Array, descriptors: Int32Array): never;
+  /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */
+  replaceProcess(words: Uint8Array, descriptors: Int32Array): never;
 }
 
 export function loadAddon(nativeFolder: string): Addon {

@@ -4,8 +4,18 @@
 // The library has the paths of Node and of the server compiled in, so that it needs no variables when
 // a loader finds it. Its folder is therefore named after those paths as well as the sources.
 
-import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
 import { codeCacheFile, LIBRARY_FILE, nativeDigest, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
 
 export const ICD_FILE = "cleat.icd";
@@ -33,37 +43,56 @@ export async function prepareIcd(dist: string): Promise<Icd> {
 
 async function findOrBuild(dist: string, name: string): Promise<string> {
   const problems: string[] = [];
-  for (const parent of [join(dist, "native"), ...(await privateFolders())]) {
-    const folder = join(parent, name);
-    if (existsSync(folder)) return folder;
-    let temporary: string;
+  for (const makeParent of [() => packageFolder(dist), cacheFolder, temporaryFolder]) {
+    let folder: string;
+    let scratch: string;
     try {
-      mkdirSync(parent, { recursive: true, mode: parent.startsWith(dist) ? 0o755 : 0o700 });
-      temporary = mkdtempSync(`${folder}.`);
+      folder = join(await makeParent(), name);
+      if (existsSync(folder)) return folder;
+      scratch = mkdtempSync(`${folder}.`);
     } catch (error) {
       problems.push(error instanceof Error ? error.message : String(error));
       continue;
     }
-    await build(dist, temporary, folder);
+    await build(dist, scratch, folder);
     return folder;
   }
-  throw new Error(
-    `there is nowhere to build the OpenCL library; set XDG_CACHE_HOME to a folder that you can write to\n  ${problems.join("\n  ")}`,
-  );
+  const advice = "there is nowhere to build the OpenCL library; set XDG_CACHE_HOME to a folder that you can write to";
+  throw new Error([advice, ...problems].join("\n  "));
 }
 
-async function privateFolders(): Promise<string[]> {
+function packageFolder(dist: string): string {
+  const folder = join(dist, "native");
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+async function cacheFolder(): Promise<string> {
   const { homedir } = await import("node:os");
   const { XDG_CACHE_HOME } = process.env;
   const cache = XDG_CACHE_HOME?.startsWith("/") ? XDG_CACHE_HOME : join(homedir(), ".cache");
-  return [join(cache, "cleat", "icd")];
+  return privateFolder(join(cache, "cleat", "icd"));
+}
+
+/** For a user without a home, as in many containers. */
+async function temporaryFolder(): Promise<string> {
+  const { tmpdir } = await import("node:os");
+  return privateFolder(resolve(tmpdir(), `cleat-${process.geteuid?.()}`));
+}
+
+/** Programs will load code from it, so nobody else may be able to put any there. */
+function privateFolder(folder: string): string {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const { uid, mode } = lstatSync(folder);
+  if (uid !== process.geteuid?.() || mode & 0o022) throw new Error(`${folder} is not private to this user`);
+  return folder;
 }
 
 /** Several processes may do this at once. The folder appears whole, and the first to finish wins. */
-async function build(dist: string, temporary: string, folder: string): Promise<void> {
+async function build(dist: string, scratch: string, folder: string): Promise<void> {
   try {
     const { compileNative } = await import("./compile-native.ts");
-    const built = join(temporary, "built");
+    const built = join(scratch, "built");
     mkdirSync(join(built, VENDORS_FOLDER), { recursive: true });
     await compileNative({ dist, output: built, finalFolder: folder });
     writeFileSync(join(built, VENDORS_FOLDER, ICD_FILE), `${join(folder, LIBRARY_FILE)}\n`);
@@ -71,7 +100,7 @@ async function build(dist: string, temporary: string, folder: string): Promise<v
   } catch (error) {
     if (!existsSync(folder)) throw error;
   } finally {
-    rmSync(temporary, { recursive: true, force: true });
+    rmSync(scratch, { recursive: true, force: true });
   }
 }
 
