@@ -56,7 +56,8 @@ describe("macros", () => {
     ["#define C(a, b) a ## b\n#define X(a, b) C(a, b)\n#define N 4\n#define vN 5\nC(v, N) X(v, N)", "5 v4"],
     ["#define H # ## #\n#define S(x) #x\n#define X(x) S(x)\nX(a H b)", '"a ## b"'],
     ["#define V(a, ...) a(__VA_ARGS__) #__VA_ARGS__\nV(f, 1, 2) V(g)", 'f ( 1 , 2 ) "1, 2" g ( ) ""'],
-    ["#define V(a, rest...) f(a, ## rest)\n#define N 4\nV(1) V(1, N, 3)", "f ( 1 ) f ( 1 , 4 , 3 )"],
+    ["#define V(a, rest...) f(a, ## rest)\n#define N 4\nV(1) V(1,) V(1, N, 3)", "f ( 1 ) f ( 1 , ) f ( 1 , 4 , 3 )"],
+    ["#define V(...) f(0, ## __VA_ARGS__)\nV() V(1)", "f ( 0 ) f ( 0 , 1 )"],
     ["#define V(...) f(0 __VA_OPT__(, (x),) __VA_ARGS__)\nV() V(1)", "f ( 0 ) f ( 0 , ( x ) , 1 )"],
     ["#define T(x) x x\nT(__COUNTER__) __COUNTER__", "0 0 1"],
     [

@@ -134,13 +134,15 @@ export class Expander {
     const call = params ? this.readCall(macro, params.length, name) : { args: [], span: name.span };
     if (!call) return true;
     const { args, span } = call;
+    const omitsVariadic = args.length < (params?.length ?? 0);
+    if (omitsVariadic) args.push([]);
     const { steps, report, active } = this.context;
     const expandedArgs: PpToken[][] = [];
     const expanded = (param: number) => {
       expandedArgs[param] ??= this.expandAlone(args[param], span);
       return expandedArgs[param];
     };
-    const tokens = substitute({ macro, span, args, expanded, steps, report });
+    const tokens = substitute({ macro, span, args, omitsVariadic, expanded, steps, report });
     if (tokens.length > 0) {
       tokens[0] = withSpace(tokens[0], false);
       this.stack.push({ macro, tokens, next: 0 });
@@ -153,10 +155,10 @@ export class Expander {
     const call = this.readArguments(name, macro.variadic ? count : Number.POSITIVE_INFINITY);
     if (!call) return undefined;
     const { args, span } = call;
-    if (count === 0 && args.length === 1 && args[0].length === 0) args.pop();
-    if (macro.variadic && args.length === count - 1) args.push([]);
-    if (args.length === count) return call;
-    const expected = macro.variadic ? `at least ${count - 1}` : count;
+    const named = macro.variadic ? count - 1 : count;
+    if (named === 0 && args.length === 1 && args[0].length === 0) args.pop();
+    if (args.length === named || args.length === count) return call;
+    const expected = macro.variadic ? `at least ${named}` : named;
     this.context.report({
       severity: "error",
       message: `too ${args.length > count ? "many" : "few"} arguments to macro '${macro.name}': expected ${expected}, have ${args.length}`,

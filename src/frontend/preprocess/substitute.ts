@@ -11,6 +11,8 @@ export interface MacroCall {
   /** Given to every token that comes from the body. */
   readonly span: Span;
   readonly args: readonly (readonly PpToken[])[];
+  /** Whether the call has no variable arguments, as opposed to an empty one. */
+  readonly omitsVariadic: boolean;
   /** An argument with its own macros expanded. */
   expanded(param: number): readonly PpToken[];
   readonly steps: StepCounter;
@@ -27,14 +29,14 @@ export function substitute(call: MacroCall, body: readonly BodyPart[] = call.mac
     let first = 0;
     if (part.pasted && isVariadicAfterComma(call.macro, part, body[index - 1])) {
       // A GNU extension: `, ## __VA_ARGS__` pastes nothing, but drops the comma if nothing follows.
-      if (pieces.length === 0) result.pop();
+      if (call.omitsVariadic) result.pop();
     } else if (part.pasted && !leftIsEmpty && pieces.length > 0 && result.length > 0) {
       const joined = paste(call, result[result.length - 1], pieces[0]);
       if (joined) result[result.length - 1] = joined;
       first = joined ? 1 : 0;
     }
     for (let next = first; next < pieces.length; next++) {
-      result.push(next === 0 ? withSpace(pieces[0], part.token.spaceBefore) : pieces[next]);
+      result.push(next === 0 && !part.pasted ? withSpace(pieces[0], part.token.spaceBefore) : pieces[next]);
     }
     leftIsEmpty = pieces.length === 0 && (leftIsEmpty || !part.pasted);
     call.steps.spend(pieces.length + 1, call.span);
