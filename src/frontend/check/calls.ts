@@ -40,6 +40,14 @@ export function candidatesOf(builtin: Builtin): readonly BuiltinCandidate[] {
   return candidates;
 }
 
+/** Before 2.0 there is no generic space, though a later built-in that is used anyway may need it. */
+function candidatesInVersion(cx: Checker, builtin: Builtin): readonly BuiltinCandidate[] {
+  const all = candidatesOf(builtin);
+  if (cx.version >= 200 || builtin.since >= 200) return all;
+  const isGeneric = (param: CType): boolean => param.kind === "pointer" && param.pointee.space === "generic";
+  return all.some(({ params }) => params.some(isGeneric)) ? all.filter(({ params }) => !params.some(isGeneric)) : all;
+}
+
 export function checkCall(cx: Checker, callee: Expr, operands: readonly Expr[], span: Span): Expr {
   const args = operands.map((operand) => toValue(cx, operand));
   if (callee.kind !== "function") {
@@ -62,7 +70,7 @@ export function checkCall(cx: Checker, callee: Expr, operands: readonly Expr[], 
     variadic: false,
     symbol,
   }));
-  const standard = builtin ? candidatesOf(builtin) : [];
+  const standard = builtin ? candidatesInVersion(cx, builtin) : [];
   const candidates: readonly Candidate[] = own.length === 0 ? standard : [...own, ...standard];
   const best = resolveOverload(candidates, args);
   const [chosen] = best;
