@@ -7,6 +7,12 @@ import { createFunc, type Func, type Value } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
 import { rewriteInsts } from "../ir/rewrite.ts";
 import { I32 } from "../ir/types.ts";
+import { cacheInLoops } from "../passes/cache-in-loops.ts";
+import { convertIfs } from "../passes/convert-ifs.ts";
+import { forwardMemory } from "../passes/forward-memory.ts";
+import { markInvariantLoads } from "../passes/mark-invariant-loads.ts";
+import type { AliasFacts } from "../passes/memory/aliases.ts";
+import { unrollLoops } from "../passes/unroll-loops.ts";
 import { expandCopies } from "../passes/expand-copies.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
 import { inlineCalls } from "../passes/inline-calls.ts";
@@ -15,7 +21,7 @@ import { promoteVariables } from "../passes/promote-variables.ts";
 import { simplify } from "../passes/simplify.ts";
 import { splitVectors } from "../passes/split-vectors.ts";
 
-export { LimitError } from "../passes/inline/call-graph.ts";
+export { LimitError } from "../passes/call-graph.ts";
 
 export interface PrepareOptions {
   /** If not, only what the form of the result requires is done. */
@@ -35,6 +41,8 @@ type Run = <Result>(name: string, pass: (fn: Func) => Result) => Result;
 
 /** Promoting a pointer can free the variable that it points to, and so on for a few levels. */
 const MAX_PROMOTION_ROUNDS = 6;
+/** Loop passes work from the inside of a nest outwards, one level at a time. */
+const MAX_LOOP_LEVELS = 6;
 
 /**
  * Gives the kernel first. Each function is reducible, and has no `copy`, `clear` or `declare`. The
@@ -71,10 +79,26 @@ function prepareFunction(fn: Func, isKernel: boolean, options: PrepareOptions): 
   run("expand-copies", expandCopies);
   promoteAll(run);
 
-  if (options.optimise) {
+  if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
+  run("drop-declarations", () => rewriteInsts(fn, (inst) => (inst.op === "declare" ? undefined : inst)));
+}
+
+function optimise(run: Run, facts: AliasFacts): void {
+  for (let level = 0; level < MAX_LOOP_LEVELS && run("unroll-loops", unrollLoops); level++) {
+    run("simplify", simplify);
+    promoteAll(run);
+  }
+
+  if (facts.isKernel) run("mark-invariant-loads", (fn) => markInvariantLoads(fn, facts));
+  run("hoist-invariants", hoistInvariants);
+  run("simplify", simplify);
+  for (let level = 0; level < MAX_LOOP_LEVELS && run("cache-in-loops", (fn) => cacheInLoops(fn, facts)); level++) {
+    promoteAll(run);
     run("hoist-invariants", hoistInvariants);
   }
-  run("drop-declarations", () => rewriteInsts(fn, (inst) => (inst.op === "declare" ? undefined : inst)));
+  run("forward-memory", (fn) => forwardMemory(fn, facts));
+  run("simplify", simplify);
+  if (run("convert-ifs", convertIfs)) run("simplify", simplify);
 }
 
 function promoteAll(run: Run): void {

@@ -1,6 +1,6 @@
 // Moves what every trip of a loop computes alike to before the outermost such loop. No pure
 // operation can trap, so it need not have been certain to run. A load must have been, unless it
-// reads within a variable; `optimiseMemory` moves the loads that are not `invariant`.
+// reads within a variable; `cacheInLoops` moves the other loads.
 // Needs: SSA form.
 // Gives: canonical loops, with no invariant arithmetic in them.
 // Keeps: machine form, and reducibility.

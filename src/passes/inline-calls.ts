@@ -24,7 +24,7 @@ import type { ImageField } from "../ir/ops.ts";
 import { VOID } from "../ir/types.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
-import { LimitError, summarise } from "./inline/call-graph.ts";
+import { LimitError, summarise } from "./call-graph.ts";
 
 /** Once this many instructions have been inlined into a function, only tiny callees still are. */
 const GROWTH_BUDGET = 30_000;

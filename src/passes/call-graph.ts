@@ -1,6 +1,7 @@
-// What the inliner needs to know of a function and all that it calls, before looking at a call.
+// What passes need to know of a function and all that it calls, without looking inside a call.
 
-import type { Func, Value } from "../../ir/module.ts";
+import type { Func, Value } from "../ir/module.ts";
+import type { Access } from "../ir/ops.ts";
 
 /** A kernel that cannot be compiled within one of the stated limits. */
 export class LimitError extends Error {
@@ -10,6 +11,8 @@ export class LimitError extends Error {
 export interface Summary {
   /** It depends on the work-item or its group, which only the kernel's own body can reach. */
   readonly needsKernel: boolean;
+  /** It reads or writes global or local memory. */
+  readonly touchesSharedMemory: boolean;
   /** Its instructions, with everything inlined and nothing folded. */
   readonly totalSize: number;
 }
@@ -37,7 +40,7 @@ export function summarise(root: Func): Summary {
   }
 }
 
-export function calleesOf(fn: Func): Func[] {
+function calleesOf(fn: Func): Func[] {
   const callees: Func[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) if (inst.op === "call") callees.push(inst.attr);
@@ -47,16 +50,33 @@ export function calleesOf(fn: Func): Func[] {
 
 function summariseBody(fn: Func): Summary {
   let needsKernel = false;
+  let touchesSharedMemory = false;
   let totalSize = 0;
   for (const block of fn.blocks) {
     totalSize += block.insts.length + 1;
     for (const inst of block.insts) {
       const callee = inst.op === "call" ? summaries.get(inst.attr) : undefined;
       needsKernel ||= callee ? callee.needsKernel : dependsOnGroup(inst);
+      touchesSharedMemory ||= callee ? callee.touchesSharedMemory : isSharedAccess(inst);
       totalSize += callee?.totalSize ?? 0;
     }
   }
-  return { needsKernel, totalSize };
+  return { needsKernel, touchesSharedMemory, totalSize };
+}
+
+function isSharedAccess(inst: Value): boolean {
+  const isShared = ({ space }: Access): boolean => space !== "private" && space !== "constant";
+  switch (inst.op) {
+    case "load":
+    case "store":
+      return isShared(inst.attr);
+    case "copy":
+      return isShared(inst.attr.to) || isShared(inst.attr.from);
+    case "clear":
+      return isShared(inst.attr.to);
+    default:
+      return inst.op === "atomic" || inst.op === "fence";
+  }
 }
 
 function dependsOnGroup(inst: Value): boolean {

@@ -1,0 +1,43 @@
+// What a loop may change in memory.
+
+import type { Loop } from "../../ir/loops.ts";
+import { type Aliases, type Clobber, clobberOf, type Footprint, isClobbered } from "./aliases.ts";
+
+/** Past this, a loop is taken to write all of each object that it stores to. */
+const MAX_EXACT_STORES = 64;
+
+export class LoopWrites {
+  private readonly aliases: Aliases;
+  private readonly clobbers = new Set<Clobber>();
+  private readonly stores: Footprint[] = [];
+  private readonly isExact: boolean;
+
+  constructor(loop: Loop, aliases: Aliases) {
+    this.aliases = aliases;
+    for (const block of loop.blocks) {
+      for (const inst of block.insts) {
+        this.clobbers.add(clobberOf(inst));
+        if (inst.op === "store") this.stores.push(aliases.footprint(inst));
+      }
+    }
+    this.isExact = this.stores.length <= MAX_EXACT_STORES;
+    if (!this.isExact) {
+      this.stores = [...new Map(this.stores.map((store) => [store.object ?? store.space, store])).values()];
+    }
+  }
+
+  /** Whether something other than a plain store may change or publish these bytes. */
+  clobbersBytes(footprint: Footprint): boolean {
+    for (const clobber of this.clobbers) if (isClobbered(footprint, clobber)) return true;
+    return false;
+  }
+
+  /** Of bytes whose address is computed before the loop. */
+  mayChange(footprint: Footprint): boolean {
+    const { aliases } = this;
+    if (this.clobbersBytes(footprint)) return true;
+    return this.stores.some((store) =>
+      this.isExact ? aliases.mayOverlap(store, footprint) : aliases.mayShareObject(store, footprint),
+    );
+  }
+}

@@ -1,0 +1,81 @@
+// Counts a loop's trips by running the part of it that decides an exit, if constants decide that
+// part. So a counter may step, shift or multiply, and be tested anywhere on the way round.
+
+import type { Loop, LoopForest } from "../../ir/loops.ts";
+import { normaliseConstant, type Value } from "../../ir/module.ts";
+import { type Constant, OPS } from "../../ir/ops.ts";
+import { evaluate } from "../fold/evaluate.ts";
+
+const MAX_SLICE = 24;
+
+export interface ExitTest {
+  readonly condition: Value;
+  readonly exitsIf: boolean;
+}
+
+/** The branches out of a canonical loop that every trip comes to. */
+export function exitTests(loop: Loop, forest: LoopForest): ExitTest[] {
+  const latch = loop.backEdges[0].from;
+  const tests: ExitTest[] = [];
+  for (const block of loop.blocks) {
+    const { kind, args, edges } = block.terminator;
+    if (kind !== "branch" || forest.loopOf(block) !== loop || !forest.dominators.dominates(block, latch)) continue;
+    const exit = edges.findIndex((edge) => !forest.contains(loop, edge.to));
+    if (exit >= 0) tests.push({ condition: args[0], exitsIf: exit === 0 });
+  }
+  return tests;
+}
+
+/** The most times that the back edge is taken, if that is known and at most `limit`. */
+export function maxTrips(loop: Loop, forest: LoopForest, limit: number): number | undefined {
+  let least: number | undefined;
+  for (const test of exitTests(loop, forest)) least = simulate(loop, test, least ?? limit) ?? least;
+  return least;
+}
+
+function simulate(loop: Loop, test: ExitTest, limit: number): number | undefined {
+  const slice = sliceFor(test.condition, loop);
+  if (!slice) return undefined;
+  const { params } = loop.header;
+  const counters = slice.filter((value) => value.op === "param");
+  const values = new Map<Value, Constant | undefined>();
+  const valueOf = (value: Value): Constant | undefined => (value.op === "const" ? value.attr : values.get(value));
+
+  let edge = loop.entries[0].edge;
+  for (let trips = 0; trips <= limit; trips++) {
+    const passed = counters.map((counter) => valueOf(edge.args[params.indexOf(counter)]));
+    for (const [index, counter] of counters.entries()) values.set(counter, passed[index]);
+    for (const inst of slice) {
+      if (inst.op === "param") continue;
+      const args = inst.args.map(valueOf);
+      if (!args.every((arg) => arg !== undefined)) return undefined;
+      const result = evaluate(inst.op, inst.type, inst.args[0].type, args);
+      values.set(inst, result === undefined ? undefined : normaliseConstant(inst.type, result));
+    }
+    if (valueOf(test.condition) === (test.exitsIf ? 1n : 0n)) return trips;
+    edge = loop.backEdges[0].edge;
+  }
+  return undefined;
+}
+
+/** All that a value depends on from trip to trip, operands first, if it starts from constants. */
+function sliceFor(condition: Value, { header, entries, backEdges }: Loop): Value[] | undefined {
+  const slice: Value[] = [];
+  const seen = new Set<Value>();
+  const roots = [condition];
+  const add = (value: Value): boolean => {
+    if (value.op === "const" || seen.has(value)) return true;
+    if (seen.add(value).size > MAX_SLICE) return false;
+    if (value.op === "param") {
+      const index = header.params.indexOf(value);
+      if (index < 0 || entries[0].edge.args[index].op !== "const") return false;
+      roots.push(backEdges[0].edge.args[index]);
+    } else if (OPS[value.op].form === "special" || !value.args.every(add)) {
+      return false;
+    }
+    slice.push(value);
+    return true;
+  };
+  for (const root of roots) if (!add(root)) return undefined;
+  return slice;
+}
