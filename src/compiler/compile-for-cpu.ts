@@ -23,6 +23,8 @@ import { hoistInvariants } from "../passes/hoist-invariants.ts";
 import { lowerPointers } from "../passes/lower-pointers.ts";
 import { makeReducible } from "../passes/make-reducible.ts";
 import { narrowIntegers } from "../passes/narrow-integers.ts";
+import { reassociate } from "../passes/reassociate.ts";
+import { reduceStrength } from "../passes/reduce-strength.ts";
 import { simplify } from "../passes/simplify.ts";
 import { specialiseLaunch } from "../passes/specialise-launch.ts";
 import { vectorise } from "../passes/vectorise/vectorise.ts";
@@ -81,8 +83,8 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   afterPass("schedule-gangs", entry);
   run("make-reducible", entry, makeReducible);
   run("simplify", entry, simplify);
-  run("hoist-invariants", entry, hoistInvariants);
-  run("final", entry, simplify);
+  if (program.optimise) optimiseLoops(entry, run);
+  afterPass("final", entry);
 
   const functions = [entry, ...callees];
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
@@ -105,8 +107,18 @@ function lowerToMachineTypes(functions: readonly Func[], run: Run): void {
     run("simplify", fn, simplify);
     run("divide-by-constants", fn, divideByConstants);
     run("drop-bounds", fn, dropBounds);
+    run("reassociate", fn, reassociate);
+    run("hoist-invariants", fn, hoistInvariants);
     run("simplify", fn, simplify);
   }
+}
+
+/** The loops over work-items and groups are new, so there is more to take out of loops. */
+function optimiseLoops(entry: Func, run: Run): void {
+  run("reassociate", entry, reassociate);
+  run("hoist-invariants", entry, hoistInvariants);
+  run("simplify", entry, simplify);
+  if (run("reduce-strength", entry, reduceStrength)) run("simplify", entry, simplify);
 }
 
 function vectoriseRoutine(routine: Routine, tiling: Tiling, lanes: number): void {

@@ -9,17 +9,17 @@ import { rewriteInsts } from "../ir/rewrite.ts";
 import { I32 } from "../ir/types.ts";
 import { cacheInLoops } from "../passes/cache-in-loops.ts";
 import { convertIfs } from "../passes/convert-ifs.ts";
-import { forwardMemory } from "../passes/forward-memory.ts";
-import { markInvariantLoads } from "../passes/mark-invariant-loads.ts";
-import type { AliasFacts } from "../passes/memory/aliases.ts";
-import { unrollLoops } from "../passes/unroll-loops.ts";
 import { expandCopies } from "../passes/expand-copies.ts";
+import { forwardMemory } from "../passes/forward-memory.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
 import { inlineCalls } from "../passes/inline-calls.ts";
 import { makeReducible } from "../passes/make-reducible.ts";
+import { markInvariantLoads } from "../passes/mark-invariant-loads.ts";
+import type { AliasFacts } from "../passes/memory/aliases.ts";
 import { promoteVariables } from "../passes/promote-variables.ts";
 import { simplify } from "../passes/simplify.ts";
 import { splitVectors } from "../passes/split-vectors.ts";
+import { unrollLoops } from "../passes/unroll-loops.ts";
 
 export { LimitError } from "../passes/call-graph.ts";
 

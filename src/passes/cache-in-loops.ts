@@ -62,7 +62,12 @@ export function cacheInLoops(fn: Func, facts: AliasFacts): boolean {
   return plans.length > 0;
 }
 
-function planLoop(loop: Loop, forest: LoopForest, aliases: Aliases, homes: ReadonlyMap<Value, Block>): Plan | undefined {
+function planLoop(
+  loop: Loop,
+  forest: LoopForest,
+  aliases: Aliases,
+  homes: ReadonlyMap<Value, Block>,
+): Plan | undefined {
   const { header } = loop;
   const exits = forest.exits(loop);
   const onlyTests = header.terminator.kind === "branch" && header.insts.every(({ op }) => OPS[op].effect === "pure");
@@ -82,7 +87,8 @@ function planLoop(loop: Loop, forest: LoopForest, aliases: Aliases, homes: Reado
   for (const site of sites) {
     const home = homes.get(site.access.args[0]);
     if (!site.isCertain || site.access.attr.volatile || (home && forest.contains(loop, home))) continue;
-    if (tried.length < MAX_PLACES && !tried.some((other) => isSameBytes(other.footprint, site.footprint))) tried.push(site);
+    if (tried.length < MAX_PLACES && !tried.some((other) => isSameBytes(other.footprint, site.footprint)))
+      tried.push(site);
   }
   if (tried.length === 0) return undefined;
   const writes = new LoopWrites(loop, aliases);

@@ -4,12 +4,12 @@
 // Gives: fewer blocks. It tells whether it changed anything.
 // Keeps: reducibility.
 
+import { Builder } from "../ir/builder.ts";
 import { removeUnreachable } from "../ir/cfg.ts";
 import type { Block, Edge, Func, Value } from "../ir/module.ts";
+import { sameValue } from "../ir/module.ts";
 import { OPS } from "../ir/ops.ts";
 import { applyForwarding } from "../ir/rewrite.ts";
-import { Builder } from "../ir/builder.ts";
-import { sameValue } from "../ir/module.ts";
 import { isSafeToLoad } from "./speculation.ts";
 
 /** About the instructions that a mispredicted branch is worth. */

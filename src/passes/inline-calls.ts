@@ -22,9 +22,9 @@ import {
 } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
 import { VOID } from "../ir/types.ts";
+import { LimitError, summarise } from "./call-graph.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
-import { LimitError, summarise } from "./call-graph.ts";
 
 /** Once this many instructions have been inlined into a function, only tiny callees still are. */
 const GROWTH_BUDGET = 30_000;

@@ -9,9 +9,9 @@
 // Gives: those sums, with the old ones left for `simplify` to remove.
 // Keeps: the control-flow graph, and machine form.
 
+import type { Loop } from "../ir/loops.ts";
 import { LoopForest } from "../ir/loops.ts";
 import { type Block, constant, type Func, integerValue, type Value } from "../ir/module.ts";
-import type { Loop } from "../ir/loops.ts";
 import { OPS } from "../ir/ops.ts";
 import { Folder } from "./fold/folder.ts";
 
@@ -22,7 +22,9 @@ interface Sum {
 }
 
 function isAccess({ op }: Value): boolean {
-  return op === "load" || op === "store" || op === "atomic" || op === "gather" || op === "scatter" || op === "maskedStore";
+  return (
+    op === "load" || op === "store" || op === "atomic" || op === "gather" || op === "scatter" || op === "maskedStore"
+  );
 }
 
 function isLinear({ op, args }: Value): boolean {

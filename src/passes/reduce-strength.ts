@@ -1,10 +1,11 @@
 // Replaces a counter's product with something that the loop does not change by a counter of its
 // own, which takes an addition on each trip. A shift of such a product is absorbed as well.
 // Needs: invariants hoisted.
-// Gives: those counters, with the old products left for `simplify` to remove.
+// Gives: those counters, with the old products left for `simplify` to remove. It tells whether
+// it may have changed anything.
 // Keeps: machine form, and reducibility.
 
-import { definingBlocks } from "../ir/cfg.ts";
+import { definingBlocks, someInst } from "../ir/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../ir/loops.ts";
 import { addParam, type Block, type Func, type Value } from "../ir/module.ts";
 import { applyForwarding } from "../ir/rewrite.ts";
@@ -19,12 +20,13 @@ interface Progression {
   readonly step: Value;
 }
 
-export function reduceStrength(fn: Func): void {
+export function reduceStrength(fn: Func): boolean {
+  if (!someInst(fn, ({ op }) => op === "mul")) return false;
   const forest = canonicaliseLoops(fn);
-  if (forest.loops.length === 0) return;
   const homes = definingBlocks(fn);
   for (const loop of forest.loops) reduceLoop(fn, loop, forest, homes);
   applyForwarding(fn);
+  return forest.loops.length > 0;
 }
 
 function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, Block>): void {
@@ -56,7 +58,10 @@ function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, 
   for (const inst of entry.from.insts) homes.set(inst, entry.from);
 }
 
-function findCounters({ header, entries, backEdges }: Loop, isInvariant: (value: Value) => boolean): Map<Value, Progression> {
+function findCounters(
+  { header, entries, backEdges }: Loop,
+  isInvariant: (value: Value) => boolean,
+): Map<Value, Progression> {
   const counters = new Map<Value, Progression>();
   header.params.forEach((param, index) => {
     const next = backEdges[0].edge.args[index];

@@ -6,11 +6,11 @@
 // promote, and call it again.
 // Keeps: reducibility, and any loop with a barrier in it.
 
+import { defined } from "../diagnostics/assert.ts";
 import { countInsts } from "../ir/cfg.ts";
 import { cloneBlocks } from "../ir/clone.ts";
 import { canonicaliseLoops, closeLoops, type Loop, type LoopForest } from "../ir/loops.ts";
 import type { Block, Func } from "../ir/module.ts";
-import { defined } from "../diagnostics/assert.ts";
 import { StaticValues } from "./unroll/static-values.ts";
 import { maxTrips } from "./unroll/trip-count.ts";
 

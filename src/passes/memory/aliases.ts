@@ -7,8 +7,8 @@
 
 import type { Func, Value, Variable } from "../../ir/module.ts";
 import { type AddressSpace, PTR, sizeBytes, type Type } from "../../ir/types.ts";
-import { splitOffset } from "../fold/memory-rules.ts";
 import { summarise } from "../call-graph.ts";
+import { splitOffset } from "../fold/memory-rules.ts";
 
 export interface AliasFacts {
   /** Its parameters come from the host, so none points into a variable of the kernel's. */

@@ -39,20 +39,20 @@ function simulate(loop: Loop, test: ExitTest, limit: number): number | undefined
   const { params } = loop.header;
   const counters = slice.filter((value) => value.op === "param");
   const values = new Map<Value, Constant | undefined>();
-  const valueOf = (value: Value): Constant | undefined => (value.op === "const" ? value.attr : values.get(value));
+  const current = (value: Value): Constant | undefined => (value.op === "const" ? value.attr : values.get(value));
 
   let edge = loop.entries[0].edge;
   for (let trips = 0; trips <= limit; trips++) {
-    const passed = counters.map((counter) => valueOf(edge.args[params.indexOf(counter)]));
+    const passed = counters.map((counter) => current(edge.args[params.indexOf(counter)]));
     for (const [index, counter] of counters.entries()) values.set(counter, passed[index]);
     for (const inst of slice) {
       if (inst.op === "param") continue;
-      const args = inst.args.map(valueOf);
+      const args = inst.args.map(current);
       if (!args.every((arg) => arg !== undefined)) return undefined;
       const result = evaluate(inst.op, inst.type, inst.args[0].type, args);
       values.set(inst, result === undefined ? undefined : normaliseConstant(inst.type, result));
     }
-    if (valueOf(test.condition) === (test.exitsIf ? 1n : 0n)) return trips;
+    if (current(test.condition) === (test.exitsIf ? 1n : 0n)) return trips;
     edge = loop.backEdges[0].edge;
   }
   return undefined;
