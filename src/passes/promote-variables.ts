@@ -61,8 +61,11 @@ export function promoteVariables(fn: Func): boolean {
 /** Gives the place that each pointer into a candidate points to, and that each load and store touches. */
 function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): Map<Value, Place> {
   const places = new Map<Value, Place>();
+  // A load's place is where it reads, not where a pointer that it gives points.
+  const pointee = (value: Value) =>
+    value.type.element === "ptr" && value.op !== "load" ? places.get(value) : undefined;
   const escapes = (operand: Value): void => {
-    const place = operand.type.element === "ptr" ? places.get(operand) : undefined;
+    const place = pointee(operand);
     if (place) place.candidate.staysInMemory = true;
   };
 
@@ -73,7 +76,7 @@ function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): M
         if (candidate) places.set(inst, { candidate, offsetBytes: 0 });
         continue;
       }
-      const from = inst.args[0]?.type.element === "ptr" ? places.get(inst.args[0]) : undefined;
+      const from = inst.args.length > 0 ? pointee(inst.args[0]) : undefined;
       const place = from && follow(inst, from);
       if (place) places.set(inst, place);
       for (let i = place ? 1 : 0; i < inst.args.length; i++) escapes(inst.args[i]);
