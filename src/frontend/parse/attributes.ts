@@ -28,6 +28,11 @@ const HARMLESS: ReadonlySet<string> = new Set(
   ),
 );
 
+/** For `__has_attribute`. */
+export function isKnownAttribute(name: string): boolean {
+  return name === "vec_type_hint" || ARITIES.has(name) || HARMLESS.has(name);
+}
+
 export function atAttribute(p: Parser): boolean {
   return p.at("__attribute__") || p.at("__attribute");
 }

@@ -1,6 +1,7 @@
 // The macros whose value depends on where they are used: `__LINE__`, `__has_include(...)` and their kin.
 
 import type { Report } from "../../diagnostics/diagnostic.ts";
+import { isKnownAttribute } from "../parse/attributes.ts";
 import type { Expander } from "./expander.ts";
 import { type HeaderName, parseHeaderName } from "./includes.ts";
 import { createToken, type PpToken, spell } from "./lexer.ts";
@@ -12,20 +13,16 @@ export interface Surroundings {
 }
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
-const C_FEATURES = words("c_alignas c_alignof c_static_assert");
+const C_FEATURES = words("c_alignas c_alignof c_generic_selections c_static_assert");
+const INTRINSIC =
+  /^__builtin_(assume(_aligned)?|astype|choose_expr|constant_p|convertvector|expect|offsetof|prefetch|shufflevector|trap|types_compatible_p|unreachable|(inf|huge_val|nan)f?|(clz|ctz|popcount)l{0,2})$/;
 
-/** What each of Clang's tests answers 1 to. */
-const SUPPORTED: ReadonlyMap<string, ReadonlySet<string>> = new Map([
-  ["__has_feature", C_FEATURES],
-  ["__has_extension", C_FEATURES],
-  ["__has_builtin", words("__builtin_expect __builtin_huge_val __builtin_inff __builtin_nanf __builtin_offsetof")],
-  [
-    "__has_attribute",
-    words(
-      "aligned always_inline ext_vector_type noinline opencl_unroll_hint overloadable packed " +
-        "reqd_work_group_size unused vec_type_hint work_group_size_hint",
-    ),
-  ],
+/** Clang's tests for what a compiler can do. */
+const SUPPORTED: ReadonlyMap<string, (name: string) => boolean> = new Map([
+  ["__has_feature", (name) => C_FEATURES.has(name)],
+  ["__has_extension", (name) => C_FEATURES.has(name)],
+  ["__has_builtin", (name) => INTRINSIC.test(name)],
+  ["__has_attribute", isKnownAttribute],
 ]);
 
 const OTHERS = words("__FILE__ __LINE__ __COUNTER__ __has_include");
@@ -58,7 +55,7 @@ export class ComputedMacros {
     const operand = input.readArguments(name, 1)?.args[0];
     if (!operand) return 0;
     const supported = SUPPORTED.get(name.text);
-    if (supported) return Number(supported.has(spell(operand).replace(/^__(\w+)__$/, "$1")));
+    if (supported) return Number(supported(spell(operand).replace(/^__(\w+)__$/, "$1")));
     const header = parseHeaderName(operand) ?? parseHeaderName(input.expandAlone(operand, name.span));
     return header ? Number(this.surroundings.hasHeader(header)) : this.fail('expected "FILENAME" or <FILENAME>', name);
   }

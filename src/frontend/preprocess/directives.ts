@@ -103,8 +103,8 @@ export class DirectiveReader {
         this.pushOrPopMacro(first, rest);
         return undefined;
       default: {
-        // Only loop counts are expanded. An extension's name, for one, is also a macro.
-        const expands = first.text === "unroll" || (first.text === "clang" && rest[0]?.text === "loop");
+        // Only those that hold numbers are expanded. An extension's name, for one, is also a macro.
+        const expands = /^(unroll|pack|GCC unroll|clang loop)\b/.test(spell(words.slice(0, 2)));
         const tokens = [first, ...(expands ? this.expander(rest, span).rest() : rest)];
         return createToken("pragma", tokens.map((token) => token.text).join(" "), span);
       }
