@@ -59,7 +59,7 @@ export function suspendAtBarriers(routine: Routine, frame: Area): States {
   const saved = new SavedValues(fn, frame, frameAddress);
   const copies = new Map<Value, Value>();
   const resumes = waits.map((wait, i) => {
-    build.block = wait.before;
+    build.block = wait.before === fn.blocks[0] ? start : wait.before;
     build.return(constant(I32, i + 1));
     build.block = build.newBlock();
     const restored = new Map<Value, Value>();
