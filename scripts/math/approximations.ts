@@ -120,7 +120,7 @@ export const APPROXIMATIONS: Readonly<Record<string, Approximation>> = {
   cbrt_of_step: { meaning: "2^(x/3)", from: -1, to: 1, target: (x) => exp(x.times(LN2).over(3)), float: 3, double: 4 },
   cbrt_estimate: {
     meaning: "x^(1/3)",
-    from: 0.707,
+    from: 0.705,
     to: 1.415,
     target: (x) => exp(log(x).over(3)),
     float: 3,

@@ -207,22 +207,22 @@ T __cbrt_of_step(T x) {
 #endif
 }
 
-// x^(1/3), for x in [0.707, 1.415].
+// x^(1/3), for x in [0.705, 1.415].
 T __cbrt_estimate(T x) {
 #if BITS == 32
-  // Weighted error of the fit: 7.3e-5.
-  T p = 5.81837744e-2f;
-  p = mad(p, x, -2.90270627e-1f);
-  p = mad(p, x, 7.39614785e-1f);
-  p = mad(p, x, 4.92541462e-1f);
+  // Weighted error of the fit: 7.4e-5.
+  T p = 5.83762042e-2f;
+  p = mad(p, x, -2.90908664e-1f);
+  p = mad(p, x, 7.40305245e-1f);
+  p = mad(p, x, 4.92298067e-1f);
   return p;
 #else
-  // Weighted error of the fit: 9.2e-6.
-  T p = -3.7748807906302868e-2;
-  p = mad(p, x, 2.1677992813748051e-1);
-  p = mad(p, x, -5.3539828361261210e-1);
-  p = mad(p, x, 9.0466920546711693e-1);
-  p = mad(p, x, 4.5170225036019784e-1);
+  // Weighted error of the fit: 9.4e-6.
+  T p = -3.7919042385785140e-2;
+  p = mad(p, x, 2.1752468439799713e-1);
+  p = mad(p, x, -5.3660167794985925e-1);
+  p = mad(p, x, 9.0551955845486887e-1);
+  p = mad(p, x, 4.5148070351224384e-1);
   return p;
 #endif
 }

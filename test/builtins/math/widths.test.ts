@@ -1,0 +1,36 @@
+// Every form of every lane-by-lane function gives, on vectors, the bits that it gives on scalars.
+
+import { expect, test } from "vitest";
+import { mathBuiltins } from "../../../src/builtins/math/index.ts";
+import { STEPWISE } from "../../support/tiers.ts";
+import { FORMATS } from "./formats.ts";
+import { runBuiltin, signatureOf } from "./run-builtin.ts";
+import { randomValue, seededRandom } from "./samples.ts";
+
+const WIDTHS = [2, 3, 4, 8, 16];
+
+// Each form takes the next width and type in turn, which covers every pairing many times over.
+const cases = mathBuiltins
+  .names()
+  .flatMap((name) => mathBuiltins.rows(name).map((row) => ({ name, row })))
+  .filter(({ row }) => row.widths === undefined)
+  .flatMap(({ name, row }) => row.forms.map((form) => ({ name, form, over: row.over })))
+  .map(({ name, form, over }, index) => {
+    const formats = FORMATS.filter((format) => over.includes(format.name));
+    const format = formats[index % formats.length];
+    return { name, form, format, type: format.name, lanes: WIDTHS[index % WIDTHS.length] };
+  });
+
+test.each(cases)("$name as $form at $lanes of $type", async ({ name, form, format, lanes }) => {
+  const random = seededRandom(2);
+  const value = (type) => (type.scalar === format.name ? randomValue(format, random) : Math.floor(9 * random()));
+  const signature = signatureOf(form, format, lanes);
+  const calls = Array.from({ length: 8 }, () =>
+    signature.inputs.map((type) => (type.lanes === 1 ? value(type) : Array.from({ length: lanes }, () => value(type)))),
+  );
+  const byLane = (lists) =>
+    lists.flatMap((list) => Array.from({ length: lanes }, (_, lane) => list.map((item) => item[lane] ?? item)));
+
+  const fromVectors = await runBuiltin(name, signature, calls, { tier: STEPWISE });
+  expect(byLane(fromVectors)).toEqual(await runBuiltin(name, signatureOf(form, format), byLane(calls)));
+});
