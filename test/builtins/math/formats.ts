@@ -1,6 +1,7 @@
 // The three floating-point formats: their values, rounding to them, and errors in their last place.
 
 import { Real, real } from "../../../scripts/math/real.ts";
+import { fromHalf, toHalf } from "../../support/scalars.ts";
 
 export type Format = ReturnType<typeof format>;
 
@@ -57,21 +58,6 @@ export function ulpError(format: Format, result: number, truth: number | Real): 
   return value.minus(truth).abs().scaled(-lastPlace(format, truth.magnitude)).toNumber();
 }
 
-function halfFromBits(bits: number) {
-  const field = (bits >> 10) & 31;
-  const fraction = bits & 1023;
-  const special = fraction === 0 ? Number.POSITIVE_INFINITY : Number.NaN;
-  const size = field === 31 ? special : field === 0 ? fraction * HALF.tiny : (1024 + fraction) * 2 ** (field - 25);
-  return bits >> 15 ? -size : size;
-}
-
-function halfToBits(x: number) {
-  const sign = isNegative(x) ? 0x8000 : 0;
-  if (!Number.isFinite(x)) return Number.isNaN(x) ? 0x7e00 : sign | 0x7c00;
-  const place = lastPlace(HALF, real(x).magnitude);
-  return sign | (((place + 24) << 10) + Math.abs(x) / 2 ** place);
-}
-
 const ARRAYS = {
   half: Uint16Array,
   float: Float32Array,
@@ -84,9 +70,9 @@ const ARRAYS = {
 /** Values of a type, which must hold them exactly, as the contents of a buffer. */
 export function encode(type: string, values: readonly number[]) {
   if (type === "ulong") return BigUint64Array.from(values, (value) => BigInt(value));
-  return ARRAYS[type].from(type === "half" ? values.map(halfToBits) : values);
+  return ARRAYS[type].from(type === "half" ? values.map(toHalf) : values);
 }
 
 export function decode(type: string, buffer): number[] {
-  return Array.from(buffer, type === "half" ? halfFromBits : Number);
+  return Array.from(buffer, type === "half" ? fromHalf : Number);
 }

@@ -226,8 +226,8 @@ export const REFERENCES: Record<string, Reference> = {
 
   clamp: (x, low, high) => fmin(fmax(x, low), high),
   degrees: unary(Number, (x) => x.times(180).over(PI)),
-  max: (x, y) => (x < y ? y : x),
-  min: (x, y) => (y < x ? y : x),
+  max: (x, y) => (Number.isNaN(x) ? x : fmax(x, y)),
+  min: (x, y) => (Number.isNaN(x) ? x : fmin(x, y)),
   radians: unary(Number, (x) => x.times(PI).over(180)),
   sign: (x) => (Number.isNaN(x) ? 0 : Math.sign(x)),
   step: (edge, x) => (x < edge ? 0 : 1),
