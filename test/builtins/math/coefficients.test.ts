@@ -9,11 +9,14 @@ test("coefficients.cl is what `npm run math:coefficients` writes", () => {
 });
 
 // The fits and the accuracy tests share these functions, so they need a witness of their own.
-test.each(["exp", "expm1", "log", "log1p", "sin", "cos", "sinh", "asin", "atan"])("%s agrees with Math", (name) => {
-  for (const x of [1e-30, 0.01, 0.3, 0.99]) {
-    expect(exact[name](real(x)).toNumber() / Math[name](x)).toBeCloseTo(1, 14);
-  }
-});
+test.each(Object.entries(exact).filter(([name]) => name in Math && /^[a-z]/.test(name)))(
+  "%s agrees with Math",
+  (name, f) => {
+    for (const x of [1e-30, 0.01, 0.3, 0.99]) {
+      expect(f(real(x)).toNumber() / Math[name](x)).toBeCloseTo(1, 14);
+    }
+  },
+);
 
 test("gamma and erf meet identities to 100 bits", () => {
   expect(exact.gamma(real(11)).over(3628800).minus(1).magnitude).toBeLessThan(-100);
