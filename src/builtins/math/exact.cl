@@ -5,13 +5,13 @@ T __round(T x) {
   return trunc(x + copysign(BELOW_ONE / 2, x));
 }
 
-T __fract(T x, T *whole) {
+T __fract(T x, private T *whole) {
   *whole = floor(x);
   T fraction = min(x - *whole, BELOW_ONE);
   return x == 0 || fabs(x) == INFINITY ? copysign((T)0, x) : fraction;
 }
 
-T __modf(T x, T *whole) {
+T __modf(T x, private T *whole) {
   *whole = trunc(x);
   return copysign(fabs(x) == INFINITY ? 0 : x - *whole, x);
 }
@@ -30,7 +30,7 @@ T __minmag(T x, T y) {
   return fabs(x) < fabs(y) ? x : unless_x;
 }
 
-T __frexp(T x, int *exponent) {
+T __frexp(T x, private int *exponent) {
   bool is_subnormal = fabs(x) < MIN_NORMAL;
   bool is_ordinary = x != 0 && fabs(x) < INFINITY;
   U bits = AS_U(is_subnormal ? x * 0x1p64f : x);
@@ -83,7 +83,7 @@ int __short_quotient_bits(void) {
 }
 
 // The exact remainder of a / b, where neither is negative and the quotient is short.
-T __divide_exactly(T a, T b, T *quotient) {
+T __divide_exactly(T a, T b, private T *quotient) {
   // The division can round up to the next integer, but never down past one.
   T estimate = trunc(a / b);
   T rest = estimate == 0 ? a : __residual(a, estimate, b);
@@ -103,7 +103,7 @@ __attribute__((noinline)) T __shorten_quotient(T a, T b) {
 }
 
 // The exact remainder of a / b, where neither is negative, and at least seven bits of the quotient.
-T __long_divide(T a, T b, T *quotient) {
+T __long_divide(T a, T b, private T *quotient) {
   if (a >= b * __power_of_two(__short_quotient_bits())) a = __shorten_quotient(a, b);
   return __divide_exactly(a, b, quotient);
 }
@@ -113,7 +113,7 @@ T __fmod(T x, T y) {
   return copysign(__long_divide(fabs(x), fabs(y), &quotient), x);
 }
 
-T __remquo(T x, T y, int *low_bits) {
+T __remquo(T x, T y, private int *low_bits) {
   T b = fabs(y);
   T quotient;
   T rest = __long_divide(fabs(x), b, &quotient);

@@ -17,14 +17,14 @@ T __rounded_power(T rounded, int offset) {
 }
 
 // x - n * step, for the n that `rounded` gets.
-T __exp_reduce(T x, T2 step, T inverse_step, T *rounded) {
+T __exp_reduce(T x, T2 step, T inverse_step, private T *rounded) {
   *rounded = mad(x, inverse_step, EXP_ROUNDER);
   T n = *rounded - EXP_ROUNDER;
   return mad(n, -step.lo, mad(n, -step.hi, x));
 }
 
 // e^r - 1, where x = n * ln(2) + r.
-T __reduced_expm1(T x, T *rounded) {
+T __reduced_expm1(T x, private T *rounded) {
   T r = __exp_reduce(x, __ln2(), (T)M_LOG2E, rounded);
   return mad(r * r, __expm1_tail(r), r);
 }

@@ -11,7 +11,7 @@ T __log_shortfall(T f) {
 }
 
 // ln(1 + f), where x = (1 + f) * 2^e.
-T __log_of_fraction(T x, T *e) {
+T __log_of_fraction(T x, private T *e) {
   T f = __split_near_one(x, e) - 1;
   T s = f / (2 + f);
   T z = s * s;

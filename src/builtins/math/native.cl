@@ -68,7 +68,7 @@ T __native_cos(T x) {
   return mad(t * t, __native_cos_tail(t * t), 1.0f);
 }
 
-T __native_sincos(T x, T *cosine) {
+T __native_sincos(T x, private T *cosine) {
   *cosine = __native_cos(x);
   return __native_sin(x);
 }

@@ -71,7 +71,7 @@ T __odd_series(T r, T z, T tail) {
 // Writes x as m * 2^exponent, and gives m, which is in [sqrt(1/2), sqrt(2)). Where x is 0, infinite,
 // negative or NaN, the exponent is log2(x) and m is some number in that range, so that the special
 // values of a logarithm come out of its ordinary arithmetic.
-T __split_near_one(T x, T *exponent) {
+T __split_near_one(T x, private T *exponent) {
   T adjustment = 0;
   if (!(x >= MIN_NORMAL && x < INFINITY)) {
     T unless_positive = x == 0 ? -(T)INFINITY : (T)NAN;
@@ -84,7 +84,7 @@ T __split_near_one(T x, T *exponent) {
 }
 
 // The same for a positive, normal x.
-T __split_normal_near_one(T x, T *exponent) {
+T __split_normal_near_one(T x, private T *exponent) {
   U offset = AS_U(x) - AS_U((T)M_SQRT1_2);
 #if BITS == 32
   *exponent = (T)(AS_I(offset) >> FRACTION_BITS);

@@ -51,7 +51,7 @@ T __tgamma(T x) {
   return a < 1 ? near_zero : further;
 }
 
-T __lgamma_r(T x, int *sign) {
+T __lgamma_r(T x, private int *sign) {
   T a = fabs(x);
   T log_a = __log(a);
   // The zeros at 1 and 2 are factored out. Below 1, gamma(a) is gamma(1 + a) / a.

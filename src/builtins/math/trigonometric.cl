@@ -34,7 +34,7 @@ bool __is_huge_angle(T x) {
   return fabs(x) > (BITS == 64 && __CLEAT_FMA__ ? 0x1p36f : 0x1p17f);
 }
 
-T __reduce_angle(T x, U *quarters) {
+T __reduce_angle(T x, private U *quarters) {
   T rounded = mad(x, (T)M_2_PI, ROUNDER);
   *quarters = AS_U(rounded);
   return __minus_quarter_turns(x, rounded - ROUNDER);
@@ -50,7 +50,7 @@ ulong __inverse_turn_bits(int position) {
 // Payne and Hanek's method, for any |x| of at least 1. With x = m * 2^e for an integer m, the first e
 // bits of 1 / (2 pi) give only whole turns, and those after the next 192 give too little to matter.
 // Of the 128 bits of a turn that are kept, no double cancels more than 64.
-T __reduce_huge_angle(T x, U *quarters) {
+T __reduce_huge_angle(T x, private U *quarters) {
   ulong bits = as_ulong(fabs((double)x));
   ulong m = (bits & ((1UL << 52) - 1)) | 1UL << 52;
   int position = (int)(bits >> 52) - 1075 + 64;
@@ -105,7 +105,7 @@ T __cos(T x) {
   return __shifted_sin(x, 1);
 }
 
-T __sincos(T x, T *cosine) {
+T __sincos(T x, private T *cosine) {
   *cosine = __cos(x);
   return __sin(x);
 }
