@@ -1,0 +1,38 @@
+// Makes a failing program smaller, by trying something simpler for each node from the top down.
+// The guards against undefined behaviour are fixed text around the nodes, so they stay.
+
+import { type Code, childrenOf } from "./code.ts";
+import { SCALARS, VECTORS } from "./expressions.ts";
+
+function simplerForms(node: Code): Code["parts"][] {
+  const { kind } = node;
+  // A body cannot stand for its loop: its `break` could then skip a barrier.
+  if (kind === "statement") return [[]];
+  if (kind === "index" || kind === "small") return [["0"]];
+  if (!SCALARS.includes(kind) && !VECTORS.includes(kind)) return [];
+  const operands = childrenOf(node).flatMap((child) => [child, ...childrenOf(child)]);
+  const sameType = operands.filter((operand) => operand.kind === kind).map((operand) => [`((${kind})`, operand, ")"]);
+  return [[`((${kind})0)`], [`((${kind})1)`], ...sameType];
+}
+
+function sizeOf(parts: Code["parts"]): number {
+  return parts.reduce((size, part) => size + (typeof part === "object" ? 1 + sizeOf(part.parts) : String(part).length), 0);
+}
+
+/** Edits `program` for as long as `stillFails` agrees. */
+export async function shrink(program: Code, stillFails: () => Promise<boolean>): Promise<void> {
+  for (let progress = true; progress; ) {
+    progress = false;
+    const work = [program];
+    for (const node of work) {
+      const original = node.parts;
+      for (const parts of simplerForms(node).filter((form) => sizeOf(form) < sizeOf(original))) {
+        node.parts = parts;
+        if (await stillFails()) break;
+        node.parts = original;
+      }
+      progress ||= node.parts !== original;
+      work.push(...childrenOf(node));
+    }
+  }
+}
