@@ -10,7 +10,8 @@ import { shrink } from "./shrink.ts";
 export function argumentsFor({ global, n, isAliased }: FuzzCase) {
   const items = global.reduce((product, size) => product * size);
   const random = new Random(items);
-  const words = (length: number) => Uint32Array.from({ length }, () => random.below(random.pick([8, 2 ** 32, 2 ** 32])));
+  const words = (length: number) =>
+    Uint32Array.from({ length }, () => random.below(random.pick([8, 2 ** 32, 2 ** 32])));
   const own = words(4 * items);
   return {
     out: words(items),
@@ -54,7 +55,11 @@ async function findFault(fuzzCase: FuzzCase, tiers: readonly Tier[]): Promise<Fa
       for (const [name, array] of Object.entries(actual)) {
         const index = ArrayBuffer.isView(array) ? array.findIndex((item, at) => item !== expected[name][at]) : -1;
         if (index < 0) continue;
-        return { tier, symptom: "differs", message: `${name}[${index}] is ${array[index]}, not ${expected[name][index]}` };
+        return {
+          tier,
+          symptom: "differs",
+          message: `${name}[${index}] is ${array[index]}, not ${expected[name][index]}`,
+        };
       }
     } catch ({ message }) {
       return { tier, symptom: message.split("\n")[0].replace(/\d+/g, ""), message };

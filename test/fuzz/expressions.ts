@@ -5,7 +5,20 @@
 import { type Code, code } from "./code.ts";
 import type { Random } from "./random.ts";
 
-export const INTEGERS = ["int", "int", "int", "uint", "uint", "uint", "char", "uchar", "short", "ushort", "long", "ulong"];
+export const INTEGERS = [
+  "int",
+  "int",
+  "int",
+  "uint",
+  "uint",
+  "uint",
+  "char",
+  "uchar",
+  "short",
+  "ushort",
+  "long",
+  "ulong",
+];
 export const SCALARS = [...INTEGERS, "float", "float", "float", "double"];
 export const VECTORS = ["int4", "uint2", "float4", "uchar4", "short8", "float3", "ulong2"];
 
@@ -102,7 +115,9 @@ export class Expressions {
   place(scope: Scope, depth = 1): { target: Code; type: string } {
     const { random } = this;
     const at = (length: number) => this.index(length, scope, depth);
-    const of = (type: string) => (texts, ...holes) => ({ type, target: code("place")(texts, ...holes) });
+    const of =
+      (type: string) =>
+      (texts, ...holes) => ({ type, target: code("place")(texts, ...holes) });
     const variable = random.pick(this.variables);
     const vector = this.variables.at(-1);
     const record = random.pick(["s", "t"]);
@@ -125,13 +140,17 @@ export class Expressions {
 
   /** A value of any scalar type as another. */
   converted(type: string, value: Code): Code {
-    return isFloat(value.kind) && !isFloat(type) ? code(type)`convert_${type}_sat(${value})` : code(type)`(${type})${value}`;
+    return isFloat(value.kind) && !isFloat(type)
+      ? code(type)`convert_${type}_sat(${value})`
+      : code(type)`(${type})${value}`;
   }
 
   literal(type: string): Code {
     const { random } = this;
     if (isFloat(type)) {
-      return code(type)`(${type})${random.pick(["0.0f", "-0.0f", "1.0f", "-1.0f", "2.0f", "0.5", "0.1f", "-3.25f", "1e9f"])}`;
+      return code(
+        type,
+      )`(${type})${random.pick(["0.0f", "-0.0f", "1.0f", "-1.0f", "2.0f", "0.5", "0.1f", "-3.25f", "1e9f"])}`;
     }
     const power = 2 ** random.pick([random.below(32), 7, 8, 16, 31]);
     const small = random.below(12);
@@ -169,7 +188,9 @@ export class Expressions {
     const typed = code(type);
     const wrapping = type.endsWith("long") ? "ulong" : "uint";
     const divisor = () =>
-      random.chance(0.6) ? `(${type})${random.pick([2, 3, 5, 7, 8, 10, 16, 100, -3, -4])}` : typed`((${of()} & 63) + 1)`;
+      random.chance(0.6)
+        ? `(${type})${random.pick([2, 3, 5, 7, 8, 10, 16, 100, -3, -4])}`
+        : typed`((${of()} & 63) + 1)`;
     return random.weighted([
       [8, () => typed`((${wrapping})${of()} ${random.pick(["+", "+", "-", "*"])} (${wrapping})${of()})`],
       [5, () => typed`(${of()} ${random.pick(["&", "|", "^", "^"])} ${of()})`],
@@ -177,7 +198,10 @@ export class Expressions {
       [2, () => typed`(${of()} >> ${random.chance(0.6) ? random.below(32) : typed`(${of()} & 31)`})`],
       [3, () => typed`(${of()} ${random.pick(["/", "%"])} ${divisor()})`],
       [1, () => typed`${random.pick(["~", "clz", "popcount", "abs"])}(${of()})`],
-      [2, () => typed`${random.pick(["min", "max", "rotate", "mul_hi", "add_sat", "sub_sat", "hadd"])}(${of()}, ${of()})`],
+      [
+        2,
+        () => typed`${random.pick(["min", "max", "rotate", "mul_hi", "add_sat", "sub_sat", "hadd"])}(${of()}, ${of()})`,
+      ],
       [1, () => typed`bits_of(${of("float")})`],
     ]);
   }

@@ -17,7 +17,26 @@ export interface FuzzCase {
 
 export const BUILD_OPTIONS = "-cl-std=CL3.0 -w";
 
-const LOCAL_SIZES = [[1], [2], [3], [4], [7], [8], [16], [16], [20], [32], [64], [4, 4], [8, 2], [16, 2], [3, 5], [1, 8], [2, 2, 2], [5, 2, 3]];
+const LOCAL_SIZES = [
+  [1],
+  [2],
+  [3],
+  [4],
+  [7],
+  [8],
+  [16],
+  [16],
+  [20],
+  [32],
+  [64],
+  [4, 4],
+  [8, 2],
+  [16, 2],
+  [3, 5],
+  [1, 8],
+  [2, 2, 2],
+  [5, 2, 3],
+];
 
 const PRELUDE = `typedef struct { char tag; int list[3]; double real; short2 pair; } Record;
 typedef union { uint words[2]; uchar bytes[8]; ulong whole; } Pun;
@@ -71,7 +90,9 @@ function kernel(helpers: readonly string[], generator: Statements, random: Rando
   const start = `const ${random.pick(["int", "uint", "size_t"])} id = ${id};\nconst uint seed = in[id];\n`;
   const pointers = "int *p = &v0;\nglobal uint *q = own + id * 4;\n";
   const body = generator.block(context, 3 + random.below(6));
-  return code("fixed")`${KERNEL_HEAD}${start}${declarations(generator)}${pointers}${body}done:;\n${checksum(generator)}out[id] = sum;\n}\n`;
+  return code(
+    "fixed",
+  )`${KERNEL_HEAD}${start}${declarations(generator)}${pointers}${body}done:;\n${checksum(generator)}out[id] = sum;\n}\n`;
 }
 
 function helper(name: string, helpers: readonly string[], generator: Statements, random: Random): Code {
@@ -87,7 +108,9 @@ function helper(name: string, helpers: readonly string[], generator: Statements,
   const inlining = random.chance(0.4) ? "__attribute__((noinline)) " : "";
   const head = `${inlining}Record ${name}(uint seed, char tag, int n, int *p, Record given) {\nconst int id = seed % 16;\n`;
   const body = generator.block(context, 1 + random.below(4));
-  return code("fixed")`${head}${declarations(generator)}t = given;\nt.tag = tag;\n${body}${checksum(generator)}t.list[0] = sum;\nreturn t;\n}\n`;
+  return code(
+    "fixed",
+  )`${head}${declarations(generator)}t = given;\nt.tag = tag;\n${body}${checksum(generator)}t.list[0] = sum;\nreturn t;\n}\n`;
 }
 
 function declarations({ variables }: Statements): string {

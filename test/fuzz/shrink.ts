@@ -16,7 +16,10 @@ function simplerForms(node: Code): Code["parts"][] {
 }
 
 function sizeOf(parts: Code["parts"]): number {
-  return parts.reduce((size, part) => size + (typeof part === "object" ? 1 + sizeOf(part.parts) : String(part).length), 0);
+  return parts.reduce(
+    (size, part) => size + (typeof part === "object" ? 1 + sizeOf(part.parts) : String(part).length),
+    0,
+  );
 }
 
 /** Edits `program` for as long as `stillFails` agrees. */

@@ -34,7 +34,10 @@ export class Statements extends Expressions {
       [14, () => this.assignment(context)],
       [2, () => this.aggregate(context)],
       [context.helpers.length > 0 ? 2 : 0, () => this.call(context)],
-      [context.jumps.length > 0 ? 3 : 0, () => statement`if (${this.condition(context)}) ${random.pick(context.jumps)}\n`],
+      [
+        context.jumps.length > 0 ? 3 : 0,
+        () => statement`if (${this.condition(context)}) ${random.pick(context.jumps)}\n`,
+      ],
       [inKernel, () => this.atomic(context)],
       [nests * 4, () => this.branch(context)],
       [nests * 5, () => this.loop(context)],
@@ -96,14 +99,19 @@ export class Statements extends Expressions {
     const { random } = this;
     const k = `k${context.depth}`;
     const jumps = [...new Set([...context.jumps, ...LOOP_JUMPS])];
-    const body = (counters: string[]) => this.block(this.diverged(context, { jumps, counters: [...context.counters, ...counters] }));
+    const body = (counters: string[]) =>
+      this.block(this.diverged(context, { jumps, counters: [...context.counters, ...counters] }));
     const type = random.pick(["int", "int", "uint", "size_t", "uchar"]);
     const limit = random.pick([1 + random.below(6), 1 + random.below(6), "n", `${context.counters[0]} % 5`]);
     const pragma = random.pick(["", "", "", "#pragma unroll\n", "#pragma unroll 2\n"]);
     const start = random.pick([0, 0, 0, 1, `${context.counters[0]} % 3`]);
     const test = () => this.condition(context);
     return random.weighted([
-      [8, () => statement`${pragma}for (${type} ${k} = ${start}; ${k} < ${limit}; ${k} += ${random.pick([1, 1, 1, 2])}) {\n${body([k])}}\n`],
+      [
+        8,
+        () =>
+          statement`${pragma}for (${type} ${k} = ${start}; ${k} < ${limit}; ${k} += ${random.pick([1, 1, 1, 2])}) {\n${body([k])}}\n`,
+      ],
       [1, () => statement`for (int ${k} = ${limit}; ${k} >= 0; ${k}--) {\n${body([k])}}\n`],
       [1, () => statement`for (int ${k} = 8; ${k} > 0 && ${test()}; ${k} /= 2) {\n${body([k])}}\n`],
       [2, () => statement`while (fuel-- > 0 && ${test()}) {\n${body([])}}\n`],
@@ -115,7 +123,11 @@ export class Statements extends Expressions {
     const { random } = this;
     const inside = this.diverged(context, { jumps: [...new Set([...context.jumps, "break;"])] });
     const labels = random.shuffled(["case 0", "case 1", "case 2", "case 4", "default"]).slice(random.below(3));
-    const cases = labels.flatMap((label) => [`${label}:;\n`, this.block(inside, 1), random.chance(0.7) ? "break;\n" : ""]);
+    const cases = labels.flatMap((label) => [
+      `${label}:;\n`,
+      this.block(inside, 1),
+      random.chance(0.7) ? "break;\n" : "",
+    ]);
     return statement`switch (${this.index(6, context)}) {\n${cases}}\n`;
   }
 
@@ -137,10 +149,18 @@ export class Statements extends Expressions {
     const other = () => [this.index(1024, context), " % size"];
     return random.weighted([
       [4, () => statement`${tile}[lid] = ${value()};\n${wait}v2 ^= ${tile}[${other()}];\n${wait}`],
-      [2, () => statement`if (lid == 0) ${tile}[0] = 1;\n${wait}atomic_add(${tile}, ${value()});\n${wait}v2 += ${tile}[0];\n${wait}`],
+      [
+        2,
+        () =>
+          statement`if (lid == 0) ${tile}[0] = 1;\n${wait}atomic_add(${tile}, ${value()});\n${wait}v2 += ${tile}[0];\n${wait}`,
+      ],
       [2, () => statement`${wait}v2 ^= own[(id - lid + ${other()}) * 4];\n${wait}`],
       [1, () => statement`${wait}`],
-      [1, () => statement`v2 += ${random.pick(["sub", "work"])}_group_${random.pick(["reduce_add", "scan_inclusive_max"])}(${value()});\n`],
+      [
+        1,
+        () =>
+          statement`v2 += ${random.pick(["sub", "work"])}_group_${random.pick(["reduce_add", "scan_inclusive_max"])}(${value()});\n`,
+      ],
     ]);
   }
 
@@ -152,7 +172,9 @@ export class Statements extends Expressions {
       return statement`if (${this.uniformCondition(context)}) {\n${this.block(inside)}} else {\n${this.block(inside)}}\n`;
     }
     const looping = { ...inside, uniforms: [...context.uniforms, k] };
-    const jump = random.chance(0.4) ? [statement`if (${this.uniformCondition(looping)}) ${random.pick(LOOP_JUMPS)}\n`] : [];
+    const jump = random.chance(0.4)
+      ? [statement`if (${this.uniformCondition(looping)}) ${random.pick(LOOP_JUMPS)}\n`]
+      : [];
     const limit = random.pick([2, 3, "n", "group % 3"]);
     return statement`for (int ${k} = 0; ${k} < ${limit}; ${k}++) {\n${this.block(looping)}${jump}${this.block(looping, 1)}}\n`;
   }
