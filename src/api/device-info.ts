@@ -64,7 +64,8 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_HALF_FP_CONFIG]: () => ulong(IEEE_754),
   [CL.DEVICE_SINGLE_FP_CONFIG]: ({ info }) =>
     ulong(IEEE_754 | CL.FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | (info.target.hasFma ? CL.FP_FMA : 0)),
-  [CL.DEVICE_DOUBLE_FP_CONFIG]: () => ulong(IEEE_754 | CL.FP_FMA),
+  // OpenCL 1.x requires the directed modes of doubles. A kernel reaches them only through conversions.
+  [CL.DEVICE_DOUBLE_FP_CONFIG]: () => ulong(IEEE_754 | CL.FP_FMA | CL.FP_ROUND_TO_ZERO | CL.FP_ROUND_TO_INF),
   [CL.DEVICE_PRINTF_BUFFER_SIZE]: ({ info }) => ulong(info.printfBufferBytes),
   // Vectors are made across work-items, so a kernel gains nothing by having its own.
   [CL.DEVICE_PREFERRED_VECTOR_WIDTH_CHAR]: () => uint(1),
