@@ -1,5 +1,7 @@
 // The host's end of the ring and of the mailboxes. A thread that waits first spins, yielding so that
-// a server on the same core can run, and then sleeps on a futex.
+// a server on the same core can run, and then sleeps on a futex. On a crowded machine a yield gives
+// some other program a whole time slice, whereas a sleeper is woken at once; so after a yield has
+// made an answer wait, threads do without for a while.
 #include "icd.h"
 
 #include <errno.h>
@@ -15,6 +17,9 @@
 
 enum {
   SPIN_NANOSECONDS = 100 * 1000,
+  CROWDED_SPIN_NANOSECONDS = 10 * 1000,
+  SLOW_YIELD_NANOSECONDS = 500 * 1000,
+  CROWDED_NANOSECONDS = 50 * 1000 * 1000,
   // Short beside the time that the server needs for a full ring.
   FULL_RING_NAP_NANOSECONDS = 200 * 1000,
   // How long a sleeping call may take to notice that the server has died.
@@ -95,11 +100,25 @@ static int64_t now_nanoseconds(void) {
   return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
+  int64_t start = now_nanoseconds();
+  bool is_crowded = start < connection->crowded_until;
+  int64_t end = start + (is_crowded ? CROWDED_SPIN_NANOSECONDS : SPIN_NANOSECONDS);
+  for (int64_t now = start; *state != MAILBOX_FULL;) {
+    if (now > end) return false;
+    if (!is_crowded) sched_yield();
+    int64_t before = now;
+    now = now_nanoseconds();
+    if (now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
+      connection->crowded_until = now + CROWDED_NANOSECONDS;
+    }
+  }
+  return true;
+}
+
 // Only calls watch the server, so that an idle program's threads never wake.
 static bool wait_until_full(Connection *connection, _Atomic uint32_t *state, bool is_call) {
-  for (int64_t start = now_nanoseconds(); now_nanoseconds() - start < SPIN_NANOSECONDS; sched_yield()) {
-    if (*state == MAILBOX_FULL) return true;
-  }
+  if (spin_until_full(connection, state)) return true;
   uint32_t empty = MAILBOX_EMPTY;
   atomic_compare_exchange_strong(state, &empty, MAILBOX_SLEEPING);
   while (*state != MAILBOX_FULL) {

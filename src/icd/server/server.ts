@@ -1,4 +1,4 @@
-// The server's loop. After any activity it spins for a moment, yielding, because the host's next call
+// The server's loop. After any activity it spins for a moment, because the host's next call
 // usually follows within microseconds. Then it returns to the event loop, and leaves the cores to
 // the workers until the host rings the socket or a launch ends.
 
@@ -11,11 +11,8 @@ import { Posting } from "./posting.ts";
 import { Request } from "./request.ts";
 import type { SharedFile } from "./shared-file.ts";
 import type { SharedMapper } from "./shared-mapper.ts";
+import { Spinner } from "./spinner.ts";
 
-/** Long enough for a host thread that had gone to sleep to wake and call again. */
-const SPIN_MICROSECONDS = 200;
-/** While kernels run, spinning takes a core from a worker, so it only serves to catch short ones. */
-const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
 /** Timers and messages from workers get a turn this often, however busy the host keeps the server. */
 const TURN_MICROSECONDS = 2000;
 
@@ -31,6 +28,7 @@ export class Server {
   readonly platform: Platform;
   private readonly file: SharedFile;
   private readonly dispatcher: Dispatcher;
+  private readonly spinner: Spinner;
   private readonly ring: Request;
   /** As an index into the ring, and as the count of bytes that the library sees, which wraps. */
   private position = 0;
@@ -41,6 +39,7 @@ export class Server {
 
   constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
     this.file = file;
+    this.spinner = new Spinner(file.addon);
     this.ring = new Request(file.control);
     this.host = new Host(file, mapper, () => this.changed());
     this.platform = createPlatform(this.host);
@@ -61,21 +60,15 @@ export class Server {
   }
 
   private readonly run = (): void => {
-    const { addon, control } = this.file;
+    const { spinner } = this;
     this.isAwake = true;
-    Atomics.store(control, ASLEEP, 0);
-    const start = addon.microseconds();
-    let lastActive = start;
-    for (;;) {
+    Atomics.store(this.file.control, ASLEEP, 0);
+    const start = spinner.noteActivity();
+    while (spinner.now - start < TURN_MICROSECONDS) {
       const served = this.serveRing();
       const kernelsRun = this.platform.poll();
-      const isActive = this.flush() || served;
-      const now = isActive ? addon.microseconds() : addon.yield();
-      if (isActive) lastActive = now;
-
-      const spin = kernelsRun ? SPIN_BESIDE_KERNELS_MICROSECONDS : SPIN_MICROSECONDS;
-      if (now - lastActive > spin && this.fallAsleep()) return;
-      if (now - start > TURN_MICROSECONDS) break;
+      if (this.flush() || served) spinner.noteActivity();
+      else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
     }
     setImmediate(this.run);
   };
