@@ -13,8 +13,9 @@ import { chooseGang, inputShape } from "../passes/cpu/choose-gang.ts";
 import { isSubGroupOperation, lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
 import { placeVariables } from "../passes/cpu/place-variables.ts";
 import { Routine } from "../passes/cpu/routine.ts";
-import { scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
+import { isStreaming, scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
 import { ScratchLayout } from "../passes/cpu/scratch-layout.ts";
+import { serialiseLoops } from "../passes/cpu/serialise-loops.ts";
 import { suspendAtBarriers } from "../passes/cpu/suspend-at-barriers.ts";
 import { gangCount, stepwiseTiling, type Tiling, type TilingNeeds } from "../passes/cpu/tiling.ts";
 import { divideByConstants } from "../passes/divide-by-constants.ts";
@@ -27,7 +28,8 @@ import { reassociate } from "../passes/reassociate.ts";
 import { reduceStrength } from "../passes/reduce-strength.ts";
 import { simplify } from "../passes/simplify.ts";
 import { specialiseLaunch } from "../passes/specialise-launch.ts";
-import { vectorise } from "../passes/vectorise/vectorise.ts";
+import type { Divergence } from "../passes/vectorise/divergence.ts";
+import { analyseGang, vectorise } from "../passes/vectorise/vectorise.ts";
 import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
 import { prepareKernel } from "./optimise.ts";
@@ -72,21 +74,22 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   lowerToMachineTypes([fn, ...callees], run);
 
   let postedOffset: number | undefined;
-  if (!declined) run("vectorise", fn, () => vectoriseRoutine(routine, tiling, request.lanes));
+  if (!declined) callees.push(...vectoriseRoutine(routine, tiling, layout, request.lanes, run));
   else if (needs.usesSubGroups) postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
   if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
   const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
   if (waits) run("simplify", fn, simplify);
   const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
 
-  const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset });
+  const byRows = needs.mayMixGroups && !declined && isStreaming(fn);
+  const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset, byRows });
   afterPass("schedule-gangs", entry);
   run("make-reducible", entry, makeReducible);
   run("simplify", entry, simplify);
-  if (program.optimise) optimiseLoops(entry, run);
+  const functions = [entry, ...callees];
+  if (program.optimise) for (const each of functions) optimiseLoops(each, run);
   afterPass("final", entry);
 
-  const functions = [entry, ...callees];
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
   return {
     entry,
@@ -121,10 +124,21 @@ function optimiseLoops(entry: Func, run: Run): void {
   if (run("reduce-strength", entry, reduceStrength)) run("simplify", entry, simplify);
 }
 
-function vectoriseRoutine(routine: Routine, tiling: Tiling, lanes: number): void {
+/** Gives the functions that loops were moved out to. */
+function vectoriseRoutine(routine: Routine, tiling: Tiling, layout: ScratchLayout, lanes: number, run: Run): Func[] {
+  const { fn } = routine;
+  const gang = { lanes, vectors: tiling.items / lanes };
+  const analyse = (): Divergence =>
+    analyseGang(
+      fn,
+      gang,
+      routine.inputs.map((input) => inputShape(input, tiling)),
+    );
   const workspaceParam = routine.position({ kind: "scratch" });
-  const params = routine.inputs.map((input) => inputShape(input, tiling));
-  vectorise(routine.fn, { gang: { lanes, vectors: tiling.items / lanes }, params, workspaceParam });
+  const divergence = analyse();
+  const serial = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
+  run("vectorise", fn, () => vectorise(fn, serial.length > 0 ? analyse() : divergence, workspaceParam));
+  return serial;
 }
 
 /** A group that is one gang has no one to wait for. */
@@ -138,8 +152,15 @@ function tilingNeeds(fn: Func, signature: KernelSignature, { facts }: CpuRequest
   const usesLocalMemory =
     signature.params.some((param) => param.kind === "local") ||
     someInst(fn, (inst) => inst.op === "address" && inst.attr.space === "local");
-  const canMergeGroups = facts.localSize && facts.uniformGroups && !suspends && !usesSubGroups && !usesLocalMemory;
-  return { localSize: facts.localSize, groupRun: canMergeGroups ? facts.groupRun : 1, suspends, usesSubGroups };
+  const mayMixGroups = !suspends && !usesSubGroups && !usesLocalMemory;
+  const canMergeGroups = facts.localSize && facts.uniformGroups && mayMixGroups;
+  return {
+    localSize: facts.localSize,
+    groupRun: canMergeGroups ? facts.groupRun : 1,
+    suspends,
+    usesSubGroups,
+    mayMixGroups,
+  };
 }
 
 function reasonNotToVectorise(

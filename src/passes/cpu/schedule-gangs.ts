@@ -8,7 +8,9 @@
 
 import { defined, unreachable } from "../../diagnostics/assert.ts";
 import { Builder, type Operand } from "../../ir/builder.ts";
+import { someInst } from "../../ir/cfg.ts";
 import { LAUNCH } from "../../ir/launch-block.ts";
+import { LoopForest } from "../../ir/loops.ts";
 import { constant, createFunc, FALSE, type Func, type Value } from "../../ir/module.ts";
 import type { Access } from "../../ir/ops.ts";
 import { resolveSlots, Slot } from "../../ir/ssa.ts";
@@ -29,6 +31,16 @@ export interface Schedule {
   readonly states: States | undefined;
   /** If its sub-group operations were lowered: where in its frame it posts their operands. */
   readonly postedOffset: number | undefined;
+  /** Runs each row of work-items across all the groups that lie side by side, before the next row. */
+  readonly byRows: boolean;
+}
+
+/**
+ * Whether vectorised code only sweeps along rows. It then runs fastest on long ones, which the
+ * prefetcher can follow. Code that loops or scatters gains more from the locality of a group.
+ */
+export function isStreaming(fn: Func): boolean {
+  return new LoopForest(fn).loops.length === 0 && !someInst(fn, ({ op }) => op === "gather" || op === "scatter");
 }
 
 export function scheduleGangs(schedule: Schedule): Func {
@@ -48,6 +60,10 @@ interface GangPlace {
   readonly position: readonly Value[];
   readonly frame: Value;
 }
+
+type Repeat = (body: () => void) => void;
+/** Runs a gang if it is in the given state or, given none, if it is not done. */
+type Step = (gang: GangPlace, wanted?: Value) => void;
 
 class Scheduler {
   private readonly schedule: Schedule;
@@ -82,18 +98,23 @@ class Scheduler {
   emit(): Func {
     const { build } = this;
     const { states, postedOffset } = this.schedule;
-    this.forEachGroup(() => {
-      if (!states) this.forEachGang((gang) => this.runRoutine(gang, undefined));
-      else if (postedOffset === undefined)
-        this.inRounds(states, (step) => this.forEachGang((gang) => step(gang, undefined)));
-      else this.inRounds(states, (step) => this.forEachSubGroup(states, postedOffset, step));
+    this.forEachRowOfGroups((forEachGroup) => {
+      const run = (gang: GangPlace): void => void this.runRoutine(gang, undefined);
+      if (this.schedule.byRows) this.forEachGang(run, forEachGroup);
+      else if (!states) forEachGroup(() => this.forEachGang(run));
+      else {
+        const round = (step: Step): void =>
+          postedOffset === undefined ? this.forEachGang(step) : this.forEachSubGroup(states, postedOffset, step);
+        forEachGroup(() => this.inRounds(states, round));
+      }
     });
     build.return();
     resolveSlots(build.fn, this.slots);
     return build.fn;
   }
 
-  private forEachGroup(body: () => void): void {
+  /** Cuts the groups of this call into stretches along x. */
+  private forEachRowOfGroups(body: (forEachGroup: Repeat) => void): void {
     const { build } = this;
     const { tiling, smallIds } = this.schedule;
     const idType = smallIds ? I32 : I64;
@@ -110,24 +131,30 @@ class Scheduler {
       this.cell(build.op("add", starts[d], build.resize(offset, idType, false))),
     );
     const ends = counts.map((size, d) => build.op("add", starts[d], build.resize(size, idType, false)));
-    const advance = (id: Cell, by: number): void => id.set(build.op("add", id.get(), by));
+    const left = this.cell(count);
 
-    this.countTo(count, tiling.groupRun, () => {
-      this.groupId = [x.get(), y.get(), z.get()];
-      body();
-      advance(x, tiling.groupRun);
-      build.when(build.op("eq", x.get(), ends[0]), () => {
-        x.set(starts[0]);
-        advance(y, 1);
-        build.when(build.op("eq", y.get(), ends[1]), () => {
-          y.set(starts[1]);
-          advance(z, 1);
-        });
-      });
+    this.repeat(() => {
+      const ids = [x.get(), y.get(), z.get()];
+      const room = build.op("umin", build.op("sub", ends[0], ids[0]), build.resize(left.get(), idType, false));
+      const stretch = build.resize(room, I32, false);
+      body((group) =>
+        this.countTo(stretch, tiling.groupRun, (along) => {
+          this.groupId = [build.op("add", ids[0], build.resize(along, idType, false)), ids[1], ids[2]];
+          group();
+        }),
+      );
+      const nextY = build.op("add", ids[1], 1);
+      const isLastRow = build.op("eq", nextY, ends[1]);
+      x.set(starts[0]);
+      y.set(build.select(isLastRow, starts[1], nextY));
+      z.set(build.op("add", ids[2], build.convert("zext", isLastRow, idType)));
+      left.set(build.op("sub", left.get(), stretch));
+      return build.op("ne", left.get(), 0);
     });
   }
 
-  private forEachGang(body: (gang: GangPlace) => void): void {
+  /** `aroundRow` repeats each row of gangs. */
+  private forEachGang(body: (gang: GangPlace) => void, aroundRow: Repeat = (row) => row()): void {
     const { build, extent } = this;
     const { tiling, states, layout } = this.schedule;
     const frame = this.cell(this.firstFrame);
@@ -137,17 +164,18 @@ class Scheduler {
       if (states) frame.set(build.op("add", frame.get(), layout.frame.strideBytes));
     };
     if (tiling.kind === "linear") {
-      this.countTo(this.itemCount(), tiling.items, (linear) => visit([linear]));
+      aroundRow(() => this.countTo(this.itemCount(), tiling.items, (linear) => visit([linear])));
       return;
     }
     const { tile } = tiling;
     this.countTo(extent[2], tile[2], (z) =>
-      this.countTo(extent[1], tile[1], (y) => this.countTo(extent[0], tile[0], (x) => visit([x, y, z]))),
+      this.countTo(extent[1], tile[1], (y) =>
+        aroundRow(() => this.countTo(extent[0], tile[0], (x) => visit([x, y, z]))),
+      ),
     );
   }
 
-  /** `round` offers each gang to `step`, which runs it if it is in the given state or, given none, not done. */
-  private inRounds(states: States, round: (step: (gang: GangPlace, wanted: Value | undefined) => void) => void): void {
+  private inRounds(states: States, round: (step: Step) => void): void {
     const { build } = this;
     this.forEachGang(({ frame }) => build.store(this.stateAddress(frame), constant(I32, 0), STATE_ACCESS));
     this.repeat(() => {
@@ -167,7 +195,7 @@ class Scheduler {
   }
 
   /** Runs each sub-group of single work-items until all of it is at a barrier or done; see lower-sub-groups.ts. */
-  private forEachSubGroup(states: States, postedOffset: number, step: (gang: GangPlace, wanted: Value) => void): void {
+  private forEachSubGroup(states: States, postedOffset: number, step: Step): void {
     const { build } = this;
     const itemCount = this.itemCount();
     this.countTo(itemCount, SUB_GROUP_LANES, (start) => {

@@ -36,8 +36,20 @@ interface Wait {
 const FRAME_ACCESS: Access = { space: "private", alignBytes: 4 };
 
 /** The most instructions that are run again in place of one load. */
-const MOST_RECOMPUTED = 3;
-const QUICK_OPS: ReadonlySet<Op> = new Set(["add", "sub", "mul", "shl", "and", "splat", "vector", "eq", "slt", "ult"]);
+const MOST_RECOMPUTED = 6;
+const QUICK_OPS: ReadonlySet<Op> = new Set([
+  "add",
+  "sub",
+  "mul",
+  "shl",
+  "and",
+  "trunc",
+  "splat",
+  "vector",
+  "eq",
+  "slt",
+  "ult",
+]);
 
 export function suspendAtBarriers(routine: Routine, frame: Area): States {
   const { fn } = routine;
@@ -204,7 +216,7 @@ class SavedValues {
 
 /** Many of these share one operand, which is then saved once and is no larger. */
 function isViewOfOperand({ op, args }: Value): boolean {
-  return op === "splat" || (op === "add" && args[1].op === "const" && args[0].op !== "add");
+  return op === "splat" || (op === "add" && args[1].op === "const");
 }
 
 function storedType(type: Type): Type {

@@ -10,8 +10,7 @@ export type Tiling = {
   readonly groupRun: number;
   /** The size of one group, when it is known. */
   readonly localSize: Triple | undefined;
-} & /** Each gang is a box of work-items. Ids are then affine, and accesses along x contiguous. */
-(
+} /** Each gang is a box of work-items. Ids are then affine, and accesses along x contiguous. */ & (
   | { readonly kind: "box"; readonly tile: Triple }
   /** Each gang is a run of linear local ids. It wastes the fewest lanes, but ids need division. */
   | { readonly kind: "linear" }
@@ -23,6 +22,8 @@ export interface TilingNeeds {
   /** Work-items wait for each other, so each gang needs a frame of its own. */
   readonly suspends: boolean;
   readonly usesSubGroups: boolean;
+  /** Nothing is shared within a group, so the work-items of several may run in any order. */
+  readonly mayMixGroups: boolean;
 }
 
 export function stepwiseTiling({ localSize, usesSubGroups }: TilingNeeds): Tiling {

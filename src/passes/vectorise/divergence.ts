@@ -26,7 +26,7 @@ const PATIENT_WALKS = 3;
 
 export class Divergence {
   readonly shapes: Shapes;
-  private readonly nesting: Nesting;
+  readonly nesting: Nesting;
   private readonly known = new Map<Value, Shape>();
   private readonly guesses = new Map<Value, number | undefined>();
   private readonly onBases = new Set<Value>();

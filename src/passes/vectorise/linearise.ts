@@ -15,6 +15,7 @@ import type { Nesting } from "../../ir/structure.ts";
 import { I1, type Type } from "../../ir/types.ts";
 import { CopyBudget } from "./copy-budget.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
+import { holdsThroughout } from "./quick-tests.ts";
 import { Agenda, mustWait, outside, type Parked, withStops } from "./stops.ts";
 import { widenBlock } from "./widen-inst.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
@@ -43,6 +44,12 @@ interface Place {
   readonly scope: Stop;
 }
 
+/** The source's condition behind a mask. */
+interface Test {
+  readonly condition: Value;
+  readonly truth: boolean;
+}
+
 export class Lineariser {
   private readonly values: GangValues;
   private readonly memory: MemoryWidener;
@@ -55,12 +62,12 @@ export class Lineariser {
   private readonly stops = new Map<Block | undefined, Stop>();
   private readonly paramSlots = new Map<Value, Slot[]>();
 
-  constructor(values: GangValues, memory: MemoryWidener, nesting: Nesting) {
+  constructor(values: GangValues, memory: MemoryWidener) {
     this.values = values;
     this.memory = memory;
     this.build = values.build;
-    this.nesting = nesting;
-    this.budget = new CopyBudget(nesting.loops.dominators);
+    this.nesting = values.divergence.nesting;
+    this.budget = new CopyBudget(this.nesting.loops.dominators);
   }
 
   /** The entry's parameters must be bound already. */
@@ -178,22 +185,25 @@ export class Lineariser {
   /** Lanes that only break out are parked at once; each other side then runs in turn. */
   private emitSplit(from: Block, place: Place): void {
     let { parked } = place;
-    const sides: { edge: Edge; mask: Parts }[] = [];
+    const sides: { edge: Edge; mask: Parts; test?: Test }[] = [];
     for (const [i, mask] of this.edgeMasks(from.terminator, place.mask).entries()) {
       const edge = from.terminator.edges[i];
-      if (this.nesting.route(from, edge.to) === "inline") sides.push({ edge, mask });
+      const test =
+        from.terminator.kind === "branch" ? { condition: from.terminator.args[0], truth: i === 0 } : undefined;
+      if (this.nesting.route(from, edge.to) === "inline") sides.push({ edge, mask, test });
       else parked = this.park(edge, { ...place, mask, parked });
     }
     if (sides.length === 0) this.moveOn(parked);
     const laterStarts = sides.slice(1).map(() => this.openStop(place.scope, undefined));
     this.agenda.next(
-      sides.map(({ edge, mask }, i) => () => {
+      sides.map(({ edge, mask, test }, i) => () => {
         const start: Stop | undefined = laterStarts[i - 1];
         const next: Stop | undefined = laterStarts[i];
         if (start) this.build.block = start.block;
         const waiting = withStops(start?.onArrival ?? parked, next ? [next] : []);
         const side = { mask, parked: waiting, scope: next ?? place.scope };
-        this.ifAnyActive(side, !place.mask && this.budget.allowsSubtree(edge.to), (at) => this.follow(from, edge, at));
+        const copy = !place.mask && this.budget.allowsSubtree(edge.to);
+        this.ifAnyActive(side, copy, (at) => this.follow(from, edge, at), test);
       }),
     );
   }
@@ -210,7 +220,7 @@ export class Lineariser {
   }
 
   /** Goes on with `body` unless the mask is empty; with `copy`, separately for a full mask. */
-  private ifAnyActive(place: Place, copy: boolean, body: (place: Place) => void): void {
+  private ifAnyActive(place: Place, copy: boolean, body: (place: Place) => void, test?: Test): void {
     const { build, values } = this;
     const whole: Place = { mask: undefined, parked: [], scope: place.scope };
     if (!place.mask || place.parked.length === 0) {
@@ -225,11 +235,18 @@ export class Lineariser {
     this.agenda.next([bodyAt(some, place)]);
     if (copy) {
       const [all, notAll] = [build.newBlock(), build.newBlock()];
-      build.branch(values.allLanes(place.mask), all, notAll);
+      const surelyAll = test && holdsThroughout(test.condition, test.truth, values);
+      build.branch(surelyAll ?? values.allLanes(place.mask), all, notAll);
       this.agenda.next([bodyAt(all, whole)]);
       build.block = notAll;
     }
     const none = build.newBlock();
+    const surelyNone = test && holdsThroughout(test.condition, !test.truth, values);
+    if (surelyNone) {
+      const perhaps = build.newBlock();
+      build.branch(surelyNone, none, perhaps);
+      build.block = perhaps;
+    }
     build.branch(values.anyLane(place.mask), some, none);
     build.block = none;
     this.moveOn(place.parked);

@@ -21,22 +21,19 @@ export interface ParamShape {
   readonly zeroBits: number;
 }
 
-export interface GangSignature {
-  readonly gang: Gang;
-  readonly params: readonly ParamShape[];
-  /** The parameter that holds the address of 4 spare bytes for each lane. */
-  readonly workspaceParam: number;
-}
-
-export function vectorise(fn: Func, { gang, params, workspaceParam }: GangSignature): void {
+/** Closes the function's loops, which the analysis needs. */
+export function analyseGang(fn: Func, gang: Gang, params: readonly ParamShape[]): Divergence {
   localiseSmallIntegers(fn);
   const nesting = new Nesting(fn, closeLoops(fn));
   const shapes = new Shapes(gang);
   const paramShapes = params.map(({ offsets, zeroBits }) =>
     shapes.affine(shapes.oneBase, offsets ?? shapes.noOffsets, zeroBits),
   );
-  const divergence = new Divergence(fn, paramShapes, nesting, shapes);
+  return new Divergence(fn, paramShapes, nesting, shapes);
+}
 
+/** `workspaceParam` is the parameter that holds the address of 4 spare bytes for each lane. */
+export function vectorise(fn: Func, divergence: Divergence, workspaceParam: number): void {
   const source = { ...fn };
   const build = Builder.define(fn);
   const values = new GangValues(build, divergence);
@@ -45,5 +42,5 @@ export function vectorise(fn: Func, { gang, params, workspaceParam }: GangSignat
     const parts = values.eachVector(() => bases[i]);
     values.bind(param, parts);
   }
-  new Lineariser(values, new MemoryWidener(values, bases[workspaceParam]), nesting).emit(source);
+  new Lineariser(values, new MemoryWidener(values, bases[workspaceParam])).emit(source);
 }
