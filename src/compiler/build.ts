@@ -78,7 +78,7 @@ function runStage(
   }
 }
 
-export function describeBug(error: unknown): Diagnostic {
+function describeBug(error: unknown): Diagnostic {
   const stack = error instanceof Error ? error.stack : undefined;
   return {
     severity: "error",
