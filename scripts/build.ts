@@ -10,9 +10,9 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
-import { SERVER_BUNDLE_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "../src/icd/installation.ts";
+import { type BuildIdentity, SERVER_BUNDLE_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "../src/icd/installation.ts";
 import { bundle } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
 
@@ -83,8 +83,7 @@ async function emitCommandLine(options: BuildOptions): Promise<void> {
   await Promise.all(commands.map(async (path) => emit(fileOf(path), await bundle(path, options))));
 }
 
-async function emitPrograms(): Promise<void> {
-  const identity = { nativeDigest: emitNativeSources(), serverDigest: await emitServer() };
+async function emitPrograms(identity: BuildIdentity): Promise<void> {
   const options = { ...COMMON_JS, define: { BUILD: JSON.stringify(identity) } };
   emit(SERVER_LOADER_FILE, await bundle("src/icd/server-loader.ts", options));
   await emitCommandLine(options);
@@ -105,16 +104,18 @@ function prepareIcd(): string | undefined {
   return status === 0 ? dirname(stdout.trim()) : undefined;
 }
 
-function removeLeftovers(nativeFolder: string | undefined): void {
+function removeLeftovers(nativeFolder: string | undefined, serverDigest: string): void {
   const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
   for (const path of filesIn(DIST)) {
-    if (!written.has(path) && !/^dist.(native|types)/.test(path)) remove(path);
+    const isOldCache = path.endsWith(".cache") && !path.includes(serverDigest);
+    if (isOldCache || (!written.has(path) && !/^dist.(native|types)/.test(path))) remove(path);
   }
-  if (nativeFolder === undefined) return;
+  if (nativeFolder === undefined || !nativeFolder.startsWith(resolve(DIST))) return;
   for (const name of readdirSync(dirname(nativeFolder))) {
     if (name !== basename(nativeFolder)) remove(join(dirname(nativeFolder), name));
   }
 }
 
-await Promise.all([emitPrograms(), emitLibrary()]);
-removeLeftovers(prepareIcd());
+const [serverDigest] = await Promise.all([emitServer(), emitLibrary()]);
+await emitPrograms({ nativeDigest: emitNativeSources(), serverDigest });
+removeLeftovers(prepareIcd(), serverDigest);

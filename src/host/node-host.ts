@@ -69,7 +69,8 @@ const NEEDS_RELAXED_SIMD_FLAG = Number.parseInt(process.versions.v8, 10) < 12;
 // flags are put back at once: they are the whole process's, and V8 refuses its cached code, which
 // makes threads slow to start, while any differs from its default.
 function compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module {
-  const disabled = eagerly ? ["liftoff", "wasm-lazy-compilation"] : [];
+  // Turning off the first turns off the next two, but turning it on again does not bring them back.
+  const disabled = eagerly ? ["liftoff", "wasm-tier-up", "wasm-dynamic-tiering", "wasm-lazy-compilation"] : [];
   const enabled = NEEDS_RELAXED_SIMD_FLAG ? ["experimental-wasm-relaxed-simd"] : [];
   setFlags(enabled, disabled);
   try {

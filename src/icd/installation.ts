@@ -1,7 +1,13 @@
 // Where the parts of the ICD are, for the programs that scripts/build.ts bundles into dist/.
 
-/** Put in by the bundler. The digests change with the C sources and with the server's bundle. */
-declare const BUILD: { readonly nativeDigest: string; readonly serverDigest: string };
+/** These change with the C sources, and with the server's bundle. */
+export interface BuildIdentity {
+  readonly nativeDigest: string;
+  readonly serverDigest: string;
+}
+
+/** Put in by the bundler. */
+declare const BUILD: BuildIdentity;
 
 export const LIBRARY_FILE = "libcleat.so";
 export const SERVER_LOADER_FILE = "server.js";
