@@ -43,6 +43,10 @@ export function isAllOnes(value: Value): boolean {
   return integerValue(value) === (value.type.bits === 1 ? 1n : -1n);
 }
 
+export function isZeroBits(value: Value): boolean {
+  return value.op === "const" && (value.attr === 0n || Object.is(value.attr, 0));
+}
+
 /** Matches `a < b ? a : b` as "min" and `a > b ? a : b` as "max". With a NaN or two zeros, both give `b`. */
 export function matchMinMax(select: Value): { kind: "min" | "max"; a: Value; b: Value } | undefined {
   const [condition, a, b] = select.args;
@@ -51,6 +55,13 @@ export function matchMinMax(select: Value): { kind: "min" | "max"; a: Value; b: 
   if (sameValue(less, a) && sameValue(greater, b)) return { kind: "min", a, b };
   if (sameValue(less, b) && sameValue(greater, a)) return { kind: "max", a, b };
   return undefined;
+}
+
+/** Matches a 64-bit product of two 32-bit values that were extended in the same way. */
+export function matchExtendedProduct({ type, args: [a, b] }: Value): { signed: boolean; factors: Value[] } | undefined {
+  if (type.bits !== 64 || (a.op !== "sext" && a.op !== "zext") || b.op !== a.op) return undefined;
+  const factors = [a.args[0], b.args[0]];
+  return factors.every((factor) => factor.type.bits === 32) ? { signed: a.op === "sext", factors } : undefined;
 }
 
 /** Whether dividing by `divisor` is sure to be defined in hardware. */

@@ -2,6 +2,7 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { emitC } from "../backends/c/emit.ts";
 import { emitWasm, WASM_LANES } from "../backends/wasm/emit.ts";
 import { buildProgram } from "../compiler/build.ts";
 import { compileForCpu } from "../compiler/compile-for-cpu.ts";
@@ -12,6 +13,7 @@ import { joinOptions } from "../compiler/split-options.ts";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import { defined } from "../diagnostics/assert.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
+import { describeProcessor } from "../host/native/processor.ts";
 import type { KernelSignature } from "../ir/kernel.ts";
 import { alignUp } from "../ir/launch-block.ts";
 import type { Func, Kernel, Variable } from "../ir/module.ts";
@@ -19,7 +21,7 @@ import { printModule } from "../ir/print.ts";
 import { verifyModule } from "../ir/verify.ts";
 
 interface Flags {
-  readonly emit?: "ir" | "wasm";
+  readonly emit?: "ir" | "wasm" | "c";
   readonly output?: string;
   readonly kernel?: string;
   readonly verbose?: boolean;
@@ -39,7 +41,13 @@ export function define(command: Command): void {
       "the source, or - for standard input, with any OpenCL build options (-D, -I, -cl-std=...)",
     )
     .allowUnknownOption()
-    .addOption(new Option("--emit <FORM>", "write the program's IR, or a kernel's WebAssembly").choices(["ir", "wasm"]))
+    .addOption(
+      new Option("--emit <FORM>", "write the program's IR, or a kernel's WebAssembly or C").choices([
+        "ir",
+        "wasm",
+        "c",
+      ]),
+    )
     .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
     .option("--kernel <NAME>", "take only this kernel further than the IR")
     .option("--verbose", "say for each kernel whether it is vectorised, or why not")
@@ -64,7 +72,7 @@ function build(words: readonly string[], flags: Flags): boolean {
   const { program } = result;
   if (flags.verifyIr) verifyModule(program.module);
   const kernels = chooseKernels(program, flags);
-  const goesFurther = flags.emit === "wasm" || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
+  const goesFurther = emitsKernel(flags) || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
   const compiled = goesFurther ? compileKernels(program, kernels, flags) : [];
   if (!compiled) return false;
 
@@ -73,7 +81,16 @@ function build(words: readonly string[], flags: Flags): boolean {
     const [{ functions, entry }] = compiled;
     emit(emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma }), flags);
   }
+  if (flags.emit === "c") emit(emitC(compiled[0].functions, compiled[0].entry, lanesFor(flags)), flags);
   return true;
+}
+
+function emitsKernel({ emit }: Flags): boolean {
+  return emit === "wasm" || emit === "c";
+}
+
+function lanesFor({ emit }: Flags): number {
+  return emit === "c" ? describeProcessor().lanes : WASM_LANES;
 }
 
 /** The file is the one word that is neither a build option nor the operand of one. */
@@ -106,8 +123,8 @@ function chooseKernels({ module }: CompiledProgram, flags: Flags): Kernel[] {
   if (flags.kernel !== undefined && chosen.length === 0) {
     throw new Error(`there is no kernel '${flags.kernel}'; the source has ${names}`);
   }
-  if (flags.emit === "wasm" && chosen.length !== 1) {
-    throw new Error(`--emit wasm writes one kernel, named with --kernel; the source has ${names}`);
+  if (emitsKernel(flags) && chosen.length !== 1) {
+    throw new Error(`--emit ${flags.emit} writes one kernel, named with --kernel; the source has ${names}`);
   }
   return chosen;
 }
@@ -133,7 +150,7 @@ function compileKernels(program: CompiledProgram, kernels: readonly Kernel[], fl
         verify: flags.verifyIr,
         afterPass,
       };
-      const kernel = compileForCpu(program, { ...request, strategy: "auto", lanes: WASM_LANES });
+      const kernel = compileForCpu(program, { ...request, strategy: "auto", lanes: lanesFor(flags) });
       if (flags.verbose) out.write(`${name}: ${kernel.vectorised ? "" : "not "}vectorised: ${kernel.remark}\n`);
       compiled.push(kernel);
     } catch (error) {

@@ -33,13 +33,13 @@ function printSection(title: string, facts: readonly Fact[]): void {
   for (const [topic, text] of facts) console.log(`  ${topic.padEnd(15)}${text}`);
 }
 
-function deviceFacts({ info, type }: PlatformDevice): Fact[] {
+function deviceFacts({ info, type, driver }: PlatformDevice): Fact[] {
   const gibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
   return [
     ["type", type === info.type ? type : `${type} (really ${info.type})`],
     ["compute units", String(info.computeUnits)],
     ["memory", `${gibibytes(info.globalMemoryBytes)}, at most ${gibibytes(info.maxAllocationBytes)} in one buffer`],
-    ["back end", `wasm, ${info.target.hasFma ? "with" : "without"} fused multiply-add`],
+    ...(driver.describeBackends?.() ?? []).map((line, index): Fact => [index === 0 ? "back ends" : "", line]),
   ];
 }
 

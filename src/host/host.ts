@@ -7,8 +7,38 @@ export interface Machine {
   readonly memoryBytes: number;
 }
 
+/** Where a native kernel is in this process. Unlike a function, it can be sent to a thread. */
+export interface NativeEntry {
+  readonly addonPath: string;
+  readonly address: number;
+}
+
+/** Throws where WebAssembly would trap. */
+export type NativeCall = (launchBlock: number, scratch: number, first: number, count: number) => void;
+
+export interface NativeCaller {
+  /** For the thread that calls this. */
+  bindNative(entry: NativeEntry, memory: WebAssembly.Memory): NativeCall;
+}
+
+export interface NativeCode {
+  readonly entry: NativeEntry;
+  unload(): void;
+}
+
+/** Each method takes a C file and the flags that it needs, and fails with an error that says why. */
+export interface NativeToolchain {
+  /** The 32-bit lanes in a hardware vector. */
+  readonly lanes: number;
+  readonly description: string;
+  build(source: string, flags: readonly string[]): NativeCode;
+  /** Looks only in the cache. */
+  findBuilt(source: string, flags: readonly string[]): NativeCode | undefined;
+  buildInBackground(source: string, flags: readonly string[]): Promise<NativeCode>;
+}
+
 /** A worker thread's view of the world. */
-export interface ThreadPort {
+export interface ThreadPort extends NativeCaller {
   onMessage(receive: (message: unknown) => void): void;
   post(message: unknown): void;
 }
@@ -26,7 +56,7 @@ export interface Thread {
   stop(): void;
 }
 
-export interface Host {
+export interface Host extends NativeCaller {
   /** The cores that this process may use. */
   countCores(): number;
   describeMachine(): Machine;
@@ -36,6 +66,8 @@ export interface Host {
   startThread(source: string, events: ThreadEvents): Thread;
   /** With relaxed SIMD allowed if it can be. `eagerly` asks for optimised code from the first call. */
   compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module;
+  /** Throws an error that says why, if there can be no native code. */
+  openToolchain(): NativeToolchain;
   /** Calls `action` later, unless the process has nothing else to live for. */
   remind(delayMilliseconds: number, action: () => void): void;
 }

@@ -1,17 +1,20 @@
 // The CPU device's environment on Node.
 
 import { readFileSync } from "node:fs";
-import { availableParallelism, cpus, totalmem } from "node:os";
-import { setFlagsFromString } from "node:v8";
-import { Worker } from "node:worker_threads";
-import type { Host, Machine, Thread, ThreadEvents } from "./host.ts";
+import type { Host, Machine } from "./host.ts";
+import { nodeModule } from "./lazy-modules.ts";
+import { createGate, loadRunnerAddon, nativeBinder } from "./native/runner-addon.ts";
+import { Toolchain } from "./native/toolchain.ts";
+import { startThread } from "./node-threads.ts";
 
 export const nodeHost: Host = {
-  countCores: () => Math.min(availableParallelism(), coresInQuota()),
+  countCores: () => Math.min(nodeModule("os").availableParallelism(), coresInQuota()),
   describeMachine,
   hasThreads: true,
   startThread,
   compileWasm,
+  openToolchain: () => new Toolchain(),
+  bindNative: nativeBinder(createGate(), loadRunnerAddon),
   remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds).unref(),
 };
 
@@ -26,39 +29,12 @@ function coresInQuota(): number {
 }
 
 function describeMachine(): Machine {
+  const { cpus, totalmem } = nodeModule("os");
   const processor = cpus().at(0);
   return {
     processorName: processor?.model.trim() ?? process.arch,
     clockMegahertz: processor?.speed ?? 0,
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
-  };
-}
-
-function startThread(source: string, events: ThreadEvents): Thread {
-  const script = `
-    const { parentPort } = require("node:worker_threads");
-    (${source})({
-      onMessage: (receive) => parentPort.on("message", receive),
-      post: (message) => parentPort.postMessage(message),
-    });`;
-  // The thread gets none of the process's loaders and preloads. Piping its output would make Node
-  // open the process's own, which belongs to the host program.
-  const worker = new Worker(script, { eval: true, execArgv: [], env: {}, stdout: true, stderr: true });
-  let isStopped = false;
-  const died = (reason: string): void => {
-    if (!isStopped) events.died(reason);
-  };
-  worker.on("message", events.message);
-  worker.on("error", (error) => died(error.message));
-  worker.on("exit", (status) => died(`it exited with status ${status}`));
-  worker.unref();
-  return {
-    post: (message) => worker.postMessage(message),
-    keepAlive: (needed) => (needed ? worker.ref() : worker.unref()),
-    stop: () => {
-      isStopped = true;
-      void worker.terminate();
-    },
   };
 }
 
@@ -82,5 +58,5 @@ function compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssem
 
 function setFlags(on: readonly string[], off: readonly string[]): void {
   const flags = [...on.map((name) => `--${name}`), ...off.map((name) => `--no-${name}`)];
-  if (flags.length > 0) setFlagsFromString(flags.join(" "));
+  if (flags.length > 0) nodeModule("v8").setFlagsFromString(flags.join(" "));
 }

@@ -118,6 +118,8 @@ export interface Device {
   load(program: CompiledProgram): DeviceProgram | undefined;
   /** A device on the same memory and in the same order of launches, which uses fewer compute units. */
   partition(computeUnits: number): Device;
+  /** For `cleat devices`: a line on each way that it runs kernels, or on why it cannot. May be slow. */
+  describeBackends?(): string[];
   /**
    * Calls `done` for the launches that have ended, and says whether any are still pending. The
    * event loop gets there too; this is for a caller that spins instead of returning to it.

@@ -1,5 +1,6 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
+import { emitC, REQUIRED_FLAGS } from "../../src/backends/c/emit.ts";
 import { emitWasm, WASM_LANES } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
 import { CpuMemory } from "../../src/devices/cpu/cpu-memory.ts";
@@ -16,7 +17,7 @@ export const GLOBAL = { space: "global", alignBytes: 1 };
 function wasm(name, relaxedSimd, eagerly) {
   const load = (functions, entry) => {
     const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd });
-    return createRunner({ id: 1, module: nodeHost.compileWasm(bytes, eagerly) }, memory.wasm);
+    return createRunner({ id: 1, kind: "wasm", module: nodeHost.compileWasm(bytes, eagerly) }, memory.wasm, nodeHost);
   };
   return { name, lanes: WASM_LANES, hasFma: relaxedSimd, load };
 }
@@ -27,7 +28,23 @@ export const WASM = wasm(
   true,
 );
 export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false, false);
-export const BACKENDS = [WASM, PLAIN_WASM];
+
+function native(toolchain, lanes) {
+  const load = (functions, entry) => {
+    const code = toolchain.build(emitC(functions, entry, lanes), REQUIRED_FLAGS);
+    return createRunner({ id: 1, kind: "native", entry: code.entry }, memory.wasm, nodeHost);
+  };
+  return { name: `C with ${lanes} lanes`, lanes, hasFma: WASM.hasFma, load };
+}
+
+/** The code for 4 lanes is the portable one, so it is tested on every machine. */
+function nativeBackends() {
+  if (process.platform !== "linux") return [];
+  const toolchain = nodeHost.openToolchain();
+  return [...new Set([toolchain.lanes, 4])].map((lanes) => native(toolchain, lanes));
+}
+
+export const BACKENDS = [WASM, PLAIN_WASM, ...nativeBackends()];
 
 export function defineFunction(name, paramTypes, resultType, body) {
   const fn = createFunc(name, "internal", paramTypes, resultType);

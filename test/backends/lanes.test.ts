@@ -98,7 +98,36 @@ function votes(lanes) {
   };
 }
 
+/** Loads runs of four words, joins them in reverse order, and stores the halves of the result swapped. */
+function shortVectors(lanes) {
+  const upTo = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);
+  return {
+    name: "short vectors are joined and split",
+    build(build, base) {
+      const shuffle = (a, b, picks) => build.emit("shuffle", withLanes(I32, picks.length), [a, b], picks);
+      const load = (count, at) =>
+        count === 4
+          ? build.load(withLanes(I32, 4), build.op("add", base, 4 * at), GLOBAL)
+          : shuffle(load(count / 2, at + count / 2), load(count / 2, at), upTo(count));
+      const whole = load(lanes, 0);
+      for (const run of upTo(lanes / 4)) {
+        build.store(
+          build.op("add", base, OUT + 16 * (lanes / 4 - 1 - run)),
+          shuffle(whole, whole, upTo(4, 4 * run)),
+          GLOBAL,
+        );
+      }
+    },
+    check(base, run) {
+      writeLanes("i32", base, upTo(lanes, 1));
+      run();
+      expect(readLanes("i32", base + OUT, lanes)).toEqual(upTo(lanes, 1).map(BigInt));
+    },
+  };
+}
+
 testScenarios((lanes) => [
+  shortVectors(lanes),
   votes(lanes),
   ...["i1", "i32", "i64", "f32", "f64"].flatMap((element) => [...movesOf(element, lanes)]),
 ]);

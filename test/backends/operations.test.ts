@@ -10,6 +10,7 @@ import { BACKENDS, compileRoutines, forEachOffset, GLOBAL, memory, readLanes, wr
 const INTEGERS = ["i32", "i64"];
 const FLOATS = ["f32", "f64"];
 const pairs = (from, to) => from.flatMap((a) => to.map((b) => [a, b]));
+const choose = (condition, ifTrue, ifFalse) => (condition ? ifTrue : ifFalse);
 const WIDENINGS = [...pairs(["i1", "i8", "i16"], INTEGERS), ["i32", "i64"]];
 const CONVERSIONS = {
   sext: WIDENINGS,
@@ -136,21 +137,21 @@ function* patternCases(hasFma) {
       [t, t],
       t,
       (b, _, x, y) => b.select(b.op("flt", x, y), x, y),
-      (x, y) => (x < y ? x : y),
+      (x, y) => choose(x < y, x, y),
     );
     yield custom(
       "max",
       [t, t],
       t,
       (b, _, x, y) => b.select(b.op("flt", x, y), y, x),
-      (x, y) => (x < y ? y : x),
+      (x, y) => choose(x < y, y, x),
     );
     yield custom(
       "at most",
       [t, t],
       t,
       (b, _, x, y) => b.select(b.op("fle", x, y), x, y),
-      (x, y) => (x <= y ? x : y),
+      (x, y) => choose(x <= y, x, y),
     );
     const bitsOf = (b, x) => b.convert("bitcast", x, typeOf(`i${x.type.bits}`, x.type.lanes));
     const flip = (b, type, x) => b.convert("bitcast", b.op("xor", bitsOf(b, x), 1n << BigInt(type.bits - 1)), type);

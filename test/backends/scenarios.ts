@@ -12,7 +12,7 @@ const region = memory.take(2 ** 16);
 export function testScenarios(list) {
   describe.each(BACKENDS)("$name", (backend) => {
     const scenarios = [...list(backend.lanes)];
-    let run;
+    let run = (_index, _address) => "nothing was compiled";
     beforeAll(() => {
       const bodies = scenarios.map(({ build }) => build);
       const helpers = scenarios.flatMap(({ helpers = [] }) => helpers);

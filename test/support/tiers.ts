@@ -12,5 +12,7 @@ export interface Tier {
 export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm", strategy: "vectorised" } };
 export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
+/** Where there can be no native code, this is the vectorised tier again. */
+export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
 
-export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED];
+export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED, NATIVE];

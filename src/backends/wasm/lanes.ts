@@ -2,7 +2,7 @@
 
 import { integerValue, type Value } from "../../ir/module.ts";
 import type { Type } from "../../ir/types.ts";
-import { complemented, matchMinMax } from "../patterns.ts";
+import { complemented, isZeroBits, matchMinMax } from "../patterns.ts";
 import { type Expr, i32, op, opWith, select, shuffle32 } from "./expression.ts";
 import { LANES, laneTypeOf, partTypesOf, type Selection, shapeOf } from "./selection.ts";
 
@@ -27,7 +27,7 @@ export function assemble(type: Type, lanes: readonly Expr[]): Expr[] {
 export function selectSplat(selection: Selection, inst: Value): Expr[] {
   const [scalar] = inst.args;
   const source = selection.whole(scalar);
-  const isSplatAlready = selection.isLoadedOnlyFor(scalar, "splat");
+  const isSplatAlready = selection.loads.isOnlyFor(scalar, "splat");
   const part = selection.code.keep(
     isSplatAlready ? source : op(`${shapeOf(inst.type)}.splat`, asLane(inst.type, source)),
   );
@@ -100,8 +100,4 @@ export function selectSelect(selection: Selection, inst: Value): Expr[] {
     if (isZeroBits(ifFalse)) return op("v128.and", a[index], mask);
     return isZeroBits(ifTrue) ? op("v128.andnot", b[index], mask) : blend(selection, mask, a[index], b[index]);
   });
-}
-
-function isZeroBits(value: Value): boolean {
-  return value.op === "const" && (value.attr === 0n || Object.is(value.attr, 0));
 }

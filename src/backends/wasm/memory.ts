@@ -28,10 +28,10 @@ function laneAddress(selection: Selection, addresses: Value, lane: number): Addr
 export function selectLoad(selection: Selection, inst: Value): Expr[] {
   const { type } = inst;
   const address = addressOf(selection, inst.args[0]);
-  const sign = selection.isLoadedOnlyFor(inst, "sext") ? "s" : "u";
+  const sign = selection.loads.isOnlyFor(inst, "sext") ? "s" : "u";
   if (type.lanes > 1) return loadVector(type, address, sign);
   if (type.bits < 32) return [access(`i32.load${type.bits}_${sign}`, address)];
-  const isSplat = selection.isLoadedOnlyFor(inst, "splat");
+  const isSplat = selection.loads.isOnlyFor(inst, "splat");
   return [access(isSplat ? `v128.load${type.bits}_splat` : `${laneTypeOf(type)}.load`, address)];
 }
 
@@ -50,7 +50,7 @@ export function selectGather(selection: Selection, inst: Value): Expr[] {
     return [0, 2].map((lane) => accessLane("v128.load64_lane", at(lane + 1), access("v128.load64_zero", at(lane)), 1));
   }
   // A narrow lane is loaded into the top of its word if a shift is to bring its sign down.
-  const isSigned = bits < 32 && selection.isLoadedOnlyFor(inst, "sext");
+  const isSigned = bits < 32 && selection.loads.isOnlyFor(inst, "sext");
   const perWord = 32 / bits;
   let vector = bits === 32 ? access("v128.load32_zero", at(0)) : selection.vectorConstant("i32", 0);
   for (let lane = bits === 32 ? 1 : 0; lane < LANES; lane++) {

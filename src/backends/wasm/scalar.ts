@@ -96,16 +96,10 @@ export function selectScalar(selection: Selection, inst: Value, operands: readon
   }
 }
 
-/** Whether the 32 bits that hold `value` are its extension already. A load extends as its users want. */
-export function isExtended(selection: Selection, value: Value, signed: boolean): boolean {
-  if (value.type.bits === 32) return true;
-  return (value.op === "load" || value.op === "gather") && selection.isLoadedOnlyFor(value, "sext") === signed;
-}
-
 function extendToWord(selection: Selection, value: Value, word: Expr, signed: boolean): Expr {
   const { bits } = value.type;
   if (bits === 1) return signed ? op("i32.sub", i32(0), word) : word;
-  if (isExtended(selection, value, signed)) return word;
+  if (selection.loads.isExtended(value, signed)) return word;
   return signed ? op(`i32.extend${bits}_s`, word) : op("i32.and", word, i32(2 ** bits - 1));
 }
 

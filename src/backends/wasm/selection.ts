@@ -5,8 +5,9 @@
 
 import { defined } from "../../diagnostics/assert.ts";
 import { type Func, isLiteral, type Value } from "../../ir/module.ts";
-import type { Constant, Op } from "../../ir/ops.ts";
+import type { Constant } from "../../ir/ops.ts";
 import type { Type } from "../../ir/types.ts";
+import { LoadUsers } from "../load-users.ts";
 import { type Expr, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
 import { FunctionCode } from "./function-code.ts";
 import type { WasmType } from "./opcodes.ts";
@@ -48,29 +49,20 @@ export function partTypesOf(type: Type): WasmType[] {
 export class Selection {
   readonly code: FunctionCode;
   readonly module: ModuleContext;
+  readonly loads: LoadUsers;
   /** For a comparison of 64-bit lanes, its result before it was packed into 32-bit lanes. */
   readonly wideMasks = new Map<Value, readonly Expr[]>();
   /** For a scalar that was computed in a vector, that vector. Only lane 0 means anything. */
   readonly inLaneZero = new Map<Value, Expr>();
   private readonly values = new Map<Value, readonly Expr[]>();
-  private readonly usesOfLoads = new Map<Value, Op | undefined>();
   private readonly pinned = new Map<string, Expr>();
 
   constructor(fn: Func, module: ModuleContext) {
     this.module = module;
+    this.loads = new LoadUsers(fn);
     this.code = new FunctionCode(fn.paramTypes.flatMap(partTypesOf));
     const params = [...this.code.params];
     for (const param of fn.blocks[0].params) this.values.set(param, params.splice(0, partTypesOf(param.type).length));
-    for (const { insts, terminator } of fn.blocks) {
-      for (const inst of insts) this.noteUses(inst.args, inst.op);
-      this.noteUses(terminator.args, undefined);
-      for (const edge of terminator.edges) this.noteUses(edge.args, undefined);
-    }
-  }
-
-  /** Whether `value` is a load or gather, all of whose users are the operation `user`. */
-  isLoadedOnlyFor(value: Value, user: Op): boolean {
-    return this.usesOfLoads.get(value) === user;
   }
 
   define(value: Value, parts: readonly Expr[]): void {
@@ -113,7 +105,7 @@ export class Selection {
   /** The scalar in every lane of `vector`, if it is known to be one. */
   uniformOf(vector: Value): Expr | undefined {
     if (vector.op === "const") return scalarConstant(laneTypeOf(vector.type), vector.attr);
-    if (vector.op !== "splat" || this.isLoadedOnlyFor(vector.args[0], "splat")) return undefined;
+    if (vector.op !== "splat" || this.loads.isOnlyFor(vector.args[0], "splat")) return undefined;
     return this.whole(vector.args[0]);
   }
 
@@ -132,13 +124,5 @@ export class Selection {
     if (type.lanes === 1) return [scalarConstant(laneTypeOf(type), value)];
     const part = this.vectorConstant(laneTypeOf(type), type.bits === 1 ? -value : value);
     return partTypesOf(type).map(() => part);
-  }
-
-  private noteUses(args: readonly Value[], user: Op | undefined): void {
-    for (const arg of args) {
-      if (arg.op !== "load" && arg.op !== "gather") continue;
-      const isSame = !this.usesOfLoads.has(arg) || this.usesOfLoads.get(arg) === user;
-      this.usesOfLoads.set(arg, isSame ? user : undefined);
-    }
   }
 }

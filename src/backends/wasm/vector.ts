@@ -2,12 +2,12 @@
 // SIMD lacks becomes a short sequence where there is one, and is otherwise done lane by lane.
 
 import { defined } from "../../diagnostics/assert.ts";
-import { integerValue, type Value } from "../../ir/module.ts";
+import type { Value } from "../../ir/module.ts";
 import { OPS } from "../../ir/ops.ts";
-import { complemented } from "../patterns.ts";
+import { complemented, isSafeDivisor, matchExtendedProduct } from "../patterns.ts";
 import { type Expr, i32, op, opWith, shuffle32 } from "./expression.ts";
 import { assemble, blend, packLowHalves } from "./lanes.ts";
-import { INSTRUCTIONS, isExtended, selectScalar } from "./scalar.ts";
+import { INSTRUCTIONS, selectScalar } from "./scalar.ts";
 import { LANES, type Selection, shapeOf } from "./selection.ts";
 
 export function selectVector(selection: Selection, inst: Value): readonly Expr[] {
@@ -104,11 +104,11 @@ export function selectFma(selection: Selection, inst: Value): readonly Expr[] {
 }
 
 /** A full 64-bit multiplication takes three of these and more. */
-function multiplyExtended(selection: Selection, { type, args: [a, b] }: Value): Expr[] | undefined {
-  if (type.bits !== 64 || (a.op !== "sext" && a.op !== "zext") || b.op !== a.op) return undefined;
-  if (a.args[0].type.bits !== 32 || b.args[0].type.bits !== 32) return undefined;
-  const factors = [selection.whole(a.args[0]), selection.whole(b.args[0])];
-  return ["low", "high"].map((half) => op(`i64x2.extmul_${half}_i32x4_${a.op === "sext" ? "s" : "u"}`, ...factors));
+function multiplyExtended(selection: Selection, inst: Value): Expr[] | undefined {
+  const product = matchExtendedProduct(inst);
+  if (!product) return undefined;
+  const factors = product.factors.map((factor) => selection.whole(factor));
+  return ["low", "high"].map((half) => op(`i64x2.extmul_${half}_i32x4_${product.signed ? "s" : "u"}`, ...factors));
 }
 
 /** WebAssembly shifts every lane by the same count. */
@@ -134,8 +134,7 @@ function divide(selection: Selection, inst: Value): Expr {
   const sign = inst.op[0];
   const dividend = selection.whole(inst.args[0]);
   let divisor = selection.whole(inst.args[1]);
-  const known = integerValue(inst.args[1]);
-  if (known === undefined || known === 0n || known === -1n) {
+  if (!isSafeDivisor(inst.args[1])) {
     const equals = (vector: Expr, lane: number): Expr => op("i32x4.eq", vector, selection.vectorConstant("i32", lane));
     const overflows = op("v128.and", equals(dividend, -(2 ** 31)), equals(divisor, -1));
     const countsAsOne = sign === "s" ? op("v128.or", equals(divisor, 0), overflows) : equals(divisor, 0);
@@ -203,7 +202,7 @@ function extendToWords(selection: Selection, value: Value, signed: boolean): Exp
   const words = selection.whole(value);
   const { bits } = value.type;
   if (bits === 1) return signed ? words : op("i32x4.shr_u", words, i32(31));
-  if (isExtended(selection, value, signed)) return words;
+  if (selection.loads.isExtended(value, signed)) return words;
   if (!signed) return op("v128.and", words, selection.vectorConstant("i32", 2 ** bits - 1));
   return op("i32x4.shr_s", op("i32x4.shl", words, i32(32 - bits)), i32(32 - bits));
 }

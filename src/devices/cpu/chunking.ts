@@ -1,8 +1,8 @@
 // Decides how a part of a launch is shared out: whether to workers at all, to how many, and in what chunks.
 
+import type { Variant } from "./family.ts";
 import type { Job } from "./job-ring.ts";
 import { type Part, volume } from "./launch-shape.ts";
-import type { Variant } from "./variants.ts";
 
 /** About the time that it takes to wake a worker and hear back from it. */
 const MAX_INSTRUCTIONS_ON_CALLER = 200_000;

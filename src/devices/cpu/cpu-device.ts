@@ -25,7 +25,6 @@ const LOCAL_MEMORY_BYTES = 2 ** 19;
 export interface CpuDeviceOptions extends CompilerOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
-  readonly backend?: "auto" | "wasm" | "native";
   readonly mapper?: MemoryMapper;
   readonly host?: Host;
 }
@@ -77,6 +76,7 @@ function describeDevice(core: DeviceCore, threads: number): Device {
     memory: core.deviceMemory,
     load: (program) => loadProgram(core, program, threads),
     partition: (computeUnits) => describeDevice(core, Math.min(computeUnits, threads)),
+    describeBackends: () => core.compiler.describe(),
     poll: () => core.queue?.advance() ?? false,
     close: () => core.queue?.close(),
   };
@@ -141,7 +141,7 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
       return kernel;
     },
     release: () => {
-      queue.forget(allVariants.flatMap((variants) => variants.executables()));
+      queue.discard(allVariants.splice(0).flatMap((variants) => variants.release()));
       variables.release();
     },
   };

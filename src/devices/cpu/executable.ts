@@ -1,19 +1,27 @@
 // A compiled kernel in a form that can be sent to any thread, and how a thread runs it.
 
-export interface Executable {
-  /** Above 0. */
-  readonly id: number;
-  readonly module: WebAssembly.Module;
-}
+import type { NativeCall, NativeCaller, NativeEntry } from "../../host/host.ts";
+
+/** The id is above 0. */
+export type Executable = { readonly id: number } & (
+  | { readonly kind: "wasm"; readonly module: WebAssembly.Module }
+  | { readonly kind: "native"; readonly entry: NativeEntry }
+);
 
 /** Runs some groups of a launch, and says why if that failed. */
 export type Runner = (launchBlock: number, scratch: number, firstGroup: number, groups: number) => string | undefined;
 
 /** Workers get this function as text, so it refers to nothing outside itself. */
-export function createRunner(executable: Executable, memory: WebAssembly.Memory): Runner {
+export function createRunner(executable: Executable, memory: WebAssembly.Memory, caller: NativeCaller): Runner {
   const MAX_GROUPS_PER_CALL = 2 ** 30;
-  type Entry = (launchBlock: number, scratch: number, first: bigint, count: number) => void;
-  let entry: Entry | undefined;
+  let call: NativeCall | undefined;
+
+  function bind(): NativeCall {
+    if (executable.kind === "native") return caller.bindNative(executable.entry, memory);
+    type Entry = (launchBlock: number, scratch: number, first: bigint, count: number) => void;
+    const run = new WebAssembly.Instance(executable.module, { env: { memory } }).exports.run as Entry;
+    return (launchBlock, scratch, first, count) => run(launchBlock, scratch, BigInt(first), count);
+  }
 
   function explain(error: unknown): string {
     const message = error instanceof Error ? error.message : String(error);
@@ -24,9 +32,9 @@ export function createRunner(executable: Executable, memory: WebAssembly.Memory)
 
   return (launchBlock, scratch, firstGroup, groups) => {
     try {
-      entry ??= new WebAssembly.Instance(executable.module, { env: { memory } }).exports.run as Entry;
+      call ??= bind();
       for (let done = 0; done < groups; done += MAX_GROUPS_PER_CALL) {
-        entry(launchBlock, scratch, BigInt(firstGroup + done), Math.min(groups - done, MAX_GROUPS_PER_CALL));
+        call(launchBlock, scratch, firstGroup + done, Math.min(groups - done, MAX_GROUPS_PER_CALL));
       }
       return undefined;
     } catch (error) {

@@ -1,11 +1,15 @@
 // Turns a kernel and some facts about its launches into code that threads can run.
 
+import { emitC, REQUIRED_FLAGS } from "../../backends/c/emit.ts";
 import { emitWasm, WASM_LANES } from "../../backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../backends/wasm/probe.ts";
 import { compileForCpu } from "../../compiler/compile-for-cpu.ts";
 import type { CpuKernel, CpuRequest, Strategy } from "../../compiler/cpu-kernel.ts";
 import type { CompiledProgram } from "../../compiler/program.ts";
-import type { Host } from "../../host/host.ts";
+import type { Host, NativeCode, NativeToolchain } from "../../host/host.ts";
+import { Builder } from "../../ir/builder.ts";
+import { createFunc } from "../../ir/module.ts";
+import { I32, I64, VOID } from "../../ir/types.ts";
 import type { Executable } from "./executable.ts";
 
 /** Optimising more code than this keeps a launch waiting too long; the engine does it later if it is hot. */
@@ -17,10 +21,23 @@ export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "
 
 export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem"> {
   readonly executable: Executable;
+  /** For when no thread will run it again. */
+  unload(): void;
+}
+
+/** A kernel that has been spelled in C. Each method may fail, with an error that says why. */
+export interface NativeSource {
+  readonly sizeBytes: number;
+  build(): Compiled;
+  findBuilt(): Compiled | undefined;
+  buildInBackground(): Promise<Compiled>;
 }
 
 export interface CompilerOptions {
+  /** `auto` starts on WebAssembly. `native` falls back to it if there can be no native code. */
+  readonly backend?: "auto" | "wasm" | "native";
   readonly strategy?: Strategy;
+  /** Checks the IR, and fails a launch rather than hide a failure to improve its code. */
   readonly verify?: boolean;
   readonly forbidFma?: boolean;
 }
@@ -29,8 +46,9 @@ let hasRelaxedSimd: boolean | undefined;
 let lastExecutableId = 0;
 
 export class KernelCompiler {
+  readonly options: CompilerOptions;
   private readonly host: Host;
-  private readonly options: CompilerOptions;
+  private toolchain: NativeToolchain | Error | undefined;
 
   constructor(host: Host, options: CompilerOptions) {
     this.host = host;
@@ -47,11 +65,68 @@ export class KernelCompiler {
     const { functions, entry, scratch, workPerItem } = this.lower(task, WASM_LANES);
     const bytes = emitWasm(functions, entry, { sharedMemory: this.host.hasThreads, relaxedSimd: this.hasFma });
     const module = this.host.compileWasm(bytes, bytes.length <= MAX_EAGER_BYTES);
-    return { executable: { id: ++lastExecutableId, module }, scratch, workPerItem };
+    return { executable: { id: ++lastExecutableId, kind: "wasm", module }, scratch, workPerItem, unload() {} };
+  }
+
+  get hasNativeTier(): boolean {
+    return !(this.openToolchain() instanceof Error);
+  }
+
+  /** Throws if there is no native tier. */
+  toNative(task: CompileTask): NativeSource {
+    const toolchain = this.openToolchain();
+    if (toolchain instanceof Error) throw toolchain;
+    const { functions, entry, scratch, workPerItem } = this.lower(task, toolchain.lanes);
+    const source = emitC(functions, entry, toolchain.lanes);
+    const wrap = ({ entry, unload }: NativeCode): Compiled => ({
+      executable: { id: ++lastExecutableId, kind: "native", entry },
+      scratch,
+      workPerItem,
+      unload,
+    });
+    return {
+      sizeBytes: source.length,
+      build: () => wrap(toolchain.build(source, REQUIRED_FLAGS)),
+      findBuilt: () => {
+        const code = toolchain.findBuilt(source, REQUIRED_FLAGS);
+        return code && wrap(code);
+      },
+      buildInBackground: () => toolchain.buildInBackground(source, REQUIRED_FLAGS).then(wrap),
+    };
+  }
+
+  /** A line for each back end. It compiles something, so as to be sure of the native one. */
+  describe(): string[] {
+    const wasm = `wasm: 128-bit vectors, ${this.hasFma ? "with" : "without"} fused multiply-add`;
+    try {
+      const toolchain = this.openToolchain();
+      if (toolchain instanceof Error) throw toolchain;
+      const empty = createFunc("empty", "internal", [I32, I32, I64, I32], VOID);
+      Builder.define(empty).return();
+      toolchain.build(emitC([empty], empty, toolchain.lanes), REQUIRED_FLAGS).unload();
+      const when = this.options.backend === "native" ? "from the first launch" : "for kernels that run long";
+      return [wasm, `native, ${when}: ${toolchain.description}`];
+    } catch (error) {
+      return [wasm, `no native code: ${asError(error).message}`];
+    }
+  }
+
+  private openToolchain(): NativeToolchain | Error {
+    try {
+      this.toolchain ??=
+        this.options.backend === "wasm" ? new Error("the back end is set to wasm") : this.host.openToolchain();
+    } catch (error) {
+      this.toolchain = asError(error);
+    }
+    return this.toolchain;
   }
 
   private lower({ program, ...request }: CompileTask, lanes: number): CpuKernel {
     const { strategy = "auto", verify } = this.options;
     return compileForCpu(program, { ...request, lanes, strategy, verify });
   }
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
 }

@@ -10,11 +10,12 @@ import type { Host } from "../../host/host.ts";
 import { chunk, isSmall } from "./chunking.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
 import { createRunner, type Executable, type Runner } from "./executable.ts";
+import type { Family } from "./family.ts";
 import type { JobOutcome } from "./job-ring.ts";
+import type { Compiled } from "./kernel-compiler.ts";
 import { volume } from "./launch-shape.ts";
 import { type LaunchRequest, PreparedLaunch, type PreparedPart } from "./prepared-launch.ts";
 import { Scratch } from "./scratch.ts";
-import type { Family } from "./variants.ts";
 import { WorkerPool } from "./worker-pool.ts";
 
 const MAX_PARTS = 9;
@@ -88,8 +89,9 @@ export class LaunchQueue {
     return this.running.length > 0 || this.firstWaiting !== undefined;
   }
 
-  forget(executables: readonly Executable[]): void {
-    this.startedPool?.forget(executables);
+  discard(code: readonly Compiled[]): void {
+    this.startedPool?.forget(code.map(({ executable }) => executable));
+    for (const { unload } of code) unload();
   }
 
   close(): void {
@@ -172,7 +174,7 @@ export class LaunchQueue {
   private runPart({ variant: { executable }, launchBlock, plan, part }: PreparedPart): JobOutcome {
     let run = this.runners.get(executable);
     if (!run) {
-      run = createRunner(executable, this.memory.wasm);
+      run = createRunner(executable, this.memory.wasm, this.host);
       this.runners.set(executable, run);
     }
     const startNanoseconds = nowNanoseconds();
@@ -212,7 +214,8 @@ export class LaunchQueue {
         current.chargedNanoseconds += nanoseconds;
         const { family } = current.job.part;
         family.charge(nanoseconds);
-        family.improve(() => this.replan(family));
+        family.improve();
+        this.replan(family);
       }
       this.scheduleReview();
     });

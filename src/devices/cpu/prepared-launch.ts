@@ -6,12 +6,14 @@ import type { KernelSignature } from "../../ir/kernel.ts";
 import { type ArgumentLayout, alignUp } from "../../ir/launch-block.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
+import type { Family, Variant } from "./family.ts";
 import type { JobOutcome, Plan } from "./job-ring.ts";
+import { asError } from "./kernel-compiler.ts";
 import { type Integers, observeFacts, readIntegers } from "./launch-facts.ts";
 import { type Part, splitLaunch, volume } from "./launch-shape.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
 import type { Arena, Scratch } from "./scratch.ts";
-import type { Family, KernelVariants, Variant } from "./variants.ts";
+import type { KernelVariants } from "./variants.ts";
 import { localArgumentBytes, writeLaunchBlock } from "./write-launch-block.ts";
 
 export interface LoadedKernel {
@@ -61,7 +63,7 @@ export class PreparedLaunch {
       const parts = splitLaunch(launch.globalSize, launch.localSize, kernel.threads);
       this.parts = parts.map((part, index) => this.prepare(part, index > 0));
     } catch (error) {
-      this.failure = error instanceof Error ? error.message : String(error);
+      this.failure = asError(error).message;
     }
   }
 
@@ -98,6 +100,7 @@ export class PreparedLaunch {
     const { kernel, launch } = this.request;
     const family = kernel.variants.familyFor(observeFacts(launch, part, isEdge));
     family.observe(this.integers);
+    family.improve();
     const variant = family.best(this.integers);
     const plan = this.planFor(part, variant) ?? outOfMemory("its private and local variables; try smaller work-groups");
     const launchBlock = this.memory.take(kernel.layout.blockBytes) ?? outOfMemory("its arguments");

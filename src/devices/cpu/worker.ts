@@ -68,7 +68,7 @@ function serve(
     const { count, start, add, remove } = data as WorkerMessage;
     if (start) joined = { ...start, jobs: openRing(start.workers, now, start.ring) };
     if (!joined) return;
-    for (const executable of add) runners.set(executable.id, runnerFor(executable, joined.memory));
+    for (const executable of add) runners.set(executable.id, runnerFor(executable, joined.memory, port));
     for (const id of remove) runners.delete(id);
     work(joined.jobs, joined.index, count);
   });

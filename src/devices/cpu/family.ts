@@ -1,0 +1,141 @@
+// The code for launches of one kernel that differ only in their arguments, and when it is improved.
+//
+// The first variant is compiled at once. When the family has run for longer than compiling again
+// would take, it gets a better one: for the integer arguments that have held steady, and native if
+// that can be had. The C compiler runs in the background, and only after a still longer run, unless
+// the native back end was asked for or the cache has the code.
+
+import { nowNanoseconds } from "../../host/clock.ts";
+import type { Compiled, CompileTask, KernelCompiler, NativeSource } from "./kernel-compiler.ts";
+import { type Integers, withIntegers } from "./launch-facts.ts";
+
+const MAX_IMPROVEMENTS = 4;
+/** An argument that has changed is steady again after so many launches with one value. */
+const LAUNCHES_TO_SETTLE = 16;
+const REPAY_NANOSECONDS = { recompiling: 10e6, askedForNative: 2e6, startingCc: 20e6, perByteOfC: 250 };
+
+export interface Variant extends Compiled {
+  /** The arguments that it assumes. */
+  readonly integers: Integers;
+  /** As last measured. */
+  nanosecondsPerGroup: number | undefined;
+}
+
+export class Family {
+  readonly task: CompileTask;
+  private readonly compiler: KernelCompiler;
+  /** Each was made because those before it were not good enough, so later is better. */
+  private readonly variants: Variant[] = [];
+  private readonly repayNanoseconds: number;
+  private latest: Integers | undefined;
+  /** For each argument, the launches to go until it counts as steady. */
+  private readonly unsettled: number[];
+  private spentNanoseconds = 0;
+  private improvements = 0;
+  /** Written, but not yet worth starting the C compiler for. */
+  private draft: { readonly source: NativeSource; readonly integers: Integers } | undefined;
+  private state: "idle" | "building" | "released" = "idle";
+  private hasNativeFailed = false;
+
+  constructor(compiler: KernelCompiler, task: CompileTask) {
+    this.compiler = compiler;
+    this.task = task;
+    this.unsettled = task.facts.args.map(() => 0);
+    const start = nowNanoseconds();
+    const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
+    if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build(), []));
+    if (this.variants.length === 0) this.add(compiler.toWasm(task), []);
+    this.repayNanoseconds = wantsNative
+      ? REPAY_NANOSECONDS.askedForNative
+      : Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
+  }
+
+  /** Takes note of a launch that is about to run. */
+  observe(integers: Integers): void {
+    integers.forEach((value, index) => {
+      const hasChanged = this.latest !== undefined && this.latest[index] !== value;
+      this.unsettled[index] = hasChanged ? LAUNCHES_TO_SETTLE : Math.max(0, this.unsettled[index] - 1);
+    });
+    this.latest = integers;
+  }
+
+  /** Takes note of time that its launches have run for. */
+  charge(nanoseconds: number): void {
+    this.spentNanoseconds += nanoseconds;
+  }
+
+  best(integers: Integers): Variant {
+    return this.variants.findLast((variant) => agree(variant.integers, integers)) ?? this.variants[0];
+  }
+
+  /** Does whatever step towards better code is due. `best` gives the result, when there is one. */
+  improve(): void {
+    const { latest } = this;
+    if (this.state !== "idle" || !latest) return;
+    if (this.draft && !agree(this.draft.integers, latest)) this.draft = undefined;
+    if (this.draft) this.buildDraft(this.draft.source, this.draft.integers);
+    if (this.draft || this.state !== "idle" || this.spentNanoseconds < this.repayNanoseconds) return;
+    this.spentNanoseconds = 0;
+    if (this.improvements < MAX_IMPROVEMENTS) this.attempt(() => this.recompile(latest));
+  }
+
+  release(): Compiled[] {
+    this.state = "released";
+    return this.variants;
+  }
+
+  private recompile(latest: Integers): void {
+    // The last improvement assumes no argument, so that it serves however they go on to change.
+    const isLast = this.improvements === MAX_IMPROVEMENTS - 1;
+    const integers = latest.map((value, index) => (this.unsettled[index] === 0 && !isLast ? value : undefined));
+    const current = this.best(latest);
+    const goesNative = !this.hasNativeFailed && this.compiler.hasNativeTier;
+    const learnsMore = integers.some((value, index) => value !== undefined && current.integers[index] === undefined);
+    if (!learnsMore && !(goesNative && current.executable.kind === "wasm")) return;
+
+    this.improvements++;
+    const task = { ...this.task, facts: withIntegers(this.task.facts, integers) };
+    if (!goesNative) {
+      if (current.executable.kind === "wasm") this.add(this.compiler.toWasm(task), integers);
+      return;
+    }
+    const source = this.compiler.toNative(task);
+    const compiled = this.compiler.options.backend === "native" ? source.build() : source.findBuilt();
+    if (compiled) this.add(compiled, integers);
+    else this.draft = { source, integers };
+  }
+
+  private buildDraft(source: NativeSource, integers: Integers): void {
+    if (this.spentNanoseconds < REPAY_NANOSECONDS.startingCc + source.sizeBytes * REPAY_NANOSECONDS.perByteOfC) return;
+    this.draft = undefined;
+    this.state = "building";
+    const conclude = (compiled?: Compiled): void => {
+      this.hasNativeFailed = !compiled;
+      if (this.state === "released") {
+        compiled?.unload();
+        return;
+      }
+      this.state = "idle";
+      if (compiled) this.add(compiled, integers);
+    };
+    source.buildInBackground().then(conclude, () => conclude());
+  }
+
+  /** The code that there is still works, whatever went wrong with the new. */
+  private attempt(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.hasNativeFailed = true;
+      if (this.compiler.options.verify) throw error;
+    }
+  }
+
+  private add(compiled: Compiled, integers: Integers): void {
+    this.variants.push({ ...compiled, integers, nanosecondsPerGroup: undefined });
+  }
+}
+
+function agree(assumed: Integers, actual: Integers): boolean {
+  return assumed.every((value, index) => value === undefined || value === actual[index]);
+}
