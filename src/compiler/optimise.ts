@@ -118,6 +118,8 @@ function bodyOf(original: Func, options: PrepareOptions): Func {
   run("make-reducible", makeReducible);
   run("promote-variables", promoteVariables);
   run("split-vectors", splitVectors);
+  // A vector that is accessed by its lanes can be promoted only now.
+  run("promote-variables", promoteVariables);
   run("simplify", simplify);
   promoteAll(run);
   bodies.set(original, fn);

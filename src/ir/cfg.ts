@@ -58,6 +58,16 @@ export function interpose(fn: Func, edges: readonly Edge[]): Block {
   return between;
 }
 
+/** Puts an empty block on an edge. The arguments move to its jump, where they stay in plain sight. */
+export function splitEdge(fn: Func, edge: Edge): Block {
+  const between = createBlock();
+  between.terminator = createTerminator("jump", [], [{ ...edge }]);
+  edge.to = between;
+  edge.args = [];
+  fn.blocks.push(between);
+  return between;
+}
+
 /** Calls `visit` with each list of operands in a block, which it may edit. */
 export function forEachOperandList(block: Block, visit: (operands: Value[]) => void): void {
   for (const inst of block.insts) visit(inst.args);

@@ -1,6 +1,6 @@
 // Natural loops and how they nest. A cycle with several entries is not a loop here.
 
-import { definingBlocks, forEachOperandList, type IncomingEdge, interpose, predecessors } from "./cfg.ts";
+import { definingBlocks, forEachOperandList, type IncomingEdge, interpose, predecessors, splitEdge } from "./cfg.ts";
 import { DominatorTree } from "./dominators.ts";
 import { addParam, type Block, type Func, type Value } from "./module.ts";
 import { repairDominance } from "./ssa.ts";
@@ -97,11 +97,9 @@ export function canonicaliseLoops(fn: Func): LoopForest {
   const blockCount = fn.blocks.length;
   for (const loop of forest.loops) {
     for (const edges of [loop.entries, loop.backEdges]) {
-      if (edges.length === 1 && edges[0].from.terminator.kind === "jump") continue;
-      interpose(
-        fn,
-        edges.map(({ edge }) => edge),
-      );
+      const [{ from, edge: first }] = edges;
+      if (edges.length > 1) interpose(fn, edges.map(({ edge }) => edge));
+      else if (from.terminator.kind !== "jump") splitEdge(fn, first);
     }
   }
   if (fn.blocks.length > blockCount) forest = new LoopForest(fn);

@@ -9,7 +9,7 @@
 // Keeps: reducibility.
 
 import { Builder } from "../ir/builder.ts";
-import { definingBlocks, type IncomingEdge, interpose } from "../ir/cfg.ts";
+import { definingBlocks, type IncomingEdge, splitEdge } from "../ir/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../ir/loops.ts";
 import { type Block, type Func, TRUE, type Value, type Variable } from "../ir/module.ts";
 import { type Access, OPS } from "../ir/ops.ts";
@@ -132,7 +132,7 @@ function carryOut(fn: Func, { loop, exits, leadingExit, places }: Plan): void {
 
   const written = caches.filter(({ isWritten }) => isWritten);
   for (const { edge } of written.length > 0 ? exits : []) {
-    build.block = interpose(fn, [edge]);
+    build.block = splitEdge(fn, edge);
     guarded(build.block.terminator, () => {
       for (const { address, type, attr, cache, accesses } of written) {
         build.location = accesses[0].location;

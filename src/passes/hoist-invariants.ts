@@ -9,6 +9,7 @@ import { definingBlocks } from "../ir/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../ir/loops.ts";
 import type { Block, Func, Value } from "../ir/module.ts";
 import { OPS } from "../ir/ops.ts";
+import { isAccess } from "./fold/patterns.ts";
 import { dependsOnlyOnOperands } from "./simplify/value-table.ts";
 import { isSafeToLoad } from "./speculation.ts";
 
@@ -16,10 +17,12 @@ export function hoistInvariants(fn: Func): void {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return;
   const homes = definingBlocks(fn);
+  const displacements = findDisplacements(fn, forest);
   for (const block of fn.blocks) {
     if (!forest.loopOf(block)) continue;
     block.insts = block.insts.filter((inst) => {
-      const loop = dependsOnlyOnOperands(inst) ? outermostLoopToLeave(inst, block, homes, forest) : undefined;
+      const isMovable = dependsOnlyOnOperands(inst) && !displacements.has(inst);
+      const loop = isMovable ? outermostLoopToLeave(inst, block, homes, forest) : undefined;
       if (!loop) return true;
       const preheader = loop.entries[0].from;
       preheader.insts.push(inst);
@@ -27,6 +30,24 @@ export function hoistInvariants(fn: Func): void {
       return false;
     });
   }
+}
+
+/** The additions of a constant to an address that only its accesses use. There they are free, and need no register. */
+function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
+  const displacements = new Set<Value>();
+  const otherwiseUsed: Value[] = [];
+  for (const block of fn.blocks) {
+    for (const inst of block.insts) {
+      const staysPut = isAccess(inst) && !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
+      inst.args.forEach((arg, index) => {
+        if (arg.op !== "add" || arg.args[1].op !== "const") return;
+        if (index === 0 && staysPut) displacements.add(arg);
+        else otherwiseUsed.push(arg);
+      });
+    }
+  }
+  for (const value of otherwiseUsed) displacements.delete(value);
+  return displacements;
 }
 
 function outermostLoopToLeave(

@@ -6,7 +6,7 @@
 // part, and multiplications distribute over them, so parts keep the shape, and the sharing, that
 // the source gave them. All of it is exact, since addresses wrap.
 // Needs: `i32` addresses, and no `bounded`.
-// Gives: those sums, with the old ones left for `simplify` to remove.
+// Gives: those sums, each built at its access, for `hoistInvariants` and `simplify` to share.
 // Keeps: the control-flow graph, and machine form.
 
 import type { Loop } from "../ir/loops.ts";
@@ -14,17 +14,13 @@ import { LoopForest } from "../ir/loops.ts";
 import { type Block, constant, type Func, integerValue, type Value } from "../ir/module.ts";
 import { OPS } from "../ir/ops.ts";
 import { Folder } from "./fold/folder.ts";
+import { isAccess } from "./fold/patterns.ts";
+import { removeDeadCode } from "./remove-dead-code.ts";
 
 interface Sum {
   /** By depth of loop: a part changes in the loop at its depth, and in none inside that. */
   readonly parts: readonly (Value | undefined)[];
   readonly addend: bigint;
-}
-
-function isAccess({ op }: Value): boolean {
-  return (
-    op === "load" || op === "store" || op === "atomic" || op === "gather" || op === "scatter" || op === "maskedStore"
-  );
 }
 
 function isLinear({ op, args }: Value): boolean {
@@ -38,6 +34,7 @@ export function reassociate(fn: Func): void {
   if (steps.size === 0) return;
   const splitter = new SumSplitter(fn, forest);
   for (const block of fn.blocks) splitter.visit(block, steps);
+  removeDeadCode(fn);
 }
 
 function addressArithmetic(fn: Func): Set<Value> {

@@ -11,6 +11,7 @@ import { countInsts } from "../ir/cfg.ts";
 import { cloneBlocks } from "../ir/clone.ts";
 import { canonicaliseLoops, closeLoops, type Loop, type LoopForest } from "../ir/loops.ts";
 import type { Block, Func } from "../ir/module.ts";
+import { Ranges } from "./fold/ranges.ts";
 import { StaticValues } from "./unroll/static-values.ts";
 import { maxTrips } from "./unroll/trip-count.ts";
 
@@ -39,11 +40,12 @@ function chooseLoops(fn: Func, forest: LoopForest): Map<Block, number> {
   const chosen = new Map<Block, number>();
   const statics = new StaticValues(fn, forest);
   const indexArrays = statics.loopsThatIndexArrays();
+  const ranges = new Ranges();
   const waiting = new Set<Loop>();
   let room = FUNCTION_BUDGET - countInsts(fn);
 
   for (const loop of forest.loops) {
-    const trips = waiting.has(loop) || loop.header.unroll === 1 ? undefined : maxTrips(loop, forest, MAX_TRIPS);
+    const trips = waiting.has(loop) || loop.header.unroll === 1 ? undefined : maxTrips(loop, forest, ranges, MAX_TRIPS);
     if (trips === undefined) continue;
     const size = tripSize(loop, statics);
     const growth = (trips - 1) * size;

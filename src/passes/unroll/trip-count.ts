@@ -1,10 +1,13 @@
 // Counts a loop's trips by running the part of it that decides an exit, if constants decide that
-// part. So a counter may step, shift or multiply, and be tested anywhere on the way round.
+// part. So a counter may step, shift or multiply, and be tested anywhere on the way round. One that
+// starts from a local id and steps up to a constant is run from the least that it can start from.
 
 import type { Loop, LoopForest } from "../../ir/loops.ts";
-import { normaliseConstant, type Value } from "../../ir/module.ts";
+import { integerValue, normaliseConstant, type Value } from "../../ir/module.ts";
 import { type Constant, OPS } from "../../ir/ops.ts";
 import { evaluate } from "../fold/evaluate.ts";
+import { constantOperand } from "../fold/patterns.ts";
+import type { Ranges } from "../fold/ranges.ts";
 
 const MAX_SLICE = 24;
 
@@ -27,10 +30,28 @@ export function exitTests(loop: Loop, forest: LoopForest): ExitTest[] {
 }
 
 /** The most times that the back edge is taken, if that is known and at most `limit`. */
-export function maxTrips(loop: Loop, forest: LoopForest, limit: number): number | undefined {
+export function maxTrips(loop: Loop, forest: LoopForest, ranges: Ranges, limit: number): number | undefined {
   let least: number | undefined;
-  for (const test of exitTests(loop, forest)) least = simulate(loop, test, least ?? limit) ?? least;
+  for (const test of exitTests(loop, forest)) {
+    const trips = simulate(loop, test, least ?? limit) ?? tripsFromRange(loop, test, ranges);
+    if (trips !== undefined && trips <= (least ?? limit)) least = trips;
+  }
   return least;
+}
+
+function tripsFromRange({ header, entries, backEdges }: Loop, test: ExitTest, ranges: Ranges): number | undefined {
+  const { op, args } = test.condition;
+  if (test.exitsIf || (op !== "slt" && op !== "ult")) return undefined;
+  const index = header.params.indexOf(args[0]);
+  const end = integerValue(args[1]);
+  if (index < 0 || end === undefined || end < 0n) return undefined;
+  const next = backEdges[0].edge.args[index];
+  const step = Number(constantOperand(next, "add") ?? 0);
+  const first = ranges.of(entries[0].edge.args[index]);
+  if (step <= 0 || next.args[0] !== args[0] || first.min < 0) return undefined;
+  // Where the counts differ by more than one, most copies would be skipped most of the time.
+  if (first.max - first.min > step || first.max + Number(end) + step >= 2 ** (args[0].type.bits - 1)) return undefined;
+  return Math.max(Math.ceil((Number(end) - first.min) / step), 0);
 }
 
 function simulate(loop: Loop, test: ExitTest, limit: number): number | undefined {
