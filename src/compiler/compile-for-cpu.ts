@@ -9,11 +9,11 @@ import { rewriteInsts } from "../ir/rewrite.ts";
 import { verifyFunc } from "../ir/verify.ts";
 import { verifyMachineForm } from "../ir/verify-machine-form.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
-import { chooseGang, inputShape } from "../passes/cpu/choose-gang.ts";
+import { chooseGang, inputShape, isStreaming } from "../passes/cpu/choose-gang.ts";
 import { isSubGroupOperation, lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
 import { placeVariables } from "../passes/cpu/place-variables.ts";
 import { Routine } from "../passes/cpu/routine.ts";
-import { isStreaming, scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
+import { scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
 import { ScratchLayout } from "../passes/cpu/scratch-layout.ts";
 import { serialiseLoops } from "../passes/cpu/serialise-loops.ts";
 import { suspendAtBarriers } from "../passes/cpu/suspend-at-barriers.ts";
@@ -74,19 +74,20 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   lowerToMachineTypes([fn, ...callees], run);
 
   let postedOffset: number | undefined;
-  if (!declined) callees.push(...vectoriseRoutine(routine, tiling, layout, request.lanes, run));
-  else if (needs.usesSubGroups) postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
+  const vectorised = declined ? undefined : vectoriseRoutine(routine, tiling, layout, request.lanes, run);
+  if (declined && needs.usesSubGroups)
+    postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
   if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
   const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
   if (waits) run("simplify", fn, simplify);
   const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
 
-  const byRows = needs.mayMixGroups && !declined && isStreaming(fn);
+  const byRows = needs.mayMixGroups && vectorised?.streams === true;
   const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset, byRows });
   afterPass("schedule-gangs", entry);
   run("make-reducible", entry, makeReducible);
   run("simplify", entry, simplify);
-  const functions = [entry, ...callees];
+  const functions = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
   if (program.optimise) for (const each of functions) optimiseLoops(each, run);
   afterPass("final", entry);
 
@@ -124,8 +125,13 @@ function optimiseLoops(entry: Func, run: Run): void {
   if (run("reduce-strength", entry, reduceStrength)) run("simplify", entry, simplify);
 }
 
-/** Gives the functions that loops were moved out to. */
-function vectoriseRoutine(routine: Routine, tiling: Tiling, layout: ScratchLayout, lanes: number, run: Run): Func[] {
+function vectoriseRoutine(
+  routine: Routine,
+  tiling: Tiling,
+  layout: ScratchLayout,
+  lanes: number,
+  run: Run,
+): { serialLoops: Func[]; streams: boolean } {
   const { fn } = routine;
   const gang = { lanes, vectors: tiling.items / lanes };
   const analyse = (): Divergence =>
@@ -136,9 +142,10 @@ function vectoriseRoutine(routine: Routine, tiling: Tiling, layout: ScratchLayou
     );
   const workspaceParam = routine.position({ kind: "scratch" });
   const divergence = analyse();
-  const serial = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
-  run("vectorise", fn, () => vectorise(fn, serial.length > 0 ? analyse() : divergence, workspaceParam));
-  return serial;
+  const streams = isStreaming(fn, divergence);
+  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
+  run("vectorise", fn, () => vectorise(fn, serialLoops.length > 0 ? analyse() : divergence, workspaceParam));
+  return { serialLoops, streams };
 }
 
 /** A group that is one gang has no one to wait for. */

@@ -3,8 +3,9 @@
 // More vectors hide the latency of a chain of dependent instructions, and share the scalar work.
 // They cost registers and code, and waste lanes when a group is small or its lanes diverge.
 
-import { countInsts } from "../../ir/cfg.ts";
-import type { Func } from "../../ir/module.ts";
+import { countInsts, someInst } from "../../ir/cfg.ts";
+import type { Func, Value } from "../../ir/module.ts";
+import type { Divergence } from "../vectorise/divergence.ts";
 import { trailingZeros } from "../vectorise/shape.ts";
 import type { ParamShape } from "../vectorise/vectorise.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
@@ -14,6 +15,7 @@ import { gangCount, gangTiling, laneOffsets, runExtent, type Tiling, type Tiling
 /** Scalar instructions up to which a kernel gets four vectors, and two. */
 const SMALL_KERNEL_INSTS = 150;
 const MEDIUM_KERNEL_INSTS = 1500;
+const CACHE_LINE_BYTES = 64;
 
 export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling {
   const insts = countInsts(fn);
@@ -29,6 +31,17 @@ export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling 
 
 function lanesRun(tiling: Tiling): number {
   return (gangCount(tiling) ?? 0) * tiling.items;
+}
+
+/**
+ * Whether a kernel only sweeps along rows. It then runs fastest on long ones, which the prefetcher
+ * can follow. One that loops or jumps about gains more from the locality of a group.
+ */
+export function isStreaming(fn: Func, divergence: Divergence): boolean {
+  const jumps = ({ op, args }: Value): boolean =>
+    (op === "load" || op === "store") &&
+    !(Math.abs(divergence.likelyStride(args[0]) ?? Number.NaN) <= CACHE_LINE_BYTES);
+  return divergence.nesting.loops.loops.length === 0 && !someInst(fn, jumps);
 }
 
 export function inputShape(input: Input, tiling: Tiling): ParamShape {

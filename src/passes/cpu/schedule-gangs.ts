@@ -8,9 +8,7 @@
 
 import { defined, unreachable } from "../../diagnostics/assert.ts";
 import { Builder, type Operand } from "../../ir/builder.ts";
-import { someInst } from "../../ir/cfg.ts";
 import { LAUNCH } from "../../ir/launch-block.ts";
-import { LoopForest } from "../../ir/loops.ts";
 import { constant, createFunc, FALSE, type Func, type Value } from "../../ir/module.ts";
 import type { Access } from "../../ir/ops.ts";
 import { resolveSlots, Slot } from "../../ir/ssa.ts";
@@ -33,14 +31,6 @@ export interface Schedule {
   readonly postedOffset: number | undefined;
   /** Runs each row of work-items across all the groups that lie side by side, before the next row. */
   readonly byRows: boolean;
-}
-
-/**
- * Whether vectorised code only sweeps along rows. It then runs fastest on long ones, which the
- * prefetcher can follow. Code that loops or scatters gains more from the locality of a group.
- */
-export function isStreaming(fn: Func): boolean {
-  return new LoopForest(fn).loops.length === 0 && !someInst(fn, ({ op }) => op === "gather" || op === "scatter");
 }
 
 export function scheduleGangs(schedule: Schedule): Func {

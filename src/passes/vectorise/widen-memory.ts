@@ -95,7 +95,10 @@ export class MemoryWidener {
         build.emit("scatter", VOID, [addresses[vector], part, all[vector]], access);
       return [];
     };
-    if (values.shapes.stride(address.spread.shape) === size) contiguous();
+    // Targets with four lanes have no masked store, and would branch on each lane.
+    const isShared = access.space !== "local" && access.space !== "private";
+    if (mask && isShared && values.gang.lanes === 4) scattered();
+    else if (values.shapes.stride(address.spread.shape) === size) contiguous();
     else if (address.guess?.stride === size) this.ifAsGuessed(address, contiguous, scattered);
     else scattered();
   }
