@@ -8,6 +8,8 @@ export const MAX_NESTING = 512;
 /** Of the checked tree, where one level of the source can become several. */
 export const MAX_TREE_DEPTH = 2 * MAX_NESTING;
 export const MAX_OBJECT_BYTES = 2 ** 32 - 1;
+/** Of an object with an initialiser, whose bytes the compiler holds. */
+export const MAX_INITIALISED_BYTES = 2 ** 28;
 export const MAX_ALIGN_BYTES = 2 ** 16;
 /** The elements that range designators such as `[0 ... 9]` may fill in one initialiser. */
 export const MAX_RANGE_ELEMENTS = 2 ** 20;

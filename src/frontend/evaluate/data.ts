@@ -27,13 +27,16 @@ const QUIET_NAN_F64 = 0x7ff8000000000000n;
 
 /** Later parts overwrite earlier ones. */
 export function writeData(parts: readonly KnownPart[]): StaticData {
-  const endBytes = parts.reduce((end, part) => Math.max(end, part.offsetBytes + sizeOf(part.type)), 0);
+  let endBytes = 0;
+  for (const { offsetBytes, type, value } of parts) {
+    if (value) endBytes = Math.max(endBytes, offsetBytes + sizeOf(type));
+  }
   const bytes = new Uint8Array(endBytes);
   const view = new DataView(bytes.buffer);
   const pointers = new Map<number, DataPointer>();
   let writtenBytes = 0;
   for (const { offsetBytes, type, value } of parts) {
-    const end = offsetBytes + sizeOf(type);
+    const end = Math.min(offsetBytes + sizeOf(type), endBytes);
     if (offsetBytes < writtenBytes) {
       bytes.fill(0, offsetBytes, end);
       for (let at = offsetBytes; at < end && pointers.size > 0; at++) pointers.delete(at);

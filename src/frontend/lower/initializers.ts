@@ -1,15 +1,15 @@
 // Initialises a private object: zeroes it if its initialiser leaves gaps, then stores each part.
 
 import type { Span } from "../../diagnostics/source.ts";
+import type { Value } from "../../ir/module.ts";
 import { evaluateInitializer } from "../evaluate/evaluate.ts";
 import { createVariable } from "../symbols.ts";
-import type { Initializer } from "../tree.ts";
+import type { Expr, Initializer } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import { isAggregate, qualify } from "../types/type.ts";
 import type { FunctionLowering } from "./context.ts";
 import { lowerValue } from "./expressions.ts";
-import { clearPlace, copyPlace, type Place, partOf, placeAt, storePlace } from "./places.ts";
-import { lowerInto } from "./records.ts";
+import { clearPlace, copyPlace, lowerPlace, type Place, partOf, placeAt, storePlace } from "./places.ts";
 
 /** A table with more constants than this is copied from constant memory instead. */
 const MAX_CONSTANT_STORES = 64;
@@ -17,13 +17,16 @@ const MAX_CONSTANT_STORES = 64;
 export function lowerInitializer(fx: FunctionLowering, object: Place, initializer: Initializer, span: Span): void {
   if (initializer.length > MAX_CONSTANT_STORES && copyFromTable(fx, object, initializer, span)) return;
   if (!coversInOrder(initializer, sizeOf(object.type))) clearPlace(fx, object);
+  // A range designator gives several parts one expression, which is evaluated once.
+  const sources = new Map<Expr, Value | Place>();
   for (const { offsetBytes, type, value } of initializer) {
-    const stored = value && !isAggregate(type) ? lowerValue(fx, value) : undefined;
+    const source = value && (sources.get(value) ?? (isAggregate(type) ? lowerPlace(fx, value) : lowerValue(fx, value)));
+    if (source) sources.set(value, source);
     fx.at(span);
     const part = partOf(fx, object, offsetBytes, type);
-    if (stored) storePlace(fx, part, stored);
-    else if (value) lowerInto(fx, part, value);
-    else clearPlace(fx, part);
+    if (!source) clearPlace(fx, part);
+    else if ("op" in source) storePlace(fx, part, source);
+    else copyPlace(fx, part, source);
   }
 }
 

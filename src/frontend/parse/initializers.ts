@@ -6,7 +6,7 @@ import { requireInteger } from "../check/conversions.ts";
 import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "../check/initializer-cursor.ts";
 import { constantExpr } from "../check/literals.ts";
 import type { Initialization } from "../check/variables.ts";
-import { MAX_RANGE_ELEMENTS } from "../limits.ts";
+import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS } from "../limits.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import {
@@ -17,6 +17,7 @@ import {
   INT,
   isAggregate,
   type NumberType,
+  qualify,
   type RecordType,
 } from "../types/type.ts";
 import { parseAssignment, parseConditional } from "./expressions.ts";
@@ -34,7 +35,12 @@ const NOWHERE: Part = { type: ERROR_TYPE, offsetBytes: 0 };
 // initializer = assignment | "{" (item ("," item)* ","?)? "}"
 export function parseInitializer(p: Parser, type: CType): Initialization {
   const output: Output = { entries: [], endBytes: 0 };
+  const { span } = p.token;
   const length = parsePart(p, { type, offsetBytes: 0 }, output);
+  if (output.endBytes > MAX_INITIALISED_BYTES) {
+    p.cx.error(span, `initial data exceeds the limit of ${MAX_INITIALISED_BYTES} bytes`);
+    return { type: qualify(ERROR_TYPE, type), initializer: [] };
+  }
   const completed = type.kind === "array" && type.length === undefined ? arrayOf(type.element, length) : type;
   return { type: completed, initializer: output.entries };
 }

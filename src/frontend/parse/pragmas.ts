@@ -1,5 +1,6 @@
-// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, `unroll` and `pack`.
+// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll` and `pack`.
 
+import { EXTENSIONS } from "../../builtins/features.ts";
 import type { Span } from "../../diagnostics/source.ts";
 import type { Block } from "../../ir/module.ts";
 import { Checker } from "../check/checker.ts";
@@ -14,7 +15,8 @@ const CONTRACT = /^(?:OPENCL|STDC) FP_CONTRACT (ON|OFF|DEFAULT)$|^clang fp contr
 const UNROLL = /^(?:GCC )?unroll(?: (.+))?$|^clang loop .*?unroll_count \( (.+?) \)/;
 const CLANG_UNROLL = /^clang loop .*?unroll \( (enable|full|disable) \)/;
 const PACK = /^pack \( ?(push|pop)?(?: ,)? ?(1|2|4|8|16)? \)$/;
-const HARMLESS = /^(?:OPENCL EXTENSION|clang|GCC|STDC|ivdep|region|endregion)\b/;
+const EXTENSION = /^OPENCL EXTENSION (\w+) : (enable|disable)$/;
+const HARMLESS = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
 
 /** Applies the pragmas up to the next token, and gives the unrolling that they ask of a loop there. */
 export function applyPragmas(p: Parser): Unroll {
@@ -35,10 +37,19 @@ function applyPragma(p: Parser, { text, span }: Token): Unroll {
 
   const contract = CONTRACT.exec(text);
   const pack = PACK.exec(text);
-  if (contract) p.cx.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
+  const extension = EXTENSION.exec(text);
+  if (extension) checkExtension(p, extension[1], extension[2], span);
+  else if (contract) p.cx.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
   else if (pack) applyPack(p.packing, pack[1], pack[2] === undefined ? undefined : Number(pack[2]));
   else if (!HARMLESS.test(text)) p.cx.warn(span, "unknown pragma ignored");
   return undefined;
+}
+
+/** Every supported extension is always on, so the pragma only tells us what the program expects. */
+function checkExtension(p: Parser, name: string, behaviour: string, span: Span): void {
+  if (behaviour === "enable" && name !== "all" && !EXTENSIONS.some((extension) => extension.name === name)) {
+    p.cx.warn(span, `unsupported OpenCL extension '${name}' - ignoring`);
+  }
 }
 
 function applyPack(packing: (number | undefined)[], action: string | undefined, bytes: number | undefined): void {

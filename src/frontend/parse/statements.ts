@@ -113,6 +113,7 @@ function emptyStatement(span: Span): Statement {
 
 // simple = declaration | expression ";"
 function parseSimple(p: Parser, attributes: Attribute[]): Statement {
+  p.accept("__extension__");
   const { span } = p.token;
   // Two names in a row can only be a declaration whose type is misspelt.
   const isMisspeltType =
