@@ -169,10 +169,16 @@ float4 __channels_to_floats(uint4 channels, int type) {
 uint4 __floats_to_channels(float4 values, int type) {
   if (type == CLK_FLOAT) return as_uint4(values);
   if (type == CLK_HALF_FLOAT) return convert_uint4(as_ushort4(convert_half4(values)));
-  int4 masks = as_int4(__channel_masks(type));
-  int4 highest = __is_signed_normalised(type) ? masks >> 1 : masks;
-  int4 lowest = __is_signed_normalised(type) ? ~highest : (int4)0;
-  return as_uint4(clamp(convert_int4_sat_rte(values * convert_float4(highest)), lowest, highest));
+  bool is_signed = __is_signed_normalised(type);
+  float4 highest = convert_float4(__channel_masks(type) >> (uint)is_signed);
+  float4 lowest = is_signed ? -1.0f - highest : (float4)0.0f;
+  float4 scaled = values * highest;
+  // A NaN must become 0. Where that is the lowest code, the clamp sees to it.
+  if (is_signed) scaled = isnan(scaled) ? (float4)0.0f : scaled;
+  scaled = lowest < scaled ? scaled : lowest;
+  scaled = scaled < highest ? scaled : highest;
+  // The addition rounds to an integer and leaves it in the low bits, which is all that packing keeps.
+  return as_uint4(scaled + 0x1.8p23f);
 }
 
 float4 __decode_float(uint4 channels, int order, int type) {
