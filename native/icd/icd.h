@@ -43,7 +43,7 @@ typedef struct {
   char *control;
   int memory_fd, socket_fd;
   atomic_bool lost;
-  _Atomic int64_t crowded_until;
+  _Atomic int64_t crowded_until, crowded_period;
 
   // Guards the rest, the ring's head and the reference counts in cells.
   pthread_mutex_t lock;

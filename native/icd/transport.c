@@ -1,7 +1,7 @@
 // The host's end of the ring and of the mailboxes. A thread that waits first spins, yielding so that
 // a server on the same core can run, and then sleeps on a futex. On a crowded machine a yield gives
 // some other program a whole time slice, whereas a sleeper is woken at once; so after a yield has
-// made an answer wait, threads do without for a while.
+// made an answer wait, threads do without for a while, and for longer if that soon happens again.
 #include "icd.h"
 
 #include <errno.h>
@@ -19,7 +19,8 @@ enum {
   SPIN_NANOSECONDS = 100 * 1000,
   CROWDED_SPIN_NANOSECONDS = 10 * 1000,
   SLOW_YIELD_NANOSECONDS = 500 * 1000,
-  CROWDED_NANOSECONDS = 50 * 1000 * 1000,
+  SHORTEST_CROWDED_NANOSECONDS = 250 * 1000,
+  LONGEST_CROWDED_NANOSECONDS = 128 * 1000 * 1000,
   // Short beside the time that the server needs for a full ring.
   FULL_RING_NAP_NANOSECONDS = 200 * 1000,
   // How long a sleeping call may take to notice that the server has died.
@@ -100,6 +101,14 @@ static int64_t now_nanoseconds(void) {
   return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+static void note_slow_yield(Connection *connection, int64_t start, int64_t end) {
+  int64_t period = connection->crowded_period;
+  if (start - connection->crowded_until > period) period = SHORTEST_CROWDED_NANOSECONDS;
+  else if (period < LONGEST_CROWDED_NANOSECONDS) period *= 2;
+  connection->crowded_period = period;
+  connection->crowded_until = end + period;
+}
+
 static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
   int64_t start = now_nanoseconds();
   bool is_crowded = start < connection->crowded_until;
@@ -109,8 +118,8 @@ static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
     if (!is_crowded) sched_yield();
     int64_t before = now;
     now = now_nanoseconds();
-    if (now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
-      connection->crowded_until = now + CROWDED_NANOSECONDS;
+    if (!is_crowded && now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
+      note_slow_yield(connection, before, now);
     }
   }
   return true;

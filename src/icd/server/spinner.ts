@@ -1,6 +1,7 @@
 // How long the server spins for want of work, and whether it yields meanwhile. Yielding lets a host on
 // the same core run. On a crowded machine it gives some other program a whole time slice instead,
-// whereas a sleeper is woken at once; so after a yield has made work wait, the server does without.
+// whereas a sleeper is woken at once; so after a yield has made work wait, the server does without
+// for a while, and for longer if that soon happens again.
 
 import type { Addon } from "../addon.ts";
 
@@ -10,14 +11,17 @@ const SPIN_MICROSECONDS = 200;
 const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
 const CROWDED_SPIN_MICROSECONDS = 20;
 const SLOW_YIELD_MICROSECONDS = 500;
-const CROWDED_MICROSECONDS = 50_000;
+const SHORTEST_CROWDED_MICROSECONDS = 250;
+const LONGEST_CROWDED_MICROSECONDS = 128_000;
 
 export class Spinner {
   /** In microseconds, as of the latest call. */
   now = 0;
   private readonly addon: Addon;
   private lastActive = 0;
-  private wasYieldSlow = false;
+  /** When the latest yield began, if it was slow. */
+  private slowYieldStart: number | undefined;
+  private crowdedPeriod = 0;
   private crowdedUntil = 0;
 
   constructor(addon: Addon) {
@@ -28,8 +32,7 @@ export class Spinner {
   noteActivity(): number {
     this.now = this.addon.microseconds();
     this.lastActive = this.now;
-    if (this.wasYieldSlow) this.crowdedUntil = this.now + CROWDED_MICROSECONDS;
-    this.wasYieldSlow = false;
+    if (this.slowYieldStart !== undefined) this.noteSlowYield(this.slowYieldStart);
     return this.now;
   }
 
@@ -38,10 +41,18 @@ export class Spinner {
     const before = this.now;
     const isCrowded = before < this.crowdedUntil;
     const yieldingLimit = kernelsRun ? SPIN_BESIDE_KERNELS_MICROSECONDS : SPIN_MICROSECONDS;
-    this.wasYieldSlow = false;
+    this.slowYieldStart = undefined;
     if (before - this.lastActive > (isCrowded ? CROWDED_SPIN_MICROSECONDS : yieldingLimit)) return false;
     this.now = isCrowded ? this.addon.microseconds() : this.addon.yield();
-    this.wasYieldSlow = this.now - before > SLOW_YIELD_MICROSECONDS;
+    if (!isCrowded && this.now - before > SLOW_YIELD_MICROSECONDS) this.slowYieldStart = before;
     return true;
+  }
+
+  private noteSlowYield(start: number): void {
+    const isRepeat = start - this.crowdedUntil <= this.crowdedPeriod;
+    const doubled = Math.min(2 * this.crowdedPeriod, LONGEST_CROWDED_MICROSECONDS);
+    this.crowdedPeriod = isRepeat ? doubled : SHORTEST_CROWDED_MICROSECONDS;
+    this.crowdedUntil = this.now + this.crowdedPeriod;
+    this.slowYieldStart = undefined;
   }
 }
