@@ -135,7 +135,7 @@ export const mathBuiltins = defineBuiltins({
   tgamma: row(UNARY, ulps(16, 4), asDouble(byName)),
   trunc: row(UNARY, 0, instruction("ftrunc")),
 
-  // The limit on these is relative, even near the zeros of sine and cosine, so those are the full ones.
+  // The limit on these is relative, even near a zero, so the trigonometric ones are the full ones.
   half_cos: halfPrecision(UNARY, lanewise("__cos")),
   half_divide: halfPrecision(BINARY, instruction("fdiv")),
   half_exp: halfPrecision(UNARY, lanewise("__native_exp")),
@@ -149,7 +149,7 @@ export const mathBuiltins = defineBuiltins({
   half_rsqrt: halfPrecision(UNARY, lanewise("__rsqrt")),
   half_sin: halfPrecision(UNARY, lanewise("__sin")),
   half_sqrt: halfPrecision(UNARY, instruction("sqrt")),
-  half_tan: halfPrecision(UNARY, lanewise("__native_tan")),
+  half_tan: halfPrecision(UNARY, lanewise("__tan")),
 
   native_cos: nativePrecision(UNARY),
   native_divide: nativePrecision(BINARY, instruction("fdiv")),

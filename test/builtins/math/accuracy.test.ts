@@ -22,7 +22,6 @@ function isExempt(name: string, args: number[], truth: Truth) {
   // JavaScript cannot see the sign of a NaN.
   if (name === "copysign") return Number.isNaN(args[1]);
   if (!name.startsWith("half_")) return false;
-  if (/sin|cos|tan/.test(name) && Math.abs(args[0]) > 2 ** 16 && Number.isFinite(args[0])) return true;
   return [...args, round(FLOAT, truth)].some(isSubnormalFloat);
 }
 
