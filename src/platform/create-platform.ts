@@ -2,23 +2,27 @@
 
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
+import type { Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { checkOptions, OptionError, type Settings } from "./options.ts";
 
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Settings, Partial<Output> {
   readonly mapper?: MemoryMapper;
+  /** Applies to the CPU device. */
+  readonly tool?: Tool;
 }
 
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { backend, threads, mapper, print = ignore, warn = ignore } = options;
+  const { backend, threads, mapper, tool, print = ignore, warn = ignore } = options;
   if (options.device === "gpu") {
     throw new OptionError("there is no GPU device; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)");
   }
-  const cpu = new PlatformDevice(createCpuDevice({ backend, threads, mapper }), options.as);
-  return new Platform([cpu], { print, warn });
+  const device = createCpuDevice({ backend, threads, mapper });
+  const cpu = new PlatformDevice(tool?.wrap?.(device) ?? device, options.as);
+  return new Platform([cpu], { print, warn }, tool?.observers);
 }
 
 function ignore(): void {}

@@ -1,6 +1,7 @@
 // The platform and its devices, as programs see them.
 
 import type { Device, DeviceInfo } from "./device.ts";
+import type { Observer } from "./observer.ts";
 import { Resource } from "./resource.ts";
 
 /** Where the runtime's own output goes. */
@@ -14,8 +15,10 @@ export interface Output {
 export class Platform {
   readonly devices: readonly PlatformDevice[];
   readonly output: Output;
+  readonly observers: readonly Observer[];
 
-  constructor(devices: readonly PlatformDevice[], output: Output) {
+  constructor(devices: readonly PlatformDevice[], output: Output, observers: readonly Observer[] = []) {
+    this.observers = observers;
     this.devices = devices;
     this.output = output;
   }

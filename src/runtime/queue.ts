@@ -89,6 +89,7 @@ export class Queue extends Resource {
       }
       this.loose.add(task);
     }
+    for (const observer of this.context.platform.observers) observer.enqueued?.(task, command, waitFor);
     task.begin();
     return task;
   }

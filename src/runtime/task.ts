@@ -135,6 +135,7 @@ export class Task extends Event implements Dependent {
       profile.started = profile.submitted;
     }
     this.advanceTo(CL.SUBMITTED);
+    for (const observer of this.context.platform.observers) observer.starting?.(this, command);
     if (command.kind === "launch") {
       this.launch(command);
       return;
@@ -182,6 +183,7 @@ export class Task extends Event implements Dependent {
 
   private complete(command: Command): void {
     this.checkWaitList();
+    for (const observer of this.context.platform.observers) observer.ended?.(this, command);
     this.command = undefined;
     this.waitFor = NO_EVENTS;
     if (command.kind === "launch") command.kernel.executable.release();

@@ -1,0 +1,69 @@
+// A defect that the checker found in a running program, as plain data that can cross processes.
+
+import type { Span } from "./source.ts";
+
+/** Each kind, and whether it is checked unless disabled. */
+export const FINDING_KINDS = {
+  "out-of-bounds": true,
+  misaligned: true,
+  "null-pointer": true,
+  "access-flags": true,
+  "mapped-buffer": true,
+  "data-race": true,
+  uninitialized: true,
+  "barrier-divergence": true,
+  "async-copy": true,
+  "image-access": true,
+  "integer-division": true,
+  "api-misuse": true,
+  "host-race": true,
+  "signed-overflow": false,
+  "overlapping-map": false,
+  leak: false,
+} as const;
+
+export type FindingKind = keyof typeof FINDING_KINDS;
+
+export interface SourcePlace {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  /** Of the code to underline, within the line. */
+  readonly length: number;
+  readonly lineText: string;
+  readonly functionName: string;
+}
+
+export interface WorkItem {
+  readonly global: readonly [number, number, number];
+  readonly local: readonly [number, number, number];
+  readonly group: readonly [number, number, number];
+}
+
+/** One thing that happened: an access, a barrier, or where an unwritten value came from. */
+export interface Occurrence {
+  /** What it was, with names, sizes and indices: "writes 4 bytes to out[64], but 'out' has 64 elements". */
+  readonly description: string;
+  /** The place itself, then the calls that led to it. Empty when there is no kernel line. */
+  readonly stack: readonly SourcePlace[];
+  readonly workItem?: WorkItem;
+}
+
+export interface Finding extends Occurrence {
+  readonly kind: FindingKind;
+  readonly severity: "error" | "warning";
+  /** The report's first line. Where Oclgrind knows the kind this is its wording, since scripts search for it. */
+  readonly message: string;
+  readonly kernel?: string;
+  /** The other side of a race, the other barrier, or a value's origin. */
+  readonly related: readonly Occurrence[];
+  /** How often it happened, of which this describes the first. */
+  readonly count: number;
+  readonly hint?: string;
+}
+
+export function placeOf({ file, start, end }: Span, functionName: string): SourcePlace {
+  const { fileName, line, column, lineText } = file.position(start);
+  const length = Math.max(1, Math.min(end - start, lineText.length - column + 1));
+  return { file: fileName, line, column, length, lineText, functionName };
+}

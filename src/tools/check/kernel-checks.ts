@@ -1,0 +1,33 @@
+// The contract between the checks that are compiled into kernels and the rest of the checker.
+
+import type { Finding, FindingKind } from "../../diagnostics/finding.ts";
+import type { LaunchCommand } from "../../runtime/command.ts";
+import type { MemoryObject } from "../../runtime/memory.ts";
+
+/** From `start` up to `end`, in the object's storage. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The bytes of one memory object that a launch really touched, in order and without overlap. */
+export interface Footprint {
+  readonly memory: MemoryObject;
+  readonly read: readonly ByteRange[];
+  readonly written: readonly ByteRange[];
+}
+
+export interface KernelCheckOptions {
+  readonly kinds: ReadonlySet<FindingKind>;
+  /** A kernel that this refuses reports nothing, though what it writes still counts as initialised. */
+  checksKernel(name: string): boolean;
+  /** Also reports a race between stores of the same value. */
+  readonly uniformWrites: boolean;
+  /** Runs only the first and last group of each launch. */
+  readonly quick: boolean;
+  /** Hears, as each launch ends, of each place where it went wrong. */
+  report(finding: Finding): void;
+  /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */
+  wantsFootprint(command: LaunchCommand): boolean;
+  touched(command: LaunchCommand, footprints: readonly Footprint[]): void;
+}
