@@ -1,0 +1,73 @@
+// The disk cache of native code.
+
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { CCompiler, findCompiler } from "../../src/host/native/c-compiler.ts";
+import { CodeCache, cacheKey } from "../../src/host/native/code-cache.ts";
+
+function createCache(maxBytes = undefined) {
+  const root = fs.mkdtempSync(join(tmpdir(), "cleat-cache-"));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  return new CodeCache(join(root, "it's a $cache"), maxBytes);
+}
+
+function put(cache, key, text) {
+  const file = join(cache.createWorkFolder(), "file");
+  fs.writeFileSync(file, text);
+  return cache.store(key, file);
+}
+
+describe.runIf(process.platform === "linux")("the cache", () => {
+  test("is private, and refuses a folder that others can write to", () => {
+    const { folder } = createCache();
+    expect(fs.statSync(folder).mode & 0o777).toBe(0o700);
+    fs.chmodSync(folder, 0o777);
+    expect(() => new CodeCache(folder)).toThrow(/other users/);
+  });
+
+  test.each([
+    ["cut short", (bytes) => bytes.subarray(0, -1)],
+    ["emptied", () => ""],
+    ["altered", (bytes) => bytes.fill(0, 3, 4)],
+    ["swapped for another", (_, other) => other],
+  ])("misses an entry that was %s", (_, damage) => {
+    const cache = createCache();
+    const [path, other] = [put(cache, cacheKey("a"), "the first"), put(cache, cacheKey("b"), "the second")];
+    expect(cache.find(cacheKey("a"))).toBe(path);
+    fs.writeFileSync(path, damage(fs.readFileSync(path), fs.readFileSync(other)));
+    expect(cache.find(cacheKey("a"))).toBeUndefined();
+  });
+
+  test("drops what was used longest ago once it is full", () => {
+    const cache = createCache(16 * 3500);
+    const keys = ["a1", "a2", "a3"];
+    for (const [index, key] of keys.entries()) fs.utimesSync(put(cache, key, "x".repeat(1000)), index, index);
+    cache.find("a1");
+    put(cache, "a4", "x".repeat(1000));
+    expect([...keys, "a4"].filter((key) => cache.find(key))).toEqual(["a1", "a3", "a4"]);
+  });
+
+  test("is keyed on the source, the flags, the compiler and the processor", async () => {
+    const cache = createCache();
+    const compiler = new CCompiler(findCompiler(), cache, "one");
+    const unit = { source: "int answer = 42;", flags: ["-O1"] };
+    const alive = setInterval(() => {}, 1000);
+    const path = await compiler.compileInBackground(unit).finally(() => clearInterval(alive));
+    expect(compiler.find(unit)).toBe(path);
+    expect([
+      compiler.find({ ...unit, source: "int answer = 43;" }),
+      compiler.find({ ...unit, flags: ["-O2"] }),
+      new CCompiler([...findCompiler(), "-g"], cache, "one").find(unit),
+      new CCompiler(findCompiler(), cache, "two").find(unit),
+    ]).toEqual([undefined, undefined, undefined, undefined]);
+  });
+
+  test("keeps nothing of a build that fails", () => {
+    const cache = createCache();
+    const compiler = new CCompiler(findCompiler(), cache, "one");
+    expect(() => compiler.compile({ source: "not C", flags: [] })).toThrow(/failed: .*error/);
+    expect(fs.readdirSync(cache.folder, { recursive: true })).toEqual(["work"]);
+  });
+});

@@ -1,0 +1,123 @@
+// When a kernel is compiled again, and how it moves to native code.
+
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
+import { Family } from "../../src/devices/cpu/family.ts";
+import { nodeHost } from "../../src/host/node-host.ts";
+import { createRig, until } from "./rig.ts";
+
+const SECOND = 1e9;
+const isLinux = process.platform === "linux";
+afterEach(() => vi.unstubAllEnvs());
+
+/** A family of a kernel with two integer arguments, whose compiler only keeps a log. */
+function familyWith({ hasNativeTier = false, isCached = false, fails = false }) {
+  const log = [];
+  const compiled = (kind, { facts }) => {
+    log.push(`${kind}(${facts.args.map((fact) => fact.value ?? "_")})`);
+    return { executable: { kind }, unload: () => log.push("unload") };
+  };
+  const compiler = {
+    options: {},
+    hasNativeTier,
+    toWasm: (task) => compiled("wasm", task),
+    toNative: (task) => ({
+      sizeBytes: 1000,
+      findBuilt: () => (isCached ? compiled("native", task) : undefined),
+      buildInBackground: async () => (fails ? Promise.reject(new Error("no")) : compiled("native", task)),
+    }),
+  };
+  const family = new Family(compiler, { facts: { args: [{ kind: "unknown" }, { kind: "unknown" }] } });
+  const run = (nanoseconds, ...integers) => {
+    family.observe(integers);
+    family.improve();
+    family.charge(nanoseconds);
+    return family.best(integers);
+  };
+  return { family, log, run };
+}
+
+describe("a family of launches", () => {
+  test("is compiled once if it runs briefly", () => {
+    const { log, run } = familyWith({ hasNativeTier: true });
+    for (let launch = 0; launch < 100; launch++) run(1000, 1n, 2n);
+    expect(log).toEqual(["wasm(_,_)"]);
+  });
+
+  test("is specialised for the arguments that hold steady, and only while they do", () => {
+    const { log, run } = familyWith({});
+    for (let step = 0n; step < 10n; step++) run(SECOND, 7n, step);
+    expect(log).toEqual(["wasm(_,_)", "wasm(7,_)"]);
+    expect([run(0, 7n, 0n).integers, run(0, 8n, 0n).integers]).toEqual([[7n, undefined], []]);
+  });
+
+  test("stops specialising for an argument that keeps settling on new values, and ends up native", () => {
+    const { log, run } = familyWith({ hasNativeTier: true, isCached: true });
+    for (let launch = 0n; launch < 2000n; launch++) run(SECOND / 1000, launch / 40n, launch / 50n);
+    expect(log.length).toBeLessThanOrEqual(5);
+    expect(run(0, -1n, -1n).executable.kind).toBe("native");
+  });
+
+  test("keeps running WebAssembly until the background build ends", async () => {
+    const { log, run } = familyWith({ hasNativeTier: true });
+    for (let launch = 0; launch < 5; launch++) expect(run(SECOND, 1n, 2n).executable.kind).toBe("wasm");
+    await until(() => run(0, 1n, 2n).executable.kind === "native");
+    expect(log).toEqual(["wasm(_,_)", "native(1,2)"]);
+  });
+
+  test("settles for specialised WebAssembly if the build fails", async () => {
+    const { log, run } = familyWith({ hasNativeTier: true, fails: true });
+    await until(() => run(SECOND, 1n, 2n).integers.length > 0);
+    expect(log).toEqual(["wasm(_,_)", "wasm(1,2)"]);
+  });
+
+  test("unloads a build that ends after its release", async () => {
+    const { family, log, run } = familyWith({ hasNativeTier: true });
+    for (let launch = 0; launch < 3; launch++) run(SECOND, 1n, 2n);
+    expect(family.release()).toHaveLength(1);
+    await until(() => log.includes("unload"));
+  });
+});
+
+test("a kernel with ever new local sizes ends up on general code", async () => {
+  const compileWasm = vi.fn(nodeHost.compileWasm);
+  const { data, launch } = createRig("data[i] = get_local_size(0) + get_local_id(0);", {
+    host: { ...nodeHost, compileWasm },
+  });
+  for (let local = 1; local <= 40; local++) {
+    await launch({ global: local, local });
+    expect(data[local - 1]).toBe(2 * local - 1);
+  }
+  expect(compileWasm.mock.calls.length).toBeLessThan(20);
+});
+
+test.runIf(isLinux)("a long launch moves to native code while it runs", async () => {
+  const kinds = [];
+  const startThread = (source, events) => {
+    const thread = nodeHost.startThread(source, events);
+    const post = (message) => {
+      kinds.push(...message.add.map(({ kind }) => kind));
+      thread.post(message);
+    };
+    return { ...thread, post };
+  };
+  // The first group waits for the test, which waits for the code to change.
+  const body = "while (i == 0 && atomic_add(data, 0) == 0); data[1 + i] += n;";
+  const { data, launch } = createRig(body, { backend: "auto", threads: 1, host: { ...nodeHost, startThread } });
+  const result = launch({ n: 3, global: 4096, local: 32 });
+  await until(() => kinds.includes("native"));
+  data[0] = 1;
+  expect((await result).failure).toBeUndefined();
+  expect(new Set(data.subarray(1, 4097))).toEqual(new Set([3]));
+});
+
+test.runIf(isLinux).each([
+  ["CC", "no-such-compiler", /'no-such-compiler' was not found/],
+  ["CC", "false", /false failed: it ended with 1/],
+  ["XDG_CACHE_HOME", "/dev/null", /cannot write to \/dev\/null/],
+])("with %s=%s, kernels run on WebAssembly and the device says why", async (name, value, reason) => {
+  vi.stubEnv(name, value);
+  const { data, launch } = createRig("data[i] = n;", { backend: "native" });
+  expect([(await launch({ n: 9 })).failure, data[0]]).toEqual([undefined, 9]);
+  expect(createCpuDevice().describeBackends()).toEqual([expect.stringMatching(/^wasm/), expect.stringMatching(reason)]);
+});
