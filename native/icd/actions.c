@@ -58,6 +58,16 @@ static void print(const uint64_t **next) {
   fflush(stdout);
 }
 
+// The block may hold any OpenCL type, so it needs more alignment than a mailbox gives it.
+static void call_native_kernel(void (*function)(void *), const void *arguments, size_t size) {
+  enum { ALIGNMENT = 128 };
+  void *block = NULL;
+  if (size && posix_memalign(&block, ALIGNMENT, size) != 0) abort();
+  if (size) memcpy(block, arguments, size);
+  function(block);
+  free(block);
+}
+
 static void call_back(const uint64_t **next) {
   uint64_t signature = take_word(next);
   uintptr_t function = take_word(next);
@@ -80,6 +90,9 @@ static void call_back(const uint64_t **next) {
   case SIGNATURE_SVM_FREE:
     ((void (*)(cl_command_queue, cl_uint, void **, void *))function)(handle, (cl_uint)(size / sizeof(void *)),
                                                                     (void **)bytes, user_data);
+    break;
+  case SIGNATURE_NATIVE_KERNEL:
+    call_native_kernel((void (*)(void *))function, bytes, size);
     break;
   }
 }

@@ -77,7 +77,7 @@ void put_properties(Call *call, const void *properties) {
   put_bytes(call, words, (count + 1) * sizeof *words);
 }
 
-// One scheme and its value, except that a list of counts runs to a 0 of its own.
+// One scheme and its value, except that a list of counts runs to a 0 of its own, after which there may be nothing.
 void put_partition(Call *call, const intptr_t *properties) {
   if (!properties || properties[0] != CL_DEVICE_PARTITION_BY_COUNTS) {
     put_properties(call, properties);
@@ -85,7 +85,7 @@ void put_partition(Call *call, const intptr_t *properties) {
   }
   size_t count = 1;
   while (properties[count]) count++;
-  put_bytes(call, properties, (count + 2) * sizeof *properties);
+  put_bytes(call, properties, (count + 1) * sizeof *properties);
 }
 
 void put_directory(Call *call) {

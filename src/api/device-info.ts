@@ -84,7 +84,8 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE]: () => uint(1),
 
   // Launches
-  [CL.DEVICE_EXECUTION_CAPABILITIES]: () => ulong(CL.EXEC_KERNEL),
+  [CL.DEVICE_EXECUTION_CAPABILITIES]: ({ info }) =>
+    ulong(CL.EXEC_KERNEL | (info.type === "cpu" ? CL.EXEC_NATIVE_KERNEL : 0)),
   [CL.DEVICE_QUEUE_ON_HOST_PROPERTIES]: () => ulong(CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL.QUEUE_PROFILING_ENABLE),
   [CL.DEVICE_PROFILING_TIMER_RESOLUTION]: () => ulong(1),
   [CL.DEVICE_PREFERRED_INTEROP_USER_SYNC]: () => bool(true),

@@ -38,8 +38,9 @@ function shareComputeUnits(device: PlatformDevice, [scheme = 0, ...values]: read
   if (scheme === CL.DEVICE_PARTITION_EQUALLY) {
     const [each = 0, end = 0] = values;
     if (each <= 0 || end !== 0) throw invalidValue("CL_DEVICE_PARTITION_EQUALLY takes one positive count");
-    if (each > computeUnits) {
-      throw new ClError(CL.DEVICE_PARTITION_FAILED, `in_device has ${computeUnits} compute units, not ${each}`);
+    if (each >= computeUnits) {
+      const code = each === computeUnits ? CL.DEVICE_PARTITION_FAILED : CL.INVALID_DEVICE_PARTITION_COUNT;
+      throw new ClError(code, `${each} compute units are not a part of in_device's ${computeUnits}`);
     }
     return Array.from({ length: Math.floor(computeUnits / each) }, () => each);
   }

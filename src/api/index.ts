@@ -37,6 +37,8 @@
 //                     waitList, event): Blocking<MappedImage>
 //   clEnqueueSVMFree(queue, pointers: Counted<bigint>, free: Callback<[Handle, bigint[]]> | null, ...)
 //   clEnqueueSVMMigrateMem(queue, pointers: Counted<bigint>, sizes: Sizes, flags, ...)
+//   clEnqueueNativeKernel(queue, run: Callback<[Uint8Array]> | null, args, size, objects: Counted<Handle>,
+//                         offsets: Sizes, ...), with each of `args_mem_loc` as an offset in `args`
 //   clGetKernelSubGroupInfo(kernel, device, name, inputSize, input, paramValueSize)
 //   clSVMAlloc(...): bigint, and clSVMFree: C has nowhere to put their `ClError`.
 //   clGetHostTimer and clGetDeviceAndHostTimer take, for each output, whether it was given; they
@@ -44,7 +46,7 @@
 //
 // Callbacks get: for an event (event, status); for a program, memory object or context being built
 // or destroyed (handle); for a context's errors (message).
-// The functions of features that no device has (pipes, IL, native kernels, device queues)
+// The functions of features that no device has (pipes, IL, device queues)
 // take only their leading handles, and always throw.
 
 export * from "./buffer.ts";
@@ -61,6 +63,7 @@ export * from "./kernel.ts";
 export * from "./kernel-info.ts";
 export * from "./launch.ts";
 export * from "./memory.ts";
+export * from "./native-kernel.ts";
 export * from "./platform.ts";
 export * from "./program.ts";
 export * from "./program-info.ts";

@@ -57,7 +57,7 @@ export function clEnqueueSVMFree(
     for (const address of addresses) queue.context.sharedMemory.free(address);
     done();
   };
-  enqueue(submission(queue, CL.COMMAND_SVM_FREE, waitList, event), { kind: "call", run });
+  enqueue(submission(queue, CL.COMMAND_SVM_FREE, waitList, event), { kind: "call", objects: [], run });
 }
 
 /** Undefined for an address in no allocation. */

@@ -34,11 +34,6 @@ export function clSetProgramReleaseCallback(program: Handle): never {
   throw lacks("destructors for program-scope variables");
 }
 
-export function clEnqueueNativeKernel(queue: Handle): never {
-  queues.resolve(queue);
-  throw lacks("native kernels");
-}
-
 export function clSetDefaultDeviceCommandQueue(context: Handle, device: Handle): never {
   resolveDeviceAmong(device, contexts.resolve(context).devices, "context");
   throw lacks("on-device queues");

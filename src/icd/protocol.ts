@@ -92,4 +92,4 @@ export const ACTION = {
 } as const;
 
 /** The C types of callbacks. */
-export const SIGNATURE = { OBJECT: 0, EVENT: 1, MESSAGE: 2, SVM_FREE: 3 } as const;
+export const SIGNATURE = { OBJECT: 0, EVENT: 1, MESSAGE: 2, SVM_FREE: 3, NATIVE_KERNEL: 4 } as const;

@@ -32,8 +32,8 @@ export type Command =
   | { readonly kind: "migrate"; readonly objects: readonly MemoryObject[] }
   /** With no wait list, these wait for all that came before. What comes after waits for a barrier. */
   | { readonly kind: "marker" | "barrier" }
-  /** Work that the host does, in its turn. */
-  | { readonly kind: "call"; readonly run: (done: () => void) => void };
+  /** Work that the host does, in its turn, on the device's copy of `objects`. */
+  | { readonly kind: "call"; readonly objects: readonly MemoryObject[]; readonly run: (done: () => void) => void };
 
 /** The command type of an event, unless its command was enqueued under a more exact one. */
 export const COMMAND_TYPES: Readonly<Record<Command["kind"], number>> = {
@@ -65,10 +65,10 @@ export function memoryOf(command: Command): readonly MemoryObject[] {
     case "unmap":
       return [command.mapping.box.memory];
     case "migrate":
+    case "call":
       return command.objects;
     case "marker":
     case "barrier":
-    case "call":
       return [];
   }
 }

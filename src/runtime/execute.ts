@@ -33,7 +33,10 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: () => vo
       unmap(command.mapping, done);
       break;
     case "call":
-      command.run(done);
+      command.run(() => {
+        for (const memory of command.objects) memory.context.writeBack.add(memory);
+        done();
+      });
       break;
     case "migrate":
     case "marker":

@@ -57,7 +57,9 @@ export class WriteBack {
     return this.stale.has(memory);
   }
 
+  /** Ignores an object that has no host copy, or that kernels may not write. */
   add(memory: MemoryObject): void {
+    if (!memory.storage.hostCopy || memory.flags & CL.MEM_READ_ONLY) return;
     if (!this.stale.has(memory)) this.stale.add(memory.retain());
   }
 

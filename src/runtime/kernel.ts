@@ -3,7 +3,6 @@
 import { defined } from "../diagnostics/assert.ts";
 import type { KernelParam, KernelSignature, Triple } from "../ir/kernel.ts";
 import type { LaunchCommand } from "./command.ts";
-import * as CL from "./constants.ts";
 import type { Launch, LaunchArgument } from "./device.ts";
 import type { MemoryObject } from "./memory.ts";
 import type { PlatformDevice } from "./platform.ts";
@@ -136,7 +135,7 @@ export class Kernel extends Resource {
       const object = this.memory[index];
       if (!object) continue;
       memory.push(object);
-      if (mayWrite(this.signature.params[index]) && !(object.flags & CL.MEM_READ_ONLY)) written.push(object);
+      if (mayWrite(this.signature.params[index])) written.push(object);
     }
     return { args, memory, written };
   }

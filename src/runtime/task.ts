@@ -158,9 +158,7 @@ export class Task extends Event implements Dependent {
       profile.ended = Math.max(result.endNanoseconds, profile.started);
     }
     if (result.output?.length) context.platform.output.print(result.output);
-    for (const memory of command.bound.written) {
-      if (memory.storage.hostCopy) context.writeBack.add(memory);
-    }
+    for (const memory of command.bound.written) context.writeBack.add(memory);
     if (result.failure !== undefined) {
       this.outcome = CL.OUT_OF_RESOURCES;
       this.failure = `kernel '${command.kernel.signature.name}' failed: ${result.failure}`;

@@ -58,6 +58,9 @@ test("sub-devices share a context's memory, and run their parent's programs", as
 test("a partition cannot have more compute units than the device", () => {
   const counts = [BigInt(CL.DEVICE_PARTITION_BY_COUNTS), 2n, 1n, 0n, 0n];
   expect(codeOf(() => cl.clCreateSubDevices(host.device, counts, LIST))).toBe(CL.INVALID_DEVICE_PARTITION_COUNT);
+  const equally = (each) =>
+    codeOf(() => cl.clCreateSubDevices(host.device, [BigInt(CL.DEVICE_PARTITION_EQUALLY), each, 0n], LIST));
+  expect([2n, 3n].map(equally)).toEqual([CL.DEVICE_PARTITION_FAILED, CL.INVALID_DEVICE_PARTITION_COUNT]);
 });
 
 test("a context checks its properties, and gives them back", () => {
@@ -93,5 +96,5 @@ test("features that no device has are refused", () => {
   ).toBe(CL.INVALID_QUEUE_PROPERTIES);
   expect(codeOf(() => cl.clCreatePipe(host.context))).toBe(CL.INVALID_OPERATION);
   expect(codeOf(() => cl.clCreateProgramWithIL(host.context))).toBe(CL.INVALID_OPERATION);
-  expect(codeOf(() => cl.clEnqueueNativeKernel(host.context))).toBe(CL.INVALID_COMMAND_QUEUE);
+  expect(codeOf(() => cl.clSetCommandQueueProperty(host.context))).toBe(CL.INVALID_COMMAND_QUEUE);
 });

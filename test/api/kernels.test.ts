@@ -1,7 +1,20 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import { bytesOf, codeOf, count, isLive, newHandle, number, numbers, setArg, statusOf, text, useHost } from "./host.ts";
+import {
+  bytesOf,
+  codeOf,
+  count,
+  isLive,
+  newHandle,
+  number,
+  numbers,
+  setArg,
+  statusOf,
+  text,
+  useHost,
+  viewAt,
+} from "./host.ts";
 
 const host = useHost();
 
@@ -109,4 +122,19 @@ test("sub-group queries count whole and partial sub-groups", () => {
   expect(query(CL.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, [3, 6])).toEqual([3]);
   expect(query(CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, [3], 16)).toEqual([24, 1]);
   expect(query(CL.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, [2 ** 20], 16)).toEqual([0, 0]);
+});
+
+test("a native kernel runs in its turn, with pointers in place of its buffers", async () => {
+  const x = host.buffer(Int32Array.of(1));
+  const triple = (block, returned) => {
+    const [factor, address] = numbers(block);
+    viewAt(BigInt(address), Int32Array, 1)[0] *= factor;
+    returned();
+  };
+  const enqueue = (offset) =>
+    cl.clEnqueueNativeKernel(host.queue, triple, bytesOf(BigUint64Array.of(3n, 0n)), 16, [x], [offset], [], 0);
+  host.launch(host.kernel(ADD, [x, Int32Array.of(1)]), [1]);
+  enqueue(8);
+  expect(await host.read(x, Int32Array)).toEqual([6]);
+  expect(codeOf(() => enqueue(12))).toBe(CL.INVALID_VALUE);
 });

@@ -334,3 +334,23 @@ export const svmFreeCallback = callback<Callback<[Handle, bigint[]]>>(
     (queue, pointers, returned) =>
       host.callBack(target, { handle: queue, bytes: new Uint8Array(BigUint64Array.from(pointers).buffer) }, returned),
 );
+
+export const nativeKernel: Input<Callback<[Uint8Array]> | null> = {
+  declarations: ["void (*user_func)(void *)"],
+  encode: [putWord("user_func")],
+  decode: (call) => {
+    const { host } = call;
+    const target = { signature: SIGNATURE.NATIVE_KERNEL, address: readBigint(call), userData: 0n };
+    return target.address === 0n ? null : (block, returned) => host.callBack(target, { bytes: block }, returned);
+  },
+};
+
+/** Pointers into a native kernel's `args`, as offsets. */
+export const argumentLocations: Input<Sizes> = {
+  declarations: ["const void **args_mem_loc"],
+  encode: [putWord("args"), putBytes("args_mem_loc", "num_mem_objects * sizeof *args_mem_loc")],
+  decode: (call) => {
+    const start = readNumber(call);
+    return readSizes(call)?.map((location) => location - start) ?? null;
+  },
+};
