@@ -94,7 +94,8 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
   switch (param.kind) {
     case "value":
       checkArgumentSize(sizeBytes, param.sizeBytes);
-      kernel.setValue(index, requiredValue(value));
+      if (!value) throw new ClError(CL.INVALID_ARG_VALUE, "arg_value is NULL");
+      kernel.setValue(index, value);
       break;
     case "local":
       if (value) throw new ClError(CL.INVALID_ARG_VALUE, "arg_value must be NULL for local memory");
@@ -103,7 +104,7 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
       break;
     case "buffer": {
       checkArgumentSize(sizeBytes, POINTER_BYTES);
-      const handle = value ? readHandle(value) : 0;
+      const handle = readHandle(value);
       if (handle === 0) {
         kernel.setArgument(index, NULL_POINTER);
         break;
@@ -115,7 +116,7 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
     }
     case "image": {
       checkArgumentSize(sizeBytes, POINTER_BYTES);
-      const image = images.resolve(readHandle(requiredValue(value)), "*arg_value");
+      const image = images.resolve(readHandle(value), "*arg_value");
       checkSameContext(image, context, "the image");
       checkImageArgument(param, image);
       kernel.setMemory(index, image);
@@ -123,7 +124,7 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
     }
     case "sampler": {
       checkArgumentSize(sizeBytes, POINTER_BYTES);
-      const sampler = samplers.resolve(readHandle(requiredValue(value)), "*arg_value");
+      const sampler = samplers.resolve(readHandle(value), "*arg_value");
       checkSameContext(sampler, context, "the sampler");
       kernel.setArgument(index, sampler.argument);
       break;
@@ -148,13 +149,9 @@ function checkArgumentSize(sizeBytes: number, expected: number): void {
     throw new ClError(CL.INVALID_ARG_SIZE, `arg_size is ${sizeBytes}, but must be ${expected}`);
 }
 
-function requiredValue(value: Uint8Array | null): Uint8Array {
-  if (!value) throw new ClError(CL.INVALID_ARG_VALUE, "arg_value is NULL");
-  return value;
-}
-
-/** Byte by byte, since a view on the bytes would cost more than all the rest of the call. */
-function readHandle(bytes: Uint8Array): Handle {
+/** NULL counts as a pointer to NULL. It reads byte by byte, since a view would cost more than the rest of the call. */
+function readHandle(bytes: Uint8Array | null): Handle {
+  if (!bytes) return 0;
   let handle = 0;
   for (let index = POINTER_BYTES - 1; index >= 0; index--) handle = handle * 256 + bytes[index];
   return handle;

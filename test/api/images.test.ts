@@ -124,4 +124,5 @@ test("a kernel reads an image through a sampler object", async () => {
   );
   expect(codeOf(() => setArg(kernel, 0, out))).toBe(CL.INVALID_MEM_OBJECT);
   expect(codeOf(() => setArg(kernel, 1, out))).toBe(CL.INVALID_SAMPLER);
+  expect(codeOf(() => cl.clSetKernelArg(kernel, 1, 8, null))).toBe(CL.INVALID_SAMPLER);
 });
