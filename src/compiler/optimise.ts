@@ -12,7 +12,7 @@ import { convertIfs } from "../passes/convert-ifs.ts";
 import { expandCopies } from "../passes/expand-copies.ts";
 import { forwardMemory } from "../passes/forward-memory.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
-import { inlineCalls } from "../passes/inline-calls.ts";
+import { type InliningOptions, inlineCalls } from "../passes/inline-calls.ts";
 import { makeReducible } from "../passes/make-reducible.ts";
 import { markInvariantLoads } from "../passes/mark-invariant-loads.ts";
 import type { AliasFacts } from "../passes/memory/aliases.ts";
@@ -51,8 +51,9 @@ const MAX_LOOP_LEVELS = 6;
  */
 export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
   const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
+  const growth = { instructions: 0 };
   for (const [original, fn] of copies) {
-    prepareFunction(fn, original === kernel, options);
+    prepareFunction(fn, original === kernel, growth, options);
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
         if (inst.op !== "call") continue;
@@ -65,13 +66,23 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
   return [...copies.values()];
 }
 
-function prepareFunction(fn: Func, isKernel: boolean, options: PrepareOptions): void {
+function prepareFunction(
+  fn: Func,
+  isKernel: boolean,
+  growth: InliningOptions["growth"],
+  options: PrepareOptions,
+): void {
   const run = runnerFor(fn, options);
   const knownImageField = isKernel ? imageFieldsOf(fn, options) : () => undefined;
 
   if (isKernel) run("specialise", options.specialise);
   run("inline-calls", () =>
-    inlineCalls(fn, { optimise: options.optimise, bodyOf: (callee) => bodyOf(callee, options), knownImageField }),
+    inlineCalls(fn, {
+      growth,
+      optimise: options.optimise,
+      bodyOf: (callee) => bodyOf(callee, options),
+      knownImageField,
+    }),
   );
   if (isKernel) run("specialise", options.specialise);
   run("split-vectors", splitVectors);

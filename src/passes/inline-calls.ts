@@ -26,12 +26,15 @@ import { LimitError, summarise } from "./call-graph.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
 
-/** Once this many instructions have been inlined into a function, only tiny callees still are. */
+/** Once this many instructions have been inlined, only tiny callees and those that ask for it still are. */
 const GROWTH_BUDGET = 30_000;
+/** As the front end leaves a function, where most instructions are loads and stores that promotion removes. */
 const TINY_SIZE = 40;
 const MAX_INLINED_INSTRUCTIONS = 1_000_000;
 
 export interface InliningOptions {
+  /** The instructions inlined so far, into a kernel and all that it calls. They share one budget. */
+  readonly growth: { instructions: number };
   /** If not, only the calls that cannot stay are inlined. */
   readonly optimise: boolean;
   /** The code to copy for a function. It is not edited. */
@@ -97,7 +100,6 @@ class Inliner {
   private readonly options: InliningOptions;
   private readonly build: Folder;
   private readonly frames: Frame[];
-  private inlinedCount = 0;
 
   constructor(fn: Func, options: InliningOptions) {
     this.fn = fn;
@@ -124,7 +126,7 @@ class Inliner {
   }
 
   private copyInst(frame: Frame, inst: Value): void {
-    if (frame.call && ++this.inlinedCount > MAX_INLINED_INSTRUCTIONS) {
+    if (frame.call && ++this.options.growth.instructions > MAX_INLINED_INSTRUCTIONS) {
       throw new LimitError(
         `inlining into '${this.fn.name}' passed the limit of ${MAX_INLINED_INSTRUCTIONS} instructions`,
       );
@@ -149,9 +151,8 @@ class Inliner {
     const { needsKernel, totalSize } = summarise(callee);
     if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
     if (!this.options.optimise || callee.inline === "never") return false;
-    // Most of a body's size, as the front end leaves it, is loads and stores that promotion removes.
-    if (totalSize <= TINY_SIZE) return this.inlinedCount < MAX_INLINED_INSTRUCTIONS / 4;
-    return this.inlinedCount < GROWTH_BUDGET * (callee.inline === "always" ? 4 : 1);
+    const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
+    return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
   }
 
   private copyTerminator(frame: Frame, { terminator }: Block): void {
