@@ -94,6 +94,6 @@ test("freed memory is used again, until so much is free that it goes back to the
 test("a request that does not fit gives nothing", () => {
   const memory = new CpuMemory(true);
   expect(memory.allocate(2 ** 40)).toBeUndefined();
-  expect(memory.allocate(capacityBytes(true) - SLACK_BYTES)).toBeDefined();
-  expect(memory.allocate(1)).toBeUndefined();
+  expect(memory.allocate(capacityBytes(true) - 2 ** 20)).toBeDefined();
+  expect(memory.allocate(2 ** 20)).toBeUndefined();
 });

@@ -27,12 +27,11 @@ function familyWith({ hasNativeTier = false, isCached = false, fails = false }) 
       buildInBackground: async () => (fails ? Promise.reject(new Error("no")) : compiled("native", task)),
     }),
   };
-  const family = new Family(compiler, { facts: { args: [{ kind: "unknown" }, { kind: "unknown" }] } });
+  const family = new Family(compiler, { facts: { args: [{ kind: "unknown" }, { kind: "unknown" }] } }, [0, 1]);
   const run = (nanoseconds, ...integers) => {
-    family.observe(integers);
-    family.improve();
+    const variant = family.choose(integers);
     family.charge(nanoseconds);
-    return family.best(integers);
+    return variant;
   };
   return { family, log, run };
 }
@@ -40,40 +39,40 @@ function familyWith({ hasNativeTier = false, isCached = false, fails = false }) 
 describe("a family of launches", () => {
   test("is compiled once if it runs briefly", () => {
     const { log, run } = familyWith({ hasNativeTier: true });
-    for (let launch = 0; launch < 100; launch++) run(1000, 1n, 2n);
+    for (let launch = 0; launch < 100; launch++) run(1000, 1, 2);
     expect(log).toEqual(["wasm(_,_)"]);
   });
 
   test("is specialised for the arguments that hold steady, and only while they do", () => {
     const { log, run } = familyWith({});
-    for (let step = 0n; step < 10n; step++) run(SECOND, 7n, step);
+    for (let step = 0; step < 10; step++) run(SECOND, 7, step);
     expect(log).toEqual(["wasm(_,_)", "wasm(7,_)"]);
-    expect([run(0, 7n, 0n).integers, run(0, 8n, 0n).integers]).toEqual([[7n, undefined], []]);
+    expect([run(0, 7, 0).integers, run(0, 8, 0).integers]).toEqual([[7, undefined], []]);
   });
 
   test("stops specialising for an argument that keeps settling on new values, and ends up native", () => {
     const { log, run } = familyWith({ hasNativeTier: true, isCached: true });
-    for (let launch = 0n; launch < 2000n; launch++) run(SECOND / 1000, launch / 40n, launch / 50n);
+    for (let launch = 0; launch < 2000; launch++) run(SECOND / 1000, launch >> 5, launch >> 6);
     expect(log.length).toBeLessThanOrEqual(5);
-    expect(run(0, -1n, -1n).executable.kind).toBe("native");
+    expect(run(0, -1, -1).executable.kind).toBe("native");
   });
 
   test("keeps running WebAssembly until the background build ends", async () => {
     const { log, run } = familyWith({ hasNativeTier: true });
-    for (let launch = 0; launch < 5; launch++) expect(run(SECOND, 1n, 2n).executable.kind).toBe("wasm");
-    await until(() => run(0, 1n, 2n).executable.kind === "native");
+    for (let launch = 0; launch < 5; launch++) expect(run(SECOND, 1, 2).executable.kind).toBe("wasm");
+    await until(() => run(0, 1, 2).executable.kind === "native");
     expect(log).toEqual(["wasm(_,_)", "native(1,2)"]);
   });
 
   test("settles for specialised WebAssembly if the build fails", async () => {
     const { log, run } = familyWith({ hasNativeTier: true, fails: true });
-    await until(() => run(SECOND, 1n, 2n).integers.length > 0);
+    await until(() => run(SECOND, 1, 2).integers.length > 0);
     expect(log).toEqual(["wasm(_,_)", "wasm(1,2)"]);
   });
 
   test("unloads a build that ends after its release", async () => {
     const { family, log, run } = familyWith({ hasNativeTier: true });
-    for (let launch = 0; launch < 3; launch++) run(SECOND, 1n, 2n);
+    for (let launch = 0; launch < 3; launch++) run(SECOND, 1, 2);
     expect(family.release()).toHaveLength(1);
     await until(() => log.includes("unload"));
   });

@@ -4,17 +4,18 @@ import type { CompiledProgram } from "../../compiler/program.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import type { Host, Machine } from "../../host/host.ts";
 import { nodeHost } from "../../host/node-host.ts";
-import { layOutArguments, SLACK_BYTES } from "../../ir/launch-block.ts";
+import { SLACK_BYTES } from "../../ir/launch-block.ts";
 import type { Target } from "../../ir/target.ts";
 import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
 import { CpuMemory, capacityBytes } from "./cpu-memory.ts";
 import { type CompilerOptions, KernelCompiler } from "./kernel-compiler.ts";
 import { findKernelNeeds } from "./kernel-needs.ts";
 import { LaunchQueue } from "./launch-queue.ts";
-import { chooseLocalSize, GANG_ITEMS } from "./launch-shape.ts";
+import { GANG_ITEMS } from "./launch-shape.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
 import { placeVariables } from "./program-variables.ts";
+import { LoadedKernel } from "./recipes.ts";
 import { KernelVariants } from "./variants.ts";
 
 const SUB_GROUP_SIZE = 8;
@@ -125,11 +126,11 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
       signature,
     );
     allVariants.push(variants);
-    const kernel = { signature, layout: layOutArguments(signature), prints, variants, threads };
+    const kernel = new LoadedKernel(signature, variants, prints, threads);
     return {
       ...memoryNeeds,
       preferredGroupMultiple: GANG_ITEMS,
-      chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? chooseLocalSize(globalSize, threads),
+      chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? kernel.localSizeFor(globalSize),
       launch: (launch, done) => queue.add({ kernel, launch, done }),
     };
   };

@@ -4,6 +4,7 @@
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
 // only pages that are allocated or kept are writable, so that most wild stores trap.
 
+import { defined } from "../../diagnostics/assert.ts";
 import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/launch-block.ts";
 import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
 import { Heap } from "./heap.ts";
@@ -14,6 +15,9 @@ const SHARED_BYTES = 2 ** 32;
 /** For a browser page that may not share memory, where engines may commit all of it at once. */
 const UNSHARED_BYTES = 2 ** 28;
 const MAX_KEPT_BYTES = 2 ** 29;
+/** Launch blocks up to this size, which is nearly all, come from a stock that is cheaper than the heap. */
+const USUAL_LAUNCH_BLOCK_BYTES = 768;
+const SPARE_LAUNCH_BLOCKS = 512;
 
 /** An allocation of the device's own. */
 export interface Region {
@@ -29,11 +33,15 @@ export class CpuMemory implements DeviceMemory {
   readonly wasm: WebAssembly.Memory;
   readonly segment: Segment;
   readonly view: DataView;
+  /** Up to the end of the last possible allocation. */
+  readonly allBytes: Uint8Array;
   /** What a kernel's pointers add to an offset. Compiled code uses only their low 32 bits. */
   readonly baseAddress: bigint;
   private readonly mapper: MemoryMapper | undefined;
   private readonly heap: Heap;
   private readonly isWritable: Uint8Array;
+  private readonly spareLaunchBlocks: Region[] = [];
+  private readonly launchBlocksEnd: number;
   private keptBytes = 0;
 
   constructor(isShared: boolean, mapper?: MemoryMapper) {
@@ -42,10 +50,16 @@ export class CpuMemory implements DeviceMemory {
     const buffer = this.wasm.buffer as ArrayBufferLike;
     this.segment = { id: 0, buffer };
     this.view = new DataView(buffer);
+    this.allBytes = new Uint8Array(buffer, 0, NULL_PAGE_BYTES + capacityBytes(isShared));
     this.mapper = mapper;
     this.baseAddress = mapper?.attach(buffer as SharedArrayBuffer) ?? 0n;
     this.heap = new Heap({ start: NULL_PAGE_BYTES, end: NULL_PAGE_BYTES + capacityBytes(isShared) });
     this.isWritable = new Uint8Array(pages);
+    const { offsetBytes, sizeBytes } = defined(this.take(SPARE_LAUNCH_BLOCKS * USUAL_LAUNCH_BLOCK_BYTES));
+    this.launchBlocksEnd = offsetBytes + sizeBytes;
+    for (let end = this.launchBlocksEnd; end > offsetBytes; end -= USUAL_LAUNCH_BLOCK_BYTES) {
+      this.spareLaunchBlocks.push({ offsetBytes: end - USUAL_LAUNCH_BLOCK_BYTES, sizeBytes: USUAL_LAUNCH_BLOCK_BYTES });
+    }
   }
 
   allocate(sizeBytes: number): Allocation | undefined {
@@ -78,6 +92,15 @@ export class CpuMemory implements DeviceMemory {
     for (const { start, end } of this.heap.freeRanges()) {
       this.setWritable(Math.ceil(start / PAGE_BYTES), Math.floor(end / PAGE_BYTES), false);
     }
+  }
+
+  takeLaunchBlock(sizeBytes: number): Region | undefined {
+    return (sizeBytes <= USUAL_LAUNCH_BLOCK_BYTES && this.spareLaunchBlocks.pop()) || this.take(sizeBytes);
+  }
+
+  releaseLaunchBlock(block: Region): void {
+    if (block.offsetBytes < this.launchBlocksEnd) this.spareLaunchBlocks.push(block);
+    else this.release(block);
   }
 
   addressOf(offsetBytes: number): bigint {

@@ -6,6 +6,7 @@
 // the native back end was asked for or the cache has the code.
 
 import { nowNanoseconds } from "../../host/clock.ts";
+import type { Runner } from "./executable.ts";
 import type { Compiled, CompileTask, KernelCompiler, NativeSource } from "./kernel-compiler.ts";
 import { type Integers, withIntegers } from "./launch-facts.ts";
 
@@ -19,6 +20,8 @@ export interface Variant extends Compiled {
   readonly integers: Integers;
   /** As last measured. */
   nanosecondsPerGroup: number | undefined;
+  /** For the main thread, once that has run it. */
+  runner: Runner | undefined;
 }
 
 export class Family {
@@ -27,6 +30,7 @@ export class Family {
   /** Each was made because those before it were not good enough, so later is better. */
   private readonly variants: Variant[] = [];
   private readonly repayNanoseconds: number;
+  private readonly integerParams: readonly number[];
   private latest: Integers | undefined;
   /** For each argument, the launches to go until it counts as steady. */
   private readonly unsettled: number[];
@@ -37,10 +41,11 @@ export class Family {
   private state: "idle" | "building" | "released" = "idle";
   private hasNativeFailed = false;
 
-  constructor(compiler: KernelCompiler, task: CompileTask) {
+  constructor(compiler: KernelCompiler, task: CompileTask, integerParams: readonly number[]) {
     this.compiler = compiler;
     this.task = task;
-    this.unsettled = task.facts.args.map(() => 0);
+    this.integerParams = integerParams;
+    this.unsettled = integerParams.map(() => 0);
     const start = nowNanoseconds();
     const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
     if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build(), []));
@@ -50,13 +55,16 @@ export class Family {
       : Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
   }
 
-  /** Takes note of a launch that is about to run. */
-  observe(integers: Integers): void {
-    integers.forEach((value, index) => {
-      const hasChanged = this.latest !== undefined && this.latest[index] !== value;
-      this.unsettled[index] = hasChanged ? LAUNCHES_TO_SETTLE : Math.max(0, this.unsettled[index] - 1);
-    });
+  /** Takes note of a launch that is about to run, and gives the code for it. */
+  choose(integers: Integers): Variant {
+    const { latest = integers, unsettled } = this;
+    for (let index = 0; index < integers.length; index++) {
+      if (latest[index] !== integers[index]) unsettled[index] = LAUNCHES_TO_SETTLE;
+      else if (unsettled[index] > 0) unsettled[index]--;
+    }
     this.latest = integers;
+    if (this.spentNanoseconds >= this.repayNanoseconds) this.improve();
+    return this.best(integers);
   }
 
   /** Takes note of time that its launches have run for. */
@@ -65,7 +73,9 @@ export class Family {
   }
 
   best(integers: Integers): Variant {
-    return this.variants.findLast((variant) => agree(variant.integers, integers)) ?? this.variants[0];
+    let index = this.variants.length - 1;
+    while (!agree(this.variants[index].integers, integers)) index--;
+    return this.variants[index];
   }
 
   /** Does whatever step towards better code is due. `best` gives the result, when there is one. */
@@ -94,7 +104,7 @@ export class Family {
     if (!learnsMore && !(goesNative && current.executable.kind === "wasm")) return;
 
     this.improvements++;
-    const task = { ...this.task, facts: withIntegers(this.task.facts, integers) };
+    const task = { ...this.task, facts: withIntegers(this.task.facts, this.integerParams, integers) };
     if (!goesNative) {
       if (current.executable.kind === "wasm") this.add(this.compiler.toWasm(task), integers);
       return;
@@ -132,10 +142,13 @@ export class Family {
   }
 
   private add(compiled: Compiled, integers: Integers): void {
-    this.variants.push({ ...compiled, integers, nanosecondsPerGroup: undefined });
+    this.variants.push({ ...compiled, integers, nanosecondsPerGroup: undefined, runner: undefined });
   }
 }
 
 function agree(assumed: Integers, actual: Integers): boolean {
-  return assumed.every((value, index) => value === undefined || value === actual[index]);
+  for (let index = 0; index < assumed.length; index++) {
+    if (assumed[index] !== undefined && assumed[index] !== actual[index]) return false;
+  }
+  return true;
 }

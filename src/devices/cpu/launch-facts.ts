@@ -67,29 +67,35 @@ function isSameFact(a: ArgumentFact, b: ArgumentFact): boolean {
   return b.kind === "image" && a.channelOrder === b.channelOrder && a.channelDataType === b.channelDataType;
 }
 
-/** By position, with gaps for the arguments that are not scalar integers, or whose values are left open. */
-export type Integers = readonly (bigint | undefined)[];
+/** The values of a kernel's scalar integer arguments, in order. One that is left open is undefined. */
+export type Integers = readonly (number | undefined)[];
 
-export function readIntegers(signature: KernelSignature, { args }: Launch): Integers {
-  return args.map((arg, index) => {
-    const type = signature.params[index].sourceType;
-    if (arg.kind !== "value" || type.kind !== "scalar") return undefined;
-    if (type.scalar === "half" || type.scalar === "float" || type.scalar === "double") return undefined;
-    return signedValueOf(arg.bytes);
-  });
+export function integerParams({ params }: KernelSignature): number[] {
+  return params.flatMap(({ kind, sourceType: type }, index) =>
+    kind === "value" && type.kind === "scalar" && !["half", "float", "double"].includes(type.scalar) ? [index] : [],
+  );
 }
 
-function signedValueOf(bytes: Uint8Array): bigint {
-  if (bytes.length === 8) return new DataView(bytes.buffer, bytes.byteOffset).getBigInt64(0, true);
-  let word = 0;
-  for (const byte of bytes) word = (word >>> 8) | (byte << 24);
-  return BigInt(word >> (32 - 8 * bytes.length));
+export function readIntegers(params: readonly number[], { args }: Launch): Integers {
+  const integers: (number | undefined)[] = [];
+  for (let index = 0; index < params.length; index++) {
+    const arg = args[params[index]];
+    integers.push(arg.kind === "value" ? signedValueOf(arg.bytes) : undefined);
+  }
+  return integers;
 }
 
-export function withIntegers(facts: LaunchFacts, integers: Integers): LaunchFacts {
-  const args = facts.args.map((fact, index): ArgumentFact => {
-    const value = integers[index];
-    return value === undefined ? fact : { kind: "constant", value };
-  });
+/** What is too large for a `number` is no size or count, and so not worth compiling for. */
+function signedValueOf(bytes: Uint8Array): number | undefined {
+  let value = (bytes[bytes.length - 1] << 24) >> 24;
+  for (let index = bytes.length - 2; index >= 0; index--) value = value * 256 + bytes[index];
+  return Math.abs(value) < 2 ** 52 ? value : undefined;
+}
+
+export function withIntegers(facts: LaunchFacts, params: readonly number[], integers: Integers): LaunchFacts {
+  const args = [...facts.args];
+  for (const [index, value] of integers.entries()) {
+    if (value !== undefined) args[params[index]] = { kind: "constant", value: BigInt(value) };
+  }
   return { ...facts, args };
 }

@@ -7,14 +7,11 @@
 
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Host } from "../../host/host.ts";
-import { chunk, isSmall } from "./chunking.ts";
+import { isShort, jobFor } from "./chunking.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
-import { createRunner, type Executable, type Runner } from "./executable.ts";
-import type { Family } from "./family.ts";
-import type { JobOutcome } from "./job-ring.ts";
+import { createRunner } from "./executable.ts";
 import type { Compiled } from "./kernel-compiler.ts";
-import { volume } from "./launch-shape.ts";
-import { type LaunchRequest, PreparedLaunch, type PreparedPart } from "./prepared-launch.ts";
+import { type LaunchRequest, PreparedLaunch, type PreparedPart, planOf } from "./prepared-launch.ts";
 import { Scratch } from "./scratch.ts";
 import { WorkerPool } from "./worker-pool.ts";
 
@@ -30,10 +27,11 @@ interface Waiting {
 
 interface Running {
   readonly launch: PreparedLaunch;
-  /** Absent for a launch that failed before it began, and only waits for its turn to say so. */
-  readonly job?: { readonly part: PreparedPart; readonly sequence: number; readonly threads: number };
+  /** Undefined in a launch that has failed, and only waits for its turn to say so. */
+  part: PreparedPart | undefined;
   readonly isLast: boolean;
-  isReplanned: boolean;
+  readonly sequence: number;
+  readonly threads: number;
   chargedNanoseconds: number;
 }
 
@@ -42,7 +40,6 @@ export class LaunchQueue {
   private readonly memory: CpuMemory;
   private readonly threads: number;
   private readonly scratch: Scratch;
-  private readonly runners = new WeakMap<Executable, Runner>();
   private readonly running: Running[] = [];
   private firstWaiting: Waiting | undefined;
   private lastWaiting: Waiting | undefined;
@@ -112,25 +109,24 @@ export class LaunchQueue {
     this.startedPool?.stop();
     this.startedPool = undefined;
     const now = nowNanoseconds();
-    for (const [index, entry] of this.running.entries()) {
-      entry.launch.record({ failure, startNanoseconds: now, endNanoseconds: now });
-      this.running[index] = { ...entry, job: undefined };
+    for (const entry of this.running) {
+      entry.launch.record(failure, now, now);
+      entry.part = undefined;
     }
     this.advance();
   }
 
   private retireOne(): boolean {
     if (this.running.length === 0) return false;
-    const { launch, job, isLast, isReplanned, chargedNanoseconds } = this.running[0];
-    const outcome = job && this.pool.collect();
-    if (job && !outcome) return false;
+    const { launch, part, isLast, threads, chargedNanoseconds } = this.running[0];
+    const outcome = part && this.pool.collect();
+    if (part && !outcome) return false;
     this.running.shift();
-    if (job && outcome) {
+    if (part && outcome) {
       const nanoseconds = outcome.endNanoseconds - outcome.startNanoseconds;
-      const { variant, part, family } = job.part;
-      if (!isReplanned) variant.nanosecondsPerGroup = (nanoseconds * job.threads) / volume(part.groupCount);
-      family.charge(Math.max(0, nanoseconds - chargedNanoseconds));
-      launch.record(outcome);
+      if (!part.secondArena) part.variant.nanosecondsPerGroup = (nanoseconds * threads) / part.recipe.groups;
+      part.recipe.family.charge(Math.max(0, nanoseconds - chargedNanoseconds));
+      launch.record(outcome.failure, outcome.startNanoseconds, outcome.endNanoseconds);
     }
     if (isLast) this.finish(launch);
     return true;
@@ -156,81 +152,69 @@ export class LaunchQueue {
 
     if (request.kernel.prints) this.printing++;
     const launch = new PreparedLaunch(request, this.memory, this.scratch);
-    const isShort = this.running.length === 0 && launch.parts.every(({ part, variant }) => isSmall(part, variant));
-    if (isShort || !this.host.hasThreads) this.runHere(launch);
+    if (!this.host.hasThreads || (this.running.length === 0 && isShort(launch.parts))) this.runHere(launch);
     else this.submit(launch);
     return true;
   }
 
   private runHere(launch: PreparedLaunch): void {
-    for (const part of launch.parts) {
-      const outcome = this.runPart(part);
-      part.family.charge(outcome.endNanoseconds - outcome.startNanoseconds);
-      launch.record(outcome);
+    for (let index = 0; index < launch.parts.length && launch.failure === undefined; index++) {
+      const { variant, launchBlock, arena, recipe } = launch.parts[index];
+      variant.runner ??= createRunner(variant.executable, this.memory.wasm, this.host);
+      const start = nowNanoseconds();
+      const failure = variant.runner(launchBlock.offsetBytes, arena.region.offsetBytes, 0, recipe.groups);
+      const end = nowNanoseconds();
+      recipe.family.charge(end - start);
+      launch.record(failure, start, end);
     }
     this.finish(launch);
   }
 
-  private runPart({ variant: { executable }, launchBlock, plan, part }: PreparedPart): JobOutcome {
-    let run = this.runners.get(executable);
-    if (!run) {
-      run = createRunner(executable, this.memory.wasm, this.host);
-      this.runners.set(executable, run);
-    }
-    const startNanoseconds = nowNanoseconds();
-    const failure = run(launchBlock.offsetBytes, plan.scratchOffset, 0, volume(part.groupCount));
-    return { failure, startNanoseconds, endNanoseconds: nowNanoseconds() };
-  }
-
   private submit(launch: PreparedLaunch): void {
-    const entry = { launch, isReplanned: false, chargedNanoseconds: 0 };
-    if (launch.parts.length === 0) this.running.push({ ...entry, isLast: true });
-    for (const part of launch.parts) {
-      const shares = chunk(part.part, part.variant, launch.request.kernel.threads);
-      this.pool.share(part.variant.executable);
-      const sequence = this.pool.submit({ ...shares, plan: part.plan, launchBlock: part.launchBlock.offsetBytes });
-      this.running.push({
-        ...entry,
-        job: { part, sequence, threads: shares.threads },
-        isLast: part === launch.parts.at(-1),
-      });
-      this.pool.startWorkers(shares.threads);
+    const { pool } = this;
+    if (launch.failure !== undefined) {
+      this.running.push({ launch, part: undefined, isLast: true, sequence: 0, threads: 0, chargedNanoseconds: 0 });
+      return;
     }
-    this.scheduleReview();
+    for (let index = 0; index < launch.parts.length; index++) {
+      const part = launch.parts[index];
+      const job = jobFor(part, launch.request.kernel.threads);
+      pool.share(part.variant.executable);
+      const sequence = pool.submit(job);
+      const isLast = index === launch.parts.length - 1;
+      this.running.push({ launch, part, isLast, sequence, threads: job.threads, chargedNanoseconds: 0 });
+      pool.startWorkers(job.threads);
+    }
+    pool.keepAlive(true);
+    if (!this.isReviewDue) this.scheduleReview();
   }
 
+  /** A review that finds nothing to do lets the process exit. That is cheaper than doing so after each launch. */
   private scheduleReview(): void {
-    if (this.isReviewDue || this.running.length === 0) return;
     this.isReviewDue = true;
     const watched = this.running[0];
     const since = nowNanoseconds();
     this.host.remind(REVIEW_MILLISECONDS, () => {
-      this.isReviewDue = false;
       this.advance();
       const current = this.running.at(0);
-      if (current?.job) {
-        // A long job is charged as it goes, so that it need not end before it can be helped.
-        const nanoseconds = current === watched ? nowNanoseconds() - since : 0;
-        current.chargedNanoseconds += nanoseconds;
-        const { family } = current.job.part;
-        family.charge(nanoseconds);
-        family.improve();
-        this.replan(family);
-      }
-      this.scheduleReview();
+      // A long job is charged as it goes, so that it need not end before it can be helped.
+      if (current) this.review(current, current === watched ? nowNanoseconds() - since : 0);
+      this.isReviewDue = false;
+      if (current) this.scheduleReview();
+      else this.startedPool?.keepAlive(false);
     });
   }
 
-  private replan(family: Family): void {
-    for (const entry of this.running) {
-      const { launch, job } = entry;
-      if (job?.part.family !== family || entry.isReplanned) continue;
-      const variant = family.best(launch.integers);
-      const plan = variant === job.part.variant ? undefined : launch.planFor(job.part.part, variant);
-      if (!plan) continue;
-      this.pool.share(variant.executable);
-      this.pool.replan(job.sequence, plan);
-      entry.isReplanned = true;
+  private review(current: Running, nanoseconds: number): void {
+    const family = current.part?.recipe.family;
+    current.chargedNanoseconds += nanoseconds;
+    family?.charge(nanoseconds);
+    family?.improve();
+    for (const { launch, part, sequence } of this.running) {
+      const better = part && launch.upgrade(part);
+      if (!better) continue;
+      this.pool.share(better.variant.executable);
+      this.pool.replan(sequence, planOf(better.variant, better.arena));
     }
   }
 }

@@ -1,28 +1,18 @@
 // A launch with all that it needs in order to run: code, launch blocks, scratch memory and a
-// printf buffer.
+// printf buffer. Programs make thousands of short launches, so this does little and allocates little.
 
 import { nowNanoseconds } from "../../host/clock.ts";
-import type { KernelSignature } from "../../ir/kernel.ts";
-import { type ArgumentLayout, alignUp } from "../../ir/launch-block.ts";
+import { LAUNCH } from "../../ir/launch-block.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
-import type { Family, Variant } from "./family.ts";
-import type { JobOutcome, Plan } from "./job-ring.ts";
+import type { Variant } from "./family.ts";
+import type { Plan } from "./job-ring.ts";
 import { asError } from "./kernel-compiler.ts";
-import { type Integers, observeFacts, readIntegers } from "./launch-facts.ts";
-import { type Part, splitLaunch, volume } from "./launch-shape.ts";
+import { type Integers, readIntegers } from "./launch-facts.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
+import type { LoadedKernel, PartRecipe } from "./recipes.ts";
 import type { Arena, Scratch } from "./scratch.ts";
-import type { KernelVariants } from "./variants.ts";
-import { localArgumentBytes, writeLaunchBlock } from "./write-launch-block.ts";
-
-export interface LoadedKernel {
-  readonly signature: KernelSignature;
-  readonly layout: ArgumentLayout;
-  readonly prints: boolean;
-  readonly variants: KernelVariants;
-  readonly threads: number;
-}
+import { writeValueArguments } from "./write-launch-block.ts";
 
 export interface LaunchRequest {
   readonly kernel: LoadedKernel;
@@ -31,24 +21,27 @@ export interface LaunchRequest {
 }
 
 export interface PreparedPart {
-  readonly part: Part;
-  readonly family: Family;
+  readonly recipe: PartRecipe;
   readonly launchBlock: Region;
   readonly variant: Variant;
-  readonly plan: Plan;
+  readonly arena: Arena;
+  /** For better code that took over while the part was with the workers. */
+  secondArena: Arena | undefined;
+}
+
+export function planOf(variant: Variant, { region, strideBytes }: Arena): Plan {
+  return { codeId: variant.executable.id, scratchOffset: region.offsetBytes, scratchStride: strideBytes };
 }
 
 export class PreparedLaunch {
   readonly request: LaunchRequest;
-  readonly integers: Integers;
-  /** None if the launch failed before it began. */
   readonly parts: PreparedPart[] = [];
+  /** Set from the start if the launch cannot run. */
+  failure: string | undefined;
+  private readonly integers: Integers;
   private readonly memory: CpuMemory;
   private readonly scratch: Scratch;
-  private readonly blocks: Region[] = [];
-  private readonly arenas: Arena[] = [];
   private printfBuffer: Region | undefined;
-  private failure: string | undefined;
   private startNanoseconds: number | undefined;
   private endNanoseconds: number | undefined;
 
@@ -57,27 +50,26 @@ export class PreparedLaunch {
     this.memory = memory;
     this.scratch = scratch;
     const { kernel, launch } = request;
-    this.integers = readIntegers(kernel.signature, launch);
+    this.integers = readIntegers(kernel.integerParams, launch);
     try {
       if (kernel.prints) this.printfBuffer = openPrintfBuffer(memory) ?? outOfMemory("its printf buffer");
-      const parts = splitLaunch(launch.globalSize, launch.localSize, kernel.threads);
-      this.parts = parts.map((part, index) => this.prepare(part, index > 0));
+      const recipes = kernel.recipeFor(launch);
+      for (let index = 0; index < recipes.length; index++) this.parts.push(this.prepare(recipes[index]));
     } catch (error) {
       this.failure = asError(error).message;
     }
   }
 
-  /** Finds scratch memory for running `part` on `variant`. Undefined when there is no room. */
-  planFor(part: Part, variant: Variant): Plan | undefined {
-    const { fixedBytes, bytesPerItem } = variant.scratch;
-    const items = alignUp(volume(part.localSize), 64);
-    const arena = this.scratch.acquire(fixedBytes + localArgumentBytes(this.request.launch) + bytesPerItem * items);
-    if (!arena) return undefined;
-    this.arenas.push(arena);
-    return { codeId: variant.executable.id, scratchOffset: arena.region.offsetBytes, scratchStride: arena.strideBytes };
+  /** Better code for a part than it was given, if there is some now and there is room to run it. */
+  upgrade(part: PreparedPart): { variant: Variant; arena: Arena } | undefined {
+    const variant = part.recipe.family.best(this.integers);
+    if (variant === part.variant || part.secondArena) return undefined;
+    part.secondArena = this.arenaFor(part.recipe, variant);
+    return part.secondArena && { variant, arena: part.secondArena };
   }
 
-  record({ failure, startNanoseconds, endNanoseconds }: JobOutcome): void {
+  /** Takes note of how one part went. */
+  record(failure: string | undefined, startNanoseconds: number, endNanoseconds: number): void {
     this.failure ??= failure;
     this.startNanoseconds ??= startNanoseconds;
     this.endNanoseconds = endNanoseconds;
@@ -85,8 +77,12 @@ export class PreparedLaunch {
 
   /** Frees what the launch held, and tells whoever asked for it. */
   finish(): void {
-    for (const block of this.blocks) this.memory.release(block);
-    for (const arena of this.arenas) this.scratch.release(arena);
+    for (let index = 0; index < this.parts.length; index++) {
+      const { launchBlock, arena, secondArena } = this.parts[index];
+      this.memory.releaseLaunchBlock(launchBlock);
+      this.scratch.release(arena);
+      if (secondArena) this.scratch.release(secondArena);
+    }
     const endNanoseconds = this.endNanoseconds ?? nowNanoseconds();
     this.request.done({
       failure: this.failure,
@@ -96,18 +92,28 @@ export class PreparedLaunch {
     });
   }
 
-  private prepare(part: Part, isEdge: boolean): PreparedPart {
-    const { kernel, launch } = this.request;
-    const family = kernel.variants.familyFor(observeFacts(launch, part, isEdge));
-    family.observe(this.integers);
-    family.improve();
-    const variant = family.best(this.integers);
-    const plan = this.planFor(part, variant) ?? outOfMemory("its private and local variables; try smaller work-groups");
-    const launchBlock = this.memory.take(kernel.layout.blockBytes) ?? outOfMemory("its arguments");
-    this.blocks.push(launchBlock);
-    const printfBuffer = this.printfBuffer ? this.memory.addressOf(this.printfBuffer.offsetBytes) : 0n;
-    writeLaunchBlock(this.memory, launchBlock.offsetBytes, { launch, part, layout: kernel.layout, printfBuffer });
-    return { part, family, launchBlock, variant, plan };
+  private prepare(recipe: PartRecipe): PreparedPart {
+    const { memory } = this;
+    const variant = recipe.family.choose(this.integers);
+    const launchBlock = memory.takeLaunchBlock(recipe.launchBlock.length) ?? outOfMemory("its arguments");
+    const arena = this.arenaFor(recipe, variant);
+    if (!arena) {
+      memory.releaseLaunchBlock(launchBlock);
+      outOfMemory("its private and local variables; try smaller work-groups");
+    }
+    const at = launchBlock.offsetBytes;
+    memory.allBytes.set(recipe.launchBlock, at);
+    writeValueArguments(memory.allBytes, at, this.request.launch, this.request.kernel.layout);
+    if (this.printfBuffer) {
+      memory.view.setBigUint64(at + LAUNCH.printfBuffer, memory.addressOf(this.printfBuffer.offsetBytes), true);
+    }
+    return { recipe, launchBlock, variant, arena, secondArena: undefined };
+  }
+
+  private arenaFor(recipe: PartRecipe, { scratch }: Variant): Arena | undefined {
+    return this.scratch.acquire(
+      scratch.fixedBytes + recipe.localArgumentBytes + scratch.bytesPerItem * recipe.scratchItems,
+    );
   }
 }
 

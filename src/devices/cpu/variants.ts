@@ -5,7 +5,7 @@ import type { LaunchFacts } from "../../compiler/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/kernel.ts";
 import { Family } from "./family.ts";
 import type { Compiled, CompileTask, KernelCompiler } from "./kernel-compiler.ts";
-import { areSameFacts, generalFacts } from "./launch-facts.ts";
+import { areSameFacts, generalFacts, integerParams } from "./launch-facts.ts";
 
 const MAX_FAMILIES = 16;
 
@@ -42,7 +42,7 @@ export class KernelVariants {
   }
 
   private add(facts: LaunchFacts): Family {
-    const family = new Family(this.compiler, { ...this.task, facts });
+    const family = new Family(this.compiler, { ...this.task, facts }, integerParams(this.signature));
     this.families.push(family);
     return family;
   }

@@ -83,7 +83,7 @@ export class WorkerPool {
   }
 
   get hasOutcome(): boolean {
-    return this.collected !== this.ring.completed();
+    return this.collected !== this.submitted && this.collected !== this.ring.completed();
   }
 
   /** The outcome of the oldest job, if it has completed. */
@@ -94,12 +94,14 @@ export class WorkerPool {
     return outcome;
   }
 
-  /** Keeps the process alive while jobs are pending, and arranges to hear of the next to complete. */
+  keepAlive(needed: boolean): void {
+    if (needed !== this.isKeptAlive) for (const worker of this.workers) worker.keepAlive(needed);
+    this.isKeptAlive = needed;
+  }
+
+  /** Arranges to hear of the next job to complete. */
   watch(): void {
-    const isBusy = this.collected !== this.submitted;
-    if (isBusy !== this.isKeptAlive) for (const worker of this.workers) worker.keepAlive(isBusy);
-    this.isKeptAlive = isBusy;
-    if (!isBusy || this.isReportDue) return;
+    if (this.isReportDue || this.collected === this.submitted) return;
     this.isReportDue = true;
     this.ring.requestReport();
   }

@@ -4,7 +4,6 @@ import { unreachable } from "../../diagnostics/assert.ts";
 import { type ArgumentLayout, alignUp, IMAGE_DESCRIPTOR, LAUNCH, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
 import type { ImageField } from "../../ir/ops.ts";
 import type { ImageLayout, Launch, MemoryRange } from "../../runtime/device.ts";
-import type { CpuMemory } from "./cpu-memory.ts";
 import type { Part } from "./launch-shape.ts";
 
 const LAYOUT_FIELDS = Object.keys(IMAGE_DESCRIPTOR).filter((field) => field !== "data") as (ImageField &
@@ -16,36 +15,36 @@ export function localArgumentBytes({ args }: Launch): number {
   return bytes;
 }
 
-export interface BlockContents {
-  readonly launch: Launch;
-  readonly part: Part;
-  readonly layout: ArgumentLayout;
-  readonly printfBuffer: bigint;
-}
-
-export function writeLaunchBlock(memory: CpuMemory, block: number, contents: BlockContents): void {
-  const { view } = memory;
-  const { launch, part } = contents;
+/** All of the block but the value arguments and the printf buffer, which differ from launch to launch. */
+export function writeLaunchBlock(launch: Launch, part: Part, layout: ArgumentLayout): Uint8Array {
+  const view = new DataView(new ArrayBuffer(layout.blockBytes));
   for (let axis = 0; axis < 3; axis++) {
-    const wide = block + 8 * axis;
+    const wide = 8 * axis;
     setCount(view, wide + LAUNCH.globalSize, launch.globalSize[axis]);
     view.setBigUint64(wide + LAUNCH.globalOffset, launch.globalOffset[axis], true);
     setCount(view, wide + LAUNCH.groupCount, Math.ceil(launch.globalSize[axis] / launch.localSize[axis]));
     setCount(view, wide + LAUNCH.firstGroup, part.firstGroup[axis]);
     setCount(view, wide + LAUNCH.partGroupCount, part.groupCount[axis]);
-    view.setUint32(block + LAUNCH.localSize + 4 * axis, part.localSize[axis], true);
-    view.setUint32(block + LAUNCH.enqueuedLocalSize + 4 * axis, launch.localSize[axis], true);
+    view.setUint32(LAUNCH.localSize + 4 * axis, part.localSize[axis], true);
+    view.setUint32(LAUNCH.enqueuedLocalSize + 4 * axis, launch.localSize[axis], true);
   }
-  view.setUint32(block + LAUNCH.workDim, launch.workDim, true);
-  view.setUint32(block + LAUNCH.localArgumentBytes, localArgumentBytes(launch), true);
-  view.setBigUint64(block + LAUNCH.printfBuffer, contents.printfBuffer, true);
-  writeArguments(view, block, contents);
+  view.setUint32(LAUNCH.workDim, launch.workDim, true);
+  view.setUint32(LAUNCH.localArgumentBytes, localArgumentBytes(launch), true);
+  writeArguments(view, launch, layout);
+  return new Uint8Array(view.buffer);
 }
 
-function writeArguments(view: DataView, block: number, { launch, layout }: BlockContents): void {
+export function writeValueArguments(memory: Uint8Array, block: number, { args }: Launch, layout: ArgumentLayout): void {
+  for (let index = 0; index < args.length; index++) {
+    const arg = args[index];
+    if (arg.kind === "value") memory.set(arg.bytes, block + layout.offsets[index]);
+  }
+}
+
+function writeArguments(view: DataView, launch: Launch, layout: ArgumentLayout): void {
   let localBytes = 0;
   launch.args.forEach((arg, index) => {
-    const slot = block + layout.offsets[index];
+    const slot = layout.offsets[index];
     switch (arg.kind) {
       case "buffer":
         view.setBigUint64(slot, addressOf(arg.memory), true);
@@ -55,7 +54,6 @@ function writeArguments(view: DataView, block: number, { launch, layout }: Block
         localBytes += alignUp(arg.sizeBytes, MAX_ALIGN_BYTES);
         break;
       case "value":
-        for (let byte = 0; byte < arg.bytes.length; byte++) view.setUint8(slot + byte, arg.bytes[byte]);
         break;
       case "image":
         view.setBigUint64(slot + IMAGE_DESCRIPTOR.data, addressOf(arg.memory), true);

@@ -1,0 +1,106 @@
+// Programs launch a kernel again and again with only its scalar arguments changed. A *recipe* is all
+// the rest, worked out once: the parts, their code, and launch blocks that lack only those values.
+
+import type { KernelSignature, Triple } from "../../ir/kernel.ts";
+import { type ArgumentLayout, alignUp, layOutArguments } from "../../ir/launch-block.ts";
+import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
+import type { Family } from "./family.ts";
+import { integerParams, observeFacts } from "./launch-facts.ts";
+import { chooseLocalSize, type Part, splitLaunch, volume } from "./launch-shape.ts";
+import type { KernelVariants } from "./variants.ts";
+import { localArgumentBytes, writeLaunchBlock } from "./write-launch-block.ts";
+
+/** Enough for a program that goes round a few buffers or sizes. */
+const MAX_RECIPES = 8;
+const SCRATCH_ITEMS_MULTIPLE = 64;
+
+export interface PartRecipe {
+  readonly shape: Part;
+  readonly groups: number;
+  readonly items: number;
+  readonly family: Family;
+  readonly launchBlock: Uint8Array;
+  /** The work-items that a thread needs scratch memory for. */
+  readonly scratchItems: number;
+  readonly localArgumentBytes: number;
+}
+
+/** A kernel on a device. */
+export class LoadedKernel {
+  readonly layout: ArgumentLayout;
+  /** The positions of its scalar integer parameters. */
+  readonly integerParams: readonly number[];
+  readonly prints: boolean;
+  readonly threads: number;
+  private readonly variants: KernelVariants;
+  private readonly recipes: { readonly launch: Launch; readonly parts: readonly PartRecipe[] }[] = [];
+  private chosen: Pick<Launch, "globalSize" | "localSize"> | undefined;
+
+  constructor(signature: KernelSignature, variants: KernelVariants, prints: boolean, threads: number) {
+    this.layout = layOutArguments(signature);
+    this.integerParams = integerParams(signature);
+    this.variants = variants;
+    this.prints = prints;
+    this.threads = threads;
+  }
+
+  localSizeFor(globalSize: Triple): Triple {
+    if (!this.chosen || !isSameTriple(this.chosen.globalSize, globalSize)) {
+      this.chosen = { globalSize, localSize: chooseLocalSize(globalSize, this.threads) };
+    }
+    return this.chosen.localSize;
+  }
+
+  /** Throws if the kernel cannot be compiled. */
+  recipeFor(launch: Launch): readonly PartRecipe[] {
+    const { recipes } = this;
+    for (let index = recipes.length - 1; index >= 0; index--) {
+      if (areAlike(recipes[index].launch, launch)) return recipes[index].parts;
+    }
+    const shapes = splitLaunch(launch.globalSize, launch.localSize, this.threads);
+    const parts = shapes.map((shape, index) => ({
+      shape,
+      groups: volume(shape.groupCount),
+      items: volume(shape.groupCount) * volume(shape.localSize),
+      family: this.variants.familyFor(observeFacts(launch, shape, index > 0)),
+      launchBlock: writeLaunchBlock(launch, shape, this.layout),
+      scratchItems: alignUp(volume(shape.localSize), SCRATCH_ITEMS_MULTIPLE),
+      localArgumentBytes: localArgumentBytes(launch),
+    }));
+    if (recipes.push({ launch, parts }) > MAX_RECIPES) recipes.shift();
+    return parts;
+  }
+}
+
+function areAlike(a: Launch, b: Launch): boolean {
+  if (a.workDim !== b.workDim || a.reachesSharedMemory !== b.reachesSharedMemory) return false;
+  if (!isSameTriple(a.globalSize, b.globalSize) || !isSameTriple(a.localSize, b.localSize)) return false;
+  if (a.globalOffset !== b.globalOffset && !isSameTriple(a.globalOffset, b.globalOffset)) return false;
+  for (let index = 0; index < a.args.length; index++) {
+    if (a.args[index] !== b.args[index] && !areAlikeArguments(a.args[index], b.args[index])) return false;
+  }
+  return true;
+}
+
+function isSameTriple<T extends Triple | Launch["globalOffset"]>(a: T, b: T): boolean {
+  return a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
+}
+
+function areAlikeArguments(a: LaunchArgument, b: LaunchArgument): boolean {
+  switch (a.kind) {
+    case "value":
+      return true;
+    case "buffer":
+      return b.kind === "buffer" && isSameMemory(a.memory, b.memory);
+    case "image":
+      return b.kind === "image" && a.layout === b.layout && isSameMemory(a.memory, b.memory);
+    case "local":
+      return b.kind === "local" && a.sizeBytes === b.sizeBytes;
+    case "sampler":
+      return b.kind === "sampler" && a.bits === b.bits;
+  }
+}
+
+function isSameMemory(a: MemoryRange | undefined, b: MemoryRange | undefined): boolean {
+  return a?.allocation === b?.allocation && a?.offsetBytes === b?.offsetBytes && a?.sizeBytes === b?.sizeBytes;
+}
