@@ -92,6 +92,8 @@ async function emitPrograms(identity: BuildIdentity): Promise<void> {
 
 async function emitLibrary(): Promise<void> {
   emit("library.mjs", await bundle("src/library/index.ts", { format: "esm" }));
+  // `npm run build:types` puts the declarations beside this.
+  emit("types/package.json", `${JSON.stringify({ type: "module" })}\n`);
 }
 
 /** Compiles the C parts just as a first use would. Without a compiler, the rest of the package still works. */
