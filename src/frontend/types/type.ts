@@ -157,7 +157,8 @@ export function qualify(type: CType, added: Qualifiers): CType {
   const isVolatile = type.isVolatile || added.isVolatile;
   const isRestrict = type.isRestrict || added.isRestrict;
   const space = added.space ?? type.space;
-  if (!isConst && !isVolatile && !isRestrict && !space) return type;
+  const addsFlag = !isConst !== !type.isConst || !isVolatile !== !type.isVolatile || !isRestrict !== !type.isRestrict;
+  if (!addsFlag && space === type.space) return type;
   if (type.kind !== "array") return { ...type, isConst, isVolatile, isRestrict, space };
   return { ...type, element: qualify(type.element, added), isConst, isVolatile, space };
 }
