@@ -1,6 +1,8 @@
 // Keeps private variables in SSA values instead of memory. A variable qualifies if it is only
 // loaded and stored, at constant offsets. It is cut wherever an access starts or ends, and each
 // piece becomes a slot, so a union or a punned pointer turns into shifts and bit casts.
+// `volatile` is no bar: nothing else can see such a variable, and kernels use the word only to steer
+// a GPU compiler's choice of registers.
 // Needs: SSA form. A variable that is copied or cleared as a whole stays in memory.
 // Gives: no trace of those variables. It tells whether there were any.
 // Keeps: the control-flow graph.
@@ -100,7 +102,6 @@ function follow(inst: Value, from: Place): Place | undefined {
     }
     case "load":
     case "store": {
-      if (inst.attr.volatile) return undefined;
       const { type } = inst.op === "load" ? inst : inst.args[1];
       if (!isOutside(from, type)) candidate.accesses.push({ offsetBytes, type });
       return from;
