@@ -168,14 +168,16 @@ export const APPROXIMATIONS: Readonly<Record<string, Approximation>> = {
   },
   atan_tail: { meaning: "(atan(r) - r) / r^3, where x = r^2", from: 0, to: 1, ...oddTail(atan), float: 7, double: 19 },
 
-  erf_slope: {
-    meaning: "erf(r) / r, where x = r^2",
+  erfc_decay_rate: {
+    meaning: "-ln(erfc(x)) / x",
     from: 0,
-    to: 1,
-    target: (x) => erf(x.sqrt()).over(x.sqrt()),
-    double: 11,
+    to: 6,
+    knee: 2,
+    target: (x) => log(erfc(x)).over(x).negated(),
+    weight: (x, rate) => x / expm1(real(x * rate)).toNumber(),
+    double: [8, 7],
   },
-  erf_whole_slope: {
+  erf_slope: {
     meaning: "erf(r) / r, where x = r^2",
     from: 0,
     to: 14.7,

@@ -45,8 +45,8 @@ const MAX_PROMOTION_ROUNDS = 6;
 const MAX_LOOP_LEVELS = 6;
 
 /**
- * Gives the kernel first. Each function is reducible, and has no `copy`, `clear` or `declare`. The
- * only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
+ * Gives the kernel first. Each function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`.
+ * The only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
  * work-item or its group. Throws `LimitError` if inlining would pass its limit.
  */
 export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
@@ -92,6 +92,7 @@ function prepareFunction(
 
   if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
   run("drop-declarations", () => rewriteInsts(fn, (inst) => (inst.op === "declare" ? undefined : inst)));
+  run("drop-hints", () => rewriteInsts(fn, (inst) => (inst.op === "unlikely" ? inst.args[0] : inst)));
 }
 
 function optimise(run: Run, facts: AliasFacts): void {

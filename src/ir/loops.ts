@@ -98,7 +98,11 @@ export function canonicaliseLoops(fn: Func): LoopForest {
   for (const loop of forest.loops) {
     for (const edges of [loop.entries, loop.backEdges]) {
       const [{ from, edge: first }] = edges;
-      if (edges.length > 1) interpose(fn, edges.map(({ edge }) => edge));
+      if (edges.length > 1)
+        interpose(
+          fn,
+          edges.map(({ edge }) => edge),
+        );
       else if (from.terminator.kind !== "jump") splitEdge(fn, first);
     }
   }

@@ -123,6 +123,8 @@ export const OPS = {
   bitcast: pure("special", 1),
   /** (condition, ifTrue, ifFalse). The condition is a scalar `i1`, or has the result's lanes. */
   select: pure("special", 3),
+  /** (i1): itself. A branch on it is seldom taken, and so is not turned into selects. `prepareKernel` removes it. */
+  unlikely: pure("special", 1),
 
   /** One scalar in every lane. */
   splat: pure("special", 1),

@@ -96,6 +96,8 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
         type === withLanes(first, inst.attr.length) &&
         inst.attr.every((lane) => isLaneOf(lane, 2 * first.lanes))
       );
+    case "unlikely":
+      return first === I1 && type === I1;
     case "anyLane":
     case "allLanes":
       return first.element === "i1" && type === I1;

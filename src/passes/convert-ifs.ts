@@ -45,6 +45,7 @@ class Converter {
   /** Both ways come to the same block, directly or through one that may run early. */
   convertDiamond(block: Block): boolean {
     const { args, edges } = block.terminator;
+    if (args[0].op === "unlikely") return false;
     const sides = edges.map(({ to }) => (to.terminator.kind === "jump" && this.isOnlyEntered(to) ? to : undefined));
     const [ifTrue, ifFalse] = edges.map((edge, index) => sides[index]?.terminator.edges[0] ?? edge);
     if (ifTrue.to !== ifFalse.to) return false;

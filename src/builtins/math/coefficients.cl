@@ -359,27 +359,31 @@ T __atan_tail(T x) {
 #endif
 }
 
-// erf(r) / r, where x = r^2, for x in [0, 1].
-T __erf_slope(T x) {
-  // Weighted error of the fit: 7.3e-18.
-  T square = x * x;
-  T p_odd = -7.7795308600655853e-10;
-  p_odd = mad(p_odd, square, -1.6206319160465478e-7);
-  p_odd = mad(p_odd, square, -1.4924712323337219e-5);
-  p_odd = mad(p_odd, square, -8.5483259292538406e-4);
-  p_odd = mad(p_odd, square, -2.6866170643110879e-2);
-  p_odd = mad(p_odd, square, -3.7612638903183521e-1);
-  T p_even = 1.3711009221949225e-8;
-  p_even = mad(p_even, square, 1.6447132077953130e-6);
-  p_even = mad(p_even, square, 1.2055293576727373e-4);
-  p_even = mad(p_even, square, 5.2239776061157013e-3);
-  p_even = mad(p_even, square, 1.1283791670944179e-1);
-  T p = mad(mad(p_even, x, p_odd), x, 1.1283791670955126e+0);
-  return p;
+// -ln(erfc(x)) / x, for x in [0, 6].
+T __erfc_decay_rate(T x) {
+  // Weighted error of the fit: 1.7e-18.
+  T p = 1.1825535270672572e-4;
+  p = mad(p, x, 3.3665305402791322e-3);
+  p = mad(p, x, 3.4955778946369920e-2);
+  p = mad(p, x, 1.9980386118199633e-1);
+  p = mad(p, x, 7.2016798965658224e-1);
+  p = mad(p, x, 1.7139562811075535e+0);
+  p = mad(p, x, 2.6695203310065825e+0);
+  p = mad(p, x, 2.5229514740667396e+0);
+  p = mad(p, x, 1.1283791670955126e+0);
+  T q = 1.1827638740775185e-4;
+  q = mad(q, x, 3.3640900388695548e-3);
+  q = mad(q, x, 3.4396993348132655e-2);
+  q = mad(q, x, 1.8868721539717723e-1);
+  q = mad(q, x, 6.3239701821923477e-1);
+  q = mad(q, x, 1.3315550962869971e+0);
+  q = mad(q, x, 1.6717179443809134e+0);
+  q = mad(q, x, 1.0000000000000000e+0);
+  return p / q;
 }
 
 // erf(r) / r, where x = r^2, for x in [0, 14.7].
-T __erf_whole_slope(T x) {
+T __erf_slope(T x) {
   // Weighted error of the fit: 1.3e-8.
   T p = 2.12180908e-6f;
   p = mad(p, x, 2.85916933e-4f);

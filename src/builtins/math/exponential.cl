@@ -29,6 +29,14 @@ T __reduced_expm1(T x, private T *rounded) {
   return mad(r * r, __expm1_tail(r), r);
 }
 
+// e^x - 1, where e^x is a normal number. A zero comes out positive.
+T __modest_expm1(T x) {
+  T rounded;
+  T p = __reduced_expm1(x, &rounded);
+  T scale = __rounded_power(rounded, 0);
+  return mad(scale, p, scale - 1);
+}
+
 // factor * e^(hi + lo), for an hi within 2 * BIAS * ln(2) of 0.
 T __scaled_exp(T factor, T hi, T lo) {
   T rounded;
@@ -86,9 +94,6 @@ T __sinh(T x) {
 }
 
 T __tanh(T x) {
-  T rounded;
-  T p = __reduced_expm1(2 * min(fabs(x), (T)20), &rounded);
-  T scale = __rounded_power(rounded, 0);
-  T grown = mad(scale, p, scale - 1);
+  T grown = __modest_expm1(2 * min(fabs(x), (T)20));
   return __flip_sign(grown / (grown + 2), x);
 }

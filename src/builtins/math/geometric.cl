@@ -44,7 +44,7 @@ S __length(T p) {
 #else
   S sum = __dot(p, p);
   S length = sqrt(sum);
-  if (!__is_safe_sum(sum)) {
+  if (__unlikely(!__is_safe_sum(sum))) {
     S factor = __rescue_factor(sum);
     length = sqrt(__dot(p * factor, p * factor)) / factor;
   }
@@ -58,7 +58,7 @@ S __distance(T p, T q) {
 
 T __normalize(T p) {
   S sum = __dot(p, p);
-  if (!__is_safe_sum(sum)) {
+  if (__unlikely(!__is_safe_sum(sum))) {
     p *= __rescue_factor(sum);
     // Infinite elements count as 1, and the others then as 0.
     if (__dot(p, p) == INFINITY) p = copysign(fabs(p) == (S)INFINITY ? (T)1 : (T)0, p);

@@ -67,6 +67,8 @@ function geometry(form: string, over = floats, widths = [1, 2, 3, 4]): Row {
 }
 
 export const mathBuiltins = defineBuiltins({
+  __unlikely: { forms: ["bool(bool)"], lower: ({ build, args }) => build.op("unlikely", args[0]) },
+
   acos: row(UNARY, ulps(4)),
   acosh: row(UNARY, ulps(4)),
   acospi: row(UNARY, ulps(5)),

@@ -25,9 +25,11 @@ T __native_log2(T x) {
   T m = __split_normal_near_one(x, &e);
   T s = (m - 1) / (m + 1);
   T result = mad(s, __native_log2_slope(s * s), e);
-  T unless_normal = x < 0 ? NAN : -INFINITY;
-  result = x < MIN_NORMAL ? unless_normal : result;
-  return x < INFINITY ? result : x;
+  if (__unlikely(!__is_positive_normal(x))) {
+    T if_small = x < 0 ? NAN : -INFINITY;
+    result = x < MIN_NORMAL ? if_small : x;
+  }
+  return result;
 }
 
 T __native_log(T x) {

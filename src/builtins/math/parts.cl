@@ -72,15 +72,19 @@ T __odd_series(T r, T z, T tail) {
 // negative or NaN, the exponent is log2(x) and m is some number in that range, so that the special
 // values of a logarithm come out of its ordinary arithmetic.
 T __split_near_one(T x, private T *exponent) {
-  T adjustment = 0;
-  if (!(x >= MIN_NORMAL && x < INFINITY)) {
-    T unless_positive = x == 0 ? -(T)INFINITY : (T)NAN;
-    adjustment = x > 0 ? max(x - 64, (T)-64) : unless_positive;
-    x *= 0x1p64f;
-  }
   T m = __split_normal_near_one(x, exponent);
-  *exponent += adjustment;
+  if (__unlikely(!__is_positive_normal(x))) {
+    m = __split_normal_near_one(x * 0x1p64f, exponent);
+    T unless_positive = x == 0 ? -(T)INFINITY : (T)NAN;
+    *exponent += x > 0 ? max(x - 64, (T)-64) : unless_positive;
+  }
   return m;
+}
+
+// One comparison, with the range moved to the bottom of the signed integers.
+bool __is_positive_normal(T x) {
+  U shift = SIGN_BIT - AS_U(MIN_NORMAL);
+  return AS_I(AS_U(x) + shift) < AS_I(AS_U((T)INFINITY) + shift);
 }
 
 // The same for a positive, normal x.

@@ -26,10 +26,14 @@ T __powr(T x, T y) {
 
 // x^y from |x|^y.
 T __signed_power(T magnitude, T x, T y) {
-  bool is_whole = trunc(y) == y;
-  bool is_odd = is_whole && trunc(y * 0.5f) != y * 0.5f;
-  T result = __flip_sign(y == 0 || fabs(x) == 1 ? 1 : magnitude, is_odd ? x : 0);
-  return x < 0 && x > -INFINITY && !is_whole ? (T)NAN : result;
+  T result = magnitude;
+  if (__unlikely(!(x > 0 && magnitude == magnitude))) {
+    bool is_whole = trunc(y) == y;
+    bool is_odd = is_whole && trunc(y * 0.5f) != y * 0.5f;
+    result = __flip_sign(y == 0 || fabs(x) == 1 ? 1 : magnitude, is_odd ? x : 0);
+    result = x < 0 && x > -INFINITY && !is_whole ? (T)NAN : result;
+  }
+  return result;
 }
 
 // Squares and cubes are most of what programs ask for, with a constant y that removes the rest.

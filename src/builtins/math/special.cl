@@ -22,12 +22,12 @@ T __erf(T x) {
   T a = fabs(x);
 #if BITS == 32
   // One ratio reaches the point where erf rounds to 1.
-  T below_one = min(a * __erf_whole_slope(a * a), 1.0f);
+  T below_one = min(a * __erf_slope(a * a), 1.0f);
   return __flip_sign(a > 3.83f ? 1 : below_one, x);
 #else
-  T near_zero = a * __erf_slope(a * a);
-  T further = 1 - __erfc_of_positive(a);
-  return __flip_sign(a < 1 ? near_zero : further, x);
+  // As 1 - e^(-a * rate), it keeps its relative accuracy near 0, and the rate hardly matters near 6.
+  a = min(a, 6.0);
+  return copysign(__modest_expm1(-a * __erfc_decay_rate(a)), x);
 #endif
 }
 

@@ -67,6 +67,8 @@ export class Folder extends Builder {
     switch (inst.op) {
       case "select":
         return foldSelect(inst, this) ?? foldSplats(inst, this);
+      case "unlikely":
+        return inst.args[0].op === "const" ? inst.args[0] : undefined;
       case "bitcast":
         return foldBitcast(inst, this) ?? foldLiterals(inst, OPS.bitcast) ?? foldSplats(inst, this);
       case "splat":

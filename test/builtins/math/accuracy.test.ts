@@ -40,7 +40,7 @@ afterAll(() => {
   if (process.env.MATH_SAMPLES) process.stdout.write(`| Function | half | float | double |\n${report.join("\n")}\n`);
 });
 
-describe.each(mathBuiltins.names())("%s", (name) => {
+describe.each(mathBuiltins.names().filter((name) => !name.startsWith("__")))("%s", (name) => {
   const [row] = mathBuiltins.rows(name);
   const ulp = row.ulp ?? OWN_LIMITS[name];
   if (ulp === undefined) {

@@ -13,7 +13,7 @@ const WIDTHS = [2, 3, 4, 8, 16];
 const cases = mathBuiltins
   .names()
   .flatMap((name) => mathBuiltins.rows(name).map((row) => ({ name, row })))
-  .filter(({ row }) => row.widths === undefined)
+  .filter(({ row }) => row.over && !row.widths)
   .flatMap(({ name, row }) => row.forms.map((form) => ({ name, form, over: row.over })))
   .map(({ name, form, over }, index) => {
     const formats = FORMATS.filter((format) => over.includes(format.name));
