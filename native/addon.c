@@ -78,6 +78,18 @@ static napi_value protect(napi_env env, napi_callback_info info) {
   return throw_if(env, mprotect(address(&arguments, 0), (size_t)integer(&arguments, 1), protection) ? errno : 0);
 }
 
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+static napi_value commit_huge_page(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  void *start = address(&arguments, 0);
+  // The kernel leaves a range alone unless some page of it exists.
+  (void)*(volatile char *)start;
+  return number(env, madvise(start, (size_t)integer(&arguments, 1), MADV_COLLAPSE) == 0);
+}
+
 static napi_value punch_hole(napi_env env, napi_callback_info info) {
   Arguments arguments = arguments_of(env, info);
   int failed = fallocate((int)integer(&arguments, 0), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
@@ -187,6 +199,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"addressOf", address_of}, {"mapFile", map_file},     {"protect", protect},
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"yield", yield},          {"watchHost", watch_host}, {"replaceProcess", replace_process},
+      {"commitHugePage", commit_huge_page},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

@@ -39,6 +39,13 @@ static bool has_address_space(void) {
   return false;
 }
 
+static bool map_at(char *start, size_t size, int fd, off_t offset) {
+  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) return false;
+  // Dumping core would commit every page.
+  madvise(start, size, MADV_DONTDUMP);
+  return true;
+}
+
 // Maps part of the memory file at a multiple of `alignment`.
 static char *map_shared(int fd, off_t offset, size_t size, size_t alignment) {
   char *reserved = mmap(NULL, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -47,10 +54,7 @@ static char *map_shared(int fd, off_t offset, size_t size, size_t alignment) {
   char *start = reserved + before;
   if (before) munmap(reserved, before);
   munmap(start + size, alignment - before);
-  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) return NULL;
-  // Dumping core would commit every page.
-  madvise(start, size, MADV_DONTDUMP);
-  return start;
+  return map_at(start, size, fd, offset) ? start : NULL;
 }
 
 // A host that started with a standard stream closed may still write to its number, or replace it.
@@ -121,7 +125,10 @@ static bool open_connection(Connection *connection) {
   char *device = map_shared(connection->memory_fd, LAYOUT_DEVICE_OFFSET, LAYOUT_DEVICE_BYTES, LAYOUT_DEVICE_BYTES);
   if (!connection->control || !device) return fail("reserve address space for device memory (see ulimit -v)", errno);
 
-  return start_server(connection, device) && start_thread(move_bytes, connection, "cleat-transfers") &&
+  if (!start_server(connection, device)) return false;
+  off_t offset = LAYOUT_DEVICE_OFFSET + *(uint32_t *)(connection->control + LAYOUT_DEVICE_SHIFT_OFFSET);
+  if (!map_at(device, LAYOUT_DEVICE_BYTES, connection->memory_fd, offset)) return fail("map device memory", errno);
+  return start_thread(move_bytes, connection, "cleat-transfers") &&
          start_thread(run_callbacks, connection, "cleat-callbacks");
 }
 

@@ -10,6 +10,8 @@ export interface Addon {
   mapFile(address: number, sizeBytes: number, descriptor: number, offsetBytes: number): void;
   /** The pages stay readable either way. */
   protect(address: number, sizeBytes: number, writable: 0 | 1): void;
+  /** Backs an aligned range of a mapped file with one huge page. 1 if that worked, else 0. */
+  commitHugePage(address: number, sizeBytes: number): number;
   punchHole(descriptor: number, offsetBytes: number, sizeBytes: number): void;
   /** Wakes a thread of any process that sleeps on this futex, which `Atomics.notify` would not. */
   wake(address: number): void;

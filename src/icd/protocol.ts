@@ -32,6 +32,8 @@ export const LAYOUT = {
   RING_TAIL_OFFSET: 128,
   /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
   SERVER_ASLEEP_OFFSET: 256,
+  /** How far past DEVICE_OFFSET device memory starts in the file. Set before the server says that it is ready. */
+  DEVICE_SHIFT_OFFSET: 320,
   /** One counter for each kind of shape; see server/posting.ts. */
   EPOCHS_OFFSET: 384,
 
@@ -63,7 +65,7 @@ export const LAYOUT = {
 
   DEVICE_OFFSET: 4 * GIB,
   DEVICE_BYTES: 4 * GIB,
-  SPILL_OFFSET: 8 * GIB,
+  SPILL_OFFSET: 12 * GIB,
   SPILL_BYTES: 4 * GIB,
 } as const;
 

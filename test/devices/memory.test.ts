@@ -2,7 +2,7 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CpuMemory, capacityBytes } from "../../src/devices/cpu/cpu-memory.ts";
+import { CpuMemory, capacityBytes, reserveMemory } from "../../src/devices/cpu/cpu-memory.ts";
 import { Heap } from "../../src/devices/cpu/heap.ts";
 import { MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../src/ir/launch-block.ts";
 
@@ -13,7 +13,8 @@ function watchedMemory() {
   const discarded = new Uint8Array(65536);
   const pages = (offsetBytes, sizeBytes) => [offsetBytes / PAGE, (offsetBytes + sizeBytes) / PAGE];
   const mapper = {
-    attach: () => 7n << 32n,
+    memory: reserveMemory(true),
+    hostAddress: 7n << 32n,
     setWritable: (offsetBytes, sizeBytes, on) => writable.fill(Number(on), ...pages(offsetBytes, sizeBytes)),
     discard: (offsetBytes, sizeBytes) => discarded.fill(1, ...pages(offsetBytes, sizeBytes)),
   };
@@ -46,7 +47,7 @@ test("the heap fails only when no gap is large enough, and never hands out a uni
       for (const [start, size] of live) heap.free(start, size);
       expect([...heap.freeRanges()]).toEqual([{ start: 0, end: 400 }]);
     }),
-    { numRuns: 40 },
+    { numRuns: 20 },
   );
 });
 

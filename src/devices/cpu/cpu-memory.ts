@@ -45,16 +45,15 @@ export class CpuMemory implements DeviceMemory {
   private keptBytes = 0;
 
   constructor(isShared: boolean, mapper?: MemoryMapper) {
-    const pages = (isShared ? SHARED_BYTES : UNSHARED_BYTES) / PAGE_BYTES;
-    this.wasm = reserve(pages, isShared);
+    this.wasm = mapper?.memory ?? reserveMemory(isShared);
     const buffer = this.wasm.buffer as ArrayBufferLike;
     this.segment = { id: 0, buffer };
     this.view = new DataView(buffer);
     this.allBytes = new Uint8Array(buffer, 0, NULL_PAGE_BYTES + capacityBytes(isShared));
     this.mapper = mapper;
-    this.baseAddress = mapper?.attach(buffer as SharedArrayBuffer) ?? 0n;
+    this.baseAddress = mapper?.hostAddress ?? 0n;
     this.heap = new Heap({ start: NULL_PAGE_BYTES, end: NULL_PAGE_BYTES + capacityBytes(isShared) });
-    this.isWritable = new Uint8Array(pages);
+    this.isWritable = new Uint8Array(buffer.byteLength / PAGE_BYTES);
     const { offsetBytes, sizeBytes } = defined(this.take(SPARE_LAUNCH_BLOCKS * USUAL_LAUNCH_BLOCK_BYTES));
     this.launchBlocksEnd = offsetBytes + sizeBytes;
     for (let end = this.launchBlocksEnd; end > offsetBytes; end -= USUAL_LAUNCH_BLOCK_BYTES) {
@@ -130,7 +129,8 @@ function footprintOf(sizeBytes: number): number {
   return alignUp(sizeBytes, MAX_ALIGN_BYTES) + SLACK_BYTES;
 }
 
-function reserve(pages: number, shared: boolean): WebAssembly.Memory {
+export function reserveMemory(shared: boolean): WebAssembly.Memory {
+  const pages = (shared ? SHARED_BYTES : UNSHARED_BYTES) / PAGE_BYTES;
   try {
     return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
   } catch (cause) {

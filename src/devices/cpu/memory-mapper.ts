@@ -3,11 +3,10 @@
  * one; without it the device works all the same, but a wild store lands instead of trapping.
  */
 export interface MemoryMapper {
-  /**
-   * Backs `buffer` with pages that the host program has mapped too, all read-only at first. Gives
-   * the host's address of its first byte, which is a multiple of 4 GiB.
-   */
-  attach(buffer: SharedArrayBuffer): bigint;
+  /** From `reserveMemory`, for one device. The host program has mapped its pages too. All are read-only at first. */
+  readonly memory: WebAssembly.Memory;
+  /** The host's address of its first byte, which is a multiple of 4 GiB. */
+  readonly hostAddress: bigint;
   /** Whole 64 KiB pages. Reads never trap, so that compiled code may load speculatively. */
   setWritable(offsetBytes: number, sizeBytes: number, writable: boolean): void;
   /** Returns whole pages to the system. They read as zero afterwards. */
