@@ -108,7 +108,6 @@ function lowerToMachineTypes(functions: readonly Func[], run: Run): void {
   for (const fn of functions) widenSmallIntegers(fn);
   for (const fn of functions) {
     run("narrow-integers", fn, narrowIntegers);
-    run("simplify", fn, simplify);
     run("divide-by-constants", fn, divideByConstants);
     run("drop-bounds", fn, dropBounds);
     run("reassociate", fn, reassociate);

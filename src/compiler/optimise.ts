@@ -102,14 +102,13 @@ function optimise(run: Run, facts: AliasFacts): void {
   }
 
   if (facts.isKernel) run("mark-invariant-loads", (fn) => markInvariantLoads(fn, facts));
-  run("hoist-invariants", hoistInvariants);
-  run("simplify", simplify);
+  const hasLoops = run("hoist-invariants", hoistInvariants);
+  if (hasLoops) run("simplify", simplify);
   for (let level = 0; level < MAX_LOOP_LEVELS && run("cache-in-loops", (fn) => cacheInLoops(fn, facts)); level++) {
     promoteAll(run);
     run("hoist-invariants", hoistInvariants);
   }
-  run("forward-memory", (fn) => forwardMemory(fn, facts));
-  run("simplify", simplify);
+  if (run("forward-memory", (fn) => forwardMemory(fn, facts))) run("simplify", simplify);
   if (run("convert-ifs", convertIfs)) run("simplify", simplify);
 }
 

@@ -19,6 +19,8 @@ export interface Inst<O extends Op> {
   location: Location | undefined;
   /** The value that replaces this one, until `applyForwarding` has run. */
   forward: Value | undefined;
+  /** Scratch for a pass that would otherwise keep a set of most values. See `freshMark`. */
+  mark: number;
 }
 
 /** An instruction and its result are one object. Testing `op` narrows `attr`. */
@@ -106,6 +108,13 @@ export interface Module {
 
 let nextId = 0;
 
+let lastMark = 0;
+
+/** A mark that no value has yet. */
+export function freshMark(): number {
+  return ++lastMark;
+}
+
 /** Every value is made here, so that all have one hidden class in the JavaScript engine. */
 export function createValue<O extends Op>(
   op: O,
@@ -114,7 +123,7 @@ export function createValue<O extends Op>(
   attr: AttributeOf<O>,
   location?: Location,
 ): Value {
-  const inst: Inst<O> = { id: nextId++, op, type, args, attr, location, forward: undefined };
+  const inst: Inst<O> = { id: nextId++, op, type, args, attr, location, forward: undefined, mark: 0 };
   return inst as Value;
 }
 

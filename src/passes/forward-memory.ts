@@ -45,14 +45,14 @@ export function forwardMemory(fn: Func, facts: AliasFacts): boolean {
       const writes = new LoopWrites(loop, aliases);
       known = known.filter(({ footprint }) => !writes.mayChange(footprint));
     }
-    const count = block.insts.length;
-    const atEnd = new BlockForwarder(new Builder(fn, block), aliases, known).run();
-    changed ||= block.insts.length !== count;
+    const forwarder = new BlockForwarder(new Builder(fn, block), aliases, known);
+    const atEnd = forwarder.run();
+    changed ||= forwarder.changed;
     for (const { to } of block.terminator.edges) {
       atStart.set(to, atStart.get(to)?.filter((content) => atEnd.includes(content)) ?? atEnd);
     }
   }
-  applyForwarding(fn);
+  if (changed) applyForwarding(fn);
   return changed;
 }
 
@@ -63,6 +63,7 @@ class BlockForwarder {
   /** This block's stores that nothing can have read yet. */
   private unseen: Content[] = [];
   private readonly overwritten = new Set<Value>();
+  changed = false;
 
   constructor(build: Builder, aliases: Aliases, known: readonly Content[]) {
     this.build = build;
@@ -97,6 +98,7 @@ class BlockForwarder {
     if (content) {
       this.build.location = access.location;
       access.forward = reinterpret(this.build, content.value, access.type);
+      this.changed = true;
       return;
     }
     this.unseen = this.unseen.filter((store) => !this.aliases.mayOverlap(store.footprint, footprint));
@@ -106,7 +108,10 @@ class BlockForwarder {
   private store(access: PlainAccess): void {
     const footprint = this.aliases.footprint(access);
     const earlier = this.unseen.findLast((store) => isSameBytes(store.footprint, footprint));
-    if (earlier) this.overwritten.add(earlier.access);
+    if (earlier) {
+      this.overwritten.add(earlier.access);
+      this.changed = true;
+    }
     this.known = this.known.filter((other) => !this.aliases.mayOverlap(other.footprint, footprint));
     const content = { footprint, access, value: access.args[1] };
     remember(this.known, content);

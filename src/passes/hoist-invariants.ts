@@ -2,7 +2,7 @@
 // operation can trap, so it need not have been certain to run. A load must have been, unless it
 // reads within a variable; `cacheInLoops` moves the other loads.
 // Needs: SSA form.
-// Gives: canonical loops, with no invariant arithmetic in them.
+// Gives: canonical loops, with no invariant arithmetic in them. It tells whether there are any loops.
 // Keeps: machine form, and reducibility.
 
 import { definingBlocks } from "../ir/cfg.ts";
@@ -13,9 +13,9 @@ import { isAccess } from "./fold/patterns.ts";
 import { dependsOnlyOnOperands } from "./simplify/value-table.ts";
 import { isSafeToLoad } from "./speculation.ts";
 
-export function hoistInvariants(fn: Func): void {
+export function hoistInvariants(fn: Func): boolean {
   const forest = canonicaliseLoops(fn);
-  if (forest.loops.length === 0) return;
+  if (forest.loops.length === 0) return false;
   const homes = definingBlocks(fn);
   const displacements = findDisplacements(fn, forest);
   for (const block of fn.blocks) {
@@ -30,6 +30,7 @@ export function hoistInvariants(fn: Func): void {
       return false;
     });
   }
+  return true;
 }
 
 /** The additions of a constant to an address that only its accesses use. There they are free, and need no register. */

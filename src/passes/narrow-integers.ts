@@ -6,19 +6,22 @@
 // Keeps: the control-flow graph.
 
 import { defined } from "../diagnostics/assert.ts";
+import { removeUnreachable } from "../ir/cfg.ts";
 import { addParam, type Block, constant, type Func, undef, type Value } from "../ir/module.ts";
 import type { PlainOp } from "../ir/ops.ts";
 import { applyForwarding, resolve } from "../ir/rewrite.ts";
 import { I32, I64 } from "../ir/types.ts";
 import { Folder } from "./fold/folder.ts";
 import { isExtension } from "./fold/patterns.ts";
-import { fitsSigned, fitsUnsigned, type Ranges } from "./fold/ranges.ts";
+import { fitsSigned, fitsUnsigned, Ranges } from "./fold/ranges.ts";
 import { removeDeadCode } from "./remove-dead-code.ts";
 import { numberValues } from "./simplify/number-values.ts";
 
 export function narrowIntegers(fn: Func): void {
-  const { ranges } = numberValues(fn);
-  removeDeadCode(fn);
+  removeUnreachable(fn);
+  const hasWideCounter = fn.blocks.slice(1).some(({ params }) => params.some(({ type }) => type === I64));
+  const ranges = hasWideCounter ? numberValues(fn).ranges : new Ranges();
+  if (hasWideCounter) removeDeadCode(fn);
   new Narrower(fn, ranges).run();
   removeDeadCode(fn);
 }

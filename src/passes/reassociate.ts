@@ -68,7 +68,7 @@ class SumSplitter {
     if (loop) for (const param of block.params) this.varyingIn.set(param, loop);
     for (const inst of insts) {
       this.build.location = inst.location;
-      if (isAccess(inst) && steps.has(inst.args[0])) inst.args[0] = this.assemble(inst.args[0]);
+      if (isAccess(inst) && this.sums.has(inst.args[0])) inst.args[0] = this.assemble(inst.args[0]);
       block.insts.push(inst);
       if (loop) this.noteVariation(inst, loop);
       const sum = steps.has(inst) ? this.split(inst) : undefined;
@@ -101,19 +101,26 @@ class SumSplitter {
     return sum ?? { parts: atDepth(loop?.depth ?? 0, value), addend: 0n };
   }
 
+  /** Gives nothing for a step that is all one part. */
   private split(inst: Value): Sum | undefined {
     const { build } = this;
     const [a, b] = inst.args;
-    const left = this.sumOf(a);
-    if (inst.op === "add" || inst.op === "sub") return this.combine(inst.op, left, this.sumOf(b));
-
+    const leftDepth = this.loopChanging(a)?.depth ?? 0;
+    const rightDepth = this.loopChanging(b)?.depth ?? 0;
     const literal = integerValue(b);
+    const isWhole = !this.sums.has(a) && !this.sums.has(b) && a.op !== "const";
+    if (inst.op === "add" || inst.op === "sub") {
+      if (isWhole && literal === undefined && leftDepth === rightDepth) return undefined;
+      return this.combine(inst.op, this.sumOf(a), this.sumOf(b));
+    }
+
+    if (isWhole) return undefined;
+    const left = this.sumOf(a);
     if (literal !== undefined) {
       const factor = inst.op === "shl" ? 1n << (literal & BigInt(inst.type.bits - 1)) : literal;
       const parts = left.parts.map((part) => part && build.op("mul", part, factor));
       return { parts, addend: BigInt.asIntN(inst.type.bits, left.addend * factor) };
     }
-    const [leftDepth, rightDepth] = inst.args.map((arg) => this.loopChanging(arg)?.depth ?? 0);
     if (leftDepth === rightDepth) return undefined;
     return leftDepth > rightDepth ? this.distribute(left, b, rightDepth) : this.distribute(this.sumOf(b), a, leftDepth);
   }

@@ -2,7 +2,7 @@
 // own, which takes an addition on each trip. A shift of such a product is absorbed as well.
 // Needs: invariants hoisted.
 // Gives: those counters, with the old products left for `simplify` to remove. It tells whether
-// it may have changed anything.
+// there are any.
 // Keeps: machine form, and reducibility.
 
 import { definingBlocks, someInst } from "../ir/cfg.ts";
@@ -24,14 +24,15 @@ export function reduceStrength(fn: Func): boolean {
   if (!someInst(fn, ({ op }) => op === "mul")) return false;
   const forest = canonicaliseLoops(fn);
   const homes = definingBlocks(fn);
-  for (const loop of forest.loops) reduceLoop(fn, loop, forest, homes);
-  applyForwarding(fn);
-  return forest.loops.length > 0;
+  let changed = false;
+  for (const loop of forest.loops) changed = reduceLoop(fn, loop, forest, homes) || changed;
+  if (changed) applyForwarding(fn);
+  return changed;
 }
 
-function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, Block>): void {
+function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, Block>): boolean {
   const insts = loop.blocks.flatMap((block) => (forest.loopOf(block) === loop ? block.insts : []));
-  if (!insts.some(({ op }) => op === "mul")) return;
+  if (!insts.some(({ op }) => op === "mul")) return false;
   const isInvariant = (value: Value): boolean => {
     const home = homes.get(value);
     return !home || !forest.contains(loop, home);
@@ -42,6 +43,7 @@ function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, 
   const latch = new Folder(fn, backEdge.from);
   const progressions = findCounters(loop, isInvariant);
 
+  const { length: preheaderLength } = entry.from.insts;
   let products = 0;
   for (const inst of insts) {
     before.location = inst.location;
@@ -54,8 +56,10 @@ function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, 
     entry.edge.args.push(progression.first);
     backEdge.edge.args.push(latch.op("add", inst.forward, progression.step));
   }
+  if (products === 0) entry.from.insts.length = preheaderLength;
   // What was emitted before this loop may belong to the loop around it, which comes later.
   for (const inst of entry.from.insts) homes.set(inst, entry.from);
+  return products > 0;
 }
 
 function findCounters(

@@ -4,7 +4,7 @@
 // Keeps: the control-flow graph and the function's parameters.
 
 import { defined } from "../diagnostics/assert.ts";
-import type { Block, Edge, Func, Value, Variable } from "../ir/module.ts";
+import { type Block, type Edge, type Func, freshMark, type Value, type Variable } from "../ir/module.ts";
 import { OPS } from "../ir/ops.ts";
 
 function hasEffect(inst: Value): boolean {
@@ -22,15 +22,16 @@ export function removeDeadCode(fn: Func): void {
     for (let index = 0; index < block.params.length; index++) paramPlaces.set(block.params[index], { edges, index });
   }
 
-  const live = new Set<Value>(fn.blocks[0].params);
+  const live = freshMark();
+  for (const param of fn.blocks[0].params) param.mark = live;
   const work: Value[] = [];
   const mark = (value: Value): void => {
-    if (value.op === "const" || live.has(value)) return;
-    live.add(value);
+    if (value.mark === live) return;
+    value.mark = live;
     work.push(value);
   };
   for (const { insts, terminator } of fn.blocks) {
-    for (const inst of insts) if (hasEffect(inst)) mark(inst);
+    insts.filter(hasEffect).forEach(mark);
     terminator.args.forEach(mark);
     for (const edge of terminator.edges) edgesTo.get(edge.to)?.push(edge);
   }
@@ -44,7 +45,7 @@ export function removeDeadCode(fn: Func): void {
     for (const edge of edges) mark(edge.args[index]);
   }
 
-  const isLive = (value: Value): boolean => live.has(value);
+  const isLive = (value: Value): boolean => value.mark === live;
   for (const block of fn.blocks) block.insts = block.insts.filter(isLive);
   for (const [block, edges] of edgesTo) {
     if (block.params.every(isLive)) continue;

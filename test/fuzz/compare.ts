@@ -69,9 +69,9 @@ async function findFault(fuzzCase: FuzzCase, tiers: readonly Tier[]): Promise<Fa
 }
 
 /** A report with the kernel, if the tiers do not agree on it. */
-export async function checkSeed(seed: number, shrinks: boolean): Promise<string | undefined> {
+export async function checkSeed(seed: number, shrinks: boolean, tiers = TIERS): Promise<string | undefined> {
   const fuzzCase = generateCase(seed);
-  const fault = await findFault(fuzzCase, TIERS);
+  const fault = await findFault(fuzzCase, tiers);
   if (!fault) return undefined;
   const retry = () => findFault(fuzzCase, [fault.tier]);
   if (shrinks) await shrink(fuzzCase.program, async () => (await retry())?.symptom === fault.symptom);

@@ -1,7 +1,7 @@
 // A random valid kernel and its launch, from a seed. Each function declares the same variables,
 // runs random statements on them, and folds them all into a checksum.
 
-import { type Code, code, statement } from "./code.ts";
+import { type Code, code, render, statement } from "./code.ts";
 import { Random } from "./random.ts";
 import { type Context, Statements } from "./statements.ts";
 
@@ -60,7 +60,7 @@ export function generateCase(seed: number): FuzzCase {
   const local = random.pick(LOCAL_SIZES);
   const helpers: string[] = [];
   const functions: Code[] = [];
-  for (let count = random.pick([0, 0, 1, 2]); count > 0; count--) {
+  for (let count = random.pick([0, 0, 0, 0, 1, 1, 2]); count > 0; count--) {
     functions.push(helper(`helper${count}`, [...helpers], generator, random));
     helpers.push(`helper${count}`);
   }
@@ -89,10 +89,10 @@ function kernel(helpers: readonly string[], generator: Statements, random: Rando
   const id = isConverged || random.chance(0.3) ? "group * size + lid" : "get_global_linear_id()";
   const start = `const ${random.pick(["int", "uint", "size_t"])} id = ${id};\nconst uint seed = in[id];\n`;
   const pointers = "int *p = &v0;\nglobal uint *q = own + id * 4;\n";
-  const body = generator.block(context, 3 + random.below(6));
+  const body = generator.block(context, 1 + random.below(5));
   return code(
     "fixed",
-  )`${KERNEL_HEAD}${start}${declarations(generator)}${pointers}${body}done:;\n${checksum(generator)}out[id] = sum;\n}\n`;
+  )`${KERNEL_HEAD}${start}${declarations(generator)}${pointers}${body}done:;\n${checksum(generator, body)}out[id] = sum;\n}\n`;
 }
 
 function helper(name: string, helpers: readonly string[], generator: Statements, random: Random): Code {
@@ -107,10 +107,10 @@ function helper(name: string, helpers: readonly string[], generator: Statements,
   };
   const inlining = random.chance(0.4) ? "__attribute__((noinline)) " : "";
   const head = `${inlining}Record ${name}(uint seed, char tag, int n, int *p, Record given) {\nconst int id = seed % 16;\n`;
-  const body = generator.block(context, 1 + random.below(4));
+  const body = generator.block(context, 1 + random.below(2));
   return code(
     "fixed",
-  )`${head}${declarations(generator)}t = given;\nt.tag = tag;\n${body}${checksum(generator)}t.list[0] = sum;\nreturn t;\n}\n`;
+  )`${head}${declarations(generator)}t = given;\nt.tag = tag;\n${body}${checksum(generator, body)}t.list[0] = sum;\nreturn t;\n}\n`;
 }
 
 function declarations({ variables }: Statements): string {
@@ -125,8 +125,8 @@ Pun u = { { seed, 77 } };
 `;
 }
 
-/** Each term is a statement, so that the shrinker can find the one that matters. */
-function checksum({ variables }: Statements): Code {
+/** Of the variables that the body mentions. Each term is a statement, so that the shrinker can find the one that matters. */
+function checksum({ variables }: Statements, body: Code): Code {
   const terms = variables.flatMap(({ name, type }) => {
     const lanes = Number(type.match(/\d+$/)?.[0] ?? 0);
     const values = lanes === 0 ? [name] : Array.from({ length: lanes }, (_, lane) => `${name}.s${lane}`);
@@ -143,5 +143,7 @@ function checksum({ variables }: Statements): Code {
     `for (int i = 0; i < 6; i++) ${mix("row[i]")}`,
     `for (int i = 0; i < 6; i++) ${mix("bits_of(grid[i / 3][i % 3])")}`,
   ];
-  return code("fixed")`uint sum = 0;\n${lines.map((line) => statement`${line}`)}`;
+  const mentioned = new Set(render(body).match(/\w+/g)).add("v0");
+  const used = lines.filter((line) => mentioned.has(line.match(/\b(v\d|s|t|u|row|grid)\b/)[1]));
+  return code("fixed")`uint sum = 0;\n${used.map((line) => statement`${line}`)}`;
 }

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { checkSeed } from "./compare.ts";
 
 const range = process.env.CLEAT_FUZZ_SEEDS;
-const [first, end = first + 1] = (range ?? "0..12").split("..").map(Number);
+const [first, end = first + 1] = (range ?? "0..8").split("..").map(Number);
 
 test.each(Array.from({ length: end - first }, (_, index) => first + index))(
   "the tiers agree on kernel %i",

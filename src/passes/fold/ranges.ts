@@ -18,7 +18,7 @@ const MAX_DEPTH = 8;
 const LARGEST_EXACT = 2 ** 52;
 
 function largest(type: Type): number {
-  return type.bits === 64 ? LARGEST_EXACT : 2 ** (type.bits - 1) - 1;
+  return type.bits === 64 ? LARGEST_EXACT : 0x7fffffff >> (32 - type.bits);
 }
 
 function anyValue(type: Type, lowZeros = 0): Range {

@@ -2,10 +2,10 @@
 // branches. It reaches a block after all the edges that enter it from above, so it skips blocks
 // that nothing live enters, and sees through parameters that always get the same value.
 
-import { type IncomingEdge, removeUnreachable } from "../../ir/cfg.ts";
+import { countInsts, type IncomingEdge, removeUnreachable } from "../../ir/cfg.ts";
 import { DominatorTree } from "../../ir/dominators.ts";
 import { type Block, createTerminator, FALSE, type Func, TRUE, type Value } from "../../ir/module.ts";
-import { applyForwarding, resolve } from "../../ir/rewrite.ts";
+import { resolve } from "../../ir/rewrite.ts";
 import { I1 } from "../../ir/types.ts";
 import { Folder } from "../fold/folder.ts";
 import { negatedOperand } from "../fold/patterns.ts";
@@ -27,7 +27,7 @@ const MAX_CONDITION_DEPTH = 4;
 class Numberer extends Folder {
   private readonly tree = new DominatorTree(this.fn);
   private readonly inScope = (block: Block): boolean => block === this.block || this.tree.dominates(block, this.block);
-  private readonly table = new ValueTable(this.inScope);
+  private readonly table = new ValueTable(countInsts(this.fn), this.inScope);
   private readonly liveEdges = new Map<Block, IncomingEdge[]>();
   private readonly retreatingEdges = new Map<Block, IncomingEdge[]>();
   private readonly forwardEdgeCounts = new Map<Block, number>();
@@ -57,7 +57,6 @@ class Numberer extends Folder {
     }
     if (this.decidedBranch) removeUnreachable(fn);
     else fn.blocks = [...tree.order];
-    applyForwarding(fn);
     return this.decidedBranch;
   }
 
@@ -106,7 +105,8 @@ class Numberer extends Folder {
   private visit(block: Block): void {
     const { insts } = block;
     block.insts = [];
-    for (const inst of insts) {
+    for (let i = 0; i < insts.length; i++) {
+      const inst = insts[i];
       this.update(inst.args);
       this.location = inst.location;
       const value = this.place(inst);

@@ -1,34 +1,44 @@
 // Finds an earlier instruction that computes the same value, and that dominates the new one.
 
-import { type Block, sameValue, type Value } from "../../ir/module.ts";
+import { type Block, sameValue, type Value, type Variable } from "../../ir/module.ts";
 import { OPS } from "../../ir/ops.ts";
 
 interface Entry {
+  readonly hash: number;
   readonly value: Value;
   readonly block: Block;
-  next: Entry | undefined;
+  readonly next: Entry | undefined;
 }
 
 /** Blocks must come in a preorder of the dominator tree: an entry that is out of scope stays so. */
 export class ValueTable {
-  private readonly chains = new Map<number | object, Entry>();
+  private readonly chains: (Entry | undefined)[];
+  private readonly variableNumbers = new Map<Variable, number>();
   private readonly inScope: (block: Block) => boolean;
 
-  constructor(inScope: (block: Block) => boolean) {
+  constructor(expectedCount: number, inScope: (block: Block) => boolean) {
+    this.chains = new Array(2 * expectedCount + 1).fill(undefined);
     this.inScope = inScope;
   }
 
   /** The earlier equal of `inst`, or else `inst`, which is then on record. */
   intern(inst: Value, block: Block): Value {
     if (!dependsOnlyOnOperands(inst)) return inst;
-    const key = inst.op === "address" ? inst.attr : hash(inst);
-    let first = this.chains.get(key);
+    const hash = inst.op === "address" ? this.numberOf(inst.attr) : hashOf(inst);
+    const bucket = hash % this.chains.length;
+    let first = this.chains[bucket];
     while (first && !this.inScope(first.block)) first = first.next;
     for (let entry = first; entry; entry = entry.next) {
-      if (isCongruent(entry.value, inst)) return entry.value;
+      if (entry.hash === hash && isCongruent(entry.value, inst)) return entry.value;
     }
-    this.chains.set(key, { value: inst, block, next: first });
+    this.chains[bucket] = { hash, value: inst, block, next: first };
     return inst;
+  }
+
+  private numberOf(variable: Variable): number {
+    const number = this.variableNumbers.get(variable) ?? this.variableNumbers.size;
+    this.variableNumbers.set(variable, number);
+    return number;
   }
 }
 
@@ -38,11 +48,15 @@ export function dependsOnlyOnOperands(inst: Value): boolean {
   return !inst.attr.volatile && (inst.attr.invariant === true || inst.attr.space === "constant");
 }
 
-/** The order of operands does not count. It stays a small integer, which a `Map` handles fastest. */
-function hash(inst: Value): number {
-  let sum = inst.op.length + (typeof inst.attr === "number" ? inst.attr << 4 : 0);
-  for (const arg of inst.args) sum += Math.imul(arg.op === "const" ? hashConstant(arg.attr) : arg.id, 0x9e3779b1) >>> 4;
-  return sum & 0x3fffffff;
+/** The order of operands does not count. It stays a small integer, which needs no allocation. */
+function hashOf({ op, args, attr }: Value): number {
+  let sum = op.length + (typeof attr === "number" ? attr << 4 : 0);
+  for (let i = 0; i < args.length; i++) {
+    const arg = args[i];
+    const key = (arg.op === "const" ? hashConstant(arg.attr) : arg.id) & 0x3fffffff;
+    sum = (sum + (Math.imul(key ^ (key << 7), 0x2545f491) >>> 4)) & 0xfffffff;
+  }
+  return sum;
 }
 
 function hashConstant(value: bigint | number): number {
