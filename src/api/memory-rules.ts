@@ -57,7 +57,7 @@ export function checkHostPointer(flags: number, host: HostMemory | null): void {
 export function allocate(context: Context, sizeBytes: number): Placement {
   const placement = sizeBytes <= context.maxAllocationBytes ? place(context, sizeBytes) : undefined;
   if (placement) return placement;
-  throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, `the device has no room for ${sizeBytes} bytes`);
+  throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
 }
 
 /** Gives a new object with storage of its own to the host, once it has the contents that its flags ask for. */

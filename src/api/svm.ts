@@ -29,7 +29,7 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
   }
   if (alignment !== 0 && !isPowerOfTwo(alignment)) throw invalidValue(`alignment (${alignment}) is not a power of two`);
   const buffer = context.sharedMemory.allocate(sizeBytes, alignment, flags || CL.MEM_READ_WRITE);
-  if (!buffer) throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, `the device has no room for ${sizeBytes} bytes`);
+  if (!buffer) throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
   return buffer.address;
 }
 

@@ -44,7 +44,11 @@ type Run = <Result>(name: string, fn: Func, pass: (fn: Func) => Result) => Resul
 
 export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
   const { facts, addressOf } = request;
-  const { fn: source, signature } = defined(
+  const {
+    fn: source,
+    signature,
+    stepwise,
+  } = defined(
     program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
     `kernel ${request.kernelName}`,
   );
@@ -63,7 +67,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   });
   const workPerItem = boundWork(fn, callees);
   const needs = tilingNeeds(fn, signature, request);
-  const declined = reasonNotToVectorise(fn, needs, program, request);
+  const declined = stepwise ? "a tool has instrumented it" : reasonNotToVectorise(fn, needs, program, request);
   const tiling = declined ? stepwiseTiling(needs) : chooseGang(fn, needs, request.lanes);
 
   const layout = new ScratchLayout();

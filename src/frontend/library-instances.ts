@@ -113,7 +113,9 @@ export class LibraryInstances {
       mentions.has(key) ? bindings[key].replace(/\W+/g, "_") : [],
     );
     const irName = [name, ...values].join(".");
-    if (declared.kind === "functions") for (const symbol of declared.overloads) this.unit.functionFor(symbol, irName);
+    if (declared.kind === "functions") {
+      for (const symbol of declared.overloads) this.unit.functionFor(symbol, irName).instanceOf = { name, bindings };
+    }
     return { declared, bindings, mentions };
   }
 }

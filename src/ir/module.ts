@@ -70,6 +70,8 @@ export interface Func {
   variables: Variable[];
   inline: "always" | "never" | undefined;
   location: Location | undefined;
+  /** For a function of the built-in library: the declaration, and the macros that it was compiled with. */
+  instanceOf?: { readonly name: string; readonly bindings: Readonly<Record<string, string>> };
 }
 
 /** A pointer inside initial data: the 8 bytes at `offsetBytes` hold `target`'s address plus `addendBytes`. */
@@ -96,6 +98,8 @@ export interface Variable {
 export interface Kernel {
   readonly fn: Func;
   readonly signature: KernelSignature;
+  /** Its work-items must take turns, in order of linear local id, as code that a tool has added relies on. */
+  readonly stepwise?: boolean;
 }
 
 export interface Module {

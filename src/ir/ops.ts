@@ -4,6 +4,7 @@
 // same bits. Arithmetic, comparisons, conversions and `select` apply lane by lane to vectors.
 // Floating point is IEEE 754 with round-to-nearest-even and subnormals; NaN payloads are open.
 
+import type { SourceType } from "./debug.ts";
 import type { Func, Variable } from "./module.ts";
 import type { AddressSpace } from "./types.ts";
 
@@ -262,7 +263,8 @@ export interface Attributes {
   declare: Variable;
   load: Access;
   store: Access;
-  copy: { readonly sizeBytes: number; readonly to: Access; readonly from: Access };
+  /** The type tells a checker which bytes are padding. */
+  copy: { readonly sizeBytes: number; readonly to: Access; readonly from: Access; readonly sourceType?: SourceType };
   clear: { readonly sizeBytes: number; readonly to: Access };
   atomic: Ordering & { readonly operation: AtomicOperation; readonly space: AddressSpace };
   fence: Ordering;

@@ -13,6 +13,7 @@ export type ArrayType<T extends TypedArray = TypedArray> = new (length: number) 
 
 /** No command can be using new memory yet, so it is set at once, out of the queue's order. */
 export function initialise(memory: MemoryObject, data: TypedArray | undefined): void {
+  memory.storage.isPrefilled = true;
   if (data) execute(transferCommand("write", memory.contents, data), () => {});
   else fillBox(memory.contents, Uint8Array.of(0));
 }

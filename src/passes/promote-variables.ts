@@ -29,7 +29,8 @@ interface Place {
   readonly offsetBytes: number;
 }
 
-export function promoteVariables(fn: Func): boolean {
+/** `unwritten` gives what a piece of a variable holds when its lifetime begins. */
+export function promoteVariables(fn: Func, unwritten: (type: Type, variable: Variable) => Value = undef): boolean {
   if (fn.variables.length === 0) return false;
   removeUnreachable(fn);
   const candidates = new Map<Variable, Candidate>();
@@ -45,7 +46,7 @@ export function promoteVariables(fn: Func): boolean {
     if (inst.op === "declare") {
       const candidate = candidates.get(inst.attr);
       if (!candidate || candidate.staysInMemory) return inst;
-      for (const slot of candidate.slots.values()) slot.write(build.block, undef(slot.type));
+      for (const slot of candidate.slots.values()) slot.write(build.block, unwritten(slot.type, inst.attr));
       return undefined;
     }
     const place = places.get(inst);

@@ -37,6 +37,12 @@ export class Context extends Resource {
     return this.devices[0].driver.memory.allocate(sizeBytes);
   }
 
+  /** Why `allocate` gave nothing. */
+  describeShortage(what: string): string {
+    const { shortageNote } = this.devices[0].driver.memory;
+    return `the device has no room for ${what}${shortageNote ? `: ${shortageNote}` : ""}`;
+  }
+
   reportError(message: string): void {
     this.platform.output.warn(message);
     this.options.onError?.(message);

@@ -2,6 +2,7 @@
 
 import type { CompiledProgram } from "../compiler/program.ts";
 import type { Triple } from "../ir/kernel.ts";
+import type { Variable } from "../ir/module.ts";
 import type { Target } from "../ir/target.ts";
 
 export interface DeviceInfo {
@@ -39,6 +40,8 @@ export interface Allocation {
 export interface DeviceMemory {
   /** Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. */
   allocate(sizeBytes: number): Allocation | undefined;
+  /** For the message when there is no room, if the reason is not plain. */
+  readonly shortageNote?: string;
 }
 
 export interface MemoryRange {
@@ -107,6 +110,8 @@ export interface DeviceKernel {
 /** An executable on a device, with its program-scope variables. */
 export interface DeviceProgram {
   kernel(name: string): DeviceKernel;
+  /** Where a global or constant variable is, for tools. */
+  addressOf?(variable: Variable): bigint;
   /** Called once no launch of it is pending. */
   release(): void;
 }

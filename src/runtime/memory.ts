@@ -13,6 +13,8 @@ export class Storage {
   readonly allocation: Allocation;
   /** For CL_MEM_USE_HOST_PTR. */
   hostCopy: HostCopy | undefined;
+  /** It was filled when it was made, by no command and with no CL_MEM_*_HOST_PTR flag. */
+  isPrefilled = false;
 
   constructor(allocation: Allocation) {
     this.allocation = allocation;

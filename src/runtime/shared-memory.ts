@@ -19,6 +19,10 @@ export class SharedMemory {
     this.context = context;
   }
 
+  get all(): readonly BufferObject[] {
+    return this.buffers;
+  }
+
   get isEmpty(): boolean {
     return this.buffers.length === 0;
   }

@@ -1,5 +1,6 @@
 // Copies between global and local memory. Each work-item does its share at once, and waiting is a
 // barrier, after which every share is done and visible. So an event has nothing to identify.
+// Events, and the size of an element without its padding, are passed on only for a checker to see.
 
 import { constant } from "../../ir/module.ts";
 import { I64 } from "../../ir/types.ts";
@@ -13,12 +14,13 @@ const copy: Lowering = (call) => {
   const stride = call.args.length === 5 ? call.args[3] : one;
   const toSpace = spaceOf(call.argTypes[0]);
   const strides = toSpace === "global" ? [stride, one] : [one, stride];
-  call.library("__async_copy", [to, from, count, ...strides], {
+  const event = call.args[call.args.length - 1];
+  const valueBytes = constant(I64, (bitsOf(call.scalar) / 8) * call.lanes);
+  return call.library("__async_copy", [to, from, count, ...strides, event, valueBytes], {
     ELEMENT: spell(integerOfBits(bitsOf(call.scalar), false), call.lanes === 3 ? 4 : call.lanes),
     TO_SPACE: toSpace,
     FROM_SPACE: spaceOf(call.argTypes[1]),
   });
-  return one;
 };
 
 export const asyncCopyBuiltins = defineBuiltins({
@@ -36,7 +38,7 @@ export const asyncCopyBuiltins = defineBuiltins({
     since: 110,
     lower: copy,
   },
-  wait_group_events: { forms: ["void(int, event*)"], lower: (call) => call.library("__wait_group_events", []) },
+  wait_group_events: { forms: ["void(int, event*)"], lower: (call) => call.library("__wait_group_events", call.args) },
   // Only a hint, and the IR has no way to pass it on.
   prefetch: { over: numbers, forms: ["void(const global T*, ulong)"], lower: () => undefined },
 });

@@ -141,6 +141,7 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
       kernels.set(name, kernel);
       return kernel;
     },
+    addressOf: variables.addressOf,
     release: () => {
       queue.discard(allVariants.splice(0).flatMap((variants) => variants.release()));
       variables.release();

@@ -8,6 +8,7 @@ import { I1, I8, PTR, scalarOf, VOID } from "../../ir/types.ts";
 import { createVariable, type VariableSymbol } from "../symbols.ts";
 import { type Expr, type ExprOf, isPlace } from "../tree.ts";
 import { alignmentAt, alignOf, sizeOf } from "../types/layout.ts";
+import { sourceTypeOf } from "../types/source-type.ts";
 import { type CType, isAggregate, numberType, qualify, spaceOf, unqualified } from "../types/type.ts";
 import type { FunctionLowering } from "./context.ts";
 import { lowerValue } from "./expressions.ts";
@@ -143,7 +144,8 @@ export function storePlace(fx: FunctionLowering, place: Place, value: Value): vo
 export function copyPlace(fx: FunctionLowering, to: Place, from: Place): void {
   const sizeBytes = sizeOf(to.type);
   if (sizeBytes === 0) return;
-  fx.build.emit("copy", VOID, [to.pointer, from.pointer], { sizeBytes, to: accessOf(to), from: accessOf(from) });
+  const attr = { sizeBytes, to: accessOf(to), from: accessOf(from), sourceType: sourceTypeOf(to.type) };
+  fx.build.emit("copy", VOID, [to.pointer, from.pointer], attr);
 }
 
 export function clearPlace(fx: FunctionLowering, place: Place): void {

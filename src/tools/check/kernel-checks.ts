@@ -27,6 +27,8 @@ export interface KernelCheckOptions {
   readonly quick: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
   report(finding: Finding): void;
+  /** Hears that a launch passed a limit of the race check, which may then have missed something. Not a finding. */
+  notice?(message: string): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */
   wantsFootprint(command: LaunchCommand): boolean;
   touched(command: LaunchCommand, footprints: readonly Footprint[]): void;
