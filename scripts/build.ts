@@ -1,6 +1,7 @@
 // Builds dist/, from the package's root:
 //
 //   cli.js, cli-*.js    the command line, with a bundle for each sub-command
+//   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
 //   library.mjs         the TypeScript API
 //   c/                  the C sources, from which native/ is compiled here or on first use
@@ -80,6 +81,9 @@ async function emitCommandLine(options: BuildOptions): Promise<void> {
   };
   const banner = { js: "#!/usr/bin/env node" };
   emit("cli.js", await bundle("src/cli/main.ts", { ...options, banner, plugins: [separateCommands] }), 0o755);
+  for (const name of ["oclgrind", "oclgrind-kernel"]) {
+    emit(`${name}.js`, await bundle(`src/cli/${name}.ts`, { ...options, banner }), 0o755);
+  }
   await Promise.all(commands.map(async (path) => emit(fileOf(path), await bundle(path, options))));
 }
 

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 typedef struct {
   char *start;
@@ -36,7 +38,13 @@ static void store(const uint64_t **next) {
   memcpy(target, bytes, size);
 }
 
-static void copy(const uint64_t **next) {
+// The checker looks at memory that a faulty program may have freed.
+static void *peek(void *to, const void *from, size_t size) {
+  process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
+  return to;
+}
+
+static void copy(const uint64_t **next, void *(*move)(void *, const void *, size_t)) {
   size_t row_bytes = take_word(next);
   size_t rows = take_word(next);
   size_t slices = take_word(next);
@@ -44,9 +52,8 @@ static void copy(const uint64_t **next) {
   Box from = take_box(next);
   for (size_t slice = 0; slice < slices; slice++) {
     for (size_t row = 0; row < rows; row++) {
-      // A mapped pointer may be written to its own buffer, so the two can overlap.
-      memmove(to.start + slice * to.slice_pitch + row * to.row_pitch,
-              from.start + slice * from.slice_pitch + row * from.row_pitch, row_bytes);
+      move(to.start + slice * to.slice_pitch + row * to.row_pitch,
+           from.start + slice * from.slice_pitch + row * from.row_pitch, row_bytes);
     }
   }
 }
@@ -111,7 +118,9 @@ bool run_actions(Connection *connection, Call *call, const uint64_t *words, size
   for (const uint64_t *next = words; next < words + size / 8;) {
     switch (take_word(&next)) {
     case ACTION_STORE: store(&next); break;
-    case ACTION_COPY: copy(&next); break;
+    // A mapped pointer may be written to its own buffer, so the two sides can overlap.
+    case ACTION_COPY: copy(&next, memmove); break;
+    case ACTION_PEEK: copy(&next, peek); break;
     case ACTION_PRINT: print(&next); break;
     case ACTION_CALL: call_back(&next); break;
     case ACTION_ACCEPT: accept_shape(connection, call, &next); break;

@@ -67,6 +67,8 @@ export class ClError extends Error {
   handle: Handle = 0;
   /** `clCreateProgramWithBinary`'s `binary_status`. Without an error, every status is CL_SUCCESS. */
   binaryStatus: readonly number[] = [];
+  /** The call asked about something unknown, which programs do to find out what is supported. */
+  isUnknownQuery = false;
 
   constructor(code: number, reason: string) {
     super(reason);

@@ -101,7 +101,7 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   // Nothing enforces these, but programs size their work by them, so they are not unbounded.
   [CL.DEVICE_MAX_PARAMETER_SIZE]: () => ulong(4096),
   [CL.DEVICE_MAX_CONSTANT_ARGS]: () => uint(64),
-  [CL.DEVICE_MAX_CONSTANT_BUFFER_SIZE]: () => ulong(4 * MIB),
+  [CL.DEVICE_MAX_CONSTANT_BUFFER_SIZE]: ({ info }) => ulong(info.constantMemoryBytes ?? 4 * MIB),
   [CL.DEVICE_MAX_GLOBAL_VARIABLE_SIZE]: () => ulong(MIB),
   [CL.DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE]: () => ulong(MIB),
   [CL.DEVICE_MAX_READ_IMAGE_ARGS]: () => uint(128),

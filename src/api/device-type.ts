@@ -6,7 +6,11 @@ import { hasOnlyBits } from "./checks.ts";
 import { ClError } from "./convention.ts";
 import { hex } from "./handles.ts";
 
-export const TYPE_BITS = { cpu: CL.DEVICE_TYPE_CPU, gpu: CL.DEVICE_TYPE_GPU } as const;
+export const TYPE_BITS = {
+  cpu: CL.DEVICE_TYPE_CPU,
+  gpu: CL.DEVICE_TYPE_GPU,
+  any: CL.DEVICE_TYPE_CPU | CL.DEVICE_TYPE_GPU | CL.DEVICE_TYPE_ACCELERATOR,
+} as const;
 
 const KNOWN_TYPES =
   CL.DEVICE_TYPE_DEFAULT | CL.DEVICE_TYPE_CPU | CL.DEVICE_TYPE_GPU | CL.DEVICE_TYPE_ACCELERATOR | CL.DEVICE_TYPE_CUSTOM;

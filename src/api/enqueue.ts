@@ -7,7 +7,7 @@ import type { Queue } from "../runtime/queue.ts";
 import { NO_EVENTS } from "../runtime/task.ts";
 import { checkSameContext, counted } from "./checks.ts";
 import { type Blocking, ClError, type Counted, type Handle, Pending } from "./convention.ts";
-import { events, publish } from "./handles.ts";
+import { events, noteComplete, observers, publish } from "./handles.ts";
 
 export type WaitList = Counted<Handle>;
 
@@ -41,12 +41,14 @@ export function enqueue({ queue, type, waitFor, event }: Submission, command: Co
 export function enqueueAndWait<T>(submitted: Submission, command: Command, blocking: boolean, result: T): Blocking<T> {
   if (!blocking) {
     enqueue(submitted, command);
+    for (const observer of observers()) observer.leftPending?.(command);
     return result;
   }
   const { queue, type, waitFor, event } = submitted;
   const task = queue.enqueue(command, waitFor, type);
   return block((settle) => {
     task.whenSettled(() => {
+      noteComplete(task);
       const error = failureOf(task) ?? unwatchedFailureOf(queue);
       if (event === 0 || error) task.release();
       else publish(task, event);

@@ -6,7 +6,7 @@ import { Task } from "../runtime/task.ts";
 import { checkSameContext, invalidValue, nonEmpty, required } from "./checks.ts";
 import { type Blocking, type Callback, ClError, type Counted, type Handle } from "./convention.ts";
 import { block, failureOf } from "./enqueue.ts";
-import { contexts, events, publish } from "./handles.ts";
+import { contexts, events, noteComplete, observers, publish } from "./handles.ts";
 import * as info from "./info.ts";
 
 export function clCreateUserEvent(context: Handle): Handle {
@@ -18,6 +18,7 @@ export function clSetUserEventStatus(handle: Handle, status: number): void {
   if (event.commandType !== CL.COMMAND_USER) throw new ClError(CL.INVALID_EVENT, "event is not a user event");
   if (status > CL.COMPLETE) throw invalidValue(`execution_status is ${status}; pass CL_COMPLETE or a negative code`);
   if (event.isSettled) throw new ClError(CL.INVALID_OPERATION, "this event's status was already set");
+  for (const observer of observers()) observer.userEventSet?.(event);
   event.settle(status);
 }
 
@@ -29,6 +30,7 @@ export function clWaitForEvents(eventList: Counted<Handle>): Blocking<void> {
     let error: ClError | undefined;
     for (const event of awaited) {
       event.whenSettled(() => {
+        noteComplete(event);
         error ??= failureOf(event);
         if (--remaining === 0) settle(error);
       });
@@ -46,7 +48,10 @@ export function clSetEventCallback(
   if (status !== CL.SUBMITTED && status !== CL.RUNNING && status !== CL.COMPLETE) {
     throw invalidValue(`command_exec_callback_type is ${status}; pass CL_SUBMITTED, CL_RUNNING or CL_COMPLETE`);
   }
-  event.retain().whenStatus(status, (reached) => callback(handle, reached, () => event.release()));
+  event.retain().whenStatus(status, (reached) => {
+    if (reached <= CL.COMPLETE) noteComplete(event);
+    callback(handle, reached, () => event.release());
+  });
 }
 
 export function clRetainEvent(handle: Handle): void {
@@ -67,6 +72,7 @@ export function clGetEventInfo(handle: Handle, name: number): Uint8Array {
     case CL.EVENT_COMMAND_TYPE:
       return info.uint(event.commandType);
     case CL.EVENT_COMMAND_EXECUTION_STATUS:
+      if (event.isSettled) noteComplete(event);
       return info.uint(event.status);
     case CL.EVENT_REFERENCE_COUNT:
       return info.referenceCount(event);
@@ -81,6 +87,7 @@ export function clGetEventProfilingInfo(handle: Handle, name: number): Uint8Arra
   const { profile } = event;
   if (!profile) throw new ClError(CL.PROFILING_INFO_NOT_AVAILABLE, "its queue lacks CL_QUEUE_PROFILING_ENABLE");
   if (event.status !== CL.COMPLETE) throw new ClError(CL.PROFILING_INFO_NOT_AVAILABLE, "its command is not complete");
+  noteComplete(event);
   switch (name) {
     case CL.PROFILING_COMMAND_QUEUED:
       return info.ulong(Math.round(profile.queued));

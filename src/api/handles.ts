@@ -10,6 +10,7 @@ import { Event } from "../runtime/event.ts";
 import { ImageObject } from "../runtime/image.ts";
 import { Kernel } from "../runtime/kernel.ts";
 import { BufferObject, MemoryObject } from "../runtime/memory.ts";
+import type { Observer } from "../runtime/observer.ts";
 import { type Platform, PlatformDevice } from "../runtime/platform.ts";
 import { Program } from "../runtime/program.ts";
 import { Queue } from "../runtime/queue.ts";
@@ -37,12 +38,22 @@ export function api(): Api {
   return defined(opened, "the call to openApi");
 }
 
+export function observers(): readonly Observer[] {
+  return api().platform.observers;
+}
+
+/** Call it before the host is told. */
+export function noteComplete(what: Event | Queue): void {
+  for (const observer of observers()) observer.seenComplete?.(what);
+}
+
 /** Hands the caller's reference over to the host program. */
 export function publish(resource: Resource, handle = api().boundary.allocateHandle()): Handle {
   resource.handle = handle;
   resource.hostReferences = 1;
   resource.whenDestroyed(forget);
   objects.set(handle, resource);
+  for (const observer of observers()) observer.created?.(resource);
   return handle;
 }
 
@@ -87,7 +98,7 @@ class HandleKind<T extends Resource> {
     if (object.hostReferences === 0) {
       throw new ClError(this.errorCode, `this ${this.noun} has been released more often than it was retained`);
     }
-    object.hostReferences--;
+    if (--object.hostReferences === 0) for (const observer of observers()) observer.released?.(object);
     object.release();
   }
 }

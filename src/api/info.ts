@@ -55,5 +55,7 @@ export function nameVersions(capabilities: readonly Capability[]): Uint8Array {
 }
 
 export function unknownQuery(name: number): ClError {
-  return invalidValue(`param_name (${hex(name)}) is not a query that this call supports`);
+  const error = invalidValue(`param_name (${hex(name)}) is not a query that this call supports`);
+  error.isUnknownQuery = true;
+  return error;
 }

@@ -79,6 +79,11 @@ function checkReady({ context, device }: Queue, kernel: Kernel): LoadedKernel {
     const reason = `kernel '${name}' needs ${localBytes} bytes of local memory, of ${device.info.localMemoryBytes}`;
     throw new ClError(CL.OUT_OF_RESOURCES, reason);
   }
+  const constantLimit = device.info.constantMemoryBytes;
+  if (constantLimit !== undefined && kernel.constantArgumentBytes > constantLimit) {
+    const reason = `kernel '${name}' needs ${kernel.constantArgumentBytes} bytes of constant memory, of ${constantLimit}`;
+    throw new ClError(CL.OUT_OF_RESOURCES, reason);
+  }
   return loaded;
 }
 

@@ -5,7 +5,7 @@ import { Queue } from "../runtime/queue.ts";
 import { checkBits, checkSameContext, invalidValue, nonEmpty, readProperties, resolveDeviceAmong } from "./checks.ts";
 import { type Blocking, ClError, type Counted, type Handle, type Properties } from "./convention.ts";
 import { block, enqueue, submission, unwatchedFailureOf, type WaitList } from "./enqueue.ts";
-import { contexts, events, publish, queues } from "./handles.ts";
+import { contexts, events, noteComplete, publish, queues } from "./handles.ts";
 import * as info from "./info.ts";
 
 const HOST_BITS = CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL.QUEUE_PROFILING_ENABLE;
@@ -85,7 +85,12 @@ export function clFlush(handle: Handle): void {
 
 export function clFinish(handle: Handle): Blocking<void> {
   const queue = queues.resolve(handle);
-  return block<void>((settle) => queue.finish(() => settle(unwatchedFailureOf(queue))));
+  return block<void>((settle) =>
+    queue.finish(() => {
+      noteComplete(queue);
+      settle(unwatchedFailureOf(queue));
+    }),
+  );
 }
 
 export function clEnqueueMarkerWithWaitList(queue: Handle, waitList: WaitList, event: Handle): void {

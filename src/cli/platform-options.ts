@@ -3,6 +3,7 @@
 import type { Command } from "commander";
 import {
   environmentFromOptions,
+  flagOf,
   OPTION_NAMES,
   OPTIONS,
   optionsFromEnvironment,
@@ -13,7 +14,9 @@ import {
 export function addPlatformOptions(command: Command): Command {
   for (const name of OPTION_NAMES) {
     const { placeholder, description, variable } = OPTIONS[name];
-    command.option(`--${name} <${placeholder}>`, `${description} [${variable}]`, (text) => parseOption(name, text));
+    command.option(`${flagOf(name)} <${placeholder}>`, `${description} [${variable}]`, (text) =>
+      parseOption(name, text),
+    );
   }
   return command;
 }

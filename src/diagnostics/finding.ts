@@ -55,6 +55,8 @@ export interface Finding extends Occurrence {
   /** The report's first line. Where Oclgrind knows the kind this is its wording, since scripts search for it. */
   readonly message: string;
   readonly kernel?: string;
+  /** For a call that failed. */
+  readonly call?: { readonly name: string; readonly error: string; readonly reason: string };
   /** The other side of a race, the other barrier, or a value's origin. */
   readonly related: readonly Occurrence[];
   /** How often it happened, of which this describes the first. */

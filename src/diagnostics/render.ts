@@ -6,7 +6,7 @@
 //     hint: write convert_float4(pixels[i]) to convert each component
 
 import type { Diagnostic } from "./diagnostic.ts";
-import type { Span } from "./source.ts";
+import type { Position, Span } from "./source.ts";
 
 /** Hosts often pass a whole program as one line, so a long line is shown only around the caret. */
 const MAX_EXCERPT_LENGTH = 160;
@@ -24,13 +24,16 @@ export function renderDiagnostics(diagnostics: readonly Diagnostic[]): string {
 
 function renderMessage(label: string, message: string, span: Span | undefined): string[] {
   if (!span) return [`${label}: ${message}`];
-  const { fileName, line, column } = span.file.position(span.start);
-  return [`${fileName}:${line}:${column}: ${label}: ${message}`, ...renderExcerpt(span)];
+  const position = span.file.position(span.start);
+  const { fileName, line, column } = position;
+  return [`${fileName}:${line}:${column}: ${label}: ${message}`, ...renderExcerpt(position, span.end - span.start)];
 }
 
-/** The line where a span starts, and a line that marks the span under it. */
-export function renderExcerpt(span: Span): [string, string] {
-  const { line, column, lineText } = span.file.position(span.start);
+/** A source line, and a line that marks `length` characters under it. */
+export function renderExcerpt(
+  { line, column, lineText }: Omit<Position, "fileName">,
+  length: number,
+): [string, string] {
   const caret = column - 1;
   const from = lineText.length > MAX_EXCERPT_LENGTH ? Math.max(0, caret - LENGTH_BEFORE_CARET) : 0;
   const to = Math.min(lineText.length, from + MAX_EXCERPT_LENGTH);
@@ -38,12 +41,12 @@ export function renderExcerpt(span: Span): [string, string] {
   const after = lineText.slice(caret, to) + (to < lineText.length ? "..." : "");
   // Tabs are kept under the line too, so the caret is in place at any tab width.
   const indent = before.replace(/[^\t]/gu, " ");
-  const marker = "^".padEnd(Math.min(span.end - span.start, to - caret), "~");
+  const marker = "^".padEnd(Math.min(length, to - caret), "~");
   return [`  ${line} | ${before}${after}`, `  ${" ".repeat(String(line).length)} | ${indent}${marker}`];
 }
 
 /** A NUL would end the log early for a C host, and other control characters would reach a terminal. */
-function printable(text: string): string {
+export function printable(text: string): string {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   return text.replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, " ");
 }

@@ -91,6 +91,8 @@ export const ACTION = {
   CALL: 4,
   /** size of the shape, which epoch it depends on, that epoch's value */
   ACCEPT: 5,
+  /** As COPY, but a source that cannot be read is skipped. */
+  PEEK: 6,
 } as const;
 
 /** The C types of callbacks. */

@@ -1,9 +1,9 @@
 // Buffers that stay on the device between runs.
 
+import { transferCommand } from "../runtime/array-memory.ts";
 import { fillBox, rangeOf } from "../runtime/box.ts";
 import { execute } from "../runtime/execute.ts";
 import { BufferObject, type MemoryObject } from "../runtime/memory.ts";
-import { transferCommand } from "./array-memory.ts";
 import { checkCount, describe, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Owner } from "./owner.ts";

@@ -8,6 +8,7 @@ import { Queue } from "../runtime/queue.ts";
 import type { Task } from "../runtime/task.ts";
 import { type ArrayType, LibraryBuffer } from "./buffer.ts";
 import { checkKeys, mismatch } from "./checks.ts";
+import { RunFindings } from "./findings.ts";
 import { LibraryImage } from "./image.ts";
 import { LibraryProgram } from "./program.ts";
 import type { CompileOptions, Device, DeviceOptions, ImageOptions, TypedArray } from "./types.ts";
@@ -15,10 +16,11 @@ import type { CompileOptions, Device, DeviceOptions, ImageOptions, TypedArray } 
 export class LibraryDevice implements Device {
   readonly context: Context;
   readonly queue: Queue;
+  readonly findings = new RunFindings();
   isDisposed = false;
 
   constructor(options: DeviceOptions) {
-    checkKeys("the device's options", options, ["threads", "backend", "onPrint"]);
+    checkKeys("the device's options", options, ["threads", "backend", "onPrint", "check"]);
     const { threads, backend, onPrint = printToConsole } = options;
     if (typeof onPrint !== "function") throw mismatch("onPrint", "a function", onPrint);
     const print = (bytes: Uint8Array) => {
@@ -26,7 +28,7 @@ export class LibraryDevice implements Device {
       // The caller's code must not run, or throw, in the middle of the scheduler.
       queueMicrotask(() => onPrint(text));
     };
-    this.context = new Context(createPlatform({ threads, backend, print }));
+    this.context = new Context(createPlatform({ threads, backend, print, tool: this.findings.toolFor(options.check) }));
     this.queue = new Queue(this.context, undefined, { profiling: true });
   }
 

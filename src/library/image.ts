@@ -2,9 +2,9 @@
 
 import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat, type ImageFormat } from "../builtins/image/formats.ts";
 import type { ImageKind } from "../ir/kernel.ts";
+import { transferCommand } from "../runtime/array-memory.ts";
 import * as CL from "../runtime/constants.ts";
 import { ImageObject, imageBytes } from "../runtime/image.ts";
-import { transferCommand } from "./array-memory.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
 import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";

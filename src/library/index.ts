@@ -6,12 +6,14 @@ import type { CompileOptions, Device, DeviceOptions, Program } from "./types.ts"
 export { BuildError } from "./build-error.ts";
 export type {
   Argument,
+  CheckOptions,
   CompileOptions,
   Device,
   DeviceBuffer,
   DeviceImage,
   DeviceOptions,
   Diagnostic,
+  Finding,
   ImageOptions,
   Program,
   RunOptions,

@@ -3,11 +3,11 @@
 import { defined } from "../diagnostics/assert.ts";
 import type { Diagnostic as CompilerDiagnostic } from "../diagnostics/diagnostic.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
+import { transferCommand } from "../runtime/array-memory.ts";
 import type { LaunchCommand } from "../runtime/command.ts";
 import { Kernel } from "../runtime/kernel.ts";
 import { Program as RuntimeProgram } from "../runtime/program.ts";
 import { ArgumentBinder, type StagedArray } from "./arguments.ts";
-import { transferCommand } from "./array-memory.ts";
 import { BuildError } from "./build-error.ts";
 import { checkKeys, choose, mismatch } from "./checks.ts";
 import { completion, type LibraryDevice } from "./device.ts";
@@ -51,7 +51,7 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
     try {
       binder.bind(args);
       checkLocalMemory(kernel, device);
-      if (range.globalSize.includes(0)) return { milliseconds: 0 };
+      if (range.globalSize.includes(0)) return { milliseconds: 0, findings: [] };
       return this.launch(kernel.launchCommand(device, range), binder.arrays);
     } finally {
       // By now the commands are in the queue, and hold what they need.
@@ -70,7 +70,7 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
       .map(({ buffer, view }) => queue.enqueue(transferCommand("read", buffer.contents, view), [launch]));
     await Promise.all([launch, ...reads].map(completion));
     const { started, ended } = defined(launch.profile);
-    return { milliseconds: (ended - started) / 1e6 };
+    return { milliseconds: (ended - started) / 1e6, findings: this.device.findings.of(command) };
   }
 }
 

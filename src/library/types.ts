@@ -22,6 +22,45 @@ export interface DeviceOptions {
   readonly backend?: "auto" | "wasm" | "native";
   /** Is given what each launch wrote with `printf`. The default writes it to the console. */
   readonly onPrint?: (text: string) => void;
+  /** Checks every kernel as it runs. Each run's result then has its findings. */
+  readonly check?: boolean | CheckOptions;
+}
+
+/** Kinds of finding, or `all`. */
+export interface CheckOptions {
+  readonly enable?: readonly string[];
+  readonly disable?: readonly string[];
+}
+
+/** One thing that happened. What is not known of it is null. */
+export interface Occurrence {
+  readonly description: string;
+  readonly file: string | null;
+  readonly line: number | null;
+  readonly column: number | null;
+  /** The text of that line. */
+  readonly source: string | null;
+  /** The place itself, then the calls that led to it. */
+  readonly stack: readonly {
+    readonly function: string;
+    readonly file: string;
+    readonly line: number;
+    readonly column: number;
+  }[];
+  readonly workItem: Readonly<Record<"global" | "local" | "group", readonly [number, number, number]>> | null;
+}
+
+/** A defect, with the fields that `cleat check --json` gives it. */
+export interface Finding extends Occurrence {
+  readonly kind: string;
+  readonly severity: "error" | "warning";
+  readonly message: string;
+  readonly kernel: string | null;
+  readonly count: number;
+  readonly hint: string | null;
+  readonly related: readonly Occurrence[];
+  /** As `cleat check` shows it. */
+  readonly rendered: string;
 }
 
 export interface CompileOptions {
@@ -133,4 +172,6 @@ export interface RunOptions {
 export interface RunResult {
   /** From the kernel's start to its end, without the copying of arrays. */
   readonly milliseconds: number;
+  /** Empty unless the device checks. */
+  readonly findings: readonly Finding[];
 }

@@ -4,12 +4,13 @@ import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
 import type { Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
+import { limitDevice } from "./limits.ts";
 import { checkOptions, OptionError, type Settings } from "./options.ts";
 
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Settings, Partial<Output> {
   readonly mapper?: MemoryMapper;
-  /** Applies to the CPU device. */
+  /** Applies to the CPU device, which then answers requests for every type. */
   readonly tool?: Tool;
 }
 
@@ -21,8 +22,8 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
     throw new OptionError("there is no GPU device; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)");
   }
   const device = createCpuDevice({ backend, threads, mapper });
-  const cpu = new PlatformDevice(tool?.wrap?.(device) ?? device, options.as);
-  return new Platform([cpu], { print, warn }, tool?.observers);
+  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), tool ? "any" : options.as);
+  return new Platform([cpu], { print, warn }, tool?.observers, options.buildOptions);
 }
 
 function ignore(): void {}

@@ -8,7 +8,17 @@ export interface Settings {
   readonly threads?: number;
   /** Makes the CPU device answer requests for a GPU. */
   readonly as?: "gpu";
+  /** Added to the options of every build from source. */
+  readonly buildOptions?: string;
+  /** These make the CPU device pass for a smaller one. Sizes are in bytes. */
+  readonly maxWorkGroupSize?: number;
+  readonly localMemory?: number;
+  readonly constantMemory?: number;
+  readonly globalMemory?: number;
+  readonly computeUnits?: number;
 }
+
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Option<T> {
   readonly variable: string;
@@ -38,31 +48,64 @@ function choice<const T extends string>(variable: string, values: readonly T[], 
   };
 }
 
-/** The flag is `--` and the key. */
+function count(variable: string, most: number, description: string): Option<number> {
+  return {
+    variable,
+    placeholder: "N",
+    description,
+    expected: `a whole number from 1 to ${most}`,
+    parse: (text) => (/^[1-9]\d*$/.test(text) && Number(text) <= most ? Number(text) : undefined),
+  };
+}
+
+function size(variable: string, description: string): Option<number> {
+  return {
+    variable,
+    placeholder: "BYTES",
+    description,
+    expected: "a whole number above 0, which may end in K, M or G",
+    parse: (text) => {
+      const parts = /^([1-9]\d{0,11})([KMG]?)$/.exec(text.toUpperCase());
+      return parts ? Number(parts[1]) * 1024 ** ["", "K", "M", "G"].indexOf(parts[2]) : undefined;
+    },
+  };
+}
+
+/** The flag is the key, with hyphens between its words. */
 export const OPTIONS: { readonly [Name in keyof Settings]-?: Option<NonNullable<Settings[Name]>> } = {
   backend: choice("CLEAT_BACKEND", ["auto", "wasm", "native"], "what kernels are compiled to on the CPU"),
   device: choice("CLEAT_DEVICE", ["cpu", "gpu"], "show only this device"),
-  threads: {
-    variable: "CLEAT_THREADS",
-    placeholder: "N",
-    description: "threads that run kernels (default: one for each core)",
-    expected: `a whole number from 1 to ${MAX_THREADS}`,
-    parse: (text) => (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_THREADS ? Number(text) : undefined),
-  },
+  threads: count("CLEAT_THREADS", MAX_THREADS, "threads that run kernels (default: one for each core)"),
   as: choice("CLEAT_AS", ["gpu"], "make the CPU device answer requests for a GPU"),
+  buildOptions: {
+    variable: "CLEAT_BUILD_OPTIONS",
+    placeholder: "OPTIONS",
+    description: "add to the options of every build from source",
+    expected: "text",
+    parse: (text) => text,
+  },
+  maxWorkGroupSize: count("CLEAT_MAX_WORK_GROUP_SIZE", 4096, "allow no larger work-groups"),
+  localMemory: size("CLEAT_LOCAL_MEMORY", "allow a work-group this much local memory"),
+  constantMemory: size("CLEAT_CONSTANT_MEMORY", "allow a launch this much constant memory"),
+  globalMemory: size("CLEAT_GLOBAL_MEMORY", "allow this much global memory"),
+  computeUnits: count("CLEAT_COMPUTE_UNITS", MAX_THREADS, "claim this many compute units"),
 };
+
+export function flagOf(name: keyof Settings): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
 
 export const OPTION_NAMES = Object.keys(OPTIONS) as readonly (keyof Settings)[];
 
 /** `label` is what the user called the option. */
-export function parseOption(name: keyof Settings, text: string, label = `--${name}`): string | number {
+export function parseOption(name: keyof Settings, text: string, label = flagOf(name)): string | number {
   const value = OPTIONS[name].parse(text);
   if (value === undefined) throw new OptionError(`${label} is '${text}', but must be ${OPTIONS[name].expected}`);
   return value;
 }
 
 /** An empty variable counts as unset. */
-export function optionsFromEnvironment(environment: Readonly<Record<string, string | undefined>>): Settings {
+export function optionsFromEnvironment(environment: Environment): Settings {
   const entries = OPTION_NAMES.flatMap((name) => {
     const { variable } = OPTIONS[name];
     const text = environment[variable];

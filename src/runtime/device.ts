@@ -13,6 +13,8 @@ export interface DeviceInfo {
   readonly globalMemoryBytes: number;
   readonly maxAllocationBytes: number;
   readonly localMemoryBytes: number;
+  /** If there is a limit on a launch's constant buffers together. */
+  readonly constantMemoryBytes?: number;
   readonly printfBufferBytes: number;
   readonly target: Target;
 }

@@ -109,6 +109,14 @@ export class Kernel extends Resource {
     return total;
   }
 
+  get constantArgumentBytes(): number {
+    const isConstant = (param: KernelParam): boolean => param.kind === "buffer" && param.space === "constant";
+    const sizes = this.signature.params.map(
+      (param, index) => (isConstant(param) && this.memory[index]?.sizeBytes) || 0,
+    );
+    return sizes.reduce((a, b) => a + b, 0);
+  }
+
   /** The program is built for the device, and no argument is missing. */
   launchCommand(device: PlatformDevice, range: NdRange): LaunchCommand {
     const kernel = defined(this.loadedOn(device), "the device's executable");

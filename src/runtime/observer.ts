@@ -3,7 +3,17 @@
 import type { Command } from "./command.ts";
 import type { Device } from "./device.ts";
 import type { Event } from "./event.ts";
+import type { Queue } from "./queue.ts";
+import type { Resource } from "./resource.ts";
 import type { Task } from "./task.ts";
+
+export interface FailedCall {
+  readonly name: string;
+  readonly code: number;
+  readonly reason: string;
+  /** It asked about something that Cleat does not know. */
+  readonly isUnknownQuery: boolean;
+}
 
 export interface Observer {
   /** Before it can start. Its queue's order, and `waitFor`, say what it comes after. */
@@ -12,6 +22,17 @@ export interface Observer {
   starting?(task: Task, command: Command): void;
   /** Its work is over, and no one has been told yet. */
   ended?(task: Task, command: Command): void;
+
+  // The rest is what a host program does and learns through the entry points.
+  callFailed?(call: FailedCall): void;
+  /** The host has been given a new object, and has released its last reference to one. */
+  created?(resource: Resource): void;
+  released?(resource: Resource): void;
+  /** The host is about to be told that an event, or all that a queue has been given, is complete. */
+  seenComplete?(what: Event | Queue): void;
+  /** A transfer has been enqueued, and its call is about to return without waiting. */
+  leftPending?(command: Command): void;
+  userEventSet?(event: Event): void;
 }
 
 /**

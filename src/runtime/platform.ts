@@ -16,9 +16,17 @@ export class Platform {
   readonly devices: readonly PlatformDevice[];
   readonly output: Output;
   readonly observers: readonly Observer[];
+  /** Added to the options of every build from source. */
+  readonly buildOptions: string;
 
-  constructor(devices: readonly PlatformDevice[], output: Output, observers: readonly Observer[] = []) {
+  constructor(
+    devices: readonly PlatformDevice[],
+    output: Output,
+    observers: readonly Observer[] = [],
+    buildOptions = "",
+  ) {
     this.observers = observers;
+    this.buildOptions = buildOptions;
     this.devices = devices;
     this.output = output;
   }
@@ -45,12 +53,12 @@ export interface Partition {
 export class PlatformDevice extends Resource {
   readonly driver: Device;
   /** The type that it claims to be. It answers requests for its real type too. */
-  readonly type: DeviceInfo["type"];
+  readonly type: DeviceInfo["type"] | "any";
   readonly partition: Partition | undefined;
   /** Devices with the same root share their memory and their order of launches. */
   readonly root: PlatformDevice;
 
-  constructor(driver: Device, type = driver.info.type, partition?: Partition) {
+  constructor(driver: Device, type: PlatformDevice["type"] = driver.info.type, partition?: Partition) {
     super();
     this.driver = driver;
     this.type = type;

@@ -112,7 +112,7 @@ export class Program extends Resource {
     const { origin } = this;
     if (origin.kind === "source") {
       return this.run(devices, settings.options, (device) =>
-        buildProgram({ ...origin, ...settings }, device.info.target),
+        buildProgram({ ...origin, ...this.extended(settings) }, device.info.target),
       );
     }
     return this.run(devices, settings.options, (device) => {
@@ -125,7 +125,7 @@ export class Program extends Resource {
   compile(settings: SourceOptions, devices = this.devices): BuildStatus {
     const source = defined(this.origin.kind === "source" ? this.origin : undefined, "the program's source");
     return this.run(devices, settings.options, (device) =>
-      compileProgram({ ...source, ...settings }, device.info.target),
+      compileProgram({ ...source, ...this.extended(settings) }, device.info.target),
     );
   }
 
@@ -135,6 +135,11 @@ export class Program extends Resource {
       const compiled = inputs.map((input) => defined(input.buildFor(device)?.compiled, "an input's binary"));
       return linkPrograms(compiled, options, device.info.target);
     });
+  }
+
+  private extended(settings: SourceOptions): SourceOptions {
+    const { buildOptions } = this.context.platform;
+    return buildOptions === "" ? settings : { ...settings, options: `${settings.options} ${buildOptions}` };
   }
 
   private run(

@@ -2,6 +2,7 @@
 // into an answer. This is the one place where a `ClError` becomes its code.
 
 import { ClError, Pending } from "../../api/convention.ts";
+import { observers } from "../../api/handles.ts";
 import { assert } from "../../diagnostics/assert.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Served } from "../table/entry.ts";
@@ -68,12 +69,20 @@ export class Dispatcher {
 function settle(entry: Served, call: Call, outcome: unknown): void {
   if (outcome instanceof ClError) {
     call.status = outcome.code;
+    const failure = {
+      name: entry.name,
+      code: outcome.code,
+      reason: outcome.message,
+      isUnknownQuery: outcome.isUnknownQuery,
+    };
+    for (const observer of observers()) observer.callFailed?.(failure);
     entry.result.deliverError?.(call, outcome);
   } else {
     try {
       entry.result.deliver(call, outcome as never);
     } catch (thrown) {
-      call.status = asClError(entry, thrown).code;
+      settle(entry, call, asClError(entry, thrown));
+      return;
     }
   }
   call.host.answer(call);

@@ -33,7 +33,7 @@ export class Host {
   private readonly mover: HostThread;
   private readonly callbacks: HostThread;
   private readonly unanswered: Call[] = [];
-  private printsInFlight = 0;
+  private holds = 0;
   private grace: NodeJS.Timeout | undefined;
   private areCallbacksOverdue = false;
 
@@ -52,9 +52,17 @@ export class Host {
   }
 
   print(bytes: Uint8Array): void {
-    this.printsInFlight++;
     this.mover.word(ACTION.PRINT).bytes(bytes);
-    this.mover.whenDone(() => this.printsInFlight--);
+    this.holdAnswersForMover();
+  }
+
+  /** No answer or callback goes out until the library's own thread has done what it has been asked so far. */
+  holdAnswersForMover(done?: () => void): void {
+    this.holds++;
+    this.mover.whenDone(() => {
+      this.holds--;
+      done?.();
+    });
     this.changed();
   }
 
@@ -82,7 +90,7 @@ export class Host {
   flush(): void {
     this.transfers.dispatch();
     this.mover.flush();
-    if (this.printsInFlight > 0) return;
+    if (this.holds > 0) return;
     this.callbacks.flush();
 
     const { unanswered } = this;

@@ -4,13 +4,13 @@ import { readFileSync, writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
-import { optionsFromEnvironment } from "../../platform/options.ts";
 import { loadAddon } from "../addon.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
+import { platformOptionsOf } from "./tools.ts";
 import { warn } from "./warn.ts";
 
 export { warmUp } from "./warm-up.ts";
@@ -33,7 +33,7 @@ function start(nativeFolder: string, addresses: string): void {
   const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
   const mapper = new SharedMapper(file);
   const server = new Server(file, mapper, (host) =>
-    createPlatform({ ...optionsFromEnvironment(process.env), mapper, print: (bytes) => host.print(bytes), warn }),
+    createPlatform({ ...platformOptionsOf(process.env), mapper, print: (bytes) => host.print(bytes), warn }),
   );
 
   const cells = new HandleCells(file);

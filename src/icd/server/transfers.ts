@@ -42,8 +42,7 @@ export class Transfers {
 
   memoryAt(address: number, call: Call): HostMemory {
     const add = (transfer: Transfer, toDevice: boolean, done: () => void): void => {
-      const host = { address, layout: transfer.host };
-      const device = { address: this.mapper.hostAddressOf(transfer.segment), layout: transfer.device };
+      const [device, host] = this.sidesOf(transfer, address);
       const [to, from] = toDevice ? [device, host] : [host, device];
       this.waiting.push({ region: transfer.region, to, from, call, done });
       this.changed();
@@ -52,6 +51,10 @@ export class Transfers {
       address: BigInt(address),
       copyToDevice: (transfer, done) => add(transfer, true, done),
       copyFromDevice: (transfer, done) => add(transfer, false, done),
+      peek: (transfer, done) => {
+        writeCopy(this.mover.word(ACTION.PEEK), transfer.region, this.sidesOf(transfer, address));
+        call.host.holdAnswersForMover(done);
+      },
     };
   }
 
@@ -69,23 +72,34 @@ export class Transfers {
     this.copier?.flush();
   }
 
+  private sidesOf({ segment, device, host }: Transfer, address: number): [device: Side, host: Side] {
+    return [
+      { address: this.mapper.hostAddressOf(segment), layout: device },
+      { address, layout: host },
+    ];
+  }
+
   private threadFor({ call, region }: Copy): HostThread {
     const suitsCaller = call.blocks || region[0] * region[1] * region[2] <= SMALL_COPY_BYTES;
     return suitsCaller && call.thread ? call.thread : this.mover;
   }
 
   private send({ region, to, from, done }: Copy, thread: HostThread): void {
-    thread.word(ACTION.COPY).word(region[0]).word(region[1]).word(region[2]);
-    for (const { address, layout } of [to, from]) {
-      thread
-        .word(address + layout.offsetBytes)
-        .word(layout.rowPitch)
-        .word(layout.slicePitch);
-    }
+    writeCopy(thread.word(ACTION.COPY), region, [to, from]);
     this.copiesInFlight++;
     thread.whenDone(() => {
       this.copiesInFlight--;
       done();
     });
+  }
+}
+
+function writeCopy(thread: HostThread, region: Transfer["region"], sides: readonly Side[]): void {
+  thread.word(region[0]).word(region[1]).word(region[2]);
+  for (const { address, layout } of sides) {
+    thread
+      .word(address + layout.offsetBytes)
+      .word(layout.rowPitch)
+      .word(layout.slicePitch);
   }
 }

@@ -1,8 +1,8 @@
 // A typed array as the runtime's host memory.
 
-import type { Box } from "../runtime/box.ts";
-import type { TransferCommand } from "../runtime/command.ts";
-import type { Transfer } from "../runtime/host-memory.ts";
+import type { Box } from "./box.ts";
+import type { TransferCommand } from "./command.ts";
+import type { Transfer } from "./host-memory.ts";
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);

@@ -1,0 +1,100 @@
+// Starts a program that sees Cleat as its only OpenCL platform, as do its children.
+
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { constants } from "node:os";
+import { type Addon, loadAddon } from "../icd/addon.ts";
+import { prepareIcd } from "../icd/prepare.ts";
+import { environmentFromOptions, type Settings } from "../platform/options.ts";
+import { DIST_FOLDER } from "./dist-folder.ts";
+import { inheritedDescriptors } from "./inherited-descriptors.ts";
+
+/** An exit status, or the signal that killed the program. */
+export type Ending = number | NodeJS.Signals;
+
+const PASSED_ON: readonly NodeJS.Signals[] = [
+  "SIGHUP",
+  "SIGINT",
+  "SIGQUIT",
+  "SIGTERM",
+  "SIGUSR1",
+  "SIGUSR2",
+  "SIGALRM",
+];
+
+export class HostProgram {
+  private readonly words: readonly string[];
+  private readonly descriptors: readonly number[];
+  private readonly addon: Addon;
+
+  /** Call it before anything opens a file. It sets this process's variables for the program. */
+  static async prepare(words: readonly string[], settings: Settings): Promise<HostProgram> {
+    const descriptors = process.platform === "linux" ? inheritedDescriptors() : [];
+    const icd = await prepareIcd(DIST_FOLDER);
+    // Older Khronos loaders append a file's name without a slash.
+    Object.assign(process.env, environmentFromOptions(settings), { OCL_ICD_VENDORS: `${icd.vendors}/` });
+    // These add platforms, or choose among them by number.
+    delete process.env.OCL_ICD_FILENAMES;
+    delete process.env.OCL_ICD_DEFAULT_PLATFORM;
+    return new HostProgram(words, descriptors, loadAddon(icd.folder));
+  }
+
+  private constructor(words: readonly string[], descriptors: readonly number[], addon: Addon) {
+    this.words = words;
+    this.descriptors = descriptors;
+    this.addon = addon;
+  }
+
+  /** With no process in between, descriptors, signals and the exit status need no passing on. */
+  become(): never {
+    try {
+      return this.addon.replaceProcess(originalBytes(this.words), Int32Array.from(this.descriptors));
+    } catch (error) {
+      throw this.cannotRun(error);
+    }
+  }
+
+  /** Runs it as a child, for a command that has work to do when it has ended. */
+  supervise(): Promise<Ending> {
+    const { descriptors } = this;
+    const stdio = Array.from({ length: Math.max(...descriptors) + 1 }, (_, fd) =>
+      descriptors.includes(fd) ? fd : "ignore",
+    );
+    const child = spawn(this.words[0], this.words.slice(1), { stdio });
+    for (const signal of PASSED_ON) {
+      // A terminal sends its signals to the program itself, which must not get them twice.
+      const isFromKeyboard = (): boolean => (signal === "SIGINT" || signal === "SIGQUIT") && isInForeground();
+      process.on(signal, () => isFromKeyboard() || child.kill(signal));
+    }
+    return new Promise((resolve, reject) => {
+      child.on("error", (error) => reject(this.cannotRun(error)));
+      child.on("exit", (status, signal) => resolve(signal ?? status ?? 0));
+    });
+  }
+
+  private cannotRun(error: unknown): Error {
+    return new Error(`cannot run '${this.words[0]}': ${error instanceof Error ? error.message : String(error)}`);
+  }
+}
+
+export function endAs(ending: Ending): void {
+  process.exitCode = typeof ending === "number" ? ending : 128 + constants.signals[ending];
+  // These would dump this process's core, or start Node's inspector, so the shell's number stands for them.
+  if (typeof ending === "number" || !["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGALRM"].includes(ending)) return;
+  process.removeAllListeners(ending);
+  process.kill(process.pid, ending);
+}
+
+function isInForeground(): boolean {
+  const stat = readFileSync("/proc/self/stat", "latin1");
+  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return group === foregroundGroup;
+}
+
+/** The last words of the command line, each with its NUL. Node has mangled any that are not UTF-8. */
+function originalBytes(words: readonly string[]): Uint8Array {
+  const text = `${words.join("\0")}\0`;
+  if (!text.includes("\ufffd")) return Buffer.from(text);
+  const original = readFileSync("/proc/self/cmdline", "latin1").split("\0");
+  return Buffer.from(original.slice(-words.length - 1).join("\0"), "latin1");
+}

@@ -1,0 +1,75 @@
+// Loads a `.sim` file and its program, and runs it on a platform of its own, for any command that takes one.
+
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { STDOUT, writeNow } from "../icd/findings/outputs.ts";
+import { createPlatform, type PlatformOptions } from "../platform/create-platform.ts";
+import { SimError, SimFile } from "../tools/sim/sim-file.ts";
+import { simulate } from "../tools/sim/simulate.ts";
+
+export interface SimRun {
+  readonly path: string;
+  readonly platform: PlatformOptions;
+  /** Finds and names the program as Oclgrind does, and is as lax about the end of the file. */
+  readonly likeOclgrind?: boolean;
+  readonly dumpsAllMemory?: boolean;
+}
+
+const LINES_PER_WRITE = 4096;
+
+/** Prints what the kernel prints, then the dump. Gives the reason if the launch failed; throws a `SimError` if it never began. */
+export async function runSimFile({
+  path,
+  platform: options,
+  likeOclgrind = false,
+  dumpsAllMemory = false,
+}: SimRun): Promise<string | undefined> {
+  const text = readIfPresent(path);
+  if (text === undefined) throw new SimError("Unable to open simulator file.");
+  const file = new SimFile(text);
+  const beside = isAbsolute(file.programPath) ? file.programPath : join(dirname(path), file.programPath);
+  const candidates = likeOclgrind ? [file.programPath, beside] : [beside, file.programPath];
+  const programPath = candidates.find(existsSync) ?? file.programPath;
+  const source = readIfPresent(programPath);
+  if (source === undefined) throw new SimError(`Unable to open ${file.programPath}`);
+  if (source.startsWith("BC\ufffd"))
+    throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
+
+  const platform = createPlatform({ ...options, print: (bytes) => writeNow(STDOUT, bytes) });
+  try {
+    const { failure, dump } = await simulate(platform, {
+      file,
+      source: { name: likeOclgrind ? "input.cl" : programPath, text: source },
+      build: {
+        options: "",
+        readFile: (name) => readIfPresent(name) ?? readIfPresent(join(dirname(programPath), name)),
+      },
+      strict: !likeOclgrind,
+      dumpsAllMemory,
+    });
+    printLines(dump);
+    return failure;
+  } finally {
+    platform.close();
+  }
+}
+
+function printLines(lines: Iterable<string>): void {
+  let batch: string[] = [];
+  for (const line of lines) {
+    if (batch.push(`${line}\n`) < LINES_PER_WRITE) continue;
+    writeNow(STDOUT, batch.join(""));
+    batch = [];
+  }
+  writeNow(STDOUT, batch.join(""));
+}
+
+/** Windows editors may save UTF-16, which always begins with its byte-order mark. */
+function readIfPresent(path: string): string | undefined {
+  try {
+    const bytes = readFileSync(path);
+    return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+// Carries findings from every process of a checked program to the `cleat check` that started it.
+//
+// The spool is a file with no name, which the others reach through /proc, so nothing is left behind
+// however anyone dies, and what was written survives the writer. Each line is a count and a finding.
+// A repeat rewrites the count in place, so the file grows only with the number of places.
+
+import { randomUUID } from "node:crypto";
+import { fstatSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
+
+/** Only for Cleat's own use. */
+export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
+
+const COUNT_DIGITS = 16;
+
+export class Spool {
+  readonly path: string;
+  private readonly descriptor: number;
+
+  constructor() {
+    const name = join(tmpdir(), `cleat-${randomUUID()}`);
+    this.descriptor = openSync(name, "wx+", 0o600);
+    unlinkSync(name);
+    this.path = `/proc/${process.pid}/fd/${this.descriptor}`;
+  }
+
+  get sizeBytes(): number {
+    return fstatSync(this.descriptor).size;
+  }
+
+  read(): Tallied[] {
+    const tally = new Tally();
+    // The last piece is empty, or a line that is still being written.
+    for (const line of readFrom(this.descriptor, 0).toString().split("\n").slice(0, -1)) {
+      const count = Number(line.slice(0, COUNT_DIGITS));
+      if (count > 0) tally.add({ ...JSON.parse(line.slice(COUNT_DIGITS)).finding, count });
+    }
+    return tally.findings;
+  }
+}
+
+export function writeToSpool(path: string): (finding: Tallied) => void {
+  // A descriptor that appends cannot also write in place.
+  const [appending, editing] = [openSync(path, "a"), openSync(path, "r+")];
+  const writer = randomUUID();
+  const lines = new Map<string, { offset: number; count: number }>();
+  const digits = (count: number): string => String(Math.min(count, Number.MAX_SAFE_INTEGER)).padStart(COUNT_DIGITS);
+  return (finding) => {
+    const key = placeKey(finding);
+    const known = lines.get(key);
+    if (known) {
+      known.count += finding.count;
+      writeSync(editing, digits(known.count), known.offset);
+      return;
+    }
+    const line = `${digits(finding.count)}${JSON.stringify({ writer, finding })}\n`;
+    const before = fstatSync(editing).size;
+    writeSync(appending, line);
+    lines.set(key, { offset: before + readFrom(editing, before).indexOf(line), count: finding.count });
+  };
+}
+
+function readFrom(descriptor: number, offset: number): Buffer {
+  const bytes = Buffer.alloc(fstatSync(descriptor).size - offset);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, offset));
+}

@@ -1,0 +1,55 @@
+// The options of `cleat check` and `cleat sim`, each with its variable.
+
+import { type CheckSettings, chooseKinds } from "../tools/check/settings.ts";
+import { parseSuppressions } from "../tools/check/suppressions.ts";
+import { type Environment, OptionError } from "./options.ts";
+
+/** `1` checks a program that loads the ICD directly; `oclgrind` reads Oclgrind's variables instead of these. */
+export const CHECK_VARIABLE = "CLEAT_CHECK";
+
+/** The flag is `--` and the key. */
+export const CHECK_OPTIONS = {
+  enable: {
+    variable: "CLEAT_ENABLE",
+    placeholder: "KINDS",
+    description: "also look for these kinds, separated by commas",
+  },
+  disable: { variable: "CLEAT_DISABLE", placeholder: "KINDS", description: "do not look for these kinds" },
+  kernel: { variable: "CLEAT_KERNEL", placeholder: "REGEX", description: "check only the kernels whose names match" },
+  suppressions: {
+    variable: "CLEAT_SUPPRESSIONS",
+    placeholder: "FILE",
+    description: "silence the findings that it lists",
+  },
+  log: { variable: "CLEAT_LOG", placeholder: "FILE", description: "write reports here, not to standard error" },
+  json: { variable: "CLEAT_JSON", placeholder: "FILE", description: "write the findings as JSON, one on each line" },
+  sarif: { variable: "CLEAT_SARIF", placeholder: "FILE", description: "write the findings as SARIF 2.1.0" },
+} as const;
+
+export type CheckOptionName = keyof typeof CHECK_OPTIONS;
+
+/** An empty variable counts as unset. */
+export function checkOption(environment: Environment, name: CheckOptionName): string | undefined {
+  return environment[CHECK_OPTIONS[name].variable] || undefined;
+}
+
+export function checkSettingsFromEnvironment(
+  environment: Environment,
+  readFile: (path: string) => string,
+): CheckSettings {
+  const list = (name: CheckOptionName): string[] => checkOption(environment, name)?.match(/[^\s,]+/g) ?? [];
+  const path = checkOption(environment, "suppressions");
+  return {
+    kinds: chooseKinds(list("enable"), list("disable")),
+    kernels: parsePattern(checkOption(environment, "kernel")),
+    suppressions: path === undefined ? [] : parseSuppressions(readFile(path), path),
+  };
+}
+
+function parsePattern(text: string | undefined): RegExp | undefined {
+  try {
+    return text === undefined ? undefined : new RegExp(text);
+  } catch (error) {
+    throw new OptionError(`the pattern for kernels is wrong: ${error instanceof Error ? error.message : error}`);
+  }
+}

@@ -1,0 +1,79 @@
+// Makes a device claim, and enforce, the limits of a smaller one.
+
+import type { Triple } from "../ir/kernel.ts";
+import type { Allocation, Device, DeviceInfo, DeviceKernel, DeviceMemory } from "../runtime/device.ts";
+import type { Settings } from "./options.ts";
+
+export function limitDevice(device: Device, settings: Settings): Device {
+  const { maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits } = settings;
+  const given = [maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits];
+  if (given.every((limit) => limit === undefined)) return device;
+  const real = device.info;
+  const info: DeviceInfo = {
+    ...real,
+    computeUnits: computeUnits ?? real.computeUnits,
+    globalMemoryBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.globalMemoryBytes),
+    maxAllocationBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.maxAllocationBytes),
+    localMemoryBytes: localMemory ?? real.localMemoryBytes,
+    constantMemoryBytes: constantMemory,
+    target: { ...real.target, maxWorkGroupSize: maxWorkGroupSize ?? real.target.maxWorkGroupSize },
+  };
+  return withInfo(device, info, globalMemory === undefined ? device.memory : rationed(device.memory, globalMemory));
+}
+
+function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Device {
+  return {
+    info,
+    memory,
+    load(program) {
+      const loaded = device.load(program);
+      return (
+        loaded && {
+          kernel: (name) => withSmallGroups(loaded.kernel(name), info.target.maxWorkGroupSize),
+          release: () => loaded.release(),
+        }
+      );
+    },
+    partition: (computeUnits) => withInfo(device.partition(computeUnits), { ...info, computeUnits }, memory),
+    poll: () => device.poll(),
+    close: () => device.close(),
+  };
+}
+
+function withSmallGroups(kernel: DeviceKernel, mostItems: number): DeviceKernel {
+  const { localMemoryBytes, privateMemoryBytes } = kernel;
+  return {
+    localMemoryBytes,
+    privateMemoryBytes,
+    preferredGroupMultiple: Math.min(kernel.preferredGroupMultiple, mostItems),
+    launch: (launch, done) => kernel.launch(launch, done),
+    chooseLocalSize(globalSize): Triple {
+      let room = mostItems;
+      const [x, y, z] = kernel.chooseLocalSize(globalSize).map((preferred) => {
+        let size = Math.min(preferred, room);
+        while (preferred % size !== 0) size--;
+        room = Math.floor(room / size);
+        return size;
+      });
+      return [x, y, z];
+    },
+  };
+}
+
+/** The allocations themselves are passed on, since a tool beneath knows them by identity. */
+function rationed(memory: DeviceMemory, capacityBytes: number): DeviceMemory {
+  let usedBytes = 0;
+  return {
+    allocate(sizeBytes): Allocation | undefined {
+      const allocation = usedBytes + sizeBytes <= capacityBytes ? memory.allocate(sizeBytes) : undefined;
+      if (!allocation) return undefined;
+      usedBytes += sizeBytes;
+      const free = allocation.free.bind(allocation);
+      allocation.free = () => {
+        usedBytes -= sizeBytes;
+        free();
+      };
+      return allocation;
+    },
+  };
+}

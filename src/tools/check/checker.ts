@@ -1,0 +1,49 @@
+// The checker as one tool: the checks inside kernels, and those on what the host does.
+
+import type { Finding } from "../../diagnostics/finding.ts";
+import type { Command } from "../../runtime/command.ts";
+import type { Device } from "../../runtime/device.ts";
+import type { Tool } from "../../runtime/observer.ts";
+import { watchCalls, watchLeaks, watchMaps } from "./host/calls.ts";
+import { CommandOrder } from "./host/command-order.ts";
+import { HostRaces } from "./host/host-races.ts";
+import { PendingWrites } from "./host/pending-writes.ts";
+import { createKernelChecker } from "./kernel/kernel-checker.ts";
+import type { CheckSettings } from "./settings.ts";
+import { isSuppressed } from "./suppressions.ts";
+
+/** `found` hears of each finding that is enabled and not suppressed. A leak is taken back by a count of -1. */
+export function createChecker(settings: CheckSettings, found: (finding: Finding) => void): Tool {
+  const { kinds, kernels, suppressions = [], uniformWrites = false, quick = false } = settings;
+  const report = (finding: Finding): void => {
+    if (kinds.has(finding.kind) && !isSuppressed(finding, suppressions)) found(finding);
+  };
+  const checksKernel = (name: string): boolean => kernels?.test(name) ?? true;
+  const writes = new PendingWrites(report);
+  const races = new HostRaces(report, checksKernel);
+  const order = new CommandOrder([races, writes]);
+  const findsRaces = kinds.has("host-race");
+
+  const inKernels = createKernelChecker({
+    kinds,
+    checksKernel,
+    uniformWrites,
+    quick,
+    report,
+    wantsFootprint: () => findsRaces && order.mayBeConcurrent,
+    touched: (command, footprints) => races.touched(command, footprints),
+  });
+  return {
+    wrap: (device: Device) => {
+      writes.useMemory(device.memory);
+      return inKernels.wrap?.(device) ?? device;
+    },
+    observers: [
+      ...inKernels.observers,
+      ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
+      ...(kinds.has("api-misuse") ? [watchCalls(report)] : []),
+      ...(kinds.has("overlapping-map") ? [watchMaps(report)] : []),
+      ...(kinds.has("leak") ? [watchLeaks(report)] : []),
+    ],
+  };
+}

@@ -1,0 +1,96 @@
+// Finds host memory that changes while a write from it is pending. A write is pending until the host
+// learns that it is complete, however soon the bytes really moved, so the memory is compared as it
+// is when the write is enqueued and when the host is about to be told.
+
+import { packed, spanBytes } from "../../../runtime/box.ts";
+import type { Command, TransferCommand } from "../../../runtime/command.ts";
+import type { DeviceMemory } from "../../../runtime/device.ts";
+import type { Step, StepListener } from "./command-order.ts";
+import { hostFinding, type ReportFinding } from "./host-finding.ts";
+
+/** Of a larger write, only the start is watched. */
+const MOST_WATCHED_BYTES = 64 << 20;
+
+export class PendingWrites implements StepListener {
+  private readonly report: ReportFinding;
+  private readonly digests = new WeakMap<Command, number | undefined>();
+  /** A read to the same host memory changes it too, which is the program's intent. */
+  private readonly excused = new WeakSet<Step>();
+  private memory: DeviceMemory | undefined;
+
+  constructor(report: ReportFinding) {
+    this.report = report;
+  }
+
+  useMemory(memory: DeviceMemory): void {
+    this.memory = memory;
+  }
+
+  enqueued(step: Step, remembered: ReadonlySet<Step>): void {
+    const { command } = step;
+    if (!isTransfer(command)) return;
+    for (const other of remembered) {
+      if (!isTransfer(other.command) || other.command.kind === command.kind || Number.isFinite(other.knownAt)) continue;
+      if (shareHostMemory(command, other.command)) this.excused.add(step).add(other);
+    }
+  }
+
+  leftPending(command: Command): void {
+    if (command.kind !== "write") return;
+    this.digests.set(command, undefined);
+    this.digest(command, (digest) => this.digests.set(command, digest));
+  }
+
+  known(step: Step): void {
+    const { command } = step;
+    if (command.kind !== "write" || !this.digests.has(command) || this.excused.has(step)) return;
+    this.digest(command, (digest) => {
+      if (digest === (this.digests.get(command) ?? digest)) return;
+      const bytes = command.box.region.reduce((a, b) => a * b);
+      this.report(
+        hostFinding({
+          kind: "host-race",
+          message: "Host memory changed while a write from it was pending",
+          description: `the source of a non-blocking write of ${bytes} bytes to byte ${command.box.offsetBytes} of a memory object was changed or freed before the write was known to be complete`,
+          hint: "make the write blocking, or wait for its event before using that memory again",
+        }),
+      );
+    });
+  }
+
+  private digest({ host, box, hostLayout }: TransferCommand, done: (digest: number) => void): void {
+    let room = MOST_WATCHED_BYTES;
+    const [x, y, z] = box.region.map((size) => {
+      const part = Math.min(size, room);
+      room = Math.floor(room / Math.max(1, part));
+      return part;
+    });
+    const words = Math.ceil((x * y * z) / 4);
+    const allocation = host.peek && words > 0 ? this.memory?.allocate(4 * words) : undefined;
+    if (!allocation) return;
+    const { segment, offsetBytes } = allocation.range;
+    const copy = new Int32Array(segment.buffer, offsetBytes, words).fill(0);
+    const region = [x, y, z] as const;
+    host.peek?.(
+      { region, host: hostLayout ?? packed(box.region), segment, device: packed(region, offsetBytes) },
+      () => {
+        let digest = 0;
+        for (let i = 0; i < words; i++) digest = Math.imul(digest ^ (digest >>> 15) ^ copy[i], 0x2c1b3c6d) + 1;
+        allocation.free();
+        done(digest);
+      },
+    );
+  }
+}
+
+function isTransfer(command: Command): command is TransferCommand {
+  return command.kind === "read" || command.kind === "write";
+}
+
+function shareHostMemory(a: TransferCommand, b: TransferCommand): boolean {
+  const [first, second] = [a, b].map(({ host, box, hostLayout = packed(box.region) }) => {
+    const start = Number(host.address) + hostLayout.offsetBytes;
+    return { start, end: start + spanBytes(hostLayout, box.region) };
+  });
+  return first.start < second.end && second.start < first.end;
+}

@@ -1,0 +1,35 @@
+// What a user can choose about checking, and how the choices are spelled.
+
+import { FINDING_KINDS, type FindingKind } from "../../diagnostics/finding.ts";
+import type { Suppression } from "./suppressions.ts";
+
+export interface CheckSettings {
+  readonly kinds: ReadonlySet<FindingKind>;
+  /** Only the kernels whose names match report anything. */
+  readonly kernels?: RegExp;
+  readonly suppressions?: readonly Suppression[];
+  /** Also reports a race between stores of the same value. */
+  readonly uniformWrites?: boolean;
+  /** Runs only the first and last group of each launch. */
+  readonly quick?: boolean;
+}
+
+export const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];
+
+/** `label` is what the user called the list. */
+export function parseKinds(names: readonly string[], label: string): FindingKind[] {
+  return names.flatMap((name) => {
+    const kinds = KIND_NAMES.filter((kind) => name === kind || name === "all");
+    if (kinds.length > 0) return kinds;
+    throw new Error(`${label} has '${name}', which is not a kind; the kinds are all, ${KIND_NAMES.join(", ")}`);
+  });
+}
+
+/** Enabling wins, so that disabling `all` leaves just the kinds that are named. Disabling wins over `all`. */
+export function chooseKinds(enable: readonly string[], disable: readonly string[]): Set<FindingKind> {
+  const kinds = new Set(KIND_NAMES.filter((kind) => FINDING_KINDS[kind] || enable.includes("all")));
+  for (const kind of parseKinds(disable, "the list of kinds to disable")) kinds.delete(kind);
+  const named = enable.filter((name) => name !== "all");
+  for (const kind of parseKinds(named, "the list of kinds to enable")) kinds.add(kind);
+  return kinds;
+}

@@ -1,0 +1,125 @@
+// Runs the launch that a `.sim` file describes, and dumps its buffers as Oclgrind does.
+
+import { defined } from "../../diagnostics/assert.ts";
+import { renderDiagnostics } from "../../diagnostics/render.ts";
+import { transferCommand } from "../../runtime/array-memory.ts";
+import * as CL from "../../runtime/constants.ts";
+import { Context } from "../../runtime/context.ts";
+import { Kernel } from "../../runtime/kernel.ts";
+import { BufferObject } from "../../runtime/memory.ts";
+import type { Platform } from "../../runtime/platform.ts";
+import { Program, type SourceOptions } from "../../runtime/program.ts";
+import { Queue } from "../../runtime/queue.ts";
+import { ELEMENT_TYPES, type Elements, formatElement } from "./elements.ts";
+import { type SimArgument, SimError, type SimFile } from "./sim-file.ts";
+
+export interface Simulation {
+  readonly file: SimFile;
+  readonly source: { readonly name: string; readonly text: string };
+  readonly build: SourceOptions;
+  /** See `SimFile.readArguments`. */
+  readonly strict: boolean;
+  readonly dumpsAllMemory: boolean;
+}
+
+export interface SimulationResult {
+  /** Why the launch failed, if it did. */
+  readonly failure: string | undefined;
+  /** The lines of the dump, made as they are asked for. */
+  readonly dump: Iterable<string>;
+}
+
+interface Placed {
+  readonly arg: SimArgument;
+  readonly buffer: BufferObject;
+  readonly contents: Elements;
+}
+
+/** Throws a `SimError` if the launch cannot be set up. */
+export async function simulate(platform: Platform, simulation: Simulation): Promise<SimulationResult> {
+  const { file, strict, dumpsAllMemory } = simulation;
+  const queue = new Queue(new Context(platform));
+  const kernel = buildKernel(queue, simulation);
+  const placed = file
+    .readArguments(kernel.signature.params, strict)
+    .flatMap((arg, index) => bind(arg, index, kernel, queue));
+  checkSizes(kernel, queue, file);
+
+  const { globalSize, localSize } = file;
+  const launch = queue.enqueue(kernel.launchCommand(queue.device, { workDim: 3, globalSize, localSize }));
+  for (const { arg, buffer, contents } of placed) {
+    if (dumpsAllMemory || arg.words.has("dump")) queue.post(transferCommand("read", buffer.contents, contents));
+  }
+  await new Promise<void>((done) => queue.finish(done));
+  return { failure: launch.failure, dump: dump(placed, dumpsAllMemory) };
+}
+
+function buildKernel({ context, device }: Queue, { file, source, build }: Simulation): Kernel {
+  const program = new Program(context, { kind: "source", ...source });
+  program.build(build);
+  const { executable, diagnostics } = defined(program.buildFor(device));
+  if (!executable) throw new SimError(`Build failure:\n${renderDiagnostics(diagnostics).trimEnd()}`);
+  const signature = executable.signatures.get(file.kernelName);
+  if (signature) return new Kernel(program, signature);
+  throw new SimError(
+    `Failed to create kernel ${file.kernelName}; the source has ${program.kernelNames.join(", ") || "none"}`,
+  );
+}
+
+function checkSizes(kernel: Kernel, { device }: Queue, { globalSize, localSize }: SimFile): void {
+  const { executable, signature, code } = defined(kernel.loadedOn(device));
+  if (executable.compiled.uniformWorkGroups && globalSize.some((size, axis) => size % localSize[axis] !== 0)) {
+    throw new SimError("Work group size must divide NDRange exactly.");
+  }
+  const required = signature.requiredWorkGroupSize?.join(" ");
+  if (required && required !== localSize.join(" "))
+    throw new SimError(`The kernel requires a work-group size of ${required}`);
+  const { target, localMemoryBytes } = device.info;
+  if (localSize[0] * localSize[1] * localSize[2] > target.maxWorkGroupSize) {
+    throw new SimError(`The work-group size is over the device's limit of ${target.maxWorkGroupSize}`);
+  }
+  const localBytes = code.localMemoryBytes + kernel.localArgumentBytes;
+  if (localBytes > localMemoryBytes) {
+    throw new SimError(`The kernel needs ${localBytes} bytes of local memory, and the device has ${localMemoryBytes}`);
+  }
+}
+
+function bind(arg: SimArgument, index: number, kernel: Kernel, queue: Queue): Placed[] {
+  const { param, sizeBytes, data, words } = arg;
+  if (param.kind === "local") kernel.setArgument(index, { kind: "local", sizeBytes });
+  else if (param.kind === "value") kernel.setValue(index, new Uint8Array(defined(data).buffer));
+  else if (words.has("null")) kernel.setArgument(index, { kind: "buffer" });
+  else {
+    const flags = words.has("ro") ? CL.MEM_READ_ONLY : words.has("wo") ? CL.MEM_WRITE_ONLY : CL.MEM_READ_WRITE;
+    const fits = sizeBytes <= queue.context.maxAllocationBytes;
+    const buffer = fits ? BufferObject.create(queue.context, sizeBytes, { flags }) : undefined;
+    if (!buffer)
+      throw new SimError(`Failed to allocate ${sizeBytes} bytes of global memory (argument ${index}: ${param.name})`);
+    if (data) queue.post(transferCommand("write", buffer.contents, data));
+    kernel.setMemory(index, buffer);
+    const Elements = ELEMENT_TYPES[arg.type];
+    return [{ arg, buffer, contents: new Elements(sizeBytes / Elements.BYTES_PER_ELEMENT) }];
+  }
+  return [];
+}
+
+function* dump(placed: readonly Placed[], allMemory: boolean): Generator<string> {
+  for (const { arg, contents } of placed.filter(({ arg }) => arg.words.has("dump"))) {
+    const { name } = arg.param;
+    yield* ["", `Argument '${name}': ${arg.sizeBytes} bytes`];
+    for (let i = 0; i < contents.length; i++)
+      yield `  ${name}[${i}] = ${formatElement(contents[i], arg.type, arg.words.has("hex"))}`;
+    yield "";
+  }
+  if (!allMemory) return;
+  yield* ["", "Global Memory:", ""];
+  const hex = (value: number, digits: number): string => value.toString(16).toUpperCase().padStart(digits, "0");
+  for (const [index, { contents }] of placed.entries()) {
+    const bytes = new Uint8Array(contents.buffer);
+    for (let at = 0; at < bytes.length; at += 4) {
+      // An address is the buffer's number above an offset of 48 bits.
+      const address = (hex(index + 1, 1) + hex(at, 12)).padStart(16);
+      yield `${address}: ${Array.from(bytes.subarray(at, at + 4), (byte) => hex(byte, 2)).join(" ")}`;
+    }
+  }
+}

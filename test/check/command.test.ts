@@ -1,0 +1,145 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
+
+const folder = temporaryFolder();
+const json = join(folder, "findings.jsonl");
+const saved = () =>
+  readFileSync(json, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+describe.runIf(process.platform === "linux")("cleat check", () => {
+  let host = "";
+  beforeAll(() => {
+    host = buildHost(folder, libraryPath());
+  });
+  const check = async (...args) => ({
+    ...(await run([process.execPath, CLI, "check", "--json", json, ...args])),
+    findings: saved(),
+  });
+
+  test("says nothing of a host that orders its queues", async () => {
+    expect(await check(host, "orders_queues_in_every_way")).toEqual({ ...CLEAN, findings: [] });
+  });
+
+  test("merges a place across launches, processes and ranks", async () => {
+    const sarif = join(folder, "log.sarif");
+    const script = `for rank in 0 1; do PMI_RANK=$rank ${host} overruns_three_times; done`;
+    const { status, stdout, stderr, findings } = await check("--sarif", sarif, "sh", "-c", script);
+    expect([status, stdout]).toEqual([1, ""]);
+    expect(findings).toMatchObject([{ kind: "out-of-bounds", file: "input.cl", line: 2, kernel: "k", ranks: [0, 1] }]);
+    expect(findings[0].count).toBeGreaterThanOrEqual(6);
+    expect(stderr.match(/^Invalid /gm)).toHaveLength(1);
+    expect(stderr).toContain("cleat: 1 finding: 1 out-of-bounds");
+    const [result] = JSON.parse(readFileSync(sarif, "utf8")).runs[0].results;
+    expect(result).toMatchObject({
+      ruleId: "out-of-bounds",
+      locations: [{ physicalLocation: { region: { startLine: 2 } } }],
+    });
+  });
+
+  test("keeps the findings of a host that is killed, and ends as it did", async () => {
+    const log = join(folder, "log");
+    const outcome = await check("--log", log, host, "overruns_and_dies");
+    expect(outcome).toMatchObject({ signal: "SIGKILL", stderr: "", findings: [{ kind: "out-of-bounds" }] });
+    expect(readFileSync(log, "utf8")).toMatch(/^Invalid (read|write) of size 4/);
+  });
+
+  test("prefers the program's own status", async () => {
+    expect((await check("sh", "-c", `${host} overruns_three_times; exit 7`)).status).toBe(7);
+  });
+
+  test.each([
+    [
+      "passes_a_wrong_size_and_probes",
+      [],
+      [{ kind: "api-misuse", line: null, count: 2, call: { error: "CL_INVALID_ARG_SIZE" } }],
+    ],
+    ["reads_without_waiting", [], [{ kind: "host-race", kernel: "k" }]],
+    ["frees_the_source_of_a_write", [], [{ kind: "host-race", message: expect.stringContaining("Host memory") }]],
+    [
+      "maps_twice_and_leaks",
+      ["--enable", "leak", "--enable", "overlapping-map"],
+      [{ kind: "leak", count: 1 }, { kind: "overlapping-map" }],
+    ],
+    ["maps_twice_and_leaks", [], []],
+    ["overruns_three_times", ["--kernel", "^other$"], []],
+  ])("judges %s with %j", async (scenario, options, expected) => {
+    expect(await check(...options, host, scenario)).toMatchObject({
+      status: expected.length > 0 ? 1 : 0,
+      findings: expected,
+    });
+  });
+
+  test("refuses wrong options before the program starts", async () => {
+    const rules = join(folder, "rules");
+    writeFileSync(rules, "data-race\nraces\n");
+    for (const [options, message] of [
+      [["--suppressions", rules], /rules:2: the rule has 'races'/],
+      [["--log", join(folder, "no/log")], /cannot write/],
+    ]) {
+      expect(await check(...options, "echo", "ran")).toMatchObject({
+        status: 2,
+        stdout: "",
+        stderr: expect.stringMatching(message),
+      });
+    }
+  });
+
+  test("checks a program that loads the ICD directly", async () => {
+    const { status, stderr } = await run([host, "overruns_three_times"], {
+      env: { CLEAT_CHECK: "1", CLEAT_JSON: json },
+    });
+    expect([status, stderr.match(/^Invalid /gm)?.length, saved().length]).toEqual([0, 1, 1]);
+  });
+
+  test("stands in for oclgrind, whose findings leave the status alone", async () => {
+    const { status, stderr } = await run([
+      process.execPath,
+      join(DIST, "oclgrind.js"),
+      "--plugins",
+      "x.so",
+      host,
+      "overruns_three_times",
+    ]);
+    expect(status).toBe(0);
+    expect(stderr).toMatch(/^cleat-oclgrind: --plugins has no effect/);
+    expect(stderr).toMatch(
+      /\n\tKernel: k\n\tEntity: Global\(8,0,0\) .*\n\t {2}.*\n\tAt line 2 \(column \d+\) of input.cl:\n\t {2}data\[/,
+    );
+  });
+});
+
+describe("cleat sim", () => {
+  writeFileSync(join(folder, "twice.cl"), "kernel void twice(global float *x, int at) {\n  x[at] *= 2;\n}\n");
+  const sim = (text, program = [CLI, "sim"]) => {
+    writeFileSync(join(folder, "twice.sim"), `twice.cl twice\n1 1 1\n1 1 1\n${text}`);
+    return run([process.execPath, ...program, join(folder, "twice.sim")]);
+  };
+
+  test("dumps a buffer, from another folder", async () => {
+    const stdout = "\nArgument 'x': 8 bytes\n  x[0] = 1e+10\n  x[1] = 2.46914\n\n";
+    expect(await sim("<size=8 dump> 1e10 1.234568\r\n<size=4> 1 # last")).toEqual({ ...CLEAN, stdout });
+  });
+
+  test("exits with 1 for a finding and 2 for a wrong file", async () => {
+    expect(await sim("<size=8 fill=0> <size=4> 2")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("twice.cl:2:"),
+    });
+    expect(await sim("<size=8 fill=x> <size=4> 0")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("Line 4: Invalid fill"),
+    });
+  });
+
+  test("stands in for oclgrind-kernel", async () => {
+    const stdout = "\nGlobal Memory:\n\n   1000000000000: 00 00 00 40\n";
+    expect(await sim("<size=4> 1 <size=4> 0", [join(DIST, "oclgrind-kernel.js"), "-g"])).toEqual({ ...CLEAN, stdout });
+    const wrong = { ...CLEAN, status: 1, stderr: "Unrecognised option '--fast'\n" };
+    expect(await sim("", [join(DIST, "oclgrind-kernel.js"), "--fast"])).toEqual(wrong);
+  });
+});
