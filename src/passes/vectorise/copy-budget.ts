@@ -3,7 +3,7 @@
 import { defined } from "../../diagnostics/assert.ts";
 import type { DominatorTree } from "../../ir/dominators.ts";
 import type { Loop } from "../../ir/loops.ts";
-import type { Block } from "../../ir/module.ts";
+import type { Block, Value } from "../../ir/module.ts";
 import { OPS } from "../../ir/ops.ts";
 
 /** Copies may add this many scalar instructions, or as many as the function has if that is fewer. */
@@ -46,7 +46,12 @@ export class CopyBudget {
 }
 
 function extentOf(block: Block): Extent {
-  return { insts: block.insts.length + 1, writes: block.insts.some((inst) => OPS[inst.op].effect === "writes") };
+  return { insts: block.insts.length + 1, writes: block.insts.some(gainsWithoutMask) };
+}
+
+/** A call to a `noinline` function is smaller with its mask: see call-in-loop.ts. */
+function gainsWithoutMask(inst: Value): boolean {
+  return OPS[inst.op].effect === "writes" && !(inst.op === "call" && inst.attr.inline === "never");
 }
 
 function sum(extents: readonly Extent[]): Extent {

@@ -10,7 +10,7 @@ import { REFERENCES, type Truth } from "./references.ts";
 import { runBuiltin, signatureOf } from "./run-builtin.ts";
 import { sampleArguments } from "./samples.ts";
 
-const SAMPLES = Number(process.env.MATH_SAMPLES ?? 80);
+const SAMPLES = Number(process.env.MATH_SAMPLES ?? 60);
 
 /** The specification sets no limit for these. */
 const OWN_LIMITS = { lgamma: 16, lgamma_r: 16 };

@@ -1,4 +1,4 @@
-// Every form of every lane-by-lane function gives, on vectors, the bits that it gives on scalars.
+// The lane-by-lane functions give, on vectors, the bits that they give on scalars.
 
 import { expect, test } from "vitest";
 import { mathBuiltins } from "../../../src/builtins/math/index.ts";
@@ -9,11 +9,14 @@ import { randomValue, seededRandom } from "./samples.ts";
 
 const WIDTHS = [2, 3, 4, 8, 16];
 
-// Each form takes the next width and type in turn, which covers every pairing many times over.
+const isLoweredAlike = (a, b) => a.lower === b.lower && a.forms.join() === b.forms.join();
+
+// One row stands for all that are lowered alike, and each of its forms takes the next width and type in turn.
 const cases = mathBuiltins
   .names()
   .flatMap((name) => mathBuiltins.rows(name).map((row) => ({ name, row })))
   .filter(({ row }) => row.over && !row.widths)
+  .filter(({ row }, index, all) => index === all.findIndex((other) => isLoweredAlike(other.row, row)))
   .flatMap(({ name, row }) => row.forms.map((form) => ({ name, form, over: row.over })))
   .map(({ name, form, over }, index) => {
     const formats = FORMATS.filter((format) => over.includes(format.name));
