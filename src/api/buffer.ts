@@ -4,17 +4,11 @@ import { MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
 import * as CL from "../runtime/constants.ts";
 import type { HostMemory } from "../runtime/host-memory.ts";
 import { BufferObject } from "../runtime/memory.ts";
+import { withStorage } from "./allocation.ts";
 import { invalidValue, readProperties, required } from "./checks.ts";
 import { type Blocking, type BufferRegion, ClError, type Handle, type Properties } from "./convention.ts";
 import { buffers, contexts, hex, publish } from "./handles.ts";
-import {
-  allocate,
-  checkBounds,
-  checkHostPointer,
-  checkMemoryFlags,
-  inheritFlags,
-  publishWithContents,
-} from "./memory-rules.ts";
+import { checkBounds, checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
 
 export function clCreateBuffer(
   context: Handle,
@@ -47,8 +41,10 @@ export function clCreateBufferWithProperties(
   if (shared && flags & CL.MEM_USE_HOST_PTR) {
     return publish(shared.buffer.subBuffer(shared.offsetBytes, sizeBytes, options));
   }
-  const buffer = new BufferObject(context, allocate(context, sizeBytes), sizeBytes, options);
-  return publishWithContents(buffer, host, buffer.contents);
+  return withStorage(context, sizeBytes, (placement) => {
+    const buffer = new BufferObject(context, placement, sizeBytes, options);
+    return publishWithContents(buffer, host, buffer.contents);
+  });
 }
 
 export function clCreateSubBuffer(

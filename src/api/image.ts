@@ -8,6 +8,7 @@ import type { ImageLayout } from "../runtime/device.ts";
 import type { HostMemory } from "../runtime/host-memory.ts";
 import { hasHeight, hasSlices, ImageObject, imageBytes, isArray } from "../runtime/image.ts";
 import { BufferObject, type MemoryObject } from "../runtime/memory.ts";
+import { withStorage } from "./allocation.ts";
 import { checkSameContext, invalidValue, readProperties } from "./checks.ts";
 import {
   type Blocking,
@@ -21,7 +22,7 @@ import {
 import { contexts, hex, images, memoryObjects, publish } from "./handles.ts";
 import * as info from "./info.ts";
 import { MAX_IMAGE_2D_SIZE, MAX_IMAGE_3D_SIZE, MAX_IMAGE_ARRAY_SIZE, MAX_IMAGE_BUFFER_PIXELS } from "./limits.ts";
-import { allocate, checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
+import { checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
 
 /** The largest width, height, and depth or number of layers, for each type of image. */
 const MAX_SIZES: Readonly<Record<number, Triple | undefined>> = {
@@ -101,9 +102,11 @@ export function clCreateImageWithProperties(
   const given = layoutOf(supported, description);
   const layout =
     flags & CL.MEM_USE_HOST_PTR ? given : layoutOf(supported, { ...description, rowPitch: 0, slicePitch: 0 });
-  const image = new ImageObject(context, allocate(context, imageBytes(layout)), type, layout, options);
   const rowPitch = type === CL.MEM_OBJECT_IMAGE1D_ARRAY ? given.slicePitch : given.rowPitch;
-  return publishWithContents(image, host, { offsetBytes: 0, rowPitch, slicePitch: given.slicePitch });
+  return withStorage(context, imageBytes(layout), (placement) => {
+    const image = new ImageObject(context, placement, type, layout, options);
+    return publishWithContents(image, host, { offsetBytes: 0, rowPitch, slicePitch: given.slicePitch });
+  });
 }
 
 export function clCreateImage2D(

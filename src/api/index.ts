@@ -23,8 +23,8 @@
 // - `num_entries`, the array and the count that follows merge into a `ListRequest`. The function
 //   returns the whole list, of which the boundary stores what fits.
 // - A call that can block returns `Blocking<T>`: its result, or a `Pending` if it has to wait. These
-//   are clFinish, clWaitForEvents, those with a `blocking_*` parameter, and those that create a
-//   memory object (which wait for `host_ptr` to be copied).
+//   are clFinish, clWaitForEvents, those with a `blocking_*` parameter, and those that allocate
+//   memory (which wait for room, and for `host_ptr` to be copied).
 //
 // The rest:
 //
@@ -40,7 +40,7 @@
 //   clEnqueueNativeKernel(queue, run: Callback<[Uint8Array]> | null, args, size, objects: Counted<Handle>,
 //                         offsets: Sizes, ...), with each of `args_mem_loc` as an offset in `args`
 //   clGetKernelSubGroupInfo(kernel, device, name, inputSize, input, paramValueSize)
-//   clSVMAlloc(...): bigint, and clSVMFree: C has nowhere to put their `ClError`.
+//   clSVMAlloc(...): Blocking<bigint>, and clSVMFree: C has nowhere to put their `ClError`.
 //   clGetHostTimer and clGetDeviceAndHostTimer take, for each output, whether it was given; they
 //   return one bigint for all.
 //

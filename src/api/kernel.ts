@@ -1,5 +1,6 @@
 // Creating kernel objects and setting their arguments.
 
+import { findImageFormat } from "../builtins/image/formats.ts";
 import { unreachable } from "../diagnostics/assert.ts";
 import type { ImageKind, KernelParam, KernelSignature } from "../ir/kernel.ts";
 import * as CL from "../runtime/constants.ts";
@@ -164,6 +165,12 @@ function checkImageArgument(param: KernelParam & { kind: "image" }, image: Image
   }
   if (param.access !== "read_only" && image.flags & CL.MEM_READ_ONLY) {
     throw new ClError(CL.INVALID_ARG_VALUE, `it is ${param.access}, but the image is CL_MEM_READ_ONLY`);
+  }
+  if (
+    param.access !== "read_only" &&
+    !findImageFormat(image.layout.channelOrder, image.layout.channelDataType)?.writable
+  ) {
+    throw new ClError(CL.INVALID_ARG_VALUE, `it is ${param.access}, but kernels cannot write the image's format`);
   }
 }
 

@@ -2,9 +2,8 @@
 
 import { type Box, overlap, transferOf } from "../runtime/box.ts";
 import * as CL from "../runtime/constants.ts";
-import type { Context } from "../runtime/context.ts";
 import type { HostMemory, Pitched } from "../runtime/host-memory.ts";
-import { type MemoryObject, type Placement, place } from "../runtime/memory.ts";
+import type { MemoryObject } from "../runtime/memory.ts";
 import { checkBits, invalidValue, isPowerOfTwo, required } from "./checks.ts";
 import { type Blocking, ClError, type Handle } from "./convention.ts";
 import { block } from "./enqueue.ts";
@@ -52,12 +51,6 @@ export function checkHostPointer(flags: number, host: HostMemory | null): void {
     ? "host_ptr is NULL, but flags has CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR"
     : "host_ptr is given, but flags has neither CL_MEM_USE_HOST_PTR nor CL_MEM_COPY_HOST_PTR";
   throw new ClError(CL.INVALID_HOST_PTR, reason);
-}
-
-export function allocate(context: Context, sizeBytes: number): Placement {
-  const placement = sizeBytes <= context.maxAllocationBytes ? place(context, sizeBytes) : undefined;
-  if (placement) return placement;
-  throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
 }
 
 /** Gives a new object with storage of its own to the host, once it has the contents that its flags ask for. */

@@ -1,25 +1,20 @@
 // Coarse-grained shared virtual memory.
 
+import { MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
 import { type Box, rangeOf } from "../runtime/box.ts";
 import type { Command } from "../runtime/command.ts";
 import * as CL from "../runtime/constants.ts";
 import type { Context } from "../runtime/context.ts";
 import type { HostMemory } from "../runtime/host-memory.ts";
 import { BufferObject } from "../runtime/memory.ts";
+import { withStorage } from "./allocation.ts";
 import { checkBits, counted, invalidValue, isPowerOfTwo, nonEmpty, required } from "./checks.ts";
 import { type Blocking, type Callback, ClError, type Counted, type Handle, type Sizes } from "./convention.ts";
 import { enqueue, enqueueAndWait, NO_WORK, submission, type WaitList } from "./enqueue.ts";
 import { contexts, hex, queues } from "./handles.ts";
-import {
-  allocate,
-  checkMapFlags,
-  checkMemoryFlags,
-  checkMigrationFlags,
-  KERNEL_ACCESS,
-  readPattern,
-} from "./memory-rules.ts";
+import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS, readPattern } from "./memory-rules.ts";
 
-export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): bigint {
+export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
   const context = contexts.resolve(handle);
   if (flags & (CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS)) throw invalidValue("no device has fine-grained SVM");
   checkBits(flags, KERNEL_ACCESS, "flags");
@@ -28,9 +23,15 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
     throw invalidValue(`size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
   }
   if (alignment !== 0 && !isPowerOfTwo(alignment)) throw invalidValue(`alignment (${alignment}) is not a power of two`);
-  const buffer = context.sharedMemory.allocate(sizeBytes, alignment, flags || CL.MEM_READ_WRITE);
-  if (!buffer) throw new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
-  return buffer.address;
+  const padding = Math.max(alignment - MAX_ALIGN_BYTES, 0);
+  return withStorage(context, sizeBytes + padding, ({ storage }) => {
+    const offsetBytes = Number(-storage.allocation.address & BigInt(Math.max(alignment, 1) - 1));
+    const buffer = new BufferObject(context, { storage, offsetBytes }, sizeBytes, {
+      flags: flags || CL.MEM_READ_WRITE,
+    });
+    context.sharedMemory.add(buffer);
+    return buffer.address;
+  });
 }
 
 export function clSVMFree(handle: Handle, address: bigint): void {
@@ -102,7 +103,8 @@ export function clEnqueueSVMMemcpy(
   if (sizeBytes === 0) return submit(NO_WORK);
 
   // The runtime cannot touch the host's memory, so a copy within it goes through the device.
-  const staging = new BufferObject(context, allocate(context, sizeBytes), sizeBytes, {});
+  const staging = BufferObject.create(context, sizeBytes);
+  if (!staging) throw new ClError(CL.OUT_OF_RESOURCES, `the device has no room to pass ${sizeBytes} bytes through`);
   const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
   try {
     const command: Command = { kind: "read", box: staging.contents, host: to };

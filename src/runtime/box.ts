@@ -2,6 +2,7 @@
 // is a box of one row.
 
 import type { Triple } from "../ir/kernel.ts";
+import type { Segment } from "./device.ts";
 import type { Pitched, Transfer } from "./host-memory.ts";
 import type { MemoryObject } from "./memory.ts";
 
@@ -56,48 +57,46 @@ export function overlap(a: Box, b: Box): boolean {
   return false;
 }
 
-/** The boxes have the same region. */
+/** The boxes have the same region, and are in one segment. */
 export function copyBox(source: Box, target: Box): void {
-  const from = bytesOf(source);
-  const to = bytesOf(target);
+  const segment = segmentOf(target);
+  const from = startOf(source);
+  const to = startOf(target);
   if (isPacked(source) && isPacked(target)) {
-    to.set(from);
+    segment.move(to, from, spanBytes(source, source.region));
     return;
   }
   for (let row = 0; row < rowCount(source); row++) {
-    const start = rowOffset(source, row);
-    to.set(from.subarray(start, start + source.region[0]), rowOffset(target, row));
+    segment.move(to + rowOffset(target, row), from + rowOffset(source, row), source.region[0]);
   }
-}
-
-/** A row holds a whole number of patterns. */
-export function fillBox(box: Box, pattern: Uint8Array): void {
-  const bytes = bytesOf(box);
-  if (isPacked(box)) {
-    repeat(pattern, bytes);
-    return;
-  }
-  repeat(pattern, bytes.subarray(0, box.region[0]));
-  for (let row = 1; row < rowCount(box); row++) bytes.copyWithin(rowOffset(box, row), 0, box.region[0]);
 }
 
 /** Small enough that what is copied from stays in the cache. */
-const REPEAT_CHUNK_BYTES = 1 << 14;
+const FILL_CHUNK_BYTES = 1 << 14;
 
-function repeat(pattern: Uint8Array, bytes: Uint8Array): void {
-  if (bytes.length === 0) return;
-  bytes.set(pattern);
+/** A row holds a whole number of patterns. */
+export function fillBox(box: Box, pattern: Uint8Array): void {
+  const segment = segmentOf(box);
+  const start = startOf(box);
+  const [runBytes, runs] = isPacked(box) ? [spanBytes(box, box.region), 1] : [box.region[0], rowCount(box)];
+  if (runBytes === 0) return;
+  new Uint8Array(segment.buffer, start, pattern.length).set(pattern);
   let chunk = pattern.length;
-  for (let filled = chunk; filled < bytes.length; ) {
-    bytes.copyWithin(filled, 0, chunk);
+  for (let filled = chunk; filled < runBytes; ) {
+    segment.move(start + filled, start, Math.min(chunk, runBytes - filled));
     filled += chunk;
-    if (chunk < REPEAT_CHUNK_BYTES) chunk = filled;
+    if (chunk < FILL_CHUNK_BYTES) chunk = filled;
   }
+  for (let run = 1; run < runs; run++) segment.move(start + rowOffset(box, run), start, runBytes);
 }
 
-function bytesOf(box: Box): Uint8Array {
-  const { segment, offsetBytes } = box.memory.storage.allocation.range;
-  return new Uint8Array(segment.buffer, inStorage(box, offsetBytes).offsetBytes, spanBytes(box, box.region));
+function segmentOf(box: Box): Segment {
+  return box.memory.storage.allocation.range.segment;
+}
+
+/** In its segment. */
+function startOf(box: Box): number {
+  return inStorage(box, box.memory.storage.allocation.range.offsetBytes).offsetBytes;
 }
 
 function isPacked(box: Box): boolean {

@@ -17,7 +17,7 @@ export class Context extends Resource {
   readonly platform: Platform;
   readonly devices: readonly PlatformDevice[];
   readonly options: ContextOptions;
-  readonly sharedMemory = new SharedMemory(this);
+  readonly sharedMemory = new SharedMemory();
   readonly writeBack = new WriteBack();
 
   constructor(platform: Platform, devices = platform.devices, options: ContextOptions = {}) {

@@ -23,6 +23,8 @@ export interface DeviceInfo {
 export interface Segment {
   readonly id: number;
   readonly buffer: ArrayBufferLike;
+  /** As `memmove`. */
+  move(targetOffset: number, sourceOffset: number, sizeBytes: number): void;
 }
 
 export interface SegmentRange {

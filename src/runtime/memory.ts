@@ -21,10 +21,13 @@ export class Storage {
   }
 }
 
+export interface NewStorage {
+  readonly storage: Storage;
+  readonly offsetBytes: number;
+}
+
 /** Where a new memory object lies: in storage that it then owns, or inside another object. */
-export type Placement =
-  | { readonly storage: Storage; readonly offsetBytes: number }
-  | { readonly parent: MemoryObject; readonly offsetBytes: number };
+export type Placement = NewStorage | { readonly parent: MemoryObject; readonly offsetBytes: number };
 
 export interface MemoryOptions {
   /** CL_MEM_* bits. */
@@ -102,7 +105,7 @@ export abstract class MemoryObject extends Resource {
 }
 
 /** New storage, or undefined when there is no room. */
-export function place(context: Context, sizeBytes: number): Placement | undefined {
+export function place(context: Context, sizeBytes: number): NewStorage | undefined {
   const allocation = context.allocate(sizeBytes);
   return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
 }

@@ -2,6 +2,7 @@
 
 import { loadBinary, saveBinary } from "../compiler/binary.ts";
 import { buildProgram, compileProgram, linkPrograms } from "../compiler/build.ts";
+import { parseBuildOptions } from "../compiler/build-options.ts";
 import type { BuildResult, CompiledProgram, SourceInput } from "../compiler/program.ts";
 import { defined } from "../diagnostics/assert.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
@@ -115,7 +116,10 @@ export class Program extends Resource {
         buildProgram({ ...origin, ...this.extended(settings) }, device.info.target),
       );
     }
+    // The options cannot change a binary, but wrong ones are still an error.
+    const parsed = parseBuildOptions(settings.options, "compile");
     return this.run(devices, settings.options, (device) => {
+      if (!parsed.valid) return { status: "invalid-options", diagnostics: parsed.diagnostics };
       const program = defined(this.buildFor(device)?.compiled, "the device's binary");
       if (program.kind === "executable") return { status: "built", program, diagnostics: [] };
       return linkPrograms([program], "", device.info.target);

@@ -1,9 +1,7 @@
 // Coarse-grained shared virtual memory. A device address is the host's address too, so an SVM
 // allocation is a buffer that is found by its address instead of by a handle.
 
-import { MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
-import type { Context } from "./context.ts";
-import { BufferObject, Storage } from "./memory.ts";
+import type { BufferObject } from "./memory.ts";
 
 export interface SharedPointer {
   readonly buffer: BufferObject;
@@ -11,13 +9,8 @@ export interface SharedPointer {
 }
 
 export class SharedMemory {
-  private readonly context: Context;
   /** In order of address. */
   private readonly buffers: BufferObject[] = [];
-
-  constructor(context: Context) {
-    this.context = context;
-  }
 
   get all(): readonly BufferObject[] {
     return this.buffers;
@@ -27,16 +20,9 @@ export class SharedMemory {
     return this.buffers.length === 0;
   }
 
-  /** Undefined when there is no room. */
-  allocate(sizeBytes: number, alignBytes: number, flags: number): BufferObject | undefined {
-    const alignment = Math.max(alignBytes, MAX_ALIGN_BYTES);
-    const allocation = this.context.allocate(sizeBytes + alignment - MAX_ALIGN_BYTES);
-    if (!allocation) return undefined;
-    const offsetBytes = Number(-allocation.address & BigInt(alignment - 1));
-    const placement = { storage: new Storage(allocation), offsetBytes };
-    const buffer = new BufferObject(this.context, placement, sizeBytes, { flags });
+  /** Takes over the caller's reference. */
+  add(buffer: BufferObject): void {
     this.buffers.splice(this.countAtOrBefore(buffer.address), 0, buffer);
-    return buffer;
   }
 
   /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */

@@ -36,6 +36,21 @@ export const NO_EVENTS: readonly Event[] = [];
 const workList: Task[] = [];
 let workListHead = 0;
 let isDraining = false;
+/** Tasks that have started, and that will complete whatever the host does. */
+let activeCount = 0;
+let progressWaiters: (() => void)[] = [];
+
+/** Calls back once when some task has moved on. Says false instead if only the host could make that happen. */
+export function afterProgress(call: () => void): boolean {
+  if (activeCount > 0) progressWaiters.push(call);
+  return activeCount > 0;
+}
+
+function notifyProgressWaiters(): void {
+  const waiters = progressWaiters;
+  progressWaiters = [];
+  for (const waiter of waiters) waiter();
+}
 
 function schedule(task: Task): void {
   workList.push(task);
@@ -48,6 +63,7 @@ function schedule(task: Task): void {
   } finally {
     isDraining = false;
   }
+  if (progressWaiters.length > 0) notifyProgressWaiters();
 }
 
 export class Task extends Event implements Dependent {
@@ -61,6 +77,7 @@ export class Task extends Event implements Dependent {
   private command: Command | undefined;
   private waitFor: readonly Event[];
   private phase: "waiting" | "working" | "worked" | "concluding" = "waiting";
+  private isActive = false;
   private outcome: number = CL.COMPLETE;
   /** Dependencies that keep it from starting. */
   private blockers = 0;
@@ -129,6 +146,8 @@ export class Task extends Event implements Dependent {
       return;
     }
     this.phase = "working";
+    this.isActive = command.kind !== "call";
+    if (this.isActive) activeCount++;
     const { profile } = this;
     if (profile) {
       profile.submitted = nowNanoseconds();
@@ -187,6 +206,7 @@ export class Task extends Event implements Dependent {
     if (command.kind === "launch") command.kernel.executable.release();
     for (const memory of memoryOf(command)) memory.release();
     this.queue.taskCompleted(this);
+    if (this.isActive) activeCount--;
     this.settle(this.outcome);
     this.release();
   }

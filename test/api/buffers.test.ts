@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import { bytesOf, codeOf, count, isLive, newHandle, pointerTo, settled, useHost, viewAt } from "./host.ts";
+import { bytesOf, codeOf, count, isLive, newHandle, number, pointerTo, settled, useHost, viewAt } from "./host.ts";
 
 const host = useHost();
 
@@ -163,4 +163,19 @@ test("writing part of a host array's buffer leaves the rest of the array alone",
   data[3] = 7;
   await settled(cl.clEnqueueWriteBuffer(host.queue, buffer, true, 0, 1, pointerTo(Uint8Array.of(5)), [], 0));
   expect([...data]).toEqual([5, 1, 2, 7]);
+});
+
+test("a new buffer waits for the room that running commands hold, but not for what the host holds up", async () => {
+  const sizeBytes = number(cl.clGetDeviceInfo(host.device, CL.DEVICE_MAX_MEM_ALLOC_SIZE));
+  const create = () => cl.clCreateBuffer(host.context, 0, sizeBytes, null);
+  const held = [];
+  while (codeOf(() => held.push(create())) === CL.SUCCESS);
+  const gate = cl.clCreateUserEvent(host.context);
+  cl.clEnqueueWriteBuffer(host.queue, held[0], false, 0, 1, pointerTo(count(1)), [gate], 0);
+  cl.clReleaseMemObject(held[0]);
+  expect(codeOf(create)).toBe(CL.MEM_OBJECT_ALLOCATION_FAILURE);
+  cl.clSetUserEventStatus(gate, CL.COMPLETE);
+  held[0] = await settled(create());
+  expect(held.every(isLive)).toBe(true);
+  for (const buffer of held) cl.clReleaseMemObject(buffer);
 });

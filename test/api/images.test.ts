@@ -126,3 +126,8 @@ test("a kernel reads an image through a sampler object", async () => {
   expect(codeOf(() => setArg(kernel, 1, out))).toBe(CL.INVALID_SAMPLER);
   expect(codeOf(() => cl.clSetKernelArg(kernel, 1, 8, null))).toBe(CL.INVALID_SAMPLER);
 });
+
+test("a format that kernels cannot write is refused as their output", () => {
+  const srgb = image({ width: 1, height: 1 }, { format: { channelOrder: CL.sRGBA, channelDataType: CL.UNORM_INT8 } });
+  expect(codeOf(() => host.kernel("kernel void k(write_only image2d_t out) {}", [srgb]))).toBe(CL.INVALID_ARG_VALUE);
+});

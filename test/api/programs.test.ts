@@ -66,6 +66,7 @@ test("a binary loads without the files that it included", async () => {
   expect(numbers(cl.clGetProgramInfo(program, CL.PROGRAM_BINARY_SIZES))).toEqual([binaries[0].length]);
   host.files.clear();
   const loaded = cl.clCreateProgramWithBinary(host.context, [host.device], binaries);
+  expect(codeOf(() => cl.clBuildProgram(loaded, [], "-no-such", null, false))).toBe(CL.INVALID_BUILD_OPTIONS);
   cl.clBuildProgram(loaded, [], null, null, false);
   expect(await run(loaded, "n")).toEqual([3]);
 });

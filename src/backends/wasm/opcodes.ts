@@ -33,6 +33,7 @@ export interface Opcode {
 
 const PLAIN = 0;
 const SATURATING = 0xfc;
+const BULK = 0xfc;
 const SIMD = 0xfd;
 const ATOMIC = 0xfe;
 
@@ -64,6 +65,7 @@ const RUNS: readonly (readonly [number, number, string, string])[] = [
   [PLAIN, 0xc0, "i32.", "extend8_s extend16_s"],
   [SATURATING, 0, "i32.", TO_INTEGER],
   [SATURATING, 4, "i64.", TO_INTEGER],
+  [BULK, 10, "memory.", "copy"],
 
   [SIMD, 0, "v128.", "load - - load16x4_s load16x4_u - - - - load32_splat load64_splat store const"],
   [SIMD, 13, "", "i8x16.shuffle - - - i32x4.splat i64x2.splat f32x4.splat f64x2.splat"],

@@ -4,6 +4,7 @@
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
 // only pages that are allocated or kept are writable, so that most wild stores trap.
 
+import { createMove, type Move } from "../../backends/wasm/move.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/launch-block.ts";
 import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
@@ -43,11 +44,12 @@ export class CpuMemory implements DeviceMemory {
   private readonly spareLaunchBlocks: Region[] = [];
   private readonly launchBlocksEnd: number;
   private keptBytes = 0;
+  private mover: Move | undefined;
 
   constructor(isShared: boolean, mapper?: MemoryMapper) {
     this.wasm = mapper?.memory ?? reserveMemory(isShared);
     const buffer = this.wasm.buffer as ArrayBufferLike;
-    this.segment = { id: 0, buffer };
+    this.segment = { id: 0, buffer, move: (target, source, sizeBytes) => this.move(target, source, sizeBytes) };
     this.view = new DataView(buffer);
     this.allBytes = new Uint8Array(buffer, 0, NULL_PAGE_BYTES + capacityBytes(isShared));
     this.mapper = mapper;
@@ -108,6 +110,11 @@ export class CpuMemory implements DeviceMemory {
 
   bytes(offsetBytes: number, sizeBytes: number): Uint8Array {
     return new Uint8Array(this.segment.buffer, offsetBytes, sizeBytes);
+  }
+
+  private move(targetOffset: number, sourceOffset: number, sizeBytes: number): void {
+    this.mover ??= createMove(this.wasm);
+    this.mover(targetOffset, sourceOffset, sizeBytes);
   }
 
   /** Changes the pages that differ, a run at a time. Those that become unwritable go back to the system. */
