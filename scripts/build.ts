@@ -48,7 +48,9 @@ function emitNativeSources(): string {
     ...Object.entries(generateIcd()).map(([name, text]) => [join("icd", name), text]),
   ];
   for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
-  return digest([...sources.flat(), readFileSync("src/icd/compile-native.ts", "utf8")].join("\0"));
+  const result = digest([...sources.flat(), readFileSync("src/icd/compile-native.ts", "utf8")].join("\0"));
+  emit(join(SOURCES_FOLDER, "icd", "digest.h"), `#define SOURCES_DIGEST "${result}"\n`);
+  return result;
 }
 
 /** CommonJS has no `import.meta`, and `import()` would start the loader of ES modules. */

@@ -45,6 +45,7 @@ static void send_and_wait(Connection *connection, Call *call) {
   uint32_t mailbox = take_mailbox(connection);
   if (mailbox == LAYOUT_NO_MAILBOX) return;
   call->header.mailbox = mailbox;
+  call->header.is_from_callback_thread = pthread_equal(pthread_self(), connection->callback_thread);
 
   bool sent;
   if (call->size <= LARGEST_BODY_IN_RING) {

@@ -1,5 +1,6 @@
 // The process's one connection to its server, made on first use. It is never taken down, because
 // static destructors may call in until the very end; the server sees the process go, and exits.
+#include "digest.h"
 #include "icd.h"
 
 #include <errno.h>
@@ -29,14 +30,22 @@ static bool fail(const char *what, int error) {
   return false;
 }
 
-static bool has_address_space(void) {
+static rlim_t address_space_limit(void) {
   struct rlimit limit;
-  if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur >= (rlim_t)NEEDED_ADDRESS_SPACE_GIB << 30) return true;
+  return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+static void explain_address_space(void) {
+  if (address_space_limit() == RLIM_INFINITY) return;
   fprintf(stderr,
-          "cleat: address space is limited to %llu MiB (ulimit -v), and Cleat reserves %d GiB of it, most of which it "
-          "never uses. Raise the limit, or lift it with 'ulimit -v unlimited'.\n",
-          (unsigned long long)limit.rlim_cur >> 20, NEEDED_ADDRESS_SPACE_GIB);
-  return false;
+          "cleat: address space is limited to %llu MiB (ulimit -v). Cleat reserves %d GiB, and up to 1 GiB more for "
+          "each thread, though it uses little of that. Raise the limit, or lift it with 'ulimit -v unlimited'.\n",
+          (unsigned long long)address_space_limit() >> 20, NEEDED_ADDRESS_SPACE_GIB);
+}
+
+static void report_lost_server(const char *when) {
+  fprintf(stderr, "cleat: the Node.js process that runs OpenCL %s\n", when);
+  explain_address_space();
 }
 
 static bool map_at(char *start, size_t size, int fd, off_t offset) {
@@ -77,7 +86,7 @@ static bool start_server(Connection *connection, const char *device_memory) {
   snprintf(addresses, sizeof addresses, "%p,%p,%p,%p", (void *)connection->control, (const void *)device_memory,
            (const void *)dispatch_table, (void *)root_cells);
   int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host},
-                           (char *[]){CLEAT_NODE, CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, NULL});
+                           (char *[]){CLEAT_NODE, CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, SOURCES_DIGEST, NULL});
   close(server_socket);
   if (host >= 0) close(host);
   if (error) return fail("start Node.js (" CLEAT_NODE ")", error);
@@ -87,7 +96,7 @@ static bool start_server(Connection *connection, const char *device_memory) {
   ssize_t count;
   do count = recv(connection->socket_fd, &ready, 1, 0);
   while (count < 0 && errno == EINTR);
-  if (count != 1) fputs("cleat: the Node.js process that runs OpenCL ended while starting\n", stderr);
+  if (count != 1) report_lost_server("ended while starting");
   return ready;
 }
 
@@ -102,18 +111,17 @@ static void *run_callbacks(void *connection) {
 }
 
 // The host's signals are for its own threads, apart from those that a thread causes itself.
-static bool start_thread(void *(*routine)(void *), Connection *connection, const char *name) {
+static bool start_thread(pthread_t *thread, void *(*routine)(void *), Connection *connection, const char *name) {
   sigset_t blocked, before;
   sigfillset(&blocked);
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  pthread_t thread;
-  int error = pthread_create(&thread, NULL, routine, connection);
+  int error = pthread_create(thread, NULL, routine, connection);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error) return fail("start a thread", error);
-  pthread_setname_np(thread, name);
-  pthread_detach(thread);
+  pthread_setname_np(*thread, name);
+  pthread_detach(*thread);
   return true;
 }
 
@@ -128,8 +136,8 @@ static bool open_connection(Connection *connection) {
   if (!start_server(connection, device)) return false;
   off_t offset = LAYOUT_DEVICE_OFFSET + *(uint32_t *)(connection->control + LAYOUT_DEVICE_SHIFT_OFFSET);
   if (!map_at(device, LAYOUT_DEVICE_BYTES, connection->memory_fd, offset)) return fail("map device memory", errno);
-  return start_thread(move_bytes, connection, "cleat-transfers") &&
-         start_thread(run_callbacks, connection, "cleat-callbacks");
+  return start_thread(&(pthread_t){0}, move_bytes, connection, "cleat-transfers") &&
+         start_thread(&connection->callback_thread, run_callbacks, connection, "cleat-callbacks");
 }
 
 static void close_descriptors(Connection *connection) {
@@ -155,7 +163,10 @@ __attribute__((constructor)) static void initialise(void) {
 }
 
 static Connection *connect_to_new_server(void) {
-  if (!has_address_space()) return NULL;
+  if (address_space_limit() < (rlim_t)NEEDED_ADDRESS_SPACE_GIB << 30) {
+    explain_address_space();
+    return NULL;
+  }
   // Mapped, not allocated: it is never freed, which a leak checker in the host would report.
   Connection *connection = mmap(NULL, sizeof *connection, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (connection == MAP_FAILED) return NULL;
@@ -184,7 +195,7 @@ bool has_only_inherited_objects(void) { return was_forked && !current; }
 bool check_server(Connection *connection) {
   struct pollfd socket = {.fd = connection->socket_fd};
   if (!connection->lost && poll(&socket, 1, 0) > 0 && !atomic_exchange(&connection->lost, true)) {
-    fputs("cleat: the Node.js process that runs OpenCL has ended; all OpenCL calls fail from now on\n", stderr);
+    report_lost_server("has ended; all OpenCL calls fail from now on");
   }
   return !connection->lost;
 }

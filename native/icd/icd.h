@@ -27,7 +27,9 @@ _Static_assert(sizeof(Cell) == LAYOUT_CELL_BYTES, "the server reads cells too");
 
 typedef struct {
   uint32_t size, opcode, mailbox, spilled_size;
+  // For the event that the call creates.
   Cell *event;
+  uint32_t is_from_callback_thread, unused;
 } RequestHeader;
 _Static_assert(sizeof(RequestHeader) == LAYOUT_REQUEST_HEADER_BYTES, "the server reads headers too");
 
@@ -42,6 +44,7 @@ enum { SHAPE_COUNT = 1024 };
 typedef struct {
   char *control;
   int memory_fd, socket_fd;
+  pthread_t callback_thread;
   atomic_bool lost;
   _Atomic int64_t crowded_until, crowded_period;
 

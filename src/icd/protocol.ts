@@ -10,7 +10,8 @@
 //   handle cells  What handles point to. The loader finds the dispatch table in a cell's first word.
 //
 // Device memory follows. A message too large for the ring or a mailbox is written to the file
-// beyond that, in the spill area of its mailbox. Both sides are built together, so there is no version.
+// beyond that, in the spill area of its mailbox. The version is a digest of the C sources, which
+// the library passes when it starts the server.
 
 const KIB = 1024;
 const GIB = 1024 * 1024 * KIB;
@@ -39,8 +40,8 @@ export const LAYOUT = {
 
   RING_OFFSET,
   RING_BYTES,
-  /** 32 bits each of size, opcode, mailbox and spilled size, then the handle for the call's event. */
-  REQUEST_HEADER_BYTES: 24,
+  /** `RequestHeader` in native/icd/icd.h. */
+  REQUEST_HEADER_BYTES: 32,
 
   MAILBOXES_OFFSET,
   MAILBOX_BYTES,

@@ -4,10 +4,10 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { codeCacheFile, SERVER_BUNDLE_FILE, WARM_UP_FLAG } from "./installation.ts";
+import { codeCacheFile, nativeDigest, SERVER_BUNDLE_FILE, WARM_UP_FLAG } from "./installation.ts";
 import type * as Main from "./server/main.ts";
 
-const [nativeFolder, addresses] = process.argv.slice(2);
+const [nativeFolder, addresses, libraryDigest] = process.argv.slice(2);
 const cachePath = join(nativeFolder, codeCacheFile());
 const filename = join(__dirname, SERVER_BUNDLE_FILE);
 
@@ -34,4 +34,4 @@ async function writeCache(): Promise<void> {
 }
 
 if (addresses === WARM_UP_FLAG) void writeCache();
-else server.serve(nativeFolder, addresses);
+else server.serve(nativeFolder, addresses, libraryDigest === nativeDigest());

@@ -20,6 +20,8 @@ export class Call {
   directory: string | undefined;
   binaryDestinations: readonly number[] | undefined;
 
+  /** Whether the thread is the library's own, which runs callbacks. */
+  isFromCallback = false;
   /** Whether the thread would be waiting even if it had nothing to do. */
   blocks = false;
   status = 0;

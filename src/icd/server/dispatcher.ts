@@ -16,18 +16,32 @@ import { warn } from "./warn.ts";
 interface Route {
   readonly entry: Served;
   readonly run: (...args: unknown[]) => unknown;
-  readonly steps: readonly { readonly read: (call: Call) => unknown; readonly isArgument: boolean }[];
-  readonly arity: number;
+  /** One for each argument. */
+  readonly decoders: readonly Decoder[];
+  /** The noted parameters that follow the last argument. */
+  readonly notes: readonly Decoder[];
 }
+
+type Decoder = (call: Call) => unknown;
 
 function routeOf(opcode: number): Route {
   const entry = DISPATCH_TABLE[opcode];
   assert(entry?.kind === "served", "a request names no entry point");
-  const steps = entry.parameters.map((parameter) =>
-    "decode" in parameter ? { read: parameter.decode, isArgument: true } : { read: parameter.note, isArgument: false },
-  );
-  const arity = steps.filter((step) => step.isArgument).length;
-  return { entry, run: functions[entry.functionName] as Route["run"], steps, arity };
+  const decoders: Decoder[] = [];
+  const notes: Decoder[] = [];
+  for (const parameter of entry.parameters) {
+    if ("note" in parameter) notes.push(parameter.note);
+    else decoders.push(afterNotes(notes.splice(0), parameter.decode));
+  }
+  return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes };
+}
+
+function afterNotes(notes: readonly Decoder[], decode: Decoder): Decoder {
+  if (notes.length === 0) return decode;
+  return (call) => {
+    for (const note of notes) note(call);
+    return decode(call);
+  };
 }
 
 export class Dispatcher {
@@ -40,15 +54,13 @@ export class Dispatcher {
 
   serve(opcode: number, call: Call): void {
     this.routes[opcode] ??= routeOf(opcode);
-    const { entry, run, steps, arity } = this.routes[opcode];
+    const { entry, run, decoders, notes } = this.routes[opcode];
+    const arity = decoders.length;
     const args = new Array<unknown>(arity);
     call.host.currentCall = call;
     try {
-      let count = 0;
-      for (const step of steps) {
-        const value = step.read(call);
-        if (step.isArgument) args[count++] = value;
-      }
+      for (let index = 0; index < arity; index++) args[index] = decoders[index](call);
+      for (let index = 0; index < notes.length; index++) notes[index](call);
       const result = run(...args);
       if (result instanceof Pending) {
         call.blocks = true;

@@ -95,7 +95,8 @@ export class Host {
 
     const { unanswered } = this;
     let kept = 0;
-    for (const call of unanswered) {
+    for (let index = 0; index < unanswered.length; index++) {
+      const call = unanswered[index];
       if (!this.tryToAnswer(call)) unanswered[kept++] = call;
     }
     while (unanswered.length > kept) unanswered.pop();
@@ -106,7 +107,7 @@ export class Host {
     const { thread } = call;
     if (!thread) return true;
     thread.flush();
-    if (!thread.isIdle || (call.blocks && this.shouldWaitForCallbacks())) return false;
+    if (!thread.isIdle || (call.blocks && !call.isFromCallback && this.shouldWaitForCallbacks())) return false;
     call.thread = undefined;
     thread.return(call.status, call.value);
     return true;

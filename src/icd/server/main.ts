@@ -16,8 +16,10 @@ import { warn } from "./warn.ts";
 export { warmUp } from "./warm-up.ts";
 
 /** `addresses` are the host's, in hexadecimal and separated by commas. */
-export function serve(nativeFolder: string, addresses: string): void {
+export function serve(nativeFolder: string, addresses: string, isLibraryCurrent: boolean): void {
   try {
+    if (!isLibraryCurrent)
+      throw new Error(`${nativeFolder} is of another version of Cleat; run 'cleat icd install' again`);
     start(nativeFolder, addresses);
   } catch (error) {
     warn(error instanceof Error ? error.message : String(error));

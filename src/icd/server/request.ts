@@ -7,8 +7,7 @@ export class Request {
   private readonly halves: Uint32Array;
   private start = 0;
   private next = 0;
-  /** Where the contents of the last bytes read start, from the first argument. */
-  lastContentsBytes = 0;
+  private lastContents = 0;
 
   /** `halves` are the 32-bit halves of words, the low one first. */
   constructor(halves: Uint32Array) {
@@ -19,6 +18,11 @@ export class Request {
     return (this.next - this.start) * 4;
   }
 
+  /** Where the contents of the last bytes read start, from the first argument. */
+  get lastContentsBytes(): number {
+    return (this.lastContents - this.start) * 4;
+  }
+
   seek(index: number): this {
     this.start = index;
     this.next = index;
@@ -27,10 +31,10 @@ export class Request {
 
   /** Rounded if above 2^53. */
   number(): number {
-    const low = this.halves[this.next++];
-    const high = this.halves[this.next++];
+    const { halves, next } = this;
+    this.next = next + 2;
     // Without arithmetic on doubles, a small value stays a small integer for V8.
-    return high === 0 ? low : high * TWO_TO_32 + low;
+    return halves[next + 1] === 0 ? halves[next] : halves[next + 1] * TWO_TO_32 + halves[next];
   }
 
   int(): number {
@@ -81,9 +85,10 @@ export class Request {
   }
 
   private size(): number | undefined {
-    this.next += 2;
-    this.lastContentsBytes = this.readBytes;
-    return this.halves[this.next - 1] === NULL_MARK ? undefined : this.halves[this.next - 2];
+    const { halves, next } = this;
+    this.next = next + 2;
+    this.lastContents = next + 2;
+    return halves[next + 1] === NULL_MARK ? undefined : halves[next];
   }
 }
 

@@ -21,7 +21,7 @@ const TAIL = LAYOUT.RING_TAIL_OFFSET / 4;
 const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
 const RING = LAYOUT.RING_OFFSET / 4;
 /** The fields of a request's header, as indices of 32-bit words. */
-const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4 } as const;
+const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6 } as const;
 
 export class Server {
   readonly host: Host;
@@ -98,7 +98,7 @@ export class Server {
     while (remainingBytes > 0) {
       const sizeBytes = control[RING + this.position + HEADER.SIZE];
       this.serve(RING + this.position);
-      this.flush();
+      if (this.isFlushDue) this.flush();
       this.position = (this.position + sizeBytes / 4) % (LAYOUT.RING_BYTES / 4);
       remainingBytes -= sizeBytes;
     }
@@ -125,6 +125,8 @@ export class Server {
         ? ring.seek(header + LAYOUT.REQUEST_HEADER_BYTES / 4)
         : new Request(file.unspill(mailbox, spilledBytes));
     const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
-    this.dispatcher.serve(opcode, new Call(host, request, thread, event));
+    const call = new Call(host, request, thread, event);
+    call.isFromCallback = file.control[header + HEADER.IS_FROM_CALLBACK] !== 0;
+    this.dispatcher.serve(opcode, call);
   }
 }
