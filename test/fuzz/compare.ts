@@ -15,7 +15,7 @@ export function argumentsFor({ global, n, isAliased }: FuzzCase) {
   const own = words(4 * items);
   return {
     out: words(items),
-    in: words(8 * items + 256),
+    in: words(8 * items + 1024),
     own,
     alias: isAliased ? own : words(4 * items),
     columns: words(3 * items),

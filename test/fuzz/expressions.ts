@@ -22,6 +22,25 @@ export const INTEGERS = [
 export const SCALARS = [...INTEGERS, "float", "float", "float", "double"];
 export const VECTORS = ["int4", "uint2", "float4", "uchar4", "short8", "float3", "ulong2"];
 
+/** What a vectoriser could take for a constant stride, rightly or wrongly. */
+const NEAR_LINEAR_INDICES = [
+  "items - id",
+  "id / 2",
+  "id ^ 1",
+  "id | 2",
+  "id & ~3",
+  "id % 6",
+  "id * n",
+  "(uchar)(id + 250)",
+  "(char)(id + 120) + 128",
+  "(int)(((long)(int)(id + 0x7ffffffcu) >> 31) + 1)",
+  "lid * 2 + (lid & 1)",
+  "x % 64 + y * 4",
+  "y * 8 + lid",
+  "n > 2 ? id : lid",
+  "min((int)id, 5)",
+];
+
 const elementOf = (type: string) => type.replace(/\d+$/, "");
 const lanesOf = (type: string) => Number(type.match(/\d+$/)?.[0] ?? 1);
 const isFloat = (type: string) => /^(float|double)/.test(type);
@@ -135,6 +154,9 @@ export class Expressions {
       [shared * 2, () => of("uint")`columns[(${at(3)}) * items + id]`],
       [shared, () => of("uchar")`narrow[id]`],
       [shared, () => of("uint")`(*q)`],
+      [shared, () => of("ushort")`((global ushort *)own)[id * 8 + ${at(8)}]`],
+      [shared, () => of("ulong")`((global ulong *)alias)[id * 2 + ${at(2)}]`],
+      [shared * 2, () => of("uint")`columns[id]`],
     ]);
   }
 
@@ -173,6 +195,8 @@ export class Expressions {
       [1, () => code("int")`table[${this.index(8, scope, depth)}]`],
       [inKernel * 2, () => code("uint")`in[${this.index(256, scope, depth)}]`],
       [inKernel * 2, () => code("uint")`in[id * ${1 + random.below(4)} + ${random.pick(scope.uniforms)}]`],
+      [inKernel * 3, () => code("uint")`in[${random.pick(NEAR_LINEAR_INDICES)}]`],
+      [inKernel, () => code("ulong")`((global const ulong *)in)[id * ${1 + random.below(2)} + 1]`],
       [inKernel, () => code("short")`((global const short *)in)[id + ${random.below(4)}]`],
       [inKernel, () => code("ulong")`${random.pick(["big", "get_global_id(0)", "get_local_size(0)"])}`],
     ]);

@@ -58,6 +58,8 @@ export function generateCase(seed: number): FuzzCase {
   const random = new Random(seed);
   const generator = new Statements(random);
   const local = random.pick(LOCAL_SIZES);
+  const isConverged = random.chance(0.4);
+  const ragged = !isConverged && random.chance(0.2) ? 3 : 0;
   const helpers: string[] = [];
   const functions: Code[] = [];
   for (let count = random.pick([0, 0, 0, 0, 1, 1, 2]); count > 0; count--) {
@@ -65,17 +67,19 @@ export function generateCase(seed: number): FuzzCase {
     helpers.push(`helper${count}`);
   }
   return {
-    program: code("fixed")`${PRELUDE}${functions}${kernel(helpers, generator, random)}`,
+    program: code("fixed")`${PRELUDE}${functions}${kernel(helpers, isConverged, generator, random)}`,
     local,
-    global: local.map((size, dimension) => size * (dimension > 0 ? 1 + random.below(2) : random.pick([1, 2, 3, 4, 8]))),
+    global: local.map(
+      (size, dimension) =>
+        size * (dimension > 0 ? 1 + random.below(2) : random.pick([1, 2, 3, 4, 8, 16])) + random.below(ragged),
+    ),
     globalOffset: local.map(() => random.pick([0, 0, 0, 5])),
     n: random.below(6),
     isAliased: random.chance(0.3),
   };
 }
 
-function kernel(helpers: readonly string[], generator: Statements, random: Random): Code {
-  const isConverged = random.chance(0.4);
+function kernel(helpers: readonly string[], isConverged: boolean, generator: Statements, random: Random): Code {
   const context: Context = {
     uniforms: ["n", "n", "group"],
     counters: ["id", "lid", "x", "y"],
@@ -86,7 +90,7 @@ function kernel(helpers: readonly string[], generator: Statements, random: Rando
     helpers,
   };
   // Only the first numbering gives each group a run of ids, which sharing `own` relies on.
-  const id = isConverged || random.chance(0.3) ? "group * size + lid" : "get_global_linear_id()";
+  const id = isConverged ? "group * size + lid" : "get_global_linear_id()";
   const start = `const ${random.pick(["int", "uint", "size_t"])} id = ${id};\nconst uint seed = in[id];\n`;
   const pointers = "int *p = &v0;\nglobal uint *q = own + id * 4;\n";
   const body = generator.block(context, 1 + random.below(5));

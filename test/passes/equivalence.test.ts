@@ -15,6 +15,7 @@ import { narrowIntegers } from "../../src/passes/narrow-integers.ts";
 import { reduceStrength } from "../../src/passes/reduce-strength.ts";
 import { simplify } from "../../src/passes/simplify.ts";
 import { splitVectors } from "../../src/passes/split-vectors.ts";
+import { unrollInnerLoops } from "../../src/passes/unroll-inner-loops.ts";
 import { unrollLoops } from "../../src/passes/unroll-loops.ts";
 import { widenSmallIntegers } from "../../src/passes/widen-small-integers.ts";
 import { Random } from "../fuzz/random.ts";
@@ -23,6 +24,7 @@ import { randomArguments, randomGraphFunction, randomLoopFunction, randomStraigh
 
 const numRuns = Number(process.env.CLEAT_TEST_RUNS ?? 25);
 const LOWERING = [widenSmallIntegers, narrowIntegers, simplify, divideByConstants, simplify];
+const unrollGenerously = (fn) => unrollInnerLoops(fn, 400);
 const LOOPS = [hoistInvariants, reduceStrength, simplify, convertIfs, simplify];
 
 test.each([
@@ -31,6 +33,7 @@ test.each([
   ["vectors", (random) => randomStraightFunction(random, true), [simplify, splitVectors, ...LOWERING]],
   ["any graph", randomGraphFunction, [simplify, makeReducible, simplify, ...LOOPS, ...LOWERING]],
   ["a counted loop", randomLoopFunction, [simplify, ...LOWERING, ...LOOPS]],
+  ["a partly unrolled loop", (random) => randomLoopFunction(random, true), [simplify, unrollGenerously, ...LOWERING]],
   ["an unrolled loop", randomLoopFunction, [simplify, unrollLoops, simplify, ...LOWERING]],
 ])(
   "passes keep the results of %s, and end in machine form",

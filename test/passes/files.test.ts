@@ -15,8 +15,10 @@ import { removeUnreachable } from "../../src/ir/cfg.ts";
 import { parseModule } from "../../src/ir/parse.ts";
 import { printFunc } from "../../src/ir/print.ts";
 import { verifyFunc } from "../../src/ir/verify.ts";
+import { unrollInnerLoops } from "../../src/passes/unroll-inner-loops.ts";
 
 const PASSES = Object.assign({}, ...Object.values(import.meta.glob("../../src/passes/*.ts", { eager: true })), {
+  unrollInnerLoops: (fn) => unrollInnerLoops(fn, 32),
   prepareKernel(fn, { distinctBuffers }) {
     const [kernel] = prepareKernel(fn, { optimise: true, distinctBuffers, specialise() {}, afterPass() {} });
     Object.assign(fn, kernel);

@@ -162,13 +162,17 @@ export function randomGraphFunction(random: Random) {
   return build.fn;
 }
 
-/** A loop whose counter starts, steps and ends anywhere, with a second exit to cut it short. */
-export function randomLoopFunction(random: Random) {
+/** A loop whose counter starts, steps and ends anywhere. A second exit cuts it short, unless it `isShort` anyway. */
+export function randomLoopFunction(random: Random, isShort = false) {
   const expressions = new Expressions(random);
   const { build } = expressions;
   const type = random.pick([I8, I32, I32, I64]);
   const near = () => (random.chance(0.6) ? constant(type, random.below(20) - 4) : expressions.get(type, 2));
-  const [start, limit, step] = [near(), near(), near()];
+  let [start, limit, step] = [near(), near(), near()];
+  if (isShort) {
+    step = constant(type, 1);
+    start = build.op("sub", limit, build.op("and", near(), 15));
+  }
   const header = build.newBlock([type, I32, I64]);
   const [body, done] = [build.newBlock(), build.newBlock([I64])];
   const [counter, fuel, checksum] = header.params;
@@ -177,7 +181,9 @@ export function randomLoopFunction(random: Random) {
   build.block = header;
   expressions.values.push(counter);
   const outside = [...expressions.values];
-  const test = build.op(random.pick(["slt", "sle", "ult", "ule", "ne"]), ...random.shuffled([counter, limit]));
+  const test = isShort
+    ? build.op(random.pick(["slt", "ult"]), counter, limit)
+    : build.op(random.pick(["slt", "sle", "ult", "ule", "ne"]), ...random.shuffled([counter, limit]));
   build.branch(test, body, { to: done, args: [checksum] });
 
   build.block = body;
@@ -185,7 +191,8 @@ export function randomLoopFunction(random: Random) {
   expressions.values.push(product, counter);
   const mixed = build.op("xor", expressions.mix(checksum), build.resize(product, I64, true));
   const next = [build.op("add", counter, step), build.op("add", fuel, -1), mixed];
-  build.branch(build.op("ne", fuel, 0), { to: header, args: next }, { to: done, args: [mixed] });
+  if (isShort) build.jump(header, next);
+  else build.branch(build.op("ne", fuel, 0), { to: header, args: next }, { to: done, args: [mixed] });
 
   build.block = done;
   expressions.values = outside;

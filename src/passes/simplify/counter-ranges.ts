@@ -11,13 +11,13 @@ import { type Ranges, wrapping } from "../fold/ranges.ts";
 export function loopsOnlyIfTrue(
   header: Block,
   backEdges: readonly IncomingEdge[],
-  forwardEdgeCounts: ReadonlyMap<Block, number>,
+  entryCounts: ReadonlyMap<Block, number>,
   tree: DominatorTree,
 ): boolean {
   if (header.terminator.kind !== "branch") return false;
   const body = header.terminator.edges[0].to;
   if (body === header) return backEdges.length === 1;
-  if (forwardEdgeCounts.get(body) !== 1 || tree.parent(body) !== header) return false;
+  if (entryCounts.get(body) !== 1 || tree.parent(body) !== header) return false;
   return backEdges.every(({ from }) => tree.dominates(body, from));
 }
 

@@ -30,7 +30,8 @@ class Numberer extends Folder {
   private readonly table = new ValueTable(countInsts(this.fn), this.inScope);
   private readonly liveEdges = new Map<Block, IncomingEdge[]>();
   private readonly retreatingEdges = new Map<Block, IncomingEdge[]>();
-  private readonly forwardEdgeCounts = new Map<Block, number>();
+  /** The edges into each block, other than its own back edges. */
+  private readonly entryCounts = new Map<Block, number>();
   /** The conditions that a branch above `block` has tested. */
   private readonly outcomes = new Map<Value, { readonly block: Block; readonly value: Value }>();
   private decidedBranch = false;
@@ -43,8 +44,10 @@ class Numberer extends Folder {
     const { fn, tree } = this;
     tree.order.forEach((from, position) => {
       for (const edge of from.terminator.edges) {
-        if (tree.position(edge.to) <= position) addEdge(this.retreatingEdges, { from, edge });
-        else this.forwardEdgeCounts.set(edge.to, (this.forwardEdgeCounts.get(edge.to) ?? 0) + 1);
+        const retreats = tree.position(edge.to) <= position;
+        if (retreats) addEdge(this.retreatingEdges, { from, edge });
+        if (retreats && tree.dominates(edge.to, from)) continue;
+        this.entryCounts.set(edge.to, (this.entryCounts.get(edge.to) ?? 0) + 1);
       }
     });
     const work = [fn.blocks[0]];
@@ -71,7 +74,7 @@ class Numberer extends Folder {
     const retreating = this.retreatingEdges.get(block);
     if (retreating) {
       if (retreating.some(({ from }) => !this.tree.dominates(block, from))) return true;
-      if (entries?.length === 1 && loopsOnlyIfTrue(block, retreating, this.forwardEdgeCounts, this.tree)) {
+      if (entries?.length === 1 && loopsOnlyIfTrue(block, retreating, this.entryCounts, this.tree)) {
         assumeCounterRange(block, entries[0], retreating, this.ranges);
       }
       return entries !== undefined;
