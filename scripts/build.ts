@@ -68,6 +68,19 @@ async function emitServer(): Promise<string> {
   return digest(ascii);
 }
 
+/** Commander loads node:child_process, a tenth of `cleat run`'s start-up, for a feature that Cleat does not use. */
+const lazyChildProcess: Plugin = {
+  name: "lazy-child-process",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      /node_modules.commander/.test(importer) ? { path: "child_process", namespace: "lazy" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({
+      contents: 'module.exports = new Proxy({}, { get: (_, name) => require("node:child_process")[name] });',
+    }));
+  },
+};
+
 async function emitCommandLine(options: BuildOptions): Promise<void> {
   const commands: string[] = [];
   const fileOf = (path: string): string => `cli-${basename(path, ".ts")}.js`;
@@ -82,7 +95,11 @@ async function emitCommandLine(options: BuildOptions): Promise<void> {
     },
   };
   const banner = { js: "#!/usr/bin/env node" };
-  emit("cli.js", await bundle("src/cli/main.ts", { ...options, banner, plugins: [separateCommands] }), 0o755);
+  emit(
+    "cli.js",
+    await bundle("src/cli/main.ts", { ...options, banner, plugins: [separateCommands, lazyChildProcess] }),
+    0o755,
+  );
   for (const name of ["oclgrind", "oclgrind-kernel"]) {
     emit(`${name}.js`, await bundle(`src/cli/${name}.ts`, { ...options, banner }), 0o755);
   }

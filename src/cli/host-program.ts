@@ -1,8 +1,8 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
-import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
+import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
 import { prepareIcd } from "../icd/prepare.ts";
 import { environmentFromOptions, type Settings } from "../platform/options.ts";
@@ -60,7 +60,7 @@ export class HostProgram {
     const stdio = Array.from({ length: Math.max(...descriptors) + 1 }, (_, fd) =>
       descriptors.includes(fd) ? fd : "ignore",
     );
-    const child = spawn(this.words[0], this.words.slice(1), { stdio });
+    const child = nodeModule("child_process").spawn(this.words[0], this.words.slice(1), { stdio });
     for (const signal of PASSED_ON) {
       // A terminal sends its signals to the program itself, which must not get them twice.
       const isFromKeyboard = (): boolean => (signal === "SIGINT" || signal === "SIGQUIT") && isInForeground();
