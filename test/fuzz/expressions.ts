@@ -41,6 +41,8 @@ const NEAR_LINEAR_INDICES = [
   "min((int)id, 5)",
 ];
 
+const FEW_WORDS = ["own[id * 4]", "own[id * 4 + 1]", "alias[id * 4]", "alias[id * 4 + n % 2]", "(*q)", "columns[id]"];
+
 const elementOf = (type: string) => type.replace(/\d+$/, "");
 const lanesOf = (type: string) => Number(type.match(/\d+$/)?.[0] ?? 1);
 const isFloat = (type: string) => /^(float|double)/.test(type);
@@ -60,9 +62,12 @@ export class Expressions {
   protected readonly random: Random;
   /** The scalar and vector variables that every function declares. */
   readonly variables: readonly { name: string; type: string }[];
+  /** Some kernels dwell on a few words of memory, since only accesses that meet can show a fault in aliasing. */
+  private readonly favourite: "variables" | "arrays" | "buffers";
 
   constructor(random: Random) {
     this.random = random;
+    this.favourite = random.pick(["variables", "variables", "arrays", "buffers", "buffers"]);
     const types = ["int", "int", "uint", "float", random.pick(SCALARS), random.pick(SCALARS), random.pick(VECTORS)];
     this.variables = types.map((type, index) => ({ name: `v${index}`, type }));
   }
@@ -142,6 +147,8 @@ export class Expressions {
     const record = random.pick(["s", "t"]);
     const shared = scope.isKernel ? 1 : 0;
     return random.weighted([
+      [this.favourite === "arrays" ? 40 : 0, () => random.pick([of("int")`row[${at(3)}]`, of("int")`(*p)`])],
+      [this.favourite === "buffers" ? shared * 50 : 0, () => of("uint")`${random.pick(FEW_WORDS)}`],
       [14, () => of(variable.type)`${variable.name}`],
       [1, () => of(elementOf(vector.type))`${vector.name}.s${random.below(lanesOf(vector.type))}`],
       [3, () => of("int")`row[${at(6)}]`],

@@ -75,7 +75,7 @@ export function generateCase(seed: number): FuzzCase {
     ),
     globalOffset: local.map(() => random.pick([0, 0, 0, 5])),
     n: random.below(6),
-    isAliased: random.chance(0.3),
+    isAliased: random.chance(0.5),
   };
 }
 
@@ -93,7 +93,7 @@ function kernel(helpers: readonly string[], isConverged: boolean, generator: Sta
   const id = isConverged ? "group * size + lid" : "get_global_linear_id()";
   const start = `const ${random.pick(["int", "uint", "size_t"])} id = ${id};\nconst uint seed = in[id];\n`;
   const pointers = "int *p = &v0;\nglobal uint *q = own + id * 4;\n";
-  const body = generator.block(context, 1 + random.below(5));
+  const body = generator.block(context, 2 + random.below(5));
   return code(
     "fixed",
   )`${KERNEL_HEAD}${start}${declarations(generator)}${pointers}${body}done:;\n${checksum(generator, body)}out[id] = sum;\n}\n`;
