@@ -32,6 +32,7 @@ export class Statements extends Expressions {
     const together = context.isConverged ? 1 : 0;
     return random.weighted([
       [14, () => this.assignment(context)],
+      [6, () => this.traffic(context)],
       [2, () => this.aggregate(context)],
       [context.helpers.length > 0 ? 2 : 0, () => this.call(context)],
       [
@@ -53,6 +54,16 @@ export class Statements extends Expressions {
     const accumulates = /^(uint|ulong|float|double)/.test(type) && this.random.chance(0.5);
     const operator = accumulates ? "+=" : !/^(float|double)/.test(type) && this.random.chance(0.4) ? "^=" : "=";
     return statement`${target} ${operator} ${this.value(type, context, 1 + this.random.below(3))};\n`;
+  }
+
+  /** A run of plain updates, with nothing between them that would stop a pass from merging accesses. */
+  private traffic(context: Context): Code {
+    const word = (): Code => {
+      const { target, type } = this.place(context, 0);
+      return /^u?(int|short|long)$/.test(type) ? target : word();
+    };
+    const update = () => statement`${word()} ^= (uint)${word()} * 3 + 1;\n`;
+    return statement`${Array.from({ length: 2 + this.random.below(3) }, update)}`;
   }
 
   private aggregate(context: Context): Code {
