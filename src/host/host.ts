@@ -66,6 +66,8 @@ export interface Host extends NativeCaller {
   startThread(source: string, events: ThreadEvents): Thread;
   /** With relaxed SIMD allowed if it can be. `eagerly` asks for optimised code from the first call. */
   compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module;
+  /** Whether eager compilation moves arithmetic far from the loads that feed it, but never duplicates it. */
+  readonly wasmNeedsAnchors: boolean;
   /** Throws an error that says why, if there can be no native code. */
   openToolchain(): NativeToolchain;
   /** Calls `action` later, unless the process has nothing else to live for. */

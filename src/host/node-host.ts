@@ -7,12 +7,24 @@ import { createGate, loadRunnerAddon, nativeBinder } from "./native/runner-addon
 import { Toolchain } from "./native/toolchain.ts";
 import { startThread } from "./node-threads.ts";
 
+const V8_MAJOR = Number.parseInt(process.versions.v8, 10);
+
+// V8 complains of a flag that it does not know, so each is given only to the versions that need it.
+const OPT_IN_FLAGS = V8_MAJOR < 12 ? ["experimental-wasm-relaxed-simd"] : [];
+const OPT_OUT_FLAGS = [
+  // Turning off the first turns off the next two, but turning it on again does not bring them back.
+  ...["liftoff", "wasm-tier-up", "wasm-dynamic-tiering", "wasm-lazy-compilation"],
+  ...(V8_MAJOR < 13 ? ["turbo-splitting"] : []),
+  ...(process.versions.v8.startsWith("11.3.") ? ["turbo-use-mid-tier-regalloc-for-huge-functions"] : []),
+];
+
 export const nodeHost: Host = {
   countCores: () => Math.min(nodeModule("os").availableParallelism(), coresInQuota()),
   describeMachine,
   hasThreads: true,
   startThread,
   compileWasm,
+  wasmNeedsAnchors: V8_MAJOR < 13,
   openToolchain: () => new Toolchain(),
   bindNative: nativeBinder(createGate(), loadRunnerAddon),
   remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds).unref(),
@@ -38,21 +50,16 @@ function describeMachine(): Machine {
   };
 }
 
-/** Later versions have relaxed SIMD by default, and complain of a flag that they do not know. */
-const NEEDS_RELAXED_SIMD_FLAG = Number.parseInt(process.versions.v8, 10) < 12;
-
 // V8 starts a function in its baseline compiler, and never upgrades a call that is running. The
 // flags are put back at once: they are the whole process's, and V8 refuses its cached code, which
 // makes threads slow to start, while any differs from its default.
 function compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module {
-  // Turning off the first turns off the next two, but turning it on again does not bring them back.
-  const disabled = eagerly ? ["liftoff", "wasm-tier-up", "wasm-dynamic-tiering", "wasm-lazy-compilation"] : [];
-  const enabled = NEEDS_RELAXED_SIMD_FLAG ? ["experimental-wasm-relaxed-simd"] : [];
-  setFlags(enabled, disabled);
+  const disabled = eagerly ? OPT_OUT_FLAGS : [];
+  setFlags(OPT_IN_FLAGS, disabled);
   try {
     return new WebAssembly.Module(bytes);
   } finally {
-    setFlags(disabled, enabled);
+    setFlags(disabled, OPT_IN_FLAGS);
   }
 }
 

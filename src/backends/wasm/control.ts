@@ -3,14 +3,15 @@
 import { defined, unreachable } from "../../diagnostics/assert.ts";
 import type { Block, Edge, Func, Terminator } from "../../ir/module.ts";
 import { structure } from "../../ir/structure.ts";
+import { Anchors } from "./anchors.ts";
 import { type Expr, type Local, op, scalarConstant } from "./expression.ts";
 import type { FunctionCode, Label } from "./function-code.ts";
-import { emitInstruction } from "./instructions.ts";
 import { CONTROL } from "./opcodes.ts";
 import type { Selection } from "./selection.ts";
 
 export function emitBody(selection: Selection, fn: Func): void {
   const { code } = selection;
+  const anchors = new Anchors(selection, fn);
   const exits = new Map<Block | Edge, Label>();
   const loops = new Map<Block, Label>();
   for (const step of structure(fn)) {
@@ -31,7 +32,7 @@ export function emitBody(selection: Selection, fn: Func): void {
         code.close();
         break;
       case "code":
-        for (const inst of step.block.insts) emitInstruction(selection, inst);
+        anchors.emitBlock(step.block);
         break;
       case "move":
         emitMoves(selection, step.edge);

@@ -4,14 +4,14 @@ import { defined } from "../../diagnostics/assert.ts";
 import type { Func } from "../../ir/module.ts";
 import { emitBody } from "./control.ts";
 import { encodeModule } from "./module-encoder.ts";
-import { type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
+import { initialGlobals, type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
 
 export { LANES as WASM_LANES, type WasmOptions } from "./selection.ts";
 
 /** The module imports `env.memory`, and exports `entry` as `run`. */
 export function emitWasm(functions: readonly Func[], entry: Func, options: WasmOptions): Uint8Array<ArrayBuffer> {
   const functionIndices = new Map(functions.map((fn, index) => [fn, index]));
-  const module: ModuleContext = { options, functionIndices, globals: [] };
+  const module: ModuleContext = { options, functionIndices, globals: initialGlobals() };
   const encoded = functions.map((fn) => {
     const selection = new Selection(fn, module);
     emitBody(selection, fn);

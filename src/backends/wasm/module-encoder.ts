@@ -1,6 +1,6 @@
 // The binary format of a WebAssembly module that imports `env.memory` and exports one function, `run`.
 
-import { opWith } from "./expression.ts";
+import type { Operation } from "./expression.ts";
 import { CONTROL, TYPE_CODES, unsignedLeb, type WasmType } from "./opcodes.ts";
 
 export interface EncodedFunction {
@@ -14,8 +14,8 @@ export interface EncodedFunction {
 export interface ModuleContents {
   readonly functions: readonly EncodedFunction[];
   readonly entryIndex: number;
-  /** The initial bytes of mutable `v128` globals. */
-  readonly globals: readonly (readonly number[])[];
+  /** The initial values of its globals, which are all mutable. */
+  readonly globals: readonly Operation[];
   readonly memory: "shared" | "unshared" | "none";
 }
 
@@ -36,9 +36,7 @@ export function encodeModule({ functions, entryIndex, globals, memory }: ModuleC
   const imports = memory === "none" ? [] : [join(text("env"), text("memory"), [KIND.memory], limits)];
   const types = (list: readonly WasmType[]): Bytes => sized(list.map((type) => TYPE_CODES[type]));
   const signatures = functions.map((fn) => join([FUNCTION_TYPE], types(fn.params), types(fn.results)));
-  const definitions = globals.map((bytes) =>
-    join([TYPE_CODES.v128, MUTABLE], opWith("v128.const", bytes).bytes, [CONTROL.end]),
-  );
+  const definitions = globals.map(({ type, bytes }) => join([TYPE_CODES[type], MUTABLE], bytes, [CONTROL.end]));
   const names = functions.map((fn, index) => join(unsignedLeb(index), text(fn.name)));
   return new Uint8Array(
     join(

@@ -22,6 +22,7 @@ export const CONTROL = {
   localGet: 0x20,
   localSet: 0x21,
   globalGet: 0x23,
+  globalSet: 0x24,
   noResult: 0x40,
 } as const;
 

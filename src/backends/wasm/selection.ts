@@ -8,7 +8,7 @@ import { type Func, isLiteral, type Value } from "../../ir/module.ts";
 import type { Constant } from "../../ir/ops.ts";
 import type { Type } from "../../ir/types.ts";
 import { LoadUsers } from "../load-users.ts";
-import { type Expr, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
+import { type Expr, i32, type Operation, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
 import { FunctionCode } from "./function-code.ts";
 import type { WasmType } from "./opcodes.ts";
 
@@ -19,13 +19,23 @@ export interface WasmOptions {
   readonly sharedMemory: boolean;
   /** Whether the engine has relaxed SIMD, with a fused `madd`. The IR holds no `fma` otherwise. */
   readonly relaxedSimd: boolean;
+  /** See anchors.ts. They do harm if the engine may copy a computation into each branch that uses it. */
+  readonly anchors?: boolean;
 }
 
 /** What the functions of a module share. */
 export interface ModuleContext {
   readonly options: WasmOptions;
   readonly functionIndices: ReadonlyMap<Func, number>;
-  readonly globals: (readonly number[])[];
+  /** The initial value of each. */
+  readonly globals: Operation[];
+}
+
+/** The globals that every module starts with, for anchors. */
+export const GLOBAL = { zero: 0, sink: 1 } as const;
+
+export function initialGlobals(): Operation[] {
+  return [i32(0), opWith("v128.const", vectorBytes("i32", [0]))];
 }
 
 /** Each costs a stack slot and a load on entry. */
@@ -97,7 +107,10 @@ export class Selection {
     if (isTrivial || !this.code.isInLoop) return opWith("v128.const", bytes);
     const key = bytes.join();
     if (!this.pinned.has(key) && this.pinned.size < MAX_PINNED_CONSTANTS) {
-      this.pinned.set(key, this.code.readGlobalOnEntry("v128", this.module.globals.push(bytes) - 1));
+      this.pinned.set(
+        key,
+        this.code.readGlobalOnEntry("v128", this.module.globals.push(opWith("v128.const", bytes)) - 1),
+      );
     }
     return this.pinned.get(key) ?? opWith("v128.const", bytes);
   }

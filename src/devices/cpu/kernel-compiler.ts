@@ -8,12 +8,13 @@ import type { CpuKernel, CpuRequest, Strategy } from "../../compiler/cpu-kernel.
 import type { CompiledProgram } from "../../compiler/program.ts";
 import type { Host, NativeCode, NativeToolchain } from "../../host/host.ts";
 import { Builder } from "../../ir/builder.ts";
+import { countInsts } from "../../ir/cfg.ts";
 import { createFunc } from "../../ir/module.ts";
 import { I32, I64, VOID } from "../../ir/types.ts";
 import type { Executable } from "./executable.ts";
 
 /** Optimising more code than this keeps a launch waiting too long; the engine does it later if it is hot. */
-const MAX_EAGER_BYTES = 2 ** 17;
+const MAX_EAGER_INSTS = 16_000;
 
 export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "addressOf"> {
   readonly program: CompiledProgram;
@@ -63,8 +64,10 @@ export class KernelCompiler {
 
   toWasm(task: CompileTask): Compiled {
     const { functions, entry, scratch, workPerItem } = this.lower(task, WASM_LANES);
-    const bytes = emitWasm(functions, entry, { sharedMemory: this.host.hasThreads, relaxedSimd: this.hasFma });
-    const module = this.host.compileWasm(bytes, bytes.length <= MAX_EAGER_BYTES);
+    const { hasThreads: sharedMemory, wasmNeedsAnchors } = this.host;
+    const eagerly = functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
+    const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsAnchors };
+    const module = this.host.compileWasm(emitWasm(functions, entry, options), eagerly);
     return { executable: { id: ++lastExecutableId, kind: "wasm", module }, scratch, workPerItem, unload() {} };
   }
 

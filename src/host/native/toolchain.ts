@@ -6,10 +6,11 @@ import { CodeCache, defaultCacheFolder } from "./code-cache.ts";
 import { describeProcessor } from "./processor.ts";
 import { loadRunnerAddon, RUNNER_FLAGS, RUNNER_SOURCE, type RunnerAddon } from "./runner-addon.ts";
 
-// The code is optimised and vectorised already. It needs no start-up files, and the few library
-// functions that an old processor makes it call are in the process.
+// The code is optimised already: -O2 takes longer, and makes it no faster. Without the flag after
+// -O1, GCC leaves the upper halves of the vector registers dirty. The code needs no start-up files,
+// and the few library functions that an old processor makes it call are in the process.
 const KERNEL_FLAGS = [
-  ...["-O2", "-w", "-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-fno-trapping-math"],
+  ...["-O1", "-fexpensive-optimizations", "-w", "-fno-trapping-math"],
   ...["-fno-asynchronous-unwind-tables", "-fno-stack-protector", "-nostdlib", "-lgcc"],
 ];
 const RUNNER: Unit = { source: RUNNER_SOURCE, flags: RUNNER_FLAGS };
