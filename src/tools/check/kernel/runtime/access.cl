@@ -1,0 +1,113 @@
+// Recording problems, and the slow paths of an access. An address here is the low 32 bits of a pointer.
+
+global void *__pointer(uint address) {
+  return (global void *)(ulong)address;
+}
+
+// Keeping the lowest work-item makes a report the same however the threads ran.
+OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, ulong first, ulong second, ulong third) {
+  global State *state = group->state;
+  uint item = group->first_item + (lane == COPY_LANE ? 0 : lane);
+  global uint *slot = state->slots + site * KINDS_PER_SITE + (problem >> 8);
+  uint number = atomic_load((global atomic_uint *)slot);
+  if (number == 0 || item < state->incidents[number - 1].item) {
+    while (atomic_exchange((global atomic_uint *)&state->lock, 1u)) {}
+    bool is_new = *slot == 0;
+    number = is_new ? ++state->incident_count : *slot;
+    global Incident *incident = state->incidents + (number - 1);
+    if (is_new) incident->count = 0;
+    if (is_new || item < incident->item) {
+      incident->site = site;
+      incident->problem = problem;
+      incident->item = item;
+      incident->details[0] = first;
+      incident->details[1] = second;
+      incident->details[2] = third;
+    }
+    atomic_store((global atomic_uint *)slot, number);
+    atomic_store((global atomic_uint *)&state->lock, 0u);
+  }
+  atom_inc(&state->incidents[number - 1].count);
+}
+
+// Looks at an access that failed the quick test, and says whether to carry it out.
+OUTLINED int __admit(local Group *group, uint lane, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
+  global Object *object = group->objects + index;
+  if (object->flags & UNCHECKED) return 1;
+  if (size > object->size || offset > object->size - size) {
+    __report(group, lane, site, object->flags & IS_NULL ? THROUGH_NULL : OUTSIDE_OBJECT, index, offset, size);
+    return 0;
+  }
+  if ((offset & (alignment - 1)) && ((object->address + offset) & (alignment - 1))) {
+    __report(group, lane, site, MISALIGNED, index, offset, size);
+  }
+  uint problem = 0;
+  if ((access & IS_READ) && (object->flags & NO_READS)) problem = READS_WRITE_ONLY;
+  if ((access & IS_WRITE) && (object->flags & NO_WRITES)) problem = WRITES_READ_ONLY;
+  if (problem) __report(group, lane, site, problem, index, offset, size);
+  for (uint i = 0; i < object->mapped_count; i++) {
+    global Mapped *mapped = object->mapped + i;
+    if (offset >= mapped->end || offset + size <= mapped->start) continue;
+    if (!(access & IS_WRITE) && !mapped->for_writing) continue;
+    __report(group, lane, site, access & IS_WRITE ? WRITES_MAPPED : READS_MAPPED, index, offset, size);
+    break;
+  }
+  return 1;
+}
+
+// The object of a global or constant pointer that came from an integer or from the host.
+OUTLINED uint __find_object(local Group *group, ulong address) {
+  global Region *regions = group->state->regions;
+  uint low = 0;
+  uint high = group->state->region_count;
+  while (low < high) {
+    uint middle = (low + high) / 2;
+    if (address < regions[middle].first) high = middle;
+    else if (address > regions[middle].last) low = middle + 1;
+    else return regions[middle].object;
+  }
+  return WILD_OBJECT;
+}
+
+// The size is a multiple of 16.
+OUTLINED void __wipe(uint address, uint size) {
+  for (uint done = 0; done < size; done += 16) *(global ulong2 *)__pointer(address + done) = 0;
+}
+
+uint __origin_at(global Object *object, uint index, uint address) {
+  uint tag = object->tags ? *(global uint *)__pointer((address & ~3u) + object->tags) : 0;
+  return (tag & 0xffff) | index << ORIGIN_SHIFT;
+}
+
+// Carries the shadows along with a copy. `used` points to a byte of ones for each byte that is not padding.
+OUTLINED void __copy_shadows(local Group *group, uint lane, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
+  global Object *target = group->objects + to_index;
+  global Object *source = group->objects + from_index;
+  bool is_global = target->tags == 0;
+  bool is_wordwise = ((to | from | size) & 3) == 0;
+  bool has_reported = false;
+  if (target->tags && source->tags && size >= 4) {
+    for (uint done = 0; done + 4 <= size; done += 4) {
+      *(global uint *)__pointer(to + target->tags + done) = *(global uint *)__pointer(from + source->tags + done);
+    }
+  }
+  if (!target->bits && !source->bits) return;
+  for (uint done = 0; done < size; done += is_wordwise ? 4 : 1) {
+    global void *from_bits = __pointer(from + source->bits + done);
+    uint unwritten = !source->bits ? 0 : is_wordwise ? ~*(global uint *)from_bits : (uchar)~*(global uchar *)from_bits;
+    if (unwritten) {
+      uint origin = __origin_at(source, from_index, from + done);
+      if (!is_global) {
+        *(global uint *)__pointer(((to + done) & ~3u) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
+      } else if (!has_reported && (!used || (unwritten & *(global uint *)__pointer(used + done)))) {
+        __report(group, lane, site, UNWRITTEN_STORE, to_index, to + done - (uint)target->address, origin);
+        has_reported = true;
+      }
+    }
+    if (!target->bits) continue;
+    global void *to_bits = __pointer(to + target->bits + done);
+    uint written = is_global ? ~0u : ~unwritten;
+    if (is_wordwise) *(global uint *)to_bits = written;
+    else *(global uchar *)to_bits = written;
+  }
+}

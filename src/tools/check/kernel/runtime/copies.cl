@@ -1,0 +1,68 @@
+// Asynchronous copies. The group meets at a copy, and the first to go on does all of it. It stays
+// on the group's list until it is waited for, and meanwhile no access may conflict with it.
+
+bool __touches(local Copy *copy, uint start, uint step, uint address, uint size) {
+  long distance = (long)address - start;
+  if (distance + size <= 0 || distance >= (long)step * (copy->count - 1) + copy->element_bytes) return false;
+  if (distance <= 0 || step == 0) return true;
+  uint phase = (uint)distance % step;
+  return phase < copy->element_bytes || phase + size > step;
+}
+
+OUTLINED void __check_copies(local Group *group, uint lane, uint what, uint index, uint address, uint offset, uint size) {
+  for (uint i = 0; i < group->copy_count; i++) {
+    local Copy *copy = group->copies + i;
+    if (copy->count == 0) continue;
+    if (__touches(copy, copy->to, copy->to_step, address, size) || ((what & WRITES) && __touches(copy, copy->from, copy->from_step, address, size))) {
+      __report(group, lane, 2 * (what >> SITE_SHIFT), MEETS_COPY, index, offset, copy->site);
+      return;
+    }
+  }
+}
+
+// The copy stops at the first element that is out of bounds. Sites come in pairs: for the read, then the write.
+OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong count, uint bytes, uint used, uint to_index, uint to, ulong to_offset, ulong to_step, uint from_index, uint from, ulong from_offset, ulong from_step) {
+  uint done = 0;
+  for (; done < count; done++) {
+    uint target = to + done * (uint)to_step;
+    uint source = from + done * (uint)from_step;
+    if (!__admit(group, COPY_LANE, site, from_index, from_offset, bytes, bytes, IS_READ)) break;
+    if (!__admit(group, COPY_LANE, site + 2, to_index, to_offset, bytes, bytes, IS_WRITE)) break;
+    __track(group, COPY_LANE, site / 2 << SITE_SHIFT | PLAIN, from_index, source, from_offset, bytes, 0);
+    __track(group, COPY_LANE, (site / 2 + 1) << SITE_SHIFT | KIND, to_index, target, to_offset, bytes, source);
+    __copy_shadows(group, COPY_LANE, site + 2, to_index, target, from_index, source, bytes, used);
+    for (uint i = 0; i < bytes; i++) *(global uchar *)__pointer(target + i) = *(global uchar *)__pointer(source + i);
+    to_offset += to_step;
+    from_offset += from_step;
+  }
+  if (group->copy_count == MAX_COPIES) {
+    group->lost_copies = 1;
+    return;
+  }
+  group->copies[group->copy_count++] = (Copy){event, site, bytes, done, to, to_step, from, from_step};
+}
+
+OUTLINED ulong __hash_events(uint events, uint count) {
+  ulong hash = count;
+  for (uint i = 0; i < count; i++) hash = hash * 0x9e3779b97f4a7c15ul + ((global ulong *)__pointer(events))[i];
+  return hash;
+}
+
+OUTLINED void __finish_copies(local Group *group, uint lane, uint site, uint events, uint count) {
+  global ulong *list = __pointer(events);
+  for (uint i = 0; i < count; i++) {
+    bool is_known = list[i] == 0 || group->lost_copies;
+    for (uint earlier = 0; earlier < i; earlier++) is_known |= list[earlier] == list[i];
+    uint kept = 0;
+    for (uint each = 0; each < group->copy_count; each++) {
+      if (group->copies[each].event != list[i]) group->copies[kept++] = group->copies[each];
+    }
+    if (kept == group->copy_count && !is_known) __report(group, lane, site, UNKNOWN_EVENT, i, 0, 0);
+    group->copy_count = kept;
+  }
+}
+
+OUTLINED void __leave_group(local Group *group) {
+  if (++group->finished < group->size) return;
+  for (uint i = 0; i < group->copy_count; i++) __report(group, 0, group->copies[i].site, NEVER_WAITED, 0, 0, 0);
+}

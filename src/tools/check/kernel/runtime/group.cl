@@ -1,0 +1,74 @@
+// A work-group's own state, and its meetings. One thread runs a group, in rounds: each work-item
+// in turn runs to its next barrier. So none of this needs a lock.
+
+// For the first work-item, before any other runs. `lane_bytes` is 0 if the kernel needs no lanes.
+OUTLINED void __open_group(local Group *group, global State *state, uint number, uint size, uint lane_bytes) {
+  __wipe((uint)(ulong)group, (sizeof(Group) + lane_bytes * size + 15) & ~15u);
+  local Lane *lanes = (local Lane *)(group + 1);
+  group->state = state;
+  group->objects = (global Object *)(state + 1);
+  group->lanes = lane_bytes ? lanes : 0;
+  group->copies = (local Copy *)(lanes + (lane_bytes ? size : 0));
+  group->first_item = number * state->group_stride;
+  group->size = size;
+  group->tick = 1;
+  for (uint clock = 0; clock < 3; clock++) {
+    group->clocks[clock].first = clock == LOCAL_CLOCK ? 1 : state->first_serial + group->first_item;
+    group->clocks[clock].oldest = clock == LOCAL_CLOCK ? 1 : state->first_serial;
+    group->clocks[clock].ordered_before = 1;
+  }
+}
+
+// Makes a local object unwritten and untouched.
+OUTLINED void __open_local(local Group *group, uint index, uint address) {
+  global Object *object = group->objects + index;
+  uint start = (max(object->size, 1u) + 15) & ~15u;
+  __wipe(address + start, object->extent - start);
+}
+
+// Gives a tick that is above all so far. When ticks run out it is above all to come too, which hides races but invents none.
+uint __advance(local Group *group) {
+  if (group->tick < ~0u >> group->state->tick_shift) return ++group->tick;
+  group->state->notices |= OUT_OF_TICKS;
+  return group->tick + 1;
+}
+
+// Gives the round, by which a work-item can tell afterwards that it is the first to go on.
+OUTLINED uint __arrive(local Group *group, uint lane, uint site, uint problem, uint iterations, ulong arguments) {
+  if (group->arrived++ == 0) {
+    group->first_lane = lane;
+    group->site = site;
+    group->problem = problem;
+    group->iterations = iterations;
+    group->arguments = arguments;
+  } else if (site != group->site || iterations != group->iterations || arguments != group->arguments) {
+    bool is_copy = problem == COPY_MISSED || group->problem == COPY_MISSED;
+    __report(group, lane, site, is_copy ? COPY_DIFFERS : BARRIER_DIFFERS, group->site, group->first_item + group->first_lane, iterations != group->iterations);
+  }
+  return group->round;
+}
+
+// For the first work-item to go on from a meeting.
+OUTLINED void __open_round(local Group *group, uint flags) {
+  if (group->arrived && group->arrived < group->size) {
+    __report(group, group->first_lane, group->site, group->problem, group->arrived, group->size, 0);
+  }
+  group->arrived = 0;
+  group->round++;
+  group->times = group->next_times;
+  if (flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)) {
+    uint tick = __advance(group);
+    if (flags & CLK_GLOBAL_MEM_FENCE) group->clocks[GLOBAL_CLOCK].ordered_before = tick;
+    if (flags & CLK_IMAGE_MEM_FENCE) group->clocks[IMAGE_CLOCK].ordered_before = tick;
+  }
+  if (!(flags & CLK_LOCAL_MEM_FENCE)) return;
+  // No other group sees local memory, so after a barrier all its records can expire.
+  local Clock *clock = group->clocks + LOCAL_CLOCK;
+  if (clock->first < ~0u - 2 * group->size) {
+    clock->first += group->size;
+    clock->oldest = clock->first;
+  } else {
+    clock->ordered_before = ~0u;
+    group->state->notices |= OUT_OF_TICKS;
+  }
+}
