@@ -131,6 +131,7 @@ test.each([
   ["\n#pragma OPENCL EXTENSION cl_shiny : enable\n", "unsupported OpenCL extension 'cl_shiny'"],
   ["\n#pragma unroll n\nwhile (n--);", "'#pragma unroll' ignored"],
   ["int a[1] = {1, 2, {3}};", "excess elements in array initializer"],
+  ["float4 zero = {0}, ones = {1};", "too few elements in vector initialization"],
   ["n /= 0;", "division by zero"],
   ["n = ctz(n);", "'ctz' is not part of OpenCL C before version 2.0"],
 ])("only warns: %s", (body, message) => {

@@ -6,6 +6,7 @@ import { requireInteger } from "../check/conversions.ts";
 import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "../check/initializer-cursor.ts";
 import { constantExpr } from "../check/literals.ts";
 import type { Initialization } from "../check/variables.ts";
+import { isTrue } from "../evaluate/scalars.ts";
 import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS } from "../limits.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
@@ -168,6 +169,13 @@ function parseVectorItems(p: Parser, type: NumberType, start: Span): Expr {
     if (!p.accept(",")) break;
   }
   const span = p.spanFrom(start);
-  for (let count = countLanes(parts); count < type.lanes; count++) parts.push(constantExpr(INT, 0n, span));
+  const given = countLanes(parts);
+  const meansZero = parts.every((part) => part.kind === "constant" && !part.lanes.some(isTrue));
+  if (given < type.lanes && !meansZero) {
+    p.cx.warn(span, `too few elements in vector initialization (expected ${type.lanes}, have ${given})`, {
+      hint: "the rest are zero; without braces, one scalar fills every component",
+    });
+  }
+  for (let count = given; count < type.lanes; count++) parts.push(constantExpr(INT, 0n, span));
   return joinVector(p.cx, type, parts, span);
 }
