@@ -143,6 +143,14 @@ export const APPROXIMATIONS: Readonly<Record<string, Approximation>> = {
     float: 2,
     double: 5,
   },
+  tan_tail: {
+    meaning: "(tan(r) - r) / r^3, where x = r^2",
+    from: 0,
+    to: TRIG_REACH,
+    ...oddTail((r) => sin(r).over(cos(r))),
+    float: 5,
+    double: 13,
+  },
   native_sin_factor: {
     meaning: "sin(2 pi t) / (t (1/4 - t^2)), where x = t^2",
     from: 0,

@@ -267,6 +267,38 @@ T __cos_tail(T x) {
 #endif
 }
 
+// (tan(r) - r) / r^3, where x = r^2, for x in [0, 0.64].
+T __tan_tail(T x) {
+#if BITS == 32
+  // Weighted error of the fit: 2.4e-8.
+  T p = 9.77269560e-3f;
+  p = mad(p, x, 2.46521854e-3f);
+  p = mad(p, x, 2.48381160e-2f);
+  p = mad(p, x, 5.32971546e-2f);
+  p = mad(p, x, 1.33401737e-1f);
+  p = mad(p, x, 3.33331048e-1f);
+  return p;
+#else
+  // Weighted error of the fit: 2.3e-17.
+  T square = x * x;
+  T p_odd = 2.2753891879477929e-5;
+  p_odd = mad(p_odd, square, 1.0447087309069574e-4);
+  p_odd = mad(p_odd, square, 1.4849401861052105e-4);
+  p_odd = mad(p_odd, square, 5.9710323064942358e-4);
+  p_odd = mad(p_odd, square, 3.5923717916049166e-3);
+  p_odd = mad(p_odd, square, 2.1869490284892292e-2);
+  p_odd = mad(p_odd, square, 1.3333333333475969e-1);
+  T p_even = -5.2859362798822563e-5;
+  p_even = mad(p_even, square, -4.2986910432466760e-5);
+  p_even = mad(p_even, square, 2.1647236903520555e-4);
+  p_even = mad(p_even, square, 1.4542646767920803e-3);
+  p_even = mad(p_even, square, 8.8632098224622029e-3);
+  p_even = mad(p_even, square, 5.3968253897921384e-2);
+  T p = mad(mad(p_even, x, p_odd), x, 3.3333333333332321e-1);
+  return p;
+#endif
+}
+
 // sin(2 pi t) / (t (1/4 - t^2)), where x = t^2, for x in [0, 0.25].
 T __native_sin_factor(T x) {
   // Weighted error of the fit: 3.4e-7.

@@ -63,11 +63,6 @@ T2 __long_product(T a, T b) {
 #endif
 }
 
-// r + r^3 * tail, where z is r^2. Adding 0 keeps the sign of a zero r under a negative tail.
-T __odd_series(T r, T z, T tail) {
-  return mad(r, mad(z, tail, (T)0), r);
-}
-
 // Writes x as m * 2^exponent, and gives m, which is in [sqrt(1/2), sqrt(2)). Where x is 0, infinite,
 // negative or NaN, the exponent is log2(x) and m is some number in that range, so that the special
 // values of a logarithm come out of its ordinary arithmetic.

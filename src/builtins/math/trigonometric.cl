@@ -4,29 +4,21 @@
 // sin(r) or cos(r), and a sign. Both polynomials are always evaluated, so a kernel that wants the sine
 // and the cosine of one angle pays for little more than one of them.
 
-T __sin_near_zero(T r) {
-  T z = r * r;
-  return __odd_series(r, z, __sin_tail(z));
-}
-
-T __cos_near_zero(T r) {
-  T z = r * r;
-  return mad(z, __cos_tail(z), (T)1);
-}
-
 // sin(r + quarters * pi/2).
 T __turned_sin(T r, U quarters) {
-  T sine = __sin_near_zero(r);
-  T cosine = __cos_near_zero(r);
+  T z = r * r;
+  // Adding 0 keeps the sign of a zero r, which the negative tail would lose.
+  T sine = mad(r, mad(z, __sin_tail(z), (T)0), r);
+  T cosine = mad(z, __cos_tail(z), (T)1);
   return __flip_sign((quarters & 1) == 0 ? sine : cosine, AS_T(quarters << (BITS - 2)));
 }
 
 // tan(r + quarters * pi/2).
 T __turned_tan(T r, U quarters) {
-  T sine = __sin_near_zero(r);
-  T cosine = __cos_near_zero(r);
-  bool is_even = (quarters & 1) == 0;
-  return (is_even ? sine : -cosine) / (is_even ? cosine : sine);
+  T z = r * r;
+  T tangent = mad(r * z, __tan_tail(z), r);
+  T turned = -1 / tangent;
+  return (quarters & 1) == 0 ? tangent : turned;
 }
 
 // Whether the quarter turns in x are too many for __reduce_angle.
@@ -118,24 +110,32 @@ T __tan(T x) {
   return result;
 }
 
-// sin(pi * x + phase * pi/2). In half turns, the reduction is exact for every x.
-T __shifted_sinpi(T x, U phase) {
+// Reduces the angle pi * x. Taking off whole and quarter turns is exact for every x.
+T __reduce_half_turns(T x, private U *quarters) {
   T within_turn = mad(rint(x * 0.5f), (T)-2, x);
   T rounded = mad(within_turn, (T)2, ROUNDER);
-  T r = mad(rounded - ROUNDER, (T)-0.5f, within_turn);
-  return __turned_sin(r * (T)M_PI, AS_U(rounded) + phase);
+  *quarters = AS_U(rounded);
+  return mad(rounded - ROUNDER, (T)-0.5f, within_turn) * (T)M_PI;
 }
 
 T __sinpi(T x) {
-  T result = __shifted_sinpi(x, 0);
+  U quarters;
+  T r = __reduce_half_turns(x, &quarters);
+  T result = __turned_sin(r, quarters);
   return result == 0 ? copysign((T)0, x) : result;
 }
 
 T __cospi(T x) {
-  // Every zero is positive.
-  return __shifted_sinpi(x, 1) + 0;
+  U quarters;
+  T r = __reduce_half_turns(x, &quarters);
+  // Adding 0 makes every zero positive.
+  return __turned_sin(r, quarters + 1) + 0;
 }
 
 T __tanpi(T x) {
-  return __sinpi(x) / __cospi(x);
+  U quarters;
+  T r = __reduce_half_turns(x, &quarters);
+  // On an axis, this zero gives the result the sign that sinpi(x) / cospi(x) has.
+  T zero = __flip_sign(copysign((T)0, quarters & 1 ? -1 : x), AS_T(quarters << (BITS - 2)));
+  return __turned_tan(r == 0 ? zero : r, quarters);
 }

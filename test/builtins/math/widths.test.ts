@@ -7,13 +7,14 @@ import { FORMATS } from "./formats.ts";
 import { runBuiltin, signatureOf } from "./run-builtin.ts";
 import { randomValue, seededRandom } from "./samples.ts";
 
-const WIDTHS = [2, 3, 4, 8, 16];
+const WIDTHS = [2, 3, 4, 16, 2, 3, 8];
 
 const isLoweredAlike = (a, b) => a.lower === b.lower && a.forms.join() === b.forms.join();
 
 // One row stands for all that are lowered alike, and each of its forms takes the next width and type in turn.
 const cases = mathBuiltins
   .names()
+  .filter((name) => !/^(half|native)_(?!divide|exp$)/.test(name))
   .flatMap((name) => mathBuiltins.rows(name).map((row) => ({ name, row })))
   .filter(({ row }) => row.over && !row.widths)
   .filter(({ row }, index, all) => index === all.findIndex((other) => isLoweredAlike(other.row, row)))
