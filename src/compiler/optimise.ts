@@ -5,10 +5,10 @@ import { Builder } from "../ir/builder.ts";
 import { cloneFunc } from "../ir/clone.ts";
 import { createFunc, type Func, type Value } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
-import { rewriteInsts } from "../ir/rewrite.ts";
 import { I32 } from "../ir/types.ts";
 import { cacheInLoops } from "../passes/cache-in-loops.ts";
 import { convertIfs } from "../passes/convert-ifs.ts";
+import { dropHints } from "../passes/drop-hints.ts";
 import { expandCopies } from "../passes/expand-copies.ts";
 import { forwardMemory } from "../passes/forward-memory.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
@@ -91,8 +91,7 @@ function prepareFunction(
   promoteAll(run);
 
   if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
-  run("drop-declarations", () => rewriteInsts(fn, (inst) => (inst.op === "declare" ? undefined : inst)));
-  run("drop-hints", () => rewriteInsts(fn, (inst) => (inst.op === "unlikely" ? inst.args[0] : inst)));
+  run("drop-hints", dropHints);
 }
 
 function optimise(run: Run, facts: AliasFacts): void {

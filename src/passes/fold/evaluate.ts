@@ -99,7 +99,6 @@ function evaluateUnary(op: Op, type: Type, bits: number, a: bigint): Constant | 
     case "trunc":
     case "ptrtoint":
     case "inttoptr":
-    case "spaceCast":
       return unsigned;
     case "sitofp":
       return integerToFloat(a, type);

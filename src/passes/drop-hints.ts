@@ -1,0 +1,14 @@
+// Removes what only the optimiser and the tools read.
+// Needs: SSA form.
+// Gives: no `declare` or `unlikely`.
+// Keeps: everything else.
+
+import type { Func } from "../ir/module.ts";
+import { rewriteInsts } from "../ir/rewrite.ts";
+
+export function dropHints(fn: Func): void {
+  rewriteInsts(fn, (inst) => {
+    if (inst.op === "declare") return undefined;
+    return inst.op === "unlikely" ? inst.args[0] : inst;
+  });
+}
