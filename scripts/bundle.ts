@@ -27,6 +27,8 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
     // node_modules may be a link, and its target's path is of no use in the comments of a bundle.
     preserveSymlinks: true,
     logLevel: "warning",
+    // Code that asks where it is uses whichever of `__filename` and `import.meta` it has.
+    logOverride: { "empty-import-meta": "silent" },
     ...options,
     plugins: [rawText, ...(options.plugins ?? [])],
     write: false,

@@ -3,6 +3,7 @@
 import { EXTENSIONS, FEATURES, LANGUAGE_VERSIONS } from "../builtins/features.ts";
 import { MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
 import * as CL from "../runtime/constants.ts";
+import type { DeviceInfo } from "../runtime/device.ts";
 import type { PlatformDevice } from "../runtime/platform.ts";
 import type { Handle } from "./convention.ts";
 import { TYPE_BITS } from "./device-type.ts";
@@ -122,7 +123,7 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_MEM_BASE_ADDR_ALIGN]: () => uint(8 * MAX_ALIGN_BYTES),
   [CL.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE]: () => uint(MAX_ALIGN_BYTES),
   [CL.DEVICE_ERROR_CORRECTION_SUPPORT]: () => bool(false),
-  [CL.DEVICE_SVM_CAPABILITIES]: () => ulong(CL.DEVICE_SVM_COARSE_GRAIN_BUFFER),
+  [CL.DEVICE_SVM_CAPABILITIES]: ({ info }) => ulong(info.type === "cpu" ? CL.DEVICE_SVM_COARSE_GRAIN_BUFFER : 0),
 
   // Images
   [CL.DEVICE_IMAGE_SUPPORT]: () => bool(true),
@@ -140,9 +141,9 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_PARENT_DEVICE]: ({ partition }) => handle(partition?.parent),
   [CL.DEVICE_REFERENCE_COUNT]: (device) => referenceCount(device),
   [CL.DEVICE_PARTITION_TYPE]: ({ partition }) => ulong(...(partition?.properties ?? [0])),
-  [CL.DEVICE_PARTITION_MAX_SUB_DEVICES]: ({ info }) => uint(info.computeUnits > 1 ? info.computeUnits : 0),
+  [CL.DEVICE_PARTITION_MAX_SUB_DEVICES]: ({ info }) => uint(isDivisible(info) ? info.computeUnits : 0),
   [CL.DEVICE_PARTITION_PROPERTIES]: ({ info }) =>
-    info.computeUnits > 1 ? ulong(CL.DEVICE_PARTITION_EQUALLY, CL.DEVICE_PARTITION_BY_COUNTS) : ulong(0),
+    isDivisible(info) ? ulong(CL.DEVICE_PARTITION_EQUALLY, CL.DEVICE_PARTITION_BY_COUNTS) : ulong(0),
   [CL.DEVICE_PARTITION_AFFINITY_DOMAIN]: () => ulong(0),
 
   // What it lacks
@@ -167,6 +168,10 @@ export function clGetDeviceInfo(deviceHandle: Handle, name: number): Uint8Array 
   const query = QUERIES[name];
   if (!query) throw unknownQuery(name);
   return query(device);
+}
+
+export function isDivisible({ type, computeUnits }: DeviceInfo): boolean {
+  return type === "cpu" && computeUnits > 1;
 }
 
 function hasFeature(feature: string): boolean {

@@ -5,6 +5,7 @@ import * as CL from "../runtime/constants.ts";
 import type { PlatformDevice } from "../runtime/platform.ts";
 import { checkListRequest, invalidValue, required } from "./checks.ts";
 import { ClError, type Handle, type ListRequest, type Properties } from "./convention.ts";
+import { isDivisible } from "./device-info.ts";
 import { devicesOfType } from "./device-type.ts";
 import { devices, hex, publish, resolvePlatform } from "./handles.ts";
 
@@ -34,7 +35,8 @@ function shareComputeUnits(device: PlatformDevice, [scheme = 0, ...values]: read
   if (scheme !== CL.DEVICE_PARTITION_EQUALLY && scheme !== CL.DEVICE_PARTITION_BY_COUNTS) {
     throw invalidValue(`partition scheme ${hex(scheme)} is not supported`);
   }
-  if (computeUnits === 1) throw invalidValue("in_device has one compute unit, so it supports no partition scheme");
+  if (!isDivisible(device.info))
+    throw invalidValue("in_device is a GPU or has one compute unit, so it supports no partition scheme");
   if (scheme === CL.DEVICE_PARTITION_EQUALLY) {
     const [each = 0, end = 0] = values;
     if (each <= 0 || end !== 0) throw invalidValue("CL_DEVICE_PARTITION_EQUALLY takes one positive count");

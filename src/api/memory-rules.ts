@@ -1,6 +1,6 @@
 // The rules that buffers, images and SVM share: flags, host pointers, bounds, patterns and maps.
 
-import { type Box, overlap, transferOf } from "../runtime/box.ts";
+import { type Box, overlap, transferBox } from "../runtime/box.ts";
 import * as CL from "../runtime/constants.ts";
 import type { HostMemory, Pitched } from "../runtime/host-memory.ts";
 import type { MemoryObject } from "../runtime/memory.ts";
@@ -60,7 +60,12 @@ export function publishWithContents(
   hostLayout: Pitched,
 ): Blocking<Handle> {
   if (host && memory.flags & CL.MEM_COPY_HOST_PTR) {
-    return block((settle) => host.copyToDevice(transferOf(memory.contents, hostLayout), () => settle(publish(memory))));
+    return block((settle) =>
+      transferBox("write", memory.contents, host, hostLayout, (failure) => {
+        if (failure !== undefined) memory.release();
+        settle(failure === undefined ? publish(memory) : new ClError(CL.OUT_OF_RESOURCES, failure));
+      }),
+    );
   }
   if (host) memory.useHostMemory(host);
   return publish(memory);

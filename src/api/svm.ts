@@ -16,6 +16,7 @@ import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS, re
 
 export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
   const context = contexts.resolve(handle);
+  if (context.hasGpu) throw invalidValue("the context has a GPU, which has no shared virtual memory");
   if (flags & (CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS)) throw invalidValue("no device has fine-grained SVM");
   checkBits(flags, KERNEL_ACCESS, "flags");
   checkMemoryFlags(flags);

@@ -3,25 +3,28 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { emitC } from "../backends/c/emit.ts";
+import { emitPtx, GPU_TARGET } from "../backends/ptx/emit.ts";
 import { emitWasm, WASM_LANES } from "../backends/wasm/emit.ts";
 import { buildProgram } from "../compiler/build.ts";
 import { compileForCpu } from "../compiler/compile-for-cpu.ts";
-import type { CpuKernel, LaunchFacts } from "../compiler/cpu-kernel.ts";
+import { compileForGpu } from "../compiler/compile-for-gpu.ts";
+import type { CpuRequest, LaunchFacts } from "../compiler/cpu-kernel.ts";
 import { LimitError } from "../compiler/optimise.ts";
 import type { CompiledProgram } from "../compiler/program.ts";
 import { joinOptions } from "../compiler/split-options.ts";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
+import { layOutVariables } from "../devices/variable-layout.ts";
 import { defined } from "../diagnostics/assert.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
 import { describeProcessor } from "../host/native/processor.ts";
 import type { KernelSignature } from "../ir/kernel.ts";
-import { alignUp } from "../ir/launch-block.ts";
 import type { Func, Kernel, Variable } from "../ir/module.ts";
 import { printModule } from "../ir/print.ts";
+import type { Target } from "../ir/target.ts";
 import { verifyModule } from "../ir/verify.ts";
 
 interface Flags {
-  readonly emit?: "ir" | "wasm" | "c";
+  readonly emit?: "ir" | "wasm" | "c" | "ptx";
   readonly output?: string;
   readonly kernel?: string;
   readonly verbose?: boolean;
@@ -42,10 +45,11 @@ export function define(command: Command): void {
     )
     .allowUnknownOption()
     .addOption(
-      new Option("--emit <FORM>", "write the program's IR, or a kernel's WebAssembly or C").choices([
+      new Option("--emit <FORM>", "write the program's IR, or a kernel's WebAssembly, C or PTX").choices([
         "ir",
         "wasm",
         "c",
+        "ptx",
       ]),
     )
     .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
@@ -62,7 +66,7 @@ export function define(command: Command): void {
 function build(words: readonly string[], flags: Flags): boolean {
   if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
   const { path, options } = separateFile(words);
-  const { target } = createCpuDevice().info;
+  const target = flags.emit === "ptx" ? GPU_TARGET : createCpuDevice().info.target;
   const input = { name: path === "-" ? "<stdin>" : path, text: readSource(path), options, readFile: readIncluded };
   const result = buildProgram(input, target);
   if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
@@ -73,24 +77,40 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (flags.verifyIr) verifyModule(program.module);
   const kernels = chooseKernels(program, flags);
   const goesFurther = emitsKernel(flags) || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
-  const compiled = goesFurther ? compileKernels(program, kernels, flags) : [];
-  if (!compiled) return false;
+  const texts = goesFurther ? compileKernels(program, kernels, flags, target) : [];
+  if (!texts) return false;
 
   if (flags.emit === "ir") emit(printModule(program.module), flags);
-  if (flags.emit === "wasm") {
-    const [{ functions, entry }] = compiled;
-    emit(emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma }), flags);
-  }
-  if (flags.emit === "c") emit(emitC(compiled[0].functions, compiled[0].entry, lanesFor(flags)), flags);
+  if (emitsKernel(flags)) emit(texts[0](), flags);
   return true;
 }
 
 function emitsKernel({ emit }: Flags): boolean {
-  return emit === "wasm" || emit === "c";
+  return emit !== undefined && emit !== "ir";
 }
 
-function lanesFor({ emit }: Flags): number {
-  return emit === "c" ? describeProcessor().lanes : WASM_LANES;
+type Request = Omit<CpuRequest, "strategy" | "lanes">;
+type Spelling = () => string | Uint8Array;
+
+/** Gives a remark on how the kernel will run, and a way to spell it in the form that was asked for. */
+function compileKernel(
+  program: CompiledProgram,
+  request: Request,
+  { emit }: Flags,
+  target: Target,
+): [string, Spelling] {
+  if (emit === "ptx") {
+    const localSize = defined(request.facts.localSize);
+    const kernel = compileForGpu(program, { ...request, facts: { ...request.facts, localSize, smallBuffers: true } });
+    return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
+  }
+  const lanes = emit === "c" ? describeProcessor().lanes : WASM_LANES;
+  const { functions, entry, vectorised, remark } = compileForCpu(program, { ...request, strategy: "auto", lanes });
+  const spell: Spelling = () =>
+    emit === "c"
+      ? emitC(functions, entry, lanes)
+      : emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma });
+  return [`${vectorised ? "" : "not "}vectorised: ${remark}`, spell];
 }
 
 /** The file is the one word that is neither a build option nor the operand of one. */
@@ -130,11 +150,17 @@ function chooseKernels({ module }: CompiledProgram, flags: Flags): Kernel[] {
 }
 
 /** Undefined, after an error message, if a kernel is beyond the compiler's limits. */
-function compileKernels(program: CompiledProgram, kernels: readonly Kernel[], flags: Flags): CpuKernel[] | undefined {
+function compileKernels(
+  program: CompiledProgram,
+  kernels: readonly Kernel[],
+  flags: Flags,
+  target: Target,
+): Spelling[] | undefined {
   const out = flags.emit && flags.output === undefined ? process.stderr : process.stdout;
-  const addressOf = placeVariables(program.module.variables);
+  const variables = layOutVariables(program.module);
+  const addressOf = (variable: Variable): bigint => BigInt(FIRST_VARIABLE_ADDRESS + variables.offsetOf(variable));
   const passes = new Set(["all"]);
-  const compiled: CpuKernel[] = [];
+  const compiled: Spelling[] = [];
   for (const { fn, signature } of kernels) {
     const { name } = signature;
     const afterPass = (pass: string, result: Func): void => {
@@ -150,9 +176,9 @@ function compileKernels(program: CompiledProgram, kernels: readonly Kernel[], fl
         verify: flags.verifyIr,
         afterPass,
       };
-      const kernel = compileForCpu(program, { ...request, strategy: "auto", lanes: lanesFor(flags) });
-      if (flags.verbose) out.write(`${name}: ${kernel.vectorised ? "" : "not "}vectorised: ${kernel.remark}\n`);
-      compiled.push(kernel);
+      const [remark, spell] = compileKernel(program, request, flags, target);
+      if (flags.verbose) out.write(`${name}: ${remark}\n`);
+      compiled.push(spell);
     } catch (error) {
       if (!(error instanceof LimitError)) throw error;
       process.stderr.write(renderDiagnostics([{ severity: "error", message: error.message, span: fn.location?.span }]));
@@ -176,17 +202,6 @@ function typicalLaunch({ requiredWorkGroupSize, params }: KernelSignature): Laun
     distinctBuffers: true,
     args: params.map(() => ({ kind: "unknown" })),
   };
-}
-
-function placeVariables(variables: readonly Variable[]): (variable: Variable) => bigint {
-  const addresses = new Map<Variable, bigint>();
-  let end = FIRST_VARIABLE_ADDRESS;
-  for (const variable of variables) {
-    const address = alignUp(end, variable.alignBytes);
-    addresses.set(variable, BigInt(address));
-    end = address + variable.sizeBytes;
-  }
-  return (variable) => defined(addresses.get(variable), `the address of ${variable.name}`);
 }
 
 function emit(data: string | Uint8Array, { output }: Flags): void {

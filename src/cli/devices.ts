@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
 import { prepareIcd } from "../icd/prepare.ts";
 import { createPlatform } from "../platform/create-platform.ts";
 import type { Settings } from "../platform/options.ts";
@@ -24,6 +25,11 @@ async function show(settings: Settings): Promise<void> {
   for (const [index, device] of platform.devices.entries()) {
     printSection(`Device ${index}: ${device.info.name}`, deviceFacts(device));
   }
+  const gpu =
+    platform.devices.length === 1 &&
+    !settings.device &&
+    findCudaDevice({ hostMemory: platform.devices[0].driver.memory });
+  if (typeof gpu === "string") printSection("GPU", [["none", gpu]]);
   platform.close();
   printSection("OpenCL programs", await icdFacts());
 }

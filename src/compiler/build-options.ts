@@ -8,6 +8,7 @@ export interface BuildOptions {
   readonly language: LanguageOptions;
   readonly warnings: "shown" | "hidden" | "errors";
   readonly optimise: boolean;
+  readonly exactDivision: boolean;
   readonly uniformWorkGroups: boolean;
   readonly keepsArgumentInfo: boolean;
   readonly createsLibrary: boolean;
@@ -116,6 +117,7 @@ function interpret(
     },
     warnings: flags.has("-w") ? "hidden" : flags.has("-Werror") ? "errors" : "shown",
     optimise: !flags.has("-cl-opt-disable"),
+    exactDivision: flags.has("-cl-fp32-correctly-rounded-divide-sqrt"),
     uniformWorkGroups: language.version < 200 || flags.has("-cl-uniform-work-group-size"),
     keepsArgumentInfo: flags.has("-cl-kernel-arg-info"),
     createsLibrary: flags.has("-create-library"),

@@ -36,6 +36,7 @@ export function linkPrograms(programs: readonly CompiledProgram[], optionText: s
       units: programs.flatMap((program) => program.units),
       module,
       optimise: programs.every((program) => program.optimise),
+      exactDivision: programs.some((program) => program.exactDivision),
       uniformWorkGroups: programs.some((program) => program.uniformWorkGroups),
       keepsArgumentInfo: programs.some((program) => program.keepsArgumentInfo),
     };
@@ -55,9 +56,9 @@ function compile(
   const module = translate(tokens, { ...context, library: builtinLibrary });
   if (log.hasErrors) return undefined;
   assert(module, "the front end failed without a message");
-  const { optimise, uniformWorkGroups, keepsArgumentInfo } = options;
+  const { optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo } = options;
   const units = [{ name, text, options: input.options, files: included.texts }];
-  return { kind: "object", units, module, optimise, uniformWorkGroups, keepsArgumentInfo };
+  return { kind: "object", units, module, optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo };
 }
 
 /** Whatever happens in `work`, the host gets a result. */

@@ -6,7 +6,7 @@ import type { KernelSignature } from "../ir/kernel.ts";
 import { LoopForest } from "../ir/loops.ts";
 import type { Func } from "../ir/module.ts";
 import { rewriteInsts } from "../ir/rewrite.ts";
-import { verifyFunc } from "../ir/verify.ts";
+import { I32 } from "../ir/types.ts";
 import { verifyMachineForm } from "../ir/verify-machine-form.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
 import { chooseGang, inputShape, isStreaming } from "../passes/cpu/choose-gang.ts";
@@ -33,14 +33,13 @@ import { analyseGang, vectorise } from "../passes/vectorise/vectorise.ts";
 import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
 import { prepareKernel } from "./optimise.ts";
+import { passRunner, type Run } from "./pass-runner.ts";
 import type { CompiledProgram } from "./program.ts";
 
 /** Vector code is several times larger, and past this a back end takes too long over it. */
 const MOST_VECTORISED_INSTS = 40_000;
 /** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
 const FEWEST_VECTORISED_ITEMS = 3;
-
-type Run = <Result>(name: string, fn: Func, pass: (fn: Func) => Result) => Result;
 
 export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
   const { facts, addressOf } = request;
@@ -52,12 +51,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
     `kernel ${request.kernelName}`,
   );
-  const afterPass = observerOf(request);
-  const run: Run = (name, fn, pass) => {
-    const result = pass(fn);
-    afterPass(name, fn);
-    return result;
-  };
+  const { run, afterPass } = passRunner(request);
 
   const [fn, ...callees] = prepareKernel(source, {
     optimise: program.optimise,
@@ -73,7 +67,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   const layout = new ScratchLayout();
   const routine = new Routine(fn);
   placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
-  run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout }));
+  run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I32 }));
   for (const callee of callees) loadImageFields(callee);
   lowerToMachineTypes([fn, ...callees], run);
 
@@ -204,17 +198,4 @@ function scratchNeeds(layout: ScratchLayout, frames: number | undefined, tiling:
 function boundWork(fn: Func, callees: readonly Func[]): number {
   const isStraight = callees.length === 0 && new LoopForest(fn).loops.length === 0;
   return isStraight ? countInsts(fn) : Number.POSITIVE_INFINITY;
-}
-
-function observerOf({ verify, afterPass }: CpuRequest): (pass: string, fn: Func) => void {
-  return (pass, fn) => {
-    afterPass?.(pass, fn);
-    if (!verify) return;
-    try {
-      verifyFunc(fn);
-    } catch (error) {
-      if (error instanceof Error) error.message = `after ${pass}: ${error.message}`;
-      throw error;
-    }
-  };
 }

@@ -2,6 +2,7 @@
 
 import type { Func, Variable } from "../ir/module.ts";
 import type { LaunchKnowledge } from "../passes/specialise-launch.ts";
+import type { PassOptions } from "./pass-runner.ts";
 
 export type { ArgumentFact } from "../passes/specialise-launch.ts";
 
@@ -19,7 +20,7 @@ export interface LaunchFacts extends LaunchKnowledge {
 /** `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. */
 export type Strategy = "auto" | "vectorised" | "stepwise";
 
-export interface CpuRequest {
+export interface CpuRequest extends PassOptions {
   readonly kernelName: string;
   readonly facts: LaunchFacts;
   readonly strategy: Strategy;
@@ -27,10 +28,6 @@ export interface CpuRequest {
   readonly lanes: number;
   /** Where the device put a global or constant variable. */
   readonly addressOf: (variable: Variable) => bigint;
-  /** Runs the verifier after each pass, and names the pass at fault. */
-  readonly verify?: boolean;
-  /** Sees the entry function after each pass. */
-  readonly afterPass?: (pass: string, fn: Func) => void;
 }
 
 /**

@@ -32,6 +32,8 @@ export interface CompiledProgram {
   readonly module: Module;
   /** False under -cl-opt-disable. */
   readonly optimise: boolean;
+  /** Whether single-precision division and square roots must be correctly rounded. */
+  readonly exactDivision: boolean;
   /** Whether the local size must divide the global size. */
   readonly uniformWorkGroups: boolean;
   /** Whether -cl-kernel-arg-info was given. */

@@ -33,3 +33,9 @@ export interface KernelSignature {
   /** As CL_KERNEL_ATTRIBUTES spells them. */
   readonly attributes: string;
 }
+
+/** Whether a kernel is declared to be able to change an argument's memory. */
+export function mayWrite(param: KernelParam): boolean {
+  if (param.kind === "image") return param.access !== "read_only";
+  return param.kind === "buffer" && param.space === "global" && !param.qualifiers.includes("const");
+}

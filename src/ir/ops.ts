@@ -185,6 +185,9 @@ export const OPS = {
   /** (i1): an `i32` with a bit for each lane that takes part and passed true. */
   subGroupBallot: effectful("writes", 1),
 
+  /** A pure operation of one target, by name; see gpu-form.ts. */
+  intrinsic: pure("special", -1),
+
   /** Structs go in, and come back, through pointers. */
   call: effectful("writes", -1),
 } satisfies Record<string, OpInfo>;
@@ -273,6 +276,7 @@ export interface Attributes {
   maskedStore: Access;
   workItem: { readonly query: WorkItemQuery; readonly dimension: number };
   imageInfo: ImageField;
+  intrinsic: string;
   call: Func;
 }
 

@@ -328,6 +328,8 @@ class BodyParser {
         line.expect("to");
         return { from, to: line.space() };
       }
+      case "intrinsic":
+        return line.take();
       case "inSpace":
         return line.space();
       case "load":

@@ -19,6 +19,7 @@ const LOWERED_AWAY: ReadonlySet<Op> = new Set([
   "workItem",
   "imageInfo",
   "printfBuffer",
+  "intrinsic",
   "barrier",
   "subGroupBarrier",
   "subGroupShuffle",

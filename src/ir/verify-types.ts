@@ -96,6 +96,8 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
         type === withLanes(first, inst.attr.length) &&
         inst.attr.every((lane) => isLaneOf(lane, 2 * first.lanes))
       );
+    case "intrinsic":
+      return type !== VOID;
     case "unlikely":
       return first === I1 && type === I1;
     case "anyLane":

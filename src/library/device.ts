@@ -20,7 +20,7 @@ export class LibraryDevice implements Device {
   isDisposed = false;
 
   constructor(options: DeviceOptions) {
-    checkKeys("the device's options", options, ["threads", "backend", "onPrint", "check"]);
+    checkKeys("the device's options", options, ["type", "threads", "backend", "onPrint", "check"]);
     const { threads, backend, onPrint = printToConsole } = options;
     if (typeof onPrint !== "function") throw mismatch("onPrint", "a function", onPrint);
     const print = (bytes: Uint8Array) => {
@@ -28,7 +28,15 @@ export class LibraryDevice implements Device {
       // The caller's code must not run, or throw, in the middle of the scheduler.
       queueMicrotask(() => onPrint(text));
     };
-    this.context = new Context(createPlatform({ threads, backend, print, tool: this.findings.toolFor(options.check) }));
+    this.context = new Context(
+      createPlatform({
+        device: options.type ?? "cpu",
+        threads,
+        backend,
+        print,
+        tool: this.findings.toolFor(options.check),
+      }),
+    );
     this.queue = new Queue(this.context, undefined, { profiling: true });
   }
 

@@ -16,6 +16,8 @@ export type TypedArray =
   | Float64Array;
 
 export interface DeviceOptions {
+  /** The default is `cpu`. */
+  readonly type?: "cpu" | "gpu";
   /** The default is one for each core. */
   readonly threads?: number;
   /** What kernels are compiled to. The default is `auto`. */

@@ -10,10 +10,10 @@ import { I32, I64, PTR } from "../ir/types.ts";
 import { changeTypes } from "./change-types.ts";
 
 export function lowerPointers(fn: Func): void {
-  changeTypes(fn, (type) => (type === PTR ? I64 : type), lower);
+  changeTypes(fn, (type) => (type === PTR ? I64 : type), lowerPointer);
 }
 
-function lower(inst: Value, args: Value[], build: Builder): Value | undefined {
+export function lowerPointer(inst: Value, args: Value[], build: Builder): Value | undefined {
   switch (inst.op) {
     case "ptradd":
       return build.op("add", args[0], build.op("mul", args[1], inst.attr.scaleBytes));

@@ -5,10 +5,11 @@
 // Every step of the sum is split into one part for each depth of loop. Additions work part by
 // part, and multiplications distribute over them, so parts keep the shape, and the sharing, that
 // the source gave them. All of it is exact, since addresses wrap.
-// Needs: `i32` addresses, and no `bounded`.
+// Needs: pointers lowered, and no `bounded`.
 // Gives: those sums, each built at its access, for `hoistInvariants` and `simplify` to share.
 // Keeps: the control-flow graph, and machine form.
 
+import { isIntrinsic } from "../ir/gpu-form.ts";
 import type { Loop } from "../ir/loops.ts";
 import { LoopForest } from "../ir/loops.ts";
 import { type Block, constant, type Func, integerValue, type Value } from "../ir/module.ts";
@@ -21,6 +22,11 @@ interface Sum {
   /** By depth of loop: a part changes in the loop at its depth, and in none inside that. */
   readonly parts: readonly (Value | undefined)[];
   readonly addend: bigint;
+}
+
+/** On a GPU, only the part of an address that lies within its buffer. */
+function sumOf({ args: [address] }: Value): Value {
+  return isIntrinsic(address, "offset") ? address.args[1] : address;
 }
 
 function isLinear({ op, args }: Value): boolean {
@@ -39,7 +45,7 @@ export function reassociate(fn: Func): void {
 
 function addressArithmetic(fn: Func): Set<Value> {
   const steps = new Set<Value>();
-  const work = fn.blocks.flatMap((block) => block.insts.filter(isAccess).map((access) => access.args[0]));
+  const work = fn.blocks.flatMap((block) => block.insts.filter(isAccess).map(sumOf));
   for (let value = work.pop(); value; value = work.pop()) {
     if (!isLinear(value) || steps.has(value)) continue;
     steps.add(value);
@@ -68,7 +74,13 @@ class SumSplitter {
     if (loop) for (const param of block.params) this.varyingIn.set(param, loop);
     for (const inst of insts) {
       this.build.location = inst.location;
-      if (isAccess(inst) && this.sums.has(inst.args[0])) inst.args[0] = this.assemble(inst.args[0]);
+      if (isAccess(inst) && this.sums.has(sumOf(inst))) {
+        const [address] = inst.args;
+        const sum = this.assemble(sumOf(inst));
+        inst.args[0] = isIntrinsic(address, "offset")
+          ? this.build.emit(address.op, address.type, [address.args[0], sum], address.attr)
+          : sum;
+      }
       block.insts.push(inst);
       if (loop) this.noteVariation(inst, loop);
       const sum = steps.has(inst) ? this.split(inst) : undefined;

@@ -2,6 +2,7 @@
 
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
+import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
 import type { Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { limitDevice } from "./limits.ts";
@@ -10,7 +11,7 @@ import { checkOptions, OptionError, type Settings } from "./options.ts";
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Settings, Partial<Output> {
   readonly mapper?: MemoryMapper;
-  /** Applies to the CPU device, which then answers requests for every type. */
+  /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
   readonly tool?: Tool;
 }
 
@@ -18,12 +19,22 @@ export interface PlatformOptions extends Settings, Partial<Output> {
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
   const { backend, threads, mapper, tool, print = ignore, warn = ignore } = options;
-  if (options.device === "gpu") {
-    throw new OptionError("there is no GPU device; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)");
-  }
   const device = createCpuDevice({ backend, threads, mapper });
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), tool ? "any" : options.as);
-  return new Platform([cpu], { print, warn }, tool?.observers, options.buildOptions);
+  const wantsGpu = options.device !== "cpu" && !tool;
+  const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";
+  if (options.device === "gpu" && !tool && typeof gpu === "string") {
+    throw new OptionError(
+      `there is no GPU device: ${gpu}; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)`,
+    );
+  }
+  const gpus = typeof gpu === "string" ? [] : [new PlatformDevice(gpu)];
+  return new Platform(
+    options.device === "gpu" && !tool ? gpus : [cpu, ...gpus],
+    { print, warn },
+    tool?.observers,
+    options.buildOptions,
+  );
 }
 
 function ignore(): void {}

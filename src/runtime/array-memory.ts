@@ -8,14 +8,17 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-/** A command that moves all of `view`. The API makes no box that has gaps, so that is one copy. */
+/** A command that moves all of `view`. The API makes no box that has gaps, so each piece is one copy. */
 export function transferCommand(kind: TransferCommand["kind"], box: Box, view: ArrayBufferView): TransferCommand {
   const hostBytes = bytesOf(view);
-  const deviceBytes = ({ segment, device }: Transfer) =>
-    new Uint8Array(segment.buffer, device.offsetBytes, hostBytes.length);
-  // An array whose memory has been transferred since the call is empty, and then nothing moves.
-  const copy = (to: Uint8Array, from: Uint8Array, done: () => void) => {
-    if (hostBytes.length > 0) to.set(from);
+  const copy = ({ region, host, segment, device }: Transfer, done: () => void): void => {
+    // An array whose memory has been transferred since the call is empty, and then nothing moves.
+    if (hostBytes.length > 0) {
+      const here = hostBytes.subarray(host.offsetBytes, host.offsetBytes + region[0] * region[1] * region[2]);
+      const there = new Uint8Array(segment.buffer, device.offsetBytes, here.length);
+      if (kind === "write") there.set(here);
+      else here.set(there);
+    }
     done();
   };
   return {
@@ -23,8 +26,8 @@ export function transferCommand(kind: TransferCommand["kind"], box: Box, view: A
     box,
     host: {
       address: 0n,
-      copyToDevice: (transfer, done) => copy(deviceBytes(transfer), hostBytes, done),
-      copyFromDevice: (transfer, done) => copy(hostBytes, deviceBytes(transfer), done),
+      copyToDevice: copy,
+      copyFromDevice: copy,
     },
   };
 }

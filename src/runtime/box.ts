@@ -2,8 +2,8 @@
 // is a box of one row.
 
 import type { Triple } from "../ir/kernel.ts";
-import type { Segment } from "./device.ts";
-import type { Pitched, Transfer } from "./host-memory.ts";
+import type { RemoteBox, RemoteMemory, Segment } from "./device.ts";
+import type { HostMemory, Pitched } from "./host-memory.ts";
 import type { MemoryObject } from "./memory.ts";
 
 /** `offsetBytes` counts from the start of `memory`. */
@@ -33,9 +33,31 @@ export function inStorage(box: Box, baseBytes = 0): Pitched {
   return { offsetBytes, rowPitch: box.rowPitch, slicePitch: box.slicePitch };
 }
 
-export function transferOf(box: Box, host: Pitched): Transfer {
+export function remoteOf(box: Box): RemoteMemory | undefined {
+  return box.memory.storage.allocation.remote;
+}
+
+export function remoteBox(box: Box): RemoteBox {
+  return { layout: inStorage(box), region: box.region };
+}
+
+/** Reads or writes a box from the host's side. */
+export function transferBox(
+  kind: "read" | "write",
+  box: Box,
+  host: HostMemory,
+  hostLayout: Pitched,
+  done: (failure?: string) => void,
+): void {
+  const remote = remoteOf(box);
+  if (remote) {
+    remote.transfer({ kind, box: remoteBox(box), host, hostLayout }, done);
+    return;
+  }
   const { segment, offsetBytes } = box.memory.storage.allocation.range;
-  return { region: box.region, host, segment, device: inStorage(box, offsetBytes) };
+  const transfer = { region: box.region, host: hostLayout, segment, device: inStorage(box, offsetBytes) };
+  if (kind === "read") host.copyFromDevice(transfer, done);
+  else host.copyToDevice(transfer, done);
 }
 
 /** Whether two boxes have a byte in common. */
@@ -59,6 +81,11 @@ export function overlap(a: Box, b: Box): boolean {
 
 /** The boxes have the same region, and are in one segment. */
 export function copyBox(source: Box, target: Box): void {
+  const [remoteSource, remoteTarget] = [remoteOf(source), remoteOf(target)];
+  if (remoteSource && remoteTarget) {
+    remoteTarget.copyFrom(remoteSource, inStorage(source), remoteBox(target));
+    return;
+  }
   const segment = segmentOf(target);
   const from = startOf(source);
   const to = startOf(target);
@@ -76,6 +103,11 @@ const FILL_CHUNK_BYTES = 1 << 14;
 
 /** A row holds a whole number of patterns. */
 export function fillBox(box: Box, pattern: Uint8Array): void {
+  const remote = remoteOf(box);
+  if (remote) {
+    if (box.region[0] > 0) remote.fill(remoteBox(box), pattern);
+    return;
+  }
   const segment = segmentOf(box);
   const start = startOf(box);
   const [runBytes, runs] = isPacked(box) ? [spanBytes(box, box.region), 1] : [box.region[0], rowCount(box)];

@@ -1,6 +1,6 @@
 // A context: some devices, and the memory that they share.
 
-import type { Allocation } from "./device.ts";
+import type { Allocation, DeviceMemory } from "./device.ts";
 import { WriteBack } from "./host-copy.ts";
 import type { Platform, PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
@@ -19,12 +19,18 @@ export class Context extends Resource {
   readonly options: ContextOptions;
   readonly sharedMemory = new SharedMemory();
   readonly writeBack = new WriteBack();
+  readonly hasGpu: boolean;
+  /** Sub-devices share the CPU's, and a GPU's allocations can be brought there. */
+  private readonly memory: DeviceMemory;
 
   constructor(platform: Platform, devices = platform.devices, options: ContextOptions = {}) {
     super();
     this.platform = platform;
     this.devices = devices.map((device) => device.retain());
     this.options = options;
+    const gpu = devices.find(({ info }) => info.type === "gpu");
+    this.hasGpu = gpu !== undefined;
+    this.memory = (gpu ?? devices[0]).driver.memory;
   }
 
   get maxAllocationBytes(): number {
@@ -33,13 +39,12 @@ export class Context extends Resource {
 
   /** Undefined when there is no room. */
   allocate(sizeBytes: number): Allocation | undefined {
-    // The devices of a platform all descend from one root, so any one's memory is everyone's.
-    return this.devices[0].driver.memory.allocate(sizeBytes);
+    return this.memory.allocate(sizeBytes);
   }
 
   /** Why `allocate` gave nothing. */
   describeShortage(what: string): string {
-    const { shortageNote } = this.devices[0].driver.memory;
+    const { shortageNote } = this.memory;
     return `the device has no room for ${what}${shortageNote ? `: ${shortageNote}` : ""}`;
   }
 

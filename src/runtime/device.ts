@@ -4,6 +4,7 @@ import type { CompiledProgram } from "../compiler/program.ts";
 import type { Triple } from "../ir/kernel.ts";
 import type { Variable } from "../ir/module.ts";
 import type { Target } from "../ir/target.ts";
+import type { HostMemory, Pitched } from "./host-memory.ts";
 
 export interface DeviceInfo {
   readonly name: string;
@@ -37,7 +38,39 @@ export interface Allocation {
   /** As a kernel sees it. For the CPU device under the ICD, also as the host sees it. */
   readonly address: bigint;
   readonly range: SegmentRange;
+  /** If it lives on a GPU. The two above are then those of a copy, which is made when they are first read. */
+  readonly remote?: RemoteMemory;
   free(): void;
+}
+
+/** A failure of the device or its driver, with a message for the user. It fails one command or call. */
+export class DeviceError extends Error {
+  override readonly name = "DeviceError";
+}
+
+/** A box of bytes in an allocation. */
+export interface RemoteBox {
+  readonly layout: Pitched;
+  readonly region: Triple;
+}
+
+export interface RemoteTransfer {
+  readonly kind: "read" | "write";
+  readonly box: RemoteBox;
+  readonly host: HostMemory;
+  readonly hostLayout: Pitched;
+}
+
+/** Carries out commands on an allocation that the runtime cannot touch. Each may throw a `DeviceError`. */
+export interface RemoteMemory {
+  /** Brings the copy up to date, for the CPU to use. */
+  fetch(box: RemoteBox, writes: boolean): void;
+  /** The same, for as long as a mapping lasts. */
+  map(mapping: object, box: RemoteBox, writes: boolean): void;
+  unmap(mapping: object): void;
+  transfer(transfer: RemoteTransfer, done: (failure?: string) => void): void;
+  copyFrom(source: RemoteMemory, from: Pitched, to: RemoteBox): void;
+  fill(box: RemoteBox, pattern: Uint8Array): void;
 }
 
 /** Sub-devices share their parent's. */
@@ -107,8 +140,9 @@ export interface DeviceKernel {
   /**
    * A device runs its launches one after another, in the order of these calls, so the runtime need
    * not wait for one before it submits the next. `done` may be called before this returns.
+   * If it is not timed, the result's times may be rough.
    */
-  launch(launch: Launch, done: (result: LaunchResult) => void): void;
+  launch(launch: Launch, done: (result: LaunchResult) => void, isTimed?: boolean): void;
 }
 
 /** An executable on a device, with its program-scope variables. */

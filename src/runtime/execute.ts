@@ -1,21 +1,21 @@
 // Carries out the commands that move bytes, once all that they wait for is complete.
 
 import { unreachable } from "../diagnostics/assert.ts";
-import { type Box, copyBox, fillBox, packed, transferOf } from "./box.ts";
+import { type Box, copyBox, fillBox, packed, remoteBox, remoteOf, transferBox } from "./box.ts";
 import type { Command, LaunchCommand } from "./command.ts";
 import * as CL from "./constants.ts";
-import type { Mapping } from "./memory.ts";
+import type { Mapping, MemoryObject } from "./memory.ts";
 
-/** `done` may be called before this returns. */
-export function execute(command: Exclude<Command, LaunchCommand>, done: () => void): void {
+/** `done` may be called before this returns. Throws a `DeviceError` if a GPU fails. */
+export function execute(command: Exclude<Command, LaunchCommand>, done: (failure?: string) => void): void {
   switch (command.kind) {
     case "read":
     case "write": {
       const { box, host } = command;
-      const transfer = transferOf(box, command.hostLayout ?? packed(box.region));
+      const moved = (failure?: string): void =>
+        failure !== undefined || command.kind === "read" ? done(failure) : updateHost(box, done);
       if (box.region[0] === 0) done();
-      else if (command.kind === "read") host.copyFromDevice(transfer, done);
-      else host.copyToDevice(transfer, () => updateHost(box, done));
+      else transferBox(command.kind, box, host, command.hostLayout ?? packed(box.region), moved);
       break;
     }
     case "copy":
@@ -30,9 +30,11 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: () => vo
       map(command.mapping, done);
       break;
     case "unmap":
+      remoteOf(command.mapping.box)?.unmap(command.mapping);
       unmap(command.mapping, done);
       break;
     case "call":
+      fetchForCpu(command.objects, command.objects);
       command.run(() => {
         for (const memory of command.objects) memory.context.writeBack.add(memory);
         done();
@@ -48,15 +50,22 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: () => vo
   }
 }
 
+/** In a context with a GPU, memory lives there, and the CPU works on a copy. */
+export function fetchForCpu(objects: readonly MemoryObject[], written: readonly MemoryObject[]): void {
+  for (const memory of objects) remoteOf(memory.contents)?.fetch(remoteBox(memory.contents), written.includes(memory));
+}
+
 function updateHost(box: Box, done: () => void): void {
   const { hostCopy } = box.memory.storage;
   if (hostCopy && box.region[0] > 0) hostCopy.toHost(box, done);
   else done();
 }
 
-// A mapping is the device's own memory, so only an object with a host copy has anything to move.
+// A mapping is the CPU device's own memory, so only a GPU's object, or one with a host copy, has anything to move.
 
-function map({ box, flags }: Mapping, done: () => void): void {
+function map(mapping: Mapping, done: () => void): void {
+  const { box, flags } = mapping;
+  if (!box.memory.storage.hostCopy) remoteOf(box)?.map(mapping, remoteBox(box), flags !== CL.MAP_READ);
   const isAboutToBeWrittenBack = box.memory.context.writeBack.has(box.memory);
   if (flags === CL.MAP_WRITE_INVALIDATE_REGION || isAboutToBeWrittenBack) done();
   else updateHost(box, done);

@@ -6,7 +6,7 @@
 // - What a write, copy or fill changes goes back to the host as part of that command.
 // - What kernels may have changed goes back before the host can learn that they have finished.
 
-import { type Box, inStorage, transferOf } from "./box.ts";
+import { type Box, inStorage, transferBox } from "./box.ts";
 import * as CL from "./constants.ts";
 import { Event } from "./event.ts";
 import type { HostMemory } from "./host-memory.ts";
@@ -35,11 +35,11 @@ export class HostCopy {
   }
 
   toDevice(box: Box, done: () => void): void {
-    this.host.copyToDevice(transferOf(box, inStorage(box)), done);
+    transferBox("write", box, this.host, inStorage(box), done);
   }
 
   toHost(box: Box, done: () => void): void {
-    this.host.copyFromDevice(transferOf(box, inStorage(box)), done);
+    transferBox("read", box, this.host, inStorage(box), done);
   }
 }
 

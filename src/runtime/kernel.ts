@@ -1,7 +1,7 @@
 // Kernel objects: a kernel function, and the arguments that its next launch will have.
 
 import { defined } from "../diagnostics/assert.ts";
-import type { KernelParam, KernelSignature, Triple } from "../ir/kernel.ts";
+import { type KernelParam, type KernelSignature, mayWrite, type Triple } from "../ir/kernel.ts";
 import type { LaunchCommand } from "./command.ts";
 import type { Launch, LaunchArgument } from "./device.ts";
 import type { MemoryObject } from "./memory.ts";
@@ -152,11 +152,6 @@ export class Kernel extends Resource {
     this.program.kernelCount--;
     this.program.release();
   }
-}
-
-function mayWrite(param: KernelParam): boolean {
-  if (param.kind === "image") return param.access !== "read_only";
-  return param.kind === "buffer" && param.space === "global" && !param.qualifiers.includes("const");
 }
 
 function sameBytes(a: Uint8Array, b: Uint8Array): boolean {

@@ -9,9 +9,9 @@
 import { nowNanoseconds } from "../host/clock.ts";
 import { type Command, type LaunchCommand, memoryOf } from "./command.ts";
 import * as CL from "./constants.ts";
-import type { LaunchResult } from "./device.ts";
+import { DeviceError, type LaunchResult } from "./device.ts";
 import { type Dependent, Event } from "./event.ts";
-import { execute } from "./execute.ts";
+import { execute, fetchForCpu } from "./execute.ts";
 import type { PlatformDevice } from "./platform.ts";
 import type { Queue } from "./queue.ts";
 
@@ -155,18 +155,36 @@ export class Task extends Event implements Dependent {
     }
     this.advanceTo(CL.SUBMITTED);
     for (const observer of this.context.platform.observers) observer.starting?.(this, command);
-    if (command.kind === "launch") {
-      this.launch(command);
-      return;
+    try {
+      if (command.kind === "launch") this.launch(command);
+      else execute(command, (failure) => this.worked(failure));
+    } catch (error) {
+      if (!(error instanceof DeviceError)) throw error;
+      this.worked(error.message);
     }
-    execute(command, () => {
-      if (profile) profile.ended = nowNanoseconds();
-      this.enter("worked");
-    });
+  }
+
+  private worked(failure: string | undefined): void {
+    if (this.profile) this.profile.ended = nowNanoseconds();
+    if (failure !== undefined) this.fail(failure);
+    this.enter("worked");
+  }
+
+  private fail(failure: string): void {
+    this.outcome = CL.OUT_OF_RESOURCES;
+    this.failure = failure;
+    this.context.reportError(failure);
+    if (!this.isWatched) this.queue.noteUnwatchedFailure(failure);
   }
 
   private launch(command: LaunchCommand): void {
-    command.kernel.code.launch(command.launch, (result) => this.launchEnded(command, result));
+    if (this.context.hasGpu && this.queue.device.info.type === "cpu")
+      fetchForCpu(command.bound.memory, command.bound.written);
+    command.kernel.code.launch(
+      command.launch,
+      (result) => this.launchEnded(command, result),
+      this.profile !== undefined,
+    );
     this.markSubmitted(this.queue.device.root);
   }
 
@@ -178,12 +196,7 @@ export class Task extends Event implements Dependent {
     }
     if (result.output?.length) context.platform.output.print(result.output);
     for (const memory of command.bound.written) context.writeBack.add(memory);
-    if (result.failure !== undefined) {
-      this.outcome = CL.OUT_OF_RESOURCES;
-      this.failure = `kernel '${command.kernel.signature.name}' failed: ${result.failure}`;
-      context.reportError(this.failure);
-      if (!this.isWatched) this.queue.noteUnwatchedFailure(this.failure);
-    }
+    if (result.failure !== undefined) this.fail(`kernel '${command.kernel.signature.name}' failed: ${result.failure}`);
     this.enter("worked");
   }
 

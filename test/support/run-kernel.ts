@@ -5,10 +5,12 @@ import { buildProgram } from "../../src/compiler/build.ts";
 import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
 import type { CompiledProgram, SourceInput } from "../../src/compiler/program.ts";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
+import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
 import { renderDiagnostics } from "../../src/diagnostics/render.ts";
 import type { KernelParam } from "../../src/ir/kernel.ts";
 import { MAX_ALIGN_BYTES } from "../../src/ir/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify.ts";
+import { packed } from "../../src/runtime/box.ts";
 import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
 import { bytesOf, encode } from "./scalars.ts";
 import { type Tier, VECTORISED } from "./tiers.ts";
@@ -33,10 +35,18 @@ export class LaunchFailure extends Error {}
 const devices = new Map<string, Device>();
 
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
+  if (tier.isGpu) return gpu();
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify(options);
   if (!devices.has(key)) devices.set(key, createCpuDevice(options));
   return devices.get(key);
+}
+
+function gpu(): Device {
+  const found = devices.get("gpu") ?? findCudaDevice({ hostMemory: deviceFor().memory, verify: true });
+  if (typeof found === "string") throw new Error(found);
+  devices.set("gpu", found);
+  return found;
 }
 
 export function tryBuild(text: string, setup: BuildSetup = {}) {
@@ -141,6 +151,11 @@ function triple(sizes: Sizes, unused: number) {
 const GUARD_BYTES = MAX_ALIGN_BYTES;
 const GUARD = 0xa5;
 
+function fetch(allocation, writes: boolean): void {
+  const region = [allocation.range.sizeBytes, 1, 1];
+  allocation.remote?.fetch({ layout: packed(region), region }, writes);
+}
+
 /** Device copies of a launch's arrays, each between guards that show a stray store. */
 class LaunchMemory {
   private readonly device: Device;
@@ -156,6 +171,7 @@ class LaunchMemory {
       const allocation = this.device.memory.allocate(array.byteLength + 2 * GUARD_BYTES);
       const { segment, offsetBytes } = allocation.range;
       const bytes = new Uint8Array(segment.buffer, offsetBytes, array.byteLength + 2 * GUARD_BYTES);
+      fetch(allocation, true);
       bytes.fill(GUARD).set(bytesOf(array), GUARD_BYTES);
       this.copies.set(array, { allocation, bytes, name });
     }
@@ -163,7 +179,8 @@ class LaunchMemory {
   }
 
   copyBack(): void {
-    for (const [array, { bytes, name }] of this.copies) {
+    for (const [array, { allocation, bytes, name }] of this.copies) {
+      fetch(allocation, false);
       const guards = [...bytes.subarray(0, GUARD_BYTES), ...bytes.subarray(-GUARD_BYTES)];
       if (guards.some((byte) => byte !== GUARD)) throw new Error(`the kernel wrote outside '${name}'`);
       bytesOf(array).set(bytes.subarray(GUARD_BYTES, -GUARD_BYTES));

@@ -5,6 +5,7 @@ import type { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 export interface Tier {
   readonly name: string;
   readonly device: Parameters<typeof createCpuDevice>[0];
+  readonly isGpu?: boolean;
   /** Added to each test's own. */
   readonly buildOptions?: string;
 }
@@ -14,5 +15,9 @@ export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm",
 export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** Where there can be no native code, this is the vectorised tier again. */
 export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
+
+export const GPU: Tier = { name: "gpu", device: {}, isGpu: true };
+/** `npm run test:gpu` sets this. Without it, tests that need a GPU are skipped. */
+export const USES_GPU = process.env.TEST_GPU === "1";
 
 export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED, NATIVE];

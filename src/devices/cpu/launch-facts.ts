@@ -2,7 +2,7 @@
 
 import type { ArgumentFact, LaunchFacts } from "../../compiler/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/kernel.ts";
-import type { Launch, LaunchArgument } from "../../runtime/device.ts";
+import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
 import type { Part } from "./launch-shape.ts";
 
 const UNKNOWN: ArgumentFact = { kind: "unknown" };
@@ -34,17 +34,14 @@ function factOf(arg: LaunchArgument): ArgumentFact {
 }
 
 function areDistinct(args: readonly LaunchArgument[]): boolean {
-  const starts: number[] = [];
-  const ends: number[] = [];
-  for (const arg of args) {
-    if ((arg.kind !== "buffer" && arg.kind !== "image") || !arg.memory) continue;
-    const start = arg.memory.allocation.range.offsetBytes + arg.memory.offsetBytes;
-    const end = start + arg.memory.sizeBytes;
-    if (starts.some((other, index) => other < end && start < ends[index])) return false;
-    starts.push(start);
-    ends.push(end);
-  }
-  return true;
+  const ranges = args.flatMap((arg) => ((arg.kind === "buffer" || arg.kind === "image") && arg.memory) || []);
+  const overlap = (a: MemoryRange, b: MemoryRange): boolean =>
+    a.allocation === b.allocation &&
+    a.offsetBytes < b.offsetBytes + b.sizeBytes &&
+    b.offsetBytes < a.offsetBytes + a.sizeBytes;
+  return ranges.every(
+    (range, index) => ranges.findIndex((other) => other === range || overlap(range, other)) === index,
+  );
 }
 
 export function areSameFacts(a: LaunchFacts, b: LaunchFacts): boolean {

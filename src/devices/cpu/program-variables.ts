@@ -1,8 +1,8 @@
-// Puts a program's global and constant variables in device memory, with their initial values.
+// Puts a program's global and constant variables in device memory.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { alignUp, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
+import { alignUp } from "../../ir/launch-block.ts";
 import type { Module, Variable } from "../../ir/module.ts";
+import { layOutVariables } from "../variable-layout.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
 
 export interface ProgramVariables {
@@ -12,32 +12,13 @@ export interface ProgramVariables {
 
 /** Undefined when there is no room. */
 export function placeVariables(module: Module, memory: CpuMemory): ProgramVariables | undefined {
-  const variables = module.variables.filter(({ space }) => space === "global" || space === "constant");
-  // What a kernel writes is kept off the cache lines of what all threads read.
-  const alignmentOf = ({ space, alignBytes }: Variable): number =>
-    space === "global" ? Math.max(alignBytes, MAX_ALIGN_BYTES) : alignBytes;
-  const worstBytes = variables.reduce((sum, variable) => sum + variable.sizeBytes + 2 * alignmentOf(variable), 0);
-  const region = memory.take(worstBytes);
+  const layout = layOutVariables(module);
+  const region = memory.take(layout.sizeBytes + layout.alignBytes);
   if (!region) return undefined;
-
-  const offsets = new Map<Variable, number>();
-  let end = region.offsetBytes;
-  for (const variable of variables) {
-    const start = alignUp(end, alignmentOf(variable));
-    offsets.set(variable, start);
-    end = start + alignUp(variable.sizeBytes, alignmentOf(variable));
-  }
-  const addressOf = (variable: Variable): bigint =>
-    memory.addressOf(defined(offsets.get(variable), `the place of variable ${variable.name}`));
-
-  memory.bytes(region.offsetBytes, region.sizeBytes).fill(0);
-  for (const [{ initializer, sizeBytes }, offsetBytes] of offsets) {
-    if (!initializer) continue;
-    memory.bytes(offsetBytes, sizeBytes).set(initializer.bytes);
-    for (const relocation of initializer.relocations) {
-      const address = addressOf(relocation.target) + BigInt(relocation.addendBytes);
-      memory.view.setBigUint64(offsetBytes + relocation.offsetBytes, address, true);
-    }
-  }
-  return { addressOf, release: () => memory.release(region) };
+  const start = alignUp(region.offsetBytes, layout.alignBytes);
+  layout.initialise(memory.bytes(start, layout.sizeBytes), memory.addressOf(start));
+  return {
+    addressOf: (variable) => memory.addressOf(start + layout.offsetOf(variable)),
+    release: () => memory.release(region),
+  };
 }

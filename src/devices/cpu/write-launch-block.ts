@@ -16,7 +16,12 @@ export function localArgumentBytes({ args }: Launch): number {
 }
 
 /** All of the block but the value arguments and the printf buffer, which differ from launch to launch. */
-export function writeLaunchBlock(launch: Launch, part: Part, layout: ArgumentLayout): Uint8Array {
+export function writeLaunchBlock(
+  launch: Launch,
+  part: Part,
+  layout: ArgumentLayout,
+  startOf = ({ allocation }: MemoryRange): bigint => allocation.address,
+): Uint8Array {
   const view = new DataView(new ArrayBuffer(layout.blockBytes));
   for (let axis = 0; axis < 3; axis++) {
     const wide = 8 * axis;
@@ -30,7 +35,7 @@ export function writeLaunchBlock(launch: Launch, part: Part, layout: ArgumentLay
   }
   view.setUint32(LAUNCH.workDim, launch.workDim, true);
   view.setUint32(LAUNCH.localArgumentBytes, localArgumentBytes(launch), true);
-  writeArguments(view, launch, layout);
+  writeArguments(view, launch, layout, (range) => (range ? startOf(range) + BigInt(range.offsetBytes) : 0n));
   return new Uint8Array(view.buffer);
 }
 
@@ -41,7 +46,12 @@ export function writeValueArguments(memory: Uint8Array, block: number, { args }:
   }
 }
 
-function writeArguments(view: DataView, launch: Launch, layout: ArgumentLayout): void {
+function writeArguments(
+  view: DataView,
+  launch: Launch,
+  layout: ArgumentLayout,
+  addressOf: (range: MemoryRange | undefined) => bigint,
+): void {
   let localBytes = 0;
   launch.args.forEach((arg, index) => {
     const slot = layout.offsets[index];
@@ -66,10 +76,6 @@ function writeArguments(view: DataView, launch: Launch, layout: ArgumentLayout):
         unreachable(arg);
     }
   });
-}
-
-function addressOf(range: MemoryRange | undefined): bigint {
-  return range ? range.allocation.address + BigInt(range.offsetBytes) : 0n;
 }
 
 /** A u64, without the cost of a `bigint`. */

@@ -5,6 +5,7 @@ import { ClError, Pending } from "../../api/convention.ts";
 import { observers } from "../../api/handles.ts";
 import { assert } from "../../diagnostics/assert.ts";
 import * as CL from "../../runtime/constants.ts";
+import { DeviceError } from "../../runtime/device.ts";
 import type { Served } from "../table/entry.ts";
 import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";
@@ -103,6 +104,10 @@ function settle(entry: Served, call: Call, outcome: unknown): void {
 /** A bug of ours fails the one call, and the program may well go on. */
 function asClError(entry: Served, thrown: unknown): ClError {
   if (thrown instanceof ClError) return thrown;
+  if (thrown instanceof DeviceError) {
+    warn(`${entry.name} failed: ${thrown.message}`);
+    return new ClError(CL.OUT_OF_RESOURCES, thrown.message);
+  }
   warn(`internal error in ${entry.name}: ${thrown instanceof Error ? thrown.stack : String(thrown)}`);
   return new ClError(CL.OUT_OF_RESOURCES, "internal error");
 }

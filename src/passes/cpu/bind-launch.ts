@@ -23,6 +23,8 @@ export interface Binding {
   readonly facts: LaunchKnowledge;
   readonly tiling: Tiling;
   readonly layout: ScratchLayout;
+  /** Of the launch block's address. */
+  readonly addressType: Type;
 }
 
 export function bindLaunch(binding: Binding): void {
@@ -104,7 +106,11 @@ class LaunchReader {
       return scratchPointer(build, build.op("add", start, this.field(offsetBytes, I32)), "local");
     }
     if (type === PTR) {
-      const address = build.op("add", routine.input({ kind: "launchBlock" }), offsetBytes);
+      const address = build.op(
+        "add",
+        routine.input({ kind: "launchBlock", type: this.binding.addressType }),
+        offsetBytes,
+      );
       return build.convert("inttoptr", build.convert("zext", address, I64), PTR);
     }
     const lane = scalarOf(type);

@@ -5,7 +5,7 @@ import { addParam, type Func, type Value } from "../../ir/module.ts";
 import { I32, type Type } from "../../ir/types.ts";
 
 export type Input =
-  | { readonly kind: "launchBlock" }
+  | { readonly kind: "launchBlock"; readonly type: Type }
   | { readonly kind: "launchField"; readonly offsetBytes: number; readonly type: Type }
   /** The thread's scratch memory, and the gang's frame in it. */
   | { readonly kind: "scratch" | "frame" }

@@ -33,8 +33,12 @@ export class Area {
 
 export class ScratchLayout {
   /** Everything before the local arguments, whose size only the launch knows. */
-  readonly shared = new Area(WORKSPACE_BYTES + SLACK_BYTES);
+  readonly shared: Area;
   readonly frame = new Area();
+
+  constructor(shared = new Area(WORKSPACE_BYTES + SLACK_BYTES)) {
+    this.shared = shared;
+  }
 
   /** Ask only once every variable has its place. */
   get localArgumentsOffset(): number {

@@ -29,6 +29,7 @@ export class Divergence {
   readonly nesting: Nesting;
   private readonly known = new Map<Value, Shape>();
   private readonly guesses = new Map<Value, number | undefined>();
+  private readonly masked = new Set<Block>();
   private readonly onBases = new Set<Value>();
   /** For each loop, the labels outside it where its lanes get parked; undefined stands for the return. */
   private readonly parkedExits = new Map<Loop, Set<Block | undefined>>();
@@ -60,6 +61,11 @@ export class Divergence {
   likelyStride(value: Value): number | undefined {
     const shape = this.shapeOf(value);
     return shape.kind === "varying" ? this.guesses.get(value) : this.shapes.stride(shape);
+  }
+
+  /** Whether lanes that have not yet returned may be elsewhere while a block runs. */
+  mayBeMasked(block: Block): boolean {
+    return this.masked.has(block);
   }
 
   /** See `Inference.on`. */
@@ -102,6 +108,7 @@ export class Divergence {
 
   private walkBody(block: Block, outerDepth: number, parked: Parked<Stop>): void {
     const depth = this.openStops(this.nesting.followers(block), outerDepth);
+    if (parked.some((stop) => stop.depth > 0)) this.masked.add(block);
     for (const inst of block.insts) {
       const operands = inst.args.map((arg) => this.shapeOf(arg));
       const { shape, on } = inferShape(inst, operands, this.shapes);

@@ -2,7 +2,7 @@
 
 import { parseForm } from "../../../src/builtins/form.ts";
 import { buildKernels } from "../../support/run-kernel.ts";
-import { VECTORISED } from "../../support/tiers.ts";
+import { GPU, USES_GPU, VECTORISED } from "../../support/tiers.ts";
 import { decode, encode, type Format } from "./formats.ts";
 
 /** Verifying after every pass would double the time of hundreds of builds. The test of widths still does. */
@@ -44,7 +44,11 @@ export async function runBuiltin(name: string, signature, calls, buildOptions = 
     return encode(type.scalar, values);
   });
   const outputs = signature.outputs.map((type) => encode(type.scalar, new Array(calls.length * room(type)).fill(0)));
-  const program = buildKernels(kernelSource(name, signature), { tier: UNVERIFIED, ...buildOptions });
+  const program = buildKernels(kernelSource(name, signature), {
+    tier: UNVERIFIED,
+    ...buildOptions,
+    ...(USES_GPU && { tier: GPU }),
+  });
   await program.run({ global: calls.length, args: [...inputs, ...outputs] });
   program.release();
   const columns = signature.outputs.map((type, index) => decode(type.scalar, outputs[index]));

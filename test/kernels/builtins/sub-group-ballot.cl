@@ -1,4 +1,5 @@
 // Inside a branch, only the work-items that took it vote.
+// cpu-only: the expected results are for sub-groups of 8.
 // options: -cl-std=CL3.0
 // run: global=8 local=8 ballots=uint[8] ranks=uint[8] firsts=int[8] votes=int[8]
 // expect: ballots == [0, 0xb0, 0xb0, 0, 0xb0, 0xb0, 0, 0xb0]

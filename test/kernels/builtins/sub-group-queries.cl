@@ -1,4 +1,5 @@
 // Sub-groups are runs of 8 by linear local id, and the last may be short.
+// cpu-only: the expected results are for sub-groups of 8.
 // options: -cl-std=CL3.0
 // run: global=5x2 local=5x2 out=uint[10]
 // expect: out == (82000 + (i < 8 ? 800 + i : 210 + i - 8))

@@ -1,4 +1,5 @@
 // A short sub-group combines only the work-items that it has.
+// cpu-only: the expected results are for sub-groups of 8.
 // options: -cl-std=CL3.0
 // run: global=13 local=13 sum=float[13] upto=long[13] before=uint[13]
 // expect: sum == (i < 8 ? 28 : 50)

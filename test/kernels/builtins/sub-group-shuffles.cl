@@ -1,4 +1,5 @@
 // Shuffles move values of any size.
+// cpu-only: the expected results are for sub-groups of 8.
 // options: -cl-std=CL3.0
 // run: global=16 local=16 reversed=double[16] swapped=char[16] shifted=int[16]
 // expect: reversed == ((i ^ 7) + 0.1)

@@ -1,4 +1,5 @@
 // `__builtin_trap` fails the launch, if it is reached.
+// cpu-only: a GPU cannot be used again after a trap.
 // run: out=int[1] n=0
 // expect: out == [1]
 // run: out=int[1] n=1

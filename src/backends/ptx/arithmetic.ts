@@ -1,0 +1,181 @@
+// Spells the pure operations. Where PTX leaves a case open that the IR defines, it is guarded here.
+
+import { InternalError } from "../../diagnostics/assert.ts";
+import type { GpuIntrinsic } from "../../ir/gpu-form.ts";
+import { integerValue, type Value } from "../../ir/module.ts";
+import type { Op } from "../../ir/ops.ts";
+import { type Code, classOf } from "./registers.ts";
+
+/** `#` stands for the width of the first operand, and `@` for that of the result. An explicit rounding keeps the assembler from contracting. */
+const SPELLINGS: Partial<Record<Op, string>> = {
+  add: "add.s#",
+  sub: "sub.s#",
+  mul: "mul.lo.s#",
+  smulhi: "mul.hi.s#",
+  umulhi: "mul.hi.u#",
+  smin: "min.s#",
+  smax: "max.s#",
+  umin: "min.u#",
+  umax: "max.u#",
+  fadd: "add.rn.f#",
+  fsub: "sub.rn.f#",
+  fmul: "mul.rn.f#",
+  fdiv: "div.rn.f#",
+  fma: "fma.rn.f#",
+  fneg: "neg.f#",
+  fabs: "abs.f#",
+  sqrt: "sqrt.rn.f#",
+  floor: "cvt.rmi.f#.f#",
+  ceil: "cvt.rpi.f#.f#",
+  ftrunc: "cvt.rzi.f#.f#",
+  rint: "cvt.rni.f#.f#",
+  eq: "setp.eq.s#",
+  ne: "setp.ne.s#",
+  slt: "setp.lt.s#",
+  sle: "setp.le.s#",
+  ult: "setp.lt.u#",
+  ule: "setp.le.u#",
+  feq: "setp.eq.f#",
+  fne: "setp.neu.f#",
+  flt: "setp.lt.f#",
+  fle: "setp.le.f#",
+  sitofp: "cvt.rn.f@.s#",
+  uitofp: "cvt.rn.f@.u#",
+  bitcast: "mov.b#",
+};
+
+const INTRINSICS: Partial<Record<GpuIntrinsic, string>> = {
+  "thread.x": "mov.u32 $, %tid.x",
+  "thread.y": "mov.u32 $, %tid.y",
+  "thread.z": "mov.u32 $, %tid.z",
+  "block.x": "mov.u32 $, %ctaid.x",
+  "block.y": "mov.u32 $, %ctaid.y",
+  "block.z": "mov.u32 $, %ctaid.z",
+  localBase: "mov.u32 $, local_memory",
+  privateBase: "mov.u32 $, frame",
+  launchBlock: "cvta.param.u64 $, launch",
+  isLocal: "isspacep.shared $",
+  isPrivate: "isspacep.local $",
+  divide: "div.full.f32 $",
+  sqrt: "sqrt.approx.f32 $",
+  rsqrt: "rsqrt.approx.f32 $",
+  exp2: "ex2.approx.f32 $",
+  nativeSin: "sin.approx.f32 $",
+  nativeCos: "cos.approx.f32 $",
+};
+
+export function emitPure(inst: Value, code: Code): void {
+  if (inst.op === "vector") {
+    for (const [i, lane] of code.lanes(inst).entries())
+      code.emit(`mov.${classOf(inst.type)} ${lane}, ${code.operand(inst.args[i])}`);
+    return;
+  }
+  const args = inst.args.map((arg) => code.operand(arg));
+  const kind = classOf(inst.type);
+  const spelled = spell(inst, args, code);
+  code.emit(`mov.${kind} ${code.operand(inst)}, ${spelled}`);
+}
+
+/** Gives the register that holds the result. */
+function spell(inst: Value, args: readonly string[], code: Code): string {
+  const kind = classOf(inst.type);
+  const to = inst.type.bits;
+  const from = inst.args[0]?.type.bits;
+  const [a, b, c] = args;
+  if (from === 1 && (inst.op === "eq" || inst.op === "ne")) {
+    const differ = code.compute("pred", "xor.pred", a, b);
+    return inst.op === "ne" ? differ : code.compute("pred", "not.pred", differ);
+  }
+  const plain = SPELLINGS[inst.op];
+  if (plain) return code.compute(kind, plain.replaceAll("#", String(from)).replace("@", String(to)), ...args);
+  const count = (register: string): string =>
+    code.compute("b32", "and.b32", to === 64 ? code.compute("b32", "cvt.u32.u64", register) : register, to - 1);
+  const widened = (word: string): string => (to === 64 ? code.compute("b64", "cvt.u64.u32", word) : word);
+
+  switch (inst.op) {
+    case "and":
+    case "or":
+    case "xor":
+      return code.compute(kind, `${inst.op}.${kind}`, a, b);
+    case "shl":
+      return code.compute(kind, `shl.b${to}`, a, count(b));
+    case "lshr":
+    case "ashr":
+      return code.compute(kind, `shr.${inst.op === "lshr" ? "u" : "s"}${to}`, a, count(b));
+    case "rotl": {
+      if (to === 32) return code.compute(kind, "shf.l.wrap.b32", a, a, b);
+      // A shift by the whole width gives zero.
+      const left = count(b);
+      const high = code.compute(kind, "shr.u64", a, code.compute("b32", "sub.s32", 64, left));
+      return code.compute(kind, "or.b64", code.compute(kind, "shl.b64", a, left), high);
+    }
+    case "sdiv":
+    case "udiv":
+    case "srem":
+    case "urem": {
+      // The most negative value over -1 wraps to itself, as the IR has it.
+      const divisor = code.compute(kind, `selp.b${to}`, 1, b, code.compute("pred", `setp.eq.s${to}`, b, 0));
+      return code.compute(kind, `${inst.op.slice(1)}.${inst.op[0]}${to}`, a, divisor);
+    }
+    case "clz":
+      return widened(code.compute("b32", `clz.b${to}`, a));
+    case "ctz":
+      return widened(code.compute("b32", `clz.b${to}`, code.compute(kind, `brev.b${to}`, a)));
+    case "popcount":
+      return widened(code.compute("b32", `popc.b${to}`, a));
+    case "sext":
+    case "zext": {
+      const sign = inst.op === "sext" ? "s" : "u";
+      if (from === 1) return code.compute(kind, `selp.${kind}`, sign === "s" ? -1 : 1, 0, a);
+      return code.compute(kind, `cvt.${sign}${Math.max(to, 32)}.${sign}${from}`, a);
+    }
+    case "trunc":
+      return from === 64 ? code.compute(kind, "cvt.u32.u64", a) : a;
+    case "fptosi":
+    case "fptoui": {
+      const converted = code.compute(kind, `cvt.rzi.${inst.op[4]}${to}.f${from}`, a);
+      if (from === 32 && to === 32) return converted;
+      return code.compute(kind, `selp.${kind}`, 0, converted, code.compute("pred", `setp.nan.f${from}`, a, a));
+    }
+    case "fconvert":
+      return code.compute(kind, to === 32 ? "cvt.rn.f32.f64" : "cvt.f64.f32", a);
+    case "select": {
+      if (kind !== "pred") return code.compute(kind, `selp.${kind}`, b, c, a);
+      const otherwise = code.compute(kind, "and.pred", code.compute(kind, "not.pred", a), c);
+      return code.compute(kind, "or.pred", code.compute(kind, "and.pred", a, b), otherwise);
+    }
+    case "extract":
+      return code.lanes(inst.args[0])[inst.attr];
+    case "intrinsic":
+      return spellIntrinsic(inst, inst.attr as GpuIntrinsic, args, code);
+    default:
+      throw new InternalError(`PTX has no spelling for '${inst.op}'`);
+  }
+}
+
+function spellIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[], code: Code): string {
+  const kind = classOf(inst.type);
+  const [a, b] = args;
+  const space = /local/i.test(name) ? "shared" : "local";
+  switch (name) {
+    case "launchField":
+      return code.compute(kind, `ld.param.${kind}`, `[launch+${integerValue(inst.args[0])}]`);
+    case "offset":
+      return code.compute(kind, "add.s64", a, code.compute(kind, "cvt.s64.s32", b));
+    case "localToGeneric":
+    case "privateToGeneric":
+      return code.compute(kind, `cvta.${space}.u64`, code.compute(kind, "cvt.u64.u32", a));
+    case "genericToLocal":
+    case "genericToPrivate":
+      return code.compute(kind, "cvt.u32.u64", code.compute("b64", `cvta.to.${space}.u64`, a));
+    case "halfToFloat":
+      return code.compute(kind, "cvt.f32.f16", code.compute("b16", "cvt.u16.u32", a));
+    case "floatToHalf":
+      return code.compute(kind, "cvt.u32.u16", code.compute("b16", "cvt.rn.f16.f32", a));
+    default: {
+      const result = code.fresh(kind);
+      code.emit([INTRINSICS[name]?.replace("$", result), ...args].join(", "));
+      return result;
+    }
+  }
+}

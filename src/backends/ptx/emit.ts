@@ -1,0 +1,155 @@
+// The PTX back end: spells a kernel as text that NVIDIA's driver assembles. Registers are virtual and
+// any control flow is allowed, so each value gets a register and each block a label. No name from the
+// source reaches the text.
+
+import { defined } from "../../diagnostics/assert.ts";
+import { reversePostorder } from "../../ir/cfg.ts";
+import type { GpuFunctions } from "../../ir/gpu-form.ts";
+import { MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
+import type { Block, Edge, Func, Inst, Value } from "../../ir/module.ts";
+import type { Target } from "../../ir/target.ts";
+import { type Type, VOID } from "../../ir/types.ts";
+import { emitPure } from "./arithmetic.ts";
+import { emitAtomic, emitFence, emitLoad, emitStore } from "./memory.ts";
+import { Code, classOf } from "./registers.ts";
+
+export const PTX_ENTRY = "run";
+/** What the text needs: the version of the driver's API, and a compute capability. */
+export const LEAST_DRIVER_VERSION = 12010;
+export const LEAST_CAPABILITY = 70;
+export const WARP_SIZE = 32;
+export const GPU_TARGET: Target = { hasFma: true, subGroupSize: WARP_SIZE, maxWorkGroupSize: 1024 };
+
+export function emitPtx(kernel: GpuFunctions): string {
+  const { entry, callees, blockSize, launchBlockBytes } = kernel;
+  const headOf = (fn: Func): string => {
+    const result = fn.resultType === VOID ? "" : `(.reg .${passedAs(fn.resultType)} result) `;
+    const params = fn.paramTypes.map((type, i) => `.reg .${passedAs(type)} argument${i}`);
+    return `.func ${result}function${callees.indexOf(fn)}(${params.join(", ")})`;
+  };
+  const entryHead = [
+    `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])`,
+    `.reqntid ${blockSize.join(", ")}`,
+  ].join("\n");
+  return [
+    `.version 8.1\n.target sm_${LEAST_CAPABILITY}\n.address_size 64`,
+    `.extern .shared .align ${MAX_ALIGN_BYTES} .b8 local_memory[];`,
+    ...callees.map((fn) => `${headOf(fn)};`),
+    ...callees.map((fn) => `${headOf(fn)}\n${new FunctionEmitter(fn, kernel).emit()}`),
+    `${entryHead}\n${new FunctionEmitter(entry, kernel).emit()}\n`,
+  ].join("\n\n");
+}
+
+/** A call cannot pass a predicate. */
+function passedAs(type: Type): string {
+  return type.bits === 1 ? "b32" : classOf(type);
+}
+
+class FunctionEmitter {
+  private readonly fn: Func;
+  private readonly kernel: GpuFunctions;
+  private readonly code = new Code();
+  private readonly labels = new Map<Block | Edge, string>();
+
+  constructor(fn: Func, kernel: GpuFunctions) {
+    this.fn = fn;
+    this.kernel = kernel;
+  }
+
+  emit(): string {
+    const { code, fn } = this;
+    for (const [i, param] of fn.blocks[0].params.entries()) this.receive(param, `argument${i}`);
+    for (const block of reversePostorder(fn)) {
+      code.label(this.labelOf(block));
+      for (const inst of block.insts) this.emitInst(inst);
+      this.emitTerminator(block);
+    }
+    const { sizeBytes, alignBytes } = defined(this.kernel.frames.get(fn));
+    return `{\n  .local .align ${alignBytes} .b8 frame[${Math.max(sizeBytes, 1)}];\n${code.text()}\n}`;
+  }
+
+  private emitInst(inst: Value): void {
+    const { code } = this;
+    if (inst.op === "load") emitLoad(inst, code);
+    else if (inst.op === "store") emitStore(inst, code);
+    else if (inst.op === "atomic") emitAtomic(inst, code);
+    else if (inst.op === "fence") emitFence(inst.attr, code);
+    // Unlike `bar.sync`, this allows the threads of a warp to arrive at different times.
+    else if (inst.op === "barrier") code.emit("barrier.sync 0");
+    else if (inst.op === "call") this.emitCall(inst);
+    else if (inst.op.startsWith("subGroup")) this.emitSubGroupOperation(inst);
+    else emitPure(inst, code);
+  }
+
+  private emitSubGroupOperation(inst: Value): void {
+    const { code } = this;
+    const [first, second] = inst.args.map((arg) => code.operand(arg));
+    const members = this.kernel.convergent.has(inst) ? "-1" : code.compute("b32", "activemask.b32");
+    if (inst.op === "subGroupBarrier") {
+      code.emit(`bar.warp.sync ${members}`);
+    } else if (inst.op === "subGroupBallot") {
+      code.emit(`vote.sync.ballot.b32 ${code.operand(inst)}, ${first}, ${members}`);
+    } else {
+      code.emit(`shfl.sync.idx.b32 ${code.operand(inst)}, ${first}, ${second}, ${WARP_SIZE - 1}, ${members}`);
+    }
+  }
+
+  private emitCall(inst: Inst<"call">): void {
+    const { code } = this;
+    const args = inst.args.map((arg) => this.passed(arg));
+    const result = inst.type === VOID ? undefined : code.fresh(inst.type.bits === 1 ? "b32" : classOf(inst.type));
+    code.emit(
+      `call ${result ? `(${result}), ` : ""}function${this.kernel.callees.indexOf(inst.attr)}, (${args.join(", ")})`,
+    );
+    if (result) this.receive(inst, result);
+  }
+
+  private passed(value: Value): string {
+    const register = this.code.operand(value);
+    return value.type.bits === 1 ? this.code.compute("b32", "selp.b32", 1, 0, register) : register;
+  }
+
+  private receive(value: Value, register: string): void {
+    const own = this.code.operand(value);
+    this.code.emit(
+      value.type.bits === 1 ? `setp.ne.b32 ${own}, ${register}, 0` : `mov.${classOf(value.type)} ${own}, ${register}`,
+    );
+  }
+
+  private emitTerminator({ terminator: { kind, args, edges, cases } }: Block): void {
+    const { code } = this;
+    if (kind === "return" && args.length > 0)
+      code.emit(`mov.${passedAs(args[0].type)} result, ${this.passed(args[0])}`);
+    if (kind === "return" || kind === "trap") {
+      code.emit(kind === "trap" ? "trap" : "ret");
+      return;
+    }
+    const conditional = edges.slice(0, -1);
+    const tested = args.map((arg) => code.operand(arg))[0];
+    for (const [i, edge] of conditional.entries()) {
+      const taken =
+        kind === "branch" ? tested : code.compute("pred", `setp.eq.s${args[0].type.bits}`, tested, String(cases[i]));
+      code.emit(`@${taken} bra ${this.labelOf(edge.args.length > 0 ? edge : edge.to)}`);
+    }
+    this.take(edges[edges.length - 1]);
+    for (const edge of conditional.filter(({ args }) => args.length > 0)) {
+      code.label(this.labelOf(edge));
+      this.take(edge);
+    }
+  }
+
+  /** Parameters are assigned all at once, so their new values pass through temporaries. */
+  private take({ to, args }: Edge): void {
+    const { code } = this;
+    const copies = args.map((arg) => code.compute(classOf(arg.type), `mov.${classOf(arg.type)}`, code.operand(arg)));
+    for (const [i, param] of to.params.entries())
+      code.emit(`mov.${classOf(param.type)} ${code.operand(param)}, ${copies[i]}`);
+    code.emit(`bra ${this.labelOf(to)}`);
+  }
+
+  private labelOf(target: Block | Edge): string {
+    const label = this.labels.get(target) ?? `$L${this.labels.size}`;
+    this.labels.set(target, label);
+    return label;
+  }
+}

@@ -1,0 +1,137 @@
+// Spells loads, stores, atomics and fences.
+
+import { isIntrinsic } from "../../ir/gpu-form.ts";
+import { type Inst, integerValue, type Value } from "../../ir/module.ts";
+import type { Access, AtomicOperation, Ordering } from "../../ir/ops.ts";
+import type { AddressSpace, Type } from "../../ir/types.ts";
+import { splitSum } from "../patterns.ts";
+import { type Code, classOf } from "./registers.ts";
+
+/** Constant pointers also lead into the launch block, which only a generic access reaches. */
+const SPACES: Readonly<Record<AddressSpace, string>> = {
+  global: ".global",
+  local: ".shared",
+  private: ".local",
+  constant: "",
+  generic: "",
+};
+const SCOPES: Readonly<Record<Ordering["scope"], string>> = {
+  workItem: "cta",
+  subGroup: "cta",
+  workGroup: "cta",
+  device: "gpu",
+  allDevices: "sys",
+};
+const ORDERS: Readonly<Record<Ordering["order"], string>> = {
+  relaxed: "relaxed",
+  acquire: "acquire",
+  release: "release",
+  acqRel: "acq_rel",
+  seqCst: "acq_rel",
+};
+const ATOMICS: Readonly<Record<Exclude<AtomicOperation, "load" | "store">, string>> = {
+  exchange: "exch.b",
+  compareExchange: "cas.b",
+  add: "add.u",
+  sub: "add.u",
+  and: "and.b",
+  or: "or.b",
+  xor: "xor.b",
+  smin: "min.s",
+  smax: "max.s",
+  umin: "min.u",
+  umax: "max.u",
+};
+/** What the hardware's accesses can add to a register. */
+const MOST_DISPLACEMENT = 2 ** 23;
+
+export function emitLoad(inst: Inst<"load">, code: Code): void {
+  const [address] = inst.args;
+  const object = isIntrinsic(address, "offset") ? address.args[0] : undefined;
+  const field = object && launchFieldOf(object, address.args[1]);
+  const isReadOnly =
+    inst.attr.space === "constant" ? object !== undefined && !isInLaunchBlock(object) : inst.attr.invariant;
+  const place = field === undefined ? spellAddress(address, code) : `[launch+${field}]`;
+  const inGlobal = inst.attr.space === "global" || inst.attr.space === "constant";
+  const qualifiers = field !== undefined ? ".param" : isReadOnly && inGlobal ? ".global.nc" : qualifiersOf(inst.attr);
+  code.emit(`ld${qualifiers}${typeOf(inst.type)} ${braced(code.lanes(inst))}, ${place}`);
+}
+
+export function emitStore({ args: [address, value], attr }: Inst<"store">, code: Code): void {
+  const stored = value.type.lanes > 1 ? braced(code.lanes(value)) : code.operand(value);
+  code.emit(`st${qualifiersOf(attr)}${typeOf(value.type)} ${spellAddress(address, code)}, ${stored}`);
+}
+
+export function emitAtomic(inst: Inst<"atomic">, code: Code): void {
+  const { operation, order, scope, space } = inst.attr;
+  const place = spellAddress(inst.args[0], code);
+  const operands = inst.args.slice(1).map((arg) => code.operand(arg));
+  const { bits } = operation === "store" ? inst.args[1].type : inst.type;
+  // No other group can see local memory, and a narrower scope is cheaper.
+  const where = `.${space === "local" ? "cta" : SCOPES[scope]}${SPACES[space]}`;
+  if (order === "seqCst") emitFence(inst.attr, code);
+  if (operation === "load") {
+    code.emit(`ld.${order === "relaxed" ? order : "acquire"}${where}.b${bits} ${code.operand(inst)}, ${place}`);
+  } else if (operation === "store") {
+    code.emit(`st.${order === "relaxed" ? order : "release"}${where}.b${bits} ${place}, ${operands[0]}`);
+  } else {
+    if (operation === "sub") operands[0] = code.compute(classOf(inst.type), `neg.s${bits}`, operands[0]);
+    code.emit(
+      `atom.${ORDERS[order]}${where}.${ATOMICS[operation]}${bits} ${[code.operand(inst), place, ...operands].join(", ")}`,
+    );
+  }
+}
+
+export function emitFence({ order, scope }: Ordering, code: Code): void {
+  if (order !== "relaxed") code.emit(`fence.${order === "seqCst" ? "sc" : "acq_rel"}.${SCOPES[scope]}`);
+}
+
+function qualifiersOf({ space, volatile }: Access): string {
+  return (volatile && space !== "private" ? ".volatile" : "") + SPACES[space];
+}
+
+function typeOf(type: Type): string {
+  return `${type.lanes > 1 ? `.v${type.lanes}` : ""}.${type.isFloat ? "f" : "u"}${type.bits}`;
+}
+
+function braced(registers: readonly string[]): string {
+  return registers.length > 1 ? `{${registers.join(", ")}}` : registers[0];
+}
+
+function isInLaunchBlock(object: Value): boolean {
+  return isIntrinsic(splitSum(object)?.base ?? object, "launchBlock");
+}
+
+function launchFieldOf(object: Value, offset: Value): number | undefined {
+  const [outer, inner] = [withoutConstant(object), withoutConstant(offset)];
+  const fixed = integerValue(inner.base);
+  return isInLaunchBlock(object) && fixed !== undefined ? outer.bytes + inner.bytes + Number(fixed) : undefined;
+}
+
+function withoutConstant(sum: Value): { base: Value; bytes: number } {
+  let [base, bytes] = [sum, 0];
+  for (
+    let step = splitSum(base);
+    step && Math.abs(bytes + step.offsetBytes) < MOST_DISPLACEMENT;
+    step = splitSum(base)
+  ) {
+    base = step.base;
+    bytes += step.offsetBytes;
+  }
+  return { base, bytes };
+}
+
+/** The assembler merges the sums that neighbouring accesses repeat. */
+function spellAddress(address: Value, code: Code): string {
+  const isOffset = isIntrinsic(address, "offset");
+  const { base, bytes } = withoutConstant(isOffset ? address.args[1] : address);
+  let register = code.operand(base);
+  if (isOffset)
+    register = code.compute(
+      "b64",
+      "add.s64",
+      code.operand(address.args[0]),
+      code.compute("b64", "cvt.s64.s32", register),
+    );
+  return `[${register}+${bytes}]`;
+}

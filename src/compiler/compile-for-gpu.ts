@@ -1,0 +1,146 @@
+// The pipeline from one kernel of a program to the form that the PTX back end spells.
+
+import { defined } from "../diagnostics/assert.ts";
+import type { Builder } from "../ir/builder.ts";
+import { someInst } from "../ir/cfg.ts";
+import type { GpuFunctions } from "../ir/gpu-form.ts";
+import type { KernelSignature, Triple } from "../ir/kernel.ts";
+import { layOutArguments } from "../ir/launch-block.ts";
+import type { Func, Value, Variable } from "../ir/module.ts";
+import { I32, I64 } from "../ir/types.ts";
+import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
+import { isSubGroupOperation } from "../passes/cpu/lower-sub-groups.ts";
+import { Routine } from "../passes/cpu/routine.ts";
+import { Area, ScratchLayout } from "../passes/cpu/scratch-layout.ts";
+import type { Tiling } from "../passes/cpu/tiling.ts";
+import { divideByConstants } from "../passes/divide-by-constants.ts";
+import { dropBounds } from "../passes/drop-bounds.ts";
+import { intrinsic } from "../passes/gpu/intrinsics.ts";
+import { lowerGpuPointers, placeGpuVariables, splitUnaligned, traceAddresses } from "../passes/gpu/lower-addresses.ts";
+import { mergeAccesses } from "../passes/gpu/merge-accesses.ts";
+import { findConvergent, supplyInputs } from "../passes/gpu/supply-inputs.ts";
+import { useHardwareMath } from "../passes/gpu/use-hardware-math.ts";
+import { hoistInvariants } from "../passes/hoist-invariants.ts";
+import { narrowIntegers } from "../passes/narrow-integers.ts";
+import { reassociate } from "../passes/reassociate.ts";
+import { reduceStrength } from "../passes/reduce-strength.ts";
+import { simplify } from "../passes/simplify.ts";
+import { type LaunchKnowledge, specialiseLaunch } from "../passes/specialise-launch.ts";
+import { unrollPartly } from "../passes/unroll-partly.ts";
+import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
+import { prepareKernel } from "./optimise.ts";
+import { type PassOptions, passRunner, type Run } from "./pass-runner.ts";
+import type { CompiledProgram } from "./program.ts";
+
+export interface GpuFacts extends LaunchKnowledge {
+  readonly localSize: Triple;
+  readonly distinctBuffers: boolean;
+  /** No buffer or image is larger than SMALL_BUFFER_BYTES. */
+  readonly smallBuffers: boolean;
+}
+
+export interface GpuRequest extends PassOptions {
+  readonly kernelName: string;
+  readonly facts: GpuFacts;
+  readonly addressOf: (variable: Variable) => bigint;
+}
+
+export interface GpuKernel extends GpuFunctions {
+  /** Before the `local` arguments. */
+  readonly localMemoryBytes: number;
+}
+
+/** Leaves room for the constants that are folded into accesses. */
+export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
+/** A block may be no deeper than this, so a deeper group runs as a row of threads. */
+const MOST_BLOCK_DEPTH = 64;
+const UNROLLED_TRIP_INSTS = 256;
+const MOST_TRIPS_AT_A_TIME = 16;
+
+const withHardwareMath = new WeakMap<Func, Func>();
+
+export function compileForGpu(program: CompiledProgram, request: GpuRequest): GpuKernel {
+  const { facts, addressOf } = request;
+  const { fn: source, signature } = defined(
+    program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
+    `kernel ${request.kernelName}`,
+  );
+  const { run, afterPass } = passRunner(request);
+  const original = withHardwareMath.get(source) ?? useHardwareMath(source, program.exactDivision);
+  withHardwareMath.set(source, original);
+  const functions = prepareKernel(original, {
+    optimise: program.optimise,
+    distinctBuffers: facts.distinctBuffers,
+    specialise: (copy) => specialiseLaunch(copy, facts),
+    afterPass,
+  });
+  const [entry, ...callees] = functions;
+  for (const fn of callees) loadImageFields(fn);
+  for (const fn of functions) {
+    if (program.optimise && run("unroll-partly", fn, () => unrollPartly(fn, tripsAtATime)))
+      run("simplify", fn, simplify);
+    run("split-unaligned", fn, splitUnaligned);
+    run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
+  }
+
+  const routine = new Routine(entry);
+  const layout = new ScratchLayout(new Area());
+  const isDeep = facts.localSize[2] > MOST_BLOCK_DEPTH;
+  const common = { items: 1, groupRun: 1, localSize: facts.localSize };
+  const tiling: Tiling = isDeep ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
+  const local = { base: routine.input({ kind: "scratch" }), area: layout.shared };
+  const frames = new Map<Func, Area>();
+  frames.set(
+    entry,
+    placeGpuVariables(entry, { local, privateBase: () => routine.input({ kind: "frame" }), addressOf }),
+  );
+  for (const fn of callees) {
+    frames.set(
+      fn,
+      placeGpuVariables(fn, { privateBase: (build: Builder) => intrinsic(build, "privateBase", I32), addressOf }),
+    );
+  }
+  run("bind-launch", entry, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I64 }));
+
+  // These two change signatures, so calls agree again only once every function has had them.
+  for (const fn of functions) lowerGpuPointers(fn);
+  for (const fn of functions) widenSmallIntegers(fn);
+  for (const fn of functions) optimiseAddresses(fn, run);
+  const convergent = someInst(entry, isSubGroupOperation) ? findConvergent(routine) : new Set<Value>();
+  const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
+  for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
+  afterPass("final", entry);
+
+  const [x, y, z] = facts.localSize;
+  return {
+    entry,
+    callees,
+    frames,
+    convergent,
+    blockSize: isDeep ? [x * y * z, 1, 1] : facts.localSize,
+    launchBlockBytes: layOutArguments(signature).blockBytes,
+    localMemoryBytes: layout.localArgumentsOffset,
+  };
+}
+
+function optimiseAddresses(fn: Func, run: Run): void {
+  run("narrow-integers", fn, narrowIntegers);
+  run("simplify", fn, simplify);
+  run("divide-by-constants", fn, divideByConstants);
+  run("drop-bounds", fn, dropBounds);
+  run("reassociate", fn, reassociate);
+  run("hoist-invariants", fn, hoistInvariants);
+  run("simplify", fn, simplify);
+  if (run("reduce-strength", fn, reduceStrength)) run("simplify", fn, simplify);
+}
+
+/** Independent loads in flight hide the latency of memory, so a loop without any gains little. */
+function tripsAtATime(trip: readonly Value[]): number {
+  const most = trip.some(({ op }) => op === "load") ? MOST_TRIPS_AT_A_TIME : 4;
+  return Math.min(most, 2 ** Math.floor(Math.log2(Math.max(1, UNROLLED_TRIP_INSTS / trip.length))));
+}
+
+function smallObjects(kernel: Func, { params }: KernelSignature, facts: GpuFacts): Set<Value> {
+  const isSmall = (index: number): boolean => params[index].kind === "value" || facts.smallBuffers;
+  return new Set(kernel.blocks[0].params.filter((_, index) => isSmall(index)));
+}

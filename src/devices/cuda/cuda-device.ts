@@ -1,0 +1,149 @@
+// An NVIDIA GPU as a device: kernels go to its driver as PTX.
+
+import { GPU_TARGET, LEAST_CAPABILITY, LEAST_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
+import type { CompiledProgram } from "../../compiler/program.ts";
+import { defined, InternalError } from "../../diagnostics/assert.ts";
+import { SLACK_BYTES } from "../../ir/launch-block.ts";
+import {
+  type Device,
+  DeviceError,
+  type DeviceInfo,
+  type DeviceKernel,
+  type DeviceMemory,
+  type DeviceProgram,
+} from "../../runtime/device.ts";
+import { layOutVariables } from "../variable-layout.ts";
+import { Driver } from "./driver.ts";
+import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
+import { GpuMemory } from "./gpu-memory.ts";
+import { GpuVariants } from "./gpu-variants.ts";
+import { Session } from "./session.ts";
+import { Stream } from "./stream.ts";
+
+const ATTRIBUTE = {
+  sharedMemoryPerBlock: 8,
+  clockKilohertz: 13,
+  multiprocessors: 16,
+  capabilityMajor: 75,
+  capabilityMinor: 76,
+};
+
+export interface CudaOptions {
+  /** The CPU device's, through which the host program reaches the GPU's. */
+  readonly hostMemory: DeviceMemory;
+  readonly verify?: boolean;
+  /** In place of the system's driver. */
+  readonly driver?: Driver;
+}
+
+/** The driver's first GPU, which CUDA_VISIBLE_DEVICES chooses; or why there is none. */
+export function findCudaDevice(options: CudaOptions): Device | string {
+  if (!options.driver && !Driver.mayExist()) return "this machine has no NVIDIA driver";
+  try {
+    const driver = options.driver ?? new Driver();
+    const version = integer(driver, "cuDriverGetVersion");
+    if (version < LEAST_DRIVER_VERSION) {
+      return `the NVIDIA driver is too old: it has CUDA ${spellVersion(version)}, and ${spellVersion(LEAST_DRIVER_VERSION)} is needed`;
+    }
+    driver.call("cuInit", 0);
+    return createDevice(driver, integer(driver, "cuDeviceGet", 0), version, options);
+  } catch (error) {
+    const reason = error instanceof Error ? error.message.split("\n")[0] : String(error);
+    return error instanceof DeviceError ? reason : `the NVIDIA driver cannot be loaded through koffi: ${reason}`;
+  }
+}
+
+function integer(
+  driver: Driver,
+  name: "cuDriverGetVersion" | "cuDeviceGet" | "cuDeviceGetAttribute",
+  ...args: number[]
+): number {
+  const result = new Int32Array(1);
+  driver.call(name, result, ...args);
+  return result[0];
+}
+
+function spellVersion(version: number): string {
+  return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
+}
+
+function createDevice(driver: Driver, ordinal: number, version: number, { hostMemory, verify }: CudaOptions): Device {
+  const attribute = (name: keyof typeof ATTRIBUTE): number =>
+    integer(driver, "cuDeviceGetAttribute", ATTRIBUTE[name], ordinal);
+  const text = Buffer.alloc(256);
+  driver.call("cuDeviceGetName", text, text.length - 1, ordinal);
+  const name = text.toString("utf8", 0, text.indexOf(0));
+  const capability = 10 * attribute("capabilityMajor") + attribute("capabilityMinor");
+  if (capability < LEAST_CAPABILITY) throw new DeviceError(`the ${name} is too old: compute capability 7.0 is needed`);
+
+  const memoryBytes = Number(driver.create("cuDeviceTotalMem_v2", ordinal));
+  const info: DeviceInfo = {
+    name: `Cleat on ${name}`,
+    type: "gpu",
+    computeUnits: attribute("multiprocessors"),
+    clockMegahertz: Math.round(attribute("clockKilohertz") / 1000),
+    globalMemoryBytes: memoryBytes,
+    maxAllocationBytes: Math.floor(memoryBytes / 2),
+    localMemoryBytes: attribute("sharedMemoryPerBlock"),
+    printfBufferBytes: PRINTF_BUFFER_BYTES,
+    target: GPU_TARGET,
+  };
+  let session: Session | undefined;
+  const open = (): Session => {
+    session ??= new Session(driver, ordinal);
+    return session;
+  };
+  const gpu: Gpu = { open, stream: new Stream(open), multiprocessors: info.computeUnits };
+  return {
+    info,
+    memory: new GpuMemory(open, hostMemory),
+    load: (program) => loadProgram(gpu, program, verify),
+    partition: () => {
+      throw new InternalError("a GPU cannot be partitioned");
+    },
+    describeBackends: () => [`ptx: compute capability ${capability / 10}, CUDA ${spellVersion(version)}`],
+    poll: () => gpu.stream.poll(),
+    close: () => gpu.stream.close(),
+  };
+}
+
+function loadProgram(gpu: Gpu, program: CompiledProgram, verify: boolean | undefined): DeviceProgram | undefined {
+  const variables = layOutVariables(program.module);
+  let base = 0n;
+  if (variables.sizeBytes > 0) {
+    const session = gpu.open();
+    const pointer = session.allocate(variables.sizeBytes + SLACK_BYTES);
+    if (pointer === undefined) return undefined;
+    base = pointer;
+    const bytes = new Uint8Array(variables.sizeBytes);
+    variables.initialise(bytes, base);
+    session.upload(base, bytes);
+    session.finishCopies();
+  }
+  const kernels = new Map<string, DeviceKernel>();
+  const allVariants: GpuVariants[] = [];
+  const load = (kernelName: string): DeviceKernel => {
+    const kernel = defined(
+      program.module.kernels.find(({ signature }) => signature.name === kernelName),
+      `kernel ${kernelName}`,
+    );
+    const variants = new GpuVariants(gpu.open, program, {
+      kernelName,
+      verify,
+      addressOf: (variable) => base + BigInt(variables.offsetOf(variable)),
+    });
+    allVariants.push(variants);
+    return new CudaKernel(gpu, kernel, variants);
+  };
+  return {
+    kernel: (name) => {
+      const kernel = kernels.get(name) ?? load(name);
+      kernels.set(name, kernel);
+      return kernel;
+    },
+    release: () => {
+      for (const variants of allVariants) variants.release();
+      if (base !== 0n) gpu.open().release("cuMemFree_v2", base);
+    },
+  };
+}

@@ -1,0 +1,162 @@
+// Memory on a GPU. An allocation lives there, and gets a second copy in the CPU device's memory only
+// if it is mapped or the CPU runs a kernel on it. Each copy knows which of its bytes are out of date,
+// so that two devices can work on different parts of one buffer.
+
+import { defined } from "../../diagnostics/assert.ts";
+import type { Triple } from "../../ir/kernel.ts";
+import { SLACK_BYTES } from "../../ir/launch-block.ts";
+import { spanBytes } from "../../runtime/box.ts";
+import {
+  type Allocation,
+  DeviceError,
+  type DeviceMemory,
+  type RemoteBox,
+  type RemoteMemory,
+  type RemoteTransfer,
+  type SegmentRange,
+} from "../../runtime/device.ts";
+import type { Pitched } from "../../runtime/host-memory.ts";
+import { type Range, RangeSet } from "./range-set.ts";
+import type { Session } from "./session.ts";
+import { runsOf, Staging } from "./staging.ts";
+
+export class GpuMemory implements DeviceMemory {
+  readonly open: () => Session;
+  readonly hostMemory: DeviceMemory;
+  readonly staging: Staging;
+  shortageNote: string | undefined;
+
+  constructor(open: () => Session, hostMemory: DeviceMemory) {
+    this.open = open;
+    this.hostMemory = hostMemory;
+    this.staging = new Staging(open, hostMemory);
+  }
+
+  allocate(sizeBytes: number): Allocation | undefined {
+    try {
+      const pointer = this.open().allocate(sizeBytes + SLACK_BYTES);
+      this.shortageNote = "the GPU is out of memory";
+      return pointer === undefined ? undefined : new GpuAllocation(this, pointer, sizeBytes);
+    } catch (error) {
+      if (!(error instanceof DeviceError)) throw error;
+      this.shortageNote = error.message;
+      return undefined;
+    }
+  }
+}
+
+export class GpuAllocation implements Allocation, RemoteMemory {
+  readonly remote: RemoteMemory = this;
+  readonly pointer: bigint;
+  private readonly memory: GpuMemory;
+  private readonly sizeBytes: number;
+  private hostCopy: Allocation | undefined;
+  private readonly staleOnHost = new RangeSet();
+  private readonly staleOnGpu = new RangeSet();
+  private readonly mappings = new Map<object, { readonly range: Range; readonly writes: boolean }>();
+
+  constructor(memory: GpuMemory, pointer: bigint, sizeBytes: number) {
+    this.memory = memory;
+    this.pointer = pointer;
+    this.sizeBytes = sizeBytes;
+  }
+
+  get address(): bigint {
+    return this.host.address;
+  }
+
+  get range(): SegmentRange {
+    return this.host.range;
+  }
+
+  free(): void {
+    this.memory.open().release("cuMemFree_v2", this.pointer);
+    this.hostCopy?.free();
+  }
+
+  fetch({ layout, region }: RemoteBox, writes: boolean): void {
+    const range = rangeOf(layout, region);
+    this.refreshHost(range);
+    if (writes) this.staleOnGpu.add(range);
+  }
+
+  map(key: object, box: RemoteBox, writes: boolean): void {
+    this.fetch(box, writes);
+    this.mappings.set(key, { range: rangeOf(box.layout, box.region), writes });
+  }
+
+  unmap(key: object): void {
+    const mapping = this.mappings.get(key);
+    this.mappings.delete(key);
+    if (mapping?.writes) this.staleOnGpu.add(mapping.range);
+  }
+
+  transfer(transfer: RemoteTransfer, done: (failure?: string) => void): void {
+    this.useOnGpu(rangeOf(transfer.box.layout, transfer.box.region), transfer.kind === "write");
+    this.memory.staging.transfer(this.pointer, transfer, done);
+  }
+
+  copyFrom(source: RemoteMemory, from: Pitched, { layout, region }: RemoteBox): void {
+    const origin = defined(source instanceof GpuAllocation ? source : undefined, "the source of a copy on the GPU");
+    origin.useOnGpu(rangeOf(from, region), false);
+    this.useOnGpu(rangeOf(layout, region), true);
+    const session = this.memory.open();
+    for (const [to, at, length] of runsOf(region, layout, from))
+      session.copy(this.pointer + BigInt(to), origin.pointer + BigInt(at), length);
+    session.finishCopies();
+  }
+
+  /** The pattern is doubled along the first run, which is then copied to the others. */
+  fill({ layout, region }: RemoteBox, pattern: Uint8Array): void {
+    this.useOnGpu(rangeOf(layout, region), true);
+    const session = this.memory.open();
+    const first = this.pointer + BigInt(layout.offsetBytes);
+    session.upload(first, pattern);
+    for (const [to, , length] of runsOf(region, layout, layout)) {
+      if (to !== layout.offsetBytes) session.copy(this.pointer + BigInt(to), first, length);
+      for (let filled = pattern.length; to === layout.offsetBytes && filled < length; filled *= 2) {
+        session.copy(first + BigInt(filled), first, Math.min(filled, length - filled));
+      }
+    }
+    session.finishCopies();
+  }
+
+  /** Programs written for CPUs launch kernels on what they still have mapped, so that is sent too. */
+  beforeLaunch(range: Range, writes: boolean): void {
+    for (const mapping of this.mappings.values()) if (mapping.writes) this.staleOnGpu.add(mapping.range);
+    this.useOnGpu(range, writes);
+  }
+
+  /** And they read the results through it. */
+  afterLaunch(): void {
+    for (const { range } of this.mappings.values()) this.refreshHost(range);
+  }
+
+  private get host(): Allocation {
+    this.hostCopy ??= this.memory.hostMemory.allocate(this.sizeBytes);
+    if (this.hostCopy) return this.hostCopy;
+    throw new DeviceError(`the CPU device's memory has no room for a copy of a GPU buffer of ${this.sizeBytes} bytes`);
+  }
+
+  private useOnGpu(range: Range, writes: boolean): void {
+    this.move(this.staleOnGpu.take(range), (session, pointer, bytes) => session.upload(pointer, bytes));
+    if (writes) this.staleOnHost.add(range);
+  }
+
+  private refreshHost(range: Range): void {
+    this.move(this.staleOnHost.take(range), (session, pointer, bytes) => session.download(bytes, pointer));
+  }
+
+  private move(ranges: readonly Range[], copy: (session: Session, pointer: bigint, bytes: Uint8Array) => void): void {
+    if (ranges.length === 0) return;
+    const session = this.memory.open();
+    const { segment, offsetBytes } = this.range;
+    for (const [start, end] of ranges)
+      copy(session, this.pointer + BigInt(start), new Uint8Array(segment.buffer, offsetBytes + start, end - start));
+    session.finishCopies();
+  }
+}
+
+function rangeOf(layout: Pitched, region: Triple): Range {
+  return [layout.offsetBytes, layout.offsetBytes + spanBytes(layout, region)];
+}

@@ -1,0 +1,78 @@
+// The compiled forms of one kernel on a GPU. Each is made for a local size and for the values of the
+// integer arguments, until an argument is seen to change; from then on that one is left open.
+
+import { emitPtx, PTX_ENTRY } from "../../backends/ptx/emit.ts";
+import { compileForGpu, type GpuFacts, type GpuKernel, type GpuRequest } from "../../compiler/compile-for-gpu.ts";
+import type { CompiledProgram } from "../../compiler/program.ts";
+import type { Integers } from "../cpu/launch-facts.ts";
+import type { Session } from "./session.ts";
+
+const MOST_VARIANTS = 64;
+const JIT_ERROR_LOG_BUFFER = 5;
+const JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
+
+export interface Variant extends Pick<GpuKernel, "blockSize" | "localMemoryBytes"> {
+  readonly module: bigint;
+  readonly entry: bigint;
+}
+
+export class GpuVariants {
+  private readonly open: () => Session;
+  private readonly program: CompiledProgram;
+  private readonly request: Omit<GpuRequest, "facts">;
+  private readonly variants = new Map<string, Variant>();
+  private steady: Integers | undefined;
+
+  constructor(open: () => Session, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
+    this.open = open;
+    this.program = program;
+    this.request = request;
+  }
+
+  /** Takes note of a launch's integer arguments, and gives those that have never changed. */
+  steadyOf(integers: Integers): Integers {
+    this.steady = (this.steady ?? integers).map((value, index) => (value === integers[index] ? value : undefined));
+    return this.steady;
+  }
+
+  variantFor(facts: GpuFacts): Variant {
+    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers } = facts;
+    const args = facts.args.map((fact) => Object.values(fact));
+    const key = [localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, args].join();
+    let variant = this.variants.get(key);
+    if (!variant) {
+      if (this.variants.size === MOST_VARIANTS) this.release();
+      variant = this.compile(facts);
+      this.variants.set(key, variant);
+    }
+    return variant;
+  }
+
+  release(): void {
+    if (this.variants.size === 0) return;
+    const session = this.open();
+    session.driver.status("cuStreamSynchronize", session.kernelStream);
+    for (const { module } of this.variants.values()) session.release("cuModuleUnload", module);
+    this.variants.clear();
+  }
+
+  private compile(facts: GpuFacts): Variant {
+    const driver = this.open().enter();
+    const kernel = compileForGpu(this.program, { ...this.request, facts });
+    const log = Buffer.alloc(4096);
+    const options = Int32Array.of(JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+    const values = BigUint64Array.of(driver.addressOf(log), BigInt(log.length - 1));
+    const module = new BigUint64Array(1);
+    const status = driver.status(
+      "cuModuleLoadDataEx",
+      module,
+      Buffer.from(`${emitPtx(kernel)}\0`),
+      options.length,
+      options,
+      values,
+    );
+    driver.check(status, log[0] === 0 ? "" : `: ${log.toString("utf8", 0, log.indexOf(0))}`);
+    const entry = driver.create("cuModuleGetFunction", module[0], Buffer.from(`${PTX_ENTRY}\0`));
+    return { module: module[0], entry, blockSize: kernel.blockSize, localMemoryBytes: kernel.localMemoryBytes };
+  }
+}

@@ -1,0 +1,35 @@
+// A set of byte offsets, held as ranges in order.
+
+export type Range = readonly [start: number, end: number];
+
+export class RangeSet {
+  private ranges: Range[] = [];
+
+  add(added: Range): void {
+    const touching = this.ranges.filter(([start, end]) => start <= added[1] && added[0] <= end);
+    const merged: Range = [
+      Math.min(added[0], touching[0]?.[0] ?? added[0]),
+      Math.max(added[1], touching.at(-1)?.[1] ?? 0),
+    ];
+    this.ranges = [
+      ...this.ranges.filter(([, end]) => end < added[0]),
+      merged,
+      ...this.ranges.filter(([start]) => start > added[1]),
+    ];
+  }
+
+  /** Removes what lies in `wanted`, and gives it. */
+  take([from, to]: Range): Range[] {
+    const isNotEmpty = ([start, end]: Range): boolean => start < end;
+    const taken = this.ranges
+      .map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)])
+      .filter(isNotEmpty);
+    if (taken.length === 0) return taken;
+    const around = ([start, end]: Range): Range[] => [
+      [start, Math.min(end, from)],
+      [Math.max(start, to), end],
+    ];
+    this.ranges = this.ranges.flatMap(around).filter(isNotEmpty);
+    return taken;
+  }
+}

@@ -1,0 +1,161 @@
+// Merges loads, and stores, of neighbouring words into one access of 8 or 16 bytes, where the address
+// is known to be aligned for that. A GPU issues a wide access as fast as a narrow one.
+// Needs: addresses reassociated, so that neighbours share all but a constant.
+// Gives: vector loads and stores, with `extract` and `vector` around them.
+
+import { predecessors } from "../../ir/cfg.ts";
+import { isIntrinsic } from "../../ir/gpu-form.ts";
+import { type Block, type Func, type Inst, integerValue, type Value } from "../../ir/module.ts";
+import { OPS } from "../../ir/ops.ts";
+import { rewriteInsts } from "../../ir/rewrite.ts";
+import { sizeBytes, type Type, withLanes } from "../../ir/types.ts";
+import { splitOffset } from "../fold/memory-rules.ts";
+import { intrinsic } from "./intrinsics.ts";
+
+type Access = Inst<"load"> | Inst<"store">;
+
+interface Member {
+  readonly access: Access;
+  readonly offsetBytes: number;
+}
+
+const WIDEST_BYTES = 16;
+const MOST_DEPTH = 12;
+
+/** `aligned` are the values, such as buffers' addresses, that are known to be multiples of 16. */
+export function mergeAccesses(fn: Func, aligned: ReadonlySet<Value>): void {
+  const alignment = new Alignments(fn, aligned);
+  const groups = new Map<Value, readonly Member[]>();
+  for (const block of fn.blocks) {
+    for (const neighbours of findNeighbours(block)) {
+      for (const group of alignedRuns(neighbours, alignment)) for (const { access } of group) groups.set(access, group);
+    }
+  }
+
+  // A group of loads is emitted at its first, and one of stores at its last.
+  const loaded = new Map<readonly Member[], Value>();
+  const storesSeen = new Map<readonly Member[], number>();
+  rewriteInsts(fn, (inst, build) => {
+    const group = groups.get(inst);
+    if (!group || (inst.op !== "load" && inst.op !== "store")) return inst;
+    const lane = group.findIndex(({ access }) => access === inst);
+    const start = (): Value => {
+      const [address] = inst.args;
+      const back = group[0].offsetBytes - group[lane].offsetBytes;
+      if (!isIntrinsic(address, "offset")) return build.op("add", address, back);
+      return intrinsic(build, "offset", address.type, address.args[0], build.op("add", address.args[1], back));
+    };
+    if (inst.op === "load") {
+      const vector = loaded.get(group) ?? build.load(withLanes(inst.type, group.length), start(), inst.attr);
+      loaded.set(group, vector);
+      return build.extract(vector, lane);
+    }
+    storesSeen.set(group, (storesSeen.get(group) ?? 0) + 1);
+    if (storesSeen.get(group) === group.length)
+      build.store(start(), build.vector(group.map(({ access }) => access.args[1])), inst.attr);
+    return undefined;
+  });
+}
+
+function typeOf(access: Access): Type {
+  return access.op === "load" ? access.type : access.args[1].type;
+}
+
+/** Accesses of one type that differ only by a constant, with nothing between them that they may not cross. */
+function findNeighbours(block: Block): Member[][] {
+  const all: Member[][] = [];
+  const open = new Map<string, Member[]>();
+  for (const inst of block.insts) {
+    if (OPS[inst.op].effect === "pure") continue;
+    const access = inst.op === "load" || inst.op === "store" ? inst : undefined;
+    const isInvariant = (load: Access): boolean => load.attr.invariant === true || load.attr.space === "constant";
+    const [object, sum] =
+      access && isIntrinsic(access.args[0], "offset") ? access.args[0].args : [undefined, inst.args[0]];
+    const { base, offsetBytes } = access ? splitOffset(sum) : { base: inst, offsetBytes: 0 };
+    const fixed = integerValue(base);
+    const key = access && [access.op, typeOf(access).name, object?.id, fixed === undefined ? base.id : "fixed"].join();
+    const member = access && { access, offsetBytes: offsetBytes + Number(fixed ?? 0) };
+
+    for (const [otherKey, members] of open) {
+      const other = members[0].access;
+      const areApart =
+        access &&
+        [access.attr.space, other.attr.space].every((space) => space !== "generic") &&
+        access.attr.space !== other.attr.space;
+      const commutes =
+        isInvariant(other) ||
+        (access && (isInvariant(access) || areApart || (access.op === "load" && other.op === "load")));
+      const isDistinct =
+        otherKey === key &&
+        members.every((each) => Math.abs(each.offsetBytes - (member?.offsetBytes ?? 0)) >= sizeBytes(typeOf(other)));
+      if (!commutes && !isDistinct) open.delete(otherKey);
+    }
+    if (!key || !member || access.attr.volatile || typeOf(access).bits < 32) continue;
+    if (!open.has(key)) open.set(key, all[all.push([]) - 1]);
+    open.get(key)?.push(member);
+    // This keeps the search linear.
+    if (open.size > 64) open.delete([...open.keys()][0]);
+  }
+  return all;
+}
+
+function* alignedRuns(neighbours: readonly Member[], alignment: Alignments): Generator<Member[]> {
+  const sorted = neighbours.toSorted((a, b) => a.offsetBytes - b.offsetBytes);
+  const size = sizeBytes(typeOf(sorted[0].access));
+  for (let first = 0; first < sorted.length; ) {
+    const { access, offsetBytes } = sorted[first];
+    const room = Math.min(WIDEST_BYTES, Math.max(access.attr.alignBytes, alignment.of(access.args[0]))) / size;
+    let count = 1;
+    while (count < room && sorted[first + count]?.offsetBytes === offsetBytes + count * size) count++;
+    count = 2 ** Math.floor(Math.log2(count));
+    if (count > 1) yield sorted.slice(first, first + count);
+    first += count;
+  }
+}
+
+/** The power of two, up to 16, that a value is a multiple of. */
+class Alignments {
+  private readonly known = new Map<Value, number>();
+  private readonly incoming = new Map<Value, Value[]>();
+
+  constructor(fn: Func, aligned: ReadonlySet<Value>) {
+    for (const value of aligned) this.known.set(value, WIDEST_BYTES);
+    for (const [block, edges] of predecessors(fn)) {
+      for (const [i, param] of block.params.entries()) {
+        if (edges.length > 0)
+          this.incoming.set(
+            param,
+            edges.map(({ edge }) => edge.args[i]),
+          );
+      }
+    }
+  }
+
+  of(value: Value, depth = 0): number {
+    let alignment = this.known.get(value);
+    if (alignment !== undefined || depth > MOST_DEPTH) return alignment ?? 1;
+    this.known.set(value, 1);
+    alignment = Math.min(
+      WIDEST_BYTES,
+      this.derive(value, (operand) => this.of(operand, depth + 1)),
+    );
+    this.known.set(value, alignment);
+    return alignment;
+  }
+
+  private derive(value: Value, of: (operand: Value) => number): number {
+    const integer = integerValue(value);
+    if (integer !== undefined) return Number(integer & -integer & 15n) || WIDEST_BYTES;
+    const [a, b] = value.args;
+    if (value.op === "add" || value.op === "sub" || isIntrinsic(value, "offset")) return Math.min(of(a), of(b));
+    if (value.op === "mul") return of(a) * of(b);
+    if (value.op === "shl") return of(a) * 2 ** (Number(integerValue(b) ?? 0n) & (value.type.bits - 1));
+    if (value.op === "and") return Math.max(of(a), of(b));
+    if (value.op === "sext" || value.op === "zext" || value.op === "trunc") return of(a);
+    // A counter is as aligned as its start and its step.
+    const parts = this.incoming
+      .get(value)
+      ?.map((arg) => (arg.op === "add" && arg.args[0] === value ? arg.args[1] : arg));
+    return parts ? Math.min(...parts.map(of)) : 1;
+  }
+}

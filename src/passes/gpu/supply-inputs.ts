@@ -1,0 +1,76 @@
+// Finishes a routine for a GPU, where the hardware does the scheduling: its inputs come from special
+// registers and the kernel's parameter block.
+
+import { unreachable } from "../../diagnostics/assert.ts";
+import { Builder } from "../../ir/builder.ts";
+import type { KernelSignature } from "../../ir/kernel.ts";
+import { LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
+import { constant, type Value } from "../../ir/module.ts";
+import { applyForwarding } from "../../ir/rewrite.ts";
+import { I32, I64, type Type } from "../../ir/types.ts";
+import { isSubGroupOperation } from "../cpu/lower-sub-groups.ts";
+import type { Input, Routine } from "../cpu/routine.ts";
+import { analyseGang } from "../vectorise/vectorise.ts";
+import { intrinsic } from "./intrinsics.ts";
+
+const AXES = ["x", "y", "z"] as const;
+
+/** Gives the inputs that are aligned as a buffer is. */
+export function supplyInputs({ fn, inputs }: Routine, signature: KernelSignature): Set<Value> {
+  const entry = fn.blocks[0];
+  const { insts } = entry;
+  entry.insts = [];
+  const build = new Builder(fn, entry);
+  const { offsets } = layOutArguments(signature);
+  const alignedFields = new Set(offsets.filter((_, i) => ["buffer", "local"].includes(signature.params[i].kind)));
+  const aligned = new Set<Value>();
+  for (const [i, input] of inputs.entries()) {
+    const value = supply(input, build);
+    entry.params[i].forward = value;
+    if (input.kind === "scratch" || (input.kind === "launchField" && alignedFields.has(input.offsetBytes)))
+      aligned.add(value);
+  }
+  entry.insts = [...entry.insts, ...insts];
+  entry.params = [];
+  fn.paramTypes = [];
+  applyForwarding(fn);
+  return aligned;
+}
+
+function supply(input: Input, build: Builder): Value {
+  const field = (offsetBytes: number, type: Type): Value =>
+    intrinsic(build, "launchField", type, constant(I32, offsetBytes));
+  switch (input.kind) {
+    case "launchBlock":
+      return intrinsic(build, "launchBlock", I64);
+    case "launchField":
+      return field(input.offsetBytes, input.type);
+    case "scratch":
+      return intrinsic(build, "localBase", I32);
+    case "frame":
+      return intrinsic(build, "privateBase", I32);
+    case "position":
+      return intrinsic(build, `thread.${AXES[input.dimension]}`, I32);
+    case "groupId": {
+      const inGrid = build.convert("zext", intrinsic(build, `block.${AXES[input.dimension]}`, I32), input.type);
+      return build.op("add", inGrid, field(LAUNCH.firstGroup + 8 * input.dimension, input.type));
+    }
+    case "lane":
+    case "state":
+      return constant(I32, 0);
+    default:
+      return unreachable(input);
+  }
+}
+
+/**
+ * A warp need not come together again after it has diverged. Where all of it is known to reach a
+ * sub-group operation, the operation must wait for all; elsewhere it takes those that are there.
+ */
+export function findConvergent({ fn, inputs }: Routine): Set<Value> {
+  const differs = { offsets: [0, 1], zeroBits: 0 };
+  const shapes = inputs.map(({ kind }) => (kind === "position" || kind === "frame" ? differs : { zeroBits: 0 }));
+  const divergence = analyseGang(fn, { lanes: 2, vectors: 1 }, shapes);
+  const whole = fn.blocks.filter((block) => !divergence.mayBeMasked(block));
+  return new Set(whole.flatMap((block) => block.insts.filter(isSubGroupOperation)));
+}

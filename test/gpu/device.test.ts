@@ -1,0 +1,88 @@
+// A context that holds the CPU and a real GPU. The last test leaves the GPU unusable, as a fault does.
+
+import { describe, expect, test } from "vitest";
+import { createPlatform } from "../../src/platform/create-platform.ts";
+import { transferCommand } from "../../src/runtime/array-memory.ts";
+import { rangeOf } from "../../src/runtime/box.ts";
+import * as CL from "../../src/runtime/constants.ts";
+import { Context } from "../../src/runtime/context.ts";
+import { Kernel } from "../../src/runtime/kernel.ts";
+import { BufferObject } from "../../src/runtime/memory.ts";
+import { Program } from "../../src/runtime/program.ts";
+import { Queue } from "../../src/runtime/queue.ts";
+import { USES_GPU } from "../support/tiers.ts";
+
+const SOURCE = `
+  kernel void add(global int *x) { x[get_global_id(0)] += 1; }
+  kernel void last(global char *x, ulong at) { x[at] = 7; }
+  kernel void wild(global int *x) { x[0] = *(global int *)(ulong)(8 * x[0]); }`;
+
+describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
+  const context = USES_GPU && new Context(createPlatform({ backend: "wasm" }));
+  const [cpu, gpu] = USES_GPU ? context.devices.map((device) => new Queue(context, device, { profiling: true })) : [];
+  const ended = (task) => new Promise((resolve) => task.whenSettled(() => resolve(task)));
+  const launch = (queue, name, buffer, items, value) => {
+    const program = new Program(context, { kind: "source", name: "test.cl", text: SOURCE });
+    program.build({ options: "" });
+    const kernel = new Kernel(program, program.executables[0].signatures.get(name));
+    kernel.setMemory(0, buffer);
+    if (value) kernel.setValue(1, new Uint8Array(value.buffer));
+    return ended(queue.enqueue(kernel.launchCommand(queue.device, { workDim: 1, globalSize: [items, 1, 1] })));
+  };
+  const read = async (box, data) => (await ended(gpu.enqueue(transferCommand("read", box, data)))) && data;
+  const filled = (sizeBytes, value) => {
+    const buffer = BufferObject.create(context, sizeBytes);
+    gpu.post({ kind: "fill", box: buffer.contents, pattern: new Uint8Array(Int32Array.of(value).buffer) });
+    return buffer;
+  };
+
+  test("each device works on its own half of a buffer, then on the other's", async () => {
+    const buffer = filled(1024, 5);
+    const halves = [0, 512].map((offset) => buffer.subBuffer(offset, 512));
+    await Promise.all([launch(cpu, "add", halves[0], 128), launch(gpu, "add", halves[1], 128)]);
+    await Promise.all([launch(gpu, "add", halves[0], 128), launch(cpu, "add", halves[1], 128)]);
+    expect(await read(buffer.contents, new Int32Array(256))).toEqual(new Int32Array(256).fill(7));
+  });
+
+  test("a transfer larger than the staging buffer arrives whole, and a launch has its own times", async () => {
+    const data = Int32Array.from({ length: 9_000_001 }, (_, i) => i);
+    const buffer = BufferObject.create(context, data.byteLength);
+    gpu.post(transferCommand("write", buffer.contents, data));
+    const { profile } = await launch(gpu, "add", buffer, data.length);
+    expect((await read(buffer.contents, new Int32Array(data.length))).findIndex((value, i) => value !== i + 1)).toBe(
+      -1,
+    );
+    expect(profile.ended).toBeGreaterThan(profile.started);
+  });
+
+  test("a buffer may be larger than the CPU device's memory, which says so if it is asked to hold it", async () => {
+    const at = 5 * 2 ** 30;
+    const buffer = filled(at + 4, 0);
+    await launch(gpu, "last", buffer, 1, BigUint64Array.of(BigInt(at)));
+    expect([...(await read(rangeOf(buffer, at), new Uint8Array(4)))]).toEqual([7, 0, 0, 0]);
+    expect((await launch(cpu, "add", buffer, 1)).failure).toMatch(/no room for a copy of a GPU buffer/);
+  });
+
+  test("running out of memory is named", () => {
+    expect(BufferObject.create(context, 2 ** 42)).toBeUndefined();
+    expect(context.describeShortage("it")).toMatch(/the GPU is out of memory/);
+  });
+
+  test("a fault fails its event, and the CPU device lives on", async () => {
+    expect(await launch(gpu, "wild", filled(4, 1), 1)).toMatchObject({
+      status: CL.OUT_OF_RESOURCES,
+      failure: expect.stringMatching(/accessed memory outside every buffer/),
+    });
+    const alone = new Context(context.platform, [cpu.device]);
+    const done = await ended(
+      new Queue(alone).enqueue({
+        kind: "fill",
+        box: BufferObject.create(alone, 4).contents,
+        pattern: Uint8Array.of(1),
+      }),
+    );
+    expect(done.status).toBe(CL.COMPLETE);
+    expect(BufferObject.create(context, 4)).toBeUndefined();
+    expect(context.describeShortage("it")).toMatch(/cannot be used again/);
+  });
+});

@@ -1,0 +1,63 @@
+// Every kernel test compiles for a GPU and, where NVIDIA's assembler is installed, assembles.
+
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { emitPtx, GPU_TARGET } from "../../src/backends/ptx/emit.ts";
+import { buildProgram } from "../../src/compiler/build.ts";
+import { compileForGpu } from "../../src/compiler/compile-for-gpu.ts";
+import { temporaryFolder } from "../icd/support.ts";
+import { parseKernelFile } from "../support/kernel-file.ts";
+import { listKernelFiles, readKernelFile } from "../support/run-kernel-file.ts";
+
+const folder = temporaryFolder();
+const hasAssembler = spawnSync("ptxas", ["--version"]).status === 0;
+
+function ptxOf(text: string, name = "test.cl", options = ""): string[] {
+  const { program } = buildProgram({ name, text, options, readFile: readKernelFile }, GPU_TARGET);
+  return (program?.module.kernels ?? []).map(({ signature }) => {
+    const known = { uniformGroups: true, smallIds: true, noOffset: true, distinctBuffers: true, smallBuffers: true };
+    const facts = { ...known, localSize: [64, 1, 1], args: signature.params.map(() => ({ kind: "unknown" })) };
+    return emitPtx(
+      compileForGpu(program, { kernelName: signature.name, facts, verify: true, addressOf: () => 1n << 40n }),
+    );
+  });
+}
+
+describe.runIf(hasAssembler)("ptxas assembles", () => {
+  const runnable = listKernelFiles().filter((path) => parseKernelFile(readKernelFile(path)).runs.length > 0);
+  test.each(runnable)("%s", (path) => {
+    const source = readKernelFile(path);
+    const texts = ptxOf(source, path, parseKernelFile(source).options);
+    expect(texts.length).toBeGreaterThan(0);
+    for (const text of texts) {
+      writeFileSync(join(folder, "kernel.ptx"), text);
+      const { status, stderr } = spawnSync("ptxas", ["-arch=sm_90", "-O1", "kernel.ptx"], {
+        cwd: folder,
+        encoding: "utf8",
+      });
+      expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    }
+  });
+});
+
+test("neighbouring words that are provably aligned move together, and read-only", () => {
+  const [text] = ptxOf(`kernel void k(global int *in, global int *out) {
+    int i = get_global_id(0);
+    for (int k = 0; k < 4; k++) out[4 * i + k] = in[8 * i + k] + in[8 * i + 5 + k];
+  }`);
+  expect(text.match(/(ld|st)\.global\S*/g).sort()).toEqual([
+    "ld.global.nc.u32",
+    "ld.global.nc.u32",
+    "ld.global.nc.v2.u32",
+    "ld.global.nc.v4.u32",
+    "st.global.v4.u32",
+  ]);
+});
+
+test("division is exact only when that is asked for", () => {
+  const source = "kernel void k(global float *x) { x[0] /= x[1]; }";
+  expect(ptxOf(source)[0]).toContain("div.full.f32");
+  expect(ptxOf(source, "test.cl", "-cl-fp32-correctly-rounded-divide-sqrt")[0]).toContain("div.rn.f32");
+});
