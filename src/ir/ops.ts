@@ -152,7 +152,7 @@ export const OPS = {
   inSpace: pure("special", 1),
   /** A private variable's lifetime begins: its bytes are unwritten again. */
   declare: effectful("writes", 0),
-  /** (address). An address is a `ptr` or, once narrowed, an `i32`. Memory holds no `i1`. */
+  /** (address). An address is a `ptr` or, once lowered, an `i32` or `i64`. Memory holds no `i1`. */
   load: effectful("reads", 1),
   /** (address, value). */
   store: effectful("writes", 2),

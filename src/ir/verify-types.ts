@@ -8,7 +8,7 @@ import { I1, I32, I64, PTR, scalarOf, sizeBytes, type Type, typeOf, VOID, withLa
 const isWideInteger = (type: Type) => type.isInteger && type.bits >= 32;
 const isNumber = (type: Type) => type.isFloat || (type.isInteger && type.bits > 1);
 const isStorable = (type: Type) => isNumber(type) || type.element === "ptr";
-const isAddress = (type: Type, lanes = 1) => type.lanes === lanes && (type.element === "ptr" || type.element === "i32");
+const isAddress = (type: Type, lanes = 1) => type.lanes === lanes && ["ptr", "i32", "i64"].includes(type.element);
 const isLaneOf = (lane: number, lanes: number) => Number.isInteger(lane) && lane >= 0 && lane < lanes;
 
 /** Whether an instruction or literal has the operands, attribute and type that its operation asks for. */

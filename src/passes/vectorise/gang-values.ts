@@ -130,7 +130,7 @@ export class GangValues {
     return this.build.emit("allLanes", I1, [merged], undefined);
   }
 
-  private splat(scalar: Value): Value {
+  splat(scalar: Value): Value {
     const { build, gang } = this;
     const type = this.vectorType(scalar.type);
     if (scalar.op === "const" || (type.bits !== 8 && type.bits !== 16)) return build.splat(scalar, gang.lanes);
