@@ -4,7 +4,7 @@
 // usually a rare path, such as the sine of a huge angle, and its 32 sites would take several times
 // longer to compile than the code around them.
 
-import { constant, type Value } from "../../ir/module.ts";
+import { constant, type Inst, type Value } from "../../ir/module.ts";
 import { I32 } from "../../ir/types.ts";
 import type { GangValues, Parts, Spread } from "./gang-values.ts";
 
@@ -13,7 +13,7 @@ export function suitsCallInLoop(inst: Value, { gang }: GangValues): boolean {
   return gang.lanes * gang.vectors <= I32.bits && [inst, ...inst.args].every(({ type }) => type.bits >= I32.bits);
 }
 
-export function callInLoop(inst: Value, mask: Parts, values: GangValues): Parts {
+export function callInLoop(inst: Inst<"call">, mask: Parts, values: GangValues): Parts {
   const { build, gang } = values;
   const resultType = values.vectorType(inst.type);
   const active = mask
@@ -27,7 +27,7 @@ export function callInLoop(inst: Value, mask: Parts, values: GangValues): Parts 
   const [pending, ...earlier] = loop.params;
   const item = build.op("ctz", pending);
   const args = inst.args.map((arg) => valueOfItem(values.of(arg), item, values));
-  const result = values.splat(build.emit("call", inst.type, args, inst.attr));
+  const result = values.splat(build.call(inst.attr, args));
   const results = earlier.map((part, vector) => {
     const items = values.integers(Array.from({ length: gang.lanes }, (_, lane) => vector * gang.lanes + lane));
     return build.select(build.op("eq", items, values.splat(item)), result, part);

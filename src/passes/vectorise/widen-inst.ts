@@ -31,7 +31,9 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       return [];
     case "atomic":
     case "call":
-      return mask && suitsCallInLoop(inst, values) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
+      return mask && inst.op === "call" && suitsCallInLoop(inst, values)
+        ? callInLoop(inst, mask, values)
+        : laneByLane(inst, mask, values);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "fence":
