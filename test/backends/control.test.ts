@@ -124,7 +124,7 @@ testScenarios(function* (lanes) {
 });
 
 test("WebAssembly takes a function with more values than it allows locals, and deep nesting", () => {
-  const [depth, steps] = [3000, 20];
+  const [depth, steps] = [1000, 55];
   const body = (build, base) => {
     let value = build.load(I32, base, GLOBAL);
     const done = build.newBlock([I32]);

@@ -1,11 +1,12 @@
 // The disk cache of native code.
 
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CCompiler, findCompiler } from "../../src/host/native/c-compiler.ts";
-import { CodeCache, cacheKey } from "../../src/host/native/code-cache.ts";
+import { CodeCache, cacheKey, STORE_COMMAND } from "../../src/host/native/code-cache.ts";
 
 function createCache(maxBytes = undefined) {
   const root = fs.mkdtempSync(join(tmpdir(), "cleat-cache-"));
@@ -16,7 +17,9 @@ function createCache(maxBytes = undefined) {
 function put(cache, key, text) {
   const file = join(cache.createWorkFolder(), "file");
   fs.writeFileSync(file, text);
-  return cache.store(key, file);
+  const entry = cache.makeRoomFor(key);
+  execFileSync("/bin/sh", ["-c", STORE_COMMAND], { env: { ...process.env, key, file, entry } });
+  return entry;
 }
 
 describe.runIf(process.platform === "linux")("the cache", () => {
@@ -41,7 +44,7 @@ describe.runIf(process.platform === "linux")("the cache", () => {
   });
 
   test("drops what was used longest ago once it is full", () => {
-    const cache = createCache(16 * 3500);
+    const cache = createCache(16 * 2500);
     const keys = ["a1", "a2", "a3"];
     for (const [index, key] of keys.entries()) fs.utimesSync(put(cache, key, "x".repeat(1000)), index, index);
     cache.find("a1");
@@ -64,10 +67,20 @@ describe.runIf(process.platform === "linux")("the cache", () => {
     ]).toEqual([undefined, undefined, undefined, undefined]);
   });
 
+  test("gets an entry without any more help from the process that asked for it", () => {
+    const compiler = new CCompiler(findCompiler(), createCache(), "one");
+    const unit = { source: "int answer = 42;", flags: [] };
+    void compiler.compileInBackground(unit);
+    // This never returns to the event loop, so the end of the job goes unnoticed.
+    const pause = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    for (let tries = 0; tries < 10_000 && !compiler.find(unit); tries++) pause();
+    expect(compiler.find(unit)).toMatch(/\.so$/);
+  });
+
   test("keeps nothing of a build that fails", () => {
     const cache = createCache();
     const compiler = new CCompiler(findCompiler(), cache, "one");
     expect(() => compiler.compile({ source: "not C", flags: [] })).toThrow(/failed: .*error/);
-    expect(fs.readdirSync(cache.folder, { recursive: true })).toEqual(["work"]);
+    expect(fs.readdirSync(cache.folder).flatMap((name) => fs.readdirSync(join(cache.folder, name)))).toEqual([]);
   });
 });

@@ -1,12 +1,20 @@
-// Turns C into shared libraries with the system's compiler, through the cache. No shell is involved.
+// Turns C into shared libraries with the system's compiler, through the cache.
 
 import * as fs from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { nodeModule } from "../lazy-modules.ts";
-import { type CodeCache, cacheKey } from "./code-cache.ts";
+import { type CodeCache, cacheKey, STORE_COMMAND } from "./code-cache.ts";
 
-const TIMEOUT_MILLISECONDS = 120_000;
-const FILES = { source: "code.c", library: "code.so", log: "log.txt" };
+const MAX_CPU_SECONDS = 120;
+
+// A program may well exit before its kernel is compiled. So that its next run finds the code all the
+// same, a shell sees the job through. The script is fixed, and the C is in a file that it never reads.
+const SCRIPT = `
+  ulimit -t ${MAX_CPU_SECONDS}
+  key=$1 entry=$2 file=code.so
+  shift 2
+  "$@" > log.txt 2>&1 && { ${STORE_COMMAND}; } 2> log.txt || exit
+  rm -f code.c log.txt; rmdir "$TMPDIR"; exit 0`;
 
 export interface Unit {
   readonly source: string;
@@ -31,8 +39,15 @@ function isProgram(path: string): boolean {
   }
 }
 
+interface Invocation {
+  readonly args: readonly string[];
+  readonly options: { cwd: string; env: NodeJS.ProcessEnv; stdio: "ignore" };
+  /** Takes the exit status, or else what ended the job. Gives the library's path, or throws. */
+  conclude(ending: string | number | null): string;
+}
+
 export class CCompiler {
-  readonly command: readonly string[];
+  private readonly command: readonly string[];
   private readonly cache: CodeCache;
   private readonly identity: string;
 
@@ -52,36 +67,20 @@ export class CCompiler {
   /** Gives the library's path. */
   compile(unit: Unit): string {
     const { args, options, conclude } = this.prepare(unit);
-    const { spawnSync } = nodeModule("child_process");
-    const { status, signal, error } = spawnSync(this.command[0], args, { ...options, timeout: TIMEOUT_MILLISECONDS });
+    const { status, signal, error } = nodeModule("child_process").spawnSync("/bin/sh", args, options);
     return conclude(error?.message ?? signal ?? status);
   }
 
-  /** The process does not wait for this, and takes the compiler with it when it exits. */
-  compileInBackground(unit: Unit): Promise<string> {
-    return new Promise<() => string>((ended) => {
-      const { args, options, conclude } = this.prepare(unit);
-      // In a process group of its own, so that its stages can be ended with it.
-      const child = nodeModule("child_process").spawn(this.command[0], args, { ...options, detached: true });
-      const abort = (): void => {
-        try {
-          if (child.pid) process.kill(-child.pid, "SIGKILL");
-          fs.rmSync(options.cwd, { recursive: true, force: true });
-        } catch {
-          // It has ended by itself. What is left of the folder goes when it is stale.
-        }
-      };
-      const timer = setTimeout(abort, TIMEOUT_MILLISECONDS).unref();
-      const end = (ending: string | number | null): void => {
-        clearTimeout(timer);
-        process.off("exit", abort);
-        ended(() => conclude(ending));
-      };
-      process.on("exit", abort);
+  /** The process does not wait for this. */
+  async compileInBackground(unit: Unit): Promise<string> {
+    const { args, options, conclude } = this.prepare(unit);
+    const child = nodeModule("child_process").spawn("/bin/sh", args, options);
+    child.unref();
+    const ending = await new Promise<string | number | null>((end) => {
       child.on("error", (error) => end(error.message));
       child.on("exit", (status, signal) => end(signal ?? status));
-      child.unref();
-    }).then((conclude) => conclude());
+    });
+    return conclude(ending);
   }
 
   private keyOf({ source, flags }: Unit): string {
@@ -89,30 +88,23 @@ export class CCompiler {
   }
 
   private prepare(unit: Unit): Invocation {
+    const key = this.keyOf(unit);
+    const entry = this.cache.makeRoomFor(key);
     const cwd = this.cache.createWorkFolder();
-    fs.writeFileSync(join(cwd, FILES.source), unit.source);
-    const log = fs.openSync(join(cwd, FILES.log), "w");
-    return {
-      args: [...this.command.slice(1), "-shared", "-fPIC", "-pipe", "-o", FILES.library, FILES.source, ...unit.flags],
-      options: { cwd, env: { ...process.env, TMPDIR: cwd }, stdio: ["ignore", log, log] },
-      conclude: (ending) => {
-        try {
-          if (ending === 0) return this.cache.store(this.keyOf(unit), join(cwd, FILES.library));
-          const lines = fs.readFileSync(join(cwd, FILES.log), "utf8").trim().split("\n");
-          const reason = lines.find((line) => line.includes("error")) ?? lines[0];
-          throw new Error(`${this.command[0]} failed: ${reason || `it ended with ${ending}`}`);
-        } finally {
-          fs.closeSync(log);
-          fs.rmSync(cwd, { recursive: true, force: true });
-        }
-      },
+    fs.writeFileSync(join(cwd, "code.c"), unit.source);
+    fs.writeFileSync(join(cwd, "log.txt"), "");
+    const command = [...this.command, "-shared", "-fPIC", "-pipe", "-o", "code.so", "code.c", ...unit.flags];
+    const conclude = (ending: string | number | null): string => {
+      try {
+        if (ending === 0) return entry;
+        const lines = fs.readFileSync(join(cwd, "log.txt"), "utf8").trim().split("\n");
+        const reason = lines.find((line) => line.includes("error")) ?? lines[0];
+        throw new Error(`${this.command[0]} failed: ${reason || `it ended with ${ending}`}`);
+      } finally {
+        fs.rmSync(cwd, { recursive: true, force: true });
+      }
     };
+    const env = { ...process.env, TMPDIR: cwd };
+    return { args: ["-c", SCRIPT, "sh", key, entry, ...command], options: { cwd, env, stdio: "ignore" }, conclude };
   }
-}
-
-interface Invocation {
-  readonly args: readonly string[];
-  readonly options: { cwd: string; env: NodeJS.ProcessEnv; stdio: ["ignore", number, number] };
-  /** Takes the exit status, or else what ended the compiler. Gives the library's path, or throws. */
-  conclude(ending: string | number | null): string;
 }

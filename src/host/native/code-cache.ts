@@ -1,20 +1,25 @@
 // Compiled libraries on disk, by the digest of all that went into them.
 //
-// An entry is the library with its SHA-256 appended, which the dynamic loader ignores. It appears by
-// a rename, so it is whole or absent. Entries are spread over 16 folders, each with its own bound, so
-// that storing one never has to look at the whole cache. The least recently used go first.
+// An entry is the library, and then the SHA-256 of its key and itself in hexadecimal, which the
+// dynamic loader ignores. It appears by a rename, so it is whole or absent. Entries are spread over
+// 16 folders, each with its own bound, so that storing one never has to look at the whole cache.
+// The least recently used go first.
 
 import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { nodeModule } from "../lazy-modules.ts";
 
-const FORMAT = "native-1";
-const DIGEST_BYTES = 32;
+const FORMAT = "native-v1";
+const DIGEST_BYTES = 64;
 const SHARDS = 16;
 const MAX_BYTES = 2 ** 27;
 const WORK_FOLDER = "work";
 /** A work folder this old belongs to a process that was killed. */
 const STALE_MILLISECONDS = 3600_000;
+
+/** For a shell: turns `$file`, in a work folder, into the entry for `$key` at the path `$entry`. */
+export const STORE_COMMAND =
+  'sum=$({ printf %s "$key"; cat "$file"; } | sha256sum) && printf %.64s "$sum" >> "$file" && mv -f "$file" "$entry"';
 
 export function defaultCacheFolder(): string {
   const { XDG_CACHE_HOME = "" } = process.env;
@@ -25,12 +30,12 @@ export function defaultCacheFolder(): string {
   );
 }
 
-function sha256(...parts: (string | Uint8Array)[]): Buffer {
-  return parts.reduce((hash, part) => hash.update(part), nodeModule("crypto").createHash("sha256")).digest();
+function sha256(...parts: (string | Uint8Array)[]): string {
+  return parts.reduce((hash, part) => hash.update(part), nodeModule("crypto").createHash("sha256")).digest("hex");
 }
 
 export function cacheKey(...inputs: string[]): string {
-  return sha256(...inputs.map((input) => `${input.length}:${input}`)).toString("hex");
+  return sha256(...inputs.map((input) => `${input.length}:${input}`));
 }
 
 export class CodeCache {
@@ -58,7 +63,8 @@ export class CodeCache {
     const path = this.pathOf(key);
     try {
       const bytes = fs.readFileSync(path);
-      if (!sha256(key, bytes.subarray(0, -DIGEST_BYTES)).equals(bytes.subarray(-DIGEST_BYTES))) return undefined;
+      const digest = bytes.subarray(-DIGEST_BYTES).toString("latin1");
+      if (sha256(key, bytes.subarray(0, -DIGEST_BYTES)) !== digest) return undefined;
       fs.utimesSync(path, new Date(), new Date());
       return path;
     } catch {
@@ -75,17 +81,15 @@ export class CodeCache {
     return fs.mkdtempSync(`${parent}/`);
   }
 
-  /** Moves `file` from a work folder into the cache, and gives its new path. */
-  store(key: string, file: string): string {
+  /** Gives the path that the entry is to have. */
+  makeRoomFor(key: string): string {
     const path = this.pathOf(key);
-    fs.appendFileSync(file, sha256(key, fs.readFileSync(file)));
     fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    let totalBytes = fs.statSync(file).size;
+    let totalBytes = 0;
     for (const entry of list(dirname(path)).sort((a, b) => b.mtimeMs - a.mtimeMs)) {
       totalBytes += entry.size;
       if (totalBytes > this.maxBytes / SHARDS) fs.rmSync(entry.path, { force: true });
     }
-    fs.renameSync(file, path);
     return path;
   }
 

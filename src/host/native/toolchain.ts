@@ -6,11 +6,10 @@ import { CodeCache, defaultCacheFolder } from "./code-cache.ts";
 import { describeProcessor } from "./processor.ts";
 import { loadRunnerAddon, RUNNER_FLAGS, RUNNER_SOURCE, type RunnerAddon } from "./runner-addon.ts";
 
-// The code is optimised already: -O2 takes longer, and makes it no faster. Without the flag after
-// -O1, GCC leaves the upper halves of the vector registers dirty. The code needs no start-up files,
-// and the few library functions that an old processor makes it call are in the process.
+// The code is vectorised already. It needs no start-up files, and the few library functions that an
+// old processor makes it call are in the process.
 const KERNEL_FLAGS = [
-  ...["-O1", "-fexpensive-optimizations", "-w", "-fno-trapping-math"],
+  ...["-O2", "-w", "-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-fno-trapping-math"],
   ...["-fno-asynchronous-unwind-tables", "-fno-stack-protector", "-nostdlib", "-lgcc"],
 ];
 const RUNNER: Unit = { source: RUNNER_SOURCE, flags: RUNNER_FLAGS };
@@ -27,7 +26,7 @@ export class Toolchain implements NativeToolchain {
   readonly description: string;
   private readonly compiler: CCompiler;
   private readonly flags: readonly string[];
-  /** Background work runs one job at a time, so that it takes at most one core from the kernels. */
+  /** Background work is done a kernel at a time, so that it takes only one core from the others. */
   private backlog: Promise<unknown> = Promise.resolve();
 
   /** Throws an error that tells the user what is missing. */
@@ -56,9 +55,10 @@ export class Toolchain implements NativeToolchain {
   buildInBackground(source: string, flags: readonly string[]): Promise<NativeCode> {
     const pathOf = async (unit: Unit): Promise<string> =>
       this.compiler.find(unit) ?? this.compiler.compileInBackground(unit);
-    const built = this.backlog.then(async () =>
-      load(runner?.path ?? (await pathOf(RUNNER)), await pathOf(this.unitOf(source, flags))),
-    );
+    const built = this.backlog.then(async () => {
+      const paths = await Promise.all([runner?.path ?? pathOf(RUNNER), pathOf(this.unitOf(source, flags))]);
+      return load(...paths);
+    });
     this.backlog = built.catch(() => undefined);
     return built;
   }
