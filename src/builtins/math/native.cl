@@ -75,6 +75,7 @@ T __native_sincos(T x, private T *cosine) {
   return __native_sin(x);
 }
 
+// Without the rare path, and so meaningless for a huge angle.
 T __native_tan(T x) {
   U quarters;
   T r = __reduce_angle(x, &quarters);
