@@ -70,14 +70,14 @@ export function perLane(name: string, bindings?: Bindings): Lowering {
 
 /**
  * A library function that takes the arguments as they are. `{S}` in the name stands for the scalar
- * type. It sees T's `typeBindings`, and SPACE as the address space of the first pointer.
+ * type, and the function sees T's `typeBindings`.
  */
 export function library(name: string, bindings?: Bindings): Lowering {
-  return (call) => {
-    const space = call.argTypes.find((type) => type.kind === "pointer")?.space;
-    const bound = { ...typeBindings(call.scalar, call.lanes), ...(space && { SPACE: `__${space}` }), ...bindings };
-    return call.library(name.replace("{S}", call.scalar), call.args, bound);
-  };
+  return (call) =>
+    call.library(name.replace("{S}", call.scalar), call.args, {
+      ...typeBindings(call.scalar, call.lanes),
+      ...bindings,
+    });
 }
 
 /** The names through which library code is generic in its type. T, S, I and U are as in form.ts. */
