@@ -90,6 +90,24 @@ test("a kernel with ever new local sizes ends up on general code", async () => {
   expect(compileWasm.mock.calls.length).toBeLessThan(20);
 });
 
+test("large launches of a kernel that cannot see its groups share their code, whatever the sizes", async () => {
+  const compileWasm = vi.fn(nodeHost.compileWasm);
+  const { data, launch } = createRig("data[i] = get_global_size(0);", { host: { ...nodeHost, compileWasm } });
+  for (const local of [1, 3, 5, 7, 10, 11, 13, 30, 100]) {
+    const global = local * (Math.ceil(20_000 / local) | 1);
+    data.fill(0);
+    await launch({ global, local });
+    expect([data.indexOf(0), data.lastIndexOf(global)]).toEqual([global, global - 1]);
+  }
+  expect(compileWasm.mock.calls.length).toBeLessThan(6);
+});
+
+test("a kernel that can see its groups keeps them", async () => {
+  const { data, launch } = createRig("data[i] = get_group_id(0);");
+  await launch({ global: 30_000, local: 3 });
+  expect(data[29_999]).toBe(9999);
+});
+
 test.runIf(isLinux)("a long launch moves to native code while it runs", async () => {
   const kinds = [];
   const startThread = (source, events) => {

@@ -118,15 +118,18 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
 
   const loadKernel = (kernelName: string): DeviceKernel => {
     const found = program.module.kernels.find(({ signature }) => signature.name === kernelName);
-    const { fn, signature } = defined(found, `kernel ${kernelName}`);
-    const { prints, ...memoryNeeds } = findKernelNeeds(fn);
+    const source = defined(found, `kernel ${kernelName}`);
+    const { signature } = source;
+    const { prints, ignoresGroups, ...memoryNeeds } = findKernelNeeds(source.fn);
     const variants = new KernelVariants(
       core.compiler,
       { program, kernelName, addressOf: variables.addressOf },
       signature,
     );
     allVariants.push(variants);
-    const kernel = new LoadedKernel(signature, variants, prints, threads);
+    const hasLocalArguments = signature.params.some(({ kind }) => kind === "local");
+    const mayRegroup = ignoresGroups && !hasLocalArguments && !signature.requiredWorkGroupSize && !source.stepwise;
+    const kernel = new LoadedKernel(signature, variants, { prints, threads, mayRegroup });
     return {
       ...memoryNeeds,
       preferredGroupMultiple: GANG_ITEMS,

@@ -8,6 +8,7 @@ export const GANG_ITEMS = 32;
 
 /** Kernels that leave the size to the device often assume that it is no more than this. */
 const MAX_CHOSEN_ITEMS = 256;
+const IDEAL_ITEMS = 128;
 const GROUPS_PER_THREAD = 4;
 
 /** From this many work-items, it pays to compile again for a few groups that are left over. */
@@ -45,6 +46,12 @@ function divisorsUpTo(value: number, limit: number): number[] {
     if (value % divisor === 0) divisors.push(divisor);
   }
   return divisors;
+}
+
+/** The groups that a launch is best run in if its kernel cannot tell, or undefined if it is too small for them. */
+export function idealLocalSize(globalSize: Triple, threads: number): Triple | undefined {
+  const fewestItems = Math.max(ITEMS_WORTH_A_PART, IDEAL_ITEMS * GROUPS_PER_THREAD * threads);
+  return globalSize[0] >= 4 * IDEAL_ITEMS && volume(globalSize) >= fewestItems ? [IDEAL_ITEMS, 1, 1] : undefined;
 }
 
 /** The first part is the bulk of the launch, and the others are its edges. */

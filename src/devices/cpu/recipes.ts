@@ -6,12 +6,14 @@ import { type ArgumentLayout, alignUp, layOutArguments } from "../../ir/launch-b
 import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
 import type { Family } from "./family.ts";
 import { integerParams, observeFacts } from "./launch-facts.ts";
-import { chooseLocalSize, type Part, splitLaunch, volume } from "./launch-shape.ts";
+import { chooseLocalSize, idealLocalSize, type Part, splitLaunch, volume } from "./launch-shape.ts";
 import type { KernelVariants } from "./variants.ts";
 import { localArgumentBytes, writeLaunchBlock } from "./write-launch-block.ts";
 
 /** Enough for a program that goes round a few buffers or sizes. */
 const MAX_RECIPES = 8;
+/** Rows of a group that are a multiple of this fill whole vectors. */
+const GOOD_ROW_ITEMS = 8;
 const SCRATCH_ITEMS_MULTIPLE = 64;
 
 export interface PartRecipe {
@@ -25,6 +27,13 @@ export interface PartRecipe {
   readonly localArgumentBytes: number;
 }
 
+export interface KernelTraits {
+  readonly prints: boolean;
+  readonly threads: number;
+  /** Whether it may run in other groups than a launch asks for. */
+  readonly mayRegroup: boolean;
+}
+
 /** A kernel on a device. */
 export class LoadedKernel {
   readonly layout: ArgumentLayout;
@@ -32,21 +41,25 @@ export class LoadedKernel {
   readonly integerParams: readonly number[];
   readonly prints: boolean;
   readonly threads: number;
+  private readonly mayRegroup: boolean;
   private readonly variants: KernelVariants;
   private readonly recipes: { readonly launch: Launch; readonly parts: readonly PartRecipe[] }[] = [];
   private chosen: Pick<Launch, "globalSize" | "localSize"> | undefined;
 
-  constructor(signature: KernelSignature, variants: KernelVariants, prints: boolean, threads: number) {
+  constructor(signature: KernelSignature, variants: KernelVariants, traits: KernelTraits) {
     this.layout = layOutArguments(signature);
     this.integerParams = integerParams(signature);
     this.variants = variants;
-    this.prints = prints;
-    this.threads = threads;
+    this.prints = traits.prints;
+    this.threads = traits.threads;
+    this.mayRegroup = traits.mayRegroup;
   }
 
   localSizeFor(globalSize: Triple): Triple {
     if (!this.chosen || !isSameTriple(this.chosen.globalSize, globalSize)) {
-      this.chosen = { globalSize, localSize: chooseLocalSize(globalSize, this.threads) };
+      // Single work-items get regrouped, so that launches of all sizes share their code.
+      const isRegrouped = this.mayRegroup && idealLocalSize(globalSize, this.threads);
+      this.chosen = { globalSize, localSize: isRegrouped ? [1, 1, 1] : chooseLocalSize(globalSize, this.threads) };
     }
     return this.chosen.localSize;
   }
@@ -57,8 +70,19 @@ export class LoadedKernel {
     for (let index = recipes.length - 1; index >= 0; index--) {
       if (areAlike(recipes[index].launch, launch)) return recipes[index].parts;
     }
+    const parts = this.workOut(this.regroup(launch));
+    if (recipes.push({ launch, parts }) > MAX_RECIPES) recipes.shift();
+    return parts;
+  }
+
+  private regroup(launch: Launch): Launch {
+    if (!this.mayRegroup || launch.localSize[0] % GOOD_ROW_ITEMS === 0) return launch;
+    return { ...launch, localSize: idealLocalSize(launch.globalSize, this.threads) ?? launch.localSize };
+  }
+
+  private workOut(launch: Launch): PartRecipe[] {
     const shapes = splitLaunch(launch.globalSize, launch.localSize, this.threads);
-    const parts = shapes.map((shape, index) => ({
+    return shapes.map((shape, index) => ({
       shape,
       groups: volume(shape.groupCount),
       items: volume(shape.groupCount) * volume(shape.localSize),
@@ -67,8 +91,6 @@ export class LoadedKernel {
       scratchItems: alignUp(volume(shape.localSize), SCRATCH_ITEMS_MULTIPLE),
       localArgumentBytes: localArgumentBytes(launch),
     }));
-    if (recipes.push({ launch, parts }) > MAX_RECIPES) recipes.shift();
-    return parts;
   }
 }
 
