@@ -33,7 +33,7 @@ export function hoistInvariants(fn: Func): boolean {
   return true;
 }
 
-/** The additions of a constant to an address that only its accesses use. There they are free, and need no register. */
+/** The additions of a constant that only accesses and calls use. There they are free, and need no register. */
 function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
   const displacements = new Set<Value>();
   const otherwiseUsed: Value[] = [];
@@ -42,7 +42,7 @@ function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
       const staysPut = isAccess(inst) && !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
       inst.args.forEach((arg, index) => {
         if (arg.op !== "add" || arg.args[1].op !== "const") return;
-        if (index === 0 && staysPut) displacements.add(arg);
+        if (inst.op === "call" || (index === 0 && staysPut)) displacements.add(arg);
         else otherwiseUsed.push(arg);
       });
     }
