@@ -33,10 +33,15 @@ export function parseKernelFile(source: string) {
     return matches.map(([, severity, text]) => ({ line: index + 1, severity, text: text.trim() }));
   });
 
+  const findings = source.split("\n").flatMap((line, index) => {
+    const kinds = /\/\/ finding: (.*)/.exec(line)?.[1].trim().split(", ") ?? [];
+    return kinds.map((kind) => `${index + 1}: ${kind}`);
+  });
+
   if (runs.length === 0 && diagnostics.length === 0) throw new Error("the file has no run, and expects no diagnostic");
   const idle = runs.find((run) => run.expectations.length === 0);
-  if (idle) throw new Error(`'run: ${idle.text}' expects nothing`);
-  return { options: options.join(" "), runs, diagnostics };
+  if (idle && findings.length === 0) throw new Error(`'run: ${idle.text}' expects nothing`);
+  return { options: options.join(" "), runs, diagnostics, findings };
 }
 
 /** Splits at the spaces that are outside all brackets. */

@@ -9,7 +9,7 @@ import { renderDiagnostics } from "../../src/diagnostics/render.ts";
 import { checkExpectation } from "./expectations.ts";
 import { prepareRun } from "./kernel-arguments.ts";
 import { type ExpectedDiagnostic, parseKernelFile, type Run } from "./kernel-file.ts";
-import { deviceFor, LaunchFailure, TestProgram, tryBuild } from "./run-kernel.ts";
+import { deviceFor, findings, LaunchFailure, TestProgram, tryBuild } from "./run-kernel.ts";
 import type { Tier } from "./tiers.ts";
 
 const FOLDER = fileURLToPath(new URL("../kernels/", import.meta.url));
@@ -25,11 +25,12 @@ export function readKernelFile(path: string): string | undefined {
 }
 
 export async function runKernelTest(name: string, source: string, tier: Tier): Promise<void> {
-  const { options, runs, diagnostics } = parseKernelFile(source);
+  const { options, runs, diagnostics, findings: expected } = parseKernelFile(source);
   const result = tryBuild(source, { name, options, tier, readFile: readKernelFile });
   checkDiagnostics(diagnostics, result.diagnostics);
   if (result.status !== "built") return;
   const program = new TestProgram(result.program, deviceFor({ tier }));
+  findings.length = 0;
   try {
     for (const run of runs) {
       await checkRun(program, run, tier).catch((error) => {
@@ -40,6 +41,16 @@ export async function runKernelTest(name: string, source: string, tier: Tier): P
   } finally {
     program.release();
   }
+  if (tier.isChecked) checkFindings(expected);
+}
+
+/** Which side of a race comes second depends on the threads, so both count. */
+function checkFindings(expected: readonly string[]): void {
+  const found = findings.flatMap(({ kind, stack, related }) =>
+    [stack, ...(kind === "data-race" ? [related[0].stack] : [])].map(([place]) => `${place.line}: ${kind}`),
+  );
+  const descriptions = findings.map(({ stack, description }) => `${stack[0].line}: ${description}`);
+  expect([...new Set(found)].sort(), descriptions.join("\n")).toEqual([...expected].sort());
 }
 
 /** Every error must be expected. A warning need not be. */

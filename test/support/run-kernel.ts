@@ -6,12 +6,15 @@ import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
 import type { CompiledProgram, SourceInput } from "../../src/compiler/program.ts";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
+import { FINDING_KINDS, type Finding } from "../../src/diagnostics/finding.ts";
 import { renderDiagnostics } from "../../src/diagnostics/render.ts";
 import type { KernelParam } from "../../src/ir/kernel.ts";
 import { MAX_ALIGN_BYTES } from "../../src/ir/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify.ts";
 import { packed } from "../../src/runtime/box.ts";
 import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
+import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import type { KernelCheckOptions } from "../../src/tools/check/kernel-checks.ts";
 import { bytesOf, encode } from "./scalars.ts";
 import { type Tier, VECTORISED } from "./tiers.ts";
 
@@ -37,8 +40,8 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu();
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
-  const key = JSON.stringify(options);
-  if (!devices.has(key)) devices.set(key, createCpuDevice(options));
+  const key = JSON.stringify([options, tier.isChecked]);
+  if (!devices.has(key)) devices.set(key, tier.isChecked ? checked(createCpuDevice(options)) : createCpuDevice(options));
   return devices.get(key);
 }
 
@@ -47,6 +50,26 @@ function gpu(): Device {
   if (typeof found === "string") throw new Error(found);
   devices.set("gpu", found);
   return found;
+}
+
+/** What the checked tier has found, until a test takes it. */
+export const findings: Finding[] = [];
+
+function checked(device: Device): Device {
+  return createKernelChecker(checkOptions(findings)).wrap(device);
+}
+
+export function checkOptions(found: Finding[], overrides: Partial<KernelCheckOptions> = {}): KernelCheckOptions {
+  return {
+    kinds: new Set(Object.keys(FINDING_KINDS).filter((kind) => FINDING_KINDS[kind])),
+    checksKernel: () => true,
+    uniformWrites: false,
+    quick: false,
+    report: (finding) => found.push(finding),
+    wantsFootprint: () => false,
+    touched: () => {},
+    ...overrides,
+  };
 }
 
 export function tryBuild(text: string, setup: BuildSetup = {}) {

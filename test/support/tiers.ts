@@ -8,6 +8,8 @@ export interface Tier {
   readonly isGpu?: boolean;
   /** Added to each test's own. */
   readonly buildOptions?: string;
+  /** Runs under the checks that are compiled into kernels, with every kind on that is on by default. */
+  readonly isChecked?: boolean;
 }
 
 export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };
@@ -15,6 +17,8 @@ export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm",
 export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** Where there can be no native code, this is the vectorised tier again. */
 export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
+/** Only kernel files run on this, since only they can say which findings they expect. */
+export const CHECKED: Tier = { ...STEPWISE, name: "checked", isChecked: true };
 
 export const GPU: Tier = { name: "gpu", device: {}, isGpu: true };
 /** `npm run test:gpu` sets this. Without it, tests that need a GPU are skipped. */

@@ -1,0 +1,13 @@
+// Runs each file under kernels/ with the checks on. ../support/README.md gives the files' format.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "vitest";
+import { runKernelTest } from "../support/run-kernel-file.ts";
+import { CHECKED, NATIVE } from "../support/tiers.ts";
+
+const FOLDER = new URL("kernels/", import.meta.url);
+const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
+
+test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
+
+test("native code finds the same", () => runKernelTest("pointers.cl", read("pointers.cl"), { ...NATIVE, isChecked: true }));
