@@ -10,4 +10,5 @@ const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
 
 test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
 
-test("native code finds the same", () => runKernelTest("pointers.cl", read("pointers.cl"), { ...NATIVE, isChecked: true }));
+test("native code finds the same", () =>
+  runKernelTest("pointers.cl", read("pointers.cl"), { ...NATIVE, isChecked: true }));

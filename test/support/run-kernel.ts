@@ -41,7 +41,8 @@ export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup =
   if (tier.isGpu) return gpu();
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked]);
-  if (!devices.has(key)) devices.set(key, tier.isChecked ? checked(createCpuDevice(options)) : createCpuDevice(options));
+  if (!devices.has(key))
+    devices.set(key, tier.isChecked ? checked(createCpuDevice(options)) : createCpuDevice(options));
   return devices.get(key);
 }
 

@@ -14,10 +14,11 @@ kernel void uses(global int *out, int n) {
   float whole;
   fract((float)unset, &whole);
   out[5] = whole; // finding: uninitialized
+  out[6] = normalize((float2)(1, unset)).x; // finding: uninitialized
 }
 
-// run: kernel=masked out=int[10] n=0
-// expect: out == [7, -1, 3, 0, 5, 1, 2, 9, 4, 2]
+// run: kernel=masked out=int[11] n=0
+// expect: out == [7, -1, 3, 0, 5, 1, 2, 9, 4, 2, 0]
 kernel void masked(global int *out, int n) {
   int unset;
   int4 partial;
@@ -34,6 +35,9 @@ kernel void masked(global int *out, int n) {
   float whole;
   fract(2.5f + n, &whole);
   out[9] = whole;
+  float4 axis;
+  axis.xyz = 1;
+  out[10] = length(cross(axis, axis));
 }
 
 // run: kernel=lifetimes out=int[2] n=1

@@ -132,7 +132,7 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
 /** Programs from before OpenCL 2.0 have no way to give a fence a scope, so every fence reaches all groups. */
 export function emitFence(emitter: Emitter, { attr }: Inst<"fence">): void {
   synchronise(emitter, orderFlags(attr) | SYNC_FLAGS.IS_FAR, word(0));
-  emitter.build.emit("fence", VOID, [], { ...attr, scope: "device" });
+  emitter.build.emit("fence", VOID, [], attr);
 }
 
 function orderFlags({ order }: Ordering): number {

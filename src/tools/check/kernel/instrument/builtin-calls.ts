@@ -2,11 +2,11 @@
 
 import { defined, unreachable } from "../../../../diagnostics/assert.ts";
 import { constant, type Inst, integerValue, type Value } from "../../../../ir/module.ts";
-import { integerType, PTR, VOID } from "../../../../ir/types.ts";
+import { integerType, scalarOf, VOID } from "../../../../ir/types.ts";
 import { COLOUR_KINDS, ORIGIN_SHIFT } from "../layout.ts";
 import { storeShadow } from "./accesses.ts";
 import { builtinRole } from "./builtin-roles.ts";
-import { firstOrigin, propagate, spoiled } from "./definedness.ts";
+import { firstOrigin, spoiled } from "./definedness.ts";
 import { type Emitter, shadowType } from "./emitter.ts";
 import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from "./meetings.ts";
 
@@ -56,14 +56,26 @@ function carryOut(emitter: Emitter, inst: Call): void {
 
 function emitPure(emitter: Emitter, inst: Call, isSuspect: boolean): void {
   carryOut(emitter, inst);
-  if (isSuspect && inst.type !== VOID) emitter.shadows.set(inst, propagate(emitter, inst));
+  const { build } = emitter;
   const shadows = inst.args.map((arg) => emitter.shadow(arg));
+  const origin = firstOrigin(emitter, shadows);
+  // The geometric functions are the ones that take whole vectors, and each lane depends on all.
+  const usedLanes = inst.attr.instanceOf?.name === "__cross" ? 3 : Number.POSITIVE_INFINITY;
+  const operands = shadows.flatMap(({ bits }) =>
+    Array.from({ length: Math.min(bits.type.lanes, usedLanes) }, (_, lane) => build.extract(bits, lane)),
+  );
+  if (isSuspect && inst.type !== VOID) {
+    const bits = spoiled(emitter, operands, scalarOf(inst.type));
+    const lanes = Array.from({ length: inst.type.lanes }, (_, lane) =>
+      lane < usedLanes ? bits : constant(bits.type, 0),
+    );
+    emitter.shadows.set(inst, { bits: build.vector(lanes), origin });
+  }
   for (const output of inst.args) {
-    if (output.op !== "address" || output.type !== PTR || output.attr.space !== "private") continue;
-    const operands = shadows.map(({ bits }) => bits);
+    if (output.op !== "address" || output.attr.space !== "private") continue;
     const bits = spoiled(emitter, operands, integerType(8 * output.attr.sizeBytes));
     const place = { pointer: emitter.pointer(output), site: 0 };
-    storeShadow(emitter, place, { bits, origin: firstOrigin(emitter, shadows) }, { space: "private", alignBytes: 1 });
+    storeShadow(emitter, place, { bits, origin }, { space: "private", alignBytes: 1 });
   }
 }
 

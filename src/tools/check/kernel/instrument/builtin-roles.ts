@@ -1,6 +1,7 @@
 // What a function of the built-in library means to the checks.
 
-import type { Func } from "../../../../ir/module.ts";
+import { type Func, integerValue, type Value } from "../../../../ir/module.ts";
+import type { AddressSpace } from "../../../../ir/types.ts";
 
 /** A `pure` one gives a result, and may fill a temporary, from its arguments alone. */
 export type BuiltinRole =
@@ -17,4 +18,20 @@ const ROLES: readonly (readonly [RegExp, BuiltinRole])[] = [
 
 export function builtinRole({ instanceOf }: Func): BuiltinRole {
   return ROLES.find(([pattern]) => pattern.test(instanceOf?.name ?? ""))?.[1] ?? "pure";
+}
+
+export interface CopyShape {
+  readonly toSpace: AddressSpace;
+  readonly fromSpace: AddressSpace;
+  readonly elementBytes: number;
+  /** Fewer, for a vector of three. */
+  readonly valueBytes: number;
+}
+
+export function shapeOfCopy({ instanceOf }: Func, args: readonly Value[]): CopyShape {
+  const valueBytes = Number(integerValue(args[args.length - 1]));
+  const elementBytes = valueBytes % 3 === 0 ? (valueBytes / 3) * 4 : valueBytes;
+  return instanceOf?.bindings.TO_SPACE === "local"
+    ? { toSpace: "local", fromSpace: "global", elementBytes, valueBytes }
+    : { toSpace: "global", fromSpace: "local", elementBytes, valueBytes };
 }

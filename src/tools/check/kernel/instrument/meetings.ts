@@ -1,10 +1,11 @@
 // Barriers, collectives, asynchronous copies and waits: all that a whole group must reach together.
 // Each work-item signs in with the site, a hash of its iterations and one of its arguments.
 
-import { constant, type Inst, integerValue, TRUE, type Value } from "../../../../ir/module.ts";
+import { constant, type Inst, TRUE, type Value } from "../../../../ir/module.ts";
 import { I32, I64, VOID } from "../../../../ir/types.ts";
 import { ACCESS_FLAGS, GROUP } from "../layout.ts";
 import { PROBLEM_CODES } from "../problems.ts";
+import { shapeOfCopy } from "./builtin-roles.ts";
 import { type Emitter, word } from "./emitter.ts";
 import { checkAddressIsWritten } from "./guard.ts";
 import { findsRaces, needsLanes } from "./plan.ts";
@@ -83,10 +84,8 @@ export function checkWholeSubGroup(emitter: Emitter, kind: "sub-group barrier" |
 export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: Value): Value {
   const { build } = emitter;
   const [to, from] = inst.args.slice(0, 2).map((arg) => emitter.pointer(arg));
-  const [count, toStride, fromStride, given, valueSize] = inst.args.slice(2).map((arg) => emitter.value(arg));
-  const valueBytes = Number(integerValue(valueSize));
-  const bytes = valueBytes % 3 === 0 ? (valueBytes / 3) * 4 : valueBytes;
-  const isToLocal = inst.attr.instanceOf?.bindings.TO_SPACE === "local";
+  const [count, toStride, fromStride, given] = inst.args.slice(2).map((arg) => emitter.value(arg));
+  const { toSpace, fromSpace, elementBytes: bytes, valueBytes } = shapeOfCopy(inst.attr, inst.args);
   const access = {
     kind: "access",
     location: inst.location,
@@ -94,8 +93,8 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
     alignBytes: bytes,
     by: { kind: "copy" },
   } as const;
-  const site = emitter.site({ ...access, verb: "read", space: isToLocal ? "global" : "local" }, true);
-  const writeSite = emitter.site({ ...access, verb: "write", space: isToLocal ? "local" : "global" }, true);
+  const site = emitter.site({ ...access, verb: "read", space: fromSpace }, true);
+  const writeSite = emitter.site({ ...access, verb: "write", space: toSpace }, true);
   checkAddressIsWritten(emitter, inst.args[1], site);
   checkAddressIsWritten(emitter, inst.args[0], writeSite);
 

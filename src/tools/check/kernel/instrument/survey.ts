@@ -5,7 +5,7 @@ import { forEachOperandList } from "../../../../ir/cfg.ts";
 import type { KernelSignature } from "../../../../ir/kernel.ts";
 import type { Func, Value, Variable } from "../../../../ir/module.ts";
 import { type AddressSpace, PTR, sizeBytes } from "../../../../ir/types.ts";
-import { builtinRole } from "./builtin-roles.ts";
+import { builtinRole, shapeOfCopy } from "./builtin-roles.ts";
 import { unwrittenVariable } from "./flatten.ts";
 import { isOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
 
@@ -27,13 +27,14 @@ export class Survey {
   findsPointers = false;
   hasCopies = false;
   hasSubGroupBarriers = false;
-  releases = false;
 
   private readonly sources = new Map<Value, Source>();
   /** Each holds objects, and the spaces in which a pointer that varies has the property. */
   private readonly written = new Set<KernelObject | AddressSpace>();
   private readonly touchedByBytes = new Set<KernelObject | AddressSpace>();
   private readonly incoming = new Map<Value, Value[]>();
+  private hasAtomics = false;
+  private hasOrdering = false;
 
   constructor(fn: Func, signature: KernelSignature) {
     this.fn = fn;
@@ -63,6 +64,11 @@ export class Survey {
   objectOf(pointer: Value): KernelObject | undefined {
     const source = this.sourceOf(pointer) ?? WILD;
     return source === VARIES ? undefined : source;
+  }
+
+  /** A fence orders nothing without an atomic to carry it. */
+  get releases(): boolean {
+    return this.hasAtomics && this.hasOrdering;
   }
 
   mayWrite(object: KernelObject): boolean {
@@ -149,10 +155,11 @@ export class Survey {
       case "atomic":
         this.noteAccess(first, inst.attr.space, 4, inst.attr.operation !== "load");
         if (inst.attr.operation === "compareExchange") this.findGuesses(second, this.objectOf(first));
-        this.releases ||= inst.attr.order !== "relaxed";
+        this.hasAtomics = true;
+        this.hasOrdering ||= inst.attr.order !== "relaxed";
         break;
       case "fence":
-        this.releases = true;
+        this.hasOrdering = true;
         break;
       case "subGroupBarrier":
         this.hasSubGroupBarriers = true;
@@ -175,11 +182,9 @@ export class Survey {
     if (role === "writeImage") this.noteAccess(args[0], "global", 4, true);
     if (role !== "copy") return;
     this.hasCopies = true;
-    const valueBytes = Number(args[6].attr);
-    const granule = valueBytes % 3 === 0 ? (valueBytes / 3) * 4 : valueBytes;
-    const isToLocal = callee.instanceOf?.bindings.TO_SPACE === "local";
-    this.noteAccess(args[0], isToLocal ? "local" : "global", granule, true);
-    this.noteAccess(args[1], isToLocal ? "global" : "local", granule, false);
+    const { toSpace, fromSpace, elementBytes } = shapeOfCopy(callee, args);
+    this.noteAccess(args[0], toSpace, elementBytes, true);
+    this.noteAccess(args[1], fromSpace, elementBytes, false);
   }
 
   /** The access's size and alignment are both multiples of the lowest bit of `granule`. */

@@ -88,7 +88,7 @@ class Binder {
       ...sharedMemory.map((memory) => ({
         name: "",
         space: "global" as const,
-        ...this.bindRange({ ...memory, allocation: memory.storage.allocation }, memory),
+        ...this.bindRange(defined(rangeOf(memory.argument)), memory),
       })),
     ];
   }

@@ -41,7 +41,7 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
     case "OUTSIDE_OBJECT":
       return index === FIXED_OBJECTS.WILD_OBJECT
         ? { message: invalid, description: spellAccess(site, "an address that is in no buffer or variable") }
-        : { message: invalid, description: `${access}, but ${name} ${spellSize(object)}` };
+        : { message: invalid, description: `${access}, but ${object.name ? name : "that"} ${spellSize(object)}` };
     case "THROUGH_NULL":
       return {
         message: invalid,

@@ -1,0 +1,146 @@
+// The kernel checks that depend on what the host has done: flags, mappings, written bytes and SVM.
+
+import { beforeEach, expect, test } from "vitest";
+import * as cl from "../../src/api/index.ts";
+import * as CL from "../../src/runtime/constants.ts";
+import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import { LIST, pointerTo, setArg, settled, useHost, viewAt } from "../api/host.ts";
+import { checkOptions } from "../support/run-kernel.ts";
+
+const found = [];
+const footprints = [];
+let wantsFootprint = false;
+const options = checkOptions(found, {
+  checksKernel: (name) => name !== "ignored",
+  wantsFootprint: () => wantsFootprint,
+  touched: (_, touched) => footprints.push(...touched.map(({ read, written }) => ({ read, written }))),
+});
+const host = useHost({ tool: createKernelChecker(options) });
+
+beforeEach(() => {
+  found.length = 0;
+  wantsFootprint = false;
+});
+
+const COPY = `kernel void copy(global const int *in, global int *out) {
+  out[get_global_id(0)] = in[get_global_id(0)];
+}`;
+
+const empty = (sizeBytes, flags = 0) => cl.clCreateBuffer(host.context, flags, sizeBytes, null);
+const part = (buffer, origin, size, flags = 0) =>
+  cl.clCreateSubBuffer(buffer, flags, CL.BUFFER_CREATE_TYPE_REGION, { origin, size });
+
+/** Gives each finding's message, description and count. */
+async function run(kernel, args, items) {
+  for (const [index, arg] of args.entries()) setArg(kernel, index, arg);
+  host.launch(kernel, [items]);
+  await host.finish();
+  return found.splice(0).map(({ message, description, count }) => [message.replace(/ at .*/, ""), description, count]);
+}
+
+test("writes, fills, copies, maps and kernels each mark just their own bytes as written", async () => {
+  const copy = host.kernel(COPY);
+  const [data, other, out] = [empty(32), empty(32), empty(32)];
+  const unwritten = async () => (await run(copy, [data, out], 8)).map(([, , count]) => count);
+  expect(await unwritten()).toEqual([8]);
+  cl.clEnqueueWriteBuffer(host.queue, data, false, 0, 7, pointerTo(new Uint8Array(7)), [], 0);
+  expect(await unwritten()).toEqual([7]);
+  cl.clEnqueueFillBuffer(host.queue, data, new Uint8Array(1), 1, 7, 9, [], 0);
+  expect(await unwritten()).toEqual([4]);
+  const address = await settled(cl.clEnqueueMapBuffer(host.queue, data, true, CL.MAP_WRITE, 16, 16, [], 0));
+  cl.clEnqueueUnmapMemObject(host.queue, data, address, [], 0);
+  expect(await unwritten()).toEqual([]);
+  await run(copy, [data, other], 2);
+  cl.clEnqueueCopyBuffer(host.queue, other, data, 4, 0, 16, [], 0);
+  expect(await unwritten()).toEqual([3]);
+});
+
+test("a sub-buffer has its own bounds and rights, and shares its parent's mappings", async () => {
+  const copy = host.kernel(COPY);
+  const whole = host.buffer(new Int32Array(96));
+  const [readable, writable] = [part(whole, 0, 16, CL.MEM_READ_ONLY), part(whole, 128, 16, CL.MEM_WRITE_ONLY)];
+  expect(await run(copy, [readable, writable], 4)).toEqual([]);
+  expect(await run(copy, [writable, readable], 4)).toEqual([
+    ["Invalid write to read-only buffer", "writes 4 bytes to out[0], but 'out' is CL_MEM_READ_ONLY", 4],
+    ["Invalid read from write-only buffer", "reads 4 bytes from in[0], but 'in' is CL_MEM_WRITE_ONLY", 4],
+  ]);
+  expect(await run(copy, [readable, part(whole, 256, 128)], 6)).toEqual([
+    ["Invalid read of size 4", "reads 4 bytes from in[4], but 'in' has 4 elements (16 bytes)", 2],
+  ]);
+
+  await settled(cl.clEnqueueMapBuffer(host.queue, whole, true, CL.MAP_READ, 0, 136, [], 0));
+  expect(await run(copy, [readable, writable], 4)).toEqual([
+    ["Invalid write to mapped buffer", "writes 4 bytes to out[0], which the host has mapped", 2],
+  ]);
+});
+
+test("SVM is checked through interior pointers and through pointers in memory", async () => {
+  const source = `kernel void follow(global int *global *table, global int *middle) {
+    middle[-2] = 1;
+    table[0][get_global_id(0)] = middle[2];
+  }`;
+  const kernel = host.kernel(source, [], "-cl-std=CL3.0");
+  const [table, target, around] = [8, 8, 16].map((sizeBytes) => cl.clSVMAlloc(host.context, 0, sizeBytes, 0));
+  await settled(cl.clEnqueueSVMMap(host.queue, true, CL.MAP_WRITE, table, 8, [], 0));
+  viewAt(table, BigUint64Array, 1)[0] = target;
+  cl.clEnqueueSVMUnmap(host.queue, table, [], 0);
+  cl.clSetKernelArgSVMPointer(kernel, 0, table);
+  cl.clSetKernelArgSVMPointer(kernel, 1, around + 8n);
+  expect((await run(kernel, [], 3)).map(([, description]) => description)).toEqual([
+    "writes 4 bytes to byte 8 of an SVM allocation, but that has 8 bytes",
+    "reads 4 bytes from middle[2], but 'middle' points 8 bytes into an allocation of 16 bytes",
+  ]);
+});
+
+test("a finding has its calls, its lowest work-item and the origin of its bits", async () => {
+  const kernel = host.kernel(`void put(global int *to, int value) { *to = value; }
+    kernel void relay(global int *out) {
+      int unset, held[2];
+      held[get_global_id(0) & 1] = unset;
+      if (get_global_id(0) >= 70) put(out + get_global_id(0), held[get_global_id(0) & 1]);
+    }`);
+  setArg(kernel, 0, empty(4096));
+  host.launch(kernel, [1024], { local: [16] });
+  await host.finish();
+  expect(found).toMatchObject([
+    {
+      kind: "uninitialized",
+      kernel: "relay",
+      count: 954,
+      stack: [
+        { line: 1, functionName: "put" },
+        { line: 5, functionName: "relay" },
+      ],
+      workItem: { global: [70, 0, 0], local: [6, 0, 0], group: [4, 0, 0] },
+      related: [{ description: expect.stringContaining("'unset'"), stack: [{ line: 3 }] }],
+    },
+  ]);
+});
+
+test("one launch does not race with the next, and a kernel that is not checked still writes", async () => {
+  const program = host.program(`${COPY}
+    kernel void ignored(global int *out) { out[get_global_id(0)] = 1; out[0] = get_global_id(0); }`);
+  const [copy, ignored] = cl.clCreateKernelsInProgram(program, LIST);
+  const [data, out] = [empty(64), empty(64)];
+  expect(await run(ignored, [data], 16)).toEqual([]);
+  setArg(copy, 0, data);
+  setArg(copy, 1, out);
+  for (let launch = 0; launch < 40; launch++) host.launch(copy, [16]);
+  expect(await run(copy, [out, data], 16)).toEqual([]);
+});
+
+test("a footprint has just the bytes that were touched", async () => {
+  wantsFootprint = true;
+  const kernel = host.kernel(
+    "kernel void spread(global const char *in, global char *out) { out[get_global_id(0) + 1] = in[5]; }",
+  );
+  expect(await run(kernel, [host.buffer(new Uint8Array(16)), empty(16)], 6)).toEqual([]);
+  expect(footprints).toEqual([
+    { read: [{ start: 5, end: 6 }], written: [] },
+    { read: [], written: [{ start: 1, end: 7 }] },
+  ]);
+});
+
+test("an allocation whose shadow does not fit says so", () => {
+  expect(() => empty(2 ** 30)).toThrow(/shadow memory/);
+});
