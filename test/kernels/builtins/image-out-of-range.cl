@@ -6,6 +6,6 @@
 // expect: image == (7)
 kernel void outside(read_write image2d_array_t image, global int4 *at, global int *out) {
   size_t i = get_global_id(0);
-  write_imagei(image, at[i], (int4)-1);
-  out[i] = read_imagei(image, at[i]).x;
+  write_imagei(image, at[i], (int4)-1); // finding: image-access
+  out[i] = read_imagei(image, at[i]).x; // finding: image-access
 }

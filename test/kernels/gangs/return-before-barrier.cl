@@ -6,6 +6,6 @@ kernel void tail(global int *out, int n) {
   int i = get_global_id(0);
   if (i >= n) return;
   if (get_local_id(0) == 0) first = i + 1;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  barrier(CLK_LOCAL_MEM_FENCE); // finding: barrier-divergence
   out[i] = first;
 }
