@@ -19,7 +19,7 @@ function wasm(name, relaxedSimd, eagerly) {
     const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd });
     return createRunner({ id: 1, kind: "wasm", module: nodeHost.compileWasm(bytes, eagerly) }, memory.wasm, nodeHost);
   };
-  return { name, lanes: WASM_LANES, hasFma: relaxedSimd, load };
+  return { name, kind: "wasm", lanes: WASM_LANES, hasFma: relaxedSimd, load };
 }
 
 export const WASM = wasm(
@@ -34,7 +34,7 @@ function native(toolchain, lanes) {
     const code = toolchain.build(emitC(functions, entry, lanes), REQUIRED_FLAGS);
     return createRunner({ id: 1, kind: "native", entry: code.entry }, memory.wasm, nodeHost);
   };
-  return { name: `C with ${lanes} lanes`, lanes, hasFma: WASM.hasFma, load };
+  return { name: `C with ${lanes} lanes`, kind: "c", lanes, hasFma: WASM.hasFma, load };
 }
 
 /** The code for 4 lanes is the portable one, so it is tested on every machine. */

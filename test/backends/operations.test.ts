@@ -214,25 +214,30 @@ function buildRoutine(build, base, each, lanes, rowCount) {
 }
 
 describe.each(BACKENDS)("$name", (backend) => {
-  test.each([1, backend.lanes])("operations on %i lanes match their definitions", (lanes) => {
-    const cases = [...plainCases(backend.hasFma), ...knownOperandCases(), ...patternCases(backend.hasFma)];
-    const rows = cases.map((each) => rowsOf(each, lanes));
-    const bodies = cases.map(
-      (each, index) => (build, base) => buildRoutine(build, base, each, lanes, rows[index].length),
-    );
-    const run = compileRoutines(backend, bodies);
-    const wrong = cases.flatMap((each, index) => {
-      for (const [column, element] of each.operands.entries()) {
-        const values = rows[index].map((row) => row[column]);
-        writeLanes(storedAs(element), region.offsetBytes + (column + 1) * COLUMN_BYTES, values);
-      }
-      const failure = run(index, region.offsetBytes);
-      if (failure) return [`${each.name}: ${failure}`];
-      const results = readLanes(storedAs(each.result), region.offsetBytes, rows[index].length);
-      const wanted = rows[index].map((row) => normaliseConstant(typeOf(each.result), each.value(...row)));
-      const at = results.findIndex((result, row) => !Object.is(result, wanted[row]));
-      return at < 0 ? [] : [`${each.name} of ${rows[index][at]} gave ${results[at]}, not ${wanted[at]}`];
-    });
-    expect(wrong).toEqual([]);
-  });
+  // Scalar code is the same for all the variants of one back end.
+  const isFirstOfItsKind = BACKENDS.find(({ kind }) => kind === backend.kind) === backend;
+  test.each(isFirstOfItsKind ? [1, backend.lanes] : [backend.lanes])(
+    "operations on %i lanes match their definitions",
+    (lanes) => {
+      const cases = [...plainCases(backend.hasFma), ...knownOperandCases(), ...patternCases(backend.hasFma)];
+      const rows = cases.map((each) => rowsOf(each, lanes));
+      const bodies = cases.map(
+        (each, index) => (build, base) => buildRoutine(build, base, each, lanes, rows[index].length),
+      );
+      const run = compileRoutines(backend, bodies);
+      const wrong = cases.flatMap((each, index) => {
+        for (const [column, element] of each.operands.entries()) {
+          const values = rows[index].map((row) => row[column]);
+          writeLanes(storedAs(element), region.offsetBytes + (column + 1) * COLUMN_BYTES, values);
+        }
+        const failure = run(index, region.offsetBytes);
+        if (failure) return [`${each.name}: ${failure}`];
+        const results = readLanes(storedAs(each.result), region.offsetBytes, rows[index].length);
+        const wanted = rows[index].map((row) => normaliseConstant(typeOf(each.result), each.value(...row)));
+        const at = results.findIndex((result, row) => !Object.is(result, wanted[row]));
+        return at < 0 ? [] : [`${each.name} of ${rows[index][at]} gave ${results[at]}, not ${wanted[at]}`];
+      });
+      expect(wrong).toEqual([]);
+    },
+  );
 });
