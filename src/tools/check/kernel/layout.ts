@@ -157,6 +157,8 @@ export const GROUP = record("Group", {
   first_item: "uint",
   size: "uint",
   tick: "uint",
+  /** The tick, at its place in a record. */
+  shifted_tick: "uint",
   /** Counts the meetings: barriers, collectives, copies and waits. */
   round: "uint",
   /** Who has come to this round's meeting, and what the first to come brought. */

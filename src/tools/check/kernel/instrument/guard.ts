@@ -3,7 +3,7 @@
 
 import { constant, integerValue, TRUE, type Value } from "../../../../ir/module.ts";
 import { I64 } from "../../../../ir/types.ts";
-import { ACCESS_FLAGS, RECORD } from "../layout.ts";
+import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
 import type { Emitter, Pointer } from "./emitter.ts";
 import type { Site } from "./plan.ts";
 
@@ -89,5 +89,15 @@ export function track(emitter: Emitter, guarded: Guarded, kind: number, stored?:
   if (integerValue(cells) === 0n) return;
   const what = ((site / 2) << RECORD.SITE_SHIFT) | kind;
   const { index, address, offset } = pointer;
-  emitter.call("__track", [emitter.group, emitter.lane, what, index, address, offset, sizeBytes, stored?.() ?? 0]);
+  const { group, lane, plan } = emitter;
+  const { object } = pointer;
+  const isWord = sizeBytes === 4 && object && !plan.survey.hasCopies;
+  if (!isWord || (object.space === "local" && plan.survey.isTouchedByBytes(object))) {
+    emitter.call("__track", [group, lane, what, index, address, offset, sizeBytes, stored?.() ?? 0]);
+    return;
+  }
+  const bindings = { CLOCK: String(object.space === "local" ? CLOCKS.LOCAL_CLOCK : CLOCKS.GLOBAL_CLOCK) };
+  emitter.when(emitter.build.op("ne", cells, 0), () =>
+    emitter.call("__track_word", [group, lane, what, index, address, offset, cells, stored?.() ?? 0], bindings),
+  );
 }

@@ -12,6 +12,7 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   group->first_item = number * state->group_stride;
   group->size = size;
   group->tick = 1;
+  group->shifted_tick = 1u << state->tick_shift;
   for (uint clock = 0; clock < 3; clock++) {
     group->clocks[clock].first = clock == LOCAL_CLOCK ? 1 : state->first_serial + group->first_item;
     group->clocks[clock].oldest = clock == LOCAL_CLOCK ? 1 : state->first_serial;
@@ -28,9 +29,13 @@ OUTLINED void __open_local(local Group *group, uint index, uint address) {
 
 // Gives a tick that is above all so far. When ticks run out it is above all to come too, which hides races but invents none.
 uint __advance(local Group *group) {
-  if (group->tick < ~0u >> group->state->tick_shift) return ++group->tick;
-  group->state->notices |= OUT_OF_TICKS;
-  return group->tick + 1;
+  uint shift = group->state->tick_shift;
+  if (group->tick == ~0u >> shift) {
+    group->state->notices |= OUT_OF_TICKS;
+    return group->tick + 1;
+  }
+  group->shifted_tick += 1u << shift;
+  return ++group->tick;
 }
 
 // Gives the round, by which a work-item can tell afterwards that it is the first to go on.

@@ -17,14 +17,6 @@ bool __is_ordered(local Group *group, uint clock, uint lane, ulong record) {
   return group->lanes && lane != COPY_LANE && __is_synchronised(group, clock, lane, record);
 }
 
-uint __changed_bytes(uint address, uint stored, uint first, uint count) {
-  uint changed = 0;
-  for (uint i = 0; i < count; i++) {
-    changed |= (*(global uchar *)__pointer(address + i) != *(global uchar *)__pointer(stored + i)) << (first + i);
-  }
-  return changed;
-}
-
 // Gives the block, or null if there are no more.
 global ulong *__spill(global State *state, global ulong *cell, ulong mine) {
   uint number = state->spills_used < state->spill_capacity ? atomic_inc(&state->spills_used) : ~0u;
@@ -81,7 +73,8 @@ void __judge_access(local Group *group, uint lane, uint index, uint offset, glob
         record &= ~(ulong)shared;
         record = record & BYTES ? record : LOCKED;
       } else if (is_same_kind && shared == bytes && (lane != COPY_LANE || other >= group->size)) {
-        uint spread = other >= group->size ? SPREAD_ALL : other / __CLEAT_SUB_GROUP_SIZE__ == lane / __CLEAT_SUB_GROUP_SIZE__ ? SPREAD_SUB_GROUP : SPREAD_GROUP;
+        bool is_near = group->lanes && other / __CLEAT_SUB_GROUP_SIZE__ == lane / __CLEAT_SUB_GROUP_SIZE__;
+        uint spread = other >= group->size ? SPREAD_ALL : is_near ? SPREAD_SUB_GROUP : SPREAD_GROUP;
         if (spread > (record & SPREAD_ALL)) record = (record & ~(ulong)SPREAD_ALL) | spread;
         is_kept = true;
       }
@@ -109,35 +102,68 @@ void __judge_access(local Group *group, uint lane, uint index, uint offset, glob
 OUTLINED void __update_cell(local Group *group, uint lane, uint index, uint offset, global ulong *cell, ulong mine, uint address, uint stored) {
   bool is_shared = group->objects[index].clock != LOCAL_CLOCK;
   uint first = ctz((uint)mine);
-  uint count = popcount((uint)mine & BYTES);
+  uint count = stored ? popcount((uint)mine & BYTES) : 0;
   if (is_shared) {
     while (atomic_fetch_or((global atomic_uint *)cell, LOCKED) & LOCKED) {}
   }
   uint changed = 0;
-  if (stored && count == 4) {
-    uint difference = *(global uint *)__pointer(address) ^ *(global uint *)__pointer(stored);
-    changed = (difference << 24 != 0) | ((difference & 0xff00) != 0) << 1 | ((difference & 0xff0000) != 0) << 2 | (difference >> 24 != 0) << 3;
-  } else if (stored) {
-    changed = __changed_bytes(address, stored, first, count);
+  #pragma unroll 1
+  for (uint i = 0; i < count; i++) {
+    global uchar *byte = __pointer(address + i);
+    uchar value = *(global uchar *)__pointer(stored + i);
+    changed |= (*byte != value) << (first + i);
+    if (is_shared) *byte = value;
   }
   __judge_access(group, lane, index, offset - first, cell, mine, changed);
-  if (!is_shared) return;
-  if (changed && count == 4) *(global uint *)__pointer(address) = *(global uint *)__pointer(stored);
-  else if (changed) {
-    for (uint i = 0; i < count; i++) *(global uchar *)__pointer(address + i) = *(global uchar *)__pointer(stored + i);
-  }
-  atomic_store((global atomic_uint *)cell, (uint)*cell & ~LOCKED);
+  if (is_shared) atomic_store((global atomic_uint *)cell, (uint)*cell & ~LOCKED);
 }
 
-// Whether a record already stands for this read or atomic too.
+// Whether a record that has not expired already stands for this read or atomic too.
 bool __stands_for(local Group *group, uint clock, ulong record, ulong mine) {
-  uint serial = record >> 32;
   uint spread = record & SPREAD_ALL;
-  if (((record ^ mine) & KIND) || (mine & ~record & BYTES) || serial < group->clocks[clock].oldest) return false;
+  if (((record ^ mine) & KIND) || (mine & ~record & BYTES)) return false;
   if (spread == SPREAD_ALL) return true;
+  uint serial = record >> 32;
   uint tick = (uint)record >> group->state->tick_shift;
   if (serial - group->clocks[clock].first >= group->size || tick < group->clocks[clock].ordered_before) return false;
   return spread == SPREAD_GROUP || (serial == mine >> 32 && tick == group->tick);
+}
+
+// Puts a record in an empty place of a cell whose first record is still `one`, unless another thread interferes.
+bool __claim(global ulong *cell, uint place, ulong one, ulong two, ulong mine, uint address, uint stored) {
+  if ((one & LOCKED) || (stored && (mine & BYTES) != BYTES)) return false;
+  if (place == 0 && !stored) return atom_cmpxchg(cell, one, mine) == one;
+  if (atom_cmpxchg(cell, one, one | LOCKED) != one) return false;
+  bool is_unchanged = cell[1] == two;
+  if (is_unchanged) {
+    cell[place] = mine | LOCKED;
+    if (stored) *(global uint *)__pointer(address) = *(global uint *)__pointer(stored);
+  }
+  atomic_store((global atomic_uint *)cell, (uint)*cell & ~LOCKED);
+  return is_unchanged;
+}
+
+// Settles the usual cases, where there is plainly no race: the first access to a word, a
+// work-item's second, and one more reader.
+__attribute__((always_inline)) bool __settle(local Group *group, uint clock, global ulong *cell, ulong mine, uint address, uint stored) {
+  uint oldest = group->clocks[clock].oldest;
+  ulong one = cell[0];
+  ulong two = cell[1];
+  bool is_one_live = one >> 32 >= oldest;
+  if (two >> 32 >= oldest) {
+    bool is_harmless = !is_one_live || ((one | mine) & KIND) != KIND || ((two & SPREAD_ALL) == 0 && one >> 32 == mine >> 32);
+    return !stored && is_harmless && __stands_for(group, clock, two, mine);
+  }
+  if (is_one_live && ((one ^ mine) & KIND) == 0) {
+    if (stored) return false;
+    if (clock != LOCAL_CLOCK || group->lanes || ((one ^ mine) & BYTES)) return __stands_for(group, clock, one, mine);
+    if (one >> 32 != mine >> 32) cell[0] = one | SPREAD_GROUP;
+    return true;
+  }
+  if (is_one_live && (one >> 32 != mine >> 32 || (one & SPREAD_ALL) || !(one & BYTES))) return false;
+  if (clock != LOCAL_CLOCK) return __claim(cell, is_one_live, one, two, mine, address, stored);
+  cell[is_one_live] = mine;
+  return true;
 }
 
 // Every access to memory that another work-item may touch comes here, with its site and kind in `what`.
@@ -146,11 +172,10 @@ OUTLINED void __track(local Group *group, uint lane, uint what, uint index, uint
   if (!object->cells) return;
   if (group->copy_count) __check_copies(group, lane, what, index, address, offset, size);
   uint clock = object->clock;
-  uint oldest = group->clocks[clock].oldest;
   // A copy's accesses seem to the group to come before all of its own. The list of copies sees to the rest.
   bool is_copy = lane == COPY_LANE;
   ulong serial = group->clocks[clock].first + (is_copy ? 0 : lane);
-  ulong stamp = serial << 32 | what | (is_copy ? 0 : group->tick << group->state->tick_shift);
+  ulong stamp = serial << 32 | what | (is_copy ? 0 : group->shifted_tick);
   if (is_copy && group->size == 1) lane = 0;
 
   uint shift = object->flags & BYTE_CELLS ? 0 : 2;
@@ -161,17 +186,19 @@ OUTLINED void __track(local Group *group, uint lane, uint what, uint index, uint
     uint first = (position + done) & ((1u << shift) - 1);
     uint count = min((1u << shift) - first, size - done);
     ulong mine = stamp | ((1u << count) - 1) << first;
-    ulong one = cell[0];
-    ulong two = cell[1];
-    bool is_one_past = one >> 32 < oldest;
-    bool is_two_past = two >> 32 < oldest;
-    if (clock == LOCAL_CLOCK && is_one_past && is_two_past) {
-      cell[0] = mine;
-    } else if ((what & KIND) == KIND ||
-               !(((is_two_past || ((two | what) & KIND) != KIND) && __stands_for(group, clock, one, mine)) ||
-                 ((is_one_past || ((one | what) & KIND) != KIND) && __stands_for(group, clock, two, mine)))) {
-      __update_cell(group, lane, index, offset + done, cell, mine, address + done, stored ? stored + done : 0);
+    uint bytes = stored ? stored + done : 0;
+    if (is_copy || !__settle(group, clock, cell, mine, address + done, bytes)) {
+      __update_cell(group, lane, index, offset + done, cell, mine, address + done, bytes);
     }
     done += count;
+  }
+}
+
+// The same for one word of an object whose cells are by word and go by CLOCK, in a kernel with no copies.
+OUTLINED void __track_word(local Group *group, uint lane, uint what, uint index, uint address, uint offset, uint cells, uint stored) {
+  global ulong *cell = __pointer(address + cells + 3 * offset);
+  ulong mine = upsample(group->clocks[CLOCK].first + lane, what | group->shifted_tick | BYTES);
+  if (((address | offset) & 3) || !__settle(group, CLOCK, cell, mine, address, stored)) {
+    __track(group, lane, what, index, address, offset, 4, stored);
   }
 }
