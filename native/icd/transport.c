@@ -114,7 +114,7 @@ static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
   bool is_crowded = start < connection->crowded_until;
   int64_t end = start + (is_crowded ? CROWDED_SPIN_NANOSECONDS : SPIN_NANOSECONDS);
   for (int64_t now = start; *state != MAILBOX_FULL;) {
-    if (now > end) return false;
+    if (now > end && !*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET)) return false;
     if (!is_crowded) sched_yield();
     int64_t before = now;
     now = now_nanoseconds();

@@ -33,6 +33,8 @@ export const LAYOUT = {
   RING_TAIL_OFFSET: 128,
   /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
   SERVER_ASLEEP_OFFSET: 256,
+  /** Set while the server spins for a GPU. A thread that waits for it then spins too. */
+  KEEP_SPINNING_OFFSET: 260,
   /** How far past DEVICE_OFFSET device memory starts in the file. Set before the server says that it is ready. */
   DEVICE_SHIFT_OFFSET: 320,
   /** One counter for each kind of shape; see server/posting.ts. */

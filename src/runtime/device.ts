@@ -130,6 +130,12 @@ export interface LaunchResult {
   readonly endNanoseconds: number;
 }
 
+/**
+ * What the host can see of a launch. With `end`, the result's times may be rough. With `none`, it may
+ * also be reported only when the launches just after it have ended.
+ */
+export type Interest = "none" | "end" | "times";
+
 export interface DeviceKernel {
   /** Of the variables that it declares; arguments add to it. */
   readonly localMemoryBytes: number;
@@ -140,9 +146,9 @@ export interface DeviceKernel {
   /**
    * A device runs its launches one after another, in the order of these calls, so the runtime need
    * not wait for one before it submits the next. `done` may be called before this returns.
-   * If it is not timed, the result's times may be rough.
+   * The default interest is `times`.
    */
-  launch(launch: Launch, done: (result: LaunchResult) => void, isTimed?: boolean): void;
+  launch(launch: Launch, done: (result: LaunchResult) => void, interest?: Interest): void;
 }
 
 /** An executable on a device, with its program-scope variables. */

@@ -18,6 +18,7 @@ export class Platform {
   readonly observers: readonly Observer[];
   /** Added to the options of every build from source. */
   readonly buildOptions: string;
+  private busyType: DeviceInfo["type"] | undefined;
 
   constructor(
     devices: readonly PlatformDevice[],
@@ -33,9 +34,16 @@ export class Platform {
 
   /** Completes the launches that have ended, and says whether any are pending. See `Device.poll`. */
   poll(): boolean {
-    let pending = false;
-    for (const device of this.devices) pending = device.driver.poll() || pending;
-    return pending;
+    this.busyType = undefined;
+    for (const { driver } of this.devices) {
+      if (driver.poll()) this.busyType ??= driver.info.type;
+    }
+    return this.busyType !== undefined;
+  }
+
+  /** Whether, at the last poll, only a GPU had work, so that the cores were free. The CPU comes first among the devices. */
+  get waitsForGpu(): boolean {
+    return this.busyType === "gpu";
   }
 
   close(): void {

@@ -183,7 +183,7 @@ export class Task extends Event implements Dependent {
     command.kernel.code.launch(
       command.launch,
       (result) => this.launchEnded(command, result),
-      this.profile !== undefined,
+      !this.isWatched ? "none" : this.profile ? "times" : "end",
     );
     this.markSubmitted(this.queue.device.root);
   }

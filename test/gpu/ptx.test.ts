@@ -56,6 +56,10 @@ test("neighbouring words that are provably aligned move together, and read-only"
   ]);
 });
 
+test("a reciprocal square root is one instruction", () => {
+  expect(ptxOf("kernel void k(global float *x) { x[0] = rsqrt(x[1]); }")[0]).toContain("rsqrt.approx.f32");
+});
+
 test("division is exact only when that is asked for", () => {
   const source = "kernel void k(global float *x) { x[0] /= x[1]; }";
   expect(ptxOf(source)[0]).toContain("div.full.f32");

@@ -94,7 +94,8 @@ export class LoadedKernel {
   }
 }
 
-function areAlike(a: Launch, b: Launch): boolean {
+/** Whether two launches of a kernel differ only in their scalar arguments. */
+export function areAlike(a: Launch, b: Launch): boolean {
   if (a.workDim !== b.workDim || a.reachesSharedMemory !== b.reachesSharedMemory) return false;
   if (!isSameTriple(a.globalSize, b.globalSize) || !isSameTriple(a.localSize, b.localSize)) return false;
   if (a.globalOffset !== b.globalOffset && !isSameTriple(a.globalOffset, b.globalOffset)) return false;

@@ -2,7 +2,7 @@
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
-import { type GpuFacts, SMALL_BUFFER_BYTES } from "../../compiler/compile-for-gpu.ts";
+import { SMALL_BUFFER_BYTES } from "../../compiler/compile-for-gpu.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/kernel.ts";
 import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
@@ -10,16 +10,19 @@ import type { Kernel } from "../../ir/module.ts";
 import {
   DeviceError,
   type DeviceKernel,
+  type Interest,
   type Launch,
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
 import { findKernelNeeds } from "../cpu/kernel-needs.ts";
-import { integerParams, observeFacts, readIntegers, withIntegers } from "../cpu/launch-facts.ts";
+import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../cpu/launch-facts.ts";
 import { chooseLocalSize, type Part, splitLaunch } from "../cpu/launch-shape.ts";
+import { areAlike } from "../cpu/recipes.ts";
 import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../cpu/write-launch-block.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
+import type { Range } from "./range-set.ts";
 import type { Session } from "./session.ts";
 import type { Stream } from "./stream.ts";
 
@@ -34,6 +37,25 @@ export interface Gpu {
   readonly multiprocessors: number;
 }
 
+interface Use {
+  readonly allocation: GpuAllocation;
+  readonly range: Range;
+  readonly writes: boolean;
+}
+
+interface Grid {
+  readonly block: Uint8Array;
+  /** The first of cuLaunchKernel's. */
+  readonly arguments: readonly (number | bigint)[];
+}
+
+interface Plan {
+  readonly launch: Launch;
+  readonly steady: Integers;
+  readonly uses: readonly Use[];
+  readonly grids: readonly Grid[];
+}
+
 export class CudaKernel implements DeviceKernel {
   readonly localMemoryBytes: number;
   readonly privateMemoryBytes: number;
@@ -46,6 +68,7 @@ export class CudaKernel implements DeviceKernel {
   private readonly integerParams: readonly number[];
   /** The driver copies the block at each launch, through a list of pointers to the parameters. */
   private readonly block: Uint8Array;
+  private plan: Plan | undefined;
   private parameters: BigUint64Array | undefined;
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
@@ -69,24 +92,19 @@ export class CudaKernel implements DeviceKernel {
     );
   }
 
-  launch(launch: Launch, done: (result: LaunchResult) => void, isTimed = true): void {
-    const used = launch.args.flatMap((arg, index) => {
-      const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
-      return memory ? [{ memory, param: this.signature.params[index] }] : [];
-    });
+  launch(launch: Launch, done: (result: LaunchResult) => void, interest: Interest = "times"): void {
+    let plan: Plan | undefined;
     let printfBuffer: bigint | undefined;
     this.gpu.stream.submit({
-      isTimed,
+      interest,
       launch: () => {
-        for (const { memory, param } of used) {
-          onGpu(memory).beforeLaunch([memory.offsetBytes, memory.offsetBytes + memory.sizeBytes], mayWrite(param));
-        }
+        plan = this.planFor(launch);
+        for (const { allocation, range, writes } of plan.uses) allocation.beforeLaunch(range, writes);
         printfBuffer = this.prints ? this.openPrintfBuffer() : undefined;
-        const smallBuffers = used.every(({ memory }) => memory.sizeBytes <= SMALL_BUFFER_BYTES);
-        this.launchParts(launch, smallBuffers, printfBuffer ?? 0n);
+        for (const grid of plan.grids) this.launchGrid(grid, launch, printfBuffer);
       },
       conclude: () => {
-        for (const { memory } of used) onGpu(memory).afterLaunch();
+        for (const { allocation } of plan?.uses ?? []) allocation.afterLaunch();
         return printfBuffer === undefined ? undefined : this.readPrintfBuffer(printfBuffer);
       },
       done: (result) => {
@@ -96,30 +114,40 @@ export class CudaKernel implements DeviceKernel {
     });
   }
 
-  private launchParts(launch: Launch, smallBuffers: boolean, printfBuffer: bigint): void {
-    const session = this.gpu.open();
+  /** Programs launch one kernel again and again with only its values changed, and those launches share a plan. */
+  private planFor(launch: Launch): Plan {
     const steady = this.variants.steadyOf(readIntegers(this.integerParams, launch));
-    for (const part of splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid)) {
+    if (this.plan?.steady === steady && areAlike(this.plan.launch, launch)) return this.plan;
+    this.plan = undefined;
+    this.variants.trim();
+    const uses = launch.args.flatMap((arg, index): Use[] => {
+      const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
+      if (!memory) return [];
+      const range: Range = [memory.offsetBytes, memory.offsetBytes + memory.sizeBytes];
+      return [{ allocation: onGpu(memory), range, writes: mayWrite(this.signature.params[index]) }];
+    });
+    const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
+    const parts = splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid);
+    const grids = parts.map((part): Grid => {
       const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, steady);
-      const facts: GpuFacts = { ...observed, localSize: part.localSize, smallBuffers };
-      const { entry, blockSize, localMemoryBytes } = this.variants.variantFor(facts);
-      this.block.set(writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer));
-      writeValueArguments(this.block, 0, launch, this.layout);
+      const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers });
+      const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
+      const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
+      return { block, arguments: [variant.entry, ...part.groupCount, ...variant.blockSize, sharedBytes] };
+    });
+    this.plan = { launch, steady, uses, grids };
+    return this.plan;
+  }
+
+  private launchGrid(grid: Grid, launch: Launch, printfBuffer: bigint | undefined): void {
+    const session = this.gpu.open();
+    const driver = session.enter();
+    this.block.set(grid.block);
+    writeValueArguments(this.block, 0, launch, this.layout);
+    if (printfBuffer !== undefined)
       new DataView(this.block.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
-      const driver = session.enter();
-      this.parameters ??= BigUint64Array.of(driver.addressOf(this.block));
-      const sharedBytes = localMemoryBytes + localArgumentBytes(launch);
-      driver.call(
-        "cuLaunchKernel",
-        entry,
-        ...part.groupCount,
-        ...blockSize,
-        sharedBytes,
-        session.kernelStream,
-        this.parameters,
-        null,
-      );
-    }
+    this.parameters ??= BigUint64Array.of(driver.addressOf(this.block));
+    driver.call("cuLaunchKernel", ...grid.arguments, session.kernelStream, this.parameters, null);
   }
 
   private openPrintfBuffer(): bigint {

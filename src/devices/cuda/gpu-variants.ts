@@ -29,9 +29,14 @@ export class GpuVariants {
     this.request = request;
   }
 
-  /** Takes note of a launch's integer arguments, and gives those that have never changed. */
+  /** Takes note of a launch's integer arguments, and gives those that have never changed: the same list, if none has now. */
   steadyOf(integers: Integers): Integers {
-    this.steady = (this.steady ?? integers).map((value, index) => (value === integers[index] ? value : undefined));
+    const steady = this.steady ?? integers;
+    const holds = (value: number | undefined, index: number): boolean =>
+      value === undefined || value === integers[index];
+    this.steady = steady.every(holds)
+      ? steady
+      : steady.map((value, index) => (holds(value, index) ? value : undefined));
     return this.steady;
   }
 
@@ -41,11 +46,15 @@ export class GpuVariants {
     const key = [localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, args].join();
     let variant = this.variants.get(key);
     if (!variant) {
-      if (this.variants.size === MOST_VARIANTS) this.release();
       variant = this.compile(facts);
       this.variants.set(key, variant);
     }
     return variant;
+  }
+
+  /** Drops them all if there are too many. */
+  trim(): void {
+    if (this.variants.size >= MOST_VARIANTS) this.release();
   }
 
   release(): void {

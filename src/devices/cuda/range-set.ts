@@ -6,6 +6,7 @@ export class RangeSet {
   private ranges: Range[] = [];
 
   add(added: Range): void {
+    if (this.ranges.some((range) => range[0] <= added[0] && added[1] <= range[1])) return;
     const touching = this.ranges.filter(([start, end]) => start <= added[1] && added[0] <= end);
     const merged: Range = [
       Math.min(added[0], touching[0]?.[0] ?? added[0]),
@@ -20,6 +21,7 @@ export class RangeSet {
 
   /** Removes what lies in `wanted`, and gives it. */
   take([from, to]: Range): Range[] {
+    if (this.ranges.length === 0) return [];
     const isNotEmpty = ([start, end]: Range): boolean => start < end;
     const taken = this.ranges
       .map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)])

@@ -1,7 +1,7 @@
 // Follows the launches that a GPU has been given, by an event after each, and reports them in order.
 
 import { nowNanoseconds } from "../../host/clock.ts";
-import type { LaunchResult } from "../../runtime/device.ts";
+import type { Interest, LaunchResult } from "../../runtime/device.ts";
 import { NOT_READY } from "./driver.ts";
 import type { Session } from "./session.ts";
 
@@ -10,8 +10,8 @@ const EVENT_DISABLE_TIMING = 2;
 const MOST_EPOCH_NANOSECONDS = 1e9;
 
 export interface Submission {
-  /** Whether its times will be read. Timing makes the GPU pause between kernels. */
-  readonly isTimed: boolean;
+  /** An event costs a call, and a timed one makes the GPU pause between kernels. */
+  readonly interest: Interest;
   /** Each may throw a `DeviceError`. `conclude` runs once the kernel has ended, and gives what it printed. */
   launch(): void;
   conclude(): Uint8Array | undefined;
@@ -36,6 +36,7 @@ export class Stream {
   private readonly flights: Flight[] = [];
   private readonly spareEvents = { timed: [] as bigint[], untimed: [] as bigint[] };
   private epoch: Epoch | undefined;
+  private isClosed = false;
   private isWaiting = false;
   private isPolling = false;
 
@@ -46,16 +47,15 @@ export class Stream {
   submit(submission: Submission): void {
     const flight: Flight = { submission };
     flight.failure = failureOf(() => {
-      if (submission.isTimed) {
+      if (submission.interest === "times") {
         this.renewEpoch();
         flight.start = this.record(true);
       }
       submission.launch();
-      flight.end = this.record(submission.isTimed);
+      if (submission.interest !== "none") flight.end = this.record(submission.interest === "times");
     });
     this.flights.push(flight);
-    if (flight.failure === undefined) this.wait();
-    else this.poll();
+    this.wait();
   }
 
   /** Says whether any are still pending. */
@@ -63,7 +63,15 @@ export class Stream {
     if (this.isPolling) return true;
     this.isPolling = true;
     try {
-      while (this.flights.length > 0 && this.hasEnded(this.flights[0])) this.land(this.flights.splice(0, 1)[0]);
+      for (
+        let count = this.countToEvent();
+        count > 0 && this.hasEnded(this.flights[count - 1]);
+        count = this.countToEvent()
+      ) {
+        const ended = this.flights.splice(0, count);
+        // A fault shows at the first event after it, and the launches before that cannot be told apart.
+        for (const flight of ended) this.land({ ...flight, failure: flight.failure ?? this.open().lostReason });
+      }
     } finally {
       this.isPolling = false;
     }
@@ -73,17 +81,30 @@ export class Stream {
 
   /** A kernel cannot be stopped, so it is only no longer waited for. */
   close(): void {
+    this.isClosed = true;
     for (const flight of this.flights) flight.failure ??= "the device was closed";
     this.poll();
   }
 
+  /** The flights up to the first whose end can be seen. If there is none, the latest gets an event. */
+  private countToEvent(): number {
+    const { flights } = this;
+    const index = flights.findIndex(({ end }) => end !== undefined);
+    if (index >= 0 || flights.length === 0) return index + 1;
+    const latest = flights[flights.length - 1];
+    const failure = failureOf(() => {
+      latest.end = this.record(false);
+    });
+    if (failure !== undefined) for (const flight of flights) flight.failure ??= failure;
+    return flights.length;
+  }
+
   private hasEnded(flight: Flight): boolean {
-    if (flight.failure !== undefined || flight.end === undefined) return true;
+    if (flight.end === undefined || this.isClosed) return true;
     const session = this.open();
     const status = session.driver.status("cuEventQuery", flight.end);
     if (status === 0 || status === NOT_READY) return status === 0;
     session.lostReason ??= session.driver.explain(status);
-    flight.failure = session.lostReason;
     return true;
   }
 
@@ -98,15 +119,19 @@ export class Stream {
       }
       output = submission.conclude();
     });
-    const spare = submission.isTimed ? this.spareEvents.timed : this.spareEvents.untimed;
+    const spare = submission.interest === "times" ? this.spareEvents.timed : this.spareEvents.untimed;
     for (const event of [start, end]) if (event !== undefined) spare.push(event);
     submission.done({ failure: failure ?? lateFailure, output, startNanoseconds: times[0], endNanoseconds: times[1] });
   }
 
   /** For a caller that has gone back to its event loop. */
   private wait(): void {
-    const event = this.flights[0]?.end;
-    if (this.isWaiting || event === undefined) return;
+    if (this.isWaiting || this.flights.length === 0) return;
+    const event = this.flights[this.countToEvent() - 1].end;
+    if (event === undefined) {
+      this.poll();
+      return;
+    }
     this.isWaiting = true;
     this.open().driver.callInBackground("cuEventSynchronize", event, () => {
       this.isWaiting = false;
@@ -118,7 +143,9 @@ export class Stream {
     const driver = this.open().enter();
     const spare = isTimed ? this.spareEvents.timed : this.spareEvents.untimed;
     const event = spare.pop() ?? driver.create("cuEventCreate", isTimed ? 0 : EVENT_DISABLE_TIMING);
-    driver.call("cuEventRecord", event, stream);
+    const status = driver.status("cuEventRecord", event, stream);
+    if (status !== 0) this.open().lostReason ??= driver.explain(status);
+    driver.check(status);
     return event;
   }
 

@@ -19,6 +19,7 @@ const TURN_MICROSECONDS = 2000;
 const HEAD = LAYOUT.RING_HEAD_OFFSET / 4;
 const TAIL = LAYOUT.RING_TAIL_OFFSET / 4;
 const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
+const KEEP_SPINNING = LAYOUT.KEEP_SPINNING_OFFSET / 4;
 const RING = LAYOUT.RING_OFFSET / 4;
 /** The fields of a request's header, as indices of 32-bit words. */
 const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6 } as const;
@@ -63,11 +64,16 @@ export class Server {
     const { spinner } = this;
     this.isAwake = true;
     Atomics.store(this.file.control, ASLEEP, 0);
-    const start = spinner.noteActivity();
+    const start = this.platform.waitsForGpu ? spinner.spinPatiently() : spinner.noteActivity();
     while (spinner.now - start < TURN_MICROSECONDS) {
       const served = this.serveRing();
       const kernelsRun = this.platform.poll();
-      if (this.flush() || served) spinner.noteActivity();
+      const isPatient = this.platform.waitsForGpu && spinner.isPatient;
+      const isActive = this.flush() || served;
+      if (this.file.control[KEEP_SPINNING] !== Number(isPatient))
+        Atomics.store(this.file.control, KEEP_SPINNING, Number(isPatient));
+      if (isActive) spinner.noteActivity();
+      else if (isPatient) spinner.spinPatiently();
       else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
     }
     setImmediate(this.run);

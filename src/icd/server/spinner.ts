@@ -9,6 +9,8 @@ import type { Addon } from "../addon.ts";
 const SPIN_MICROSECONDS = 200;
 /** While kernels run, spinning takes a core from a worker, so it only serves to catch short ones. */
 const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
+/** Waking two sleeping cores can take a millisecond, which matters beside any kernel shorter than this. */
+const SPIN_BESIDE_GPU_MICROSECONDS = 100_000;
 const CROWDED_SPIN_MICROSECONDS = 20;
 const SLOW_YIELD_MICROSECONDS = 500;
 const SHORTEST_CROWDED_MICROSECONDS = 250;
@@ -33,6 +35,16 @@ export class Spinner {
     this.now = this.addon.microseconds();
     this.lastActive = this.now;
     if (this.slowYieldStart !== undefined) this.noteSlowYield(this.slowYieldStart);
+    return this.now;
+  }
+
+  get isPatient(): boolean {
+    return this.now - this.lastActive < SPIN_BESIDE_GPU_MICROSECONDS;
+  }
+
+  /** Passes a moment while a GPU works, and gives the time. */
+  spinPatiently(): number {
+    this.now = this.addon.yield();
     return this.now;
   }
 

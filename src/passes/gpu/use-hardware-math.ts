@@ -66,8 +66,7 @@ export function useHardwareMath(kernel: Func, exactDivision: boolean): Func {
   return [...copies.values()][0];
 }
 
-function replacementFor({ name, linkage, paramTypes, resultType }: Func): Replacement | undefined {
-  if (linkage !== "library" || paramTypes.length !== 1 || (paramTypes[0] !== F32 && resultType !== F32))
-    return undefined;
-  return REPLACEMENTS[name];
+function replacementFor({ instanceOf, paramTypes, resultType }: Func): Replacement | undefined {
+  if (!instanceOf || paramTypes.length !== 1 || (paramTypes[0] !== F32 && resultType !== F32)) return undefined;
+  return REPLACEMENTS[instanceOf.name];
 }
