@@ -18,7 +18,8 @@ export class Platform {
   readonly observers: readonly Observer[];
   /** Added to the options of every build from source. */
   readonly buildOptions: string;
-  private busyType: DeviceInfo["type"] | undefined;
+  /** Whether the latest work that `poll` saw was all on a GPU, which leaves the cores free. The CPU is the first device. */
+  isUsingGpu = false;
 
   constructor(
     devices: readonly PlatformDevice[],
@@ -34,16 +35,12 @@ export class Platform {
 
   /** Completes the launches that have ended, and says whether any are pending. See `Device.poll`. */
   poll(): boolean {
-    this.busyType = undefined;
+    let busy: Device | undefined;
     for (const { driver } of this.devices) {
-      if (driver.poll()) this.busyType ??= driver.info.type;
+      if (driver.poll()) busy ??= driver;
     }
-    return this.busyType !== undefined;
-  }
-
-  /** Whether, at the last poll, only a GPU had work, so that the cores were free. The CPU comes first among the devices. */
-  get waitsForGpu(): boolean {
-    return this.busyType === "gpu";
+    if (busy) this.isUsingGpu = busy.info.type === "gpu";
+    return busy !== undefined;
   }
 
   close(): void {

@@ -36,7 +36,7 @@ const FUNCTIONS = {
 } as const;
 
 export type DriverFunction = keyof typeof FUNCTIONS;
-type Argument = number | bigint | ArrayBufferView | null;
+export type DriverArgument = number | bigint | ArrayBufferView | null;
 type Koffi = typeof import("koffi");
 type Bound = ReturnType<ReturnType<Koffi["load"]>["func"]>;
 
@@ -76,16 +76,16 @@ export class Driver {
     this.library = this.koffi.load(path);
   }
 
-  status(name: DriverFunction, ...args: Argument[]): number {
+  status(name: DriverFunction, ...args: DriverArgument[]): number {
     return this.bind(name)(...args);
   }
 
-  call(name: DriverFunction, ...args: Argument[]): void {
+  call(name: DriverFunction, ...args: DriverArgument[]): void {
     this.check(this.status(name, ...args));
   }
 
   /** For a function whose first parameter receives a handle, an address or a size. */
-  create(name: DriverFunction, ...args: Argument[]): bigint {
+  create(name: DriverFunction, ...args: DriverArgument[]): bigint {
     const result = new BigUint64Array(1);
     this.call(name, result, ...args);
     return result[0];

@@ -20,6 +20,7 @@ import { type Integers, integerParams, observeFacts, readIntegers, withIntegers 
 import { chooseLocalSize, type Part, splitLaunch } from "../cpu/launch-shape.ts";
 import { areAlike } from "../cpu/recipes.ts";
 import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../cpu/write-launch-block.ts";
+import type { DriverArgument } from "./driver.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";
@@ -45,8 +46,8 @@ interface Use {
 
 interface Grid {
   readonly block: Uint8Array;
-  /** The first of cuLaunchKernel's. */
-  readonly arguments: readonly (number | bigint)[];
+  /** Of cuLaunchKernel. */
+  readonly arguments: readonly DriverArgument[];
 }
 
 interface Plan {
@@ -69,7 +70,6 @@ export class CudaKernel implements DeviceKernel {
   /** The driver copies the block at each launch, through a list of pointers to the parameters. */
   private readonly block: Uint8Array;
   private plan: Plan | undefined;
-  private parameters: BigUint64Array | undefined;
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
     this.gpu = gpu;
@@ -128,26 +128,39 @@ export class CudaKernel implements DeviceKernel {
     });
     const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
     const parts = splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid);
+    const session = this.gpu.open();
+    const parameters = BigUint64Array.of(session.driver.addressOf(this.block));
     const grids = parts.map((part): Grid => {
       const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, steady);
       const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers });
       const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
-      return { block, arguments: [variant.entry, ...part.groupCount, ...variant.blockSize, sharedBytes] };
+      return {
+        block,
+        arguments: [
+          Number(variant.entry),
+          ...part.groupCount,
+          ...variant.blockSize,
+          sharedBytes,
+          Number(session.kernelStream),
+          parameters,
+          null,
+        ],
+      };
     });
     this.plan = { launch, steady, uses, grids };
     return this.plan;
   }
 
   private launchGrid(grid: Grid, launch: Launch, printfBuffer: bigint | undefined): void {
-    const session = this.gpu.open();
-    const driver = session.enter();
     this.block.set(grid.block);
     writeValueArguments(this.block, 0, launch, this.layout);
     if (printfBuffer !== undefined)
       new DataView(this.block.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
-    this.parameters ??= BigUint64Array.of(driver.addressOf(this.block));
-    driver.call("cuLaunchKernel", ...grid.arguments, session.kernelStream, this.parameters, null);
+    this.gpu
+      .open()
+      .enter()
+      .call("cuLaunchKernel", ...grid.arguments);
   }
 
   private openPrintfBuffer(): bigint {

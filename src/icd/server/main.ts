@@ -3,6 +3,7 @@
 import { readFileSync, writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
+import { nodeModule } from "../../host/lazy-modules.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { loadAddon } from "../addon.ts";
 import { DESCRIPTOR } from "../protocol.ts";
@@ -38,6 +39,8 @@ function start(nativeFolder: string, addresses: string): void {
     createPlatform({ ...platformOptionsOf(process.env), mapper, print: (bytes) => host.print(bytes), warn }),
   );
 
+  if (server.platform.devices.some(({ info }) => info.type === "gpu")) optimiseSooner();
+
   const cells = new HandleCells(file);
   openApi(server.platform, {
     allocateHandle: () => cells.allocate(),
@@ -46,6 +49,13 @@ function start(nativeFolder: string, addresses: string): void {
   });
   cells.sealRoots();
   addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, () => server.wake());
+}
+
+/** A GPU's kernels are often shorter than their launch takes in V8's interpreter, and the cores are free to compile. */
+function optimiseSooner(): void {
+  const flags = ["--no-lazy-feedback-allocation", "--always-sparkplug"];
+  if (process.versions.v8.startsWith("11.")) flags.push("--interrupt-budget=4000");
+  for (const flag of flags) nodeModule("v8").setFlagsFromString(flag);
 }
 
 function readInclude(path: string, directory: string | undefined): string | undefined {

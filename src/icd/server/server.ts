@@ -60,15 +60,15 @@ export class Server {
     queueMicrotask(this.run);
   }
 
-  private readonly run = (): void => {
+  private readonly run = (isNextTurn = false): void => {
     const { spinner } = this;
     this.isAwake = true;
     Atomics.store(this.file.control, ASLEEP, 0);
-    const start = this.platform.waitsForGpu ? spinner.spinPatiently() : spinner.noteActivity();
+    const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
     while (spinner.now - start < TURN_MICROSECONDS) {
       const served = this.serveRing();
       const kernelsRun = this.platform.poll();
-      const isPatient = this.platform.waitsForGpu && spinner.isPatient;
+      const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
       const isActive = this.flush() || served;
       if (this.file.control[KEEP_SPINNING] !== Number(isPatient))
         Atomics.store(this.file.control, KEEP_SPINNING, Number(isPatient));
@@ -76,7 +76,7 @@ export class Server {
       else if (isPatient) spinner.spinPatiently();
       else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
     }
-    setImmediate(this.run);
+    setImmediate(this.run, true);
   };
 
   /** The library looks at the flag after it moves the head, so one of the two sees the other. */

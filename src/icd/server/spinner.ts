@@ -11,6 +11,7 @@ const SPIN_MICROSECONDS = 200;
 const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
 /** Waking two sleeping cores can take a millisecond, which matters beside any kernel shorter than this. */
 const SPIN_BESIDE_GPU_MICROSECONDS = 100_000;
+const SPIN_AFTER_GPU_MICROSECONDS = 10_000;
 const CROWDED_SPIN_MICROSECONDS = 20;
 const SLOW_YIELD_MICROSECONDS = 500;
 const SHORTEST_CROWDED_MICROSECONDS = 250;
@@ -38,8 +39,8 @@ export class Spinner {
     return this.now;
   }
 
-  get isPatient(): boolean {
-    return this.now - this.lastActive < SPIN_BESIDE_GPU_MICROSECONDS;
+  isPatient(kernelsRun: boolean): boolean {
+    return this.now - this.lastActive < (kernelsRun ? SPIN_BESIDE_GPU_MICROSECONDS : SPIN_AFTER_GPU_MICROSECONDS);
   }
 
   /** Passes a moment while a GPU works, and gives the time. */
