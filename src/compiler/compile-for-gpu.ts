@@ -2,14 +2,12 @@
 
 import { defined } from "../diagnostics/assert.ts";
 import type { Builder } from "../ir/builder.ts";
-import { someInst } from "../ir/cfg.ts";
 import type { GpuFunctions } from "../ir/gpu-form.ts";
 import type { KernelSignature, Triple } from "../ir/kernel.ts";
 import { layOutArguments } from "../ir/launch-block.ts";
 import type { Func, Value, Variable } from "../ir/module.ts";
 import { I32, I64 } from "../ir/types.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
-import { isSubGroupOperation } from "../passes/cpu/lower-sub-groups.ts";
 import { Routine } from "../passes/cpu/routine.ts";
 import { Area, ScratchLayout } from "../passes/cpu/scratch-layout.ts";
 import type { Tiling } from "../passes/cpu/tiling.ts";
@@ -106,7 +104,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   for (const fn of functions) lowerGpuPointers(fn);
   for (const fn of functions) widenSmallIntegers(fn);
   for (const fn of functions) optimiseAddresses(fn, run);
-  const convergent = someInst(entry, isSubGroupOperation) ? findConvergent(routine) : new Set<Value>();
+  const convergent = findConvergent(routine);
   const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
   afterPass("final", entry);

@@ -15,8 +15,8 @@ import { narrowIntegers } from "../../src/passes/narrow-integers.ts";
 import { reduceStrength } from "../../src/passes/reduce-strength.ts";
 import { simplify } from "../../src/passes/simplify.ts";
 import { splitVectors } from "../../src/passes/split-vectors.ts";
-import { unrollInnerLoops } from "../../src/passes/unroll-inner-loops.ts";
 import { unrollLoops } from "../../src/passes/unroll-loops.ts";
+import { unrollPartly } from "../../src/passes/unroll-partly.ts";
 import { widenSmallIntegers } from "../../src/passes/widen-small-integers.ts";
 import { Random } from "../fuzz/random.ts";
 import { interpret } from "./interpret.ts";
@@ -24,7 +24,7 @@ import { randomArguments, randomGraphFunction, randomLoopFunction, randomStraigh
 
 const numRuns = Number(process.env.CLEAT_TEST_RUNS ?? 25);
 const LOWERING = [widenSmallIntegers, narrowIntegers, simplify, divideByConstants, simplify];
-const unrollGenerously = (fn) => unrollInnerLoops(fn, 400);
+const unrollGenerously = (fn) => unrollPartly(fn, () => 3);
 const LOOPS = [hoistInvariants, reduceStrength, simplify, convertIfs, simplify];
 
 test.each([

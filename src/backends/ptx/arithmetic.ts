@@ -86,6 +86,12 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     const differ = code.compute("pred", "xor.pred", a, b);
     return inst.op === "ne" ? differ : code.compute("pred", "not.pred", differ);
   }
+  const byte = (inst.op === "sitofp" || inst.op === "uitofp") && to === 32 ? byteOfWord(inst.args[0]) : undefined;
+  if (byte) {
+    // Converting a byte runs at a quarter of the usual rate. Placing it under the exponent of 2^23 does not.
+    const biased = code.compute("f32", "prmt.b32", code.operand(byte.word), "0x4b000000", `0x744${byte.index}`);
+    return code.compute("f32", "sub.rn.f32", biased, "0f4b000000");
+  }
   const plain = SPELLINGS[inst.op];
   if (plain) return code.compute(kind, plain.replaceAll("#", String(from)).replace("@", String(to)), ...args);
   const count = (register: string): string =>
@@ -151,6 +157,17 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     default:
       throw new InternalError(`PTX has no spelling for '${inst.op}'`);
   }
+}
+
+/** Matches one byte of an `i32`, without its sign. */
+function byteOfWord(value: Value): { word: Value; index: number } | undefined {
+  if (value.type.bits !== 32) return undefined;
+  const [word, by] = value.args;
+  if (value.op === "zext" && word.type.bits === 8) return { word, index: 0 };
+  if (value.op === "lshr" && integerValue(by) === 24n) return { word, index: 3 };
+  if (value.op !== "and" || integerValue(by) !== 255n) return undefined;
+  const shift = word.op === "lshr" ? Number(integerValue(word.args[1])) : Number.NaN;
+  return shift === 8 || shift === 16 ? { word: word.args[0], index: shift / 8 } : { word, index: 0 };
 }
 
 function spellIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[], code: Code): string {

@@ -74,8 +74,8 @@ class FunctionEmitter {
     else if (inst.op === "store") emitStore(inst, code);
     else if (inst.op === "atomic") emitAtomic(inst, code);
     else if (inst.op === "fence") emitFence(inst.attr, code);
-    // Unlike `bar.sync`, this allows the threads of a warp to arrive at different times.
-    else if (inst.op === "barrier") code.emit("barrier.sync 0");
+    // Only the slower `barrier.sync` allows the threads of a warp to arrive at different times.
+    else if (inst.op === "barrier") code.emit(this.kernel.convergent.has(inst) ? "bar.sync 0" : "barrier.sync 0");
     else if (inst.op === "call") this.emitCall(inst);
     else if (inst.op.startsWith("subGroup")) this.emitSubGroupOperation(inst);
     else emitPure(inst, code);

@@ -30,6 +30,7 @@ import type { Stream } from "./stream.ts";
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
+const MOST_PLANS = 8;
 const MOST_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
 
 export interface Gpu {
@@ -69,7 +70,7 @@ export class CudaKernel implements DeviceKernel {
   private readonly integerParams: readonly number[];
   /** The driver copies the block at each launch, through a list of pointers to the parameters. */
   private readonly block: Uint8Array;
-  private plan: Plan | undefined;
+  private readonly plans: Plan[] = [];
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
     this.gpu = gpu;
@@ -117,9 +118,9 @@ export class CudaKernel implements DeviceKernel {
   /** Programs launch one kernel again and again with only its values changed, and those launches share a plan. */
   private planFor(launch: Launch): Plan {
     const steady = this.variants.steadyOf(readIntegers(this.integerParams, launch));
-    if (this.plan?.steady === steady && areAlike(this.plan.launch, launch)) return this.plan;
-    this.plan = undefined;
-    this.variants.trim();
+    const known = this.plans.find((plan) => plan.steady === steady && areAlike(plan.launch, launch));
+    if (known) return known;
+    if (this.variants.trim()) this.plans.length = 0;
     const uses = launch.args.flatMap((arg, index): Use[] => {
       const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
       if (!memory) return [];
@@ -148,8 +149,9 @@ export class CudaKernel implements DeviceKernel {
         ],
       };
     });
-    this.plan = { launch, steady, uses, grids };
-    return this.plan;
+    this.plans.unshift({ launch, steady, uses, grids });
+    this.plans.splice(MOST_PLANS);
+    return this.plans[0];
   }
 
   private launchGrid(grid: Grid, launch: Launch, printfBuffer: bigint | undefined): void {

@@ -52,9 +52,11 @@ export class GpuVariants {
     return variant;
   }
 
-  /** Drops them all if there are too many. */
-  trim(): void {
-    if (this.variants.size >= MOST_VARIANTS) this.release();
+  /** Drops them all if there are too many, and says whether it did. */
+  trim(): boolean {
+    if (this.variants.size < MOST_VARIANTS) return false;
+    this.release();
+    return true;
   }
 
   release(): void {

@@ -3,6 +3,7 @@
 
 import { unreachable } from "../../diagnostics/assert.ts";
 import { Builder } from "../../ir/builder.ts";
+import { someInst } from "../../ir/cfg.ts";
 import type { KernelSignature } from "../../ir/kernel.ts";
 import { LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
 import { constant, type Value } from "../../ir/module.ts";
@@ -68,9 +69,11 @@ function supply(input: Input, build: Builder): Value {
  * sub-group operation, the operation must wait for all; elsewhere it takes those that are there.
  */
 export function findConvergent({ fn, inputs }: Routine): Set<Value> {
+  const isCollective = (inst: Value): boolean => inst.op === "barrier" || isSubGroupOperation(inst);
+  if (!someInst(fn, isCollective)) return new Set();
   const differs = { offsets: [0, 1], zeroBits: 0 };
   const shapes = inputs.map(({ kind }) => (kind === "position" || kind === "frame" ? differs : { zeroBits: 0 }));
   const divergence = analyseGang(fn, { lanes: 2, vectors: 1 }, shapes);
   const whole = fn.blocks.filter((block) => !divergence.mayBeMasked(block));
-  return new Set(whole.flatMap((block) => block.insts.filter(isSubGroupOperation)));
+  return new Set(whole.flatMap((block) => block.insts.filter(isCollective)));
 }
