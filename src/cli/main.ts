@@ -13,6 +13,7 @@ const COMMANDS: Readonly<Record<string, SubCommand>> = {
   run: { summary: "run an OpenCL program with Cleat as its only platform", load: () => import("./run.ts") },
   check: { summary: "run an OpenCL program, and report its defects", load: () => import("./check.ts") },
   sim: { summary: "run and check one launch that a .sim file describes", load: () => import("./sim.ts") },
+  profile: { summary: "show where kernels spend their work, by source line", load: () => import("./profile.ts") },
   build: { summary: "compile a kernel source and print its diagnostics", load: () => import("./build.ts") },
   devices: { summary: "show the devices, and what this machine lacks", load: () => import("./devices.ts") },
   icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./icd.ts") },

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { STDOUT, writeNow } from "../icd/findings/outputs.ts";
+import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
 import { createPlatform, type PlatformOptions } from "../platform/create-platform.ts";
 import { SimError, SimFile } from "../tools/sim/sim-file.ts";
 import { simulate } from "../tools/sim/simulate.ts";
@@ -51,6 +51,23 @@ export async function runSimFile({
     return failure;
   } finally {
     platform.close();
+  }
+}
+
+/** For a command that takes either a program or a `.sim` file. */
+export function isSimFile([path, extra]: readonly string[]): boolean {
+  if (path.endsWith(".sim") && extra !== undefined) throw new Error(`unexpected argument '${extra}' after ${path}`);
+  return path.endsWith(".sim");
+}
+
+/** `runSimFile`, with the messages and the exit status of a `cleat` command. */
+export async function runSimCommand(run: SimRun): Promise<number> {
+  try {
+    const failure = await runSimFile(run);
+    if (failure !== undefined) writeNow(STDERR, `cleat: ${failure}\n`);
+    return failure === undefined ? 0 : 1;
+  } catch (error) {
+    throw error instanceof SimError ? new Error(`${run.path}: ${error.message}`) : error;
   }
 }
 

@@ -5,10 +5,9 @@ import { Outputs, readText } from "../icd/findings/outputs.ts";
 import { checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import { createChecker } from "../tools/check/checker.ts";
 import { Tally } from "../tools/check/tally.ts";
-import { SimError } from "../tools/sim/sim-file.ts";
 import { addCheckOptions, exportCheckOptions } from "./check-options.ts";
 import { addPlatformOptions, settingsOf } from "./platform-options.ts";
-import { runSimFile } from "./run-sim-file.ts";
+import { runSimCommand } from "./run-sim-file.ts";
 
 export function define(command: Command): void {
   addCheckOptions(addPlatformOptions(command))
@@ -22,11 +21,8 @@ async function sim(path: string, command: Command): Promise<void> {
   const tool = createChecker(checkSettingsFromEnvironment(process.env, readText), (finding) => tally.add(finding));
   const outputs = new Outputs(process.env);
   try {
-    const failure = await runSimFile({ path, platform: { ...settingsOf(command), tool } });
-    if (failure !== undefined) process.stderr.write(`cleat: ${failure}\n`);
-    process.exitCode = failure !== undefined || tally.findings.length > 0 ? 1 : 0;
-  } catch (error) {
-    throw error instanceof SimError ? new Error(`${path}: ${error.message}`) : error;
+    const status = await runSimCommand({ path, platform: { ...settingsOf(command), tool } });
+    process.exitCode = tally.findings.length > 0 ? 1 : status;
   } finally {
     outputs.finish(tally.findings);
   }

@@ -3,7 +3,7 @@
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
 import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
-import type { Tool } from "../runtime/observer.ts";
+import type { Observer, Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { limitDevice } from "./limits.ts";
 import { checkOptions, OptionError, type Settings } from "./options.ts";
@@ -13,6 +13,8 @@ export interface PlatformOptions extends Settings, Partial<Output> {
   readonly mapper?: MemoryMapper;
   /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
   readonly tool?: Tool;
+  /** Watches the runtime, and changes nothing. */
+  readonly observer?: Observer;
 }
 
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
@@ -32,7 +34,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   return new Platform(
     options.device === "gpu" && !tool ? gpus : [cpu, ...gpus],
     { print, warn },
-    tool?.observers,
+    [...(tool?.observers ?? []), ...(options.observer ? [options.observer] : [])],
     options.buildOptions,
   );
 }

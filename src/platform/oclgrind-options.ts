@@ -34,6 +34,7 @@ export const OCLGRIND_FLAGS: Readonly<Record<string, OclgrindFlag>> = {
     ignored: "Cleat has no LLVM; 'cleat build --emit ir' shows its own IR",
   },
   "--global-mem-size": { variable: "GLOBAL_MEM_SIZE", placeholder: "BYTES", description: "Limit global memory" },
+  "--inst-counts": { variable: "INST_COUNTS", description: "Count the instructions that each launch runs" },
   "--local-mem-size": { variable: "LOCAL_MEM_SIZE", placeholder: "BYTES", description: "Limit local memory" },
   "--log": { variable: "LOG", placeholder: "FILE", description: "Write kernel diagnostics here" },
   "--max-errors": { variable: "MAX_ERRORS", placeholder: "N", description: "Show at most this many diagnostics" },
@@ -58,6 +59,7 @@ export interface OclgrindSettings {
   readonly check: CheckSettings;
   readonly log: string | undefined;
   readonly maxErrors: number;
+  readonly countsInstructions: boolean;
 }
 
 const ALWAYS_ON: readonly FindingKind[] = [
@@ -98,5 +100,6 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
     check: { kinds: new Set([...ALWAYS_ON, ...switched]), quick: isOn("QUICK"), uniformWrites: isOn("UNIFORM_WRITES") },
     log: text("LOG"),
     maxErrors: count("MAX_ERRORS", 0) ?? 1000,
+    countsInstructions: isOn("INST_COUNTS"),
   };
 }

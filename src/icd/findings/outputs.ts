@@ -33,6 +33,10 @@ export function readText(path: string): string {
   return explained(`read '${path}'`, () => readFileSync(path, "utf8"));
 }
 
+export function writeText(path: string, text: string): void {
+  explained(`write '${path}'`, () => writeFileSync(path, text));
+}
+
 function explained<T>(action: string, act: () => T): T {
   try {
     return act();

@@ -3,6 +3,7 @@
 // The spool is a file with no name, which the others reach through /proc, so nothing is left behind
 // however anyone dies, and what was written survives the writer. Each line is a count and a finding.
 // A repeat rewrites the count in place, so the file grows only with the number of places.
+// Profiles and traces travel the same way, as one JSON record on each line.
 
 import { randomUUID } from "node:crypto";
 import { fstatSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
@@ -12,6 +13,9 @@ import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
 
 /** Only for Cleat's own use. */
 export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
+
+export const PROFILE_VARIABLE = "CLEAT_INTERNAL_PROFILE";
+export const TRACE_VARIABLE = "CLEAT_INTERNAL_TRACE";
 
 const COUNT_DIGITS = 16;
 
@@ -39,6 +43,19 @@ export class Spool {
     }
     return tally.findings;
   }
+
+  /** What `appendToSpool` wrote. */
+  *records<T>(): Generator<T> {
+    const bytes = readFrom(this.descriptor, 0);
+    for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
+      yield JSON.parse(bytes.toString("utf8", start, end));
+    }
+  }
+}
+
+export function appendToSpool(path: string): (record: object) => void {
+  const descriptor = openSync(path, "a");
+  return (record) => void writeSync(descriptor, `${JSON.stringify(record)}\n`);
 }
 
 export function writeToSpool(path: string): (finding: Tallied) => void {

@@ -36,7 +36,12 @@ function start(nativeFolder: string, addresses: string): void {
   const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
   const mapper = new SharedMapper(file);
   const server = new Server(file, mapper, (host) =>
-    createPlatform({ ...platformOptionsOf(process.env), mapper, print: (bytes) => host.print(bytes), warn }),
+    createPlatform({
+      ...platformOptionsOf(process.env, (text) => host.print(Buffer.from(text))),
+      mapper,
+      print: (bytes) => host.print(bytes),
+      warn,
+    }),
   );
 
   if (server.platform.devices.some(({ info }) => info.type === "gpu")) optimiseSooner();

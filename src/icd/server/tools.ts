@@ -5,19 +5,31 @@ import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";
 import { type Environment, OptionError, optionsFromEnvironment } from "../../platform/options.ts";
 import { createChecker } from "../../tools/check/checker.ts";
-import { readText, reportDirectly, reportLikeOclgrind } from "../findings/outputs.ts";
-import { SPOOL_VARIABLE, writeToSpool } from "../findings/spool.ts";
+import { createProfiler } from "../../tools/profile/profiler.ts";
+import { watchCommands } from "../../tools/profile/timeline.ts";
+import { readText, reportDirectly } from "../findings/outputs.ts";
+import { appendToSpool, PROFILE_VARIABLE, SPOOL_VARIABLE, TRACE_VARIABLE, writeToSpool } from "../findings/spool.ts";
+import { createOclgrindTool } from "../oclgrind-tool.ts";
 
 /** As Open MPI, MPICH and Slurm name it. */
 const RANK_VARIABLES = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"];
 
-export function platformOptionsOf(environment: Environment): PlatformOptions {
+/** `print` writes to the host program's standard output. */
+export function platformOptionsOf(environment: Environment, print: (text: string) => void): PlatformOptions {
+  const trace = environment[TRACE_VARIABLE];
+  const observer = trace ? watchCommands(process.pid, appendToSpool(trace)) : undefined;
+  return { ...chooseTool(environment, print), observer };
+}
+
+function chooseTool(environment: Environment, print: (text: string) => void): PlatformOptions {
   const settings = optionsFromEnvironment(environment);
+  const profile = environment[PROFILE_VARIABLE];
+  if (profile) return { ...settings, tool: createProfiler(appendToSpool(profile)) };
   const mode = environment[CHECK_VARIABLE] || "0";
   if (mode === "0") return settings;
   if (mode === "oclgrind") {
     const oclgrind = oclgrindSettings(environment);
-    const tool = createChecker(oclgrind.check, reportLikeOclgrind(oclgrind));
+    const tool = createOclgrindTool(oclgrind, print);
     return { backend: settings.backend, ...oclgrind.platform, ...oclgrind.limits, tool };
   }
   if (mode !== "1") throw new OptionError(`${CHECK_VARIABLE} is '${mode}', but must be 0, 1 or oclgrind`);

@@ -1,0 +1,52 @@
+// `cleat profile`. A program's processes spool the counts of each launch, and this one adds them up.
+
+import type { Command } from "commander";
+import { STDERR, writeNow, writeText } from "../icd/findings/outputs.ts";
+import { PROFILE_VARIABLE, Spool } from "../icd/findings/spool.ts";
+import { type KernelProfile, mergeProfiles } from "../tools/profile/profile.ts";
+import { createProfiler } from "../tools/profile/profiler.ts";
+import { renderJson, renderTable } from "../tools/profile/render.ts";
+import { renderHtml } from "../tools/profile/render-html.ts";
+import { endAs, HostProgram } from "./host-program.ts";
+import { addPlatformOptions, settingsOf } from "./platform-options.ts";
+import { isSimFile, runSimCommand } from "./run-sim-file.ts";
+
+export function define(command: Command): void {
+  addPlatformOptions(command)
+    .option("--json <FILE>", "also write the profile as JSON")
+    .option("--html <FILE>", "also write the source as a heat map")
+    .argument("<program>", "an OpenCL program, or a .sim file")
+    .argument("[args...]")
+    .passThroughOptions()
+    .action((program: string, args: string[]) => profile([program, ...args], command));
+}
+
+async function profile(words: readonly string[], command: Command): Promise<void> {
+  const settings = settingsOf(command);
+  const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
+  const { json, html } = command.opts<{ json?: string; html?: string }>();
+  const save = (kernels: readonly KernelProfile[]): void => {
+    if (json !== undefined) writeText(json, renderJson(kernels));
+    if (html !== undefined) writeText(html, renderHtml(kernels));
+  };
+  const report = (launches: Iterable<KernelProfile>): void => {
+    const kernels = mergeProfiles(launches);
+    writeNow(STDERR, renderTable(kernels));
+    save(kernels);
+  };
+  // So that a wrong path is known before the program runs.
+  save([]);
+
+  if (program) {
+    const spool = new Spool();
+    process.env[PROFILE_VARIABLE] = spool.path;
+    const ending = await program.supervise();
+    report(spool.records<KernelProfile>());
+    endAs(ending);
+  } else {
+    const launches: KernelProfile[] = [];
+    const tool = createProfiler((launch) => launches.push(launch));
+    process.exitCode = await runSimCommand({ path: words[0], platform: { ...settings, tool } });
+    report(launches);
+  }
+}

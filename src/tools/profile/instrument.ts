@@ -1,0 +1,209 @@
+// Adds counters to a copy of a kernel: one for each block, and one for each branch and access.
+// The kernel is counted as written. Only its plain variables are taken out of memory first.
+
+import { defined } from "../../diagnostics/assert.ts";
+import { Builder } from "../../ir/builder.ts";
+import { cloneFunc } from "../../ir/clone.ts";
+import type { Location } from "../../ir/debug.ts";
+import { type Loop, LoopForest } from "../../ir/loops.ts";
+import { addParam, type Block, constant, type Func, type Terminator, type Value } from "../../ir/module.ts";
+import { OPS } from "../../ir/ops.ts";
+import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/types.ts";
+import { makeReducible } from "../../passes/make-reducible.ts";
+import { flatten } from "../check/kernel/instrument/flatten.ts";
+import type { Routines } from "../routines.ts";
+import type { CountName, Counts } from "./profile.ts";
+
+/** The `Counters` of warps.cl, as 64-bit words. */
+export const COUNTER = { executions: 0, requests: 1, hurt: 2, unmatched: 3, words: 4 } as const;
+
+/** What one counter says about one place. */
+export interface Charge {
+  readonly counter: number;
+  readonly location: Location;
+  /** For each execution. */
+  readonly each: Partial<Counts>;
+  /** Where the counter's requests, and the harm to them, are added. */
+  readonly byWarp?: readonly [requests: CountName, hurt: CountName];
+  readonly instruction: string;
+  readonly sizeBytes?: number;
+}
+
+export interface CountingKernel {
+  /** It takes two more pointers: to its counters, and to the table of requests. */
+  readonly fn: Func;
+  readonly counters: number;
+  readonly charges: readonly Charge[];
+}
+
+interface MemoryUse {
+  readonly pointer: Value;
+  readonly space: AddressSpace;
+  readonly sizeBytes: number;
+  readonly kind: "load" | "store" | "atomic";
+}
+
+/** Keeps the iterations of nested loops apart in one number. */
+const ITERATION_MULTIPLIER = 0x9e3779b1;
+const BY_WARP = {
+  branch: ["branches", "divergentBranches"],
+  global: ["globalRequests", "uncoalescedRequests"],
+  local: ["localRequests", "bankConflicts"],
+} as const;
+/** These only name a value or a place, and a GPU would run nothing for them. */
+const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
+
+export function addCounters(kernel: Func, routines: Routines): CountingKernel {
+  return new Instrumenter(cloneFunc(flatten(kernel)), routines).run();
+}
+
+class Instrumenter {
+  private readonly build: Builder;
+  private readonly routines: Routines;
+  private readonly charges: Charge[] = [];
+  private readonly firstCounter: Value;
+  private readonly table: Value;
+  private warp = constant(I64, 0);
+  private iteration = constant(I64, 0);
+  private counters = 0;
+
+  constructor(fn: Func, routines: Routines) {
+    makeReducible(fn);
+    this.build = new Builder(fn, fn.blocks[0]);
+    this.routines = routines;
+    this.firstCounter = addParam(fn.blocks[0], PTR);
+    this.table = addParam(fn.blocks[0], PTR);
+    fn.paramTypes.push(PTR, PTR);
+  }
+
+  run(): CountingKernel {
+    const { build } = this;
+    const { fn } = build;
+    const originals = new Map(fn.blocks.map((block) => [block, block.insts.length]));
+    const iterationIn = numberIterations(fn);
+    for (const [block, writtenCount] of originals) {
+      const { insts, terminator } = block;
+      block.insts = [];
+      build.block = block;
+      if (block === fn.blocks[0]) this.warp = build.call(this.routines("warp_number"), [this.table]);
+      this.iteration = iterationIn(block);
+      const counter = this.count();
+      for (const [index, inst] of insts.entries()) {
+        if (index < writtenCount && inst.location) this.visit(inst, inst.location, counter);
+        build.block.insts.push(inst);
+      }
+      this.visitTerminator(terminator);
+      build.block.terminator = terminator;
+    }
+    return { fn, counters: this.counters, charges: this.charges };
+  }
+
+  private visit(inst: Value, location: Location, blockCounter: number): void {
+    const { build } = this;
+    const uses = memoryUses(inst);
+    if (uses.length === 0 && !FREE.has(inst.op)) {
+      this.charges.push({ counter: blockCounter, location, each: operationsOf(inst), instruction: nameOf(inst) });
+    }
+    for (const use of uses) {
+      if (use.space !== "generic") this.access(use, use.space, location);
+      else {
+        for (const space of ["global", "local", "private"] as const) {
+          build.when(build.emit("inSpace", I1, [use.pointer], space), () => this.access(use, space, location));
+        }
+      }
+    }
+  }
+
+  private access(
+    { pointer, sizeBytes, kind }: MemoryUse,
+    space: Exclude<AddressSpace, "generic">,
+    location: Location,
+  ): void {
+    const { build } = this;
+    const each: Partial<Counts> = {};
+    if (kind !== "store") each[`${space}BytesRead`] = sizeBytes;
+    if (kind !== "load" && space !== "constant") each[`${space}BytesWritten`] = sizeBytes;
+    const charge = { location, each, instruction: `${kind} ${space}`, sizeBytes };
+    if (space !== "global" && space !== "local") {
+      this.charges.push({ ...charge, counter: this.count() });
+      return;
+    }
+    const address = build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32);
+    const counter = this.note(`note_${space}`, address, constant(I32, sizeBytes));
+    this.charges.push({ ...charge, counter, byWarp: BY_WARP[space] });
+  }
+
+  private visitTerminator({ kind, args: [tested], edges, cases, location }: Terminator): void {
+    if (!location || (kind !== "branch" && kind !== "switch")) return;
+    const { build } = this;
+    const wayTo = (edge: number): Value => constant(I32, edges[edge].to.id);
+    let way = wayTo(edges.length - 1);
+    if (kind === "branch") way = build.select(tested, wayTo(0), way);
+    for (const [edge, value] of cases.entries()) way = build.select(build.op("eq", tested, value), wayTo(edge), way);
+    const counter = this.note("note_branch", way);
+    this.charges.push({ counter, location, each: {}, byWarp: BY_WARP.branch, instruction: kind });
+  }
+
+  private count(): number {
+    this.build.call(this.routines("count"), [this.nextCounter()]);
+    return this.counters++;
+  }
+
+  private note(routine: string, ...args: Value[]): number {
+    this.build.call(this.routines(routine), [this.nextCounter(), this.table, this.warp, this.iteration, ...args]);
+    return this.counters++;
+  }
+
+  private nextCounter(): Value {
+    return this.build.offset(this.firstCounter, this.counters * COUNTER.words * 8);
+  }
+}
+
+/** Gives each loop a number that tells its iterations, and those of the loops around it, apart. */
+function numberIterations(fn: Func): (block: Block) => Value {
+  const forest = new LoopForest(fn);
+  const numbers = new Map(forest.loops.map((loop) => [loop, addParam(loop.header, I64)]));
+  const numberOf = (loop: Loop | undefined): Value => (loop ? defined(numbers.get(loop)) : constant(I64, 0));
+  for (const loop of forest.loops) {
+    for (const { from, edge } of loop.entries) {
+      edge.args.push(new Builder(fn, from).op("mul", numberOf(loop.parent), ITERATION_MULTIPLIER));
+    }
+    for (const { from, edge } of loop.backEdges) edge.args.push(new Builder(fn, from).op("add", numberOf(loop), 1));
+  }
+  return (block) => numberOf(forest.loopOf(block));
+}
+
+function memoryUses(inst: Value): MemoryUse[] {
+  const [pointer, second] = inst.args;
+  switch (inst.op) {
+    case "load":
+    case "store":
+      return [{ pointer, space: inst.attr.space, sizeBytes: sizeBytes((second ?? inst).type), kind: inst.op }];
+    case "atomic": {
+      const { operation, space } = inst.attr;
+      const kind = operation === "load" || operation === "store" ? operation : "atomic";
+      return [{ pointer, space, sizeBytes: sizeBytes((second ?? inst).type), kind }];
+    }
+    case "copy":
+      return [
+        { pointer: second, space: inst.attr.from.space, sizeBytes: inst.attr.sizeBytes, kind: "load" },
+        { pointer, space: inst.attr.to.space, sizeBytes: inst.attr.sizeBytes, kind: "store" },
+      ];
+    case "clear":
+      return [{ pointer, space: inst.attr.to.space, sizeBytes: inst.attr.sizeBytes, kind: "store" }];
+    default:
+      return [];
+  }
+}
+
+function operationsOf({ op, type }: Value): Partial<Counts> {
+  const { form } = OPS[op];
+  const operations = type.lanes * (op === "fma" ? 2 : 1);
+  if (form === "float") return { operations, floatOperations: operations };
+  return form === "integer" || form === "compare" || op === "call" ? { operations } : {};
+}
+
+function nameOf(inst: Value): string {
+  if (inst.op === "call") return `call ${(inst.attr.instanceOf ?? inst.attr).name.replace(/^_+/, "")}()`;
+  return inst.op === "workItem" ? inst.attr.query : inst.op;
+}

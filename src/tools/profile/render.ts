@@ -1,0 +1,87 @@
+// Profiles as text: a table, JSON, and instruction counts in Oclgrind's layout.
+
+import { type Counts, type KernelProfile, sumCounts, totalOf } from "./profile.ts";
+import type { InstructionCount } from "./read-counters.ts";
+
+const JSON_VERSION = 1;
+const MAX_SOURCE_COLUMNS = 72;
+
+export interface Column {
+  readonly title: string;
+  value(counts: Counts): number;
+  /** For a column that counts harm: what it is out of. */
+  outOf?(counts: Counts): number;
+}
+
+const COLUMNS: readonly Column[] = [
+  { title: "operations", value: (counts) => counts.operations },
+  { title: "global B", value: (counts) => counts.globalBytesRead + counts.globalBytesWritten },
+  { title: "constant B", value: (counts) => counts.constantBytesRead },
+  { title: "local B", value: (counts) => counts.localBytesRead + counts.localBytesWritten },
+  { title: "private B", value: (counts) => counts.privateBytesRead + counts.privateBytesWritten },
+  { title: "divergent", value: (counts) => counts.divergentBranches, outOf: (counts) => counts.branches },
+  { title: "uncoalesced", value: (counts) => counts.uncoalescedRequests, outOf: (counts) => counts.globalRequests },
+  { title: "bank conflicts", value: (counts) => counts.bankConflicts, outOf: (counts) => counts.localRequests },
+];
+
+/** Leaves out those that have nothing to say of this kernel. */
+export function columnsFor(kernel: KernelProfile): Column[] {
+  const total = totalOf(kernel);
+  return COLUMNS.filter((column) => (column.outOf ?? column.value)(total) > 0);
+}
+
+export function renderCell({ value, outOf }: Column, counts: Counts): string {
+  if ((outOf ?? value)(counts) === 0) return "";
+  return outOf ? `${grouped(value(counts))}/${grouped(outOf(counts))}` : grouped(value(counts));
+}
+
+export function describeLaunches({ launches, workItems }: KernelProfile): string {
+  const items = `${grouped(workItems)} ${workItems === 1 ? "work-item" : "work-items"}`;
+  return `${grouped(launches)} ${launches === 1 ? "launch" : "launches"}, ${items}`;
+}
+
+export function renderTable(kernels: readonly KernelProfile[]): string {
+  return kernels.length === 0 ? "cleat: no kernel was launched\n" : kernels.map(renderKernel).join("");
+}
+
+function renderKernel(kernel: KernelProfile): string {
+  const columns = columnsFor(kernel);
+  const total = totalOf(kernel);
+  const cells = (counts: Counts): string[] => columns.map((column) => renderCell(column, counts));
+  const lines = kernel.lines
+    .map(({ file, line, text, counts }) => [`${file}:${line}`, ...cells(sumCounts([counts])), shorten(text.trim())])
+    .filter((row) => row.slice(1, -1).some(Boolean));
+  const rows = [["line", ...columns.map(({ title }) => title), "source"], ...lines, ["total", ...cells(total), ""]];
+  const widths = rows[0].map((_, i) => rows.reduce((most, row) => Math.max(most, row[i].length), 0));
+  const align = (cell: string, i: number): string =>
+    i === 0 || i > columns.length ? cell.padEnd(widths[i]) : cell.padStart(widths[i]);
+  const table = rows.map((row) => `  ${row.map(align).join("  ").trimEnd()}\n`).join("");
+  const note = `  ${grouped(total.unmatched)} branches and accesses, late in long loops, were not matched up by warp\n`;
+  return `\nKernel '${kernel.name}': ${describeLaunches(kernel)}\n${table}${total.unmatched > 0 ? note : ""}`;
+}
+
+export function renderJson(profiles: readonly KernelProfile[]): string {
+  const kernels = profiles.map((kernel) => ({
+    name: kernel.name,
+    launches: kernel.launches,
+    workItems: kernel.workItems,
+    total: totalOf(kernel),
+    lines: kernel.lines.map(({ counts, ...place }) => ({ ...place, ...sumCounts([counts]) })),
+  }));
+  return `${JSON.stringify({ version: JSON_VERSION, kernels }, undefined, 2)}\n`;
+}
+
+export function renderInstructionCounts(kernel: string, instructions: readonly InstructionCount[]): string {
+  const rows = instructions
+    .toSorted((a, b) => b.count - a.count || a.name.localeCompare(b.name))
+    .map(({ name, count, bytes }) => `${String(count).padStart(16)} - ${name}${bytes ? ` (${bytes} bytes)` : ""}\n`);
+  return `Instructions executed for kernel '${kernel}':\n${rows.join("")}\n`;
+}
+
+function grouped(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_SOURCE_COLUMNS ? `${text.slice(0, MAX_SOURCE_COLUMNS - 3)}...` : text;
+}
