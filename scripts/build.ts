@@ -3,7 +3,7 @@
 //   cli.js, cli-*.js    the command line, with a bundle for each sub-command
 //   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
-//   library.mjs         the TypeScript API
+//   library*.mjs        the TypeScript API, for Node and for browsers
 //   c/                  the C sources, from which native/ is compiled here or on first use
 //
 // The programs are CommonJS, which Node starts sooner. A file is written only if it has changed.
@@ -115,6 +115,10 @@ async function emitPrograms(identity: BuildIdentity): Promise<void> {
 
 async function emitLibrary(): Promise<void> {
   emit("library.mjs", await bundle("src/library/index.ts", { format: "esm" }));
+  emit(
+    "library.browser.mjs",
+    await bundle("src/library/index.ts", { format: "esm", platform: "browser", target: "es2023" }),
+  );
   // `npm run build:types` puts the declarations beside this.
   emit("types/package.json", `${JSON.stringify({ type: "module" })}\n`);
 }
@@ -133,7 +137,7 @@ function removeLeftovers(nativeFolder: string | undefined, serverDigest: string)
   const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
   for (const path of filesIn(DIST)) {
     const isOldCache = path.endsWith(".cache") && !path.includes(serverDigest);
-    if (isOldCache || (!written.has(path) && !/^dist.(native|types)/.test(path))) remove(path);
+    if (isOldCache || (!written.has(path) && !/^dist.(native|types|playground)/.test(path))) remove(path);
   }
   if (nativeFolder === undefined || !nativeFolder.startsWith(resolve(DIST))) return;
   for (const name of readdirSync(dirname(nativeFolder))) {

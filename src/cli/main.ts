@@ -15,6 +15,7 @@ const COMMANDS: Readonly<Record<string, SubCommand>> = {
   sim: { summary: "run and check one launch that a .sim file describes", load: () => import("./sim.ts") },
   profile: { summary: "show where kernels spend their work, by source line", load: () => import("./profile.ts") },
   build: { summary: "compile a kernel source and print its diagnostics", load: () => import("./build.ts") },
+  playground: { summary: "serve the browser playground on this machine", load: () => import("./playground.ts") },
   devices: { summary: "show the devices, and what this machine lacks", load: () => import("./devices.ts") },
   icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./icd.ts") },
 };

@@ -1,4 +1,5 @@
-// What the CPU device needs from the JavaScript environment. node-host.ts provides it on Node.
+// What the CPU device needs from the JavaScript environment. `#host` is node-host.ts or
+// browser-host.ts, as `imports` in package.json tells the bundler.
 
 export interface Machine {
   readonly processorName: string;

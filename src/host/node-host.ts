@@ -30,6 +30,8 @@ export const nodeHost: Host = {
   remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds).unref(),
 };
 
+export { nodeHost as host };
+
 /** A container may see every core of the machine, and yet be throttled to a few. */
 function coresInQuota(): number {
   try {

@@ -16,10 +16,10 @@ export function rangeFor(
   { uniformWorkGroups }: CompiledProgram,
   { target }: DeviceInfo,
 ): NdRange {
-  checkKeys("the options of run()", options, ["globalSize", "localSize", "globalOffset"]);
+  checkKeys("the options of run()", options, ["globalSize", "localSize", "globalOffset", "signal"]);
   const workDim = [options.globalSize].flat().length;
   if (workDim < 1 || workDim > 3) throw new RangeError(`globalSize has ${workDim} dimensions, but must have 1 to 3`);
-  const read = (key: keyof RunOptions, least: number, unused: number): Triple => {
+  const read = (key: Exclude<keyof RunOptions, "signal">, least: number, unused: number): Triple => {
     const sizes = [options[key]].flat().map((size) => checkCount(key, size, least));
     if (sizes.length !== workDim) throw new RangeError(`${key} must have as many dimensions as globalSize`);
     return [sizes[0], sizes[1] ?? unused, sizes[2] ?? unused];

@@ -3,6 +3,7 @@
 import { defined } from "../diagnostics/assert.ts";
 import type { Diagnostic as CompilerDiagnostic } from "../diagnostics/diagnostic.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
+import type { KernelSignature } from "../ir/kernel.ts";
 import { transferCommand } from "../runtime/array-memory.ts";
 import type { LaunchCommand } from "../runtime/command.ts";
 import { Kernel } from "../runtime/kernel.ts";
@@ -40,23 +41,43 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
     this.diagnostics = diagnostics;
   }
 
+  get signatures(): KernelSignature[] {
+    return [...this.use("the program").executables[0].signatures.values()];
+  }
+
   async run(kernelName: string, args: unknown, options: RunOptions): Promise<RunResult> {
     const program = this.use("the program");
     const [executable] = program.executables;
     const signature = choose("the kernel's name", kernelName, Object.fromEntries(executable.signatures));
     const { device } = this.device.queue;
     const range = rangeFor(options, signature, executable.compiled, device.info);
+    const { signal } = options;
+    if (signal !== undefined && !(signal instanceof AbortSignal)) throw mismatch("signal", "an AbortSignal", signal);
+    signal?.throwIfAborted();
     const kernel = new Kernel(program, signature);
     const binder = new ArgumentBinder(this.device, kernel);
     try {
       binder.bind(args);
       checkLocalMemory(kernel, device);
       if (range.globalSize.includes(0)) return { milliseconds: 0, findings: [] };
-      return this.launch(kernel.launchCommand(device, range), binder.arrays);
+      const result = this.launch(kernel.launchCommand(device, range), binder.arrays);
+      return signal ? this.untilAborted(result, signal) : result;
     } finally {
       // By now the commands are in the queue, and hold what they need.
       for (const { buffer } of binder.arrays) buffer.release();
       kernel.release();
+    }
+  }
+
+  /** A kernel stops only with the threads that run it, and may leave any of the device's memory half written. */
+  private async untilAborted(run: Promise<RunResult>, signal: AbortSignal): Promise<RunResult> {
+    const stop = (): void => this.device.dispose();
+    signal.addEventListener("abort", stop);
+    try {
+      return await run;
+    } finally {
+      signal.removeEventListener("abort", stop);
+      signal.throwIfAborted();
     }
   }
 

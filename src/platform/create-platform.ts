@@ -1,8 +1,8 @@
 // The one place that assembles devices from options.
 
+import { findCudaDevice } from "#cuda";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
-import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { limitDevice } from "./limits.ts";

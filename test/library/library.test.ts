@@ -139,3 +139,29 @@ describe("names what is wrong", () => {
     expect(() => device.createImage({ width: 2, depth: 2, layers: 2 })).toThrow("no image3d_array_t");
   });
 });
+
+describe("an AbortSignal", () => {
+  const SPIN = "kernel void spin(volatile global int *flag) { while (flag[0]) {} flag[1] = 1; }";
+
+  test("ends a kernel that never would, and its device", async () => {
+    const program = await (await openDevice({ threads: 1 })).compile(SPIN);
+    const run = program.run("spin", [Int32Array.of(1, 0)], { globalSize: 1, signal: AbortSignal.timeout(50) });
+    await expect(run).rejects.toMatchObject({ name: "TimeoutError" });
+    await expect(program.device.compile(SPIN)).rejects.toThrow("disposed of");
+  });
+
+  test("leaves the device alone before and after the run", async () => {
+    const program = await compile(SPIN);
+    const flag = new Int32Array(2);
+    const reason = new Error("not needed");
+    await expect(program.run("spin", [flag], { globalSize: 1, signal: AbortSignal.abort(reason) })).rejects.toBe(
+      reason,
+    );
+    const controller = new AbortController();
+    await program.run("spin", [new Int32Array(2)], { globalSize: 1, signal: controller.signal });
+    controller.abort();
+    expect(flag[1]).toBe(0);
+    await program.run("spin", [flag], { globalSize: 1 });
+    expect(flag[1]).toBe(1);
+  });
+});

@@ -1,9 +1,9 @@
 // The CPU device: kernels compiled at launch, run by worker threads on one shared memory.
 
+import { host as defaultHost } from "#host";
 import type { CompiledProgram } from "../../compiler/program.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import type { Host, Machine } from "../../host/host.ts";
-import { nodeHost } from "../../host/node-host.ts";
 import { SLACK_BYTES } from "../../ir/launch-block.ts";
 import type { Target } from "../../ir/target.ts";
 import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
@@ -46,7 +46,7 @@ class DeviceCore {
   private resources: { readonly memory: CpuMemory; readonly queue: LaunchQueue } | undefined;
 
   constructor(options: CpuDeviceOptions) {
-    this.host = options.host ?? nodeHost;
+    this.host = options.host ?? defaultHost;
     this.threads = this.host.hasThreads ? (options.threads ?? this.host.countCores()) : 1;
     this.compiler = new KernelCompiler(this.host, options);
     this.mapper = options.mapper;

@@ -1,0 +1,66 @@
+// The form for a launch: its sizes, and a row for each parameter of the chosen kernel.
+
+import type { KernelOutline, Parameter } from "../protocol.ts";
+import { type ArgumentSetting, FILLS, type Sketch, settingOf } from "../sketch.ts";
+import { choice, html } from "./dom.ts";
+
+export interface SketchStore {
+  get(): Sketch;
+  change(changes: Partial<Sketch>): void;
+}
+
+const PLACEHOLDERS: Readonly<Record<Parameter["kind"], string>> = {
+  buffer: "one element for each work-item",
+  local: "one element for each work-item of a group",
+  image: "one pixel for each work-item",
+  value: "",
+  sampler: "",
+};
+
+export function launchForm(kernels: readonly KernelOutline[], store: SketchStore): HTMLElement[] {
+  const sketch = store.get();
+  const kernel = kernels.find(({ name }) => name === sketch.kernel) ?? kernels.at(0);
+  const names = kernels.map(({ name }) => name);
+  const setting = (label: string, key: "globalSize" | "localSize" | "buildOptions", placeholder: string) =>
+    html(
+      "label",
+      {},
+      label,
+      field(label, sketch[key], placeholder, (text) => store.change({ [key]: text })),
+    );
+  const sizes = html(
+    "div",
+    { className: "sizes" },
+    html(
+      "label",
+      {},
+      "Kernel",
+      choice("Kernel", names, kernel?.name ?? "", (name) => store.change({ kernel: name })),
+    ),
+    setting("Global size", "globalSize", "64, or 16 x 16"),
+    setting("Local size", "localSize", "automatic"),
+    setting("Build options", "buildOptions", "none"),
+  );
+  const rows = (kernel?.parameters ?? []).flatMap((parameter) => parameterRow(parameter, store));
+  return [sizes, html("div", { className: "parameters" }, ...rows)];
+}
+
+function parameterRow({ name, typeName, kind, initialText }: Parameter, store: SketchStore): HTMLElement[] {
+  const current = (): ArgumentSetting => settingOf(store.get(), name) ?? { text: initialText };
+  const change = (changes: Partial<ArgumentSetting>): void =>
+    store.change({ args: { ...store.get().args, [name]: { ...current(), ...changes } } });
+  const { text, fill = "zeros" } = current();
+  const hasContents = kind === "buffer" || kind === "image";
+  return [
+    html("code", {}, html("span", { className: "type" }, `${kind === "local" ? "local " : ""}${typeName} `), name),
+    html("span", {}, hasContents || kind === "local" ? "size" : "value"),
+    field(name, text, PLACEHOLDERS[kind], (text) => change({ text })),
+    hasContents ? choice(`Contents of ${name}`, FILLS, fill, (fill) => change({ fill })) : html("span"),
+  ];
+}
+
+function field(label: string, value: string, placeholder: string, changed: (text: string) => void): HTMLInputElement {
+  const input = html("input", { ariaLabel: label, value, placeholder, spellcheck: false });
+  input.oninput = () => changed(input.value);
+  return input;
+}
