@@ -22,9 +22,10 @@ import type { Func, Kernel, Variable } from "../ir/module.ts";
 import { printModule } from "../ir/print.ts";
 import type { Target } from "../ir/target.ts";
 import { verifyModule } from "../ir/verify.ts";
+import { typedModule } from "../library/typed-module.ts";
 
 interface Flags {
-  readonly emit?: "ir" | "wasm" | "c" | "ptx";
+  readonly emit?: "ir" | "wasm" | "c" | "ptx" | "types";
   readonly output?: string;
   readonly kernel?: string;
   readonly verbose?: boolean;
@@ -45,12 +46,10 @@ export function define(command: Command): void {
     )
     .allowUnknownOption()
     .addOption(
-      new Option("--emit <FORM>", "write the program's IR, or a kernel's WebAssembly, C or PTX").choices([
-        "ir",
-        "wasm",
-        "c",
-        "ptx",
-      ]),
+      new Option(
+        "--emit <FORM>",
+        "write the program's IR or a typed TypeScript module, or a kernel's WebAssembly, C or PTX",
+      ).choices(["ir", "wasm", "c", "ptx", "types"]),
     )
     .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
     .option("--kernel <NAME>", "take only this kernel further than the IR")
@@ -81,12 +80,13 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (!texts) return false;
 
   if (flags.emit === "ir") emit(printModule(program.module), flags);
+  if (flags.emit === "types") emit(typedModule(program), flags);
   if (emitsKernel(flags)) emit(texts[0](), flags);
   return true;
 }
 
 function emitsKernel({ emit }: Flags): boolean {
-  return emit !== undefined && emit !== "ir";
+  return emit !== undefined && emit !== "ir" && emit !== "types";
 }
 
 type Request = Omit<CpuRequest, "strategy" | "lanes">;

@@ -1,13 +1,14 @@
 // Checks each argument of a run against its parameter, and sets it on the kernel.
 
 import { unreachable } from "../diagnostics/assert.ts";
-import type { ScalarName, SourceType } from "../ir/debug.ts";
+import type { SourceType } from "../ir/debug.ts";
 import type { KernelParam } from "../ir/kernel.ts";
 import * as CL from "../runtime/constants.ts";
 import type { LaunchArgument } from "../runtime/device.ts";
 import type { Kernel } from "../runtime/kernel.ts";
 import { BufferObject, type MemoryObject } from "../runtime/memory.ts";
 import { Sampler } from "../runtime/sampler.ts";
+import { arraysFor } from "./array-types.ts";
 import { LibraryBuffer } from "./buffer.ts";
 import { checkCount, checkKeys, choose, describe, isPlainObject, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
@@ -22,22 +23,6 @@ export interface StagedArray {
   readonly view: ArrayBufferView;
   readonly buffer: BufferObject;
 }
-
-/** The arrays that hold each type, the most fitting first. Signs may differ, as between pointers in C. */
-const ARRAYS_FOR: Readonly<Record<ScalarName, readonly string[]>> = {
-  bool: ["Uint8Array", "Int8Array"],
-  char: ["Int8Array", "Uint8Array", "Uint8ClampedArray"],
-  uchar: ["Uint8Array", "Int8Array", "Uint8ClampedArray"],
-  short: ["Int16Array", "Uint16Array"],
-  ushort: ["Uint16Array", "Int16Array"],
-  int: ["Int32Array", "Uint32Array"],
-  uint: ["Uint32Array", "Int32Array"],
-  long: ["BigInt64Array", "BigUint64Array"],
-  ulong: ["BigUint64Array", "BigInt64Array"],
-  half: ["Uint16Array", "Float16Array"],
-  float: ["Float32Array"],
-  double: ["Float64Array"],
-};
 
 const ADDRESSING_MODES = {
   none: CL.ADDRESS_NONE,
@@ -155,13 +140,9 @@ function endOf(view: ArrayBufferView): number {
   return view.byteOffset + view.byteLength;
 }
 
-/** Any array may hold structs, or be passed as `void *`. */
 function checkElements(what: string, pointer: SourceType, array: TypedArray): void {
-  let type = pointer.kind === "pointer" ? pointer.pointee : pointer;
-  while (type.kind === "array") type = type.element;
-  if (type.kind !== "scalar" && type.kind !== "vector") return;
-  const fitting = ARRAYS_FOR[type.scalar];
-  if (!fitting.includes(array[Symbol.toStringTag])) {
-    throw new TypeError(`${what} takes its '${type.scalar}' elements from ${fitting[0]}, but is ${describe(array)}`);
-  }
+  const fitting = arraysFor(pointer);
+  if (!fitting || fitting.names.includes(array[Symbol.toStringTag])) return;
+  const { scalar, names } = fitting;
+  throw new TypeError(`${what} takes its '${scalar}' elements from ${names[0]}, but is ${describe(array)}`);
 }

@@ -22,6 +22,8 @@ const OBJECT_TYPES = {
 } satisfies Partial<Record<ImageKind, number>>;
 
 export class LibraryImage extends Owner<ImageObject> implements DeviceImage {
+  readonly width: number;
+  readonly height: number;
   readonly kind: ImageKind;
   readonly format: ImageFormat;
 
@@ -47,6 +49,8 @@ export class LibraryImage extends Owner<ImageObject> implements DeviceImage {
     const image = new ImageObject(device.context, device.allocate("the image", sizeBytes), OBJECT_TYPES[kind], layout);
     initialise(image, options.data);
     super(device, image);
+    this.width = width;
+    this.height = height;
     this.kind = kind;
     this.format = format;
   }

@@ -18,6 +18,8 @@ export type {
   Program,
   RunOptions,
   RunResult,
+  Sampler,
+  TypedArray,
 } from "./types.ts";
 
 let defaultDevice: LibraryDevice | undefined;

@@ -126,6 +126,9 @@ export interface ImageOptions {
 }
 
 export interface DeviceImage extends Releasable {
+  readonly width: number;
+  /** 1 for a 1D image. */
+  readonly height: number;
   /** Its pixels, in a new array that suits the channel type. */
   read(): Promise<TypedArray>;
   /** Replaces all of its pixels. */
