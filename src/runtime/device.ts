@@ -75,8 +75,11 @@ export interface RemoteMemory {
 
 /** Sub-devices share their parent's. */
 export interface DeviceMemory {
-  /** Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. */
-  allocate(sizeBytes: number): Allocation | undefined;
+  /**
+   * Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. Memory that
+   * `isSparse` may well stay untouched, so no page of it is committed ahead of its use.
+   */
+  allocate(sizeBytes: number, isSparse?: boolean): Allocation | undefined;
   /** For the message when there is no room, if the reason is not plain. */
   readonly shortageNote?: string;
 }

@@ -40,7 +40,9 @@ class DeviceCore {
   readonly host: Host;
   readonly threads: number;
   readonly compiler: KernelCompiler;
-  readonly deviceMemory: DeviceMemory = { allocate: (sizeBytes) => this.started.memory.allocate(sizeBytes) };
+  readonly deviceMemory: DeviceMemory = {
+    allocate: (sizeBytes, isSparse) => this.started.memory.allocate(sizeBytes, isSparse),
+  };
   private readonly mapper: MemoryMapper | undefined;
   private described: Machine | undefined;
   private resources: { readonly memory: CpuMemory; readonly queue: LaunchQueue } | undefined;

@@ -63,8 +63,8 @@ export class CpuMemory implements DeviceMemory {
     }
   }
 
-  allocate(sizeBytes: number): Allocation | undefined {
-    let region = this.take(sizeBytes);
+  allocate(sizeBytes: number, isSparse = false): Allocation | undefined {
+    let region = this.take(sizeBytes, isSparse);
     if (!region) return undefined;
     return {
       address: this.addressOf(region.offsetBytes),
@@ -76,12 +76,17 @@ export class CpuMemory implements DeviceMemory {
     };
   }
 
-  take(sizeBytes: number): Region | undefined {
+  take(sizeBytes: number, isSparse = false): Region | undefined {
     const footprint = footprintOf(sizeBytes);
     const offsetBytes = this.heap.allocate(footprint);
     if (offsetBytes === undefined) return undefined;
     this.keptBytes = Math.max(0, this.keptBytes - footprint);
-    this.setWritable(Math.floor(offsetBytes / PAGE_BYTES), Math.ceil((offsetBytes + footprint) / PAGE_BYTES), true);
+    this.setWritable(
+      Math.floor(offsetBytes / PAGE_BYTES),
+      Math.ceil((offsetBytes + footprint) / PAGE_BYTES),
+      true,
+      isSparse,
+    );
     return { offsetBytes, sizeBytes };
   }
 
@@ -118,7 +123,7 @@ export class CpuMemory implements DeviceMemory {
   }
 
   /** Changes the pages that differ, a run at a time. Those that become unwritable go back to the system. */
-  private setWritable(firstPage: number, endPage: number, writable: boolean): void {
+  private setWritable(firstPage: number, endPage: number, writable: boolean, isSparse = false): void {
     if (!this.mapper) return;
     const wanted = Number(writable);
     for (let page = firstPage; page < endPage; page++) {
@@ -126,7 +131,7 @@ export class CpuMemory implements DeviceMemory {
       while (page < endPage && this.isWritable[page] !== wanted) this.isWritable[page++] = wanted;
       if (page === start) continue;
       if (!writable) this.mapper.discard(start * PAGE_BYTES, (page - start) * PAGE_BYTES);
-      this.mapper.setWritable(start * PAGE_BYTES, (page - start) * PAGE_BYTES, writable);
+      this.mapper.setWritable(start * PAGE_BYTES, (page - start) * PAGE_BYTES, writable, isSparse);
     }
   }
 }

@@ -7,8 +7,8 @@ export interface MemoryMapper {
   readonly memory: WebAssembly.Memory;
   /** The host's address of its first byte, which is a multiple of 4 GiB. */
   readonly hostAddress: bigint;
-  /** Whole 64 KiB pages. Reads never trap, so that compiled code may load speculatively. */
-  setWritable(offsetBytes: number, sizeBytes: number, writable: boolean): void;
+  /** Whole 64 KiB pages. Reads never trap, so that compiled code may load speculatively. Sparse ones are not committed ahead. */
+  setWritable(offsetBytes: number, sizeBytes: number, writable: boolean, isSparse: boolean): void;
   /** Returns whole pages to the system. They read as zero afterwards. */
   discard(offsetBytes: number, sizeBytes: number): void;
 }

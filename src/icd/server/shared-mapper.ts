@@ -42,9 +42,9 @@ export class SharedMapper implements MemoryMapper {
     addon.protect(this.address, buffer.byteLength + guardBytes, 0);
   }
 
-  setWritable(offsetBytes: number, sizeBytes: number, writable: boolean): void {
+  setWritable(offsetBytes: number, sizeBytes: number, writable: boolean, isSparse: boolean): void {
     this.file.addon.protect(this.address + offsetBytes, sizeBytes, writable ? 1 : 0);
-    if (writable) this.commitHugePages(this.address + offsetBytes, sizeBytes);
+    if (writable && !isSparse) this.commitHugePages(this.address + offsetBytes, sizeBytes);
   }
 
   discard(offsetBytes: number, sizeBytes: number): void {

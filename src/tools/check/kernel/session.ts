@@ -34,9 +34,8 @@ export class Session {
   /** Launches run one after another, so all can spill into one area. Only what they use of it is ever touched. */
   get spills(): Allocation | undefined {
     const { memory, info } = this.device;
-    this.spillArea ??= memory.allocate(
-      Math.min(MAX_SPILL_BYTES, 2 ** Math.floor(Math.log2(info.globalMemoryBytes / 16))),
-    );
+    const sizeBytes = Math.min(MAX_SPILL_BYTES, 2 ** Math.floor(Math.log2(info.globalMemoryBytes / 16)));
+    this.spillArea ??= memory.allocate(sizeBytes, true);
     return this.spillArea;
   }
 

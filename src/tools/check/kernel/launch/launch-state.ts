@@ -78,7 +78,7 @@ export class LaunchState {
       slots: reserve(4 * slotCount),
       incidents: reserve(slotCount * INCIDENT.bytes),
     };
-    const allocation = memory.allocate(end);
+    const allocation = memory.allocate(end, true);
     if (!allocation) throw new Error("the device has no memory left for the checker's state");
     this.allocation = allocation;
     this.incidentsOffset = parts.incidents;

@@ -23,7 +23,7 @@ export class Cells {
   }
 
   static allocate(memory: DeviceMemory, dataBytes: number): Cells | undefined {
-    const allocation = memory.allocate(Math.ceil(dataBytes / 4) * LIMITS.CELL_BYTES);
+    const allocation = memory.allocate(Math.ceil(dataBytes / 4) * LIMITS.CELL_BYTES, true);
     return allocation && new Cells(allocation);
   }
 
@@ -122,7 +122,7 @@ export class ShadowMemory implements DeviceMemory {
 
   allocate(sizeBytes: number): Allocation | undefined {
     const data = this.inner.allocate(sizeBytes);
-    const bits = data && this.hasBits ? this.inner.allocate(alignUp(sizeBytes, 4)) : undefined;
+    const bits = data && this.hasBits ? this.inner.allocate(alignUp(sizeBytes, 4), true) : undefined;
     const cells = data && this.hasCells ? Cells.allocate(this.inner, sizeBytes) : undefined;
     const free = (): void => {
       for (const part of [data, bits, cells?.allocation]) part?.free();
