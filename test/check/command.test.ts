@@ -65,6 +65,8 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
       ["--enable", "leak", "--enable", "overlapping-map"],
       [{ kind: "leak", count: 1 }, { kind: "overlapping-map" }],
     ],
+    ["reuses_the_source_of_a_write_and_reads_into_it", [], [{ kind: "host-race", count: 1 }]],
+    ["lets_commands_change_the_source_of_a_write", [], []],
     ["maps_twice_and_leaks", [], []],
     ["overruns_three_times", ["--kernel", "^other$"], []],
   ])("judges %s with %j", async (scenario, options, expected) => {

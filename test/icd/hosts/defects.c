@@ -90,3 +90,26 @@ SCENARIO(maps_twice_and_leaks) {
   OK(clReleaseCommandQueue(queue));
   OK(clReleaseContext(context));
 }
+
+SCENARIO(reuses_the_source_of_a_write_and_reads_into_it) {
+  open_device();
+  int staging[8] = {0};
+  cl_mem buffer = new_buffer(sizeof zeros, zeros);
+  OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof staging, staging, 0, NULL, NULL));
+  staging[3] = 1;
+  OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof staging, staging, 0, NULL, NULL));
+}
+
+SCENARIO(lets_commands_change_the_source_of_a_write) {
+  open_device();
+  int staging[8] = {0};
+  cl_mem plain = new_buffer(sizeof zeros, zeros);
+  OK(clEnqueueWriteBuffer(queue, plain, CL_FALSE, 0, sizeof staging, staging, 0, NULL, NULL));
+  launch(increment(plain), 8, NULL);
+  OK(clEnqueueReadBuffer(queue, plain, CL_TRUE, 0, sizeof staging, staging, 0, NULL, NULL));
+
+  cl_mem cached = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof staging, staging, NULL);
+  OK(clEnqueueWriteBuffer(queue, cached, CL_FALSE, 0, sizeof staging, staging, 0, NULL, NULL));
+  launch(increment(cached), 8, NULL);
+  OK(clFinish(queue));
+}

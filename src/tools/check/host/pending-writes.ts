@@ -14,7 +14,7 @@ const MOST_WATCHED_BYTES = 64 << 20;
 export class PendingWrites implements StepListener {
   private readonly report: ReportFinding;
   private readonly digests = new WeakMap<Command, number | undefined>();
-  /** A read to the same host memory changes it too, which is the program's intent. */
+  /** A read to the same host memory changes it too, as does a kernel if the object uses it. The program means that. */
   private readonly excused = new WeakSet<Step>();
   private memory: DeviceMemory | undefined;
 
@@ -29,9 +29,13 @@ export class PendingWrites implements StepListener {
   enqueued(step: Step, remembered: ReadonlySet<Step>): void {
     const { command } = step;
     if (!isTransfer(command)) return;
+    if (isWithinOwnHostMemory(command)) this.excused.add(step);
     for (const other of remembered) {
       if (!isTransfer(other.command) || other.command.kind === command.kind || Number.isFinite(other.knownAt)) continue;
-      if (shareHostMemory(command, other.command)) this.excused.add(step).add(other);
+      if (!shareHostMemory(command, other.command)) continue;
+      // Up to now, only the host can have changed it.
+      this.compare(other);
+      this.excused.add(step).add(other);
     }
   }
 
@@ -42,6 +46,10 @@ export class PendingWrites implements StepListener {
   }
 
   known(step: Step): void {
+    this.compare(step);
+  }
+
+  private compare(step: Step): void {
     const { command } = step;
     if (command.kind !== "write" || !this.digests.has(command) || this.excused.has(step)) return;
     this.digest(command, (digest) => {
@@ -85,6 +93,11 @@ export class PendingWrites implements StepListener {
 
 function isTransfer(command: Command): command is TransferCommand {
   return command.kind === "read" || command.kind === "write";
+}
+
+function isWithinOwnHostMemory({ host, box: { memory } }: TransferCommand): boolean {
+  const offset = host.address - memory.address;
+  return memory.storage.hostCopy !== undefined && offset >= 0n && offset < memory.sizeBytes;
 }
 
 function shareHostMemory(a: TransferCommand, b: TransferCommand): boolean {
