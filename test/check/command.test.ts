@@ -138,6 +138,13 @@ describe("cleat sim", () => {
     });
   });
 
+  test("counts the work-items at a barrier in Oclgrind's words", async () => {
+    writeFileSync(join(folder, "part.cl"), "kernel void part() { if (get_local_id(0) < 3) barrier(0); }");
+    writeFileSync(join(folder, "part.sim"), "part.cl part 4 1 1 4 1 1");
+    const { stderr } = await run([process.execPath, join(DIST, "oclgrind-kernel.js"), join(folder, "part.sim")]);
+    expect(stderr).toContain("\tWork-group: (0,0,0)\n\tOnly 3 out of 4 work-items executed barrier\n");
+  });
+
   test("stands in for oclgrind-kernel", async () => {
     const stdout = "\nGlobal Memory:\n\n   1000000000000: 00 00 00 40\n";
     expect(await sim("<size=4> 1 <size=4> 0", [join(DIST, "oclgrind-kernel.js"), "-g"])).toEqual({ ...CLEAN, stdout });

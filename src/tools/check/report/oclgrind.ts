@@ -28,6 +28,11 @@ function bodyOf(finding: Finding): string[] {
   }
   if (finding.message.startsWith("Work-group divergence")) {
     const group = [`Kernel:     ${kernel}`, `Work-group: (${workItem?.group ?? "unknown"})`];
+    const counts = /^only (\d+) of (\d+) /.exec(finding.description);
+    if (counts) {
+      const what = finding.message.endsWith("(barrier)") ? "barrier" : "copy";
+      return [...group, `Only ${counts[1]} out of ${counts[2]} work-items executed ${what}`, ...locationOf(finding)];
+    }
     const previous = other ? ["", "Previous work-items executed:", ...locationOf(other)] : [];
     return [...group, "", `Work-item:  ${entityOf(finding)}`, ...locationOf(finding), ...previous];
   }
