@@ -58,7 +58,8 @@ export interface OclgrindSettings {
   readonly limits: Settings;
   readonly check: CheckSettings;
   readonly log: string | undefined;
-  readonly maxErrors: number;
+  /** Absent unless the user set it. */
+  readonly maxErrors: number | undefined;
   readonly countsInstructions: boolean;
 }
 
@@ -99,7 +100,7 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
     },
     check: { kinds: new Set([...ALWAYS_ON, ...switched]), quick: isOn("QUICK"), uniformWrites: isOn("UNIFORM_WRITES") },
     log: text("LOG"),
-    maxErrors: count("MAX_ERRORS", 0) ?? 1000,
+    maxErrors: count("MAX_ERRORS", 0),
     countsInstructions: isOn("INST_COUNTS"),
   };
 }

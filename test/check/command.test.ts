@@ -98,6 +98,17 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect([status, stderr.match(/^Invalid /gm)?.length, saved().length]).toEqual([0, 1, 1]);
   });
 
+  test.each([
+    [0, 0, 1],
+    [2, 1, 1],
+    [100, 1, 0],
+  ])("counts every access towards --max-errors %i", async (cap, reports, notices) => {
+    const standIn = [process.execPath, join(DIST, "oclgrind.js"), "--max-errors", String(cap)];
+    const { stderr } = await run([...standIn, host, "overruns_three_times"]);
+    const count = (text) => stderr.split(text).length - 1;
+    expect([count("\nInvalid "), count(`Oclgrind: ${cap} errors generated`)]).toEqual([reports, notices]);
+  });
+
   test("stands in for oclgrind, whose findings leave the status alone", async () => {
     const { status, stderr } = await run([
       process.execPath,

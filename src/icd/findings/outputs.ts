@@ -14,6 +14,8 @@ import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
 export const STDOUT = 1;
 export const STDERR = 2;
 
+const OCLGRIND_MAX_ERRORS = 1000;
+
 /** Writes all of it before it returns, even to a full pipe that someone has made non-blocking. */
 export function writeNow(descriptor: number, text: string | Uint8Array): void {
   const bytes = typeof text === "string" ? Buffer.from(text) : text;
@@ -108,12 +110,14 @@ export function reportLikeOclgrind({ log, maxErrors }: OclgrindSettings): (findi
   } catch {
     writeNow(STDERR, `Oclgrind: Unable to open log file '${log}'\n`);
   }
+  const cap = maxErrors ?? OCLGRIND_MAX_ERRORS;
   return (finding) => {
-    if (finding.call) writeNow(STDERR, renderLikeOclgrind(finding));
-    else if (!tally.add(finding)) return;
-    else if (++errors <= maxErrors) writeNow(descriptor, renderLikeOclgrind(finding));
-    else if (errors === maxErrors + 1) {
-      writeNow(descriptor, `\nOclgrind: ${maxErrors} errors generated - suppressing further errors\n\n`);
-    }
+    if (finding.call) return writeNow(STDERR, renderLikeOclgrind(finding));
+    if (errors > cap) return;
+    const isNew = tally.add(finding);
+    if (isNew && errors < cap) writeNow(descriptor, renderLikeOclgrind(finding));
+    // A user's cap counts every access, as in Oclgrind. The default must not let one place hide the rest.
+    errors += maxErrors === undefined ? Number(isNew) : finding.count;
+    if (errors > cap) writeNow(descriptor, `\nOclgrind: ${cap} errors generated - suppressing further errors\n\n`);
   };
 }
