@@ -98,7 +98,12 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
       localMemory: count("LOCAL_MEM_SIZE") ?? 32 << 10,
       maxWorkGroupSize: count("MAX_WGSIZE") ?? 1024,
     },
-    check: { kinds: new Set([...ALWAYS_ON, ...switched]), quick: isOn("QUICK"), uniformWrites: isOn("UNIFORM_WRITES") },
+    check: {
+      kinds: new Set([...ALWAYS_ON, ...switched]),
+      quick: isOn("QUICK"),
+      uniformWrites: isOn("UNIFORM_WRITES"),
+      tellsContexts: true,
+    },
     log: text("LOG"),
     maxErrors: count("MAX_ERRORS", 0),
     countsInstructions: isOn("INST_COUNTS"),

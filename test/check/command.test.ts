@@ -109,6 +109,13 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect([count("\nInvalid "), count(`Oclgrind: ${cap} errors generated`)]).toEqual([reports, notices]);
   });
 
+  test("tells the context's callback of a failed call, as oclgrind does", async () => {
+    const outcome = await run([process.execPath, join(DIST, "oclgrind.js"), host, "prints_errors_from_its_callback"]);
+    const stdout =
+      /^\nOclgrind - .*\n\tFunction: clCreateBuffer\n\tError: {4}CL_INVALID_BUFFER_SIZE\n\t.*\nreturned\n$/;
+    expect(outcome).toEqual({ ...CLEAN, stdout: expect.stringMatching(stdout) });
+  });
+
   test("stands in for oclgrind, whose findings leave the status alone", async () => {
     const { status, stderr } = await run([
       process.execPath,

@@ -324,7 +324,7 @@ export const errorCallback = callback<Callback<[string]>>(
   "const char *, const void *, size_t",
   ({ host }, target) =>
     (message, returned) =>
-      host.callBack(target, { bytes: Buffer.from(`${message}\0`) }, returned),
+      host.callBackOnCaller(target, { bytes: Buffer.from(`${message}\0`) }, returned),
 );
 
 export const svmFreeCallback = callback<Callback<[Handle, bigint[]]>>(

@@ -6,6 +6,7 @@ import type { Device } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
 import { watchCalls, watchLeaks, watchMaps } from "./host/calls.ts";
 import { CommandOrder } from "./host/command-order.ts";
+import { tellContextsOfFailedCalls } from "./host/context-callbacks.ts";
 import { HostRaces } from "./host/host-races.ts";
 import { PendingWrites } from "./host/pending-writes.ts";
 import { createKernelChecker } from "./kernel/kernel-checker.ts";
@@ -42,6 +43,7 @@ export function createChecker(settings: CheckSettings, found: (finding: Finding)
       ...inKernels.observers,
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
       ...(kinds.has("api-misuse") ? [watchCalls(report)] : []),
+      ...(settings.tellsContexts ? [tellContextsOfFailedCalls()] : []),
       ...(kinds.has("overlapping-map") ? [watchMaps(report)] : []),
       ...(kinds.has("leak") ? [watchLeaks(report)] : []),
     ],

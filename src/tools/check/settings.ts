@@ -12,6 +12,8 @@ export interface CheckSettings {
   readonly uniformWrites?: boolean;
   /** Runs only the first and last group of each launch. */
   readonly quick?: boolean;
+  /** Also describes each call that fails to the contexts' callbacks, whatever the kinds. */
+  readonly tellsContexts?: boolean;
 }
 
 export const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];

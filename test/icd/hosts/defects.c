@@ -113,3 +113,15 @@ SCENARIO(lets_commands_change_the_source_of_a_write) {
   launch(increment(cached), 8, NULL);
   OK(clFinish(queue));
 }
+
+static void print_error(const char *message, const void *details, size_t size, void *stream) {
+  (void)details, (void)size;
+  fputs(message, stream);
+}
+
+SCENARIO(prints_errors_from_its_callback) {
+  open_device();
+  cl_context watched = clCreateContext(NULL, 1, &device, print_error, stdout, NULL);
+  clCreateBuffer(watched, 0, 0, NULL, NULL);
+  puts("returned");
+}
