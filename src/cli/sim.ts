@@ -2,6 +2,7 @@
 
 import type { Command } from "commander";
 import { Outputs, readText } from "../icd/findings/outputs.ts";
+import { warn } from "../icd/server/warn.ts";
 import { checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import { createChecker } from "../tools/check/checker.ts";
 import { Tally } from "../tools/check/tally.ts";
@@ -18,7 +19,11 @@ export function define(command: Command): void {
 async function sim(path: string, command: Command): Promise<void> {
   exportCheckOptions(command);
   const tally = new Tally();
-  const tool = createChecker(checkSettingsFromEnvironment(process.env, readText), (finding) => tally.add(finding));
+  const tool = createChecker(
+    checkSettingsFromEnvironment(process.env, readText),
+    (finding) => tally.add(finding),
+    warn,
+  );
   const outputs = new Outputs(process.env);
   try {
     const status = await runSimCommand({ path, platform: { ...settingsOf(command), tool } });

@@ -156,6 +156,16 @@ describe("cleat sim", () => {
     });
   });
 
+  test("says when a launch passes a limit of the race check", async () => {
+    const loop = "for (int i = 0; i < 1 << 22; i++) barrier(CLK_GLOBAL_MEM_FENCE);";
+    writeFileSync(join(folder, "long.cl"), `kernel void k(global int *x) { ${loop} x[get_global_id(0)] = 1; }`);
+    writeFileSync(join(folder, "long.sim"), "long.cl k 2 1 1 2 1 1 <size=8 noinit>");
+    expect(await run([process.execPath, CLI, "sim", join(folder, "long.sim")])).toEqual({
+      ...CLEAN,
+      stderr: expect.stringMatching(/^cleat: a work-group of 'k' synchronised too often/),
+    });
+  });
+
   test("counts the work-items at a barrier in Oclgrind's words", async () => {
     writeFileSync(join(folder, "part.cl"), "kernel void part() { if (get_local_id(0) < 3) barrier(0); }");
     writeFileSync(join(folder, "part.sim"), "part.cl part 4 1 1 4 1 1");

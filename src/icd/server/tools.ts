@@ -10,6 +10,7 @@ import { watchCommands } from "../../tools/profile/timeline.ts";
 import { readText, reportDirectly } from "../findings/outputs.ts";
 import { appendToSpool, PROFILE_VARIABLE, SPOOL_VARIABLE, TRACE_VARIABLE, writeToSpool } from "../findings/spool.ts";
 import { createOclgrindTool } from "../oclgrind-tool.ts";
+import { warn } from "./warn.ts";
 
 /** As Open MPI, MPICH and Slurm name it. */
 const RANK_VARIABLES = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"];
@@ -39,5 +40,5 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
   const report = spool ? writeToSpool(spool) : reportDirectly(environment);
   const rank = RANK_VARIABLES.map((name) => environment[name]).find((value) => /^\d+$/.test(value ?? ""));
   const ranks = rank === undefined ? undefined : [Number(rank)];
-  return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks })) };
+  return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks }), warn) };
 }

@@ -13,8 +13,15 @@ import { createKernelChecker } from "./kernel/kernel-checker.ts";
 import type { CheckSettings } from "./settings.ts";
 import { isSuppressed } from "./suppressions.ts";
 
-/** `found` hears of each finding that is enabled and not suppressed. A leak is taken back by a count of -1. */
-export function createChecker(settings: CheckSettings, found: (finding: Finding) => void): Tool {
+/**
+ * `found` hears of each finding that is enabled and not suppressed. A leak is taken back by a count of -1.
+ * `notice` hears when a launch passes a limit of the checks.
+ */
+export function createChecker(
+  settings: CheckSettings,
+  found: (finding: Finding) => void,
+  notice?: (message: string) => void,
+): Tool {
   const { kinds, kernels, suppressions = [], uniformWrites = false, quick = false } = settings;
   const report = (finding: Finding): void => {
     if (kinds.has(finding.kind) && !isSuppressed(finding, suppressions)) found(finding);
@@ -31,6 +38,7 @@ export function createChecker(settings: CheckSettings, found: (finding: Finding)
     uniformWrites,
     quick,
     report,
+    notice,
     wantsFootprint: () => findsRaces && order.mayBeConcurrent,
     touched: (command, footprints) => races.touched(command, footprints),
   });
