@@ -48,6 +48,11 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect(readFileSync(log, "utf8")).toMatch(/^Invalid (read|write) of size 4/);
   });
 
+  test("names the error of a failed call in the summary", async () => {
+    const { stderr } = await check(host, "passes_a_wrong_size_and_probes");
+    expect(stderr).toContain("\n  clSetKernelArg (CL_INVALID_ARG_SIZE): api-misuse, 2 times\n");
+  });
+
   test("prefers the program's own status", async () => {
     expect((await check("sh", "-c", `${host} overruns_three_times; exit 7`)).status).toBe(7);
   });

@@ -28,7 +28,13 @@ export function renderSummary(findings: readonly Tallied[]): string {
   const kinds = [...new Set(findings.map(({ kind }) => kind))];
   const byKind = kinds.map((kind) => `${findings.filter((finding) => finding.kind === kind).length} ${kind}`);
   const rows = findings.map(({ kind, stack, call, kernel, count, ranks }) => {
-    const place = stack[0] ? describePlace(stack[0]) : (call?.name ?? kernel ?? "host");
+    const place = stack[0]
+      ? describePlace(stack[0])
+      : call
+        ? `${call.name} (${call.error})`
+        : kernel
+          ? `kernel '${kernel}'`
+          : "host";
     return `  ${place}: ${kind}, ${count === 1 ? "once" : `${count} times`}${ranks ? `, ${describeRanks(ranks)}` : ""}`;
   });
   const heading = `cleat: ${findings.length} ${findings.length === 1 ? "finding" : "findings"}: ${byKind.join(", ")}`;
