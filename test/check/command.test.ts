@@ -171,6 +171,13 @@ describe("cleat sim", () => {
     });
   });
 
+  test("says so when a buffer's shadow does not fit", async () => {
+    expect(await sim(`<size=${2 ** 30} noinit> <size=4> 0`)).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/argument 0: x.*shadow memory/),
+    });
+  });
+
   test("counts the work-items at a barrier in Oclgrind's words", async () => {
     writeFileSync(join(folder, "part.cl"), "kernel void part() { if (get_local_id(0) < 3) barrier(0); }");
     writeFileSync(join(folder, "part.sim"), "part.cl part 4 1 1 4 1 1");

@@ -93,8 +93,10 @@ function bind(arg: SimArgument, index: number, kernel: Kernel, queue: Queue): Pl
     const flags = words.has("ro") ? CL.MEM_READ_ONLY : words.has("wo") ? CL.MEM_WRITE_ONLY : CL.MEM_READ_WRITE;
     const fits = sizeBytes <= queue.context.maxAllocationBytes;
     const buffer = fits ? BufferObject.create(queue.context, sizeBytes, { flags }) : undefined;
-    if (!buffer)
-      throw new SimError(`Failed to allocate ${sizeBytes} bytes of global memory (argument ${index}: ${param.name})`);
+    if (!buffer) {
+      const reason = queue.context.describeShortage(`${sizeBytes} bytes`);
+      throw new SimError(`Failed to allocate global memory (argument ${index}: ${param.name}): ${reason}`);
+    }
     if (data) queue.post(transferCommand("write", buffer.contents, data));
     kernel.setMemory(index, buffer);
     const Elements = ELEMENT_TYPES[arg.type];
