@@ -31,6 +31,8 @@ export class Transfers {
   private readonly waiting: Copy[] = [];
   private copier: HostThread | undefined;
   private copiesInFlight = 0;
+  /** A peek must not see what a later copy brings. */
+  private peeksInFlight = 0;
   private readonly changed: () => void;
 
   /** After `changed`, `dispatch` is due. */
@@ -53,13 +55,17 @@ export class Transfers {
       copyFromDevice: (transfer, done) => add(transfer, false, done),
       peek: (transfer, done) => {
         writeCopy(this.mover.word(ACTION.PEEK), transfer.region, this.sidesOf(transfer, address));
-        call.host.holdAnswersForMover(done);
+        this.peeksInFlight++;
+        call.host.holdAnswersForMover(() => {
+          this.peeksInFlight--;
+          done();
+        });
       },
     };
   }
 
   dispatch(): void {
-    if (this.waiting.length === 0) return;
+    if (this.waiting.length === 0 || this.peeksInFlight > 0) return;
     let count = 0;
     for (const copy of this.waiting) {
       const thread = this.threadFor(copy);
