@@ -36,6 +36,7 @@ export interface Output {
 
 export interface Outcome {
   readonly milliseconds: number;
+  readonly dimensions: number;
   readonly findings: readonly Finding[];
   readonly outputs: readonly Output[];
   readonly printed: string;

@@ -10,14 +10,14 @@ const CELLS_IN_ROW = 9;
 const ROW_WIDTH = CELL * CELLS_IN_ROW;
 const WIDTH = 2 * ROW_WIDTH + 40;
 
-export function findingCard(finding: Finding, goTo: (line: number) => void): HTMLElement {
+export function findingCard(finding: Finding, dimensions: number, goTo: (line: number) => void): HTMLElement {
   const { kind, severity, count, related, hint } = finding;
   const rows = [finding, ...related].map(({ line, workItem, description }) =>
     html(
       "li",
       {},
       line ? html("button", { className: "link", onclick: () => goTo(line) }, `Line ${line}`) : undefined,
-      workItem ? ` Work-item ${spell(workItem.global)}: ${description}` : ` ${description}`,
+      workItem ? ` Work-item ${spell(workItem.global, dimensions)}: ${description}` : ` ${description}`,
     ),
   );
   return html(
@@ -25,25 +25,25 @@ export function findingCard(finding: Finding, goTo: (line: number) => void): HTM
     { className: `card finding ${severity}` },
     html("h2", {}, kind, html("small", {}, count > 1 ? `${count} times; this is the first` : "once")),
     html("ul", {}, ...rows),
-    kind === "data-race" ? racePicture(finding, related.at(0)) : undefined,
+    kind === "data-race" ? racePicture(finding, related.at(0), dimensions) : undefined,
     hint ? html("p", { className: "hint" }, `Hint: ${hint}`) : undefined,
   );
 }
 
-function spell([x, y, z]: WorkItem["global"]): string {
-  return y || z ? `(${(z ? [x, y, z] : [x, y]).join(", ")})` : String(x);
+function spell(id: WorkItem["global"], dimensions: number): string {
+  return dimensions > 1 ? `(${id.slice(0, dimensions).join(", ")})` : String(id[0]);
 }
 
-function racePicture(first: Occurrence, second: Occurrence | undefined): SVGElement | undefined {
+function racePicture(first: Occurrence, second: Occurrence | undefined, dimensions: number): SVGElement | undefined {
   if (!first.workItem || !second?.workItem) return undefined;
   const element = /\b(?:from|to|at) ([^\s,]+)/.exec(first.description)?.[1] ?? "the same memory";
-  const label = `Work-items ${spell(second.workItem.global)} and ${spell(first.workItem.global)} both touch ${element}`;
+  const label = `Work-items ${spell(second.workItem.global, dimensions)} and ${spell(first.workItem.global, dimensions)} both touch ${element}`;
   const boxWidth = 24 + 9 * element.length;
   return svg(
     "svg",
     { class: "race", viewBox: `0 0 ${WIDTH} 160`, role: "img", "aria-label": label },
-    raceSide(second, second.workItem, "left"),
-    raceSide(first, first.workItem, "right"),
+    raceSide(second, second.workItem, "left", dimensions),
+    raceSide(first, first.workItem, "right", dimensions),
     svg("rect", { class: "element", x: (WIDTH - boxWidth) / 2, y: 122, width: boxWidth, height: 34, rx: 6 }),
     svg("text", { class: "name", x: WIDTH / 2, y: 144 }, element),
   );
@@ -54,6 +54,7 @@ function raceSide(
   { description, line }: Occurrence,
   { global, local, group }: WorkItem,
   side: "left" | "right",
+  dimensions: number,
 ): SVGElement {
   const verb = /reads|writes|updates/.exec(description)?.[0] ?? "touches";
   const count = Math.min(local[0] + 1, CELLS_IN_ROW);
@@ -75,7 +76,11 @@ function raceSide(
   return svg(
     "g",
     { class: side },
-    svg("text", { class: "caption", x: centre, y: 14 }, `work-item ${spell(global)} in group ${spell(group)}`),
+    svg(
+      "text",
+      { class: "caption", x: centre, y: 14 },
+      `work-item ${spell(global, dimensions)} in group ${spell(group, dimensions)}`,
+    ),
     ...cells,
     svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
     svg("path", { d: "M2 0 L-10 -5 V5 Z", transform: `translate(${to.x} ${to.y}) rotate(${degrees})` }),

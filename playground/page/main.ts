@@ -73,14 +73,14 @@ async function run(): Promise<void> {
   }
 }
 
-function showOutcome({ milliseconds, findings, outputs, printed }: Outcome, asked: Sketch): void {
+function showOutcome({ milliseconds, dimensions, findings, outputs, printed }: Outcome, asked: Sketch): void {
   const time = `Ran in ${milliseconds.toFixed(milliseconds < 10 ? 2 : 0)} ms`;
   if (!asked.check) say("idle", `${time}, unchecked.`);
   else if (findings.length === 0) say("good", `No defects found. ${time}.`);
   else say("bad", `${findings.length} ${findings.length === 1 ? "finding" : "findings"}. ${time}.`);
   if (asked.source === sketch.source) editor.showFindings(findings);
   report.replaceChildren(
-    ...findings.map((finding) => findingCard(finding, (line) => editor.goTo(line))),
+    ...findings.map((finding) => findingCard(finding, dimensions, (line) => editor.goTo(line))),
     ...(printed ? [html("pre", { className: "card printed" }, printed)] : []),
     ...outputs.map((output) => outputCard(output, sketch.view, (view) => change({ view }))),
   );

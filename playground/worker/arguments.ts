@@ -20,6 +20,9 @@ interface Prepared {
   readonly read?: () => Promise<Output>;
 }
 
+/** What a page can be expected to hold, copy and draw. */
+const MAX_VALUES = 2 ** 26;
+
 const ARRAYS: Readonly<Record<ScalarName, new (length: number) => TypedArray>> = {
   bool: Uint8Array,
   char: Int8Array,
@@ -90,14 +93,14 @@ export function prepareArgument(param: KernelParam, context: RunContext): Prepar
   if (param.kind === "buffer") {
     const sizes = sizesOr(globalSize, 3);
     const { type, lanes, stride } = layoutOf(element);
-    const values = filled(new type(volume(sizes) * stride), fill, stride);
+    const values = filled(new type(countValues(name, sizes, stride)), fill, stride);
     const output = { name, typeName, values, lanes, stride, width: sizes.length > 1 ? sizes[0] : undefined };
     return { argument: values, read: mayWrite(param) ? async () => output : undefined };
   }
   if (param.kind === "image") {
     const sizes = sizesOr(globalSize, 3);
     const [width, height, depth] = sizes;
-    const data = filled(new Float32Array(4 * volume(sizes)), fill, 4);
+    const data = filled(new Float32Array(countValues(name, sizes, 4)), fill, 4);
     const image = device.createImage({ width, height, depth, channelType: "FLOAT", data });
     owned.push(image);
     const read = async (): Promise<Output> => ({
@@ -147,6 +150,12 @@ function filled(array: TypedArray, fill: Fill, stride: number): TypedArray {
     array[index] = isBig ? BigInt(value) : value;
   }
   return array;
+}
+
+function countValues(name: string, sizes: readonly number[], stride: number): number {
+  if (volume(sizes) * stride <= MAX_VALUES) return volume(sizes) * stride;
+  const most = Math.floor(MAX_VALUES / stride);
+  throw new Error(`'${name}' would have ${volume(sizes)} elements, but the playground allows ${most}`);
 }
 
 function volume(sizes: readonly number[]): number {

@@ -47,7 +47,7 @@ async function run(sketch: Sketch): Promise<Outcome> {
     printed = "";
     const { milliseconds, findings } = await program.run(kernel.name, args, { globalSize, localSize });
     const outputs = await Promise.all(prepared.flatMap(({ read }) => (read ? [read()] : [])));
-    return { milliseconds, findings, outputs, printed };
+    return { milliseconds, dimensions: globalSize.length, findings, outputs, printed };
   } finally {
     for (const resource of owned) resource.dispose();
   }

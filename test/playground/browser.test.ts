@@ -158,6 +158,10 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     await run();
     expect(await page.textContent("#report")).toContain("'big' is 'nine'");
     await page.getByLabel("big").fill("9007199254740993");
+    await page.getByLabel("out", { exact: true }).fill("99999999999");
+    await run();
+    expect(await page.textContent("#report")).toContain("'out' would have 99999999999 elements");
+    await page.getByLabel("out", { exact: true }).fill("");
     await page.getByLabel("Contents of in").selectOption("index");
     await page.click("#share");
     await page.reload();
