@@ -1,5 +1,6 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
+import type { ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { nodeModule } from "../host/lazy-modules.ts";
@@ -11,6 +12,15 @@ import { inheritedDescriptors } from "./inherited-descriptors.ts";
 
 /** An exit status, or the signal that killed the program. */
 export type Ending = number | NodeJS.Signals;
+
+export interface Supervision {
+  /** In place of its first descriptors. */
+  readonly standard?: readonly ("ignore" | "pipe")[];
+  started?(child: ChildProcess): void;
+}
+
+/** For a command that reads standard input itself. */
+export const WITHOUT_INPUT: Supervision = { standard: ["ignore"] };
 
 const PASSED_ON: readonly NodeJS.Signals[] = [
   "SIGHUP",
@@ -55,12 +65,14 @@ export class HostProgram {
   }
 
   /** Runs it as a child, for a command that has work to do when it has ended. */
-  supervise(): Promise<Ending> {
+  supervise({ standard = [], started }: Supervision = {}): Promise<Ending> {
     const { descriptors } = this;
-    const stdio = Array.from({ length: Math.max(...descriptors) + 1 }, (_, fd) =>
-      descriptors.includes(fd) ? fd : "ignore",
+    const stdio = Array.from(
+      { length: Math.max(...descriptors) + 1 },
+      (_, fd) => standard.at(fd) ?? (descriptors.includes(fd) ? fd : "ignore"),
     );
     const child = nodeModule("child_process").spawn(this.words[0], this.words.slice(1), { stdio });
+    started?.(child);
     for (const signal of PASSED_ON) {
       // A terminal sends its signals to the program itself, which must not get them twice.
       const isFromKeyboard = (): boolean => (signal === "SIGINT" || signal === "SIGQUIT") && isInForeground();
@@ -77,8 +89,13 @@ export class HostProgram {
   }
 }
 
+/** As a shell has it. */
+export function statusOf(ending: Ending): number {
+  return typeof ending === "number" ? ending : 128 + constants.signals[ending];
+}
+
 export function endAs(ending: Ending): void {
-  process.exitCode = typeof ending === "number" ? ending : 128 + constants.signals[ending];
+  process.exitCode = statusOf(ending);
   // These would dump this process's core, or start Node's inspector, so the shell's number stands for them.
   if (typeof ending === "number" || !["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGALRM"].includes(ending)) return;
   process.removeAllListeners(ending);

@@ -2,6 +2,8 @@
 
 import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
 import { createOclgrindTool } from "../icd/oclgrind-tool.ts";
+import type { Frontend } from "../tools/debug/protocol.ts";
+import { withConsole } from "./debug-console.ts";
 import { runStandIn } from "./oclgrind-command-line.ts";
 import { runSimFile } from "./run-sim-file.ts";
 
@@ -14,9 +16,12 @@ runStandIn({
   },
   async run([path, extra], settings) {
     if (extra !== undefined) throw new Error(`Unexpected positional argument '${extra}'`);
-    const platform = { ...settings.platform, tool: createOclgrindTool(settings, (text) => writeNow(STDOUT, text)) };
     const dumpsAllMemory = process.env.OCLGRIND_DUMP_GLOBAL_MEM === "1";
-    const failure = await runSimFile({ path, platform, likeOclgrind: true, dumpsAllMemory });
+    const simulate = (frontend?: Frontend): Promise<string | undefined> => {
+      const tool = createOclgrindTool(settings, (text) => writeNow(STDOUT, text), frontend);
+      return runSimFile({ path, platform: { ...settings.platform, tool }, likeOclgrind: true, dumpsAllMemory });
+    };
+    const failure = await (settings.isInteractive ? withConsole("(oclgrind) ", simulate) : simulate());
     if (failure !== undefined) writeNow(STDERR, `\nOCLGRIND FATAL ERROR\n${failure}\n\n`);
   },
 });

@@ -1,7 +1,10 @@
 // `cleat-oclgrind`, which stands in for `oclgrind`.
 
+import { listenForEngines } from "../icd/debug-link.ts";
 import { CHECK_VARIABLE } from "../platform/check-options.ts";
-import { HostProgram } from "./host-program.ts";
+import type { Frontend } from "../tools/debug/protocol.ts";
+import { withConsole } from "./debug-console.ts";
+import { type Ending, endAs, HostProgram, WITHOUT_INPUT } from "./host-program.ts";
 import { runStandIn } from "./oclgrind-command-line.ts";
 
 runStandIn({
@@ -9,9 +12,16 @@ runStandIn({
   operands: "COMMAND [ARGS]",
   takesLaterOptions: false,
   ownFlags: {},
-  async run(words) {
+  async run(words, { isInteractive }) {
     const program = await HostProgram.prepare(words, {});
     process.env[CHECK_VARIABLE] = "oclgrind";
+    if (isInteractive) {
+      const debugged = (frontend: Frontend): Promise<Ending> => {
+        const close = listenForEngines(frontend);
+        return program.supervise(WITHOUT_INPUT).finally(close);
+      };
+      return endAs(await withConsole("(oclgrind) ", debugged));
+    }
     try {
       program.become();
     } catch (error) {

@@ -7,7 +7,18 @@ import { createPlatform, type PlatformOptions } from "../platform/create-platfor
 import { SimError, SimFile } from "../tools/sim/sim-file.ts";
 import { simulate } from "../tools/sim/simulate.ts";
 
+export interface Streams {
+  output(text: string | Uint8Array): void;
+  error(text: string): void;
+}
+
+export const STANDARD_STREAMS: Streams = {
+  output: (text) => writeNow(STDOUT, text),
+  error: (text) => writeNow(STDERR, text),
+};
+
 export interface SimRun {
+  readonly streams?: Streams;
   readonly path: string;
   readonly platform: PlatformOptions;
   /** Finds and names the program as Oclgrind does, and is as lax about the end of the file. */
@@ -23,6 +34,7 @@ export async function runSimFile({
   platform: options,
   likeOclgrind = false,
   dumpsAllMemory = false,
+  streams = STANDARD_STREAMS,
 }: SimRun): Promise<string | undefined> {
   const text = readIfPresent(path);
   if (text === undefined) throw new SimError("Unable to open simulator file.");
@@ -35,7 +47,7 @@ export async function runSimFile({
   if (source.startsWith("BC\ufffd"))
     throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
 
-  const platform = createPlatform({ ...options, print: (bytes) => writeNow(STDOUT, bytes) });
+  const platform = createPlatform({ ...options, print: streams.output });
   try {
     const { failure, dump } = await simulate(platform, {
       file,
@@ -47,7 +59,7 @@ export async function runSimFile({
       strict: !likeOclgrind,
       dumpsAllMemory,
     });
-    printLines(dump);
+    printLines(dump, streams);
     return failure;
   } finally {
     platform.close();
@@ -64,21 +76,21 @@ export function isSimFile([path, extra]: readonly string[]): boolean {
 export async function runSimCommand(run: SimRun): Promise<number> {
   try {
     const failure = await runSimFile(run);
-    if (failure !== undefined) writeNow(STDERR, `cleat: ${failure}\n`);
+    if (failure !== undefined) (run.streams ?? STANDARD_STREAMS).error(`cleat: ${failure}\n`);
     return failure === undefined ? 0 : 1;
   } catch (error) {
     throw error instanceof SimError ? new Error(`${run.path}: ${error.message}`) : error;
   }
 }
 
-function printLines(lines: Iterable<string>): void {
+function printLines(lines: Iterable<string>, { output }: Streams): void {
   let batch: string[] = [];
   for (const line of lines) {
     if (batch.push(`${line}\n`) < LINES_PER_WRITE) continue;
-    writeNow(STDOUT, batch.join(""));
+    output(batch.join(""));
     batch = [];
   }
-  writeNow(STDOUT, batch.join(""));
+  output(batch.join(""));
 }
 
 /** Windows editors may save UTF-16, which always begins with its byte-order mark. */

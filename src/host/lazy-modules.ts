@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 interface Modules {
   child_process: typeof import("node:child_process");
   crypto: typeof import("node:crypto");
+  net: typeof import("node:net");
   os: typeof import("node:os");
   v8: typeof import("node:v8");
   worker_threads: typeof import("node:worker_threads");

@@ -35,6 +35,7 @@ export const OCLGRIND_FLAGS: Readonly<Record<string, OclgrindFlag>> = {
   },
   "--global-mem-size": { variable: "GLOBAL_MEM_SIZE", placeholder: "BYTES", description: "Limit global memory" },
   "--inst-counts": { variable: "INST_COUNTS", description: "Count the instructions that each launch runs" },
+  "--interactive": { variable: "INTERACTIVE", short: "-i", description: "Run the debugger" },
   "--local-mem-size": { variable: "LOCAL_MEM_SIZE", placeholder: "BYTES", description: "Limit local memory" },
   "--log": { variable: "LOG", placeholder: "FILE", description: "Write kernel diagnostics here" },
   "--max-errors": { variable: "MAX_ERRORS", placeholder: "N", description: "Show at most this many diagnostics" },
@@ -60,6 +61,7 @@ export interface OclgrindSettings {
   readonly log: string | undefined;
   /** Absent unless the user set it. */
   readonly maxErrors: number | undefined;
+  readonly isInteractive: boolean;
   readonly countsInstructions: boolean;
 }
 
@@ -106,6 +108,7 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
     },
     log: text("LOG"),
     maxErrors: count("MAX_ERRORS", 0),
+    isInteractive: isOn("INTERACTIVE"),
     countsInstructions: isOn("INST_COUNTS"),
   };
 }

@@ -41,9 +41,14 @@ export interface Outcome {
 export const CLEAN: Outcome = { status: 0, signal: null, stdout: "", stderr: "" };
 
 /** Ends only when no process holds the program's stderr, which a server that lived on would. */
-export function run([program, ...args]: string[], options: { cwd?: string; env?: NodeJS.ProcessEnv } = {}) {
+export function run(
+  [program, ...args]: string[],
+  options: { cwd?: string; env?: NodeJS.ProcessEnv; input?: string } = {},
+) {
   const env = { ...process.env, ...options.env };
-  const child = spawn(program, args, { ...options, env, stdio: ["ignore", "pipe", "pipe"], timeout: 100_000 });
+  const stdin = options.input === undefined ? "ignore" : "pipe";
+  const child = spawn(program, args, { ...options, env, stdio: [stdin, "pipe", "pipe"], timeout: 100_000 });
+  child.stdin?.end(options.input);
   const output = { stdout: "", stderr: "" };
   child.stdout.on("data", (text) => {
     output.stdout += text;

@@ -53,7 +53,8 @@ function inlineCalls(fn: Func): boolean {
   return added > 0;
 }
 
-function splice(body: Func, call: Value, build: Builder): Value | undefined {
+/** Moves a copy of the called function to where the builder is, and gives its result. */
+export function splice(body: Func, call: Value, build: Builder): Value | undefined {
   const [entry] = body.blocks;
   for (const [index, param] of entry.params.splice(0).entries()) param.forward = call.args[index];
   for (const variable of body.variables) build.fn.variables.push(variable);

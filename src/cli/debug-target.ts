@@ -1,0 +1,42 @@
+// Runs a program or a `.sim` file under the debugger, for any front end.
+
+import type { Finding } from "../diagnostics/finding.ts";
+import { listenForEngines } from "../icd/debug-link.ts";
+import { readText } from "../icd/findings/outputs.ts";
+import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../platform/check-options.ts";
+import type { Settings } from "../platform/options.ts";
+import { renderFinding } from "../tools/check/report/text.ts";
+import { Tally } from "../tools/check/tally.ts";
+import { createDebugger } from "../tools/debug/debugger.ts";
+import type { Frontend } from "../tools/debug/protocol.ts";
+import { type Ending, HostProgram, type Supervision } from "./host-program.ts";
+import { isSimFile, runSimCommand, type Streams } from "./run-sim-file.ts";
+
+export interface DebugTarget {
+  readonly words: readonly string[];
+  readonly settings: Settings;
+  readonly checks: boolean;
+  /** For a `.sim` file, and for a program. */
+  readonly streams: Streams;
+  readonly supervision: Supervision;
+}
+
+/** Call it before anything opens a file. */
+export async function prepareTarget(target: DebugTarget): Promise<(frontend: Frontend) => Promise<Ending>> {
+  const { words, settings, streams } = target;
+  const check = target.checks ? checkSettingsFromEnvironment(process.env, readText) : undefined;
+  if (!isSimFile(words)) {
+    const program = await HostProgram.prepare(words, settings);
+    process.env[CHECK_VARIABLE] = check ? "1" : "0";
+    return (frontend) => {
+      const close = listenForEngines(frontend);
+      return program.supervise(target.supervision).finally(close);
+    };
+  }
+  const seen = new Tally();
+  const report = (finding: Finding): void => void (seen.add(finding) && streams.error(renderFinding(finding)));
+  return (frontend) => {
+    const tool = createDebugger(frontend, check && { settings: check, report });
+    return runSimCommand({ path: words[0], platform: { ...settings, tool }, streams });
+  };
+}

@@ -1,0 +1,72 @@
+// Makes a kernel one function, with a mark wherever a work-item may come to a new line.
+// Gives: calls only to library functions that know nothing of the work-item. Variables stay in memory.
+
+import type { Span } from "../../diagnostics/source.ts";
+import { countInsts, reversePostorder } from "../../ir/cfg.ts";
+import { cloneFunc } from "../../ir/clone.ts";
+import type { Location } from "../../ir/debug.ts";
+import { type Block, createValue, type Func, TRUE, type Value } from "../../ir/module.ts";
+import { rewriteInsts } from "../../ir/rewrite.ts";
+import { I1 } from "../../ir/types.ts";
+import { LimitError, summarise } from "../../passes/call-graph.ts";
+import { splice } from "../check/kernel/instrument/flatten.ts";
+
+const MAX_INSTRUCTIONS = 100_000;
+
+export function isMark(inst: Value): boolean {
+  return inst.op === "unlikely" && inst.args[0] === TRUE;
+}
+
+/** Adds to `parameters` where each parameter of the functions is declared. */
+export function markAndInline(original: Func, parameters: Set<Span>): Func {
+  const fn = cloneFunc(original);
+  if (original.linkage !== "library") markLines(fn, original, parameters);
+  let added = 0;
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op !== "call" || (inst.attr.linkage === "library" && !summarise(inst.attr).needsKernel)) return inst;
+    const body = markAndInline(inst.attr, parameters);
+    added += countInsts(body);
+    if (added > MAX_INSTRUCTIONS) throw new LimitError(`with its calls, it has over ${MAX_INSTRUCTIONS} instructions`);
+    return splice(body, inst, build);
+  });
+  return fn;
+}
+
+function markLines(fn: Func, original: Func, parameters: Set<Span>): void {
+  const [entry] = fn.blocks;
+  for (const { op, args, location } of entry.insts) {
+    if (location && (op === "store" || op === "copy") && entry.params.includes(args[1])) parameters.add(location.span);
+  }
+  const originals = reversePostorder(original);
+  const jumps = writtenJumps(original);
+  for (const [index, block] of fn.blocks.entries()) {
+    const { insts, terminator } = block;
+    let lastLine: number | undefined;
+    const mark = (location: Location | undefined, always: boolean): void => {
+      if (!location || parameters.has(location.span)) return;
+      const { line } = location.span.file.position(location.span.start);
+      if (always || line !== lastLine) block.insts.push(createValue("unlikely", I1, [TRUE], undefined, location));
+      lastLine = line;
+    };
+    block.insts = [];
+    for (const inst of insts) {
+      mark(inst.location, false);
+      block.insts.push(inst);
+    }
+    // A watchpoint sees a function's last store only from a mark that follows it.
+    if (terminator.kind !== "jump" || jumps.has(originals[index]))
+      mark(terminator.location, terminator.kind === "return");
+  }
+}
+
+/** The front end's own jumps borrow the location of the code before them, so only its first use counts. */
+function writtenJumps({ blocks }: Func): Set<Block> {
+  const firstUses = new Map<Span, Block>();
+  for (const block of blocks) {
+    const span = block.terminator.location?.span;
+    if (span && !firstUses.has(span) && /^(break|continue|goto)\b/.test(span.file.text.slice(span.start, span.end))) {
+      firstUses.set(span, block);
+    }
+  }
+  return new Set(firstUses.values());
+}
