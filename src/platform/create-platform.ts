@@ -5,11 +5,11 @@ import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
-import { limitDevice } from "./limits.ts";
-import { checkOptions, OptionError, type Settings } from "./options.ts";
+import { type Limits, limitDevice } from "./limits.ts";
+import { checkOptions, OptionError } from "./options.ts";
 
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
-export interface PlatformOptions extends Settings, Partial<Output> {
+export interface PlatformOptions extends Limits, Partial<Output> {
   readonly mapper?: MemoryMapper;
   /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
   readonly tool?: Tool;

@@ -4,9 +4,14 @@ import type { Triple } from "../ir/kernel.ts";
 import type { Allocation, Device, DeviceInfo, DeviceKernel, DeviceMemory } from "../runtime/device.ts";
 import type { Settings } from "./options.ts";
 
-export function limitDevice(device: Device, settings: Settings): Device {
-  const { maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits } = settings;
-  const given = [maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits];
+export interface Limits extends Settings {
+  /** Like `globalMemory`, but only claimed, as Oclgrind's is. */
+  readonly claimedMemory?: number;
+}
+
+export function limitDevice(device: Device, settings: Limits): Device {
+  const { maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits, claimedMemory } = settings;
+  const given = [maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits, claimedMemory];
   if (given.every((limit) => limit === undefined)) return device;
   const real = device.info;
   const info: DeviceInfo = {
@@ -14,6 +19,7 @@ export function limitDevice(device: Device, settings: Settings): Device {
     computeUnits: computeUnits ?? real.computeUnits,
     globalMemoryBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.globalMemoryBytes),
     maxAllocationBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.maxAllocationBytes),
+    claimedMemoryBytes: claimedMemory,
     localMemoryBytes: localMemory ?? real.localMemoryBytes,
     constantMemoryBytes: constantMemory,
     target: { ...real.target, maxWorkGroupSize: maxWorkGroupSize ?? real.target.maxWorkGroupSize },

@@ -2,6 +2,7 @@
 
 import type { FindingKind } from "../diagnostics/finding.ts";
 import type { CheckSettings } from "../tools/check/settings.ts";
+import type { Limits } from "./limits.ts";
 import { type Environment, OptionError, type Settings } from "./options.ts";
 
 export interface OclgrindFlag {
@@ -33,7 +34,11 @@ export const OCLGRIND_FLAGS: Readonly<Record<string, OclgrindFlag>> = {
     description: "No effect",
     ignored: "Cleat has no LLVM; 'cleat build --emit ir' shows its own IR",
   },
-  "--global-mem-size": { variable: "GLOBAL_MEM_SIZE", placeholder: "BYTES", description: "Limit global memory" },
+  "--global-mem-size": {
+    variable: "GLOBAL_MEM_SIZE",
+    placeholder: "BYTES",
+    description: "Claim this much global memory",
+  },
   "--inst-counts": { variable: "INST_COUNTS", description: "Count the instructions that each launch runs" },
   "--interactive": { variable: "INTERACTIVE", short: "-i", description: "Run the debugger" },
   "--local-mem-size": { variable: "LOCAL_MEM_SIZE", placeholder: "BYTES", description: "Limit local memory" },
@@ -55,8 +60,8 @@ export const OCLGRIND_FLAGS: Readonly<Record<string, OclgrindFlag>> = {
 
 export interface OclgrindSettings {
   readonly platform: Settings;
-  /** What `oclgrind` claims and enforces, and `oclgrind-kernel` does not. */
-  readonly limits: Settings;
+  /** What `oclgrind` claims, and `oclgrind-kernel` does not. */
+  readonly limits: Limits;
   readonly check: CheckSettings;
   readonly log: string | undefined;
   /** Absent unless the user set it. */
@@ -96,7 +101,7 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
     limits: {
       computeUnits: count("COMPUTE_UNITS") ?? 1,
       constantMemory: count("CONSTANT_MEM_SIZE") ?? 64 << 10,
-      globalMemory: count("GLOBAL_MEM_SIZE") ?? 128 << 20,
+      claimedMemory: count("GLOBAL_MEM_SIZE") ?? 128 << 20,
       localMemory: count("LOCAL_MEM_SIZE") ?? 32 << 10,
       maxWorkGroupSize: count("MAX_WGSIZE") ?? 1024,
     },

@@ -121,6 +121,11 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect(outcome).toEqual({ ...CLEAN, stdout: expect.stringMatching(stdout) });
   });
 
+  test("claims a size of global memory without enforcing it, as oclgrind does", async () => {
+    const standIn = [process.execPath, join(DIST, "oclgrind.js"), "--check-api", "--global-mem-size", "4096"];
+    expect(await run([...standIn, host, "allocates_more_than_is_claimed"])).toEqual({ ...CLEAN, stdout: "4096\n" });
+  });
+
   test("stands in for oclgrind, whose findings leave the status alone", async () => {
     const { status, stderr } = await run([
       process.execPath,

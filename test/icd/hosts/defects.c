@@ -125,3 +125,11 @@ SCENARIO(prints_errors_from_its_callback) {
   clCreateBuffer(watched, 0, 0, NULL, NULL);
   puts("returned");
 }
+
+SCENARIO(allocates_more_than_is_claimed) {
+  open_device();
+  cl_ulong claimed = 0;
+  OK(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof claimed, &claimed, NULL));
+  printf("%lu\n", (unsigned long)claimed);
+  new_buffer(2 * claimed, NULL);
+}
