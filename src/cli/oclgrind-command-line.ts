@@ -11,6 +11,7 @@ import {
   type OclgrindSettings,
   oclgrindSettings,
 } from "../platform/oclgrind-options.ts";
+import { OptionError } from "../platform/options.ts";
 
 export interface StandIn {
   readonly name: string;
@@ -22,11 +23,14 @@ export interface StandIn {
   run(operands: readonly string[], settings: OclgrindSettings): Promise<void>;
 }
 
-/** Any failure exits with 1, as Oclgrind's do. */
+/** What a shell shows when Oclgrind aborts, which it does for a wrong value. */
+const EXIT_ABORTED = 134;
+
+/** Any other failure exits with 1, as Oclgrind's do. */
 export function runStandIn(standIn: StandIn): void {
   start(standIn, process.argv.slice(2)).catch((error: unknown) => {
     writeNow(STDERR, `${error instanceof Error ? error.message : String(error)}\n`);
-    process.exitCode = 1;
+    process.exitCode = error instanceof OptionError ? EXIT_ABORTED : 1;
   });
 }
 

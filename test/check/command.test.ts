@@ -190,6 +190,11 @@ describe("cleat sim", () => {
     expect(stderr).toContain("\tWork-group: (0,0,0)\n\tOnly 3 out of 4 work-items executed barrier\n");
   });
 
+  test("ends as oclgrind-kernel does for a wrong value", async () => {
+    const outcome = await sim("", [join(DIST, "oclgrind-kernel.js"), "--num-threads", "0"]);
+    expect(outcome).toEqual({ ...CLEAN, status: 134, stderr: "Oclgrind: Invalid value for OCLGRIND_NUM_THREADS\n" });
+  });
+
   test("stands in for oclgrind-kernel", async () => {
     const stdout = "\nGlobal Memory:\n\n   1000000000000: 00 00 00 40\n";
     expect(await sim("<size=4> 1 <size=4> 0", [join(DIST, "oclgrind-kernel.js"), "-g"])).toEqual({ ...CLEAN, stdout });
