@@ -105,8 +105,9 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
 
   test.each([
     [0, 0, 1],
-    [2, 1, 1],
-    [100, 1, 0],
+    [1, 1, 1],
+    [5, 2, 1],
+    [6, 2, 0],
   ])("counts every access towards --max-errors %i", async (cap, reports, notices) => {
     const standIn = [process.execPath, join(DIST, "oclgrind.js"), "--max-errors", String(cap)];
     const { stderr } = await run([...standIn, host, "overruns_three_times"]);

@@ -101,7 +101,7 @@ export function reportDirectly(environment: Environment): (finding: Tallied) => 
 }
 
 export function reportLikeOclgrind({ log, maxErrors }: OclgrindSettings): (finding: Finding) => void {
-  const tally = new Tally();
+  const seen = new Set<string>();
   let descriptor = STDERR;
   let errors = 0;
   try {
@@ -114,7 +114,10 @@ export function reportLikeOclgrind({ log, maxErrors }: OclgrindSettings): (findi
   return (finding) => {
     if (finding.call) return writeNow(STDERR, renderLikeOclgrind(finding));
     if (errors > cap) return;
-    const isNew = tally.add(finding);
+    // `x[i] += 1` is both a read and a write, and a script may search for either wording.
+    const key = `${placeKey(finding)}\n${finding.message.replace(/0x[\da-f]+|\d+/g, "")}`;
+    const isNew = !seen.has(key);
+    seen.add(key);
     if (isNew && errors < cap) writeNow(descriptor, renderLikeOclgrind(finding));
     // A user's cap counts every access, as in Oclgrind. The default must not let one place hide the rest.
     errors += maxErrors === undefined ? Number(isNew) : finding.count;
