@@ -101,10 +101,13 @@ export function listenForEngines(frontend: Frontend): () => void {
     for (const socket of sockets) sendLine(socket, { kind: "interrupt" } satisfies FromFrontend);
   });
   process.env[DEBUG_VARIABLE] = path;
+  const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
+  // An editor may end the session while the program still runs.
+  process.once("exit", removeFolder);
   return () => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    rmSync(folder, { recursive: true, force: true });
+    removeFolder();
   };
 }
 

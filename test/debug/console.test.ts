@@ -96,6 +96,12 @@ test("does not stop on lines that were not run", async () => {
   expect(output.match(/^\d+(?=\t)/gm)).toEqual(["4", "7", "3", "4", "5", "9"]);
 });
 
+test("dumps private memory without the library's variables, and keeps what was printed", async () => {
+  const source = 'kernel void k(int n) {\n  printf("%d\\n", n);\n  n++;\n}';
+  const output = await debug(writeSimFile(folder, source, "1 1 1", "1 1 1", ["<size=4> 7"]), "n", "pmem");
+  expect(output).toMatch(/^3\t.*\n +[\dA-F]+: 07 00 00 00\n7\n$/);
+});
+
 test("stops before a finding, for Oclgrind's flag too", async () => {
   const source = "kernel void k(global int *data) {\n  int i = get_global_id(0);\n  data[i] += 1;\n}";
   const sim = writeSimFile(folder, source, "4 1 1", "1 1 1", ["<size=12 fill=1 dump>"]);

@@ -118,7 +118,7 @@ export class LaunchInspector implements Inspector {
   private regionsOf(item: Item, space: MemorySpace): Region[] {
     const { machine, debuggee, evaluator } = this.at;
     const variables = debuggee.code.variables
-      .filter(({ variable }) => variable.space === space && variable.name)
+      .filter(({ variable }) => variable.space === space && variable.name && variable.sourceType)
       .map((placed): Region => [defined(evaluator.variable(item, placed).address), placed.variable.sizeBytes]);
     const args = machine.launch.args.flatMap((arg, index): Region[] => {
       if (space === "local" && arg.kind === "local") {
