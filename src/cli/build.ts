@@ -101,7 +101,10 @@ function compileKernel(
 ): [string, Spelling] {
   if (emit === "ptx") {
     const localSize = defined(request.facts.localSize);
-    const kernel = compileForGpu(program, { ...request, facts: { ...request.facts, localSize, smallBuffers: true } });
+    const kernel = compileForGpu(program, {
+      ...request,
+      facts: { ...request.facts, localSize, smallBuffers: true, manyGroups: false },
+    });
     return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
   }
   const lanes = emit === "c" ? describeProcessor().lanes : WASM_LANES;

@@ -2,12 +2,15 @@
 
 import { defined } from "../diagnostics/assert.ts";
 import type { Builder } from "../ir/builder.ts";
+import { someInst } from "../ir/cfg.ts";
 import type { GpuFunctions } from "../ir/gpu-form.ts";
 import type { KernelSignature, Triple } from "../ir/kernel.ts";
 import { layOutArguments } from "../ir/launch-block.ts";
+import { LoopForest } from "../ir/loops.ts";
 import type { Func, Value, Variable } from "../ir/module.ts";
 import { I32, I64 } from "../ir/types.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
+import { isSubGroupOperation } from "../passes/cpu/lower-sub-groups.ts";
 import { Routine } from "../passes/cpu/routine.ts";
 import { Area, ScratchLayout } from "../passes/cpu/scratch-layout.ts";
 import type { Tiling } from "../passes/cpu/tiling.ts";
@@ -16,12 +19,14 @@ import { dropBounds } from "../passes/drop-bounds.ts";
 import { intrinsic } from "../passes/gpu/intrinsics.ts";
 import { lowerGpuPointers, placeGpuVariables, splitUnaligned, traceAddresses } from "../passes/gpu/lower-addresses.ts";
 import { mergeAccesses } from "../passes/gpu/merge-accesses.ts";
+import { runSeveralGroups } from "../passes/gpu/run-several-groups.ts";
 import { findConvergent, supplyInputs } from "../passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../passes/gpu/use-hardware-math.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
 import { narrowIntegers } from "../passes/narrow-integers.ts";
 import { reassociate } from "../passes/reassociate.ts";
 import { reduceStrength } from "../passes/reduce-strength.ts";
+import { removeDeadCode } from "../passes/remove-dead-code.ts";
 import { simplify } from "../passes/simplify.ts";
 import { type LaunchKnowledge, specialiseLaunch } from "../passes/specialise-launch.ts";
 import { unrollPartly } from "../passes/unroll-partly.ts";
@@ -35,6 +40,8 @@ export interface GpuFacts extends LaunchKnowledge {
   readonly distinctBuffers: boolean;
   /** No buffer or image is larger than SMALL_BUFFER_BYTES. */
   readonly smallBuffers: boolean;
+  /** The GPU would be full even if each block ran several groups. */
+  readonly manyGroups: boolean;
 }
 
 export interface GpuRequest extends PassOptions {
@@ -46,12 +53,15 @@ export interface GpuRequest extends PassOptions {
 export interface GpuKernel extends GpuFunctions {
   /** Before the `local` arguments. */
   readonly localMemoryBytes: number;
+  /** The groups along x that each block runs. */
+  readonly groupRun: number;
 }
 
 /** Leaves room for the constants that are folded into accesses. */
 export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 /** A block may be no deeper than this, so a deeper group runs as a row of threads. */
 const MOST_BLOCK_DEPTH = 64;
+export const GROUP_RUN = 4;
 const UNROLLED_TRIP_INSTS = 256;
 const MOST_TRIPS_AT_A_TIME = 16;
 
@@ -69,6 +79,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const functions = prepareKernel(original, {
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
+    unrollsBarriers: true,
     specialise: (copy) => specialiseLaunch(copy, facts),
     afterPass,
   });
@@ -81,6 +92,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
   }
 
+  const isShortAndAlone = new LoopForest(entry).loops.length === 0 && !usesItsGroup(entry, signature);
   const routine = new Routine(entry);
   const layout = new ScratchLayout(new Area());
   const isDeep = facts.localSize[2] > MOST_BLOCK_DEPTH;
@@ -104,8 +116,14 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   for (const fn of functions) lowerGpuPointers(fn);
   for (const fn of functions) widenSmallIntegers(fn);
   for (const fn of functions) optimiseAddresses(fn, run);
+  const groupRun = facts.manyGroups && facts.smallIds && isShortAndAlone ? GROUP_RUN : 1;
+  if (groupRun > 1) {
+    run("run-several-groups", entry, () => runSeveralGroups(routine, groupRun));
+    run("hoist-invariants", entry, hoistInvariants);
+  }
   const convergent = findConvergent(routine);
   const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
+  run("remove-dead-code", entry, removeDeadCode);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
   afterPass("final", entry);
 
@@ -117,6 +135,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     convergent,
     blockSize: isDeep ? [x * y * z, 1, 1] : facts.localSize,
     launchBlockBytes: layOutArguments(signature).blockBytes,
+    groupRun,
     localMemoryBytes: layout.localArgumentsOffset,
   };
 }
@@ -136,6 +155,12 @@ function optimiseAddresses(fn: Func, run: Run): void {
 function tripsAtATime(trip: readonly Value[]): number {
   const most = trip.some(({ op }) => op === "load") ? MOST_TRIPS_AT_A_TIME : 4;
   return Math.min(most, 2 ** Math.floor(Math.log2(Math.max(1, UNROLLED_TRIP_INSTS / trip.length))));
+}
+
+function usesItsGroup(fn: Func, { params }: KernelSignature): boolean {
+  const isShared = (inst: Value): boolean =>
+    inst.op === "barrier" || isSubGroupOperation(inst) || (inst.op === "address" && inst.attr.space === "local");
+  return params.some(({ kind }) => kind === "local") || someInst(fn, isShared);
 }
 
 function smallObjects(kernel: Func, { params }: KernelSignature, facts: GpuFacts): Set<Value> {

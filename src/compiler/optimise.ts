@@ -28,6 +28,8 @@ export interface PrepareOptions {
   readonly optimise: boolean;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
+  /** For a target where a barrier is one instruction, and not a place to resume at. */
+  readonly unrollsBarriers?: boolean;
   /**
    * Replaces parameters, `workItem` and `imageInfo` by what the launch tells of them. It is called
    * several times, on any function that has the kernel's parameters.
@@ -90,12 +92,16 @@ function prepareFunction(
   run("expand-copies", expandCopies);
   promoteAll(run);
 
-  if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
+  if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers }, options.unrollsBarriers);
   run("drop-hints", dropHints);
 }
 
-function optimise(run: Run, facts: AliasFacts): void {
-  for (let level = 0; level < MAX_LOOP_LEVELS && run("unroll-loops", unrollLoops); level++) {
+function optimise(run: Run, facts: AliasFacts, unrollsBarriers = false): void {
+  for (
+    let level = 0;
+    level < MAX_LOOP_LEVELS && run("unroll-loops", (fn) => unrollLoops(fn, unrollsBarriers));
+    level++
+  ) {
     run("simplify", simplify);
     promoteAll(run);
   }

@@ -4,7 +4,7 @@
 // Needs: simplified, scalar code.
 // Gives: one level of each nest unrolled, innermost first. It tells whether there was any; simplify,
 // promote, and call it again.
-// Keeps: reducibility, and any loop with a barrier in it.
+// Keeps: reducibility, and unless told otherwise any loop with a barrier in it.
 
 import { defined } from "../diagnostics/assert.ts";
 import { countInsts } from "../ir/cfg.ts";
@@ -22,10 +22,10 @@ const ARRAY_BUDGET = 5000;
 const FUNCTION_BUDGET = 16_000;
 const MAX_TRIPS = 256;
 
-export function unrollLoops(fn: Func): boolean {
+export function unrollLoops(fn: Func, withBarriers = false): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
-  const chosen = chooseLoops(fn, forest);
+  const chosen = chooseLoops(fn, forest, withBarriers);
   if (chosen.size === 0) return false;
   for (const loop of closeLoops(fn).loops) {
     const trips = chosen.get(loop.header);
@@ -36,7 +36,7 @@ export function unrollLoops(fn: Func): boolean {
 }
 
 /** The trips of each loop to unroll, by header. None of them holds another. */
-function chooseLoops(fn: Func, forest: LoopForest): Map<Block, number> {
+function chooseLoops(fn: Func, forest: LoopForest, withBarriers: boolean): Map<Block, number> {
   const chosen = new Map<Block, number>();
   const statics = new StaticValues(fn, forest);
   const indexArrays = statics.loopsThatIndexArrays();
@@ -47,7 +47,7 @@ function chooseLoops(fn: Func, forest: LoopForest): Map<Block, number> {
   for (const loop of forest.loops) {
     const trips = waiting.has(loop) || loop.header.unroll === 1 ? undefined : maxTrips(loop, forest, ranges, MAX_TRIPS);
     if (trips === undefined) continue;
-    const size = tripSize(loop, statics);
+    const size = tripSize(loop, statics, withBarriers);
     const growth = (trips - 1) * size;
     const budget = indexArrays.has(loop) ? ARRAY_BUDGET : plainBudget(loop, trips);
     if (trips > 1 && (trips * size > budget || growth > room)) continue;
@@ -65,12 +65,12 @@ function plainBudget({ header, children }: Loop, trips: number): number {
 }
 
 /** What will be left of one trip after folding. */
-function tripSize(loop: Loop, statics: StaticValues): number {
+function tripSize(loop: Loop, statics: StaticValues, withBarriers: boolean): number {
   let size = 0;
   for (const { insts, terminator } of loop.blocks) {
     if (!terminator.args.every(statics.has)) size += 4;
     for (const inst of insts) {
-      if (inst.op === "barrier" || inst.op === "subGroupBarrier") return Infinity;
+      if (!withBarriers && (inst.op === "barrier" || inst.op === "subGroupBarrier")) return Infinity;
       if (!statics.has(inst)) size++;
     }
   }

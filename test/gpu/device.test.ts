@@ -55,6 +55,13 @@ describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
     expect(profile.ended).toBeGreaterThan(profile.started);
   });
 
+  test("blocks that run several groups run each once", async () => {
+    const items = 256 * 50_001;
+    const buffer = filled(4 * items + 4, 0);
+    await launch(gpu, "add", buffer, items);
+    expect((await read(buffer.contents, new Int32Array(items + 1))).findIndex((value) => value !== 1)).toBe(items);
+  });
+
   test("a buffer may be larger than the CPU device's memory, which says so if it is asked to hold it", async () => {
     const at = 5 * 2 ** 30;
     const buffer = filled(at + 4, 0);

@@ -17,7 +17,14 @@ const hasAssembler = spawnSync("ptxas", ["--version"]).status === 0;
 function ptxOf(text: string, name = "test.cl", options = ""): string[] {
   const { program } = buildProgram({ name, text, options, readFile: readKernelFile }, GPU_TARGET);
   return (program?.module.kernels ?? []).map(({ signature }) => {
-    const known = { uniformGroups: true, smallIds: true, noOffset: true, distinctBuffers: true, smallBuffers: true };
+    const known = {
+      uniformGroups: true,
+      smallIds: true,
+      noOffset: true,
+      distinctBuffers: true,
+      smallBuffers: true,
+      manyGroups: true,
+    };
     const facts = { ...known, localSize: [64, 1, 1], args: signature.params.map(() => ({ kind: "unknown" })) };
     return emitPtx(
       compileForGpu(program, { kernelName: signature.name, facts, verify: true, addressOf: () => 1n << 40n }),

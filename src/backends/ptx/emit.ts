@@ -3,8 +3,8 @@
 // source reaches the text.
 
 import { defined } from "../../diagnostics/assert.ts";
-import { reversePostorder } from "../../ir/cfg.ts";
-import type { GpuFunctions } from "../../ir/gpu-form.ts";
+import { reversePostorder, someInst } from "../../ir/cfg.ts";
+import { type GpuFunctions, isIntrinsic } from "../../ir/gpu-form.ts";
 import { MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
 import type { Block, Edge, Func, Inst, Value } from "../../ir/module.ts";
 import type { Target } from "../../ir/target.ts";
@@ -65,7 +65,11 @@ class FunctionEmitter {
       this.emitTerminator(block);
     }
     const { sizeBytes, alignBytes } = defined(this.kernel.frames.get(fn));
-    return `{\n  .local .align ${alignBytes} .b8 frame[${Math.max(sizeBytes, 1)}];\n${code.text()}\n}`;
+    // Even an unused frame gives the kernel a stack, which slows the start of each block.
+    const frame = someInst(fn, (inst) => isIntrinsic(inst, "privateBase"))
+      ? `  .local .align ${alignBytes} .b8 frame[${sizeBytes || 1}];\n`
+      : "";
+    return `{\n${frame}${code.text()}\n}`;
   }
 
   private emitInst(inst: Value): void {

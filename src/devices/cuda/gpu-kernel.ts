@@ -2,7 +2,7 @@
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
-import { SMALL_BUFFER_BYTES } from "../../compiler/compile-for-gpu.ts";
+import { GROUP_RUN, SMALL_BUFFER_BYTES } from "../../compiler/compile-for-gpu.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/kernel.ts";
 import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
@@ -30,6 +30,8 @@ import type { Stream } from "./stream.ts";
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
+/** For each multiprocessor: enough that the last few, which leave it part idle, hardly matter. */
+const BLOCKS_TO_FILL = 24;
 const MOST_PLANS = 8;
 const MOST_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
 
@@ -133,14 +135,19 @@ export class CudaKernel implements DeviceKernel {
     const parameters = BigUint64Array.of(session.driver.addressOf(this.block));
     const grids = parts.map((part): Grid => {
       const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, steady);
-      const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers });
+      const [columns, rows, slices] = part.groupCount;
+      const manyGroups =
+        columns >= GROUP_RUN && columns * rows * slices >= GROUP_RUN * BLOCKS_TO_FILL * this.gpu.multiprocessors;
+      const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers, manyGroups });
       const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
       return {
         block,
         arguments: [
           Number(variant.entry),
-          ...part.groupCount,
+          Math.ceil(columns / variant.groupRun),
+          rows,
+          slices,
           ...variant.blockSize,
           sharedBytes,
           Number(session.kernelStream),

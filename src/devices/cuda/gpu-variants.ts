@@ -11,7 +11,7 @@ const MOST_VARIANTS = 64;
 const JIT_ERROR_LOG_BUFFER = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
 
-export interface Variant extends Pick<GpuKernel, "blockSize" | "localMemoryBytes"> {
+export interface Variant extends Pick<GpuKernel, "blockSize" | "groupRun" | "localMemoryBytes"> {
   readonly module: bigint;
   readonly entry: bigint;
 }
@@ -41,9 +41,9 @@ export class GpuVariants {
   }
 
   variantFor(facts: GpuFacts): Variant {
-    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers } = facts;
+    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups } = facts;
     const args = facts.args.map((fact) => Object.values(fact));
-    const key = [localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, args].join();
+    const key = [localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, args].join();
     let variant = this.variants.get(key);
     if (!variant) {
       variant = this.compile(facts);
@@ -84,6 +84,12 @@ export class GpuVariants {
     );
     driver.check(status, log[0] === 0 ? "" : `: ${log.toString("utf8", 0, log.indexOf(0))}`);
     const entry = driver.create("cuModuleGetFunction", module[0], Buffer.from(`${PTX_ENTRY}\0`));
-    return { module: module[0], entry, blockSize: kernel.blockSize, localMemoryBytes: kernel.localMemoryBytes };
+    return {
+      module: module[0],
+      entry,
+      blockSize: kernel.blockSize,
+      groupRun: kernel.groupRun,
+      localMemoryBytes: kernel.localMemoryBytes,
+    };
   }
 }

@@ -1,0 +1,39 @@
+// Makes each block of threads run a few work-groups along x, one after another. Starting a block costs
+// as much as a short kernel does, and leaves its place on the multiprocessor empty meanwhile.
+// Needs: a routine with 32-bit ids, whose work-items share nothing and never wait.
+// Gives: a loop around its code. The grid is then shorter along x by the same factor.
+
+import { Builder } from "../../ir/builder.ts";
+import { forEachOperandList } from "../../ir/cfg.ts";
+import { LAUNCH } from "../../ir/launch-block.ts";
+import { addParam, type Value } from "../../ir/module.ts";
+import { I32 } from "../../ir/types.ts";
+import type { Routine } from "../cpu/routine.ts";
+import { intrinsic } from "./intrinsics.ts";
+
+export function runSeveralGroups(routine: Routine, groupRun: number): void {
+  const { fn } = routine;
+  const field = (offsetBytes: number): Value => routine.input({ kind: "launchField", offsetBytes, type: I32 });
+  const groupId = routine.input({ kind: "groupId", dimension: 0, type: I32 });
+  const [firstGroup, groupCount] = [field(LAUNCH.firstGroup), field(LAUNCH.partGroupCount)];
+  const [entry, ...rest] = fn.blocks;
+  const build = new Builder(fn, entry);
+  const [header, latch, exit] = [build.newBlock(), build.newBlock(), build.newBlock()];
+  [header.insts, header.terminator, entry.insts] = [entry.insts, entry.terminator, []];
+  const current = addParam(header, I32);
+  for (const block of [header, ...rest]) {
+    forEachOperandList(block, (operands) => {
+      for (const [i, operand] of operands.entries()) if (operand === groupId) operands[i] = current;
+    });
+    if (block.terminator.kind === "return") new Builder(fn, block).jump(latch);
+  }
+
+  const start = build.op("mul", intrinsic(build, "block.x", I32), groupRun);
+  const end = build.op("add", firstGroup, build.op("umin", build.op("add", start, groupRun), groupCount));
+  build.jump(header, [build.op("add", firstGroup, start)]);
+  build.block = latch;
+  const next = build.op("add", current, 1);
+  build.branch(build.op("ult", next, end), { to: header, args: [next] }, exit);
+  build.block = exit;
+  build.return();
+}
