@@ -1,7 +1,7 @@
 // Gives each run of a checking device the findings that belong to it.
 
 import type { Command } from "../runtime/command.ts";
-import type { Observer, Tool } from "../runtime/observer.ts";
+import type { Tool } from "../runtime/observer.ts";
 import { createChecker } from "../tools/check/checker.ts";
 import { recordOf } from "../tools/check/report/json.ts";
 import { renderFinding } from "../tools/check/report/text.ts";
@@ -12,7 +12,6 @@ import type { DeviceOptions, Finding } from "./types.ts";
 
 export class RunFindings {
   private readonly byLaunch = new WeakMap<Command, Tally>();
-  private current = new Tally();
 
   toolFor(check: DeviceOptions["check"]): Tool | undefined {
     if (!check) return undefined;
@@ -22,16 +21,16 @@ export class RunFindings {
     for (const [name, list] of Object.entries({ enable, disable })) {
       if (!Array.isArray(list)) throw mismatch(`check.${name}`, "an array of kinds", list);
     }
-    const checker = createChecker({ kinds: chooseKinds(enable, disable) }, (finding) => this.current.add(finding));
-    // Launches end in order, and each reports just before it ends.
-    const collector: Observer = {
-      ended: (_task, command) => {
-        if (command.kind !== "launch") return;
-        this.byLaunch.set(command, this.current);
-        this.current = new Tally();
-      },
-    };
-    return { ...checker, observers: [...checker.observers, collector] };
+    // The library has one in-order queue and makes no OpenCL calls, so only kernels give findings.
+    return createChecker({ kinds: chooseKinds(enable, disable) }, (finding, launch) => {
+      if (launch) this.tallyOf(launch).add(finding);
+    });
+  }
+
+  private tallyOf(launch: Command): Tally {
+    const tally = this.byLaunch.get(launch) ?? new Tally();
+    this.byLaunch.set(launch, tally);
+    return tally;
   }
 
   of(launch: Command): Finding[] {

@@ -16,10 +16,12 @@ import { parseModule } from "../../src/ir/parse.ts";
 import { printFunc } from "../../src/ir/print.ts";
 import { verifyFunc } from "../../src/ir/verify.ts";
 import { promoteVariables } from "../../src/passes/promote-variables.ts";
+import { unrollLoops } from "../../src/passes/unroll-loops.ts";
 import { unrollPartly } from "../../src/passes/unroll-partly.ts";
 
 const PASSES = Object.assign({}, ...Object.values(import.meta.glob("../../src/passes/*.ts", { eager: true })), {
   promoteVariables: (fn) => promoteVariables(fn),
+  unrollLoops: (fn) => unrollLoops(fn),
   unrollPartly: (fn) => unrollPartly(fn, () => 2),
   prepareKernel(fn, { distinctBuffers }) {
     const [kernel] = prepareKernel(fn, { optimise: true, distinctBuffers, specialise() {}, afterPass() {} });

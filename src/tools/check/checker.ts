@@ -14,17 +14,18 @@ import type { CheckSettings } from "./settings.ts";
 import { isSuppressed } from "./suppressions.ts";
 
 /**
- * `found` hears of each finding that is enabled and not suppressed. A leak is taken back by a count of -1.
+ * `found` hears of each finding that is enabled and not suppressed, with its launch if a kernel made it.
+ * A leak is taken back by a count of -1.
  * `notice` hears when a launch passes a limit of the checks.
  */
 export function createChecker(
   settings: CheckSettings,
-  found: (finding: Finding) => void,
+  found: (finding: Finding, launch?: Command) => void,
   notice?: (message: string) => void,
 ): Tool {
   const { kinds, kernels, suppressions = [], uniformWrites = false, quick = false } = settings;
-  const report = (finding: Finding): void => {
-    if (kinds.has(finding.kind) && !isSuppressed(finding, suppressions)) found(finding);
+  const report = (finding: Finding, launch?: Command): void => {
+    if (kinds.has(finding.kind) && !isSuppressed(finding, suppressions)) found(finding, launch);
   };
   const checksKernel = (name: string): boolean => kernels?.test(name) ?? true;
   const writes = new PendingWrites(report);

@@ -26,7 +26,7 @@ export interface KernelCheckOptions {
   /** Runs only the first and last group of each launch. */
   readonly quick: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
-  report(finding: Finding): void;
+  report(finding: Finding, launch?: LaunchCommand): void;
   /** Hears that a launch passed a limit of the race check, which may then have missed something. Not a finding. */
   notice?(message: string): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */

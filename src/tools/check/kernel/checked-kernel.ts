@@ -135,7 +135,7 @@ export class CheckedKernel {
     const checked = { ...launch, args, reachesSharedMemory: true };
     return () =>
       kernel.launch(checked, (result) => {
-        if (this.isChecked) this.report(state, code, objects, launch);
+        if (this.isChecked) this.report(state, code, objects, request);
         if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
         allocation.free();
         done(result);
@@ -160,11 +160,12 @@ export class CheckedKernel {
     return this.variant;
   }
 
-  private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], launch: Launch): void {
+  private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], request: Request): void {
     const { session } = this;
+    const { launch, origin } = request;
     const kernel = this.source.signature.name;
     for (const finding of describeIncidents(state.readIncidents(), { kernel, code, objects, launch })) {
-      if (session.options.kinds.has(finding.kind)) session.options.report(finding);
+      if (session.options.kinds.has(finding.kind)) session.options.report(finding, origin?.command);
     }
     if (!session.options.kinds.has("data-race")) return;
     if (state.notices & NOTICES.OUT_OF_TICKS) {
