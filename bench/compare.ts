@@ -4,6 +4,7 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { Command } from "commander";
+import { CONTENDERS_HELP, geometricMean, parseContenders, printRow } from "./contenders.ts";
 import type { Measurement } from "./measure.ts";
 import { WORKLOADS } from "./workloads.ts";
 
@@ -12,23 +13,22 @@ const TOLERANCE = 1e-3;
 const MOST_UNLIKE = 0.01;
 
 const command = new Command("npm run bench --")
-  .argument("[contenders...]", "NAME=PREFIX: a command or assignments to put before the host program")
+  .argument("[contenders...]", CONTENDERS_HELP)
   .option("--only <names>", "workloads, separated by commas")
   .option("--rounds <count>", "times to run each, keeping the median", "1")
   .parse();
 const options = command.opts<{ only?: string; rounds: string }>();
-const given = command.args.length > 0 ? command.args : ["cleat=node dist/cli.js run", "system="];
-const contenders = given.map((text) => ({ name: text.split("=")[0], prefix: text.slice(text.indexOf("=") + 1) }));
+const contenders = parseContenders(command.args);
 
-function measure(prefix: string, workload: string): Measurement {
+function measure(prefix: readonly string[], workload: string): Measurement {
   const host = fileURLToPath(new URL("measure.js", import.meta.url));
-  const words = [...prefix.split(" ").filter(Boolean), process.execPath, host, "bench/kernels", workload];
+  const words = [...prefix, process.execPath, host, "bench/kernels", workload];
   const { status, signal, stdout } = spawnSync("env", words, {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],
   });
   if (status === 0) return JSON.parse(stdout);
-  console.error(`${workload} failed under '${prefix}': ${signal ?? `status ${status}`}`);
+  console.error(`${workload} failed under '${prefix.join(" ")}': ${signal ?? `status ${status}`}`);
   process.exitCode = 1;
   return { milliseconds: Number.NaN, sample: [] };
 }
@@ -39,10 +39,6 @@ function agree(a: readonly number[], b: readonly number[]): boolean {
     return !(Math.abs(value - b[i]) <= allowed);
   });
   return unlike.length <= MOST_UNLIKE * a.length;
-}
-
-function printRow(label: string, cells: readonly string[]): void {
-  console.log(label.padEnd(12) + cells.map((cell) => cell.padStart(13)).join(""));
 }
 
 const peers = contenders.slice(1);
@@ -67,8 +63,5 @@ for (const workload of options.only?.split(",") ?? Object.keys(WORKLOADS)) {
     process.exitCode = 1;
   }
 }
-const geomeans = peers.map((_, i) => {
-  const logs = allRatios.map((row) => Math.log(row[i])).filter(Number.isFinite);
-  return Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length);
-});
+const geomeans = peers.map((_, i) => geometricMean(allRatios.map((row) => row[i])));
 printRow("geomean", [...contenders.map(() => ""), ...geomeans.map((mean) => mean.toFixed(2))]);

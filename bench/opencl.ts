@@ -1,0 +1,47 @@
+// Just enough of a binding to the ICD loader for the benchmarks' host programs.
+
+import koffi from "koffi";
+
+const CL_DEVICE_TYPE_ALL = 0xffffffff;
+export const CL_MEM_COPY_HOST_PTR = 0x20;
+
+// Calls run on a stack of the library's own, and a compiler built on LLVM needs a deep one.
+koffi.config({ sync_stack_size: 16 << 20 });
+const loader = koffi.load("libOpenCL.so.1");
+
+/** Every argument of these calls fits a register, so one C signature for numbers and one for memory will do. */
+function invoke(name: string, result: string, args: (number | bigint | object | null)[]): number | bigint {
+  const types = args.map((arg) => (typeof arg === "object" ? "void *" : "uint64_t"));
+  return loader.func(name, result, types)(...args);
+}
+
+export function call(name: string, ...args: (number | bigint | object | null)[]): void {
+  const status = invoke(name, "int", args);
+  if (status !== 0) throw new Error(`${name} gave ${status}`);
+}
+
+export function create(name: string, ...args: (number | bigint | object | null)[]): bigint {
+  const status = new Int32Array(1);
+  const handle = invoke(name, "uint64_t", [...args, status]);
+  if (status[0] !== 0) throw new Error(`${name} gave ${status[0]}`);
+  return BigInt(handle);
+}
+
+export const words = (values: readonly (number | bigint)[]): BigUint64Array => BigUint64Array.from(values, BigInt);
+const text = (value: string): Buffer => Buffer.from(`${value}\0`);
+
+/** On the first device of the first platform. */
+export function openQueue(): { context: bigint; queue: bigint } {
+  const [platform, device] = [words([0]), words([0])];
+  call("clGetPlatformIDs", 1, platform, null);
+  call("clGetDeviceIDs", platform[0], CL_DEVICE_TYPE_ALL, 1, device, null);
+  const context = create("clCreateContext", null, 1, device, null, null);
+  return { context, queue: create("clCreateCommandQueue", context, device[0], 0) };
+}
+
+export function buildKernel(context: bigint, source: string, name: string): bigint {
+  const bytes = text(source);
+  const program = create("clCreateProgramWithSource", context, 1, words([koffi.address(bytes)]), null);
+  call("clBuildProgram", program, 0, null, null, null, null);
+  return create("clCreateKernel", program, text(name));
+}
