@@ -32,7 +32,7 @@ function startThread(source: string, events: ThreadEvents): Thread {
   return {
     post: (message) => worker.postMessage(message),
     keepAlive: () => {},
-    stop: () => {
+    stop: async () => {
       worker.onmessage = null;
       worker.onerror = null;
       worker.terminate();

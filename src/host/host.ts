@@ -54,7 +54,8 @@ export interface Thread {
   post(message: unknown): void;
   /** Whether the process has to wait for this thread before it exits. At first it does not. */
   keepAlive(needed: boolean): void;
-  stop(): void;
+  /** Settles when the thread has ended, if the environment tells. */
+  stop(): Promise<void>;
 }
 
 export interface Host extends NativeCaller {

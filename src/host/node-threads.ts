@@ -44,9 +44,9 @@ export function startThread(source: string, events: ThreadEvents): Thread {
   return {
     post: (message) => worker.postMessage(message),
     keepAlive: (needed) => (needed ? worker.ref() : worker.unref()),
-    stop: () => {
+    stop: async () => {
       closeGate(gate);
-      void worker.terminate();
+      await worker.terminate();
     },
   };
 }

@@ -3,10 +3,12 @@
 import { findCudaDevice } from "#cuda";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
+import type { Device } from "../runtime/device.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
 import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { type Limits, limitDevice } from "./limits.ts";
 import { checkOptions, OptionError } from "./options.ts";
+import { withTimeout } from "./timeout.ts";
 
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Limits, Partial<Output> {
@@ -15,13 +17,16 @@ export interface PlatformOptions extends Limits, Partial<Output> {
   readonly tool?: Tool;
   /** Watches the runtime, and changes nothing. */
   readonly observer?: Observer;
+  /** Hears of each launch that `timeout` ends. */
+  readonly timedOut?: () => void;
 }
 
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { backend, threads, mapper, tool, print = ignore, warn = ignore } = options;
-  const device = createCpuDevice({ backend, threads, mapper });
+  const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
+  const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
+  const device = timed(createCpuDevice({ backend, threads, mapper }));
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), tool ? "any" : options.as);
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";
@@ -30,7 +35,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
       `there is no GPU device: ${gpu}; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)`,
     );
   }
-  const gpus = typeof gpu === "string" ? [] : [new PlatformDevice(gpu)];
+  const gpus = typeof gpu === "string" ? [] : [new PlatformDevice(timed(gpu))];
   return new Platform(
     options.device === "gpu" && !tool ? gpus : [cpu, ...gpus],
     { print, warn },

@@ -41,7 +41,9 @@ function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Devic
       );
     },
     partition: (computeUnits) => withInfo(device.partition(computeUnits), { ...info, computeUnits }, memory),
+    describeBackends: device.describeBackends,
     poll: () => device.poll(),
+    abort: (reason) => device.abort(reason),
     close: () => device.close(),
   };
 }

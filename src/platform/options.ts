@@ -8,6 +8,8 @@ export interface Settings {
   readonly threads?: number;
   /** Makes the CPU device answer requests for a GPU. */
   readonly as?: "gpu";
+  /** In seconds, for each launch. */
+  readonly timeout?: number;
   /** Added to the options of every build from source. */
   readonly buildOptions?: string;
   /** These make the CPU device pass for a smaller one. Sizes are in bytes. */
@@ -37,6 +39,8 @@ export class OptionError extends Error {
 }
 
 const MAX_THREADS = 1024;
+/** A timer holds 31 bits of milliseconds. */
+const MAX_SECONDS = 2_000_000;
 
 function choice<const T extends string>(variable: string, values: readonly T[], description: string): Option<T> {
   return {
@@ -77,6 +81,16 @@ export const OPTIONS: { readonly [Name in keyof Settings]-?: Option<NonNullable<
   device: choice("CLEAT_DEVICE", ["cpu", "gpu"], "show only this device"),
   threads: count("CLEAT_THREADS", MAX_THREADS, "threads that run kernels (default: one for each core)"),
   as: choice("CLEAT_AS", ["gpu"], "make the CPU device answer requests for a GPU"),
+  timeout: {
+    variable: "CLEAT_TIMEOUT",
+    placeholder: "SECONDS",
+    description: "end any launch that runs for longer",
+    expected: `a number of seconds from 0.001 to ${MAX_SECONDS}`,
+    parse: (text) => {
+      const seconds = /^\d*\.?\d+$/.test(text) ? Number(text) : 0;
+      return seconds >= 0.001 && seconds <= MAX_SECONDS ? seconds : undefined;
+    },
+  },
   buildOptions: {
     variable: "CLEAT_BUILD_OPTIONS",
     placeholder: "OPTIONS",

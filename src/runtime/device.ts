@@ -179,6 +179,11 @@ export interface Device {
    * event loop gets there too; this is for a caller that spins instead of returning to it.
    */
   poll(): boolean;
+  /**
+   * Fails what is pending, even in the middle of a kernel, though not before this returns. Launch
+   * nothing until it has settled. A GPU cannot stop a kernel, and is of no use afterwards.
+   */
+  abort(reason: string): Promise<void>;
   /** Fails what is pending, and ends the device's threads. */
   close(): void;
 }

@@ -81,6 +81,7 @@ function describeDevice(core: DeviceCore, threads: number): Device {
     partition: (computeUnits) => describeDevice(core, Math.min(computeUnits, threads)),
     describeBackends: () => core.compiler.describe(),
     poll: () => core.queue?.advance() ?? false,
+    abort: async (reason) => core.queue?.abort(reason),
     close: () => core.queue?.close(),
   };
 }

@@ -91,6 +91,12 @@ export class LaunchQueue {
     for (const { unload } of code) unload();
   }
 
+  /** What the jobs hold is freed only once no thread can write to it. */
+  async abort(failure: string): Promise<void> {
+    await this.startedPool?.stop();
+    this.abandon(failure);
+  }
+
   close(): void {
     this.isClosed = true;
     this.abandon("the device was closed");
@@ -106,7 +112,7 @@ export class LaunchQueue {
 
   /** Fails what the workers had been given. Any later launch starts new ones. */
   private abandon(failure: string): void {
-    this.startedPool?.stop();
+    void this.startedPool?.stop();
     this.startedPool = undefined;
     const now = nowNanoseconds();
     for (const entry of this.running) {

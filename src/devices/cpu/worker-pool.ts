@@ -106,11 +106,11 @@ export class WorkerPool {
     this.ring.requestReport();
   }
 
-  /** Abandons the jobs, even in the middle of a kernel. */
-  stop(): void {
+  /** Abandons the jobs, even in the middle of a kernel. Settles when the threads have ended. */
+  async stop(): Promise<void> {
     // A worker that waits for a message that never comes takes no more work.
     this.ring.announceMessages(this.messages + 1);
-    for (const worker of this.workers) worker.stop();
+    await Promise.all(this.workers.splice(0).map((worker) => worker.stop()));
   }
 
   private broadcast(add: readonly Executable[], remove: readonly number[]): void {

@@ -103,6 +103,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
     },
     describeBackends: () => [`ptx: compute capability ${capability / 10}, CUDA ${spellVersion(version)}`],
     poll: () => gpu.stream.poll(),
+    abort: async (reason) => gpu.stream.abort(reason),
     close: () => gpu.stream.close(),
   };
 }

@@ -86,6 +86,13 @@ export class Stream {
     this.poll();
   }
 
+  /** The kernel runs on until the process ends, and any call of the driver might wait for it. */
+  abort(reason: string): void {
+    this.open().lostReason ??= reason;
+    for (const flight of this.flights) flight.failure ??= reason;
+    queueMicrotask(() => this.close());
+  }
+
   /** The flights up to the first whose end can be seen. If there is none, the latest gets an event. */
   private countToEvent(): number {
     const { flights } = this;

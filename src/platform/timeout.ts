@@ -1,0 +1,111 @@
+// Ends the launches that run for too long. A device can only be stopped as a whole, so it is given
+// one launch at a time: the clock then measures that launch alone, and stopping harms no other.
+// This lies beneath the tools, so the time that a debugger spends at a stop does not count.
+
+import { nowNanoseconds } from "../host/clock.ts";
+import { type Device, DeviceError, type DeviceKernel, type LaunchResult } from "../runtime/device.ts";
+
+type Done = (result: LaunchResult) => void;
+
+interface Waiting {
+  readonly start: (done: Done) => void;
+  readonly done: Done;
+  next: Waiting | undefined;
+}
+
+/** `timedOut` hears of each launch that was ended. */
+export function withTimeout(device: Device, seconds: number, timedOut?: () => void): Device {
+  const warden = new Warden(device, seconds, timedOut);
+  const watchKernel = (kernel: DeviceKernel): DeviceKernel => ({
+    localMemoryBytes: kernel.localMemoryBytes,
+    privateMemoryBytes: kernel.privateMemoryBytes,
+    preferredGroupMultiple: kernel.preferredGroupMultiple,
+    chooseLocalSize: (globalSize) => kernel.chooseLocalSize(globalSize),
+    launch: (launch, done, interest) => warden.add((ended) => kernel.launch(launch, ended, interest), done),
+  });
+  const watch = (shown: Device): Device => ({
+    ...shown,
+    load(program) {
+      const loaded = shown.load(program);
+      return loaded && { ...loaded, kernel: (name) => watchKernel(loaded.kernel(name)) };
+    },
+    partition: (computeUnits) => watch(shown.partition(computeUnits)),
+    poll: () => shown.poll() || warden.isBusy,
+  });
+  return watch(device);
+}
+
+class Warden {
+  isBusy = false;
+  private readonly device: Device;
+  private readonly seconds: number;
+  private readonly timedOut: (() => void) | undefined;
+  private first: Waiting | undefined;
+  private last: Waiting | undefined;
+  private isAdvancing = false;
+
+  constructor(device: Device, seconds: number, timedOut: (() => void) | undefined) {
+    this.device = device;
+    this.seconds = seconds;
+    this.timedOut = timedOut;
+  }
+
+  add(start: Waiting["start"], done: Done): void {
+    const waiting = { start, done, next: undefined };
+    if (this.first && this.last) this.last.next = waiting;
+    else this.first = waiting;
+    this.last = waiting;
+    this.advance();
+  }
+
+  /** A launch may end before it has returned, so a long row of them is a loop and not a recursion. */
+  private advance(): void {
+    if (this.isAdvancing) return;
+    this.isAdvancing = true;
+    try {
+      while (this.first && !this.isBusy) {
+        const waiting = this.first;
+        this.first = waiting.next;
+        if (!this.first) this.last = undefined;
+        this.run(waiting);
+      }
+    } finally {
+      this.isAdvancing = false;
+    }
+  }
+
+  private run({ start, done }: Waiting): void {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let hasEnded = false;
+    let stopping: Promise<void> | undefined;
+    const failure = `it was still running after ${this.seconds} ${this.seconds === 1 ? "second" : "seconds"} (--timeout)`;
+    const conclude: Done = (result) => {
+      this.isBusy = false;
+      done(result);
+      this.advance();
+    };
+    const ended: Done = (result) => {
+      hasEnded = true;
+      clearTimeout(timer);
+      if (stopping) void stopping.then(() => conclude({ ...result, failure }));
+      else conclude(result);
+    };
+    const expire = (): void => {
+      // This thread may have been busy, and not yet have heard of an end that came in time.
+      this.device.poll();
+      if (hasEnded) return;
+      this.timedOut?.();
+      stopping = this.device.abort("a kernel ran past the timeout");
+    };
+
+    this.isBusy = true;
+    try {
+      start(ended);
+    } catch (error) {
+      if (hasEnded || !(error instanceof DeviceError)) throw error;
+      ended({ failure: error.message, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
+    }
+    // The kernel has been compiled by now, so that does not count.
+    if (!hasEnded) timer = setTimeout(expire, this.seconds * 1000);
+  }
+}
