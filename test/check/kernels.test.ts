@@ -10,5 +10,9 @@ const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
 
 test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
 
+test.each(readdirSync(FOLDER))("%s, with the checks out of line", (name) =>
+  runKernelTest(name, read(name), { ...CHECKED, sharesAllChecks: true }),
+);
+
 test("native code finds the same", () =>
   runKernelTest("pointers.cl", read("pointers.cl"), { ...NATIVE, isChecked: true }));

@@ -40,9 +40,9 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu();
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
-  const key = JSON.stringify([options, tier.isChecked]);
+  const key = JSON.stringify([options, tier.isChecked, tier.sharesAllChecks]);
   if (!devices.has(key))
-    devices.set(key, tier.isChecked ? checked(createCpuDevice(options)) : createCpuDevice(options));
+    devices.set(key, tier.isChecked ? checked(createCpuDevice(options), tier) : createCpuDevice(options));
   return devices.get(key);
 }
 
@@ -56,8 +56,8 @@ function gpu(): Device {
 /** What the checked tier has found, until a test takes it. */
 export const findings: Finding[] = [];
 
-function checked(device: Device): Device {
-  return createKernelChecker(checkOptions(findings)).wrap(device);
+function checked(device: Device, { sharesAllChecks }: Tier): Device {
+  return createKernelChecker(checkOptions(findings, { sharesAllChecks })).wrap(device);
 }
 
 export function checkOptions(found: Finding[], overrides: Partial<KernelCheckOptions> = {}): KernelCheckOptions {

@@ -10,6 +10,8 @@ export interface Tier {
   readonly buildOptions?: string;
   /** Runs under the checks that are compiled into kernels, with every kind on that is on by default. */
   readonly isChecked?: boolean;
+  /** With the checks out of line, as in a large kernel. */
+  readonly sharesAllChecks?: boolean;
 }
 
 export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };

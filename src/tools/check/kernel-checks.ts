@@ -25,6 +25,8 @@ export interface KernelCheckOptions {
   readonly uniformWrites: boolean;
   /** Runs only the first and last group of each launch. */
   readonly quick: boolean;
+  /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
+  readonly sharesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
   report(finding: Finding, launch?: LaunchCommand): void;
   /** Hears that a launch passed a limit of the race check, which may then have missed something. Not a finding. */

@@ -98,7 +98,8 @@ export class CheckedKernel {
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
     this.survey ??= new Survey(flatten(this.source.fn), this.source.signature);
-    const plan = { survey: this.survey, kinds: session.options.kinds, quick: session.options.quick && this.isChecked };
+    const { kinds, quick, sharesAllChecks } = session.options;
+    const plan = { survey: this.survey, kinds, quick: quick && this.isChecked, sharesAllChecks };
     const objects = bindObjects({
       plan,
       launch,

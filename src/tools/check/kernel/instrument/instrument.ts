@@ -1,10 +1,12 @@
 // Builds a copy of a flattened kernel with the checks in it, block by block. A block's parameters
 // gain their companions, and the header of a loop that holds a meeting counts its iterations.
+// The most deeply nested blocks have their checks inline, up to a budget, and the rest share theirs.
 // Gives: a kernel that must run stepwise, and takes the launch's state and the group's.
 
 import { defined } from "../../../../diagnostics/assert.ts";
 import { type Loop, LoopForest } from "../../../../ir/loops.ts";
 import { addParam, type Block, createFunc, createTerminator, type Edge, type Value } from "../../../../ir/module.ts";
+import { OPS, type Op } from "../../../../ir/ops.ts";
 import type { Target } from "../../../../ir/target.ts";
 import { I32, I64, PTR, VOID } from "../../../../ir/types.ts";
 import { LANE } from "../layout.ts";
@@ -17,6 +19,11 @@ import { Emitter, shadowType, word } from "./emitter.ts";
 import { emitBarrier, emitSubGroupBarrier, hashOf } from "./meetings.ts";
 import { type Instrumented, needsLanes, type Plan } from "./plan.ts";
 import { derivePointer } from "./pointers.ts";
+import { SharedChecks } from "./shared-checks.ts";
+
+/** Inline checks are quicker to run, but make an access twenty times the work to compile. */
+const MOST_INLINE_ACCESSES = 160;
+const ACCESSES: ReadonlySet<Op> = new Set(["load", "store", "copy", "atomic"]);
 
 export function instrument(plan: Plan, target: Target): Instrumented {
   const source = plan.survey.fn;
@@ -33,11 +40,15 @@ class Instrumenter {
   private readonly suspects: ReadonlySet<Value>;
   private readonly blocks = new Map<Block, Block>();
   private readonly counters = new Map<Loop, Value>();
+  private readonly shared: SharedChecks;
+  private readonly inlineBlocks: ReadonlySet<Block>;
 
   constructor(emitter: Emitter) {
     this.emitter = emitter;
     this.forest = new LoopForest(emitter.plan.survey.fn);
     this.suspects = findSuspects(emitter.plan);
+    this.shared = new SharedChecks(emitter.build);
+    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MOST_INLINE_ACCESSES);
   }
 
   run(): void {
@@ -52,9 +63,27 @@ class Instrumenter {
     this.emitPrologue();
     for (const block of order) {
       emitter.build.block = this.copyOf(block);
-      for (const inst of block.insts) this.emitInst(inst, block);
+      for (const inst of block.insts) {
+        if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst, block);
+        else this.emitShared(inst, block);
+      }
       this.emitTerminator(block);
     }
+    this.shared.finish();
+  }
+
+  private emitShared(inst: Value, block: Block): void {
+    const { values, shadows, provenances } = this.emitter;
+    const none = word(0);
+    const [value, bits, origin, index, offset] = this.shared.outline(() => {
+      this.emitInst(inst, block);
+      const [shadow, provenance] = [shadows.get(inst), provenances.get(inst)];
+      const made = [values.get(inst), shadow?.bits, shadow?.origin, provenance?.index, provenance?.offset];
+      return made.map((each) => each ?? none);
+    });
+    if (values.has(inst)) values.set(inst, value);
+    if (shadows.has(inst)) shadows.set(inst, { bits, origin });
+    if (provenances.has(inst)) provenances.set(inst, { index, offset });
   }
 
   private copyOf(block: Block): Block {
@@ -176,14 +205,37 @@ class Instrumenter {
     if (kind === "return" && emitter.plan.survey.hasCopies) emitter.call("__leave_group", [emitter.group]);
     if (kind === "branch" || kind === "switch") {
       const { bits, origin } = emitter.shadow(args[0]);
-      emitter.when(emitter.isAnySet(bits), () =>
-        emitter.report(emitter.site({ kind: "branch", location }), "UNWRITTEN_BRANCH", 0, 0, origin),
-      );
+      const check = (): Value[] => {
+        emitter.when(emitter.isAnySet(bits), () =>
+          emitter.report(emitter.site({ kind: "branch", location }), "UNWRITTEN_BRANCH", 0, 0, origin),
+        );
+        return [];
+      };
+      if (this.inlineBlocks.has(block)) check();
+      else this.shared.outline(check);
     }
     const operands = args.map((arg) => emitter.value(arg));
     const copies = edges.map((edge) => this.copyEdge(block, edge));
     build.block.terminator = createTerminator(kind, operands, copies, location, cases);
   }
+}
+
+function chooseInlineBlocks(forest: LoopForest, budget: number): Set<Block> {
+  const depthOf = (block: Block): number => forest.loopOf(block)?.depth ?? 0;
+  const chosen = new Set<Block>();
+  let left = budget;
+  for (const block of forest.dominators.order.toSorted((a, b) => depthOf(b) - depthOf(a))) {
+    const accesses = block.insts.filter(({ op }) => ACCESSES.has(op)).length;
+    if (accesses > left || left === 0) continue;
+    left -= accesses;
+    chosen.add(block);
+  }
+  return chosen;
+}
+
+/** A call of the library may wait for other work-items, or need to know its image. */
+function isShareable({ op }: Value): boolean {
+  return ACCESSES.has(op) || OPS[op].effect === "pure";
 }
 
 function isMeeting(inst: Value): boolean {

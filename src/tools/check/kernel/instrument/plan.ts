@@ -21,6 +21,7 @@ export interface Plan {
   readonly survey: Survey;
   readonly kinds: ReadonlySet<FindingKind>;
   readonly quick: boolean;
+  readonly sharesAllChecks?: boolean;
   readonly needs: readonly number[];
 }
 
