@@ -50,9 +50,10 @@ export class Family {
     const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
     if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build(), []));
     if (this.variants.length === 0) this.add(compiler.toWasm(task), []);
-    this.repayNanoseconds = wantsNative
+    const usual = wantsNative
       ? REPAY_NANOSECONDS.askedForNative
       : Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
+    this.repayNanoseconds = compiler.options.repayNanoseconds ?? usual;
   }
 
   /** Takes note of a launch that is about to run, and gives the code for it. */

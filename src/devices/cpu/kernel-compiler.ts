@@ -41,6 +41,8 @@ export interface CompilerOptions {
   /** Checks the IR, and fails a launch rather than hide a failure to improve its code. */
   readonly verify?: boolean;
   readonly forbidFma?: boolean;
+  /** How long a kernel runs before it gets better code. By default, about what compiling it again would take. */
+  readonly repayNanoseconds?: number;
 }
 
 let hasRelaxedSimd: boolean | undefined;

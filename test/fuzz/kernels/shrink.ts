@@ -1,25 +1,21 @@
 // Makes a failing program smaller, by trying something simpler for each node from the top down.
 // The guards against undefined behaviour are fixed text around the nodes, so they stay.
 
-import { type Code, childrenOf } from "./code.ts";
-import { SCALARS, VECTORS } from "./expressions.ts";
+import { type Code, childrenOf, render, sizeOf } from "./code.ts";
+import { isType } from "./types.ts";
 
 function simplerForms(node: Code): Code["parts"][] {
   const { kind } = node;
-  // A body cannot stand for its loop: its `break` could then skip a barrier.
-  if (kind === "statement") return [[]];
+  if (kind === "statement") {
+    // Out of its loop, a `break` could skip a barrier.
+    const bodies = childrenOf(node).filter((child) => child.kind === kind && !/break|continue/.test(render(child)));
+    return [[], ...bodies.map((body) => [body])];
+  }
   if (kind === "index" || kind === "small") return [["0"]];
-  if (!SCALARS.includes(kind) && !VECTORS.includes(kind)) return [];
+  if (!isType(kind)) return [];
   const operands = childrenOf(node).flatMap((child) => [child, ...childrenOf(child)]);
   const sameType = operands.filter((operand) => operand.kind === kind).map((operand) => [`((${kind})`, operand, ")"]);
   return [[`((${kind})0)`], [`((${kind})1)`], ...sameType];
-}
-
-function sizeOf(parts: Code["parts"]): number {
-  return parts.reduce(
-    (size, part) => size + (typeof part === "object" ? 1 + sizeOf(part.parts) : String(part).length),
-    0,
-  );
 }
 
 /** Edits `program` for as long as `stillFails` agrees. */

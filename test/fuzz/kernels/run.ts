@@ -1,0 +1,73 @@
+// `npm run fuzz`: runs any range of random kernels, and prints each failure and the totals.
+// They run in a child process, so that a kernel that hangs or crashes is one more failure.
+
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { parseArgs } from "node:util";
+import { type Outcome, runBatch } from "./batch.ts";
+import { render } from "./code.ts";
+import { generateCase } from "./generate.ts";
+
+const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--shrink] [--peer] [--print]";
+const PATIENCE_SECONDS = 300;
+const PROGRESS_EVERY = 250;
+
+const flag = { type: "boolean" } as const;
+const { values, positionals } = parseArgs({
+  options: { shrink: flag, peer: flag, print: flag },
+  allowPositionals: true,
+});
+const [first, end = first + 1] = (positionals[0] ?? "?").split("..").map(Number);
+const totals: Record<string, number> = {};
+let next = first;
+let failures = 0;
+
+function record({ seed, runners, failure }: Outcome): void {
+  next = seed + 1;
+  for (const name of runners) totals[name] = (totals[name] ?? 0) + 1;
+  if (failure !== undefined) {
+    failures++;
+    console.log(`seed ${seed}, ${failure}`);
+  }
+  if (next % PROGRESS_EVERY === 0 && next < end) console.log(`${first}..${next}: ${failures} failed`);
+}
+
+async function supervise(): Promise<void> {
+  let isStopping = false;
+  while (next < end && !isStopping) {
+    const flags = Object.keys(values).map((name) => `--${name}`);
+    // The compiler makes much short-lived garbage.
+    const child = fork(process.argv[1], [`${next}..${end}`, ...flags], { execArgv: ["--max-semi-space-size=32"] });
+    const stop = (): void => {
+      isStopping = true;
+      child.kill();
+    };
+    process.on("SIGINT", stop).on("SIGTERM", stop);
+    // Ticks and not the clock, so that suspending the job is not taken for a hang.
+    let idleSeconds = 0;
+    const watch = setInterval(() => ++idleSeconds > PATIENCE_SECONDS && !values.shrink && child.kill(), 1000);
+    child.on("message", (outcome: Outcome) => {
+      idleSeconds = 0;
+      record(outcome);
+    });
+    const [status, signal] = await once(child, "close");
+    clearInterval(watch);
+    const failure = idleSeconds > PATIENCE_SECONDS ? "it hung" : `it ended with ${signal ?? status}`;
+    if (next < end && !isStopping) record({ seed: next, runners: [], failure });
+  }
+  console.log(`${first}..${next}: ${failures} failed, ${JSON.stringify(totals)}`);
+  process.exitCode = failures > 0 ? 1 : 0;
+}
+
+if (!Number.isInteger(first) || !Number.isInteger(end)) {
+  console.error(USAGE);
+  process.exitCode = 2;
+} else if (values.print) {
+  const { program, ...launch } = generateCase(first);
+  console.log(`// ${JSON.stringify(launch)}\n${render(program)}`);
+} else if (process.send) {
+  await runBatch(first, end, { shrinks: values.shrink, asksPeer: values.peer });
+  process.exit();
+} else {
+  await supervise();
+}

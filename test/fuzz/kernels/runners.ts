@@ -1,0 +1,104 @@
+// The ways in which a random kernel is run. Each gives the arguments as its launches left them.
+//
+// Most of a run's time would go to the engine's and the C compiler's optimisers, and to the IR
+// verifier. So most seeds do without those, and one in 32 is run just as a user's kernel is.
+
+import { buildProgram } from "../../../src/compiler/build.ts";
+import type { CompiledProgram } from "../../../src/compiler/program.ts";
+import { createCpuDevice } from "../../../src/devices/cpu/cpu-device.ts";
+import { FINDING_KINDS } from "../../../src/diagnostics/finding.ts";
+import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
+import type { Device } from "../../../src/runtime/device.ts";
+import { createKernelChecker } from "../../../src/tools/check/kernel/kernel-checker.ts";
+import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
+import { CHECKED, NATIVE, STEPWISE, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
+import { BUILD_OPTIONS } from "./generate.ts";
+import { type Arguments, argumentsFor, type Launch } from "./launch.ts";
+import { quickHost } from "./quick-host.ts";
+
+export interface Runner {
+  readonly name: string;
+  run(source: string, launch: Launch, args: Arguments): Promise<void>;
+  /** Says that `run` will be called with these, if that lets several kernels share the cost of compiling. */
+  expect?(source: string, launch: Launch): Promise<void>;
+}
+
+const MODES = {
+  full: () => ({ threads: 2, verify: true }),
+  quick: () => ({ host: quickHost() }),
+  /** Compiles again for the integer arguments at once, and not only after a long run. */
+  specialised: () => ({ host: quickHost(), repayNanoseconds: 0 }),
+  /** The C that processors without AVX2 get. */
+  narrow: () => ({ host: quickHost(4) }),
+};
+
+/** The first is the reference. */
+export function runnersFor(seed: number): Runner[] {
+  const turn = seed % 32;
+  if (turn === 0) return [UNOPTIMISED, STEPWISE, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
+  return [
+    runnerOn(UNOPTIMISED, "quick"),
+    runnerOn(VECTORISED, turn % 8 === 1 ? "specialised" : "quick"),
+    runnerOn(NATIVE, turn === 2 ? "specialised" : turn % 8 === 3 ? "narrow" : "quick"),
+    runnerOn(CHECKED, "quick"),
+  ];
+}
+
+const runners = new Map<string, Runner>();
+
+export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
+  const name = `${tier.name} (${mode})`;
+  if (runners.has(name)) return runners.get(name);
+  const findings = [];
+  const options = MODES[mode]();
+  const plain = createCpuDevice({ ...tier.device, ...options });
+  const kinds = new Set(Object.keys(FINDING_KINDS));
+  const device = tier.isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
+
+  const rehearsed = new Map<string, TestProgram>();
+
+  async function expect(source: string, launch: Launch): Promise<void> {
+    options.host.isRehearsing = true;
+    try {
+      const program = new TestProgram(build(source, tier, device), device);
+      await program.run({ ...launch, args: { ...argumentsFor(launch), n: 0 } });
+      rehearsed.set(source, program);
+    } catch {
+      // `run` meets the same fault, and reports it.
+    }
+    options.host.isRehearsing = false;
+  }
+
+  async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
+    const program = rehearsed.get(source) ?? new TestProgram(build(source, tier, device), device);
+    rehearsed.delete(source);
+    findings.length = 0;
+    try {
+      for (const n of launch.counts) await program.run({ ...launch, args: { ...args, n } });
+    } finally {
+      program.release();
+    }
+    for (const { kind, description, stack } of findings) {
+      throw new Error(`the checker found ${kind}\nline ${stack[0]?.line}: ${description}`);
+    }
+  }
+
+  const rehearses = tier === NATIVE && (mode === "quick" || mode === "narrow");
+  runners.set(name, { name, run, expect: rehearses ? expect : undefined });
+  return runners.get(name);
+}
+
+/** No device edits the front end's result, so tiers with the same options share it. */
+const built = new Map<string, CompiledProgram>();
+const MOST_BUILT = 100;
+
+function build(text: string, tier: Tier, device: Device): CompiledProgram {
+  const options = `${BUILD_OPTIONS} ${tier.buildOptions ?? ""}`;
+  if (!built.has(options + text)) {
+    const result = buildProgram({ name: "fuzz.cl", text, options }, device.info.target);
+    if (result.status !== "built") throw new Error(renderDiagnostics(result.diagnostics));
+    if (built.size === MOST_BUILT) built.delete(built.keys().next().value);
+    built.set(options + text, result.program);
+  }
+  return built.get(options + text);
+}

@@ -1,0 +1,49 @@
+// Judges a build: what fails must say why, and what succeeds must get through every back end.
+
+import { emitC } from "../../../src/backends/c/emit.ts";
+import { emitPtx } from "../../../src/backends/ptx/emit.ts";
+import { emitWasm, WASM_LANES } from "../../../src/backends/wasm/emit.ts";
+import { compileForCpu } from "../../../src/compiler/compile-for-cpu.ts";
+import { compileForGpu } from "../../../src/compiler/compile-for-gpu.ts";
+import { LimitError } from "../../../src/compiler/optimise.ts";
+import type { BuildResult, CompiledProgram } from "../../../src/compiler/program.ts";
+import { generalFacts } from "../../../src/devices/cpu/launch-facts.ts";
+import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
+import type { Kernel } from "../../../src/ir/module.ts";
+import { verifyModule } from "../../../src/ir/verify.ts";
+
+export function judgeBuild(result: BuildResult): string {
+  const log = renderDiagnostics(result.diagnostics);
+  const bug = log.indexOf("internal compiler error");
+  if (bug >= 0) throw new Error(log.slice(bug));
+  if (result.status === "built") verifyModule(result.program.module);
+  else if (!log.includes("error: ")) throw new Error(`it is ${result.status}, with no error`);
+  return result.status;
+}
+
+/** `turn` picks the kernel and the back end, since all of them for every source would take too long. */
+export function compileFurther(program: CompiledProgram, turn: number): void {
+  const { kernels } = program.module;
+  try {
+    if (kernels.length > 0) compileKernel(program, kernels[(turn >> 2) % kernels.length], turn % 4);
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+  }
+}
+
+function compileKernel(program: CompiledProgram, { signature }: Kernel, backEnd: number): void {
+  const localSize = signature.requiredWorkGroupSize ?? [4, 1, 1];
+  const facts = { ...generalFacts(signature), localSize, smallIds: true, uniformGroups: true };
+  const request = { kernelName: signature.name, facts, addressOf: () => 1n << 16n, verify: true };
+  if (backEnd === 0) {
+    emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true, manyGroups: false } }));
+  } else if (backEnd === 1) {
+    const { functions, entry } = compileForCpu(program, { ...request, strategy: "auto", lanes: 8 });
+    emitC(functions, entry, 8);
+  } else {
+    const chosen = { ...program, optimise: backEnd === 2 };
+    const { functions, entry } = compileForCpu(chosen, { ...request, strategy: "auto", lanes: WASM_LANES });
+    const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: false });
+    if (!WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
+  }
+}
