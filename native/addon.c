@@ -103,16 +103,28 @@ static napi_value wake(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
-static napi_value microseconds(napi_env env, napi_callback_info info) {
-  (void)info;
+static double now_microseconds(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
-  return number(env, (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3);
+  return (double)time.tv_sec * 1e6 + (double)time.tv_nsec / 1e3;
 }
 
-static napi_value yield(napi_env env, napi_callback_info info) {
-  sched_yield();
-  return microseconds(env, info);
+static napi_value microseconds(napi_env env, napi_callback_info info) {
+  (void)info;
+  return number(env, now_microseconds());
+}
+
+static napi_value spin(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  const _Atomic uint32_t *word = address(&arguments, 0);
+  uint32_t value = (uint32_t)integer(&arguments, 1);
+  double now, end = now_microseconds() + (double)integer(&arguments, 2);
+  int64_t yields = integer(&arguments, 3);
+  do {
+    if (yields) sched_yield();
+    now = now_microseconds();
+  } while (*word == value && now < end);
+  return number(env, now);
 }
 
 static struct {
@@ -198,7 +210,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
   } functions[] = {
       {"addressOf", address_of}, {"mapFile", map_file},     {"protect", protect},
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
-      {"yield", yield},          {"watchHost", watch_host}, {"replaceProcess", replace_process},
+      {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
       {"commitHugePage", commit_huge_page},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {

@@ -106,10 +106,10 @@ static void call_back(const uint64_t **next) {
 
 static void accept_shape(Connection *connection, const Call *call, const uint64_t **next) {
   uint32_t size = (uint32_t)take_word(next);
-  uint32_t epoch_index = (uint32_t)take_word(next);
+  uint32_t promise = (uint32_t)take_word(next);
   uint32_t epoch = (uint32_t)take_word(next);
   pthread_mutex_lock(&connection->lock);
-  remember_shape(connection, call, size, epoch_index, epoch);
+  remember_shape(connection, call, size, promise, epoch);
   pthread_mutex_unlock(&connection->lock);
 }
 

@@ -29,13 +29,16 @@ typedef struct {
   uint32_t size, opcode, mailbox, spilled_size;
   // For the event that the call creates.
   Cell *event;
-  uint32_t is_from_callback_thread, unused;
+  uint32_t is_from_callback_thread;
+  // Of a posted call: the number of the promise that covers it, or 0.
+  uint32_t promise;
 } RequestHeader;
 _Static_assert(sizeof(RequestHeader) == LAYOUT_REQUEST_HEADER_BYTES, "the server reads headers too");
 
-// The start of a request that the server has promised to accept, while an epoch lasts.
+// The start of a request that the server has promised to accept, while an epoch lasts. The promise's
+// number, modulo LAYOUT_EPOCH_COUNT, says which epoch.
 typedef struct {
-  uint32_t opcode, size, epoch_index, epoch;
+  uint32_t opcode, size, promise, epoch;
   uint64_t words[18];
 } Shape;
 
@@ -115,8 +118,8 @@ bool spill(Connection *connection, uint32_t mailbox, const char *bytes, size_t s
 
 // posting.c
 Cell *allocate_event(Connection *connection);
-bool may_post(Connection *connection, const Call *call);
-void remember_shape(Connection *connection, const Call *call, uint32_t size, uint32_t epoch_index, uint32_t epoch);
+bool may_post(Connection *connection, Call *call);
+void remember_shape(Connection *connection, const Call *call, uint32_t size, uint32_t promise, uint32_t epoch);
 
 // connection.c
 extern Cell root_cells[LAYOUT_ROOT_COUNT];

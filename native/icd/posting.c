@@ -57,22 +57,24 @@ static bool fits_shape(const Call *call, size_t size) {
   return call->body == (const char *)call->small && size <= sizeof((Shape){0}.words);
 }
 
-static bool is_accepted(Connection *connection, const Call *call, size_t size) {
+static bool is_accepted(Connection *connection, Call *call, size_t size) {
   if (!fits_shape(call, size)) return false;
   const Shape *shape = place_of_shape(connection, call, size);
-  return shape->opcode == call->header.opcode && shape->size == size && !memcmp(shape->words, call->body, size) &&
-         shape->epoch == control_word(connection, LAYOUT_EPOCHS_OFFSET)[shape->epoch_index];
+  if (shape->opcode != call->header.opcode || shape->size != size || memcmp(shape->words, call->body, size)) return false;
+  if (shape->epoch != control_word(connection, LAYOUT_EPOCHS_OFFSET)[shape->promise % LAYOUT_EPOCH_COUNT]) return false;
+  call->header.promise = shape->promise;
+  return true;
 }
 
-void remember_shape(Connection *connection, const Call *call, uint32_t size, uint32_t epoch_index, uint32_t epoch) {
+void remember_shape(Connection *connection, const Call *call, uint32_t size, uint32_t promise, uint32_t epoch) {
   if (!fits_shape(call, size)) return;
   Shape *shape = place_of_shape(connection, call, size);
-  *shape = (Shape){.opcode = call->header.opcode, .size = size, .epoch_index = epoch_index, .epoch = epoch};
+  *shape = (Shape){.opcode = call->header.opcode, .size = size, .promise = promise, .epoch = epoch};
   memcpy(shape->words, call->body, size);
 }
 
 // A call for which this is true must then be posted.
-bool may_post(Connection *connection, const Call *call) {
+bool may_post(Connection *connection, Call *call) {
   switch (call->kind) {
   case CALL_RETAINS_EVENT: return count_reference(connection, call, 1);
   case CALL_RELEASES_EVENT: return count_reference(connection, call, (uint32_t)-1);

@@ -7,7 +7,7 @@
 import * as CL from "../runtime/constants.ts";
 import type { Context } from "../runtime/context.ts";
 import { type NewStorage, place } from "../runtime/memory.ts";
-import { afterProgress } from "../runtime/task.ts";
+import { afterProgress } from "../runtime/progress.ts";
 import { type Blocking, ClError, Pending } from "./convention.ts";
 import { block } from "./enqueue.ts";
 

@@ -25,11 +25,13 @@ interface Api {
 }
 
 let opened: Api | undefined;
+let openedObservers: readonly Observer[] = [];
 const objects = new Map<Handle, Resource>();
 
 /** Opening it again forgets every handle. */
 export function openApi(platform: Platform, boundary: Boundary): void {
   objects.clear();
+  openedObservers = platform.observers;
   opened = { platform, boundary, platformHandle: boundary.allocateHandle() };
   for (const device of platform.devices) publish(device);
 }
@@ -39,12 +41,12 @@ export function api(): Api {
 }
 
 export function observers(): readonly Observer[] {
-  return api().platform.observers;
+  return openedObservers;
 }
 
 /** Call it before the host is told. */
 export function noteComplete(what: Event | Queue): void {
-  for (const observer of observers()) observer.seenComplete?.(what);
+  for (let index = 0; index < openedObservers.length; index++) openedObservers[index].seenComplete?.(what);
 }
 
 /** Hands the caller's reference over to the host program. */

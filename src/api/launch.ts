@@ -6,6 +6,7 @@ import type { Launch } from "../runtime/device.ts";
 import type { Kernel, NdRange } from "../runtime/kernel.ts";
 import type { LoadedKernel } from "../runtime/program.ts";
 import type { Queue } from "../runtime/queue.ts";
+import { NO_EVENTS } from "../runtime/task.ts";
 import { checkSameContext } from "./checks.ts";
 import { ClError, type Handle, type Sizes } from "./convention.ts";
 import { enqueue, NO_WORK, submission, type WaitList } from "./enqueue.ts";
@@ -14,6 +15,13 @@ import { MAX_WORK_DIMENSIONS } from "./limits.ts";
 
 const SIZE_MAX = 2n ** 64n - 1n;
 const SINGLE_ITEM: NdRange = { workDim: 1, globalSize: [1, 1, 1], localSize: [1, 1, 1] };
+
+export interface LaunchSizes {
+  readonly workDim: number;
+  readonly offsets: readonly bigint[] | null;
+  readonly globalSizes: Sizes;
+  readonly localSizes: Sizes;
+}
 
 export function clEnqueueNDRangeKernel(
   queueHandle: Handle,
@@ -32,12 +40,33 @@ export function clEnqueueNDRangeKernel(
     throw new ClError(CL.INVALID_WORK_DIMENSION, `work_dim is ${workDim}; it must be 1 to ${MAX_WORK_DIMENSIONS}`);
   }
   const submitted = submission(queue, CL.COMMAND_NDRANGE_KERNEL, waitList, event);
+  const range = checkedRange(queue, loaded, { workDim, offsets, globalSizes, localSizes });
+  enqueue(submitted, range ? kernel.launchCommand(queue.device, range) : NO_WORK);
+}
+
+/**
+ * For a launch with no wait list that has just succeeded: gives a function that makes it again, with the
+ * kernel's arguments of that time. It checks only what can have changed, given that no object has been
+ * released and no `local` argument resized.
+ */
+export function prepareLaunch(queueHandle: Handle, kernelHandle: Handle, sizes: LaunchSizes): (event: Handle) => void {
+  const queue = queues.resolve(queueHandle);
+  const kernel = kernels.resolve(kernelHandle);
+  const { device } = queue;
+  const range = checkedRange(queue, checkReady(queue, kernel), sizes);
+  const limitsConstants = device.info.constantMemoryBytes !== undefined;
+  return (event) => {
+    if (limitsConstants || kernel.findMissingArgument() >= 0) checkReady(queue, kernel);
+    const command = range ? kernel.launchCommand(device, range) : NO_WORK;
+    enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
+  };
+}
+
+/** Undefined for an empty range, which since OpenCL 2.1 is a launch that does nothing. */
+function checkedRange(queue: Queue, kernel: LoadedKernel, sizes: LaunchSizes): NdRange | undefined {
+  const { workDim, offsets, globalSizes, localSizes } = sizes;
   const globalSize = globalSizes && toTriple(globalSizes, workDim);
-  // Since OpenCL 2.1, an empty range is a launch that does nothing.
-  if (!globalSize || product(globalSize) === 0) {
-    enqueue(submitted, NO_WORK);
-    return;
-  }
+  if (!globalSize || product(globalSize) === 0) return undefined;
   if (product(globalSize) > Number.MAX_SAFE_INTEGER) {
     throw new ClError(
       CL.INVALID_GLOBAL_WORK_SIZE,
@@ -50,8 +79,8 @@ export function clEnqueueNDRangeKernel(
     globalOffset: offsets ? checkedOffset(offsets, globalSize, workDim) : undefined,
     localSize: localSizes ? toTriple(localSizes, workDim) : kernel.signature.requiredWorkGroupSize,
   };
-  checkLocalSize(queue, loaded, range);
-  enqueue(submitted, kernel.launchCommand(queue.device, range));
+  checkLocalSize(queue, kernel, range);
+  return range;
 }
 
 export function clEnqueueTask(queueHandle: Handle, kernelHandle: Handle, waitList: WaitList, event: Handle): void {

@@ -85,12 +85,14 @@ export function clFlush(handle: Handle): void {
 
 export function clFinish(handle: Handle): Blocking<void> {
   const queue = queues.resolve(handle);
-  return block<void>((settle) =>
-    queue.finish(() => {
-      noteComplete(queue);
-      settle(unwatchedFailureOf(queue));
-    }),
-  );
+  if (queue.pendingCount > 0) return block<void>((settle) => queue.finish(() => settle(noteFinished(queue))));
+  const failure = noteFinished(queue);
+  if (failure) throw failure;
+}
+
+function noteFinished(queue: Queue): ClError | undefined {
+  noteComplete(queue);
+  return unwatchedFailureOf(queue);
 }
 
 export function clEnqueueMarkerWithWaitList(queue: Handle, waitList: WaitList, event: Handle): void {

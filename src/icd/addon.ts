@@ -17,8 +17,11 @@ export interface Addon {
   wake(address: number): void;
   /** The monotonic clock. */
   microseconds(): number;
-  /** Lets another thread have this core, then reads the monotonic clock. */
-  yield(): number;
+  /**
+   * Waits until the 32 bits at `address` differ from `value`, or the time is up, and reads the monotonic clock.
+   * If it `yields`, it lets other threads have this core meanwhile, and does so at least once.
+   */
+  spin(address: number, value: number, microseconds: number, yields: 0 | 1): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */

@@ -37,8 +37,9 @@ export const LAYOUT = {
   KEEP_SPINNING_OFFSET: 260,
   /** How far past DEVICE_OFFSET device memory starts in the file. Set before the server says that it is ready. */
   DEVICE_SHIFT_OFFSET: 320,
-  /** One counter for each kind of shape; see server/posting.ts. */
+  /** One counter for each kind of shape; see server/promises.ts. */
   EPOCHS_OFFSET: 384,
+  EPOCH_COUNT: 2,
 
   RING_OFFSET,
   RING_BYTES,
@@ -92,7 +93,7 @@ export const ACTION = {
   PRINT: 3,
   /** signature, function, user data, handle, status, bytes */
   CALL: 4,
-  /** size of the shape, which epoch it depends on, that epoch's value */
+  /** size of the shape, the promise's number, its epoch's value */
   ACCEPT: 5,
   /** As COPY, but a source that cannot be read is skipped. */
   PEEK: 6,

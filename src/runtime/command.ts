@@ -50,6 +50,10 @@ export const COMMAND_TYPES: Readonly<Record<Command["kind"], number>> = {
   call: CL.COMMAND_NATIVE_KERNEL,
 };
 
+export function describeFailure({ signature }: LoadedKernel, failure: string): string {
+  return `kernel '${signature.name}' failed: ${failure}`;
+}
+
 /** The memory objects that must outlive a command. */
 export function memoryOf(command: Command): readonly MemoryObject[] {
   switch (command.kind) {

@@ -16,6 +16,8 @@ export interface BoundArguments {
   readonly memory: readonly MemoryObject[];
   /** Those that the kernel is declared to be able to change. */
   readonly written: readonly MemoryObject[];
+  /** Whether any of them is a copy of the host's memory. */
+  readonly hasHostCopy: boolean;
 }
 
 /** Unused dimensions have size 1 and offset 0. No size is 0. */
@@ -71,6 +73,13 @@ export class Kernel extends Resource {
     this.args[index] = argument;
     this.memory[index] = memory;
     this.bound = undefined;
+  }
+
+  /** Gives a function that sets the argument back to what it is now. */
+  saveArgument(index: number): () => void {
+    const argument = this.args[index];
+    const memory = this.memory[index];
+    return () => this.setArgument(index, argument, memory);
   }
 
   setMemory(index: number, memory: MemoryObject): void {
@@ -138,14 +147,16 @@ export class Kernel extends Resource {
     const args: LaunchArgument[] = [];
     const memory: MemoryObject[] = [];
     const written: MemoryObject[] = [];
+    let hasHostCopy = false;
     for (let index = 0; index < this.args.length; index++) {
       args.push(defined(this.args[index], "an argument"));
       const object = this.memory[index];
       if (!object) continue;
       memory.push(object);
+      hasHostCopy ||= object.storage.hostCopy !== undefined;
       if (mayWrite(this.signature.params[index])) written.push(object);
     }
-    return { args, memory, written };
+    return { args, memory, written, hasHostCopy };
   }
 
   protected destroy(): void {

@@ -2,6 +2,7 @@
 
 import type { Device, DeviceInfo } from "./device.ts";
 import type { Observer } from "./observer.ts";
+import { hasActiveCommands } from "./progress.ts";
 import { Resource } from "./resource.ts";
 
 /** Where the runtime's own output goes. */
@@ -35,6 +36,7 @@ export class Platform {
 
   /** Completes the launches that have ended, and says whether any are pending. See `Device.poll`. */
   poll(): boolean {
+    if (!hasActiveCommands()) return false;
     let busy: Device | undefined;
     for (const { driver } of this.devices) {
       if (driver.poll()) busy ??= driver;

@@ -1,8 +1,9 @@
-// Command queues. Every command passes through `Queue.submit`, which turns the queue's order into
-// dependencies between tasks. Nothing is held back for a flush, and nothing here ever blocks.
+// Command queues. `Queue.submit` turns the queue's order into dependencies between tasks, though plain
+// launches can do without. Nothing is held back for a flush, and nothing here ever blocks.
 
 import { COMMAND_TYPES, type Command } from "./command.ts";
 import type { Context } from "./context.ts";
+import { DirectLaunches } from "./direct-launches.ts";
 import type { Event } from "./event.ts";
 import type { PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
@@ -21,8 +22,9 @@ export class Queue extends Resource {
   readonly isOutOfOrder: boolean;
   readonly isProfiled: boolean;
   readonly properties: readonly bigint[];
-  /** Commands that are not complete. */
-  pendingCount = 0;
+  private taskCount = 0;
+  private readonly direct = new DirectLaunches(this);
+  private readonly mayLaunchDirectly: boolean;
   /** What the next command has to wait for: in order, the last command; out of order, the last barrier. */
   private gate: Task | undefined;
   /** Out of order: the pending commands that no marker or barrier waits for yet. */
@@ -36,6 +38,12 @@ export class Queue extends Resource {
     this.isOutOfOrder = options.outOfOrder ?? false;
     this.isProfiled = options.profiling ?? false;
     this.properties = options.properties ?? [];
+    this.mayLaunchDirectly = DirectLaunches.suits(this);
+  }
+
+  /** Commands that are not complete. */
+  get pendingCount(): number {
+    return this.taskCount + this.direct.count;
   }
 
   /** Enqueues a command and gives its event, which the caller must release. `waitFor` is kept. */
@@ -45,7 +53,9 @@ export class Queue extends Resource {
 
   /** Enqueues a command whose event nobody wants. */
   post(command: Command, waitFor = NO_EVENTS, commandType = COMMAND_TYPES[command.kind]): void {
-    this.submit(command, waitFor, commandType, false);
+    const isPlain = command.kind === "launch" && waitFor.length === 0 && !command.bound.hasHostCopy;
+    if (isPlain && this.mayLaunchDirectly && this.taskCount === 0) this.direct.launch(command);
+    else this.submit(command, waitFor, commandType, false);
   }
 
   /** Calls back, at once if need be, when all that has been enqueued so far has ended. */
@@ -71,7 +81,7 @@ export class Queue extends Resource {
   }
 
   taskCompleted(task: Task): void {
-    this.pendingCount--;
+    this.taskCount--;
     if (this.gate === task) this.gate = undefined;
     if (this.isOutOfOrder) this.loose.delete(task);
   }
@@ -79,7 +89,7 @@ export class Queue extends Resource {
   private submit(command: Command, waitFor: readonly Event[], commandType: number, isWatched: boolean): Task {
     const task = new Task(this, command, { commandType, waitFor, isWatched });
     if (isWatched) task.retain();
-    this.pendingCount++;
+    if (this.taskCount++ === 0 && this.direct.count > 0) task.dependOn(this.direct.eventForAll());
     if (this.gate) task.dependOn(this.gate);
     if (!this.isOutOfOrder || command.kind === "barrier") this.gate = task;
     if (this.isOutOfOrder) {

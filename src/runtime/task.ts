@@ -7,12 +7,13 @@
 // Tasks that may be able to move go on one work list, so a long chain of events needs no recursion.
 
 import { nowNanoseconds } from "../host/clock.ts";
-import { type Command, type LaunchCommand, memoryOf } from "./command.ts";
+import { type Command, describeFailure, type LaunchCommand, memoryOf } from "./command.ts";
 import * as CL from "./constants.ts";
 import { DeviceError, type LaunchResult } from "./device.ts";
 import { type Dependent, Event } from "./event.ts";
 import { execute, fetchForCpu } from "./execute.ts";
 import type { PlatformDevice } from "./platform.ts";
+import { announceProgress, countActiveCommand } from "./progress.ts";
 import type { Queue } from "./queue.ts";
 
 /** On the clock of `nowNanoseconds`. */
@@ -36,21 +37,6 @@ export const NO_EVENTS: readonly Event[] = [];
 const workList: Task[] = [];
 let workListHead = 0;
 let isDraining = false;
-/** Tasks that have started, and that will complete whatever the host does. */
-let activeCount = 0;
-let progressWaiters: (() => void)[] = [];
-
-/** Calls back once when some task has moved on. Says false instead if only the host could make that happen. */
-export function afterProgress(call: () => void): boolean {
-  if (activeCount > 0) progressWaiters.push(call);
-  return activeCount > 0;
-}
-
-function notifyProgressWaiters(): void {
-  const waiters = progressWaiters;
-  progressWaiters = [];
-  for (const waiter of waiters) waiter();
-}
 
 function schedule(task: Task): void {
   workList.push(task);
@@ -63,7 +49,7 @@ function schedule(task: Task): void {
   } finally {
     isDraining = false;
   }
-  if (progressWaiters.length > 0) notifyProgressWaiters();
+  announceProgress();
 }
 
 export class Task extends Event implements Dependent {
@@ -147,7 +133,7 @@ export class Task extends Event implements Dependent {
     }
     this.phase = "working";
     this.isActive = command.kind !== "call";
-    if (this.isActive) activeCount++;
+    if (this.isActive) countActiveCommand(1);
     const { profile } = this;
     if (profile) {
       profile.submitted = nowNanoseconds();
@@ -196,7 +182,7 @@ export class Task extends Event implements Dependent {
     }
     if (result.output?.length) context.platform.output.print(result.output);
     for (const memory of command.bound.written) context.writeBack.add(memory);
-    if (result.failure !== undefined) this.fail(`kernel '${command.kernel.signature.name}' failed: ${result.failure}`);
+    if (result.failure !== undefined) this.fail(describeFailure(command.kernel, result.failure));
     this.enter("worked");
   }
 
@@ -219,7 +205,7 @@ export class Task extends Event implements Dependent {
     if (command.kind === "launch") command.kernel.executable.release();
     for (const memory of memoryOf(command)) memory.release();
     this.queue.taskCompleted(this);
-    if (this.isActive) activeCount--;
+    if (this.isActive) countActiveCommand(-1);
     this.settle(this.outcome);
     this.release();
   }

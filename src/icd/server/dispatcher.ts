@@ -1,7 +1,7 @@
 // Serves one call: decodes it by its row of the table, runs the entry point, and turns the outcome
 // into an answer. This is the one place where a `ClError` becomes its code.
 
-import { ClError, Pending } from "../../api/convention.ts";
+import { ClError, type Handle, Pending } from "../../api/convention.ts";
 import { observers } from "../../api/handles.ts";
 import { assert } from "../../diagnostics/assert.ts";
 import * as CL from "../../runtime/constants.ts";
@@ -11,6 +11,8 @@ import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";
 import { functions } from "./functions.ts";
 import type { Posting } from "./posting.ts";
+import type { Repeat } from "./promises.ts";
+import type { Request } from "./request.ts";
 import { warn } from "./warn.ts";
 
 /** A row, ready to run. Its types have been checked against the function; see table/entry.ts. */
@@ -51,6 +53,17 @@ export class Dispatcher {
 
   constructor(posting: Posting) {
     this.posting = posting;
+  }
+
+  /** Serves a posted request by its promise. Says false if it was refused after all, which `serve` will report. */
+  repeat(opcode: number, repeat: Repeat, request: Request, event: Handle): boolean {
+    try {
+      repeat(request, event);
+    } catch (thrown) {
+      if (thrown instanceof ClError) return false;
+      asClError(routeOf(opcode).entry, thrown);
+    }
+    return true;
   }
 
   serve(opcode: number, call: Call): void {

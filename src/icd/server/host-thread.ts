@@ -76,9 +76,15 @@ export class HostThread {
 
   /** Ends the call that the thread is in. It must be idle. */
   return(status: number, value: number): void {
-    this.word(ACTION.RETURN)
-      .word(status >>> 0)
-      .word(value);
+    this.reserve(6);
+    const { batch, length } = this;
+    batch[length] = ACTION.RETURN;
+    batch[length + 1] = 0;
+    batch[length + 2] = status;
+    batch[length + 3] = 0;
+    batch[length + 4] = value;
+    batch[length + 5] = value / TWO_TO_32;
+    this.length = length + 6;
     this.send();
   }
 

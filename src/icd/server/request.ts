@@ -29,6 +29,11 @@ export class Request {
     return this;
   }
 
+  skip(words: number): this {
+    this.next += 2 * words;
+    return this;
+  }
+
   /** Rounded if above 2^53. */
   number(): number {
     const { halves, next } = this;

@@ -8,6 +8,7 @@ import { Call } from "./call.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Host } from "./host.ts";
 import { Posting } from "./posting.ts";
+import { Promises } from "./promises.ts";
 import { Request } from "./request.ts";
 import type { SharedFile } from "./shared-file.ts";
 import type { SharedMapper } from "./shared-mapper.ts";
@@ -22,13 +23,14 @@ const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
 const KEEP_SPINNING = LAYOUT.KEEP_SPINNING_OFFSET / 4;
 const RING = LAYOUT.RING_OFFSET / 4;
 /** The fields of a request's header, as indices of 32-bit words. */
-const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6 } as const;
+const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6, PROMISE: 7 } as const;
 
 export class Server {
   readonly host: Host;
   readonly platform: Platform;
   private readonly file: SharedFile;
   private readonly dispatcher: Dispatcher;
+  private readonly promises: Promises;
   private readonly spinner: Spinner;
   private readonly ring: Request;
   /** As an index into the ring, and as the count of bytes that the library sees, which wraps. */
@@ -40,11 +42,12 @@ export class Server {
 
   constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
     this.file = file;
-    this.spinner = new Spinner(file.addon);
+    this.spinner = new Spinner(file);
     this.ring = new Request(file.control);
     this.host = new Host(file, mapper, () => this.changed());
     this.platform = createPlatform(this.host);
-    this.dispatcher = new Dispatcher(new Posting(file, this.platform));
+    this.promises = new Promises(file);
+    this.dispatcher = new Dispatcher(new Posting(this.promises, this.platform));
     file.control[ASLEEP] = 1;
   }
 
@@ -69,12 +72,13 @@ export class Server {
       const served = this.serveRing();
       const kernelsRun = this.platform.poll();
       const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
-      const isActive = this.flush() || served;
+      const isActive = this.isFlushDue || served;
+      if (this.isFlushDue) this.flush();
       if (this.file.control[KEEP_SPINNING] !== Number(isPatient))
         Atomics.store(this.file.control, KEEP_SPINNING, Number(isPatient));
       if (isActive) spinner.noteActivity();
       else if (isPatient) spinner.spinPatiently();
-      else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
+      else if (!spinner.spin(kernelsRun, this.tail) && this.fallAsleep()) return;
     }
     setImmediate(this.run, true);
   };
@@ -88,11 +92,9 @@ export class Server {
     return !this.isAwake;
   }
 
-  private flush(): boolean {
-    if (!this.isFlushDue) return false;
+  private flush(): void {
     this.isFlushDue = false;
     this.host.flush();
-    return true;
   }
 
   /** Serves the requests that are there now, and says whether there were any. */
@@ -125,10 +127,15 @@ export class Server {
       return;
     }
     const event = ring.seek(header + HEADER.EVENT).number();
+    const body = header + LAYOUT.REQUEST_HEADER_BYTES / 4;
+    const promise = file.control[header + HEADER.PROMISE];
+    const repeat = promise === 0 ? undefined : this.promises.find(promise);
+    if (repeat && this.dispatcher.repeat(opcode, repeat, ring.seek(body), event)) return;
+
     const spilledBytes = file.control[header + HEADER.SPILLED_SIZE];
     const request =
       spilledBytes === 0
-        ? ring.seek(header + LAYOUT.REQUEST_HEADER_BYTES / 4)
+        ? ring.seek(body)
         : new Request(file.unspill(mailbox, spilledBytes));
     const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
     const call = new Call(host, request, thread, event);

@@ -39,8 +39,12 @@ export class SharedFile {
     this.control = new Uint32Array(buffer, this.controlAddress - start, LAYOUT.CONTROL_BYTES / 4);
   }
 
+  addressOf(index: number): number {
+    return this.controlAddress + index * 4;
+  }
+
   wake(index: number): void {
-    this.addon.wake(this.controlAddress + index * 4);
+    this.addon.wake(this.addressOf(index));
   }
 
   spill(mailbox: number, bytes: Uint8Array): void {
