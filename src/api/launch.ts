@@ -55,10 +55,14 @@ export function prepareLaunch(queueHandle: Handle, kernelHandle: Handle, sizes: 
   const { device } = queue;
   const range = checkedRange(queue, checkReady(queue, kernel), sizes);
   const limitsConstants = device.info.constantMemoryBytes !== undefined;
+  let command = NO_WORK;
   return (event) => {
-    if (limitsConstants || kernel.findMissingArgument() >= 0) checkReady(queue, kernel);
-    const command = range ? kernel.launchCommand(device, range) : NO_WORK;
-    enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
+    if (command.kind !== "launch" || !kernel.isCurrent(command)) {
+      if (limitsConstants || kernel.findMissingArgument() >= 0) checkReady(queue, kernel);
+      if (range) command = kernel.launchCommand(device, range);
+    }
+    if (event === 0) queue.post(command, NO_EVENTS, CL.COMMAND_NDRANGE_KERNEL);
+    else enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
   };
 }
 

@@ -136,8 +136,8 @@ export interface LaunchResult {
 }
 
 /**
- * What the host can see of a launch. With `end`, the result's times may be rough. With `none`, it may
- * also be reported only when the launches just after it have ended.
+ * What the host can see of a launch. With `end`, the result's times may be rough. With `none`, they mean
+ * nothing, and it may be reported only when the launches just after it have ended.
  */
 export type Interest = "none" | "end" | "times";
 

@@ -143,6 +143,13 @@ export class Kernel extends Resource {
     return { kind: "launch", kernel, bound: this.bound, launch };
   }
 
+  /** Whether a command that it gave earlier is still what it would give for the same range. */
+  isCurrent({ bound, launch }: LaunchCommand): boolean {
+    if (bound !== this.bound || launch.reachesSharedMemory === this.program.context.sharedMemory.isEmpty) return false;
+    for (let index = 0; index < bound.memory.length; index++) if (bound.memory[index].isDestroyed) return false;
+    return true;
+  }
+
   private bind(): BoundArguments {
     const args: LaunchArgument[] = [];
     const memory: MemoryObject[] = [];

@@ -137,7 +137,11 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
       ...memoryNeeds,
       preferredGroupMultiple: GANG_ITEMS,
       chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? kernel.localSizeFor(globalSize),
-      launch: (launch, done) => queue.add({ kernel, launch, done }),
+      launch: (launch, done, interest) => {
+        const result = interest === "none" && queue.repeat(kernel, launch);
+        if (result) done(result);
+        else queue.add({ kernel, launch, done });
+      },
     };
   };
 

@@ -7,11 +7,13 @@
 
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Host } from "../../host/host.ts";
+import type { Launch, LaunchResult } from "../../runtime/device.ts";
+import { CallerRunner } from "./caller-runner.ts";
 import { isShort, jobFor } from "./chunking.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
-import { createRunner } from "./executable.ts";
 import type { Compiled } from "./kernel-compiler.ts";
 import { type LaunchRequest, PreparedLaunch, type PreparedPart, planOf } from "./prepared-launch.ts";
+import type { LoadedKernel } from "./recipes.ts";
 import { Scratch } from "./scratch.ts";
 import { WorkerPool } from "./worker-pool.ts";
 
@@ -40,6 +42,7 @@ export class LaunchQueue {
   private readonly memory: CpuMemory;
   private readonly threads: number;
   private readonly scratch: Scratch;
+  private readonly caller: CallerRunner;
   private readonly running: Running[] = [];
   private firstWaiting: Waiting | undefined;
   private lastWaiting: Waiting | undefined;
@@ -54,11 +57,17 @@ export class LaunchQueue {
     this.memory = memory;
     this.threads = threads;
     this.scratch = new Scratch(memory, threads);
+    this.caller = new CallerRunner(host, memory.wasm);
   }
 
   /** Starts one worker, which takes about as long as compiling a program does. */
   warmUp(): void {
     if (this.host.hasThreads && !this.isClosed) this.pool.startWorkers(1);
+  }
+
+  /** For a launch whose times are not wanted: runs it now, if it is the very one that has just been run. */
+  repeat(kernel: LoadedKernel, launch: Launch): LaunchResult | undefined {
+    return this.firstWaiting ? undefined : this.caller.repeat(kernel, launch);
   }
 
   add(request: LaunchRequest): void {
@@ -87,6 +96,7 @@ export class LaunchQueue {
   }
 
   discard(code: readonly Compiled[]): void {
+    this.caller.forget();
     this.startedPool?.forget(code.map(({ executable }) => executable));
     for (const { unload } of code) unload();
   }
@@ -99,6 +109,7 @@ export class LaunchQueue {
 
   close(): void {
     this.isClosed = true;
+    this.caller.forget();
     this.abandon("the device was closed");
   }
 
@@ -134,13 +145,16 @@ export class LaunchQueue {
       part.recipe.family.charge(Math.max(0, nanoseconds - chargedNanoseconds));
       launch.record(outcome.failure, outcome.startNanoseconds, outcome.endNanoseconds);
     }
-    if (isLast) this.finish(launch);
+    if (isLast) {
+      launch.release();
+      this.report(launch);
+    }
     return true;
   }
 
-  private finish(launch: PreparedLaunch): void {
+  private report(launch: PreparedLaunch): void {
     if (launch.request.kernel.prints) this.printing--;
-    launch.finish();
+    launch.report();
   }
 
   private admitOne(): boolean {
@@ -157,23 +171,15 @@ export class LaunchQueue {
     }
 
     if (request.kernel.prints) this.printing++;
+    this.caller.forget();
     const launch = new PreparedLaunch(request, this.memory, this.scratch);
-    if (!this.host.hasThreads || (this.running.length === 0 && isShort(launch.parts))) this.runHere(launch);
-    else this.submit(launch);
-    return true;
-  }
-
-  private runHere(launch: PreparedLaunch): void {
-    for (let index = 0; index < launch.parts.length && launch.failure === undefined; index++) {
-      const { variant, launchBlock, arena, recipe } = launch.parts[index];
-      variant.runner ??= createRunner(variant.executable, this.memory.wasm, this.host);
-      const start = nowNanoseconds();
-      const failure = variant.runner(launchBlock.offsetBytes, arena.region.offsetBytes, 0, recipe.groups);
-      const end = nowNanoseconds();
-      recipe.family.charge(end - start);
-      launch.record(failure, start, end);
+    if (!this.host.hasThreads || (this.running.length === 0 && isShort(launch.parts))) {
+      this.caller.run(launch);
+      this.report(launch);
+    } else {
+      this.submit(launch);
     }
-    this.finish(launch);
+    return true;
   }
 
   private submit(launch: PreparedLaunch): void {

@@ -75,14 +75,18 @@ export class PreparedLaunch {
     this.endNanoseconds = endNanoseconds;
   }
 
-  /** Frees what the launch held, and tells whoever asked for it. */
-  finish(): void {
+  /** Frees what the launch needed in order to run. */
+  release(): void {
     for (let index = 0; index < this.parts.length; index++) {
       const { launchBlock, arena, secondArena } = this.parts[index];
       this.memory.releaseLaunchBlock(launchBlock);
       this.scratch.release(arena);
       if (secondArena) this.scratch.release(secondArena);
     }
+  }
+
+  /** Tells whoever asked for the launch how it went. */
+  report(): void {
     const endNanoseconds = this.endNanoseconds ?? nowNanoseconds();
     this.request.done({
       failure: this.failure,

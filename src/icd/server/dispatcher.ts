@@ -78,14 +78,20 @@ export class Dispatcher {
       const result = run(...args);
       if (result instanceof Pending) {
         call.blocks = true;
-        result.whenSettled((outcome) => settle(entry, call, outcome));
+        result.whenSettled((outcome) => {
+          settle(entry, call, outcome);
+          call.host.answer(call);
+        });
       } else if (this.posting.succeeded(entry, call, args) && call.thread) {
         settle(entry, call, result);
+        call.host.answerSoon(call);
       }
     } catch (thrown) {
       const error = asClError(entry, thrown);
       this.posting.failed(entry, call, args, error);
-      if (call.thread) settle(entry, call, error);
+      if (!call.thread) return;
+      settle(entry, call, error);
+      call.host.answer(call);
     } finally {
       call.host.currentCall = undefined;
     }
@@ -108,10 +114,8 @@ function settle(entry: Served, call: Call, outcome: unknown): void {
       entry.result.deliver(call, outcome as never);
     } catch (thrown) {
       settle(entry, call, asClError(entry, thrown));
-      return;
     }
   }
-  call.host.answer(call);
 }
 
 /** A bug of ours fails the one call, and the program may well go on. */

@@ -27,6 +27,7 @@ export class Host {
   readonly transfers: Transfers;
   /** The call whose entry point is running. */
   currentCall: Call | undefined;
+  isFlushDue = false;
   private readonly file: SharedFile;
   private readonly changed: () => void;
   private readonly threads: (HostThread | undefined)[] = [];
@@ -37,13 +38,16 @@ export class Host {
   private grace: NodeJS.Timeout | undefined;
   private areCallbacksOverdue = false;
 
-  /** After `changed`, `flush` is due. */
-  constructor(file: SharedFile, mapper: SharedMapper, changed: () => void) {
+  /** `wake` is called when `isFlushDue` is set. */
+  constructor(file: SharedFile, mapper: SharedMapper, wake: () => void) {
     this.file = file;
-    this.changed = changed;
+    this.changed = () => {
+      this.isFlushDue = true;
+      wake();
+    };
     this.mover = this.thread(LAYOUT.MOVER_MAILBOX);
     this.callbacks = this.thread(LAYOUT.CALLBACK_MAILBOX);
-    this.transfers = new Transfers(mapper, this.mover, changed);
+    this.transfers = new Transfers(mapper, this.mover, this.changed);
   }
 
   thread(mailbox: number): HostThread {
@@ -87,7 +91,13 @@ export class Host {
     this.changed();
   }
 
+  /** The call has its result, and has done all else that it will do. */
+  answerSoon(call: Call): void {
+    if (this.isFlushDue || this.holds > 0 || !this.tryToAnswer(call)) this.answer(call);
+  }
+
   flush(): void {
+    this.isFlushDue = false;
     this.transfers.dispatch();
     this.mover.flush();
     if (this.holds > 0) return;

@@ -38,7 +38,6 @@ export class Server {
   private tail = 0;
   /** Whether the loop is running, or about to. */
   private isAwake = false;
-  private isFlushDue = false;
 
   constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
     this.file = file;
@@ -57,14 +56,13 @@ export class Server {
   }
 
   private changed(): void {
-    this.isFlushDue = true;
     if (this.isAwake) return;
     this.isAwake = true;
     queueMicrotask(this.run);
   }
 
   private readonly run = (isNextTurn = false): void => {
-    const { spinner } = this;
+    const { host, spinner } = this;
     this.isAwake = true;
     Atomics.store(this.file.control, ASLEEP, 0);
     const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
@@ -72,8 +70,8 @@ export class Server {
       const served = this.serveRing();
       const kernelsRun = this.platform.poll();
       const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
-      const isActive = this.isFlushDue || served;
-      if (this.isFlushDue) this.flush();
+      const isActive = host.isFlushDue || served;
+      if (host.isFlushDue) host.flush();
       if (this.file.control[KEEP_SPINNING] !== Number(isPatient))
         Atomics.store(this.file.control, KEEP_SPINNING, Number(isPatient));
       if (isActive) spinner.noteActivity();
@@ -92,11 +90,6 @@ export class Server {
     return !this.isAwake;
   }
 
-  private flush(): void {
-    this.isFlushDue = false;
-    this.host.flush();
-  }
-
   /** Serves the requests that are there now, and says whether there were any. */
   private serveRing(): boolean {
     const { control } = this.file;
@@ -106,7 +99,7 @@ export class Server {
     while (remainingBytes > 0) {
       const sizeBytes = control[RING + this.position + HEADER.SIZE];
       this.serve(RING + this.position);
-      if (this.isFlushDue) this.flush();
+      if (this.host.isFlushDue) this.host.flush();
       this.position = (this.position + sizeBytes / 4) % (LAYOUT.RING_BYTES / 4);
       remainingBytes -= sizeBytes;
     }
@@ -122,7 +115,7 @@ export class Server {
 
     const mailbox = file.control[header + HEADER.MAILBOX];
     if (opcode === OPCODE.DONE) {
-      this.isFlushDue = true;
+      host.isFlushDue = true;
       host.thread(mailbox).done();
       return;
     }

@@ -1,0 +1,75 @@
+// Runs short launches on the calling thread. The latest stays prepared, since programs often make the
+// very same launch again, and preparing costs more than running it.
+
+import { nowNanoseconds } from "../../host/clock.ts";
+import type { Host } from "../../host/host.ts";
+import type { Launch, LaunchResult } from "../../runtime/device.ts";
+import { createRunner, type Runner } from "./executable.ts";
+import type { PreparedLaunch, PreparedPart } from "./prepared-launch.ts";
+import type { LoadedKernel } from "./recipes.ts";
+
+/** After so many it is prepared again, which is when its code can be improved. */
+const MAX_REPEATS = 16;
+const UNTIMED_SUCCESS: LaunchResult = { startNanoseconds: 0, endNanoseconds: 0 };
+
+interface Kept {
+  readonly prepared: PreparedLaunch;
+  readonly kernel: LoadedKernel;
+  readonly launch: Launch;
+  readonly run: () => string | undefined;
+  readonly nanoseconds: number;
+  repeats: number;
+}
+
+export class CallerRunner {
+  private readonly host: Host;
+  private readonly memory: WebAssembly.Memory;
+  private kept: Kept | undefined;
+
+  constructor(host: Host, memory: WebAssembly.Memory) {
+    this.host = host;
+    this.memory = memory;
+  }
+
+  /** Takes the launch over: the caller only has it report. */
+  run(prepared: PreparedLaunch): void {
+    const { parts, request } = prepared;
+    for (let index = 0; index < parts.length && prepared.failure === undefined; index++) {
+      const { launchBlock, arena, recipe } = parts[index];
+      const runner = this.runnerOf(parts[index]);
+      const run = (): string | undefined => runner(launchBlock.offsetBytes, arena.region.offsetBytes, 0, recipe.groups);
+      const start = nowNanoseconds();
+      const failure = run();
+      const end = nowNanoseconds();
+      recipe.family.charge(end - start);
+      prepared.record(failure, start, end);
+      if (failure === undefined && parts.length === 1 && !request.kernel.prints) {
+        this.kept = { prepared, kernel: request.kernel, launch: request.launch, run, nanoseconds: end - start, repeats: 0 };
+      }
+    }
+    if (!this.kept) prepared.release();
+  }
+
+  /** Runs `launch` if it is the kept one. The result has no times. */
+  repeat(kernel: LoadedKernel, launch: Launch): LaunchResult | undefined {
+    const { kept } = this;
+    if (kept?.launch !== launch || kept.kernel !== kernel || kept.repeats === MAX_REPEATS) return undefined;
+    kept.repeats++;
+    const failure = kept.run();
+    return failure === undefined ? UNTIMED_SUCCESS : { ...UNTIMED_SUCCESS, failure };
+  }
+
+  /** To be called before any other launch is prepared, and before code is unloaded. */
+  forget(): void {
+    const { kept } = this;
+    if (!kept) return;
+    this.kept = undefined;
+    kept.prepared.parts[0].recipe.family.charge(kept.repeats * kept.nanoseconds);
+    kept.prepared.release();
+  }
+
+  private runnerOf({ variant }: PreparedPart): Runner {
+    variant.runner ??= createRunner(variant.executable, this.memory, this.host);
+    return variant.runner;
+  }
+}
