@@ -1,13 +1,17 @@
 // The system calls that the server and `cleat run` need and Node lacks. src/icd/addon.ts documents them.
+#include "icd/protocol.h"
 #include "node-api.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -116,15 +120,39 @@ static napi_value microseconds(napi_env env, napi_callback_info info) {
 
 static napi_value spin(napi_env env, napi_callback_info info) {
   Arguments arguments = arguments_of(env, info);
-  const _Atomic uint32_t *word = address(&arguments, 0);
-  uint32_t value = (uint32_t)integer(&arguments, 1);
-  double now, end = now_microseconds() + (double)integer(&arguments, 2);
-  int64_t yields = integer(&arguments, 3);
+  _Atomic uint32_t *control = address(&arguments, 0);
+  uint32_t tail = control[LAYOUT_RING_TAIL_OFFSET / 4];
+  double now, end = now_microseconds() + (double)integer(&arguments, 1);
+  int64_t yields = integer(&arguments, 2);
   do {
-    if (yields) sched_yield();
+    uint32_t core = (uint32_t)sched_getcpu(), host_core = control[LAYOUT_HOST_CORE_OFFSET / 4];
+    if (control[LAYOUT_SERVER_CORE_OFFSET / 4] != core) control[LAYOUT_SERVER_CORE_OFFSET / 4] = core;
+    bool may_share = host_core == core || host_core == LAYOUT_ANY_CORE;
+    if (yields == YIELD_ALWAYS || (yields == YIELD_TO_HOST && may_share)) sched_yield();
     now = now_microseconds();
-  } while (*word == value && now < end);
+  } while (control[LAYOUT_RING_HEAD_OFFSET / 4] == tail && now < end);
   return number(env, now);
+}
+
+static int count_runnable_threads(void) {
+  int count = INT_MAX;
+  FILE *file = fopen("/proc/loadavg", "re");
+  if (!file) return count;
+  if (fscanf(file, "%*s %*s %*s %d", &count) != 1) count = INT_MAX;
+  fclose(file);
+  return count;
+}
+
+static napi_value leave_core(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  int core = sched_getcpu();
+  cpu_set_t allowed;
+  if (core != integer(&arguments, 0) || sched_getaffinity(0, sizeof allowed, &allowed)) return NULL;
+  if (CPU_COUNT(&allowed) == 1 || count_runnable_threads() > CPU_COUNT(&allowed)) return NULL;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (!sched_setaffinity(0, sizeof others, &others)) sched_setaffinity(0, sizeof allowed, &allowed);
+  return NULL;
 }
 
 static struct {
@@ -211,7 +239,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"addressOf", address_of}, {"mapFile", map_file},     {"protect", protect},
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
-      {"commitHugePage", commit_huge_page},
+      {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

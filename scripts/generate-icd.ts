@@ -2,7 +2,7 @@
 // declarations, a stub for each entry point, and the dispatch table.
 
 import { unreachable } from "../src/diagnostics/assert.ts";
-import { ACTION, DESCRIPTOR, LAYOUT, MAILBOX, OPCODE, SIGNATURE } from "../src/icd/protocol.ts";
+import { ACTION, DESCRIPTOR, LAYOUT, MAILBOX, OPCODE, SIGNATURE, YIELD } from "../src/icd/protocol.ts";
 import type { Absent, Entry, Served } from "../src/icd/table/entry.ts";
 import { DISPATCH_TABLE, EXTENSION_FUNCTIONS } from "../src/icd/table/entry-points.ts";
 import * as CL from "../src/runtime/constants.ts";
@@ -62,7 +62,7 @@ function declarations(): string {
 }
 
 function protocol(): string {
-  const groups = Object.entries({ LAYOUT, DESCRIPTOR, OPCODE, MAILBOX, ACTION, SIGNATURE });
+  const groups = Object.entries({ LAYOUT, DESCRIPTOR, OPCODE, MAILBOX, ACTION, SIGNATURE, YIELD });
   return file("#pragma once", ...groups.map(([prefix, values]) => defines(prefix, values)));
 }
 

@@ -30,7 +30,7 @@ typedef struct {
   // For the event that the call creates.
   Cell *event;
   uint32_t is_from_callback_thread;
-  // Of a posted call: the number of the promise that covers it, or 0.
+  // The number of the promise that covers the call, or 0.
   uint32_t promise;
 } RequestHeader;
 _Static_assert(sizeof(RequestHeader) == LAYOUT_REQUEST_HEADER_BYTES, "the server reads headers too");
@@ -54,14 +54,22 @@ typedef struct {
   // Guards the rest, the ring's head and the reference counts in cells.
   pthread_mutex_t lock;
   uint32_t ring_head, known_ring_tail;
-  uint32_t used_mailboxes, free_mailbox_count;
+  _Atomic uint32_t used_mailboxes;
+  uint32_t free_mailbox_count;
   uint16_t free_mailboxes[LAYOUT_MAILBOX_COUNT];
   uint32_t next_event, event_capacity, busy_events_seen;
   Shape shapes[SHAPE_COUNT];
 } Connection;
 
 // How a call may do without the server's answer.
-typedef enum { CALL_WAITS, CALL_RELEASES, CALL_POSTS_SHAPE, CALL_RETAINS_EVENT, CALL_RELEASES_EVENT } CallKind;
+typedef enum {
+  CALL_WAITS,
+  CALL_WAITS_BY_SHAPE,
+  CALL_RELEASES,
+  CALL_POSTS_SHAPE,
+  CALL_RETAINS_EVENT,
+  CALL_RELEASES_EVENT,
+} CallKind;
 
 typedef struct {
   RequestHeader header;

@@ -57,6 +57,7 @@ static bool fits_shape(const Call *call, size_t size) {
   return call->body == (const char *)call->small && size <= sizeof((Shape){0}.words);
 }
 
+// Also notes the promise in the call.
 static bool is_accepted(Connection *connection, Call *call, size_t size) {
   if (!fits_shape(call, size)) return false;
   const Shape *shape = place_of_shape(connection, call, size);
@@ -81,6 +82,9 @@ bool may_post(Connection *connection, Call *call) {
   case CALL_POSTS_SHAPE:
     // A shape is a whole request, or all but the contents of its last bytes.
     return is_accepted(connection, call, call->size) || is_accepted(connection, call, call->last_contents);
+  case CALL_WAITS_BY_SHAPE:
+    is_accepted(connection, call, call->size);
+    return false;
   default: return false;
   }
 }

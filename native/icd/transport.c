@@ -1,5 +1,5 @@
-// The host's end of the ring and of the mailboxes. A thread that waits first spins, yielding so that
-// a server on the same core can run, and then sleeps on a futex. On a crowded machine a yield gives
+// The host's end of the ring and of the mailboxes. A thread that waits first spins, yielding if
+// the server or another caller may be on the same core, and then sleeps on a futex. On a crowded machine a yield gives
 // some other program a whole time slice, whereas a sleeper is woken at once; so after a yield has
 // made an answer wait, threads do without for a while, and for longer if that soon happens again.
 #include "icd.h"
@@ -59,6 +59,7 @@ bool send_request(Connection *connection, RequestHeader header, const void *body
   char *place = claim(connection, header.size);
   memcpy(place, &header, sizeof header);
   if (size) memcpy(place + sizeof header, body, size);
+  atomic_store_explicit(control_word(connection, LAYOUT_HOST_CORE_OFFSET), sched_getcpu(), memory_order_relaxed);
   *control_word(connection, LAYOUT_RING_HEAD_OFFSET) = connection->ring_head;
 
   _Atomic uint32_t *asleep = control_word(connection, LAYOUT_SERVER_ASLEEP_OFFSET);
@@ -109,16 +110,22 @@ static void note_slow_yield(Connection *connection, int64_t start, int64_t end) 
   connection->crowded_until = end + period;
 }
 
+static bool may_share_core(const Connection *connection) {
+  uint32_t server_core = *control_word(connection, LAYOUT_SERVER_CORE_OFFSET);
+  return server_core == LAYOUT_ANY_CORE || server_core == (uint32_t)sched_getcpu() || connection->used_mailboxes > 1;
+}
+
 static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
   int64_t start = now_nanoseconds();
   bool is_crowded = start < connection->crowded_until;
   int64_t end = start + (is_crowded ? CROWDED_SPIN_NANOSECONDS : SPIN_NANOSECONDS);
   for (int64_t now = start; *state != MAILBOX_FULL;) {
     if (now > end && !*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET)) return false;
-    if (!is_crowded) sched_yield();
+    bool yields = !is_crowded && may_share_core(connection);
+    if (yields) sched_yield();
     int64_t before = now;
     now = now_nanoseconds();
-    if (!is_crowded && now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
+    if (yields && now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
       note_slow_yield(connection, before, now);
     }
   }
@@ -128,6 +135,7 @@ static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
 // Only calls watch the server, so that an idle program's threads never wake.
 static bool wait_until_full(Connection *connection, _Atomic uint32_t *state, bool is_call) {
   if (spin_until_full(connection, state)) return true;
+  *control_word(connection, LAYOUT_HOST_CORE_OFFSET) = LAYOUT_ANY_CORE;
   uint32_t empty = MAILBOX_EMPTY;
   atomic_compare_exchange_strong(state, &empty, MAILBOX_SLEEPING);
   while (*state != MAILBOX_FULL) {

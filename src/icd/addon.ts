@@ -1,6 +1,7 @@
 // The functions of native/addon.c. Addresses are those of this process. A failed system call throws.
 
 import { join } from "node:path";
+import type { YIELD } from "./protocol.ts";
 
 export const ADDON_FILE = "cleat.node";
 
@@ -17,11 +18,10 @@ export interface Addon {
   wake(address: number): void;
   /** The monotonic clock. */
   microseconds(): number;
-  /**
-   * Waits until the 32 bits at `address` differ from `value`, or the time is up, and reads the monotonic clock.
-   * If it `yields`, it lets other threads have this core meanwhile, and does so at least once.
-   */
-  spin(address: number, value: number, microseconds: number, yields: 0 | 1): number;
+  /** Waits, for a moment at least, until the ring has a request or the time is up. Then reads the monotonic clock. */
+  spin(controlAddress: number, microseconds: number, yields: (typeof YIELD)[keyof typeof YIELD]): number;
+  /** If this thread is on that core while another is idle, moves it. It may come back later. */
+  leaveCore(core: number): void;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */

@@ -30,7 +30,11 @@ const EVENT_COUNT = 32 * KIB * KIB;
 export const LAYOUT = {
   // 32-bit words, on separate cache lines where their writers differ.
   RING_HEAD_OFFSET: 0,
+  /** The core from which the latest request came, and the server's; ANY_CORE after a sleep. */
+  HOST_CORE_OFFSET: 4,
   RING_TAIL_OFFSET: 128,
+  SERVER_CORE_OFFSET: 264,
+  ANY_CORE: 65535,
   /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
   SERVER_ASLEEP_OFFSET: 256,
   /** Set while the server spins for a GPU. A thread that waits for it then spins too. */
@@ -78,6 +82,9 @@ export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 
 /** Requests other than calls, whose opcode is their place in the dispatch table. */
 export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001 } as const;
+
+/** Whom the server lets have its core while it spins. */
+export const YIELD = { NEVER: 0, TO_HOST: 1, ALWAYS: 2 } as const;
 
 export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;
 

@@ -75,11 +75,8 @@ export class Kernel extends Resource {
     this.bound = undefined;
   }
 
-  /** Gives a function that sets the argument back to what it is now. */
-  saveArgument(index: number): () => void {
-    const argument = this.args[index];
-    const memory = this.memory[index];
-    return () => this.setArgument(index, argument, memory);
+  argumentAt(index: number): { argument: LaunchArgument | undefined; memory: MemoryObject | undefined } {
+    return { argument: this.args[index], memory: this.memory[index] };
   }
 
   setMemory(index: number, memory: MemoryObject): void {

@@ -46,6 +46,11 @@ export class Queue extends Resource {
     return this.taskCount + this.direct.count;
   }
 
+  /** Whether all its commands are complete, and all their failures told. */
+  get isSettled(): boolean {
+    return this.taskCount === 0 && this.direct.count === 0 && this.unwatchedFailure === undefined;
+  }
+
   /** Enqueues a command and gives its event, which the caller must release. `waitFor` is kept. */
   enqueue(command: Command, waitFor = NO_EVENTS, commandType = COMMAND_TYPES[command.kind]): Task {
     return this.submit(command, waitFor, commandType, true);

@@ -44,7 +44,14 @@ export class CallerRunner {
       recipe.family.charge(end - start);
       prepared.record(failure, start, end);
       if (failure === undefined && parts.length === 1 && !request.kernel.prints) {
-        this.kept = { prepared, kernel: request.kernel, launch: request.launch, run, nanoseconds: end - start, repeats: 0 };
+        this.kept = {
+          prepared,
+          kernel: request.kernel,
+          launch: request.launch,
+          run,
+          nanoseconds: end - start,
+          repeats: 0,
+        };
       }
     }
     if (!this.kept) prepared.release();

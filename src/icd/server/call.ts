@@ -22,6 +22,8 @@ export class Call {
 
   /** Whether the thread is the library's own, which runs callbacks. */
   isFromCallback = false;
+  /** Whether a promise covers it. */
+  isPromised = false;
   /** Whether the thread would be waiting even if it had nothing to do. */
   blocks = false;
   status = 0;

@@ -55,15 +55,15 @@ export class Dispatcher {
     this.posting = posting;
   }
 
-  /** Serves a posted request by its promise. Says false if it was refused after all, which `serve` will report. */
+  /** Serves a request by its promise. Says false if it needs `serve` after all, as it does to report an error. */
   repeat(opcode: number, repeat: Repeat, request: Request, event: Handle): boolean {
     try {
-      repeat(request, event);
+      return repeat(request, event);
     } catch (thrown) {
       if (thrown instanceof ClError) return false;
       asClError(routeOf(opcode).entry, thrown);
+      return true;
     }
-    return true;
   }
 
   serve(opcode: number, call: Call): void {

@@ -50,6 +50,11 @@ export class Host {
     this.transfers = new Transfers(mapper, this.mover, this.changed);
   }
 
+  /** Whether there is nothing that the host must learn before it gets an answer. */
+  get isQuiet(): boolean {
+    return !this.isFlushDue && this.holds === 0;
+  }
+
   thread(mailbox: number): HostThread {
     this.threads[mailbox] ??= new HostThread(this.file, mailbox);
     return this.threads[mailbox];
@@ -93,7 +98,7 @@ export class Host {
 
   /** The call has its result, and has done all else that it will do. */
   answerSoon(call: Call): void {
-    if (this.isFlushDue || this.holds > 0 || !this.tryToAnswer(call)) this.answer(call);
+    if (!this.isQuiet || !this.tryToAnswer(call)) this.answer(call);
   }
 
   flush(): void {

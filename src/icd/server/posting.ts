@@ -6,7 +6,6 @@
 
 import { kernels, queues } from "../../api/handles.ts";
 import * as api from "../../api/index.ts";
-import { defined } from "../../diagnostics/assert.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Kernel } from "../../runtime/kernel.ts";
 import type { Platform } from "../../runtime/platform.ts";
@@ -40,11 +39,13 @@ export class Posting {
   succeeded(entry: Served, call: Call, args: readonly unknown[]): boolean {
     if (entry.callKind === "RELEASES") this.promises.endAll();
     const { thread } = call;
-    if (entry.callKind !== "POSTS_SHAPE" || !thread) return true;
+    if (!thread) return true;
+    if (entry.callKind === "WAITS_BY_SHAPE" && !call.isPromised) this.finished(call, thread, args[0] as api.Handle);
+    if (entry.callKind !== "POSTS_SHAPE") return true;
     if (entry.functionName === "clEnqueueNDRangeKernel") return this.launched(call, thread, args as LaunchArguments);
 
     if (entry.functionName === "clSetKernelArg") this.argumentSet(call, thread, args);
-    else this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, () => api.clFlush(args[0] as api.Handle));
+    else this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, succeed);
     return true;
   }
 
@@ -57,19 +58,32 @@ export class Posting {
     if (call.event !== 0) failEvent(args[0] as api.Handle, call.event, error.code);
   }
 
+  /** Short launches run as they are served, so there is often nothing left for clFinish to wait for. */
+  private finished({ host, request }: Call, thread: HostThread, handle: api.Handle): void {
+    const queue = queues.resolve(handle);
+    if (this.platform.observers.length > 0) return;
+    this.promises.make(thread, request.readBytes, EPOCH.OBJECTS, () => queue.isSettled && host.isQuiet);
+  }
+
   private argumentSet(call: Call, thread: HostThread, args: readonly unknown[]): void {
     const [handle, index, sizeBytes] = args as [api.Handle, number, number];
     const kernel = kernels.resolve(handle);
     const { kind } = kernel.signature.params[index];
     if (kind === "value") {
-      this.promises.make(thread, call.request.lastContentsBytes, EPOCH.OBJECTS, (request) =>
-        kernel.setValue(index, defined(request.skip(ARGUMENT_VALUE_WORD).bytes() ?? undefined, "an argument's value")),
-      );
+      this.promises.make(thread, call.request.lastContentsBytes, EPOCH.OBJECTS, (request) => {
+        const value = request.skip(ARGUMENT_VALUE_WORD).bytes();
+        if (value) kernel.setValue(index, value);
+        return value !== null;
+      });
       return;
     }
     if (kind !== "local") this.promises.end(EPOCH.LAUNCHES);
     else if (this.changeLocalSize(kernel, index, sizeBytes)) this.promises.endAll();
-    this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, kernel.saveArgument(index));
+    const { argument, memory } = kernel.argumentAt(index);
+    this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, () => {
+      kernel.setArgument(index, argument, memory);
+      return true;
+    });
   }
 
   /** Sizes that each fit need not fit together, so only the current one is ever promised. */
@@ -102,6 +116,7 @@ export class Posting {
       launch(event);
       // Makes the host's next launch wait for an answer.
       if (++this.launchesSinceCheck % 1024 === 0 && isBacklogged(queue)) this.promises.end(EPOCH.LAUNCHES);
+      return true;
     };
   }
 
@@ -114,6 +129,9 @@ export class Posting {
     }
   }
 }
+
+/** Queues hold nothing back, so clFlush has nothing to do. */
+const succeed: Repeat = () => true;
 
 function isBacklogged(queue: Queue): boolean {
   return queue.pendingCount > MOST_PENDING_COMMANDS;

@@ -14,8 +14,8 @@ import type { SharedFile } from "./shared-file.ts";
 export const EPOCH = { OBJECTS: 0, LAUNCHES: 1 } as const;
 export type Epoch = (typeof EPOCH)[keyof typeof EPOCH];
 
-/** `request` is at its first argument. */
-export type Repeat = (request: Request, event: Handle) => void;
+/** `request` is at its first argument. Gives false, having done nothing, if the call must be served in full. */
+export type Repeat = (request: Request, event: Handle) => boolean;
 
 /** Several times what the library remembers. */
 const MOST_PROMISES = 4096;

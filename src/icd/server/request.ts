@@ -36,10 +36,14 @@ export class Request {
 
   /** Rounded if above 2^53. */
   number(): number {
-    const { halves, next } = this;
-    this.next = next + 2;
+    this.next += 2;
+    return this.numberAt(this.next - 2);
+  }
+
+  numberAt(index: number): number {
+    const { halves } = this;
     // Without arithmetic on doubles, a small value stays a small integer for V8.
-    return halves[next + 1] === 0 ? halves[next] : halves[next + 1] * TWO_TO_32 + halves[next];
+    return halves[index + 1] === 0 ? halves[index] : halves[index + 1] * TWO_TO_32 + halves[index];
   }
 
   int(): number {

@@ -2,6 +2,7 @@
 // usually follows within microseconds. Then it returns to the event loop, and leaves the cores to
 // the workers until the host rings the socket or a launch ends.
 
+import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
 import { Call } from "./call.ts";
@@ -18,10 +19,14 @@ import { Spinner } from "./spinner.ts";
 const TURN_MICROSECONDS = 2000;
 
 const HEAD = LAYOUT.RING_HEAD_OFFSET / 4;
+const HOST_CORE = LAYOUT.HOST_CORE_OFFSET / 4;
+const SERVER_CORE = LAYOUT.SERVER_CORE_OFFSET / 4;
 const TAIL = LAYOUT.RING_TAIL_OFFSET / 4;
 const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
 const KEEP_SPINNING = LAYOUT.KEEP_SPINNING_OFFSET / 4;
 const RING = LAYOUT.RING_OFFSET / 4;
+const RING_WORDS = LAYOUT.RING_BYTES / 4;
+const BODY = LAYOUT.REQUEST_HEADER_BYTES / 4;
 /** The fields of a request's header, as indices of 32-bit words. */
 const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6, PROMISE: 7 } as const;
 
@@ -29,6 +34,7 @@ export class Server {
   readonly host: Host;
   readonly platform: Platform;
   private readonly file: SharedFile;
+  private readonly control: Uint32Array;
   private readonly dispatcher: Dispatcher;
   private readonly promises: Promises;
   private readonly spinner: Spinner;
@@ -38,9 +44,11 @@ export class Server {
   private tail = 0;
   /** Whether the loop is running, or about to. */
   private isAwake = false;
+  private isPatient = false;
 
   constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
     this.file = file;
+    this.control = file.control;
     this.spinner = new Spinner(file);
     this.ring = new Request(file.control);
     this.host = new Host(file, mapper, () => this.changed());
@@ -48,6 +56,7 @@ export class Server {
     this.promises = new Promises(file);
     this.dispatcher = new Dispatcher(new Posting(this.promises, this.platform));
     file.control[ASLEEP] = 1;
+    file.control[SERVER_CORE] = LAYOUT.ANY_CORE;
   }
 
   /** The host has rung. */
@@ -64,7 +73,9 @@ export class Server {
   private readonly run = (isNextTurn = false): void => {
     const { host, spinner } = this;
     this.isAwake = true;
-    Atomics.store(this.file.control, ASLEEP, 0);
+    Atomics.store(this.control, ASLEEP, 0);
+    // Linux may put two threads that wake each other on one core, and is slow to part two that yield.
+    if (isNextTurn) this.file.addon.leaveCore(this.control[HOST_CORE]);
     const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
     while (spinner.now - start < TURN_MICROSECONDS) {
       const served = this.serveRing();
@@ -72,18 +83,23 @@ export class Server {
       const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
       const isActive = host.isFlushDue || served;
       if (host.isFlushDue) host.flush();
-      if (this.file.control[KEEP_SPINNING] !== Number(isPatient))
-        Atomics.store(this.file.control, KEEP_SPINNING, Number(isPatient));
+      if (isPatient !== this.isPatient) this.setPatient(isPatient);
       if (isActive) spinner.noteActivity();
       else if (isPatient) spinner.spinPatiently();
-      else if (!spinner.spin(kernelsRun, this.tail) && this.fallAsleep()) return;
+      else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
     }
     setImmediate(this.run, true);
   };
 
+  private setPatient(isPatient: boolean): void {
+    Atomics.store(this.control, KEEP_SPINNING, Number(isPatient));
+    this.isPatient = isPatient;
+  }
+
   /** The library looks at the flag after it moves the head, so one of the two sees the other. */
   private fallAsleep(): boolean {
-    const { control } = this.file;
+    const { control } = this;
+    control[SERVER_CORE] = LAYOUT.ANY_CORE;
     Atomics.store(control, ASLEEP, 1);
     this.isAwake = Atomics.load(control, HEAD) !== this.tail;
     if (this.isAwake) Atomics.store(control, ASLEEP, 0);
@@ -92,7 +108,7 @@ export class Server {
 
   /** Serves the requests that are there now, and says whether there were any. */
   private serveRing(): boolean {
-    const { control } = this.file;
+    const { control } = this;
     const head = Atomics.load(control, HEAD);
     let remainingBytes = (head - this.tail) >>> 0;
     if (remainingBytes === 0) return false;
@@ -100,7 +116,7 @@ export class Server {
       const sizeBytes = control[RING + this.position + HEADER.SIZE];
       this.serve(RING + this.position);
       if (this.host.isFlushDue) this.host.flush();
-      this.position = (this.position + sizeBytes / 4) % (LAYOUT.RING_BYTES / 4);
+      this.position = (this.position + sizeBytes / 4) % RING_WORDS;
       remainingBytes -= sizeBytes;
     }
     this.tail = head;
@@ -109,30 +125,29 @@ export class Server {
   }
 
   private serve(header: number): void {
-    const { file, host, ring } = this;
-    const opcode = file.control[header + HEADER.OPCODE];
+    const { control, host, ring } = this;
+    const opcode = control[header + HEADER.OPCODE];
     if (opcode === OPCODE.SKIP_TO_START) return;
-
-    const mailbox = file.control[header + HEADER.MAILBOX];
+    const mailbox = control[header + HEADER.MAILBOX];
     if (opcode === OPCODE.DONE) {
       host.isFlushDue = true;
       host.thread(mailbox).done();
       return;
     }
-    const event = ring.seek(header + HEADER.EVENT).number();
-    const body = header + LAYOUT.REQUEST_HEADER_BYTES / 4;
-    const promise = file.control[header + HEADER.PROMISE];
-    const repeat = promise === 0 ? undefined : this.promises.find(promise);
-    if (repeat && this.dispatcher.repeat(opcode, repeat, ring.seek(body), event)) return;
-
-    const spilledBytes = file.control[header + HEADER.SPILLED_SIZE];
-    const request =
-      spilledBytes === 0
-        ? ring.seek(body)
-        : new Request(file.unspill(mailbox, spilledBytes));
     const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
+    const event = ring.numberAt(header + HEADER.EVENT);
+    const repeat = this.promises.find(control[header + HEADER.PROMISE]);
+    if (repeat && this.dispatcher.repeat(opcode, repeat, ring.seek(header + BODY), event)) {
+      thread?.return(CL.SUCCESS, 0);
+      return;
+    }
+
+    const spilledBytes = control[header + HEADER.SPILLED_SIZE];
+    const request =
+      spilledBytes === 0 ? ring.seek(header + BODY) : new Request(this.file.unspill(mailbox, spilledBytes));
     const call = new Call(host, request, thread, event);
-    call.isFromCallback = file.control[header + HEADER.IS_FROM_CALLBACK] !== 0;
+    call.isFromCallback = control[header + HEADER.IS_FROM_CALLBACK] !== 0;
+    call.isPromised = repeat !== undefined;
     this.dispatcher.serve(opcode, call);
   }
 }

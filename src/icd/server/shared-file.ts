@@ -19,7 +19,7 @@ export class SharedFile {
   readonly inHost: HostAddresses;
   /** The control area. An offset in bytes, divided by four, is an index. */
   readonly control: Uint32Array;
-  private readonly controlAddress: number;
+  readonly controlAddress: number;
 
   constructor(addon: Addon, inHost: HostAddresses) {
     this.addon = addon;
@@ -39,12 +39,8 @@ export class SharedFile {
     this.control = new Uint32Array(buffer, this.controlAddress - start, LAYOUT.CONTROL_BYTES / 4);
   }
 
-  addressOf(index: number): number {
-    return this.controlAddress + index * 4;
-  }
-
   wake(index: number): void {
-    this.addon.wake(this.addressOf(index));
+    this.addon.wake(this.controlAddress + index * 4);
   }
 
   spill(mailbox: number, bytes: Uint8Array): void {

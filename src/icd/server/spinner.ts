@@ -4,7 +4,7 @@
 // for a while, and for longer if that soon happens again.
 
 import type { Addon } from "../addon.ts";
-import { LAYOUT } from "../protocol.ts";
+import { YIELD } from "../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 
 /** Long enough for a host thread that had gone to sleep to wake and call again. */
@@ -23,7 +23,7 @@ export class Spinner {
   /** In microseconds, as of the latest call. */
   now = 0;
   private readonly addon: Addon;
-  private readonly headAddress: number;
+  private readonly controlAddress: number;
   private lastActive = 0;
   /** When the latest yield began, if it was slow. */
   private slowYieldStart: number | undefined;
@@ -32,7 +32,7 @@ export class Spinner {
 
   constructor(file: SharedFile) {
     this.addon = file.addon;
-    this.headAddress = file.addressOf(LAYOUT.RING_HEAD_OFFSET / 4);
+    this.controlAddress = file.controlAddress;
   }
 
   /** Gives the time. */
@@ -49,22 +49,23 @@ export class Spinner {
 
   /** Passes a moment while a GPU works, and gives the time. */
   spinPatiently(): number {
-    this.now = this.addon.spin(this.headAddress, 0, 0, 1);
+    this.now = this.addon.spin(this.controlAddress, 0, YIELD.ALWAYS);
     return this.now;
   }
 
   /**
-   * Passes a moment, or with no kernel to look after, waits for the ring's head to leave `tail`. That
+   * Passes a moment, or with no kernel to look after, waits for a request. That
    * loop is in C, since V8 would take a core to optimise it. False when it is time to sleep instead.
    */
-  spin(kernelsRun: boolean, tail: number): boolean {
+  spin(kernelsRun: boolean): boolean {
     const before = this.now;
     const isCrowded = before < this.crowdedUntil;
     const yieldingLimit = kernelsRun ? SPIN_BESIDE_KERNELS_MICROSECONDS : SPIN_MICROSECONDS;
     this.slowYieldStart = undefined;
     const left = this.lastActive + (isCrowded ? CROWDED_SPIN_MICROSECONDS : yieldingLimit) - before;
     if (left < 0) return false;
-    this.now = this.addon.spin(this.headAddress, tail, kernelsRun ? 0 : left + 1, isCrowded ? 0 : 1);
+    const yields = kernelsRun ? YIELD.ALWAYS : YIELD.TO_HOST;
+    this.now = this.addon.spin(this.controlAddress, kernelsRun ? 0 : left + 1, isCrowded ? YIELD.NEVER : yields);
     if (!isCrowded && this.now - before > SLOW_YIELD_MICROSECONDS) this.slowYieldStart = before;
     return true;
   }

@@ -1,6 +1,7 @@
 // Moves bytes between the host program's memory and device memory, by asking a host thread to copy.
 // That is the caller, if it would otherwise only wait or the copy is small; else the library's own
-// thread. Copies stay in order: one thread's must be done before another thread is given any.
+// thread. A large copy is shared between the two. Copies stay in order: one thread's must be done
+// before another thread is given any.
 
 import type { HostMemory, Pitched, Transfer } from "../../runtime/host-memory.ts";
 import { ACTION } from "../protocol.ts";
@@ -10,6 +11,8 @@ import type { SharedMapper } from "./shared-mapper.ts";
 
 /** Copying this much takes about as long as waking another thread. */
 const SMALL_COPY_BYTES = 64 * 1024;
+/** From here on the bytes are not in one core's caches, and one core cannot draw all that memory can give. */
+const LARGE_COPY_BYTES = 8 * 1024 * 1024;
 
 interface Side {
   readonly address: number;
@@ -70,8 +73,13 @@ export class Transfers {
     for (const copy of this.waiting) {
       const thread = this.threadFor(copy);
       if (this.copiesInFlight > 0 && thread !== this.copier) break;
-      this.copier = thread;
-      this.send(copy, thread);
+      if (this.copiesInFlight === 0 && thread !== this.mover && isWorthSharing(copy)) {
+        this.copier = undefined;
+        this.share(copy, thread);
+      } else {
+        this.copier = thread;
+        this.send(copy, thread);
+      }
       count++;
     }
     this.waiting.splice(0, count);
@@ -90,6 +98,22 @@ export class Transfers {
     return suitsCaller && call.thread ? call.thread : this.mover;
   }
 
+  private share(copy: Copy, caller: HostThread): void {
+    const [sizeBytes] = copy.region;
+    const half = Math.floor(sizeBytes / 2);
+    let unfinished = 2;
+    const done = (): void => {
+      if (--unfinished === 0) copy.done();
+    };
+    const later = (side: Side): Side => ({ ...side, address: side.address + half });
+    this.send({ ...copy, region: [half, 1, 1], done }, caller);
+    this.send(
+      { ...copy, region: [sizeBytes - half, 1, 1], to: later(copy.to), from: later(copy.from), done },
+      this.mover,
+    );
+    caller.flush();
+  }
+
   private send({ region, to, from, done }: Copy, thread: HostThread): void {
     writeCopy(thread.word(ACTION.COPY), region, [to, from]);
     this.copiesInFlight++;
@@ -98,6 +122,11 @@ export class Transfers {
       done();
     });
   }
+}
+
+function isWorthSharing({ region: [sizeBytes, rows, slices], to, from }: Copy): boolean {
+  const distance = Math.abs(to.address + to.layout.offsetBytes - from.address - from.layout.offsetBytes);
+  return rows * slices === 1 && sizeBytes >= LARGE_COPY_BYTES && distance >= sizeBytes;
 }
 
 function writeCopy(thread: HostThread, region: Transfer["region"], sides: readonly Side[]): void {

@@ -187,7 +187,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clReleaseEvent", status, [event], "RELEASES_EVENT"),
   entry("clGetEventProfilingInfo", info, [event, query]),
   entry("clFlush", status, [queue], "POSTS_SHAPE"),
-  entry("clFinish", status, [queue]),
+  entry("clFinish", status, [queue], "WAITS_BY_SHAPE"),
   entry("clEnqueueReadBuffer", status, [queue, memory, blocking, offset, length, readInto, ...ordering]),
   entry("clEnqueueWriteBuffer", status, [queue, memory, blocking, offset, length, writeFrom, ...ordering]),
   entry("clEnqueueCopyBuffer", status,

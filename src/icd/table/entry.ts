@@ -9,8 +9,11 @@ import type { Result } from "./results.ts";
 type Functions = typeof functions;
 export type FunctionName = Extract<keyof Functions, `cl${string}`>;
 
-/** How a call may do without the server's answer; the library has these as CALL_*. */
-export type CallKind = "WAITS" | "RELEASES" | "POSTS_SHAPE" | "RETAINS_EVENT" | "RELEASES_EVENT";
+/**
+ * How a call may do without the server's answer; the library has these as CALL_*. One that waits by its shape
+ * always needs the answer, but a promise may give it sooner.
+ */
+export type CallKind = "WAITS" | "WAITS_BY_SHAPE" | "RELEASES" | "POSTS_SHAPE" | "RETAINS_EVENT" | "RELEASES_EVENT";
 
 export interface Served {
   readonly kind: "served";

@@ -98,3 +98,45 @@ SCENARIO(a_million_launches_take_no_more_memory) {
   // Keeping anything at all of each launch would take more than this.
   EXPECT(resident_kibibytes(server) - early < 40 * 1024, 1);
 }
+
+SCENARIO(identical_launches_each_run) {
+  open_device();
+  cl_kernel kernel = build_kernel(SOURCE, "add");
+  cl_mem sum = new_buffer(4, &(int){0});
+  OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
+  for (int amount = 1; amount <= 3; amount++) {
+    OK(clSetKernelArg(kernel, 1, sizeof amount, &amount));
+    for (int i = 0; i < 100; i++) {
+      launch(kernel, 1, NULL);
+      OK(clFinish(queue));
+    }
+    EXPECT(read_int(sum), 50 * amount * (amount + 1));
+  }
+}
+
+SCENARIO(a_finish_that_was_quick_still_waits_and_fails) {
+  open_device();
+  cl_kernel kernel = build_kernel("kernel void put(global int *p, uint at) { for (uint i = 0; i <= at % 7; i++) p[at] = 1; }", "put");
+  cl_mem word = new_buffer(4, &(int){0});
+  OK(clSetKernelArg(kernel, 0, sizeof word, &word));
+  for (int i = 0; i < 3; i++) OK(clFinish(queue));
+  for (int i = 0; i < 3; i++) {
+    OK(clSetKernelArg(kernel, 1, sizeof(cl_uint), &(cl_uint){i < 2 ? 0 : 1u << 29}));
+    launch(kernel, 1, NULL);
+    EXPECT(clFinish(queue), i < 2 ? CL_SUCCESS : CL_OUT_OF_RESOURCES);
+  }
+  OK(clFinish(queue));
+}
+
+SCENARIO(large_copies_move_every_byte) {
+  enum { SIZE = (9 << 20) + 3 };
+  open_device();
+  unsigned char *sent = malloc(SIZE), *received = calloc(SIZE, 1);
+  for (size_t i = 0; i < SIZE; i++) sent[i] = (unsigned char)(i % 251);
+  cl_mem buffer = new_buffer(SIZE + 5, NULL);
+  OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 5, SIZE, sent, 0, NULL, NULL));
+  OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 5, SIZE, received, 0, NULL, NULL));
+  EXPECT(memcmp(sent, received, SIZE), 0);
+  free(sent);
+  free(received);
+}
