@@ -13,7 +13,9 @@ export class DirectLaunches {
   /** Those that the device has not reported yet. */
   count = 0;
   private readonly queue: Queue;
-  private end: Event | undefined;
+  private endedCount = 0;
+  /** In order. Each is called when so many have ended. */
+  private readonly waiters: { readonly endedCount: number; readonly call: () => void }[] = [];
 
   constructor(queue: Queue) {
     this.queue = queue;
@@ -39,11 +41,20 @@ export class DirectLaunches {
     this.hold(command);
   }
 
-  /** Settles when all of them have ended. There must be some, and no more may be launched until it has settled. */
+  /** Calls back when those that are pending now have ended. There must be some. */
+  whenEnded(call: () => void): void {
+    this.waiters.push({ endedCount: this.endedCount + this.count, call });
+  }
+
+  /** The same, as an event. */
   eventForAll(): Event {
-    this.end = new Event(this.queue.context, CL.COMMAND_NDRANGE_KERNEL);
-    this.end.submittedTo = this.queue.device.root;
-    return this.end;
+    const event = new Event(this.queue.context, CL.COMMAND_NDRANGE_KERNEL);
+    event.submittedTo = this.queue.device.root;
+    this.whenEnded(() => {
+      event.settle(CL.COMPLETE);
+      event.release();
+    });
+    return event;
   }
 
   private report({ kernel }: LaunchCommand, { output, failure }: LaunchResult): void {
@@ -67,14 +78,11 @@ export class DirectLaunches {
   private letGo({ kernel, bound: { memory } }: LaunchCommand): void {
     kernel.executable.release();
     for (let index = 0; index < memory.length; index++) memory[index].release();
-    if (--this.count === 0) {
-      const { end } = this;
-      this.end = undefined;
-      countActiveCommand(-1);
-      end?.settle(CL.COMPLETE);
-      end?.release();
-      this.queue.release();
-    }
+    const wasLast = --this.count === 0;
+    if (wasLast) countActiveCommand(-1);
+    this.endedCount++;
+    while (this.waiters.length > 0 && this.waiters[0].endedCount === this.endedCount) this.waiters.shift()?.call();
+    if (wasLast) this.queue.release();
     announceProgress();
   }
 }

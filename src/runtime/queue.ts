@@ -65,8 +65,9 @@ export class Queue extends Resource {
 
   /** Calls back, at once if need be, when all that has been enqueued so far has ended. */
   finish(done: () => void): void {
-    if (this.pendingCount === 0) {
-      done();
+    if (this.taskCount === 0) {
+      if (this.direct.count === 0) done();
+      else this.direct.whenEnded(done);
       return;
     }
     const marker = this.enqueue({ kind: "marker" });

@@ -29,6 +29,8 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     "moves_bytes_while_a_callback_waits",
     "posted_arguments_keep_their_values",
     "a_release_ends_what_was_accepted",
+    "identical_launches_each_run",
+    "large_copies_move_every_byte",
     "local_sizes_are_checked_together",
     "events_outnumber_their_first_cells",
     "a_million_launches_take_no_more_memory",
@@ -56,6 +58,11 @@ describe.runIf(process.platform === "linux")("a host program", () => {
   test("survives a kernel that traps", async () => {
     const stderr = expect.stringMatching(/^cleat: kernel 'store' failed: .*\n$/);
     expect(await scenario("survives_a_trapping_kernel")).toEqual({ ...CLEAN, stderr });
+  });
+
+  test("hears of a failure from a clFinish that used to have nothing to do", async () => {
+    const stderr = expect.stringMatching(/^cleat: kernel 'put' failed: .*\n$/);
+    expect(await scenario("a_finish_that_was_quick_still_waits_and_fails")).toEqual({ ...CLEAN, stderr });
   });
 
   test("survives its server", async () => {
