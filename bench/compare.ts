@@ -3,7 +3,7 @@
 
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { CONTENDERS_HELP, geometricMean, parseContenders, printRow } from "./contenders.ts";
 import type { Measurement } from "./measure.ts";
 import { WORKLOADS } from "./workloads.ts";
@@ -15,14 +15,17 @@ const MOST_UNLIKE = 0.01;
 const command = new Command("npm run bench --")
   .argument("[contenders...]", CONTENDERS_HELP)
   .option("--only <names>", "workloads, separated by commas")
+  .addOption(
+    new Option("--size <size>", "the kind of device to size the work for").choices(["cpu", "gpu"]).default("cpu"),
+  )
   .option("--rounds <count>", "times to run each, keeping the median", "1")
   .parse();
-const options = command.opts<{ only?: string; rounds: string }>();
+const options = command.opts<{ only?: string; rounds: string; size: string }>();
 const contenders = parseContenders(command.args);
 
 function measure(prefix: readonly string[], workload: string): Measurement {
   const host = fileURLToPath(new URL("measure.js", import.meta.url));
-  const words = [...prefix, process.execPath, host, "bench/kernels", workload];
+  const words = [...prefix, process.execPath, host, "bench/kernels", workload, options.size];
   const { status, signal, stdout } = spawnSync("env", words, {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],

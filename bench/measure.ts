@@ -15,8 +15,8 @@ const WARM_UP_MILLISECONDS = 400;
 const REPETITIONS = 9;
 const SAMPLE_SIZE = 4000;
 
-const [folder, name] = process.argv.slice(2);
-const workload = WORKLOADS[name]();
+const [folder, name, size] = process.argv.slice(2);
+const workload = WORKLOADS[name](size === "gpu" ? "gpu" : "cpu");
 const { context, queue } = openQueue();
 const kernel = buildKernel(context, readFileSync(`${folder}/${name}.cl`, "utf8"), name);
 

@@ -2,6 +2,8 @@
 
 export type Data = Float32Array | Float64Array | Int32Array | Uint32Array | Uint8Array;
 
+export type Size = "cpu" | "gpu";
+
 export type Argument =
   /** An `int`. */
   number | { readonly input: Data } | { readonly output: Data } | { readonly localBytes: number };
@@ -25,88 +27,104 @@ function filled(input: Data, element: (index: number) => number): Argument {
   return { input };
 }
 
-const floats = (count: number): Argument => filled(new Float32Array(count), random);
-const doubles = (count: number): Argument => filled(new Float64Array(count), random);
-const bytes = (count: number): Argument => filled(new Uint8Array(count), () => random() * 256);
-const integers = (count: number, below: number): Argument => filled(new Int32Array(count), () => random() * below);
+/** Far more than any cache holds, and no power of two. Longer inputs repeat, which is quicker than drawing them. */
+const MOST_DRAWN = 20_000_003;
+
+function drawn(input: Data, below: number): Argument {
+  filled(input.subarray(0, MOST_DRAWN), () => random() * below);
+  for (let start = MOST_DRAWN; start < input.length; start += MOST_DRAWN) input.copyWithin(start, 0, MOST_DRAWN);
+  return { input };
+}
+
+const floats = (count: number): Argument => drawn(new Float32Array(count), 1);
+const doubles = (count: number): Argument => drawn(new Float64Array(count), 1);
+const bytes = (count: number): Argument => drawn(new Uint8Array(count), 256);
+const integers = (count: number, below: number): Argument => drawn(new Int32Array(count), below);
+
+function sized(cpu: number, gpu: number, make: (n: number) => Workload): (size: Size) => Workload {
+  return (size) => make(size === "cpu" ? cpu : gpu);
+}
 
 const MEGA = 1 << 20;
 
-export const WORKLOADS: Record<string, () => Workload> = {
-  blend: () => ({
-    global: [4 * MEGA],
-    args: [bytes(16 * MEGA), bytes(16 * MEGA), { output: new Uint8Array(16 * MEGA) }],
-  }),
-  butterfly: () => ({
-    global: [MEGA],
+export const WORKLOADS: Record<string, (size: Size) => Workload> = {
+  blend: sized(4 * MEGA, 192 * MEGA, (n) => ({
+    global: [n],
+    args: [bytes(4 * n), bytes(4 * n), { output: new Uint8Array(4 * n) }],
+  })),
+  butterfly: sized(MEGA, 64 * MEGA, (n) => ({
+    global: [n],
     local: [64],
-    args: [floats(4 * MEGA), { output: new Float32Array(4 * MEGA) }, 4096],
-  }),
-  cluster: () => ({
-    global: [MEGA / 16],
+    args: [floats(4 * n), { output: new Float32Array(4 * n) }, 4096],
+  })),
+  cluster: sized(MEGA / 16, 8 * MEGA, (n) => ({
+    global: [n],
     local: [256],
-    args: [floats(MEGA), floats(32 * 16), { output: new Int32Array(MEGA / 16) }, 32, 16],
-  }),
-  edges: () => ({
-    global: [2048, 2048],
+    args: [floats(16 * n), floats(32 * 16), { output: new Int32Array(n) }, 32, 16],
+  })),
+  edges: sized(2048, 16384, (n) => ({
+    global: [n, n],
     local: [32, 8],
-    args: [bytes(4 * MEGA), { output: new Uint8Array(4 * MEGA) }, 2048],
-  }),
-  frontier: () => ({
-    global: [MEGA],
+    args: [bytes(n * n), { output: new Uint8Array(n * n) }, n],
+  })),
+  frontier: sized(MEGA, 32 * MEGA, (n) => ({
+    global: [n],
     local: [256],
     args: [
-      filled(new Int32Array(MEGA + 1), (i) => 8 * i - Math.min(i, random() * 8)),
-      integers(8 * MEGA, MEGA),
-      integers(MEGA, 4),
-      { output: new Int32Array(MEGA) },
+      filled(new Int32Array(n + 1), (i) => 8 * i - Math.min(i, random() * 8)),
+      integers(8 * n, n),
+      integers(n, 4),
+      { output: new Int32Array(n) },
       1,
     ],
-  }),
-  heat: () => ({
-    global: [160, 160, 160],
+  })),
+  heat: sized(160, 512, (n) => ({
+    global: [n, n, n],
     local: [16, 4, 2],
-    args: [doubles(160 ** 3), { output: new Float64Array(160 ** 3) }, 160],
-  }),
-  mix64: () => ({ global: [MEGA / 4], local: [128], args: [{ output: new Uint32Array(MEGA / 2) }, 100] }),
-  potential: () => ({
-    global: [16384],
+    args: [doubles(n ** 3), { output: new Float64Array(n ** 3) }, n],
+  })),
+  mix64: sized(MEGA / 4, 16 * MEGA, (n) => ({
+    global: [n],
+    local: [128],
+    args: [{ output: new Uint32Array(2 * n) }, 100],
+  })),
+  potential: sized(16384, 2 * MEGA, (n) => ({
+    global: [n],
     local: [64],
-    args: [doubles(4 * 256), { output: new Float64Array(16384) }, 256],
-  }),
-  rows: () => ({
-    global: [3008],
+    args: [doubles(4 * 256), { output: new Float64Array(n) }, 256],
+  })),
+  rows: sized(3008, 16448, (n) => ({
+    global: [n],
     local: [64],
-    args: [floats(3008 ** 2), floats(3008), { output: new Float32Array(3008) }, 3008],
-  }),
-  scan: () => ({
-    global: [MEGA],
+    args: [floats(n ** 2), floats(n), { output: new Float32Array(n) }, n],
+  })),
+  scan: sized(MEGA, 64 * MEGA, (n) => ({
+    global: [n],
     local: [256],
-    args: [integers(2 * MEGA, 100), { output: new Uint32Array(2 * MEGA) }, { localBytes: 2048 }],
-  }),
-  search: () => ({
-    global: [MEGA / 2],
-    args: [
-      filled(new Uint32Array(MEGA / 4), (i) => 4 * i),
-      integers(MEGA / 2, MEGA),
-      { output: new Int32Array(MEGA / 2) },
-      MEGA / 4,
-    ],
-  }),
-  trace: () => ({
-    global: [768, 768],
+    args: [integers(2 * n, 100), { output: new Uint32Array(2 * n) }, { localBytes: 2048 }],
+  })),
+  search: sized(MEGA / 2, 16 * MEGA, (n) => ({
+    global: [n],
+    args: [filled(new Uint32Array(n / 2), (i) => 4 * i), integers(n, 2 * n), { output: new Int32Array(n) }, n / 2],
+  })),
+  trace: sized(768, 6144, (n) => ({
+    global: [n, n],
     local: [8, 8],
     args: [
       filled(new Float32Array(4 * 32), (i) => (i % 4 === 3 ? 0.05 + 0.1 * random() : random())),
-      { output: new Float32Array(768 ** 2) },
+      { output: new Float32Array(n ** 2) },
       32,
-      768,
+      n,
     ],
-  }),
-  transpose: () => ({
-    global: [2000, 2000],
+  })),
+  transpose: sized(2000, 16000, (n) => ({
+    global: [n, n],
     local: [16, 16],
-    args: [floats(2000 ** 2), { output: new Float32Array(2000 ** 2) }, 2000],
-  }),
-  wide: () => ({ global: [MEGA / 8], local: [64], args: [floats(MEGA), { output: new Float32Array(MEGA) }, 100] }),
+    args: [floats(n ** 2), { output: new Float32Array(n ** 2) }, n],
+  })),
+  wide: sized(MEGA / 8, 16 * MEGA, (n) => ({
+    global: [n],
+    local: [64],
+    args: [floats(8 * n), { output: new Float32Array(8 * n) }, 100],
+  })),
 };

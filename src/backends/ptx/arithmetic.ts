@@ -2,8 +2,9 @@
 
 import { InternalError } from "../../diagnostics/assert.ts";
 import type { GpuIntrinsic } from "../../ir/gpu-form.ts";
-import { integerValue, type Value } from "../../ir/module.ts";
+import { constant, integerValue, type Value } from "../../ir/module.ts";
 import type { Op } from "../../ir/ops.ts";
+import { F32 } from "../../ir/types.ts";
 import { type Code, classOf } from "./registers.ts";
 
 /** `#` stands for the width of the first operand, and `@` for that of the result. An explicit rounding keeps the assembler from contracting. */
@@ -64,6 +65,8 @@ const INTRINSICS: Partial<Record<GpuIntrinsic, string>> = {
   nativeCos: "cos.approx.f32 $",
 };
 
+const MOST_BYTE_FACTOR = 2 ** 100;
+
 export function emitPure(inst: Value, code: Code): void {
   if (inst.op === "vector") {
     for (const [i, lane] of code.lanes(inst).entries())
@@ -86,12 +89,8 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     const differ = code.compute("pred", "xor.pred", a, b);
     return inst.op === "ne" ? differ : code.compute("pred", "not.pred", differ);
   }
-  const byte = (inst.op === "sitofp" || inst.op === "uitofp") && to === 32 ? byteOfWord(inst.args[0]) : undefined;
-  if (byte) {
-    // Converting a byte runs at a quarter of the usual rate. Placing it under the exponent of 2^23 does not.
-    const biased = code.compute("f32", "prmt.b32", code.operand(byte.word), "0x4b000000", `0x744${byte.index}`);
-    return code.compute("f32", "sub.rn.f32", biased, "0f4b000000");
-  }
+  const byte = spellScaledByte(inst, code);
+  if (byte) return byte;
   const plain = SPELLINGS[inst.op];
   if (plain) return code.compute(kind, plain.replaceAll("#", String(from)).replace("@", String(to)), ...args);
   const count = (register: string): string =>
@@ -157,6 +156,23 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     default:
       throw new InternalError(`PTX has no spelling for '${inst.op}'`);
   }
+}
+
+/**
+ * Converting a byte to `float` runs at a quarter of the usual rate. Placing it under the exponent of 2^23 does
+ * not, and one `fma` then both takes the 2^23 away and scales the byte, with the rounding of a plain product.
+ */
+function spellScaledByte(inst: Value, code: Code): string | undefined {
+  const factor = inst.op === "fmul" && inst.args[1].op === "const" ? Number(inst.args[1].attr) : Number.NaN;
+  const isScaled = factor > 0 && factor < MOST_BYTE_FACTOR;
+  const converted = isScaled ? inst.args[0] : inst;
+  if ((converted.op !== "sitofp" && converted.op !== "uitofp") || converted.type.bits !== 32) return undefined;
+  const byte = byteOfWord(converted.args[0]);
+  if (!byte) return undefined;
+  const biased = code.compute("f32", "prmt.b32", code.operand(byte.word), "0x4b000000", `0x744${byte.index}`);
+  const scale = isScaled ? factor : 1;
+  const [times, plus] = [scale, -(2 ** 23) * scale].map((value) => code.operand(constant(F32, value)));
+  return code.compute("f32", "fma.rn.f32", biased, times, plus);
 }
 
 /** Matches one byte of an `i32`, without its sign. */

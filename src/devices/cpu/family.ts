@@ -8,7 +8,7 @@
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Runner } from "./executable.ts";
 import type { Compiled, CompileTask, KernelCompiler, NativeSource } from "./kernel-compiler.ts";
-import { type Integers, withIntegers } from "./launch-facts.ts";
+import { agree, type Integers, withIntegers } from "./launch-facts.ts";
 
 const MAX_IMPROVEMENTS = 4;
 /** An argument that has changed is steady again after so many launches with one value. */
@@ -145,11 +145,4 @@ export class Family {
   private add(compiled: Compiled, integers: Integers): void {
     this.variants.push({ ...compiled, integers, nanosecondsPerGroup: undefined, runner: undefined });
   }
-}
-
-function agree(assumed: Integers, actual: Integers): boolean {
-  for (let index = 0; index < assumed.length; index++) {
-    if (assumed[index] !== undefined && assumed[index] !== actual[index]) return false;
-  }
-  return true;
 }

@@ -96,3 +96,11 @@ export function withIntegers(facts: LaunchFacts, params: readonly number[], inte
   }
   return { ...facts, args };
 }
+
+/** Whether every value that is assumed is the actual one. */
+export function agree(assumed: Integers, actual: Integers): boolean {
+  for (let index = 0; index < assumed.length; index++) {
+    if (assumed[index] !== undefined && assumed[index] !== actual[index]) return false;
+  }
+  return true;
+}

@@ -80,6 +80,11 @@ export class Driver {
     return this.bind(name)(...args);
   }
 
+  /** For a call that is made again and again. */
+  prepare(name: DriverFunction, args: readonly DriverArgument[]): () => number {
+    return this.bind(name).bind(undefined, ...args);
+  }
+
   call(name: DriverFunction, ...args: DriverArgument[]): void {
     this.check(this.status(name, ...args));
   }

@@ -20,7 +20,6 @@ import { type Integers, integerParams, observeFacts, readIntegers, withIntegers 
 import { chooseLocalSize, type Part, splitLaunch } from "../cpu/launch-shape.ts";
 import { areAlike } from "../cpu/recipes.ts";
 import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../cpu/write-launch-block.ts";
-import type { DriverArgument } from "./driver.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";
@@ -49,8 +48,8 @@ interface Use {
 
 interface Grid {
   readonly block: Uint8Array;
-  /** Of cuLaunchKernel. */
-  readonly arguments: readonly DriverArgument[];
+  /** Gives the driver's status. */
+  readonly launch: () => number;
 }
 
 interface Plan {
@@ -102,12 +101,13 @@ export class CudaKernel implements DeviceKernel {
       interest,
       launch: () => {
         plan = this.planFor(launch);
-        for (const { allocation, range, writes } of plan.uses) allocation.beforeLaunch(range, writes);
+        const { uses, grids } = plan;
+        for (let i = 0; i < uses.length; i++) uses[i].allocation.beforeLaunch(uses[i].range, uses[i].writes);
         printfBuffer = this.prints ? this.openPrintfBuffer() : undefined;
-        for (const grid of plan.grids) this.launchGrid(grid, launch, printfBuffer);
+        for (let i = 0; i < grids.length; i++) this.launchGrid(grids[i], launch, printfBuffer);
       },
       conclude: () => {
-        for (const { allocation } of plan?.uses ?? []) allocation.afterLaunch();
+        if (plan) for (let i = 0; i < plan.uses.length; i++) plan.uses[i].allocation.afterLaunch();
         return printfBuffer === undefined ? undefined : this.readPrintfBuffer(printfBuffer);
       },
       done: (result) => {
@@ -119,9 +119,15 @@ export class CudaKernel implements DeviceKernel {
 
   /** Programs launch one kernel again and again with only its values changed, and those launches share a plan. */
   private planFor(launch: Launch): Plan {
+    const { plans } = this;
     const steady = this.variants.steadyOf(readIntegers(this.integerParams, launch));
-    const known = this.plans.find((plan) => plan.steady === steady && areAlike(plan.launch, launch));
-    if (known) return known;
+    for (let i = 0; i < plans.length; i++) {
+      if (plans[i].steady === steady && areAlike(plans[i].launch, launch)) return plans[i];
+    }
+    return this.makePlan(launch, steady);
+  }
+
+  private makePlan(launch: Launch, steady: Integers): Plan {
     if (this.variants.trim()) this.plans.length = 0;
     const uses = launch.args.flatMap((arg, index): Use[] => {
       const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
@@ -143,7 +149,7 @@ export class CudaKernel implements DeviceKernel {
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
       return {
         block,
-        arguments: [
+        launch: session.driver.prepare("cuLaunchKernel", [
           Number(variant.entry),
           Math.ceil(columns / variant.groupRun),
           rows,
@@ -153,7 +159,7 @@ export class CudaKernel implements DeviceKernel {
           Number(session.kernelStream),
           parameters,
           null,
-        ],
+        ]),
       };
     });
     this.plans.unshift({ launch, steady, uses, grids });
@@ -166,10 +172,9 @@ export class CudaKernel implements DeviceKernel {
     writeValueArguments(this.block, 0, launch, this.layout);
     if (printfBuffer !== undefined)
       new DataView(this.block.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
-    this.gpu
-      .open()
-      .enter()
-      .call("cuLaunchKernel", ...grid.arguments);
+    const driver = this.gpu.open().enter();
+    const status = grid.launch();
+    if (status !== 0) driver.check(status);
   }
 
   private openPrintfBuffer(): bigint {

@@ -123,13 +123,15 @@ export class GpuAllocation implements Allocation, RemoteMemory {
 
   /** Programs written for CPUs launch kernels on what they still have mapped, so that is sent too. */
   beforeLaunch(range: Range, writes: boolean): void {
-    for (const mapping of this.mappings.values()) if (mapping.writes) this.staleOnGpu.add(mapping.range);
+    if (this.mappings.size > 0) {
+      for (const mapping of this.mappings.values()) if (mapping.writes) this.staleOnGpu.add(mapping.range);
+    }
     this.useOnGpu(range, writes);
   }
 
   /** And they read the results through it. */
   afterLaunch(): void {
-    for (const { range } of this.mappings.values()) this.refreshHost(range);
+    if (this.mappings.size > 0) for (const { range } of this.mappings.values()) this.refreshHost(range);
   }
 
   private get host(): Allocation {
@@ -139,7 +141,9 @@ export class GpuAllocation implements Allocation, RemoteMemory {
   }
 
   private useOnGpu(range: Range, writes: boolean): void {
-    this.move(this.staleOnGpu.take(range), (session, pointer, bytes) => session.upload(pointer, bytes));
+    if (!this.staleOnGpu.isEmpty) {
+      this.move(this.staleOnGpu.take(range), (session, pointer, bytes) => session.upload(pointer, bytes));
+    }
     if (writes) this.staleOnHost.add(range);
   }
 

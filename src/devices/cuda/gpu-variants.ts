@@ -4,7 +4,7 @@
 import { emitPtx, PTX_ENTRY } from "../../backends/ptx/emit.ts";
 import { compileForGpu, type GpuFacts, type GpuKernel, type GpuRequest } from "../../compiler/compile-for-gpu.ts";
 import type { CompiledProgram } from "../../compiler/program.ts";
-import type { Integers } from "../cpu/launch-facts.ts";
+import { agree, type Integers } from "../cpu/launch-facts.ts";
 import type { Session } from "./session.ts";
 
 const MOST_VARIANTS = 64;
@@ -31,12 +31,10 @@ export class GpuVariants {
 
   /** Takes note of a launch's integer arguments, and gives those that have never changed: the same list, if none has now. */
   steadyOf(integers: Integers): Integers {
-    const steady = this.steady ?? integers;
-    const holds = (value: number | undefined, index: number): boolean =>
-      value === undefined || value === integers[index];
-    this.steady = steady.every(holds)
-      ? steady
-      : steady.map((value, index) => (holds(value, index) ? value : undefined));
+    this.steady ??= integers;
+    if (!agree(this.steady, integers)) {
+      this.steady = this.steady.map((value, index) => (value === integers[index] ? value : undefined));
+    }
     return this.steady;
   }
 

@@ -5,8 +5,13 @@ export type Range = readonly [start: number, end: number];
 export class RangeSet {
   private ranges: Range[] = [];
 
+  get isEmpty(): boolean {
+    return this.ranges.length === 0;
+  }
+
   add(added: Range): void {
-    if (this.ranges.some((range) => range[0] <= added[0] && added[1] <= range[1])) return;
+    const { ranges } = this;
+    for (let i = 0; i < ranges.length; i++) if (ranges[i][0] <= added[0] && added[1] <= ranges[i][1]) return;
     const touching = this.ranges.filter(([start, end]) => start <= added[1] && added[0] <= end);
     const merged: Range = [
       Math.min(added[0], touching[0]?.[0] ?? added[0]),
@@ -21,7 +26,6 @@ export class RangeSet {
 
   /** Removes what lies in `wanted`, and gives it. */
   take([from, to]: Range): Range[] {
-    if (this.ranges.length === 0) return [];
     const isNotEmpty = ([start, end]: Range): boolean => start < end;
     const taken = this.ranges
       .map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)])

@@ -26,15 +26,17 @@ interface Epoch {
 
 interface Flight {
   readonly submission: Submission;
-  start?: bigint;
-  end?: bigint;
-  failure?: string;
+  start: bigint | undefined;
+  end: bigint | undefined;
+  failure: string | undefined;
 }
 
 export class Stream {
   private readonly open: () => Session;
   private readonly flights: Flight[] = [];
   private readonly spareEvents = { timed: [] as bigint[], untimed: [] as bigint[] };
+  /** So many of the first flights are known to have no event. */
+  private eventless = 0;
   private epoch: Epoch | undefined;
   private isClosed = false;
   private isWaiting = false;
@@ -45,17 +47,20 @@ export class Stream {
   }
 
   submit(submission: Submission): void {
-    const flight: Flight = { submission };
-    flight.failure = failureOf(() => {
+    const flight: Flight = { submission, start: undefined, end: undefined, failure: undefined };
+    try {
       if (submission.interest === "times") {
         this.renewEpoch();
         flight.start = this.record(true);
       }
       submission.launch();
       if (submission.interest !== "none") flight.end = this.record(submission.interest === "times");
-    });
+    } catch (error) {
+      // A kernel that is past one of the compiler's limits fails its launch, as a fault of the driver does.
+      flight.failure = messageOf(error);
+    }
     this.flights.push(flight);
-    this.wait();
+    if (!this.isWaiting) this.wait();
   }
 
   /** Says whether any are still pending. */
@@ -69,8 +74,11 @@ export class Stream {
         count = this.countToEvent()
       ) {
         const ended = this.flights.splice(0, count);
+        this.eventless = 0;
         // A fault shows at the first event after it, and the launches before that cannot be told apart.
-        for (const flight of ended) this.land({ ...flight, failure: flight.failure ?? this.open().lostReason });
+        const { lostReason } = this.open();
+        const now = nowNanoseconds();
+        for (let index = 0; index < count; index++) this.land(ended[index], lostReason, now);
       }
     } finally {
       this.isPolling = false;
@@ -96,13 +104,16 @@ export class Stream {
   /** The flights up to the first whose end can be seen. If there is none, the latest gets an event. */
   private countToEvent(): number {
     const { flights } = this;
-    const index = flights.findIndex(({ end }) => end !== undefined);
-    if (index >= 0 || flights.length === 0) return index + 1;
+    while (this.eventless < flights.length && flights[this.eventless].end === undefined) this.eventless++;
+    if (this.eventless < flights.length) return this.eventless + 1;
+    if (flights.length === 0) return 0;
+    this.eventless--;
     const latest = flights[flights.length - 1];
-    const failure = failureOf(() => {
+    try {
       latest.end = this.record(false);
-    });
-    if (failure !== undefined) for (const flight of flights) flight.failure ??= failure;
+    } catch (error) {
+      for (const flight of flights) flight.failure ??= messageOf(error);
+    }
     return flights.length;
   }
 
@@ -115,20 +126,25 @@ export class Stream {
     return true;
   }
 
-  private land({ submission, start, end, failure }: Flight): void {
+  private land(flight: Flight, lostReason: string | undefined, now: number): void {
+    const { submission, start, end } = flight;
+    let failure = flight.failure ?? lostReason;
     let output: Uint8Array | undefined;
-    let times = [nowNanoseconds(), nowNanoseconds()];
-    const lateFailure = failureOf(() => {
-      if (failure !== undefined) return;
-      if (start !== undefined && end !== undefined) {
-        const began = (this.epoch?.nanoseconds ?? 0) + this.between(this.epoch?.event ?? start, start);
-        times = [began, began + this.between(start, end)];
+    let startNanoseconds = now;
+    let endNanoseconds = now;
+    try {
+      if (failure === undefined && start !== undefined && end !== undefined) {
+        startNanoseconds = (this.epoch?.nanoseconds ?? 0) + this.between(this.epoch?.event ?? start, start);
+        endNanoseconds = startNanoseconds + this.between(start, end);
       }
-      output = submission.conclude();
-    });
+      if (failure === undefined) output = submission.conclude();
+    } catch (error) {
+      failure = messageOf(error);
+    }
     const spare = submission.interest === "times" ? this.spareEvents.timed : this.spareEvents.untimed;
-    for (const event of [start, end]) if (event !== undefined) spare.push(event);
-    submission.done({ failure: failure ?? lateFailure, output, startNanoseconds: times[0], endNanoseconds: times[1] });
+    if (start !== undefined) spare.push(start);
+    if (end !== undefined) spare.push(end);
+    submission.done({ failure, output, startNanoseconds, endNanoseconds });
   }
 
   /** For a caller that has gone back to its event loop. */
@@ -173,12 +189,6 @@ export class Stream {
   }
 }
 
-/** A kernel that is past one of the compiler's limits fails its launch, as a fault of the driver does. */
-function failureOf(action: () => void): string | undefined {
-  try {
-    action();
-    return undefined;
-  } catch (error) {
-    return error instanceof Error ? error.message : String(error);
-  }
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -23,12 +23,27 @@ const exponential =
   (x, build) =>
     intrinsic(build, "exp2", F32, build.op("fmul", x, log2OfBase));
 
+/** Keeps what the product with the logarithm loses in rounding, and corrects the power by it: 2.5 ulp in all. */
+const accurateExponential =
+  (log2OfBase: number): Replacement =>
+  (x, build) => {
+    const leading = Math.fround(log2OfBase);
+    const high = build.op("fmul", x, leading);
+    const low = build.op("fma", x, log2OfBase - leading, build.op("fma", x, leading, build.op("fneg", high)));
+    const power = intrinsic(build, "exp2", F32, high);
+    const corrected = build.op("fma", power, build.op("fmul", low, Math.LN2), power);
+    // An infinity makes the correction NaN.
+    return build.select(build.op("feq", corrected, corrected), corrected, power);
+  };
+
 /**
  * By the name of a library function of one `float`, or of a half's bits. The hardware's logarithm is
  * not here: near 1 it is too coarse for `half_log`, which shares its function with `native_log`.
  */
 const REPLACEMENTS: Readonly<Record<string, Replacement>> = {
   __rsqrt: direct("rsqrt"),
+  __exp: accurateExponential(Math.LOG2E),
+  __exp10: accurateExponential(Math.log2(10)),
   __exp2: direct("exp2"),
   __native_exp2: direct("exp2"),
   __native_exp: exponential(Math.LOG2E),
