@@ -16,16 +16,16 @@ const command = new Command("npm run bench --")
   .argument("[contenders...]", CONTENDERS_HELP)
   .option("--only <names>", "workloads, separated by commas")
   .addOption(
-    new Option("--size <size>", "the kind of device to size the work for").choices(["cpu", "gpu"]).default("cpu"),
+    new Option("--device <type>", "what to run on, and size the work for").choices(["cpu", "gpu"]).default("cpu"),
   )
   .option("--rounds <count>", "times to run each, keeping the median", "1")
   .parse();
-const options = command.opts<{ only?: string; rounds: string; size: string }>();
+const options = command.opts<{ only?: string; rounds: string; device: string }>();
 const contenders = parseContenders(command.args);
 
 function measure(prefix: readonly string[], workload: string): Measurement {
   const host = fileURLToPath(new URL("measure.js", import.meta.url));
-  const words = [...prefix, process.execPath, host, "bench/kernels", workload, options.size];
+  const words = [...prefix, process.execPath, host, "bench/kernels", workload, options.device];
   const { status, signal, stdout } = spawnSync("env", words, {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],

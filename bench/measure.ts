@@ -1,5 +1,5 @@
 // An ordinary OpenCL host program, through the ICD loader, which times one workload on the first
-// device that it finds. It prints the median time and a sample of the output, as JSON.
+// CPU or GPU that it finds. It prints the median time and a sample of the output, as JSON.
 
 import { readFileSync } from "node:fs";
 import { performance } from "node:perf_hooks";
@@ -15,9 +15,10 @@ const WARM_UP_MILLISECONDS = 400;
 const REPETITIONS = 9;
 const SAMPLE_SIZE = 4000;
 
-const [folder, name, size] = process.argv.slice(2);
-const workload = WORKLOADS[name](size === "gpu" ? "gpu" : "cpu");
-const { context, queue } = openQueue();
+const [folder, name, typeName] = process.argv.slice(2);
+const type = typeName === "gpu" ? "gpu" : "cpu";
+const workload = WORKLOADS[name](type);
+const { context, queue } = openQueue(type);
 const kernel = buildKernel(context, readFileSync(`${folder}/${name}.cl`, "utf8"), name);
 
 const outputs = new Map<bigint, Data>();

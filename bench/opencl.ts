@@ -2,7 +2,8 @@
 
 import koffi from "koffi";
 
-const CL_DEVICE_TYPE_ALL = 0xffffffff;
+const DEVICE_TYPES = { cpu: 2, gpu: 4 } as const;
+const MOST_PLATFORMS = 16;
 export const CL_MEM_COPY_HOST_PTR = 0x20;
 
 // Calls run on a stack of the library's own, and a compiler built on LLVM needs a deep one.
@@ -30,11 +31,13 @@ export function create(name: string, ...args: (number | bigint | object | null)[
 export const words = (values: readonly (number | bigint)[]): BigUint64Array => BigUint64Array.from(values, BigInt);
 const text = (value: string): Buffer => Buffer.from(`${value}\0`);
 
-/** On the first device of the first platform. */
-export function openQueue(): { context: bigint; queue: bigint } {
-  const [platform, device] = [words([0]), words([0])];
-  call("clGetPlatformIDs", 1, platform, null);
-  call("clGetDeviceIDs", platform[0], CL_DEVICE_TYPE_ALL, 1, device, null);
+/** On the first device of that type. */
+export function openQueue(type: keyof typeof DEVICE_TYPES = "cpu"): { context: bigint; queue: bigint } {
+  const [platforms, device] = [new BigUint64Array(MOST_PLATFORMS), words([0])];
+  call("clGetPlatformIDs", platforms.length, platforms, null);
+  const hasDevice = (platform: bigint): boolean =>
+    platform !== 0n && invoke("clGetDeviceIDs", "int", [platform, DEVICE_TYPES[type], 1, device, null]) === 0;
+  if (!platforms.some(hasDevice)) throw new Error(`no platform has a ${type} device`);
   const context = create("clCreateContext", null, 1, device, null, null);
   return { context, queue: create("clCreateCommandQueue", context, device[0], 0) };
 }
