@@ -2,7 +2,7 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { chooseLocalSize, splitLaunch, volume } from "../../src/devices/cpu/launch-shape.ts";
+import { chooseLocalSize, splitLaunch, volume } from "../../src/devices/common/launch-shape.ts";
 
 const sizes = (x, rest) => fc.tuple(...[x, rest, rest].map((max) => fc.integer({ min: 1, max })));
 const threads = fc.integer({ min: 1, max: 64 });

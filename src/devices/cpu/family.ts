@@ -6,9 +6,9 @@
 // the native back end was asked for or the cache has the code.
 
 import { nowNanoseconds } from "../../host/clock.ts";
+import { agree, type Integers, withIntegers } from "../common/launch-facts.ts";
 import type { Runner } from "./executable.ts";
 import type { Compiled, CompileTask, KernelCompiler, NativeSource } from "./kernel-compiler.ts";
-import { agree, type Integers, withIntegers } from "./launch-facts.ts";
 
 const MAX_IMPROVEMENTS = 4;
 /** An argument that has changed is steady again after so many launches with one value. */

@@ -4,15 +4,15 @@
 import { nowNanoseconds } from "../../host/clock.ts";
 import { LAUNCH } from "../../ir/launch-block.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
+import { type Integers, readIntegers } from "../common/launch-facts.ts";
+import { writeValueArguments } from "../common/write-launch-block.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
 import type { Variant } from "./family.ts";
 import type { Plan } from "./job-ring.ts";
 import { asError } from "./kernel-compiler.ts";
-import { type Integers, readIntegers } from "./launch-facts.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
 import type { LoadedKernel, PartRecipe } from "./recipes.ts";
 import type { Arena, Scratch } from "./scratch.ts";
-import { writeValueArguments } from "./write-launch-block.ts";
 
 export interface LaunchRequest {
   readonly kernel: LoadedKernel;

@@ -2,7 +2,7 @@
 
 import { alignUp } from "../../ir/launch-block.ts";
 import type { Module, Variable } from "../../ir/module.ts";
-import { layOutVariables } from "../variable-layout.ts";
+import { layOutVariables } from "../common/variable-layout.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
 
 export interface ProgramVariables {

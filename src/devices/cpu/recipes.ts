@@ -3,12 +3,13 @@
 
 import type { KernelSignature, Triple } from "../../ir/kernel.ts";
 import { type ArgumentLayout, alignUp, layOutArguments } from "../../ir/launch-block.ts";
-import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
+import type { Launch } from "../../runtime/device.ts";
+import { areAlike, isSameTriple } from "../common/compare-launches.ts";
+import { integerParams, observeFacts } from "../common/launch-facts.ts";
+import { chooseLocalSize, idealLocalSize, type Part, splitLaunch, volume } from "../common/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock } from "../common/write-launch-block.ts";
 import type { Family } from "./family.ts";
-import { integerParams, observeFacts } from "./launch-facts.ts";
-import { chooseLocalSize, idealLocalSize, type Part, splitLaunch, volume } from "./launch-shape.ts";
 import type { KernelVariants } from "./variants.ts";
-import { localArgumentBytes, writeLaunchBlock } from "./write-launch-block.ts";
 
 /** Enough for a program that goes round a few buffers or sizes. */
 const MAX_RECIPES = 8;
@@ -92,38 +93,4 @@ export class LoadedKernel {
       localArgumentBytes: localArgumentBytes(launch),
     }));
   }
-}
-
-/** Whether two launches of a kernel differ only in their scalar arguments. */
-export function areAlike(a: Launch, b: Launch): boolean {
-  if (a.workDim !== b.workDim || a.reachesSharedMemory !== b.reachesSharedMemory) return false;
-  if (!isSameTriple(a.globalSize, b.globalSize) || !isSameTriple(a.localSize, b.localSize)) return false;
-  if (a.globalOffset !== b.globalOffset && !isSameTriple(a.globalOffset, b.globalOffset)) return false;
-  for (let index = 0; index < a.args.length; index++) {
-    if (a.args[index] !== b.args[index] && !areAlikeArguments(a.args[index], b.args[index])) return false;
-  }
-  return true;
-}
-
-function isSameTriple<T extends Triple | Launch["globalOffset"]>(a: T, b: T): boolean {
-  return a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
-}
-
-function areAlikeArguments(a: LaunchArgument, b: LaunchArgument): boolean {
-  switch (a.kind) {
-    case "value":
-      return true;
-    case "buffer":
-      return b.kind === "buffer" && isSameMemory(a.memory, b.memory);
-    case "image":
-      return b.kind === "image" && a.layout === b.layout && isSameMemory(a.memory, b.memory);
-    case "local":
-      return b.kind === "local" && a.sizeBytes === b.sizeBytes;
-    case "sampler":
-      return b.kind === "sampler" && a.bits === b.bits;
-  }
-}
-
-function isSameMemory(a: MemoryRange | undefined, b: MemoryRange | undefined): boolean {
-  return a?.allocation === b?.allocation && a?.offsetBytes === b?.offsetBytes && a?.sizeBytes === b?.sizeBytes;
 }

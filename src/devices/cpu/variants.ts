@@ -3,9 +3,9 @@
 
 import type { LaunchFacts } from "../../compiler/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/kernel.ts";
+import { areSameFacts, generalFacts, integerParams } from "../common/launch-facts.ts";
 import { Family } from "./family.ts";
 import type { Compiled, CompileTask, KernelCompiler } from "./kernel-compiler.ts";
-import { areSameFacts, generalFacts, integerParams } from "./launch-facts.ts";
 
 const MAX_FAMILIES = 16;
 

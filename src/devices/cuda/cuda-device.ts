@@ -12,7 +12,7 @@ import {
   type DeviceMemory,
   type DeviceProgram,
 } from "../../runtime/device.ts";
-import { layOutVariables } from "../variable-layout.ts";
+import { layOutVariables } from "../common/variable-layout.ts";
 import { Driver } from "./driver.ts";
 import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
 import { GpuMemory } from "./gpu-memory.ts";

@@ -15,11 +15,11 @@ import {
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
-import { findKernelNeeds } from "../cpu/kernel-needs.ts";
-import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../cpu/launch-facts.ts";
-import { chooseLocalSize, type Part, splitLaunch } from "../cpu/launch-shape.ts";
-import { areAlike } from "../cpu/recipes.ts";
-import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../cpu/write-launch-block.ts";
+import { areAlike } from "../common/compare-launches.ts";
+import { findKernelNeeds } from "../common/kernel-needs.ts";
+import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../common/launch-facts.ts";
+import { chooseLocalSize, type Part, splitLaunch } from "../common/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../common/write-launch-block.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";

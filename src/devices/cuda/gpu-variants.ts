@@ -4,7 +4,7 @@
 import { emitPtx, PTX_ENTRY } from "../../backends/ptx/emit.ts";
 import { compileForGpu, type GpuFacts, type GpuKernel, type GpuRequest } from "../../compiler/compile-for-gpu.ts";
 import type { CompiledProgram } from "../../compiler/program.ts";
-import { agree, type Integers } from "../cpu/launch-facts.ts";
+import { agree, type Integers } from "../common/launch-facts.ts";
 import type { Session } from "./session.ts";
 
 const MOST_VARIANTS = 64;

@@ -7,7 +7,7 @@ import { compileForCpu } from "../../../src/compiler/compile-for-cpu.ts";
 import { compileForGpu } from "../../../src/compiler/compile-for-gpu.ts";
 import { LimitError } from "../../../src/compiler/optimise.ts";
 import type { BuildResult, CompiledProgram } from "../../../src/compiler/program.ts";
-import { generalFacts } from "../../../src/devices/cpu/launch-facts.ts";
+import { generalFacts } from "../../../src/devices/common/launch-facts.ts";
 import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
 import type { Kernel } from "../../../src/ir/module.ts";
 import { verifyModule } from "../../../src/ir/verify.ts";

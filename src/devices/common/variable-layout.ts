@@ -1,8 +1,8 @@
 // Lays a program's global and constant variables out in one block, with their initial values.
 
-import { defined } from "../diagnostics/assert.ts";
-import { alignUp, MAX_ALIGN_BYTES } from "../ir/launch-block.ts";
-import type { Module, Variable } from "../ir/module.ts";
+import { defined } from "../../diagnostics/assert.ts";
+import { alignUp, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
+import type { Module, Variable } from "../../ir/module.ts";
 
 export interface VariableLayout {
   readonly sizeBytes: number;
