@@ -26,6 +26,7 @@ import { makeReducible } from "../passes/make-reducible.ts";
 import { narrowIntegers } from "../passes/narrow-integers.ts";
 import { reassociate } from "../passes/reassociate.ts";
 import { reduceStrength } from "../passes/reduce-strength.ts";
+import { removeDeadCode } from "../passes/remove-dead-code.ts";
 import { simplify } from "../passes/simplify.ts";
 import { specialiseLaunch } from "../passes/specialise-launch.ts";
 import type { Divergence } from "../passes/vectorise/divergence.ts";
@@ -38,6 +39,10 @@ import type { CompiledProgram } from "./program.ts";
 
 /** Vector code is several times larger, and past this a back end takes too long over it. */
 const MOST_VECTORISED_INSTS = 40_000;
+/** Past this, compiling a kernel well takes far longer than most launches of it do. */
+const MOST_UNHURRIED_INSTS = 4000;
+/** A tool's code is mostly checks, which are slow unless optimised. */
+const MOST_UNHURRIED_TOOL_INSTS = 16_000;
 /** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
 const FEWEST_VECTORISED_ITEMS = 3;
 
@@ -53,15 +58,19 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   );
   const { run, afterPass } = passRunner(request);
 
-  const [fn, ...callees] = prepareKernel(source, {
+  const { functions: prepared, hurried } = prepareKernel(source, {
     optimise: program.optimise,
+    hurriesAboveInsts: hurryThreshold(request, stepwise),
     distinctBuffers: facts.distinctBuffers,
     specialise: (copy) => specialiseLaunch(copy, facts),
     afterPass,
   });
+  const [fn, ...callees] = prepared;
+  const isHurried = hurried.has(fn);
   const workPerItem = boundWork(fn, callees);
   const needs = tilingNeeds(fn, signature, request);
-  const declined = stepwise ? "a tool has instrumented it" : reasonNotToVectorise(fn, needs, program, request);
+  const forced = stepwise ? "a tool has instrumented it" : isHurried ? "it was compiled in a hurry" : undefined;
+  const declined = forced ?? reasonNotToVectorise(fn, needs, program, request);
   const tiling = declined ? stepwiseTiling(needs) : chooseGang(fn, needs, request.lanes);
 
   const layout = new ScratchLayout();
@@ -69,7 +78,11 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
   run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I32 }));
   for (const callee of callees) loadImageFields(callee);
-  lowerToMachineTypes([fn, ...callees], run);
+  lowerToMachineTypes(prepared);
+  for (const each of prepared) {
+    if (hurried.has(each)) run("drop-bounds", each, dropBounds);
+    else optimiseAddresses(each, run);
+  }
 
   let postedOffset: number | undefined;
   const vectorised = declined ? undefined : vectoriseRoutine(routine, tiling, layout, request.lanes, run);
@@ -77,16 +90,19 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
   if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
   const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
-  if (waits) run("simplify", fn, simplify);
+  if (waits && !isHurried) run("simplify", fn, simplify);
   const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
 
   const byRows = needs.mayMixGroups && vectorised?.streams === true;
   const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset, byRows });
   afterPass("schedule-gangs", entry);
   run("make-reducible", entry, makeReducible);
-  run("simplify", entry, simplify);
+  if (isHurried) run("remove-dead-code", entry, removeDeadCode);
+  else run("simplify", entry, simplify);
   const functions = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
-  if (program.optimise) for (const each of functions) optimiseLoops(each, run);
+  for (const each of program.optimise ? functions : []) {
+    if (!hurried.has(each === entry ? fn : each)) optimiseLoops(each, run);
+  }
   afterPass("final", entry);
 
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
@@ -95,23 +111,31 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     functions,
     scratch: scratchNeeds(layout, waits ? gangCount(tiling) : 1, tiling),
     vectorised: !declined,
+    isHurried,
     remark: declined ?? describeGang(tiling, request.lanes),
     workPerItem,
   };
 }
 
-function lowerToMachineTypes(functions: readonly Func[], run: Run): void {
-  // These two change signatures, so calls agree again only once every function has had them.
+function hurryThreshold({ strategy, isUrgent }: CpuRequest, isInstrumented = false): number | undefined {
+  if (strategy === "hurried") return 0;
+  if (strategy !== "auto" || !isUrgent) return undefined;
+  return isInstrumented ? MOST_UNHURRIED_TOOL_INSTS : MOST_UNHURRIED_INSTS;
+}
+
+/** These two change signatures, so calls agree again only once every function has had them. */
+function lowerToMachineTypes(functions: readonly Func[]): void {
   for (const fn of functions) lowerPointers(fn);
   for (const fn of functions) widenSmallIntegers(fn);
-  for (const fn of functions) {
-    run("narrow-integers", fn, narrowIntegers);
-    run("divide-by-constants", fn, divideByConstants);
-    run("drop-bounds", fn, dropBounds);
-    run("reassociate", fn, reassociate);
-    run("hoist-invariants", fn, hoistInvariants);
-    run("simplify", fn, simplify);
-  }
+}
+
+function optimiseAddresses(fn: Func, run: Run): void {
+  run("narrow-integers", fn, narrowIntegers);
+  run("divide-by-constants", fn, divideByConstants);
+  run("drop-bounds", fn, dropBounds);
+  run("reassociate", fn, reassociate);
+  run("hoist-invariants", fn, hoistInvariants);
+  run("simplify", fn, simplify);
 }
 
 /** The loops over work-items and groups are new, so there is more to take out of loops. */

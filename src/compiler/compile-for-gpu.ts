@@ -76,7 +76,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const { run, afterPass } = passRunner(request);
   const original = withHardwareMath.get(source) ?? useHardwareMath(source, program.exactDivision);
   withHardwareMath.set(source, original);
-  const functions = prepareKernel(original, {
+  const { functions } = prepareKernel(original, {
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,

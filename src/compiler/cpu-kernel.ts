@@ -17,13 +17,18 @@ export interface LaunchFacts extends LaunchKnowledge {
   readonly distinctBuffers: boolean;
 }
 
-/** `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. */
-export type Strategy = "auto" | "vectorised" | "stepwise";
+/**
+ * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. `hurried`
+ * gives stepwise code from as few passes as possible.
+ */
+export type Strategy = "auto" | "vectorised" | "stepwise" | "hurried";
 
 export interface CpuRequest extends PassOptions {
   readonly kernelName: string;
   readonly facts: LaunchFacts;
   readonly strategy: Strategy;
+  /** A launch waits for this code, and better can follow. So under `auto`, a large kernel is hurried. */
+  readonly isUrgent?: boolean;
   /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
   readonly lanes: number;
   /** Where the device put a global or constant variable. */
@@ -55,6 +60,7 @@ export interface CpuKernel {
    */
   readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
   readonly vectorised: boolean;
+  readonly isHurried: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;
   /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */

@@ -22,8 +22,15 @@ function isDefined(entity: Entity): boolean {
   return entity.initializer !== undefined || entity.space === "local" || entity.space === "private";
 }
 
-function instsOf(fn: Func): Value[] {
-  return fn.blocks.flatMap((block) => block.insts);
+/** The instructions that name a function or a variable. */
+function referencesIn(fn: Func): Value[] {
+  const references: Value[] = [];
+  for (const { insts } of fn.blocks) {
+    for (const inst of insts) {
+      if (inst.op === "call" || (inst.op === "address" && inst.attr.space !== "private")) references.push(inst);
+    }
+  }
+  return references;
 }
 
 export function linkModules(modules: readonly Module[], report: Report): Module {
@@ -43,9 +50,9 @@ export function linkModules(modules: readonly Module[], report: Report): Module 
   const copyOfFunc = (fn: Func) => defined(functions.get(resolve(fn)), `function ${fn.name}`);
   const copyOfVariable = (variable: Variable) => defined(variables.get(resolve(variable)), `variable ${variable.name}`);
 
-  for (const inst of [...functions.values()].flatMap(instsOf)) {
+  for (const inst of [...functions.values()].flatMap(referencesIn)) {
     if (inst.op === "call") inst.attr = copyOfFunc(inst.attr);
-    if (inst.op === "address" && inst.attr.space !== "private") inst.attr = copyOfVariable(inst.attr);
+    if (inst.op === "address") inst.attr = copyOfVariable(inst.attr);
   }
   for (const variable of variables.values()) {
     if (!variable.initializer) continue;
@@ -109,7 +116,7 @@ export function checkExecutable(module: Module, report: Report): void {
   const enter = (fn: Func): void => {
     if (states.has(fn)) return;
     states.set(fn, "on path");
-    path.push({ fn, pending: instsOf(fn).reverse() });
+    path.push({ fn, pending: referencesIn(fn).reverse() });
   };
   for (const kernel of module.kernels) {
     enter(kernel.fn);

@@ -2,6 +2,7 @@
 // scalar, inlined and optimised copies of it and of the functions that it still calls.
 
 import { Builder } from "../ir/builder.ts";
+import { countInsts, someInst } from "../ir/cfg.ts";
 import { cloneFunc } from "../ir/clone.ts";
 import { createFunc, type Func, type Value } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
@@ -26,6 +27,8 @@ export { LimitError } from "../passes/call-graph.ts";
 export interface PrepareOptions {
   /** If not, only what the form of the result requires is done. */
   readonly optimise: boolean;
+  /** If the kernel has more instructions than this once its calls are inlined, the same goes for it. */
+  readonly hurriesAboveInsts?: number;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
   /** For a target where a barrier is one instruction, and not a place to resume at. */
@@ -38,6 +41,13 @@ export interface PrepareOptions {
   afterPass(name: string, fn: Func): void;
 }
 
+export interface PreparedKernel {
+  /** The kernel first. */
+  readonly functions: Func[];
+  /** Those that were not optimised because the kernel passed `hurriesAboveInsts`. */
+  readonly hurried: ReadonlySet<Func>;
+}
+
 /** Runs a pass on the function in hand, and gives what the pass gives. */
 type Run = <Result>(name: string, pass: (fn: Func) => Result) => Result;
 
@@ -47,15 +57,26 @@ const MAX_PROMOTION_ROUNDS = 6;
 const MAX_LOOP_LEVELS = 6;
 
 /**
- * Gives the kernel first. Each function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`.
+ * Each function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`.
  * The only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
  * work-item or its group. Throws `LimitError` if inlining would pass its limit.
  */
-export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
+export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKernel {
   const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
   const growth = { instructions: 0 };
+  const hurried = new Set<Func>();
+  let calleeInsts = 0;
   for (const [original, fn] of copies) {
-    prepareFunction(fn, original === kernel, growth, options);
+    const isKernel = original === kernel;
+    inlineInto(fn, isKernel, growth, options);
+    // What a large kernel calls is often small and hot, so its callees get an allowance of their own.
+    if (!isKernel && hurried.size > 0) calleeInsts += countInsts(fn);
+    if ((isKernel ? countInsts(fn) : calleeInsts) > (options.hurriesAboveInsts ?? Infinity)) hurried.add(fn);
+    const run = runnerFor(fn, options);
+    run("split-vectors", splitVectors);
+    if (hurried.has(fn)) finishInHaste(run);
+    else finish(run, isKernel, options);
+    run("drop-hints", dropHints);
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
         if (inst.op !== "call") continue;
@@ -65,19 +86,14 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
       }
     }
   }
-  return [...copies.values()];
+  return { functions: [...copies.values()], hurried };
 }
 
-function prepareFunction(
-  fn: Func,
-  isKernel: boolean,
-  growth: InliningOptions["growth"],
-  options: PrepareOptions,
-): void {
+function inlineInto(fn: Func, isKernel: boolean, growth: InliningOptions["growth"], options: PrepareOptions): void {
   const run = runnerFor(fn, options);
   const knownImageField = isKernel ? imageFieldsOf(fn, options) : () => undefined;
-
   if (isKernel) run("specialise", options.specialise);
+  if (!someInst(fn, (inst) => inst.op === "call")) return;
   run("inline-calls", () =>
     inlineCalls(fn, {
       growth,
@@ -87,13 +103,19 @@ function prepareFunction(
     }),
   );
   if (isKernel) run("specialise", options.specialise);
-  run("split-vectors", splitVectors);
+}
+
+function finish(run: Run, isKernel: boolean, options: PrepareOptions): void {
   run("simplify", simplify);
   run("expand-copies", expandCopies);
   promoteAll(run);
-
   if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers }, options.unrollsBarriers);
-  run("drop-hints", dropHints);
+}
+
+/** One promotion is still worth its time, since every variable that is left takes room in each work-item's frame. */
+function finishInHaste(run: Run): void {
+  run("expand-copies", expandCopies);
+  run("promote-variables", promoteVariables);
 }
 
 function optimise(run: Run, facts: AliasFacts, unrollsBarriers = false): void {

@@ -19,10 +19,13 @@ export function predecessors(fn: Func): Map<Block, IncomingEdge[]> {
   return incoming;
 }
 
+let lastWalk = 0;
+
 /** The reachable blocks, each before its successors except along a back edge. */
 export function reversePostorder(fn: Func): Block[] {
   const postorder: Block[] = [];
-  const seen = new Set<Block>([fn.blocks[0]]);
+  const seen = ++lastWalk;
+  fn.blocks[0].lastWalk = seen;
   const path = [fn.blocks[0]];
   // Edges are taken last to first, which puts a branch's true side first in the result.
   const edgesLeft = [fn.blocks[0].terminator.edges.length];
@@ -35,8 +38,8 @@ export function reversePostorder(fn: Func): Block[] {
       continue;
     }
     const next = path[top].terminator.edges[--edgesLeft[top]].to;
-    if (seen.has(next)) continue;
-    seen.add(next);
+    if (next.lastWalk === seen) continue;
+    next.lastWalk = seen;
     path.push(next);
     edgesLeft.push(next.terminator.edges.length);
   }

@@ -1,6 +1,7 @@
 // Copies of IR, for passes that duplicate code and pipelines that must not edit their input.
 
 import { reversePostorder } from "./cfg.ts";
+import { MarkMap } from "./mark-map.ts";
 import {
   type Block,
   createBlock,
@@ -16,11 +17,9 @@ export function cloneInst(inst: Value, args: Value[], type = inst.type): Value {
   return createValue(inst.op, type, args, inst.attr, inst.location);
 }
 
-/**
- * Copies blocks, which must be in reverse postorder, and records each copied value in `values`.
- * An operand or target from outside them is kept, unless `values` already maps it.
- */
-export function cloneBlocks(blocks: readonly Block[], values: Map<Value, Value>): Map<Block, Block> {
+/** Copies blocks, which must be in reverse postorder. An operand or target from outside them is kept. */
+export function cloneBlocks(blocks: readonly Block[]): Map<Block, Block> {
+  const values = new MarkMap<Value>();
   const copies = new Map<Block, Block>();
   for (const block of blocks) {
     const copy = createBlock(block.params.map((param) => param.type));
@@ -44,7 +43,7 @@ export function cloneBlocks(blocks: readonly Block[], values: Map<Value, Value>)
 
 /** A copy with private variables of its own. It calls the same functions. */
 export function cloneFunc(fn: Func): Func {
-  const blocks = fn.blocks.length === 0 ? [] : [...cloneBlocks(reversePostorder(fn), new Map()).values()];
+  const blocks = fn.blocks.length === 0 ? [] : [...cloneBlocks(reversePostorder(fn)).values()];
   const variables = new Map<Variable, Variable>(fn.variables.map((variable) => [variable, { ...variable }]));
   for (const block of blocks) {
     for (const inst of block.insts) {

@@ -7,7 +7,8 @@ import type { Block, Func } from "./module.ts";
 export class DominatorTree {
   /** The reachable blocks in reverse postorder. The arrays below are indexed by position in it. */
   readonly order: readonly Block[];
-  private readonly positions = new Map<Block, number>();
+  /** Made only if a block's own `position` is wrong, as it is once a later tree has moved it. */
+  private positions: Map<Block, number> | undefined;
   private readonly parents: Int32Array;
   private readonly childLists: Block[][];
   /** A block dominates those whose preorder number is within `subtreeSizes` of its own. */
@@ -17,7 +18,7 @@ export class DominatorTree {
   constructor(fn: Func) {
     const order = reversePostorder(fn);
     this.order = order;
-    for (let i = 0; i < order.length; i++) this.positions.set(order[i], i);
+    for (let i = 0; i < order.length; i++) order[i].position = i;
     this.parents = this.findParents();
 
     this.childLists = order.map(() => []);
@@ -34,12 +35,12 @@ export class DominatorTree {
   }
 
   isReachable(block: Block): boolean {
-    return this.positions.has(block);
+    return this.find(block) !== undefined;
   }
 
   /** In `order`. */
   position(block: Block): number {
-    return defined(this.positions.get(block), "a reachable block");
+    return defined(this.find(block), "a reachable block");
   }
 
   /** The immediate dominator. The entry has none. */
@@ -58,6 +59,12 @@ export class DominatorTree {
     const position = this.position(above);
     const distance = this.preorder[this.position(below)] - this.preorder[position];
     return distance >= 0 && distance < this.subtreeSizes[position];
+  }
+
+  private find(block: Block): number | undefined {
+    if (this.order[block.position] === block) return block.position;
+    this.positions ??= new Map(this.order.map((each, position) => [each, position]));
+    return this.positions.get(block);
   }
 
   private findParents(): Int32Array {

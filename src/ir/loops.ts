@@ -26,14 +26,15 @@ export class LoopForest {
 
   constructor(fn: Func, dominators = new DominatorTree(fn)) {
     this.dominators = dominators;
+    const headers = findHeaders(dominators);
+    if (headers.length === 0) return;
     const incoming = predecessors(fn);
     const reachableEdges = (block: Block): IncomingEdge[] =>
       (incoming.get(block) ?? []).filter(({ from }) => dominators.isReachable(from));
 
-    for (const header of dominators.order.toReversed()) {
+    for (const header of headers) {
       const edges = reachableEdges(header);
       const backEdges = edges.filter(({ from }) => dominators.dominates(header, from));
-      if (backEdges.length === 0) continue;
       const entries = edges.filter(({ from }) => !dominators.dominates(header, from));
       this.claimBlocks(
         { header, parent: undefined, children: [], depth: 1, blocks: [], entries, backEdges },
@@ -86,6 +87,15 @@ export class LoopForest {
       for (const { from } of inner ? inner.entries : edgesTo(block)) work.push(from);
     }
   }
+}
+
+/** Last first. */
+function findHeaders(tree: DominatorTree): Block[] {
+  const headers = new Set<Block>();
+  for (const from of tree.order) {
+    for (const { to } of from.terminator.edges) if (tree.dominates(to, from)) headers.add(to);
+  }
+  return [...headers].sort((a, b) => tree.position(b) - tree.position(a));
 }
 
 /**

@@ -54,6 +54,10 @@ export interface Block {
   terminator: Terminator;
   /** On a loop's header, from `#pragma unroll`: a factor, where 1 means never. */
   unroll: number | "full" | undefined;
+  /** The number of the latest `reversePostorder` to reach it. */
+  lastWalk: number;
+  /** Where the latest `DominatorTree` of its function found it. Only that class may rely on it. */
+  position: number;
 }
 
 /** `linked` is seen by other translation units; `internal` is `static`; `library` is a built-in. */
@@ -93,6 +97,8 @@ export interface Variable {
   readonly location?: Location;
   /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
+  /** Set on a private one that was too dear to promote, so that no later attempt is made. */
+  staysInMemory?: boolean;
 }
 
 export interface Kernel {
@@ -117,6 +123,11 @@ let lastMark = 0;
 /** A mark that no value has yet. */
 export function freshMark(): number {
   return ++lastMark;
+}
+
+/** How many values and blocks the process has made. */
+export function countCreated(): number {
+  return nextId;
 }
 
 /** Every value is made here, so that all have one hidden class in the JavaScript engine. */
@@ -162,19 +173,22 @@ export function sameValue(a: Value, b: Value): boolean {
   return a === b || (a.op === "const" && b.op === "const" && a.type === b.type && Object.is(a.attr, b.attr));
 }
 
+const NO_CASES: readonly bigint[] = [];
+
 export function createTerminator(
   kind: Terminator["kind"],
   args: Value[],
   edges: Edge[],
   location?: Location,
-  cases: readonly bigint[] = [],
+  cases = NO_CASES,
 ): Terminator {
   return { kind, args, edges, cases, location };
 }
 
 export function createBlock(paramTypes: readonly Type[] = []): Block {
   const params = paramTypes.map((type) => createValue("param", type, [], undefined));
-  return { id: nextId++, params, insts: [], terminator: createTerminator("trap", [], []), unroll: undefined };
+  const terminator = createTerminator("trap", [], []);
+  return { id: nextId++, params, insts: [], terminator, unroll: undefined, lastWalk: 0, position: 0 };
 }
 
 export function addParam(block: Block, type: Type): Value {

@@ -2,7 +2,7 @@
 // the end updates every operand. Never forward a constant: those are shared.
 
 import { Builder } from "./builder.ts";
-import { forEachOperandList, removeUnreachable } from "./cfg.ts";
+import { removeUnreachable } from "./cfg.ts";
 import type { Func, Value } from "./module.ts";
 
 export function resolve(value: Value): Value {
@@ -25,14 +25,17 @@ export function resolveOperands(operands: Value[]): void {
 
 /** Updates every operand, and drops the instructions that were forwarded. Parameters stay. */
 export function applyForwarding(fn: Func): void {
-  for (const block of fn.blocks) {
-    if (block.insts.some(isForwarded)) block.insts = block.insts.filter((inst) => !inst.forward);
-    forEachOperandList(block, resolveOperands);
+  for (const { insts, terminator } of fn.blocks) {
+    let kept = 0;
+    for (let i = 0; i < insts.length; i++) {
+      if (insts[i].forward) continue;
+      resolveOperands(insts[i].args);
+      insts[kept++] = insts[i];
+    }
+    if (kept < insts.length) insts.length = kept;
+    resolveOperands(terminator.args);
+    for (const edge of terminator.edges) resolveOperands(edge.args);
   }
-}
-
-function isForwarded(value: Value): boolean {
-  return value.forward !== undefined;
 }
 
 /**

@@ -5,7 +5,7 @@
 // of the assignments (Cytron and others), only where a read leads to them.
 
 import { defined } from "../diagnostics/assert.ts";
-import { forEachOperandList, type Predecessors, predecessors, removeUnreachable } from "./cfg.ts";
+import { type Predecessors, predecessors, removeUnreachable } from "./cfg.ts";
 import { DominatorTree } from "./dominators.ts";
 import { addParam, type Block, type Func, undef, type Value } from "./module.ts";
 import { applyForwarding } from "./rewrite.ts";
@@ -38,12 +38,14 @@ export class Slot {
 
 /** Replaces every stand-in, and applies all forwarding. A slot that was never written reads as `undef`. */
 export function resolveSlots(fn: Func, slots: Iterable<Slot>): void {
-  removeUnreachable(fn);
-  const tree = new DominatorTree(fn);
-  const incoming = predecessors(fn);
-  const frontiers = dominanceFrontiers(tree, incoming);
-  for (const slot of slots) {
-    if (slot.standIns.size > 0) resolveSlot(slot, tree, incoming, iteratedFrontier(slot, frontiers));
+  const unresolved = [...slots].filter((slot) => slot.standIns.size > 0);
+  if (unresolved.length === 0) removeUnreachable(fn);
+  else {
+    const tree = new DominatorTree(fn);
+    fn.blocks = [...tree.order];
+    const incoming = predecessors(fn);
+    const frontiers = dominanceFrontiers(tree, incoming);
+    for (const slot of unresolved) resolveSlot(slot, tree, incoming, iteratedFrontier(slot, frontiers));
   }
   applyForwarding(fn);
 }
@@ -67,7 +69,8 @@ export function repairDominance(fn: Func, copies: ReadonlyMap<Value, Value>): vo
       use(inst.args);
       define(inst);
     }
-    forEachOperandList({ ...block, insts: [] }, use);
+    use(block.terminator.args);
+    for (const edge of block.terminator.edges) use(edge.args);
   }
   resolveSlots(fn, slots.values());
 }

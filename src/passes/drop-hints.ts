@@ -3,10 +3,12 @@
 // Gives: no `declare` or `unlikely`.
 // Keeps: everything else.
 
+import { someInst } from "../ir/cfg.ts";
 import type { Func } from "../ir/module.ts";
 import { rewriteInsts } from "../ir/rewrite.ts";
 
 export function dropHints(fn: Func): void {
+  if (!someInst(fn, ({ op }) => op === "declare" || op === "unlikely")) return;
   rewriteInsts(fn, (inst) => {
     if (inst.op === "declare") return undefined;
     return inst.op === "unlikely" ? inst.args[0] : inst;

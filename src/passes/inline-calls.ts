@@ -7,7 +7,7 @@
 // Keeps: reducibility, and the function's parameters.
 
 import { defined } from "../diagnostics/assert.ts";
-import { removeUnreachable, someInst } from "../ir/cfg.ts";
+import { removeUnreachable } from "../ir/cfg.ts";
 import type { Location } from "../ir/debug.ts";
 import {
   type Block,
@@ -44,7 +44,7 @@ export interface InliningOptions {
 }
 
 export function inlineCalls(fn: Func, options: InliningOptions): void {
-  if (someInst(fn, (inst) => inst.op === "call")) new Inliner(fn, options).run();
+  new Inliner(fn, options).run();
 }
 
 /** A new edge whose target is not made yet. */

@@ -10,10 +10,12 @@
 import { defined } from "../diagnostics/assert.ts";
 import type { Builder } from "../ir/builder.ts";
 import { removeUnreachable } from "../ir/cfg.ts";
-import { type Func, integerValue, undef, type Value, type Variable } from "../ir/module.ts";
+import { MarkMap } from "../ir/mark-map.ts";
+import { type Block, type Func, integerValue, undef, type Value, type Variable } from "../ir/module.ts";
 import { rewriteInsts } from "../ir/rewrite.ts";
 import { resolveSlots, Slot } from "../ir/ssa.ts";
 import { integerType, sizeBytes, type Type } from "../ir/types.ts";
+import { type Lifetime, rationPromotion } from "./ration-promotion.ts";
 import { joinBits, sliceBits } from "./reinterpret.ts";
 
 interface Candidate {
@@ -22,6 +24,9 @@ interface Candidate {
   /** The pieces, by offset. */
   readonly slots: Map<number, Slot>;
   staysInMemory: boolean;
+  /** The first and the last block that declare or access it. */
+  first: Block | undefined;
+  last: Block | undefined;
 }
 
 interface Place {
@@ -31,14 +36,27 @@ interface Place {
 
 /** `unwritten` gives what a piece of a variable holds when its lifetime begins. */
 export function promoteVariables(fn: Func, unwritten: (type: Type, variable: Variable) => Value = undef): boolean {
-  if (fn.variables.length === 0) return false;
+  if (fn.variables.every((variable) => variable.staysInMemory)) return false;
   removeUnreachable(fn);
   const candidates = new Map<Variable, Candidate>();
   for (const variable of fn.variables) {
-    candidates.set(variable, { variable, accesses: [], slots: new Map(), staysInMemory: false });
+    const { staysInMemory = false } = variable;
+    candidates.set(variable, {
+      variable,
+      accesses: [],
+      slots: new Map(),
+      staysInMemory,
+      first: undefined,
+      last: undefined,
+    });
   }
   const places = findAccesses(fn, candidates);
-  const promoted = [...candidates.values()].filter((candidate) => !candidate.staysInMemory && cutIntoSlots(candidate));
+  const eligible = [...candidates.values()].filter((candidate) => !candidate.staysInMemory && cutIntoSlots(candidate));
+  for (const refused of rationPromotion(fn, eligible, (candidate) => lifetimeOf(candidate, fn))) {
+    refused.staysInMemory = true;
+    refused.variable.staysInMemory = true;
+  }
+  const promoted = eligible.filter((candidate) => !candidate.staysInMemory);
   if (promoted.length === 0) return false;
 
   const isPromoted = (place: Place | undefined): place is Place => place?.candidate.staysInMemory === false;
@@ -61,9 +79,19 @@ export function promoteVariables(fn: Func, unwritten: (type: Type, variable: Var
   return true;
 }
 
+function lifetimeOf({ slots, accesses, first, last }: Candidate, { blocks: [entry] }: Func): Lifetime {
+  return { pieces: slots.size, accesses: accesses.length, first: first ?? entry, last: last ?? entry };
+}
+
+function noteUse(candidate: Candidate | undefined, block: Block): void {
+  if (!candidate) return;
+  candidate.first ??= block;
+  candidate.last = block;
+}
+
 /** Gives the place that each pointer into a candidate points to, and that each load and store touches. */
-function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): Map<Value, Place> {
-  const places = new Map<Value, Place>();
+function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): MarkMap<Place> {
+  const places = new MarkMap<Place>();
   // A load's place is where it reads, not where a pointer that it gives points.
   const pointee = (value: Value) =>
     value.type.element === "ptr" && value.op !== "load" ? places.get(value) : undefined;
@@ -72,8 +100,10 @@ function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): M
     if (place) place.candidate.staysInMemory = true;
   };
 
-  for (const { insts, terminator } of fn.blocks) {
+  for (const block of fn.blocks) {
+    const { insts, terminator } = block;
     for (const inst of insts) {
+      if (inst.op === "declare") noteUse(candidates.get(inst.attr), block);
       if (inst.op === "address") {
         const candidate = candidates.get(inst.attr);
         if (candidate) places.set(inst, { candidate, offsetBytes: 0 });
@@ -82,6 +112,7 @@ function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): M
       const from = inst.args.length > 0 ? pointee(inst.args[0]) : undefined;
       const place = from && follow(inst, from);
       if (place) places.set(inst, place);
+      noteUse(place?.candidate, block);
       for (let i = place ? 1 : 0; i < inst.args.length; i++) escapes(inst.args[i]);
     }
     terminator.args.forEach(escapes);

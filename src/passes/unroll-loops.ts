@@ -80,7 +80,7 @@ function tripSize(loop: Loop, statics: StaticValues, withBarriers: boolean): num
 function peel(fn: Func, loop: Loop, count: number): void {
   let entry = loop.entries[0].edge;
   for (let trip = 0; trip < count; trip++) {
-    const copies = cloneBlocks(loop.blocks, new Map());
+    const copies = cloneBlocks(loop.blocks);
     for (const copy of copies.values()) fn.blocks.push(copy);
     entry.to = defined(copies.get(loop.header));
     entry.to.unroll = undefined;

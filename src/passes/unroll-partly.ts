@@ -87,7 +87,7 @@ function addWideLoop(fn: Func, loop: Loop, counting: Counting, factor: number): 
 
   let [entry] = start.terminator.edges;
   for (let trip = 0; trip < factor; trip++) {
-    const copies = cloneBlocks(loop.blocks, new Map());
+    const copies = cloneBlocks(loop.blocks);
     for (const copy of copies.values()) fn.blocks.push(copy);
     entry.to = defined(copies.get(header));
     build.block = defined(copies.get(tester));

@@ -5,7 +5,7 @@
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../ir/builder.ts";
-import type { Func, Value } from "../ir/module.ts";
+import type { Block, Func, Value } from "../ir/module.ts";
 import type { PlainOp } from "../ir/ops.ts";
 import { I32, type Type } from "../ir/types.ts";
 import { changeTypes } from "./change-types.ts";
@@ -14,7 +14,10 @@ import { isSmallInteger } from "./fold/patterns.ts";
 const widen = (type: Type): Type => (isSmallInteger(type) ? I32 : type);
 
 export function widenSmallIntegers(fn: Func): void {
-  changeTypes(fn, widen, lower);
+  const isSmall = ({ type }: Value): boolean => isSmallInteger(type);
+  const touchesSmall = (inst: Value): boolean => isSmall(inst) || inst.args.some(isSmall);
+  const hasSmall = ({ params, insts }: Block): boolean => params.some(isSmall) || insts.some(touchesSmall);
+  if (isSmallInteger(fn.resultType) || fn.blocks.some(hasSmall)) changeTypes(fn, widen, lower);
 }
 
 function lower(inst: Value, args: Value[], build: Builder): Value | undefined {

@@ -11,7 +11,7 @@ const isLinux = process.platform === "linux";
 afterEach(() => vi.unstubAllEnvs());
 
 /** A family of a kernel with two integer arguments, whose compiler only keeps a log. */
-function familyWith({ hasNativeTier = false, isCached = false, fails = false }) {
+function familyWith({ hasNativeTier = false, isCached = false, fails = false, isLarge = false }) {
   const log = [];
   const compiled = (kind, { facts }) => {
     log.push(`${kind}(${facts.args.map((fact) => fact.value ?? "_")})`);
@@ -20,7 +20,8 @@ function familyWith({ hasNativeTier = false, isCached = false, fails = false }) 
   const compiler = {
     options: {},
     hasNativeTier,
-    toWasm: (task) => compiled("wasm", task),
+    toWasm: (task, isUrgent) =>
+      isLarge && isUrgent ? { ...compiled("hurried", task), isHurried: true } : compiled("wasm", task),
     toNative: (task) => ({
       sizeBytes: 1000,
       findBuilt: () => (isCached ? compiled("native", task) : undefined),
@@ -41,6 +42,14 @@ describe("a family of launches", () => {
     const { log, run } = familyWith({ hasNativeTier: true });
     for (let launch = 0; launch < 100; launch++) run(1000, 1, 2);
     expect(log).toEqual(["wasm(_,_)"]);
+  });
+
+  test("starts on hurried code if it is large, and is compiled well before it goes native", () => {
+    const { log, run } = familyWith({ hasNativeTier: true, isCached: true, isLarge: true });
+    for (let launch = 0; launch < 100; launch++) run(1000, 1, 2);
+    expect(log).toEqual(["hurried(_,_)"]);
+    for (let launch = 0; launch < 5; launch++) run(SECOND, 1, 2);
+    expect(log).toEqual(["hurried(_,_)", "wasm(_,_)", "native(1,2)"]);
   });
 
   test("is specialised for the arguments that hold steady, and only while they do", () => {

@@ -24,7 +24,7 @@ const PASSES = Object.assign({}, ...Object.values(import.meta.glob("../../src/pa
   unrollLoops: (fn) => unrollLoops(fn),
   unrollPartly: (fn) => unrollPartly(fn, () => 2),
   prepareKernel(fn, { distinctBuffers }) {
-    const [kernel] = prepareKernel(fn, { optimise: true, distinctBuffers, specialise() {}, afterPass() {} });
+    const [kernel] = prepareKernel(fn, { optimise: true, distinctBuffers, specialise() {}, afterPass() {} }).functions;
     Object.assign(fn, kernel);
   },
 });

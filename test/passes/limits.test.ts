@@ -33,7 +33,7 @@ test("a long chain of operations is folded and narrowed", () => {
     for (let step = 0; step < 10_000; step++) value = build.op("add", build.op("xor", value, x), 1);
     return build.convert("zext", build.convert("trunc", value, I32), I64);
   });
-  const [kernel] = prepareKernel(fn, OPTIONS);
+  const [kernel] = prepareKernel(fn, OPTIONS).functions;
   narrowIntegers(kernel);
   expect(kernel.blocks[0].insts.filter((inst) => inst.type === I64)).toHaveLength(1);
   expect(interpret(kernel, [[77n]])).toEqual(interpret(fn, [[77n]]));
@@ -45,11 +45,11 @@ test("a deep chain of calls is inlined", () => {
     const callee = fn;
     fn = define(`level${level}`, (build, x) => build.call(callee, [x]));
   }
-  expect(prepareKernel(fn, OPTIONS).map(countInsts)).toEqual([2]);
+  expect(prepareKernel(fn, OPTIONS).functions.map(countInsts)).toEqual([2]);
 });
 
 test("calls that would multiply without end stay calls", () => {
-  const functions = prepareKernel(
+  const { functions } = prepareKernel(
     doubling(40, (build, x) => build.op("clz", x)),
     OPTIONS,
   );

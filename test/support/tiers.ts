@@ -17,6 +17,8 @@ export interface Tier {
 export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm", strategy: "vectorised" } };
 export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
+/** What a large kernel starts on. */
+export const HURRIED: Tier = { name: "hurried", device: { backend: "wasm", strategy: "hurried" } };
 /** Where there can be no native code, this is the vectorised tier again. */
 export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
 /** Only kernel files run on this, since only they can say which findings they expect. */
@@ -26,4 +28,4 @@ export const GPU: Tier = { name: "gpu", device: {}, isGpu: true };
 /** `npm run test:gpu` sets this. Without it, tests that need a GPU are skipped. */
 export const USES_GPU = process.env.TEST_GPU === "1";
 
-export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED, NATIVE];
+export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED, HURRIED, NATIVE];

@@ -16,7 +16,7 @@ export function emitWasm(functions: readonly Func[], entry: Func, options: WasmO
     const selection = new Selection(fn, module);
     emitBody(selection, fn);
     const params = fn.paramTypes.flatMap(partTypesOf);
-    return { name: fn.name, params, results: partTypesOf(fn.resultType), body: selection.code.encode() };
+    return { name: fn.name, params, results: partTypesOf(fn.resultType), body: selection.code.encode(module.globals) };
   });
   return encodeModule({
     functions: encoded,

@@ -3,7 +3,7 @@
 // A tree is evaluated wherever it is emitted, so one that is needed twice goes into a local first.
 
 import type { Constant } from "../../ir/ops.ts";
-import { CONTROL, opcodeOf, signedLeb, unsignedLeb, type WasmType } from "./opcodes.ts";
+import { CONTROL, opcodeOf, signedLeb32, signedLeb64, unsignedLeb, type WasmType } from "./opcodes.ts";
 
 /** One of any number of locals. Those that are never live together end up sharing an index. */
 export interface Local {
@@ -29,7 +29,7 @@ export function op(name: string, ...operands: Expr[]): Operation {
 
 export function opWith(name: string, immediates: readonly number[], ...operands: Expr[]): Operation {
   const { bytes, result } = opcodeOf(name);
-  return { kind: "operation", type: result, operands, bytes: bytes.concat(immediates) };
+  return { kind: "operation", type: result, operands, bytes: [...bytes, ...immediates] };
 }
 
 /** Where an access goes. Unlike `i32.add`, adding the offset does not wrap. */
@@ -56,13 +56,13 @@ export function select(condition: Expr, ifTrue: Expr, ifFalse: Expr): Operation 
 }
 
 export function i32(value: number): Operation {
-  return scalarConstant("i32", BigInt(value));
+  return opWith("i32.const", signedLeb32(value));
 }
 
 export function scalarConstant(type: WasmType, value: Constant): Operation {
-  const isInteger = type === "i32" || type === "i64";
-  const bytes = isInteger ? signedLeb(BigInt.asIntN(type === "i32" ? 32 : 64, BigInt(value))) : laneBytes(type, value);
-  return opWith(`${type}.const`, bytes);
+  if (type === "i32") return i32(typeof value === "bigint" ? Number(BigInt.asIntN(32, value)) : value);
+  if (type === "i64") return opWith("i64.const", signedLeb64(BigInt(value)));
+  return opWith(`${type}.const`, laneBytes(type, value));
 }
 
 const scratch = new DataView(new ArrayBuffer(8));

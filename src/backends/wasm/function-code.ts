@@ -1,12 +1,12 @@
 // The code of one WebAssembly function while it is being written, and its final encoding.
 //
-// Selection takes a fresh local for every value. Engines limit the number of locals, and copy
-// their state at every branch while compiling, so a linear scan then packs them. Structured code
-// makes that easy: a local is live from its first mention to its last, and on to the end of any
+// Selection takes a fresh local for every value, and allocate-locals.ts then packs them. Structured
+// code makes that easy: a local is live from its first mention to its last, and on to the end of any
 // loop that mentions it but began after it did.
 
 import { defined } from "../../diagnostics/assert.ts";
-import type { Expr, Local } from "./expression.ts";
+import { allocateLocals } from "./allocate-locals.ts";
+import type { Expr, Local, Operation } from "./expression.ts";
 import { CONTROL, TYPE_CODES, unsignedLeb, type WasmType } from "./opcodes.ts";
 
 /** An open `block`, `loop` or `if`, which a branch can name. */
@@ -32,8 +32,10 @@ export class FunctionCode {
   private readonly types: WasmType[] = [];
   private readonly firstMention: number[] = [];
   private readonly lastMention: number[] = [];
+  private readonly mentions: number[] = [];
   private readonly loops: Loop[] = [];
   private depth = 0;
+  private constructs = 0;
 
   constructor(paramTypes: readonly WasmType[]) {
     this.params = paramTypes.map((type) => this.newLocal(type));
@@ -46,6 +48,7 @@ export class FunctionCode {
   newLocal(type: WasmType): Local {
     this.firstMention.push(UNMENTIONED);
     this.lastMention.push(UNMENTIONED);
+    this.mentions.push(0);
     return { kind: "local", type, id: this.types.push(type) - 1 };
   }
 
@@ -63,8 +66,9 @@ export class FunctionCode {
       this.mention(CONTROL.localGet, expr);
       return;
     }
-    for (const operand of expr.operands) this.emit(operand);
-    for (const byte of expr.bytes) this.items.push(byte);
+    const { operands, bytes } = expr;
+    for (let i = 0; i < operands.length; i++) this.emit(operands[i]);
+    for (let i = 0; i < bytes.length; i++) this.items.push(bytes[i]);
   }
 
   /** Emits an instruction that takes its operands from the stack. */
@@ -141,24 +145,51 @@ export class FunctionCode {
     this.instruction(CONTROL.brTable, [labels.length, ...distances]);
   }
 
-  /** The function's entry in the code section, without its size. */
-  encode(): number[] {
-    const { indices, declared } = this.packLocals();
+  /** The function's entry in the code section, without its size. It may add to the module's `globals`. */
+  encode(globals: Operation[] = []): Uint8Array {
+    const { items, types, firstMention, lastMention, mentions, constructs } = this;
+    const ids = types
+      .map((_, id) => id)
+      .filter((id) => id >= this.params.length && mentions[id] > 0 && !this.staysOnStack(id));
+    const usage = { types, firstMention, lastMention, mentions, constructs, paramCount: this.params.length };
+    const { homes, declared } = allocateLocals(ids, usage, globals);
+
     const bytes = unsignedLeb(declared.length);
     for (const type of declared) bytes.push(1, TYPE_CODES[type]);
-    const prologue = [...this.globalsRead]
-      .filter(([{ id }]) => this.lastMention[id] !== UNMENTIONED)
-      .flatMap(([{ id }, index]) => [CONTROL.globalGet, ...unsignedLeb(index), CONTROL.localSet, ~id]);
-    for (const item of prologue.concat(this.items)) {
-      if (item >= 0) bytes.push(item);
-      else if (indices[~item] < 0x80) bytes.push(indices[~item]);
-      else bytes.push(...unsignedLeb(indices[~item]));
+    const access = (opcode: number, id: number): void => {
+      const home = homes[id];
+      const index = home >= 0 ? home : ~home;
+      bytes.push(home >= 0 ? opcode : opcode === CONTROL.localGet ? CONTROL.globalGet : CONTROL.globalSet);
+      if (index < 0x80) bytes.push(index);
+      else bytes.push(...unsignedLeb(index));
+    };
+    for (const [{ id }, index] of this.globalsRead) {
+      if (mentions[id] === 0) continue;
+      bytes.push(CONTROL.globalGet, ...unsignedLeb(index));
+      access(CONTROL.localSet, id);
+    }
+    for (let at = 0; at < items.length; at++) {
+      const next = at + 1 < items.length ? items[at + 1] : 0;
+      if (next >= 0) {
+        bytes.push(items[at]);
+        continue;
+      }
+      if (!this.staysOnStack(~next)) access(items[at], ~next);
+      at++;
     }
     bytes.push(CONTROL.end);
-    return bytes;
+    return new Uint8Array(bytes);
+  }
+
+  /** Whether a local is only set and then read at once. */
+  private staysOnStack(id: number): boolean {
+    const first = this.firstMention[id];
+    if (this.mentions[id] !== 2 || this.lastMention[id] !== first + 2 || id < this.params.length) return false;
+    return this.items[first - 1] === CONTROL.localSet && this.items[first + 1] === CONTROL.localGet;
   }
 
   private open(opcode: number): Label {
+    this.constructs++;
     this.items.push(opcode, CONTROL.noResult);
     return { depth: this.depth++ };
   }
@@ -171,25 +202,9 @@ export class FunctionCode {
     const position = this.items.push(opcode, ~id) - 1;
     if (this.firstMention[id] === UNMENTIONED) this.firstMention[id] = position;
     this.lastMention[id] = position;
+    this.mentions[id]++;
     let outermost = this.loops.length;
     while (outermost > 0 && this.loops[outermost - 1].start > this.firstMention[id]) outermost--;
-    this.loops[outermost]?.carried.add(id);
-  }
-
-  private packLocals(): { indices: number[]; declared: WasmType[] } {
-    const indices = this.types.map((_, id) => id);
-    const mentioned = indices.filter((id) => id >= this.params.length && this.lastMention[id] !== UNMENTIONED);
-    const byStart = mentioned.toSorted((a, b) => this.firstMention[a] - this.firstMention[b]);
-    const byEnd = mentioned.toSorted((a, b) => this.lastMention[a] - this.lastMention[b]);
-    const free: Record<WasmType, number[]> = { i32: [], i64: [], f32: [], f64: [], v128: [] };
-    const declared: WasmType[] = [];
-    let ended = 0;
-    for (const id of byStart) {
-      for (; this.lastMention[byEnd[ended]] < this.firstMention[id]; ended++) {
-        free[this.types[byEnd[ended]]].push(indices[byEnd[ended]]);
-      }
-      indices[id] = free[this.types[id]].pop() ?? this.params.length + declared.push(this.types[id]) - 1;
-    }
-    return { indices, declared };
+    if (outermost < this.loops.length) this.loops[outermost].carried.add(id);
   }
 }

@@ -8,7 +8,7 @@ export interface EncodedFunction {
   readonly name: string;
   readonly params: readonly WasmType[];
   readonly results: readonly WasmType[];
-  readonly body: readonly number[];
+  readonly body: Uint8Array;
 }
 
 export interface ModuleContents {
@@ -19,7 +19,7 @@ export interface ModuleContents {
   readonly memory: "shared" | "unshared" | "none";
 }
 
-type Bytes = readonly number[];
+type Bytes = ArrayLike<number>;
 
 const HEADER = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 const SECTION = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10 };
@@ -38,22 +38,30 @@ export function encodeModule({ functions, entryIndex, globals, memory }: ModuleC
   const signatures = functions.map((fn) => join([FUNCTION_TYPE], types(fn.params), types(fn.results)));
   const definitions = globals.map(({ type, bytes }) => join([TYPE_CODES[type], MUTABLE], bytes, [CONTROL.end]));
   const names = functions.map((fn, index) => join(unsignedLeb(index), text(fn.name)));
-  return new Uint8Array(
-    join(
-      HEADER,
-      section(SECTION.type, counted(signatures)),
-      section(SECTION.import, counted(imports)),
-      section(SECTION.function, counted(functions.map((_, index) => unsignedLeb(index)))),
-      section(SECTION.global, counted(definitions)),
-      section(SECTION.export, counted([join(text("run"), [KIND.function], unsignedLeb(entryIndex))])),
-      section(SECTION.code, counted(functions.map((fn) => sized(fn.body)))),
-      section(SECTION.custom, join(text("name"), section(FUNCTION_NAMES, counted(names)))),
-    ),
+  return join(
+    HEADER,
+    section(SECTION.type, counted(signatures)),
+    section(SECTION.import, counted(imports)),
+    section(SECTION.function, counted(functions.map((_, index) => unsignedLeb(index)))),
+    section(SECTION.global, counted(definitions)),
+    section(SECTION.export, counted([join(text("run"), [KIND.function], unsignedLeb(entryIndex))])),
+    section(SECTION.code, counted(functions.map((fn) => sized(fn.body)))),
+    section(SECTION.custom, join(text("name"), section(FUNCTION_NAMES, counted(names)))),
   );
 }
 
-function join(first: Bytes, ...rest: Bytes[]): Bytes {
-  return first.concat(...rest);
+function join(...parts: Bytes[]): Uint8Array<ArrayBuffer> {
+  return joinAll(parts);
+}
+
+function joinAll(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
+  const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    joined.set(part, offset);
+    offset += part.length;
+  }
+  return joined;
 }
 
 function sized(bytes: Bytes): Bytes {
@@ -61,7 +69,7 @@ function sized(bytes: Bytes): Bytes {
 }
 
 function counted(entries: readonly Bytes[]): Bytes {
-  return join(unsignedLeb(entries.length), ...entries);
+  return join(unsignedLeb(entries.length), joinAll(entries));
 }
 
 function section(id: number, contents: Bytes): Bytes {
@@ -69,5 +77,5 @@ function section(id: number, contents: Bytes): Bytes {
 }
 
 function text(string: string): Bytes {
-  return sized([...new TextEncoder().encode(string)]);
+  return sized(new TextEncoder().encode(string));
 }

@@ -144,9 +144,17 @@ export function unsignedLeb(value: number): number[] {
   return bytes;
 }
 
-export function signedLeb(value: bigint): number[] {
+export function signedLeb32(value: number): number[] {
   const bytes: number[] = [];
-  let rest = value;
+  let rest = value | 0;
+  for (; rest < -64 || rest > 63; rest >>= 7) bytes.push((rest & 0x7f) | 0x80);
+  bytes.push(rest & 0x7f);
+  return bytes;
+}
+
+export function signedLeb64(value: bigint): number[] {
+  const bytes: number[] = [];
+  let rest = BigInt.asIntN(64, value);
   for (; rest < -64n || rest > 63n; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80);
   bytes.push(Number(rest & 0x7fn));
   return bytes;

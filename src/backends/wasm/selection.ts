@@ -4,6 +4,7 @@
 // scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` sits in the low end of 32 bits.
 
 import { defined } from "../../diagnostics/assert.ts";
+import { MarkMap } from "../../ir/mark-map.ts";
 import { type Func, isLiteral, type Value } from "../../ir/module.ts";
 import type { Constant } from "../../ir/ops.ts";
 import type { Type } from "../../ir/types.ts";
@@ -64,7 +65,7 @@ export class Selection {
   readonly wideMasks = new Map<Value, readonly Expr[]>();
   /** For a scalar that was computed in a vector, that vector. Only lane 0 means anything. */
   readonly inLaneZero = new Map<Value, Expr>();
-  private readonly values = new Map<Value, readonly Expr[]>();
+  private readonly values = new MarkMap<readonly Expr[]>();
   private readonly pinned = new Map<string, Expr>();
 
   constructor(fn: Func, module: ModuleContext) {

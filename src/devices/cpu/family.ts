@@ -4,6 +4,8 @@
 // would take, it gets a better one: for the integer arguments that have held steady, and native if
 // that can be had. The C compiler runs in the background, and only after a still longer run, unless
 // the native back end was asked for or the cache has the code.
+//
+// A large kernel's first variant is compiled in a hurry, and its first improvement is to be compiled well.
 
 import { nowNanoseconds } from "../../host/clock.ts";
 import { agree, type Integers, withIntegers } from "../common/launch-facts.ts";
@@ -29,7 +31,7 @@ export class Family {
   private readonly compiler: KernelCompiler;
   /** Each was made because those before it were not good enough, so later is better. */
   private readonly variants: Variant[] = [];
-  private readonly repayNanoseconds: number;
+  private repayNanoseconds: number;
   private readonly integerParams: readonly number[];
   private latest: Integers | undefined;
   /** For each argument, the launches to go until it counts as steady. */
@@ -40,6 +42,7 @@ export class Family {
   private draft: { readonly source: NativeSource; readonly integers: Integers } | undefined;
   private state: "idle" | "building" | "released" = "idle";
   private hasNativeFailed = false;
+  private isHurried: boolean;
 
   constructor(compiler: KernelCompiler, task: CompileTask, integerParams: readonly number[]) {
     this.compiler = compiler;
@@ -49,10 +52,10 @@ export class Family {
     const start = nowNanoseconds();
     const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
     if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build(), []));
-    if (this.variants.length === 0) this.add(compiler.toWasm(task), []);
-    const usual = wantsNative
-      ? REPAY_NANOSECONDS.askedForNative
-      : Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
+    if (this.variants.length === 0) this.add(compiler.toWasm(task, true), []);
+    this.isHurried = this.variants[0].isHurried === true;
+    const isNative = this.variants[0].executable.kind === "native";
+    const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start);
     this.repayNanoseconds = compiler.options.repayNanoseconds ?? usual;
   }
 
@@ -87,12 +90,20 @@ export class Family {
     if (this.draft) this.buildDraft(this.draft.source, this.draft.integers);
     if (this.draft || this.state !== "idle" || this.spentNanoseconds < this.repayNanoseconds) return;
     this.spentNanoseconds = 0;
-    if (this.improvements < MAX_IMPROVEMENTS) this.attempt(() => this.recompile(latest));
+    if (this.isHurried) this.attempt(() => this.compileWell());
+    else if (this.improvements < MAX_IMPROVEMENTS) this.attempt(() => this.recompile(latest));
   }
 
   release(): Compiled[] {
     this.state = "released";
     return this.variants;
+  }
+
+  private compileWell(): void {
+    const start = nowNanoseconds();
+    this.isHurried = false;
+    this.add(this.compiler.toWasm(this.task), []);
+    this.repayNanoseconds = this.compiler.options.repayNanoseconds ?? repayFor(start);
   }
 
   private recompile(latest: Integers): void {
@@ -145,4 +156,9 @@ export class Family {
   private add(compiled: Compiled, integers: Integers): void {
     this.variants.push({ ...compiled, integers, nanosecondsPerGroup: undefined, runner: undefined });
   }
+}
+
+/** How long a family has to run for, after a compilation that began at `start`, to earn another. */
+function repayFor(start: number): number {
+  return Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
 }

@@ -22,6 +22,8 @@ export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "
 
 export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem"> {
   readonly executable: Executable;
+  /** It is slow code, which only spares the first launches a wait. */
+  readonly isHurried?: boolean;
   /** For when no thread will run it again. */
   unload(): void;
 }
@@ -64,13 +66,15 @@ export class KernelCompiler {
     return hasRelaxedSimd;
   }
 
-  toWasm(task: CompileTask): Compiled {
-    const { functions, entry, scratch, workPerItem } = this.lower(task, WASM_LANES);
+  /** If it is urgent, a large kernel is compiled in a hurry. */
+  toWasm(task: CompileTask, isUrgent = false): Compiled {
+    const { functions, entry, scratch, workPerItem, isHurried } = this.lower(task, WASM_LANES, isUrgent);
     const { hasThreads: sharedMemory, wasmNeedsAnchors } = this.host;
-    const eagerly = functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
+    const eagerly = !isHurried && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
     const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsAnchors };
     const module = this.host.compileWasm(emitWasm(functions, entry, options), eagerly);
-    return { executable: { id: ++lastExecutableId, kind: "wasm", module }, scratch, workPerItem, unload() {} };
+    const executable: Executable = { id: ++lastExecutableId, kind: "wasm", module };
+    return { executable, scratch, workPerItem, isHurried, unload() {} };
   }
 
   get hasNativeTier(): boolean {
@@ -126,9 +130,9 @@ export class KernelCompiler {
     return this.toolchain;
   }
 
-  private lower({ program, ...request }: CompileTask, lanes: number): CpuKernel {
+  private lower({ program, ...request }: CompileTask, lanes: number, isUrgent = false): CpuKernel {
     const { strategy = "auto", verify } = this.options;
-    return compileForCpu(program, { ...request, lanes, strategy, verify });
+    return compileForCpu(program, { ...request, lanes, strategy, isUrgent, verify });
   }
 }
 

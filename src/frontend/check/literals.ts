@@ -11,7 +11,9 @@ import { type Expr, joinSpans } from "../tree.ts";
 import { arrayOf, type CType, INT, numberType, qualify, SCALARS } from "../types/type.ts";
 import type { Checker } from "./checker.ts";
 
-const SMALL_DECIMAL = /^(?:0|[1-9]\d{0,8})$/;
+/** Most numbers are one of these, which fit an `int` or a `uint`. */
+const SMALL_INT = /^(?:0|[1-9]\d{0,8}|0x[\da-f]{1,7})$/i;
+const SMALL_UINT = /^(?:0|[1-9]\d{0,8}|0x[\da-f]{1,8})u$/i;
 const INTEGER = /^(0x[\da-f]+|0b[01]+|\d+)(.*)$/i;
 const INTEGER_SUFFIX = /^(?:u?l{0,2}|l{1,2}u)$/i;
 const DECIMAL_FLOAT = /^(?=\d*\.|\d+e[+-]?\d)(\d*)\.?(\d*)(?:e([+-]?\d+))?(.*)$/i;
@@ -40,7 +42,8 @@ export function constantExpr(type: CType, value: Constant, span: Span): Expr {
 }
 
 export function checkNumber(cx: Checker, { text, span }: Token): Expr {
-  if (SMALL_DECIMAL.test(text)) return constantExpr(INT, BigInt(text), span);
+  if (SMALL_INT.test(text)) return constantExpr(INT, BigInt(text), span);
+  if (SMALL_UINT.test(text)) return constantExpr(numberType("uint"), BigInt(text.slice(0, -1)), span);
   const hex = HEX_FLOAT.exec(text);
   const float = hex ?? DECIMAL_FLOAT.exec(text);
   if (!float) return checkInteger(cx, text, span);

@@ -36,6 +36,7 @@ export function lowerFunction(unit: UnitLowering, fn: Func, source: FunctionSour
 }
 
 function removeUnreachableBlocks(fn: Func): void {
+  if (fn.blocks.length === 1) return;
   const reached = new Set([fn.blocks[0]]);
   for (const block of reached) for (const edge of block.terminator.edges) reached.add(edge.to);
   fn.blocks = fn.blocks.filter((block) => reached.has(block));

@@ -143,6 +143,10 @@ export class Lexer {
   private scanKind(): TokenKind {
     const start = this.offset;
     if (start >= this.text.length) return "end";
+    if (standsAlone(this.text.charCodeAt(start))) {
+      this.offset++;
+      return "punctuator";
+    }
     const isAsciiIdentifier = this.take(ASCII_IDENTIFIER);
     if (this.text.charCodeAt(this.offset) >= FIRST_NON_ASCII) {
       unicodeIdentifier ??= /[\p{ID_Continue}$]+/uy;
@@ -191,6 +195,11 @@ export class Lexer {
     while (this.shiftsPassed < shifts.length && shifts[this.shiftsPassed].from <= offset) this.shiftsPassed++;
     return this.shiftsPassed === 0 ? offset : offset + shifts[this.shiftsPassed - 1].by;
   }
+}
+
+/** A shortcut for the commonest punctuators: `(`, `)`, `,` and `;`. */
+function standsAlone(code: number): boolean {
+  return code === 0x28 || code === 0x29 || code === 0x2c || code === 0x3b;
 }
 
 function isLineEnd(code: number): boolean {

@@ -7,7 +7,14 @@ import { type CType, type RecordLayout, spaceOf, unqualified } from "./type.ts";
 
 const fieldLists = new WeakMap<RecordLayout, SourceField[]>();
 
+const numberTypes = new WeakMap<CType, SourceType>();
+
 export function sourceTypeOf(type: CType): SourceType {
+  if (type.kind === "number") {
+    const described = numberTypes.get(type) ?? describe(type, []);
+    numberTypes.set(type, described);
+    return described;
+  }
   // Records refer to each other in cycles and in chains of any length, so their fields wait in a queue.
   const unfilled: RecordLayout[] = [];
   const described = describe(type, unfilled);

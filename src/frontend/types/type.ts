@@ -126,11 +126,14 @@ export const SCALARS: Readonly<Record<ScalarName, ScalarInfo>> = {
 
 export const VECTOR_WIDTHS: readonly number[] = [2, 3, 4, 8, 16];
 
-const numbers: Partial<Record<ScalarName, NumberType[]>> = {};
+const numbers = new Map<ScalarName, NumberType[]>();
 
 export function numberType(scalar: ScalarName, lanes = 1): NumberType {
-  numbers[scalar] ??= [];
-  const byLanes = numbers[scalar];
+  let byLanes = numbers.get(scalar);
+  if (!byLanes) {
+    byLanes = [];
+    numbers.set(scalar, byLanes);
+  }
   byLanes[lanes] ??= { kind: "number", scalar, lanes };
   return byLanes[lanes];
 }
@@ -151,6 +154,25 @@ export function arrayOf(element: CType, length: number | undefined): ArrayType {
   return { kind: "array", element, length, isConst, isVolatile, space };
 }
 
+/** The same few types are qualified again and again, and copying one is slow. The key is from `keyOf`. */
+const requalified = new WeakMap<CType, CType[]>();
+const SPACES: readonly (AddressSpace | undefined)[] = [undefined, "private", "local", "global", "constant", "generic"];
+
+function keyOf({ isConst, isVolatile, isRestrict, space }: Qualifiers): number {
+  return (isConst ? 1 : 0) + (isVolatile ? 2 : 0) + (isRestrict ? 4 : 0) + 8 * SPACES.indexOf(space);
+}
+
+function withQualifiers(type: CType, qualifiers: Qualifiers): CType {
+  let variants = requalified.get(type);
+  if (!variants) {
+    variants = [];
+    requalified.set(type, variants);
+  }
+  const key = keyOf(qualifiers);
+  variants[key] ??= { ...type, ...qualifiers };
+  return variants[key];
+}
+
 /** Adds qualifiers. A new address space replaces the old. */
 export function qualify(type: CType, added: Qualifiers): CType {
   const isConst = type.isConst || added.isConst;
@@ -159,15 +181,22 @@ export function qualify(type: CType, added: Qualifiers): CType {
   const space = added.space ?? type.space;
   const addsFlag = !isConst !== !type.isConst || !isVolatile !== !type.isVolatile || !isRestrict !== !type.isRestrict;
   if (!addsFlag && space === type.space) return type;
-  if (type.kind !== "array") return { ...type, isConst, isVolatile, isRestrict, space };
+  if (type.kind !== "array") return withQualifiers(type, { isConst, isVolatile, isRestrict, space });
   return { ...type, element: qualify(type.element, added), isConst, isVolatile, space };
 }
+
+const NO_QUALIFIERS: Qualifiers = {
+  isConst: undefined,
+  isVolatile: undefined,
+  isRestrict: undefined,
+  space: undefined,
+};
 
 /** The type of the value that an object of this type holds. */
 export function unqualified(type: CType): CType {
   if (!type.space && !type.isConst && !type.isVolatile && !type.isRestrict) return type;
   if (type.kind === "number" && !type.alias) return numberType(type.scalar, type.lanes);
-  return { ...type, isConst: undefined, isVolatile: undefined, isRestrict: undefined, space: undefined };
+  return withQualifiers(type, NO_QUALIFIERS);
 }
 
 export function spaceOf(type: CType): AddressSpace {

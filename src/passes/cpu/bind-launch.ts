@@ -7,7 +7,7 @@ import { unreachable } from "../../diagnostics/assert.ts";
 import { Builder } from "../../ir/builder.ts";
 import type { KernelParam, KernelSignature } from "../../ir/kernel.ts";
 import { IMAGE_DESCRIPTOR, LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
-import { constant, type Func, type Value } from "../../ir/module.ts";
+import { constant, createValue, type Func, type Value } from "../../ir/module.ts";
 import type { Attributes, ImageField } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { I32, I64, PTR, scalarOf, sizeBytes, type Type } from "../../ir/types.ts";
@@ -53,6 +53,7 @@ export function bindLaunch(binding: Binding): void {
   }
 
   rewriteInsts(routine.fn, (inst, at) => {
+    if (inst.op === "extract" && inst.args[0].op === "vector") return inst.args[0].args[inst.attr];
     const reader = new LaunchReader(binding, at);
     if (inst.op === "workItem") return at.resize(reader.query(inst.attr), I64, false);
     if (inst.op === "printfBuffer") return reader.pointerField(LAUNCH.printfBuffer);
@@ -114,9 +115,9 @@ class LaunchReader {
       return build.convert("inttoptr", build.convert("zext", address, I64), PTR);
     }
     const lane = scalarOf(type);
-    return build.vector(
-      Array.from({ length: type.lanes }, (_, i) => this.field(offsetBytes + i * sizeBytes(lane), lane)),
-    );
+    const lanes = Array.from({ length: type.lanes }, (_, i) => this.field(offsetBytes + i * sizeBytes(lane), lane));
+    // A vector is never emitted: its only users extract lanes, and get them directly.
+    return type.lanes === 1 ? lanes[0] : createValue("vector", type, lanes, undefined);
   }
 
   /** Undefined when every lane is. */

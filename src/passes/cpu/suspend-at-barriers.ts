@@ -2,7 +2,8 @@
 // is right for any control flow, and serves both a single work-item and a vectorised gang.
 //
 // A value that is needed after a barrier is stored in the frame where it is defined, and loaded
-// where the routine resumes, unless it is cheaper to compute again.
+// where the routine resumes, unless it is cheaper to compute again. One whose uses lie very far from
+// there is loaded beside them, which keeps the pass linear.
 // Needs: machine form with barriers; no result.
 // Gives: a routine that takes its state and gives its next one. It may be irreducible.
 
@@ -37,6 +38,8 @@ const FRAME_ACCESS: Access = { space: "private", alignBytes: 4 };
 
 /** The most instructions that are run again in place of one load. */
 const MOST_RECOMPUTED = 6;
+/** How many blocks are searched, from the uses of one value, for the waits that lead to them. */
+const MOST_BLOCKS_SEARCHED = 256;
 const QUICK_OPS: ReadonlySet<Op> = new Set([
   "add",
   "sub",
@@ -60,7 +63,7 @@ export function suspendAtBarriers(routine: Routine, frame: Area): States {
   // A sum that a loop builds up is then stored once, at the loop's exit.
   closeLoops(fn);
   const waits = inStateOrder(fn, found);
-  const live = liveAfterWaits(fn, waits);
+  const { live, distant } = liveAfterWaits(fn, waits);
 
   const start = detachStart(fn);
   const build = new Builder(fn, fn.blocks[0]);
@@ -69,6 +72,7 @@ export function suspendAtBarriers(routine: Routine, frame: Area): States {
     if (block.terminator.kind === "return") block.terminator.args = [done];
   }
   const saved = new SavedValues(fn, frame, frameAddress);
+  for (const [block, values] of distant) restoreInBlock(block, values, saved, build);
   const copies = new Map<Value, Value>();
   const resumes = waits.map((wait, i) => {
     build.block = wait.before === fn.blocks[0] ? start : wait.before;
@@ -115,32 +119,73 @@ function detachStart(fn: Func): Block {
   return start;
 }
 
-/** Walks back from each use of a value to its definition. The function's parameters come afresh with each call. */
-function liveAfterWaits(fn: Func, waits: readonly Wait[]): Map<Block, Value[]> {
-  const homes = definingBlocks(fn);
-  for (const param of fn.blocks[0].params) homes.delete(param);
-  const users = new Map<Value, Block[]>();
-  for (const block of fn.blocks) {
-    forEachOperandList(block, (operands) => {
-      for (const operand of operands) {
-        if ((homes.get(operand) ?? block) === block) continue;
-        if (!users.has(operand)) users.set(operand, []);
-        users.get(operand)?.push(block);
-      }
-    });
-  }
+interface Liveness {
+  /** By the block after a wait: what may be used from there up to the next wait. */
+  readonly live: Map<Block, Value[]>;
+  /** By a block that uses them: the values for which the search was given up. */
+  readonly distant: Map<Block, Value[]>;
+}
+
+/** Walks back from each use of a value, as far as its definition or a wait. */
+function liveAfterWaits(fn: Func, waits: readonly Wait[]): Liveness {
   const incoming = predecessors(fn);
   const live = new Map<Block, Value[]>(waits.map((wait) => [wait.after, []]));
-  for (const [value, work] of users) {
-    const seen = new Set([homes.get(value)]);
+  const distant = new Map<Block, Value[]>();
+  const waitsBefore = (home: Block, users: readonly Block[]): Block[] | undefined => {
+    const found: Block[] = [];
+    const seen = new Set([home]);
+    const work = [...users];
     for (let block = work.pop(); block; block = work.pop()) {
       if (seen.has(block)) continue;
       seen.add(block);
-      live.get(block)?.push(value);
-      for (const { from } of defined(incoming.get(block))) work.push(from);
+      const edges = defined(incoming.get(block));
+      if (seen.size + edges.length > MOST_BLOCKS_SEARCHED + 4 * users.length) return undefined;
+      if (live.has(block)) found.push(block);
+      else for (const { from } of edges) work.push(from);
+    }
+    return found;
+  };
+
+  for (const [value, { home, users }] of usesInOtherBlocks(fn)) {
+    const found = waitsBefore(home, users);
+    const lists = found ? live : distant;
+    for (const block of found ?? users) {
+      if (!lists.has(block)) lists.set(block, []);
+      lists.get(block)?.push(value);
     }
   }
-  return live;
+  return { live, distant };
+}
+
+/** The function's parameters are left out, as they come afresh with each call. */
+function usesInOtherBlocks(fn: Func): Map<Value, { readonly home: Block; readonly users: Block[] }> {
+  const homes = definingBlocks(fn);
+  for (const param of fn.blocks[0].params) homes.delete(param);
+  const uses = new Map<Value, { home: Block; users: Block[] }>();
+  for (const block of fn.blocks) {
+    forEachOperandList(block, (operands) => {
+      for (const operand of operands) {
+        const home = homes.get(operand);
+        if (!home || home === block) continue;
+        const users = uses.get(operand)?.users;
+        if (!users) uses.set(operand, { home, users: [block] });
+        else if (users.at(-1) !== block) users.push(block);
+      }
+    });
+  }
+  return uses;
+}
+
+function restoreInBlock(block: Block, values: readonly Value[], saved: SavedValues, build: Builder): void {
+  const { insts } = block;
+  block.insts = [];
+  build.block = block;
+  const restored = new Map<Value, Value>();
+  const copies = new Map(values.map((value) => [value, saved.restore(value, build, restored)]));
+  forEachOperandList({ ...block, insts }, (operands) => {
+    for (const [index, operand] of operands.entries()) operands[index] = copies.get(operand) ?? operand;
+  });
+  block.insts = block.insts.concat(insts);
 }
 
 class SavedValues {

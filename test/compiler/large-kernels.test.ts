@@ -1,0 +1,65 @@
+// Large kernels take paths of their own through the compiler, which must give the same results.
+
+import { expect, test } from "vitest";
+import { buildProgram } from "../../src/compiler/build.ts";
+import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
+import { generalFacts } from "../../src/devices/cpu/launch-facts.ts";
+import { countInsts } from "../../src/ir/cfg.ts";
+import { TARGET } from "../support/preprocess-text.ts";
+import { runKernel } from "../support/run-kernel.ts";
+import { HURRIED, VECTORISED } from "../support/tiers.ts";
+
+const ITEMS = 8;
+const range = (count: number) => Array.from({ length: count }, (_, index) => index);
+const times = (count: number, make: (index: number) => string) => range(count).map(make).join("\n");
+const kernel = (body: string) =>
+  `kernel void k(global int *data) { int id = get_global_id(0), x = data[id];\n${body}\ndata[id] = x; }`;
+
+function compile(text: string, request = {}) {
+  const { program } = buildProgram({ name: "large.cl", text, options: "" }, TARGET);
+  const facts = { ...generalFacts(program.module.kernels[0].signature), localSize: [ITEMS, 1, 1] };
+  return compileForCpu(program, { kernelName: "k", facts, strategy: "auto", lanes: 4, ...request });
+}
+
+async function run(source: string, tier) {
+  const data = Int32Array.from(range(ITEMS));
+  await runKernel(source, { global: ITEMS, local: ITEMS, args: [data], tier });
+  return [...data];
+}
+
+/** Variables that all live across as many branches, and then across whatever `between` holds. */
+function manyLive(count: number, between = "") {
+  return {
+    source: kernel(`${times(count, (i) => `int v${i} = x * ${i + 2};`)}
+      ${times(count, (i) => `if (id == ${i % ITEMS}) data[id] = v${i}++;`)}
+      ${between}
+      ${times(count, (i) => `x = x * 3 + v${i};`)}`),
+    expected: range(ITEMS).map((id) =>
+      range(count).reduce((x, i) => (Math.imul(x, 3) + id * (i + 2) + Number(id === i % ITEMS)) | 0, id),
+    ),
+  };
+}
+
+test("only a large kernel that a launch waits for is hurried", () => {
+  const steps = (count: number) => kernel(times(count, (i) => `x = (x ^ ${i}) * x;`));
+  expect(compile(steps(100), { isUrgent: true })).toMatchObject({ isHurried: false, vectorised: true });
+  expect(compile(steps(2100), { isUrgent: true })).toMatchObject({ isHurried: true, vectorised: false });
+  expect(compile(steps(2100))).toMatchObject({ isHurried: false, vectorised: true });
+});
+
+test.each([HURRIED, VECTORISED])("values are restored far from a barrier on $name", async (tier) => {
+  const { source, expected } = manyLive(160, "barrier(CLK_GLOBAL_MEM_FENCE); if (id > 99) data[id] = 0;");
+  const late = source.replace("x = x * 3 + v0;", `${times(140, (i) => `if (id > ${100 + i}) data[id] = ${i};`)}\n$&`);
+  expect(await run(late, tier)).toEqual(expected);
+});
+
+test("more live variables than can be promoted, or be WebAssembly's locals, keep their values", async () => {
+  const { source, expected } = manyLive(1200);
+  expect(await run(source, HURRIED)).toEqual(expected);
+});
+
+test("code does not grow with the product of live values and barriers", () => {
+  const size = (count: number) =>
+    countInsts(compile(manyLive(count, "barrier(0);".repeat(count)).source, { strategy: "hurried" }).entry);
+  expect(size(200) / size(50)).toBeLessThan(6);
+});
