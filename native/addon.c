@@ -64,6 +64,21 @@ static napi_value address_of(napi_env env, napi_callback_info info) {
   return number(env, (double)(uintptr_t)elements(&arguments, 0, NULL));
 }
 
+static napi_value checksum(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  size_t size = 0;
+  const char *bytes = elements(&arguments, 0, &size);
+  // Fletcher's two sums, over 64-bit words.
+  uint64_t sum = size, sum_of_sums = 0, word;
+  for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
+    memcpy(&word, bytes + at, sizeof word);
+    sum_of_sums += sum += word;
+  }
+  for (size_t at = size & ~(sizeof word - 1); at < size; at++) sum_of_sums += sum += (unsigned char)bytes[at];
+  const uint64_t odd = 0x9e3779b97f4a7c15;
+  return number(env, (double)((sum_of_sums * odd + sum) * odd >> 12));
+}
+
 static napi_value map_file(napi_env env, napi_callback_info info) {
   Arguments arguments = arguments_of(env, info);
   void *start = address(&arguments, 0);
@@ -159,6 +174,7 @@ static struct {
   napi_env env;
   napi_ref listener;
   int socket_fd, process_fd;
+  const volatile uint32_t *is_exiting;
 } host;
 
 static void on_readable(uv_poll_t *handle, int status, int events) {
@@ -187,6 +203,9 @@ static void *exit_with_host(void *unused) {
   int type;
   nfds_t count = getsockopt(host.process_fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) ? 2 : 1;
   while (poll(watched, count, -1) <= 0) continue;
+  // This process leads the group that its C compilers are in. After an orderly exit one may finish,
+  // so that the program's next run finds its code.
+  if (!*host.is_exiting) kill(-getpid(), SIGTERM);
   _exit(0);
 }
 
@@ -195,7 +214,8 @@ static napi_value watch_host(napi_env env, napi_callback_info info) {
   host.env = env;
   host.socket_fd = (int)integer(&arguments, 0);
   host.process_fd = (int)integer(&arguments, 1);
-  napi_create_reference(env, arguments.values[2], 1, &host.listener);
+  host.is_exiting = elements(&arguments, 2, NULL);
+  napi_create_reference(env, arguments.values[3], 1, &host.listener);
 
   uv_loop_t *loop;
   napi_get_uv_event_loop(env, &loop);
@@ -239,7 +259,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"addressOf", address_of}, {"mapFile", map_file},     {"protect", protect},
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
-      {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core},
+      {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core}, {"checksum", checksum},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

@@ -2,7 +2,7 @@
 // stop ends the call instead of the process. src/host/native/runner-addon.ts documents its functions.
 //
 // It is compiled on first use, like the kernels, with node-api.h put in front of it.
-#ifndef NAPI_AUTO_LENGTH
+#ifndef CLEAT_NODE_API_H
 #include "node-api.h"
 #endif
 

@@ -1,6 +1,7 @@
 // The little of Node-API and libuv that Cleat's addons use. Both have a stable ABI, so declaring it
 // here spares users Node's headers, which many installations lack.
-#pragma once
+#ifndef CLEAT_NODE_API_H
+#define CLEAT_NODE_API_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -46,3 +47,5 @@ int uv_poll_init(uv_loop_t *, uv_poll_t *, int fd);
 int uv_poll_start(uv_poll_t *, int events, void (*callback)(uv_poll_t *, int status, int events));
 
 __attribute__((visibility("default"))) napi_value napi_register_module_v1(napi_env env, napi_value exports);
+
+#endif

@@ -103,7 +103,7 @@ function block(head: string, statements: readonly string[]): string {
 }
 
 function stub(entry: Served, opcode: number): string {
-  return block(prototype(entry), [
+  return block(prototype(entry.isWrapped ? { ...entry, name: `send_${entry.name}` } : entry), [
     "Call call;",
     `begin_call(&call, ${opcode}, CALL_${entry.callKind});`,
     ...entry.parameters.flatMap((parameter) => parameter.encode),

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -128,6 +129,8 @@ static bool start_thread(pthread_t *thread, void *(*routine)(void *), Connection
 static bool open_connection(Connection *connection) {
   connection->memory_fd = above_standard_streams(memfd_create("cleat", MFD_CLOEXEC));
   if (connection->memory_fd < 0) return fail("create shared memory", errno);
+  // It starts with every permission, and /proc gives it a path.
+  fchmod(connection->memory_fd, S_IRUSR | S_IWUSR);
   connection->control = map_shared(connection->memory_fd, 0, LAYOUT_CONTROL_BYTES, 1 << 16);
   // Aligned like this, a host address wrapped to 32 bits is the WebAssembly address of the same byte.
   char *device = map_shared(connection->memory_fd, LAYOUT_DEVICE_OFFSET, LAYOUT_DEVICE_BYTES, LAYOUT_DEVICE_BYTES);
@@ -137,6 +140,7 @@ static bool open_connection(Connection *connection) {
   off_t offset = LAYOUT_DEVICE_OFFSET + *(uint32_t *)(connection->control + LAYOUT_DEVICE_SHIFT_OFFSET);
   if (!map_at(device, LAYOUT_DEVICE_BYTES, connection->memory_fd, offset)) return fail("map device memory", errno);
   return start_thread(&(pthread_t){0}, move_bytes, connection, "cleat-transfers") &&
+         start_thread(&(pthread_t){0}, watch_server, connection, "cleat-watch") &&
          start_thread(&connection->callback_thread, run_callbacks, connection, "cleat-callbacks");
 }
 
@@ -160,6 +164,12 @@ static void forget_connection_in_child(void) {
 __attribute__((constructor)) static void initialise(void) {
   for (size_t i = 0; i < LAYOUT_ROOT_COUNT; i++) root_cells[i].dispatch = dispatch_table;
   pthread_atfork(NULL, NULL, forget_connection_in_child);
+}
+
+// Lets the server tell an exit from a kill, after which it leaves no compiler running.
+__attribute__((destructor)) static void note_exit(void) {
+  Connection *connection = current;
+  if (connection) *control_word(connection, LAYOUT_HOST_EXITING_OFFSET) = 1;
 }
 
 static Connection *connect_to_new_server(void) {

@@ -98,6 +98,7 @@ typedef struct {
   Function function;
 } NamedFunction;
 extern const NamedFunction extension_functions[];
+__typeof__(clSetEventCallback) send_clSetEventCallback;
 
 // arguments.c
 void begin_call(Call *call, uint32_t opcode, CallKind kind);
@@ -134,6 +135,9 @@ extern Cell root_cells[LAYOUT_ROOT_COUNT];
 Connection *get_connection(void);
 bool has_only_inherited_objects(void);
 bool check_server(Connection *connection);
+
+// server-watch.c
+void *watch_server(void *connection);
 
 // spawn.c
 int spawn_server(const int descriptors[3], char *const arguments[]);

@@ -25,8 +25,8 @@ async function check(words: readonly string[], command: Command): Promise<void> 
   // Only to refuse wrong options before the program starts.
   checkSettingsFromEnvironment(process.env, readText);
   const outputs = new Outputs(process.env);
-  const spool = new Spool();
-  Object.assign(process.env, { [CHECK_VARIABLE]: "1", [SPOOL_VARIABLE]: spool.path });
+  const spool = new Spool(SPOOL_VARIABLE);
+  process.env[CHECK_VARIABLE] = "1";
 
   let seenBytes = 0;
   const polling = setInterval(() => {

@@ -6,7 +6,7 @@ import { constants } from "node:os";
 import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
 import { prepareIcd } from "../icd/prepare.ts";
-import { environmentFromOptions, type Settings } from "../platform/options.ts";
+import { environmentFromOptions, OPTIONS, type Settings } from "../platform/options.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
 
@@ -64,14 +64,22 @@ export class HostProgram {
     }
   }
 
-  /** Runs it as a child, for a command that has work to do when it has ended. */
-  supervise({ standard = [], started }: Supervision = {}): Promise<Ending> {
+  /** Runs it as a child, for a command that has work to do when it has ended. A timeout turns success into 1. */
+  async supervise(supervision: Supervision = {}): Promise<Ending> {
+    const { Spool, TIMEOUTS_VARIABLE } = await import("../icd/findings/spool.ts");
+    const timeouts = process.env[OPTIONS.timeout.variable] ? new Spool(TIMEOUTS_VARIABLE) : undefined;
+    const ending = await this.runAsChild(supervision);
+    return ending === 0 && timeouts?.sizeBytes ? 1 : ending;
+  }
+
+  private runAsChild({ standard = [], started }: Supervision): Promise<Ending> {
     const { descriptors } = this;
     const stdio = Array.from(
       { length: Math.max(...descriptors) + 1 },
       (_, fd) => standard.at(fd) ?? (descriptors.includes(fd) ? fd : "ignore"),
     );
     const child = nodeModule("child_process").spawn(this.words[0], this.words.slice(1), { stdio });
+    tieToThisProcess(child);
     started?.(child);
     for (const signal of PASSED_ON) {
       // A terminal sends its signals to the program itself, which must not get them twice.
@@ -87,6 +95,19 @@ export class HostProgram {
   private cannotRun(error: unknown): Error {
     return new Error(`cannot run '${this.words[0]}': ${error instanceof Error ? error.message : String(error)}`);
   }
+}
+
+/** SIGKILL cannot be passed on, so a shell waits for a line, and kills the child if the pipe closes without one. */
+function tieToThisProcess(child: ChildProcess): void {
+  if (child.pid === undefined) return;
+  const args = ["-c", 'read -r line || kill -KILL "$0"', String(child.pid)];
+  const guard = nodeModule("child_process").spawn("/bin/sh", args, {
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  // The program can do without it.
+  for (const source of [guard, guard.stdin]) source.on("error", () => {});
+  child.on("exit", () => guard.stdin.end("\n"));
 }
 
 /** As a shell has it. */

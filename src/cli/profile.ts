@@ -3,6 +3,7 @@
 import type { Command } from "commander";
 import { STDERR, writeNow, writeText } from "../icd/findings/outputs.ts";
 import { PROFILE_VARIABLE, Spool } from "../icd/findings/spool.ts";
+import { pathForRank } from "../icd/mpi-rank.ts";
 import { type KernelProfile, mergeProfiles } from "../tools/profile/profile.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
 import { renderJson, renderTable } from "../tools/profile/render.ts";
@@ -26,8 +27,8 @@ async function profile(words: readonly string[], command: Command): Promise<void
   const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
   const { json, html } = command.opts<{ json?: string; html?: string }>();
   const save = (kernels: readonly KernelProfile[]): void => {
-    if (json !== undefined) writeText(json, renderJson(kernels));
-    if (html !== undefined) writeText(html, renderHtml(kernels));
+    if (json !== undefined) writeText(pathForRank(json, process.env), renderJson(kernels));
+    if (html !== undefined) writeText(pathForRank(html, process.env), renderHtml(kernels));
   };
   const report = (launches: Iterable<KernelProfile>): void => {
     const kernels = mergeProfiles(launches);
@@ -38,8 +39,7 @@ async function profile(words: readonly string[], command: Command): Promise<void
   save([]);
 
   if (program) {
-    const spool = new Spool();
-    process.env[PROFILE_VARIABLE] = spool.path;
+    const spool = new Spool(PROFILE_VARIABLE);
     const ending = await program.supervise();
     report(spool.records<KernelProfile>());
     endAs(ending);

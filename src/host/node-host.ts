@@ -1,6 +1,6 @@
 // The CPU device's environment on Node.
 
-import { readFileSync } from "node:fs";
+import { coresInQuota } from "./cpu-quota.ts";
 import type { Host, Machine } from "./host.ts";
 import { nodeModule } from "./lazy-modules.ts";
 import { createGate, loadRunnerAddon, nativeBinder } from "./native/runner-addon.ts";
@@ -31,16 +31,6 @@ export const nodeHost: Host = {
 };
 
 export { nodeHost as host };
-
-/** A container may see every core of the machine, and yet be throttled to a few. */
-function coresInQuota(): number {
-  try {
-    const [quota, period] = readFileSync("/sys/fs/cgroup/cpu.max", "utf8").split(" ").map(Number);
-    return Math.ceil(quota / period) || Infinity;
-  } catch {
-    return Infinity;
-  }
-}
 
 function describeMachine(): Machine {
   const { cpus, totalmem } = nodeModule("os");

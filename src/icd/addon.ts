@@ -7,6 +7,8 @@ export const ADDON_FILE = "cleat.node";
 
 export interface Addon {
   addressOf(view: Uint8Array): number;
+  /** Tells accidental damage, at the speed of memory. */
+  checksum(bytes: Uint8Array): number;
   /** Replaces whole pages with a shared, writable mapping of a file. */
   mapFile(address: number, sizeBytes: number, descriptor: number, offsetBytes: number): void;
   /** The pages stay readable either way. */
@@ -23,7 +25,7 @@ export interface Addon {
   /** If this thread is on that core while another is idle, moves it. It may come back later. */
   leaveCore(core: number): void;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
-  watchHost(socket: number, hostProcess: number, listener: () => void): void;
+  watchHost(socket: number, hostProcess: number, isHostExiting: Uint32Array, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */
   replaceProcess(words: Uint8Array, descriptors: Int32Array): never;
 }

@@ -11,8 +11,9 @@ export interface NativeBuild {
   readonly output: string;
   /** Where `output` will be when the library is used. */
   readonly finalFolder: string;
-  readonly libraryFlags?: readonly string[];
-  readonly addonFlags?: readonly string[];
+  /** What the library starts the server with. By default, this Node. */
+  readonly node?: string;
+  readonly flags?: readonly string[];
 }
 
 // Without -Werror: a user's newer compiler may have new warnings. The tests build with it.
@@ -23,18 +24,18 @@ const FLAGS = "-std=gnu11 -O2 -Wall -Wextra -D_GNU_SOURCE -shared -fPIC -pthread
 const LIBRARY_FLAGS = ["-Wl,-Bsymbolic", "-Wl,-z,nodelete"];
 
 export async function compileNative(build: NativeBuild): Promise<void> {
-  const { dist, output, finalFolder, libraryFlags = [], addonFlags = [] } = build;
+  const { dist, output, finalFolder, node = process.execPath, flags = [] } = build;
   const sources = join(dist, SOURCES_FOLDER);
   const librarySources = readdirSync(join(sources, "icd")).filter((name) => name.endsWith(".c"));
-  const paths = { NODE: process.execPath, SERVER: join(dist, SERVER_LOADER_FILE), NATIVE_FOLDER: finalFolder };
+  const paths = { NODE: node, SERVER: join(dist, SERVER_LOADER_FILE), NATIVE_FOLDER: finalFolder };
   const results = await Promise.allSettled([
     compile([
-      ...[...LIBRARY_FLAGS, ...libraryFlags],
+      ...[...LIBRARY_FLAGS, ...flags],
       ...Object.entries(paths).map(([name, path]) => `-DCLEAT_${name}=${stringLiteral(path)}`),
       ...librarySources.map((name) => join(sources, "icd", name)),
       ...["-o", join(output, LIBRARY_FILE)],
     ]),
-    compile([...addonFlags, join(sources, "addon.c"), "-o", join(output, ADDON_FILE)]),
+    compile([...flags, join(sources, "addon.c"), "-o", join(output, ADDON_FILE)]),
   ]);
   for (const result of results) {
     if (result.status === "rejected") throw result.reason;

@@ -22,6 +22,9 @@ export function nativeDigest(): string {
   return BUILD.nativeDigest;
 }
 
+/** At the start of the code cache. */
+export const CHECKSUM_BYTES = 8;
+
 /** V8 checks only the length of the source, so the name has to tell bundles apart. */
 export function codeCacheFile(): string {
   return `server-${BUILD.serverDigest}-${process.version}.cache`;

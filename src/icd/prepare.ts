@@ -4,22 +4,14 @@
 // The library has the paths of Node and of the server compiled in, so that it needs no variables when
 // a loader finds it. Its folder is therefore named after those paths as well as the sources.
 
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeCacheFile, LIBRARY_FILE, nativeDigest, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
+import { privateFolder } from "./private-folder.ts";
 
 export const ICD_FILE = "cleat.icd";
 const VENDORS_FOLDER = "vendors";
+const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Icd {
   /** Holds the library, the addon and the code cache. */
@@ -63,7 +55,7 @@ async function findOrBuild(dist: string, name: string): Promise<string> {
 
 function packageFolder(dist: string): string {
   const folder = join(dist, "native");
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: 0o755 });
   return folder;
 }
 
@@ -80,16 +72,16 @@ async function temporaryFolder(): Promise<string> {
   return privateFolder(resolve(tmpdir(), `cleat-${process.geteuid?.()}`));
 }
 
-/** Programs will load code from it, so nobody else may be able to put any there. */
-function privateFolder(folder: string): string {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const { uid, mode } = lstatSync(folder);
-  if (uid !== process.geteuid?.() || mode & 0o022) throw new Error(`${folder} is not private to this user`);
-  return folder;
-}
-
 /** Several processes may do this at once. The folder appears whole, and the first to finish wins. */
 async function build(dist: string, scratch: string, folder: string): Promise<void> {
+  const removeScratch = (): void => rmSync(scratch, { recursive: true, force: true });
+  const interrupted = (signal: NodeJS.Signals): void => {
+    removeScratch();
+    process.kill(process.pid, signal);
+  };
+  for (const signal of INTERRUPTS) process.once(signal, interrupted);
+  // Whatever the user's mask, nobody else may change what is built.
+  const mask = process.umask(0o022);
   try {
     const { compileNative } = await import("./compile-native.ts");
     const built = join(scratch, "built");
@@ -100,7 +92,9 @@ async function build(dist: string, scratch: string, folder: string): Promise<voi
   } catch (error) {
     if (!existsSync(folder)) throw error;
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    process.umask(mask);
+    removeScratch();
+    for (const signal of INTERRUPTS) process.off(signal, interrupted);
   }
 }
 

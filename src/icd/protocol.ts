@@ -41,6 +41,8 @@ export const LAYOUT = {
   KEEP_SPINNING_OFFSET: 260,
   /** How far past DEVICE_OFFSET device memory starts in the file. Set before the server says that it is ready. */
   DEVICE_SHIFT_OFFSET: 320,
+  /** Set once the host has called `exit`. */
+  HOST_EXITING_OFFSET: 324,
   /** One counter for each kind of shape; see server/promises.ts. */
   EPOCHS_OFFSET: 384,
   EPOCH_COUNT: 2,

@@ -1,10 +1,12 @@
 // The script that Node is started on. It runs the server's bundle with V8's code cache, which spares
-// parsing and compiling most of it, or writes that cache.
+// parsing and compiling most of it, or writes that cache. V8 trusts the cache's contents, and crashes
+// on a damaged one, so the file starts with a checksum of the rest.
 
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { codeCacheFile, nativeDigest, SERVER_BUNDLE_FILE, WARM_UP_FLAG } from "./installation.ts";
+import { loadAddon } from "./addon.ts";
+import { CHECKSUM_BYTES, codeCacheFile, nativeDigest, SERVER_BUNDLE_FILE, WARM_UP_FLAG } from "./installation.ts";
 import type * as Main from "./server/main.ts";
 
 const [nativeFolder, addresses, libraryDigest] = process.argv.slice(2);
@@ -13,10 +15,15 @@ const filename = join(__dirname, SERVER_BUNDLE_FILE);
 
 function readCache(): Buffer | undefined {
   try {
-    return readFileSync(cachePath);
+    const file = readFileSync(cachePath);
+    const data = file.subarray(CHECKSUM_BYTES);
+    if (data.length > 0 && file.readDoubleLE() === loadAddon(nativeFolder).checksum(data)) return data;
+    // The next `cleat` command makes it again.
+    rmSync(cachePath);
   } catch {
-    return undefined;
+    // The server works without it.
   }
+  return undefined;
 }
 
 // The bundle is ASCII, and one function expression; see scripts/build.ts.
@@ -28,7 +35,10 @@ async function writeCache(): Promise<void> {
     await server.warmUp();
   } finally {
     const temporary = `${cachePath}.${process.pid}`;
-    writeFileSync(temporary, script.createCachedData());
+    const data = script.createCachedData();
+    const checksum = Buffer.alloc(CHECKSUM_BYTES);
+    checksum.writeDoubleLE(loadAddon(nativeFolder).checksum(data));
+    writeFileSync(temporary, Buffer.concat([checksum, data]), { mode: 0o644 });
     renameSync(temporary, cachePath);
   }
 }

@@ -33,6 +33,9 @@ export interface Option<T> {
   parse(text: string): T | undefined;
 }
 
+/** Of `cleat run --trace`. */
+export const TRACE_FILE_VARIABLE = "CLEAT_TRACE";
+
 /** A setting that cannot be used. Its message is for the user. */
 export class OptionError extends Error {
   override readonly name = "OptionError";

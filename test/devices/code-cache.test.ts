@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CCompiler, findCompiler } from "../../src/host/native/c-compiler.ts";
 import { CodeCache, cacheKey, STORE_COMMAND } from "../../src/host/native/code-cache.ts";
@@ -15,11 +15,10 @@ function createCache(maxBytes = undefined) {
 }
 
 function put(cache, key, text) {
-  const file = join(cache.createWorkFolder(), "file");
-  fs.writeFileSync(file, text);
-  const entry = cache.makeRoomFor(key);
-  execFileSync("/bin/sh", ["-c", STORE_COMMAND], { env: { ...process.env, key, file, entry } });
-  return entry;
+  const { folder: file, entry } = cache.makeRoomFor(key);
+  fs.writeFileSync(join(cache.root, file), text, { mode: 0o600 });
+  execFileSync("/bin/sh", ["-c", STORE_COMMAND], { cwd: cache.root, env: { ...process.env, key, file, entry } });
+  return cache.pathOf(key);
 }
 
 describe.runIf(process.platform === "linux")("the cache", () => {
@@ -28,6 +27,29 @@ describe.runIf(process.platform === "linux")("the cache", () => {
     expect(fs.statSync(folder).mode & 0o777).toBe(0o700);
     fs.chmodSync(folder, 0o777);
     expect(() => new CodeCache(folder)).toThrow(/other users/);
+  });
+
+  test("stays with the folder that it checked, when another takes its name", () => {
+    const cache = createCache();
+    put(cache, "a1", "mine");
+    fs.renameSync(cache.folder, `${cache.folder}.old`);
+    put(new CodeCache(cache.folder), "a1", "planted");
+    expect(fs.readFileSync(cache.find("a1"), "utf8")).toMatch(/^mine/);
+  });
+
+  test("misses an entry that another user could have written", () => {
+    const cache = createCache();
+    const path = put(cache, "a1", "code");
+    fs.chmodSync(path, 0o666);
+    expect(cache.find("a1")).toBeUndefined();
+    fs.chmodSync(dirname(path), 0o777);
+    expect(() => cache.makeRoomFor("a1")).toThrow(/other users/);
+  });
+
+  test("fails a build, and does not hang, once it has been removed", () => {
+    const cache = createCache();
+    fs.rmSync(cache.folder, { recursive: true });
+    expect(() => new CCompiler(findCompiler(), cache, "one").compile({ source: "", flags: [] })).toThrow(/ENOENT/);
   });
 
   test.each([

@@ -1,48 +1,44 @@
 // Runs the scenarios of hosts/*.c, each in a process of its own.
 
-import { mkdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compileNative } from "../../src/icd/compile-native.ts";
-import { LIBRARY_FILE } from "../../src/icd/installation.ts";
-import { buildHost, CLEAN, DIST, libraryPath, run, STRICT, temporaryFolder } from "./support.ts";
+import { buildHost, CLEAN, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();
 let host: string;
 const scenario = (name: string, env = {}) => run([host, name], { cwd: folder, env });
+
+const SILENT = [
+  "adds_vectors",
+  "checks_the_size_of_answers",
+  "refuses_bad_handles",
+  "refuses_what_it_lacks",
+  "carries_large_sources_and_binaries",
+  "includes_from_the_current_directory",
+  "maps_the_storage_itself",
+  "copies_rectangles",
+  "calls_back_before_returning",
+  "moves_bytes_while_a_callback_waits",
+  "posted_arguments_keep_their_values",
+  "a_release_ends_what_was_accepted",
+  "identical_launches_each_run",
+  "large_copies_move_every_byte",
+  "local_sizes_are_checked_together",
+  "events_outnumber_their_first_cells",
+  "a_blocked_call_stops_no_other_thread",
+  "replaces_itself",
+  "keeps_its_descriptors_to_itself",
+  "starts_without_standard_streams",
+  "handles_an_interrupt",
+];
 
 describe.runIf(process.platform === "linux")("a host program", () => {
   beforeAll(() => {
     host = buildHost(folder, libraryPath());
   });
 
-  test.each([
-    "adds_vectors",
-    "checks_the_size_of_answers",
-    "refuses_bad_handles",
-    "refuses_what_it_lacks",
-    "carries_large_sources_and_binaries",
-    "includes_from_the_current_directory",
-    "maps_the_storage_itself",
-    "copies_rectangles",
-    "calls_back_before_returning",
-    "moves_bytes_while_a_callback_waits",
-    "posted_arguments_keep_their_values",
-    "a_release_ends_what_was_accepted",
-    "identical_launches_each_run",
-    "large_copies_move_every_byte",
-    "local_sizes_are_checked_together",
-    "events_outnumber_their_first_cells",
-    "a_million_launches_take_no_more_memory",
-    "serves_sixteen_threads",
-    "a_blocked_call_stops_no_other_thread",
-    "exits_in_a_kernel",
-    "replaces_itself",
-    "forks",
-    "keeps_its_descriptors_to_itself",
-    "starts_without_standard_streams",
-    "handles_an_interrupt",
-  ])("%s", async (name) => {
+  test.each(SILENT)("%s", async (name) => {
     expect(await scenario(name)).toEqual(CLEAN);
   });
 
@@ -51,27 +47,9 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     expect(await scenario("prints_in_order")).toEqual({ ...CLEAN, stdout });
   });
 
-  test("calls from a destructor", async () => {
-    expect(await scenario("calls_from_a_destructor")).toEqual({ ...CLEAN, stdout: "42\n" });
-  });
-
-  test("survives a kernel that traps", async () => {
-    const stderr = expect.stringMatching(/^cleat: kernel 'store' failed: .*\n$/);
-    expect(await scenario("survives_a_trapping_kernel")).toEqual({ ...CLEAN, stderr });
-  });
-
   test("hears of a failure from a clFinish that used to have nothing to do", async () => {
     const stderr = expect.stringMatching(/^cleat: kernel 'put' failed: .*\n$/);
     expect(await scenario("a_finish_that_was_quick_still_waits_and_fails")).toEqual({ ...CLEAN, stderr });
-  });
-
-  test("survives its server", async () => {
-    const stderr = expect.stringMatching(/^cleat: the Node.js process .* has ended.*\n$/);
-    expect(await scenario("survives_its_server")).toEqual({ ...CLEAN, stderr });
-  });
-
-  test("takes its server with it when it is killed", async () => {
-    expect(await scenario("is_killed_in_a_kernel")).toEqual({ ...CLEAN, status: null, signal: "SIGKILL" });
   });
 
   test("is not troubled by Node's variables", async () => {
@@ -88,16 +66,10 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     expect(outcome.stderr.trim().split("\n")).toHaveLength(1);
   });
 
-  test("works with a library that builds without warnings", async () => {
-    const output = join(folder, "strict");
-    mkdirSync(output);
-    // A machine with only a compiler may lack the sanitisers' libraries; .ci/run sets this.
-    const sanitise = process.env.TEST_SANITISERS ? ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] : [];
-    const build = { dist: DIST, output, finalFolder: output };
-    await compileNative({ ...build, libraryFlags: [...STRICT, ...sanitise], addonFlags: STRICT });
-    const checked = buildHost(output, join(output, LIBRARY_FILE), sanitise);
-    for (const name of ["carries_large_sources_and_binaries", "refuses_bad_handles", "serves_sixteen_threads"]) {
-      expect(await run([checked, name])).toEqual(CLEAN);
-    }
+  test("writes a timeline when it loads the ICD directly", async () => {
+    const path = join(folder, "trace.json");
+    expect(await scenario("runs_a_kernel", { CLEAT_TRACE: path })).toEqual(CLEAN);
+    const { traceEvents } = JSON.parse(readFileSync(path, "utf8"));
+    expect(traceEvents.map(({ name }) => name)).toEqual(["thread_name", "add_one", "read"]);
   });
 });

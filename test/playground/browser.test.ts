@@ -3,8 +3,8 @@
 import { type ChildProcess, execSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
+import { createServer, get } from "node:http";
+import { delimiter, join, resolve } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EXAMPLES } from "../../playground/gallery/examples.ts";
@@ -26,9 +26,24 @@ beforeAll(async () => {
 });
 afterAll(() => command?.kill());
 
+/** 127.0.0.1, as Linux lists it. */
+const LOOPBACK = "0100007F";
+
+function addressesListeningOn(port: string) {
+  const tables = ["/proc/net/tcp", "/proc/net/tcp6"].filter(existsSync).map((path) => readFileSync(path, "utf8"));
+  const listening = [...tables.join("").matchAll(/: (\w+):(\w+) \S+ 0A /g)];
+  return listening.filter((row) => Number.parseInt(row[2], 16) === Number(port)).map((row) => row[1]);
+}
+
 test("the command serves its own files, isolated, and nothing else", async () => {
   expect(new URL(url).hostname).toBe("127.0.0.1");
   const { headers } = await fetch(url);
+  if (process.platform === "linux") expect(addressesListeningOn(new URL(url).port)).toEqual([LOOPBACK]);
+  // `fetch` would resolve the dots before it sends them.
+  for (const path of ["/../cli.js", "/./../../package.json", "//index.html", resolve("package.json")]) {
+    const [response] = await once(get(url, { path }), "response");
+    expect(response.resume().statusCode).toBe(404);
+  }
   for (const [name, value] of Object.entries(ISOLATION)) expect(headers.get(name)).toBe(value);
   for (const path of ["cli.js", "..%2fcli.js", "%"]) expect((await fetch(url + path)).status).toBe(404);
   expect((await fetch(url, { method: "POST" })).status).toBe(405);

@@ -1,20 +1,24 @@
 // Turns C into shared libraries with the system's compiler, through the cache.
 
 import * as fs from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { nodeModule } from "../lazy-modules.ts";
 import { type CodeCache, cacheKey, STORE_COMMAND } from "./code-cache.ts";
 
 const MAX_CPU_SECONDS = 120;
+/** Enough to hold the first error. */
+const LOG_BYTES = 16384;
 
 // A program may well exit before its kernel is compiled. So that its next run finds the code all the
-// same, a shell sees the job through. The script is fixed, and the C is in a file that it never reads.
+// same, a shell sees the job through, and clears up after it even when told to stop. The script is
+// fixed, and only copies the C from its standard input to a file.
 const SCRIPT = `
-  ulimit -t ${MAX_CPU_SECONDS}
-  key=$1 entry=$2 file=code.so
-  shift 2
-  "$@" > log.txt 2>&1 && { ${STORE_COMMAND}; } 2> log.txt || exit
-  rm -f code.c log.txt; rmdir "$TMPDIR"; exit 0`;
+  ulimit -t ${MAX_CPU_SECONDS}; umask 077
+  key=$1 work=$2 entry=../../$3 file=code.so
+  shift 3
+  trap 'trap "" HUP INT TERM; rm -rf "$work"' EXIT
+  trap 'exit 1' HUP INT TERM
+  mkdir "$work" && (cd -P "./$work" && cat > code.c && TMPDIR=. "$@" && ${STORE_COMMAND})`;
 
 export interface Unit {
   readonly source: string;
@@ -41,7 +45,7 @@ function isProgram(path: string): boolean {
 
 interface Invocation {
   readonly args: readonly string[];
-  readonly options: { cwd: string; env: NodeJS.ProcessEnv; stdio: "ignore" };
+  readonly options: { cwd: string; stdio: number[] };
   /** Takes the exit status, or else what ended the job. Gives the library's path, or throws. */
   conclude(ending: string | number | null): string;
 }
@@ -88,23 +92,39 @@ export class CCompiler {
   }
 
   private prepare(unit: Unit): Invocation {
+    const { cache } = this;
     const key = this.keyOf(unit);
-    const entry = this.cache.makeRoomFor(key);
-    const cwd = this.cache.createWorkFolder();
-    fs.writeFileSync(join(cwd, "code.c"), unit.source);
-    fs.writeFileSync(join(cwd, "log.txt"), "");
-    const command = [...this.command, "-shared", "-fPIC", "-pipe", "-o", "code.so", "code.c", ...unit.flags];
-    const conclude = (ending: string | number | null): string => {
-      try {
-        if (ending === 0) return entry;
-        const lines = fs.readFileSync(join(cwd, "log.txt"), "utf8").trim().split("\n");
-        const reason = lines.find((line) => line.includes("error")) ?? lines[0];
-        throw new Error(`${this.command[0]} failed: ${reason || `it ended with ${ending}`}`);
-      } finally {
-        fs.rmSync(cwd, { recursive: true, force: true });
-      }
+    const { folder, entry } = cache.makeRoomFor(key);
+    const source = cache.createUnnamedFile();
+    const log = cache.createUnnamedFile();
+    const close = (): void => {
+      fs.closeSync(source);
+      fs.closeSync(log);
     };
-    const env = { ...process.env, TMPDIR: cwd };
-    return { args: ["-c", SCRIPT, "sh", key, entry, ...command], options: { cwd, env, stdio: "ignore" }, conclude };
+    try {
+      writeWithoutMoving(source, Buffer.from(unit.source));
+    } catch (error) {
+      close();
+      throw error;
+    }
+    const conclude = (ending: string | number | null): string => {
+      const start = Buffer.alloc(LOG_BYTES);
+      const lines = start
+        .toString("utf8", 0, fs.readSync(log, start, 0, LOG_BYTES, 0))
+        .trim()
+        .split("\n");
+      close();
+      if (ending === 0) return cache.pathOf(key);
+      const reason = lines.find((line) => line.includes("error")) ?? lines[0];
+      throw new Error(`${this.command[0]} failed: ${reason || `it ended with ${ending}`}`);
+    };
+    const command = [...this.command, "-shared", "-fPIC", "-pipe", "-o", "code.so", "code.c", ...unit.flags];
+    const options = { cwd: cache.root, stdio: [source, log, log] };
+    return { args: ["-c", SCRIPT, "sh", key, folder, entry, ...command], options, conclude };
   }
+}
+
+/** The child shares the descriptor's position, and has to read from the start. */
+function writeWithoutMoving(descriptor: number, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length; ) done += fs.writeSync(descriptor, bytes, done, bytes.length - done, done);
 }

@@ -10,6 +10,7 @@ import { renderLikeOclgrind } from "../../tools/check/report/oclgrind.ts";
 import { renderSarif } from "../../tools/check/report/sarif.ts";
 import { renderFinding, renderSummary } from "../../tools/check/report/text.ts";
 import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
+import { pathForRank } from "../mpi-rank.ts";
 
 export const STDOUT = 1;
 export const STDERR = 2;
@@ -55,7 +56,7 @@ export class Outputs {
   /** Creates every file at once, so that a wrong path is known before the program runs. */
   constructor(environment: Environment) {
     this.environment = environment;
-    const log = checkOption(environment, "log");
+    const log = this.pathOf("log");
     this.log = log === undefined ? STDERR : explained(`write '${log}'`, () => openSync(log, "w"));
     for (const [path] of this.files()) closeSync(explained(`write '${path}'`, () => openSync(path, "w")));
   }
@@ -81,9 +82,14 @@ export class Outputs {
     this.save(findings);
   }
 
+  private pathOf(name: "log" | "json" | "sarif"): string | undefined {
+    const path = checkOption(this.environment, name);
+    return path && pathForRank(path, this.environment);
+  }
+
   private files(): [string, (findings: readonly Tallied[]) => string][] {
     return (["json", "sarif"] as const).flatMap((name) => {
-      const path = checkOption(this.environment, name);
+      const path = this.pathOf(name);
       return path === undefined ? [] : [[path, name === "json" ? renderJsonLines : renderSarif]];
     });
   }

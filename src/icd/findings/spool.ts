@@ -6,9 +6,10 @@
 // Profiles and traces travel the same way, as one JSON record on each line.
 
 import { randomUUID } from "node:crypto";
-import { fstatSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
+import { fstatSync, openSync, readlinkSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Environment } from "../../platform/options.ts";
 import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
 
 /** Only for Cleat's own use. */
@@ -16,18 +17,19 @@ export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
 
 export const PROFILE_VARIABLE = "CLEAT_INTERNAL_PROFILE";
 export const TRACE_VARIABLE = "CLEAT_INTERNAL_TRACE";
+export const TIMEOUTS_VARIABLE = "CLEAT_INTERNAL_TIMEOUTS";
 
 const COUNT_DIGITS = 16;
 
 export class Spool {
-  readonly path: string;
   private readonly descriptor: number;
 
-  constructor() {
-    const name = join(tmpdir(), `cleat-${randomUUID()}`);
-    this.descriptor = openSync(name, "wx+", 0o600);
-    unlinkSync(name);
-    this.path = `/proc/${process.pid}/fd/${this.descriptor}`;
+  /** Sets `variable`, for the processes that this one starts. */
+  constructor(variable: string) {
+    const name = `cleat-${randomUUID()}`;
+    this.descriptor = openSync(join(tmpdir(), name), "wx+", 0o600);
+    unlinkSync(join(tmpdir(), name));
+    process.env[variable] = `/proc/${process.pid}/fd/${this.descriptor} ${name}`;
   }
 
   get sizeBytes(): number {
@@ -50,6 +52,16 @@ export class Spool {
     for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
       yield JSON.parse(bytes.toString("utf8", start, end));
     }
+  }
+}
+
+/** On another machine of an MPI job, or once its maker has ended, the same path is someone else's file. */
+export function findSpool(environment: Environment, variable: string): string | undefined {
+  const [path, name] = environment[variable]?.split(" ") ?? [];
+  try {
+    return name && readlinkSync(path).includes(name) ? path : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -6,7 +6,7 @@ import { openApi } from "../../api/index.ts";
 import { nodeModule } from "../../host/lazy-modules.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { loadAddon } from "../addon.ts";
-import { DESCRIPTOR } from "../protocol.ts";
+import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
@@ -53,7 +53,8 @@ function start(nativeFolder: string, addresses: string): void {
     readFile: (path) => readInclude(path, server.host.currentCall?.directory),
   });
   cells.sealRoots();
-  addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, () => server.wake());
+  const isHostExiting = file.control.subarray(LAYOUT.HOST_EXITING_OFFSET / 4);
+  addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, isHostExiting, () => server.wake());
 }
 
 /** A GPU's kernels are often shorter than their launch takes in V8's interpreter, and the cores are free to compile. */

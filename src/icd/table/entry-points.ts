@@ -2,7 +2,7 @@
 // declarations are generated from these rows, and the server decodes requests by them.
 
 import * as CL from "../../runtime/constants.ts";
-import { absent, alias, type Entry, entry, local } from "./entry.ts";
+import { absent, alias, type Entry, entry, local, wrapped } from "./entry.ts";
 import {
   address,
   alsoPassed,
@@ -234,7 +234,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   absent("clEnqueueReleaseD3D10ObjectsKHR", CL.INVALID_CONTEXT),
 
   // OpenCL 1.1
-  entry("clSetEventCallback", status, [event, int("callback_type"), eventCallback]),
+  wrapped(entry("clSetEventCallback", status, [event, int("callback_type"), eventCallback])),
   entry("clCreateSubBuffer", newMemory, [memory, flags, uint("buffer_create_type"), bufferRegion]),
   entry("clSetMemObjectDestructorCallback", status, [memory, objectCallback("cl_mem")]),
   entry("clCreateUserEvent", created("cl_event"), [context]),

@@ -23,6 +23,8 @@ export interface Served {
   /** In C's order, the result's own included. */
   readonly parameters: readonly Parameter[];
   readonly callKind: CallKind;
+  /** The entry point is written by hand, around a stub named `send_` and its name. */
+  readonly isWrapped?: boolean;
 }
 
 /** Of an extension that Cleat lacks. The library refuses it without asking the server. */
@@ -74,6 +76,10 @@ export function entry<Name extends FunctionName, T, const List extends readonly 
 /** An extension's name for a core function. */
 export function alias(name: string, core: Served): Served {
   return { ...core, name };
+}
+
+export function wrapped(inner: Served): Served {
+  return { ...inner, isWrapped: true };
 }
 
 export function absent(name: string, error: number, ...creates: [] | [HandleType, number]): Absent {

@@ -59,7 +59,11 @@ function volume([x, y, z]: readonly number[]): number {
   return x * y * z;
 }
 
+/** The events stand between these, with commas. */
+export const TRACE_HEAD = '{"otherData":{"version":1},"traceEvents":[\n';
+export const TRACE_TAIL = "\n]}\n";
+
 export function renderTrace(events: Iterable<TraceEvent>): string {
   const lines = Array.from(events, (event) => JSON.stringify(event));
-  return `{"otherData":{"version":1},"traceEvents":[\n${lines.join(",\n")}\n]}\n`;
+  return TRACE_HEAD + lines.join(",\n") + TRACE_TAIL;
 }

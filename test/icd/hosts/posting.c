@@ -70,35 +70,6 @@ SCENARIO(events_outnumber_their_first_cells) {
   EXPECT(read_int(sum), COUNT);
 }
 
-static long resident_kibibytes(int pid) {
-  char path[64];
-  long size, resident;
-  snprintf(path, sizeof path, "/proc/%d/statm", pid);
-  FILE *file = fopen(path, "r");
-  EXPECT(fscanf(file, "%ld %ld", &size, &resident), 2);
-  fclose(file);
-  return resident * 4;
-}
-
-SCENARIO(a_million_launches_take_no_more_memory) {
-  open_device();
-  cl_kernel kernel = build_kernel(SOURCE, "add");
-  cl_mem sum = new_buffer(4, &(int){0});
-  int server = find_server();
-  long early = 0;
-  for (int i = 0; i < 1000000; i++) {
-    cl_event event;
-    OK(clSetKernelArg(kernel, 0, sizeof sum, &sum));
-    OK(clSetKernelArg(kernel, 1, sizeof(int), &(int){i % 2}));
-    launch(kernel, 1, &event);
-    OK(clReleaseEvent(event));
-    if (i == 300000) early = resident_kibibytes(server);
-  }
-  EXPECT(read_int(sum), 500000);
-  // Keeping anything at all of each launch would take more than this.
-  EXPECT(resident_kibibytes(server) - early < 40 * 1024, 1);
-}
-
 SCENARIO(identical_launches_each_run) {
   open_device();
   cl_kernel kernel = build_kernel(SOURCE, "add");

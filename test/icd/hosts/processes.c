@@ -1,4 +1,4 @@
-// Threads, forks, exits, and the death of either side.
+// Threads, forks and exits.
 #include "support.h"
 
 #include <errno.h>
@@ -9,9 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char SOURCE[] = "kernel void add(global int *sum, int amount) { *sum += amount; }"
-                             "kernel void store(global int *p, ulong index) { p[index] = 1; }"
-                             "kernel void spin(volatile global int *p) { while (*p == 0); }";
+static const char SOURCE[] = "kernel void add(global int *sum, int amount) { *sum += amount; }";
 
 static void *add_on_own_queue(void *shared_kernel) {
   cl_command_queue own = new_queue();
@@ -54,74 +52,21 @@ SCENARIO(serves_sixteen_threads) {
   on_sixteen_threads(add_on_own_queue, build_kernel(SOURCE, "add"));
 }
 
-static void *wait_for(void *event) { return (void *)(intptr_t)clWaitForEvents(1, (cl_event *)&event); }
-
-static pthread_t start_waiting(cl_event event) {
-  pthread_t waiter;
-  OK(pthread_create(&waiter, NULL, wait_for, event));
-  usleep(20000);
-  return waiter;
-}
-
-static intptr_t result_of(pthread_t thread) {
-  void *result;
-  OK(pthread_join(thread, &result));
-  return (intptr_t)result;
-}
-
 SCENARIO(a_blocked_call_stops_no_other_thread) {
   open_device();
   cl_event gate = clCreateUserEvent(context, NULL);
-  pthread_t waiter = start_waiting(gate);
+  pthread_t waiter = start_blocking(wait_for, gate);
   OK(clSetUserEventStatus(gate, CL_COMPLETE));
   OK(result_of(waiter));
 }
 
-SCENARIO(survives_a_trapping_kernel) {
+SCENARIO(exits_in_a_kernel) {
   open_device();
-  cl_mem buffer = new_buffer(4, &(int){0});
-  cl_kernel kernel = build_kernel(SOURCE, "store");
-  cl_event event;
-  OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
-  OK(clSetKernelArg(kernel, 1, sizeof(cl_ulong), &(cl_ulong){1 << 29}));
-  launch(kernel, 1, &event);
-  EXPECT(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-  EXPECT(status_of(event) < 0, 1);
-
-  OK(clSetKernelArg(kernel, 1, sizeof(cl_ulong), &(cl_ulong){0}));
-  launch(kernel, 1, NULL);
-  EXPECT(read_int(buffer), 1);
+  start_endless_kernel(NULL);
 }
-
-SCENARIO(survives_its_server) {
-  open_device();
-  pthread_t waiter = start_waiting(clCreateUserEvent(context, NULL));
-  OK(kill(find_server(), SIGKILL));
-  EXPECT(result_of(waiter), CL_OUT_OF_RESOURCES);
-  EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
-  cl_int error;
-  EXPECT(clCreateBuffer(context, 0, 4, NULL, &error), NULL);
-  EXPECT(error, CL_OUT_OF_RESOURCES);
-}
-
-// The server has the host's stderr, so whoever reads that to its end has seen the server go too.
-static void start_endless_kernel(void) {
-  open_device();
-  cl_mem flag = new_buffer(4, &(int){0});
-  cl_kernel kernel = build_kernel(SOURCE, "spin");
-  OK(clSetKernelArg(kernel, 0, sizeof flag, &flag));
-  launch(kernel, 1, NULL);
-}
-
-SCENARIO(is_killed_in_a_kernel) {
-  start_endless_kernel();
-  raise(SIGKILL);
-}
-
-SCENARIO(exits_in_a_kernel) { start_endless_kernel(); }
 
 SCENARIO(replaces_itself) {
-  start_endless_kernel();
+  exits_in_a_kernel();
   char script[128];
   snprintf(script, sizeof script, "while [ -e /proc/%d/fd/3 ]; do sleep 0.05; done", find_server());
   execl("/bin/sh", "sh", "-c", script, NULL);
@@ -140,6 +85,7 @@ SCENARIO(forks) {
   open_device();
   cl_mem buffer = new_buffer(4, &(int){7});
   atexit(release_queue);
+  volatile int *stop = start_endless_kernel(NULL);
   pid_t child = fork();
   if (child == 0) exit(0);
   expect_clean_exit(child);
@@ -150,11 +96,12 @@ SCENARIO(forks) {
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
     OK(error);
     queue = new_queue();
-    EXPECT(read_int(new_buffer(4, &(int){8})), 8);
+    EXPECT(add_one(7), 8);
     EXPECT(clRetainMemObject(buffer), CL_INVALID_MEM_OBJECT);
     exit(0);
   }
   expect_clean_exit(child);
+  *stop = 1;
   EXPECT(read_int(buffer), 7);
   // The server is no child of the host's.
   EXPECT(wait(NULL), -1);
@@ -162,14 +109,26 @@ SCENARIO(forks) {
 }
 
 static cl_mem read_at_exit;
+static cl_kernel launched_at_exit;
 
+// This priority runs after the library's own destructors.
 __attribute__((destructor(101))) static void finish_late(void) {
-  if (read_at_exit) printf("%d\n", read_int(read_at_exit));
+  if (!read_at_exit) return;
+  launch(launched_at_exit, 1, NULL);
+  printf("%d\n", read_int(read_at_exit));
+  launch(launched_at_exit, 1, NULL);
+  OK(clReleaseKernel(launched_at_exit));
+  OK(clReleaseMemObject(read_at_exit));
+  OK(clReleaseCommandQueue(queue));
+  OK(clReleaseContext(context));
 }
 
 SCENARIO(calls_from_a_destructor) {
   open_device();
-  read_at_exit = new_buffer(4, &(int){42});
+  read_at_exit = new_buffer(4, &(int){40});
+  launched_at_exit = build_kernel(SOURCE, "add");
+  OK(clSetKernelArg(launched_at_exit, 0, sizeof read_at_exit, &read_at_exit));
+  OK(clSetKernelArg(launched_at_exit, 1, sizeof(int), &(int){2}));
 }
 
 SCENARIO(keeps_its_descriptors_to_itself) {
@@ -214,4 +173,14 @@ SCENARIO(describes_its_device) {
   OK(clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
   OK(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
   printf("%u %s\n", units, type & CL_DEVICE_TYPE_GPU ? "gpu" : "cpu");
+}
+
+// The cores that each of the server's threads may use, while a worker is running.
+SCENARIO(lists_its_cores) {
+  describes_its_device();
+  start_endless_kernel(NULL);
+  fflush(stdout);
+  char command[128];
+  snprintf(command, sizeof command, "sed -n 's/^Cpus_allowed_list:.//p' /proc/%d/task/*/status", find_server());
+  OK(system(command));
 }

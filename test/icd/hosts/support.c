@@ -69,6 +69,43 @@ int status_of(cl_event event) {
   return status;
 }
 
+int add_one(int value) {
+  cl_kernel kernel = build_kernel("kernel void add_one(global int *p) { ++*p; }", "add_one");
+  cl_mem buffer = new_buffer(sizeof value, &value);
+  OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+  launch(kernel, 1, NULL);
+  value = read_int(buffer);
+  OK(clReleaseMemObject(buffer));
+  OK(clReleaseKernel(kernel));
+  return value;
+}
+
+volatile int *start_endless_kernel(cl_event *event) {
+  cl_kernel kernel = build_kernel("kernel void spin(volatile global int *p) { p[1] = 1; while (p[0] == 0); }", "spin");
+  int *words = clSVMAlloc(context, CL_MEM_READ_WRITE, 2 * sizeof *words, 0);
+  OK(clEnqueueSVMMemcpy(queue, CL_TRUE, words, (int[]){0, 0}, 2 * sizeof *words, 0, NULL, NULL));
+  OK(clSetKernelArgSVMPointer(kernel, 0, words));
+  launch(kernel, 1, event);
+  volatile int *watched = words;
+  while (!watched[1]) usleep(1000);
+  return watched;
+}
+
+pthread_t start_blocking(void *(*routine)(void *), void *argument) {
+  pthread_t thread;
+  OK(pthread_create(&thread, NULL, routine, argument));
+  usleep(20000);
+  return thread;
+}
+
+void *wait_for(void *event) { return (void *)(intptr_t)clWaitForEvents(1, (cl_event *)&event); }
+
+intptr_t result_of(pthread_t thread) {
+  void *result;
+  OK(pthread_join(thread, &result));
+  return (intptr_t)result;
+}
+
 static ino_t memory_file(const char *path) {
   char target[64] = "";
   struct stat file;
@@ -97,7 +134,7 @@ int find_server(void) {
 static struct {
   const char *name;
   void (*run)(void);
-} scenarios[64];
+} scenarios[256];
 static size_t scenario_count;
 
 void add_scenario(const char *name, void (*run)(void)) {

@@ -3,6 +3,7 @@
 
 #include "cleat-cl.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,16 @@ cl_kernel build_kernel(const char *source, const char *name);
 void launch(cl_kernel kernel, size_t items, cl_event *event);
 int read_int(cl_mem buffer);
 int status_of(cl_event event);
+// By a kernel, in a program of its own.
+int add_one(int value);
+// Returns once the kernel is running. It ends when the word that this gives is set.
+volatile int *start_endless_kernel(cl_event *event);
+
+// Starts a thread, and gives it a moment to block.
+pthread_t start_blocking(void *(*routine)(void *), void *argument);
+void *wait_for(void *event);
+intptr_t result_of(pthread_t thread);
+
 // The process that has this host's memory file open.
 int find_server(void);
 

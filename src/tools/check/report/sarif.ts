@@ -3,6 +3,7 @@
 import { version } from "../../../../package.json";
 import type { SourcePlace } from "../../../diagnostics/finding.ts";
 import type { Tallied } from "../tally.ts";
+import { describeRanks } from "./text.ts";
 
 export function renderSarif(findings: readonly Tallied[]): string {
   const rules = [...new Set(findings.map(({ kind }) => kind))];
@@ -10,7 +11,10 @@ export function renderSarif(findings: readonly Tallied[]): string {
     ruleId: finding.kind,
     ruleIndex: rules.indexOf(finding.kind),
     level: finding.severity,
-    message: { text: `${finding.message}: ${finding.description}` },
+    message: {
+      text: `${finding.message}: ${finding.description}${finding.ranks ? ` (${describeRanks(finding.ranks)})` : ""}`,
+    },
+    properties: finding.ranks && { ranks: finding.ranks },
     occurrenceCount: finding.count,
     locations: finding.stack.slice(0, 1).map(locationOf),
     relatedLocations: finding.related.map(({ description, stack: [place] }, id) => ({

@@ -60,6 +60,6 @@ function describePlace({ file, line, column }: SourcePlace): string {
   return `${file}:${line}:${column}`;
 }
 
-function describeRanks(ranks: readonly number[]): string {
+export function describeRanks(ranks: readonly number[]): string {
   return `${ranks.length === 1 ? "rank" : "ranks"} ${ranks.join(", ")}`;
 }

@@ -1,0 +1,72 @@
+// The C parts build without warnings. With TEST_SANITISERS, which .ci/run sets, they also run under
+// AddressSanitizer and UBSan: a machine with only a compiler may lack those libraries.
+
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { compileNative } from "../../src/icd/compile-native.ts";
+import { LIBRARY_FILE } from "../../src/icd/installation.ts";
+import { buildHost, DIST, run, STRICT, temporaryFolder } from "./support.ts";
+
+const folder = temporaryFolder();
+const SANITISE = process.env.TEST_SANITISERS ? ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] : [];
+
+/** AddressSanitizer has to come first in a process, so the addons need a Node that preloads it. */
+function sanitisedNode() {
+  const path = join(folder, "node");
+  const runtime = execFileSync("cc", ["-print-file-name=libasan.so"], { encoding: "utf8" }).trim();
+  // Node never frees everything, and faults in kernels are for V8 and the addon to handle.
+  const options = "detect_leaks=0:handle_segv=0:handle_sigbus=0:allocator_may_return_null=1";
+  const text = `#!/bin/sh\nLD_PRELOAD='${runtime}' ASAN_OPTIONS=${options} exec '${process.execPath}' "$@"\n`;
+  writeFileSync(path, text, { mode: 0o755 });
+  return path;
+}
+
+/** The addon that runs native kernels is the one unit that is linked to stay loaded. */
+function sanitisingCompiler() {
+  const path = join(folder, "cc");
+  const text = `#!/bin/sh
+    case "$*" in *nodelete*) set -- ${[...STRICT, ...SANITISE].join(" ")} "$@";; esac
+    LD_PRELOAD= exec cc "$@"\n`;
+  writeFileSync(path, text, { mode: 0o755 });
+  return path;
+}
+
+describe.runIf(process.platform === "linux")("the C parts", () => {
+  let host: string;
+  let env: NodeJS.ProcessEnv;
+  beforeAll(async () => {
+    const node = SANITISE.length > 0 ? sanitisedNode() : process.execPath;
+    await compileNative({ dist: DIST, output: folder, finalFolder: folder, node, flags: [...STRICT, ...SANITISE] });
+    host = buildHost(folder, join(folder, LIBRARY_FILE), SANITISE);
+    env = { CC: sanitisingCompiler(), XDG_CACHE_HOME: folder, CLEAT_BACKEND: "native" };
+  });
+
+  const expectClean = async (name: string, more = {}) => {
+    const { status, stderr } = await run([host, name], { cwd: folder, env: { ...env, ...more } });
+    expect([status, stderr.replace(/^cleat: .*\n/gm, "")]).toEqual([0, ""]);
+  };
+
+  test("run native kernels", async () => {
+    await expectClean("builds_again_and_again", { REPEATS: "10" });
+    const { stdout } = await run([host, "launches_again_and_again"], { env: { ...env, REPEATS: "10" } });
+    const [, , libraries] = stdout.split(" ");
+    expect(libraries).toBe("2");
+  });
+
+  test.runIf(SANITISE.length > 0).each([
+    ["carries_large_sources_and_binaries"],
+    ["refuses_bad_handles"],
+    ["copies_rectangles"],
+    ["prints_in_order"],
+    ["moves_bytes_while_a_callback_waits"],
+    ["serves_sixteen_threads"],
+    ["stores_wildly"],
+    ["survives_its_server"],
+    ["calls_from_a_destructor"],
+    ["outlasts_an_endless_kernel", { CLEAT_TIMEOUT: "4" }],
+    // The child's leak check cannot see the stacks of the threads that it did not inherit.
+    ["forks", { ASAN_OPTIONS: "detect_leaks=0" }],
+  ])("are clean in %s", (name, more = {}) => expectClean(name, more));
+});
