@@ -63,7 +63,8 @@ function declarations(): string {
 
 function protocol(): string {
   const groups = Object.entries({ LAYOUT, DESCRIPTOR, OPCODE, MAILBOX, ACTION, SIGNATURE, YIELD });
-  return file("#pragma once", ...groups.map(([prefix, values]) => defines(prefix, values)));
+  const length = defines("DISPATCH_TABLE", { LENGTH: DISPATCH_TABLE.length });
+  return file("#pragma once", length, ...groups.map(([prefix, values]) => defines(prefix, values)));
 }
 
 function entryPoints(): string {

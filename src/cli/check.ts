@@ -21,6 +21,7 @@ export function define(command: Command): void {
 
 async function check(words: readonly string[], command: Command): Promise<void> {
   const program = await HostProgram.prepare(words, settingsOf(command));
+  program.showEveryCall();
   exportCheckOptions(command);
   // Only to refuse wrong options before the program starts.
   checkSettingsFromEnvironment(process.env, readText);

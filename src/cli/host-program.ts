@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
-import { prepareIcd } from "../icd/prepare.ts";
+import { type Icd, prepareIcd } from "../icd/prepare.ts";
 import { environmentFromOptions, OPTIONS, type Settings } from "../platform/options.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
@@ -36,6 +36,7 @@ export class HostProgram {
   private readonly words: readonly string[];
   private readonly descriptors: readonly number[];
   private readonly addon: Addon;
+  private readonly library: string;
 
   /** Call it before anything opens a file. It sets this process's variables for the program. */
   static async prepare(words: readonly string[], settings: Settings): Promise<HostProgram> {
@@ -46,13 +47,19 @@ export class HostProgram {
     // These add platforms, or choose among them by number.
     delete process.env.OCL_ICD_FILENAMES;
     delete process.env.OCL_ICD_DEFAULT_PLATFORM;
-    return new HostProgram(words, descriptors, loadAddon(icd.folder));
+    return new HostProgram(words, descriptors, icd);
   }
 
-  private constructor(words: readonly string[], descriptors: readonly number[], addon: Addon) {
+  private constructor(words: readonly string[], descriptors: readonly number[], icd: Icd) {
     this.words = words;
     this.descriptors = descriptors;
-    this.addon = addon;
+    this.addon = loadAddon(icd.folder);
+    this.library = icd.library;
+  }
+
+  /** Makes the loader pass on even the calls that it would refuse itself. The first layer is the last to be called. */
+  showEveryCall(): void {
+    process.env.OPENCL_LAYERS = [this.library, process.env.OPENCL_LAYERS].filter(Boolean).join(":");
   }
 
   /** With no process in between, descriptors, signals and the exit status need no passing on. */

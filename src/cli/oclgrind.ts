@@ -14,6 +14,7 @@ runStandIn({
   ownFlags: {},
   async run(words, { isInteractive }) {
     const program = await HostProgram.prepare(words, {});
+    program.showEveryCall();
     process.env[CHECK_VARIABLE] = "oclgrind";
     if (isInteractive) {
       const debugged = (frontend: Frontend): Promise<Ending> => {

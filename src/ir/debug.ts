@@ -27,6 +27,8 @@ export type SourceType = { readonly name: string; readonly sizeBytes: number } &
 export interface Scope {
   readonly functionName: string;
   readonly parent?: Scope;
+  /** It is a whole loop statement, which also has the code that goes on to leave the loop. */
+  readonly isLoop?: boolean;
 }
 
 export interface Location {

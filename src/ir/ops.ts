@@ -201,6 +201,8 @@ export interface Access {
   readonly space: AddressSpace;
   /** What the source promises. A back end for a CPU must survive a broken promise. */
   readonly alignBytes: number;
+  /** For a checker: the vector or record that this is a part of, if that promises more, and how far into it this is. */
+  readonly within?: { readonly alignBytes: number; readonly offsetBytes: number };
   readonly volatile?: boolean;
   /** Nothing writes these bytes while the kernel runs. */
   readonly invariant?: boolean;

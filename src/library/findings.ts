@@ -12,6 +12,7 @@ import type { DeviceOptions, Finding } from "./types.ts";
 
 export class RunFindings {
   private readonly byLaunch = new WeakMap<Command, Tally>();
+  private readonly noticesByLaunch = new WeakMap<Command, readonly string[]>();
 
   toolFor(check: DeviceOptions["check"]): Tool | undefined {
     if (!check) return undefined;
@@ -22,15 +23,25 @@ export class RunFindings {
       if (!Array.isArray(list)) throw mismatch(`check.${name}`, "an array of kinds", list);
     }
     // The library has one in-order queue and makes no OpenCL calls, so only kernels give findings.
-    return createChecker({ kinds: chooseKinds(enable, disable) }, (finding, launch) => {
-      if (launch) this.tallyOf(launch).add(finding);
-    });
+    return createChecker(
+      { kinds: chooseKinds(enable, disable), repeatsNotices: true },
+      (finding, launch) => {
+        if (launch) this.tallyOf(launch).add(finding);
+      },
+      (notice, launch) => {
+        if (launch) this.noticesByLaunch.set(launch, [...this.noticesOf(launch), notice]);
+      },
+    );
   }
 
   private tallyOf(launch: Command): Tally {
     const tally = this.byLaunch.get(launch) ?? new Tally();
     this.byLaunch.set(launch, tally);
     return tally;
+  }
+
+  noticesOf(launch: Command): readonly string[] {
+    return this.noticesByLaunch.get(launch) ?? [];
   }
 
   of(launch: Command): Finding[] {

@@ -59,7 +59,7 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
     try {
       binder.bind(args);
       checkLocalMemory(kernel, device);
-      if (range.globalSize.includes(0)) return { milliseconds: 0, findings: [] };
+      if (range.globalSize.includes(0)) return { milliseconds: 0, findings: [], notices: [] };
       const result = this.launch(kernel.launchCommand(device, range), binder.arrays);
       return signal ? this.untilAborted(result, signal) : result;
     } finally {
@@ -91,7 +91,12 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
       .map(({ buffer, view }) => queue.enqueue(transferCommand("read", buffer.contents, view), [launch]));
     await Promise.all([launch, ...reads].map(completion));
     const { started, ended } = defined(launch.profile);
-    return { milliseconds: (ended - started) / 1e6, findings: this.device.findings.of(command) };
+    const { findings } = this.device;
+    return {
+      milliseconds: (ended - started) / 1e6,
+      findings: findings.of(command),
+      notices: findings.noticesOf(command),
+    };
   }
 }
 

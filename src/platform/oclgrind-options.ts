@@ -109,7 +109,7 @@ export function oclgrindSettings(environment: Environment): OclgrindSettings {
       kinds: new Set([...ALWAYS_ON, ...switched]),
       quick: isOn("QUICK"),
       uniformWrites: isOn("UNIFORM_WRITES"),
-      tellsContexts: true,
+      callsLikeOclgrind: true,
     },
     log: text("LOG"),
     maxErrors: count("MAX_ERRORS", 0),

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
@@ -10,6 +10,11 @@ const saved = () =>
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+
+function loaderTakesLayers() {
+  const paths = ["x86_64", "aarch64"].map((machine) => `/usr/lib/${machine}-linux-gnu/libOpenCL.so.1`);
+  return paths.some((path) => existsSync(path) && readFileSync(path).includes("OPENCL_LAYERS"));
+}
 
 describe.runIf(process.platform === "linux")("cleat check", () => {
   let host = "";
@@ -71,6 +76,10 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
       [{ kind: "leak", count: 1 }, { kind: "overlapping-map" }],
     ],
     ["reuses_the_source_of_a_write_and_reads_into_it", [], [{ kind: "host-race", count: 1 }]],
+    ["reads_into_the_source_of_another_queues_write", [], [{ kind: "host-race", count: 1 }]],
+    ["reads_an_input_on_a_later_queue", [], []],
+    ["copies_shared_memory_without_waiting", [], [{ related: [{ description: expect.stringContaining("'middle'") }] }]],
+    ["asks_with_too_little_room", [], [{ description: expect.stringContaining("CL_DEVICE_NAME takes") }]],
     ["lets_commands_change_the_source_of_a_write", [], []],
     ["maps_twice_and_leaks", [], []],
     ["overruns_three_times", ["--kernel", "^other$"], []],
@@ -79,6 +88,17 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
       status: expected.length > 0 ? 1 : 0,
       findings: expected,
     });
+  });
+
+  test.runIf(loaderTakesLayers())("hears of a call that the loader would refuse by itself", async () => {
+    const { findings } = await check(host, "releases_null_through_the_loader");
+    expect(findings).toMatchObject([{ call: { name: "clReleaseMemObject", error: "CL_INVALID_MEM_OBJECT" } }]);
+  });
+
+  test("prints the errors of probing too, as oclgrind does", async () => {
+    const standIn = [process.execPath, join(DIST, "oclgrind.js"), "--check-api"];
+    const { stderr } = await run([...standIn, host, "passes_a_wrong_size_and_probes"]);
+    expect(stderr.match(/(?<=Function: )\w+/g)).toEqual(["clSetKernelArg", "clSetKernelArg", "clGetPlatformInfo"]);
   });
 
   test("refuses wrong options before the program starts", async () => {

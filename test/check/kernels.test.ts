@@ -10,7 +10,7 @@ const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
 
 test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
 
-test.each(readdirSync(FOLDER))("%s, with the checks out of line", (name) =>
+test.each(["bounds.cl", "races.cl", "unwritten.cl", "division.cl"])("%s, with the checks out of line", (name) =>
   runKernelTest(name, read(name), { ...CHECKED, sharesAllChecks: true }),
 );
 

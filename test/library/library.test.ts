@@ -85,7 +85,7 @@ test("printf reaches onPrint before the run resolves", async () => {
 
 test("an empty range runs nothing", async () => {
   const result = await program.run("scale", [new Float32Array(0), 2], { globalSize: 0 });
-  expect(result).toEqual({ milliseconds: 0, findings: [] });
+  expect(result).toEqual({ milliseconds: 0, findings: [], notices: [] });
 });
 
 test("a failed build gives its diagnostics as data", async () => {

@@ -37,6 +37,9 @@ export function fold(expr: Expr, ...operands: Expr[]): Expr {
     // A NaN here has no sign, so negating one is left to run time.
     if (expr.kind === "unary" && operand.lanes.some(Number.isNaN)) return expr;
   }
+  // Dividing by -1 can overflow, which a checker must get to see.
+  const divisor = expr.kind === "binary" && (expr.operator === "/" || expr.operator === "%") ? expr.right : undefined;
+  if (divisor?.kind === "constant" && divisor.lanes.includes(-1n)) return expr;
   const known = compute(expr, 0);
   return known?.kind === "lanes" ? { kind: "constant", type: expr.type, span: expr.span, lanes: known.lanes } : expr;
 }

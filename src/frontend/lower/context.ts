@@ -72,9 +72,9 @@ export class FunctionLowering {
     this.startBlock(createBlock());
   }
 
-  inScope<T>(lower: () => T): T {
+  inScope<T>(lower: () => T, isLoop = false): T {
     const parent = this.scope;
-    this.scope = { functionName: parent.functionName, parent };
+    this.scope = { functionName: parent.functionName, parent, isLoop };
     const result = lower();
     this.scope = parent;
     return result;

@@ -22,6 +22,7 @@ export interface Place {
   readonly type: CType;
   /** Less than the type's inside a packed struct. */
   readonly alignBytes: number;
+  readonly within?: Access["within"];
   /** For a swizzle: which lanes of the vector at `pointer`. */
   readonly lanes?: readonly number[];
 }
@@ -31,10 +32,13 @@ export function placeAt(pointer: Value, type: CType): Place {
 }
 
 export function partOf(fx: FunctionLowering, whole: Place, offsetBytes: number, type: CType): Place {
+  const alignBytes = Math.min(alignmentAt(whole.alignBytes, offsetBytes), alignOf(type));
+  const outer = whole.within ?? { alignBytes: whole.alignBytes, offsetBytes: 0 };
   return {
     pointer: fx.build.offset(whole.pointer, offsetBytes),
     type: qualify(type, whole.type),
-    alignBytes: Math.min(alignmentAt(whole.alignBytes, offsetBytes), alignOf(type)),
+    alignBytes,
+    within: outer.alignBytes > alignBytes ? { ...outer, offsetBytes: outer.offsetBytes + offsetBytes } : undefined,
   };
 }
 
@@ -105,10 +109,11 @@ function findElement(fx: FunctionLowering, expr: ExprOf<"element">): Place {
   };
 }
 
-function accessOf({ type, alignBytes }: Place): Access {
+function accessOf({ type, alignBytes, within }: Place): Access {
   const space = spaceOf(type);
-  if (type.isVolatile) return { space, alignBytes, volatile: true };
-  return space === "constant" ? { space, alignBytes, invariant: true } : { space, alignBytes };
+  const access = within ? { space, alignBytes, within } : { space, alignBytes };
+  if (type.isVolatile) return { ...access, volatile: true };
+  return space === "constant" ? { ...access, invariant: true } : access;
 }
 
 export function loadPlace(fx: FunctionLowering, place: Place): Value {

@@ -37,7 +37,7 @@ function lowerStatement(fx: FunctionLowering, statement: Statement): void {
       lowerIf(fx, statement);
       break;
     case "loop":
-      lowerLoop(fx, statement);
+      fx.inScope(() => lowerLoop(fx, statement), true);
       break;
     case "switch":
       lowerSwitch(fx, statement);

@@ -108,6 +108,7 @@ export function reportDirectly(environment: Environment): (finding: Tallied) => 
 
 export function reportLikeOclgrind({ log, maxErrors }: OclgrindSettings): (finding: Finding) => void {
   const seen = new Set<string>();
+  const tally = new Tally();
   let descriptor = STDERR;
   let errors = 0;
   try {
@@ -121,7 +122,8 @@ export function reportLikeOclgrind({ log, maxErrors }: OclgrindSettings): (findi
     if (finding.call) return writeNow(STDERR, renderLikeOclgrind(finding));
     if (errors > cap) return;
     // `x[i] += 1` is both a read and a write, and a script may search for either wording.
-    const key = `${placeKey(finding)}\n${finding.message.replace(/0x[\da-f]+|\d+/g, "")}`;
+    tally.add(finding);
+    const key = `${tally.keyOf(finding)}\n${finding.message.replace(/0x[\da-f]+|\d+/g, "")}`;
     const isNew = !seen.has(key);
     seen.add(key);
     if (isNew && errors < cap) writeNow(descriptor, renderLikeOclgrind(finding));

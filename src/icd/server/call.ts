@@ -17,6 +17,8 @@ export class Call {
   readonly event: Handle;
 
   readonly outputs: number[] = [];
+  /** `param_name`, for a call that asks for information. */
+  query = 0;
   directory: string | undefined;
   binaryDestinations: readonly number[] | undefined;
 

@@ -31,6 +31,7 @@ import {
   output,
   partitionProperties,
   properties,
+  query,
   size,
   sizes,
   sources,
@@ -75,7 +76,6 @@ const devices = handles("num_devices", "cl_device_id", "device_list");
 const events = handles("num_events", "cl_event", "event_list");
 const deviceListRequest = listRequest("num_entries", "cl_device_id", "devices", "num_devices");
 
-const query = uint("param_name");
 const flags = bitfield("flags");
 const blocking = bool("blocking");
 const offset = size("offset");

@@ -76,6 +76,11 @@ const readSizes = (call: Call): Sizes => call.request.numbers();
 const readBigints = (call: Call): Properties => call.request.bigints();
 
 export const uint = word("cl_uint", readNumber);
+/** It is kept, so that an error in delivering the answer can name it. */
+export const query = word("cl_uint", (call) => {
+  call.query = readNumber(call);
+  return call.query;
+})("param_name");
 export const size = word("size_t", readNumber);
 export const int = word("cl_int", (call) => call.request.int());
 export const bool = word("cl_bool", readBoolean);

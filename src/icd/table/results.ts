@@ -73,7 +73,9 @@ export const timestamps = stored((call, time: bigint) => {
 function deliverSize(call: Call, sizeBytes: number): void {
   const [room, value, sizeTarget] = call.outputs;
   if (value !== 0 && room < sizeBytes) {
-    throw new ClError(CL.INVALID_VALUE, `param_value_size is ${room}, but the value takes ${sizeBytes} bytes`);
+    const name = Object.entries(CL).find(([, code]) => code === call.query)?.[0];
+    const what = name ? `CL_${name}` : "the value";
+    throw new ClError(CL.INVALID_VALUE, `param_value_size is ${room}, but ${what} takes ${sizeBytes} bytes`);
   }
   if (sizeTarget !== 0) call.store(sizeTarget, words([sizeBytes]));
 }

@@ -16,12 +16,12 @@ import { isSuppressed } from "./suppressions.ts";
 /**
  * `found` hears of each finding that is enabled and not suppressed, with its launch if a kernel made it.
  * A leak is taken back by a count of -1.
- * `notice` hears when a launch passes a limit of the checks.
+ * `notice` hears when a launch passes a limit of the checks: of each message once, unless the settings say otherwise.
  */
 export function createChecker(
   settings: CheckSettings,
   found: (finding: Finding, launch?: Command) => void,
-  notice?: (message: string) => void,
+  notice: (message: string, launch?: Command) => void,
 ): Tool {
   const { kinds, kernels, suppressions = [], uniformWrites = false, quick = false } = settings;
   const report = (finding: Finding, launch?: Command): void => {
@@ -32,6 +32,7 @@ export function createChecker(
   const races = new HostRaces(report, checksKernel);
   const order = new CommandOrder([races, writes]);
   const findsRaces = kinds.has("host-race");
+  const noticed = new Set<string>();
 
   const inKernels = createKernelChecker({
     kinds,
@@ -39,9 +40,13 @@ export function createChecker(
     uniformWrites,
     quick,
     report,
-    notice,
+    notice(message, launch) {
+      if (settings.repeatsNotices || !noticed.has(message)) notice(message, launch);
+      noticed.add(message);
+    },
     wantsFootprint: () => findsRaces && order.mayBeConcurrent,
     touched: (command, footprints) => races.touched(command, footprints),
+    mayWrite: (command, positions) => races.mayWrite(command, positions),
   });
   return {
     wrap: (device: Device) => {
@@ -51,8 +56,8 @@ export function createChecker(
     observers: [
       ...inKernels.observers,
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
-      ...(kinds.has("api-misuse") ? [watchCalls(report)] : []),
-      ...(settings.tellsContexts ? [tellContextsOfFailedCalls()] : []),
+      ...(kinds.has("api-misuse") ? [watchCalls(report, settings.callsLikeOclgrind)] : []),
+      ...(settings.callsLikeOclgrind ? [tellContextsOfFailedCalls()] : []),
       ...(kinds.has("overlapping-map") ? [watchMaps(report)] : []),
       ...(kinds.has("leak") ? [watchLeaks(report)] : []),
     ],

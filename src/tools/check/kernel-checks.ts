@@ -29,9 +29,11 @@ export interface KernelCheckOptions {
   readonly sharesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
   report(finding: Finding, launch?: LaunchCommand): void;
-  /** Hears that a launch passed a limit of the race check, which may then have missed something. Not a finding. */
-  notice?(message: string): void;
+  /** Hears that a launch passed a limit of the checks, which may then have missed something. Not a finding. */
+  notice?(message: string, launch?: LaunchCommand): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */
   wantsFootprint(command: LaunchCommand): boolean;
   touched(command: LaunchCommand, footprints: readonly Footprint[]): void;
+  /** Hears, of any other launch that is checked, which arguments its code has stores to. */
+  mayWrite?(command: LaunchCommand, positions: readonly number[]): void;
 }

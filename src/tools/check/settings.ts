@@ -12,8 +12,10 @@ export interface CheckSettings {
   readonly uniformWrites?: boolean;
   /** Runs only the first and last group of each launch. */
   readonly quick?: boolean;
-  /** Also describes each call that fails to the contexts' callbacks, whatever the kinds. */
-  readonly tellsContexts?: boolean;
+  /** Every call that fails counts, probing too, and is described to the contexts' callbacks whatever the kinds. */
+  readonly callsLikeOclgrind?: boolean;
+  /** Each launch that passes a limit says so, and not only the first. */
+  readonly repeatsNotices?: boolean;
 }
 
 export const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];

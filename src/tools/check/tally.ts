@@ -15,16 +15,31 @@ export function placeKey({ kind, stack, message, description }: Finding): string
   return [kind, message, description.replace(/(?<!argument |\w)(0x[\da-f]+|\d+)/g, "")].join("\n");
 }
 
+/** Of a race: the key that it would have if its other access had come second. */
+function mirroredKey(finding: Finding): string | undefined {
+  const { kind, related } = finding;
+  return kind === "data-race" && related.length > 0 ? placeKey({ ...finding, ...related[0] }) : undefined;
+}
+
 export class Tally {
   private readonly byPlace = new Map<string, Tallied>();
 
   /** Says whether its place is new. A negative count takes repeats back. */
   add(finding: Tallied): boolean {
-    const key = placeKey(finding);
+    const key = this.keyOf(finding);
     const first = this.byPlace.get(key);
     const ranks = finding.ranks && [...new Set([...(first?.ranks ?? []), ...finding.ranks])].sort((a, b) => a - b);
     this.byPlace.set(key, first ? { ...first, count: first.count + finding.count, ranks } : finding);
     return !first;
+  }
+
+  /** A race between two places belongs to the one that reported it first. */
+  keyOf(finding: Finding): string {
+    const key = placeKey(finding);
+    const mirrored = mirroredKey(finding);
+    if (mirrored === undefined || this.byPlace.has(key)) return key;
+    const other = this.byPlace.get(mirrored);
+    return other && mirroredKey(other) === key ? mirrored : key;
   }
 
   /** In the order in which they were first seen. */

@@ -71,3 +71,15 @@ kernel void literals(global int *out, int n) {
   out[0] = words[n + 1][4];
   out[1] = words[n][4]; // finding: out-of-bounds
 }
+
+typedef struct __attribute__((packed)) { char tag; float4 values; } Packed;
+
+// A part is misaligned if the vector or record that it is reached through is.
+// run: kernel=parts floats=float[16]
+kernel void parts(global float *floats) {
+  ((global float4 *)(floats + 4))->y = 1;
+  ((global float4 *)(floats + 1))->x = 1; // finding: misaligned
+  ((global float4 *)(floats + 3))->y = 1; // finding: misaligned
+  ((global Packed *)floats)->values.y = 1;
+  ((global View *)(floats + 1))->count = 1; // finding: misaligned
+}

@@ -45,3 +45,17 @@ kernel void together(global int *out) {
   }
   out[get_global_id(0)] = get_local_id(0);
 }
+
+// The barrier is outside the loop's cycle, but inside its statement.
+// run: kernel=then_leaves global=4 local=4 by_item=0
+// run: kernel=then_leaves global=4 local=4 by_item=1
+kernel void then_leaves(int by_item) {
+  int i = get_local_id(0);
+  for (int turn = 0;; turn++) if (turn == i) break;
+  barrier(0);
+  for (int turn = 0; turn < 4; turn++) {
+    if (turn != by_item * i) continue;
+    barrier(0); // finding: barrier-divergence
+    break;
+  }
+}

@@ -63,3 +63,21 @@ kernel void accumulate(volatile global float *total, global int *peak) {
 // run: kernel=crowd global=16384 local=16 marks=int[1024](i)
 // expect: marks == (-1)
 kernel void crowd(global int *marks) { marks[get_global_id(0) % 1024] = -1; }
+
+typedef union { uint bits; float value; } Number;
+
+// The first guess of a compare-and-swap may reach it through memory.
+// run: kernel=guesses global=8 local=4 sums=float[2]
+// expect: sums == [8, 8]
+kernel void guesses(global Number *sums) {
+  volatile Number seen;
+  Number copied, sum;
+  do {
+    seen.value = sums[0].value;
+    sum.value = seen.value + 1;
+  } while (atomic_cmpxchg(&sums[0].bits, seen.bits, sum.bits) != seen.bits);
+  do {
+    copied = sums[1];
+    sum.value = copied.value + 1;
+  } while (atomic_cmpxchg(&sums[1].bits, copied.bits, sum.bits) != copied.bits);
+}

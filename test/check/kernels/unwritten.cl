@@ -83,3 +83,29 @@ kernel void collectives(global int *out) {
   out[16 + i] = sub_group_reduce_min(early); // finding: uninitialized
   out[24 + i] = sub_group_shuffle_xor(early, 4); // finding: uninitialized
 }
+
+// run: kernel=ordered out=int[1]
+kernel void ordered(global int *out) {
+  int never;
+  if (0 < never) out[0] = 1; // finding: uninitialized
+  if ((never & 15) < 16) out[0] = 1;
+  if ((never & 15) < 15) out[0] = 1; // finding: uninitialized
+  if ((never | 1 << 31) >= 0) out[0] = 1;
+  out[0] = never ^ never;
+}
+
+typedef struct { char small; int large; } Gapped;
+
+// run: kernel=padding_as_bytes out=int[4]
+kernel void padding_as_bytes(global int *out) {
+  local Gapped both[2];
+  both[0].small = both[1].small = both[0].large = 1;
+  for (int i = 0; i < 12; i++) ((global char *)out)[i] = ((local char *)both)[i];
+  out[3] = ((local int *)both)[3]; // finding: uninitialized
+  barrier(CLK_LOCAL_MEM_FENCE);
+  event_t event = async_work_group_copy(out, (local int *)both, 3, 0);
+  wait_group_events(1, &event);
+  int count;
+  event = async_work_group_copy(out, (local int *)both, count & 1, 0); // finding: uninitialized
+  wait_group_events(1, &event);
+}

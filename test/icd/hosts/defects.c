@@ -1,6 +1,7 @@
 // Hosts with one defect each, and clean ones like them, for test/check/command.test.ts.
 #include "support.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -132,4 +133,45 @@ SCENARIO(allocates_more_than_is_claimed) {
   OK(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof claimed, &claimed, NULL));
   printf("%lu\n", (unsigned long)claimed);
   new_buffer(2 * claimed, NULL);
+}
+
+SCENARIO(asks_with_too_little_room) {
+  open_device();
+  EXPECT(clGetDeviceInfo(device, CL_DEVICE_NAME, 1, zeros, NULL), CL_INVALID_VALUE);
+}
+
+SCENARIO(releases_null_through_the_loader) {
+  void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+  __typeof__(clGetPlatformIDs) *get_platforms = dlsym(loader, "clGetPlatformIDs");
+  __typeof__(clReleaseMemObject) *release = dlsym(loader, "clReleaseMemObject");
+  OK(get_platforms(1, &platform, NULL));
+  EXPECT(release(NULL), CL_INVALID_MEM_OBJECT);
+}
+
+SCENARIO(reads_into_the_source_of_another_queues_write) {
+  open_device();
+  int staging[8] = {0};
+  cl_mem from = new_buffer(sizeof zeros, zeros);
+  OK(clEnqueueWriteBuffer(queue, new_buffer(sizeof staging, NULL), CL_FALSE, 0, sizeof staging, staging, 0, NULL, NULL));
+  OK(clEnqueueReadBuffer(new_queue(), from, CL_TRUE, 0, sizeof staging, staging, 0, NULL, NULL));
+  OK(clFinish(queue));
+}
+
+SCENARIO(reads_an_input_on_a_later_queue) {
+  open_device();
+  cl_mem input = new_buffer(sizeof zeros, zeros);
+  launch(kernel_on(input, "kernel void k(global int *input) { int unused = *input; }"), 1, NULL);
+  OK(clEnqueueReadBuffer(new_queue(), input, CL_TRUE, 0, sizeof zeros, zeros, 0, NULL, NULL));
+  OK(clFinish(queue));
+}
+
+SCENARIO(copies_shared_memory_without_waiting) {
+  open_device();
+  cl_command_queue other = new_queue();
+  int *shared = clSVMAlloc(context, CL_MEM_READ_WRITE, sizeof zeros, 0);
+  cl_kernel kernel = build_kernel("kernel void k(global int *middle) { *middle = 1; }", "k");
+  OK(clSetKernelArgSVMPointer(kernel, 0, shared + 4));
+  launch(kernel, 1, NULL);
+  OK(clEnqueueSVMMemcpy(other, CL_TRUE, zeros, shared, sizeof zeros, 0, NULL, NULL));
+  OK(clFinish(queue));
 }

@@ -28,10 +28,10 @@ const NOT_MISUSE: ReadonlySet<number> = new Set([
   CL.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
 ]);
 
-export function watchCalls(report: ReportFinding): Observer {
+export function watchCalls(report: ReportFinding, countsProbing = false): Observer {
   return {
     callFailed({ name, code, reason, isUnknownQuery }) {
-      if (isUnknownQuery || NOT_MISUSE.has(code)) return;
+      if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code))) return;
       const error = `CL_${Object.entries(CL).find(([, value]) => value === code)?.[0] ?? code}`;
       const message = "Oclgrind - OpenCL runtime error detected";
       const description = `${name} returned ${error}: ${reason}`;

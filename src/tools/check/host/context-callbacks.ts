@@ -11,7 +11,7 @@ export function tellContextsOfFailedCalls(): Observer {
   return {
     ...watchCalls((finding) => {
       for (const { options } of contexts) options.onError?.(renderLikeOclgrind(finding).slice(0, -1));
-    }),
+    }, true),
     created(resource) {
       if (resource instanceof Context) contexts.add(resource);
     },

@@ -4,6 +4,7 @@ import { type Box, inStorage } from "../../../runtime/box.ts";
 import type { Command, LaunchCommand } from "../../../runtime/command.ts";
 import * as CL from "../../../runtime/constants.ts";
 import type { MemoryObject } from "../../../runtime/memory.ts";
+import { argumentMemory } from "../kernel/launch/bind-objects.ts";
 import type { ByteRange, Footprint } from "../kernel-checks.ts";
 import { precedes, type Step, type StepListener } from "./command-order.ts";
 import { describeCommand, hostFinding, type ReportFinding } from "./host-finding.ts";
@@ -18,10 +19,16 @@ export class HostRaces implements StepListener {
   private readonly report: ReportFinding;
   private readonly checksKernel: (name: string) => boolean;
   private readonly footprints = new WeakMap<Command, readonly Footprint[]>();
+  private readonly writable = new WeakMap<Command, readonly number[]>();
 
   constructor(report: ReportFinding, checksKernel: (name: string) => boolean) {
     this.report = report;
     this.checksKernel = checksKernel;
+  }
+
+  /** For a launch that is not traced. */
+  mayWrite(command: LaunchCommand, positions: readonly number[]): void {
+    this.writable.set(command, positions);
   }
 
   touched(command: LaunchCommand, footprints: readonly Footprint[]): void {
@@ -81,9 +88,11 @@ export class HostRaces implements StepListener {
     }
   }
 
-  /** A launch from when there was one queue was not traced, and is taken to do what its parameters allow. */
+  /** A launch from when there was one queue was not traced, and is taken to do all that its code could. */
   private touchesOfLaunch(command: LaunchCommand): Touch[] {
-    const { memory, written } = command.bound;
+    const { memory } = command.bound;
+    const byPosition = argumentMemory(command);
+    const written = this.writable.get(command)?.map((position) => byPosition[position]) ?? command.bound.written;
     const traced = this.footprints.get(command)?.flatMap(({ memory, read, written }): Touch[] => [
       { memory, verb: "writes", ranges: () => written },
       { memory, verb: "reads", ranges: () => read },
@@ -113,7 +122,8 @@ function firstSharedByte(a: readonly ByteRange[], b: readonly ByteRange[]): numb
 }
 
 function describeMemory(command: Command, memory: MemoryObject): string {
-  const index = command.kind === "launch" ? command.bound.args.indexOf(memory.argument) : -1;
-  const name = command.kind === "launch" && index >= 0 ? `'${command.kernel.signature.params[index].name}', ` : "";
-  return `${name}an object of ${memory.sizeBytes} bytes`;
+  const object = `an object of ${memory.sizeBytes} bytes`;
+  if (command.kind !== "launch") return object;
+  const position = argumentMemory(command).indexOf(memory);
+  return position < 0 ? object : `'${command.kernel.signature.params[position].name}', ${object}`;
 }

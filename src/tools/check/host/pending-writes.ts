@@ -5,7 +5,7 @@
 import { packed, spanBytes } from "../../../runtime/box.ts";
 import type { Command, TransferCommand } from "../../../runtime/command.ts";
 import type { DeviceMemory } from "../../../runtime/device.ts";
-import type { Step, StepListener } from "./command-order.ts";
+import { precedes, type Step, type StepListener } from "./command-order.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
 
 /** Of a larger write, only the start is watched. */
@@ -49,19 +49,39 @@ export class PendingWrites implements StepListener {
     this.compare(step);
   }
 
+  /** A read may change the source of a write only if one of the two waits for the other. */
+  ended(step: Step, remembered: ReadonlySet<Step>): void {
+    const { command } = step;
+    if (!this.excused.has(step) || !isTransfer(command) || command.hostLayout) return;
+    for (const other of remembered) {
+      if (!other.hasEnded || other.chain === step.chain || precedes(other, step) || precedes(step, other)) continue;
+      const { command: rival } = other;
+      if (!isTransfer(rival) || rival.kind === command.kind || rival.hostLayout) continue;
+      if (!shareHostMemory(command, rival)) continue;
+      this.reportChange(
+        command.kind === "write" ? command : rival,
+        "is the destination of a read, and neither waits for the other",
+        "put one command's event in the other's wait list, or read into other memory",
+      );
+    }
+  }
+
+  private reportChange({ box }: TransferCommand, how: string, hint: string): void {
+    const bytes = box.region.reduce((a, b) => a * b);
+    const message = "Host memory changed while a write from it was pending";
+    const description = `the source of a non-blocking write of ${bytes} bytes to byte ${box.offsetBytes} of a memory object ${how}`;
+    this.report(hostFinding({ kind: "host-race", message, description, hint }));
+  }
+
   private compare(step: Step): void {
     const { command } = step;
     if (command.kind !== "write" || !this.digests.has(command) || this.excused.has(step)) return;
     this.digest(command, (digest) => {
       if (digest === (this.digests.get(command) ?? digest)) return;
-      const bytes = command.box.region.reduce((a, b) => a * b);
-      this.report(
-        hostFinding({
-          kind: "host-race",
-          message: "Host memory changed while a write from it was pending",
-          description: `the source of a non-blocking write of ${bytes} bytes to byte ${command.box.offsetBytes} of a memory object was changed or freed before the write was known to be complete`,
-          hint: "make the write blocking, or wait for its event before using that memory again",
-        }),
+      this.reportChange(
+        command,
+        "was changed or freed before the write was known to be complete",
+        "make the write blocking, or wait for its event before using that memory again",
       );
     });
   }

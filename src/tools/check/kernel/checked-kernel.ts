@@ -7,20 +7,20 @@ import { nowNanoseconds } from "../../../host/clock.ts";
 import { alignUp } from "../../../ir/launch-block.ts";
 import type { Kernel } from "../../../ir/module.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
-import type { MemoryObject } from "../../../runtime/memory.ts";
 import type { CheckedProgram } from "./checked-program.ts";
 import { flatten } from "./instrument/flatten.ts";
 import { instrument } from "./instrument/instrument.ts";
 import { type Instrumented, NEEDS, needsLanes, type Plan } from "./instrument/plan.ts";
 import { Survey } from "./instrument/survey.ts";
-import { type BoundObject, bindObjects, rangeOf } from "./launch/bind-objects.ts";
+import { argumentMemory, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
 import { footprintOf } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
 import { MAX_SERIALS, type Serials } from "./launch/launch-order.ts";
 import { LaunchState } from "./launch/launch-state.ts";
-import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, LANE, LIMITS, NOTICES } from "./layout.ts";
+import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, LANE, LIMITS } from "./layout.ts";
 import { KERNEL_KINDS } from "./problems.ts";
 import { describeIncidents } from "./report/findings.ts";
+import { describeNotices } from "./report/notices.ts";
 import type { Origin, Session } from "./session.ts";
 
 type Done = (result: LaunchResult) => void;
@@ -105,7 +105,7 @@ export class CheckedKernel {
       launch,
       wantsFootprint,
       memory: session.memory,
-      argumentMemory: argumentMemory(launch, origin),
+      argumentMemory: origin ? argumentMemory(origin.command) : [],
       sharedMemory: origin?.sharedMemory.filter((memory) => !memory.isDestroyed) ?? [],
       programVariables: program.variables,
       generation: serials.generation,
@@ -138,6 +138,7 @@ export class CheckedKernel {
       kernel.launch(checked, (result) => {
         if (this.isChecked) this.report(state, code, objects, request);
         if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
+        else if (origin) session.options.mayWrite?.(origin.command, plan.survey.writtenArguments);
         allocation.free();
         done(result);
       });
@@ -168,12 +169,8 @@ export class CheckedKernel {
     for (const finding of describeIncidents(state.readIncidents(), { kernel, code, objects, launch })) {
       if (session.options.kinds.has(finding.kind)) session.options.report(finding, origin?.command);
     }
-    if (!session.options.kinds.has("data-race")) return;
-    if (state.notices & NOTICES.OUT_OF_TICKS) {
-      session.notice(`a work-group of '${kernel}' synchronised too often for all races within it to be seen`);
-    }
-    if (state.notices & NOTICES.OUT_OF_SPILLS) {
-      session.notice(`work-items of '${kernel}' shared too many words byte by byte for all races there to be seen`);
+    for (const notice of describeNotices(state.notices, kernel, session.options.kinds)) {
+      session.options.notice?.(notice, origin?.command);
     }
   }
 
@@ -195,9 +192,4 @@ function serialCount({ globalSize, localSize }: Launch): number {
 function groupBytes(plan: Plan, items: number): number {
   const copyBytes = plan.survey.hasCopies ? LIMITS.MAX_COPIES * COPY.bytes : 0;
   return alignUp(GROUP.bytes + (needsLanes(plan) ? items * LANE.bytes : 0), 16) + copyBytes;
-}
-
-function argumentMemory({ args }: Launch, origin: Origin | undefined): (MemoryObject | undefined)[] {
-  let next = 0;
-  return args.map((arg) => (rangeOf(arg) ? origin?.command.bound.memory[next++] : undefined));
 }

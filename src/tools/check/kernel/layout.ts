@@ -120,7 +120,7 @@ export const STATE = record("State", {
   data: "global uchar *",
 });
 
-export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2 } as const;
+export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2, OUT_OF_COPIES: 4, LOST_POINTER: 8 } as const;
 
 record("Clock", {
   /** The serial number of the group's first work-item. */

@@ -22,7 +22,6 @@ export class Session {
   /** Of the launch that the runtime is about to give the device. */
   upcoming: Origin | undefined;
   private readonly device: Device;
-  private readonly noticed = new Set<string>();
   private spillArea: Allocation | undefined;
 
   constructor(device: Device, options: KernelCheckOptions) {
@@ -37,10 +36,5 @@ export class Session {
     const sizeBytes = Math.min(MAX_SPILL_BYTES, 2 ** Math.floor(Math.log2(info.globalMemoryBytes / 16)));
     this.spillArea ??= memory.allocate(sizeBytes, true);
     return this.spillArea;
-  }
-
-  notice(message: string): void {
-    if (!this.noticed.has(message)) this.options.notice?.(message);
-    this.noticed.add(message);
   }
 }

@@ -3,7 +3,6 @@
 // Private and local memory keeps whatever unwritten bits it is given. Giving them to global memory
 // is the defect, and after it they count as written, so that it is reported once.
 
-import type { SourceType } from "../../../../ir/debug.ts";
 import { constant, FALSE, type Inst, integerValue, TRUE, type Value } from "../../../../ir/module.ts";
 import type { Access, AtomicOperation, Ordering } from "../../../../ir/ops.ts";
 import { type AddressSpace, I32, I64, PTR, sizeBytes, type Type, VOID } from "../../../../ir/types.ts";
@@ -12,6 +11,7 @@ import { bitsOfAnd, firstOrigin, spoiled } from "./definedness.ts";
 import { cleanShadow, type Emitter, type Pointer, type Shadow, shadowType, word } from "./emitter.ts";
 import { type Guarded, guard, track } from "./guard.ts";
 import { isOwned, NULL, UNCHECKED } from "./objects.ts";
+import { usedBytes, withoutPadding } from "./padding.ts";
 import { needsLanes, shadowsOfOwned } from "./plan.ts";
 import { loadProvenance, shadowAddress, storeProvenance } from "./pointers.ts";
 
@@ -27,8 +27,7 @@ const ATOMIC_NAMES: Partial<Record<AtomicOperation, string>> = {
 export function emitLoad(emitter: Emitter, inst: Inst<"load"> & Value): void {
   const { build } = emitter;
   const { type, attr } = inst;
-  const { space, alignBytes } = attr;
-  const guarded = guard(emitter, inst.args[0], { verb: "read", sizeBytes: sizeBytes(type), alignBytes, space });
+  const guarded = guard(emitter, inst.args[0], { ...attr, verb: "read", sizeBytes: sizeBytes(type) });
   const { pointer } = guarded;
   const clean = cleanShadow(type);
   const skipped = [constant(type, 0), clean.bits, clean.origin];
@@ -52,24 +51,24 @@ export function emitLoad(emitter: Emitter, inst: Inst<"load"> & Value): void {
 }
 
 export function emitStore(emitter: Emitter, { args: [address, stored], attr }: Inst<"store">): void {
-  const { space, alignBytes } = attr;
   const value = emitter.value(stored);
-  const guarded = guard(emitter, address, { verb: "write", sizeBytes: sizeBytes(value.type), alignBytes, space });
+  const guarded = guard(emitter, address, { ...attr, verb: "write", sizeBytes: sizeBytes(value.type) });
   emitter.when(guarded.isAllowed, () => {
     if (value.type === PTR) storeProvenance(emitter, guarded.pointer, emitter.pointer(stored), shadowAccess(attr));
-    storeShadow(emitter, guarded, emitter.shadow(stored), attr);
+    storeShadow(emitter, guarded, emitter.shadow(stored), attr, stored);
     track(emitter, guarded, RECORD.KIND, () => emitter.stage(value));
     emitter.build.store(guarded.pointer.address, value, attr);
   });
 }
 
-export function emitCopy(emitter: Emitter, { args, attr }: Inst<"copy">): void {
+export function emitCopy(emitter: Emitter, inst: Inst<"copy"> & Value): void {
+  const { args, attr } = inst;
   const { build, plan } = emitter;
   const { sizeBytes } = attr;
   const from = guard(emitter, args[1], { ...attr.from, verb: "read", sizeBytes });
   const to = guard(emitter, args[0], { ...attr.to, verb: "write", sizeBytes });
   const [target, source] = [to.pointer, from.pointer];
-  emitter.when(from.isAllowed, () => track(emitter, from, RECORD.PLAIN));
+  emitter.when(from.isAllowed, () => track(emitter, from, plan.survey.guesses.has(inst) ? 0 : RECORD.PLAIN));
   emitter.when(to.isAllowed, () => {
     if (plan.kinds.has("uninitialized") || plan.survey.findsPointers) {
       const used = isOwned(attr.to.space) ? undefined : usedBytes(attr.sourceType);
@@ -216,11 +215,13 @@ function loadShadow(emitter: Emitter, pointer: Pointer, type: Type, original: Ac
   return { bits, origin };
 }
 
+/** `stored` is the value in the flattened kernel, if it is one of its values. */
 export function storeShadow(
   emitter: Emitter,
   { pointer, site }: Pick<Guarded, "pointer" | "site">,
   { bits, origin }: Shadow,
   original: Access,
+  stored?: Value,
 ): void {
   if (!emitter.plan.kinds.has("uninitialized")) return;
   const { build } = emitter;
@@ -228,7 +229,9 @@ export function storeShadow(
   const isKept = isOwnedAt(emitter, pointer, access);
   emitter.when(emitter.isAnySet(bits), () => {
     emitter.when(build.not(isKept), () =>
-      emitter.report(site, "UNWRITTEN_STORE", pointer.index, pointer.offset, origin),
+      emitter.when(stored ? emitter.isAnySet(withoutPadding(emitter, stored, bits)) : TRUE, () =>
+        emitter.report(site, "UNWRITTEN_STORE", pointer.index, pointer.offset, origin),
+      ),
     );
     emitter.when(isKept, () => {
       const first = build.op("and", origin, 2 ** ORIGIN_SHIFT - 1);
@@ -241,26 +244,4 @@ export function storeShadow(
     const written = build.select(isKept, build.not(bits), constant(bits.type, -1));
     build.store(shadowAddress(emitter, pointer.address, distance), written, access);
   });
-}
-
-/** Ones for the bytes that every value of a type uses. Undefined if that is all of them. */
-function usedBytes(type: SourceType | undefined): Uint8Array | undefined {
-  const used = type && maskOf(type);
-  return used?.includes(0) ? used : undefined;
-}
-
-function maskOf(type: SourceType): Uint8Array {
-  const mask = new Uint8Array(type.sizeBytes);
-  if (type.kind === "struct") {
-    for (const field of type.fields) mask.set(maskOf(field.type), field.offsetBytes);
-  } else if (type.kind === "union") {
-    const members = type.fields.map((field) => maskOf(field.type));
-    return mask.map((_, at) => (members.every((member) => member[at]) ? 0xff : 0));
-  } else if (type.kind === "array") {
-    const element = maskOf(type.element);
-    for (let index = 0; index < type.length; index++) mask.set(element, index * element.length);
-  } else {
-    mask.fill(0xff, 0, type.kind === "vector" && type.lanes === 3 ? (type.sizeBytes * 3) / 4 : type.sizeBytes);
-  }
-  return mask;
 }

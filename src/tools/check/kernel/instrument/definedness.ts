@@ -84,6 +84,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
   const upwards = (low: Value): Value => build.op("or", low, build.op("sub", constant(type, 0), low));
   const lowestBit = (value: Value): Value => build.op("and", value, build.op("sub", constant(type, 0), value));
 
+  if ((inst.op === "xor" || inst.op === "sub") && inst.args[0] === inst.args[1]) return constant(type, 0);
   switch (inst.op) {
     case "and":
       return bitsOfAnd(emitter, a, aBits, b, bBits);
@@ -101,7 +102,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
     }
     case "udiv":
     case "urem": {
-      const divisor = integerValue(b) ?? 0n;
+      const divisor = integerValue(bBits) === 0n ? (integerValue(b) ?? 0n) : 0n;
       return divisor > 0n && (divisor & (divisor - 1n)) === 0n ? build.op(inst.op, aBits, b) : undefined;
     }
     case "shl":
@@ -115,7 +116,12 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
     case "ne":
       return bitsOfEquality(emitter, a, b, build.op("or", aBits, bBits));
     case "slt":
-      return integerValue(b) === 0n ? build.op("slt", aBits, 0) : undefined;
+    case "sle":
+    case "ult":
+    case "ule":
+      return a.type === PTR || a.type.bits === 1 ? undefined : bitsOfOrder(emitter, inst.op, a, aBits, b, bBits);
+    case "fabs":
+      return build.op("and", aBits, (1n << BigInt(type.bits - 1)) - 1n);
     case "sext":
     case "zext":
     case "trunc":
@@ -147,6 +153,25 @@ function bitsOfEquality({ build }: Emitter, a: Value, b: Value, either: Value): 
   const [left, right] = [a, b].map((value) => (value.type === PTR ? build.convert("ptrtoint", value, I64) : value));
   const known = build.op("and", build.op("xor", left, right), build.not(either));
   return build.op("and", build.op("ne", either, 0), build.op("eq", known, 0));
+}
+
+/** The order of two values is known if it is the same for the least and the greatest that they could be. */
+function bitsOfOrder(
+  { build }: Emitter,
+  op: "slt" | "sle" | "ult" | "ule",
+  a: Value,
+  aBits: Value,
+  b: Value,
+  bBits: Value,
+): Value {
+  const sign = op.startsWith("s") ? 1n << BigInt(a.type.bits - 1) : 0n;
+  const rangeOf = (value: Value, bits: Value): Value[] => {
+    const known = build.op("and", value, build.not(bits));
+    const least = build.op("or", known, build.op("and", bits, sign));
+    return [least, build.op("xor", least, bits)];
+  };
+  const [[aLeast, aMost], [bLeast, bMost]] = [rangeOf(a, aBits), rangeOf(b, bBits)];
+  return build.op("xor", build.op(op, aLeast, bMost), build.op(op, aMost, bLeast));
 }
 
 /** `a ^ ((a ^ b) & mask)` takes each bit from one side only. */

@@ -159,7 +159,7 @@ export class Emitter {
     );
   }
 
-  report(site: number, problem: Problem, first: Operand = 0, second: Operand = 0, third: Operand = 0): void {
+  report(site: Operand, problem: Problem, first: Operand = 0, second: Operand = 0, third: Operand = 0): void {
     this.call("__report", [this.group, this.lane, site, PROBLEM_CODES[problem], first, second, third]);
   }
 

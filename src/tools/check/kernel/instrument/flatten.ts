@@ -149,7 +149,9 @@ function step(inst: Value, from: Place): Place | undefined {
 function isPlainAccess(inst: Value, { variable, offsetBytes }: Place): boolean {
   if ((inst.op !== "load" && inst.op !== "store") || inst.attr.volatile) return false;
   const end = offsetBytes + sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
-  return offsetBytes >= 0 && end <= variable.sizeBytes && offsetBytes % inst.attr.alignBytes === 0;
+  const { within, alignBytes } = inst.attr;
+  const isAligned = (offsetBytes - (within?.offsetBytes ?? 0)) % (within?.alignBytes ?? alignBytes) === 0;
+  return offsetBytes >= 0 && end <= variable.sizeBytes && isAligned;
 }
 
 function splitAccesses(fn: Func, isChosen: (access: Value) => boolean): void {
@@ -161,7 +163,10 @@ function splitAccesses(fn: Func, isChosen: (access: Value) => boolean): void {
     const lanes: Value[] = [];
     for (let lane = 0; lane < type.lanes; lane++) {
       const offsetBytes = (lane * type.bits) / 8;
-      const [address, access] = [build.offset(pointer, offsetBytes), accessAt(inst.attr, offsetBytes)];
+      const [address, access] = [
+        build.offset(pointer, offsetBytes),
+        accessAt({ ...inst.attr, within: undefined }, offsetBytes),
+      ];
       if (inst.op === "load") lanes.push(build.load(scalarOf(type), address, access));
       else build.store(address, build.extract(stored, lane), access);
     }

@@ -1,10 +1,11 @@
 // The checks that come before every access: its address is written, inside its object and its
 // arrays, aligned and allowed. One comparison passes nearly all; a routine looks at the rest.
 
+import { MAX_ALIGN_BYTES } from "../../../../ir/launch-block.ts";
 import { constant, integerValue, TRUE, type Value } from "../../../../ir/module.ts";
 import { I64 } from "../../../../ir/types.ts";
 import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
-import type { Emitter, Pointer } from "./emitter.ts";
+import { type Emitter, type Pointer, word } from "./emitter.ts";
 import type { Site } from "./plan.ts";
 
 export type AccessSite = Omit<Extract<Site, { kind: "access" }>, "kind" | "location">;
@@ -34,23 +35,27 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
   checkAddressIsWritten(emitter, original, site);
   if (pointer.object?.kind === "unchecked") return { pointer, site, sizeBytes, cells, isAllowed: TRUE };
 
-  const alignBytes = plan.kinds.has("misaligned") ? access.alignBytes : 1;
+  const aligned = access.within ?? { alignBytes: access.alignBytes, offsetBytes: 0 };
+  const alignBytes = plan.kinds.has("misaligned") ? Math.min(aligned.alignBytes, MAX_ALIGN_BYTES) : 1;
+  const phase = aligned.offsetBytes % alignBytes;
   const limitOf = (name: "read_limit" | "write_limit"): Value => emitter.field(pointer, name);
   const limit =
     verb === "update" ? build.op("umin", limitOf("read_limit"), limitOf("write_limit")) : limitOf(`${verb}_limit`);
   const starts = build.op("sub", build.op("umax", limit, sizeBytes - 1), sizeBytes - 1);
   const isInside = build.op("ult", pointer.offset, build.convert("zext", starts, I64));
-  const isAligned = build.op("eq", build.op("and", pointer.offset, alignBytes - 1), 0);
+  const isAligned = build.op("eq", build.op("and", pointer.offset, alignBytes - 1), phase);
   const [isAllowed] = emitter.choose(build.not(build.op("and", isInside, isAligned)), () => {
-    const args = [emitter.group, emitter.lane, site, pointer.index, pointer.offset, sizeBytes, alignBytes, FLAGS[verb]];
+    const alignment = (phase << 16) | alignBytes;
+    const args = [emitter.group, emitter.lane, site, pointer.index, pointer.offset, sizeBytes, alignment, FLAGS[verb]];
     return [build.op("ne", emitter.call("__admit", args), 0)];
   }, [TRUE]);
-  if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, isAllowed);
+  if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, site, isAllowed);
   return { pointer, site, sizeBytes, cells, isAllowed };
 }
 
-export function checkAddressIsWritten(emitter: Emitter, original: Value, site: number): void {
-  const { bits, origin } = emitter.shadow(original);
+/** `part` is what the address is worked out from, if that is not the pointer. */
+export function checkAddressIsWritten(emitter: Emitter, original: Value, site: number, part = original): void {
+  const { bits, origin } = emitter.shadow(part);
   emitter.when(emitter.isAnySet(bits), () => {
     const { index, offset } = emitter.pointer(original);
     emitter.report(site, "UNWRITTEN_ADDRESS", index, offset, origin);
@@ -61,7 +66,13 @@ export function checkAddressIsWritten(emitter: Emitter, original: Value, site: n
  * Goes back from the access through members and subscripts. It stops at pointer arithmetic, since a
  * pointer may be formed one past an array's end, or used to walk a whole array of arrays.
  */
-function checkSubscripts(emitter: Emitter, original: Value, verb: AccessSite["verb"], isAllowed: Value): void {
+function checkSubscripts(
+  emitter: Emitter,
+  original: Value,
+  verb: AccessSite["verb"],
+  access: number,
+  isAllowed: Value,
+): void {
   const { build } = emitter;
   for (let step = original; step.op === "ptradd" || step.op === "spaceCast"; step = step.args[0]) {
     if (step.op === "spaceCast") continue;
@@ -76,9 +87,11 @@ function checkSubscripts(emitter: Emitter, original: Value, verb: AccessSite["ve
     const index = emitter.value(subscript);
     const { location } = step;
     emitter.when(build.op("ule", constant(I64, length), index), () => {
-      const site = emitter.site({ kind: "subscript", location: location ?? build.location, verb, length, scaleBytes });
+      const common = { kind: "subscript", location: location ?? build.location, verb, length, scaleBytes } as const;
+      const [alone, explaining] = [emitter.site(common), emitter.site({ ...common, explains: access })];
       const start = emitter.pointer(array);
-      emitter.when(isAllowed, () => emitter.report(site, "OUTSIDE_ARRAY", start.index, start.offset, index));
+      const site = build.select(isAllowed, word(alone), word(explaining));
+      emitter.report(site, "OUTSIDE_ARRAY", start.index, start.offset, index);
     });
   }
 }

@@ -20,6 +20,7 @@ import { emitBarrier, emitSubGroupBarrier, hashOf } from "./meetings.ts";
 import { type Instrumented, needsLanes, type Plan } from "./plan.ts";
 import { derivePointer } from "./pointers.ts";
 import { SharedChecks } from "./shared-checks.ts";
+import { findLoopsAround } from "./source-loops.ts";
 
 /** Inline checks are quicker to run, but make an access twenty times the work to compile. */
 const MOST_INLINE_ACCESSES = 160;
@@ -40,6 +41,7 @@ class Instrumenter {
   private readonly suspects: ReadonlySet<Value>;
   private readonly blocks = new Map<Block, Block>();
   private readonly counters = new Map<Loop, Value>();
+  private readonly loopsAround: ReadonlyMap<Value, readonly Loop[]>;
   private readonly shared: SharedChecks;
   private readonly inlineBlocks: ReadonlySet<Block>;
 
@@ -47,6 +49,7 @@ class Instrumenter {
     this.emitter = emitter;
     this.forest = new LoopForest(emitter.plan.survey.fn);
     this.suspects = findSuspects(emitter.plan);
+    this.loopsAround = findLoopsAround(this.forest, isMeeting);
     this.shared = new SharedChecks(emitter.build);
     this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MOST_INLINE_ACCESSES);
   }
@@ -56,27 +59,26 @@ class Instrumenter {
     const { order } = this.forest.dominators;
     this.blocks.set(order[0], emitter.build.newBlock());
     for (const block of order.slice(1)) this.blocks.set(block, this.createBlock(block));
-    for (const loop of this.forest.loops) {
-      if (!loop.blocks.some(({ insts }) => insts.some(isMeeting))) continue;
+    for (const loop of new Set([...this.loopsAround.values()].flat())) {
       this.counters.set(loop, addParam(this.copyOf(loop.header), I32));
     }
     this.emitPrologue();
     for (const block of order) {
       emitter.build.block = this.copyOf(block);
       for (const inst of block.insts) {
-        if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst, block);
-        else this.emitShared(inst, block);
+        if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst);
+        else this.emitShared(inst);
       }
       this.emitTerminator(block);
     }
     this.shared.finish();
   }
 
-  private emitShared(inst: Value, block: Block): void {
+  private emitShared(inst: Value): void {
     const { values, shadows, provenances } = this.emitter;
     const none = word(0);
     const [value, bits, origin, index, offset] = this.shared.outline(() => {
-      this.emitInst(inst, block);
+      this.emitInst(inst);
       const [shadow, provenance] = [shadows.get(inst), provenances.get(inst)];
       const made = [values.get(inst), shadow?.bits, shadow?.origin, provenance?.index, provenance?.offset];
       return made.map((each) => each ?? none);
@@ -163,17 +165,15 @@ class Instrumenter {
     build.jump(this.copyOf(entry));
   }
 
-  private iterationsAt(block: Block): Value {
-    const counters: Value[] = [];
-    for (let loop = this.forest.loopOf(block); loop; loop = loop.parent)
-      counters.push(defined(this.counters.get(loop)));
-    return hashOf(this.emitter, counters, I32);
+  private iterationsAt(inst: Value): Value {
+    const counters = this.loopsAround.get(inst)?.map((loop) => defined(this.counters.get(loop)));
+    return counters ? hashOf(this.emitter, counters, I32) : word(0);
   }
 
-  private emitInst(inst: Value, block: Block): void {
+  private emitInst(inst: Value): void {
     const { emitter } = this;
     emitter.build.location = inst.location;
-    const iterations = isMeeting(inst) ? this.iterationsAt(block) : word(0);
+    const iterations = this.iterationsAt(inst);
     if (inst.op === "load") emitLoad(emitter, inst);
     else if (inst.op === "store") emitStore(emitter, inst);
     else if (inst.op === "copy") emitCopy(emitter, inst);

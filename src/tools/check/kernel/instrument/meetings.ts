@@ -8,6 +8,7 @@ import { PROBLEM_CODES } from "../problems.ts";
 import { shapeOfCopy } from "./builtin-roles.ts";
 import { type Emitter, word } from "./emitter.ts";
 import { checkAddressIsWritten } from "./guard.ts";
+import { patternOf } from "./padding.ts";
 import { findsRaces, needsLanes } from "./plan.ts";
 
 const EVENT_BYTES = 8;
@@ -97,16 +98,20 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
   const writeSite = emitter.site({ ...access, verb: "write", space: toSpace }, true);
   checkAddressIsWritten(emitter, inst.args[1], site);
   checkAddressIsWritten(emitter, inst.args[0], writeSite);
+  // The count and the strides choose addresses too.
+  for (const extent of inst.args.slice(2, 5)) checkAddressIsWritten(emitter, inst.args[1], site, extent);
 
   const eventOf = (round: Value): Value =>
     build.select(build.op("ne", given, 0), given, build.op("add", build.convert("zext", round, I64), 1));
   const hash = hashOf(emitter, [to.index, to.offset, from.index, from.offset, count, toStride, fromStride, given]);
   const meeting = { site, isCopy: true, iterations, arguments: hash, flags: word(0) };
   const start = (round: Value): void => {
-    const used = bytes === valueBytes ? 0 : emitter.constantData(new Uint8Array(bytes).fill(0xff, 0, valueBytes));
+    const ofThree = (): Value => emitter.constantData(new Uint8Array(bytes).fill(0xff, 0, valueBytes));
+    const pattern = bytes === valueBytes ? patternOf(emitter, from) : { address: ofThree(), periodBytes: 1 };
+    const used = [pattern?.address ?? 0, pattern?.periodBytes ?? 1];
     const target = [to.index, to.address, to.offset, build.op("mul", toStride, bytes)];
     const source = [from.index, from.address, from.offset, build.op("mul", fromStride, bytes)];
-    emitter.call("__start_copy", [emitter.group, site, eventOf(round), count, bytes, used, ...target, ...source]);
+    emitter.call("__start_copy", [emitter.group, site, eventOf(round), count, bytes, ...used, ...target, ...source]);
   };
   return eventOf(meet(emitter, meeting, () => barrier(emitter, word(0)), start));
 }

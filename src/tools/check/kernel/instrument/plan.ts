@@ -3,6 +3,7 @@
 import type { FindingKind } from "../../../../diagnostics/finding.ts";
 import type { Location } from "../../../../ir/debug.ts";
 import type { Func } from "../../../../ir/module.ts";
+import type { Access } from "../../../../ir/ops.ts";
 import type { AddressSpace } from "../../../../ir/types.ts";
 import { type OwnShadows, ownShadows } from "../layout.ts";
 import type { KernelObject } from "./objects.ts";
@@ -53,6 +54,7 @@ export type Site = { readonly location: Location | undefined } & (
       readonly sizeBytes: number;
       readonly alignBytes: number;
       readonly space: AddressSpace;
+      readonly within?: Access["within"];
       /** What makes it, if not an assignment or an expression. An atomic has its function's name. */
       readonly by?: { readonly kind: "copy" | "image" } | { readonly kind: "atomic"; readonly name: string };
     }
@@ -61,6 +63,8 @@ export type Site = { readonly location: Location | undefined } & (
       readonly verb: "read" | "write" | "update";
       readonly length: number;
       readonly scaleBytes: number;
+      /** The site of an access that the subscript takes out of its whole object too. The two make one finding. */
+      readonly explains?: number;
     }
   | { readonly kind: "arithmetic"; readonly operator: string; readonly bits: number; readonly isSigned: boolean }
   | { readonly kind: "branch" | "barrier" | "sub-group barrier" | "collective" | "sub-group collective" | "wait" }

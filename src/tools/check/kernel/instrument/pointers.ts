@@ -104,5 +104,8 @@ function lookUp(emitter: Emitter, pointer: Value): Provenance {
     index = build.select(isInside, word(object.index), index);
     offset = build.select(isInside, distance, offset);
   }
+  if (emitter.plan.survey.exposed.size > MAX_EXPOSED) {
+    emitter.when(build.op("eq", index, UNCHECKED.index), () => emitter.call("__lose_pointer", [emitter.group]));
+  }
   return { index, offset };
 }

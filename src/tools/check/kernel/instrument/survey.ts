@@ -18,10 +18,12 @@ const MAX_INTEGER_STEPS = 8;
 export class Survey {
   readonly fn: Func;
   readonly objects: Objects;
-  /** Loads that give a compare-and-swap its first guess. They count as atomic. */
+  /** Loads and copies that give a compare-and-swap its first guess. They count as atomic. */
   readonly guesses = new Set<Value>();
   /** Private and local objects whose address is stored or made an integer, with the variable if it is one. */
   readonly exposed = new Map<Variable | KernelObject, KernelObject>();
+  /** By their positions. */
+  readonly writtenArguments: readonly number[];
   readonly localVariables = new Set<Variable>();
   /** Whether any pointer comes from memory or from an integer of unknown history. */
   findsPointers = false;
@@ -33,6 +35,9 @@ export class Survey {
   private readonly written = new Set<KernelObject | AddressSpace>();
   private readonly touchedByBytes = new Set<KernelObject | AddressSpace>();
   private readonly incoming = new Map<Value, Value[]>();
+  private readonly swaps: Value[] = [];
+  /** The stores and copies into each private variable. */
+  private readonly fillers = new Map<KernelObject | undefined, Value[]>();
   private hasAtomics = false;
   private hasOrdering = false;
 
@@ -58,6 +63,8 @@ export class Survey {
     }
     while (this.propagate());
     for (const { insts } of fn.blocks) for (const inst of insts) this.note(inst);
+    for (const { args } of this.swaps) this.findGuesses(args[1], this.objectOf(args[0]));
+    this.writtenArguments = [...signature.params.keys()].filter((at) => this.mayWrite(this.objects.ofArgument(at)));
   }
 
   /** Undefined if it varies. */
@@ -136,6 +143,7 @@ export class Survey {
 
   private note(inst: Value): void {
     const [first, second] = inst.args;
+    if (inst.op === "store" || inst.op === "copy") this.noteFiller(inst);
     switch (inst.op) {
       case "address":
         if (inst.attr.space === "local") this.localVariables.add(inst.attr);
@@ -154,7 +162,7 @@ export class Survey {
         break;
       case "atomic":
         this.noteAccess(first, inst.attr.space, 4, inst.attr.operation !== "load");
-        if (inst.attr.operation === "compareExchange") this.findGuesses(second, this.objectOf(first));
+        if (inst.attr.operation === "compareExchange") this.swaps.push(inst);
         this.hasAtomics = true;
         this.hasOrdering ||= inst.attr.order !== "relaxed";
         break;
@@ -175,6 +183,13 @@ export class Survey {
         break;
       default:
     }
+  }
+
+  private noteFiller(inst: Value): void {
+    const object = this.objectOf(inst.args[0]);
+    if (object?.space !== "private") return;
+    if (!this.fillers.has(object)) this.fillers.set(object, []);
+    this.fillers.get(object)?.push(inst);
   }
 
   private noteCall({ args }: Value, callee: Func): void {
@@ -206,7 +221,12 @@ export class Survey {
   private findGuesses(expected: Value, object: KernelObject | undefined): void {
     const reached = new Set([expected]);
     for (const value of reached) {
-      if (value.op === "load" && this.objectOf(value.args[0]) === object) this.guesses.add(value);
+      if (value.op === "load" || value.op === "copy") {
+        const source = this.objectOf(value.args[value.op === "load" ? 0 : 1]);
+        if (source === object) this.guesses.add(value);
+        for (const filler of this.fillers.get(source) ?? [])
+          reached.add(filler.op === "copy" ? filler : filler.args[1]);
+      }
       const keepsBits = ["bitcast", "select", "trunc", "zext", "sext"].includes(value.op);
       for (const operand of keepsBits ? value.args : (this.incoming.get(value) ?? [])) reached.add(operand);
     }

@@ -4,6 +4,7 @@ import { defined } from "../../../../diagnostics/assert.ts";
 import type { SourceType } from "../../../../ir/debug.ts";
 import type { Variable } from "../../../../ir/module.ts";
 import type { AddressSpace } from "../../../../ir/types.ts";
+import type { LaunchCommand } from "../../../../runtime/command.ts";
 import * as CL from "../../../../runtime/constants.ts";
 import type { Allocation, ImageLayout, Launch, LaunchArgument, MemoryRange } from "../../../../runtime/device.ts";
 import type { MemoryObject } from "../../../../runtime/memory.ts";
@@ -160,7 +161,13 @@ class Binder {
   }
 }
 
-export function rangeOf(arg: LaunchArgument): MemoryRange | undefined {
+/** For each argument, its memory object if it has one. */
+export function argumentMemory({ bound }: LaunchCommand): (MemoryObject | undefined)[] {
+  let next = 0;
+  return bound.args.map((arg) => (rangeOf(arg) ? bound.memory[next++] : undefined));
+}
+
+function rangeOf(arg: LaunchArgument): MemoryRange | undefined {
   return arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
 }
 

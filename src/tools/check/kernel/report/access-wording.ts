@@ -55,7 +55,7 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
           site.by?.kind === "atomic"
             ? `Unaligned address on ${site.by.name}`
             : `Invalid memory ${isRead ? "load" : "store"} - source pointer is not aligned to the pointed type`,
-        description: `${spellAccess(site, `byte ${offset} of ${name}`)}, but needs a multiple of ${site.alignBytes}`,
+        description: `${spellAccess(site, `byte ${offset} of ${name}`)}, but ${spellAlignment(site, offset)}`,
       };
     case "READS_WRITE_ONLY":
       return {
@@ -101,6 +101,11 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
   }
 }
 
+function spellAlignment({ alignBytes, within }: AccessSite, offset: bigint): string {
+  if (!within) return `needs a multiple of ${alignBytes}`;
+  return `that is part of a value at byte ${offset - BigInt(within.offsetBytes)}, which needs a multiple of ${within.alignBytes}`;
+}
+
 function describeRace(
   context: ReportContext,
   [first, offset, record]: Incident["details"],
@@ -144,11 +149,13 @@ export function describeSubscript(
   site: Extract<Site, { kind: "subscript" }>,
 ): Wording {
   const [index, offset, subscript] = details;
-  const { length, scaleBytes, verb } = site;
-  const array = spellPlace(context.objects[Number(index)], offset, length * scaleBytes);
+  const { length, scaleBytes, verb, explains } = site;
+  const object = context.objects[Number(index)];
+  const array = spellPlace(object, offset, length * scaleBytes);
+  const beyond = explains === undefined ? "" : `; that is outside ${nameOf(object)} too, which ${spellSize(object)}`;
   return {
     message: `Index (${subscript}) exceeds static array size (${length})`,
-    description: `${VERBS[verb]} element ${subscript} of ${array}, which has ${counted(length, "element")}`,
+    description: `${VERBS[verb]} element ${subscript} of ${array}, which has ${counted(length, "element")}${beyond}`,
   };
 }
 

@@ -14,9 +14,20 @@ const SAMPLER = { normalised: 1, linear: 0x20 } as const;
 
 /** In the order of the source, so that a report does not depend on how threads ran. */
 export function describeIncidents(incidents: readonly Incident[], context: ReportContext): Finding[] {
-  const findings = incidents.map((incident): Finding => {
+  const explanations = new Map<number, Incident>();
+  const own = incidents.filter((incident) => {
+    const site = siteOf(context, incident.site);
+    if (site.kind !== "subscript" || site.explains === undefined) return true;
+    explanations.set(site.explains, incident);
+    return false;
+  });
+  const findings = own.map((incident): Finding => {
     const site = siteOf(context, incident.site);
     const { kind = kindOf(incident.problem), related = [], ...wording } = describe(context, incident, site);
+    const subscript = explanations.get(incident.site);
+    if (incident.problem === "OUTSIDE_OBJECT" && subscript?.item === incident.item) {
+      wording.description = describe(context, subscript, siteOf(context, subscript.site)).description;
+    }
     return {
       kind,
       severity: kind === "uninitialized" ? "warning" : "error",

@@ -30,7 +30,8 @@ OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, u
   atom_inc(&state->incidents[number - 1].count);
 }
 
-// Looks at an access that failed the quick test, and says whether to carry it out.
+// Looks at an access that failed the quick test, and says whether to carry it out. The upper
+// half of `alignment` says how far the access is into the value that must be aligned.
 OUTLINED int __admit(local Group *group, uint lane, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
   global Object *object = group->objects + index;
   if (object->flags & UNCHECKED) return 1;
@@ -38,7 +39,9 @@ OUTLINED int __admit(local Group *group, uint lane, uint site, uint index, ulong
     __report(group, lane, site, object->flags & IS_NULL ? THROUGH_NULL : OUTSIDE_OBJECT, index, offset, size);
     return 0;
   }
-  if ((offset & (alignment - 1)) && ((object->address + offset) & (alignment - 1))) {
+  uint start = offset - (alignment >> 16);
+  uint low_bits = (ushort)alignment - 1;
+  if ((start & low_bits) && (((uint)object->address + start) & low_bits)) {
     __report(group, lane, site, MISALIGNED, index, offset, size);
   }
   uint problem = 0;
@@ -67,6 +70,10 @@ OUTLINED uint __find_object(local Group *group, ulong address) {
     else return regions[middle].object;
   }
   return WILD_OBJECT;
+}
+
+OUTLINED void __lose_pointer(local Group *group) {
+  group->state->notices |= LOST_POINTER;
 }
 
 // The size is a multiple of 16.

@@ -21,7 +21,7 @@ OUTLINED void __check_copies(local Group *group, uint lane, uint what, uint inde
 }
 
 // The copy stops at the first element that is out of bounds. Sites come in pairs: for the read, then the write.
-OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong count, uint bytes, uint used, uint to_index, uint to, ulong to_offset, ulong to_step, uint from_index, uint from, ulong from_offset, ulong from_step) {
+OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong count, uint bytes, uint used, uint used_period, uint to_index, uint to, ulong to_offset, ulong to_step, uint from_index, uint from, ulong from_offset, ulong from_step) {
   uint done = 0;
   for (; done < count; done++) {
     uint target = to + done * (uint)to_step;
@@ -30,13 +30,14 @@ OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong cou
     if (!__admit(group, COPY_LANE, site + 2, to_index, to_offset, bytes, bytes, IS_WRITE)) break;
     __track(group, COPY_LANE, site / 2 << SITE_SHIFT | PLAIN, from_index, source, from_offset, bytes, 0);
     __track(group, COPY_LANE, (site / 2 + 1) << SITE_SHIFT | KIND, to_index, target, to_offset, bytes, source);
-    __copy_shadows(group, COPY_LANE, site + 2, to_index, target, from_index, source, bytes, used);
+    __copy_shadows(group, COPY_LANE, site + 2, to_index, target, from_index, source, bytes, used + (uint)from_offset % used_period);
     for (uint i = 0; i < bytes; i++) *(global uchar *)__pointer(target + i) = *(global uchar *)__pointer(source + i);
     to_offset += to_step;
     from_offset += from_step;
   }
   if (group->copy_count == MAX_COPIES) {
     group->lost_copies = 1;
+    group->state->notices |= OUT_OF_COPIES;
     return;
   }
   group->copies[group->copy_count++] = (Copy){event, site, bytes, done, to, to_step, from, from_step};
