@@ -140,7 +140,7 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
       launch: (launch, done, interest) => {
         const result = interest === "none" && queue.repeat(kernel, launch);
         if (result) done(result);
-        else queue.add({ kernel, launch, done });
+        else queue.add({ kernel, launch, isAwaited: interest !== "none", done });
       },
     };
   };

@@ -49,8 +49,8 @@ export interface JobRing {
   replan(sequence: number, plan: Plan): void;
   completed(): number;
   outcome(sequence: number): JobOutcome;
-  /** Asks for one message from the worker that next completes a job. */
-  requestReport(): void;
+  /** Asks for one message, when this job or a later one completes. It replaces any earlier request. */
+  requestReport(sequence: number): void;
   /** Sends the workers back to their event loops until they have had so many messages. */
   announceMessages(count: number): void;
 
@@ -69,7 +69,8 @@ export interface JobRing {
 export function openJobRing(workers: number, now: () => number, shared?: SharedArrayBuffer): JobRing {
   // Indices of 32-bit words. What different threads write is on different cache lines.
   const LINE = 16;
-  const RING = { unclaimed: 0, completed: LINE, pending: LINE + 1, wantsReport: 2 * LINE, messages: 3 * LINE };
+  const RING = { unclaimed: 0, completed: LINE, pending: LINE + 1, messages: 3 * LINE };
+  const REPORT = { isWanted: 2 * LINE, sequence: 2 * LINE + 1 };
   const ASLEEP_FLAGS = 4 * LINE;
   const SLOTS = ASLEEP_FLAGS + workers * LINE;
   const SLOT = { plan: 0, newPlan: 3, launchBlock: 6, units: 7, minChunk: 8, maxChunk: 9, threads: 10, failed: 11 };
@@ -163,7 +164,8 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     reals[slot / 2 + REAL.end] = now();
     const next = Atomics.add(words, RING.completed, 1) + 1;
     if (Atomics.sub(words, RING.pending, 1) > 1) open(slotOf(next));
-    return Atomics.load(words, RING.wantsReport) === 1 && Atomics.exchange(words, RING.wantsReport, 0) === 1;
+    const isDue = ((next - Atomics.load(words, REPORT.sequence)) | 0) > 0;
+    return isDue && Atomics.exchange(words, REPORT.isWanted, 0) === 1;
   }
 
   function outcome(sequence: number): JobOutcome {
@@ -195,7 +197,10 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     replan: (sequence, plan) => writePlan(slotOf(sequence) + SLOT.newPlan, plan),
     completed: () => Atomics.load(words, RING.completed),
     outcome,
-    requestReport: () => Atomics.store(words, RING.wantsReport, 1),
+    requestReport: (sequence) => {
+      Atomics.store(words, REPORT.sequence, sequence);
+      Atomics.store(words, REPORT.isWanted, 1);
+    },
     announceMessages: (count) => {
       Atomics.store(words, RING.messages, count);
       wake(workers);

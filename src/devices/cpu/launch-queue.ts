@@ -48,6 +48,7 @@ export class LaunchQueue {
   private lastWaiting: Waiting | undefined;
   private startedPool: WorkerPool | undefined;
   private printing = 0;
+  private awaited = 0;
   private isAdvancing = false;
   private isReviewDue = false;
   private isClosed = false;
@@ -86,7 +87,7 @@ export class LaunchQueue {
         // A job that completes just before `watch` sends no report, hence the last look.
         do {
           while (this.retireOne() || this.admitOne());
-          this.startedPool?.watch();
+          if (this.running.length > 0) this.watch();
         } while (this.startedPool?.hasOutcome);
       } finally {
         this.isAdvancing = false;
@@ -119,6 +120,15 @@ export class LaunchQueue {
       broken: (reason) => this.abandon(reason),
     });
     return this.startedPool;
+  }
+
+  /** A report takes a core from a worker, so it is asked for only when there is something to do. Reviews see the rest. */
+  private watch(): void {
+    const { running } = this;
+    const isPressed = this.firstWaiting !== undefined;
+    let index = isPressed ? running.length >> 1 : running.length - 1;
+    if (this.awaited > 0 || this.printing > 0) index = 0;
+    this.startedPool?.watch(running[index].sequence);
   }
 
   /** Fails what the workers had been given. Any later launch starts new ones. */
@@ -154,6 +164,7 @@ export class LaunchQueue {
 
   private report(launch: PreparedLaunch): void {
     if (launch.request.kernel.prints) this.printing--;
+    if (launch.request.isAwaited) this.awaited--;
     launch.report();
   }
 
@@ -171,6 +182,7 @@ export class LaunchQueue {
     }
 
     if (request.kernel.prints) this.printing++;
+    if (request.isAwaited) this.awaited++;
     this.caller.forget();
     const launch = new PreparedLaunch(request, this.memory, this.scratch);
     if (!this.host.hasThreads || (this.running.length === 0 && isShort(launch.parts))) {
@@ -185,7 +197,8 @@ export class LaunchQueue {
   private submit(launch: PreparedLaunch): void {
     const { pool } = this;
     if (launch.failure !== undefined) {
-      this.running.push({ launch, part: undefined, isLast: true, sequence: 0, threads: 0, chargedNanoseconds: 0 });
+      const sequence = this.running.at(-1)?.sequence ?? 0;
+      this.running.push({ launch, part: undefined, isLast: true, sequence, threads: 0, chargedNanoseconds: 0 });
       return;
     }
     for (let index = 0; index < launch.parts.length; index++) {

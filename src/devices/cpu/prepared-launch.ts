@@ -17,6 +17,8 @@ import type { Arena, Scratch } from "./scratch.ts";
 export interface LaunchRequest {
   readonly kernel: LoadedKernel;
   readonly launch: Launch;
+  /** Whether anyone may wait for this very launch, and not only for those after it. */
+  readonly isAwaited: boolean;
   readonly done: (result: LaunchResult) => void;
 }
 

@@ -8,7 +8,7 @@ import { type Job, type JobOutcome, type JobRing, openJobRing, type Plan } from 
 import { type WorkerMessage, workerSource } from "./worker.ts";
 
 export interface PoolEvents {
-  /** A job has completed since `watch` was called. */
+  /** The job that was given to `watch` has completed. */
   progress(): void;
   /** The pool is of no more use. */
   broken(reason: string): void;
@@ -25,7 +25,7 @@ export class WorkerPool {
   private messages = 0;
   private submitted = 0;
   private collected = 0;
-  private isReportDue = false;
+  private watched: number | undefined;
   private isKeptAlive = false;
 
   constructor(host: Host, memory: WebAssembly.Memory, maxWorkers: number, events: PoolEvents) {
@@ -45,7 +45,7 @@ export class WorkerPool {
     while (this.workers.length < Math.min(count, this.maxWorkers)) {
       const worker = this.host.startThread(workerSource(), {
         message: () => {
-          this.isReportDue = false;
+          this.watched = undefined;
           this.events.progress();
         },
         died: (reason) => this.events.broken(`a worker thread died: ${reason}`),
@@ -99,11 +99,11 @@ export class WorkerPool {
     this.isKeptAlive = needed;
   }
 
-  /** Arranges to hear of the next job to complete. */
-  watch(): void {
-    if (this.isReportDue || this.collected === this.submitted) return;
-    this.isReportDue = true;
-    this.ring.requestReport();
+  /** Arranges to hear when this job has completed. */
+  watch(sequence: number): void {
+    if (this.watched === sequence) return;
+    this.watched = sequence;
+    this.ring.requestReport(sequence);
   }
 
   /** Abandons the jobs, even in the middle of a kernel. Settles when the threads have ended. */
