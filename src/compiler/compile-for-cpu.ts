@@ -32,6 +32,7 @@ import { specialiseLaunch } from "../passes/specialise-launch.ts";
 import type { Divergence } from "../passes/vectorise/divergence.ts";
 import { analyseGang, vectorise } from "../passes/vectorise/vectorise.ts";
 import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
+import { CalleeReuse } from "./callee-reuse.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
 import { prepareKernel } from "./optimise.ts";
 import { passRunner, type Run } from "./pass-runner.ts";
@@ -57,12 +58,15 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     `kernel ${request.kernelName}`,
   );
   const { run, afterPass } = passRunner(request);
+  const reuse = new CalleeReuse();
 
   const { functions: prepared, hurried } = prepareKernel(source, {
     optimise: program.optimise,
     hurriesAboveInsts: hurryThreshold(request, stepwise),
     distinctBuffers: facts.distinctBuffers,
     specialise: (copy) => specialiseLaunch(copy, facts),
+    // Whoever watches the passes wants to see every function go through them.
+    copyCallee: request.afterPass ? undefined : (original, body) => reuse.copy(original, body),
     afterPass,
   });
   const [fn, ...callees] = prepared;
@@ -75,6 +79,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
 
   const layout = new ScratchLayout();
   const routine = new Routine(fn);
+  reuse.exclude(hurried);
   placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
   run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I32 }));
   for (const callee of callees) loadImageFields(callee);
@@ -99,10 +104,11 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   run("make-reducible", entry, makeReducible);
   if (isHurried) run("remove-dead-code", entry, removeDeadCode);
   else run("simplify", entry, simplify);
-  const functions = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
-  for (const each of program.optimise ? functions : []) {
+  const compiled = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
+  for (const each of program.optimise ? compiled : []) {
     if (!hurried.has(each === entry ? fn : each)) optimiseLoops(each, run);
   }
+  const functions = reuse.link(entry);
   afterPass("final", entry);
 
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);

@@ -38,6 +38,8 @@ export interface PrepareOptions {
    * several times, on any function that has the kernel's parameters.
    */
   specialise(fn: Func): void;
+  /** Stands in for `cloneFunc(body)`, for a function that is called and is to be optimised. */
+  copyCallee?(original: Func, body: Func): Func;
   afterPass(name: string, fn: Func): void;
 }
 
@@ -80,7 +82,7 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKe
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
         if (inst.op !== "call") continue;
-        const callee = copies.get(inst.attr) ?? cloneFunc(bodyOf(inst.attr, options));
+        const callee = copies.get(inst.attr) ?? copyCallee(inst.attr, options);
         copies.set(inst.attr, callee);
         inst.attr = callee;
       }
@@ -143,6 +145,11 @@ function promoteAll(run: Run): void {
   for (let round = 0; round < MAX_PROMOTION_ROUNDS && run("promote-variables", promoteVariables); round++) {
     run("simplify", simplify);
   }
+}
+
+function copyCallee(original: Func, options: PrepareOptions): Func {
+  const body = bodyOf(original, options);
+  return options.optimise && options.copyCallee ? options.copyCallee(original, body) : cloneFunc(body);
 }
 
 const bodies = new WeakMap<Func, Func>();

@@ -40,7 +40,7 @@ export function summarise(root: Func): Summary {
   }
 }
 
-function calleesOf(fn: Func): Func[] {
+export function calleesOf(fn: Func): Func[] {
   const callees: Func[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) if (inst.op === "call") callees.push(inst.attr);
