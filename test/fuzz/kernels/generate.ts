@@ -19,8 +19,8 @@ export const BUILD_OPTIONS = "-cl-std=CL3.0 -w";
 
 /** Most faults show in a few statements, and compiling a large kernel takes as long as many small ones. */
 const SIZES = [
-  { weight: 88, statements: 6, longest: 650 },
-  { weight: 11, statements: 9, longest: 1600 },
+  { weight: 183, statements: 6, longest: 650 },
+  { weight: 16, statements: 9, longest: 1600 },
   { weight: 1, statements: 30, longest: 6000 },
 ];
 

@@ -15,7 +15,9 @@ export interface Launch {
 export const MAX_GROUP_ITEMS = 128;
 /** No `Record` is larger. */
 const RECORD_BYTES = 96;
-const LOCAL_SIZES = "1 1 2 3 4 4 7 8 8 8 9 16 16 20 32 33 64 128 4x4 4x2 8x2 16x2 3x5 1x8 2x2 1x1 2x2x2 5x2x3 1x1x4";
+const LOCAL_SIZES = "1 1 2 3 3 4 4 5 6 7 8 8 8 8 9 16 17 20 4x4 4x2 2x4 8x2 3x2 3x5 1x8 2x2 1x1 2x2x2 1x1x4";
+/** These are rarer, since the widest gangs take several times as long to compile. */
+const LARGE_LOCAL_SIZES = "32 32 33 64 128 16x2 8x8 5x2x3";
 const REALS = [0, -0, 1, -1, 0.5, -2.5, 1e-40, 2 ** 31, -(2 ** 31), 2 ** 63, 3e38, Infinity, -Infinity, Number.NaN];
 
 export const PARAMETERS = {
@@ -41,11 +43,12 @@ export const PARAMETERS = {
 export const RESULTS = ["out", "own", "alias", "columns", "narrow", "totals"];
 
 export function generateLaunch(random: Random): Launch {
+  const sizes = random.chance(0.1) ? LARGE_LOCAL_SIZES : LOCAL_SIZES;
   const anySize = () => Array.from({ length: 1 + random.below(3) }, () => 1 + random.below(5));
-  const local = random.chance(0.15) ? anySize() : random.pick(LOCAL_SIZES.split(" ")).split("x").map(Number);
+  const local = random.chance(0.1) ? anySize() : random.pick(sizes.split(" ")).split("x").map(Number);
   // The device regroups and splits only launches of many thousands.
-  const isLong = local.length === 1 && random.chance(0.01);
-  const columns = isLong ? Math.ceil(16400 / local[0]) : random.pick([1, 2, 3, 4, 8, 16]);
+  const isLong = local.length === 1 && random.chance(0.005);
+  const columns = isLong ? Math.ceil(16400 / local[0]) : random.pick([1, 2, 3, 3, 3, 4, 5, 6, 8, 16]);
   const isRagged = random.chance(0.08);
   const hasOffset = random.chance(0.25);
   return {

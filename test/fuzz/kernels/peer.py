@@ -8,7 +8,7 @@ import sys
 
 import pyopencl as cl
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 20
 VALUES = ("big", "four", "given")
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])

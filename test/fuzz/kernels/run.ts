@@ -10,7 +10,7 @@ import { generateCase } from "./generate.ts";
 
 const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--shrink] [--peer] [--print]";
 const PATIENCE_SECONDS = 300;
-const PROGRESS_EVERY = 250;
+const PROGRESS_EVERY = 256;
 
 const flag = { type: "boolean" } as const;
 const { values, positionals } = parseArgs({
@@ -37,7 +37,9 @@ async function supervise(): Promise<void> {
   while (next < end && !isStopping) {
     const flags = Object.keys(values).map((name) => `--${name}`);
     // The compiler makes much short-lived garbage.
-    const child = fork(process.argv[1], [`${next}..${end}`, ...flags], { execArgv: ["--max-semi-space-size=32"] });
+    const child = fork(process.argv[1], [`${next}..${end}`, ...flags], {
+      execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=64"],
+    });
     const stop = (): void => {
       isStopping = true;
       child.kill();

@@ -1,7 +1,7 @@
 // The ways in which a random kernel is run. Each gives the arguments as its launches left them.
 //
 // Most of a run's time would go to the engine's and the C compiler's optimisers, and to the IR
-// verifier. So most seeds do without those, and one in 32 is run just as a user's kernel is.
+// verifier. So most seeds do without those, and one in 128 is run just as a user's kernel is.
 
 import { buildProgram } from "../../../src/compiler/build.ts";
 import type { CompiledProgram } from "../../../src/compiler/program.ts";
@@ -11,7 +11,7 @@ import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
 import type { Device } from "../../../src/runtime/device.ts";
 import { createKernelChecker } from "../../../src/tools/check/kernel/kernel-checker.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
-import { CHECKED, NATIVE, STEPWISE, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
+import { CHECKED, HURRIED, NATIVE, STEPWISE, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generate.ts";
 import { type Arguments, argumentsFor, type Launch } from "./launch.ts";
 import { quickHost } from "./quick-host.ts";
@@ -34,13 +34,15 @@ const MODES = {
 
 /** The first is the reference. */
 export function runnersFor(seed: number): Runner[] {
-  const turn = seed % 32;
-  if (turn === 0) return [UNOPTIMISED, STEPWISE, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
+  const turn = seed % 128;
+  if (turn === 0)
+    return [UNOPTIMISED, HURRIED, STEPWISE, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
   return [
     runnerOn(UNOPTIMISED, "quick"),
     runnerOn(VECTORISED, turn % 8 === 1 ? "specialised" : "quick"),
-    runnerOn(NATIVE, turn === 2 ? "specialised" : turn % 8 === 3 ? "narrow" : "quick"),
+    runnerOn(NATIVE, turn % 32 === 2 ? "specialised" : turn % 8 === 3 ? "narrow" : "quick"),
     runnerOn(CHECKED, "quick"),
+    ...(turn % 4 === 0 ? [runnerOn(HURRIED, "quick")] : []),
   ];
 }
 

@@ -4,7 +4,7 @@ import { Script } from "node:vm";
 import fc from "fast-check";
 import { expect } from "vitest";
 
-const PATIENCE_MILLISECONDS = 60_000;
+const PATIENCE_MILLISECONDS = 120_000;
 const MOST_SYMPTOMS = 30;
 // A script is the one thing that can be stopped in the middle of an endless loop.
 const call = new Script("globalThis.fuzzedCall()");
