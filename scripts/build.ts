@@ -4,6 +4,7 @@
 //   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
 //   library*.mjs        the TypeScript API, for Node and for browsers
+//   licenses.md         the notices of the packages that are bundled
 //   c/                  the C sources, from which native/ is compiled here or on first use
 //
 // The programs are CommonJS, which Node starts sooner. A file is written only if it has changed.
@@ -14,8 +15,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 import { type BuildIdentity, SERVER_BUNDLE_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "../src/icd/installation.ts";
-import { bundle } from "./bundle.ts";
+import { bundle, bundledFiles } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
+import { renderNotices } from "./notices.ts";
 
 const DIST = "dist";
 const written = new Set<string>();
@@ -147,4 +149,5 @@ function removeLeftovers(nativeFolder: string | undefined, serverDigest: string)
 
 const [serverDigest] = await Promise.all([emitServer(), emitLibrary()]);
 await emitPrograms({ nativeDigest: emitNativeSources(), serverDigest });
+emit("licenses.md", renderNotices(bundledFiles));
 removeLeftovers(prepareIcd(), serverDigest);

@@ -16,9 +16,12 @@ const rawText: Plugin = {
   },
 };
 
+/** The paths of the files that have gone into any bundle so far. */
+export const bundledFiles = new Set<string>();
+
 /** Gives the text of one bundle. */
 export async function bundle(entry: string, options: BuildOptions = {}): Promise<string> {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     bundle: true,
     platform: "node",
@@ -32,6 +35,8 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
     ...options,
     plugins: [rawText, ...(options.plugins ?? [])],
     write: false,
+    metafile: true,
   });
+  for (const path of Object.keys(metafile.inputs)) bundledFiles.add(path);
   return outputFiles[0].text;
 }

@@ -16,6 +16,11 @@ describe("cleat", () => {
     expect(await cleat(["help", "run"])).toEqual({ ...CLEAN, stdout: expect.stringContaining("CLEAT_THREADS") });
   });
 
+  test("ships the licences of what it bundles", () => {
+    const notices = readFileSync(join(DIST, "licenses.md"), "utf8");
+    expect(notices).toMatch(/## @vscode\/debugadapter .*Microsoft.*## commander .*Permission is hereby granted/s);
+  });
+
   test.each([
     [[], /Usage: cleat/],
     [["rnu"], /^cleat: unknown command 'rnu'/],

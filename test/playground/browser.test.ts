@@ -46,6 +46,7 @@ test("the command serves its own files, isolated, and nothing else", async () =>
   }
   for (const [name, value] of Object.entries(ISOLATION)) expect(headers.get(name)).toBe(value);
   for (const path of ["cli.js", "..%2fcli.js", "%"]) expect((await fetch(url + path)).status).toBe(404);
+  expect(await (await fetch(`${url}licenses.md`)).text()).toContain("@codemirror/view");
   expect((await fetch(url, { method: "POST" })).status).toBe(405);
   const second = spawnSync(process.execPath, ["dist/cli.js", "playground", "--port", new URL(url).port]);
   expect([second.status, String(second.stderr)]).toEqual([2, expect.stringContaining("is in use")]);
