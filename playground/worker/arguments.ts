@@ -1,7 +1,8 @@
 // Turns what the form says of each parameter into an argument, and a way to read it back.
 
-import type { ScalarName, SourceType } from "../../src/ir/debug.ts";
+import type { SourceType } from "../../src/ir/debug.ts";
 import { type KernelParam, type KernelSignature, mayWrite } from "../../src/ir/kernel.ts";
+import { SCALAR_ARRAYS } from "../../src/ir/scalar-arrays.ts";
 import type { Argument, Device, TypedArray } from "../../src/library/types.ts";
 import type { KernelOutline, Output } from "../protocol.ts";
 import { type Fill, type Sketch, settingOf } from "../sketch.ts";
@@ -22,21 +23,6 @@ interface Prepared {
 
 /** What a page can be expected to hold, copy and draw. */
 const MAX_VALUES = 2 ** 26;
-
-const ARRAYS: Readonly<Record<ScalarName, new (length: number) => TypedArray>> = {
-  bool: Uint8Array,
-  char: Int8Array,
-  uchar: Uint8Array,
-  short: Int16Array,
-  ushort: Uint16Array,
-  int: Int32Array,
-  uint: Uint32Array,
-  long: BigInt64Array,
-  ulong: BigUint64Array,
-  half: Uint16Array,
-  float: Float32Array,
-  double: Float64Array,
-};
 
 export function outline({ name, params }: KernelSignature): KernelOutline {
   const parameters = params.map((param) => {
@@ -129,9 +115,13 @@ function parseValue(name: string, type: SourceType, text: string): Argument {
 
 /** Anything but scalars and vectors is shown as its bytes. */
 function layoutOf(element: SourceType): { type: new (length: number) => TypedArray; lanes: number; stride: number } {
-  if (element.kind === "scalar") return { type: ARRAYS[element.scalar], lanes: 1, stride: 1 };
+  if (element.kind === "scalar") return { type: SCALAR_ARRAYS[element.scalar], lanes: 1, stride: 1 };
   if (element.kind === "vector") {
-    return { type: ARRAYS[element.scalar], lanes: element.lanes, stride: element.lanes === 3 ? 4 : element.lanes };
+    return {
+      type: SCALAR_ARRAYS[element.scalar],
+      lanes: element.lanes,
+      stride: element.lanes === 3 ? 4 : element.lanes,
+    };
   }
   const bytes = Math.max(element.sizeBytes, 1);
   return { type: Uint8Array, lanes: bytes, stride: bytes };

@@ -1,18 +1,6 @@
 // OpenCL C's scalar types as typed arrays. A `half` is held as its bits.
 
-const ARRAYS = {
-  char: Int8Array,
-  uchar: Uint8Array,
-  short: Int16Array,
-  ushort: Uint16Array,
-  int: Int32Array,
-  uint: Uint32Array,
-  long: BigInt64Array,
-  ulong: BigUint64Array,
-  half: Uint16Array,
-  float: Float32Array,
-  double: Float64Array,
-};
+import { SCALAR_ARRAYS } from "../../src/ir/scalar-arrays.ts";
 
 /** The bits of the significand, and the least exponent of a normal number. */
 export const FLOAT_FORMATS = {
@@ -22,13 +10,13 @@ export const FLOAT_FORMATS = {
 };
 
 export function isScalarName(name: string): boolean {
-  return Object.hasOwn(ARRAYS, name);
+  return Object.hasOwn(SCALAR_ARRAYS, name);
 }
 
 /** Integers wrap and floats round. Elements beyond `values` are zero. */
 export function encode(scalar: string, values: readonly (number | bigint | boolean)[], length = values.length) {
   if (values.length > length) throw new Error(`${values.length} values do not fit in ${length} elements`);
-  const array = new ARRAYS[scalar](length);
+  const array = new SCALAR_ARRAYS[scalar](length);
   for (const [index, value] of values.entries()) {
     if (scalar === "long" || scalar === "ulong") array[index] = BigInt(value);
     else if (scalar === "half") array[index] = toHalf(Number(value));

@@ -1,6 +1,8 @@
 // The element types of a `.sim` file: how their values are read, and how they are dumped.
 
 import { expandFormat } from "../../builtins/printf/conversions.ts";
+import type { ScalarName } from "../../ir/debug.ts";
+import { SCALAR_ARRAYS } from "../../ir/scalar-arrays.ts";
 
 export interface Elements extends ArrayBufferView {
   readonly length: number;
@@ -12,20 +14,13 @@ interface ElementsConstructor {
   new (length: number): Elements;
 }
 
-export const ELEMENT_TYPES = {
-  char: Int8Array,
-  uchar: Uint8Array,
-  short: Int16Array,
-  ushort: Uint16Array,
-  int: Int32Array,
-  uint: Uint32Array,
-  long: BigInt64Array,
-  ulong: BigUint64Array,
-  float: Float32Array,
-  double: Float64Array,
-} as Readonly<Record<ElementType, ElementsConstructor>>;
+export type ElementType = Exclude<ScalarName, "bool" | "half">;
 
-export type ElementType = `${"" | "u"}${"char" | "short" | "int" | "long"}` | "float" | "double";
+export const ELEMENT_TYPES: Readonly<Record<ElementType, ElementsConstructor>> = SCALAR_ARRAYS;
+
+export function isElementType(word: string): word is ElementType {
+  return Object.hasOwn(SCALAR_ARRAYS, word) && word !== "bool" && word !== "half";
+}
 
 const isFloat = (type: ElementType): boolean => type === "float" || type === "double";
 

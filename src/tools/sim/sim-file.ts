@@ -2,7 +2,7 @@
 // arguments can be read only once the kernel's parameters are known, so that is a second step.
 
 import type { KernelParam, Triple } from "../../ir/kernel.ts";
-import { ELEMENT_TYPES, type Elements, type ElementType, parseElement } from "./elements.ts";
+import { ELEMENT_TYPES, type Elements, type ElementType, isElementType, parseElement } from "./elements.ts";
 
 /** Its message is worded as Oclgrind's, and has the line. */
 export class SimError extends Error {
@@ -125,9 +125,9 @@ function readHeader(
   let type: ElementType | undefined;
   for (const word of text.slice(1, -1).match(/\S+/g) ?? []) {
     const [name, value] = word.split(/=(.*)/);
-    if (Object.hasOwn(ELEMENT_TYPES, word)) {
+    if (isElementType(word)) {
       if (type) fail("Argument type defined multiple times");
-      type = word as ElementType;
+      type = word;
     } else if (SETTINGS.includes(name) && value !== undefined) {
       if (settings.has(name)) fail(`'${name}' is given twice`);
       settings.set(name, value);
@@ -158,7 +158,7 @@ function typeOfParam({ sourceType }: KernelParam): ElementType | undefined {
   const held = sourceType.kind === "pointer" ? sourceType.pointee : sourceType;
   if (held.kind === "opaque") return held.name === "void" ? "uchar" : undefined;
   const scalar = held.kind === "scalar" || held.kind === "vector" ? held.scalar : "";
-  return Object.hasOwn(ELEMENT_TYPES, scalar) ? (scalar as ElementType) : undefined;
+  return isElementType(scalar) ? scalar : undefined;
 }
 
 function readRange(
