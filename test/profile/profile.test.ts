@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { buildProgram } from "../../src/compiler/build.ts";
+import { createPlatform } from "../../src/platform/create-platform.ts";
+import * as CL from "../../src/runtime/constants.ts";
+import { createProfiler } from "../../src/tools/profile/profiler.ts";
 import { buildHost, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
 import { writeSimFile } from "../support/sim-file.ts";
 
@@ -69,6 +73,37 @@ test("tells a naive transpose from a tiled one, and that from a padded one", asy
   expect(line(5)).toMatchObject({ uncoalescedRequests: 0, bankConflicts: 0, localBytesWritten: 8192 });
   expect(line(7)).toMatchObject({ uncoalescedRequests: 0, localRequests: 32, bankConflicts: 32 * 31 });
   expect(line(8)).toMatchObject({ uncoalescedRequests: 0, localRequests: 32, bankConflicts: 0 });
+});
+
+test("counts the bytes of asynchronous copies and of images", async () => {
+  const source = `kernel void k(global float4 *data, read_only image2d_t in, write_only image2d_t out) {
+    local float4 tile[10];
+    event_t event = async_work_group_copy(tile, data, 10, 0);
+    wait_group_events(1, &event);
+    float4 pixel = read_imagef(in, (int2)0);
+    pixel += read_imagef(in, CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP, (float2)1);
+    write_imagef(out, (int2)(get_global_id(0), 0), pixel);
+  }`;
+  const launches = [];
+  const platform = createPlatform({ backend: "wasm", tool: createProfiler((launch) => launches.push(launch)) });
+  onTestFinished(() => platform.close());
+  const { driver } = platform.devices[0];
+  const { program } = buildProgram({ name: "k.cl", text: source, options: "" }, driver.info.target);
+  const range = () => ({ allocation: driver.memory.allocate(1024), offsetBytes: 0, sizeBytes: 1024 });
+  const sizes = { width: 8, height: 2, depth: 1, arraySize: 1, rowPitch: 128, slicePitch: 256 };
+  const image = (channelOrder, channelDataType) => ({
+    kind: "image",
+    memory: range(),
+    layout: { ...sizes, channelOrder, channelDataType },
+  });
+  const args = [{ kind: "buffer", memory: range() }, image(CL.RG, CL.UNORM_INT8), image(CL.RGBA, CL.FLOAT)];
+  const launch = { workDim: 1, globalSize: [8, 1, 1], localSize: [4, 1, 1], globalOffset: [0n, 0n, 0n], args };
+  await new Promise((done) => driver.load(program).kernel("k").launch(launch, done));
+
+  const line = (number) => launches[0].lines.find(({ line }) => line === number).counts;
+  expect(line(3)).toMatchObject({ globalBytesRead: 2 * 160, localBytesWritten: 2 * 160 });
+  expect([5, 6].map((number) => line(number).globalBytesRead)).toEqual([8 * 2, 8 * 4 * 2]);
+  expect(line(7)).toMatchObject({ globalBytesWritten: 8 * 16 });
 });
 
 test("matches work-items by iteration, and charges a function's own lines", async () => {

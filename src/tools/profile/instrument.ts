@@ -8,10 +8,12 @@ import type { Location } from "../../ir/debug.ts";
 import { type Loop, LoopForest } from "../../ir/loops.ts";
 import { addParam, type Block, constant, type Func, type Terminator, type Value } from "../../ir/module.ts";
 import { OPS } from "../../ir/ops.ts";
+import type { Target } from "../../ir/target.ts";
 import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/types.ts";
 import { makeReducible } from "../../passes/make-reducible.ts";
 import { flatten } from "../check/kernel/instrument/flatten.ts";
 import type { Routines } from "../routines.ts";
+import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
 
 /** The `Counters` of warps.cl, as 64-bit words. */
@@ -25,7 +27,8 @@ export interface Charge {
   readonly each: Partial<Counts>;
   /** Where the counter's requests, and the harm to them, are added. */
   readonly byWarp?: readonly [requests: CountName, hurt: CountName];
-  readonly instruction: string;
+  /** Absent if the counter is of bytes, not of executions. */
+  readonly instruction?: string;
   readonly sizeBytes?: number;
 }
 
@@ -53,13 +56,14 @@ const BY_WARP = {
 /** These only name a value or a place, and a GPU would run nothing for them. */
 const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
 
-export function addCounters(kernel: Func, routines: Routines): CountingKernel {
-  return new Instrumenter(cloneFunc(flatten(kernel)), routines).run();
+export function addCounters(kernel: Func, routines: Routines, target: Target): CountingKernel {
+  return new Instrumenter(cloneFunc(flatten(kernel)), routines, target).run();
 }
 
 class Instrumenter {
   private readonly build: Builder;
   private readonly routines: Routines;
+  private readonly target: Target;
   private readonly charges: Charge[] = [];
   private readonly firstCounter: Value;
   private readonly table: Value;
@@ -67,7 +71,8 @@ class Instrumenter {
   private iteration = constant(I64, 0);
   private counters = 0;
 
-  constructor(fn: Func, routines: Routines) {
+  constructor(fn: Func, routines: Routines, target: Target) {
+    this.target = target;
     makeReducible(fn);
     this.build = new Builder(fn, fn.blocks[0]);
     this.routines = routines;
@@ -103,6 +108,11 @@ class Instrumenter {
     const uses = memoryUses(inst);
     if (uses.length === 0 && !FREE.has(inst.op)) {
       this.charges.push({ counter: blockCounter, location, each: operationsOf(inst), instruction: nameOf(inst) });
+    }
+    const traffic = inst.op === "call" ? trafficOf(build, inst.attr, inst.args, this.target) : undefined;
+    if (traffic) {
+      build.call(this.routines("count_bytes"), [this.nextCounter(), traffic.bytes]);
+      this.charges.push({ counter: this.counters++, location, each: traffic.each });
     }
     for (const use of uses) {
       if (use.space !== "generic") this.access(use, use.space, location);

@@ -88,7 +88,7 @@ class Profiler {
   private instrument({ fn }: Kernel): CountingKernel {
     this.routines ??= compileRoutines(warpsSource, { WARP_SIZE, TABLE_SIZE }, this.device.info.target);
     try {
-      return addCounters(fn, this.routines);
+      return addCounters(fn, this.routines, this.device.info.target);
     } catch (error) {
       throw new DeviceError(`cannot profile '${fn.name}': ${error instanceof Error ? error.message : error}`);
     }

@@ -47,6 +47,7 @@ export class ProfileReader {
   instructions(words: BigUint64Array): InstructionCount[] {
     const byName = new Map<string, InstructionCount>();
     for (const { counter, instruction: name, sizeBytes = 0 } of this.charges) {
+      if (name === undefined) continue;
       const executions = read(words, counter, COUNTER.executions);
       const { count, bytes } = byName.get(name) ?? { count: 0, bytes: 0 };
       if (executions > 0) byName.set(name, { name, count: count + executions, bytes: bytes + executions * sizeBytes });

@@ -37,6 +37,8 @@ ulong warp_number(global Table *table) {
 
 void count(global Counters *counters) { counters->executions++; }
 
+void count_bytes(global Counters *counters, uint bytes) { counters->executions += bytes; }
+
 // Gives the request if `value` is new to it.
 static global Request *join(global Counters *counters, global Table *table, ulong warp, ulong iteration, uint value) {
   if (table->warp != warp) {
