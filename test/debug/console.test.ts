@@ -111,6 +111,40 @@ test("stops before a finding, for Oclgrind's flag too", async () => {
   expect(stderr).toContain("Invalid read of size 4");
 });
 
+test("stops at a finding in the call and the iteration that go wrong", async () => {
+  const source = `void clear(global int *data, int n) {
+    for (int j = 0; j < n; j++) data[j] = 0;
+  }
+  int five() { int n = 0; while (n < 5) n++; return n; }
+  kernel void k(global int *data) {
+    for (int round = 0; round < 4; round++) {
+      clear(data, 2);
+      clear(data, 2 + round + get_global_id(0) - 1);
+      data[0] = 9 / (five() - round - 2);
+    }
+  }`;
+  const sim = writeSimFile(folder, source, "1 1 1", "1 1 1", ["<size=12 fill=1>"]);
+  const { stdout } = await pipe([CLI, "debug", sim], ["c", "p j n", "bt", "c", "p round"]);
+  expect(stdout).toMatch(/error at line 2 .*j = 3\nn = 4\n.*at line 8\n.*error at line 9 .*round = 3\n/s);
+});
+
+test("steps through sub-group functions, with the results of a plain run", async () => {
+  const source = `kernel void k(global int *data) {
+    int i = get_global_id(0);
+    int sum = sub_group_reduce_add(i);
+    for (int j = 0; j < i % 4; j++)
+      if ((i + j) % 2) sum += sub_group_ballot(1).x << j;
+    data[i] = sum + 10000 * sub_group_broadcast(i, 2);
+  }`;
+  const sim = writeSimFile(folder, source, "24 1 1", "12 1 1", ["<size=96 fill=0 dump>"]);
+  const options = ["--build-options", "-cl-std=CL3.0"];
+  const plain = await run([process.execPath, CLI, "sim", ...options, sim]);
+  const { stdout } = await pipe([CLI, "debug", ...options, sim], ["wi 9", "n", "n", "p sum", "b 6 wi 13", "c", "p i"]);
+  expect(plain.stdout).toContain("data[8] = 100038\n");
+  expect(stdout).toMatch(/\n4\t.*\nsum = 38\n.*hit at line 6 by work-item \(13,0,0\)/s);
+  expect(stdout).toContain(plain.stdout);
+});
+
 describe.runIf(process.platform === "linux")("a host program", () => {
   test("stops at each launch, and keeps its breakpoints", async () => {
     const host = buildHost(folder, libraryPath());

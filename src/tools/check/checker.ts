@@ -39,6 +39,7 @@ export function createChecker(
     checksKernel,
     uniformWrites,
     quick,
+    countsLaps: settings.countsLaps,
     report,
     notice(message, launch) {
       if (settings.repeatsNotices || !noticed.has(message)) notice(message, launch);

@@ -25,6 +25,7 @@ export interface KernelCheckOptions {
   readonly uniformWrites: boolean;
   /** Runs only the first and last group of each launch. */
   readonly quick: boolean;
+  readonly countsLaps?: boolean;
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
   readonly sharesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */

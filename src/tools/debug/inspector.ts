@@ -132,7 +132,8 @@ export class LaunchInspector implements Inspector {
 
   private stateOf(item: Item): Member["state"] {
     const state = this.at.machine.stateOf(item);
-    if (state !== STATE.READY) return state === STATE.DONE ? "finished" : "at a barrier";
+    if (state === STATE.DONE) return "finished";
+    if (state === STATE.WAITING) return "at a barrier";
     return this.at.machine.siteOf(item) < 0 ? "not started" : "running";
   }
 

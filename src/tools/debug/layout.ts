@@ -4,6 +4,7 @@ import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/module.ts";
 import type { Access, Attributes, WorkItemQuery } from "../../ir/ops.ts";
 import { I64 } from "../../ir/types.ts";
+import { SUB_GROUP_LANES } from "../../passes/vectorise/widen-inst.ts";
 import type { Allocation } from "../../runtime/device.ts";
 
 export const QUERIES: readonly WorkItemQuery[] = [
@@ -39,7 +40,7 @@ export const CONTROL = {
   STOPPED: ID_WORDS + 5,
   WATCH_COUNT: ID_WORDS + 6,
   WATCHES: ID_WORDS + 7,
-  /** A flag for each site. */
+  /** Two words for each site: whether it has a breakpoint, and one more than the fewest laps of a finding there. */
   BREAKPOINTS: ID_WORDS + 7 + MAX_WATCHES * WATCH_WORDS,
 } as const;
 
@@ -48,12 +49,18 @@ export const FRAME = {
   STATE: 0,
   /** One more than the site where it goes on; 0 at the start. */
   PLACE: 1,
+  /** How often it has gone round any loop of the source, as the checker counts that. */
+  LAPS: 2,
+  /** At a sub-group operation: how early that is in the kernel, its operand, and then each lane's. */
+  ORDER: 3,
+  POSTED: 4,
+  RECEIVED: 5,
   /** For each depth of calls, the line that it is on. */
-  LINES: 2,
+  LINES: 5 + SUB_GROUP_LANES,
 } as const;
 
-export const STATE = { READY: 0, WAITING: 1, DONE: 2 } as const;
-export const WHY = { AT_STEP: 1, AT_BREAKPOINT: 2, AT_WATCH: 4, AT_INTERRUPT: 8 } as const;
+export const STATE = { READY: 0, WAITING: 1, DONE: 2, EXCHANGING: 3 } as const;
+export const WHY = { AT_STEP: 1, AT_BREAKPOINT: 2, AT_WATCH: 4, AT_INTERRUPT: 8, AT_FINDING: 16 } as const;
 
 export const WORD: Access = { space: "global", alignBytes: 8 };
 

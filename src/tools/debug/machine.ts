@@ -10,6 +10,7 @@ import { bufferArgument, bytesOf } from "../routines.ts";
 import { CONTROL, FRAME, QUERIES, STATE, wordsOf } from "./layout.ts";
 import type { Resumable } from "./make-resumable.ts";
 import { describeId } from "./protocol.ts";
+import { releaseSubGroups } from "./sub-groups.ts";
 
 export interface Group {
   readonly number: number;
@@ -56,7 +57,7 @@ export class Machine {
       return offset;
     });
     this.framesOffset = end;
-    this.control = allocateZeros(device, 8 * (CONTROL.BREAKPOINTS + code.sites.length));
+    this.control = allocateZeros(device, 8 * (CONTROL.BREAKPOINTS + 2 * code.sites.length));
     this.words = wordsOf(this.control);
     this.words[CONTROL.FRAMES] = BigInt(end);
   }
@@ -127,18 +128,26 @@ export class Machine {
   }
 
   stateOf(item: Item): number {
-    return Number(item.group.words[this.frameOffset(item) / 8 + FRAME.STATE]);
+    return this.frameWord(item, FRAME.STATE);
   }
 
   /** Where it last stopped or waited; -1 if it has not. */
   siteOf(item: Item): number {
-    return Number(item.group.words[this.frameOffset(item) / 8 + FRAME.PLACE]) - 1;
+    return this.frameWord(item, FRAME.PLACE) - 1;
   }
 
-  /** The first of the group that can run. If none can, those at a barrier are released. */
+  frameWord(item: Item, word: number): number {
+    return Number(item.group.words[this.frameOffset(item) / 8 + word]);
+  }
+
+  /** The first of the group that can run. If none can, it releases sub-groups that wait, or else those at a barrier. */
   firstReady(group: Group): Item | undefined {
     const items = this.itemsOf(group);
-    const ready = items.find((item) => this.stateOf(item) === STATE.READY);
+    const first = (state: number): Item | undefined => items.find((item) => this.stateOf(item) === state);
+    if (!first(STATE.READY) && first(STATE.EXCHANGING)) {
+      releaseSubGroups(items.map((item) => group.words.subarray(this.frameOffset(item) / 8)));
+    }
+    const ready = first(STATE.READY);
     if (ready) return ready;
     const waiting = items.filter((item) => this.stateOf(item) === STATE.WAITING);
     for (const item of waiting) group.words[this.frameOffset(item) / 8 + FRAME.STATE] = BigInt(STATE.READY);

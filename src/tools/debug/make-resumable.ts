@@ -6,7 +6,7 @@
 
 import type { Span } from "../../diagnostics/source.ts";
 import { Builder } from "../../ir/builder.ts";
-import { definingBlocks, forEachOperandList, removeUnreachable, someInst } from "../../ir/cfg.ts";
+import { definingBlocks, forEachOperandList, removeUnreachable } from "../../ir/cfg.ts";
 import type { Location } from "../../ir/debug.ts";
 import type { KernelParam } from "../../ir/kernel.ts";
 import { alignUp, IMAGE_DESCRIPTOR_BYTES, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
@@ -22,11 +22,11 @@ import {
 import type { Access, WorkItemQuery } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { I32, I64, PTR, sizeBytes, type Type, VOID, withLanes } from "../../ir/types.ts";
-import { isSubGroupOperation } from "../../passes/cpu/lower-sub-groups.ts";
 import { scratchPointer } from "../../passes/cpu/place-variables.ts";
 import { type Routines, STATE_PARAM } from "../routines.ts";
 import { CONTROL, FRAME, loadId, loadWord, STATE, WORD } from "./layout.ts";
-import { isMark, markAndInline } from "./mark-lines.ts";
+import { isLap, isMark, markAndInline } from "./mark-lines.ts";
+import { emitExchange, orderSubGroupWaits } from "./sub-groups.ts";
 
 export interface PlacedVariable {
   readonly variable: Variable;
@@ -53,7 +53,6 @@ const SPILL: Access = { space: "private", alignBytes: 8 };
 export function makeResumable(kernel: Kernel, routines: Routines): Resumable {
   const parameters = new Set<Span>();
   const fn = markAndInline(kernel.fn, parameters);
-  if (someInst(fn, isSubGroupOperation)) throw new Error("it uses sub-group functions");
   return { ...new Transformer(fn, routines).run(kernel), parameters };
 }
 
@@ -76,12 +75,14 @@ class Transformer {
   private readonly places: Block[] = [];
   private readonly variables = new Map<Variable, PlacedVariable>();
   private readonly lineNumbers = new Map<Location | undefined, Map<string, number>>();
+  private readonly subGroupWaits: ReadonlyMap<Value, number>;
   private frameBytes: number;
   private localBytes = 0;
 
   constructor(fn: Func, routines: Routines) {
     this.fn = fn;
     this.routines = routines;
+    this.subGroupWaits = orderSubGroupWaits(fn);
     fn.paramTypes.push(PTR, PTR);
     const entry = new Builder(fn, createBlock(fn.paramTypes));
     this.entry = entry;
@@ -142,6 +143,15 @@ class Transformer {
   private rewrite(inst: Value, build: Builder): Value | undefined {
     if (isMark(inst) || inst.op === "barrier") return void this.cut(inst, build);
     if (inst.op === "declare") return undefined;
+    if (isLap(inst)) {
+      const laps = build.op("add", loadWord(build, this.frame, FRAME.LAPS), 1);
+      return void build.store(build.offset(this.frame, 8 * FRAME.LAPS), laps, WORD);
+    }
+    const order = this.subGroupWaits.get(inst);
+    if (order !== undefined) {
+      this.setWord(build, FRAME.ORDER, order);
+      return emitExchange(build, this.frame, inst, () => this.cut(inst, build));
+    }
     if (inst.op === "workItem") {
       const { query, dimension } = inst.attr;
       if (query === "localId") return inst;
@@ -156,12 +166,13 @@ class Transformer {
   }
 
   /** The code after a barrier stays reachable for now, so that it is still found and rewritten. */
-  private cut({ op, location }: Value, build: Builder): void {
+  private cut(inst: Value, build: Builder): void {
+    const { location } = inst;
     const site = this.sites.push(location) - 1;
     const [leave, after] = [build.newBlock(), build.newBlock()];
-    if (op === "barrier") {
+    if (!isMark(inst)) {
       this.setWord(build, FRAME.PLACE, site + 1);
-      this.setWord(build, FRAME.STATE, STATE.WAITING);
+      this.setWord(build, FRAME.STATE, inst.op === "barrier" ? STATE.WAITING : STATE.EXCHANGING);
       build.branch(build.op("eq", this.item, this.item), leave, after);
     } else {
       const numbers = [site, this.lineNumber(location), depthOf(location)].map((number) => constant(I32, number));

@@ -1,13 +1,15 @@
-// Makes a kernel one function, with a mark wherever a work-item may come to a new line.
+// Makes a kernel one function, with a mark wherever a work-item may come to a new line,
+// and another wherever it goes round a loop.
 // Gives: calls only to library functions that know nothing of the work-item. Variables stay in memory.
 
 import type { Span } from "../../diagnostics/source.ts";
-import { countInsts, reversePostorder } from "../../ir/cfg.ts";
+import { countInsts, reversePostorder, splitEdge } from "../../ir/cfg.ts";
 import { cloneFunc } from "../../ir/clone.ts";
 import type { Location } from "../../ir/debug.ts";
-import { type Block, createValue, type Func, TRUE, type Value } from "../../ir/module.ts";
+import { LoopForest } from "../../ir/loops.ts";
+import { type Block, createFunc, createValue, type Func, TRUE, type Value } from "../../ir/module.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
-import { I1 } from "../../ir/types.ts";
+import { I1, VOID } from "../../ir/types.ts";
 import { LimitError, summarise } from "../../passes/call-graph.ts";
 import { splice } from "../check/kernel/instrument/flatten.ts";
 
@@ -17,13 +19,23 @@ export function isMark(inst: Value): boolean {
   return inst.op === "unlikely" && inst.args[0] === TRUE;
 }
 
+const LAP = createFunc("lap", "library", [], VOID);
+
+export function isLap(inst: Value): boolean {
+  return inst.op === "call" && inst.attr === LAP;
+}
+
 /** Adds to `parameters` where each parameter of the functions is declared. */
 export function markAndInline(original: Func, parameters: Set<Span>): Func {
   const fn = cloneFunc(original);
-  if (original.linkage !== "library") markLines(fn, original, parameters);
+  if (original.linkage !== "library") {
+    markLines(fn, original, parameters);
+    markLaps(fn);
+  }
   let added = 0;
   rewriteInsts(fn, (inst, build) => {
-    if (inst.op !== "call" || (inst.attr.linkage === "library" && !summarise(inst.attr).needsKernel)) return inst;
+    if (inst.op !== "call" || isLap(inst) || (inst.attr.linkage === "library" && !summarise(inst.attr).needsKernel))
+      return inst;
     const body = markAndInline(inst.attr, parameters);
     added += countInsts(body);
     if (added > MAX_INSTRUCTIONS) throw new LimitError(`with its calls, it has over ${MAX_INSTRUCTIONS} instructions`);
@@ -52,10 +64,18 @@ function markLines(fn: Func, original: Func, parameters: Set<Span>): void {
     for (const inst of insts) {
       mark(inst.location, false);
       block.insts.push(inst);
+      // The callee may loop, and a finding in the rest of the line then has more laps than the line's start.
+      if (inst.op === "call" && inst.attr.linkage !== "library") lastLine = undefined;
     }
     // A watchpoint sees a function's last store only from a mark that follows it.
     if (terminator.kind !== "jump" || jumps.has(originals[index]))
       mark(terminator.location, terminator.kind === "return");
+  }
+}
+
+function markLaps(fn: Func): void {
+  for (const { edge } of new LoopForest(fn).loops.flatMap(({ backEdges }) => backEdges)) {
+    splitEdge(fn, edge).insts.push(createValue("call", VOID, [], LAP, undefined));
   }
 }
 

@@ -2,12 +2,13 @@
 // the kernel's halts the user is to see.
 
 import { defined } from "../../diagnostics/assert.ts";
-import type { Finding } from "../../diagnostics/finding.ts";
+import type { Finding, SourcePlace } from "../../diagnostics/finding.ts";
 import type { Triple } from "../../ir/kernel.ts";
 import type { Launch } from "../../runtime/device.ts";
+import { stackOf } from "../check/kernel/report/context.ts";
 import { type Debuggee, Evaluator } from "./evaluator.ts";
 import { ANY_DEPTH, LaunchInspector, type Stopped } from "./inspector.ts";
-import { CONTROL, STATE, WHY } from "./layout.ts";
+import { CONTROL, FRAME, STATE, WHY } from "./layout.ts";
 import { byAxis, type Group, type Item, Machine } from "./machine.ts";
 import { depthOf } from "./make-resumable.ts";
 import { type Breakpoint, type Frontend, type LaunchInfo, messageOf, type Resume, type Stop } from "./protocol.ts";
@@ -57,7 +58,7 @@ export class Session {
         this.accept(resume);
         // The first work-item came to its first line before there were any breakpoints.
         const isPending: boolean = stop.reason === "launch" && resume.action === "continue";
-        halt = (isPending && (await this.judgeTraps(first))) || (await this.advance(resume));
+        halt = (isPending && (await this.judgeTraps(first, WHY.AT_BREAKPOINT))) || (await this.advance(resume));
       }
     } finally {
       this.at.evaluator.free();
@@ -103,7 +104,8 @@ export class Session {
       const { why, item } = await machine.run(group, only, only ? stepDepth : 0);
       const halt = why === 0 ? undefined : await this.judge(why, item);
       if (halt) return halt;
-      if (why !== 0 || !only) continue;
+      // A line may hold many sub-group operations, so a step does not end at one.
+      if (why !== 0 || !only || machine.stateOf(only) === STATE.EXCHANGING) continue;
       if (isStepping) return { reason: machine.stateOf(only) === STATE.DONE ? "finished" : "barrier", item: only };
       chosen = undefined;
     }
@@ -113,27 +115,32 @@ export class Session {
   private armTraps(group: Group): void {
     const { words } = this.machine;
     words.fill(0n, CONTROL.BREAKPOINTS);
-    for (const { sites, workItem } of this.traps) {
+    for (const { sites, workItem, finding } of this.traps) {
       if (workItem && !this.machine.contains(group, workItem)) continue;
-      for (const site of sites) words[CONTROL.BREAKPOINTS + site] = 1n;
+      const value = BigInt(1 + (finding?.laps ?? 0));
+      for (const site of sites) {
+        const at = CONTROL.BREAKPOINTS + 2 * site + (finding ? 1 : 0);
+        if (words[at] === 0n || value < words[at]) words[at] = value;
+      }
     }
   }
 
   private async judge(why: number, item: Item): Promise<Halt | undefined> {
     const change = why & WHY.AT_WATCH ? this.at.watches.takeChange() : undefined;
     if (change) return { reason: "watchpoint", item, ...change };
-    const trapped = why & WHY.AT_BREAKPOINT ? await this.judgeTraps(item) : undefined;
+    const trapped = why & (WHY.AT_BREAKPOINT | WHY.AT_FINDING) ? await this.judgeTraps(item, why) : undefined;
     if (trapped) return trapped;
     if (why & WHY.AT_STEP) return { reason: "step", item };
     return why & WHY.AT_INTERRUPT ? { reason: "interrupt", item } : undefined;
   }
 
-  private async judgeTraps(item: Item): Promise<Halt | undefined> {
+  private async judgeTraps(item: Item, why: number): Promise<Halt | undefined> {
     const { machine, debuggee, evaluator } = this.at;
     const site = machine.siteOf(item);
     for (const trap of this.traps) {
       const { id, sites, workItem, condition, finding } = trap;
       if (!sites.includes(site) || (workItem && !isSameId(workItem, machine.globalId(item)))) continue;
+      if (finding ? machine.frameWord(item, FRAME.LAPS) < (finding.laps ?? 0) : !(why & WHY.AT_BREAKPOINT)) continue;
       if (finding) {
         this.findings.delete(trap);
         return { reason: "finding", item, message: `${finding.message}: ${finding.description}` };
@@ -151,13 +158,17 @@ export class Session {
   }
 
   private trapFor(finding: Finding): Trap {
-    const [place] = finding.stack;
-    const sites = this.at.debuggee.code.sites.flatMap((location, site) => {
-      const position = location?.span.file.position(location.span.start);
-      return position?.fileName === place.file && position.line === place.line ? site : [];
-    });
+    const wanted = keyOf(finding.stack);
+    const sites = this.at.debuggee.code.sites.flatMap((location, site) =>
+      keyOf(stackOf(location)) === wanted ? site : [],
+    );
     return { sites, workItem: finding.workItem?.global, finding };
   }
+}
+
+/** The line, and the very calls that lead to it. */
+function keyOf(stack: readonly SourcePlace[]): string {
+  return stack.map(({ file, line, column }, depth) => `${file}:${line}:${depth > 0 ? column : ""}`).join("\n");
 }
 
 function isSameId(a: Triple, b: Triple): boolean {

@@ -21,7 +21,9 @@ __attribute__((noinline)) int should_stop(volatile global ulong *control, global
   frame[LINES + depth + 1] = 0;
   uint why = control[INTERRUPT] ? AT_INTERRUPT : 0;
   if (is_new && depth < control[STEP_DEPTH]) why |= AT_STEP;
-  if (is_new && control[BREAKPOINTS + site]) why |= AT_BREAKPOINT;
+  if (is_new && control[BREAKPOINTS + 2 * site]) why |= AT_BREAKPOINT;
+  // With no finding, this wraps round to more laps than there can be.
+  if (frame[LAPS] >= control[BREAKPOINTS + 2 * site + 1] - 1) why |= AT_FINDING;
   for (uint i = 0; i < control[WATCH_COUNT]; i++) {
     if (has_changed(control + WATCHES + i * WATCH_WORDS)) why |= AT_WATCH;
   }

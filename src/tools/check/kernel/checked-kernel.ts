@@ -98,8 +98,8 @@ export class CheckedKernel {
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
     this.survey ??= new Survey(flatten(this.source.fn), this.source.signature);
-    const { kinds, quick, sharesAllChecks } = session.options;
-    const plan = { survey: this.survey, kinds, quick: quick && this.isChecked, sharesAllChecks };
+    const { kinds, quick, countsLaps, sharesAllChecks } = session.options;
+    const plan = { survey: this.survey, kinds, quick: quick && this.isChecked, countsLaps, sharesAllChecks };
     const objects = bindObjects({
       plan,
       launch,
@@ -190,6 +190,10 @@ function serialCount({ globalSize, localSize }: Launch): number {
 }
 
 function groupBytes(plan: Plan, items: number): number {
-  const copyBytes = plan.survey.hasCopies ? LIMITS.MAX_COPIES * COPY.bytes : 0;
-  return alignUp(GROUP.bytes + (needsLanes(plan) ? items * LANE.bytes : 0), 16) + copyBytes;
+  const copyBytes = plan.survey.hasCopies || plan.countsLaps ? LIMITS.MAX_COPIES * COPY.bytes : 0;
+  return (
+    alignUp(GROUP.bytes + (needsLanes(plan) ? items * LANE.bytes : 0), 16) +
+    copyBytes +
+    (plan.countsLaps ? 4 * items : 0)
+  );
 }

@@ -76,6 +76,7 @@ export const REGION = record("Region", { first: "ulong", last: "ulong", object: 
 export const INCIDENT = record("Incident", {
   count: "ulong",
   details: "ulong[3]",
+  laps: "uint",
   site: "uint",
   problem: "uint",
   item: "uint",
@@ -154,6 +155,8 @@ export const GROUP = record("Group", {
   objects: "global Object *",
   lanes: "local Lane *",
   copies: "local Copy *",
+  /** For each lane, if the kernel counts them. They follow the copies. */
+  laps: "local uint *",
   first_item: "uint",
   size: "uint",
   tick: "uint",

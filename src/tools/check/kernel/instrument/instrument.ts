@@ -125,7 +125,19 @@ class Instrumenter {
     const loop = this.forest.loopHeadedBy(to);
     const counter = loop && this.counters.get(loop);
     if (counter) values.push(this.forest.contains(loop, from) ? emitter.build.op("add", counter, 1) : word(0));
-    return { to: this.copyOf(to), args: values };
+    const edge = { to: this.copyOf(to), args: values };
+    return emitter.plan.countsLaps && loop && this.forest.contains(loop, from) ? this.throughLap(edge) : edge;
+  }
+
+  private throughLap({ to, args }: Edge): Edge {
+    const { emitter } = this;
+    const { build } = emitter;
+    const [from, lap] = [build.block, build.newBlock()];
+    build.block = lap;
+    emitter.call("__count_lap", [emitter.group, emitter.lane]);
+    build.jump(to, args);
+    build.block = from;
+    return { to: lap, args: [] };
   }
 
   private emitPrologue(): void {
@@ -162,6 +174,7 @@ class Instrumenter {
           emitter.call("__open_local", [emitter.group, object.index, emitter.value(param)]);
       }
     });
+    if (plan.countsLaps) emitter.call("__start_laps", [emitter.group, emitter.lane]);
     build.jump(this.copyOf(entry));
   }
 

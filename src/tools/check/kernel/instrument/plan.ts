@@ -22,6 +22,7 @@ export interface Plan {
   readonly survey: Survey;
   readonly kinds: ReadonlySet<FindingKind>;
   readonly quick: boolean;
+  readonly countsLaps?: boolean;
   readonly sharesAllChecks?: boolean;
   readonly needs: readonly number[];
 }

@@ -27,6 +27,7 @@ export interface Incident {
   readonly problem: Problem;
   readonly site: number;
   readonly item: number;
+  readonly laps: number;
   readonly count: number;
   readonly details: readonly [bigint, bigint, bigint];
 }
@@ -118,6 +119,7 @@ export class LaunchState {
         problem: problemOf(this.get(at + INCIDENT.at.problem)),
         site: this.get(at + INCIDENT.at.site),
         item: this.get(at + INCIDENT.at.item),
+        laps: this.get(at + INCIDENT.at.laps),
         count: Number(this.view.getBigUint64(at + INCIDENT.at.count, true)),
         details: [detail(0), detail(1), detail(2)],
       };

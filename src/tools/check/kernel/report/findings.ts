@@ -36,6 +36,7 @@ export function describeIncidents(incidents: readonly Incident[], context: Repor
       ...occurrenceAt(context, site, wording.description, incident.item),
       related,
       count: incident.count,
+      laps: context.code.plan.countsLaps ? incident.laps : undefined,
     };
   });
   return findings.sort(

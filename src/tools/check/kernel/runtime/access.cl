@@ -20,6 +20,7 @@ OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, u
       incident->site = site;
       incident->problem = problem;
       incident->item = item;
+      incident->laps = group->laps && lane != COPY_LANE ? group->laps[lane] : 0;
       incident->details[0] = first;
       incident->details[1] = second;
       incident->details[2] = third;

@@ -77,3 +77,12 @@ OUTLINED void __open_round(local Group *group, uint flags) {
     group->state->notices |= OUT_OF_TICKS;
   }
 }
+
+OUTLINED void __start_laps(local Group *group, uint lane) {
+  group->laps = (local uint *)(group->copies + MAX_COPIES);
+  group->laps[lane] = 0;
+}
+
+OUTLINED void __count_lap(local Group *group, uint lane) {
+  group->laps[lane]++;
+}
