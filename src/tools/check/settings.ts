@@ -18,8 +18,6 @@ export interface CheckSettings {
   readonly repeatsNotices?: boolean;
   /** Gives findings their `laps`, by which the debugger finds the same moment again. */
   readonly countsLaps?: boolean;
-  /** Also describes each call that fails to the contexts' callbacks, whatever the kinds. */
-  readonly tellsContexts?: boolean;
 }
 
 export const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];
