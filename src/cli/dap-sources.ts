@@ -1,9 +1,9 @@
 // Matches an editor's documents with a launch's sources. A host program gives OpenCL only text, with no
 // path and often with more before it, so a file is recognised by finding its text in a source.
 
-import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import { findSourceFile } from "../host/source-files.ts";
 import type { Breakpoint, Source } from "../tools/debug/protocol.ts";
 
 interface Document {
@@ -24,7 +24,7 @@ export class Documents {
 
   setBreakpoints({ source, breakpoints = [] }: DebugProtocol.SetBreakpointsArguments): DebugProtocol.Breakpoint[] {
     const key = source.sourceReference || (source.path ?? "");
-    const text = typeof key === "number" ? this.textOf(key) : readIfPresent(key);
+    const text = typeof key === "number" ? this.textOf(key) : findSourceFile(key);
     const kept = breakpoints.map(({ line, condition }) => ({ id: ++this.lastId, line, condition }));
     if (text !== undefined) this.documents.set(key, { text, breakpoints: kept });
     return kept.map(({ id, line }) => ({ id, line, verified: text !== undefined }));
@@ -43,7 +43,7 @@ export class Documents {
 
   locate(source: Source, line: number): { source: DebugProtocol.Source; line: number } {
     const named = resolve(source.name);
-    const text = this.documents.has(named) ? undefined : readIfPresent(named);
+    const text = this.documents.has(named) ? undefined : findSourceFile(named);
     if (text !== undefined) this.documents.set(named, { text, breakpoints: [] });
     for (const [path, document] of this.documents) {
       const before = linesBefore(document.text, source);
@@ -61,12 +61,4 @@ function linesBefore(text: string, source: Source): number | undefined {
   const [part, whole] = [normal(text).trimEnd(), normal(source.text)];
   const offset = part ? whole.indexOf(part) : -1;
   return offset < 0 ? undefined : whole.slice(0, offset).split("\n").length - 1;
-}
-
-function readIfPresent(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
 }

@@ -1,7 +1,8 @@
 // Loads a `.sim` file and its program, and runs it on a platform of its own, for any command that takes one.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import { findSourceFile } from "../host/source-files.ts";
 import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
 import { createPlatform, type PlatformOptions } from "../platform/create-platform.ts";
 import { SimError, SimFile } from "../tools/sim/sim-file.ts";
@@ -36,13 +37,13 @@ export async function runSimFile({
   dumpsAllMemory = false,
   streams = STANDARD_STREAMS,
 }: SimRun): Promise<string | undefined> {
-  const text = readIfPresent(path);
+  const text = findSourceFile(path);
   if (text === undefined) throw new SimError("Unable to open simulator file.");
   const file = new SimFile(text);
   const beside = isAbsolute(file.programPath) ? file.programPath : join(dirname(path), file.programPath);
   const candidates = likeOclgrind ? [file.programPath, beside] : [beside, file.programPath];
   const programPath = candidates.find(existsSync) ?? file.programPath;
-  const source = readIfPresent(programPath);
+  const source = findSourceFile(programPath);
   if (source === undefined) throw new SimError(`Unable to open ${file.programPath}`);
   if (source.startsWith("BC\ufffd"))
     throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
@@ -54,7 +55,7 @@ export async function runSimFile({
       source: { name: likeOclgrind ? "input.cl" : programPath, text: source },
       build: {
         options: "",
-        readFile: (name) => readIfPresent(name) ?? readIfPresent(join(dirname(programPath), name)),
+        readFile: (name) => findSourceFile(name) ?? findSourceFile(join(dirname(programPath), name)),
       },
       strict: !likeOclgrind,
       dumpsAllMemory,
@@ -91,14 +92,4 @@ function printLines(lines: Iterable<string>, { output }: Streams): void {
     batch = [];
   }
   output(batch.join(""));
-}
-
-/** Windows editors may save UTF-16, which always begins with its byte-order mark. */
-function readIfPresent(path: string): string | undefined {
-  try {
-    const bytes = readFileSync(path);
-    return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
-  } catch {
-    return undefined;
-  }
 }

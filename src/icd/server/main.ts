@@ -1,9 +1,10 @@
 // The server: the Node process that runs OpenCL for one host program. native/icd/connection.c starts it.
 
-import { readFileSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
 import { nodeModule } from "../../host/lazy-modules.ts";
+import { findSourceFile } from "../../host/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { loadAddon } from "../addon.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
@@ -66,10 +67,6 @@ function optimiseSooner(): void {
 
 function readInclude(path: string, directory: string | undefined): string | undefined {
   if (!isAbsolute(path) && directory === undefined) return undefined;
-  try {
-    // Not normalised, since `..` after a symbolic link is for the system to follow.
-    return readFileSync(isAbsolute(path) ? path : `${directory}/${path}`, "utf8");
-  } catch {
-    return undefined;
-  }
+  // Not normalised, since `..` after a symbolic link is for the system to follow.
+  return findSourceFile(isAbsolute(path) ? path : `${directory}/${path}`);
 }

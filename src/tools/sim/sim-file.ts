@@ -39,11 +39,11 @@ export class SimFile {
 
   constructor(text: string) {
     for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
-      // A byte-order mark counts as white space here.
-      for (const [word] of line.replace(/#.*/, "").matchAll(/<[^<>]*>|<|[^\s<]+/g))
+      // A byte-order mark counts as white space here, as does a NUL.
+      for (const [word] of line.replace(/#.*/, "").matchAll(/"[^"]+"|<[^<>]*>|<|[^\s\0<]+/g))
         this.tokens.push({ text: word, line: index + 1 });
     }
-    this.programPath = this.take("program file").text;
+    this.programPath = this.take("program file").text.replace(/^"(.+)"$/, "$1");
     this.kernelName = this.take("kernel").text;
     this.globalSize = this.takeSizes("NDRange");
     this.localSize = this.takeSizes("work-group size");
