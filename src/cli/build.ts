@@ -1,6 +1,6 @@
 // `cleat build`: compiles a source without running it, and shows what the compiler made of it.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { emitC } from "../backends/c/emit.ts";
 import { emitPtx, GPU_TARGET } from "../backends/ptx/emit.ts";
@@ -9,14 +9,15 @@ import { buildProgram } from "../compiler/build.ts";
 import { compileForCpu } from "../compiler/compile-for-cpu.ts";
 import { compileForGpu } from "../compiler/compile-for-gpu.ts";
 import type { CpuRequest, LaunchFacts } from "../compiler/cpu-kernel.ts";
-import { LimitError } from "../compiler/optimise.ts";
 import type { CompiledProgram } from "../compiler/program.ts";
 import { joinOptions } from "../compiler/split-options.ts";
 import { layOutVariables } from "../devices/common/variable-layout.ts";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import { defined } from "../diagnostics/assert.ts";
+import { LimitError } from "../diagnostics/limit-error.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
 import { describeProcessor } from "../host/native/processor.ts";
+import { findSourceFile, readSourceFile } from "../host/source-files.ts";
 import type { KernelSignature } from "../ir/kernel.ts";
 import type { Func, Kernel, Variable } from "../ir/module.ts";
 import { printModule } from "../ir/print.ts";
@@ -66,7 +67,7 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
   const { path, options } = separateFile(words);
   const target = flags.emit === "ptx" ? GPU_TARGET : createCpuDevice().info.target;
-  const input = { name: path === "-" ? "<stdin>" : path, text: readSource(path), options, readFile: readIncluded };
+  const input = { name: path === "-" ? "<stdin>" : path, text: readSource(path), options, readFile: findSourceFile };
   const result = buildProgram(input, target);
   if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
   process.stderr.write(renderDiagnostics(result.diagnostics));
@@ -126,17 +127,9 @@ function separateFile(words: readonly string[]): { path: string; options: string
 
 function readSource(path: string): string {
   try {
-    return readFileSync(path === "-" ? 0 : path, "utf8");
+    return readSourceFile(path === "-" ? 0 : path);
   } catch (error) {
     throw new Error(`cannot read '${path}': ${error instanceof Error ? error.message : error}`);
-  }
-}
-
-function readIncluded(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
   }
 }
 

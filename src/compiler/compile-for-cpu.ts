@@ -6,6 +6,7 @@ import type { KernelSignature } from "../ir/kernel.ts";
 import { LoopForest } from "../ir/loops.ts";
 import type { Func } from "../ir/module.ts";
 import { rewriteInsts } from "../ir/rewrite.ts";
+import { Nesting } from "../ir/structure.ts";
 import { I32 } from "../ir/types.ts";
 import { verifyMachineForm } from "../ir/verify-machine-form.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
@@ -34,14 +35,18 @@ import { analyseGang, vectorise } from "../passes/vectorise/vectorise.ts";
 import { widenSmallIntegers } from "../passes/widen-small-integers.ts";
 import { CalleeReuse } from "./callee-reuse.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
-import { prepareKernel } from "./optimise.ts";
+import { type PrepareOptions, prepareKernel } from "./optimise.ts";
 import { passRunner, type Run } from "./pass-runner.ts";
 import type { CompiledProgram } from "./program.ts";
 
 /** Vector code is several times larger, and past this a back end takes too long over it. */
 const MOST_VECTORISED_INSTS = 40_000;
+/** Lanes may wait at each, so the vectoriser's work grows with their square. Few lanes would be active anyway. */
+const MOST_OPEN_LABELS = 256;
 /** Past this, compiling a kernel well takes far longer than most launches of it do. */
 const MOST_UNHURRIED_INSTS = 4000;
+/** The same for a launch of a few groups, which does not repay much unrolling either. */
+const SMALL_LAUNCH = { mostItems: 1024, mostUnhurriedInsts: 1500 };
 /** A tool's code is mostly checks, which are slow unless optimised. */
 const MOST_UNHURRIED_TOOL_INSTS = 16_000;
 /** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
@@ -62,7 +67,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
 
   const { functions: prepared, hurried } = prepareKernel(source, {
     optimise: program.optimise,
-    hurriesAboveInsts: hurryThreshold(request, stepwise),
+    ...whenToHurry(request, stepwise),
     distinctBuffers: facts.distinctBuffers,
     specialise: (copy) => specialiseLaunch(copy, facts),
     // Whoever watches the passes wants to see every function go through them.
@@ -123,10 +128,16 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   };
 }
 
-function hurryThreshold({ strategy, isUrgent }: CpuRequest, isInstrumented = false): number | undefined {
-  if (strategy === "hurried") return 0;
-  if (strategy !== "auto" || !isUrgent) return undefined;
-  return isInstrumented ? MOST_UNHURRIED_TOOL_INSTS : MOST_UNHURRIED_INSTS;
+function whenToHurry(
+  { strategy, waitingItems }: CpuRequest,
+  isInstrumented = false,
+): Pick<PrepareOptions, "hurriesAboveInsts" | "hurriesAboveUnrolledInsts"> {
+  if (strategy === "hurried") return { hurriesAboveInsts: 0 };
+  if (strategy !== "auto" || waitingItems === undefined) return {};
+  if (isInstrumented) return { hurriesAboveInsts: MOST_UNHURRIED_TOOL_INSTS };
+  if (waitingItems > SMALL_LAUNCH.mostItems) return { hurriesAboveInsts: MOST_UNHURRIED_INSTS };
+  const { mostUnhurriedInsts } = SMALL_LAUNCH;
+  return { hurriesAboveInsts: mostUnhurriedInsts, hurriesAboveUnrolledInsts: mostUnhurriedInsts };
 }
 
 /** These two change signatures, so calls agree again only once every function has had them. */
@@ -206,6 +217,8 @@ function reasonNotToVectorise(
   if (strategy === "stepwise") return "stepwise code was asked for";
   const insts = countInsts(fn);
   if (insts > MOST_VECTORISED_INSTS) return `it has ${insts} instructions, and the limit is ${MOST_VECTORISED_INSTS}`;
+  const labels = fn.blocks.length > MOST_OPEN_LABELS ? new Nesting(fn).mostFollowers : 0;
+  if (labels > MOST_OPEN_LABELS) return `it jumps among ${labels} labels, and the limit is ${MOST_OPEN_LABELS}`;
   if (strategy === "vectorised") return undefined;
   if (!program.optimise) return "it was built with -cl-opt-disable";
   const items = localSize ? localSize[0] * localSize[1] * localSize[2] * groupRun : Number.POSITIVE_INFINITY;

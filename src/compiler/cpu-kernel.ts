@@ -27,8 +27,8 @@ export interface CpuRequest extends PassOptions {
   readonly kernelName: string;
   readonly facts: LaunchFacts;
   readonly strategy: Strategy;
-  /** A launch waits for this code, and better can follow. So under `auto`, a large kernel is hurried. */
-  readonly isUrgent?: boolean;
+  /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then hurried. */
+  readonly waitingItems?: number;
   /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
   readonly lanes: number;
   /** Where the device put a global or constant variable. */

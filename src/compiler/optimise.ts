@@ -1,6 +1,7 @@
 // The part of every pipeline that does not depend on the target: from the front end's kernel to
 // scalar, inlined and optimised copies of it and of the functions that it still calls.
 
+import { LimitError } from "../diagnostics/limit-error.ts";
 import { Builder } from "../ir/builder.ts";
 import { countInsts, someInst } from "../ir/cfg.ts";
 import { cloneFunc } from "../ir/clone.ts";
@@ -8,6 +9,7 @@ import { createFunc, type Func, type Value } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
 import { I32 } from "../ir/types.ts";
 import { cacheInLoops } from "../passes/cache-in-loops.ts";
+import { summarise } from "../passes/call-graph.ts";
 import { convertIfs } from "../passes/convert-ifs.ts";
 import { dropHints } from "../passes/drop-hints.ts";
 import { expandCopies } from "../passes/expand-copies.ts";
@@ -22,13 +24,13 @@ import { simplify } from "../passes/simplify.ts";
 import { splitVectors } from "../passes/split-vectors.ts";
 import { unrollLoops } from "../passes/unroll-loops.ts";
 
-export { LimitError } from "../passes/call-graph.ts";
-
 export interface PrepareOptions {
   /** If not, only what the form of the result requires is done. */
   readonly optimise: boolean;
   /** If the kernel has more instructions than this once its calls are inlined, the same goes for it. */
   readonly hurriesAboveInsts?: number;
+  /** Likewise, if unrolling would give it more than this. */
+  readonly hurriesAboveUnrolledInsts?: number;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
   /** For a target where a barrier is one instruction, and not a place to resume at. */
@@ -46,7 +48,7 @@ export interface PrepareOptions {
 export interface PreparedKernel {
   /** The kernel first. */
   readonly functions: Func[];
-  /** Those that were not optimised because the kernel passed `hurriesAboveInsts`. */
+  /** Those that were not optimised because the kernel is too large to wait for. */
   readonly hurried: ReadonlySet<Func>;
 }
 
@@ -57,11 +59,15 @@ type Run = <Result>(name: string, pass: (fn: Func) => Result) => Result;
 const MAX_PROMOTION_ROUNDS = 6;
 /** Loop passes work from the inside of a nest outwards, one level at a time. */
 const MAX_LOOP_LEVELS = 6;
+/** Of one function, with each lane of a vector counted. Compiling it takes a few kilobytes for each. */
+const MAX_INSTS = 500_000;
+/** Of the calls that are not inlined, each of which takes some of a thread's stack. */
+const MAX_CALL_DEPTH = 4096;
 
 /**
  * Each function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`.
  * The only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
- * work-item or its group. Throws `LimitError` if inlining would pass its limit.
+ * work-item or its group. Throws `LimitError` if it is too large.
  */
 export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKernel {
   const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
@@ -72,12 +78,12 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKe
     const isKernel = original === kernel;
     inlineInto(fn, isKernel, growth, options);
     // What a large kernel calls is often small and hot, so its callees get an allowance of their own.
-    if (!isKernel && hurried.size > 0) calleeInsts += countInsts(fn);
-    if ((isKernel ? countInsts(fn) : calleeInsts) > (options.hurriesAboveInsts ?? Infinity)) hurried.add(fn);
+    if (!isKernel && hurried.size > 0) calleeInsts += weigh(fn);
+    if ((isKernel ? weigh(fn) : calleeInsts) > (options.hurriesAboveInsts ?? Infinity)) hurried.add(fn);
     const run = runnerFor(fn, options);
     run("split-vectors", splitVectors);
     if (hurried.has(fn)) finishInHaste(run);
-    else finish(run, isKernel, options);
+    else if (!finish(run, isKernel, options)) hurried.add(fn);
     run("drop-hints", dropHints);
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
@@ -88,7 +94,27 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKe
       }
     }
   }
-  return { functions: [...copies.values()], hurried };
+  const functions = [...copies.values()];
+  if (functions.length > MAX_CALL_DEPTH && summarise(functions[0]).callDepth > MAX_CALL_DEPTH) {
+    throw new LimitError(`calls from '${kernel.name}' are nested deeper than the limit of ${MAX_CALL_DEPTH}`);
+  }
+  return { functions, hurried };
+}
+
+/** Its instructions, with a share for the arguments on its edges, which may be far more. */
+function weigh(fn: Func): number {
+  let args = 0;
+  for (const { terminator } of fn.blocks) for (const edge of terminator.edges) args += edge.args.length;
+  return countInsts(fn) + args / 4;
+}
+
+function checkSize(fn: Func): void {
+  let size = 0;
+  for (const { insts } of fn.blocks) {
+    size++;
+    for (const { op, type, args } of insts) size += op === "store" ? args[1].type.lanes : type.lanes;
+  }
+  if (size > MAX_INSTS) throw new LimitError(`'${fn.name}' has more than the limit of ${MAX_INSTS} instructions`);
 }
 
 function inlineInto(fn: Func, isKernel: boolean, growth: InliningOptions["growth"], options: PrepareOptions): void {
@@ -104,14 +130,19 @@ function inlineInto(fn: Func, isKernel: boolean, growth: InliningOptions["growth
       knownImageField,
     }),
   );
+  checkSize(fn);
   if (isKernel) run("specialise", options.specialise);
 }
 
-function finish(run: Run, isKernel: boolean, options: PrepareOptions): void {
+/** False if it gave up, on finding that unrolling would pass `hurriesAboveUnrolledInsts`. */
+function finish(run: Run, isKernel: boolean, options: PrepareOptions): boolean {
   run("simplify", simplify);
   run("expand-copies", expandCopies);
   promoteAll(run);
-  if (options.optimise) optimise(run, { isKernel, distinctBuffers: options.distinctBuffers }, options.unrollsBarriers);
+  if (!options.optimise) return true;
+  if (!unrollAll(run, options.unrollsBarriers, isKernel ? options.hurriesAboveUnrolledInsts : undefined)) return false;
+  optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
+  return true;
 }
 
 /** One promotion is still worth its time, since every variable that is left takes room in each work-item's frame. */
@@ -120,16 +151,22 @@ function finishInHaste(run: Run): void {
   run("promote-variables", promoteVariables);
 }
 
-function optimise(run: Run, facts: AliasFacts, unrollsBarriers = false): void {
-  for (
-    let level = 0;
-    level < MAX_LOOP_LEVELS && run("unroll-loops", (fn) => unrollLoops(fn, unrollsBarriers));
-    level++
-  ) {
+/** False if it stopped short of passing `mostInsts`. */
+function unrollAll(run: Run, withBarriers = false, mostInsts = Number.POSITIVE_INFINITY): boolean {
+  let fits = true;
+  const allows = (insts: number): boolean => {
+    fits = insts <= mostInsts;
+    return fits;
+  };
+  const unroll = (fn: Func): boolean => unrollLoops(fn, withBarriers, allows);
+  for (let level = 0; level < MAX_LOOP_LEVELS && run("unroll-loops", unroll); level++) {
     run("simplify", simplify);
     promoteAll(run);
   }
+  return fits;
+}
 
+function optimise(run: Run, facts: AliasFacts): void {
   if (facts.isKernel) run("mark-invariant-loads", (fn) => markInvariantLoads(fn, facts));
   const hasLoops = run("hoist-invariants", hoistInvariants);
   if (hasLoops) run("simplify", simplify);
@@ -162,6 +199,7 @@ function bodyOf(original: Func, options: PrepareOptions): Func {
   const run = runnerFor(fn, options);
   run("make-reducible", makeReducible);
   run("promote-variables", promoteVariables);
+  checkSize(fn);
   run("split-vectors", splitVectors);
   // A vector that is accessed by its lanes can be promoted only now.
   run("promote-variables", promoteVariables);

@@ -7,11 +7,14 @@ import type { Span } from "../diagnostics/source.ts";
 export const MAX_NESTING = 512;
 /** Of the checked tree, where one level of the source can become several. */
 export const MAX_TREE_DEPTH = 2 * MAX_NESTING;
+export const MAX_FUNCTION_TOKENS = 1_000_000;
+/** Of a whole unit as it is first lowered, constants included. A few built-ins and initialisers give many for a token. */
+export const MAX_LOWERED_VALUES = 4_000_000;
 export const MAX_OBJECT_BYTES = 2 ** 32 - 1;
-/** Of an object with an initialiser, whose bytes the compiler holds. */
+/** Of all the objects with initialisers, whose bytes the compiler holds. */
 export const MAX_INITIALISED_BYTES = 2 ** 28;
 export const MAX_ALIGN_BYTES = 2 ** 16;
-/** The elements that range designators such as `[0 ... 9]` may fill in one initialiser. */
+/** The elements that range designators such as `[0 ... 9]` may fill, in all. */
 export const MAX_RANGE_ELEMENTS = 2 ** 20;
 export const MAX_ERRORS = 20;
 
@@ -32,4 +35,8 @@ export function nestedTooDeeply(span: Span): FatalError {
     span,
     hint: "split this up with variables, typedefs or functions",
   });
+}
+
+export function tooLarge(what: string, limit: string, span: Span): FatalError {
+  return new FatalError({ severity: "error", message: `${what} exceeds the limit of ${limit}`, span });
 }

@@ -49,6 +49,11 @@ export class Nesting {
     return this.afterLoop.get(header) ?? [];
   }
 
+  /** The length of the longest list of either kind. */
+  get mostFollowers(): number {
+    return [...this.inner.values(), ...this.afterLoop.values()].reduce((most, { length }) => Math.max(most, length), 0);
+  }
+
   /** How an edge gets to its target. */
   route(from: Block, to: Block): "inline" | "break" | "continue" {
     if (this.loops.dominators.position(to) <= this.loops.dominators.position(from)) return "continue";

@@ -1,12 +1,8 @@
 // What passes need to know of a function and all that it calls, without looking inside a call.
 
+import { LimitError } from "../diagnostics/limit-error.ts";
 import type { Func, Value } from "../ir/module.ts";
 import type { Access } from "../ir/ops.ts";
-
-/** A kernel that cannot be compiled within one of the stated limits. */
-export class LimitError extends Error {
-  override readonly name = "LimitError";
-}
 
 export interface Summary {
   /** It depends on the work-item or its group, which only the kernel's own body can reach. */
@@ -15,6 +11,8 @@ export interface Summary {
   readonly touchesSharedMemory: boolean;
   /** Its instructions, with everything inlined and nothing folded. */
   readonly totalSize: number;
+  /** The calls in its longest chain of them. */
+  readonly callDepth: number;
 }
 
 const summaries = new WeakMap<Func, Summary>();
@@ -52,6 +50,7 @@ function summariseBody(fn: Func): Summary {
   let needsKernel = false;
   let touchesSharedMemory = false;
   let totalSize = 0;
+  let callDepth = 0;
   for (const block of fn.blocks) {
     totalSize += block.insts.length + 1;
     for (const inst of block.insts) {
@@ -59,9 +58,10 @@ function summariseBody(fn: Func): Summary {
       needsKernel ||= callee ? callee.needsKernel : dependsOnGroup(inst);
       touchesSharedMemory ||= callee ? callee.touchesSharedMemory : isSharedAccess(inst);
       totalSize += callee?.totalSize ?? 0;
+      if (callee) callDepth = Math.max(callDepth, callee.callDepth + 1);
     }
   }
-  return { needsKernel, touchesSharedMemory, totalSize };
+  return { needsKernel, touchesSharedMemory, totalSize, callDepth };
 }
 
 function isSharedAccess(inst: Value): boolean {

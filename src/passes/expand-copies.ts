@@ -15,6 +15,9 @@ import { accessAt } from "./reinterpret.ts";
 
 /** The most pieces that are moved without a loop. */
 const MAX_PIECES = 128;
+/** A function with more than this in all moves only a few at a time without one. */
+const MAX_TOTAL_PIECES = 20_000;
+const FEW_PIECES = 4;
 
 /** The type that is accessed at each offset. */
 type Layout = Map<number, Type>;
@@ -30,6 +33,9 @@ const isTransfer = (inst: Value): inst is Transfer => inst.op === "copy" || inst
 export function expandCopies(fn: Func): void {
   const transfers = fn.blocks.flatMap((block) => block.insts.filter(isTransfer));
   if (transfers.length === 0) return;
+  const total = transfers.map(countPieces).reduce((sum, count) => sum + (count <= MAX_PIECES ? count : 0), 0);
+  const isSmall = (transfer: Transfer): boolean =>
+    countPieces(transfer) <= (total <= MAX_TOTAL_PIECES ? MAX_PIECES : FEW_PIECES);
   const layouts = new Layouts(fn);
   // A temporary between two copies learns its layout from whichever side has one.
   for (const transfer of [...transfers.toReversed(), ...transfers]) {
@@ -50,8 +56,8 @@ function unitBytes({ attr }: Transfer): number {
   return Math.min(4, alignBytes, attr.sizeBytes & -attr.sizeBytes || 1);
 }
 
-function isSmall(transfer: Transfer): boolean {
-  return transfer.attr.sizeBytes / unitBytes(transfer) <= MAX_PIECES;
+function countPieces(transfer: Transfer): number {
+  return transfer.attr.sizeBytes / unitBytes(transfer);
 }
 
 class Layouts {

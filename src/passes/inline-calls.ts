@@ -7,6 +7,7 @@
 // Keeps: reducibility, and the function's parameters.
 
 import { defined } from "../diagnostics/assert.ts";
+import { LimitError } from "../diagnostics/limit-error.ts";
 import { removeUnreachable } from "../ir/cfg.ts";
 import type { Location } from "../ir/debug.ts";
 import {
@@ -22,7 +23,7 @@ import {
 } from "../ir/module.ts";
 import type { ImageField } from "../ir/ops.ts";
 import { VOID } from "../ir/types.ts";
-import { LimitError, summarise } from "./call-graph.ts";
+import { summarise } from "./call-graph.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
 
@@ -30,6 +31,8 @@ import { edgeTaken, isConditional } from "./fold/terminators.ts";
 const GROWTH_BUDGET = 30_000;
 /** As the front end leaves a function, where most instructions are loads and stores that promotion removes. */
 const TINY_SIZE = 40;
+/** WebAssembly can pass no more than 1,000. */
+const MOST_PARAMS_PASSED = 512;
 const MAX_INLINED_INSTRUCTIONS = 1_000_000;
 
 export interface InliningOptions {
@@ -150,6 +153,7 @@ class Inliner {
     if (callee.blocks.length === 0) throw new LimitError(`'${callee.name}' is called, but has no definition`);
     const { needsKernel, totalSize } = summarise(callee);
     if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
+    if (callee.paramTypes.length > MOST_PARAMS_PASSED) return true;
     if (!this.options.optimise || callee.inline === "never") return false;
     const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
     return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);

@@ -6,7 +6,7 @@ import { LoopForest } from "../ir/loops.ts";
 import type { Block, Func } from "../ir/module.ts";
 
 // A cost is a count of pieces times the blocks that they live across.
-const FIXED_BUDGET = 1_000_000;
+const FIXED_BUDGET = 500_000;
 const BUDGET_PER_BLOCK = 16;
 
 export interface Lifetime {

@@ -22,11 +22,12 @@ const ARRAY_BUDGET = 5000;
 const FUNCTION_BUDGET = 16_000;
 const MAX_TRIPS = 256;
 
-export function unrollLoops(fn: Func, withBarriers = false): boolean {
+/** `allows` is asked whether the function may grow to about so many instructions. */
+export function unrollLoops(fn: Func, withBarriers = false, allows = (_insts: number): boolean => true): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
-  const chosen = chooseLoops(fn, forest, withBarriers);
-  if (chosen.size === 0) return false;
+  const { chosen, insts } = chooseLoops(fn, forest, withBarriers);
+  if (chosen.size === 0 || !allows(insts)) return false;
   for (const loop of closeLoops(fn).loops) {
     const trips = chosen.get(loop.header);
     // The last pass through the header, which leaves, needs a copy too.
@@ -35,8 +36,12 @@ export function unrollLoops(fn: Func, withBarriers = false): boolean {
   return true;
 }
 
-/** The trips of each loop to unroll, by header. None of them holds another. */
-function chooseLoops(fn: Func, forest: LoopForest, withBarriers: boolean): Map<Block, number> {
+/** The trips of each loop to unroll, by header, and the size that results. None of them holds another. */
+function chooseLoops(
+  fn: Func,
+  forest: LoopForest,
+  withBarriers: boolean,
+): { chosen: Map<Block, number>; insts: number } {
   const chosen = new Map<Block, number>();
   const statics = new StaticValues(fn, forest);
   const indexArrays = statics.loopsThatIndexArrays();
@@ -56,7 +61,7 @@ function chooseLoops(fn: Func, forest: LoopForest, withBarriers: boolean): Map<B
     chosen.set(loop.header, trips);
     for (let around = loop.parent; around; around = around.parent) waiting.add(around);
   }
-  return chosen;
+  return { chosen, insts: FUNCTION_BUDGET - room };
 }
 
 function plainBudget({ header, children }: Loop, trips: number): number {

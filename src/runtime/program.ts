@@ -178,6 +178,8 @@ function load(device: PlatformDevice, result: BuildResult, options: string): Bui
   if (compiled.kind !== "executable") return { status, options, diagnostics, compiled };
   const loaded = device.driver.load(compiled);
   if (loaded) return { status, options, diagnostics, compiled, executable: new Executable(compiled, loaded) };
-  const message = "the device has no room for the program's variables";
+  const neededBytes = compiled.module.variables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  const room = `${device.info.globalMemoryBytes} bytes`;
+  const message = `the program's variables need ${neededBytes} bytes, more than is free of the device's ${room}`;
   return { status: "out-of-memory", options, diagnostics: [...diagnostics, { severity: "error", message }] };
 }

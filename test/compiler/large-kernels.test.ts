@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import { buildProgram } from "../../src/compiler/build.ts";
 import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
-import { generalFacts } from "../../src/devices/cpu/launch-facts.ts";
+import { generalFacts } from "../../src/devices/common/launch-facts.ts";
 import { countInsts } from "../../src/ir/cfg.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 import { runKernel } from "../support/run-kernel.ts";
@@ -42,9 +42,21 @@ function manyLive(count: number, between = "") {
 
 test("only a large kernel that a launch waits for is hurried", () => {
   const steps = (count: number) => kernel(times(count, (i) => `x = (x ^ ${i}) * x;`));
-  expect(compile(steps(100), { isUrgent: true })).toMatchObject({ isHurried: false, vectorised: true });
-  expect(compile(steps(2100), { isUrgent: true })).toMatchObject({ isHurried: true, vectorised: false });
+  expect(compile(steps(100), { waitingItems: 10_000 })).toMatchObject({ isHurried: false, vectorised: true });
+  expect(compile(steps(2100), { waitingItems: 10_000 })).toMatchObject({ isHurried: true, vectorised: false });
   expect(compile(steps(2100))).toMatchObject({ isHurried: false, vectorised: true });
+});
+
+test("a small launch does not wait for much unrolling", () => {
+  const unrolled = kernel(`int w[200]; w[0] = x;
+    for (int i = 1; i < 200; i++) w[i] = rotate(w[i - 1], 7) * x ^ (w[i / 2] >> 3) + (x & i) * w[i / 3];
+    x = w[199];`);
+  expect([64, 10_000].map((waitingItems) => compile(unrolled, { waitingItems }).isHurried)).toEqual([true, false]);
+});
+
+test("a jump among hundreds of labels is not vectorised", () => {
+  const { remark } = compile(kernel(`switch (x) { ${times(300, (i) => `case ${i}: data[${i}] = x;`)} }`));
+  expect(remark).toBe("it jumps among 300 labels, and the limit is 256");
 });
 
 test.each([HURRIED, VECTORISED])("values are restored far from a barrier on $name", async (tier) => {

@@ -20,15 +20,15 @@ function familyWith({ hasNativeTier = false, isCached = false, fails = false, is
   const compiler = {
     options: {},
     hasNativeTier,
-    toWasm: (task, isUrgent) =>
-      isLarge && isUrgent ? { ...compiled("hurried", task), isHurried: true } : compiled("wasm", task),
+    toWasm: (task, waitingItems) =>
+      isLarge && waitingItems ? { ...compiled("hurried", task), isHurried: true } : compiled("wasm", task),
     toNative: (task) => ({
       sizeBytes: 1000,
       findBuilt: () => (isCached ? compiled("native", task) : undefined),
       buildInBackground: async () => (fails ? Promise.reject(new Error("no")) : compiled("native", task)),
     }),
   };
-  const family = new Family(compiler, { facts: { args: [{ kind: "unknown" }, { kind: "unknown" }] } }, [0, 1]);
+  const family = new Family(compiler, { facts: { args: [{ kind: "unknown" }, { kind: "unknown" }] } }, [0, 1], 64);
   const run = (nanoseconds, ...integers) => {
     const variant = family.choose(integers);
     family.charge(nanoseconds);

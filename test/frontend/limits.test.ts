@@ -46,14 +46,14 @@ const NESTINGS: [string, (depth: number) => string][] = [
 ];
 
 test.each(NESTINGS)("%s nest deeply, and then meet the limit", (_, make) => {
-  expect(messages(make(200))).toEqual([]);
+  expect(messages(make(160))).toEqual([]);
   expect(messages(make(5000))).toEqual(["error: nesting exceeds the limit of 512 levels"]);
 });
 
 test.each([
   ["constant int a[1l << 40] = {1};", "array is too large"],
   ["constant int a[] = {[1 << 29] = 1};", "initial data exceeds the limit"],
-  ["constant char a[] = {[0 ... 1 << 24] = 1};", "range designators exceed the limit"],
+  ["constant char a[] = {[0 ... 1 << 24] = 1};", "range designators fill exceeds the limit"],
 ])("%s is refused", (source, message) => {
   expect(messages(source)).toEqual([expect.stringContaining(message)]);
 });

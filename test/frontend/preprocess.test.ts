@@ -191,14 +191,14 @@ describe("limits", () => {
 
   test.each([
     ["includes", '#include "self.h"', "nested deeper than the limit of 200"],
-    ["macro calls", `#define F(x) x\n${nested("F(", 600)}`, "nested deeper than the limit of 512"],
-    ["brackets", `#if ${nested("(", 50_000)}\n#endif`, "the limit of 512"],
+    ["macro calls", `#define F(x) x\n${nested("F(", 600)}`, "nested deeper than the limit of 256"],
+    ["brackets", `#if ${nested("(", 50_000)}\n#endif`, "the limit of 256"],
     [
       "tokens",
       `#define F(x) x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x\n${nested("F(", 9)}`,
-      "limit of 8000000 tokens",
+      "limit of 4000000 tokens",
     ],
-    ["pasting", `#define C(x) x##x\n#define F(x) C(x)\n${nested("F(", 60)}`, "limit of 40000000 steps"],
+    ["pasting", `#define C(x) x##x\n#define F(x) C(x)\n${nested("F(", 60)}`, "limit of 20000000 steps"],
   ])("runaway %s end in an error", (_, source, message) => {
     expect(messages(source, { files: { "self.h": '#include "self.h"' } })).toEqual([expect.stringContaining(message)]);
   });

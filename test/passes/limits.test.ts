@@ -1,7 +1,8 @@
 // Deep and large inputs end in a result or a named limit, never in a stack overflow.
 
 import { expect, test } from "vitest";
-import { LimitError, prepareKernel } from "../../src/compiler/optimise.ts";
+import { prepareKernel } from "../../src/compiler/optimise.ts";
+import { LimitError } from "../../src/diagnostics/limit-error.ts";
 import { Builder } from "../../src/ir/builder.ts";
 import { countInsts } from "../../src/ir/cfg.ts";
 import { createFunc } from "../../src/ir/module.ts";

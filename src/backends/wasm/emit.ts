@@ -1,12 +1,16 @@
 // The WebAssembly back end: spells machine-form IR, with vectors of four lanes, as a module.
 
 import { defined } from "../../diagnostics/assert.ts";
+import { LimitError } from "../../diagnostics/limit-error.ts";
 import type { Func } from "../../ir/module.ts";
 import { emitBody } from "./control.ts";
 import { encodeModule } from "./module-encoder.ts";
 import { initialGlobals, type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
 
 export { LANES as WASM_LANES, type WasmOptions } from "./selection.ts";
+
+/** Every engine has this limit. */
+const MAX_FUNCTION_BYTES = 7_654_321;
 
 /** The module imports `env.memory`, and exports `entry` as `run`. */
 export function emitWasm(functions: readonly Func[], entry: Func, options: WasmOptions): Uint8Array<ArrayBuffer> {
@@ -16,7 +20,11 @@ export function emitWasm(functions: readonly Func[], entry: Func, options: WasmO
     const selection = new Selection(fn, module);
     emitBody(selection, fn);
     const params = fn.paramTypes.flatMap(partTypesOf);
-    return { name: fn.name, params, results: partTypesOf(fn.resultType), body: selection.code.encode(module.globals) };
+    const body = selection.code.encode(module.globals);
+    if (body.length > MAX_FUNCTION_BYTES) {
+      throw new LimitError(`'${fn.name}' takes more than the limit of ${MAX_FUNCTION_BYTES} bytes of WebAssembly`);
+    }
+    return { name: fn.name, params, results: partTypesOf(fn.resultType), body };
   });
   return encodeModule({
     functions: encoded,

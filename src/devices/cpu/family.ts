@@ -7,6 +7,7 @@
 //
 // A large kernel's first variant is compiled in a hurry, and its first improvement is to be compiled well.
 
+import { LimitError } from "../../diagnostics/limit-error.ts";
 import { nowNanoseconds } from "../../host/clock.ts";
 import { agree, type Integers, withIntegers } from "../common/launch-facts.ts";
 import type { Runner } from "./executable.ts";
@@ -44,7 +45,8 @@ export class Family {
   private hasNativeFailed = false;
   private isHurried: boolean;
 
-  constructor(compiler: KernelCompiler, task: CompileTask, integerParams: readonly number[]) {
+  /** `items` is the size of its first launch. */
+  constructor(compiler: KernelCompiler, task: CompileTask, integerParams: readonly number[], items: number) {
     this.compiler = compiler;
     this.task = task;
     this.integerParams = integerParams;
@@ -52,7 +54,7 @@ export class Family {
     const start = nowNanoseconds();
     const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
     if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build(), []));
-    if (this.variants.length === 0) this.add(compiler.toWasm(task, true), []);
+    if (this.variants.length === 0) this.add(compiler.toWasm(task, items), []);
     this.isHurried = this.variants[0].isHurried === true;
     const isNative = this.variants[0].executable.kind === "native";
     const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start);
@@ -149,7 +151,7 @@ export class Family {
       step();
     } catch (error) {
       this.hasNativeFailed = true;
-      if (this.compiler.options.verify) throw error;
+      if (this.compiler.options.verify && !(error instanceof LimitError)) throw error;
     }
   }
 

@@ -6,6 +6,7 @@ import { probeRelaxedSimd } from "../../backends/wasm/probe.ts";
 import { compileForCpu } from "../../compiler/compile-for-cpu.ts";
 import type { CpuKernel, CpuRequest, Strategy } from "../../compiler/cpu-kernel.ts";
 import type { CompiledProgram } from "../../compiler/program.ts";
+import { LimitError } from "../../diagnostics/limit-error.ts";
 import type { Host, NativeCode, NativeToolchain } from "../../host/host.ts";
 import { Builder } from "../../ir/builder.ts";
 import { countInsts } from "../../ir/cfg.ts";
@@ -15,6 +16,8 @@ import type { Executable } from "./executable.ts";
 
 /** Optimising more code than this keeps a launch waiting too long; the engine does it later if it is hot. */
 const MAX_EAGER_INSTS = 16_000;
+/** A C compiler's time and memory grow faster than the size of a function does. */
+const MAX_NATIVE_INSTS = 30_000;
 
 export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "addressOf"> {
   readonly program: CompiledProgram;
@@ -66,9 +69,9 @@ export class KernelCompiler {
     return hasRelaxedSimd;
   }
 
-  /** If it is urgent, a large kernel is compiled in a hurry. */
-  toWasm(task: CompileTask, isUrgent = false): Compiled {
-    const { functions, entry, scratch, workPerItem, isHurried } = this.lower(task, WASM_LANES, isUrgent);
+  /** If a launch of `waitingItems` waits for it, a large kernel is compiled in a hurry. */
+  toWasm(task: CompileTask, waitingItems?: number): Compiled {
+    const { functions, entry, scratch, workPerItem, isHurried } = this.lower(task, WASM_LANES, waitingItems);
     const { hasThreads: sharedMemory, wasmNeedsAnchors } = this.host;
     const eagerly = !isHurried && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
     const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsAnchors };
@@ -81,11 +84,14 @@ export class KernelCompiler {
     return !(this.openToolchain() instanceof Error);
   }
 
-  /** Throws if there is no native tier. */
+  /** Throws if there is no native tier, or the kernel is too large for it. */
   toNative(task: CompileTask): NativeSource {
     const toolchain = this.openToolchain();
     if (toolchain instanceof Error) throw toolchain;
     const { functions, entry, scratch, workPerItem } = this.lower(task, toolchain.lanes);
+    if (functions.some((fn) => countInsts(fn) > MAX_NATIVE_INSTS)) {
+      throw new LimitError(`native code has a limit of ${MAX_NATIVE_INSTS} instructions in a function`);
+    }
     const source = emitC(functions, entry, toolchain.lanes);
     const wrap = ({ entry, unload }: NativeCode): Compiled => ({
       executable: { id: ++lastExecutableId, kind: "native", entry },
@@ -130,9 +136,9 @@ export class KernelCompiler {
     return this.toolchain;
   }
 
-  private lower({ program, ...request }: CompileTask, lanes: number, isUrgent = false): CpuKernel {
+  private lower({ program, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
     const { strategy = "auto", verify } = this.options;
-    return compileForCpu(program, { ...request, lanes, strategy, isUrgent, verify });
+    return compileForCpu(program, { ...request, lanes, strategy, waitingItems, verify });
   }
 }
 

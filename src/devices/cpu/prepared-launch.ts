@@ -105,7 +105,8 @@ export class PreparedLaunch {
     const arena = this.arenaFor(recipe, variant);
     if (!arena) {
       memory.releaseLaunchBlock(launchBlock);
-      outOfMemory("its private and local variables; try smaller work-groups");
+      const needs = `${scratchBytes(recipe, variant)} bytes for each thread`;
+      outOfMemory(`its private and local variables, which take ${needs}; try smaller work-groups`);
     }
     const at = launchBlock.offsetBytes;
     memory.allBytes.set(recipe.launchBlock, at);
@@ -116,11 +117,13 @@ export class PreparedLaunch {
     return { recipe, launchBlock, variant, arena, secondArena: undefined };
   }
 
-  private arenaFor(recipe: PartRecipe, { scratch }: Variant): Arena | undefined {
-    return this.scratch.acquire(
-      scratch.fixedBytes + recipe.localArgumentBytes + scratch.bytesPerItem * recipe.scratchItems,
-    );
+  private arenaFor(recipe: PartRecipe, variant: Variant): Arena | undefined {
+    return this.scratch.acquire(scratchBytes(recipe, variant));
   }
+}
+
+function scratchBytes(recipe: PartRecipe, { scratch }: Variant): number {
+  return scratch.fixedBytes + recipe.localArgumentBytes + scratch.bytesPerItem * recipe.scratchItems;
 }
 
 function outOfMemory(what: string): never {

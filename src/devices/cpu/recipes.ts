@@ -87,7 +87,7 @@ export class LoadedKernel {
       shape,
       groups: volume(shape.groupCount),
       items: volume(shape.groupCount) * volume(shape.localSize),
-      family: this.variants.familyFor(observeFacts(launch, shape, index > 0)),
+      family: this.variants.familyFor(observeFacts(launch, shape, index > 0), volume(launch.globalSize)),
       launchBlock: writeLaunchBlock(launch, shape, this.layout),
       scratchItems: alignUp(volume(shape.localSize), SCRATCH_ITEMS_MULTIPLE),
       localArgumentBytes: localArgumentBytes(launch),

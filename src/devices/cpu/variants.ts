@@ -21,15 +21,15 @@ export class KernelVariants {
     this.signature = signature;
   }
 
-  /** Throws if the kernel cannot be compiled. */
-  familyFor(observed: LaunchFacts): Family {
+  /** `items` is the size of the launch. Throws if the kernel cannot be compiled. */
+  familyFor(observed: LaunchFacts, items: number): Family {
     const known = this.find(observed);
     if (known) return known;
-    if (this.families.length < MAX_FAMILIES) return this.add(observed);
+    if (this.families.length < MAX_FAMILIES) return this.add(observed, items);
     // What is left is a few bits, so these are bounded too.
     const { smallIds, uniformGroups } = observed;
     const general = { ...generalFacts(this.signature), smallIds, uniformGroups };
-    return this.find(general) ?? this.add(general);
+    return this.find(general) ?? this.add(general, items);
   }
 
   /** Gives the code that is now of no use. */
@@ -41,8 +41,8 @@ export class KernelVariants {
     return this.families.find((family) => areSameFacts(family.task.facts, facts));
   }
 
-  private add(facts: LaunchFacts): Family {
-    const family = new Family(this.compiler, { ...this.task, facts }, integerParams(this.signature));
+  private add(facts: LaunchFacts, items: number): Family {
+    const family = new Family(this.compiler, { ...this.task, facts }, integerParams(this.signature), items);
     this.families.push(family);
     return family;
   }

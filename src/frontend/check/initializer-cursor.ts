@@ -95,18 +95,14 @@ export class InitializerCursor {
   designateField(name: Token): boolean {
     const { text, span } = name;
     const { type } = this.level;
-    const fields = type.kind === "record" ? (type.record.layout?.fields ?? []) : [];
-    const index = fields.findIndex(
-      (field) =>
-        field.name === text ||
-        (!field.name && field.type.kind === "record" && field.type.record.layout?.members.has(text)),
-    );
-    if (index < 0) {
+    const layout = type.kind === "record" ? type.record.layout : undefined;
+    const index = layout?.members.get(text)?.position;
+    if (!layout || index === undefined) {
       this.cx.error(span, `field designator '${text}' does not refer to any field in type ${quote(unqualified(type))}`);
       return false;
     }
     this.level.index = index;
-    return fields[index].name === text || (this.enterDesignated(span) && this.designateField(name));
+    return layout.fields[index].name === text || (this.enterDesignated(span) && this.designateField(name));
   }
 
   private get level(): Level {

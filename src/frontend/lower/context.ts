@@ -83,6 +83,7 @@ export class FunctionLowering {
   /** The parser bounds nesting, but a long run of postfix operators or conversions is deep only here. */
   descend(span: Span): void {
     if (++this.depth > MAX_TREE_DEPTH) throw nestedTooDeeply(span);
+    this.unit.checkSize(span);
   }
 
   ascend(): void {

@@ -1,35 +1,20 @@
 // How the types and constants of OpenCL C appear in the IR.
 
+import { irType as irNumberType } from "../../builtins/types.ts";
 import { InternalError } from "../../diagnostics/assert.ts";
-import type { ScalarName } from "../../ir/debug.ts";
 import { constant, type Value } from "../../ir/module.ts";
 import type { Constant } from "../../ir/ops.ts";
-import { type Element, I1, I8, I32, I64, PTR, type Type, typeOf, VOID } from "../../ir/types.ts";
+import { I1, I8, I32, I64, PTR, type Type, VOID } from "../../ir/types.ts";
 import { halfToBits } from "../evaluate/floats.ts";
 import type { CType, NumberType } from "../types/type.ts";
-
-const ELEMENTS: Readonly<Record<ScalarName, Element>> = {
-  bool: "i1",
-  char: "i8",
-  uchar: "i8",
-  short: "i16",
-  ushort: "i16",
-  int: "i32",
-  uint: "i32",
-  long: "i64",
-  ulong: "i64",
-  half: "i16",
-  float: "f32",
-  double: "f64",
-};
 
 /** Of a value. A struct's value is a pointer to its bytes. */
 export function irType(type: CType): Type {
   switch (type.kind) {
     case "number":
-      return typeOf(ELEMENTS[type.scalar], type.lanes);
+      return irNumberType(type.scalar, type.lanes);
     case "atomic":
-      return typeOf(ELEMENTS[type.scalar]);
+      return irNumberType(type.scalar);
     case "sampler":
       return I32;
     case "event":

@@ -13,6 +13,8 @@ import { lowerInto } from "./records.ts";
 
 /** A longer `case low ... high` is tested by comparison rather than listed. */
 const MAX_LISTED_RANGE = 64n;
+/** So is every range, once so many values are listed. */
+const MAX_LISTED_VALUES = 4096;
 
 export function lowerStatements(fx: FunctionLowering, statements: readonly Statement[]): void {
   for (const statement of statements) lowerStatement(fx, statement);
@@ -134,7 +136,7 @@ function lowerSwitch(fx: FunctionLowering, statement: StatementOf<"switch">): vo
   const cases: bigint[] = [];
   const targets: Block[] = [];
   for (const range of statement.cases) {
-    if (range.high - range.low >= MAX_LISTED_RANGE) {
+    if (range.high - range.low >= (cases.length < MAX_LISTED_VALUES ? MAX_LISTED_RANGE : 1n)) {
       branchIfInRange(fx, value, range);
       continue;
     }

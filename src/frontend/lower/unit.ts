@@ -4,9 +4,10 @@
 import type { Bindings } from "../../builtins/overload.ts";
 import type { Span } from "../../diagnostics/source.ts";
 import type { Location, Scope } from "../../ir/debug.ts";
-import { createFunc, type Func, type Linkage, type Variable } from "../../ir/module.ts";
+import { countCreated, createFunc, type Func, type Linkage, type Variable } from "../../ir/module.ts";
 import type { Target } from "../../ir/target.ts";
 import { PTR, VOID } from "../../ir/types.ts";
+import { MAX_LOWERED_VALUES, tooLarge } from "../limits.ts";
 import type { FunctionSymbol, VariableSymbol } from "../symbols.ts";
 import { alignOf, sizeOf } from "../types/layout.ts";
 import { sourceTypeOf } from "../types/source-type.ts";
@@ -31,6 +32,7 @@ export class UnitLowering {
   private readonly variables = new Map<VariableSymbol, Variable>();
   /** Bodies and initial data wait here, so that a long chain of references needs no recursion. */
   private readonly pending: (() => void)[] = [];
+  private firstValue = 0;
 
   constructor(context: LoweringContext) {
     this.context = context;
@@ -90,8 +92,15 @@ export class UnitLowering {
     return this.context.isLibrary ? undefined : { span, scope };
   }
 
+  checkSize(span: Span): void {
+    if (countCreated() - this.firstValue > MAX_LOWERED_VALUES) {
+      throw tooLarge("the program's code", `${MAX_LOWERED_VALUES} operations`, span);
+    }
+  }
+
   /** Lowers all that has been asked for, and all that this asks for in turn. */
   finish(): void {
+    this.firstValue = countCreated();
     for (let task = this.pending.pop(); task; task = this.pending.pop()) task();
   }
 

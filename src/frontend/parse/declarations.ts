@@ -5,7 +5,6 @@ import type { Checker } from "../check/checker.ts";
 import { requireInteger } from "../check/conversions.ts";
 import { type Attribute, type Declaration, declareTypedef } from "../check/declaration.ts";
 import { beginFunction, declareFunction, endFunction, restatesBuiltin } from "../check/functions.ts";
-import { Jumps } from "../check/jumps.ts";
 import { declareVariable, defineVariable } from "../check/variables.ts";
 import type { Token } from "../token.ts";
 import type { Statement } from "../tree.ts";
@@ -70,12 +69,13 @@ function parseFunctionBody(p: Parser, declaration: Declaration, type: FunctionTy
   if (p.cx.currentFunction) p.fail("function definition is not allowed here");
   const symbol = declareFunction(p.cx, declaration, type);
   const params = beginFunction(p.cx, symbol, type, declaration.span);
-  p.jumps = new Jumps(p.cx);
+  p.beginFunction();
   try {
     const body = parseBlock(p);
     p.jumps.checkGotos();
     symbol.definition = { params, body, closingBrace: p.peek(-1).span };
   } finally {
+    p.endFunction();
     endFunction(p.cx);
   }
 }

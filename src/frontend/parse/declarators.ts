@@ -183,7 +183,7 @@ function applyStep(p: Parser, type: CType, step: Step): CType {
     if (type.kind === "image" || type.kind === "sampler")
       return reject(`array of ${quote(type)} type is invalid in OpenCL`);
     if ((step.length ?? 0) * (sizeOf(type) || 1) > MAX_OBJECT_BYTES)
-      return reject(`array is too large (${step.length} elements)`);
+      return reject(`array is too large (${step.length} elements): the limit is ${MAX_OBJECT_BYTES} bytes`);
     return arrayOf(type, step.length);
   }
   const isReturnable = type.kind !== "array" && type.kind !== "function";

@@ -7,7 +7,7 @@ import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "
 import { constantExpr } from "../check/literals.ts";
 import type { Initialization } from "../check/variables.ts";
 import { isTrue } from "../evaluate/scalars.ts";
-import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS } from "../limits.ts";
+import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS, tooLarge } from "../limits.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import {
@@ -18,7 +18,6 @@ import {
   INT,
   isAggregate,
   type NumberType,
-  qualify,
   type RecordType,
 } from "../types/type.ts";
 import { parseAssignment, parseConditional } from "./expressions.ts";
@@ -38,10 +37,9 @@ export function parseInitializer(p: Parser, type: CType): Initialization {
   const output: Output = { entries: [], endBytes: 0 };
   const { span } = p.token;
   const length = parsePart(p, { type, offsetBytes: 0 }, output);
-  if (output.endBytes > MAX_INITIALISED_BYTES) {
-    p.cx.error(span, `initial data exceeds the limit of ${MAX_INITIALISED_BYTES} bytes`);
-    return { type: qualify(ERROR_TYPE, type), initializer: [] };
-  }
+  p.initialised.bytes += output.endBytes;
+  if (p.initialised.bytes > MAX_INITIALISED_BYTES)
+    throw tooLarge("initial data", `${MAX_INITIALISED_BYTES} bytes`, span);
   const completed = type.kind === "array" && type.length === undefined ? arrayOf(type.element, length) : type;
   return { type: completed, initializer: output.entries };
 }
@@ -147,8 +145,9 @@ function repeatEntries(
 ): void {
   if (count === 1 || entries.length === first) return;
   const given = entries.slice(first);
-  if (entries.length + count * given.length > MAX_RANGE_ELEMENTS) {
-    p.fail(`range designators exceed the limit of ${MAX_RANGE_ELEMENTS} elements`, span);
+  p.initialised.rangeElements += count * given.length;
+  if (p.initialised.rangeElements > MAX_RANGE_ELEMENTS) {
+    throw tooLarge("what range designators fill", `${MAX_RANGE_ELEMENTS} elements`, span);
   }
   for (let back = 1; back < count; back++) {
     for (const entry of given) entries.push({ ...entry, offsetBytes: entry.offsetBytes - back * stepBytes });

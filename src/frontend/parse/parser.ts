@@ -6,7 +6,7 @@
 import type { Span } from "../../diagnostics/source.ts";
 import type { Checker } from "../check/checker.ts";
 import { Jumps } from "../check/jumps.ts";
-import { MAX_NESTING, nestedTooDeeply } from "../limits.ts";
+import { MAX_FUNCTION_TOKENS, MAX_NESTING, nestedTooDeeply, tooLarge } from "../limits.ts";
 import type { Token } from "../token.ts";
 import { joinSpans } from "../tree.ts";
 import { isKeyword } from "./keywords.ts";
@@ -28,11 +28,15 @@ export class Parser {
   jumps: Jumps;
   /** From `#pragma pack`: the last is in force. */
   readonly packing: (number | undefined)[] = [undefined];
+  /** What the unit's initialisers have used of their limits. */
+  readonly initialised = { bytes: 0, rangeElements: 0 };
   private readonly tokens: Token[] = [];
   /** Last first. They may stand anywhere, so they are kept out of the grammar's way. */
   private readonly pragmas: PlacedPragma[] = [];
   private position = 0;
   private nesting = 0;
+  /** The furthest that the function being parsed may reach. */
+  private functionLimit = Number.POSITIVE_INFINITY;
   private lastFailure = -1;
 
   constructor(tokens: readonly Token[], cx: Checker) {
@@ -109,9 +113,21 @@ export class Parser {
     return pragma && pragma.position <= this.position ? this.pragmas.pop()?.token : undefined;
   }
 
+  beginFunction(): void {
+    this.jumps = new Jumps(this.cx);
+    this.functionLimit = this.position + MAX_FUNCTION_TOKENS;
+  }
+
+  endFunction(): void {
+    this.functionLimit = Number.POSITIVE_INFINITY;
+  }
+
   /** Every cycle in the grammar passes through this and `leave`. */
   enter(): void {
     if (++this.nesting > MAX_NESTING) throw nestedTooDeeply(this.token.span);
+    if (this.position > this.functionLimit) {
+      throw tooLarge("this function", `${MAX_FUNCTION_TOKENS} tokens`, this.token.span);
+    }
   }
 
   leave(): void {

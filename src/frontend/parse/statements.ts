@@ -38,7 +38,10 @@ function parseScopedBlock(p: Parser): Block {
 // statement-expression = "(" block ")"
 export function parseStatementExpression(p: Parser): Expr {
   if (!p.cx.currentFunction) p.fail("statement expression not allowed at file scope");
+  // It takes more of the stack than other nesting does, so it counts once more.
+  p.enter();
   const { span, body } = p.jumps.inStatementExpression(() => parseScopedBlock(p));
+  p.leave();
   const flat = body.flatMap((statement) => (statement.kind === "sequence" ? statement.body : statement));
   const last = flat.at(-1);
   if (last?.kind !== "expression") return { kind: "statements", type: VOID_TYPE, span, body, result: undefined };

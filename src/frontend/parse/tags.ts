@@ -42,7 +42,8 @@ export function parseRecord(p: Parser): CType {
     maxFieldAlignBytes: p.packing.at(-1),
   });
   if (type.record.layout) p.cx.error(tag?.span ?? span, `redefinition of '${tag?.text}'`);
-  else if (layout.sizeBytes > MAX_OBJECT_BYTES) p.cx.error(span, `${quote(type)} is too large`);
+  else if (layout.sizeBytes > MAX_OBJECT_BYTES)
+    p.cx.error(span, `${quote(type)} is too large: the limit is ${MAX_OBJECT_BYTES} bytes`);
   else type.record.layout = layout;
   return type.record.layout ? type : ERROR_TYPE;
 }

@@ -8,7 +8,7 @@ import { evaluateCondition } from "./condition.ts";
 import { Expander, type ExpansionContext } from "./expander.ts";
 import { findHeader, type HeaderName, parseHeaderName } from "./includes.ts";
 import { createToken, isHash, Lexer, type PpToken, spell } from "./lexer.ts";
-import { FatalError, MAX_INCLUDE_DEPTH, StepCounter } from "./limits.ts";
+import { Budget, checkSourceSize, FatalError, MAX_INCLUDE_DEPTH } from "./limits.ts";
 import { type Macro, MacroTable, type Predefined, parseMacro, sameDefinition } from "./macro.ts";
 
 export interface ReaderContext {
@@ -56,7 +56,7 @@ export class DirectiveReader {
     this.expansion = {
       macros: this.macros,
       active: new Set(),
-      steps: new StepCounter(),
+      budget: new Budget(),
       report,
       compute: (name, input) => this.computed.compute(name, input),
     };
@@ -189,6 +189,8 @@ export class DirectiveReader {
 
   private define(directive: PpToken, operands: readonly PpToken[]): void {
     const { report } = this.context;
+    // A token takes about twice the memory in a definition.
+    this.expansion.budget.keep(2 * operands.length, directive.span);
     const macro = this.checkMacroName(directive, operands) && parseMacro(operands[0], operands.slice(1), report);
     if (!macro) return;
     const previous = this.macros.find(macro.name);
@@ -222,11 +224,12 @@ export class DirectiveReader {
     const file = this.findHeader(name);
     if (!file)
       throw new FatalError(`'${name.path}' file not found`, span, "name its folder with -I in the build options");
+    checkSourceSize(file, span);
     if (this.includedOnce.has(file.text)) return;
     if (this.includers.length >= MAX_INCLUDE_DEPTH) {
       throw new FatalError(`#include is nested deeper than the limit of ${MAX_INCLUDE_DEPTH}`, span);
     }
-    this.expansion.steps.spend(STEPS_PER_INCLUDE + file.text.length / CHARACTERS_PER_STEP, span);
+    this.expansion.budget.spend(STEPS_PER_INCLUDE + file.text.length / CHARACTERS_PER_STEP, span);
     this.includers.push(this.current);
     this.current = { lexer: new Lexer(file, this.context.report), conditionals: [] };
   }

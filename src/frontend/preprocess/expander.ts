@@ -8,7 +8,7 @@
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import type { Span } from "../../diagnostics/source.ts";
 import { createToken, type PpToken } from "./lexer.ts";
-import { checkTokenCount, FatalError, MAX_NESTING, type StepCounter } from "./limits.ts";
+import { type Budget, checkTokenCount, FatalError, MAX_NESTING } from "./limits.ts";
 import type { Macro, MacroTable } from "./macro.ts";
 import { substitute, withSpace } from "./substitute.ts";
 
@@ -16,7 +16,7 @@ import { substitute, withSpace } from "./substitute.ts";
 export interface ExpansionContext {
   readonly macros: MacroTable;
   readonly active: Set<Macro>;
-  readonly steps: StepCounter;
+  readonly budget: Budget;
   readonly report: Report;
   /** The value of a name such as `__LINE__`, which may read operands from `input`. */
   compute(name: PpToken, input: Expander): PpToken | undefined;
@@ -112,14 +112,15 @@ export class Expander {
    */
   readArguments(name: PpToken, maxCount: number): { args: PpToken[][]; span: Span } | undefined {
     const args: PpToken[][] = [[]];
-    for (let depth = 0; ; ) {
+    for (let depth = 0, count = 1; ; count++) {
       const token = this.nextUnexpanded();
       if (token.kind === "end") {
         this.lookahead = token;
         this.context.report({ severity: "error", message: `missing ')' in call of '${name.text}'`, span: name.span });
         return undefined;
       }
-      this.context.steps.spend(1, name.span);
+      this.context.budget.spend(1, name.span);
+      checkTokenCount(count, name.span);
       if (token.text === "(") depth++;
       if (token.text === ")" && depth-- === 0) return { args, span: cover(name.span, token.span) };
       if (token.text === "," && depth === 0 && args.length < maxCount) args.push([]);
@@ -136,13 +137,13 @@ export class Expander {
     const { args, span } = call;
     const omitsVariadic = args.length < (params?.length ?? 0);
     if (omitsVariadic) args.push([]);
-    const { steps, report, active } = this.context;
+    const { budget, report, active } = this.context;
     const expandedArgs: PpToken[][] = [];
     const expanded = (param: number) => {
       expandedArgs[param] ??= this.expandAlone(args[param], span);
       return expandedArgs[param];
     };
-    const tokens = substitute({ macro, span, args, omitsVariadic, expanded, steps, report });
+    const tokens = substitute({ macro, span, args, omitsVariadic, expanded, budget, report });
     if (tokens.length > 0) {
       tokens[0] = withSpace(tokens[0], false);
       this.stack.push({ macro, tokens, next: 0 });

@@ -6,6 +6,7 @@
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import type { SourceFile, Span } from "../../diagnostics/source.ts";
 import type { Token, TokenKind } from "../token.ts";
+import { checkTokenCount } from "./limits.ts";
 
 /** Digraphs are still as written, and an unclosed quote is a `stray` that runs to the end of its line. */
 export interface PpToken extends Token {
@@ -98,7 +99,8 @@ export class Lexer {
     for (;;) {
       const spaceBefore = this.skipBlanks(false);
       if (this.offset >= this.text.length || isLineEnd(this.text.charCodeAt(this.offset))) return tokens;
-      tokens.push(this.scan(spaceBefore));
+      const token = this.scan(spaceBefore);
+      checkTokenCount(tokens.push(token), token.span);
     }
   }
 

@@ -1,30 +1,40 @@
 // A few lines of macros or includes can ask for endless work. These limits, far above what real
 // programs need, turn that into an error.
 
-import type { Span } from "../../diagnostics/source.ts";
+import type { SourceFile, Span } from "../../diagnostics/source.ts";
 
+/** Of one file. */
+const MAX_SOURCE_CHARACTERS = 2 ** 26;
 export const MAX_INCLUDE_DEPTH = 200;
 /** Of macro calls within arguments, and of brackets and operators in `#if`. */
-export const MAX_NESTING = 512;
-/** In the result, and in any one macro's expansion. */
-export const MAX_TOKENS = 8_000_000;
+export const MAX_NESTING = 256;
+/** In the result and the macros' definitions together, and in any one line, argument or expansion. */
+const MAX_TOKENS = 4_000_000;
 /** A step is a token that a macro takes or gives, a character that it makes, or a few characters of included text. */
-export const MAX_STEPS = 40_000_000;
+const MAX_STEPS = 20_000_000;
 
 /** An error after which preprocessing cannot usefully go on. */
 export class FatalError extends Error {
-  readonly span: Span;
+  readonly span: Span | undefined;
   readonly hint: string | undefined;
 
-  constructor(message: string, span: Span, hint?: string) {
+  constructor(message: string, span: Span | undefined, hint?: string) {
     super(message);
     this.span = span;
     this.hint = hint;
   }
 }
 
-export class StepCounter {
+/** What one translation unit has used up. */
+export class Budget {
   private steps = 0;
+  private tokens = 0;
+
+  /** Counts tokens that stay in memory to the end. */
+  keep(count: number, span: Span): void {
+    this.tokens += count;
+    checkTokenCount(this.tokens, span);
+  }
 
   spend(steps: number, span: Span): void {
     this.steps += steps;
@@ -37,4 +47,10 @@ export class StepCounter {
 export function checkTokenCount(count: number, span: Span): void {
   if (count > MAX_TOKENS)
     throw new FatalError(`the source expands to more than the limit of ${MAX_TOKENS} tokens`, span);
+}
+
+export function checkSourceSize({ name, text }: SourceFile, span?: Span): void {
+  if (text.length > MAX_SOURCE_CHARACTERS) {
+    throw new FatalError(`'${name}' is longer than the limit of ${MAX_SOURCE_CHARACTERS} characters`, span);
+  }
 }

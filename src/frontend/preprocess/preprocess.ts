@@ -13,7 +13,7 @@ import type { Token } from "../token.ts";
 import { DirectiveReader } from "./directives.ts";
 import { Expander } from "./expander.ts";
 import { createToken, Lexer, type PpToken } from "./lexer.ts";
-import { checkTokenCount, FatalError } from "./limits.ts";
+import { checkSourceSize, FatalError } from "./limits.ts";
 import { predefinedMacros } from "./predefined.ts";
 
 export interface PreprocessContext {
@@ -42,14 +42,17 @@ const DIGRAPHS: ReadonlyMap<string, string> = new Map([
 /** The last token is `end`. After an error that stops preprocessing, such as a missing file, it is the only one. */
 export function preprocess(source: SourceFile, context: PreprocessContext): Token[] {
   const { options, target, report } = context;
-  const reader = new DirectiveReader(source, {
-    predefined: predefinedMacros(options, target),
-    includeDirectories: options.includeDirectories,
-    include: (path) => context.include(path),
-    report,
+  return readAll(source, report, () => {
+    checkSourceSize(source);
+    const reader = new DirectiveReader(source, {
+      predefined: predefinedMacros(options, target),
+      includeDirectories: options.includeDirectories,
+      include: (path) => context.include(path),
+      report,
+    });
+    for (const { name, value } of options.macros) reader.applyOption(name, value);
+    return reader;
   });
-  for (const { name, value } of options.macros) reader.applyOption(name, value);
-  return readAll(source, reader, report);
 }
 
 /** Preprocesses a declaration of the built-in library, as OpenCL C 3.0 with `bindings` as macros. */
@@ -66,18 +69,21 @@ export function preprocessLibrary(source: SourceFile, bindings: Bindings, contex
     const value = Object.hasOwn(bindings, name) ? bindings[name] : settings.get(name);
     return value === undefined ? standard(name) : ` ${value}`;
   };
-  const reader = new DirectiveReader(source, { predefined, includeDirectories: [], include: () => undefined, report });
-  return readAll(source, reader, report);
+  const readerContext = { predefined, includeDirectories: [], include: () => undefined, report };
+  return readAll(source, report, () => new DirectiveReader(source, readerContext));
 }
 
-function readAll(source: SourceFile, reader: DirectiveReader, report: Report): Token[] {
-  const input = new Expander(reader.expansion, () => reader.next());
+function readAll(source: SourceFile, report: Report, open: () => DirectiveReader): Token[] {
   const tokens: Token[] = [];
   try {
+    const reader = open();
+    const input = new Expander(reader.expansion, () => reader.next());
     for (;;) {
       const token = input.next();
       const finished = token.text === "_Pragma" ? pragmaOperator(token, input, reader, report) : finish(token, report);
-      if (finished) checkTokenCount(tokens.push(finished), token.span);
+      if (finished) tokens.push(finished);
+      // Each character of a string may become an element of an array.
+      reader.expansion.budget.keep(token.kind === "string" ? token.text.length : 1, token.span);
       if (token.kind === "end") return tokens;
     }
   } catch (error) {
@@ -107,7 +113,7 @@ function pragmaOperator(name: PpToken, input: Expander, reader: DirectiveReader,
     return undefined;
   }
   const text = operand[0].text.slice(1, -1).replace(/\\(["\\])/g, "$1");
-  reader.expansion.steps.spend(text.length, span);
+  reader.expansion.budget.spend(text.length, span);
   const words = new Lexer(new SourceFile("<_Pragma>", text), report).restOfLine();
   return reader.pragma(
     words.map((word) => createToken(word.kind, word.text, span, word.spaceBefore)),

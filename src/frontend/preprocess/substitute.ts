@@ -3,7 +3,7 @@
 import type { Report } from "../../diagnostics/diagnostic.ts";
 import { SourceFile, type Span } from "../../diagnostics/source.ts";
 import { createToken, Lexer, type PpToken, spell } from "./lexer.ts";
-import { checkTokenCount, type StepCounter } from "./limits.ts";
+import { type Budget, checkTokenCount } from "./limits.ts";
 import type { BodyPart, Macro } from "./macro.ts";
 
 export interface MacroCall {
@@ -15,7 +15,7 @@ export interface MacroCall {
   readonly omitsVariadic: boolean;
   /** An argument with its own macros expanded. */
   expanded(param: number): readonly PpToken[];
-  readonly steps: StepCounter;
+  readonly budget: Budget;
   readonly report: Report;
 }
 
@@ -39,7 +39,7 @@ export function substitute(call: MacroCall, body: readonly BodyPart[] = call.mac
       result.push(next === 0 && !part.pasted ? withSpace(pieces[0], part.token.spaceBefore) : pieces[next]);
     }
     leftIsEmpty = pieces.length === 0 && (leftIsEmpty || !part.pasted);
-    call.steps.spend(pieces.length + 1, call.span);
+    call.budget.spend(pieces.length + 1, call.span);
     checkTokenCount(result.length, call.span);
   }
   return result;
@@ -72,7 +72,7 @@ function isVariadicAfterComma(macro: Macro, part: BodyPart, before: BodyPart): b
 
 function stringify(call: MacroCall, tokens: readonly PpToken[]): PpToken {
   const text = spell(tokens, ({ kind, text }) => {
-    call.steps.spend(text.length, call.span);
+    call.budget.spend(text.length, call.span);
     return kind === "string" || kind === "character" ? escapeForString(text) : text;
   });
   return createToken("string", `"${text}"`, call.span);
@@ -80,7 +80,7 @@ function stringify(call: MacroCall, tokens: readonly PpToken[]): PpToken {
 
 function paste(call: MacroCall, left: PpToken, right: PpToken): PpToken | undefined {
   const text = left.text + right.text;
-  call.steps.spend(text.length, call.span);
+  call.budget.spend(text.length, call.span);
   if (left.kind === "identifier" && right.kind === "identifier") {
     return createToken("identifier", text, call.span, left.spaceBefore);
   }

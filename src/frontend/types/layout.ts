@@ -72,7 +72,8 @@ export function layOutRecord(declared: readonly FieldDeclaration[], options: Rec
   for (const { name, type, isPacked, alignBytes: requested } of declared) {
     const natural = isPacked || options.isPacked ? 1 : alignOf(type);
     const fieldAlign = Math.min(Math.max(natural, requested ?? 1), options.maxFieldAlignBytes ?? Infinity);
-    const field = { name, type, offsetBytes: options.isUnion ? 0 : roundUp(endBytes, fieldAlign) };
+    const offsetBytes = options.isUnion ? 0 : roundUp(endBytes, fieldAlign);
+    const field = { name, type, offsetBytes, position: fields.length };
     fields.push(field);
     addMembers(members, field);
     endBytes = Math.max(endBytes, field.offsetBytes + sizeOf(type));
@@ -85,7 +86,11 @@ function addMembers(members: Map<string, Field>, field: Field): void {
   if (field.name) members.set(field.name, field);
   else if (field.type.kind === "record") {
     for (const inner of field.type.record.layout?.members.values() ?? []) {
-      members.set(inner.name, { ...inner, offsetBytes: field.offsetBytes + inner.offsetBytes });
+      members.set(inner.name, {
+        ...inner,
+        offsetBytes: field.offsetBytes + inner.offsetBytes,
+        position: field.position,
+      });
     }
   }
 }

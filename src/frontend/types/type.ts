@@ -84,6 +84,8 @@ export interface Field {
   readonly name: string;
   readonly type: CType;
   readonly offsetBytes: number;
+  /** In the layout's `fields`: of this one, or of the anonymous member that it was lifted from. */
+  readonly position: number;
 }
 
 export interface RecordLayout {

@@ -5,7 +5,8 @@ import { delimiter, resolve } from "node:path";
 import { nodeModule } from "../lazy-modules.ts";
 import { type CodeCache, cacheKey, STORE_COMMAND } from "./code-cache.ts";
 
-const MAX_CPU_SECONDS = 120;
+const MAX_CPU_SECONDS = 60;
+const MAX_MEMORY_KIB = 2 ** 20;
 /** Enough to hold the first error. */
 const LOG_BYTES = 16384;
 
@@ -13,7 +14,7 @@ const LOG_BYTES = 16384;
 // same, a shell sees the job through, and clears up after it even when told to stop. The script is
 // fixed, and only copies the C from its standard input to a file.
 const SCRIPT = `
-  ulimit -t ${MAX_CPU_SECONDS}; umask 077
+  ulimit -t ${MAX_CPU_SECONDS}; ulimit -d ${MAX_MEMORY_KIB}; umask 077
   key=$1 work=$2 entry=../../$3 file=code.so
   shift 3
   trap 'trap "" HUP INT TERM; rm -rf "$work"' EXIT

@@ -61,6 +61,9 @@ export function isClobbered({ space }: Footprint, clobber: Clobber): boolean {
   return clobber === "everything" || space === "generic" || (space === "private") === (clobber === "private");
 }
 
+/** A loop that hands pointers down a long line of variables takes one for each. Past this, all are given up. */
+const MAX_SWEEPS = 16;
+
 export class Aliases {
   /** `null` where paths disagree, or the pointer came from memory or an integer. */
   private readonly objects = new Map<Value, MemoryObject | null>();
@@ -71,7 +74,10 @@ export class Aliases {
   constructor(fn: Func, facts: AliasFacts) {
     this.facts = facts;
     for (const param of fn.blocks[0].params) this.objects.set(param, facts.isKernel ? param : null);
-    while (this.propagate(fn));
+    for (let sweeps = 1; this.propagate(fn); sweeps++) {
+      if (sweeps < MAX_SWEEPS) continue;
+      for (const block of fn.blocks.slice(1)) for (const param of block.params) this.objects.set(param, null);
+    }
   }
 
   footprint(access: Extract<Value, { op: "load" | "store" | "atomic" }>): Footprint {

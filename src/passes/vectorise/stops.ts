@@ -14,7 +14,9 @@ export interface Stop {
 export type Parked<S extends Stop> = readonly S[];
 
 export function withStops<S extends Stop>(parked: Parked<S>, added: Parked<S>): Parked<S> {
-  const fresh = added.filter((stop) => !parked.includes(stop));
+  if (added.length === 0) return parked;
+  const known = new Set(parked);
+  const fresh = added.filter((stop) => !known.has(stop));
   return fresh.length === 0 ? parked : [...parked, ...fresh].sort((a, b) => a.depth - b.depth);
 }
 

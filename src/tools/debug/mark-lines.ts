@@ -2,6 +2,7 @@
 // and another wherever it goes round a loop.
 // Gives: calls only to library functions that know nothing of the work-item. Variables stay in memory.
 
+import { LimitError } from "../../diagnostics/limit-error.ts";
 import type { Span } from "../../diagnostics/source.ts";
 import { countInsts, reversePostorder, splitEdge } from "../../ir/cfg.ts";
 import { cloneFunc } from "../../ir/clone.ts";
@@ -10,7 +11,7 @@ import { LoopForest } from "../../ir/loops.ts";
 import { type Block, createFunc, createValue, type Func, TRUE, type Value } from "../../ir/module.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { I1, VOID } from "../../ir/types.ts";
-import { LimitError, summarise } from "../../passes/call-graph.ts";
+import { summarise } from "../../passes/call-graph.ts";
 import { splice } from "../check/kernel/instrument/flatten.ts";
 
 const MAX_INSTRUCTIONS = 100_000;

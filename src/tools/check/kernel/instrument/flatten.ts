@@ -3,6 +3,7 @@
 // and most pointers one object.
 // Gives: calls only to the built-in library; an `undef` for each unwritten variable, which remembers it.
 
+import { LimitError } from "../../../../diagnostics/limit-error.ts";
 import { Builder } from "../../../../ir/builder.ts";
 import { countInsts, forEachOperandList, removeUnreachable } from "../../../../ir/cfg.ts";
 import { cloneFunc } from "../../../../ir/clone.ts";
@@ -10,7 +11,6 @@ import type { Location } from "../../../../ir/debug.ts";
 import { type Func, integerValue, undef, type Value, type Variable } from "../../../../ir/module.ts";
 import { rewriteInsts } from "../../../../ir/rewrite.ts";
 import { scalarOf, sizeBytes, type Type, VOID } from "../../../../ir/types.ts";
-import { LimitError } from "../../../../passes/call-graph.ts";
 import { promoteVariables } from "../../../../passes/promote-variables.ts";
 import { accessAt } from "../../../../passes/reinterpret.ts";
 
