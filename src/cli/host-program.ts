@@ -1,7 +1,7 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
 import type { ChildProcess } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
@@ -31,6 +31,11 @@ const PASSED_ON: readonly NodeJS.Signals[] = [
   "SIGUSR2",
   "SIGALRM",
 ];
+
+const SPAWN_ERRORS: Readonly<Record<string, string | undefined>> = {
+  ENOENT: "No such file or directory",
+  EACCES: "Permission denied",
+};
 
 export class HostProgram {
   private readonly words: readonly string[];
@@ -100,8 +105,18 @@ export class HostProgram {
   }
 
   private cannotRun(error: unknown): Error {
-    return new Error(`cannot run '${this.words[0]}': ${error instanceof Error ? error.message : String(error)}`);
+    const [name] = this.words;
+    const message = error instanceof Error ? error.message : String(error);
+    // Node's own message gives only the code, where the addon's has the system's words.
+    const reason = SPAWN_ERRORS[message.split(" ").at(-1) ?? ""] ?? message;
+    return new Error(`cannot run '${name}': ${reason}${adviceFor(name)}`);
   }
+}
+
+function adviceFor(name: string): string {
+  if (name.endsWith(".sim")) return "; 'cleat sim' runs a .sim file";
+  if (name.endsWith(".cl")) return "; this takes a host program, and 'cleat build' a kernel's source";
+  return !name.includes("/") && existsSync(name) ? `; for the one in this folder, write './${name}'` : "";
 }
 
 /** SIGKILL cannot be passed on, so a shell waits for a line, and kills the child if the pipe closes without one. */

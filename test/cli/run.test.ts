@@ -45,6 +45,13 @@ describe.runIf(process.platform === "linux")("cleat run", () => {
     expect(await cleat(["run", "./nothing"])).toEqual(failure(/^cleat: cannot run '.\/nothing': No such file/));
   });
 
+  test.each([
+    ["check", "LICENSE", /: No such file or directory; .* write '.\/LICENSE'/],
+    ["run", "launch.sim", /'cleat sim' runs/],
+  ])("advises one who has written 'cleat %s %s'", async (command, name, advice) => {
+    expect(await cleat([command, name])).toEqual(failure(advice));
+  });
+
   test("passes on the descriptors that it was given, and no others", async () => {
     const bothEndsOfAPipe = "exec 5< <(:); exec 6>/dev/fd/5";
     const list = "sh -c 'ls /proc/$$/fd' 3</dev/null 40>/dev/null";
