@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -194,6 +195,17 @@ static void on_readable(uv_poll_t *handle, int status, int events) {
   napi_close_handle_scope(host.env, scope);
 }
 
+// They are this process's only children, and in its group. A shell can lose a signal that comes while it
+// forks, so the signal is repeated until they have gone.
+static void stop_compilers(void) {
+  enum { MOST_TRIES = 500, PAUSE_MICROSECONDS = 20 * 1000 };
+  signal(SIGTERM, SIG_IGN);
+  for (int tries = 0; tries < MOST_TRIES && waitpid(-1, NULL, WNOHANG) >= 0; tries++) {
+    kill(-getpid(), SIGTERM);
+    usleep(PAUSE_MICROSECONDS);
+  }
+}
+
 // On a thread of its own, since the main one may be deep in a build or a kernel. The socket also
 // closes when the host replaces itself by `exec`.
 static void *exit_with_host(void *unused) {
@@ -203,9 +215,8 @@ static void *exit_with_host(void *unused) {
   int type;
   nfds_t count = getsockopt(host.process_fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) ? 2 : 1;
   while (poll(watched, count, -1) <= 0) continue;
-  // This process leads the group that its C compilers are in. After an orderly exit one may finish,
-  // so that the program's next run finds its code.
-  if (!*host.is_exiting) kill(-getpid(), SIGTERM);
+  // After an orderly exit a compiler may finish, so that the program's next run finds its code.
+  if (!*host.is_exiting) stop_compilers();
   _exit(0);
 }
 

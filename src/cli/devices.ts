@@ -31,6 +31,11 @@ async function show(settings: Settings): Promise<void> {
     findCudaDevice({ hostMemory: platform.devices[0].driver.memory });
   if (typeof gpu === "string") printSection("GPU", [["none", gpu]]);
   platform.close();
+  const limit = /^Max address space +(\d+)/m.exec(readText("/proc/self/limits"))?.[1];
+  if (limit) {
+    const needed = "the CPU device reserves 12 GiB, and up to 1 GiB more for each thread";
+    printSection("Limits", [["ulimit -v", `${gibibytes(Number(limit))}; ${needed}`]]);
+  }
   printSection("OpenCL programs", await icdFacts());
 }
 
@@ -39,8 +44,11 @@ function printSection(title: string, facts: readonly Fact[]): void {
   for (const [topic, text] of facts) console.log(`  ${topic.padEnd(15)}${text}`);
 }
 
+function gibibytes(bytes: number): string {
+  return `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+}
+
 function deviceFacts({ info, type, driver }: PlatformDevice): Fact[] {
-  const gibibytes = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
   return [
     ["type", type === info.type ? type : `${type} (really ${info.type})`],
     ["compute units", String(info.computeUnits)],

@@ -61,6 +61,10 @@ describe.runIf(process.platform === "linux")("cleat run", () => {
     expect(underCleat).toBe(direct);
   });
 
+  test("has cleat devices name a limit on address space", async () => {
+    expect((await shell("ulimit -v 4194304; cleat devices")).stdout).toMatch(/ulimit -v +4.0 GiB; .* 12 GiB/);
+  });
+
   test("shows loaders Cleat alone", async () => {
     const script = 'cat "$OCL_ICD_VENDORS"*.icd; printenv OCL_ICD_FILENAMES || true';
     const outcome = await cleat(["run", "sh", "-c", script], { OCL_ICD_FILENAMES: "libother.so" });

@@ -18,7 +18,7 @@ const SCRIPT = `
   key=$1 work=$2 entry=../../$3 file=code.so
   shift 3
   trap 'trap "" HUP INT TERM; rm -rf "$work"' EXIT
-  trap 'exit 1' HUP INT TERM
+  trap 'trap "" HUP INT TERM; exit 1' HUP INT TERM
   mkdir "$work" && (cd -P "./$work" && cat > code.c && TMPDIR=. "$@" && ${STORE_COMMAND})`;
 
 export interface Unit {
