@@ -58,6 +58,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     fn: source,
     signature,
     stepwise,
+    workPerItem: knownWork,
   } = defined(
     program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
     `kernel ${request.kernelName}`,
@@ -76,7 +77,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   });
   const [fn, ...callees] = prepared;
   const isHurried = hurried.has(fn);
-  const workPerItem = boundWork(fn, callees);
+  const workPerItem = knownWork ?? boundWork(fn, callees);
   const needs = tilingNeeds(fn, signature, request);
   const forced = stepwise ? "a tool has instrumented it" : isHurried ? "it was compiled in a hurry" : undefined;
   const declined = forced ?? reasonNotToVectorise(fn, needs, program, request);

@@ -2,6 +2,7 @@
 // function in src/api gave through the call's outputs.
 
 import { ClError, type Handle, type ImageFormat, type MappedImage } from "../../api/convention.ts";
+import { constantName } from "../../runtime/constant-names.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Call } from "../server/call.ts";
 import { capacity, type HandleType, type Noted, output } from "./parameters.ts";
@@ -73,8 +74,7 @@ export const timestamps = stored((call, time: bigint) => {
 function deliverSize(call: Call, sizeBytes: number): void {
   const [room, value, sizeTarget] = call.outputs;
   if (value !== 0 && room < sizeBytes) {
-    const name = Object.entries(CL).find(([, code]) => code === call.query)?.[0];
-    const what = name ? `CL_${name}` : "the value";
+    const what = constantName(call.query) ?? "the value";
     throw new ClError(CL.INVALID_VALUE, `param_value_size is ${room}, but ${what} takes ${sizeBytes} bytes`);
   }
   if (sizeTarget !== 0) call.store(sizeTarget, words([sizeBytes]));

@@ -1,6 +1,7 @@
 // Mistakes that show in single calls: errors, maps over a live write mapping, and missing releases.
 
 import { overlap } from "../../../runtime/box.ts";
+import { constantName } from "../../../runtime/constant-names.ts";
 import * as CL from "../../../runtime/constants.ts";
 import { Context } from "../../../runtime/context.ts";
 import { Event } from "../../../runtime/event.ts";
@@ -32,7 +33,7 @@ export function watchCalls(report: ReportFinding, countsProbing = false): Observ
   return {
     callFailed({ name, code, reason, isUnknownQuery }) {
       if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code))) return;
-      const error = `CL_${Object.entries(CL).find(([, value]) => value === code)?.[0] ?? code}`;
+      const error = constantName(code) ?? String(code);
       const message = "Oclgrind - OpenCL runtime error detected";
       const description = `${name} returned ${error}: ${reason}`;
       report(hostFinding({ kind: "api-misuse", message, description, call: { name, error, reason } }));

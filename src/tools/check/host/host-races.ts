@@ -36,14 +36,19 @@ export class HostRaces implements StepListener {
   }
 
   ended(step: Step, remembered: ReadonlySet<Step>): void {
+    if (step.chain.remembered === remembered.size) return;
+    // In a loop, a command races with every earlier one of some sort, and the first of them says it all.
+    const reported = new Set<string>();
     for (const other of remembered) {
       if (other.chain === step.chain || !other.hasEnded || precedes(other, step) || precedes(step, other)) continue;
       const [first, second] = other.enqueuedAt < step.enqueuedAt ? [other, step] : [step, other];
-      this.compare(first, second);
+      const sort = describeCommand(other.command);
+      if (!reported.has(sort) && this.compare(first, second)) reported.add(sort);
     }
   }
 
-  private compare(first: Step, second: Step): void {
+  /** Says whether they race. */
+  private compare(first: Step, second: Step): boolean {
     for (const a of this.touchesOf(first.command)) {
       for (const b of this.touchesOf(second.command)) {
         if (a.memory.storage !== b.memory.storage || (a.verb === "reads" && b.verb === "reads")) continue;
@@ -63,9 +68,10 @@ export class HostRaces implements StepListener {
             hint: "put the first command's event in the second's wait list, or wait for it before enqueueing the second",
           }),
         );
-        return;
+        return true;
       }
     }
+    return false;
   }
 
   private touchesOf(command: Command): Touch[] {

@@ -165,6 +165,7 @@ export class CheckedKernel {
   private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], request: Request): void {
     const { session } = this;
     const { launch, origin } = request;
+    if (state.isClean) return;
     const kernel = this.source.signature.name;
     for (const finding of describeIncidents(state.readIncidents(), { kernel, code, objects, launch })) {
       if (session.options.kinds.has(finding.kind)) session.options.report(finding, origin?.command);

@@ -8,6 +8,7 @@ import type { Kernel, Module, Variable } from "../../../ir/module.ts";
 import type { Device, DeviceKernel, DeviceProgram } from "../../../runtime/device.ts";
 import { CheckedKernel } from "./checked-kernel.ts";
 import type { Instrumented } from "./instrument/plan.ts";
+import { boundWork } from "./instrument/work.ts";
 import { Cells } from "./launch/shadow-memory.ts";
 import type { Session } from "./session.ts";
 
@@ -68,10 +69,11 @@ export class CheckedProgram implements DeviceProgram {
     return cells;
   };
 
-  add({ signature }: Kernel, { fn }: Instrumented): DeviceKernel {
+  add({ signature }: Kernel, { fn, plan }: Instrumented): DeviceKernel {
     const name = `${signature.name}.checked.${this.module.kernels.length}`;
     const params = [...signature.params, ...HIDDEN_PARAMS];
-    this.module.kernels.push({ fn, signature: { ...signature, name, params }, stepwise: true });
+    const workPerItem = boundWork(plan.survey);
+    this.module.kernels.push({ fn, signature: { ...signature, name, params }, stepwise: true, workPerItem });
     return this.inner.kernel(name);
   }
 

@@ -39,8 +39,9 @@ function bodyOf(finding: Finding): string[] {
   return [`Kernel: ${kernel}`, `Entity: ${entityOf(finding)}`, ...locationOf(finding)];
 }
 
-function entityOf({ workItem }: Occurrence): string {
-  return workItem ? describeWorkItem(workItem) : "(unknown)";
+function entityOf({ workItem, description }: Occurrence): string {
+  if (!workItem) return "(unknown)";
+  return description.startsWith("an asynchronous copy") ? `Group(${workItem.group})` : describeWorkItem(workItem);
 }
 
 function locationOf({ description, stack: [place] }: Occurrence): string[] {

@@ -1,4 +1,5 @@
 // Works out, for one launch, the size, rights and shadows of every object that the kernel can reach.
+// It runs for each launch, where spreading one object into another would be most of the cost.
 
 import { defined } from "../../../../diagnostics/assert.ts";
 import type { SourceType } from "../../../../ir/debug.ts";
@@ -55,6 +56,8 @@ export interface Surroundings {
   cellsOf(variable: Variable): Cells;
 }
 
+const FIXED_FLAGS = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 };
+
 export function bindObjects(surroundings: Surroundings): BoundObject[] {
   return new Binder(surroundings).bindAll();
 }
@@ -78,7 +81,7 @@ class Binder {
   bindAll(): BoundObject[] {
     const { plan, sharedMemory, programVariables } = this.surroundings;
     const { survey } = plan;
-    const bound = survey.objects.all.map((source) => ({ source, ...this.bind(source) }));
+    const bound = survey.objects.all.map((source) => this.bind(source));
     if (!survey.findsPointers) return bound;
     const named = new Set(survey.objects.all.map((object) => object.kind === "variable" && object.variable));
     return [
@@ -86,11 +89,9 @@ class Binder {
       ...programVariables
         .filter((variable) => !named.has(variable))
         .map((variable) => this.bindProgramVariable(variable, survey.writesAnywhere)),
-      ...sharedMemory.map((memory) => ({
-        name: "",
-        space: "global" as const,
-        ...this.bindRange(defined(rangeOf(memory.argument)), memory),
-      })),
+      ...sharedMemory.map((memory) =>
+        this.bindRange(defined(rangeOf(memory.argument)), memory, { name: "", space: "global" }),
+      ),
     ];
   }
 
@@ -98,42 +99,47 @@ class Binder {
     const { space } = object;
     if (object.kind === "variable") {
       const { variable } = object;
-      if (!isOwned(space)) return this.bindProgramVariable(variable, this.surroundings.plan.survey.mayWrite(object));
-      return { name: variable.name, space, type: variable.sourceType, ...this.bindOwned(object, variable.sizeBytes) };
+      if (isOwned(space)) return this.bindOwned(object, variable.name, variable.sourceType, variable.sizeBytes);
+      return this.bindProgramVariable(variable, this.surroundings.plan.survey.mayWrite(object), object);
     }
     if (object.kind !== "argument") {
-      const flags = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 }[object.kind];
-      return { name: "", space, sizeBytes: 0, flags };
+      return { name: "", space, source: object, sizeBytes: 0, flags: FIXED_FLAGS[object.kind] };
     }
 
     const { name, sourceType } = object.param;
-    const common = { name, space, type: sourceType.kind === "pointer" ? sourceType.pointee : undefined };
+    const type = sourceType.kind === "pointer" ? sourceType.pointee : undefined;
     const arg = this.surroundings.launch.args[object.position];
-    if (arg.kind === "local") return { ...common, ...this.bindOwned(object, arg.sizeBytes) };
+    if (arg.kind === "local") return this.bindOwned(object, name, type, arg.sizeBytes);
     const range = rangeOf(arg);
-    if (!range) return { ...common, sizeBytes: 0, flags: OBJECT_FLAGS.IS_NULL };
-    const bound = { ...common, ...this.bindRange(range, this.surroundings.argumentMemory[object.position]) };
+    if (!range) return { name, space, type, source: object, sizeBytes: 0, flags: OBJECT_FLAGS.IS_NULL };
+    const memory = this.surroundings.argumentMemory[object.position];
+    const bound = this.bindRange(range, memory, { name, space, type, source: object });
     return arg.kind === "image" ? { ...bound, image: arg.layout, clock: CLOCKS.IMAGE_CLOCK } : bound;
   }
 
-  private bindOwned(object: KernelObject, sizeBytes: number): Omit<BoundObject, "name" | "space"> {
+  private bindOwned(source: KernelObject, name: string, type: SourceType | undefined, sizeBytes: number): BoundObject {
     const { plan } = this.surroundings;
-    const { totalBytes, ...shadows } = shadowsOfOwned(plan, object, sizeBytes);
-    const flags = plan.survey.isTouchedByBytes(object) ? OBJECT_FLAGS.BYTE_CELLS : 0;
-    return { sizeBytes, flags, ...shadows, extent: totalBytes, clock: CLOCKS.LOCAL_CLOCK };
+    const { space } = source;
+    const { bits, tags, cells, totalBytes: extent } = shadowsOfOwned(plan, source, sizeBytes);
+    const flags = plan.survey.isTouchedByBytes(source) ? OBJECT_FLAGS.BYTE_CELLS : 0;
+    return { name, space, type, source, sizeBytes, flags, bits, tags, cells, extent, clock: CLOCKS.LOCAL_CLOCK };
   }
 
-  private bindProgramVariable(variable: Variable, mayBeWritten: boolean): BoundObject {
+  private bindProgramVariable(variable: Variable, mayBeWritten: boolean, source?: KernelObject): BoundObject {
     const { plan, generation, addressOf, cellsOf } = this.surroundings;
     const { name, space, sizeBytes, sourceType } = variable;
     const address = addressOf(variable);
     const hasCells = space === "global" && mayBeWritten && findsRaces(plan);
     const cells = hasCells ? cellsOf(variable).open(generation) - Number(BigInt.asUintN(32, address)) : 0;
-    return { name, space, type: sourceType, sizeBytes, flags: 0, address, cells, clock: CLOCKS.GLOBAL_CLOCK };
+    return { name, space, type: sourceType, source, sizeBytes, flags: 0, address, cells, clock: CLOCKS.GLOBAL_CLOCK };
   }
 
   /** An SVM pointer may lead into the middle of `memory`, all of which is then within reach. */
-  private bindRange(range: MemoryRange, memory: MemoryObject | undefined): Omit<BoundObject, "name" | "space"> {
+  private bindRange(
+    range: MemoryRange,
+    memory: MemoryObject | undefined,
+    { name, space, type, source }: Pick<BoundObject, "name" | "space" | "type" | "source">,
+  ): BoundObject {
     const { plan, wantsFootprint, generation } = this.surroundings;
     const { allocation } = range;
     const { offsetBytes, sizeBytes } = memory ?? range;
@@ -146,6 +152,10 @@ class Binder {
     const cells = wantsFootprint || this.written.has(allocation) ? shadows?.cells?.open(generation) : undefined;
     const rights = plan.kinds.has("access-flags") ? (memory?.flags ?? 0) : 0;
     return {
+      name,
+      space,
+      type,
+      source,
       sizeBytes,
       flags:
         (rights & CL.MEM_WRITE_ONLY ? OBJECT_FLAGS.NO_READS : 0) |
@@ -173,6 +183,7 @@ function rangeOf(arg: LaunchArgument): MemoryRange | undefined {
 
 /** From the start of `memory`, whichever object of its storage they were mapped through. */
 function mappedRanges({ mappings }: Shadows, { offsetBytes, sizeBytes }: MemoryObject): MappedRange[] {
+  if (mappings.size === 0) return [];
   return [...mappings]
     .flatMap(({ box, flags }) =>
       rowsOf(box, isPacked(box)).map(({ start, end }) => ({

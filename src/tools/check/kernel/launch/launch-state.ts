@@ -107,6 +107,10 @@ export class LaunchState {
     }
   }
 
+  get isClean(): boolean {
+    return this.notices === 0 && this.get(STATE.at.incident_count) === 0;
+  }
+
   get notices(): number {
     return this.get(STATE.at.notices);
   }
@@ -134,8 +138,11 @@ export class LaunchState {
     this.set(at + OBJECT.at.read_limit, mayRead ? sizeBytes : 0);
     this.set(at + OBJECT.at.write_limit, mayWrite ? sizeBytes : 0);
     this.set(at + OBJECT.at.flags, flags);
-    for (const name of ["bits", "tags", "cells", "extent", "clock"] as const)
-      this.set(at + OBJECT.at[name], object[name] ?? 0);
+    this.set(at + OBJECT.at.bits, object.bits ?? 0);
+    this.set(at + OBJECT.at.tags, object.tags ?? 0);
+    this.set(at + OBJECT.at.cells, object.cells ?? 0);
+    this.set(at + OBJECT.at.extent, object.extent ?? 0);
+    this.set(at + OBJECT.at.clock, object.clock ?? 0);
     this.set(at + OBJECT.at.argument_offset, object.argumentOffset ?? 0);
     if (object.address) this.view.setBigUint64(at + OBJECT.at.address, object.address, true);
     this.set(at + OBJECT.at.mapped_count, mapped.length);

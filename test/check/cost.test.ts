@@ -1,0 +1,62 @@
+// What checking costs in code and in device memory.
+
+import { expect, test } from "vitest";
+import { countInsts } from "../../src/ir/cfg.ts";
+import { flatten } from "../../src/tools/check/kernel/instrument/flatten.ts";
+import { instrument } from "../../src/tools/check/kernel/instrument/instrument.ts";
+import { NEEDS } from "../../src/tools/check/kernel/instrument/plan.ts";
+import { Survey } from "../../src/tools/check/kernel/instrument/survey.ts";
+import { boundWork } from "../../src/tools/check/kernel/instrument/work.ts";
+import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import { checkOptions, deviceFor, TestProgram, tryBuild } from "../support/run-kernel.ts";
+
+function surveyOf(body) {
+  const { fn, signature } = tryBuild(`kernel void k(global int *data, int n) { ${body} }`).program.module.kernels[0];
+  return new Survey(flatten(fn), signature);
+}
+
+test("past a point, more accesses add no blocks and no functions", () => {
+  const [small, large] = [200, 400].map((lines) => {
+    const survey = surveyOf(Array.from({ length: lines }, (_, i) => `data[n + ${i + 1}] += ${i + 1};`).join("\n"));
+    const plan = { survey, kinds: checkOptions([]).kinds, quick: false, needs: [NEEDS.bits | NEEDS.cells, 0] };
+    const { fn } = instrument(plan, deviceFor().info.target);
+    const calls = fn.blocks.flatMap(({ insts }) => insts.filter(({ op }) => op === "call"));
+    const shape = { blocks: fn.blocks.length, functions: new Set(calls.map(({ attr }) => attr)).size };
+    return { shape, growth: countInsts(fn) / countInsts(survey.fn) };
+  });
+  expect(large.shape).toEqual(small.shape);
+  expect(large.growth).toBeLessThan(4);
+});
+
+test.each([
+  ["if (n) data[n] = sin((float)n);", true],
+  ["while (data[n]) n++;", false],
+  ["if (n) goto b; a: n++; b: if (data[n]) goto a;", false],
+])("the work of %j has a bound: %s", (body, isBounded) => {
+  expect(Number.isFinite(boundWork(surveyOf(body)))).toBe(isBounded);
+});
+
+test("a buffer takes six times its size, and launches and findings leave nothing behind", async () => {
+  const device = deviceFor();
+  const held = { now: 0, most: 0 };
+  const allocate = (sizeBytes, isSparse) => {
+    const allocation = device.memory.allocate(sizeBytes, isSparse);
+    held.now += sizeBytes;
+    held.most = Math.max(held.most, held.now);
+    const free = () => {
+      held.now -= sizeBytes;
+      allocation.free();
+    };
+    return { ...allocation, free };
+  };
+  const found = [];
+  const checked = createKernelChecker(checkOptions(found)).wrap({ ...device, memory: { allocate } });
+  const program = new TestProgram(tryBuild("kernel void k(global int *data) { data[-1] = 1; }").program, checked);
+  const data = new Int32Array(2 ** 16);
+  await program.run({ args: [data] });
+  const between = held.now;
+  for (let launch = 0; launch < 20; launch++) await program.run({ args: [data] });
+  program.release();
+  expect([found.length, held.now]).toEqual([21, between]);
+  expect((held.most - between) / data.byteLength).toBeCloseTo(6, 1);
+});
