@@ -9,6 +9,7 @@ import { rewriteInsts } from "../ir/rewrite.ts";
 import { Nesting } from "../ir/structure.ts";
 import { I32 } from "../ir/types.ts";
 import { verifyMachineForm } from "../ir/verify-machine-form.ts";
+import { batchChains } from "../passes/cpu/batch-chains.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
 import { chooseGang, inputShape, isStreaming } from "../passes/cpu/choose-gang.ts";
 import { isSubGroupOperation, lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
@@ -115,6 +116,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     if (!hurried.has(each === entry ? fn : each)) optimiseLoops(each, run);
   }
   const functions = reuse.link(entry);
+  if (vectorised) run("batch-chains", entry, batchChains);
   afterPass("final", entry);
 
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);

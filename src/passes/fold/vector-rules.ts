@@ -5,6 +5,9 @@ import { scalarOf } from "../../ir/types.ts";
 import type { Folder } from "./folder.ts";
 import { isSmallInteger, negatedOperand } from "./patterns.ts";
 
+/** Enough for two transpositions and the casts between them. */
+const MOST_TRACED_STEPS = 8;
+
 /** The scalar that every lane holds. */
 export function splatValue(vector: Value): Value | undefined {
   if (vector.op === "const") return constant(scalarOf(vector.type), vector.attr);
@@ -38,7 +41,7 @@ export function foldLanes(inst: Value, build: Folder): Value | undefined {
       return lane.op === "extract" && lane.args[0] === first && lane.attr === inst.attr ? first : undefined;
     }
     case "shuffle":
-      return foldShuffle(inst, inst.attr, build);
+      return foldShuffle(inst, inst.attr, build) ?? undoShuffles(inst, build);
     case "anyLane":
     case "allLanes": {
       const negated = negatedOperand(first);
@@ -84,4 +87,35 @@ function foldShuffle({ type, args }: Value, picks: readonly number[], build: Fol
   if (source.type === type && picks.every((pick, index) => pick % lanes === index)) return source;
   const scalar = splatValue(source);
   return scalar && build.splat(scalar, type.lanes);
+}
+
+/** Finds the vector that several shuffles only put together again, as when a gang copies `float4`s. */
+function undoShuffles(shuffle: Value, build: Folder): Value | undefined {
+  const { lanes } = shuffle.type;
+  let sources = sourcesInPlace(shuffle, 0).filter(({ type }) => type.lanes === lanes);
+  for (let lane = 1; lane < lanes && sources.length > 0; lane++) {
+    const alike = sourcesInPlace(shuffle, lane);
+    sources = sources.filter((source) => alike.includes(source));
+  }
+  const source = sources.at(-1);
+  return source && (source.type === shuffle.type ? source : build.convert("bitcast", source, shuffle.type));
+}
+
+/** The vectors that a lane has passed through while it was in the same place. */
+function sourcesInPlace(vector: Value, lane: number): Value[] {
+  const sources: Value[] = [];
+  let [value, place] = [vector, lane];
+  for (let step = 0; step < MOST_TRACED_STEPS; step++) {
+    if (value.op === "shuffle") {
+      const { lanes } = value.args[0].type;
+      const pick: number = value.attr[place];
+      [value, place] = [value.args[pick < lanes ? 0 : 1], pick % lanes];
+    } else if (value.op === "bitcast" && value.args[0].type.lanes === value.type.lanes) {
+      [value] = value.args;
+    } else {
+      break;
+    }
+    if (place === lane) sources.push(value);
+  }
+  return sources;
 }

@@ -96,7 +96,8 @@ function loadRows(
     });
   }
   const places = memory.readable(address, mask);
-  return values.eachVector((vector) => {
+  const rows: Value[][] = [];
+  const transposed = (vector: number): Value[] => {
     const row = (first: number, lanes: number): Value =>
       lanes === 4
         ? build.load(CHUNK, values.lane(places, vector, first), access)
@@ -105,7 +106,11 @@ function loadRows(
       build,
       [0, 1, 2, 3].map((first) => row(first, gang.lanes)),
     );
-  });
+  };
+  for (const [vector, first] of values.firstsAlike(places).entries()) {
+    rows.push(first === vector ? transposed(vector) : rows[first]);
+  }
+  return rows;
 }
 
 /** Transposes each 4 by 4 block of four vectors, with shuffles that stay inside 128 bits. */
