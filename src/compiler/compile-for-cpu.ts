@@ -11,7 +11,7 @@ import { I32 } from "../ir/types.ts";
 import { verifyMachineForm } from "../ir/verify-machine-form.ts";
 import { batchChains } from "../passes/cpu/batch-chains.ts";
 import { bindLaunch, loadImageFields } from "../passes/cpu/bind-launch.ts";
-import { chooseGang, inputShape, isStreaming } from "../passes/cpu/choose-gang.ts";
+import { chooseGang, inputShape, isStreaming, mayLoseToStepwise } from "../passes/cpu/choose-gang.ts";
 import { isSubGroupOperation, lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
 import { placeVariables } from "../passes/cpu/place-variables.ts";
 import { Routine } from "../passes/cpu/routine.ts";
@@ -125,6 +125,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     functions,
     scratch: scratchNeeds(layout, waits ? gangCount(tiling) : 1, tiling),
     vectorised: !declined,
+    isInDoubt: request.strategy === "auto" && !needs.suspends && !needs.usesSubGroups && vectorised?.isInDoubt === true,
     isHurried,
     remark: declined ?? describeGang(tiling, request.lanes),
     workPerItem,
@@ -172,7 +173,7 @@ function vectoriseRoutine(
   layout: ScratchLayout,
   lanes: number,
   run: Run,
-): { serialLoops: Func[]; streams: boolean } {
+): { serialLoops: Func[]; streams: boolean; isInDoubt: boolean } {
   const { fn } = routine;
   const gang = { lanes, vectors: tiling.items / lanes };
   const analyse = (): Divergence =>
@@ -184,9 +185,10 @@ function vectoriseRoutine(
   const workspaceParam = routine.position({ kind: "scratch" });
   const divergence = analyse();
   const streams = isStreaming(fn, divergence);
+  const isInDoubt = mayLoseToStepwise(fn, divergence);
   const serialLoops = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
   run("vectorise", fn, () => vectorise(fn, serialLoops.length > 0 ? analyse() : divergence, workspaceParam));
-  return { serialLoops, streams };
+  return { serialLoops, streams, isInDoubt };
 }
 
 /** A group that is one gang has no one to wait for. */

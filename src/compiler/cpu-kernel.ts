@@ -60,6 +60,8 @@ export interface CpuKernel {
    */
   readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
   readonly vectorised: boolean;
+  /** Whether stepwise code may well be faster, which only running both can tell. */
+  readonly isInDoubt: boolean;
   readonly isHurried: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;

@@ -20,7 +20,7 @@ export function isShort(parts: readonly PreparedPart[]): boolean {
   return instructions <= MAX_INSTRUCTIONS_ON_CALLER;
 }
 
-export function jobFor({ recipe, variant, arena, launchBlock }: PreparedPart, maxThreads: number): Job {
+export function jobFor({ recipe, variant, challenge, arena, launchBlock }: PreparedPart, maxThreads: number): Job {
   const { groups, items, shape } = recipe;
   const groupsPerUnit = shape.groupRun * Math.ceil(groups / shape.groupRun / MAX_UNITS);
   const units = Math.ceil(groups / groupsPerUnit);
@@ -28,11 +28,13 @@ export function jobFor({ recipe, variant, arena, launchBlock }: PreparedPart, ma
   const unitNanoseconds = groupsPerUnit * (variant.nanosecondsPerGroup ?? bound);
   // A kernel with loops may take far longer than it did last time, so it is never left to one thread.
   const most = Number.isFinite(bound) ? units : Math.ceil(units / (4 * maxThreads));
-  const minChunk = Math.max(1, Math.min(most, Math.ceil(MIN_CHUNK_NANOSECONDS / unitNanoseconds)));
+  // A chunk that is probed has a unit for each code.
+  const minChunk = Math.max(challenge ? 2 : 1, Math.min(most, Math.ceil(MIN_CHUNK_NANOSECONDS / unitNanoseconds)));
   const threads = Math.min(maxThreads, Math.ceil(units / minChunk));
   const maxChunk = Math.ceil(units / (threads * MIN_CHUNKS_PER_THREAD));
   return {
     plan: planOf(variant, arena),
+    probes: challenge?.trial.nextProbes(challenge.rival.executable.id, unitNanoseconds),
     launchBlock: launchBlock.offsetBytes,
     groups,
     groupsPerUnit,

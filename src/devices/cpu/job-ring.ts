@@ -13,8 +13,22 @@ export interface Plan {
   readonly scratchStride: number;
 }
 
+/** Other code that is timed against the plan's on the first units of each claim, with the same scratch memory. */
+export interface Probes {
+  readonly codeId: number;
+  /** At most, for each of the two. */
+  readonly units: number;
+  readonly rivalGoesFirst: boolean;
+}
+
+export interface ProbeTimes {
+  readonly incumbentNanoseconds: number;
+  readonly rivalNanoseconds: number;
+}
+
 export interface Job {
   readonly plan: Plan;
+  readonly probes?: Probes;
   readonly launchBlock: number;
   readonly groups: number;
   readonly groupsPerUnit: number;
@@ -25,7 +39,7 @@ export interface Job {
   readonly threads: number;
 }
 
-export interface JobOutcome {
+export interface JobOutcome extends ProbeTimes {
   readonly failure: string | undefined;
   readonly startNanoseconds: number;
   readonly endNanoseconds: number;
@@ -37,6 +51,7 @@ export interface Claim {
   readonly launchBlock: number;
   readonly firstGroup: number;
   readonly groups: number;
+  readonly groupsPerUnit: number;
 }
 
 export interface JobRing {
@@ -58,6 +73,9 @@ export interface JobRing {
   claim(worker: number): Claim | undefined;
   /** Undefined once the job has failed. */
   planFor(claim: Claim): Plan | undefined;
+  /** Undefined if the job has none, or is no longer run by `plan`. */
+  probesFor(claim: Claim, plan: Plan): Probes | undefined;
+  addProbeTimes(claim: Claim, incumbentNanoseconds: number, rivalNanoseconds: number): void;
   /** Says whether to report to the main thread. */
   finish(claim: Claim, failure: string | undefined): boolean;
   hasMessages(received: number): boolean;
@@ -75,6 +93,11 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
   const SLOTS = ASLEEP_FLAGS + workers * LINE;
   const SLOT = { plan: 0, newPlan: 3, launchBlock: 6, units: 7, minChunk: 8, maxChunk: 9, threads: 10, failed: 11 };
   const UNFINISHED = LINE;
+  const PROBE = { codeId: LINE + 6, units: LINE + 7, rivalGoesFirst: LINE + 8, incumbent: LINE + 9, rival: LINE + 10 };
+  /** The unit of the probes' times, which lets a word hold half an hour. */
+  const TICK_NANOSECONDS = 1000;
+  /** A thread that loses its core in a probe would otherwise outweigh all the rest. */
+  const MOST_PROBE_RATIO = 4;
   const FAILURE_TEXT = 2 * LINE;
   const SLOT_WORDS = 4 * LINE;
   /** Indices of doubles, within a slot. */
@@ -125,6 +148,8 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     words[slot + UNFINISHED] = units;
     reals[slot / 2 + REAL.groups] = job.groups;
     reals[slot / 2 + REAL.groupsPerUnit] = job.groupsPerUnit;
+    words[slot + PROBE.codeId] = job.probes?.codeId ?? NO_CODE;
+    if (job.probes) words.set([job.probes.units, Number(job.probes.rivalGoesFirst), 0, 0], slot + PROBE.units);
     writePlan(slot + SLOT.plan, job.plan);
     if (Atomics.add(words, RING.pending, 1) === 0) open(slot);
   }
@@ -145,7 +170,7 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
       const firstGroup = (words[slot + SLOT.units] - left) * groupsPerUnit;
       if (firstGroup === 0) reals[slot / 2 + REAL.start] = now();
       const groups = Math.min(units * groupsPerUnit, reals[slot / 2 + REAL.groups] - firstGroup);
-      return { slot, units, launchBlock: words[slot + SLOT.launchBlock], firstGroup, groups };
+      return { slot, units, launchBlock: words[slot + SLOT.launchBlock], firstGroup, groups, groupsPerUnit };
     }
   }
 
@@ -153,6 +178,19 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     if (Atomics.load(words, slot + SLOT.failed) !== 0) return undefined;
     const at = slot + (Atomics.load(words, slot + SLOT.newPlan) === NO_CODE ? SLOT.plan : SLOT.newPlan);
     return { codeId: words[at], scratchOffset: words[at + 1], scratchStride: words[at + 2] };
+  }
+
+  function probesFor({ slot }: Claim, plan: Plan): Probes | undefined {
+    const codeId = words[slot + PROBE.codeId];
+    if (codeId === NO_CODE || plan.codeId !== words[slot + SLOT.plan]) return undefined;
+    return { codeId, units: words[slot + PROBE.units], rivalGoesFirst: words[slot + PROBE.rivalGoesFirst] === 1 };
+  }
+
+  function addProbeTimes({ slot }: Claim, incumbent: number, rival: number): void {
+    const ticks = (own: number, other: number): number =>
+      Math.round(Math.min(own, MOST_PROBE_RATIO * other) / TICK_NANOSECONDS);
+    Atomics.add(words, slot + PROBE.incumbent, ticks(incumbent, rival));
+    Atomics.add(words, slot + PROBE.rival, ticks(rival, incumbent));
   }
 
   function finish({ slot, units }: Claim, failure: string | undefined): boolean {
@@ -175,6 +213,8 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
       failure: failed ? new TextDecoder().decode(textOf(slot).filter((byte) => byte !== 0)) : undefined,
       startNanoseconds: reals[slot / 2 + REAL.start],
       endNanoseconds: reals[slot / 2 + REAL.end],
+      incumbentNanoseconds: words[slot + PROBE.incumbent] * TICK_NANOSECONDS,
+      rivalNanoseconds: words[slot + PROBE.rival] * TICK_NANOSECONDS,
     };
   }
 
@@ -207,6 +247,8 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     },
     claim,
     planFor,
+    probesFor,
+    addProbeTimes,
     finish,
     hasMessages,
     idle,

@@ -21,9 +21,11 @@ const MAX_NATIVE_INSTS = 30_000;
 
 export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "addressOf"> {
   readonly program: CompiledProgram;
+  /** In place of the strategy of the options. */
+  readonly isStepwise?: boolean;
 }
 
-export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem"> {
+export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem" | "isInDoubt"> {
   readonly executable: Executable;
   /** It is slow code, which only spares the first launches a wait. */
   readonly isHurried?: boolean;
@@ -71,13 +73,13 @@ export class KernelCompiler {
 
   /** If a launch of `waitingItems` waits for it, a large kernel is compiled in a hurry. */
   toWasm(task: CompileTask, waitingItems?: number): Compiled {
-    const { functions, entry, scratch, workPerItem, isHurried } = this.lower(task, WASM_LANES, waitingItems);
+    const { functions, entry, scratch, workPerItem, isInDoubt, isHurried } = this.lower(task, WASM_LANES, waitingItems);
     const { hasThreads: sharedMemory, wasmNeedsAnchors } = this.host;
     const eagerly = !isHurried && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
     const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsAnchors };
     const module = this.host.compileWasm(emitWasm(functions, entry, options), eagerly);
     const executable: Executable = { id: ++lastExecutableId, kind: "wasm", module };
-    return { executable, scratch, workPerItem, isHurried, unload() {} };
+    return { executable, scratch, workPerItem, isInDoubt, isHurried, unload() {} };
   }
 
   get hasNativeTier(): boolean {
@@ -88,7 +90,7 @@ export class KernelCompiler {
   toNative(task: CompileTask): NativeSource {
     const toolchain = this.openToolchain();
     if (toolchain instanceof Error) throw toolchain;
-    const { functions, entry, scratch, workPerItem } = this.lower(task, toolchain.lanes);
+    const { functions, entry, scratch, workPerItem, isInDoubt } = this.lower(task, toolchain.lanes);
     if (functions.some((fn) => countInsts(fn) > MAX_NATIVE_INSTS)) {
       throw new LimitError(`native code has a limit of ${MAX_NATIVE_INSTS} instructions in a function`);
     }
@@ -97,6 +99,7 @@ export class KernelCompiler {
       executable: { id: ++lastExecutableId, kind: "native", entry },
       scratch,
       workPerItem,
+      isInDoubt,
       unload,
     });
     return {
@@ -136,9 +139,15 @@ export class KernelCompiler {
     return this.toolchain;
   }
 
-  private lower({ program, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
+  private lower({ program, isStepwise, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
     const { strategy = "auto", verify } = this.options;
-    return compileForCpu(program, { ...request, lanes, strategy, waitingItems, verify });
+    return compileForCpu(program, {
+      ...request,
+      lanes,
+      strategy: isStepwise ? "stepwise" : strategy,
+      waitingItems,
+      verify,
+    });
   }
 }
 

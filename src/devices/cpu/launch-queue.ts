@@ -153,6 +153,7 @@ export class LaunchQueue {
       const nanoseconds = outcome.endNanoseconds - outcome.startNanoseconds;
       if (!part.secondArena) part.variant.nanosecondsPerGroup = (nanoseconds * threads) / part.recipe.groups;
       part.recipe.family.charge(Math.max(0, nanoseconds - chargedNanoseconds));
+      if (part.challenge) part.recipe.family.judge(part.challenge, outcome);
       launch.record(outcome.failure, outcome.startNanoseconds, outcome.endNanoseconds);
     }
     if (isLast) {
@@ -205,6 +206,7 @@ export class LaunchQueue {
       const part = launch.parts[index];
       const job = jobFor(part, launch.request.kernel.threads);
       pool.share(part.variant.executable);
+      if (part.challenge) pool.share(part.challenge.rival.executable);
       const sequence = pool.submit(job);
       const isLast = index === launch.parts.length - 1;
       this.running.push({ launch, part, isLast, sequence, threads: job.threads, chargedNanoseconds: 0 });

@@ -7,7 +7,7 @@ import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import { type Integers, readIntegers } from "../common/launch-facts.ts";
 import { writeValueArguments } from "../common/write-launch-block.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
-import type { Variant } from "./family.ts";
+import type { Challenge, Variant } from "./family.ts";
 import type { Plan } from "./job-ring.ts";
 import { asError } from "./kernel-compiler.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
@@ -26,6 +26,7 @@ export interface PreparedPart {
   readonly recipe: PartRecipe;
   readonly launchBlock: Region;
   readonly variant: Variant;
+  readonly challenge: Challenge | undefined;
   readonly arena: Arena;
   /** For better code that took over while the part was with the workers. */
   secondArena: Arena | undefined;
@@ -66,7 +67,7 @@ export class PreparedLaunch {
   upgrade(part: PreparedPart): { variant: Variant; arena: Arena } | undefined {
     const variant = part.recipe.family.best(this.integers);
     if (variant === part.variant || part.secondArena) return undefined;
-    part.secondArena = this.arenaFor(part.recipe, variant);
+    part.secondArena = this.scratch.acquire(scratchBytes(part.recipe, variant));
     return part.secondArena && { variant, arena: part.secondArena };
   }
 
@@ -102,7 +103,9 @@ export class PreparedLaunch {
     const { memory } = this;
     const variant = recipe.family.choose(this.integers);
     const launchBlock = memory.takeLaunchBlock(recipe.launchBlock.length) ?? outOfMemory("its arguments");
-    const arena = this.arenaFor(recipe, variant);
+    const challenge = recipe.family.challengeTo(variant);
+    const bytes = scratchBytes(recipe, variant);
+    const arena = this.scratch.acquire(challenge ? Math.max(bytes, scratchBytes(recipe, challenge.rival)) : bytes);
     if (!arena) {
       memory.releaseLaunchBlock(launchBlock);
       const needs = `${scratchBytes(recipe, variant)} bytes for each thread`;
@@ -114,11 +117,7 @@ export class PreparedLaunch {
     if (this.printfBuffer) {
       memory.view.setBigUint64(at + LAUNCH.printfBuffer, memory.addressOf(this.printfBuffer.offsetBytes), true);
     }
-    return { recipe, launchBlock, variant, arena, secondArena: undefined };
-  }
-
-  private arenaFor(recipe: PartRecipe, variant: Variant): Arena | undefined {
-    return this.scratch.acquire(scratchBytes(recipe, variant));
+    return { recipe, launchBlock, variant, challenge, arena, secondArena: undefined };
   }
 }
 

@@ -7,7 +7,7 @@
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { ThreadPort } from "../../host/host.ts";
 import { createRunner, type Executable, type Runner } from "./executable.ts";
-import { type Claim, type JobRing, openJobRing } from "./job-ring.ts";
+import { type Claim, type JobRing, openJobRing, type Probes } from "./job-ring.ts";
 
 export interface WorkerStart {
   readonly index: number;
@@ -39,6 +39,24 @@ function serve(
   let joined: (WorkerStart & { readonly jobs: JobRing }) | undefined;
   let claim: Claim | undefined;
 
+  function runClaim(jobs: JobRing, chunk: Claim, codeId: number, scratch: number, probes?: Probes): string | undefined {
+    const { launchBlock, firstGroup, groups, groupsPerUnit } = chunk;
+    const probeGroups = probes ? Math.min(probes.units, Math.floor(groups / groupsPerUnit / 2)) * groupsPerUnit : 0;
+    if (probes && probeGroups > 0) {
+      const nanoseconds = { incumbent: 0, rival: 0 };
+      for (let turn = 0; turn < 2; turn++) {
+        const side = probes.rivalGoesFirst === (turn === 0) ? "rival" : "incumbent";
+        const run = runners.get(side === "rival" ? probes.codeId : codeId);
+        const start = now();
+        const failure = run?.(launchBlock, scratch, firstGroup + turn * probeGroups, probeGroups);
+        if (failure !== undefined) return failure;
+        nanoseconds[side] = now() - start;
+      }
+      jobs.addProbeTimes(chunk, nanoseconds.incumbent, nanoseconds.rival);
+    }
+    return runners.get(codeId)?.(launchBlock, scratch, firstGroup + 2 * probeGroups, groups - 2 * probeGroups);
+  }
+
   function work(jobs: JobRing, index: number, received: number): void {
     while (!jobs.hasMessages(received)) {
       claim ??= jobs.claim(index);
@@ -49,15 +67,10 @@ function serve(
       const plan = jobs.planFor(claim);
       let failure: string | undefined;
       if (plan) {
-        const run = runners.get(plan.codeId);
+        const probes = jobs.probesFor(claim, plan);
         // The claim is kept for when the message with its code has come.
-        if (!run) return;
-        failure = run(
-          claim.launchBlock,
-          plan.scratchOffset + index * plan.scratchStride,
-          claim.firstGroup,
-          claim.groups,
-        );
+        if (!runners.has(plan.codeId) || (probes && !runners.has(probes.codeId))) return;
+        failure = runClaim(jobs, claim, plan.codeId, plan.scratchOffset + index * plan.scratchStride, probes);
       }
       if (jobs.finish(claim, failure)) port.post("completed");
       claim = undefined;

@@ -33,7 +33,8 @@ function inBatches(run: readonly Value[]): readonly Value[] {
   let [batch, members, registers] = [0, 0, 0];
   for (const chain of chains) {
     const needed = registersFor(chain);
-    if (members >= FEWEST_CHAINS_IN_BATCH && registers + needed > REGISTERS) [batch, members, registers] = [batch + 1, 0, 0];
+    if (members >= FEWEST_CHAINS_IN_BATCH && registers + needed > REGISTERS)
+      [batch, members, registers] = [batch + 1, 0, 0];
     if (needed > 0) members++;
     registers += needed;
     for (const inst of chain) batchOf.set(inst, batch);

@@ -5,6 +5,8 @@
 
 import { countInsts, someInst } from "../../ir/cfg.ts";
 import type { Func, Value } from "../../ir/module.ts";
+import type { Op } from "../../ir/ops.ts";
+import { sizeBytes } from "../../ir/types.ts";
 import type { Divergence } from "../vectorise/divergence.ts";
 import { trailingZeros } from "../vectorise/shape.ts";
 import type { ParamShape } from "../vectorise/vectorise.ts";
@@ -16,6 +18,20 @@ import { gangCount, gangTiling, laneOffsets, runExtent, type Tiling, type Tiling
 const SMALL_KERNEL_INSTS = 150;
 const MEDIUM_KERNEL_INSTS = 1500;
 const CACHE_LINE_BYTES = 64;
+const TRIPS_GUESS = 8;
+/** With more vector instructions than this for each one that runs by lane, vector code wins. */
+const MOST_WORK_IN_DOUBT = 12;
+const WITHOUT_WIDE_VECTORS: ReadonlySet<Op> = new Set([
+  "smulhi",
+  "umulhi",
+  "sdiv",
+  "udiv",
+  "srem",
+  "urem",
+  "clz",
+  "ctz",
+  "popcount",
+]);
 
 export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling {
   const insts = countInsts(fn);
@@ -42,6 +58,32 @@ export function isStreaming(fn: Func, divergence: Divergence): boolean {
     (op === "load" || op === "store") &&
     !(Math.abs(divergence.likelyStride(args[0]) ?? Number.NaN) <= CACHE_LINE_BYTES);
   return divergence.nesting.loops.loops.length === 0 && !someInst(fn, jumps);
+}
+
+/** Whether much of the work is done lane by lane even in vector code. Each loop counts as several trips. */
+export function mayLoseToStepwise(fn: Func, divergence: Divergence): boolean {
+  const isByLane = (inst: Value, diverges: boolean): boolean => {
+    if (inst.op === "atomic" || inst.op === "call") return true;
+    if (inst.op !== "load" && inst.op !== "store") return inst.type.bits === 64 && WITHOUT_WIDE_VECTORS.has(inst.op);
+    const size = sizeBytes((inst.args[1] ?? inst).type);
+    const [address] = inst.args;
+    const stride = diverges ? divergence.shapes.stride(divergence.shapeOf(address)) : divergence.likelyStride(address);
+    // Small neighbours are moved together.
+    return stride === undefined || (stride !== 0 && stride !== size && (size > 4 || Math.abs(stride) > 16));
+  };
+  let [byLane, all] = [0, 0];
+  for (const block of fn.blocks) {
+    const loop = divergence.nesting.loops.loopOf(block);
+    const trips = TRIPS_GUESS ** Math.min(4, loop?.depth ?? 0);
+    const diverges = loop !== undefined && divergence.exitsWithParkedLanes(loop).length > 0;
+    for (const inst of block.insts) {
+      if (inst.op === "store" || inst.op === "atomic" || divergence.shapeOf(inst).kind === "varying") {
+        all += trips;
+        if (isByLane(inst, diverges)) byLane += trips;
+      }
+    }
+  }
+  return byLane * MOST_WORK_IN_DOUBT > all;
 }
 
 export function inputShape(input: Input, tiling: Tiling): ParamShape {

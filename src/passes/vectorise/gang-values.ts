@@ -73,7 +73,9 @@ export class GangValues {
   /** For each vector, the first in which the value has the same lanes. */
   firstsAlike({ shape, parts }: Spread): number[] {
     const { lanes } = this.gang;
-    const offsets = parts.map((_, k) => (shape.kind === "affine" ? shape.offsets.slice(k * lanes, (k + 1) * lanes).join() : ""));
+    const offsets = parts.map((_, k) =>
+      shape.kind === "affine" ? shape.offsets.slice(k * lanes, (k + 1) * lanes).join() : "",
+    );
     return parts.map((part, k) => parts.findIndex((other, i) => other === part && offsets[i] === offsets[k]));
   }
 

@@ -5,6 +5,7 @@ import { type Block, constant, undef, type Value } from "../../ir/module.ts";
 import { I32, type Type, VOID } from "../../ir/types.ts";
 import { findAccessGroups } from "./access-groups.ts";
 import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
+import { canCombine, combineAtomics } from "./combine-atomics.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
@@ -30,10 +31,9 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       memory.store(inst, mask);
       return [];
     case "atomic":
+      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values);
     case "call":
-      return mask && inst.op === "call" && suitsCallInLoop(inst, values)
-        ? callInLoop(inst, mask, values)
-        : laneByLane(inst, mask, values);
+      return mask && suitsCallInLoop(inst, values) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "fence":
