@@ -1,5 +1,6 @@
 // The CPU device's environment on Node.
 
+import { readFileSync } from "node:fs";
 import { coresInQuota } from "./cpu-quota.ts";
 import type { Host, Machine } from "./host.ts";
 import { nodeModule } from "./lazy-modules.ts";
@@ -37,9 +38,18 @@ function describeMachine(): Machine {
   const processor = cpus().at(0);
   return {
     processorName: processor?.model.trim() ?? process.arch,
-    clockMegahertz: processor?.speed ?? 0,
+    clockMegahertz: processor?.speed || readClockMegahertz(),
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
   };
+}
+
+/** Node asks the frequency driver, which a virtual machine lacks. */
+function readClockMegahertz(): number {
+  try {
+    return Math.round(Number(/^cpu MHz\s*: (.+)/m.exec(readFileSync("/proc/cpuinfo", "utf8"))?.[1] ?? 0));
+  } catch {
+    return 0;
+  }
 }
 
 // V8 starts a function in its baseline compiler, and never upgrades a call that is running. The

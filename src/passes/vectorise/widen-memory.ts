@@ -64,7 +64,13 @@ export class MemoryWidener {
       values.eachDistinct([values.vectors(this.readable(address, mask))], (args) =>
         build.emit("gather", type, args, access),
       );
-    if (values.shapes.stride(address.spread.shape) === sizeBytes(scalar)) return contiguous();
+    const stride = values.shapes.stride(address.spread.shape);
+    if (stride === sizeBytes(scalar)) return contiguous();
+    // Targets with four lanes cannot shift each lane by its own count.
+    if (stride && stride > 0 && stride < 4 && scalar.bits <= 32 && values.gang.lanes > 4 && !access.volatile) {
+      const starts = this.readableStarts(address.spread, mask);
+      return values.eachDistinct([starts], ([start]) => this.loadCloseTogether(type, start, stride, access));
+    }
     if (address.guess?.stride !== sizeBytes(scalar)) return gathered();
     if (scalar.bits >= 32) return this.ifAsGuessed(address, contiguous, gathered);
     // A block's parameter cannot be a small integer.
@@ -163,6 +169,27 @@ export class MemoryWidener {
   private isCompact({ shape }: Spread): boolean {
     if (shape.kind === "varying" || shape.bases !== this.values.shapes.oneBase) return false;
     return Math.max(...shape.offsets) - Math.min(...shape.offsets) + 16 <= SLACK_BYTES;
+  }
+
+  /** Lanes that are less than a word apart, as the pixels of an RGB image are, all lie within one vector. */
+  private loadCloseTogether(type: Type, start: Value, strideBytes: number, { space }: Access): Value {
+    const { values } = this;
+    const { build } = values;
+    const words = build.load(values.vectorType(I32), start, { space, alignBytes: 1 });
+    const offsets = Array.from({ length: type.lanes }, (_, lane) => lane * strideBytes);
+    const [low, high] = [0, 1].map((next) =>
+      build.emit(
+        "shuffle",
+        words.type,
+        [words, words],
+        offsets.map((offset) => (offset >> 2) + next),
+      ),
+    );
+    const shifts = offsets.map((offset) => 8 * (offset % 4));
+    // A shift by 32 would be one by 0.
+    const upper = build.op("shl", build.op("shl", high, 1), values.integers(shifts.map((shift) => 31 - shift)));
+    const word = build.op("or", build.op("lshr", low, values.integers(shifts)), upper);
+    return build.convert(type.bits < 32 ? "trunc" : "bitcast", word, type);
   }
 
   private redirected(address: Spread, mask: Mask, harmless: Value): Spread {
