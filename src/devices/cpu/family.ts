@@ -79,7 +79,7 @@ export class Family {
     if (this.variants.length === 0) this.add(compiler.toWasm(task, items));
     this.isHurried = this.variants[0].isHurried === true;
     const isNative = this.variants[0].executable.kind === "native";
-    const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start);
+    const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start, this.isHurried);
     this.repayNanoseconds = compiler.options.repayNanoseconds ?? usual;
   }
 
@@ -139,7 +139,7 @@ export class Family {
     const start = nowNanoseconds();
     this.isHurried = false;
     this.add(this.compiler.toWasm(this.task));
-    this.repayNanoseconds = this.compiler.options.repayNanoseconds ?? repayFor(start);
+    this.repayNanoseconds = this.compiler.options.repayNanoseconds ?? repayFor(start, false);
   }
 
   /** Says whether there was anything to gain. */
@@ -226,6 +226,7 @@ function variantOf(compiled: Compiled, integers: Integers): Variant {
 }
 
 /** How long a family has to run for, after a compilation that began at `start`, to earn another. */
-function repayFor(start: number): number {
-  return Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) / 2);
+function repayFor(start: number, wasHurried: boolean): number {
+  // The next is quicker now that the compiler is warm, unless this one left out most of the work.
+  return Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) * (wasHurried ? 1 : 0.5));
 }
