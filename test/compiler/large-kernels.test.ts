@@ -61,7 +61,7 @@ test("a jump among hundreds of labels is not vectorised", () => {
 
 test.each([HURRIED, VECTORISED])("values are restored far from a barrier on $name", async (tier) => {
   const { source, expected } = manyLive(160, "barrier(CLK_GLOBAL_MEM_FENCE); if (id > 99) data[id] = 0;");
-  const late = source.replace("x = x * 3 + v0;", `${times(140, (i) => `if (id > ${100 + i}) data[id] = ${i};`)}\n$&`);
+  const late = source.replace("x = x * 3 + v0;", `${times(500, (i) => `if (id > ${100 + i}) data[id] = ${i};`)}\n$&`);
   expect(await run(late, tier)).toEqual(expected);
 });
 

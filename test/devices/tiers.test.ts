@@ -117,7 +117,13 @@ test("a kernel that can see its groups keeps them", async () => {
   expect(data[29_999]).toBe(9999);
 });
 
-test.runIf(isLinux)("a long launch moves to native code while it runs", async () => {
+const UNROLLED =
+  "int w[200] = {n}; for (int j = 1; j < 200; j++) w[j] = (w[j - 1] * i ^ w[j / 2] >> 3) + w[j / 3] * j;";
+
+test.runIf(isLinux).each([
+  ["WebAssembly", "", ["wasm", "native"]],
+  ["hurried code", `if (n == 0) { ${UNROLLED} data[i] = w[199]; }`, ["wasm", "wasm", "native"]],
+])("a long launch moves from %s to native code while it runs", async (_, extra, expected) => {
   const kinds = [];
   const startThread = (source, events) => {
     const thread = nodeHost.startThread(source, events);
@@ -128,13 +134,14 @@ test.runIf(isLinux)("a long launch moves to native code while it runs", async ()
     return { ...thread, post };
   };
   // The first group waits for the test, which waits for the code to change.
-  const body = "while (i == 0 && atomic_add(data, 0) == 0); data[1 + i] += n;";
+  const body = `while (i == 0 && atomic_add(data, 0) == 0); data[1 + i] += n; ${extra}`;
   const { data, launch } = createRig(body, { backend: "auto", threads: 1, host: { ...nodeHost, startThread } });
-  const result = launch({ n: 3, global: 4096, local: 32 });
+  const result = launch({ n: 3, global: 1024, local: 32 });
   await until(() => kinds.includes("native"));
   data[0] = 1;
   expect((await result).failure).toBeUndefined();
-  expect(new Set(data.subarray(1, 4097))).toEqual(new Set([3]));
+  expect(new Set(data.subarray(1, 1025))).toEqual(new Set([3]));
+  expect(kinds).toEqual(expected);
 });
 
 test.runIf(isLinux).each([

@@ -60,7 +60,7 @@ export interface JobRing {
 
   // For the main thread. Jobs are numbered from 0, modulo 2^32.
   submit(sequence: number, job: Job): void;
-  /** Has the rest of a job run by other code. Once per job. */
+  /** Has the rest of a job run by other code. Twice per job at most. */
   replan(sequence: number, plan: Plan): void;
   completed(): number;
   outcome(sequence: number): JobOutcome;
@@ -98,6 +98,8 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
   const TICK_NANOSECONDS = 1000;
   /** A thread that loses its core in a probe would otherwise outweigh all the rest. */
   const MOST_PROBE_RATIO = 4;
+  /** A plan cannot be rewritten while workers read it, so each has a place of its own. */
+  const LAST_PLAN = LINE + 11;
   const FAILURE_TEXT = 2 * LINE;
   const SLOT_WORDS = 4 * LINE;
   /** Indices of doubles, within a slot. */
@@ -133,6 +135,13 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     words[at + 1] = plan.scratchOffset;
     words[at + 2] = plan.scratchStride;
     Atomics.store(words, at, plan.codeId);
+  }
+
+  function replan(sequence: number, plan: Plan): void {
+    const slot = slotOf(sequence);
+    const isFirst = words[slot + SLOT.newPlan] === NO_CODE;
+    if (isFirst) words[slot + LAST_PLAN] = NO_CODE;
+    writePlan(slot + (isFirst ? SLOT.newPlan : LAST_PLAN), plan);
   }
 
   function submit(sequence: number, job: Job): void {
@@ -176,7 +185,10 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
 
   function planFor({ slot }: Claim): Plan | undefined {
     if (Atomics.load(words, slot + SLOT.failed) !== 0) return undefined;
-    const at = slot + (Atomics.load(words, slot + SLOT.newPlan) === NO_CODE ? SLOT.plan : SLOT.newPlan);
+    let at = slot + SLOT.plan;
+    if (Atomics.load(words, slot + SLOT.newPlan) !== NO_CODE) {
+      at = slot + (Atomics.load(words, slot + LAST_PLAN) === NO_CODE ? SLOT.newPlan : LAST_PLAN);
+    }
     return { codeId: words[at], scratchOffset: words[at + 1], scratchStride: words[at + 2] };
   }
 
@@ -234,7 +246,7 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     buffer,
     capacity: CAPACITY,
     submit,
-    replan: (sequence, plan) => writePlan(slotOf(sequence) + SLOT.newPlan, plan),
+    replan,
     completed: () => Atomics.load(words, RING.completed),
     outcome,
     requestReport: (sequence) => {

@@ -151,7 +151,7 @@ export class LaunchQueue {
     this.running.shift();
     if (part && outcome) {
       const nanoseconds = outcome.endNanoseconds - outcome.startNanoseconds;
-      if (!part.secondArena) part.variant.nanosecondsPerGroup = (nanoseconds * threads) / part.recipe.groups;
+      if (part.upgrades.length === 0) part.variant.nanosecondsPerGroup = (nanoseconds * threads) / part.recipe.groups;
       part.recipe.family.charge(Math.max(0, nanoseconds - chargedNanoseconds));
       if (part.challenge) part.recipe.family.judge(part.challenge, outcome);
       launch.record(outcome.failure, outcome.startNanoseconds, outcome.endNanoseconds);

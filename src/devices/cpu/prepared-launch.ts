@@ -28,9 +28,18 @@ export interface PreparedPart {
   readonly variant: Variant;
   readonly challenge: Challenge | undefined;
   readonly arena: Arena;
-  /** For better code that took over while the part was with the workers. */
-  secondArena: Arena | undefined;
+  /** The better code that has taken over while the part was with the workers. */
+  upgrades: readonly Upgrade[];
 }
+
+export interface Upgrade {
+  readonly variant: Variant;
+  readonly arena: Arena;
+}
+
+/** Enough to go from hurried code to good WebAssembly, and on to native code. */
+const MAX_UPGRADES = 2;
+const NO_UPGRADES: readonly Upgrade[] = [];
 
 export function planOf(variant: Variant, { region, strideBytes }: Arena): Plan {
   return { codeId: variant.executable.id, scratchOffset: region.offsetBytes, scratchStride: strideBytes };
@@ -64,11 +73,12 @@ export class PreparedLaunch {
   }
 
   /** Better code for a part than it was given, if there is some now and there is room to run it. */
-  upgrade(part: PreparedPart): { variant: Variant; arena: Arena } | undefined {
+  upgrade(part: PreparedPart): Upgrade | undefined {
     const variant = part.recipe.family.best(this.integers);
-    if (variant === part.variant || part.secondArena) return undefined;
-    part.secondArena = this.scratch.acquire(scratchBytes(part.recipe, variant));
-    return part.secondArena && { variant, arena: part.secondArena };
+    if (variant === (part.upgrades.at(-1) ?? part).variant || part.upgrades.length === MAX_UPGRADES) return undefined;
+    const arena = this.scratch.acquire(scratchBytes(part.recipe, variant));
+    if (arena) part.upgrades = [...part.upgrades, { variant, arena }];
+    return arena && { variant, arena };
   }
 
   /** Takes note of how one part went. */
@@ -81,10 +91,10 @@ export class PreparedLaunch {
   /** Frees what the launch needed in order to run. */
   release(): void {
     for (let index = 0; index < this.parts.length; index++) {
-      const { launchBlock, arena, secondArena } = this.parts[index];
+      const { launchBlock, arena, upgrades } = this.parts[index];
       this.memory.releaseLaunchBlock(launchBlock);
       this.scratch.release(arena);
-      if (secondArena) this.scratch.release(secondArena);
+      for (let later = 0; later < upgrades.length; later++) this.scratch.release(upgrades[later].arena);
     }
   }
 
@@ -117,7 +127,7 @@ export class PreparedLaunch {
     if (this.printfBuffer) {
       memory.view.setBigUint64(at + LAUNCH.printfBuffer, memory.addressOf(this.printfBuffer.offsetBytes), true);
     }
-    return { recipe, launchBlock, variant, challenge, arena, secondArena: undefined };
+    return { recipe, launchBlock, variant, challenge, arena, upgrades: NO_UPGRADES };
   }
 }
 

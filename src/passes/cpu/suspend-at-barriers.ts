@@ -38,8 +38,8 @@ const FRAME_ACCESS: Access = { space: "private", alignBytes: 4 };
 
 /** The most instructions that are run again in place of one load. */
 const MOST_RECOMPUTED = 6;
-/** How many blocks are searched, from the uses of one value, for the waits that lead to them. */
-const MOST_BLOCKS_SEARCHED = 256;
+/** How many blocks are searched, from the uses of values, for the waits that lead to them: whichever is more. */
+const BLOCKS_SEARCHED = { forEach: 256, inAll: 200_000 };
 const QUICK_OPS: ReadonlySet<Op> = new Set([
   "add",
   "sub",
@@ -131,6 +131,8 @@ function liveAfterWaits(fn: Func, waits: readonly Wait[]): Liveness {
   const incoming = predecessors(fn);
   const live = new Map<Block, Value[]>(waits.map((wait) => [wait.after, []]));
   const distant = new Map<Block, Value[]>();
+  const uses = usesInOtherBlocks(fn);
+  const mostBlocks = Math.max(BLOCKS_SEARCHED.forEach, BLOCKS_SEARCHED.inAll / uses.size);
   const waitsBefore = (home: Block, users: readonly Block[]): Block[] | undefined => {
     const found: Block[] = [];
     const seen = new Set([home]);
@@ -139,14 +141,14 @@ function liveAfterWaits(fn: Func, waits: readonly Wait[]): Liveness {
       if (seen.has(block)) continue;
       seen.add(block);
       const edges = defined(incoming.get(block));
-      if (seen.size + edges.length > MOST_BLOCKS_SEARCHED + 4 * users.length) return undefined;
+      if (seen.size + edges.length > mostBlocks + 4 * users.length) return undefined;
       if (live.has(block)) found.push(block);
       else for (const { from } of edges) work.push(from);
     }
     return found;
   };
 
-  for (const [value, { home, users }] of usesInOtherBlocks(fn)) {
+  for (const [value, { home, users }] of uses) {
     const found = waitsBefore(home, users);
     const lists = found ? live : distant;
     for (const block of found ?? users) {
