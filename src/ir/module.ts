@@ -203,3 +203,7 @@ export function addParam(block: Block, type: Type): Value {
 export function createFunc(name: string, linkage: Linkage, paramTypes: Type[], resultType: Type): Func {
   return { name, linkage, paramTypes, resultType, blocks: [], variables: [], inline: undefined, location: undefined };
 }
+
+export function isSubGroupOperation({ op }: Value): boolean {
+  return op === "subGroupShuffle" || op === "subGroupBallot" || op === "subGroupBarrier";
+}

@@ -7,12 +7,12 @@ import { countInsts, someInst } from "../../ir/cfg.ts";
 import type { Func, Value } from "../../ir/module.ts";
 import type { Op } from "../../ir/ops.ts";
 import { sizeBytes } from "../../ir/types.ts";
+import type { Input } from "../launch/routine.ts";
+import { gangCount, gangTiling, laneOffsets, runExtent, type Tiling, type TilingNeeds } from "../launch/tiling.ts";
 import type { Divergence } from "../vectorise/divergence.ts";
 import { trailingZeros } from "../vectorise/shape.ts";
 import type { ParamShape } from "../vectorise/vectorise.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
-import type { Input } from "./routine.ts";
-import { gangCount, gangTiling, laneOffsets, runExtent, type Tiling, type TilingNeeds } from "./tiling.ts";
 
 /** Scalar instructions up to which a kernel gets four vectors, and two. */
 const SMALL_KERNEL_INSTS = 150;

@@ -9,19 +9,15 @@
 
 import { Builder } from "../../ir/builder.ts";
 import { canonicaliseLoops } from "../../ir/loops.ts";
-import { constant, type Value } from "../../ir/module.ts";
+import { constant, isSubGroupOperation, type Value } from "../../ir/module.ts";
 import type { Access } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { I32, VOID } from "../../ir/types.ts";
+import type { Routine } from "../launch/routine.ts";
+import type { Area } from "../launch/scratch-layout.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
-import type { Routine } from "./routine.ts";
-import type { Area } from "./scratch-layout.ts";
 
 export const EXCHANGE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
-
-export function isSubGroupOperation({ op }: Value): boolean {
-  return op === "subGroupShuffle" || op === "subGroupBallot" || op === "subGroupBarrier";
-}
 
 export function lowerSubGroups(routine: Routine, frame: Area): number {
   const { fn } = routine;

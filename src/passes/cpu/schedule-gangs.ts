@@ -13,12 +13,12 @@ import { constant, createFunc, FALSE, type Func, type Value } from "../../ir/mod
 import type { Access } from "../../ir/ops.ts";
 import { resolveSlots, Slot } from "../../ir/ssa.ts";
 import { I32, I64, type Type, VOID } from "../../ir/types.ts";
+import type { Input, Routine } from "../launch/routine.ts";
+import type { ScratchLayout } from "../launch/scratch-layout.ts";
+import { runExtent, type Tiling } from "../launch/tiling.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
-import type { Input, Routine } from "./routine.ts";
-import type { ScratchLayout } from "./scratch-layout.ts";
 import type { States } from "./suspend-at-barriers.ts";
-import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Schedule {
   readonly routine: Routine;

@@ -7,13 +7,21 @@
 import { Builder } from "../../ir/builder.ts";
 import { forEachOperandList, removeUnreachable } from "../../ir/cfg.ts";
 import type { Loop, LoopForest } from "../../ir/loops.ts";
-import { addParam, constant, createFunc, type Func, integerValue, isLiteral, type Value } from "../../ir/module.ts";
+import {
+  addParam,
+  constant,
+  createFunc,
+  type Func,
+  integerValue,
+  isLiteral,
+  isSubGroupOperation,
+  type Value,
+} from "../../ir/module.ts";
 import type { Access } from "../../ir/ops.ts";
 import { I32, sizeBytes, type Type } from "../../ir/types.ts";
+import type { Routine } from "../launch/routine.ts";
+import type { Area } from "../launch/scratch-layout.ts";
 import type { Divergence } from "../vectorise/divergence.ts";
-import { isSubGroupOperation } from "./lower-sub-groups.ts";
-import type { Routine } from "./routine.ts";
-import type { Area } from "./scratch-layout.ts";
 
 /** With more vector arithmetic than this for each gather, lockstep wins all the same. */
 const MOST_WORK_PER_GATHER = 6;

@@ -18,9 +18,9 @@ import { rewriteInsts } from "../../ir/rewrite.ts";
 import { repairDominance } from "../../ir/ssa.ts";
 import { structure } from "../../ir/structure.ts";
 import { I32, sizeBytes, type Type, withLanes } from "../../ir/types.ts";
+import type { Routine } from "../launch/routine.ts";
+import type { Area } from "../launch/scratch-layout.ts";
 import { localiseSmallIntegers } from "./localise-small-integers.ts";
-import type { Routine } from "./routine.ts";
-import type { Area } from "./scratch-layout.ts";
 
 /** State 0 is the start. Then come the sub-group waits, earliest first; then the barriers; then `done`. */
 export interface States {

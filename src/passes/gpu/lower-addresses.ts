@@ -10,8 +10,8 @@ import { constant, type Func, type Value, type Variable } from "../../ir/module.
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { type AddressSpace, I1, I32, I64, integerType, PTR, sizeBytes } from "../../ir/types.ts";
 import { changeTypes } from "../change-types.ts";
-import { scratchPointer } from "../cpu/place-variables.ts";
-import { Area } from "../cpu/scratch-layout.ts";
+import { scratchPointer } from "../launch/place-variables.ts";
+import { Area } from "../launch/scratch-layout.ts";
 import { lowerPointer } from "../lower-pointers.ts";
 import { joinBits, sliceBits } from "../reinterpret.ts";
 import { intrinsic } from "./intrinsics.ts";

@@ -8,7 +8,7 @@ import { forEachOperandList } from "../../ir/cfg.ts";
 import { LAUNCH } from "../../ir/launch-block.ts";
 import { addParam, type Value } from "../../ir/module.ts";
 import { I32 } from "../../ir/types.ts";
-import type { Routine } from "../cpu/routine.ts";
+import type { Routine } from "../launch/routine.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 export function runSeveralGroups(routine: Routine, groupRun: number): void {

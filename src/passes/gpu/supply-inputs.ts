@@ -6,11 +6,10 @@ import { Builder } from "../../ir/builder.ts";
 import { someInst } from "../../ir/cfg.ts";
 import type { KernelSignature } from "../../ir/kernel.ts";
 import { LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
-import { constant, type Value } from "../../ir/module.ts";
+import { constant, isSubGroupOperation, type Value } from "../../ir/module.ts";
 import { applyForwarding } from "../../ir/rewrite.ts";
 import { I32, I64, type Type } from "../../ir/types.ts";
-import { isSubGroupOperation } from "../cpu/lower-sub-groups.ts";
-import type { Input, Routine } from "../cpu/routine.ts";
+import type { Input, Routine } from "../launch/routine.ts";
 import { analyseGang } from "../vectorise/vectorise.ts";
 import { intrinsic } from "./intrinsics.ts";
 

@@ -22,7 +22,7 @@ import {
 import type { Access, WorkItemQuery } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { I32, I64, PTR, sizeBytes, type Type, VOID, withLanes } from "../../ir/types.ts";
-import { scratchPointer } from "../../passes/cpu/place-variables.ts";
+import { scratchPointer } from "../../passes/launch/place-variables.ts";
 import { type Routines, STATE_PARAM } from "../routines.ts";
 import { CONTROL, FRAME, loadId, loadWord, STATE, WORD } from "./layout.ts";
 import { isLap, isMark, markAndInline } from "./mark-lines.ts";

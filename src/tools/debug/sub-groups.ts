@@ -5,10 +5,9 @@
 import { Builder } from "../../ir/builder.ts";
 import { someInst } from "../../ir/cfg.ts";
 import { canonicaliseLoops } from "../../ir/loops.ts";
-import { constant, type Func, type Value } from "../../ir/module.ts";
+import { constant, type Func, isSubGroupOperation, type Value } from "../../ir/module.ts";
 import { structure } from "../../ir/structure.ts";
 import { I32, I64, PTR, VOID } from "../../ir/types.ts";
-import { isSubGroupOperation } from "../../passes/cpu/lower-sub-groups.ts";
 import { makeReducible } from "../../passes/make-reducible.ts";
 import { SUB_GROUP_LANES } from "../../passes/vectorise/widen-inst.ts";
 import { FRAME, loadWord, STATE, WORD } from "./layout.ts";
