@@ -18,7 +18,10 @@ function sanitisedNode() {
   const runtime = execFileSync("cc", ["-print-file-name=libasan.so"], { encoding: "utf8" }).trim();
   // Node never frees everything, and faults in kernels are for V8 and the addon to handle.
   const options = "detect_leaks=0:handle_segv=0:handle_sigbus=0:allocator_may_return_null=1";
-  const text = `#!/bin/sh\nLD_PRELOAD='${runtime}' ASAN_OPTIONS=${options} exec '${process.execPath}' "$@"\n`;
+  // The compiler, and the system's tools around it, are not under test.
+  const setUp = join(folder, "set-up.cjs");
+  writeFileSync(setUp, "delete process.env.LD_PRELOAD;");
+  const text = `#!/bin/sh\nLD_PRELOAD='${runtime}' ASAN_OPTIONS=${options} exec '${process.execPath}' -r '${setUp}' "$@"\n`;
   writeFileSync(path, text, { mode: 0o755 });
   return path;
 }
@@ -28,7 +31,7 @@ function sanitisingCompiler() {
   const path = join(folder, "cc");
   const text = `#!/bin/sh
     case "$*" in *nodelete*) set -- ${[...STRICT, ...SANITISE].join(" ")} "$@";; esac
-    LD_PRELOAD= exec cc "$@"\n`;
+    exec cc "$@"\n`;
   writeFileSync(path, text, { mode: 0o755 });
   return path;
 }
