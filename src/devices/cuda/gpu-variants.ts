@@ -60,7 +60,8 @@ export class GpuVariants {
   release(): void {
     if (this.variants.size === 0) return;
     const session = this.open();
-    session.driver.status("cuStreamSynchronize", session.kernelStream);
+    // On a GPU that a timeout gave up, the kernel may never end.
+    if (session.lostReason === undefined) session.driver.status("cuStreamSynchronize", session.kernelStream);
     for (const { module } of this.variants.values()) session.release("cuModuleUnload", module);
     this.variants.clear();
   }

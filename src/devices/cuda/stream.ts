@@ -110,7 +110,8 @@ export class Stream {
     this.eventless--;
     const latest = flights[flights.length - 1];
     try {
-      latest.end = this.record(false);
+      // A timed launch that failed has no event either, and this one goes back among the timed ones.
+      latest.end = this.record(latest.submission.interest === "times");
     } catch (error) {
       for (const flight of flights) flight.failure ??= messageOf(error);
     }

@@ -1,0 +1,46 @@
+// What follows a failure on a GPU, with a stand-in for the driver.
+
+import { expect, test } from "vitest";
+import { GpuVariants } from "../../src/devices/cuda/gpu-variants.ts";
+import { Session } from "../../src/devices/cuda/session.ts";
+import { Stream } from "../../src/devices/cuda/stream.ts";
+
+function openSession() {
+  const calls = [];
+  const eventFlags = [];
+  const call = (name, _milliseconds, ...events) => {
+    calls.push(name);
+    if (name === "cuEventElapsedTime" && events.some((event) => eventFlags[event] !== 0)) throw new Error("not timed");
+    return 0;
+  };
+  const create = (name, flags) => BigInt(name === "cuEventCreate" ? eventFlags.push(flags) - 1 : 0);
+  return { calls, session: new Session({ call, status: call, create, check() {}, callInBackground() {} }, 0) };
+}
+
+test("a profiled launch that cannot start does not fail the next", () => {
+  const { session } = openSession();
+  const stream = new Stream(() => session);
+  const failures = [];
+  const refuse = () => {
+    throw new Error("too large");
+  };
+  for (const launch of [refuse, () => {}]) {
+    stream.submit({ interest: "times", launch, conclude() {}, done: ({ failure }) => failures.push(failure) });
+    stream.poll();
+  }
+  expect(failures).toEqual(["too large", undefined]);
+});
+
+test.each([
+  [undefined, ["cuStreamSynchronize", "cuModuleUnload"]],
+  ["a kernel ran past the timeout", []],
+])("releasing code waits for its kernels, unless the GPU is lost (%s)", (lostReason, expected) => {
+  const { session, calls } = openSession();
+  const variants = new GpuVariants(() => session, {}, {});
+  variants.compile = () => ({ module: 1n });
+  variants.variantFor({ args: [] });
+  session.lostReason = lostReason;
+  calls.length = 0;
+  variants.release();
+  expect(calls).toEqual(expected);
+});
