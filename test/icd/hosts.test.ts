@@ -20,6 +20,7 @@ const SILENT = [
   "copies_rectangles",
   "calls_back_before_returning",
   "moves_bytes_while_a_callback_waits",
+  "a_wait_for_what_has_ended_lets_its_callback_run",
   "posted_arguments_keep_their_values",
   "a_release_ends_what_was_accepted",
   "identical_launches_each_run",
@@ -47,7 +48,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     expect(await scenario("prints_in_order")).toEqual({ ...CLEAN, stdout });
   });
 
-  test("hears of a failure from a clFinish that used to have nothing to do", async () => {
+  test("hears of a failure from a clFinish whose earlier calls had nothing to do", async () => {
     const stderr = expect.stringMatching(/^cleat: kernel 'put' failed: .*\n$/);
     expect(await scenario("a_finish_that_was_quick_still_waits_and_fails")).toEqual({ ...CLEAN, stderr });
   });

@@ -23,6 +23,8 @@ interface Route {
   readonly decoders: readonly Decoder[];
   /** The noted parameters that follow the last argument. */
   readonly notes: readonly Decoder[];
+  /** Whether it counts as blocking even when its commands have already ended, as their callbacks may not have. */
+  readonly isWait: boolean;
 }
 
 type Decoder = (call: Call) => unknown;
@@ -36,7 +38,8 @@ function routeOf(opcode: number): Route {
     if ("note" in parameter) notes.push(parameter.note);
     else decoders.push(afterNotes(notes.splice(0), parameter.decode));
   }
-  return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes };
+  const isWait = entry.functionName === "clFinish" || entry.functionName === "clWaitForEvents";
+  return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes, isWait };
 }
 
 function afterNotes(notes: readonly Decoder[], decode: Decoder): Decoder {
@@ -68,10 +71,11 @@ export class Dispatcher {
 
   serve(opcode: number, call: Call): void {
     this.routes[opcode] ??= routeOf(opcode);
-    const { entry, run, decoders, notes } = this.routes[opcode];
+    const { entry, run, decoders, notes, isWait } = this.routes[opcode];
     const arity = decoders.length;
     const args = new Array<unknown>(arity);
     call.host.currentCall = call;
+    call.blocks = isWait;
     try {
       for (let index = 0; index < arity; index++) args[index] = decoders[index](call);
       for (let index = 0; index < notes.length; index++) notes[index](call);

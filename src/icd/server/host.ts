@@ -52,7 +52,7 @@ export class Host {
 
   /** Whether there is nothing that the host must learn before it gets an answer. */
   get isQuiet(): boolean {
-    return !this.isFlushDue && this.holds === 0;
+    return !this.isFlushDue && this.holds === 0 && this.callbacks.isIdle;
   }
 
   thread(mailbox: number): HostThread {

@@ -192,3 +192,28 @@ SCENARIO(moves_bytes_while_a_callback_waits) {
   while (!has_read) usleep(1000);
   EXPECT(large[LARGE - 1], 'x');
 }
+
+static void note_slowly(cl_event event, cl_int status, void *has_run) {
+  (void)event, (void)status;
+  usleep(3000);
+  *(atomic_int *)has_run = 1;
+}
+
+// A wait gives callbacks only a moment, which a busy machine may use up, so each kind has many tries.
+SCENARIO(a_wait_for_what_has_ended_lets_its_callback_run) {
+  open_device();
+  cl_event marker;
+  OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker));
+  OK(clFinish(queue));
+  for (int finishes = 0; finishes < 2; finishes++) {
+    int in_time = 0;
+    for (int tries = 0; tries < 200 && in_time < 5; tries++) {
+      atomic_int has_run = 0;
+      OK(clSetEventCallback(marker, CL_COMPLETE, note_slowly, &has_run));
+      OK(finishes ? clFinish(queue) : clWaitForEvents(1, &marker));
+      in_time = has_run ? in_time + 1 : 0;
+      while (!has_run) usleep(1000);
+    }
+    EXPECT(in_time, 5);
+  }
+}
