@@ -54,7 +54,7 @@ function withSmallGroups(kernel: DeviceKernel, mostItems: number): DeviceKernel 
     localMemoryBytes,
     privateMemoryBytes,
     preferredGroupMultiple: Math.min(kernel.preferredGroupMultiple, mostItems),
-    launch: (launch, done) => kernel.launch(launch, done),
+    launch: (launch, done, interest) => kernel.launch(launch, done, interest),
     chooseLocalSize(globalSize): Triple {
       let room = mostItems;
       const [x, y, z] = kernel.chooseLocalSize(globalSize).map((preferred) => {
