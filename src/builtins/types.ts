@@ -10,7 +10,7 @@ export type NumberType = Extract<BuiltinType, { kind: "number" }>;
 export type PointerType = Extract<BuiltinType, { kind: "pointer" }>;
 
 export const signedIntegers: readonly ScalarName[] = ["char", "short", "int", "long"];
-export const unsignedIntegers: readonly ScalarName[] = ["uchar", "ushort", "uint", "ulong"];
+const unsignedIntegers: readonly ScalarName[] = ["uchar", "ushort", "uint", "ulong"];
 export const integers: readonly ScalarName[] = [...signedIntegers, ...unsignedIntegers];
 export const floats: readonly ScalarName[] = ["half", "float", "double"];
 export const numbers: readonly ScalarName[] = [...integers, ...floats];

@@ -38,7 +38,7 @@ export function libraryInstances(library: BuiltinLibrary, target: Target, relaxe
   return instances;
 }
 
-export class LibraryInstances {
+class LibraryInstances {
   private readonly library: BuiltinLibrary;
   private readonly unit: UnitLowering;
   private readonly instances = new Map<string, Instance[]>();

@@ -22,7 +22,7 @@ function wasm(name, relaxedSimd, eagerly) {
   return { name, kind: "wasm", lanes: WASM_LANES, hasFma: relaxedSimd, load };
 }
 
-export const WASM = wasm(
+const WASM = wasm(
   "wasm",
   probeRelaxedSimd((bytes) => nodeHost.compileWasm(bytes, false)),
   true,

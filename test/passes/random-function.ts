@@ -12,7 +12,7 @@ const BINARY = "add add sub sub mul and and or or xor xor shl shl lshr ashr rotl
 const RARE = "smin smax umin umax smulhi umulhi".split(" ");
 const FLOATS = [0, -0, 1, -1, 2, 0.5, 0.1, 3, -2.5, 1e30, 2 ** -140, 2 ** 31, Infinity];
 
-export function randomConstant(random: Random, type) {
+function randomConstant(random: Random, type) {
   if (type.isFloat) return normaliseConstant(type, random.pick(FLOATS));
   const power = 1n << BigInt(random.pick([random.below(type.bits), 7, 8, 15, 16, 31, 32]));
   const any = (BigInt(random.below(2 ** 32)) << 32n) | BigInt(random.below(2 ** 32));

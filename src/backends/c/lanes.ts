@@ -30,7 +30,7 @@ export function spellShuffle(writer: FunctionWriter, { type, args }: Value, pick
 }
 
 /** x86 has more shuffles of two vectors for floats than for integers. */
-export function shuffleWords(a: string, b: string, picks: readonly number[]): string {
+function shuffleWords(a: string, b: string, picks: readonly number[]): string {
   return `(vi32)shuffle(vi32, (vf32)${a}, (vf32)${b}, ${picks.join(",")})`;
 }
 

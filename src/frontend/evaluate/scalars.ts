@@ -7,7 +7,7 @@ import type { ArithmeticOperator, ComparisonOperator } from "../tree.ts";
 import { SCALARS } from "../types/type.ts";
 import { type FloatName, roundScaled, roundTo } from "./floats.ts";
 
-export function isFloatName(scalar: ScalarName): scalar is FloatName {
+function isFloatName(scalar: ScalarName): scalar is FloatName {
   return SCALARS[scalar].isFloat;
 }
 
@@ -50,12 +50,7 @@ export function calculate(
 }
 
 /** Not yet wrapped to `bits`. */
-export function calculateIntegers(
-  operator: ArithmeticOperator,
-  a: bigint,
-  b: bigint,
-  bits: number,
-): bigint | undefined {
+function calculateIntegers(operator: ArithmeticOperator, a: bigint, b: bigint, bits: number): bigint | undefined {
   switch (operator) {
     case "+":
       return a + b;

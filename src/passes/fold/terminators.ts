@@ -15,7 +15,7 @@ export function isConditional({ kind }: Terminator): boolean {
   return kind === "branch" || kind === "switch";
 }
 
-export function sameEdge(a: Edge, b: Edge): boolean {
+function sameEdge(a: Edge, b: Edge): boolean {
   return a.to === b.to && a.args.every((arg, index) => sameValue(arg, b.args[index]));
 }
 

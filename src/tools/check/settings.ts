@@ -20,7 +20,7 @@ export interface CheckSettings {
   readonly countsLaps?: boolean;
 }
 
-export const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];
+const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];
 
 /** `label` is what the user called the list. */
 export function parseKinds(names: readonly string[], label: string): FindingKind[] {

@@ -1,6 +1,6 @@
 // A profile as plain data, and the sum of several.
 
-export const COUNT_NAMES = [
+const COUNT_NAMES = [
   "operations",
   "floatOperations",
   "globalBytesRead",

@@ -13,7 +13,7 @@ function format(name: "half" | "float" | "double", digits: number, maxExponent: 
 
 export const HALF = format("half", 11, 15);
 export const FLOAT = format("float", 24, 127);
-export const DOUBLE = format("double", 53, 1023);
+const DOUBLE = format("double", 53, 1023);
 export const FORMATS = [HALF, FLOAT, DOUBLE];
 
 export const isNegative = (x: number) => x < 0 || Object.is(x, -0);

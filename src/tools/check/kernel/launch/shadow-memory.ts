@@ -36,7 +36,7 @@ export class Cells {
 }
 
 /** Which bits of an allocation have been written. The bits themselves are kept only while that is some but not all. */
-export class WrittenBits {
+class WrittenBits {
   readonly allocation: Allocation;
   private readonly sizeBytes: number;
   private extent: "none" | "some" | "all" = "none";
