@@ -7,6 +7,7 @@ import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import { createRunner, type Runner } from "./executable.ts";
 import type { PreparedLaunch, PreparedPart } from "./prepared-launch.ts";
 import type { LoadedKernel } from "./recipes.ts";
+import { MAX_KEPT_STRIDE_BYTES } from "./scratch.ts";
 
 /** After so many it is prepared again, which is when its code can be improved. */
 const MAX_REPEATS = 16;
@@ -43,7 +44,8 @@ export class CallerRunner {
       const end = nowNanoseconds();
       recipe.family.charge(end - start);
       prepared.record(failure, start, end);
-      if (failure === undefined && parts.length === 1 && !request.kernel.prints) {
+      const holdsLittle = !request.kernel.prints && arena.strideBytes <= MAX_KEPT_STRIDE_BYTES;
+      if (failure === undefined && parts.length === 1 && holdsLittle) {
         this.kept = {
           prepared,
           kernel: request.kernel,

@@ -6,7 +6,7 @@ import type { CpuMemory, Region } from "./cpu-memory.ts";
 
 const MIN_STRIDE_BYTES = 2 ** 16;
 /** An arena with a larger stride is not kept for later. */
-const MAX_KEPT_STRIDE_BYTES = 2 ** 22;
+export const MAX_KEPT_STRIDE_BYTES = 2 ** 22;
 
 export interface Arena {
   readonly region: Region;
