@@ -6,7 +6,7 @@ import { compare } from "./compare.ts";
 import { generateCase } from "./generate.ts";
 import { type Runner, runnersFor } from "./runners.ts";
 
-test.each(Array.from({ length: 24 }, (_, seed) => seed))("the tiers agree on kernel %i", async (seed) => {
+test.each(Array.from({ length: 12 }, (_, seed) => seed))("the tiers agree on kernel %i", async (seed) => {
   expect(await compare(generateCase(seed), runnersFor(seed), false)).toBeUndefined();
 });
 

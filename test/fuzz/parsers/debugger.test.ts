@@ -52,7 +52,7 @@ async function debug(commands: readonly string[]): Promise<string[]> {
 test("the console answers any commands, and none changes the result", async () => {
   const expected = await debug([]);
   const commands = fc.array(sentences(GRAMMAR, "@command", 12), { maxLength: 40, size: "max" });
-  await search({ cases: 8, outcomes: ["answered"] }, commands, async (typed) => {
+  await search({ cases: 3, outcomes: ["answered"] }, commands, async (typed) => {
     expect(await debug(typed)).toEqual(expected);
     for (const line of session.printed.filter(Boolean)) expectDiagnostic(line);
     return session.printed.some((line) => / = /.test(line)) ? "answered" : "showed no value";

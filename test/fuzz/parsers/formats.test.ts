@@ -89,7 +89,7 @@ test("a .sim file runs, or says what is wrong with it", async () => {
     "# a\nk.cl\nk 1 1 1 1 1 1 <size=8 ro dump hex> 1 2.5 <size=4 fill=1> <size=4> <size=8 fill=9> <size=16 long wo noinit dump>",
   ].map((sample) => sample.match(/[\w.]+|./gs));
   const foreign = oneOf(
-    `< > = : # size fill range null noinit dump hex ro wo char ulong double half 0 0 1 3 8 8 -1 4096 65537 1e99 0x nan
+    `< > = : # " size fill range null noinit dump hex ro wo char ulong double half 0 0 1 3 8 8 -1 4096 65537 1e99 0x nan
      99999999999999999999 ${ODD_NAMES}`,
     ...["\n", " ", " dump ", " hex ", " noinit ", " double ", " uchar ", " range=3:-1:3 ", ...ODD_CHARACTERS],
   );

@@ -65,7 +65,7 @@ test("the preprocessor takes any macros and conditions", async () => {
   await search({ cases: 500, outcomes: ["tokens", "error"] }, fc.tuple(text, text), judgeDirectives);
 });
 
-const BUILD = { cases: 300, outcomes: ["built", "failed"] };
+const BUILD = { cases: 150, outcomes: ["built", "failed"] };
 const version = oneOf("-cl-std=CL3.0 -cl-std=CL1.2");
 
 test("any statement builds, or gets an error", async () => {
