@@ -14,7 +14,7 @@ export interface Launch {
 
 export const MAX_GROUP_ITEMS = 128;
 /** No `Record` is larger. */
-const RECORD_BYTES = 96;
+const RECORD_BYTES = 160;
 const LOCAL_SIZES = "1 1 2 3 3 4 4 5 6 7 8 8 8 8 9 16 17 20 4x4 4x2 2x4 8x2 3x2 3x5 1x8 2x2 1x1 2x2x2 1x1x4";
 /** These are rarer, since the widest gangs take several times as long to compile. */
 const LARGE_LOCAL_SIZES = "32 32 33 64 128 16x2 8x8 5x2x3";
