@@ -194,6 +194,7 @@ Connection *get_connection(void) {
   if (!current && !start_failed) {
     current = connect_to_new_server();
     start_failed = !current;
+    if (start_failed) note_own_failure();
   }
   pthread_mutex_unlock(&start_lock);
   return current;
@@ -204,8 +205,10 @@ bool has_only_inherited_objects(void) { return was_forked && !current; }
 // Says whether the server is still there.
 bool check_server(Connection *connection) {
   struct pollfd socket = {.fd = connection->socket_fd};
-  if (!connection->lost && poll(&socket, 1, 0) > 0 && !atomic_exchange(&connection->lost, true)) {
-    report_lost_server("has ended; all OpenCL calls fail from now on");
+  if (!connection->lost && poll(&socket, 1, 0) > 0) {
+    // First, since another thread may exit as soon as it sees `lost`.
+    note_own_failure();
+    if (!atomic_exchange(&connection->lost, true)) report_lost_server("has ended; all OpenCL calls fail from now on");
   }
   return !connection->lost;
 }

@@ -136,6 +136,9 @@ Connection *get_connection(void);
 bool has_only_inherited_objects(void);
 bool check_server(Connection *connection);
 
+// mishaps.c
+void note_own_failure(void);
+
 // server-watch.c
 void *watch_server(void *connection);
 

@@ -35,7 +35,8 @@ async function check(words: readonly string[], command: Command): Promise<void> 
     seenBytes = spool.sizeBytes;
     outputs.show(spool.read());
   }, POLL_MILLISECONDS);
-  const ending = await program.supervise().finally(() => clearInterval(polling));
+  // A launch that failed was not checked to its end.
+  const ending = await program.supervise({ needsEveryCommand: true }).finally(() => clearInterval(polling));
   const findings = spool.read();
   outputs.finish(findings);
   endAs(ending === 0 && findings.length > 0 ? 1 : ending);

@@ -5,8 +5,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
+import type { Mishap } from "../icd/mishaps.ts";
 import { type Icd, prepareIcd } from "../icd/prepare.ts";
-import { environmentFromOptions, OPTIONS, type Settings } from "../platform/options.ts";
+import { environmentFromOptions, type Settings } from "../platform/options.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
 
@@ -16,6 +17,8 @@ export type Ending = number | NodeJS.Signals;
 export interface Supervision {
   /** In place of its first descriptors. */
   readonly standard?: readonly ("ignore" | "pipe")[];
+  /** Whether a command that failed, such as a kernel that trapped, makes the run a failure. */
+  readonly needsEveryCommand?: boolean;
   started?(child: ChildProcess): void;
 }
 
@@ -76,12 +79,16 @@ export class HostProgram {
     }
   }
 
-  /** Runs it as a child, for a command that has work to do when it has ended. A timeout turns success into 1. */
+  /** Runs it as a child, for a command that has work to do when it has ended. A mishap overrules its success. */
   async supervise(supervision: Supervision = {}): Promise<Ending> {
-    const { Spool, TIMEOUTS_VARIABLE } = await import("../icd/findings/spool.ts");
-    const timeouts = process.env[OPTIONS.timeout.variable] ? new Spool(TIMEOUTS_VARIABLE) : undefined;
+    const { Spool } = await import("../icd/findings/spool.ts");
+    const { MISHAPS_VARIABLE } = await import("../icd/mishaps.ts");
+    const spool = new Spool(MISHAPS_VARIABLE);
     const ending = await this.runAsChild(supervision);
-    return ending === 0 && timeouts?.sizeBytes ? 1 : ending;
+    if (ending !== 0) return ending;
+    const mishaps = new Set(spool.records<Mishap>());
+    if (mishaps.has("own-failure")) return 2;
+    return mishaps.has("timeout") || (supervision.needsEveryCommand && mishaps.has("failed-command")) ? 1 : 0;
   }
 
   private runAsChild({ standard = [], started }: Supervision): Promise<Ending> {

@@ -16,6 +16,8 @@ export const MAX_INITIALISED_BYTES = 2 ** 28;
 export const MAX_ALIGN_BYTES = 2 ** 16;
 /** The elements that range designators such as `[0 ... 9]` may fill, in all. */
 export const MAX_RANGE_ELEMENTS = 2 ** 20;
+/** Of one name. Each call, and each declaration, is compared with them all. */
+export const MAX_OVERLOADS = 2048;
 export const MAX_ERRORS = 20;
 
 /** Ends the translation, with one last message. */

@@ -102,8 +102,10 @@ class Warden {
     try {
       start(ended);
     } catch (error) {
-      if (hasEnded || !(error instanceof DeviceError)) throw error;
-      ended({ failure: error.message, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
+      if (hasEnded) throw error;
+      // Whoever queued the launch may have returned long ago, so only its result can tell.
+      const reason = error instanceof DeviceError ? error.message : `internal error: ${error}`;
+      ended({ failure: reason, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
     }
     // The kernel has been compiled by now, so that does not count.
     if (!hasEnded) timer = setTimeout(expire, this.seconds * 1000);

@@ -51,6 +51,10 @@ describe("a source", { timeout: SLOW }, () => {
     ["1000000 tokens", () => kernel(";".repeat(1_000_000))],
     ["268435456 bytes", () => times(3, (i) => `constant char a${i}[] = {[100000000] = 1};`)],
     ["1048576 elements", () => times(3, (i) => `void f${i}(int x) { int a[] = {[0 ... 400000] = x}; }`)],
+    [
+      "2048 overloads",
+      () => times(2049, (i) => `struct s${i}; void __attribute__((overloadable)) f(struct s${i} *p);`),
+    ],
   ])("meets the limit of %s", (limit, make) => {
     expect(messages(make())).toEqual([expect.stringContaining(`limit of ${limit}`)]);
   });

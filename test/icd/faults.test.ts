@@ -65,7 +65,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
   describe.each(Object.entries(MODES))("on %s", (mode, command) => {
     test.each([
       ["runs_out_of_memory", {}],
-      ["survives_its_server", { stderr: LOST }],
+      ["survives_its_server", { stderr: LOST, status: mode === "check" ? 2 : 0 }],
       ["exits_in_a_kernel", {}],
       ["forks", {}],
       ["calls_from_a_destructor", { stdout: "42\n" }],
@@ -105,6 +105,11 @@ describe.runIf(process.platform === "linux")("a host program", () => {
 
   test("is called back when its server dies, with no call in progress", async () => {
     expect(await run([host, "is_called_back_when_its_server_dies"])).toEqual({ ...CLEAN, stderr: LOST });
+  });
+
+  test("fails its check if a launch could not be checked", async () => {
+    const { status, stderr } = await cleat([...MODES.check, host, "ignores_a_failed_launch"]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("kernel 'hoard' failed")]);
   });
 
   // The kernels that do end have the same limit, so it has to be long even on a crowded machine.

@@ -26,6 +26,7 @@ type Candidate = BuiltinCandidate | ProgramCandidate;
 
 const MAX_CANDIDATE_NOTES = 4;
 const builtinCandidates = new WeakMap<Builtin, readonly BuiltinCandidate[]>();
+const ownCandidates = new WeakMap<readonly FunctionSymbol[], ProgramCandidate[]>();
 
 export function candidatesOf(builtin: Builtin): readonly BuiltinCandidate[] {
   let candidates = builtinCandidates.get(builtin);
@@ -36,6 +37,17 @@ export function candidatesOf(builtin: Builtin): readonly BuiltinCandidate[] {
       overload,
     }));
     builtinCandidates.set(builtin, candidates);
+  }
+  return candidates;
+}
+
+/** A name's list of overloads only grows. */
+function ownCandidatesOf(overloads: readonly FunctionSymbol[]): readonly ProgramCandidate[] {
+  if (overloads.length === 0) return [];
+  const candidates = ownCandidates.get(overloads) ?? [];
+  ownCandidates.set(overloads, candidates);
+  for (const symbol of overloads.slice(candidates.length)) {
+    candidates.push({ params: symbol.type.params.map(({ type }) => type), variadic: false, symbol });
   }
   return candidates;
 }
@@ -65,13 +77,9 @@ export function checkCall(cx: Checker, callee: Expr, operands: readonly Expr[], 
   }
 
   const builtin = cx.builtin(name);
-  const own = overloads.map((symbol) => ({
-    params: symbol.type.params.map(({ type }) => type),
-    variadic: false,
-    symbol,
-  }));
+  const own = ownCandidatesOf(overloads);
   const standard = builtin ? candidatesInVersion(cx, builtin) : [];
-  const candidates: readonly Candidate[] = own.length === 0 ? standard : [...own, ...standard];
+  const candidates: readonly Candidate[] = own.length === 0 ? standard : builtin ? [...own, ...standard] : own;
   const best = resolveOverload(candidates, args);
   const [chosen] = best;
   // The program's own overloads come first, and win a tie with a built-in.

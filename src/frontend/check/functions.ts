@@ -1,6 +1,7 @@
 // Declares functions, joining each declaration to the earlier ones of the same function or overload.
 
 import type { Span } from "../../diagnostics/source.ts";
+import { MAX_OVERLOADS, tooLarge } from "../limits.ts";
 import { createVariable, type FunctionSet, type FunctionSymbol, type VariableSymbol } from "../symbols.ts";
 import { sameParameters, sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
@@ -67,6 +68,7 @@ function findOrAdd(cx: Checker, set: FunctionSet, declaration: Declaration, type
     calls: new Map(),
   };
   if (previous) cx.error(span, `conflicting types for '${name}'`, previousDefinition(previous, "declaration"));
+  else if (set.overloads.length === MAX_OVERLOADS) throw tooLarge(`'${name}'`, `${MAX_OVERLOADS} overloads`, span);
   else {
     set.overloads.push(symbol);
     cx.functions.push(symbol);

@@ -34,14 +34,15 @@ interface Ranked<S> {
 
 /** One candidate if the call is good, none if nothing fits, and several if it is ambiguous. */
 export function resolveOverload<S extends Signature>(candidates: readonly S[], args: readonly Expr[]): S[] {
-  const viable: Ranked<S>[] = [];
+  let unbeaten: Ranked<S>[] = [];
   for (const candidate of candidates) {
     const ranks = rankArguments(candidate, args);
     if (!ranks) continue;
     if (ranks.every((rank) => rank === RANK.exact)) return [candidate];
-    viable.push({ candidate, ranks });
+    if (unbeaten.some((rival) => beats(rival.ranks, ranks))) continue;
+    unbeaten = unbeaten.filter((rival) => !beats(ranks, rival.ranks));
+    unbeaten.push({ candidate, ranks });
   }
-  const unbeaten = viable.filter((entry) => !viable.some((rival) => beats(rival.ranks, entry.ranks)));
   if (unbeaten.length <= 1) return unbeaten.map((entry) => entry.candidate);
   const losses = unbeaten.map((entry) => totalLoss(entry, args));
   const least = Math.min(...losses);

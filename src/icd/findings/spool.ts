@@ -17,7 +17,6 @@ export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
 
 export const PROFILE_VARIABLE = "CLEAT_INTERNAL_PROFILE";
 export const TRACE_VARIABLE = "CLEAT_INTERNAL_TRACE";
-export const TIMEOUTS_VARIABLE = "CLEAT_INTERNAL_TIMEOUTS";
 
 const COUNT_DIGITS = 16;
 
@@ -65,7 +64,7 @@ export function findSpool(environment: Environment, variable: string): string | 
   }
 }
 
-export function appendToSpool(path: string): (record: object) => void {
+export function appendToSpool(path: string): (record: object | string) => void {
   const descriptor = openSync(path, "a");
   return (record) => void writeSync(descriptor, `${JSON.stringify(record)}\n`);
 }

@@ -1,18 +1,17 @@
 // Serves one call: decodes it by its row of the table, runs the entry point, and turns the outcome
 // into an answer. This is the one place where a `ClError` becomes its code.
 
-import { ClError, type Handle, Pending } from "../../api/convention.ts";
+import { ClError, Pending } from "../../api/convention.ts";
 import { observers } from "../../api/handles.ts";
 import { assert } from "../../diagnostics/assert.ts";
 import * as CL from "../../runtime/constants.ts";
 import { DeviceError } from "../../runtime/device.ts";
+import { noteMishap } from "../mishaps.ts";
 import type { Served } from "../table/entry.ts";
 import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";
 import { functions } from "./functions.ts";
 import type { Posting } from "./posting.ts";
-import type { Repeat } from "./promises.ts";
-import type { Request } from "./request.ts";
 import { warn } from "./warn.ts";
 
 /** A row, ready to run. Its types have been checked against the function; see table/entry.ts. */
@@ -58,18 +57,8 @@ export class Dispatcher {
     this.posting = posting;
   }
 
-  /** Serves a request by its promise. Says false if it needs `serve` after all, as it does to report an error. */
-  repeat(opcode: number, repeat: Repeat, request: Request, event: Handle): boolean {
-    try {
-      return repeat(request, event);
-    } catch (thrown) {
-      if (thrown instanceof ClError) return false;
-      asClError(routeOf(opcode).entry, thrown);
-      return true;
-    }
-  }
-
-  serve(opcode: number, call: Call): void {
+  /** `failure` is what went wrong in repeating the call by its promise. It is reported, and not tried again. */
+  serve(opcode: number, call: Call, failure?: unknown): void {
     this.routes[opcode] ??= routeOf(opcode);
     const { entry, run, decoders, notes, isWait } = this.routes[opcode];
     const arity = decoders.length;
@@ -79,6 +68,7 @@ export class Dispatcher {
     try {
       for (let index = 0; index < arity; index++) args[index] = decoders[index](call);
       for (let index = 0; index < notes.length; index++) notes[index](call);
+      if (failure !== undefined) throw failure;
       const result = run(...args);
       if (result instanceof Pending) {
         call.blocks = true;
@@ -130,5 +120,6 @@ function asClError(entry: Served, thrown: unknown): ClError {
     return new ClError(CL.OUT_OF_RESOURCES, thrown.message);
   }
   warn(`internal error in ${entry.name}: ${thrown instanceof Error ? thrown.stack : String(thrown)}`);
+  noteMishap("own-failure");
   return new ClError(CL.OUT_OF_RESOURCES, "internal error");
 }

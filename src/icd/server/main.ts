@@ -7,6 +7,7 @@ import { nodeModule } from "../../host/lazy-modules.ts";
 import { findSourceFile } from "../../host/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { loadAddon } from "../addon.ts";
+import { noteMishap } from "../mishaps.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
@@ -41,7 +42,10 @@ function start(nativeFolder: string, addresses: string): void {
       ...platformOptionsOf(process.env, (text) => host.print(Buffer.from(text))),
       mapper,
       print: (bytes) => host.print(bytes),
-      warn,
+      warn(message) {
+        warn(message);
+        noteMishap("failed-command");
+      },
     }),
   );
 

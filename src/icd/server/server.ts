@@ -2,6 +2,7 @@
 // usually follows within microseconds. Then it returns to the event loop, and leaves the cores to
 // the workers until the host rings the socket or a launch ends.
 
+import { ClError } from "../../api/convention.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
@@ -137,9 +138,15 @@ export class Server {
     const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
     const event = ring.numberAt(header + HEADER.EVENT);
     const repeat = this.promises.find(control[header + HEADER.PROMISE]);
-    if (repeat && this.dispatcher.repeat(opcode, repeat, ring.seek(header + BODY), event)) {
-      thread?.return(CL.SUCCESS, 0);
-      return;
+    let failure: unknown;
+    try {
+      if (repeat?.(ring.seek(header + BODY), event)) {
+        thread?.return(CL.SUCCESS, 0);
+        return;
+      }
+    } catch (thrown) {
+      // Serving the call in full finds an error of the program's again.
+      if (!(thrown instanceof ClError)) failure = thrown;
     }
 
     const spilledBytes = control[header + HEADER.SPILLED_SIZE];
@@ -148,6 +155,6 @@ export class Server {
     const call = new Call(host, request, thread, event);
     call.isFromCallback = control[header + HEADER.IS_FROM_CALLBACK] !== 0;
     call.isPromised = repeat !== undefined;
-    this.dispatcher.serve(opcode, call);
+    this.dispatcher.serve(opcode, call, failure);
   }
 }

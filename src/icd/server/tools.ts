@@ -16,10 +16,10 @@ import {
   findSpool,
   PROFILE_VARIABLE,
   SPOOL_VARIABLE,
-  TIMEOUTS_VARIABLE,
   TRACE_VARIABLE,
   writeToSpool,
 } from "../findings/spool.ts";
+import { noteMishap } from "../mishaps.ts";
 import { mpiRank, pathForRank } from "../mpi-rank.ts";
 import { createOclgrindTool } from "../oclgrind-tool.ts";
 import { traceDirectly } from "./trace-file.ts";
@@ -27,8 +27,7 @@ import { warn } from "./warn.ts";
 
 /** `print` writes to the host program's standard output. */
 export function platformOptionsOf(environment: Environment, print: (text: string) => void): PlatformOptions {
-  const timeouts = findSpool(environment, TIMEOUTS_VARIABLE);
-  const timedOut = timeouts === undefined ? undefined : appendToSpool(timeouts).bind(undefined, {});
+  const timedOut = (): void => noteMishap("timeout");
   return { ...chooseTool(environment, print), observer: traceObserver(environment), timedOut };
 }
 

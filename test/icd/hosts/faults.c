@@ -32,6 +32,15 @@ SCENARIO(stores_wildly) {
   EXPECT(add_one(1), 2);
 }
 
+SCENARIO(ignores_a_failed_launch) {
+  open_device();
+  cl_kernel kernel = build_kernel("kernel void hoard(global int *p) { char a[3u << 30], b[3u << 30]; a[*p] = b[*p] = 1; }", "hoard");
+  cl_mem buffer = new_buffer(4, &(int){0});
+  OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+  launch(kernel, 1, NULL);
+  clFinish(queue);
+}
+
 SCENARIO(runs_out_of_memory) {
   open_device();
   cl_ulong most;
