@@ -1,6 +1,7 @@
 // The playground's page. It holds the sketch, and has two workers: one compiles as the user types,
 // and one runs. Stop ends the second, and so whatever kernel is running.
 
+import { messageOf } from "../../src/diagnostics/message-of.ts";
 import { EXAMPLES, type Example } from "../gallery/examples.ts";
 import type { KernelOutline, Outcome } from "../protocol.ts";
 import { fromFragment, type Sketch, toFragment } from "../sketch.ts";
@@ -33,7 +34,7 @@ function say(state: "idle" | "busy" | "good" | "bad", text: string): void {
 
 function fail(summary: string, error: unknown): void {
   say("bad", summary);
-  report.replaceChildren(html("pre", { className: "card" }, error instanceof Error ? error.message : String(error)));
+  report.replaceChildren(html("pre", { className: "card" }, messageOf(error)));
 }
 
 function change(changes: Partial<Sketch>): void {

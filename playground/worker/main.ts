@@ -1,6 +1,7 @@
 // A worker that compiles and runs sketches, so that the page stays alive whatever a kernel does.
 
 import { defined } from "../../src/diagnostics/assert.ts";
+import { messageOf } from "../../src/diagnostics/message-of.ts";
 import { BuildError, type Device, openDevice } from "../../src/library/index.ts";
 import { LibraryProgram } from "../../src/library/program.ts";
 import type { Analysis, Outcome, Reply, Request } from "../protocol.ts";
@@ -57,6 +58,6 @@ addEventListener("message", async ({ data: { id, action, sketch } }: MessageEven
   try {
     postMessage({ id, answer: await { analyse, run }[action](sketch) } satisfies Reply);
   } catch (error) {
-    postMessage({ id, error: error instanceof Error ? error.message : String(error) } satisfies Reply);
+    postMessage({ id, error: messageOf(error) } satisfies Reply);
   }
 });

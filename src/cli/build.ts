@@ -15,6 +15,7 @@ import { layOutVariables } from "../devices/common/variable-layout.ts";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import { defined } from "../diagnostics/assert.ts";
 import { LimitError } from "../diagnostics/limit-error.ts";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
 import { describeProcessor } from "../host/native/processor.ts";
 import { findSourceFile, readSourceFile } from "../host/source-files.ts";
@@ -129,7 +130,7 @@ function readSource(path: string): string {
   try {
     return readSourceFile(path === "-" ? 0 : path);
   } catch (error) {
-    throw new Error(`cannot read '${path}': ${error instanceof Error ? error.message : error}`);
+    throw new Error(`cannot read '${path}': ${messageOf(error)}`);
   }
 }
 

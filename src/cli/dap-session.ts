@@ -3,8 +3,9 @@
 import type { ChildProcess } from "node:child_process";
 import { DebugSession, Event, ExitedEvent, InitializedEvent, OutputEvent, TerminatedEvent } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import { messageOf } from "../diagnostics/message-of.ts";
 import type { Settings } from "../platform/options.ts";
-import { type Inspector, messageOf, type Resume, type Stop, type StopReason } from "../tools/debug/protocol.ts";
+import type { Inspector, Resume, Stop, StopReason } from "../tools/debug/protocol.ts";
 import { Documents } from "./dap-sources.ts";
 import { AdapterStop } from "./dap-stop.ts";
 import { prepareTarget } from "./debug-target.ts";

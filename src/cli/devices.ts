@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { prepareIcd } from "../icd/prepare.ts";
 import { createPlatform } from "../platform/create-platform.ts";
 import type { Settings } from "../platform/options.ts";
@@ -62,7 +63,7 @@ async function icdFacts(): Promise<Fact[]> {
   try {
     ({ library } = await prepareIcd(DIST_FOLDER));
   } catch (error) {
-    return [["ICD library", `missing: ${error instanceof Error ? error.message : String(error)}`]];
+    return [["ICD library", `missing: ${messageOf(error)}`]];
   }
   const install = "on Debian or Ubuntu: apt-get install ocl-icd-libopencl1";
   return [

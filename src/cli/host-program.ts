@@ -3,6 +3,7 @@
 import type { ChildProcess } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { nodeModule } from "../host/lazy-modules.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
 import type { Mishap } from "../icd/mishaps.ts";
@@ -113,7 +114,7 @@ export class HostProgram {
 
   private cannotRun(error: unknown): Error {
     const [name] = this.words;
-    const message = error instanceof Error ? error.message : String(error);
+    const message = messageOf(error);
     // Node's own message gives only the code, where the addon's has the system's words.
     const reason = SPAWN_ERRORS[message.split(" ").at(-1) ?? ""] ?? message;
     return new Error(`cannot run '${name}': ${reason}${adviceFor(name)}`);

@@ -3,6 +3,7 @@
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { ICD_FILE, prepareIcd } from "../icd/prepare.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 
@@ -53,7 +54,7 @@ function change(file: string, action: () => void): void {
   try {
     action();
   } catch (error) {
-    const reason = error instanceof Error ? error.message : String(error);
+    const reason = messageOf(error);
     throw new Error(
       `cannot change ${file} (${reason}). Run this as root, or set OCL_ICD_VENDORS to a folder of yours.`,
     );

@@ -3,6 +3,7 @@
 
 import { Command, CommanderError } from "commander";
 import { description, version } from "../../package.json";
+import { messageOf } from "../diagnostics/message-of.ts";
 
 interface SubCommand {
   readonly summary: string;
@@ -46,6 +47,6 @@ main(process.argv.slice(2)).catch((error: unknown) => {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILURE;
     return;
   }
-  process.stderr.write(`cleat: ${error instanceof Error ? error.message : String(error)}\n`);
+  process.stderr.write(`cleat: ${messageOf(error)}\n`);
   process.exitCode = EXIT_FAILURE;
 });

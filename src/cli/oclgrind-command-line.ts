@@ -4,6 +4,7 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { version } from "../../package.json";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
 import {
   OCLGRIND_FLAGS,
@@ -29,7 +30,7 @@ const EXIT_ABORTED = 134;
 /** Any other failure exits with 1, as Oclgrind's do. */
 export function runStandIn(standIn: StandIn): void {
   start(standIn, process.argv.slice(2)).catch((error: unknown) => {
-    writeNow(STDERR, `${error instanceof Error ? error.message : String(error)}\n`);
+    writeNow(STDERR, `${messageOf(error)}\n`);
     process.exitCode = error instanceof OptionError ? EXIT_ABORTED : 1;
   });
 }

@@ -1,5 +1,6 @@
 // `cleat-oclgrind`, which stands in for `oclgrind`.
 
+import { messageOf } from "../diagnostics/message-of.ts";
 import { listenForEngines } from "../icd/debug-link.ts";
 import { CHECK_VARIABLE } from "../platform/check-options.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
@@ -26,9 +27,7 @@ runStandIn({
     try {
       program.become();
     } catch (error) {
-      throw new Error(
-        `[Oclgrind] Failed to launch target application: ${error instanceof Error ? error.message : error}`,
-      );
+      throw new Error(`[Oclgrind] Failed to launch target application: ${messageOf(error)}`);
     }
   },
 });

@@ -4,6 +4,7 @@
 import { builtinLibrary } from "../builtins/library.ts";
 import { assert } from "../diagnostics/assert.ts";
 import type { Diagnostic } from "../diagnostics/diagnostic.ts";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { SourceFile } from "../diagnostics/source.ts";
 import { preprocess } from "../frontend/preprocess/preprocess.ts";
 import { translate } from "../frontend/translate.ts";
@@ -83,7 +84,7 @@ function describeBug(error: unknown): Diagnostic {
   const stack = error instanceof Error ? error.stack : undefined;
   return {
     severity: "error",
-    message: `internal compiler error: ${error instanceof Error ? error.message : String(error)}`,
+    message: `internal compiler error: ${messageOf(error)}`,
     hint: "this is a bug in Cleat, not in your program; please report it with the source",
     notes: stack ? [{ message: stack }] : [],
   };

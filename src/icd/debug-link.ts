@@ -5,8 +5,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { nodeModule } from "../host/lazy-modules.ts";
-import { type Frontend, type Inspector, messageOf, type Resume, type Stop } from "../tools/debug/protocol.ts";
+import type { Frontend, Inspector, Resume, Stop } from "../tools/debug/protocol.ts";
 
 /** Only for Cleat's own use. */
 export const DEBUG_VARIABLE = "CLEAT_INTERNAL_DEBUG";

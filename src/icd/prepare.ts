@@ -6,6 +6,7 @@
 
 import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { messageOf } from "../diagnostics/message-of.ts";
 import { codeCacheFile, LIBRARY_FILE, nativeDigest, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
 import { privateFolder } from "./private-folder.ts";
 
@@ -43,7 +44,7 @@ async function findOrBuild(dist: string, name: string): Promise<string> {
       if (existsSync(folder)) return folder;
       scratch = mkdtempSync(`${folder}.`);
     } catch (error) {
-      problems.push(error instanceof Error ? error.message : String(error));
+      problems.push(messageOf(error));
       continue;
     }
     await build(dist, scratch, folder);

@@ -1,5 +1,6 @@
 // The options of `cleat check` and `cleat sim`, each with its variable.
 
+import { messageOf } from "../diagnostics/message-of.ts";
 import { type CheckSettings, chooseKinds } from "../tools/check/settings.ts";
 import { parseSuppressions } from "../tools/check/suppressions.ts";
 import { type Environment, OptionError } from "./options.ts";
@@ -50,6 +51,6 @@ function parsePattern(text: string | undefined): RegExp | undefined {
   try {
     return text === undefined ? undefined : new RegExp(text);
   } catch (error) {
-    throw new OptionError(`the pattern for kernels is wrong: ${error instanceof Error ? error.message : error}`);
+    throw new OptionError(`the pattern for kernels is wrong: ${messageOf(error)}`);
   }
 }

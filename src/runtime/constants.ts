@@ -1,4 +1,5 @@
 // The values that the OpenCL specification gives its names, without the `CL_`. Import them as `CL`.
+// Every error code and query is here, used or not, since messages look their names up by value.
 
 // Error codes
 export const SUCCESS = 0;
@@ -219,12 +220,9 @@ export const FP_ROUND_TO_NEAREST = 1 << 2;
 export const FP_ROUND_TO_ZERO = 1 << 3;
 export const FP_ROUND_TO_INF = 1 << 4;
 export const FP_FMA = 1 << 5;
-export const FP_SOFT_FLOAT = 1 << 6;
 export const FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7;
 
 // cl_device_mem_cache_type
-export const NONE = 0x0;
-export const READ_ONLY_CACHE = 0x1;
 export const READ_WRITE_CACHE = 0x2;
 
 // cl_device_local_mem_type
@@ -257,19 +255,8 @@ export const DEVICE_PARTITION_BY_COUNTS = 0x1087;
 export const DEVICE_PARTITION_BY_COUNTS_LIST_END = 0x0;
 export const DEVICE_PARTITION_BY_AFFINITY_DOMAIN = 0x1088;
 
-// cl_device_affinity_domain
-export const DEVICE_AFFINITY_DOMAIN_NUMA = 1 << 0;
-export const DEVICE_AFFINITY_DOMAIN_L4_CACHE = 1 << 1;
-export const DEVICE_AFFINITY_DOMAIN_L3_CACHE = 1 << 2;
-export const DEVICE_AFFINITY_DOMAIN_L2_CACHE = 1 << 3;
-export const DEVICE_AFFINITY_DOMAIN_L1_CACHE = 1 << 4;
-export const DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE = 1 << 5;
-
 // cl_device_svm_capabilities
 export const DEVICE_SVM_COARSE_GRAIN_BUFFER = 1 << 0;
-export const DEVICE_SVM_FINE_GRAIN_BUFFER = 1 << 1;
-export const DEVICE_SVM_FINE_GRAIN_SYSTEM = 1 << 2;
-export const DEVICE_SVM_ATOMICS = 1 << 3;
 
 // cl_command_queue_info
 export const QUEUE_CONTEXT = 0x1090;
@@ -470,7 +457,6 @@ export const KERNEL_ARG_TYPE_NONE = 0;
 export const KERNEL_ARG_TYPE_CONST = 1 << 0;
 export const KERNEL_ARG_TYPE_RESTRICT = 1 << 1;
 export const KERNEL_ARG_TYPE_VOLATILE = 1 << 2;
-export const KERNEL_ARG_TYPE_PIPE = 1 << 3;
 
 // cl_kernel_work_group_info
 export const KERNEL_WORK_GROUP_SIZE = 0x11b0;
@@ -555,7 +541,3 @@ export const DEVICE_ATOMIC_SCOPE_WORK_ITEM = 1 << 3;
 export const DEVICE_ATOMIC_SCOPE_WORK_GROUP = 1 << 4;
 export const DEVICE_ATOMIC_SCOPE_DEVICE = 1 << 5;
 export const DEVICE_ATOMIC_SCOPE_ALL_DEVICES = 1 << 6;
-
-// cl_device_device_enqueue_capabilities
-export const DEVICE_QUEUE_SUPPORTED = 1 << 0;
-export const DEVICE_QUEUE_REPLACEABLE_DEFAULT = 1 << 1;

@@ -1,5 +1,6 @@
 // Follows the launches that a GPU has been given, by an event after each, and reports them in order.
 
+import { messageOf } from "../../diagnostics/message-of.ts";
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Interest, LaunchResult } from "../../runtime/device.ts";
 import { NOT_READY } from "./driver.ts";
@@ -188,8 +189,4 @@ export class Stream {
     this.open().enter().call("cuEventElapsedTime", milliseconds, earlier, later);
     return milliseconds[0] * 1e6;
   }
-}
-
-function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

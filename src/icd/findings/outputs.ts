@@ -2,6 +2,7 @@
 
 import { closeSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import type { Finding } from "../../diagnostics/finding.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import { checkOption } from "../../platform/check-options.ts";
 import type { OclgrindSettings } from "../../platform/oclgrind-options.ts";
 import type { Environment } from "../../platform/options.ts";
@@ -44,7 +45,7 @@ function explained<T>(action: string, act: () => T): T {
   try {
     return act();
   } catch (error) {
-    throw new Error(`cannot ${action}: ${error instanceof Error ? error.message : error}`);
+    throw new Error(`cannot ${action}: ${messageOf(error)}`);
   }
 }
 

@@ -3,6 +3,7 @@
 import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import { nodeModule } from "../../host/lazy-modules.ts";
 import { findSourceFile } from "../../host/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
@@ -25,7 +26,7 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
       throw new Error(`${nativeFolder} is of another version of Cleat; run 'cleat icd install' again`);
     start(nativeFolder, addresses);
   } catch (error) {
-    warn(error instanceof Error ? error.message : String(error));
+    warn(messageOf(error));
     writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(0));
     process.exit(2);
   }

@@ -2,6 +2,7 @@
 // both formats. Users keep these files, so version 1 must always be read as it is here.
 
 import type { Finding, FindingKind, SourcePlace } from "../../diagnostics/finding.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import { parseKinds } from "./settings.ts";
 
 const VERSION = 1;
@@ -23,7 +24,7 @@ export function parseSuppressions(text: string, fileName: string): Suppression[]
       try {
         return parseLine(line) ?? [];
       } catch (error) {
-        throw new Error(`${fileName}:${index + 1}: ${error instanceof Error ? error.message : error}`);
+        throw new Error(`${fileName}:${index + 1}: ${messageOf(error)}`);
       }
     });
 }

@@ -1,9 +1,10 @@
 // The debugger's console: Oclgrind's commands and wording, and a few more.
 
+import { messageOf } from "../../diagnostics/message-of.ts";
 import type { Triple } from "../../ir/kernel.ts";
 import { type CommandName, findCommand, helpOn, usageOf } from "./console-help.ts";
 import type { Breakpoint, Frame, Inspector, MemorySpace, Resume, Source, Stop } from "./protocol.ts";
-import { describeId, messageOf } from "./protocol.ts";
+import { describeId } from "./protocol.ts";
 
 export interface Terminal {
   /** Undefined at the end of input. With no `question`, it shows the usual prompt. */

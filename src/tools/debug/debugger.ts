@@ -3,6 +3,7 @@
 import type { CompiledProgram } from "../../compiler/program.ts";
 import { defined } from "../../diagnostics/assert.ts";
 import type { Finding } from "../../diagnostics/finding.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
@@ -14,7 +15,7 @@ import { compileRoutines, type Routines } from "../routines.ts";
 import type { Debuggee } from "./evaluator.ts";
 import { CONTROL, FRAME, STATE, WATCH_WORDS, WHY } from "./layout.ts";
 import { makeResumable } from "./make-resumable.ts";
-import { type Frontend, messageOf } from "./protocol.ts";
+import type { Frontend } from "./protocol.ts";
 import { Session } from "./session.ts";
 import { SourceMap } from "./source-map.ts";
 import stopsSource from "./stops.cl?raw";

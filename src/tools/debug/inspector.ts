@@ -1,13 +1,14 @@
 // Answers a front end's questions while a launch is stopped.
 
 import { defined } from "../../diagnostics/assert.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import type { Location } from "../../ir/debug.ts";
 import type { Triple } from "../../ir/kernel.ts";
 import type { Debuggee, Evaluator } from "./evaluator.ts";
 import { STATE } from "./layout.ts";
 import type { Item, Machine } from "./machine.ts";
 import type { Frame, Inspector, Member, MemorySpace, Shown } from "./protocol.ts";
-import { describeId, messageOf } from "./protocol.ts";
+import { describeId } from "./protocol.ts";
 import { type Datum, datumAt, dumpBytes, offsetOf, partsOf, spellValue } from "./values.ts";
 import type { Watches } from "./watches.ts";
 

@@ -101,7 +101,3 @@ export interface Frontend {
 export function describeId(id: readonly number[]): string {
   return `(${id.join(",")})`;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

@@ -3,6 +3,7 @@
 
 import { defined } from "../../diagnostics/assert.ts";
 import type { Finding, SourcePlace } from "../../diagnostics/finding.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import type { Triple } from "../../ir/kernel.ts";
 import type { Launch } from "../../runtime/device.ts";
 import { stackOf } from "../check/kernel/report/context.ts";
@@ -11,7 +12,7 @@ import { ANY_DEPTH, LaunchInspector, type Stopped } from "./inspector.ts";
 import { CONTROL, FRAME, STATE, WHY } from "./layout.ts";
 import { byAxis, type Group, type Item, Machine } from "./machine.ts";
 import { depthOf } from "./make-resumable.ts";
-import { type Breakpoint, type Frontend, type LaunchInfo, messageOf, type Resume, type Stop } from "./protocol.ts";
+import type { Breakpoint, Frontend, LaunchInfo, Resume, Stop } from "./protocol.ts";
 import { Watches } from "./watches.ts";
 
 type Halt = Omit<Stop, "launch" | "workItem"> & { readonly item: Item };

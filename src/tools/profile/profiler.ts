@@ -3,6 +3,7 @@
 
 import type { CompiledProgram } from "../../compiler/program.ts";
 import { defined } from "../../diagnostics/assert.ts";
+import { messageOf } from "../../diagnostics/message-of.ts";
 import type { Kernel } from "../../ir/module.ts";
 import type { Allocation, Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/device.ts";
 import { DeviceError } from "../../runtime/device.ts";
@@ -90,7 +91,7 @@ class Profiler {
     try {
       return addCounters(fn, this.routines, this.device.info.target);
     } catch (error) {
-      throw new DeviceError(`cannot profile '${fn.name}': ${error instanceof Error ? error.message : error}`);
+      throw new DeviceError(`cannot profile '${fn.name}': ${messageOf(error)}`);
     }
   }
 

@@ -3,6 +3,7 @@
 // The kernel is instrumented for what its launches have needed so far, so that an input which is
 // wholly written and only read costs a bounds check and no more. Needs only grow, so few copies are made.
 
+import { messageOf } from "../../../diagnostics/message-of.ts";
 import { nowNanoseconds } from "../../../host/clock.ts";
 import { alignUp } from "../../../ir/launch-block.ts";
 import type { Kernel } from "../../../ir/module.ts";
@@ -86,7 +87,7 @@ export class CheckedKernel {
       start = this.prepare(request, serials, done);
     } catch (error) {
       const now = nowNanoseconds();
-      const failure = error instanceof Error ? error.message : String(error);
+      const failure = messageOf(error);
       start = () => done({ failure, startNanoseconds: now, endNanoseconds: now });
     }
     start();
