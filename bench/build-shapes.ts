@@ -69,6 +69,14 @@ ${kernel(`  x = ${link(Math.ceil(lines / 4))};`)}`;
     kernel(`${repeat(lines, 3, (i) => `  uint v${i} = in[(id + ${i}) & 1023] + ${i};`)}
 ${repeat(lines, 3, (i) => `  if (y & ${1 << (i % 8)}) v${i} ^= x;`)}
 ${repeat(lines, 3, (i) => `  x = x * 3 + v${i};`)}`),
+  shifts: (lines) => {
+    const count = Math.ceil(lines / 2);
+    return kernel(`${repeat(lines, 2, (i) => `  uint v${i} = in[${i % 1024}];`)}
+  for (uint i = 0; i < 3 + (*in & 1); i++) {
+${repeat(lines, 2, (i) => `    v${i} = ${i + 1 < count ? `v${i + 1}` : "x"} + 1;`)}
+  }
+  y = v0;`);
+  },
   cases: (lines) =>
     kernel(`  for (int i = 0; i < 4; i++) switch (x % ${Math.ceil(lines / 3)}) {
 ${repeat(lines, 3, (i) => `  case ${i}:\n  ${step(2 * i)}\n    break;`)}

@@ -75,3 +75,13 @@ test("code does not grow with the product of live values and barriers", () => {
     countInsts(compile(manyLive(count, "barrier(0);".repeat(count)).source, { strategy: "hurried" }).entry);
   expect(size(200) / size(50)).toBeLessThan(6);
 });
+
+test.each([
+  ["values", (i: number) => `v${i} = v${i + 1} + 1;`, (id: number) => id + 60],
+  ["branches", (i: number) => `if (v${i + 1} == 3) { v${i} = 3; data[id] = 0; }`, (id: number) => (id === 3 ? 3 : 0)],
+])("what varies reaches the end of a long line of %s in a loop", async (_, step, result) => {
+  const source = kernel(`${times(61, (i) => `int v${i} = 0;`)}
+    for (int trip = 0; trip < get_global_size(0) + 100; trip++) { ${times(60, step)} v60 = x; }
+    x = v0;`);
+  expect(await run(source, VECTORISED)).toEqual(range(ITEMS).map(result));
+});

@@ -27,26 +27,30 @@ const RANK = {
   impossible: 7,
 } as const;
 
-interface Ranked<S> {
-  readonly candidate: S;
+/** Candidates whose arguments all rank alike. */
+interface Tier<S> {
+  readonly candidates: S[];
   readonly ranks: readonly number[];
 }
 
 /** One candidate if the call is good, none if nothing fits, and several if it is ambiguous. */
 export function resolveOverload<S extends Signature>(candidates: readonly S[], args: readonly Expr[]): S[] {
-  let unbeaten: Ranked<S>[] = [];
+  let unbeaten: Tier<S>[] = [];
   for (const candidate of candidates) {
     const ranks = rankArguments(candidate, args);
     if (!ranks) continue;
     if (ranks.every((rank) => rank === RANK.exact)) return [candidate];
-    if (unbeaten.some((rival) => beats(rival.ranks, ranks))) continue;
-    unbeaten = unbeaten.filter((rival) => !beats(ranks, rival.ranks));
-    unbeaten.push({ candidate, ranks });
+    const rival = unbeaten.find((tier) => isNoWorse(tier.ranks, ranks));
+    if (!rival)
+      unbeaten = [...unbeaten.filter((tier) => !isNoWorse(ranks, tier.ranks)), { candidates: [candidate], ranks }];
+    else if (isNoWorse(ranks, rival.ranks)) rival.candidates.push(candidate);
   }
-  if (unbeaten.length <= 1) return unbeaten.map((entry) => entry.candidate);
-  const losses = unbeaten.map((entry) => totalLoss(entry, args));
-  const least = Math.min(...losses);
-  return unbeaten.filter((_, index) => losses[index] === least).map((entry) => entry.candidate);
+  if (unbeaten.length === 1 && unbeaten[0].candidates.length === 1) return unbeaten[0].candidates;
+  const losses = new Map(
+    unbeaten.flatMap((tier) => tier.candidates.map((each) => [each, totalLoss(each, tier.ranks, args)])),
+  );
+  const least = Math.min(...losses.values());
+  return candidates.filter((candidate) => losses.get(candidate) === least);
 }
 
 function rankArguments({ params, variadic }: Signature, args: readonly Expr[]): number[] | undefined {
@@ -60,8 +64,8 @@ function rankArguments({ params, variadic }: Signature, args: readonly Expr[]): 
   return ranks;
 }
 
-function beats(a: readonly number[], b: readonly number[]): boolean {
-  return a.every((rank, index) => rank <= b[index]) && a.some((rank, index) => rank < b[index]);
+function isNoWorse(a: readonly number[], b: readonly number[]): boolean {
+  return a.every((rank, index) => rank <= b[index]);
 }
 
 function rankConversion(arg: Expr, to: CType): number {
@@ -108,7 +112,7 @@ function rankPointers({ pointee: from }: PointerType, { pointee: to }: PointerTy
   return sameQualifiers(from, { ...to, space }) ? RANK.exact : RANK.addsQualifiers;
 }
 
-function totalLoss({ candidate, ranks }: Ranked<Signature>, args: readonly Expr[]): number {
+function totalLoss(candidate: Signature, ranks: readonly number[], args: readonly Expr[]): number {
   let total = 0;
   for (const [index, param] of candidate.params.entries()) {
     const arg = args[index];

@@ -8,6 +8,7 @@
 // one is uniform inside it, and varies only in the parameter that carries it out.
 
 import { defined } from "../../diagnostics/assert.ts";
+import { dependentsOf } from "../../ir/dependents.ts";
 import type { Loop } from "../../ir/loops.ts";
 import { type Block, type Edge, type Func, isLiteral, type Value } from "../../ir/module.ts";
 import type { Nesting } from "../../ir/structure.ts";
@@ -23,6 +24,10 @@ interface Stop {
 
 /** After this many walks, an alignment that is still shrinking is given up rather than followed bit by bit. */
 const PATIENT_WALKS = 3;
+/** A loop that hands values down a line of variables takes a walk for each. Past this, the whole line varies. */
+const EXACT_WALKS = 16;
+/** The line may also run through branches. Past this, all that any loop carries varies. */
+const HOPEFUL_WALKS = 32;
 
 export class Divergence {
   readonly shapes: Shapes;
@@ -36,6 +41,8 @@ export class Divergence {
   /** By the block that edges name: a follower, or a header for the end of its loop's body. */
   private readonly stops = new Map<Block | undefined, Stop>();
   private readonly agenda = new Agenda();
+  /** The parameters of loops whose shapes changed in this walk. */
+  private unsettled: Value[] = [];
   private walks = 0;
   private changed = true;
 
@@ -50,6 +57,8 @@ export class Divergence {
       this.stops.set(undefined, { depth: 0, onArrival: [] });
       this.walk(entry, 1, []);
       this.agenda.run();
+      if (this.changed && this.walks >= EXACT_WALKS) this.stopHoping(fn);
+      this.unsettled = [];
     }
   }
 
@@ -76,6 +85,13 @@ export class Divergence {
   /** Where lanes wait while others go round the loop again. None means that they all leave together. */
   exitsWithParkedLanes(loop: Loop): (Block | undefined)[] {
     return [...(this.parkedExits.get(loop) ?? [])];
+  }
+
+  private stopHoping(fn: Func): void {
+    const doomed = this.walks < HOPEFUL_WALKS ? dependentsOf(fn, this.unsettled) : undefined;
+    for (const { header } of this.nesting.loops.loops) {
+      for (const param of header.params) if (!doomed || doomed.has(param)) this.known.set(param, VARYING);
+    }
   }
 
   private walk(block: Block, depth: number, parked: Parked<Stop>): void {
@@ -200,7 +216,9 @@ export class Divergence {
       if (old && shape.kind === "affine" && this.walks >= PATIENT_WALKS) shape = { ...shape, zeroBits: 0 };
       this.known.set(param, shape);
       // Any other block has yet to be walked, and will see the new shape then.
-      if (old && isHeader) this.changed = true;
+      if (!old || !isHeader) return;
+      this.changed = true;
+      this.unsettled.push(param);
     });
   }
 }
