@@ -15,6 +15,7 @@ const SILENT = [
   "refuses_bad_handles",
   "refuses_what_it_lacks",
   "carries_large_sources_and_binaries",
+  "joins_a_character_that_is_cut_between_strings",
   "includes_from_the_current_directory",
   "maps_the_storage_itself",
   "copies_rectangles",

@@ -2,6 +2,7 @@
 // puts it in a request, and how the server turns it into what src/api takes. Keeping the three side
 // by side is what keeps them in step.
 
+import { StringDecoder } from "node:string_decoder";
 import type {
   BufferRegion,
   Callback,
@@ -210,11 +211,23 @@ function nested<T>(declarations: readonly string[], encode: string, read: (call:
   };
 }
 
-export const sources = nested(
+const sourcePieces = nested(
   ["cl_uint count", "const char **strings", "const size_t *lengths"],
   "put_strings(&call, count, strings, lengths);",
-  readString,
+  readBytes,
 );
+
+/** A program that reads its source in blocks may cut a character in two. */
+export const sources: Input<Counted<string | null>> = {
+  ...sourcePieces,
+  decode(call) {
+    const decoder = new StringDecoder();
+    const pieces = sourcePieces.decode(call);
+    const decodePiece = (bytes: Uint8Array, isLast: boolean): string =>
+      isLast ? decoder.end(bytes) : decoder.write(bytes);
+    return pieces?.map((bytes, index) => bytes && decodePiece(bytes, index === pieces.length - 1)) ?? null;
+  },
+};
 
 export const headerNames = nested(
   ["const char **header_include_names"],

@@ -217,3 +217,13 @@ SCENARIO(a_wait_for_what_has_ended_lets_its_callback_run) {
     EXPECT(in_time, 5);
   }
 }
+
+SCENARIO(joins_a_character_that_is_cut_between_strings) {
+  open_device();
+  const char *pieces[] = {"\xef", "\xbb\xbf// caf\xc3", "\xa9\nkernel void k() {}"};
+  cl_program program = clCreateProgramWithSource(context, 3, pieces, NULL, NULL);
+  OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+  char text[64];
+  OK(clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof text, text, NULL));
+  OK(strcmp(text, "\xef\xbb\xbf// caf\xc3\xa9\nkernel void k() {}"));
+}
