@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -78,6 +79,14 @@ static napi_value checksum(napi_env env, napi_callback_info info) {
   for (size_t at = size & ~(sizeof word - 1); at < size; at++) sum_of_sums += sum += (unsigned char)bytes[at];
   const uint64_t odd = 0x9e3779b97f4a7c15;
   return number(env, (double)((sum_of_sums * odd + sum) * odd >> 12));
+}
+
+static napi_value create_memory_file(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  int fd = memfd_create(elements(&arguments, 0, NULL), MFD_CLOEXEC);
+  if (fd < 0) return throw_if(env, errno);
+  fchmod(fd, S_IRUSR | S_IWUSR);
+  return number(env, fd);
 }
 
 static napi_value map_file(napi_env env, napi_callback_info info) {
@@ -271,6 +280,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
       {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core}, {"checksum", checksum},
+      {"createMemoryFile", create_memory_file},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

@@ -1,6 +1,6 @@
 // `cleat build`: compiles a source without running it, and shows what the compiler made of it.
 
-import { writeFileSync } from "node:fs";
+import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
 import { emitC } from "../backends/c/emit.ts";
 import { emitPtx, GPU_TARGET } from "../backends/ptx/emit.ts";
@@ -15,9 +15,9 @@ import { layOutVariables } from "../devices/common/variable-layout.ts";
 import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import { defined } from "../diagnostics/assert.ts";
 import { LimitError } from "../diagnostics/limit-error.ts";
-import { messageOf } from "../diagnostics/message-of.ts";
 import { renderDiagnostics } from "../diagnostics/render.ts";
 import { describeProcessor } from "../host/native/processor.ts";
+import { Output, stderr, stdout } from "../host/output.ts";
 import { findSourceFile, readSourceFile } from "../host/source-files.ts";
 import type { KernelSignature } from "../ir/kernel.ts";
 import type { Func, Kernel, Variable } from "../ir/module.ts";
@@ -68,10 +68,11 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
   const { path, options } = separateFile(words);
   const target = flags.emit === "ptx" ? GPU_TARGET : createCpuDevice().info.target;
-  const input = { name: path === "-" ? "<stdin>" : path, text: readSource(path), options, readFile: findSourceFile };
+  const [name, text] = path === "-" ? ["<stdin>", readSourceFile()] : [path, readSourceFile(path)];
+  const input = { name, text, options, readFile: findSourceFile };
   const result = buildProgram(input, target);
   if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
-  process.stderr.write(renderDiagnostics(result.diagnostics));
+  stderr.write(renderDiagnostics(result.diagnostics));
   if (result.status !== "built") return false;
 
   const { program } = result;
@@ -126,14 +127,6 @@ function separateFile(words: readonly string[]): { path: string; options: string
   return { path: paths[0], options: joinOptions(words.filter((word, index) => !isFile(word, index))) };
 }
 
-function readSource(path: string): string {
-  try {
-    return readSourceFile(path === "-" ? 0 : path);
-  } catch (error) {
-    throw new Error(`cannot read '${path}': ${messageOf(error)}`);
-  }
-}
-
 function chooseKernels({ module }: CompiledProgram, flags: Flags): Kernel[] {
   const names = module.kernels.map(({ signature }) => signature.name).join(", ") || "none";
   const chosen = module.kernels.filter(({ signature }) => (flags.kernel ?? signature.name) === signature.name);
@@ -153,7 +146,7 @@ function compileKernels(
   flags: Flags,
   target: Target,
 ): Spelling[] | undefined {
-  const out = flags.emit && flags.output === undefined ? process.stderr : process.stdout;
+  const out = flags.emit && flags.output === undefined ? stderr : stdout;
   const variables = layOutVariables(program.module);
   const addressOf = (variable: Variable): bigint => BigInt(FIRST_VARIABLE_ADDRESS + variables.offsetOf(variable));
   const passes = new Set(["all"]);
@@ -178,7 +171,7 @@ function compileKernels(
       compiled.push(spell);
     } catch (error) {
       if (!(error instanceof LimitError)) throw error;
-      process.stderr.write(renderDiagnostics([{ severity: "error", message: error.message, span: fn.location?.span }]));
+      stderr.write(renderDiagnostics([{ severity: "error", message: error.message, span: fn.location?.span }]));
       return undefined;
     }
   }
@@ -202,7 +195,7 @@ function typicalLaunch({ requiredWorkGroupSize, params }: KernelSignature): Laun
 }
 
 function emit(data: string | Uint8Array, { output }: Flags): void {
-  if (output !== undefined) writeFileSync(output, data);
-  else if (typeof data === "string" || !process.stdout.isTTY) process.stdout.write(data);
+  if (output !== undefined) Output.open(output).write(data);
+  else if (typeof data === "string" || !isatty(1)) stdout.write(data);
   else throw new Error("WebAssembly is binary; give -o FILE, or redirect the output");
 }

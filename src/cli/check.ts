@@ -2,9 +2,11 @@
 // and sums them up when the program has ended.
 
 import type { Command } from "commander";
-import { Outputs, readText } from "../icd/findings/outputs.ts";
-import { SPOOL_VARIABLE, Spool } from "../icd/findings/spool.ts";
-import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../platform/check-options.ts";
+import { isStream } from "../host/output.ts";
+import { readSourceFile } from "../host/source-files.ts";
+import { Outputs } from "../icd/findings/outputs.ts";
+import { SPOOL_VARIABLE } from "../icd/findings/spool.ts";
+import { CHECK_OPTIONS, CHECK_VARIABLE, checkOption, checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import { addCheckOptions, exportCheckOptions } from "./check-options.ts";
 import { endAs, HostProgram } from "./host-program.ts";
 import { addPlatformOptions, settingsOf } from "./platform-options.ts";
@@ -23,10 +25,9 @@ async function check(words: readonly string[], command: Command): Promise<void> 
   const program = await HostProgram.prepare(words, settingsOf(command));
   program.showEveryCall();
   exportCheckOptions(command);
-  // Only to refuse wrong options before the program starts.
-  checkSettingsFromEnvironment(process.env, readText);
+  await prepareSettings(program);
   const outputs = new Outputs(process.env);
-  const spool = new Spool(SPOOL_VARIABLE);
+  const spool = await program.openSpool(SPOOL_VARIABLE);
   process.env[CHECK_VARIABLE] = "1";
 
   let seenBytes = 0;
@@ -40,4 +41,13 @@ async function check(words: readonly string[], command: Command): Promise<void> 
   const findings = spool.read();
   outputs.finish(findings);
   endAs(ending === 0 && findings.length > 0 ? 1 : ending);
+}
+
+/** Refuses wrong options before the program starts. Its processes each read the suppressions, which a pipe gives once. */
+async function prepareSettings(program: HostProgram): Promise<void> {
+  const path = checkOption(process.env, "suppressions");
+  const rules = path === undefined ? "" : readSourceFile(path);
+  checkSettingsFromEnvironment(process.env, () => rules);
+  if (path !== undefined && isStream(path))
+    process.env[CHECK_OPTIONS.suppressions.variable] = await program.share(rules);
 }

@@ -1,7 +1,7 @@
 // The debugger's console on this process's standard input and output.
 
 import { createInterface } from "node:readline";
-import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
+import { stderr, stdout } from "../host/output.ts";
 import { ConsoleState, ConsoleStop, type Terminal } from "../tools/debug/console.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 
@@ -15,7 +15,7 @@ export async function withConsole<T>(prompt: string, work: (frontend: Frontend) 
   let interrupt = (): void => {};
 
   const terminal: Terminal = {
-    print: (line) => writeNow(STDOUT, `${line}\n`),
+    print: (line) => stdout.write(`${line}\n`),
     async read(question) {
       if (isTerminal && input.terminal) {
         input.setPrompt(question ?? prompt);
@@ -33,7 +33,7 @@ export async function withConsole<T>(prompt: string, work: (frontend: Frontend) 
   });
   try {
     return await work({
-      notice: (message) => writeNow(STDERR, `cleat: ${message}\n`),
+      notice: (message) => stderr.write(`cleat: ${message}\n`),
       onInterrupt(listener) {
         interrupt = listener;
       },

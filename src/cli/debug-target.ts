@@ -1,8 +1,8 @@
 // Runs a program or a `.sim` file under the debugger, for any front end.
 
 import type { Finding } from "../diagnostics/finding.ts";
+import { readSourceFile } from "../host/source-files.ts";
 import { listenForEngines } from "../icd/debug-link.ts";
-import { readText } from "../icd/findings/outputs.ts";
 import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import type { Settings } from "../platform/options.ts";
 import { renderFinding } from "../tools/check/report/text.ts";
@@ -24,7 +24,7 @@ export interface DebugTarget {
 /** Call it before anything opens a file. */
 export async function prepareTarget(target: DebugTarget): Promise<(frontend: Frontend) => Promise<Ending>> {
   const { words, settings, streams } = target;
-  const check = target.checks ? checkSettingsFromEnvironment(process.env, readText) : undefined;
+  const check = target.checks ? checkSettingsFromEnvironment(process.env, readSourceFile) : undefined;
   if (!isSimFile(words)) {
     const program = await HostProgram.prepare(words, settings);
     process.env[CHECK_VARIABLE] = check ? "1" : "0";

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { findCudaDevice } from "../devices/cuda/cuda-device.ts";
 import { messageOf } from "../diagnostics/message-of.ts";
+import { stdout } from "../host/output.ts";
 import { prepareIcd } from "../icd/prepare.ts";
 import { createPlatform } from "../platform/create-platform.ts";
 import type { Settings } from "../platform/options.ts";
@@ -41,8 +42,8 @@ async function show(settings: Settings): Promise<void> {
 }
 
 function printSection(title: string, facts: readonly Fact[]): void {
-  console.log(title);
-  for (const [topic, text] of facts) console.log(`  ${topic.padEnd(15)}${text}`);
+  stdout.write(`${title}\n`);
+  for (const [topic, text] of facts) stdout.write(`  ${topic.padEnd(15)}${text}\n`);
 }
 
 function gibibytes(bytes: number): string {

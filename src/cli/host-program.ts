@@ -1,16 +1,20 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
 import type { ChildProcess } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { messageOf } from "../diagnostics/message-of.ts";
+import { runIfKilled } from "../host/last-will.ts";
 import { nodeModule } from "../host/lazy-modules.ts";
+import { EXIT_FAILURE } from "../host/output.ts";
 import { type Addon, loadAddon } from "../icd/addon.ts";
+import type { Spool } from "../icd/findings/spool.ts";
 import type { Mishap } from "../icd/mishaps.ts";
 import { type Icd, prepareIcd } from "../icd/prepare.ts";
 import { environmentFromOptions, type Settings } from "../platform/options.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
+import { faithfulCommand, originalBytes } from "./original-bytes.ts";
 
 /** An exit status, or the signal that killed the program. */
 export type Ending = number | NodeJS.Signals;
@@ -71,6 +75,20 @@ export class HostProgram {
     process.env.OPENCL_LAYERS = [this.library, process.env.OPENCL_LAYERS].filter(Boolean).join(":");
   }
 
+  /** Sets `variable`, by which the program's processes find it. */
+  async openSpool(variable: string): Promise<Spool> {
+    const { Spool } = await import("../icd/findings/spool.ts");
+    return new Spool(this.addon, variable);
+  }
+
+  /** Gives a path at which each of the program's processes can read the text. */
+  async share(text: string): Promise<string> {
+    const { pathForOthers } = await import("../icd/findings/spool.ts");
+    const descriptor = this.addon.createMemoryFile(Buffer.from("text\0"));
+    writeFileSync(descriptor, text);
+    return pathForOthers(descriptor);
+  }
+
   /** With no process in between, descriptors, signals and the exit status need no passing on. */
   become(): never {
     try {
@@ -82,13 +100,12 @@ export class HostProgram {
 
   /** Runs it as a child, for a command that has work to do when it has ended. A mishap overrules its success. */
   async supervise(supervision: Supervision = {}): Promise<Ending> {
-    const { Spool } = await import("../icd/findings/spool.ts");
     const { MISHAPS_VARIABLE } = await import("../icd/mishaps.ts");
-    const spool = new Spool(MISHAPS_VARIABLE);
+    const spool = await this.openSpool(MISHAPS_VARIABLE);
     const ending = await this.runAsChild(supervision);
     if (ending !== 0) return ending;
     const mishaps = new Set(spool.records<Mishap>());
-    if (mishaps.has("own-failure")) return 2;
+    if (mishaps.has("own-failure")) return EXIT_FAILURE;
     return mishaps.has("timeout") || (supervision.needsEveryCommand && mishaps.has("failed-command")) ? 1 : 0;
   }
 
@@ -98,8 +115,9 @@ export class HostProgram {
       { length: Math.max(...descriptors) + 1 },
       (_, fd) => standard.at(fd) ?? (descriptors.includes(fd) ? fd : "ignore"),
     );
-    const child = nodeModule("child_process").spawn(this.words[0], this.words.slice(1), { stdio });
-    tieToThisProcess(child);
+    const [name, ...args] = faithfulCommand(this.words);
+    const child = nodeModule("child_process").spawn(name, args, { stdio });
+    if (child.pid !== undefined) child.on("exit", runIfKilled(["kill", "-KILL", String(child.pid)]));
     started?.(child);
     for (const signal of PASSED_ON) {
       // A terminal sends its signals to the program itself, which must not get them twice.
@@ -127,19 +145,6 @@ function adviceFor(name: string): string {
   return !name.includes("/") && existsSync(name) ? `; for the one in this folder, write './${name}'` : "";
 }
 
-/** SIGKILL cannot be passed on, so a shell waits for a line, and kills the child if the pipe closes without one. */
-function tieToThisProcess(child: ChildProcess): void {
-  if (child.pid === undefined) return;
-  const args = ["-c", 'read -r line || kill -KILL "$0"', String(child.pid)];
-  const guard = nodeModule("child_process").spawn("/bin/sh", args, {
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
-  });
-  // The program can do without it.
-  for (const source of [guard, guard.stdin]) source.on("error", () => {});
-  child.on("exit", () => guard.stdin.end("\n"));
-}
-
 /** As a shell has it. */
 export function statusOf(ending: Ending): number {
   return typeof ending === "number" ? ending : 128 + constants.signals[ending];
@@ -157,12 +162,4 @@ function isInForeground(): boolean {
   const stat = readFileSync("/proc/self/stat", "latin1");
   const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return group === foregroundGroup;
-}
-
-/** The last words of the command line, each with its NUL. Node has mangled any that are not UTF-8. */
-function originalBytes(words: readonly string[]): Uint8Array {
-  const text = `${words.join("\0")}\0`;
-  if (!text.includes("\ufffd")) return Buffer.from(text);
-  const original = readFileSync("/proc/self/cmdline", "latin1").split("\0");
-  return Buffer.from(original.slice(-words.length - 1).join("\0"), "latin1");
 }

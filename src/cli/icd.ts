@@ -4,6 +4,7 @@ import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { messageOf } from "../diagnostics/message-of.ts";
+import { stdout } from "../host/output.ts";
 import { ICD_FILE, prepareIcd } from "../icd/prepare.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 
@@ -33,21 +34,21 @@ async function install(): Promise<void> {
     mkdirSync(join(file, ".."), { recursive: true });
     writeFileSync(file, `${library}\n`);
   });
-  console.log(`Registered Cleat in ${file}`);
+  stdout.write(`Registered Cleat in ${file}\n`);
 }
 
 function uninstall(): void {
   const file = registrationFile();
   if (!statSync(file, { throwIfNoEntry: false })) {
-    console.log(`Cleat is not registered: there is no ${file}`);
+    stdout.write(`Cleat is not registered: there is no ${file}\n`);
     return;
   }
   change(file, () => rmSync(file));
-  console.log(`Removed ${file}`);
+  stdout.write(`Removed ${file}\n`);
 }
 
 async function printPath(): Promise<void> {
-  console.log((await prepareIcd(DIST_FOLDER)).library);
+  stdout.write(`${(await prepareIcd(DIST_FOLDER)).library}\n`);
 }
 
 function change(file: string, action: () => void): void {

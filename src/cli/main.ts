@@ -4,6 +4,7 @@
 import { Command, CommanderError } from "commander";
 import { description, version } from "../../package.json";
 import { messageOf } from "../diagnostics/message-of.ts";
+import { EXIT_FAILURE, stderr, stdout, warn } from "../host/output.ts";
 
 interface SubCommand {
   readonly summary: string;
@@ -23,16 +24,17 @@ const COMMANDS: Readonly<Record<string, SubCommand>> = {
   icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./icd.ts") },
 };
 
-/** For a usage error, or a failure of Cleat's own. */
-const EXIT_FAILURE = 2;
-
 async function main(args: readonly string[]): Promise<void> {
   const program = new Command("cleat")
     .description(description)
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, "cleat: ")) });
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      outputError: (text, write) => write(text.replace(/^error: /, "cleat: ")),
+    });
 
   const named = args.find((word) => word !== "help");
   for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
@@ -42,11 +44,17 @@ async function main(args: readonly string[]): Promise<void> {
   await program.parseAsync(args, { from: "user" });
 }
 
+// Node would exit with 1, which stands for a defect in the user's program.
+process.on("uncaughtException", (error) => {
+  warn(`internal error: ${error.stack ?? error}`);
+  process.exit(EXIT_FAILURE);
+});
+
 main(process.argv.slice(2)).catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILURE;
     return;
   }
-  process.stderr.write(`cleat: ${messageOf(error)}\n`);
+  warn(messageOf(error));
   process.exitCode = EXIT_FAILURE;
 });

@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { version } from "../../package.json";
 import { messageOf } from "../diagnostics/message-of.ts";
-import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
+import { isStream, stderr, stdout } from "../host/output.ts";
 import {
   OCLGRIND_FLAGS,
   type OclgrindFlag,
@@ -30,7 +30,7 @@ const EXIT_ABORTED = 134;
 /** Any other failure exits with 1, as Oclgrind's do. */
 export function runStandIn(standIn: StandIn): void {
   start(standIn, process.argv.slice(2)).catch((error: unknown) => {
-    writeNow(STDERR, `${messageOf(error)}\n`);
+    stderr.write(`${messageOf(error)}\n`);
     process.exitCode = error instanceof OptionError ? EXIT_ABORTED : 1;
   });
 }
@@ -41,28 +41,28 @@ async function start(standIn: StandIn, words: string[]): Promise<void> {
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const flag = flags.find(([long, { short }]) => word === long || word === short)?.[1];
     if (!word.startsWith("-")) operands.push(word, ...(standIn.takesLaterOptions ? [] : words.splice(0)));
-    else if (word === "-h" || word === "--help") return writeNow(STDOUT, usage(standIn, flags));
+    else if (word === "-h" || word === "--help") return stdout.write(usage(standIn, flags));
     else if (word === "-v" || word === "--version")
-      return writeNow(STDOUT, `\nOclgrind 21.10\n\nCleat ${version} stands in for it.\n\n`);
+      return stdout.write(`\nOclgrind 21.10\n\nCleat ${version} stands in for it.\n\n`);
     else if (!flag) throw new Error(`Unrecognised option '${word}'`);
     else if (flag.placeholder && words.length === 0) throw new Error(`Missing argument to ${word}`);
     else process.env[`OCLGRIND_${flag.variable}`] = flag.placeholder ? words.shift() : "1";
   }
   if (operands.length === 0) {
-    writeNow(STDOUT, usage(standIn, flags));
+    stdout.write(usage(standIn, flags));
     process.exitCode = 1;
     return;
   }
   for (const [long, { variable, ignored }] of flags) {
     const isSet = (process.env[`OCLGRIND_${variable}`] || "0") !== "0";
-    if (ignored && isSet) writeNow(STDERR, `${standIn.name}: ${long} has no effect: ${ignored}\n`);
+    if (ignored && isSet) stderr.write(`${standIn.name}: ${long} has no effect: ${ignored}\n`);
   }
   emptyLog();
   return standIn.run(operands, oclgrindSettings(process.env));
 }
 
 function emptyLog(): void {
-  if (!process.env.OCLGRIND_LOG) return;
+  if (!process.env.OCLGRIND_LOG || isStream(process.env.OCLGRIND_LOG)) return;
   process.env.OCLGRIND_LOG = resolve(process.env.OCLGRIND_LOG);
   try {
     writeFileSync(process.env.OCLGRIND_LOG, "");

@@ -1,7 +1,8 @@
 // `cleat-oclgrind-kernel`, which stands in for `oclgrind-kernel`.
 
-import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
+import { stderr, stdout } from "../host/output.ts";
 import { createOclgrindTool } from "../icd/oclgrind-tool.ts";
+import { optionsFromEnvironment } from "../platform/options.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { withConsole } from "./debug-console.ts";
 import { runStandIn } from "./oclgrind-command-line.ts";
@@ -17,11 +18,17 @@ runStandIn({
   async run([path, extra], settings) {
     if (extra !== undefined) throw new Error(`Unexpected positional argument '${extra}'`);
     const dumpsAllMemory = process.env.OCLGRIND_DUMP_GLOBAL_MEM === "1";
+    const { backend, timeout } = optionsFromEnvironment(process.env);
     const simulate = (frontend?: Frontend): Promise<string | undefined> => {
-      const tool = createOclgrindTool(settings, (text) => writeNow(STDOUT, text), frontend);
-      return runSimFile({ path, platform: { ...settings.platform, tool }, likeOclgrind: true, dumpsAllMemory });
+      const tool = createOclgrindTool(settings, (text) => stdout.write(text), frontend);
+      return runSimFile({
+        path,
+        platform: { backend, timeout, ...settings.platform, tool },
+        likeOclgrind: true,
+        dumpsAllMemory,
+      });
     };
     const failure = await (settings.isInteractive ? withConsole("(oclgrind) ", simulate) : simulate());
-    if (failure !== undefined) writeNow(STDERR, `\nOCLGRIND FATAL ERROR\n${failure}\n\n`);
+    if (failure !== undefined) stderr.write(`\nOCLGRIND FATAL ERROR\n${failure}\n\n`);
   },
 });

@@ -7,6 +7,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import { stdout } from "../host/output.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 
 const ADDRESS = "127.0.0.1";
@@ -38,7 +39,7 @@ export function define(command: Command): void {
         throw error.code === "EADDRINUSE" ? new Error(`port ${port} is in use; choose another with --port`) : error;
       });
       const url = `http://${ADDRESS}:${(server.address() as AddressInfo).port}/`;
-      process.stdout.write(`The playground is at ${url} until you press Ctrl+C.\n`);
+      stdout.write(`The playground is at ${url} until you press Ctrl+C.\n`);
     });
 }
 

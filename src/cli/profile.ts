@@ -1,9 +1,9 @@
 // `cleat profile`. A program's processes spool the counts of each launch, and this one adds them up.
 
 import type { Command } from "commander";
-import { STDERR, writeNow, writeText } from "../icd/findings/outputs.ts";
-import { PROFILE_VARIABLE, Spool } from "../icd/findings/spool.ts";
-import { pathForRank } from "../icd/mpi-rank.ts";
+import { stderr } from "../host/output.ts";
+import { PROFILE_VARIABLE } from "../icd/findings/spool.ts";
+import { openForRank } from "../icd/mpi-rank.ts";
 import { type KernelProfile, mergeProfiles } from "../tools/profile/profile.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
 import { renderJson, renderTable } from "../tools/profile/render.ts";
@@ -25,21 +25,18 @@ export function define(command: Command): void {
 async function profile(words: readonly string[], command: Command): Promise<void> {
   const settings = settingsOf(command);
   const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
-  const { json, html } = command.opts<{ json?: string; html?: string }>();
-  const save = (kernels: readonly KernelProfile[]): void => {
-    if (json !== undefined) writeText(pathForRank(json, process.env), renderJson(kernels));
-    if (html !== undefined) writeText(pathForRank(html, process.env), renderHtml(kernels));
-  };
+  const paths = command.opts<{ json?: string; html?: string }>();
+  // Now, so that a wrong path is known before the program runs.
+  const [json, html] = [paths.json, paths.html].map((path) => openForRank(path, process.env));
   const report = (launches: Iterable<KernelProfile>): void => {
     const kernels = mergeProfiles(launches);
-    writeNow(STDERR, renderTable(kernels));
-    save(kernels);
+    stderr.write(renderTable(kernels));
+    json?.save(renderJson(kernels));
+    html?.save(renderHtml(kernels));
   };
-  // So that a wrong path is known before the program runs.
-  save([]);
 
   if (program) {
-    const spool = new Spool(PROFILE_VARIABLE);
+    const spool = await program.openSpool(PROFILE_VARIABLE);
     const ending = await program.supervise();
     report(spool.records<KernelProfile>());
     endAs(ending);

@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import { stderr, stdout } from "../host/output.ts";
 import { findSourceFile } from "../host/source-files.ts";
-import { STDERR, STDOUT, writeNow } from "../icd/findings/outputs.ts";
 import { createPlatform, type PlatformOptions } from "../platform/create-platform.ts";
 import { SimError, SimFile } from "../tools/sim/sim-file.ts";
 import { simulate } from "../tools/sim/simulate.ts";
@@ -14,8 +14,8 @@ export interface Streams {
 }
 
 export const STANDARD_STREAMS: Streams = {
-  output: (text) => writeNow(STDOUT, text),
-  error: (text) => writeNow(STDERR, text),
+  output: (text) => stdout.write(text),
+  error: (text) => stderr.write(text),
 };
 
 export interface SimRun {

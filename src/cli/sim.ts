@@ -1,8 +1,9 @@
 // `cleat sim`: runs and checks the one launch that a `.sim` file describes.
 
 import type { Command } from "commander";
-import { Outputs, readText } from "../icd/findings/outputs.ts";
-import { warn } from "../icd/server/warn.ts";
+import { warn } from "../host/output.ts";
+import { readSourceFile } from "../host/source-files.ts";
+import { Outputs } from "../icd/findings/outputs.ts";
 import { checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import { createChecker } from "../tools/check/checker.ts";
 import { Tally } from "../tools/check/tally.ts";
@@ -20,7 +21,7 @@ async function sim(path: string, command: Command): Promise<void> {
   exportCheckOptions(command);
   const tally = new Tally();
   const tool = createChecker(
-    checkSettingsFromEnvironment(process.env, readText),
+    checkSettingsFromEnvironment(process.env, readSourceFile),
     (finding) => tally.add(finding),
     warn,
   );

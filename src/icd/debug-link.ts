@@ -4,8 +4,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf } from "../diagnostics/message-of.ts";
+import { runIfKilled } from "../host/last-will.ts";
 import { nodeModule } from "../host/lazy-modules.ts";
 import type { Frontend, Inspector, Resume, Stop } from "../tools/debug/protocol.ts";
 
@@ -57,7 +58,8 @@ export function connectToFrontend(path: string): Frontend {
 
 /** The front end's. It sets the variable for the program, and gives what closes the socket. */
 export function listenForEngines(frontend: Frontend): () => void {
-  const folder = mkdtempSync(join(tmpdir(), "cleat-debug-"));
+  const folder = makeFolder();
+  const callOff = runIfKilled(["rm", "-rf", folder]);
   const path = join(folder, "socket");
   const sockets = new Set<Socket>();
   // The user deals with one process at a time.
@@ -102,14 +104,22 @@ export function listenForEngines(frontend: Frontend): () => void {
     for (const socket of sockets) sendLine(socket, { kind: "interrupt" } satisfies FromFrontend);
   });
   process.env[DEBUG_VARIABLE] = path;
-  const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
-  // An editor may end the session while the program still runs.
-  process.once("exit", removeFolder);
   return () => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    removeFolder();
+    rmSync(folder, { recursive: true, force: true });
+    callOff();
   };
+}
+
+function makeFolder(): string {
+  try {
+    return mkdtempSync(resolve(tmpdir(), "cleat-debug-"));
+  } catch (error) {
+    throw new Error(
+      `the debugger needs a temporary folder; set TMPDIR to one that you can write to (${messageOf(error)})`,
+    );
+  }
 }
 
 function exchange<In, Out>(socket: Socket, receive: (message: In) => void): (message: Out) => void {

@@ -1,7 +1,7 @@
 // Which rank of an MPI job a process is, by the variables that launchers set, and the files of a rank's own.
 
-import { statSync } from "node:fs";
 import { join, parse } from "node:path";
+import { isStream, Output } from "../host/output.ts";
 import type { Environment } from "../platform/options.ts";
 
 /** Open MPI, MPICH and its kin, and Slurm. The first two may run inside a Slurm step, whose numbers they inherit. */
@@ -29,11 +29,7 @@ export function pathForRank(path: string, environment: Environment): string {
   return join(dir, `${name}.rank${rank}${ext}`);
 }
 
-function isStream(path: string): boolean {
-  if (/^\/(dev\/(std(out|err)$|fd\/)|proc\/)/.test(path)) return true;
-  try {
-    return !statSync(path).isFile();
-  } catch {
-    return false;
-  }
+/** Undefined if the user named no file. */
+export function openForRank(path: string | undefined, environment: Environment): Output | undefined {
+  return path === undefined ? undefined : Output.open(pathForRank(path, environment));
 }

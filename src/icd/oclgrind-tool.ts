@@ -1,5 +1,6 @@
 // The tool that Oclgrind's flags ask for.
 
+import { warn } from "../host/output.ts";
 import type { OclgrindSettings } from "../platform/oclgrind-options.ts";
 import type { Tool } from "../runtime/observer.ts";
 import { createChecker } from "../tools/check/checker.ts";
@@ -9,14 +10,13 @@ import { createProfiler } from "../tools/profile/profiler.ts";
 import { renderInstructionCounts } from "../tools/profile/render.ts";
 import { withRehearsal } from "../tools/rehearsal.ts";
 import { reportLikeOclgrind } from "./findings/outputs.ts";
-import { warn } from "./server/warn.ts";
 
 export function createOclgrindTool(
   settings: OclgrindSettings,
   print: (text: string) => void,
   frontend?: Frontend,
 ): Tool {
-  const report = reportLikeOclgrind(settings);
+  const report = reportLikeOclgrind(settings, print);
   if (frontend) return createDebugger(frontend, { settings: settings.check, report });
   const checker = createChecker(settings.check, report, warn);
   if (!settings.countsInstructions) return checker;

@@ -39,6 +39,14 @@ describe.runIf(process.platform === "linux")("cleat run", () => {
     expect(stdout.replace(/\s/g, "")).toBe("--threads|--||377|");
   });
 
+  test("leaves its bytes alone as its parent too", async () => {
+    const words = String.raw`sh -c 'printf "%s|" "$@" "$NAME"' sh $'\xe9\n' "it's" '\n$x' ''`;
+    const { stdout } = await shell(
+      String.raw`export NAME=$'\xff1'; cmp <(${words}) <(cleat check ${words}) && echo same`,
+    );
+    expect(stdout).toBe("same\n");
+  });
+
   test("ends as the program does", async () => {
     expect(await cleat(["run", "--", "sh", "-c", "exit 7"])).toEqual({ ...CLEAN, status: 7 });
     expect(await cleat(["run", "sh", "-c", "kill -PIPE $$"])).toEqual({ ...CLEAN, status: null, signal: "SIGPIPE" });

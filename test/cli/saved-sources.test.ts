@@ -8,6 +8,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { buildProgram } from "../../src/compiler/build.ts";
 import { findSourceFile, readSourceFile } from "../../src/host/source-files.ts";
 import { printModule } from "../../src/ir/print.ts";
+import { parseSuppressions } from "../../src/tools/check/suppressions.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 const HEADER = "#ifndef SCALE // à côté\n#define SCALE(x) \\\n  ((x) * __LINE__)\n#endif\n";
@@ -19,6 +20,7 @@ const SAVERS: [string, (text: string) => Buffer][] = [
   ["CR", (text) => Buffer.from(text.replaceAll("\n", "\r"))],
   ["a byte-order mark", (text) => Buffer.from(`\ufeff${text}`)],
   ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
   [
     "Latin-1 comments",
     (text) => Buffer.concat(text.split(/(\/[/*].*)/).map((part, i) => Buffer.from(part, i % 2 ? "latin1" : "utf8"))),
@@ -50,6 +52,12 @@ function compileSaved(encode: (text: string) => Buffer) {
 
 test.each(SAVERS)("a source and its header compile alike with %s", (_, encode) => {
   expect(compileSaved(encode)).toBe(compileSaved((text) => Buffer.from(text)));
+});
+
+test.each(SAVERS)("suppressions are read alike with %s", (_, encode) => {
+  const [path, rules] = [join(folder, "règles"), "version 1\ndata-race kernel=k\n"];
+  writeFileSync(path, encode(rules));
+  expect(parseSuppressions(readSourceFile(path), path)).toEqual([{ kinds: ["data-race"], patterns: { kernel: "k" } }]);
 });
 
 test("a copy of Cleat under such a path builds and runs them", { timeout: 60_000 }, () => {

@@ -135,8 +135,9 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
         .split(" "),
     ];
     const held = pids.flatMap((pid) => fs.readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`));
-    const ours = held.filter((path) => /memfd:cleat|\/cleat-[\da-f-]{36}/.test(linkOf(path)));
-    expect(new Set(ours.map(linkOf)).size).toBe(2);
+    const ours = held.filter((path) => linkOf(path).includes("memfd:cleat"));
+    // The shared memory, and the spools of findings and of mishaps.
+    expect(new Set(ours.map(linkOf)).size).toBe(3);
     for (const path of ours) {
       const { nlink, mode } = fs.statSync(path);
       expect([nlink, mode & 0o777]).toEqual([0, 0o600]);

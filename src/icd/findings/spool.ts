@@ -1,16 +1,15 @@
 // Carries findings from every process of a checked program to the `cleat check` that started it.
 //
-// The spool is a file with no name, which the others reach through /proc, so nothing is left behind
-// however anyone dies, and what was written survives the writer. Each line is a count and a finding.
-// A repeat rewrites the count in place, so the file grows only with the number of places.
-// Profiles and traces travel the same way, as one JSON record on each line.
+// The spool is a file in memory, which the others reach through /proc. So it needs no temporary folder,
+// nothing is left behind however anyone dies, and what was written survives the writer.
+// Each line is a count and a finding. A repeat rewrites the count in place, so the file grows only with
+// the number of places. Profiles and traces travel the same way, as one JSON record on each line.
 
 import { randomUUID } from "node:crypto";
-import { fstatSync, openSync, readlinkSync, readSync, unlinkSync, writeSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { fstatSync, openSync, readlinkSync, readSync, writeSync } from "node:fs";
 import type { Environment } from "../../platform/options.ts";
 import { placeKey, type Tallied, Tally } from "../../tools/check/tally.ts";
+import type { Addon } from "../addon.ts";
 
 /** Only for Cleat's own use. */
 export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
@@ -24,11 +23,10 @@ export class Spool {
   private readonly descriptor: number;
 
   /** Sets `variable`, for the processes that this one starts. */
-  constructor(variable: string) {
+  constructor(addon: Addon, variable: string) {
     const name = `cleat-${randomUUID()}`;
-    this.descriptor = openSync(join(tmpdir(), name), "wx+", 0o600);
-    unlinkSync(join(tmpdir(), name));
-    process.env[variable] = `/proc/${process.pid}/fd/${this.descriptor} ${name}`;
+    this.descriptor = addon.createMemoryFile(Buffer.from(`${name}\0`));
+    process.env[variable] = `${pathForOthers(this.descriptor)} ${name}`;
   }
 
   get sizeBytes(): number {
@@ -52,6 +50,11 @@ export class Spool {
       yield JSON.parse(bytes.toString("utf8", start, end));
     }
   }
+}
+
+/** How another process opens a file that this one holds. */
+export function pathForOthers(descriptor: number): string {
+  return `/proc/${process.pid}/fd/${descriptor}`;
 }
 
 /** On another machine of an MPI job, or once its maker has ended, the same path is someone else's file. */

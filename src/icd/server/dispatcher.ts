@@ -4,6 +4,7 @@
 import { ClError, Pending } from "../../api/convention.ts";
 import { observers } from "../../api/handles.ts";
 import { assert } from "../../diagnostics/assert.ts";
+import { warn } from "../../host/output.ts";
 import * as CL from "../../runtime/constants.ts";
 import { DeviceError } from "../../runtime/device.ts";
 import { noteMishap } from "../mishaps.ts";
@@ -12,7 +13,6 @@ import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";
 import { functions } from "./functions.ts";
 import type { Posting } from "./posting.ts";
-import { warn } from "./warn.ts";
 
 /** A row, ready to run. Its types have been checked against the function; see table/entry.ts. */
 interface Route {

@@ -5,6 +5,7 @@ import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
 import { messageOf } from "../../diagnostics/message-of.ts";
 import { nodeModule } from "../../host/lazy-modules.ts";
+import { warn } from "../../host/output.ts";
 import { findSourceFile } from "../../host/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { loadAddon } from "../addon.ts";
@@ -15,7 +16,6 @@ import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
 import { platformOptionsOf } from "./tools.ts";
-import { warn } from "./warn.ts";
 
 export { warmUp } from "./warm-up.ts";
 

@@ -1,6 +1,8 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
-import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../../platform/check-options.ts";
+import { isDescriptorPath, isStream, warn } from "../../host/output.ts";
+import { readSourceFile } from "../../host/source-files.ts";
+import { CHECK_OPTIONS, CHECK_VARIABLE, checkSettingsFromEnvironment } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";
 import { type Environment, OptionError, optionsFromEnvironment, TRACE_FILE_VARIABLE } from "../../platform/options.ts";
@@ -10,7 +12,7 @@ import { createDebugger } from "../../tools/debug/debugger.ts";
 import { createProfiler } from "../../tools/profile/profiler.ts";
 import { watchCommands } from "../../tools/profile/timeline.ts";
 import { connectToFrontend, DEBUG_VARIABLE } from "../debug-link.ts";
-import { readText, reportDirectly } from "../findings/outputs.ts";
+import { reportDirectly } from "../findings/outputs.ts";
 import {
   appendToSpool,
   findSpool,
@@ -23,7 +25,6 @@ import { noteMishap } from "../mishaps.ts";
 import { mpiRank, pathForRank } from "../mpi-rank.ts";
 import { createOclgrindTool } from "../oclgrind-tool.ts";
 import { traceDirectly } from "./trace-file.ts";
-import { warn } from "./warn.ts";
 
 /** `print` writes to the host program's standard output. */
 export function platformOptionsOf(environment: Environment, print: (text: string) => void): PlatformOptions {
@@ -35,7 +36,9 @@ function traceObserver(environment: Environment): Observer | undefined {
   const spool = findSpool(environment, TRACE_VARIABLE);
   if (spool) return watchCommands(process.pid, appendToSpool(spool));
   const path = environment[TRACE_FILE_VARIABLE];
-  return path ? watchCommands(process.pid, traceDirectly(pathForRank(path, environment))) : undefined;
+  if (!path) return undefined;
+  requireRewritable(environment, TRACE_FILE_VARIABLE);
+  return watchCommands(process.pid, traceDirectly(pathForRank(path, environment)));
 }
 
 function chooseTool(environment: Environment, print: (text: string) => void): PlatformOptions {
@@ -47,17 +50,37 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
   const frontend = socket ? connectToFrontend(socket) : undefined;
   if (mode === "0") return { ...settings, tool: frontend && createDebugger(frontend) };
   if (mode === "oclgrind") {
+    if (environment.OCLGRIND_LOG !== "/dev/stdout") requireReachable(environment, "OCLGRIND_LOG");
     const oclgrind = oclgrindSettings(environment);
     const tool = createOclgrindTool(oclgrind, print, frontend);
     return { backend: settings.backend, timeout: settings.timeout, ...oclgrind.platform, ...oclgrind.limits, tool };
   }
   if (mode !== "1") throw new OptionError(`${CHECK_VARIABLE} is '${mode}', but must be 0, 1 or oclgrind`);
 
-  const check = checkSettingsFromEnvironment(environment, readText);
+  requireReachable(environment, CHECK_OPTIONS.suppressions.variable);
+  const check = checkSettingsFromEnvironment(environment, readSourceFile);
   const spool = findSpool(environment, SPOOL_VARIABLE);
+  if (!spool) {
+    requireReachable(environment, CHECK_OPTIONS.log.variable);
+    for (const { variable } of [CHECK_OPTIONS.json, CHECK_OPTIONS.sarif]) requireRewritable(environment, variable);
+  }
   const report = spool ? writeToSpool(spool) : reportDirectly(environment);
   if (frontend) return { ...settings, tool: createDebugger(frontend, { settings: check, report }) };
   const rank = mpiRank(environment);
   const ranks = rank === undefined ? undefined : [rank];
   return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks }), warn) };
+}
+
+/** Of the program's descriptors, the server has only standard error. */
+function requireReachable(environment: Environment, variable: string): void {
+  const path = environment[variable];
+  if (!path || path === "/dev/stderr" || !isDescriptorPath(path)) return;
+  throw new OptionError(`${variable} is '${path}', which only the program itself has open; name a file`);
+}
+
+/** Nothing runs at the end of a program that loads the ICD directly, so these files are written again and again. */
+function requireRewritable(environment: Environment, variable: string): void {
+  const path = environment[variable];
+  if (!path || path === "/dev/null" || !isStream(path)) return;
+  throw new OptionError(`${variable} is '${path}', but must be a regular file unless a cleat command writes it`);
 }

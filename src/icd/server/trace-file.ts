@@ -1,16 +1,16 @@
 // The timeline of a program that loads the ICD directly. Nothing runs at its end, so each event is
 // written over the closing brackets, with new ones after it, and the file is whole at all times.
 
-import { openSync, writeSync } from "node:fs";
+import { Output } from "../../host/output.ts";
 import { TRACE_HEAD, TRACE_TAIL, type TraceEvent } from "../../tools/profile/timeline.ts";
-import { writeText } from "../findings/outputs.ts";
 
 export function traceDirectly(path: string): (event: TraceEvent) => void {
-  writeText(path, TRACE_HEAD + TRACE_TAIL);
-  const descriptor = openSync(path, "r+");
+  const file = Output.open(path);
+  file.write(TRACE_HEAD + TRACE_TAIL);
   let end = TRACE_HEAD.length;
   return (event) => {
-    const separator = end === TRACE_HEAD.length ? "" : ",\n";
-    end += writeSync(descriptor, separator + JSON.stringify(event) + TRACE_TAIL, end) - TRACE_TAIL.length;
+    const text = (end === TRACE_HEAD.length ? "" : ",\n") + JSON.stringify(event);
+    file.write(text + TRACE_TAIL, end);
+    end += Buffer.byteLength(text);
   };
 }

@@ -19,6 +19,7 @@ export interface Suppression {
 export function parseSuppressions(text: string, fileName: string): Suppression[] {
   return text
     .replace(/^\ufeff/, "")
+    .replaceAll("\0", "")
     .split(/\r\n?|\n/)
     .flatMap((line, index) => {
       try {
