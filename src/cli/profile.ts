@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { stderr } from "../host/output.ts";
 import { PROFILE_VARIABLE } from "../icd/findings/spool.ts";
 import { openForRank } from "../icd/mpi-rank.ts";
+import { CHECK_VARIABLE } from "../platform/check-options.ts";
 import { type KernelProfile, mergeProfiles } from "../tools/profile/profile.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
 import { renderJson, renderTable } from "../tools/profile/render.ts";
@@ -36,6 +37,7 @@ async function profile(words: readonly string[], command: Command): Promise<void
   };
 
   if (program) {
+    delete process.env[CHECK_VARIABLE];
     const spool = await program.openSpool(PROFILE_VARIABLE);
     const ending = await program.supervise();
     report(spool.records<KernelProfile>());

@@ -9,7 +9,7 @@ export function runIfKilled(command: readonly string[]): () => void {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });
-  // This process can do without it.
-  for (const source of [shell, shell.stdin]) source.on("error", () => {});
-  return () => void shell.stdin.end("\n");
+  // This process can do without it. With no descriptors to spare, there is not even a pipe.
+  for (const source of [shell, shell.stdin]) source?.on("error", () => {});
+  return () => void shell.stdin?.end("\n");
 }

@@ -13,6 +13,9 @@ import type { Frontend, Inspector, Resume, Stop } from "../tools/debug/protocol.
 /** Only for Cleat's own use. */
 export const DEBUG_VARIABLE = "CLEAT_INTERNAL_DEBUG";
 
+/** A socket's whole path has 107 bytes, and a longer one would be cut short, to land outside the folder. */
+const LONGEST_PARENT_BYTES = 80;
+
 type FromEngine =
   | { readonly kind: "stop"; readonly stop: Stop }
   | { readonly kind: "notice"; readonly message: string }
@@ -113,8 +116,9 @@ export function listenForEngines(frontend: Frontend): () => void {
 }
 
 function makeFolder(): string {
+  const parent = resolve(tmpdir());
   try {
-    return mkdtempSync(resolve(tmpdir(), "cleat-debug-"));
+    return mkdtempSync(join(Buffer.byteLength(parent) > LONGEST_PARENT_BYTES ? "/tmp" : parent, "cleat-debug-"));
   } catch (error) {
     throw new Error(
       `the debugger needs a temporary folder; set TMPDIR to one that you can write to (${messageOf(error)})`,

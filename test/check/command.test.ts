@@ -58,6 +58,11 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect(stderr).toContain("\n  clSetKernelArg (CL_INVALID_ARG_SIZE): api-misuse, 2 times\n");
   });
 
+  test("checks even within a script that is being profiled", async () => {
+    const cleat = [process.execPath, CLI];
+    expect((await run([...cleat, "profile", ...cleat, "check", host, "overruns_three_times"])).status).toBe(1);
+  });
+
   test("prefers the program's own status", async () => {
     expect((await check("sh", "-c", `${host} overruns_three_times; exit 7`)).status).toBe(7);
   });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { afterAll, expect, test, vi } from "vitest";
 import { define } from "../../src/cli/build.ts";
-import * as output from "../../src/host/output.ts";
+import { stderr, stdout } from "../../src/host/output.ts";
 import { parseModule } from "../../src/ir/parse.ts";
 import { verifyModule } from "../../src/ir/verify.ts";
 
@@ -23,9 +23,9 @@ const OPTIONS = ["-I", join(folder, "inc"), "-D", "T=unsigned int", "-cl-std=CL3
 
 function build(...words: string[]) {
   const written = { stdout: "", stderr: "" };
-  for (const stream of ["stdout", "stderr"]) {
-    vi.spyOn(output[stream], "write").mockImplementation((text) => {
-      written[stream] += text;
+  for (const [name, stream] of Object.entries({ stdout, stderr })) {
+    vi.spyOn(stream, "write").mockImplementation((text) => {
+      written[name] += text;
     });
   }
   try {

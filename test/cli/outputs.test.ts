@@ -73,6 +73,13 @@ describe.runIf(process.platform === "linux")("output", () => {
     expect([status, stderr]).toEqual([1, expect.stringContaining("1 out-of-bounds")]);
   });
 
+  test("leaves no socket beside a temporary folder with a long name", async () => {
+    const name = "t".repeat(110);
+    mkdirSync(join(folder, "long", name), { recursive: true });
+    expect(await shell(`TMPDIR=long/${name} cleat debug true`)).toEqual(CLEAN);
+    expect(readdirSync(join(folder, "long"), { recursive: true })).toEqual([name]);
+  });
+
   test("leaves no folder behind when the debugger is killed", async () => {
     const TMPDIR = join(folder, "tmp");
     mkdirSync(TMPDIR);

@@ -43,9 +43,10 @@ function traceObserver(environment: Environment): Observer | undefined {
 
 function chooseTool(environment: Environment, print: (text: string) => void): PlatformOptions {
   const settings = optionsFromEnvironment(environment);
-  const profile = findSpool(environment, PROFILE_VARIABLE);
-  if (profile) return { ...settings, tool: createProfiler(appendToSpool(profile)) };
   const mode = environment[CHECK_VARIABLE] || "0";
+  const profile = findSpool(environment, PROFILE_VARIABLE);
+  // `cleat profile` turns checking off, so of two such commands the inner one has its way.
+  if (profile && mode === "0") return { ...settings, tool: createProfiler(appendToSpool(profile)) };
   const socket = environment[DEBUG_VARIABLE];
   const frontend = socket ? connectToFrontend(socket) : undefined;
   if (mode === "0") return { ...settings, tool: frontend && createDebugger(frontend) };
