@@ -1,6 +1,7 @@
 // Launching kernels. This is the hot path: it builds no message, and little else, unless a check fails.
 
 import type { Triple } from "../ir/kernel.ts";
+import { volume } from "../ir/kernel.ts";
 import * as CL from "../runtime/constants.ts";
 import type { Launch } from "../runtime/device.ts";
 import type { Kernel, NdRange } from "../runtime/kernel.ts";
@@ -70,8 +71,8 @@ export function prepareLaunch(queueHandle: Handle, kernelHandle: Handle, sizes: 
 function checkedRange(queue: Queue, kernel: LoadedKernel, sizes: LaunchSizes): NdRange | undefined {
   const { workDim, offsets, globalSizes, localSizes } = sizes;
   const globalSize = globalSizes && toTriple(globalSizes, workDim);
-  if (!globalSize || product(globalSize) === 0) return undefined;
-  if (product(globalSize) > Number.MAX_SAFE_INTEGER) {
+  if (!globalSize || volume(globalSize) === 0) return undefined;
+  if (volume(globalSize) > Number.MAX_SAFE_INTEGER) {
     throw new ClError(
       CL.INVALID_GLOBAL_WORK_SIZE,
       `global_work_size (${globalSize.join(", ")}) is over 2^53 work-items`,
@@ -133,7 +134,7 @@ function checkLocalSize(queue: Queue, kernel: LoadedKernel, { globalSize, localS
   if (!localSize) return;
   const { maxWorkGroupSize } = queue.device.info.target;
   const { requiredWorkGroupSize } = kernel.signature;
-  if (product(localSize) === 0) throw badLocalSize(localSize, "is empty");
+  if (volume(localSize) === 0) throw badLocalSize(localSize, "is empty");
   for (let axis = 0; axis < MAX_WORK_DIMENSIONS; axis++) {
     if (requiredWorkGroupSize && localSize[axis] !== requiredWorkGroupSize[axis]) {
       throw badLocalSize(localSize, `is not the kernel's reqd_work_group_size (${requiredWorkGroupSize.join(", ")})`);
@@ -146,7 +147,7 @@ function checkLocalSize(queue: Queue, kernel: LoadedKernel, { globalSize, localS
       throw badLocalSize(localSize, `does not divide the global size (${globalSize.join(", ")})`);
     }
   }
-  if (product(localSize) > maxWorkGroupSize) throw badLocalSize(localSize, `is over ${maxWorkGroupSize} work-items`);
+  if (volume(localSize) > maxWorkGroupSize) throw badLocalSize(localSize, `is over ${maxWorkGroupSize} work-items`);
 }
 
 function badLocalSize(localSize: Triple, problem: string): ClError {
@@ -155,8 +156,4 @@ function badLocalSize(localSize: Triple, problem: string): ClError {
 
 function toTriple(sizes: readonly number[], workDim: number): Triple {
   return [sizes[0], workDim > 1 ? sizes[1] : 1, workDim > 2 ? sizes[2] : 1];
-}
-
-function product(sizes: Triple): number {
-  return sizes[0] * sizes[1] * sizes[2];
 }

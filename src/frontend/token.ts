@@ -1,3 +1,5 @@
+// What the preprocessor makes of a source, and the parser reads.
+
 import type { Span } from "../diagnostics/source.ts";
 
 export type TokenKind =

@@ -4,6 +4,10 @@ import type { SourceType } from "./debug.ts";
 
 export type Triple = readonly [number, number, number];
 
+export function volume(sizes: Triple): number {
+  return sizes[0] * sizes[1] * sizes[2];
+}
+
 export type ImageKind = "1d" | "1d_array" | "1d_buffer" | "2d" | "2d_array" | "2d_depth" | "2d_array_depth" | "3d";
 export type ImageAccess = "read_only" | "write_only" | "read_write";
 

@@ -62,3 +62,8 @@ export function sizeBytes(type: Type): number {
 }
 
 export type AddressSpace = "private" | "local" | "global" | "constant" | "generic";
+
+/** What holds a value in memory. A condition has no size there, so it takes a word. */
+export function storedType(type: Type): Type {
+  return type.bits === 1 ? withLanes(I32, type.lanes) : type;
+}

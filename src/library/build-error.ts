@@ -1,3 +1,5 @@
+// The one class of error that the package exports.
+
 import type { Diagnostic } from "./types.ts";
 
 /** A source did not build. The message holds the build log. */

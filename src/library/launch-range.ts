@@ -3,6 +3,7 @@
 import type { CompiledProgram } from "../compiler/program.ts";
 import { defined } from "../diagnostics/assert.ts";
 import type { KernelSignature, Triple } from "../ir/kernel.ts";
+import { volume } from "../ir/kernel.ts";
 import type { DeviceInfo } from "../runtime/device.ts";
 import type { Kernel, NdRange } from "../runtime/kernel.ts";
 import type { PlatformDevice } from "../runtime/platform.ts";
@@ -55,8 +56,4 @@ export function checkLocalMemory(kernel: Kernel, device: PlatformDevice): void {
       `kernel '${kernel.signature.name}' needs ${needed} bytes of local memory; the limit is ${limit}`,
     );
   }
-}
-
-function volume([x, y, z]: Triple): number {
-  return x * y * z;
 }

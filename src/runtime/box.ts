@@ -131,7 +131,7 @@ function startOf(box: Box): number {
   return inStorage(box, box.memory.storage.allocation.range.offsetBytes).offsetBytes;
 }
 
-function isPacked(box: Box): boolean {
+export function isPacked(box: Box): boolean {
   return spanBytes(box, box.region) === box.region[0] * rowCount(box);
 }
 

@@ -3,6 +3,7 @@
 
 import { defined } from "../../diagnostics/assert.ts";
 import type { Triple } from "../../ir/kernel.ts";
+import { volume } from "../../ir/kernel.ts";
 import { alignUp, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
 import type { WorkItemQuery } from "../../ir/ops.ts";
 import type { Allocation, Device, DeviceKernel, Launch } from "../../runtime/device.ts";
@@ -214,10 +215,6 @@ export function allocateZeros(device: Device, sizeBytes: number): Allocation {
 
 export function byAxis(value: (axis: number) => number): Triple {
   return [value(0), value(1), value(2)];
-}
-
-function volume([x, y, z]: Triple): number {
-  return x * y * z;
 }
 
 function linear([x, y, z]: Triple, [width, height]: Triple): number {

@@ -21,7 +21,7 @@ import {
 } from "../../ir/module.ts";
 import type { Access, WorkItemQuery } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
-import { I32, I64, PTR, sizeBytes, type Type, VOID, withLanes } from "../../ir/types.ts";
+import { I32, I64, PTR, sizeBytes, storedType, VOID } from "../../ir/types.ts";
 import { scratchPointer } from "../../passes/launch/place-variables.ts";
 import { type Routines, STATE_PARAM } from "../routines.ts";
 import { CONTROL, FRAME, loadId, loadWord, STATE, WORD } from "./layout.ts";
@@ -286,9 +286,4 @@ class Transformer {
 
 function inSpace(build: Builder, pointer: Value, space: "local" | "private"): Value {
   return scratchPointer(build, build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32), space);
-}
-
-/** Memory holds no `i1`. */
-function storedType(type: Type): Type {
-  return type.bits === 1 ? withLanes(I32, type.lanes) : type;
 }

@@ -1,6 +1,7 @@
 // Records when each command ran, and writes that in Chrome's trace format, with a track for each queue.
 
 import { nowNanoseconds } from "../../host/clock.ts";
+import { volume } from "../../ir/kernel.ts";
 import type { Command } from "../../runtime/command.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import type { Queue } from "../../runtime/queue.ts";
@@ -53,10 +54,6 @@ function detailsOf(command: Command): Record<string, unknown> {
   if (command.kind === "copy") return { bytes: volume(command.target.region) };
   if ("box" in command) return { bytes: volume(command.box.region) };
   return "mapping" in command ? { bytes: volume(command.mapping.box.region) } : {};
-}
-
-function volume([x, y, z]: readonly number[]): number {
-  return x * y * z;
 }
 
 /** The events stand between these, with commas. */

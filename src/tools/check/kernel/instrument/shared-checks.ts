@@ -16,7 +16,7 @@ import {
   type Value,
   type Variable,
 } from "../../../../ir/module.ts";
-import { I32, scalarOf, sizeBytes, type Type, VOID, withLanes } from "../../../../ir/types.ts";
+import { scalarOf, sizeBytes, storedType, VOID } from "../../../../ir/types.ts";
 
 /** Straight code this short is no larger than a call. */
 const MOST_KEPT_INSTS = 8;
@@ -231,9 +231,4 @@ function resultOffsets(outputs: readonly Value[]): (number | undefined)[] {
     end += Math.max(sizeBytes(storedType(type)), 8);
     return start;
   });
-}
-
-/** Memory holds no `i1`. */
-function storedType(type: Type): Type {
-  return type.bits === 1 ? withLanes(I32, type.lanes) : type;
 }

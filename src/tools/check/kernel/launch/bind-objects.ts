@@ -5,6 +5,7 @@ import { defined } from "../../../../diagnostics/assert.ts";
 import type { SourceType } from "../../../../ir/debug.ts";
 import type { Variable } from "../../../../ir/module.ts";
 import type { AddressSpace } from "../../../../ir/types.ts";
+import { isPacked } from "../../../../runtime/box.ts";
 import type { LaunchCommand } from "../../../../runtime/command.ts";
 import * as CL from "../../../../runtime/constants.ts";
 import type { Allocation, ImageLayout, Launch, LaunchArgument, MemoryRange } from "../../../../runtime/device.ts";
@@ -13,7 +14,7 @@ import type { ByteRange } from "../../kernel-checks.ts";
 import { isOwned, type KernelObject } from "../instrument/objects.ts";
 import { findsRaces, type Plan, shadowsOfOwned } from "../instrument/plan.ts";
 import { CLOCKS, LIMITS, OBJECT_FLAGS } from "../layout.ts";
-import { isPacked, rowsOf, shadowsOfObject } from "./host-commands.ts";
+import { rowsOf, shadowsOfObject } from "./host-commands.ts";
 import type { Cells, ShadowMemory, Shadows } from "./shadow-memory.ts";
 
 export interface MappedRange extends ByteRange {

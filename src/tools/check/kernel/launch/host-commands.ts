@@ -1,6 +1,6 @@
 // Follows what the host does to memory: which bytes it has written, and which it has mapped.
 
-import { type Box, inStorage, spanBytes } from "../../../../runtime/box.ts";
+import { type Box, inStorage, isPacked } from "../../../../runtime/box.ts";
 import type { Command } from "../../../../runtime/command.ts";
 import * as CL from "../../../../runtime/constants.ts";
 import type { MemoryObject } from "../../../../runtime/memory.ts";
@@ -60,10 +60,6 @@ function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
   for (const [row, { start, end }] of rowsOf(target, joinsRows).entries()) {
     to.copyFrom(from, sources[row].start, start, end - start);
   }
-}
-
-export function isPacked(box: Box): boolean {
-  return spanBytes(box, box.region) === box.region[0] * box.region[1] * box.region[2];
 }
 
 /** In the box's storage. */
