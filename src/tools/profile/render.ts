@@ -41,7 +41,7 @@ export function describeLaunches({ launches, workItems }: KernelProfile): string
 }
 
 export function renderTable(kernels: readonly KernelProfile[]): string {
-  return kernels.length === 0 ? "cleat: no kernel was launched\n" : kernels.map(renderKernel).join("");
+  return kernels.length === 0 ? "cleat: no kernel ran to its end\n" : kernels.map(renderKernel).join("");
 }
 
 function renderKernel(kernel: KernelProfile): string {
