@@ -43,6 +43,7 @@ function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Devic
     partition: (computeUnits) => withInfo(device.partition(computeUnits), { ...info, computeUnits }, memory),
     describeBackends: device.describeBackends,
     poll: () => device.poll(),
+    help: device.help,
     abort: (reason) => device.abort(reason),
     close: () => device.close(),
   };

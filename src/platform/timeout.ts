@@ -3,7 +3,7 @@
 // This lies beneath the tools, so the time that a debugger spends at a stop does not count.
 
 import { nowNanoseconds } from "../host/clock.ts";
-import { type Device, DeviceError, type DeviceKernel, type LaunchResult } from "../runtime/device.ts";
+import { type Device, type DeviceKernel, failureOf, type LaunchResult } from "../runtime/device.ts";
 
 type Done = (result: LaunchResult) => void;
 
@@ -31,6 +31,8 @@ export function withTimeout(device: Device, seconds: number, timedOut?: () => vo
     },
     partition: (computeUnits) => watch(shown.partition(computeUnits)),
     poll: () => shown.poll() || warden.isBusy,
+    // This thread has the clock.
+    help: () => shown.help?.(false) ?? false,
   });
   return watch(device);
 }
@@ -104,8 +106,7 @@ class Warden {
     } catch (error) {
       if (hasEnded) throw error;
       // Whoever queued the launch may have returned long ago, so only its result can tell.
-      const reason = error instanceof DeviceError ? error.message : `internal error: ${error}`;
-      ended({ failure: reason, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
+      ended({ failure: failureOf(error), startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
     }
     // The kernel has been compiled by now, so that does not count.
     if (!hasEnded) timer = setTimeout(expire, this.seconds * 1000);

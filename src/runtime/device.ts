@@ -50,6 +50,12 @@ export class DeviceError extends Error {
   override readonly name = "DeviceError";
 }
 
+/** Why a command failed, if this was thrown in starting it. */
+export function failureOf(thrown: unknown): string {
+  if (thrown instanceof DeviceError) return thrown.message;
+  return `internal error: ${thrown instanceof Error ? thrown.stack : String(thrown)}`;
+}
+
 /** A box of bytes in an allocation. */
 export interface RemoteBox {
   readonly layout: Pitched;
@@ -179,6 +185,11 @@ export interface Device {
    * event loop gets there too; this is for a caller that spins instead of returning to it.
    */
   poll(): boolean;
+  /**
+   * For such a caller, before each `poll`: runs a little of a pending launch on this thread, and says whether it did.
+   * `mayBlock` allows a kernel that is not sure to end, for when nothing else can need the thread meanwhile.
+   */
+  help?(mayBlock: boolean): boolean;
   /**
    * Fails what is pending, even in the middle of a kernel, though not before this returns. Launch
    * nothing until it has settled. A GPU cannot stop a kernel, and is of no use afterwards.

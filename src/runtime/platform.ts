@@ -45,6 +45,11 @@ export class Platform {
     return busy !== undefined;
   }
 
+  /** See `Device.help`. */
+  help(mayBlock: boolean): boolean {
+    return hasActiveCommands() && this.devices[0].driver.help?.(mayBlock) === true;
+  }
+
   close(): void {
     for (const device of this.devices) device.driver.close();
   }

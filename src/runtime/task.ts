@@ -9,7 +9,7 @@
 import { nowNanoseconds } from "../host/clock.ts";
 import { type Command, describeFailure, type LaunchCommand, memoryOf } from "./command.ts";
 import * as CL from "./constants.ts";
-import { DeviceError, type LaunchResult } from "./device.ts";
+import { failureOf, type LaunchResult } from "./device.ts";
 import { type Dependent, Event } from "./event.ts";
 import { execute, fetchForCpu } from "./execute.ts";
 import type { PlatformDevice } from "./platform.ts";
@@ -140,13 +140,14 @@ export class Task extends Event implements Dependent {
       profile.started = profile.submitted;
     }
     this.advanceTo(CL.SUBMITTED);
-    for (const observer of this.context.platform.observers) observer.starting?.(this, command);
     try {
+      for (const observer of this.context.platform.observers) observer.starting?.(this, command);
       if (command.kind === "launch") this.launch(command);
       else execute(command, (failure) => this.worked(failure));
     } catch (error) {
-      if (!(error instanceof DeviceError)) throw error;
-      this.worked(error.message);
+      // Even a bug of ours must end the command, or a wait for it would never return.
+      if (this.phase !== "working") throw error;
+      this.worked(failureOf(error));
     }
   }
 

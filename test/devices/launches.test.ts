@@ -114,3 +114,55 @@ describe.each(["wasm", "native"])("on %s", (backend) => {
     await until(() => Atomics.exchange(data, 0, 0) === 0);
   });
 });
+
+describe("a caller that stands in for a worker", () => {
+  // The bound comes from memory, or the loop would go once `n` is known.
+  const COUNT = "for (int j = data[999]; j < n; j++) atomic_inc(data + i);";
+  const LAUNCH = { n: 1, global: 256, local: 16 };
+
+  /** A crowded machine may make a launch seem long, so this goes on until one counts as brief. */
+  async function untilHelped({ device, submit, launch }, mayBlock: boolean) {
+    for (let launches = 2; ; launches += 2) {
+      await launch(LAUNCH);
+      let hasHelped = false;
+      submit(LAUNCH, () => {});
+      do hasHelped = device.help(mayBlock) || hasHelped;
+      while (device.poll());
+      if (hasHelped) return launches;
+    }
+  }
+
+  test.each([1, 3])("runs each group once, with %i threads", async (threads) => {
+    const rig = createRig(COUNT, { threads });
+    let launches = 0;
+    for (let round = 0; round < 100; round++) launches += await untilHelped(rig, true);
+    expect(new Set(rig.data.subarray(0, LAUNCH.global))).toEqual(new Set([launches]));
+  });
+
+  test("leaves a kernel with loops to the workers, unless it may block", async () => {
+    const rig = createRig(COUNT, { threads: 1 });
+    const launches = await untilHelped(rig, true);
+    rig.submit(LAUNCH, () => {});
+    do expect(rig.device.help(false)).toBe(false);
+    while (rig.device.poll());
+    expect(rig.data[0]).toBe(launches + 1);
+  });
+
+  test("hears of a failure in its own chunk", async () => {
+    const rig = createRig(`if (n == 2) __builtin_trap(); ${COUNT}`, { threads: 1 });
+    await untilHelped(rig, true);
+    const results = [];
+    rig.submit({ ...LAUNCH, n: 2 }, (result) => results.push(result.failure));
+    do rig.device.help(true);
+    while (rig.device.poll());
+    expect(results).toEqual([expect.stringMatching(/trap/)]);
+  });
+
+  test("has scratch memory of its own", async () => {
+    const body = `int own[64]; for (int j = 0; j < 64; j++) own[(j * n) & 63] = i;
+      for (int j = data[999]; j < 64; j++) data[i] += own[j] != i;`;
+    const rig = createRig(body, { threads: 2, strategy: "stepwise" });
+    for (let round = 0; round < 200; round++) await untilHelped(rig, true);
+    expect(new Set(rig.data.subarray(0, LAUNCH.global))).toEqual(new Set([0]));
+  });
+});

@@ -32,6 +32,15 @@ test("launches on one device are submitted without waiting for each other, acros
   expect(tasks.map((task) => task.status)).toEqual([CL.COMPLETE, CL.RUNNING, CL.SUBMITTED]);
 });
 
+test("a bug in starting a command fails it, and those behind it go on", () => {
+  const { context, running, launch } = setUp();
+  const queue = new Queue(context);
+  const broken = queue.enqueue({ ...launch, kernel: { ...launch.kernel, code: undefined } });
+  queue.post(launch);
+  expect([broken.status, running.length]).toEqual([CL.OUT_OF_RESOURCES, 1]);
+  expect(broken.failure).toMatch(/^internal error: TypeError/);
+});
+
 test("launches held by a user event are all submitted when it is set", () => {
   const { context, running, launch } = setUp();
   const queue = new Queue(context);

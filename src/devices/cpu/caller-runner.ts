@@ -36,13 +36,14 @@ export class CallerRunner {
   run(prepared: PreparedLaunch): void {
     const { parts, request } = prepared;
     for (let index = 0; index < parts.length && prepared.failure === undefined; index++) {
-      const { launchBlock, arena, recipe } = parts[index];
+      const { launchBlock, arena, recipe, variant } = parts[index];
       const runner = this.runnerOf(parts[index]);
       const run = (): string | undefined => runner(launchBlock.offsetBytes, arena.region.offsetBytes, 0, recipe.groups);
       const start = nowNanoseconds();
       const failure = run();
       const end = nowNanoseconds();
       recipe.family.charge(end - start);
+      if (variant.nanosecondsPerGroup !== undefined) variant.nanosecondsPerGroup = (end - start) / recipe.groups;
       prepared.record(failure, start, end);
       const holdsLittle = !request.kernel.prints && arena.strideBytes <= MAX_KEPT_STRIDE_BYTES;
       if (failure === undefined && parts.length === 1 && holdsLittle) {
@@ -77,7 +78,7 @@ export class CallerRunner {
     kept.prepared.release();
   }
 
-  private runnerOf({ variant }: PreparedPart): Runner {
+  runnerOf({ variant }: PreparedPart): Runner {
     variant.runner ??= createRunner(variant.executable, this.memory, this.host);
     return variant.runner;
   }

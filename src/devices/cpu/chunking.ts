@@ -4,7 +4,10 @@ import type { Job } from "./job-ring.ts";
 import { type PreparedPart, planOf } from "./prepared-launch.ts";
 
 /** About the time that it takes to wake a worker and hear back from it. */
+export const WAKING_NANOSECONDS = 50_000;
 const MAX_INSTRUCTIONS_ON_CALLER = 200_000;
+/** For a kernel that has been timed. Other data may be slower, but no launch this small holds the caller up for long. */
+const MAX_TIMED_INSTRUCTIONS_ON_CALLER = 20_000_000;
 const NANOSECONDS_PER_INSTRUCTION = 0.1;
 /** A claim costs a contended cache line and a call from JavaScript. */
 const MIN_CHUNK_NANOSECONDS = 10_000;
@@ -14,10 +17,15 @@ const MAX_UNITS = 2 ** 30;
 
 export function isShort(parts: readonly PreparedPart[]): boolean {
   let instructions = 0;
+  let nanoseconds = 0;
   for (let index = 0; index < parts.length; index++) {
-    instructions += parts[index].recipe.items * parts[index].variant.workPerItem;
+    const { recipe, variant, challenge } = parts[index];
+    instructions += recipe.items * variant.workPerItem;
+    nanoseconds += challenge ? Infinity : recipe.groups * (variant.nanosecondsPerGroup ?? Infinity);
   }
-  return instructions <= MAX_INSTRUCTIONS_ON_CALLER;
+  return (
+    instructions <= (nanoseconds <= WAKING_NANOSECONDS ? MAX_TIMED_INSTRUCTIONS_ON_CALLER : MAX_INSTRUCTIONS_ON_CALLER)
+  );
 }
 
 export function jobFor({ recipe, variant, challenge, arena, launchBlock }: PreparedPart, maxThreads: number): Job {

@@ -80,7 +80,8 @@ function describeDevice(core: DeviceCore, threads: number): Device {
     load: (program) => loadProgram(core, program, threads),
     partition: (computeUnits) => describeDevice(core, Math.min(computeUnits, threads)),
     describeBackends: () => core.compiler.describe(),
-    poll: () => core.queue?.advance() ?? false,
+    poll: () => core.queue?.poll() ?? false,
+    help: (mayBlock) => core.queue?.help(mayBlock) ?? false,
     abort: async (reason) => core.queue?.abort(reason),
     close: () => core.queue?.close(),
   };

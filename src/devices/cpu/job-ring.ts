@@ -68,8 +68,10 @@ export interface JobRing {
   requestReport(sequence: number): void;
   /** Sends the workers back to their event loops until they have had so many messages. */
   announceMessages(count: number): void;
+  /** Leaves all jobs to the first so many workers, though one that is just then claiming may get a last chunk. */
+  limitWorkers(count: number): void;
 
-  // For a worker.
+  // For a worker, or for the main thread as worker -1.
   claim(worker: number): Claim | undefined;
   /** Undefined once the job has failed. */
   planFor(claim: Claim): Plan | undefined;
@@ -87,7 +89,7 @@ export interface JobRing {
 export function openJobRing(workers: number, now: () => number, shared?: SharedArrayBuffer): JobRing {
   // Indices of 32-bit words. What different threads write is on different cache lines.
   const LINE = 16;
-  const RING = { unclaimed: 0, completed: LINE, pending: LINE + 1, messages: 3 * LINE };
+  const RING = { unclaimed: 0, completed: LINE, pending: LINE + 1, messages: 3 * LINE, benched: 3 * LINE + 1 };
   const REPORT = { isWanted: 2 * LINE, sequence: 2 * LINE + 1 };
   const ASLEEP_FLAGS = 4 * LINE;
   const SLOTS = ASLEEP_FLAGS + workers * LINE;
@@ -116,8 +118,9 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
   const openSlot = (): number => slotOf(Atomics.load(words, RING.completed));
   const textOf = (slot: number): Uint8Array => new Uint8Array(buffer, 4 * (slot + FAILURE_TEXT), 8 * LINE);
   const hasMessages = (received: number): boolean => Atomics.load(words, RING.messages) > received;
+  const limit = (): number => workers - Atomics.load(words, RING.benched);
   const hasWork = (worker: number): boolean =>
-    Atomics.load(words, RING.unclaimed) > 0 && worker < words[openSlot() + SLOT.threads];
+    Atomics.load(words, RING.unclaimed) > 0 && worker < words[openSlot() + SLOT.threads] && worker < limit();
 
   function wake(count: number): void {
     for (let flag = ASLEEP_FLAGS; flag < ASLEEP_FLAGS + count * LINE; flag += LINE) {
@@ -128,7 +131,13 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
   function open(slot: number): void {
     const threads = words[slot + SLOT.threads];
     Atomics.store(words, RING.unclaimed, words[slot + SLOT.units]);
-    wake(threads);
+    wake(Math.min(threads, limit()));
+  }
+
+  function limitWorkers(count: number): void {
+    const benched = Math.max(0, workers - count);
+    if (Atomics.exchange(words, RING.benched, benched) <= benched) return;
+    if (Atomics.load(words, RING.unclaimed) > 0) wake(Math.min(words[openSlot() + SLOT.threads], limit()));
   }
 
   function writePlan(at: number, plan: Plan): void {
@@ -168,7 +177,7 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
       const left = Atomics.load(words, RING.unclaimed);
       const likely = openSlot();
       const threads = words[likely + SLOT.threads];
-      if (left === 0 || worker >= threads) return undefined;
+      if (left === 0 || worker >= threads || worker >= limit()) return undefined;
       // Chunks shrink as the job nears its end, so that the threads finish together.
       const guided = Math.min(Math.ceil(left / (2 * threads)), words[likely + SLOT.maxChunk]);
       const units = Math.min(left, Math.max(guided, words[likely + SLOT.minChunk]));
@@ -230,12 +239,17 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     };
   }
 
+  function patience(worker: number): number {
+    if (worker >= limit()) return 0;
+    if (Atomics.load(words, RING.pending) > 1) return SPIN_NANOSECONDS.busy;
+    // The main thread is at work on one core, so the program that waits for the job needs this one.
+    return limit() < workers ? 0 : SPIN_NANOSECONDS.idle;
+  }
+
   function idle(worker: number, received: number): void {
     const isNeeded = (): boolean => hasWork(worker) || hasMessages(received);
     const start = now();
-    while (now() - start < (Atomics.load(words, RING.pending) > 1 ? SPIN_NANOSECONDS.busy : SPIN_NANOSECONDS.idle)) {
-      if (isNeeded()) return;
-    }
+    while (now() - start < patience(worker)) if (isNeeded()) return;
     const flag = ASLEEP_FLAGS + worker * LINE;
     Atomics.store(words, flag, 1);
     if (isNeeded()) Atomics.store(words, flag, 0);
@@ -257,6 +271,7 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
       Atomics.store(words, RING.messages, count);
       wake(workers);
     },
+    limitWorkers,
     claim,
     planFor,
     probesFor,

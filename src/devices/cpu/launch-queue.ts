@@ -15,6 +15,7 @@ import type { Compiled } from "./kernel-compiler.ts";
 import { type LaunchRequest, PreparedLaunch, type PreparedPart, planOf } from "./prepared-launch.ts";
 import type { LoadedKernel } from "./recipes.ts";
 import { Scratch } from "./scratch.ts";
+import { StandIn } from "./stand-in.ts";
 import { WorkerPool } from "./worker-pool.ts";
 
 const MAX_PARTS = 9;
@@ -47,6 +48,7 @@ export class LaunchQueue {
   private firstWaiting: Waiting | undefined;
   private lastWaiting: Waiting | undefined;
   private startedPool: WorkerPool | undefined;
+  private standIn: StandIn | undefined;
   private printing = 0;
   private awaited = 0;
   private isAdvancing = false;
@@ -79,15 +81,26 @@ export class LaunchQueue {
     this.advance();
   }
 
+  /** See `Device.poll`. */
+  poll(): boolean {
+    if (this.running.length > 0) this.standIn?.withdrawIfLate();
+    return this.advance();
+  }
+
+  /** See `Device.help`. */
+  help(mayBlock: boolean): boolean {
+    return this.running.length > 0 && this.standIn?.help(mayBlock) === true;
+  }
+
   /** Reports the launches that have ended, and starts those that can. Says whether any are pending. */
-  advance(): boolean {
+  private advance(): boolean {
     if (!this.isAdvancing) {
       this.isAdvancing = true;
       try {
         // A job that completes just before `watch` sends no report, hence the last look.
         do {
           while (this.retireOne() || this.admitOne());
-          if (this.running.length > 0) this.watch();
+          if (this.running.length > 0 && !this.standIn?.isActive) this.watch();
         } while (this.startedPool?.hasOutcome);
       } finally {
         this.isAdvancing = false;
@@ -104,6 +117,7 @@ export class LaunchQueue {
 
   /** What the jobs hold is freed only once no thread can write to it. */
   async abort(failure: string): Promise<void> {
+    this.standIn = undefined;
     await this.startedPool?.stop();
     this.abandon(failure);
   }
@@ -135,6 +149,7 @@ export class LaunchQueue {
   private abandon(failure: string): void {
     void this.startedPool?.stop();
     this.startedPool = undefined;
+    this.standIn = undefined;
     const now = nowNanoseconds();
     for (const entry of this.running) {
       entry.launch.record(failure, now, now);
@@ -197,6 +212,7 @@ export class LaunchQueue {
 
   private submit(launch: PreparedLaunch): void {
     const { pool } = this;
+    this.standIn ??= new StandIn(pool, this.caller, () => this.advance());
     if (launch.failure !== undefined) {
       const sequence = this.running.at(-1)?.sequence ?? 0;
       this.running.push({ launch, part: undefined, isLast: true, sequence, threads: 0, chargedNanoseconds: 0 });
@@ -207,9 +223,10 @@ export class LaunchQueue {
       const job = jobFor(part, launch.request.kernel.threads);
       pool.share(part.variant.executable);
       if (part.challenge) pool.share(part.challenge.rival.executable);
+      const threads = this.standIn.consider(part, job, launch.request.kernel.threads, this.running.length === 0);
       const sequence = pool.submit(job);
       const isLast = index === launch.parts.length - 1;
-      this.running.push({ launch, part, isLast, sequence, threads: job.threads, chargedNanoseconds: 0 });
+      this.running.push({ launch, part, isLast, sequence, threads, chargedNanoseconds: 0 });
       pool.startWorkers(job.threads);
     }
     pool.keepAlive(true);

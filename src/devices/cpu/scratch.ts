@@ -12,6 +12,8 @@ export interface Arena {
   readonly region: Region;
   /** From one thread's memory to the next's. */
   readonly strideBytes: number;
+  /** Whether there is memory for one thread more, after the workers'. */
+  readonly hasSpare: boolean;
   users: number;
 }
 
@@ -30,8 +32,9 @@ export class Scratch {
     const strideBytes = alignUp(bytesPerThread + SLACK_BYTES, MIN_STRIDE_BYTES);
     if (!this.current || this.current.strideBytes < strideBytes) {
       if (this.current?.users === 0) this.memory.release(this.current.region);
-      const region = this.memory.take(strideBytes * this.threads);
-      this.current = region && { region, strideBytes, users: 0 };
+      const hasSpare = strideBytes <= MAX_KEPT_STRIDE_BYTES;
+      const region = this.memory.take(strideBytes * (this.threads + Number(hasSpare)));
+      this.current = region && { region, strideBytes, hasSpare, users: 0 };
     }
     if (this.current) this.current.users++;
     return this.current;

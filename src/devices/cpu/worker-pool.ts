@@ -4,7 +4,7 @@
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Host, Thread } from "../../host/host.ts";
 import type { Executable } from "./executable.ts";
-import { type Job, type JobOutcome, type JobRing, openJobRing, type Plan } from "./job-ring.ts";
+import { type Claim, type Job, type JobOutcome, type JobRing, openJobRing, type Plan } from "./job-ring.ts";
 import { type WorkerMessage, workerSource } from "./worker.ts";
 
 export interface PoolEvents {
@@ -13,6 +13,9 @@ export interface PoolEvents {
   /** The pool is of no more use. */
   broken(reason: string): void;
 }
+
+/** Gives the reason if the chunk failed. */
+export type ChunkRunner = (codeId: number, scratch: number, claim: Claim) => string | undefined;
 
 export class WorkerPool {
   private readonly host: Host;
@@ -80,6 +83,19 @@ export class WorkerPool {
 
   replan(sequence: number, plan: Plan): void {
     this.ring.replan(sequence, plan);
+  }
+
+  limitWorkers(count: number): void {
+    this.ring.limitWorkers(count);
+  }
+
+  /** Runs a chunk of the open job on this thread, in the arena's spare memory. False if none is left. */
+  runChunk(run: ChunkRunner): boolean {
+    const claim = this.ring.claim(-1);
+    if (!claim) return false;
+    const plan = this.ring.planFor(claim);
+    this.ring.finish(claim, plan && run(plan.codeId, plan.scratchOffset + this.maxWorkers * plan.scratchStride, claim));
+    return true;
   }
 
   get hasOutcome(): boolean {

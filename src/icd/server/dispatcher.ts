@@ -72,7 +72,9 @@ export class Dispatcher {
       const result = run(...args);
       if (result instanceof Pending) {
         call.blocks = true;
+        call.host.waitingCalls++;
         result.whenSettled((outcome) => {
+          call.host.waitingCalls--;
           settle(entry, call, outcome);
           call.host.answer(call);
         });

@@ -28,6 +28,8 @@ export class Host {
   /** The call whose entry point is running. */
   currentCall: Call | undefined;
   isFlushDue = false;
+  /** The calls that wait for commands to end. */
+  waitingCalls = 0;
   private readonly file: SharedFile;
   private readonly changed: () => void;
   private readonly threads: (HostThread | undefined)[] = [];
@@ -53,6 +55,11 @@ export class Host {
   /** Whether there is nothing that the host must learn before it gets an answer. */
   get isQuiet(): boolean {
     return !this.isFlushDue && this.holds === 0 && this.callbacks.isIdle;
+  }
+
+  /** Whether the program is waiting, and has never made two calls at once, so that no other is to be expected. */
+  get isBlocked(): boolean {
+    return this.waitingCalls > 0 && this.threads.length === LAYOUT.FIRST_CALL_MAILBOX + 1 && this.isQuiet;
   }
 
   thread(mailbox: number): HostThread {

@@ -80,9 +80,12 @@ export class Server {
     const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
     while (spinner.now - start < TURN_MICROSECONDS) {
       const served = this.serveRing();
+      // Makes a waiting host yield, since a worker may need its core. Spinning sets this again.
+      if (host.waitingCalls > 0) this.control[SERVER_CORE] = LAYOUT.ANY_CORE;
+      const helped = this.platform.help(host.isBlocked);
       const kernelsRun = this.platform.poll();
       const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
-      const isActive = host.isFlushDue || served;
+      const isActive = host.isFlushDue || served || helped;
       if (host.isFlushDue) host.flush();
       if (isPatient !== this.isPatient) this.setPatient(isPatient);
       if (isActive) spinner.noteActivity();
