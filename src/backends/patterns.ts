@@ -1,7 +1,7 @@
 // Patterns in machine-form IR that more than one CPU back end has a better spelling for.
 
 import { NULL_PAGE_BYTES } from "../ir/launch-block.ts";
-import { integerValue, sameValue, type Value } from "../ir/module.ts";
+import { integerValue, isAllOnes, sameValue, type Value } from "../ir/module.ts";
 import type { AddressSpace } from "../ir/types.ts";
 
 export interface Displaced {
@@ -37,10 +37,6 @@ export function complemented(value: Value): Value | undefined {
   if (value.op !== "xor") return undefined;
   const [a, b] = value.args;
   return isAllOnes(b) ? a : isAllOnes(a) ? b : undefined;
-}
-
-export function isAllOnes(value: Value): boolean {
-  return integerValue(value) === (value.type.bits === 1 ? 1n : -1n);
 }
 
 export function isZeroBits(value: Value): boolean {

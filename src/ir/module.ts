@@ -171,6 +171,10 @@ export function integerValue(value: Value): bigint | undefined {
   return value.op === "const" && typeof value.attr === "bigint" ? value.attr : undefined;
 }
 
+export function isAllOnes(value: Value): boolean {
+  return integerValue(value) === (value.type.bits === 1 ? 1n : -1n);
+}
+
 export function sameValue(a: Value, b: Value): boolean {
   return a === b || (a.op === "const" && b.op === "const" && a.type === b.type && Object.is(a.attr, b.attr));
 }

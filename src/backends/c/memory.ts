@@ -1,8 +1,8 @@
 // Spells loads and stores. An address is an unsigned 32-bit offset from `m`, the memory's base.
 
-import type { Inst, Value } from "../../ir/module.ts";
+import { type Inst, isAllOnes, type Value } from "../../ir/module.ts";
 import type { Type } from "../../ir/types.ts";
-import { isAllOnes, isThreadOwned, splitAddress, splitSum } from "../patterns.ts";
+import { isThreadOwned, splitAddress, splitSum } from "../patterns.ts";
 import { partCount, range, unsigned } from "./c-types.ts";
 import type { FunctionWriter } from "./function-writer.ts";
 import { blend, masksFor } from "./lanes.ts";

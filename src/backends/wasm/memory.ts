@@ -1,8 +1,8 @@
 // Selects instructions for loads and stores, gathers and scatters.
 
-import type { Inst, Value } from "../../ir/module.ts";
+import { type Inst, isAllOnes, type Value } from "../../ir/module.ts";
 import type { Type } from "../../ir/types.ts";
-import { isAllOnes, isThreadOwned, splitAddress, splitSum } from "../patterns.ts";
+import { isThreadOwned, splitAddress, splitSum } from "../patterns.ts";
 import { type Address, access, accessLane, type Expr, i32, op } from "./expression.ts";
 import { ALL_LANES, blend, laneBits, masksFor } from "./lanes.ts";
 import { LANES, laneTypeOf, type Selection } from "./selection.ts";

@@ -1,6 +1,6 @@
 // The geometry of a launch: a local size when none is given, and the parts that it runs as.
 
-import type { Triple } from "../../ir/kernel.ts";
+import { type Triple, volume } from "../../ir/kernel.ts";
 import { alignUp } from "../../ir/launch-block.ts";
 
 /** Compiled code runs up to this many work-items at once, along x. */
@@ -21,10 +21,6 @@ export interface Part {
   readonly localSize: Triple;
   /** Divides the count of groups in x. */
   readonly groupRun: number;
-}
-
-export function volume([x, y, z]: Triple): number {
-  return x * y * z;
 }
 
 /** Fills gangs as well as the divisors of `globalSize` allow, and leaves several groups for each thread. */

@@ -2,11 +2,12 @@
 // the rest, worked out once: the parts, their code, and launch blocks that lack only those values.
 
 import type { KernelSignature, Triple } from "../../ir/kernel.ts";
+import { volume } from "../../ir/kernel.ts";
 import { type ArgumentLayout, alignUp, layOutArguments } from "../../ir/launch-block.ts";
 import type { Launch } from "../../runtime/device.ts";
 import { areAlike, isSameTriple } from "../common/compare-launches.ts";
 import { integerParams, observeFacts } from "../common/launch-facts.ts";
-import { chooseLocalSize, idealLocalSize, type Part, splitLaunch, volume } from "../common/launch-shape.ts";
+import { chooseLocalSize, idealLocalSize, type Part, splitLaunch } from "../common/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock } from "../common/write-launch-block.ts";
 import type { Family } from "./family.ts";
 import type { KernelVariants } from "./variants.ts";

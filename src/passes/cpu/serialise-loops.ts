@@ -18,7 +18,7 @@ import {
   type Value,
 } from "../../ir/module.ts";
 import type { Access } from "../../ir/ops.ts";
-import { I32, sizeBytes, type Type } from "../../ir/types.ts";
+import { I32, sizeBytes, storedType, type Type } from "../../ir/types.ts";
 import type { Routine } from "../launch/routine.ts";
 import type { Area } from "../launch/scratch-layout.ts";
 import type { Divergence } from "../vectorise/divergence.ts";
@@ -128,8 +128,4 @@ function outline(
   if (cases.length === 0) outer.jump(landings[0]);
   else outer.switch(taken, cases, landings);
   return callee;
-}
-
-function storedType(type: Type): Type {
-  return type.bits === 1 ? I32 : type;
 }

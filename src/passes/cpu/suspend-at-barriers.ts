@@ -17,7 +17,7 @@ import type { Access, Op } from "../../ir/ops.ts";
 import { rewriteInsts } from "../../ir/rewrite.ts";
 import { repairDominance } from "../../ir/ssa.ts";
 import { structure } from "../../ir/structure.ts";
-import { I32, sizeBytes, type Type, withLanes } from "../../ir/types.ts";
+import { I32, sizeBytes, storedType } from "../../ir/types.ts";
 import type { Routine } from "../launch/routine.ts";
 import type { Area } from "../launch/scratch-layout.ts";
 import { localiseSmallIntegers } from "./localise-small-integers.ts";
@@ -264,8 +264,4 @@ class SavedValues {
 /** Many of these share one operand, which is then saved once and is no larger. */
 function isViewOfOperand({ op, args }: Value): boolean {
   return op === "splat" || (op === "add" && args[1].op === "const");
-}
-
-function storedType(type: Type): Type {
-  return type.bits === 1 ? withLanes(I32, type.lanes) : type;
 }

@@ -1,12 +1,12 @@
 // Algebra on integers and masks. Canonical forms: `x - c` is an addition, a power of two multiplies
 // and divides by shifting, a constant shift count is in range, and constants in a chain are merged.
 
-import { constant, integerValue, sameValue, type Value } from "../../ir/module.ts";
+import { constant, integerValue, isAllOnes, sameValue, type Value } from "../../ir/module.ts";
 import type { PlainOp } from "../../ir/ops.ts";
 import { invertComparison } from "./comparison-rules.ts";
 import { exactLog2 } from "./evaluate.ts";
 import type { Folder } from "./folder.ts";
-import { constantOperand, extendedBoolean, isAllOnes, isZero, negatedOperand } from "./patterns.ts";
+import { constantOperand, extendedBoolean, isZero, negatedOperand } from "./patterns.ts";
 import { coveringMask } from "./ranges.ts";
 
 export function foldInteger(inst: Value, build: Folder): Value | undefined {

@@ -1,9 +1,9 @@
 // Pointer steps, reads of constant data, and accesses whose mask is known.
 
-import { constant, integerValue, undef, type Value, type Variable } from "../../ir/module.ts";
+import { constant, integerValue, isAllOnes, undef, type Value, type Variable } from "../../ir/module.ts";
 import { I64, integerType, scalarOf, sizeBytes, type Type, VOID } from "../../ir/types.ts";
 import type { Folder } from "./folder.ts";
-import { isAllOnes, isSmallInteger, isZero } from "./patterns.ts";
+import { isSmallInteger, isZero } from "./patterns.ts";
 import { splatValue } from "./vector-rules.ts";
 
 /** A pointer or an `i32` address, as the constant number of bytes that it lies past another. */

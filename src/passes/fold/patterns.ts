@@ -1,15 +1,10 @@
 // Small tests on values that several sets of rules share.
 
-import { integerValue, type Value } from "../../ir/module.ts";
+import { integerValue, isAllOnes, type Value } from "../../ir/module.ts";
 import type { Type } from "../../ir/types.ts";
 
 export function isZero(value: Value): boolean {
   return value.op === "const" && value.attr === 0n;
-}
-
-/** Whether every bit is set, which for an `i1` is `true`. */
-export function isAllOnes(value: Value): boolean {
-  return integerValue(value) === (value.type.bits === 1 ? 1n : -1n);
 }
 
 /** The `x` of `~x`. */

@@ -1,8 +1,8 @@
 // Selects that are decided, and those that are really logic, an extension or a minimum.
 
-import { integerValue, sameValue, type Value } from "../../ir/module.ts";
+import { integerValue, isAllOnes, sameValue, type Value } from "../../ir/module.ts";
 import type { Folder } from "./folder.ts";
-import { isAllOnes, isZero, negatedOperand } from "./patterns.ts";
+import { isZero, negatedOperand } from "./patterns.ts";
 
 export function foldSelect(inst: Value, build: Folder): Value | undefined {
   const [condition, ifTrue, ifFalse] = inst.args;
