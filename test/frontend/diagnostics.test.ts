@@ -42,6 +42,7 @@ describe("a mistake gets one error, at its place", () => {
     ["&take;", "taking address of function is not allowed", "take"],
     ["sin(w);", "no matching function for call to 'sin'", "sin"],
     ["write_imagef(image, w.xy, v);", "no matching function", "write_imagef"],
+    ["atomic_add((global float *)g, f);", "call to 'atomic_add' is ambiguous", "atomic_add"],
     ["struct point p; p.z;", "no member named 'z' in 'struct point'", "z"],
     ["struct point p; p->x;", "is not a pointer", "x"],
     ["struct point p = {.z = 1};", "field designator 'z'", "z"],

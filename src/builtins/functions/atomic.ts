@@ -11,8 +11,7 @@ import { orderingOf } from "./ordering.ts";
 
 type Operation = AtomicOperation | "min" | "max";
 
-const WORDS: readonly ScalarName[] = ["int", "uint"];
-const INTEGERS: readonly ScalarName[] = [...WORDS, "long", "ulong"];
+const INTEGERS: readonly ScalarName[] = ["int", "uint", "long", "ulong"];
 const ALL: readonly ScalarName[] = [...INTEGERS, "float", "double"];
 
 /** Acts on the first argument. Gives the old value, as a T. */
@@ -29,18 +28,19 @@ function atomic(call: Call, operation: Operation, operands: readonly Value[], or
   return build.convert("bitcast", build.emit("atomic", integerType(bitsOf(scalar)), args, attr), irType(scalar));
 }
 
-/** atomic_NAME, and atom_NAME from the extensions, which also takes 64 bits. With no operands, it counts by one. */
+/**
+ * atomic_NAME, and atom_NAME from the extensions. With no operands, it counts by one. The specification gives 64 bits
+ * only to atom_NAME, but programs pass them to both, and a 32-bit overload would update half of the value.
+ */
 function legacy(name: string, operation: Operation, operandCount: number): Record<string, Row> {
   const forms = ["global", "local", "generic"].map((space) => `T(${space} T*${", T".repeat(operandCount)})`);
   const lower: Lowering = (call) => {
     const operands = operandCount === 0 ? [constant(irType(call.scalar), 1)] : call.args.slice(1);
     return atomic(call, operation, operands, { order: "relaxed", scope: "device" });
   };
-  const extra = operation === "exchange" ? (["float"] as const) : [];
-  return {
-    [`atomic_${name}`]: { over: [...WORDS, ...extra], widths: [1], forms, since: 110, lower },
-    [`atom_${name}`]: { over: [...INTEGERS, ...extra], widths: [1], forms, lower },
-  };
+  const over: readonly ScalarName[] = operation === "exchange" ? [...INTEGERS, "float"] : INTEGERS;
+  const row = { over, widths: [1], forms, lower };
+  return { [`atomic_${name}`]: { ...row, since: 110 }, [`atom_${name}`]: row };
 }
 
 export const legacyAtomicBuiltins = defineBuiltins({

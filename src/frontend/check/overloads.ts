@@ -113,6 +113,8 @@ function rankPointers({ pointee: from }: PointerType, { pointee: to }: PointerTy
 }
 
 function totalLoss(candidate: Signature, ranks: readonly number[], args: readonly Expr[]): number {
+  // To guess among these would treat memory as another type: `atomic_add(floats, 1.5f)` as an integer's addition.
+  if (ranks.includes(RANK.wrongPointee)) return Number.POSITIVE_INFINITY;
   let total = 0;
   for (const [index, param] of candidate.params.entries()) {
     const arg = args[index];
