@@ -13,7 +13,7 @@ import { withTimeout } from "./timeout.ts";
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Limits, Partial<Output> {
   readonly mapper?: MemoryMapper;
-  /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
+  /** Applies to the CPU device, which is then the only one, and is of every type unless `as` names one. */
   readonly tool?: Tool;
   /** Watches the runtime, and changes nothing. */
   readonly observer?: Observer;
@@ -27,7 +27,9 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const device = timed(createCpuDevice({ backend, threads, mapper }));
-  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), tool ? "any" : options.as);
+  // Some programs cannot cope with a device of several types, so a tool too must be able to claim just one.
+  const type = options.as ?? (tool && "any");
+  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), type);
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {

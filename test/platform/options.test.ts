@@ -28,3 +28,12 @@ test("the CPU can stand in for a GPU", () => {
   expect(devicesOfType(platform, CL.DEVICE_TYPE_GPU)).toEqual(devicesOfType(platform, CL.DEVICE_TYPE_CPU));
   platform.close();
 });
+
+test.each([
+  [undefined, "any"],
+  ["gpu", "gpu"],
+])("under a tool, with as: %s, the device's type is %s", (as, type) => {
+  const platform = createPlatform({ as, tool: { observers: [] } });
+  expect(platform.devices.map((device) => device.type)).toEqual([type]);
+  platform.close();
+});
