@@ -50,9 +50,9 @@ function gibibytes(bytes: number): string {
   return `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
 
-function deviceFacts({ info, type, driver }: PlatformDevice): Fact[] {
+function deviceFacts({ info, guise, driver }: PlatformDevice): Fact[] {
   return [
-    ["type", type === info.type ? type : `${type} (really ${info.type})`],
+    ["type", guise.claims === info.type ? info.type : `${guise.claims} (really ${info.type})`],
     ["compute units", String(info.computeUnits)],
     ["memory", `${gibibytes(info.globalMemoryBytes)}, at most ${gibibytes(info.maxAllocationBytes)} in one buffer`],
     ...(driver.describeBackends?.() ?? []).map((line, index): Fact => [index === 0 ? "back ends" : "", line]),

@@ -5,7 +5,7 @@ import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
 import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
 import type { Device } from "../runtime/device.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
-import { type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
+import { type Guise, type Output, Platform, PlatformDevice } from "../runtime/platform.ts";
 import { type Limits, limitDevice } from "./limits.ts";
 import { checkOptions, OptionError } from "./options.ts";
 import { withTimeout } from "./timeout.ts";
@@ -13,8 +13,10 @@ import { withTimeout } from "./timeout.ts";
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Limits, Partial<Output> {
   readonly mapper?: MemoryMapper;
-  /** Applies to the CPU device, which is then the only one, and is of every type unless `as` names one. */
+  /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
   readonly tool?: Tool;
+  /** Makes that device's CL_DEVICE_TYPE every type at once, as Oclgrind's is. */
+  readonly claimsEveryType?: boolean;
   /** Watches the runtime, and changes nothing. */
   readonly observer?: Observer;
   /** Hears of each launch that `timeout` ends. */
@@ -27,9 +29,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const device = timed(createCpuDevice({ backend, threads, mapper }));
-  // Some programs cannot cope with a device of several types, so a tool too must be able to claim just one.
-  const type = options.as ?? (tool && "any");
-  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), type);
+  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {
@@ -47,3 +47,9 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
 }
 
 function ignore(): void {}
+
+/** Programs choose their kernels by a device's type, so a tool must not change it. */
+function cpuGuise({ as, tool, claimsEveryType }: PlatformOptions): Guise {
+  const type = as ?? "cpu";
+  return { claims: claimsEveryType ? "any" : type, answers: tool ? "any" : type };
+}

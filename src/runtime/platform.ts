@@ -61,19 +61,28 @@ export interface Partition {
   readonly properties: readonly bigint[];
 }
 
+export type DeviceType = DeviceInfo["type"] | "any";
+
+/** What a device passes for. */
+export interface Guise {
+  /** Its CL_DEVICE_TYPE. */
+  readonly claims: DeviceType;
+  /** The requests that it answers, besides those for its real type. */
+  readonly answers: DeviceType;
+}
+
 /** A root device or a sub-device. */
 export class PlatformDevice extends Resource {
   readonly driver: Device;
-  /** The type that it claims to be. It answers requests for its real type too. */
-  readonly type: DeviceInfo["type"] | "any";
+  readonly guise: Guise;
   readonly partition: Partition | undefined;
   /** Devices with the same root share their memory and their order of launches. */
   readonly root: PlatformDevice;
 
-  constructor(driver: Device, type: PlatformDevice["type"] = driver.info.type, partition?: Partition) {
+  constructor(driver: Device, guise?: Guise, partition?: Partition) {
     super();
     this.driver = driver;
-    this.type = type;
+    this.guise = guise ?? { claims: driver.info.type, answers: driver.info.type };
     this.partition = partition;
     this.root = partition?.parent.retain().root ?? this;
   }
@@ -83,7 +92,7 @@ export class PlatformDevice extends Resource {
   }
 
   subDevice(computeUnits: number, properties: readonly bigint[]): PlatformDevice {
-    return new PlatformDevice(this.driver.partition(computeUnits), this.type, { parent: this, properties });
+    return new PlatformDevice(this.driver.partition(computeUnits), this.guise, { parent: this, properties });
   }
 
   /** Whether this is `other`, or was partitioned from it. */

@@ -30,10 +30,12 @@ test("the CPU can stand in for a GPU", () => {
 });
 
 test.each([
-  [undefined, "any"],
-  ["gpu", "gpu"],
-])("under a tool, with as: %s, the device's type is %s", (as, type) => {
-  const platform = createPlatform({ as, tool: { observers: [] } });
-  expect(platform.devices.map((device) => device.type)).toEqual([type]);
+  [{}, "cpu"],
+  [{ as: "gpu" }, "gpu"],
+  [{ claimsEveryType: true }, "any"],
+])("a tool's device answers every request, and with %o its type is %s", (options, type) => {
+  const platform = createPlatform({ ...options, tool: { observers: [] } });
+  for (const asked of [CL.DEVICE_TYPE_CPU, CL.DEVICE_TYPE_GPU, CL.DEVICE_TYPE_ACCELERATOR])
+    expect(devicesOfType(platform, asked).map((device) => device.guise.claims)).toEqual([type]);
   platform.close();
 });

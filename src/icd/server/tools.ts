@@ -54,7 +54,8 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
     if (environment.OCLGRIND_LOG !== "/dev/stdout") requireReachable(environment, "OCLGRIND_LOG");
     const oclgrind = oclgrindSettings(environment);
     const tool = createOclgrindTool(oclgrind, print, frontend);
-    return { backend: settings.backend, timeout: settings.timeout, ...oclgrind.platform, ...oclgrind.limits, tool };
+    const { backend, timeout } = settings;
+    return { backend, timeout, ...oclgrind.platform, ...oclgrind.limits, tool, claimsEveryType: true };
   }
   if (mode !== "1") throw new OptionError(`${CHECK_VARIABLE} is '${mode}', but must be 0, 1 or oclgrind`);
 
