@@ -7,6 +7,8 @@ import { peerRunner } from "./peer.ts";
 import { runnersFor } from "./runners.ts";
 
 export interface Settings {
+  /** Larger kernels, each run as a user's kernel is. */
+  readonly isFull: boolean;
   readonly shrinks: boolean;
   readonly asksPeer: boolean;
 }
@@ -19,12 +21,12 @@ export interface Outcome {
 
 const SEEDS_PER_ROUND = 32;
 
-export async function runBatch(first: number, end: number, { shrinks, asksPeer }: Settings): Promise<void> {
+export async function runBatch(first: number, end: number, { isFull, shrinks, asksPeer }: Settings): Promise<void> {
   for (let start = first; start < end; start += SEEDS_PER_ROUND) {
     const round = Array.from({ length: Math.min(SEEDS_PER_ROUND, end - start) }, (_, index) => {
       const seed = start + index;
-      const fuzzCase = generateCase(seed);
-      const own = runnersFor(seed);
+      const fuzzCase = generateCase(seed, isFull);
+      const own = runnersFor(seed, isFull);
       return { seed, fuzzCase, runners: asksPeer ? (fuzzCase.isPortable ? [own[0], peerRunner] : []) : own };
     });
     // A crash in a rehearsal is laid to the round's first seed. The process that follows finds the right one.

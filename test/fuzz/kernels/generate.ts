@@ -19,9 +19,9 @@ export const BUILD_OPTIONS = "-cl-std=CL3.0 -w";
 
 /** Most faults show in a few statements, and compiling a large kernel takes as long as many small ones. */
 const SIZES = [
-  { weight: 183, statements: 6, longest: 650 },
-  { weight: 16, statements: 9, longest: 1600 },
-  { weight: 1, statements: 30, longest: 6000 },
+  { weight: 183, fullWeight: 1, statements: 6, longest: 650 },
+  { weight: 16, fullWeight: 6, statements: 9, longest: 1600 },
+  { weight: 1, fullWeight: 3, statements: 30, longest: 6000 },
 ];
 
 const volume = (query: string) => [0, 1, 2].map((axis) => `get_${query}(${axis})`).join(" * ");
@@ -36,11 +36,13 @@ const GEOMETRY = {
   y: "const int y = get_global_id(1);",
 };
 
-export function generateCase(seed: number): FuzzCase {
+export function generateCase(seed: number, isFull = false): FuzzCase {
   const random = new Random(seed);
   const launch = generateLaunch(random);
   const isUniform = launch.global.every((size, axis) => size % launch.local[axis] === 0);
-  const { statements, longest } = random.weighted(SIZES.map((size) => [size.weight, () => size]));
+  const { statements, longest } = random.weighted(
+    SIZES.map((size) => [isFull ? size.fullWeight : size.weight, () => size]),
+  );
   for (;;) {
     const choices = new Choices(random);
     const program = new ProgramWriter(choices, statements - random.below(statements - 1)).program();

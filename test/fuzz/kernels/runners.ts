@@ -33,9 +33,9 @@ const MODES = {
 };
 
 /** The first is the reference. */
-export function runnersFor(seed: number): Runner[] {
+export function runnersFor(seed: number, isFull = false): Runner[] {
   const turn = seed % 128;
-  if (turn === 0)
+  if (isFull || turn === 0)
     return [UNOPTIMISED, HURRIED, STEPWISE, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
   return [
     runnerOn(UNOPTIMISED, "quick"),
