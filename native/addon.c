@@ -180,6 +180,32 @@ static napi_value leave_core(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
+static napi_value steer_workers(napi_env env, napi_callback_info info) {
+  static int steered_from = -1;
+  Arguments arguments = arguments_of(env, info);
+  int core = integer(&arguments, 1) ? sched_getcpu() : -1;
+  if (core == steered_from) return NULL;
+  steered_from = core;
+
+  size_t places = 0, count = 0;
+  const volatile int32_t *ids = elements(&arguments, 0, &places);
+  while (count < places && ids[count]) count++;
+  cpu_set_t allowed;
+  if (count < 2 || sched_getaffinity(0, sizeof allowed, &allowed)) return NULL;
+  cpu_set_t others = allowed, own = allowed;
+  if (core >= 0) {
+    if (count != (size_t)CPU_COUNT(&allowed)) return NULL;
+    CPU_CLR(core, &others);
+    CPU_XOR(&own, &allowed, &others);
+  }
+  for (size_t i = 0; i < count; i++) {
+    pid_t id = ids[i];
+    // A thread that has ended may have left its id to another process.
+    if (!syscall(SYS_tgkill, getpid(), id, 0)) sched_setaffinity(id, sizeof own, i + 1 < count ? &others : &own);
+  }
+  return NULL;
+}
+
 static struct {
   napi_env env;
   napi_ref listener;
@@ -280,7 +306,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
       {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core}, {"checksum", checksum},
-      {"createMemoryFile", create_memory_file},
+      {"createMemoryFile", create_memory_file}, {"steerWorkers", steer_workers},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

@@ -7,10 +7,14 @@ import { loadedRunnerAddon } from "./native/toolchain.ts";
 
 const openGates = new Set<Int32Array>();
 
+/** Linux's ids for the first few threads that are running, in the order of their starts. Each writes its own. */
+export const threadIds = new Int32Array(new SharedArrayBuffer(4 * 8));
+
 /** Node can end a thread only once it has left native code, and waits for that when the process exits. */
 function closeGate(gate: Int32Array): void {
   loadedRunnerAddon()?.closeGate(gate);
   openGates.delete(gate);
+  threadIds.fill(0);
   if (openGates.size === 0) process.off("exit", closeAllGates);
 }
 
@@ -20,16 +24,20 @@ function closeAllGates(): void {
 
 export function startThread(source: string, events: ThreadEvents): Thread {
   const script = `
-    const { parentPort, workerData: gate } = require("node:worker_threads");
+    const { parentPort, workerData: { gate, idCell } } = require("node:worker_threads");
+    try {
+      idCell[0] = require("node:fs").readlinkSync("/proc/thread-self").split("/").at(-1);
+    } catch {}
     (${source})({
       onMessage: (receive) => parentPort.on("message", receive),
       post: (message) => parentPort.postMessage(message),
       bindNative: (${nativeBinder})(gate, ${loadRunnerAddon}),
     });`;
   const gate = createGate();
+  const idCell = threadIds.subarray(openGates.size, openGates.size + 1);
   // The thread gets none of the process's loaders and preloads. Piping its output would make Node
   // open the process's own, which belongs to the host program.
-  const options = { eval: true, execArgv: [], env: {}, stdout: true, stderr: true, workerData: gate };
+  const options = { eval: true, execArgv: [], env: {}, stdout: true, stderr: true, workerData: { gate, idCell } };
   const worker = new (nodeModule("worker_threads").Worker)(script, options);
   if (openGates.size === 0) process.on("exit", closeAllGates);
   openGates.add(gate);

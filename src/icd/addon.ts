@@ -26,6 +26,11 @@ export interface Addon {
   spin(controlAddress: number, microseconds: number, yields: (typeof YIELD)[keyof typeof YIELD]): number;
   /** If this thread is on that core while another is idle, moves it. It may come back later. */
   leaveCore(core: number): void;
+  /**
+   * If there is a worker for each core, keeps the last on this thread's core and the others off it; or with 0, lets
+   * them go anywhere again. Zeros follow the threads' ids. It is quick when nothing has changed.
+   */
+  steerWorkers(threadIds: Int32Array, steers: 0 | 1): void;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, isHostExiting: Uint32Array, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */

@@ -3,6 +3,7 @@
 // the workers until the host rings the socket or a launch ends.
 
 import { ClError } from "../../api/convention.ts";
+import { threadIds } from "../../host/node-threads.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
@@ -46,6 +47,7 @@ export class Server {
   /** Whether the loop is running, or about to. */
   private isAwake = false;
   private isPatient = false;
+  private kernelsRan = false;
 
   constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
     this.file = file;
@@ -73,17 +75,21 @@ export class Server {
 
   private readonly run = (isNextTurn = false): void => {
     const { host, spinner } = this;
+    const { addon } = this.file;
     this.isAwake = true;
     Atomics.store(this.control, ASLEEP, 0);
     // Linux may put two threads that wake each other on one core, and is slow to part two that yield.
-    if (isNextTurn) this.file.addon.leaveCore(this.control[HOST_CORE]);
+    if (isNextTurn) addon.leaveCore(this.control[HOST_CORE]);
     const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
     while (spinner.now - start < TURN_MICROSECONDS) {
+      // While this thread and the host spin, Linux sees no idle core, and may wake two workers on one.
+      if (!this.kernelsRan) addon.steerWorkers(threadIds, 1);
       const served = this.serveRing();
       // Makes a waiting host yield, since a worker may need its core. Spinning sets this again.
       if (host.waitingCalls > 0) this.control[SERVER_CORE] = LAYOUT.ANY_CORE;
       const helped = this.platform.help(host.isBlocked);
       const kernelsRun = this.platform.poll();
+      this.kernelsRan = kernelsRun;
       const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
       const isActive = host.isFlushDue || served || helped;
       if (host.isFlushDue) host.flush();
@@ -92,6 +98,7 @@ export class Server {
       else if (isPatient) spinner.spinPatiently();
       else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
     }
+    if (this.kernelsRan) addon.steerWorkers(threadIds, 0);
     setImmediate(this.run, true);
   };
 
@@ -103,6 +110,7 @@ export class Server {
   /** The library looks at the flag after it moves the head, so one of the two sees the other. */
   private fallAsleep(): boolean {
     const { control } = this;
+    this.file.addon.steerWorkers(threadIds, 0);
     control[SERVER_CORE] = LAYOUT.ANY_CORE;
     Atomics.store(control, ASLEEP, 1);
     this.isAwake = Atomics.load(control, HEAD) !== this.tail;
