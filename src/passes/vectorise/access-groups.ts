@@ -26,7 +26,11 @@ export interface AccessGroup {
 
 const WINDOW_BYTES = 16;
 
-export function findAccessGroups(block: Block, divergence: Divergence): Map<Value, AccessGroup> {
+export function findAccessGroups(
+  block: Block,
+  divergence: Divergence,
+  isTaken: (inst: Value) => boolean,
+): Map<Value, AccessGroup> {
   const groups = new Map<Value, AccessGroup>();
   const order = new Map<Value, number>();
   const loads = new Map<Value, Member[]>();
@@ -51,7 +55,7 @@ export function findAccessGroups(block: Block, divergence: Divergence): Map<Valu
   for (const inst of block.insts) {
     const { effect } = OPS[inst.op];
     if (effect === "pure") continue;
-    const { base, member } = asMember(inst, divergence) ?? {};
+    const { base, member } = (!isTaken(inst) && asMember(inst, divergence)) || {};
     order.set(inst, order.size);
     if (effect === "writes") closeLoads();
     const isUnaffected = inst.op === "load" && (inst.attr.invariant || inst.attr.space === "constant");

@@ -17,6 +17,7 @@ import { CopyBudget } from "./copy-budget.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 import { holdsThroughout } from "./quick-tests.ts";
 import { Agenda, mustWait, outside, type Parked, withStops } from "./stops.ts";
+import type { WholeVectors } from "./whole-vectors.ts";
 import { widenBlock } from "./widen-inst.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 
@@ -53,6 +54,7 @@ interface Test {
 export class Lineariser {
   private readonly values: GangValues;
   private readonly memory: MemoryWidener;
+  private readonly whole: WholeVectors;
   private readonly build: Builder;
   private readonly nesting: Nesting;
   private readonly budget: CopyBudget;
@@ -62,9 +64,10 @@ export class Lineariser {
   private readonly stops = new Map<Block | undefined, Stop>();
   private readonly paramSlots = new Map<Value, Slot[]>();
 
-  constructor(values: GangValues, memory: MemoryWidener) {
+  constructor(values: GangValues, memory: MemoryWidener, whole: WholeVectors) {
     this.values = values;
     this.memory = memory;
+    this.whole = whole;
     this.build = values.build;
     this.nesting = values.divergence.nesting;
     this.budget = new CopyBudget(this.nesting.loops.dominators);
@@ -94,7 +97,7 @@ export class Lineariser {
       const slots = this.paramSlots.get(param);
       if (slots) values.bind(param, this.read(slots));
     }
-    widenBlock(block, place.mask, values, this.memory);
+    widenBlock(block, place.mask, values, this.memory, this.whole);
     const { terminator } = block;
     this.build.location = terminator.location;
     if (terminator.kind === "trap") this.build.trap();

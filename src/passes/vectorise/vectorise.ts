@@ -13,6 +13,7 @@ import { Divergence } from "./divergence.ts";
 import { GangValues } from "./gang-values.ts";
 import { Lineariser } from "./linearise.ts";
 import { type Gang, Shapes } from "./shape.ts";
+import { WholeVectors } from "./whole-vectors.ts";
 import { MemoryWidener } from "./widen-memory.ts";
 
 /** How a parameter differs across the gang: see `Affine`. No offsets means that it does not. */
@@ -42,5 +43,7 @@ export function vectorise(fn: Func, divergence: Divergence, workspaceParam: numb
     const parts = values.eachVector(() => bases[i]);
     values.bind(param, parts);
   }
-  new Lineariser(values, new MemoryWidener(values, bases[workspaceParam])).emit(source);
+  new Lineariser(values, new MemoryWidener(values, bases[workspaceParam]), new WholeVectors(source, divergence)).emit(
+    source,
+  );
 }

@@ -7,17 +7,30 @@ import { findAccessGroups } from "./access-groups.ts";
 import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
 import { canCombine, combineAtomics } from "./combine-atomics.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
+import type { WholeVectors } from "./whole-vectors.ts";
 import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
+import { storeWhole } from "./widen-whole.ts";
 
 export const SUB_GROUP_LANES = 8;
 
-export function widenBlock(block: Block, mask: Mask, values: GangValues, memory: MemoryWidener): void {
-  const groups = findAccessGroups(block, values.divergence);
+export function widenBlock(
+  block: Block,
+  mask: Mask,
+  values: GangValues,
+  memory: MemoryWidener,
+  whole: WholeVectors,
+): void {
+  const wholeStores = mask ? undefined : whole.storesIn(block);
+  const groups = findAccessGroups(block, values.divergence, (inst) => wholeStores?.has(inst) === true);
   for (const inst of block.insts) {
     values.build.location = inst.location;
     const group = groups.get(inst);
-    if (!group) values.bind(inst, widenInst(inst, mask, values, memory));
+    const wholeStore = wholeStores?.get(inst);
+    // What only such a store needed is emitted too, and left for the removal of dead code.
+    if (wholeStore) {
+      if (wholeStore.last === inst) storeWhole(wholeStore, values);
+    } else if (!group) values.bind(inst, widenInst(inst, mask, values, memory));
     else if (group.anchor.inst === inst) (inst.op === "load" ? loadGroup : storeGroup)(group, mask, values, memory);
   }
 }

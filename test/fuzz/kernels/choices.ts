@@ -14,6 +14,8 @@ export class Choices {
   readonly variables: readonly Named[];
   /** The members of `Record`, apart from `int list[3]`. The last is in a nested structure. */
   readonly members: readonly Named[];
+  /** The vectors that `rows` holds, one for each work-item. */
+  readonly rowType: string;
   /** Has no result that another implementation may give differently. */
   isPortable = true;
   private readonly tastes = new Map<string, number[]>();
@@ -22,6 +24,7 @@ export class Choices {
     this.random = random;
     const types = ["int", "int", "uint", "float", random.pick(SCALARS), random.pick(SCALARS), this.vectorType()];
     this.variables = types.map((type, index) => ({ name: `v${index}`, type }));
+    this.rowType = this.vectorType();
     const short = vectorOf(random.pick(SCALARS), random.pick([1, 1, 2, 3]));
     this.members = [
       { name: "tag", type: random.pick(["char", "uchar", "short"]) },

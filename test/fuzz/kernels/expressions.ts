@@ -42,6 +42,8 @@ export interface Scope {
   readonly isKernel: boolean;
   /** If not, the device is free to merge or resize groups. */
   readonly seesGroups: boolean;
+  /** Vectors come from memory, each work-item's after the last's, or are alike in all components or work-items. */
+  readonly isAlongRows?: boolean;
 }
 
 export interface Place {
@@ -62,12 +64,14 @@ export class Expressions {
     const { choices, random } = this;
     const isVector = lanesOf(type) > 1;
     if (depth <= 0 || random.chance(0.15)) {
+      if (isVector && scope.isAlongRows) return this.rowLeaf(type, scope);
       return isVector ? this.vectorLeaf(type, scope) : this.leaf(type, scope, depth);
     }
     const of = (operand = type) => this.value(operand, scope, depth - 1);
     const typed = code(type);
     const arithmetic = () => (isFloat(type) ? floatOperation : integerOperation)(type, of, choices);
-    if (isVector) return typed`(${random.chance(0.5) ? arithmetic() : vectorOperation(type, of, choices)})`;
+    if (isVector)
+      return typed`(${random.chance(scope.isAlongRows ? 0.8 : 0.5) ? arithmetic() : vectorOperation(type, of, choices)})`;
     const result = choices.choose("value", [
       [14, arithmetic],
       [2, () => typed`(${this.condition(scope, depth - 1)} ? ${of()} : ${of()})`],
@@ -221,6 +225,19 @@ export class Expressions {
         scope.isKernel && lanes <= 4,
         () => typed`convert_${type}(convert_${signedOf(type)}_sat(vload${lanes}(id, reals)))`,
       ],
+    ]);
+  }
+
+  private rowLeaf(type: string, scope: Scope): Code {
+    const { choices, random } = this;
+    const typed = code(type);
+    const [element, lanes] = [elementOf(type), lanesOf(type)];
+    const steady = (lane: number) => [lane > 0 ? ", " : "", `(${element})(n * ${1 + random.below(9)} + ${lane + 2})`];
+    return random.weighted([
+      [5, () => typed`vload${lanes}(id, (global const ${element} *)wide)`],
+      [type === choices.rowType ? 3 : 0, () => typed`vload${lanes}(id, (global ${element} *)rows)`],
+      [2, () => typed`((${type})(${this.value(element, { ...scope, isAlongRows: false }, 0)}))`],
+      [1, () => typed`((${type})(${Array.from({ length: lanes }, (_, lane) => steady(lane)).flat()}))`],
     ]);
   }
 

@@ -15,6 +15,8 @@ export interface Launch {
 export const MAX_GROUP_ITEMS = 128;
 /** No `Record` is larger. */
 const RECORD_BYTES = 160;
+/** Nor is any vector. */
+const VECTOR_BYTES = 128;
 const LOCAL_SIZES = "1 1 2 3 3 4 4 5 6 7 8 8 8 8 9 16 17 20 4x4 4x2 2x4 8x2 3x2 3x5 1x8 2x2 1x1 2x2x2 1x1x4";
 /** These are rarer, since the widest gangs take several times as long to compile. */
 const LARGE_LOCAL_SIZES = "32 32 33 64 128 16x2 8x8 5x2x3";
@@ -30,6 +32,8 @@ export const PARAMETERS = {
   alias: "global uint *alias",
   columns: "global uint *columns",
   narrow: "global uchar *narrow",
+  rows: "global uchar *rows",
+  wide: "global const uchar *wide",
   records: "global Record *records",
   totals: "global uint *totals",
   scratch: "local uint *scratch",
@@ -40,7 +44,7 @@ export const PARAMETERS = {
 };
 
 /** `records` is not among them, since its padding and its NaNs may differ. The checksum covers it. */
-export const RESULTS = ["out", "own", "alias", "columns", "narrow", "totals"];
+export const RESULTS = ["out", "own", "alias", "columns", "narrow", "rows", "totals"];
 
 export function generateLaunch(random: Random): Launch {
   const sizes = random.chance(0.1) ? LARGE_LOCAL_SIZES : LOCAL_SIZES;
@@ -69,6 +73,9 @@ export function argumentsFor({ global, local, isAliased }: Launch) {
   const word = () => random.below(random.chance(0.3) ? 8 : 2 ** 32);
   const words = (length: number) => new Uint32Array(length).map(word);
   const real = () => (random.chance(0.2) ? random.pick(REALS) : (random.below(4000) - 2000) / 7);
+  // With a bit of every byte clear, no float in it is a signalling NaN, however it is packed.
+  const anyType = (bytesEach: number) =>
+    new Uint32Array((items * bytesEach) / 4).map((_, index) => Math.imul(index, 0x9e3779b1) & 0xbfbfbfbf);
   const own = words(4 * items);
   return {
     out: words(items),
@@ -80,8 +87,9 @@ export function argumentsFor({ global, local, isAliased }: Launch) {
     alias: isAliased ? own : words(4 * items),
     columns: words(3 * items),
     narrow: new Uint8Array(items).map(word),
-    // With a bit of every byte clear, no float in it is a signalling NaN, however it is packed.
-    records: new Uint32Array((items * RECORD_BYTES) / 4).map((_, index) => Math.imul(index, 0x9e3779b1) & 0xbfbfbfbf),
+    records: anyType(RECORD_BYTES),
+    rows: anyType(VECTOR_BYTES),
+    wide: anyType(VECTOR_BYTES).reverse(),
     totals: words(28),
     scratch: new Uint32Array(MAX_GROUP_ITEMS),
     big: BigInt64Array.of(0x1_0000_0003n),

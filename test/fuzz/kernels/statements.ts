@@ -6,7 +6,7 @@ import type { Choices } from "./choices.ts";
 import { type Code, statement } from "./code.ts";
 import { Expressions, type Scope } from "./expressions.ts";
 import { Sharing } from "./sharing.ts";
-import { bitsOf, isFloat, isUnsigned, lanesOf } from "./types.ts";
+import { bitsOf, elementOf, isFloat, isUnsigned, lanesOf } from "./types.ts";
 
 export interface Context extends Scope {
   readonly depth: number;
@@ -64,6 +64,7 @@ export class Statements {
       [2, () => this.sequenced(context)],
       [3, () => this.traffic(context)],
       [3, () => this.aggregate(context)],
+      [isKernel && 2, () => this.row(context)],
       [nests && 2, () => this.call(context)],
       [jumps.length > 0 && 4, () => statement`if (${this.condition(context)}) ${random.pick(jumps)}\n`],
       [isKernel && 2, () => sharing.atomic(context)],
@@ -124,6 +125,14 @@ export class Statements {
     };
     const update = () => statement`${word()} ${this.random.pick(["^=", "="])} (uint)${word()} * 3 + 1;\n`;
     return statement`${Array.from({ length: 2 + this.random.below(2) }, update)}`;
+  }
+
+  /** A whole vector, stored beside those of the neighbouring work-items. */
+  private row(context: Context): Code {
+    const type = this.choices.rowType;
+    const value = this.expressions.value(type, { ...context, isAlongRows: true }, lanesOf(type) > 4 ? 1 : 2);
+    const stored = isFloat(type) ? "isnan(whole) ? 1 : whole" : "whole";
+    return statement`{ ${type} whole = ${value}; vstore${lanesOf(type)}(${stored}, id, (global ${elementOf(type)} *)rows); }\n`;
   }
 
   private aggregate(context: Context): Code {
