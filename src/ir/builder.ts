@@ -49,9 +49,11 @@ export class Builder {
   }
 
   /** Arithmetic or a comparison. */
-  op(op: PlainOp, first: Value, ...rest: Operand[]): Value {
-    const args = [first];
-    for (const operand of rest) args.push(typeof operand === "object" ? operand : constant(first.type, operand));
+  op(op: PlainOp, first: Value, second?: Operand, third?: Operand): Value {
+    // An array that is pushed to gets room for many more, which would double the size of the IR.
+    let args = [first];
+    if (second !== undefined) args = [first, asValue(second, first.type)];
+    if (third !== undefined) args = [first, args[1], asValue(third, first.type)];
     const type = OPS[op].form === "compare" ? typeOf("i1", first.type.lanes) : first.type;
     return this.emit(op, type, args, undefined);
   }
@@ -146,4 +148,8 @@ export class Builder {
 
 function edgeTo(target: Block | Edge): Edge {
   return "to" in target ? target : { to: target, args: [] };
+}
+
+function asValue(operand: Operand, type: Type): Value {
+  return typeof operand === "object" ? operand : constant(type, operand);
 }

@@ -144,9 +144,12 @@ export function createValue<O extends Op>(
   return inst as Value;
 }
 
+/** Shared, since a third of all values are constants. */
+const NO_ARGS: Value[] = [];
+
 /** Constants belong to no function and may be shared. Equal ones need not be the same object. */
 export function constant(type: Type, value: Constant): Value {
-  return createValue("const", type, [], normaliseConstant(type, value));
+  return createValue("const", type, NO_ARGS, normaliseConstant(type, value));
 }
 
 export function normaliseConstant(type: Type, value: Constant): Constant {

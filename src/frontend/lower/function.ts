@@ -33,6 +33,8 @@ export function lowerFunction(unit: UnitLowering, fn: Func, source: FunctionSour
   lowerStatements(fx, definition.body.body);
   fx.at(definition.closingBrace).return(fn.resultType === VOID ? undefined : undef(fn.resultType));
   removeUnreachableBlocks(fn);
+  // These last as long as the program, and a list that has grown has spare room.
+  for (const block of fn.blocks) block.insts = block.insts.slice();
 }
 
 function removeUnreachableBlocks(fn: Func): void {
