@@ -28,7 +28,10 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
   const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
-  const device = timed(createCpuDevice({ backend, threads, mapper }));
+  const plain = createCpuDevice({ backend, threads, mapper });
+  // A timeout's clock, and a debugger's interrupt, need this thread while a kernel runs.
+  const needsThread = timeout !== undefined || tool !== undefined;
+  const device = timed(needsThread ? { ...plain, help: () => plain.help?.(false) ?? false } : plain);
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";

@@ -31,8 +31,6 @@ export function withTimeout(device: Device, seconds: number, timedOut?: () => vo
     },
     partition: (computeUnits) => watch(shown.partition(computeUnits)),
     poll: () => shown.poll() || warden.isBusy,
-    // This thread has the clock.
-    help: () => shown.help?.(false) ?? false,
   });
   return watch(device);
 }

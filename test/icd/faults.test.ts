@@ -103,6 +103,14 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     expect(files()).toEqual([]);
   });
 
+  test("leaves nothing behind when it is killed in a kernel that had always been brief", async () => {
+    const { child, processes } = startApart(["run", host, "waits_for_a_kernel_that_turns_endless"]);
+    await once(child.stdout, "data");
+    await endWith(child, "SIGKILL");
+    await until(() => processes().length === 0);
+    expect(processes()).toEqual([]);
+  });
+
   test("is called back when its server dies, with no call in progress", async () => {
     expect(await run([host, "is_called_back_when_its_server_dies"])).toEqual({ ...CLEAN, stderr: LOST });
   });
@@ -122,6 +130,11 @@ describe.runIf(process.platform === "linux")("a host program", () => {
         expect(outcome).toEqual({ ...CLEAN, status: 1, stderr });
       },
     );
+
+    test("ends a kernel that had always been brief", async () => {
+      const outcome = await cleat(["run", "--timeout", "2", host, "waits_for_a_kernel_that_turns_endless"]);
+      expect(outcome).toMatchObject({ status: 1, stderr: TIMED_OUT });
+    });
 
     test("keeps its own status if nothing times out", async () => {
       expect(await cleat(["run", "--timeout", "100", host, "runs_a_kernel"])).toEqual(CLEAN);

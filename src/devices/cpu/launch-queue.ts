@@ -257,6 +257,8 @@ export class LaunchQueue {
     for (const { launch, part, sequence } of this.running) {
       const better = part && launch.upgrade(part);
       if (!better) continue;
+      // It knows only the code that a job was submitted with.
+      this.standIn?.withdraw();
       this.pool.share(better.variant.executable);
       this.pool.replan(sequence, planOf(better.variant, better.arena));
     }

@@ -96,7 +96,8 @@ export class StandIn {
     });
   }
 
-  private withdraw(): void {
+  /** Leaves all that is pending to the workers. */
+  withdraw(): void {
     if (!this.isActive) return;
     this.isActive = false;
     this.parts.clear();

@@ -142,6 +142,23 @@ SCENARIO(waits_for_an_endless_kernel) {
   clFinish(queue);
 }
 
+// Its history makes the server take part in the last launch, unless there is a timeout.
+SCENARIO(waits_for_a_kernel_that_turns_endless) {
+  open_device();
+  cl_kernel spin = build_kernel("kernel void spin(volatile global int *p) { while (*p == 0); }", "spin");
+  cl_mem flag = new_buffer(4, &(int){1});
+  OK(clSetKernelArg(spin, 0, sizeof flag, &flag));
+  for (int i = 0; i < 200; i++) {
+    launch(spin, 256, NULL);
+    OK(clFinish(queue));
+  }
+  OK(clEnqueueWriteBuffer(queue, flag, CL_TRUE, 0, 4, &(int){0}, 0, NULL, NULL));
+  launch(spin, 256, NULL);
+  puts("waiting");
+  fflush(stdout);
+  clFinish(queue);
+}
+
 // With a timeout. It exits with 0 all the same.
 SCENARIO(outlasts_an_endless_kernel) {
   open_device();
