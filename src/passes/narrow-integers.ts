@@ -129,6 +129,8 @@ class Narrower {
     if (this.isUnsigned(a) && this.isUnsigned(b)) {
       return this.build.op(op === "slt" ? "ult" : op === "sle" ? "ule" : op, this.low(a), this.low(b));
     }
+    // Clamping the wide side would only add to the work.
+    if (a.op === "const" || b.op === "const") return undefined;
     if (op === "slt" || op === "sle") {
       if (this.isInner(a)) return this.build.op(op, this.low(a), this.saturateSigned(b));
       return this.isInner(b) ? this.build.op(op, this.saturateSigned(a), this.low(b)) : undefined;

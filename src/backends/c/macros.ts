@@ -100,6 +100,12 @@ function half(index: 0 | 1): Macro {
   };
 }
 
+/** The ones in the low half of each byte. */
+function countNibbles(bits: string): string {
+  const counts = list("x86_wide_bytes", 32, (byte) => `${(byte % 16).toString(2).replaceAll("0", "").length}`);
+  return `__builtin_ia32_pshufb256(${counts}, (x86_wide_bytes)(${bits}) & 15)`;
+}
+
 function defineMacros(): Record<string, Macro> {
   return {
     ...floatMacros("f32"),
@@ -148,6 +154,11 @@ function defineMacros(): Record<string, Macro> {
     // The doubles must be in range.
     s_of_double: { params: "a", portable: converted("hi32") },
     u_of_double: { params: "a", portable: () => "s_of_double(ftrunc_f64(a) - 2147483648.0) ^ ~2147483647" },
+    popcount_64: {
+      params: "a",
+      portable: (lanes) => list("vi64", lanes / 2, (lane) => `__builtin_popcountll((a)[${lane}])`),
+      avx2: `(vi64)__builtin_ia32_psadbw256(${countNibbles("(a)")} + ${countNibbles("(vu64)(a) >> 4")}, (x86_wide_bytes){0})`,
+    },
     // The products of the lower halves of 64-bit lanes.
     product_s: {
       params: "a, b",
@@ -171,6 +182,7 @@ const PREAMBLE = `#ifndef __has_builtin
 #define shuffle(picks_type, a, b, ...) __builtin_shuffle(a, b, (picks_type){__VA_ARGS__})
 #endif
 typedef char x86_bytes __attribute__((vector_size(16)));
+typedef char x86_wide_bytes __attribute__((vector_size(32)));
 typedef long long x86_quads __attribute__((vector_size(16)));`;
 
 let macros: Map<string, Macro> | undefined;

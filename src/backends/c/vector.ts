@@ -62,7 +62,7 @@ function arithmetic(writer: FunctionWriter, inst: Value): readonly string[] | un
       return eachPart(writer, args, (a, b) => blend(type, `(vi64)(${spellWins(op, type, a, b)})`, a, b));
     case "smulhi":
     case "umulhi":
-      return bits === 32 ? eachPart(writer, args, (a, b) => multiplyHigh(writer, op[0], a, b)) : undefined;
+      return eachPart(writer, args, (a, b) => (bits === 32 ? multiplyHigh : multiplyWideHigh)(writer, op[0], a, b));
     case "sdiv":
     case "udiv":
     case "srem":
@@ -71,7 +71,8 @@ function arithmetic(writer: FunctionWriter, inst: Value): readonly string[] | un
     case "clz":
     case "ctz":
     case "popcount":
-      return bits === 32 ? [countBits(writer, op, writer.whole(args[0]))] : undefined;
+      if (bits === 32) return [countBits(writer, op, writer.whole(args[0]))];
+      return op === "popcount" ? eachPart(writer, args, (a) => `popcount_64(${a})`) : undefined;
     default:
       return eachPart(writer, args, (...parts) => `${op}_${inst.type.element}(${parts.join(", ")})`);
   }
@@ -95,6 +96,24 @@ function multiplyHigh(writer: FunctionWriter, sign: string, a: string, b: string
   const odds = writer.keep("vi64", `product_${sign}(${upper(a)}, ${upper(b)})`);
   const picks = range(writer.lanes).map((lane) => lane + (lane % 2) * writer.lanes);
   return `shuffle(vi32, (vi32)${upper(evens)}, (vi32)${odds}, ${picks.join(",")})`;
+}
+
+/** Long multiplication in 32-bit digits. No sum here can carry out of 64 bits. */
+function multiplyWideHigh(writer: FunctionWriter, sign: string, a: string, b: string): string {
+  const keep = (expression: string): string => writer.keep("vu64", `(vu64)(${expression})`);
+  const [aHigh, bHigh] = [a, b].map((each) => keep(`(vu64)${each} >> 32`));
+  const product = (x: string, y: string): string => `(vu64)product_u((vi64)${x}, (vi64)${y})`;
+  const first = keep(`${product(aHigh, b)} + (${product(a, b)} >> 32)`);
+  const second = keep(`${product(a, bHigh)} + (${first} & 0xffffffff)`);
+  const high = `(vi64)(${product(aHigh, bHigh)} + (${first} >> 32) + (${second} >> 32))`;
+  return sign === "u" ? high : `${high} - ((vi64)(${a} < 0) & ${b}) - ((vi64)(${b} < 0) & ${a})`;
+}
+
+/** Each half goes into the mantissa of a power of two, which is taken off again exactly. Only their sum rounds. */
+function doubleOfWide(part: string, sign: string): string {
+  const [highBits, bias] =
+    sign === "s" ? ["0x4530000080000000", "0x1.00000801p84"] : ["0x4530000000000000", "0x1.00000001p84"];
+  return `((vf64)((vu64)${part} >> 32 ^ ${highBits}) - ${bias}) + (vf64)((${part} & 0xffffffff) | 0x4330000000000000)`;
 }
 
 /** A quotient of doubles is close enough to the true one that it truncates to the same 32-bit integer. */
@@ -158,6 +177,7 @@ function convert(writer: FunctionWriter, inst: Value): readonly string[] | undef
     case "sitofp":
     case "uitofp": {
       if (fromWide !== toWide) return toWide ? widenHalves(`double_of_${sign}`, parts[0]) : undefined;
+      if (fromWide) return parts.map((part) => doubleOfWide(part, sign));
       const from = `v${sign === "s" ? "i" : "u"}${source.type.bits}`;
       return parts.map((part) => `__builtin_convertvector((${from})${part}, ${writer.typeOf(inst.type)})`);
     }
