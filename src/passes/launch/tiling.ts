@@ -34,7 +34,8 @@ export function stepwiseTiling({ localSize, usesSubGroups }: TilingNeeds): Tilin
 /** A tile that is narrower than a vector turns loads along x into gathers, which cost about this much more. */
 const NARROW_TILE_PENALTY = 1.5;
 
-export function gangTiling(needs: TilingNeeds, items: number, lanes: number): Tiling {
+/** `mostWidth` bounds a box along x, when the local size is known. */
+export function gangTiling(needs: TilingNeeds, items: number, lanes: number, mostWidth: number): Tiling {
   const { localSize, groupRun } = needs;
   const common = { items, groupRun, localSize };
   if (!localSize) {
@@ -46,7 +47,7 @@ export function gangTiling(needs: TilingNeeds, items: number, lanes: number): Ti
   const extent = runExtent(localSize, groupRun);
   let best: Triple | undefined;
   let bestCost = Number.POSITIVE_INFINITY;
-  for (let x = items; x >= 1; x /= 2) {
+  for (let x = Math.min(items, mostWidth); x >= 1; x /= 2) {
     for (let y = items / x; y >= 1; y /= 2) {
       const tile: Triple = [x, y, items / x / y];
       if (needs.usesSubGroups && !keepsSubGroups(tile, extent)) continue;
