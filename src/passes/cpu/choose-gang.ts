@@ -13,13 +13,15 @@ import type { Divergence } from "../vectorise/divergence.ts";
 import { trailingZeros } from "../vectorise/shape.ts";
 import type { ParamShape } from "../vectorise/vectorise.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
-import { hasConflictingRows } from "./cache-conflicts.ts";
+import { findRowPitches } from "./row-pitches.ts";
 
 /** Scalar instructions up to which a kernel gets four vectors, and two. */
 const SMALL_KERNEL_INSTS = 150;
 const MEDIUM_KERNEL_INSTS = 1500;
 const CACHE_LINE_BYTES = 64;
 const CACHE_WAYS = 8;
+/** Half of what one way of a first-level cache usually holds. */
+const CONFLICTING_BYTES = 2048;
 const TRIPS_GUESS = 8;
 /** With more vector instructions than this for each one that runs by lane, vector code wins. */
 const MOST_WORK_IN_DOUBT = 12;
@@ -39,13 +41,24 @@ export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling 
   const insts = countInsts(fn);
   const vectors = insts <= SMALL_KERNEL_INSTS ? 4 : insts <= MEDIUM_KERNEL_INSTS ? 2 : 1;
   const fewestItems = Math.max(lanes, needs.usesSubGroups ? SUB_GROUP_LANES : 1);
-  const mostWidth = vectors * lanes > CACHE_WAYS && hasConflictingRows(fn) ? CACHE_WAYS : Infinity;
+  const mostWidth = vectors * lanes > CACHE_WAYS && shouldBeNarrow(fn, needs, vectors * lanes) ? CACHE_WAYS : Infinity;
   let best = gangTiling(needs, Math.max(fewestItems, vectors * lanes), lanes, mostWidth);
   for (let items = best.items / 2; items >= fewestItems; items /= 2) {
     const smaller = gangTiling(needs, items, lanes, mostWidth);
     if (lanesRun(smaller) < 0.8 * lanesRun(best)) best = smaller;
   }
   return best;
+}
+
+/**
+ * When each work-item along x walks a row of its own, a gang that is tall instead of wide shares what it gathers.
+ * Even one that cannot be tall is better narrow if all its rows fall in the same few sets of the cache.
+ */
+function shouldBeNarrow(fn: Func, { localSize }: TilingNeeds, items: number): boolean {
+  const mayBeTall = localSize !== undefined && localSize[1] % (items / CACHE_WAYS) === 0;
+  return findRowPitches(fn).some(
+    (pitch) => pitch % CONFLICTING_BYTES === 0 || (mayBeTall && pitch >= CACHE_LINE_BYTES),
+  );
 }
 
 function lanesRun(tiling: Tiling): number {

@@ -1,17 +1,15 @@
-// Tells whether neighbouring work-items walk along rows that lie a large power of two apart, as they do when
-// each takes a row of a matrix. All the rows then fall in the same few sets of the first cache, so a wide gang
-// evicts each line before it has used the rest. This is only a guess, and decides nothing but speed.
+// Finds how far apart neighbouring work-items' accesses are inside loops: a whole row, when each takes a row of
+// a matrix. It runs before the gang is chosen, so it is only a guess, and decides nothing but speed.
 
 import { reversePostorder } from "../../ir/cfg.ts";
 import { LoopForest } from "../../ir/loops.ts";
 import { type Func, integerValue, type Value } from "../../ir/module.ts";
 
-/** Half of what one way of a first-level cache usually holds. */
-const CONFLICTING_BYTES = 2048;
-
-export function hasConflictingRows(fn: Func): boolean {
+/** In bytes, from one work-item to the next along x. None is 0. */
+export function findRowPitches(fn: Func): number[] {
+  const pitches: number[] = [];
   const loops = new LoopForest(fn);
-  if (loops.loops.length === 0) return false;
+  if (loops.loops.length === 0) return pitches;
   const steps = new Map<Value, number>();
   const stepOf = (value: Value): number => steps.get(value) ?? 0;
   for (const block of reversePostorder(fn)) {
@@ -19,14 +17,13 @@ export function hasConflictingRows(fn: Func): boolean {
       const step = stepAlongX(inst, stepOf);
       if (step !== 0) steps.set(inst, step);
       if ((inst.op !== "load" && inst.op !== "store") || !loops.loopOf(block)) continue;
-      const stride = stepOf(inst.args[0]);
-      if (stride !== 0 && stride % CONFLICTING_BYTES === 0) return true;
+      if (stepOf(inst.args[0]) !== 0) pitches.push(Math.abs(stepOf(inst.args[0])));
     }
     for (const { to, args } of block.terminator.edges) {
       for (const [index, arg] of args.entries()) if (stepOf(arg) !== 0) steps.set(to.params[index], stepOf(arg));
     }
   }
-  return false;
+  return pitches;
 }
 
 /** From one work-item to the next. What is not known counts as 0. */
