@@ -21,6 +21,12 @@ uint __addressing_mode(uint sampler) {
   return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT);
 }
 
+// With no addressing mode, a coordinate inside the image may still be filtered with pixels outside it.
+bool __has_border(uint sampler) {
+  uint mode = __addressing_mode(sampler);
+  return mode == CLK_ADDRESS_CLAMP || (mode == CLK_ADDRESS_NONE && (sampler & CLK_FILTER_LINEAR));
+}
+
 global uchar *__pixel_address(__image image, int3 at, uint pixel_bytes) {
   uint offset = (uint)at.x * pixel_bytes + (uint)at.y * __image_row_pitch(image) + (uint)at.z * __image_slice_pitch(image);
   return __image_data(image) + offset;
@@ -33,7 +39,7 @@ COLOUR __read_pixel(__image image, uint sampler, int3 at) {
   uint pixel_bytes = __pixel_bytes(order, type);
   uint4 words = __load_pixel(__pixel_address(image, clamp(at, (int3)0, size - 1), pixel_bytes), pixel_bytes);
   // In every format, a pixel of zero bits decodes to the border colour.
-  if (__addressing_mode(sampler) == CLK_ADDRESS_CLAMP) words = __is_inside(at, size) ? words : (uint4)0;
+  if (__has_border(sampler)) words = __is_inside(at, size) ? words : (uint4)0;
   return DECODE(__unpack_channels(words, type), order, type);
 }
 

@@ -5,6 +5,9 @@
 // run: kernel=flat global=3 image=image(R, FLOAT, 2x2){4, 8, 16, 32} at=float[]{0, 0, 0, 0.25, 1.25, 1} out=float[3]
 //   sampler=sampler(NORMALIZED_COORDS_TRUE, ADDRESS_REPEAT, FILTER_LINEAR)
 // expect: out == [15, 6, 10]
+// run: kernel=flat global=3 image=image(R, FLOAT, 2x2){4, 8, 16, 32} at=float[]{0, 0, 0.5, 0.5, 1.75, 1.5} out=float[3]
+//   sampler=sampler(NORMALIZED_COORDS_FALSE, ADDRESS_NONE, FILTER_LINEAR)
+// expect: out == [1, 4, 24]
 // run: kernel=solid image=image(R, FLOAT, 2x2x2){1, 2, 4, 8, 16, 32, 64, 128} out=float[2]
 // expect: out == [31.875, 4.75]
 // run: kernel=layered image=image(R, FLOAT, 2x3){1, 2, 4, 8, 16, 32} out=float[3]

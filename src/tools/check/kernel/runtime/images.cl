@@ -32,7 +32,7 @@ int __visit_sample(local Group *group, uint lane, uint site, uint index, __image
   int3 size = __image_size(image);
   if (__addressing_mode(sampler) == CLK_ADDRESS_REPEAT) at += (size & (at < 0)) - (size & (at >= size));
   at = __in_layer(image, at, layer);
-  if (__addressing_mode(sampler) == CLK_ADDRESS_CLAMP && !__is_inside(at, size)) return 0;
+  if (__has_border(sampler) && !__is_inside(at, size)) return 0;
   at = clamp(at, (int3)0, size - 1);
   return __visit_pixel(group, lane, site, index, image, at.x, at.y, at.z, 0);
 }
