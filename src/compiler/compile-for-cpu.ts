@@ -15,6 +15,7 @@ import { lowerSubGroups } from "../passes/cpu/lower-sub-groups.ts";
 import { scheduleGangs } from "../passes/cpu/schedule-gangs.ts";
 import { serialiseLoops } from "../passes/cpu/serialise-loops.ts";
 import { suspendAtBarriers } from "../passes/cpu/suspend-at-barriers.ts";
+import { unrollRowWalks } from "../passes/cpu/unroll-row-walks.ts";
 import { divideByConstants } from "../passes/divide-by-constants.ts";
 import { dropBounds } from "../passes/drop-bounds.ts";
 import { hoistInvariants } from "../passes/hoist-invariants.ts";
@@ -83,6 +84,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   const forced = stepwise ? "a tool has instrumented it" : isHurried ? "it was compiled in a hurry" : undefined;
   const declined = forced ?? reasonNotToVectorise(fn, needs, program, request);
   const tiling = declined ? stepwiseTiling(needs) : chooseGang(fn, needs, request.lanes);
+  if (!declined && program.optimise && run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
 
   const layout = new ScratchLayout();
   const routine = new Routine(fn);

@@ -13,7 +13,7 @@ import type { Divergence } from "../vectorise/divergence.ts";
 import { trailingZeros } from "../vectorise/shape.ts";
 import type { ParamShape } from "../vectorise/vectorise.ts";
 import { SUB_GROUP_LANES } from "../vectorise/widen-inst.ts";
-import { findRowPitches } from "./row-pitches.ts";
+import { findRowAccesses } from "./row-accesses.ts";
 
 /** Scalar instructions up to which a kernel gets four vectors, and two. */
 const SMALL_KERNEL_INSTS = 150;
@@ -56,8 +56,8 @@ export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling 
  */
 function shouldBeNarrow(fn: Func, { localSize }: TilingNeeds, items: number): boolean {
   const mayBeTall = localSize !== undefined && localSize[1] % (items / CACHE_WAYS) === 0;
-  return findRowPitches(fn).some(
-    (pitch) => pitch % CONFLICTING_BYTES === 0 || (mayBeTall && pitch >= CACHE_LINE_BYTES),
+  return findRowAccesses(fn).some(
+    ({ pitchBytes: pitch }) => pitch % CONFLICTING_BYTES === 0 || (mayBeTall && pitch >= CACHE_LINE_BYTES),
   );
 }
 

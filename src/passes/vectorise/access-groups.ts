@@ -24,7 +24,7 @@ export interface AccessGroup {
   readonly anchor: Member;
 }
 
-const WINDOW_BYTES = 16;
+export const WINDOW_BYTES = 16;
 
 export function findAccessGroups(
   block: Block,
@@ -34,6 +34,8 @@ export function findAccessGroups(
   const groups = new Map<Value, AccessGroup>();
   const order = new Map<Value, number>();
   const loads = new Map<Value, Member[]>();
+  /** No store affects these. */
+  const steadyLoads = new Map<Value, Member[]>();
   let stores: { base: Value; members: Member[] } | undefined;
 
   const add = (members: Member[], words: number, isStore: boolean): void => {
@@ -43,9 +45,9 @@ export function findAccessGroups(
     const group = { members: relative, words, anchor: inOrder[isStore ? inOrder.length - 1 : 0] };
     for (const { inst } of members) groups.set(inst, group);
   };
-  const closeLoads = (): void => {
-    for (const members of loads.values()) for (const [run, words] of loadWindows(members)) add(run, words, false);
-    loads.clear();
+  const closeLoads = (open: Map<Value, Member[]>): void => {
+    for (const members of open.values()) for (const [run, words] of loadWindows(members)) add(run, words, false);
+    open.clear();
   };
   const closeStores = (): void => {
     for (const [run, words] of storeWindows(stores?.members ?? [])) add(run, words, true);
@@ -57,20 +59,23 @@ export function findAccessGroups(
     if (effect === "pure") continue;
     const { base, member } = (!isTaken(inst) && asMember(inst, divergence)) || {};
     order.set(inst, order.size);
-    if (effect === "writes") closeLoads();
+    if (effect === "writes") closeLoads(loads);
+    if (effect === "writes" && inst.op !== "store") closeLoads(steadyLoads);
     const isUnaffected = inst.op === "load" && (inst.attr.invariant || inst.attr.space === "constant");
     if (!isUnaffected && (inst.op !== "store" || base !== stores?.base)) closeStores();
     if (!base || !member) continue;
     if (inst.op === "load") {
-      if (!loads.has(base)) loads.set(base, []);
-      loads.get(base)?.push(member);
+      const open = isUnaffected ? steadyLoads : loads;
+      if (!open.has(base)) open.set(base, []);
+      open.get(base)?.push(member);
     } else {
       if (stores?.members.some((earlier) => overlap(earlier, member))) closeStores();
       stores ??= { base, members: [] };
       stores.members.push(member);
     }
   }
-  closeLoads();
+  closeLoads(loads);
+  closeLoads(steadyLoads);
   closeStores();
   return groups;
 }

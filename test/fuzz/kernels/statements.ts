@@ -203,9 +203,23 @@ export class Statements {
       [1, () => statement`for (int ${k} = 4; ${k} > 0 && ${test()}; ${k} /= 2) {\n${body(k)}}\n`],
       [1, () => statement`for (uchar ${k} = 254 + ${own} % 2; ${k} != n; ${k}++) {\n${body(k)}}\n`],
       [2, () => statement`while (fuel-- > 0 && ${test()}) {\n${body()}}\n`],
+      [context.isKernel && 2, () => this.rowWalk(context, type)],
       [1, () => statement`for (;;) {\nif (--fuel < 0) break;\n${body()}}\n`],
       [1, () => statement`do {\n${body()}} while (${test()} && fuel-- > 0);\n`],
     ]);
+  }
+
+  /** Each work-item reads on through a stretch of memory of its own. */
+  private rowWalk(context: Context, counter: string): Code {
+    const { random } = this;
+    const own = random.pick(context.counters);
+    const element = random.pick(["uchar", "char", "ushort", "short", "uint"]);
+    const pitch = random.pick([16, 48, 128]) / (bitsOf(element) / 8);
+    const limit = `(${random.pick(["n * 7", `${own} * 5`, "seed"])}) % ${pitch}`;
+    const read = `((global const ${element} *)wide)[id * ${pitch} + j]`;
+    const effect = random.pick(["", "", "own[id * 4 + j % 4] += v2;", `if (${read} == 7) break;`]);
+    const head = `${counter} j = ${random.pick([0, 0, 1, `${own} % 3`])}; j ${random.pick(["<", "<="])} ${limit}; j++`;
+    return statement`for (${head}) { v2 = v2 * 3 + ${read}; ${effect} }\n`;
   }
 
   private switch(context: Context): Code {

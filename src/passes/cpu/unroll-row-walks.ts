@@ -1,0 +1,28 @@
+// Unrolls the loops in which each work-item reads along a row of its own. One trip needs a gather, whereas
+// several trips together are a wide load for each lane and a transposition (see vectorise/access-groups.ts).
+// Needs: simplified, scalar code.
+// Gives: those loops, as `unrollPartly` leaves them. It tells whether there are any; simplify afterwards.
+// Keeps: reducibility.
+
+import type { Func, Value } from "../../ir/module.ts";
+import { sizeBytes } from "../../ir/types.ts";
+import { unrollPartly } from "../unroll-partly.ts";
+import { WINDOW_BYTES } from "../vectorise/access-groups.ts";
+import { findRowAccesses } from "./row-accesses.ts";
+
+const MOST_UNROLLED_INSTS = 400;
+/** A test and a body. Accesses are grouped only within a block. */
+const MOST_BLOCKS = 2;
+
+export function unrollRowWalks(fn: Func): boolean {
+  const trips = new Map<Value, number>();
+  for (const { inst, loop, pitchBytes, stepBytes } of findRowAccesses(fn)) {
+    const isWalk = inst.op === "load" && stepBytes === sizeBytes(inst.type) && pitchBytes >= WINDOW_BYTES;
+    if (isWalk && stepBytes <= 4 && loop.blocks.length <= MOST_BLOCKS) trips.set(inst, WINDOW_BYTES / stepBytes);
+  }
+  if (trips.size === 0) return false;
+  return unrollPartly(fn, (trip) => {
+    const wanted = trip.reduce((most, inst) => Math.max(most, trips.get(inst) ?? 1), 1);
+    return wanted * trip.length <= MOST_UNROLLED_INSTS ? wanted : 1;
+  });
+}
