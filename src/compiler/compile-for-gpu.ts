@@ -151,7 +151,8 @@ function optimiseAddresses(fn: Func, run: Run): void {
 }
 
 /** Independent loads in flight hide the latency of memory, so a loop without any gains little. */
-function tripsAtATime(trip: readonly Value[]): number {
+function tripsAtATime(trip: readonly Value[], asked?: number): number {
+  if (asked !== undefined) return asked;
   const most = trip.some(({ op }) => op === "load") ? MOST_TRIPS_AT_A_TIME : 4;
   return Math.min(most, 2 ** Math.floor(Math.log2(Math.max(1, UNROLLED_TRIP_INSTS / trip.length))));
 }

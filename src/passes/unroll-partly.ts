@@ -23,8 +23,8 @@ interface Counting {
 
 const MOST_STEP = 1n << 24n;
 
-/** `factorFor` is given the instructions of one trip, and says how many trips to run at a time. */
-export function unrollPartly(fn: Func, factorFor: (trip: readonly Value[]) => number): boolean {
+/** `factorFor` is given the instructions of one trip, and any pragma's factor. It says how many trips to run at a time. */
+export function unrollPartly(fn: Func, factorFor: (trip: readonly Value[], asked?: number) => number): boolean {
   if (canonicaliseLoops(fn).loops.length === 0) return false;
   const forest = closeLoops(fn);
   let changed = false;
@@ -32,7 +32,8 @@ export function unrollPartly(fn: Func, factorFor: (trip: readonly Value[]) => nu
     const trip = loop.children.length > 0 ? [] : loop.blocks.flatMap((block) => block.insts);
     if (trip.length === 0 || trip.some(({ op }) => op === "barrier" || op === "call" || op.startsWith("subGroup")))
       continue;
-    const factor = typeof loop.header.unroll === "number" ? Math.min(loop.header.unroll, 32) : factorFor(trip);
+    const { unroll } = loop.header;
+    const factor = unroll === 1 ? 1 : factorFor(trip, typeof unroll === "number" ? Math.min(unroll, 32) : undefined);
     const counting = factor > 1 ? findCounting(loop, forest, new Set(trip)) : undefined;
     if (!counting) continue;
     addWideLoop(fn, loop, counting, factor);

@@ -2,7 +2,7 @@
 
 import type { Device, DeviceInfo } from "./device.ts";
 import type { Observer } from "./observer.ts";
-import { hasActiveCommands } from "./progress.ts";
+import { hasActiveCommands, hasOneActiveCommand } from "./progress.ts";
 import { Resource } from "./resource.ts";
 
 /** Where the runtime's own output goes. */
@@ -45,9 +45,9 @@ export class Platform {
     return busy !== undefined;
   }
 
-  /** See `Device.help`. */
-  help(mayBlock: boolean): boolean {
-    return hasActiveCommands() && this.devices[0].driver.help?.(mayBlock) === true;
+  /** See `Device.help`. While other commands are under way, a program that waits may be waiting for one of those. */
+  help(isProgramWaiting: boolean): boolean {
+    return hasActiveCommands() && this.devices[0].driver.help?.(isProgramWaiting && hasOneActiveCommand()) === true;
   }
 
   close(): void {

@@ -7,6 +7,10 @@ export function hasActiveCommands(): boolean {
   return activeCount > 0;
 }
 
+export function hasOneActiveCommand(): boolean {
+  return activeCount === 1;
+}
+
 export function countActiveCommand(change: 1 | -1): void {
   activeCount += change;
 }

@@ -111,6 +111,10 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     expect(processes()).toEqual([]);
   });
 
+  test("gets past a wait while a kernel that had always been brief goes on", async () => {
+    expect(await cleat(["run", host, "waits_beside_a_kernel_that_turns_endless"])).toEqual(CLEAN);
+  });
+
   test("is called back when its server dies, with no call in progress", async () => {
     expect(await run([host, "is_called_back_when_its_server_dies"])).toEqual({ ...CLEAN, stderr: LOST });
   });

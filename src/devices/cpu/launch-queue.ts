@@ -87,9 +87,9 @@ export class LaunchQueue {
     return this.advance();
   }
 
-  /** See `Device.help`. */
+  /** See `Device.help`. Blocking in one launch must not hold back the news of another. */
   help(mayBlock: boolean): boolean {
-    return this.running.length > 0 && this.standIn?.help(mayBlock) === true;
+    return this.running.length > 0 && this.standIn?.help(mayBlock && this.running.length === 1) === true;
   }
 
   /** Reports the launches that have ended, and starts those that can. Says whether any are pending. */

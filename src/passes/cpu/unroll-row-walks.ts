@@ -10,7 +10,9 @@ import { unrollPartly } from "../unroll-partly.ts";
 import { WINDOW_BYTES } from "../vectorise/access-groups.ts";
 import { findRowAccesses } from "./row-accesses.ts";
 
+/** In one loop, and in all. */
 const MOST_UNROLLED_INSTS = 400;
+const MOST_GROWTH_INSTS = 1600;
 /** A test and a body. Accesses are grouped only within a block. */
 const MOST_BLOCKS = 2;
 
@@ -21,8 +23,11 @@ export function unrollRowWalks(fn: Func): boolean {
     if (isWalk && stepBytes <= 4 && loop.blocks.length <= MOST_BLOCKS) trips.set(inst, WINDOW_BYTES / stepBytes);
   }
   if (trips.size === 0) return false;
+  let room = MOST_GROWTH_INSTS;
   return unrollPartly(fn, (trip) => {
     const wanted = trip.reduce((most, inst) => Math.max(most, trips.get(inst) ?? 1), 1);
-    return wanted * trip.length <= MOST_UNROLLED_INSTS ? wanted : 1;
+    if (wanted === 1 || wanted * trip.length > Math.min(MOST_UNROLLED_INSTS, room)) return 1;
+    room -= wanted * trip.length;
+    return wanted;
   });
 }

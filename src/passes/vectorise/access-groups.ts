@@ -65,7 +65,7 @@ export function findAccessGroups(
     if (!isUnaffected && (inst.op !== "store" || base !== stores?.base)) closeStores();
     if (!base || !member) continue;
     if (inst.op === "load") {
-      const open = isUnaffected ? steadyLoads : loads;
+      const open = isSteadyLoad(inst) ? steadyLoads : loads;
       if (!open.has(base)) open.set(base, []);
       open.get(base)?.push(member);
     } else {
@@ -78,6 +78,11 @@ export function findAccessGroups(
   closeLoads(steadyLoads);
   closeStores();
   return groups;
+}
+
+/** Whether no store can reach it. Programs do pass one buffer as both `constant` and `global`, so that takes analysis. */
+export function isSteadyLoad(inst: Value): boolean {
+  return inst.op === "load" && !inst.attr.volatile && inst.attr.invariant === true && inst.attr.space === "global";
 }
 
 function asMember(inst: Value, divergence: Divergence): { base: Value; member: Member } | undefined {

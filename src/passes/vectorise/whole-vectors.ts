@@ -8,6 +8,7 @@ import { OPS } from "../../ir/ops.ts";
 import { sizeBytes } from "../../ir/types.ts";
 import { splitOffset } from "../fold/memory-rules.ts";
 import { isSmallInteger } from "../fold/patterns.ts";
+import { isSteadyLoad } from "./access-groups.ts";
 import type { Divergence } from "./divergence.ts";
 
 /** One value for each component. */
@@ -61,7 +62,7 @@ export class WholeVectors {
       run = [];
     };
     for (const inst of block.insts) {
-      if (OPS[inst.op].effect === "pure" || (inst.op === "load" && isSteadyLoad(inst))) {
+      if (OPS[inst.op].effect === "pure" || isSteadyLoad(inst)) {
         pure.add(inst);
       } else if (inst.op === "store" && !inst.attr.volatile) {
         if (run.length > 0 && splitOffset(run[0].args[0]).base !== splitOffset(inst.args[0]).base) closeRun();
@@ -149,10 +150,6 @@ export class WholeVectors {
     for (const user of [...computed, ...stores.keys()]) outside -= user.args.filter((arg) => computed.has(arg)).length;
     return outside > 0;
   }
-}
-
-function isSteadyLoad({ attr }: Inst<"load">): boolean {
-  return !attr.volatile && (attr.invariant === true || attr.space === "constant");
 }
 
 function collectComputed(root: Components, computed: Set<Value>): void {

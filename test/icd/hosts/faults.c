@@ -142,21 +142,59 @@ SCENARIO(waits_for_an_endless_kernel) {
   clFinish(queue);
 }
 
+// The kernel ends when its flag is set, as the first of the two is.
+static cl_kernel build_spinner(volatile int **flags) {
+  cl_kernel spin = build_kernel("kernel void spin(volatile global int *p, int i) { while (p[i] == 0); }", "spin");
+  cl_mem buffer = new_buffer(8, (int[]){1, 0});
+  *flags = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 8, 0, NULL, NULL, NULL);
+  OK(clSetKernelArg(spin, 0, sizeof buffer, &buffer));
+  return spin;
+}
+
+static void launch_on_flag(cl_kernel spin, int flag, cl_event *event) {
+  OK(clSetKernelArg(spin, 1, sizeof flag, &flag));
+  launch(spin, 1, event);
+}
+
+static void run_briefly(cl_kernel spin) {
+  for (int i = 0; i < 100; i++) {
+    launch_on_flag(spin, 0, NULL);
+    OK(clFinish(queue));
+  }
+}
+
 // Its history makes the server take part in the last launch, unless there is a timeout.
 SCENARIO(waits_for_a_kernel_that_turns_endless) {
   open_device();
-  cl_kernel spin = build_kernel("kernel void spin(volatile global int *p) { while (*p == 0); }", "spin");
-  cl_mem flag = new_buffer(4, &(int){1});
-  OK(clSetKernelArg(spin, 0, sizeof flag, &flag));
-  for (int i = 0; i < 200; i++) {
-    launch(spin, 256, NULL);
-    OK(clFinish(queue));
-  }
-  OK(clEnqueueWriteBuffer(queue, flag, CL_TRUE, 0, 4, &(int){0}, 0, NULL, NULL));
-  launch(spin, 256, NULL);
+  volatile int *flags;
+  cl_kernel spin = build_spinner(&flags);
+  run_briefly(spin);
+  launch_on_flag(spin, 1, NULL);
   puts("waiting");
   fflush(stdout);
   clFinish(queue);
+}
+
+// The last launch ends only once the host has got past a wait for something else.
+SCENARIO(waits_beside_a_kernel_that_turns_endless) {
+  open_device();
+  enum { SIZE = 1 << 20 };
+  static char bytes[SIZE];
+  volatile int *flags;
+  cl_kernel spin = build_spinner(&flags);
+  cl_command_queue other = new_queue();
+  cl_mem unrelated = new_buffer(SIZE, bytes);
+  for (int round = 0; round < 10; round++) {
+    cl_event brief;
+    flags[1] = 0;
+    run_briefly(spin);
+    if (round % 2) launch_on_flag(spin, 0, &brief);
+    launch_on_flag(spin, 1, NULL);
+    if (round % 2) OK(clWaitForEvents(1, &brief));
+    else OK(clEnqueueReadBuffer(other, unrelated, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    flags[1] = 1;
+    OK(clFinish(queue));
+  }
 }
 
 // With a timeout. It exits with 0 all the same.
