@@ -9,7 +9,7 @@ const PROBE_NANOSECONDS = 100_000;
 const ROUND_NANOSECONDS = 1e6;
 const MOST_ROUNDS = 6;
 /** Of the rival's time to the incumbent's. In its first round the rival is cold, and groups may differ in their work. */
-const RATIO = { hopeless: 2.5, worse: 1.2, better: 0.9, farBetter: 0.7 };
+const RATIO = { hopeless: 2.5, worse: 1.2, better: 0.96, farBetter: 0.7 };
 
 export type Verdict = "won" | "lost";
 
