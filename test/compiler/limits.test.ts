@@ -74,9 +74,9 @@ describe("a source", { timeout: SLOW }, () => {
   // A worker's stack in some browsers is half of Node's.
   test.each([
     ["brackets", kernel(`x = ${"(".repeat(505)}x${")".repeat(505)};`)],
-    ["calls", kernel(`x = ${"abs(".repeat(505)}x${")".repeat(505)};`)],
+    ["calls", kernel(`x = ${"abs(".repeat(254)}x${")".repeat(254)};`)],
     ["statement expressions", kernel(`x = ${"({".repeat(168)}x${";})".repeat(168)};`)],
-    ["structs", `${"struct {".repeat(500)}int x;${"};".repeat(500)} ${kernel("")}`],
+    ["structs", `${"struct {".repeat(254)}int x;${"};".repeat(254)} ${kernel("")}`],
     ["blocks", kernel(`${"if (data[x++])".repeat(505)};`)],
     ["macro calls", `#define F(a) a\n${kernel(`x = ${"F(".repeat(255)}x${")".repeat(255)};`)}`],
     ["conditions", `#if ${"(".repeat(255)}1${")".repeat(255)}\n${kernel("")}\n#endif`],

@@ -179,10 +179,13 @@ function parsePostfix(p: Parser, primary: Expr): Expr {
 export function parseArguments(p: Parser): Expr[] {
   const args: Expr[] = [];
   p.expect("(");
+  // A call takes more stack than a bracket does, so it counts as two levels.
+  p.enter();
   if (!p.at(")")) {
     do args.push(parseAssignment(p));
     while (p.accept(","));
   }
+  p.leave();
   p.expect(")");
   return args;
 }

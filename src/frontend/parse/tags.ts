@@ -31,7 +31,10 @@ export function parseRecord(p: Parser): CType {
   if (!p.accept("{")) return type;
 
   const list: FieldList = { fields: [], names: new Set() };
+  // With its specifiers, a record counts as two levels, which is the stack that it takes.
+  p.enter();
   while (!p.at("}") && !p.atEnd) p.recovering(() => parseFields(p, list));
+  p.leave();
   applyPragmas(p);
   p.expect("}");
   parseAttributes(p, attributes);
