@@ -162,7 +162,7 @@ export class Family {
   }
 
   private raiseChallenge(incumbent: Variant): void {
-    // Only workers can hold a trial, and only they measure.
+    // Only workers can hold a trial, and a variant has no measure until it has gone to them.
     if (!incumbent.isInDoubt || incumbent.nanosecondsPerGroup === undefined) return;
     if (this.verdict || this.challenge || this.challenges === MAX_CHALLENGES) return;
     const isNative = incumbent.executable.kind === "native";

@@ -2,8 +2,9 @@
 //
 // A launch waits here until the ring has room, is then prepared, and goes to the workers as one job
 // for each part. With nothing ahead of it, a launch that is sure to be short runs on the calling
-// thread instead. The time that jobs take is charged to their kernels, and when that earns a
-// kernel better code, the jobs in the ring move over to it, even in mid-run.
+// thread instead, and that thread may join in a brief one (see stand-in.ts). The time that jobs take is
+// charged to their kernels, and when that earns a kernel better code, the jobs in the ring move over
+// to it, even in mid-run.
 
 import { nowNanoseconds } from "../../host/clock.ts";
 import type { Host } from "../../host/host.ts";
