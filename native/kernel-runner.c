@@ -1,5 +1,5 @@
 // An addon that loads natively compiled kernels and runs them so that a fault, a trap or an order to
-// stop ends the call instead of the process. src/host/native/runner-addon.ts documents its functions.
+// stop ends the call instead of the process. src/os/node/native/runner-addon.ts documents its functions.
 //
 // It is compiled on first use, like the kernels, with node-api.h put in front of it.
 #ifndef CLEAT_NODE_API_H

@@ -14,7 +14,12 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
-import { type BuildIdentity, SERVER_BUNDLE_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "../src/icd/installation.ts";
+import {
+  type BuildIdentity,
+  SERVER_BUNDLE_FILE,
+  SERVER_LOADER_FILE,
+  SOURCES_FOLDER,
+} from "../src/icd/install/installation.ts";
 import { bundle, bundledFiles } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
 import { renderNotices } from "./notices.ts";
@@ -50,7 +55,7 @@ function emitNativeSources(): string {
     ...Object.entries(generateIcd()).map(([name, text]) => [join("icd", name), text]),
   ];
   for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
-  const result = digest([...sources.flat(), readFileSync("src/icd/compile-native.ts", "utf8")].join("\0"));
+  const result = digest([...sources.flat(), readFileSync("src/icd/install/compile-native.ts", "utf8")].join("\0"));
   emit(join(SOURCES_FOLDER, "icd", "digest.h"), `#define SOURCES_DIGEST "${result}"\n`);
   return result;
 }
@@ -103,7 +108,7 @@ async function emitCommandLine(options: BuildOptions): Promise<void> {
     0o755,
   );
   for (const name of ["oclgrind", "oclgrind-kernel"]) {
-    emit(`${name}.js`, await bundle(`src/cli/${name}.ts`, { ...options, banner }), 0o755);
+    emit(`${name}.js`, await bundle(`src/cli/oclgrind/${name}.ts`, { ...options, banner }), 0o755);
   }
   await Promise.all(commands.map(async (path) => emit(fileOf(path), await bundle(path, options))));
 }

@@ -136,7 +136,7 @@ Connection *get_connection(void);
 bool has_only_inherited_objects(void);
 bool check_server(Connection *connection);
 
-// mishaps.c
+// failure-flags.c
 void note_own_failure(void);
 
 // server-watch.c

@@ -1,6 +1,6 @@
 // Builds elements. Strings only ever become text nodes, so nothing that a user wrote is read as HTML.
 
-import { defined } from "../../src/diagnostics/assert.ts";
+import { defined } from "../../src/support/assert.ts";
 
 type Child = Node | string | undefined;
 

@@ -1,7 +1,7 @@
 // The playground's page. It holds the sketch, and has two workers: one compiles as the user types,
 // and one runs. Stop ends the second, and so whatever kernel is running.
 
-import { messageOf } from "../../src/diagnostics/message-of.ts";
+import { messageOf } from "../../src/support/message-of.ts";
 import { EXAMPLES, type Example } from "../gallery/examples.ts";
 import type { KernelOutline, Outcome } from "../protocol.ts";
 import { fromFragment, type Sketch, toFragment } from "../sketch.ts";

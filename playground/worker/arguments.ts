@@ -1,8 +1,8 @@
 // Turns what the form says of each parameter into an argument, and a way to read it back.
 
-import type { SourceType } from "../../src/ir/debug.ts";
-import { type KernelParam, type KernelSignature, mayWrite } from "../../src/ir/kernel.ts";
-import { SCALAR_ARRAYS } from "../../src/ir/scalar-arrays.ts";
+import type { SourceType } from "../../src/ir/core/debug.ts";
+import { type KernelParam, type KernelSignature, mayWrite } from "../../src/ir/core/kernel.ts";
+import { SCALAR_ARRAYS } from "../../src/ir/core/scalar-arrays.ts";
 import type { Argument, Device, TypedArray } from "../../src/library/types.ts";
 import type { KernelOutline, Output } from "../protocol.ts";
 import { type Fill, type Sketch, settingOf } from "../sketch.ts";

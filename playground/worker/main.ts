@@ -1,9 +1,9 @@
 // A worker that compiles and runs sketches, so that the page stays alive whatever a kernel does.
 
-import { defined } from "../../src/diagnostics/assert.ts";
-import { messageOf } from "../../src/diagnostics/message-of.ts";
 import { BuildError, type Device, openDevice } from "../../src/library/index.ts";
 import { LibraryProgram } from "../../src/library/program.ts";
+import { defined } from "../../src/support/assert.ts";
+import { messageOf } from "../../src/support/message-of.ts";
 import type { Analysis, Outcome, Reply, Request } from "../protocol.ts";
 import type { Sketch } from "../sketch.ts";
 import { outline, parseSizes, prepareArgument } from "./arguments.ts";

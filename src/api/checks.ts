@@ -1,9 +1,9 @@
 // Checks that many entry points share. A `parameter` is a name from the specification.
 
-import type { Triple } from "../ir/kernel.ts";
+import type { Triple } from "../ir/core/kernel.ts";
 import * as CL from "../runtime/constants.ts";
-import type { Context } from "../runtime/context.ts";
-import type { PlatformDevice } from "../runtime/platform.ts";
+import type { Context } from "../runtime/objects/context.ts";
+import type { PlatformDevice } from "../runtime/objects/platform.ts";
 import { ClError, type Counted, type Handle, type ListRequest, type Properties, type Sizes } from "./convention.ts";
 import { devices, hex } from "./handles.ts";
 

@@ -1,6 +1,6 @@
 // The types in which the entry points take their arguments and give their results. See index.ts.
 
-export type { ImageFormat } from "../runtime/pixel.ts";
+export type { ImageFormat } from "../runtime/memory/pixel.ts";
 
 /** An object's pointer value in the host program. NULL is 0. */
 export type Handle = number;

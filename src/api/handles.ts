@@ -3,19 +3,19 @@
 // A handle is valid for as long as its object lives, which can be after the host's last release: a
 // queue keeps its context alive, and a query can give that context's handle back.
 
-import { defined } from "../diagnostics/assert.ts";
 import * as CL from "../runtime/constants.ts";
-import { Context } from "../runtime/context.ts";
-import { Event } from "../runtime/event.ts";
-import { ImageObject } from "../runtime/image.ts";
-import { Kernel } from "../runtime/kernel.ts";
-import { BufferObject, MemoryObject } from "../runtime/memory.ts";
+import { BufferObject, MemoryObject } from "../runtime/memory/memory.ts";
+import { Context } from "../runtime/objects/context.ts";
+import { Event } from "../runtime/objects/event.ts";
+import { ImageObject } from "../runtime/objects/image.ts";
+import { Kernel } from "../runtime/objects/kernel.ts";
+import { type Platform, PlatformDevice } from "../runtime/objects/platform.ts";
+import { Program } from "../runtime/objects/program.ts";
+import { Queue } from "../runtime/objects/queue.ts";
+import type { Resource } from "../runtime/objects/resource.ts";
+import { Sampler } from "../runtime/objects/sampler.ts";
 import type { Observer } from "../runtime/observer.ts";
-import { type Platform, PlatformDevice } from "../runtime/platform.ts";
-import { Program } from "../runtime/program.ts";
-import { Queue } from "../runtime/queue.ts";
-import type { Resource } from "../runtime/resource.ts";
-import { Sampler } from "../runtime/sampler.ts";
+import { defined } from "../support/assert.ts";
 import { type Boundary, ClError, type Handle } from "./convention.ts";
 
 interface Api {

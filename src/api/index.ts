@@ -49,25 +49,25 @@
 // The functions of features that no device has (pipes, IL, device queues)
 // take only their leading handles, and always throw.
 
-export * from "./buffer.ts";
-export * from "./buffer-commands.ts";
-export * from "./context.ts";
 export * from "./convention.ts";
-export * from "./device.ts";
-export * from "./device-info.ts";
-export * from "./event.ts";
 export { openApi } from "./handles.ts";
-export * from "./image.ts";
-export * from "./image-commands.ts";
-export * from "./kernel.ts";
-export * from "./kernel-info.ts";
-export * from "./launch.ts";
-export * from "./memory.ts";
-export * from "./native-kernel.ts";
-export * from "./platform.ts";
-export * from "./program.ts";
-export * from "./program-info.ts";
-export * from "./queue.ts";
-export * from "./sampler.ts";
-export * from "./svm.ts";
+export * from "./memory/buffer.ts";
+export * from "./memory/buffer-commands.ts";
+export * from "./memory/image.ts";
+export * from "./memory/image-commands.ts";
+export * from "./memory/memory.ts";
+export * from "./memory/sampler.ts";
+export * from "./memory/svm.ts";
+export * from "./platform/context.ts";
+export * from "./platform/device.ts";
+export * from "./platform/device-info.ts";
+export * from "./platform/platform.ts";
+export * from "./programs/kernel.ts";
+export * from "./programs/kernel-info.ts";
+export * from "./programs/program.ts";
+export * from "./programs/program-info.ts";
+export * from "./queues/event.ts";
+export * from "./queues/launch.ts";
+export * from "./queues/native-kernel.ts";
+export * from "./queues/queue.ts";
 export * from "./unsupported.ts";

@@ -1,7 +1,7 @@
 // The answers to queries, as the bytes of their C types on a 64-bit little-endian host.
 
 import type { Capability } from "../builtins/features.ts";
-import type { Resource } from "../runtime/resource.ts";
+import type { Resource } from "../runtime/objects/resource.ts";
 import { invalidValue } from "./checks.ts";
 import type { ClError } from "./convention.ts";
 import { hex } from "./handles.ts";

@@ -1,7 +1,7 @@
 // Finds the loads whose users all do the same thing, which the load can then do for them.
 
-import type { Func, Value } from "../ir/module.ts";
-import type { Op } from "../ir/ops.ts";
+import type { Func, Value } from "../ir/core/module.ts";
+import type { Op } from "../ir/core/ops.ts";
 
 export class LoadUsers {
   /** Undefined for a load with users of several kinds. */

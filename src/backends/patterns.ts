@@ -1,8 +1,8 @@
 // Patterns in machine-form IR that more than one CPU back end has a better spelling for.
 
-import { NULL_PAGE_BYTES } from "../ir/launch-block.ts";
-import { integerValue, isAllOnes, sameValue, type Value } from "../ir/module.ts";
-import type { AddressSpace } from "../ir/types.ts";
+import { NULL_PAGE_BYTES } from "../ir/core/launch-block.ts";
+import { integerValue, isAllOnes, sameValue, type Value } from "../ir/core/module.ts";
+import type { AddressSpace } from "../ir/core/types.ts";
 
 export interface Displaced {
   readonly base: Value;

@@ -6,7 +6,7 @@
 // first line, except that a typedef of a struct has it after the closing brace. Between
 // declarations there are only blank lines and `//` comments.
 
-import { assert, defined } from "../diagnostics/assert.ts";
+import { assert, defined } from "../support/assert.ts";
 
 const FIRST_LINE = /^[A-Za-z_].*/gm;
 const DECLARED_NAME = /(?<!\w)(?!__attribute__)(\w+)\s*[([=;]/;

@@ -12,10 +12,10 @@
 //   image2d:rw   an image; it may be read_only (r), write_only (w) or read_write (b, for both)
 //   ...          any further arguments
 
-import { defined, InternalError } from "../diagnostics/assert.ts";
-import type { ScalarName } from "../ir/debug.ts";
-import type { ImageAccess, ImageKind } from "../ir/kernel.ts";
-import type { AddressSpace } from "../ir/types.ts";
+import type { ScalarName } from "../ir/core/debug.ts";
+import type { ImageAccess, ImageKind } from "../ir/core/kernel.ts";
+import type { AddressSpace } from "../ir/core/types.ts";
+import { defined, InternalError } from "../support/assert.ts";
 import type { BuiltinType } from "./overload.ts";
 import { bitsOf, integerOfBits, isScalarName, isSigned, numberType, spell } from "./types.ts";
 

@@ -1,11 +1,11 @@
 // The ways in which a row turns a call into IR.
 
-import { defined } from "../diagnostics/assert.ts";
-import type { Builder } from "../ir/builder.ts";
-import type { ScalarName } from "../ir/debug.ts";
-import type { Value, Variable } from "../ir/module.ts";
-import type { PlainOp } from "../ir/ops.ts";
-import { integerType } from "../ir/types.ts";
+import type { Builder } from "../ir/core/builder.ts";
+import type { ScalarName } from "../ir/core/debug.ts";
+import type { Value, Variable } from "../ir/core/module.ts";
+import type { PlainOp } from "../ir/core/ops.ts";
+import { integerType } from "../ir/core/types.ts";
+import { defined } from "../support/assert.ts";
 import type { Bindings, BuiltinType } from "./overload.ts";
 import type { Call, Lowering } from "./table.ts";
 import {

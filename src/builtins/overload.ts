@@ -1,11 +1,11 @@
 // What the front end sees of a built-in function: its overloads, and how to lower a call to one.
 
-import type { Builder } from "../ir/builder.ts";
-import type { ScalarName } from "../ir/debug.ts";
-import type { ImageAccess, ImageKind } from "../ir/kernel.ts";
-import type { Value } from "../ir/module.ts";
-import type { Target } from "../ir/target.ts";
-import type { AddressSpace } from "../ir/types.ts";
+import type { Builder } from "../ir/core/builder.ts";
+import type { ScalarName } from "../ir/core/debug.ts";
+import type { ImageAccess, ImageKind } from "../ir/core/kernel.ts";
+import type { Value } from "../ir/core/module.ts";
+import type { AddressSpace } from "../ir/core/types.ts";
+import type { Target } from "../target/target.ts";
 
 export type BuiltinType =
   | { readonly kind: "void" }

@@ -1,8 +1,8 @@
 // Built-in functions are declared as rows of tables. A row stands for its forms (see form.ts) at
 // each of its scalar types and widths, and becomes overloads only when a program names it.
 
-import type { ScalarName } from "../ir/debug.ts";
-import type { Value } from "../ir/module.ts";
+import type { ScalarName } from "../ir/core/debug.ts";
+import type { Value } from "../ir/core/module.ts";
 import { describeType, parseForm } from "./form.ts";
 import type { Builtin, BuiltinCall, BuiltinType, Overload } from "./overload.ts";
 import { allWidths } from "./types.ts";

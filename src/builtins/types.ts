@@ -1,9 +1,9 @@
 // The number types of OpenCL C as the tables see them, and their IR types.
 
-import { assert, defined } from "../diagnostics/assert.ts";
-import type { ScalarName } from "../ir/debug.ts";
-import type { Access } from "../ir/ops.ts";
-import { type AddressSpace, type Element, type Type, typeOf } from "../ir/types.ts";
+import type { ScalarName } from "../ir/core/debug.ts";
+import type { Access } from "../ir/core/ops.ts";
+import { type AddressSpace, type Element, type Type, typeOf } from "../ir/core/types.ts";
+import { assert, defined } from "../support/assert.ts";
 import type { BuiltinType } from "./overload.ts";
 
 export type NumberType = Extract<BuiltinType, { kind: "number" }>;

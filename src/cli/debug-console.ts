@@ -1,7 +1,7 @@
 // The debugger's console on this process's standard input and output.
 
 import { createInterface } from "node:readline";
-import { stderr, stdout } from "../host/output.ts";
+import { stderr, stdout } from "../os/node/output.ts";
 import { ConsoleState, ConsoleStop, type Terminal } from "../tools/debug/console.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 

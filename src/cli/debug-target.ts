@@ -1,15 +1,15 @@
 // Runs a program or a `.sim` file under the debugger, for any front end.
 
-import type { Finding } from "../diagnostics/finding.ts";
-import { readSourceFile } from "../host/source-files.ts";
-import { listenForEngines } from "../icd/debug-link.ts";
+import { listenForEngines } from "../icd/reports/debug-link.ts";
+import { type Ending, HostProgram, type Supervision } from "../launcher/host-program.ts";
+import { readSourceFile } from "../os/node/source-files.ts";
 import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../platform/check-options.ts";
 import type { Settings } from "../platform/options.ts";
-import { renderFinding } from "../tools/check/report/text.ts";
-import { Tally } from "../tools/check/tally.ts";
+import type { Finding } from "../support/finding.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
-import { type Ending, HostProgram, type Supervision } from "./host-program.ts";
+import { Tally } from "../tools/report/tally.ts";
+import { renderFinding } from "../tools/report/text.ts";
 import { isSimFile, runSimCommand, type Streams } from "./run-sim-file.ts";
 
 export interface DebugTarget {

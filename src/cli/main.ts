@@ -3,8 +3,8 @@
 
 import { Command, CommanderError } from "commander";
 import { description, version } from "../../package.json";
-import { messageOf } from "../diagnostics/message-of.ts";
-import { EXIT_FAILURE, stderr, stdout, warn } from "../host/output.ts";
+import { EXIT_FAILURE, stderr, stdout, warn } from "../os/node/output.ts";
+import { messageOf } from "../support/message-of.ts";
 
 interface SubCommand {
   readonly summary: string;
@@ -12,16 +12,22 @@ interface SubCommand {
 }
 
 const COMMANDS: Readonly<Record<string, SubCommand>> = {
-  run: { summary: "run an OpenCL program with Cleat as its only platform", load: () => import("./run.ts") },
-  check: { summary: "run an OpenCL program, and report its defects", load: () => import("./check.ts") },
-  sim: { summary: "run and check one launch that a .sim file describes", load: () => import("./sim.ts") },
-  debug: { summary: "step through the kernels of a program or a .sim file", load: () => import("./debug.ts") },
-  dap: { summary: "serve the debugger to an editor", load: () => import("./dap.ts") },
-  profile: { summary: "show where kernels spend their work, by source line", load: () => import("./profile.ts") },
-  build: { summary: "compile a kernel source and print its diagnostics", load: () => import("./build.ts") },
-  playground: { summary: "serve the browser playground on this machine", load: () => import("./playground.ts") },
-  devices: { summary: "show the devices, and what this machine lacks", load: () => import("./devices.ts") },
-  icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./icd.ts") },
+  run: { summary: "run an OpenCL program with Cleat as its only platform", load: () => import("./commands/run.ts") },
+  check: { summary: "run an OpenCL program, and report its defects", load: () => import("./commands/check.ts") },
+  sim: { summary: "run and check one launch that a .sim file describes", load: () => import("./commands/sim.ts") },
+  debug: { summary: "step through the kernels of a program or a .sim file", load: () => import("./commands/debug.ts") },
+  dap: { summary: "serve the debugger to an editor", load: () => import("./commands/dap.ts") },
+  profile: {
+    summary: "show where kernels spend their work, by source line",
+    load: () => import("./commands/profile.ts"),
+  },
+  build: { summary: "compile a kernel source and print its diagnostics", load: () => import("./commands/build.ts") },
+  playground: {
+    summary: "serve the browser playground on this machine",
+    load: () => import("./commands/playground.ts"),
+  },
+  devices: { summary: "show the devices, and what this machine lacks", load: () => import("./commands/devices.ts") },
+  icd: { summary: "register Cleat with the system's OpenCL loader", load: () => import("./commands/icd.ts") },
 };
 
 async function main(args: readonly string[]): Promise<void> {

@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { stderr, stdout } from "../host/output.ts";
-import { findSourceFile } from "../host/source-files.ts";
+import { stderr, stdout } from "../os/node/output.ts";
+import { findSourceFile } from "../os/node/source-files.ts";
 import { createPlatform, type PlatformOptions } from "../platform/create-platform.ts";
 import { SimError, SimFile } from "../tools/sim/sim-file.ts";
 import { simulate } from "../tools/sim/simulate.ts";

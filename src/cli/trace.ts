@@ -1,12 +1,12 @@
 // `cleat run --trace`. The program's processes spool their commands as each one ends.
 
 import { resolve } from "node:path";
-import { Output } from "../host/output.ts";
-import { TRACE_VARIABLE } from "../icd/findings/spool.ts";
-import { pathForRank } from "../icd/mpi-rank.ts";
+import { pathForRank } from "../icd/reports/mpi-rank.ts";
+import { TRACE_VARIABLE } from "../icd/reports/report-log.ts";
+import { endAs, type HostProgram } from "../launcher/host-program.ts";
+import { Output } from "../os/node/output.ts";
 import { TRACE_FILE_VARIABLE } from "../platform/options.ts";
 import { renderTrace, type TraceEvent } from "../tools/profile/timeline.ts";
-import { endAs, type HostProgram } from "./host-program.ts";
 
 export async function runTraced(program: HostProgram, given: string): Promise<void> {
   const file = Output.open(pathForRank(given, process.env));

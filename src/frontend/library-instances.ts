@@ -7,15 +7,15 @@
 // exists once. Instances are never edited, and last as long as the process.
 
 import type { Bindings, BuiltinLibrary } from "../builtins/overload.ts";
-import { assert, InternalError } from "../diagnostics/assert.ts";
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import { SourceFile } from "../diagnostics/source.ts";
-import type { Func } from "../ir/module.ts";
-import type { Target } from "../ir/target.ts";
-import { Checker } from "./check/checker.ts";
+import type { Func } from "../ir/core/module.ts";
+import { assert, InternalError } from "../support/assert.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
+import { SourceFile } from "../support/source.ts";
+import type { Target } from "../target/target.ts";
 import { UnitLowering } from "./lower/unit.ts";
 import { parseUnit } from "./parse/declarations.ts";
 import { preprocessLibrary } from "./preprocess/preprocess.ts";
+import { Checker } from "./sema/sema.ts";
 import type { Declared } from "./symbols.ts";
 
 interface Instance {

@@ -1,7 +1,7 @@
 // Bounds that keep any input from exhausting the stack or the memory. Real programs stay far below them.
 
-import type { Diagnostic } from "../diagnostics/diagnostic.ts";
-import type { Span } from "../diagnostics/source.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
+import type { Span } from "../support/source.ts";
 
 /** Of brackets, statements, unary operators and declarators. Chains such as `a + b + c` and `else if` are flat. */
 export const MAX_NESTING = 512;

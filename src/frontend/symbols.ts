@@ -1,8 +1,8 @@
 // What a name can stand for.
 
-import type { Span } from "../diagnostics/source.ts";
-import type { Triple } from "../ir/kernel.ts";
-import type { Linkage } from "../ir/module.ts";
+import type { Triple } from "../ir/core/kernel.ts";
+import type { Linkage } from "../ir/core/module.ts";
+import type { Span } from "../support/source.ts";
 import type { Block } from "./tree.ts";
 import type { CType, FunctionType, NumberType } from "./types/type.ts";
 

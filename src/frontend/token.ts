@@ -1,6 +1,6 @@
 // What the preprocessor makes of a source, and the parser reads.
 
-import type { Span } from "../diagnostics/source.ts";
+import type { Span } from "../support/source.ts";
 
 export type TokenKind =
   /** Keywords too. */

@@ -7,15 +7,15 @@
 //   types/     is what they all know about types
 
 import type { BuiltinLibrary } from "../builtins/overload.ts";
-import type { Report } from "../diagnostics/diagnostic.ts";
-import type { Module } from "../ir/module.ts";
-import type { Target } from "../ir/target.ts";
-import { Checker } from "./check/checker.ts";
+import type { Module } from "../ir/core/module.ts";
+import type { Report } from "../support/diagnostic.ts";
+import type { Target } from "../target/target.ts";
 import type { LanguageOptions } from "./language-options.ts";
 import { libraryInstances } from "./library-instances.ts";
 import { FatalError } from "./limits.ts";
 import { lowerModule } from "./lower/module.ts";
 import { parseUnit } from "./parse/declarations.ts";
+import { Checker } from "./sema/sema.ts";
 import type { Token } from "./token.ts";
 
 export interface TranslationContext {

@@ -5,9 +5,9 @@
 // generated code makes thousands long are lists here, or lean one way so that a loop can walk them.
 
 import type { Overload } from "../builtins/overload.ts";
-import type { Span } from "../diagnostics/source.ts";
-import type { Block as IrBlock } from "../ir/module.ts";
-import type { Constant } from "../ir/ops.ts";
+import type { Block as IrBlock } from "../ir/core/module.ts";
+import type { Constant } from "../ir/core/ops.ts";
+import type { Span } from "../support/source.ts";
 import type { FunctionSymbol, VariableSymbol } from "./symbols.ts";
 import type { CType } from "./types/type.ts";
 

@@ -1,17 +1,17 @@
 // The tool that Oclgrind's flags ask for, and its reports, which are worded and counted as Oclgrind's are.
 
-import type { Finding } from "../diagnostics/finding.ts";
-import { Output, stderr, warn } from "../host/output.ts";
+import { Output, stderr, warn } from "../os/node/output.ts";
 import type { OclgrindSettings } from "../platform/oclgrind-options.ts";
 import type { Tool } from "../runtime/observer.ts";
+import type { Finding } from "../support/finding.ts";
 import { createChecker } from "../tools/check/checker.ts";
-import { renderLikeOclgrind } from "../tools/check/report/oclgrind.ts";
-import { Tally } from "../tools/check/tally.ts";
+import { withRehearsal } from "../tools/check/pre-run.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
 import { renderInstructionCounts } from "../tools/profile/render.ts";
-import { withRehearsal } from "../tools/rehearsal.ts";
+import { renderLikeOclgrind } from "../tools/report/oclgrind.ts";
+import { Tally } from "../tools/report/tally.ts";
 
 const MAX_ERRORS = 1000;
 

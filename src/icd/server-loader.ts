@@ -6,7 +6,13 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
 import { loadAddon } from "./addon.ts";
-import { CHECKSUM_BYTES, codeCacheFile, nativeDigest, SERVER_BUNDLE_FILE, WARM_UP_FLAG } from "./installation.ts";
+import {
+  CHECKSUM_BYTES,
+  codeCacheFile,
+  nativeDigest,
+  SERVER_BUNDLE_FILE,
+  WARM_UP_FLAG,
+} from "./install/installation.ts";
 import type * as Main from "./server/main.ts";
 
 const [nativeFolder, addresses, libraryDigest] = process.argv.slice(2);

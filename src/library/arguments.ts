@@ -1,13 +1,13 @@
 // Checks each argument of a run against its parameter, and sets it on the kernel.
 
-import { unreachable } from "../diagnostics/assert.ts";
-import type { SourceType } from "../ir/debug.ts";
-import type { KernelParam } from "../ir/kernel.ts";
+import type { SourceType } from "../ir/core/debug.ts";
+import type { KernelParam } from "../ir/core/kernel.ts";
 import * as CL from "../runtime/constants.ts";
 import type { LaunchArgument } from "../runtime/device.ts";
-import type { Kernel } from "../runtime/kernel.ts";
-import { BufferObject, type MemoryObject } from "../runtime/memory.ts";
-import { Sampler } from "../runtime/sampler.ts";
+import { BufferObject, type MemoryObject } from "../runtime/memory/memory.ts";
+import type { Kernel } from "../runtime/objects/kernel.ts";
+import { Sampler } from "../runtime/objects/sampler.ts";
+import { unreachable } from "../support/assert.ts";
 import { arraysFor } from "./array-types.ts";
 import { LibraryBuffer } from "./buffer.ts";
 import { checkCount, checkKeys, choose, describe, isPlainObject, isTypedArray, mismatch } from "./checks.ts";

@@ -1,6 +1,6 @@
 // Which typed arrays may be passed for a pointer.
 
-import type { ScalarName, SourceType } from "../ir/debug.ts";
+import type { ScalarName, SourceType } from "../ir/core/debug.ts";
 
 /** The arrays that hold each type, the most fitting first. Signs may differ, as between pointers in C. */
 const ARRAYS_FOR: Readonly<Record<ScalarName, readonly string[]>> = {

@@ -1,9 +1,9 @@
 // Buffers that stay on the device between runs.
 
-import { transferCommand } from "../runtime/array-memory.ts";
-import { fillBox, rangeOf } from "../runtime/box.ts";
-import { execute } from "../runtime/execute.ts";
-import { BufferObject, type MemoryObject } from "../runtime/memory.ts";
+import { execute } from "../runtime/commands/execute.ts";
+import { transferCommand } from "../runtime/memory/array-memory.ts";
+import { fillBox, rangeOf } from "../runtime/memory/box.ts";
+import { BufferObject, type MemoryObject } from "../runtime/memory/memory.ts";
 import { checkCount, describe, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Owner } from "./owner.ts";

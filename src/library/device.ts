@@ -1,11 +1,11 @@
 // A device as the API shows it: a platform, a context and one in-order queue together.
 
 import { createPlatform } from "../platform/create-platform.ts";
-import type { Command } from "../runtime/command.ts";
-import { Context } from "../runtime/context.ts";
-import { type Placement, place } from "../runtime/memory.ts";
-import { Queue } from "../runtime/queue.ts";
-import type { Task } from "../runtime/task.ts";
+import type { Command } from "../runtime/commands/command.ts";
+import type { Task } from "../runtime/commands/task.ts";
+import { type Placement, place } from "../runtime/memory/memory.ts";
+import { Context } from "../runtime/objects/context.ts";
+import { Queue } from "../runtime/objects/queue.ts";
 import { type ArrayType, LibraryBuffer } from "./buffer.ts";
 import { checkKeys, mismatch } from "./checks.ts";
 import { RunFindings } from "./findings.ts";

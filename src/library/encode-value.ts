@@ -1,8 +1,8 @@
 // Lays a JavaScript value out as the bytes of an OpenCL C type.
 
-import type { ScalarName, SourceType } from "../ir/debug.ts";
-import { bytesOf } from "../runtime/array-memory.ts";
-import { halfBits } from "../runtime/pixel.ts";
+import type { ScalarName, SourceType } from "../ir/core/debug.ts";
+import { bytesOf } from "../runtime/memory/array-memory.ts";
+import { halfBits } from "../runtime/memory/pixel.ts";
 import { checkKeys, isPlainObject, isTypedArray, mismatch } from "./checks.ts";
 
 const SCALAR_BYTES: Readonly<Record<ScalarName, number>> = {

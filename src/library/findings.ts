@@ -1,12 +1,12 @@
 // Gives each run of a checking device the findings that belong to it.
 
-import type { Command } from "../runtime/command.ts";
+import type { Command } from "../runtime/commands/command.ts";
 import type { Tool } from "../runtime/observer.ts";
 import { createChecker } from "../tools/check/checker.ts";
-import { recordOf } from "../tools/check/report/json.ts";
-import { renderFinding } from "../tools/check/report/text.ts";
 import { chooseKinds } from "../tools/check/settings.ts";
-import { Tally } from "../tools/check/tally.ts";
+import { recordOf } from "../tools/report/json.ts";
+import { Tally } from "../tools/report/tally.ts";
+import { renderFinding } from "../tools/report/text.ts";
 import { checkKeys, mismatch } from "./checks.ts";
 import type { DeviceOptions, Finding } from "./types.ts";
 

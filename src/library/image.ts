@@ -1,10 +1,10 @@
 // Images that stay on the device between runs.
 
 import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat, type ImageFormat } from "../builtins/image/formats.ts";
-import type { ImageKind } from "../ir/kernel.ts";
-import { transferCommand } from "../runtime/array-memory.ts";
+import type { ImageKind } from "../ir/core/kernel.ts";
 import * as CL from "../runtime/constants.ts";
-import { ImageObject, imageBytes } from "../runtime/image.ts";
+import { transferCommand } from "../runtime/memory/array-memory.ts";
+import { ImageObject, imageBytes } from "../runtime/objects/image.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
 import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";

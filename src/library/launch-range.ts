@@ -1,12 +1,12 @@
 // Checks the sizes of a run against what the kernel and the device allow.
 
-import type { CompiledProgram } from "../compiler/program.ts";
-import { defined } from "../diagnostics/assert.ts";
-import type { KernelSignature, Triple } from "../ir/kernel.ts";
-import { volume } from "../ir/kernel.ts";
+import type { CompiledProgram } from "../compiler/program/program.ts";
+import type { KernelSignature, Triple } from "../ir/core/kernel.ts";
+import { volume } from "../ir/core/kernel.ts";
 import type { DeviceInfo } from "../runtime/device.ts";
-import type { Kernel, NdRange } from "../runtime/kernel.ts";
-import type { PlatformDevice } from "../runtime/platform.ts";
+import type { Kernel, NdRange } from "../runtime/objects/kernel.ts";
+import type { PlatformDevice } from "../runtime/objects/platform.ts";
+import { defined } from "../support/assert.ts";
 import { checkCount, checkKeys } from "./checks.ts";
 import type { RunOptions } from "./types.ts";
 

@@ -1,6 +1,6 @@
 // Ties a counted runtime object to a JavaScript one, until `dispose` or garbage collection.
 
-import type { Resource } from "../runtime/resource.ts";
+import type { Resource } from "../runtime/objects/resource.ts";
 import type { LibraryDevice } from "./device.ts";
 
 const forgotten = new FinalizationRegistry<Resource>((resource) => resource.release());

@@ -1,13 +1,13 @@
 // Built programs, and the commands that one `run` turns into.
 
-import { defined } from "../diagnostics/assert.ts";
-import type { Diagnostic as CompilerDiagnostic } from "../diagnostics/diagnostic.ts";
-import { renderDiagnostics } from "../diagnostics/render.ts";
-import type { KernelSignature } from "../ir/kernel.ts";
-import { transferCommand } from "../runtime/array-memory.ts";
-import type { LaunchCommand } from "../runtime/command.ts";
-import { Kernel } from "../runtime/kernel.ts";
-import { Program as RuntimeProgram } from "../runtime/program.ts";
+import type { KernelSignature } from "../ir/core/kernel.ts";
+import type { LaunchCommand } from "../runtime/commands/command.ts";
+import { transferCommand } from "../runtime/memory/array-memory.ts";
+import { Kernel } from "../runtime/objects/kernel.ts";
+import { Program as RuntimeProgram } from "../runtime/objects/program.ts";
+import { defined } from "../support/assert.ts";
+import type { Diagnostic as CompilerDiagnostic } from "../support/diagnostic.ts";
+import { renderDiagnostics } from "../support/render.ts";
 import { ArgumentBinder, type StagedArray } from "./arguments.ts";
 import { BuildError } from "./build-error.ts";
 import { checkKeys, choose, mismatch } from "./checks.ts";

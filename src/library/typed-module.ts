@@ -1,10 +1,10 @@
 // What `cleat build --emit types` writes: a TypeScript module that holds a program's source, and
 // whose `run` takes just the arguments that arguments.ts and encode-value.ts would accept by name.
 
-import type { CompiledProgram } from "../compiler/program.ts";
-import { unreachable } from "../diagnostics/assert.ts";
-import type { ScalarName, SourceType } from "../ir/debug.ts";
-import type { KernelParam, KernelSignature } from "../ir/kernel.ts";
+import type { CompiledProgram } from "../compiler/program/program.ts";
+import type { ScalarName, SourceType } from "../ir/core/debug.ts";
+import type { KernelParam, KernelSignature } from "../ir/core/kernel.ts";
+import { unreachable } from "../support/assert.ts";
 import { arraysFor } from "./array-types.ts";
 
 export function typedModule({ units: [unit], module }: CompiledProgram): string {

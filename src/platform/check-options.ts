@@ -1,8 +1,8 @@
 // The options of `cleat check` and `cleat sim`, each with its variable.
 
-import { messageOf } from "../diagnostics/message-of.ts";
+import { messageOf } from "../support/message-of.ts";
 import { type CheckSettings, chooseKinds } from "../tools/check/settings.ts";
-import { parseSuppressions } from "../tools/check/suppressions.ts";
+import { parseSuppressions } from "../tools/report/suppressions.ts";
 import { type Environment, OptionError } from "./options.ts";
 
 /** `1` checks a program that loads the ICD directly; `oclgrind` reads Oclgrind's variables instead of these. */

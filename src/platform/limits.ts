@@ -1,6 +1,6 @@
 // Makes a device claim, and enforce, the limits of a smaller one.
 
-import type { Triple } from "../ir/kernel.ts";
+import type { Triple } from "../ir/core/kernel.ts";
 import type { Allocation, Device, DeviceInfo, DeviceKernel, DeviceMemory } from "../runtime/device.ts";
 import type { Settings } from "./options.ts";
 

@@ -1,6 +1,6 @@
 // Oclgrind's flags and variables, and what they mean to Cleat.
 
-import type { FindingKind } from "../diagnostics/finding.ts";
+import type { FindingKind } from "../support/finding.ts";
 import type { CheckSettings } from "../tools/check/settings.ts";
 import type { Limits } from "./limits.ts";
 import { type Environment, OptionError, type Settings } from "./options.ts";

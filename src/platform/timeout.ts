@@ -2,7 +2,7 @@
 // one launch at a time: the clock then measures that launch alone, and stopping harms no other.
 // This lies beneath the tools, so the time that a debugger spends at a stop does not count.
 
-import { nowNanoseconds } from "../host/clock.ts";
+import { nowNanoseconds } from "../os/clock.ts";
 import { type Device, type DeviceKernel, failureOf, type LaunchResult } from "../runtime/device.ts";
 
 type Done = (result: LaunchResult) => void;

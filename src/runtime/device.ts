@@ -1,10 +1,10 @@
 // What the runtime needs of a device. The runtime has validated everything that it passes here.
 
-import type { CompiledProgram } from "../compiler/program.ts";
-import type { Triple } from "../ir/kernel.ts";
-import type { Variable } from "../ir/module.ts";
-import type { Target } from "../ir/target.ts";
-import type { HostMemory, Pitched } from "./host-memory.ts";
+import type { CompiledProgram } from "../compiler/program/program.ts";
+import type { Triple } from "../ir/core/kernel.ts";
+import type { Variable } from "../ir/core/module.ts";
+import type { Target } from "../target/target.ts";
+import type { HostMemory, Pitched } from "./memory/host-memory.ts";
 
 export interface DeviceInfo {
   readonly name: string;

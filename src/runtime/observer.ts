@@ -1,11 +1,11 @@
 // How a tool sees what the runtime does. With no tool, nothing here costs anything.
 
-import type { Command } from "./command.ts";
+import type { Command } from "./commands/command.ts";
+import type { Task } from "./commands/task.ts";
 import type { Device } from "./device.ts";
-import type { Event } from "./event.ts";
-import type { Queue } from "./queue.ts";
-import type { Resource } from "./resource.ts";
-import type { Task } from "./task.ts";
+import type { Event } from "./objects/event.ts";
+import type { Queue } from "./objects/queue.ts";
+import type { Resource } from "./objects/resource.ts";
 
 export interface FailedCall {
   readonly name: string;

@@ -5,7 +5,7 @@ import { api } from "../../src/api/handles.ts";
 import * as cl from "../../src/api/index.ts";
 import { createPlatform } from "../../src/platform/create-platform.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import type { Platform } from "../../src/runtime/platform.ts";
+import type { Platform } from "../../src/runtime/objects/platform.ts";
 
 export const LIST = { capacity: 64, hasArray: true, hasCount: true };
 

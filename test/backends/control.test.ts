@@ -1,8 +1,8 @@
 // Branches, loops, switches, calls, traps and very large functions.
 
 import { expect, test } from "vitest";
-import { constant } from "../../src/ir/module.ts";
-import { I32, I64, typeOf } from "../../src/ir/types.ts";
+import { constant } from "../../src/ir/core/module.ts";
+import { I32, I64, typeOf } from "../../src/ir/core/types.ts";
 import {
   compileRoutines,
   defineFunction,

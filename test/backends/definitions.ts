@@ -1,4 +1,4 @@
-// The operations of src/ir/ops.ts on one lane, written from their definitions, and the values to try.
+// The operations of src/ir/core/ops.ts on one lane, written from their definitions, and the values to try.
 // Integers are `bigint` in the signed range. Each takes the operands' width, the result's, and the operands.
 
 const unsigned = (bits, x) => BigInt.asUintN(bits, x);

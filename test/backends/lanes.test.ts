@@ -1,8 +1,8 @@
 // The operations that move values between lanes.
 
 import { expect } from "vitest";
-import { constant, normaliseConstant, undef } from "../../src/ir/module.ts";
-import { I1, I32, typeOf, withLanes } from "../../src/ir/types.ts";
+import { constant, normaliseConstant, undef } from "../../src/ir/core/module.ts";
+import { I1, I32, typeOf, withLanes } from "../../src/ir/core/types.ts";
 import { GLOBAL, readLanes, writeLanes } from "./harness.ts";
 import { testScenarios } from "./scenarios.ts";
 

@@ -1,8 +1,8 @@
 // Gathers, scatters, masked stores, addresses and atomics.
 
 import { expect } from "vitest";
-import { constant, normaliseConstant } from "../../src/ir/module.ts";
-import { I1, I32, typeOf, VOID, withLanes } from "../../src/ir/types.ts";
+import { constant, normaliseConstant } from "../../src/ir/core/module.ts";
+import { I1, I32, typeOf, VOID, withLanes } from "../../src/ir/core/types.ts";
 import { DEFINITIONS } from "./definitions.ts";
 import { GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
 import { testScenarios } from "./scenarios.ts";

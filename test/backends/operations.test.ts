@@ -1,9 +1,9 @@
 // Every lane-wise operation, at every type of machine form, on all combinations of edge values.
 
 import { describe, expect, test } from "vitest";
-import { constant, normaliseConstant } from "../../src/ir/module.ts";
-import { OPS } from "../../src/ir/ops.ts";
-import { I32, typeOf, withLanes } from "../../src/ir/types.ts";
+import { constant, normaliseConstant } from "../../src/ir/core/module.ts";
+import { OPS } from "../../src/ir/core/ops.ts";
+import { I32, typeOf, withLanes } from "../../src/ir/core/types.ts";
 import { DEFINITIONS, edgeValues } from "./definitions.ts";
 import { BACKENDS, compileRoutines, forEachOffset, GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
 

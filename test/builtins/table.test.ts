@@ -6,9 +6,9 @@ import { builtinLibrary, builtinTables } from "../../src/builtins/library.ts";
 import { mathBuiltins } from "../../src/builtins/math/index.ts";
 import { expandRows } from "../../src/builtins/table.ts";
 import { spell } from "../../src/builtins/types.ts";
-import { buildProgram } from "../../src/compiler/build.ts";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 
 const TARGET = { hasFma: true, subGroupSize: 8, maxWorkGroupSize: 256 };
 const ANY_SPACE = ["global", "local", "private"];

@@ -1,13 +1,13 @@
 // What checking costs in code and in device memory.
 
 import { expect, test } from "vitest";
-import { countInsts } from "../../src/ir/cfg.ts";
-import { flatten } from "../../src/tools/check/kernel/instrument/flatten.ts";
-import { instrument } from "../../src/tools/check/kernel/instrument/instrument.ts";
-import { NEEDS } from "../../src/tools/check/kernel/instrument/plan.ts";
-import { Survey } from "../../src/tools/check/kernel/instrument/survey.ts";
-import { boundWork } from "../../src/tools/check/kernel/instrument/work.ts";
-import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import { countInsts } from "../../src/ir/analysis/cfg.ts";
+import { flatten } from "../../src/tools/check-kernel/instrument/flatten.ts";
+import { instrument } from "../../src/tools/check-kernel/instrument/instrument.ts";
+import { NEEDS } from "../../src/tools/check-kernel/instrument/plan.ts";
+import { Survey } from "../../src/tools/check-kernel/instrument/points-to.ts";
+import { boundWork } from "../../src/tools/check-kernel/instrument/work.ts";
+import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { checkOptions, deviceFor, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
 function surveyOf(body) {

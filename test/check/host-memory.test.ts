@@ -3,7 +3,7 @@
 import { beforeEach, expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { LIST, pointerTo, setArg, settled, useHost, viewAt } from "../api/host.ts";
 import { checkOptions } from "../support/run-kernel.ts";
 

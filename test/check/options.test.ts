@@ -2,8 +2,8 @@
 
 import { afterAll, expect, test } from "vitest";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
-import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
-import { LaunchOrder } from "../../src/tools/check/kernel/launch/launch-order.ts";
+import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
+import { LaunchOrder } from "../../src/tools/check-kernel/launch/launch-order.ts";
 import { checkOptions, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
 const device = createCpuDevice({ threads: 2, backend: "wasm", verify: true });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
 import { formatElement } from "../../src/tools/sim/elements.ts";
 import { SimError, SimFile } from "../../src/tools/sim/sim-file.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { chooseKinds } from "../../src/tools/check/settings.ts";
-import { isSuppressed, parseSuppressions } from "../../src/tools/check/suppressions.ts";
+import { isSuppressed, parseSuppressions } from "../../src/tools/report/suppressions.ts";
 
 const place = (functionName, line, lineText) => ({
   file: "src/sort.cl",

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { afterAll, expect, test, vi } from "vitest";
-import { define } from "../../src/cli/build.ts";
-import { stderr, stdout } from "../../src/host/output.ts";
-import { parseModule } from "../../src/ir/parse.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
+import { define } from "../../src/cli/commands/build.ts";
+import { parseModule } from "../../src/ir/text/parse.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
+import { stderr, stdout } from "../../src/os/node/output.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "cleat build "));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -5,10 +5,10 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
-import { findSourceFile, readSourceFile } from "../../src/host/source-files.ts";
-import { printModule } from "../../src/ir/print.ts";
-import { parseSuppressions } from "../../src/tools/check/suppressions.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
+import { printModule } from "../../src/ir/text/print.ts";
+import { findSourceFile, readSourceFile } from "../../src/os/node/source-files.ts";
+import { parseSuppressions } from "../../src/tools/report/suppressions.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 const HEADER = "#ifndef SCALE // à côté\n#define SCALE(x) \\\n  ((x) * __LINE__)\n#endif\n";

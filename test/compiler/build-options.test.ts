@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseBuildOptions } from "../../src/compiler/build-options.ts";
+import { parseBuildOptions } from "../../src/compiler/program/build-options.ts";
 
 function optionsOf(text: string, stage = "compile") {
   const parsed = parseBuildOptions(text, stage);

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadBinary, saveBinary } from "../../src/compiler/binary.ts";
-import { buildProgram, compileProgram, linkPrograms } from "../../src/compiler/build.ts";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
-import { printModule } from "../../src/ir/print.ts";
+import { loadBinary, saveBinary } from "../../src/compiler/program/binary.ts";
+import { buildProgram, compileProgram, linkPrograms } from "../../src/compiler/program/build.ts";
+import { printModule } from "../../src/ir/text/print.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 import { deviceFor, TestProgram } from "../support/run-kernel.ts";
 
 const { target } = deviceFor().info;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { emitC } from "../../src/backends/c/emit.ts";
-import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
-import { generalFacts } from "../../src/devices/common/launch-facts.ts";
+import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
+import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { buildKernels } from "../support/run-kernel.ts";
 
 const SOURCE = `#define CALLED __attribute__((noinline))

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
-import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
-import { generalFacts } from "../../src/devices/common/launch-facts.ts";
+import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
+import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 test("a gang is narrow where each work-item walks a row that shares its cache sets with the others", () => {

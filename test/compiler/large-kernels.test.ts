@@ -1,10 +1,10 @@
 // Large kernels take paths of their own through the compiler, which must give the same results.
 
 import { expect, test } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
-import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
-import { generalFacts } from "../../src/devices/common/launch-facts.ts";
-import { countInsts } from "../../src/ir/cfg.ts";
+import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
+import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
+import { countInsts } from "../../src/ir/analysis/cfg.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 import { runKernel } from "../support/run-kernel.ts";
 import { HURRIED, VECTORISED } from "../support/tiers.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { checkExecutable, linkModules } from "../../src/compiler/link.ts";
-import { parseModule } from "../../src/ir/parse.ts";
-import { printModule } from "../../src/ir/print.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
+import { checkExecutable, linkModules } from "../../src/compiler/program/link.ts";
+import { parseModule } from "../../src/ir/text/parse.ts";
+import { printModule } from "../../src/ir/text/print.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
 
 const CALLER = `
   variable @table constant size 0 align 4 linked

@@ -5,8 +5,8 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { CCompiler, findCompiler } from "../../src/host/native/c-compiler.ts";
-import { CodeCache, cacheKey, STORE_COMMAND } from "../../src/host/native/code-cache.ts";
+import { CCompiler, findCompiler } from "../../src/os/node/native/c-compiler.ts";
+import { CodeCache, cacheKey, STORE_COMMAND } from "../../src/os/node/native/code-cache.ts";
 
 function createCache(maxBytes = undefined) {
   const root = fs.mkdtempSync(join(tmpdir(), "cleat-cache-"));

@@ -1,7 +1,7 @@
 // How launches run: their order, the threads that they run on, failures and cancellation.
 
 import { describe, expect, test } from "vitest";
-import { nodeHost } from "../../src/host/node-host.ts";
+import { nodeHost } from "../../src/os/node/environment.ts";
 import { createRig, until } from "./rig.ts";
 
 /** A loop keeps a kernel off the calling thread. */

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CpuMemory, capacityBytes, reserveMemory } from "../../src/devices/cpu/cpu-memory.ts";
 import { Heap } from "../../src/devices/cpu/heap.ts";
-import { MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../src/ir/launch-block.ts";
+import { MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../src/ir/core/launch-block.ts";
 
 const PAGE = 65536;
 

@@ -1,9 +1,9 @@
 // A CPU device with one kernel and one buffer of integers, launched without the runtime.
 
 import { onTestFinished } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 
 /** The kernel is `k(global int *data, int n)`, with `body` as its body. */
 export function createRig(body, options = {}) {

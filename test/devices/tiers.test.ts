@@ -2,8 +2,8 @@
 
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
-import { Family } from "../../src/devices/cpu/family.ts";
-import { nodeHost } from "../../src/host/node-host.ts";
+import { Family } from "../../src/devices/jit/variant-set.ts";
+import { nodeHost } from "../../src/os/node/environment.ts";
 import { createRig, until } from "./rig.ts";
 
 const SECOND = 1e9;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 import { compile, messages, textOf } from "./support.ts";
 
 const inKernel = (body: string) => `

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { InternalError } from "../../src/diagnostics/assert.ts";
 import { libraryInstances } from "../../src/frontend/library-instances.ts";
+import { InternalError } from "../../src/support/assert.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 const DECLARATIONS = {

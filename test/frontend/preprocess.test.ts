@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { SourceFile } from "../../src/diagnostics/source.ts";
 import { preprocessLibrary } from "../../src/frontend/preprocess/preprocess.ts";
+import { SourceFile } from "../../src/support/source.ts";
 import { preprocessText, TARGET } from "../support/preprocess-text.ts";
 
 /** The tokens that a clean source gives, with a space between each two. */

@@ -1,8 +1,8 @@
 // Compiles a source as one translation unit, for tests that look at diagnostics or at the IR.
 
-import { compileProgram } from "../../src/compiler/build.ts";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
+import { compileProgram } from "../../src/compiler/program/build.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 export function compile(text: string, options = "", target = TARGET) {

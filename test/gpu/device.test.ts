@@ -2,14 +2,14 @@
 
 import { describe, expect, test } from "vitest";
 import { createPlatform } from "../../src/platform/create-platform.ts";
-import { transferCommand } from "../../src/runtime/array-memory.ts";
-import { rangeOf } from "../../src/runtime/box.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import { Context } from "../../src/runtime/context.ts";
-import { Kernel } from "../../src/runtime/kernel.ts";
-import { BufferObject } from "../../src/runtime/memory.ts";
-import { Program } from "../../src/runtime/program.ts";
-import { Queue } from "../../src/runtime/queue.ts";
+import { transferCommand } from "../../src/runtime/memory/array-memory.ts";
+import { rangeOf } from "../../src/runtime/memory/box.ts";
+import { BufferObject } from "../../src/runtime/memory/memory.ts";
+import { Context } from "../../src/runtime/objects/context.ts";
+import { Kernel } from "../../src/runtime/objects/kernel.ts";
+import { Program } from "../../src/runtime/objects/program.ts";
+import { Queue } from "../../src/runtime/objects/queue.ts";
 import { USES_GPU } from "../support/tiers.ts";
 
 const SOURCE = `

@@ -5,8 +5,8 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { CHECKSUM_BYTES, SERVER_BUNDLE_FILE } from "../../src/icd/installation.ts";
-import { privateFolder } from "../../src/icd/private-folder.ts";
+import { CHECKSUM_BYTES, SERVER_BUNDLE_FILE } from "../../src/icd/install/installation.ts";
+import { privateFolder } from "../../src/icd/install/private-folder.ts";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();

@@ -3,8 +3,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { coresInQuota } from "../../src/host/cpu-quota.ts";
-import { mpiRank, pathForRank } from "../../src/icd/mpi-rank.ts";
+import { mpiRank, pathForRank } from "../../src/icd/reports/mpi-rank.ts";
+import { coresInQuota } from "../../src/os/node/cpu-quota.ts";
 import { buildHost, CLEAN, CLI, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();

@@ -5,8 +5,8 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compileNative } from "../../src/icd/compile-native.ts";
-import { LIBRARY_FILE } from "../../src/icd/installation.ts";
+import { compileNative } from "../../src/icd/install/compile-native.ts";
+import { LIBRARY_FILE } from "../../src/icd/install/installation.ts";
 import { buildHost, DIST, run, STRICT, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { OPS } from "../../src/ir/ops.ts";
-import { parseFunc, parseModule } from "../../src/ir/parse.ts";
-import { printFunc, printModule } from "../../src/ir/print.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
+import { OPS } from "../../src/ir/core/ops.ts";
+import { parseFunc, parseModule } from "../../src/ir/text/parse.ts";
+import { printFunc, printModule } from "../../src/ir/text/print.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
 
 const EVERYTHING = `variable @table constant size 16 align 8 internal = "01ff" [8: @#1 4] at "a.cl":1:14
 variable @#1 constant size 8 align 1 internal = ""

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { parseFunc } from "../../src/ir/parse.ts";
-import { verifyFunc } from "../../src/ir/verify.ts";
-import { verifyMachineForm } from "../../src/ir/verify-machine-form.ts";
+import { parseFunc } from "../../src/ir/text/parse.ts";
+import { verifyFunc } from "../../src/ir/verify/verify.ts";
+import { verifyMachineForm } from "../../src/ir/verify/verify-machine-form.ts";
 
 const funcOf = (body: string) => parseFunc(`func @f(%c: i1, %n: i32) -> void {\n${body.replaceAll(";", "\n")}\n}`);
 

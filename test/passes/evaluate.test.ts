@@ -2,12 +2,12 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Builder } from "../../src/ir/builder.ts";
-import { createFunc, normaliseConstant } from "../../src/ir/module.ts";
-import { OPS } from "../../src/ir/ops.ts";
-import { F32, F64, I1, I8, I16, I32, I64 } from "../../src/ir/types.ts";
-import { divideByConstants } from "../../src/passes/divide-by-constants.ts";
-import { evaluate } from "../../src/passes/fold/evaluate.ts";
+import { Builder } from "../../src/ir/core/builder.ts";
+import { createFunc, normaliseConstant } from "../../src/ir/core/module.ts";
+import { OPS } from "../../src/ir/core/ops.ts";
+import { F32, F64, I1, I8, I16, I32, I64 } from "../../src/ir/core/types.ts";
+import { divideByConstants } from "../../src/passes/scalar/divide-by-constants.ts";
+import { evaluate } from "../../src/passes/scalar/fold/evaluate.ts";
 import { DEFINITIONS, edgeValues } from "../backends/definitions.ts";
 import { interpret } from "./interpret.ts";
 

@@ -10,24 +10,33 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { prepareKernel } from "../../src/compiler/optimise.ts";
-import { removeUnreachable } from "../../src/ir/cfg.ts";
-import { parseModule } from "../../src/ir/parse.ts";
-import { printFunc } from "../../src/ir/print.ts";
-import { verifyFunc } from "../../src/ir/verify.ts";
-import { promoteVariables } from "../../src/passes/promote-variables.ts";
-import { unrollLoops } from "../../src/passes/unroll-loops.ts";
-import { unrollPartly } from "../../src/passes/unroll-partly.ts";
+import { prepareKernel } from "../../src/compiler/pipelines/optimise.ts";
+import { removeUnreachable } from "../../src/ir/analysis/cfg.ts";
+import { parseModule } from "../../src/ir/text/parse.ts";
+import { printFunc } from "../../src/ir/text/print.ts";
+import { verifyFunc } from "../../src/ir/verify/verify.ts";
+import { unrollLoops } from "../../src/passes/loops/unroll-loops.ts";
+import { unrollPartly } from "../../src/passes/loops/unroll-partly.ts";
+import { promoteVariables } from "../../src/passes/memory/promote-variables.ts";
 
-const PASSES = Object.assign({}, ...Object.values(import.meta.glob("../../src/passes/*.ts", { eager: true })), {
-  promoteVariables: (fn) => promoteVariables(fn),
-  unrollLoops: (fn) => unrollLoops(fn),
-  unrollPartly: (fn) => unrollPartly(fn, () => 2),
-  prepareKernel(fn, { distinctBuffers }) {
-    const [kernel] = prepareKernel(fn, { optimise: true, distinctBuffers, specialise() {}, afterPass() {} }).functions;
-    Object.assign(fn, kernel);
+const PASSES = Object.assign(
+  {},
+  ...Object.values(import.meta.glob("../../src/passes/{scalar,loops,memory,lower}/*.ts", { eager: true })),
+  {
+    promoteVariables: (fn) => promoteVariables(fn),
+    unrollLoops: (fn) => unrollLoops(fn),
+    unrollPartly: (fn) => unrollPartly(fn, () => 2),
+    prepareKernel(fn, { distinctBuffers }) {
+      const [kernel] = prepareKernel(fn, {
+        optimise: true,
+        distinctBuffers,
+        specialise() {},
+        afterPass() {},
+      }).functions;
+      Object.assign(fn, kernel);
+    },
   },
-});
+);
 
 const firstFunction = (text: string) => parseModule(text).functions.find((fn) => fn.blocks.length > 0);
 

@@ -1,7 +1,7 @@
 // Runs a function that touches no memory, lane by lane, with nothing but the folder's evaluator.
 
-import { normaliseConstant } from "../../src/ir/module.ts";
-import { evaluate } from "../../src/passes/fold/evaluate.ts";
+import { normaliseConstant } from "../../src/ir/core/module.ts";
+import { evaluate } from "../../src/passes/scalar/fold/evaluate.ts";
 
 /** Values are arrays of lanes. Gives undefined if the result depends on a NaN's bits. */
 export function interpret(fn, args) {

@@ -1,13 +1,13 @@
 // Deep and large inputs end in a result or a named limit, never in a stack overflow.
 
 import { expect, test } from "vitest";
-import { prepareKernel } from "../../src/compiler/optimise.ts";
-import { LimitError } from "../../src/diagnostics/limit-error.ts";
-import { Builder } from "../../src/ir/builder.ts";
-import { countInsts } from "../../src/ir/cfg.ts";
-import { createFunc } from "../../src/ir/module.ts";
-import { I32, I64 } from "../../src/ir/types.ts";
-import { narrowIntegers } from "../../src/passes/narrow-integers.ts";
+import { prepareKernel } from "../../src/compiler/pipelines/optimise.ts";
+import { countInsts } from "../../src/ir/analysis/cfg.ts";
+import { Builder } from "../../src/ir/core/builder.ts";
+import { createFunc } from "../../src/ir/core/module.ts";
+import { I32, I64 } from "../../src/ir/core/types.ts";
+import { narrowIntegers } from "../../src/passes/scalar/narrow-integers.ts";
+import { LimitError } from "../../src/support/limit-error.ts";
 import { interpret } from "./interpret.ts";
 
 const OPTIONS = { optimise: true, distinctBuffers: false, specialise() {}, afterPass() {} };

@@ -1,9 +1,9 @@
 // Random functions of arithmetic and control flow. Operands are mostly recent values and awkward
 // constants, since those are what the rules match.
 
-import { Builder } from "../../src/ir/builder.ts";
-import { constant, createFunc, normaliseConstant } from "../../src/ir/module.ts";
-import { F32, F64, I1, I8, I16, I32, I64, typeOf, withLanes } from "../../src/ir/types.ts";
+import { Builder } from "../../src/ir/core/builder.ts";
+import { constant, createFunc, normaliseConstant } from "../../src/ir/core/module.ts";
+import { F32, F64, I1, I8, I16, I32, I64, typeOf, withLanes } from "../../src/ir/core/types.ts";
 import type { Random } from "../fuzz/random.ts";
 
 const INTEGERS = [I8, I16, I32, I32, I32, I64, I64];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { devicesOfType } from "../../src/api/device-type.ts";
+import { devicesOfType } from "../../src/api/platform/device-type.ts";
 import { createPlatform } from "../../src/platform/create-platform.ts";
 import { environmentFromOptions, optionsFromEnvironment } from "../../src/platform/options.ts";
 import * as CL from "../../src/runtime/constants.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { buildProgram } from "../../src/compiler/build.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
 import { createPlatform } from "../../src/platform/create-platform.ts";
 import * as CL from "../../src/runtime/constants.ts";
 import { createProfiler } from "../../src/tools/profile/profiler.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { overlap } from "../../src/runtime/box.ts";
+import { overlap } from "../../src/runtime/memory/box.ts";
 
 const storage = {};
 const small = (min) => fc.integer({ min, max: 4 });

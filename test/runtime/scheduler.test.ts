@@ -2,10 +2,10 @@
 
 import { expect, test } from "vitest";
 import * as CL from "../../src/runtime/constants.ts";
-import { Context } from "../../src/runtime/context.ts";
-import { Event } from "../../src/runtime/event.ts";
-import { Platform, PlatformDevice } from "../../src/runtime/platform.ts";
-import { Queue } from "../../src/runtime/queue.ts";
+import { Context } from "../../src/runtime/objects/context.ts";
+import { Event } from "../../src/runtime/objects/event.ts";
+import { Platform, PlatformDevice } from "../../src/runtime/objects/platform.ts";
+import { Queue } from "../../src/runtime/objects/queue.ts";
 
 function setUp() {
   const devices = [0, 1].map(() => new PlatformDevice({ info: { type: "cpu" } }));

@@ -1,6 +1,6 @@
 // Turns the text of a run's settings into the arguments of a launch.
 
-import type { KernelParam, KernelSignature } from "../../src/ir/kernel.ts";
+import type { KernelParam, KernelSignature } from "../../src/ir/core/kernel.ts";
 import { imageLayout, type RunSetup } from "./run-kernel.ts";
 import { decode, encode, FLOAT_FORMATS, isScalarName } from "./scalars.ts";
 

@@ -1,7 +1,7 @@
 // Runs the preprocessor alone, over files held in memory.
 
-import { SourceFile } from "../../src/diagnostics/source.ts";
 import { preprocess } from "../../src/frontend/preprocess/preprocess.ts";
+import { SourceFile } from "../../src/support/source.ts";
 
 export const TARGET = { hasFma: true, subGroupSize: 8, maxWorkGroupSize: 1024 };
 

@@ -1,20 +1,20 @@
 // Runs kernels over typed arrays, straight on the `Device` interface. README.md shows its use.
 
 import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat } from "../../src/builtins/image/formats.ts";
-import { buildProgram } from "../../src/compiler/build.ts";
-import { compileForCpu } from "../../src/compiler/compile-for-cpu.ts";
-import type { CompiledProgram, SourceInput } from "../../src/compiler/program.ts";
+import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
+import { buildProgram } from "../../src/compiler/program/build.ts";
+import type { CompiledProgram, SourceInput } from "../../src/compiler/program/program.ts";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
-import { FINDING_KINDS, type Finding } from "../../src/diagnostics/finding.ts";
-import { renderDiagnostics } from "../../src/diagnostics/render.ts";
-import type { KernelParam } from "../../src/ir/kernel.ts";
-import { MAX_ALIGN_BYTES } from "../../src/ir/launch-block.ts";
-import { verifyModule } from "../../src/ir/verify.ts";
-import { packed } from "../../src/runtime/box.ts";
+import type { KernelParam } from "../../src/ir/core/kernel.ts";
+import { MAX_ALIGN_BYTES } from "../../src/ir/core/launch-block.ts";
+import { verifyModule } from "../../src/ir/verify/verify.ts";
 import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
-import { createKernelChecker } from "../../src/tools/check/kernel/kernel-checker.ts";
+import { packed } from "../../src/runtime/memory/box.ts";
+import { FINDING_KINDS, type Finding } from "../../src/support/finding.ts";
+import { renderDiagnostics } from "../../src/support/render.ts";
 import type { KernelCheckOptions } from "../../src/tools/check/kernel-checks.ts";
+import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { bytesOf, encode } from "./scalars.ts";
 import { type Tier, VECTORISED } from "./tiers.ts";
 

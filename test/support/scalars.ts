@@ -1,6 +1,6 @@
 // OpenCL C's scalar types as typed arrays. A `half` is held as its bits.
 
-import { SCALAR_ARRAYS } from "../../src/ir/scalar-arrays.ts";
+import { SCALAR_ARRAYS } from "../../src/ir/core/scalar-arrays.ts";
 
 /** The bits of the significand, and the least exponent of a normal number. */
 export const FLOAT_FORMATS = {

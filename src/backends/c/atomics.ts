@@ -1,7 +1,7 @@
 // Spells atomic operations and fences. Memory that only one thread can see needs no lock.
 
-import type { Inst } from "../../ir/module.ts";
-import type { AtomicOperation } from "../../ir/ops.ts";
+import type { Inst } from "../../ir/core/module.ts";
+import type { AtomicOperation } from "../../ir/core/ops.ts";
 import { isThreadOwned } from "../patterns.ts";
 import { FAULT, type FunctionWriter } from "./function-writer.ts";
 import { COMPILER_BARRIER, pointerTo } from "./memory.ts";

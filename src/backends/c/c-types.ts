@@ -5,8 +5,8 @@
 // starts with `h` is half as wide, and one that ends in `_at` may be at any address. An `i1` is 0
 // or 1 as a scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` lane is the low end of 32 bits.
 
-import type { Constant } from "../../ir/ops.ts";
-import type { Type } from "../../ir/types.ts";
+import type { Constant } from "../../ir/core/ops.ts";
+import type { Type } from "../../ir/core/types.ts";
 
 const SCALARS = {
   i8: "signed char",

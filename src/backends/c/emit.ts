@@ -3,9 +3,9 @@
 // Blocks become labels and block parameters variables. The code gives the same bits as the
 // WebAssembly does, provided that it is compiled with REQUIRED_FLAGS.
 
-import { unreachable } from "../../diagnostics/assert.ts";
-import { reversePostorder } from "../../ir/cfg.ts";
-import type { Block, Edge, Func, Terminator } from "../../ir/module.ts";
+import { reversePostorder } from "../../ir/analysis/cfg.ts";
+import type { Block, Edge, Func, Terminator } from "../../ir/core/module.ts";
+import { unreachable } from "../../support/assert.ts";
 import { scalarLiteral, typedefs } from "./c-types.ts";
 import { FAULT, FunctionWriter } from "./function-writer.ts";
 import { resultTypeOf, writeInstruction } from "./instructions.ts";

@@ -2,10 +2,10 @@
 //
 // Every name is made up here from a counter, so no text from a kernel can reach the C.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { type Func, isLiteral, type Value } from "../../ir/module.ts";
-import type { Constant } from "../../ir/ops.ts";
-import type { Type } from "../../ir/types.ts";
+import { type Func, isLiteral, type Value } from "../../ir/core/module.ts";
+import type { Constant } from "../../ir/core/ops.ts";
+import type { Type } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import { LoadUsers } from "../load-users.ts";
 import { partCount, partType, range, scalarLiteral } from "./c-types.ts";
 

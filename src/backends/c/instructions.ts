@@ -1,8 +1,8 @@
 // Writes one IR instruction, by handing it to the file that knows its kind.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Inst, Value } from "../../ir/module.ts";
-import type { Type } from "../../ir/types.ts";
+import type { Inst, Value } from "../../ir/core/module.ts";
+import type { Type } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import { spellAtomic, writeFence } from "./atomics.ts";
 import { partCount } from "./c-types.ts";
 import type { FunctionWriter } from "./function-writer.ts";

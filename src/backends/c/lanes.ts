@@ -1,7 +1,7 @@
 // Spells the operations that move lanes about: shuffles, masks and selects.
 
-import type { Value } from "../../ir/module.ts";
-import type { Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Type } from "../../ir/core/types.ts";
 import { complemented, isZeroBits, matchMinMax } from "../patterns.ts";
 import { range } from "./c-types.ts";
 import type { FunctionWriter } from "./function-writer.ts";

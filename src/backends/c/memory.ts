@@ -1,7 +1,7 @@
 // Spells loads and stores. An address is an unsigned 32-bit offset from `m`, the memory's base.
 
-import { type Inst, isAllOnes, type Value } from "../../ir/module.ts";
-import type { Type } from "../../ir/types.ts";
+import { type Inst, isAllOnes, type Value } from "../../ir/core/module.ts";
+import type { Type } from "../../ir/core/types.ts";
 import { isThreadOwned, splitAddress, splitSum } from "../patterns.ts";
 import { partCount, range, unsigned } from "./c-types.ts";
 import type { FunctionWriter } from "./function-writer.ts";

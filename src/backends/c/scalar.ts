@@ -1,10 +1,10 @@
 // Spells scalar arithmetic, comparisons and conversions, leaving no case to C's undefined behaviour.
 // Signed overflow is the exception: the compiler is told that it wraps.
 
-import { InternalError } from "../../diagnostics/assert.ts";
-import type { Value } from "../../ir/module.ts";
-import type { Op } from "../../ir/ops.ts";
-import type { Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Op } from "../../ir/core/ops.ts";
+import type { Type } from "../../ir/core/types.ts";
+import { InternalError } from "../../support/assert.ts";
 import { isSafeDivisor } from "../patterns.ts";
 import { scalarLiteral, scalarType, unsigned } from "./c-types.ts";
 

@@ -1,7 +1,7 @@
 // Spells arithmetic, comparisons and conversions on vectors. What is left over goes lane by lane.
 
-import { integerValue, type Value } from "../../ir/module.ts";
-import { OPS } from "../../ir/ops.ts";
+import { integerValue, type Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
 import { isSafeDivisor, matchExtendedProduct } from "../patterns.ts";
 import { range, scalarLiteral, scalarType, unsigned } from "./c-types.ts";
 import type { FunctionWriter } from "./function-writer.ts";

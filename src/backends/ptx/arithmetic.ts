@@ -1,10 +1,10 @@
 // Spells the pure operations. Where PTX leaves a case open that the IR defines, it is guarded here.
 
-import { InternalError } from "../../diagnostics/assert.ts";
-import type { GpuIntrinsic } from "../../ir/gpu-form.ts";
-import { constant, integerValue, type Value } from "../../ir/module.ts";
-import type { Op } from "../../ir/ops.ts";
-import { F32 } from "../../ir/types.ts";
+import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";
+import { constant, integerValue, type Value } from "../../ir/core/module.ts";
+import type { Op } from "../../ir/core/ops.ts";
+import { F32 } from "../../ir/core/types.ts";
+import { InternalError } from "../../support/assert.ts";
 import { type Code, classOf } from "./registers.ts";
 
 /** `#` stands for the width of the first operand, and `@` for that of the result. An explicit rounding keeps the assembler from contracting. */

@@ -2,13 +2,13 @@
 // any control flow is allowed, so each value gets a register and each block a label. No name from the
 // source reaches the text.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { reversePostorder, someInst } from "../../ir/cfg.ts";
-import { type GpuFunctions, isIntrinsic } from "../../ir/gpu-form.ts";
-import { MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
-import type { Block, Edge, Func, Inst, Value } from "../../ir/module.ts";
-import type { Target } from "../../ir/target.ts";
-import { type Type, VOID } from "../../ir/types.ts";
+import { reversePostorder, someInst } from "../../ir/analysis/cfg.ts";
+import { type GpuFunctions, isIntrinsic } from "../../ir/core/gpu-form.ts";
+import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import type { Block, Edge, Func, Inst, Value } from "../../ir/core/module.ts";
+import { type Type, VOID } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
 import { emitPure } from "./arithmetic.ts";
 import { emitAtomic, emitFence, emitLoad, emitStore } from "./memory.ts";
 import { Code, classOf } from "./registers.ts";

@@ -1,9 +1,9 @@
 // Spells loads, stores, atomics and fences.
 
-import { isIntrinsic } from "../../ir/gpu-form.ts";
-import { type Inst, integerValue, type Value } from "../../ir/module.ts";
-import type { Access, AtomicOperation, Ordering } from "../../ir/ops.ts";
-import type { AddressSpace, Type } from "../../ir/types.ts";
+import { isIntrinsic } from "../../ir/core/gpu-form.ts";
+import { type Inst, integerValue, type Value } from "../../ir/core/module.ts";
+import type { Access, AtomicOperation, Ordering } from "../../ir/core/ops.ts";
+import type { AddressSpace, Type } from "../../ir/core/types.ts";
 import { splitSum } from "../patterns.ts";
 import { type Code, classOf } from "./registers.ts";
 

@@ -1,7 +1,7 @@
 // The registers of one PTX function, and the lines of its body.
 
-import type { Value } from "../../ir/module.ts";
-import type { Type } from "../../ir/types.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Type } from "../../ir/core/types.ts";
 
 type RegisterClass = "pred" | "b16" | "b32" | "b64" | "f32" | "f64";
 

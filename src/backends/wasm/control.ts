@@ -1,12 +1,12 @@
 // Emits a function's body, from the nested control flow that `structure` recovers.
 
-import { defined, unreachable } from "../../diagnostics/assert.ts";
-import type { Block, Edge, Func, Terminator } from "../../ir/module.ts";
-import { structure } from "../../ir/structure.ts";
-import { Anchors } from "./anchors.ts";
+import { structure } from "../../ir/analysis/structure.ts";
+import type { Block, Edge, Func, Terminator } from "../../ir/core/module.ts";
+import { defined, unreachable } from "../../support/assert.ts";
 import { type Expr, type Local, op, scalarConstant } from "./expression.ts";
 import type { FunctionCode, Label } from "./function-code.ts";
 import { CONTROL } from "./opcodes.ts";
+import { Anchors } from "./scheduling-barriers.ts";
 import type { Selection } from "./selection.ts";
 
 export function emitBody(selection: Selection, fn: Func): void {

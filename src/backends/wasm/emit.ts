@@ -1,8 +1,8 @@
 // The WebAssembly back end: spells machine-form IR, with vectors of four lanes, as a module.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { LimitError } from "../../diagnostics/limit-error.ts";
-import type { Func } from "../../ir/module.ts";
+import type { Func } from "../../ir/core/module.ts";
+import { defined } from "../../support/assert.ts";
+import { LimitError } from "../../support/limit-error.ts";
 import { emitBody } from "./control.ts";
 import { encodeModule } from "./module-encoder.ts";
 import { initialGlobals, type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";

@@ -2,7 +2,7 @@
 //
 // A tree is evaluated wherever it is emitted, so one that is needed twice goes into a local first.
 
-import type { Constant } from "../../ir/ops.ts";
+import type { Constant } from "../../ir/core/ops.ts";
 import { CONTROL, opcodeOf, signedLeb32, signedLeb64, unsignedLeb, type WasmType } from "./opcodes.ts";
 
 /** One of any number of locals. Those that are never live together end up sharing an index. */

@@ -4,7 +4,7 @@
 // code makes that easy: a local is live from its first mention to its last, and on to the end of any
 // loop that mentions it but began after it did.
 
-import { defined } from "../../diagnostics/assert.ts";
+import { defined } from "../../support/assert.ts";
 import { allocateLocals } from "./allocate-locals.ts";
 import type { Expr, Local, Operation } from "./expression.ts";
 import { CONTROL, TYPE_CODES, unsignedLeb, type WasmType } from "./opcodes.ts";

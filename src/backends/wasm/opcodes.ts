@@ -1,6 +1,6 @@
 // The WebAssembly instructions that we emit, by their names in the text format.
 
-import { defined } from "../../diagnostics/assert.ts";
+import { defined } from "../../support/assert.ts";
 
 export type WasmType = "i32" | "i64" | "f32" | "f64" | "v128";
 

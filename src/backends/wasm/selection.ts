@@ -3,11 +3,11 @@
 // A value is held in one part, or in two for a vector of 64-bit lanes. An `i1` is 0 or 1 as a
 // scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` sits in the low end of 32 bits.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { MarkMap } from "../../ir/mark-map.ts";
-import { type Func, isLiteral, type Value } from "../../ir/module.ts";
-import type { Constant } from "../../ir/ops.ts";
-import type { Type } from "../../ir/types.ts";
+import { MarkMap } from "../../ir/core/mark-map.ts";
+import { type Func, isLiteral, type Value } from "../../ir/core/module.ts";
+import type { Constant } from "../../ir/core/ops.ts";
+import type { Type } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import { LoadUsers } from "../load-users.ts";
 import { type Expr, i32, type Operation, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
 import { FunctionCode } from "./function-code.ts";

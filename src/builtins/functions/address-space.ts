@@ -1,7 +1,7 @@
 // The functions that ask where a generic pointer points.
 
-import { constant } from "../../ir/module.ts";
-import { type AddressSpace, I1, I32, PTR } from "../../ir/types.ts";
+import { constant } from "../../ir/core/module.ts";
+import { type AddressSpace, I1, I32, PTR } from "../../ir/core/types.ts";
 import { built } from "../lowering.ts";
 import { defineBuiltins, type Row } from "../table.ts";
 

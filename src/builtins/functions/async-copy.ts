@@ -2,8 +2,8 @@
 // barrier, after which every share is done and visible. So an event has nothing to identify.
 // Events, and the size of an element without its padding, are passed on only for a checker to see.
 
-import { constant } from "../../ir/module.ts";
-import { I64 } from "../../ir/types.ts";
+import { constant } from "../../ir/core/module.ts";
+import { I64 } from "../../ir/core/types.ts";
 import { defineBuiltins, type Lowering } from "../table.ts";
 import { bitsOf, integerOfBits, numbers, spaceOf, spell } from "../types.ts";
 

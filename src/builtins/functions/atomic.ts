@@ -1,9 +1,9 @@
 // The atomic functions of OpenCL C 1.x, and those from C11. Floats go through their bits.
 
-import type { ScalarName } from "../../ir/debug.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import type { AtomicOperation, Ordering } from "../../ir/ops.ts";
-import { I32, integerType, VOID } from "../../ir/types.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import type { AtomicOperation, Ordering } from "../../ir/core/ops.ts";
+import { I32, integerType, VOID } from "../../ir/core/types.ts";
 import { integerBits } from "../lowering.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { accessThrough, bitsOf, irType, isSigned, spaceOf } from "../types.ts";

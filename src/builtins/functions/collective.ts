@@ -1,9 +1,9 @@
 // The work-group and sub-group functions. Halves are combined as floats, and rounded once.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import { I32, I64 } from "../../ir/types.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import { I32, I64 } from "../../ir/core/types.ts";
 import { built, halfAsFloat, integerBits, library, mapLanes, rangeBindings } from "../lowering.ts";
 import { defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { bitsOf, floats, isFloat, numbers } from "../types.ts";

@@ -1,9 +1,9 @@
 // convert_<type><n>[_sat][_<rounding>]. There are hundreds of names, so each is parsed when used.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import { I32, integerType } from "../../ir/types.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import { I32, integerType } from "../../ir/core/types.ts";
 import { halfToFloat, mapLanes, typeBindings } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
 import { type Call, combinations, defineFamily, type Row } from "../table.ts";

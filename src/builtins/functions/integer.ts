@@ -1,7 +1,7 @@
 // The integer functions.
 
-import { constant } from "../../ir/module.ts";
-import { integerType } from "../../ir/types.ts";
+import { constant } from "../../ir/core/module.ts";
+import { integerType } from "../../ir/core/types.ts";
 import { built, instruction, perLane, rangeBindings } from "../lowering.ts";
 import { defineBuiltins, type Lowering } from "../table.ts";
 import { bitsOf, integers, isSigned } from "../types.ts";

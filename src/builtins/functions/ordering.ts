@@ -1,8 +1,8 @@
 // Reads `memory_order` and `memory_scope` arguments. One that is not a constant counts as the
 // strongest, which is right whatever its value turns out to be.
 
-import { integerValue, type Value } from "../../ir/module.ts";
-import type { Ordering } from "../../ir/ops.ts";
+import { integerValue, type Value } from "../../ir/core/module.ts";
+import type { Ordering } from "../../ir/core/ops.ts";
 
 const ORDERS = new Map<bigint | undefined, Ordering["order"]>([
   [0n, "relaxed"],

@@ -1,9 +1,9 @@
 // The relational functions. True is 1 from a scalar test, and all ones from a vector test.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import { I32 } from "../../ir/types.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import { I32 } from "../../ir/core/types.ts";
 import { built, halfToFloat, integerBits } from "../lowering.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { asNumber, floats, irType, numbers, signedIntegers } from "../types.ts";

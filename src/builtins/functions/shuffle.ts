@@ -1,8 +1,8 @@
 // shuffle and shuffle2. Each lane of the result is a tree of selects, one level for each bit of its
 // index, so nothing goes through memory and a constant mask folds away.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { Value } from "../../ir/module.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { Value } from "../../ir/core/module.ts";
 import { mapLanes } from "../lowering.ts";
 import { defineBuiltins, type Lowering } from "../table.ts";
 import { numbers } from "../types.ts";

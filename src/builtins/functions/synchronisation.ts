@@ -1,7 +1,7 @@
 // Barriers and fences.
 
-import type { Ordering } from "../../ir/ops.ts";
-import { VOID } from "../../ir/types.ts";
+import type { Ordering } from "../../ir/core/ops.ts";
+import { VOID } from "../../ir/core/types.ts";
 import { built } from "../lowering.ts";
 import { defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { orderingOf, scopeOf } from "./ordering.ts";

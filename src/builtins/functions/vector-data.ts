@@ -1,9 +1,9 @@
 // vload and vstore, with their half forms. Each is one load or store of the whole vector, which
 // promises only the alignment that the specification asks of the pointer.
 
-import type { Value } from "../../ir/module.ts";
-import type { Access } from "../../ir/ops.ts";
-import { PTR } from "../../ir/types.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import { PTR } from "../../ir/core/types.ts";
 import { halfToFloat } from "../lowering.ts";
 import { type Call, combinations, defineFamily, type Row } from "../table.ts";
 import { asNumber, asPointer, irType, numbers, spaceOf, storageBytes } from "../types.ts";

@@ -1,8 +1,8 @@
 // Where a work-item is in its launch, its work-group and its sub-group.
 
-import { constant, integerValue, type Value } from "../../ir/module.ts";
-import type { WorkItemQuery } from "../../ir/ops.ts";
-import { I32, I64 } from "../../ir/types.ts";
+import { constant, integerValue, type Value } from "../../ir/core/module.ts";
+import type { WorkItemQuery } from "../../ir/core/ops.ts";
+import { I32, I64 } from "../../ir/core/types.ts";
 import { built } from "../lowering.ts";
 import { defineBuiltins, type Row } from "../table.ts";
 

@@ -1,11 +1,11 @@
 // The image functions. The rows reduce every kind of image to one case: a position of three
 // coordinates, in which the third counts slices or array layers, and a colour of four components.
 
-import type { ScalarName } from "../../ir/debug.ts";
-import type { ImageKind } from "../../ir/kernel.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import type { ImageField } from "../../ir/ops.ts";
-import { I32, I64, PTR, scalarOf } from "../../ir/types.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { ImageKind } from "../../ir/core/kernel.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import type { ImageField } from "../../ir/core/ops.ts";
+import { I32, I64, PTR, scalarOf } from "../../ir/core/types.ts";
 import { built, halfAsFloat } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";

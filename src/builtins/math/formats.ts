@@ -1,8 +1,8 @@
 // The names through which one OpenCL C function serves both float and double. They add to the ones
 // that every library function gets: T, I, U, AS_T, AS_I, AS_U and BITS.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { ScalarName } from "../../ir/debug.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { defined } from "../../support/assert.ts";
 import type { Bindings } from "../overload.ts";
 
 const FORMATS: Partial<Record<ScalarName, Bindings>> = {

@@ -1,10 +1,10 @@
 // How calls to the math functions become IR. The few that are a handful of instructions, and that the
 // library itself uses everywhere, are built here; the rest call the OpenCL C in this folder.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Builder } from "../../ir/builder.ts";
-import type { Value } from "../../ir/module.ts";
-import { integerType, typeOf } from "../../ir/types.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { Value } from "../../ir/core/module.ts";
+import { integerType, typeOf } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import { built, byScalar, halfAsFloat, instruction, library, perLane } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
 import type { Lowering } from "../table.ts";

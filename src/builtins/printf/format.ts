@@ -3,7 +3,7 @@
 // Text is handled as strings with one character for each byte, so that widths count bytes and
 // any encoding passes through.
 
-import type { Type } from "../../ir/types.ts";
+import type { Type } from "../../ir/core/types.ts";
 import { type Argument, expandFormat, type Lane } from "./conversions.ts";
 import { BUFFER_HEADER_BYTES, COUNT_OFFSET, layOutRecord, TAGS_OFFSET, typeOfTag } from "./record.ts";
 

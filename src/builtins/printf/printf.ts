@@ -1,7 +1,7 @@
 // The kernel's side of printf: it reserves a record in the buffer and stores the arguments there.
 
-import { constant, type Value } from "../../ir/module.ts";
-import { I1, I8, I16, I32, I64, PTR } from "../../ir/types.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import { I1, I8, I16, I32, I64, PTR } from "../../ir/core/types.ts";
 import { built, halfToFloat } from "../lowering.ts";
 import type { BuiltinType } from "../overload.ts";
 import { type Call, defineBuiltins, type Lowering } from "../table.ts";

@@ -6,8 +6,8 @@
 // A tag holds the lane count above three bits of element type. Each value is aligned as its
 // element, and each record to 8 bytes. Everything is little-endian.
 
-import { alignUp } from "../../ir/launch-block.ts";
-import { type Element, sizeBytes, type Type, typeOf } from "../../ir/types.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import { type Element, sizeBytes, type Type, typeOf } from "../../ir/core/types.ts";
 
 export const BUFFER_HEADER_BYTES = 8;
 export const COUNT_OFFSET = 8;

@@ -1,12 +1,12 @@
 // Runs short launches on the calling thread. The latest stays prepared, since programs often make the
 // very same launch again, and preparing costs more than running it.
 
-import { nowNanoseconds } from "../../host/clock.ts";
-import type { Host } from "../../host/host.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
+import type { Host } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
-import { createRunner, type Runner } from "./executable.ts";
+import { createRunner, type Runner } from "../wasm/executable.ts";
+import type { LoadedKernel } from "./launch-plans.ts";
 import type { PreparedLaunch, PreparedPart } from "./prepared-launch.ts";
-import type { LoadedKernel } from "./recipes.ts";
 import { MAX_KEPT_STRIDE_BYTES } from "./scratch.ts";
 
 /** After so many it is prepared again, which is when its code can be improved. */

@@ -1,22 +1,22 @@
 // The CPU device: kernels compiled at launch, run by worker threads on one shared memory.
 
-import { host as defaultHost } from "#host";
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import type { Host, Machine } from "../../host/host.ts";
-import { SLACK_BYTES } from "../../ir/launch-block.ts";
-import type { Target } from "../../ir/target.ts";
+import { host as defaultHost } from "#os";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
+import type { Host, Machine } from "../../os/environment.ts";
 import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
-import { findKernelNeeds } from "../common/kernel-needs.ts";
-import { GANG_ITEMS } from "../common/launch-shape.ts";
+import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
+import { type CompilerOptions, KernelCompiler } from "../jit/kernel-compiler.ts";
+import { findKernelNeeds } from "../jit/kernel-needs.ts";
+import { GANG_ITEMS } from "../jit/launch-shape.ts";
+import { KernelVariants } from "../jit/variants.ts";
 import { CpuMemory, capacityBytes } from "./cpu-memory.ts";
-import { type CompilerOptions, KernelCompiler } from "./kernel-compiler.ts";
+import { LoadedKernel } from "./launch-plans.ts";
 import { LaunchQueue } from "./launch-queue.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
 import { placeVariables } from "./program-variables.ts";
-import { LoadedKernel } from "./recipes.ts";
-import { KernelVariants } from "./variants.ts";
 
 const SUB_GROUP_SIZE = 8;
 const MAX_WORK_GROUP_SIZE = 4096;

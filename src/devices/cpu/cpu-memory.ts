@@ -4,10 +4,10 @@
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
 // only pages that are allocated or kept are writable, so that most wild stores trap.
 
-import { createMove, type Move } from "../../backends/wasm/move.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/launch-block.ts";
+import { createMove, type Move } from "../../backends/wasm/instructions/move.ts";
+import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
+import { defined } from "../../support/assert.ts";
 import { Heap } from "./heap.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 

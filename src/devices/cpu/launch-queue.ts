@@ -6,18 +6,18 @@
 // charged to their kernels, and when that earns a kernel better code, the jobs in the ring move over
 // to it, even in mid-run.
 
-import { nowNanoseconds } from "../../host/clock.ts";
-import type { Host } from "../../host/host.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
+import type { Host } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
+import type { Compiled } from "../jit/kernel-compiler.ts";
+import { WorkerPool } from "../wasm/worker-pool.ts";
 import { CallerRunner } from "./caller-runner.ts";
+import { StandIn } from "./caller-runs.ts";
 import { isShort, jobFor } from "./chunking.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
-import type { Compiled } from "./kernel-compiler.ts";
+import type { LoadedKernel } from "./launch-plans.ts";
 import { type LaunchRequest, PreparedLaunch, type PreparedPart, planOf } from "./prepared-launch.ts";
-import type { LoadedKernel } from "./recipes.ts";
 import { Scratch } from "./scratch.ts";
-import { StandIn } from "./stand-in.ts";
-import { WorkerPool } from "./worker-pool.ts";
 
 const MAX_PARTS = 9;
 /** Each holds a large buffer until it ends. */

@@ -1,17 +1,17 @@
 // A launch with all that it needs in order to run: code, launch blocks, scratch memory and a
 // printf buffer. Programs make thousands of short launches, so this does little and allocates little.
 
-import { nowNanoseconds } from "../../host/clock.ts";
-import { LAUNCH } from "../../ir/launch-block.ts";
+import { LAUNCH } from "../../ir/core/launch-block.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
-import { type Integers, readIntegers } from "../common/launch-facts.ts";
-import { writeValueArguments } from "../common/write-launch-block.ts";
+import { asError } from "../jit/kernel-compiler.ts";
+import { type Integers, readIntegers } from "../jit/launch-facts.ts";
+import type { Challenge, Variant } from "../jit/variant-set.ts";
+import { writeValueArguments } from "../jit/write-launch-block.ts";
+import type { Plan } from "../wasm/job-ring.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
-import type { Challenge, Variant } from "./family.ts";
-import type { Plan } from "./job-ring.ts";
-import { asError } from "./kernel-compiler.ts";
+import type { LoadedKernel, PartRecipe } from "./launch-plans.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
-import type { LoadedKernel, PartRecipe } from "./recipes.ts";
 import type { Arena, Scratch } from "./scratch.ts";
 
 export interface LaunchRequest {

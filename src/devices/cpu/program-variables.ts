@@ -1,8 +1,8 @@
 // Puts a program's global and constant variables in device memory.
 
-import { alignUp } from "../../ir/launch-block.ts";
-import type { Module, Variable } from "../../ir/module.ts";
-import { layOutVariables } from "../common/variable-layout.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import type { Module, Variable } from "../../ir/core/module.ts";
+import { layOutVariables } from "../jit/variable-layout.ts";
 import type { CpuMemory } from "./cpu-memory.ts";
 
 export interface ProgramVariables {

@@ -1,7 +1,7 @@
 // Scratch memory, where each thread keeps the local and private data of the group that it runs.
 // Jobs run one at a time, so they all use one arena, until one needs a larger.
 
-import { alignUp, SLACK_BYTES } from "../../ir/launch-block.ts";
+import { alignUp, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { CpuMemory, Region } from "./cpu-memory.ts";
 
 const MIN_STRIDE_BYTES = 2 ** 16;

@@ -1,9 +1,8 @@
 // An NVIDIA GPU as a device: kernels go to its driver as PTX.
 
 import { GPU_TARGET, LEAST_CAPABILITY, LEAST_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { defined, InternalError } from "../../diagnostics/assert.ts";
-import { SLACK_BYTES } from "../../ir/launch-block.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import {
   type Device,
   DeviceError,
@@ -12,7 +11,8 @@ import {
   type DeviceMemory,
   type DeviceProgram,
 } from "../../runtime/device.ts";
-import { layOutVariables } from "../common/variable-layout.ts";
+import { defined, InternalError } from "../../support/assert.ts";
+import { layOutVariables } from "../jit/variable-layout.ts";
 import { Driver } from "./driver.ts";
 import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
 import { GpuMemory } from "./gpu-memory.ts";

@@ -2,11 +2,10 @@
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
-import { GROUP_RUN, SMALL_BUFFER_BYTES } from "../../compiler/compile-for-gpu.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import { type KernelSignature, mayWrite, type Triple } from "../../ir/kernel.ts";
-import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
-import type { Kernel } from "../../ir/module.ts";
+import { GROUP_RUN, SMALL_BUFFER_BYTES } from "../../compiler/pipelines/compile-for-gpu.ts";
+import { type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
+import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
+import type { Kernel } from "../../ir/core/module.ts";
 import {
   DeviceError,
   type DeviceKernel,
@@ -15,11 +14,12 @@ import {
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
-import { areAlike } from "../common/compare-launches.ts";
-import { findKernelNeeds } from "../common/kernel-needs.ts";
-import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../common/launch-facts.ts";
-import { chooseLocalSize, type Part, splitLaunch } from "../common/launch-shape.ts";
-import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../common/write-launch-block.ts";
+import { defined } from "../../support/assert.ts";
+import { areAlike } from "../jit/compare-launches.ts";
+import { findKernelNeeds } from "../jit/kernel-needs.ts";
+import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
+import { chooseLocalSize, type Part, splitLaunch } from "../jit/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../jit/write-launch-block.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";

@@ -2,10 +2,8 @@
 // if it is mapped or the CPU runs a kernel on it. Each copy knows which of its bytes are out of date,
 // so that two devices can work on different parts of one buffer.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Triple } from "../../ir/kernel.ts";
-import { SLACK_BYTES } from "../../ir/launch-block.ts";
-import { spanBytes } from "../../runtime/box.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
+import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import {
   type Allocation,
   DeviceError,
@@ -15,7 +13,9 @@ import {
   type RemoteTransfer,
   type SegmentRange,
 } from "../../runtime/device.ts";
-import type { Pitched } from "../../runtime/host-memory.ts";
+import { spanBytes } from "../../runtime/memory/box.ts";
+import type { Pitched } from "../../runtime/memory/host-memory.ts";
+import { defined } from "../../support/assert.ts";
 import { type Range, RangeSet } from "./range-set.ts";
 import type { Session } from "./session.ts";
 import { runsOf, Staging } from "./staging.ts";

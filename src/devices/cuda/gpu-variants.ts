@@ -2,9 +2,14 @@
 // integer arguments, until an argument is seen to change; from then on that one is left open.
 
 import { emitPtx, PTX_ENTRY } from "../../backends/ptx/emit.ts";
-import { compileForGpu, type GpuFacts, type GpuKernel, type GpuRequest } from "../../compiler/compile-for-gpu.ts";
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { agree, type Integers } from "../common/launch-facts.ts";
+import {
+  compileForGpu,
+  type GpuFacts,
+  type GpuKernel,
+  type GpuRequest,
+} from "../../compiler/pipelines/compile-for-gpu.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { agree, type Integers } from "../jit/launch-facts.ts";
 import type { Session } from "./session.ts";
 
 const MOST_VARIANTS = 64;

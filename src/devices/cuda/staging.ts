@@ -1,10 +1,10 @@
 // Moves boxes of bytes between the host program and a GPU, a piece at a time, through one buffer that
 // the program can reach and the driver has pinned.
 
-import type { Triple } from "../../ir/kernel.ts";
-import { packed, spanBytes } from "../../runtime/box.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
 import { DeviceError, type DeviceMemory, type RemoteTransfer, type SegmentRange } from "../../runtime/device.ts";
-import type { Pitched } from "../../runtime/host-memory.ts";
+import { packed, spanBytes } from "../../runtime/memory/box.ts";
+import type { Pitched } from "../../runtime/memory/host-memory.ts";
 import type { Session } from "./session.ts";
 
 const STAGING_BYTES = 16 << 20;

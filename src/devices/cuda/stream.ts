@@ -1,8 +1,8 @@
 // Follows the launches that a GPU has been given, by an event after each, and reports them in order.
 
-import { messageOf } from "../../diagnostics/message-of.ts";
-import { nowNanoseconds } from "../../host/clock.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
 import type { Interest, LaunchResult } from "../../runtime/device.ts";
+import { messageOf } from "../../support/message-of.ts";
 import { NOT_READY } from "./driver.ts";
 import type { Session } from "./session.ts";
 

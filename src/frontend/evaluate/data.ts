@@ -1,7 +1,7 @@
 // Known values, and their little-endian bytes in memory.
 
-import type { ScalarName } from "../../ir/debug.ts";
-import type { Constant } from "../../ir/ops.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { Constant } from "../../ir/core/ops.ts";
 import type { DataPointer, StaticData, VariableSymbol } from "../symbols.ts";
 import { sizeOf } from "../types/layout.ts";
 import { type CType, isAggregate, SCALARS } from "../types/type.ts";

@@ -1,7 +1,7 @@
 // Works out constant expressions. Like Clang, it goes beyond C99: it reads `const` and `constant`
 // variables whose values are known, and handles vectors and `as_type`.
 
-import type { Constant } from "../../ir/ops.ts";
+import type { Constant } from "../../ir/core/ops.ts";
 import { MAX_TREE_DEPTH, nestedTooDeeply } from "../limits.ts";
 import type { StaticData } from "../symbols.ts";
 import { type Expr, type ExprOf, type Initializer, isComparison, isPlace } from "../tree.ts";

@@ -1,8 +1,8 @@
 // Arithmetic on one lane of a constant, giving what the IR would give at run time.
 
-import { unreachable } from "../../diagnostics/assert.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import type { Constant } from "../../ir/ops.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { Constant } from "../../ir/core/ops.ts";
+import { unreachable } from "../../support/assert.ts";
 import type { ArithmeticOperator, ComparisonOperator } from "../tree.ts";
 import { SCALARS } from "../types/type.ts";
 import { type FloatName, roundScaled, roundTo } from "./floats.ts";

@@ -3,11 +3,11 @@
 // A product that may be contracted is held back as its two factors. If a sum takes it, they go into
 // an `fma`; any other user multiplies them first. As in Clang, the left product wins if both are.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Span } from "../../diagnostics/source.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import type { PlainOp } from "../../ir/ops.ts";
-import { I64, PTR } from "../../ir/types.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import type { PlainOp } from "../../ir/core/ops.ts";
+import { I64, PTR } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import type { Span } from "../../support/source.ts";
 import { type ArithmeticOperator, type ComparisonOperator, type Expr, type ExprOf, isComparison } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import { type CType, SCALARS } from "../types/type.ts";

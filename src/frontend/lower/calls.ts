@@ -2,9 +2,9 @@
 // back through a pointer that is passed first.
 
 import type { BuiltinCall } from "../../builtins/overload.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import { undef, type Value } from "../../ir/module.ts";
-import { VOID } from "../../ir/types.ts";
+import { undef, type Value } from "../../ir/core/module.ts";
+import { VOID } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import type { Expr, ExprOf } from "../tree.ts";
 import { toBuiltinType } from "../types/builtin-types.ts";
 import { alignOf } from "../types/layout.ts";

@@ -1,7 +1,7 @@
 // Lowers truth: as branches where control depends on it, and as `i1` where it is a value.
 
-import { type Block, createBlock, FALSE, TRUE, type Value } from "../../ir/module.ts";
-import { I1, VOID } from "../../ir/types.ts";
+import { type Block, createBlock, FALSE, TRUE, type Value } from "../../ir/core/module.ts";
+import { I1, VOID } from "../../ir/core/types.ts";
 import { isTrue } from "../evaluate/scalars.ts";
 import { type Expr, type ExprOf, isComparison } from "../tree.ts";
 import { isVector } from "../types/type.ts";

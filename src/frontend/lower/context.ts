@@ -1,9 +1,9 @@
 // The state of lowering one function: where instructions go, and what its names and labels have become.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { Builder } from "../../ir/builder.ts";
-import type { Scope } from "../../ir/debug.ts";
-import { type Block, createBlock, type Func, type Value, type Variable } from "../../ir/module.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import type { Scope } from "../../ir/core/debug.ts";
+import { type Block, createBlock, type Func, type Value, type Variable } from "../../ir/core/module.ts";
+import type { Span } from "../../support/source.ts";
 import { MAX_TREE_DEPTH, nestedTooDeeply } from "../limits.ts";
 import type { VariableSymbol } from "../symbols.ts";
 import type { Expr, Label } from "../tree.ts";

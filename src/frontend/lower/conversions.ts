@@ -1,7 +1,7 @@
 // Converts values between types. A half is its bits in the IR, and the library converts those.
 
-import { constant, undef, type Value } from "../../ir/module.ts";
-import { F32, I1, I32, I64, PTR, sizeBytes, withLanes } from "../../ir/types.ts";
+import { constant, undef, type Value } from "../../ir/core/module.ts";
+import { F32, I1, I32, I64, PTR, sizeBytes, withLanes } from "../../ir/core/types.ts";
 import { halfFromBits } from "../evaluate/floats.ts";
 import { type CType, type NumberType, numberType, SCALARS, spaceOf } from "../types/type.ts";
 import type { FunctionLowering } from "./context.ts";

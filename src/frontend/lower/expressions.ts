@@ -1,8 +1,8 @@
 // Lowers an expression to the value that it gives.
 
-import { defined, InternalError, unreachable } from "../../diagnostics/assert.ts";
-import { undef, type Value } from "../../ir/module.ts";
-import { VOID } from "../../ir/types.ts";
+import { undef, type Value } from "../../ir/core/module.ts";
+import { VOID } from "../../ir/core/types.ts";
+import { defined, InternalError, unreachable } from "../../support/assert.ts";
 import type { Expr, ExprOf } from "../tree.ts";
 import { isAggregate, numberType } from "../types/type.ts";
 import { lowerBinary, negate, widenTruth } from "./arithmetic.ts";

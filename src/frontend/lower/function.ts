@@ -1,8 +1,8 @@
 // Lowers one function. Every parameter and variable is memory, which the optimiser promotes later.
 
-import type { Scope } from "../../ir/debug.ts";
-import { type Func, undef } from "../../ir/module.ts";
-import { VOID } from "../../ir/types.ts";
+import type { Scope } from "../../ir/core/debug.ts";
+import { type Func, undef } from "../../ir/core/module.ts";
+import { VOID } from "../../ir/core/types.ts";
 import type { FunctionDefinition } from "../symbols.ts";
 import { type CType, qualify } from "../types/type.ts";
 import { FunctionLowering } from "./context.ts";

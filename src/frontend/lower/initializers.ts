@@ -1,7 +1,7 @@
 // Initialises a private object: zeroes it if its initialiser leaves gaps, then stores each part.
 
-import type { Span } from "../../diagnostics/source.ts";
-import type { Value } from "../../ir/module.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Span } from "../../support/source.ts";
 import { evaluateInitializer } from "../evaluate/evaluate.ts";
 import { createVariable } from "../symbols.ts";
 import type { Expr, Initializer } from "../tree.ts";

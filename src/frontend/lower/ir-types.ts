@@ -1,10 +1,10 @@
 // How the types and constants of OpenCL C appear in the IR.
 
 import { irType as irNumberType } from "../../builtins/types.ts";
-import { InternalError } from "../../diagnostics/assert.ts";
-import { constant, type Value } from "../../ir/module.ts";
-import type { Constant } from "../../ir/ops.ts";
-import { I1, I8, I32, I64, PTR, type Type, VOID } from "../../ir/types.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
+import type { Constant } from "../../ir/core/ops.ts";
+import { I1, I8, I32, I64, PTR, type Type, VOID } from "../../ir/core/types.ts";
+import { InternalError } from "../../support/assert.ts";
 import { halfToBits } from "../evaluate/floats.ts";
 import type { CType, NumberType } from "../types/type.ts";
 

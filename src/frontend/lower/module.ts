@@ -1,8 +1,8 @@
 // Lowers a checked translation unit to a module: what other units or the host can see, and all that it uses.
 
-import type { Func, Kernel, Module, Variable } from "../../ir/module.ts";
-import type { Checker } from "../check/checker.ts";
-import { signatureOf } from "../check/kernels.ts";
+import type { Func, Kernel, Module, Variable } from "../../ir/core/module.ts";
+import { signatureOf } from "../sema/kernels.ts";
+import type { Checker } from "../sema/sema.ts";
 import { type LoweringContext, UnitLowering } from "./unit.ts";
 
 export function lowerModule(cx: Checker, context: LoweringContext): Module {

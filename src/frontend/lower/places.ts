@@ -1,10 +1,10 @@
 // Places in memory, and reading and writing them. Each access touches just the bytes that the
 // source names, so that two work-items may write `v.x` and `v.y` at once.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { undef, type Value } from "../../ir/module.ts";
-import type { Access } from "../../ir/ops.ts";
-import { I1, I8, PTR, scalarOf, VOID } from "../../ir/types.ts";
+import { undef, type Value } from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import { I1, I8, PTR, scalarOf, VOID } from "../../ir/core/types.ts";
+import type { Span } from "../../support/source.ts";
 import { createVariable, type VariableSymbol } from "../symbols.ts";
 import { type Expr, type ExprOf, isPlace } from "../tree.ts";
 import { alignmentAt, alignOf, sizeOf } from "../types/layout.ts";

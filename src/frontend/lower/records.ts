@@ -1,8 +1,8 @@
 // Lowers expressions whose value is a struct or union. Such a value is never in a register: it is
 // the place that holds it, which its user copies from at once.
 
-import { defined, InternalError } from "../../diagnostics/assert.ts";
-import { createBlock } from "../../ir/module.ts";
+import { createBlock } from "../../ir/core/module.ts";
+import { defined, InternalError } from "../../support/assert.ts";
 import type { Expr, ExprOf } from "../tree.ts";
 import { lowerCall } from "./calls.ts";
 import { branchOn } from "./conditions.ts";

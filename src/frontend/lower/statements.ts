@@ -1,8 +1,8 @@
 // Lowers statements to blocks and jumps.
 
-import { defined, unreachable } from "../../diagnostics/assert.ts";
-import { type Block, createBlock, type Value } from "../../ir/module.ts";
-import { VOID } from "../../ir/types.ts";
+import { type Block, createBlock, type Value } from "../../ir/core/module.ts";
+import { VOID } from "../../ir/core/types.ts";
+import { defined, unreachable } from "../../support/assert.ts";
 import type { Statement, StatementOf, SwitchCase } from "../tree.ts";
 import { branchOn } from "./conditions.ts";
 import type { FunctionLowering } from "./context.ts";

@@ -2,11 +2,11 @@
 // unused `static` or `inline` function is checked but costs no lowering.
 
 import type { Bindings } from "../../builtins/overload.ts";
-import type { Span } from "../../diagnostics/source.ts";
-import type { Location, Scope } from "../../ir/debug.ts";
-import { countCreated, createFunc, type Func, type Linkage, type Variable } from "../../ir/module.ts";
-import type { Target } from "../../ir/target.ts";
-import { PTR, VOID } from "../../ir/types.ts";
+import type { Location, Scope } from "../../ir/core/debug.ts";
+import { countCreated, createFunc, type Func, type Linkage, type Variable } from "../../ir/core/module.ts";
+import { PTR, VOID } from "../../ir/core/types.ts";
+import type { Span } from "../../support/source.ts";
+import type { Target } from "../../target/target.ts";
 import { MAX_LOWERED_VALUES, tooLarge } from "../limits.ts";
 import type { FunctionSymbol, VariableSymbol } from "../symbols.ts";
 import { alignOf, sizeOf } from "../types/layout.ts";

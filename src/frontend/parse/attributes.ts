@@ -1,7 +1,7 @@
 // Parses `__attribute__((...))`. One that we do not know is a warning, as in Clang.
 
-import { requireInteger } from "../check/conversions.ts";
-import type { Attribute } from "../check/declaration.ts";
+import type { Attribute } from "../sema/declaration.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
 import { parseTypeName } from "./declarators.ts";
 import { parseConditional } from "./expressions.ts";
 import type { Parser } from "./parser.ts";

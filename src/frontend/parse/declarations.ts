@@ -1,11 +1,11 @@
 // Parses declarations and function definitions, and so a whole translation unit.
 
-import { checkCallGraph } from "../check/call-graph.ts";
-import type { Checker } from "../check/checker.ts";
-import { requireInteger } from "../check/conversions.ts";
-import { type Attribute, type Declaration, declareTypedef } from "../check/declaration.ts";
-import { beginFunction, declareFunction, endFunction, restatesBuiltin } from "../check/functions.ts";
-import { declareVariable, defineVariable } from "../check/variables.ts";
+import { checkCallGraph } from "../sema/call-graph.ts";
+import { type Attribute, type Declaration, declareTypedef } from "../sema/declaration.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
+import { beginFunction, declareFunction, endFunction, restatesBuiltin } from "../sema/functions.ts";
+import type { Checker } from "../sema/sema.ts";
+import { declareVariable, defineVariable } from "../sema/variables.ts";
 import type { Token } from "../token.ts";
 import type { Statement } from "../tree.ts";
 import type { FunctionType } from "../types/type.ts";

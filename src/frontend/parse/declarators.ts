@@ -1,12 +1,12 @@
 // Parses declarators. They read inside out, so one is first gathered as a list of steps, which then
 // build its type up from that of the specifiers.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { hasFailed } from "../check/checker.ts";
-import { toValue } from "../check/conversions.ts";
-import { type Attribute, applyVectorAttributes, type Declaration } from "../check/declaration.ts";
+import type { Span } from "../../support/source.ts";
 import { evaluateInteger } from "../evaluate/evaluate.ts";
 import { MAX_NESTING, MAX_OBJECT_BYTES, nestedTooDeeply } from "../limits.ts";
+import { type Attribute, applyVectorAttributes, type Declaration } from "../sema/declaration.ts";
+import { toValue } from "../sema/expressions/conversions.ts";
+import { hasFailed } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
 import { isComplete, sizeOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";

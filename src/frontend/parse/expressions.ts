@@ -1,16 +1,16 @@
 // Parses expressions. Binary operators go by precedence climbing, and every chain (`a + b + c`,
 // `a ? b : c ? d : e`) is read by a loop, so that its length costs no stack.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { checkAddressOf, checkDereference, checkMember, checkSubscript } from "../check/access.ts";
-import { checkAssignment, checkCompoundAssignment, checkIncrement } from "../check/assignment.ts";
-import { checkCall } from "../check/calls.ts";
-import { checkCast, checkVectorLiteral } from "../check/casts.ts";
-import { checkConditional } from "../check/conditional.ts";
-import { checkCharacter, checkNumber, checkStrings } from "../check/literals.ts";
-import { checkName } from "../check/names.ts";
-import { checkBinary, checkComma, checkLogical, checkUnary } from "../check/operators.ts";
-import { checkCompoundLiteral } from "../check/variables.ts";
+import type { Span } from "../../support/source.ts";
+import { checkAddressOf, checkDereference, checkMember, checkSubscript } from "../sema/expressions/access.ts";
+import { checkAssignment, checkCompoundAssignment, checkIncrement } from "../sema/expressions/assignment.ts";
+import { checkCall } from "../sema/expressions/calls.ts";
+import { checkCast, checkVectorLiteral } from "../sema/expressions/casts.ts";
+import { checkConditional } from "../sema/expressions/conditional.ts";
+import { checkCharacter, checkNumber, checkStrings } from "../sema/expressions/literals.ts";
+import { checkName } from "../sema/expressions/names.ts";
+import { checkBinary, checkComma, checkLogical, checkUnary } from "../sema/expressions/operators.ts";
+import { checkCompoundLiteral } from "../sema/variables.ts";
 import type { Token } from "../token.ts";
 import { type ArithmeticOperator, type BinaryOperator, type Expr, joinSpans } from "../tree.ts";
 import type { CType } from "../types/type.ts";

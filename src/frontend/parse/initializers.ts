@@ -1,13 +1,13 @@
 // Parses an initialiser into a flat list of values at byte offsets.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { countLanes, joinVector } from "../check/casts.ts";
-import { requireInteger } from "../check/conversions.ts";
-import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "../check/initializer-cursor.ts";
-import { constantExpr } from "../check/literals.ts";
-import type { Initialization } from "../check/variables.ts";
+import type { Span } from "../../support/source.ts";
 import { isTrue } from "../evaluate/scalars.ts";
 import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS, tooLarge } from "../limits.ts";
+import { countLanes, joinVector } from "../sema/expressions/casts.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
+import { constantExpr } from "../sema/expressions/literals.ts";
+import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "../sema/initializer-cursor.ts";
+import type { Initialization } from "../sema/variables.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import {

@@ -1,15 +1,15 @@
 // Parses `_Generic` and the `__builtin_*` forms of Clang that kernels use. They are not functions:
 // some take types, and others must give a constant.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { checkAddressOf, checkMember, checkSubscript } from "../check/access.ts";
-import { checkCall, wrongCount } from "../check/calls.ts";
-import { checkReinterpret } from "../check/casts.ts";
-import { type Checker, errorExpr, hasFailed } from "../check/checker.ts";
-import { convert, convertImplicitly, requireInteger, toValue } from "../check/conversions.ts";
-import { constantExpr } from "../check/literals.ts";
-import { checkComma } from "../check/operators.ts";
+import type { Span } from "../../support/source.ts";
 import { evaluate, fold } from "../evaluate/evaluate.ts";
+import { checkAddressOf, checkMember, checkSubscript } from "../sema/expressions/access.ts";
+import { checkCall, wrongCount } from "../sema/expressions/calls.ts";
+import { checkReinterpret } from "../sema/expressions/casts.ts";
+import { convert, convertImplicitly, requireInteger, toValue } from "../sema/expressions/conversions.ts";
+import { constantExpr } from "../sema/expressions/literals.ts";
+import { checkComma } from "../sema/expressions/operators.ts";
+import { type Checker, errorExpr, hasFailed } from "../sema/sema.ts";
 import type { Expr } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { quote } from "../types/spell.ts";

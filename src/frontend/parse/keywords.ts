@@ -1,8 +1,8 @@
 // The reserved words, in all their spellings. Type names such as `uint` and `half` are predeclared
 // typedefs instead, so a program may reuse them.
 
-import type { ImageAccess } from "../../ir/kernel.ts";
-import type { StorageClass } from "../check/declaration.ts";
+import type { ImageAccess } from "../../ir/core/kernel.ts";
+import type { StorageClass } from "../sema/declaration.ts";
 import type { Qualifiers } from "../types/type.ts";
 
 export type BasicWord =

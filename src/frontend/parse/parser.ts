@@ -3,10 +3,10 @@
 // Parsing is recursive descent, with one function for each rule of the grammar. A syntax error
 // throws to the nearest statement, field or top-level declaration, which skips to where the next begins.
 
-import type { Span } from "../../diagnostics/source.ts";
-import type { Checker } from "../check/checker.ts";
-import { Jumps } from "../check/jumps.ts";
+import type { Span } from "../../support/source.ts";
 import { MAX_FUNCTION_TOKENS, MAX_NESTING, nestedTooDeeply, tooLarge } from "../limits.ts";
+import { Jumps } from "../sema/jumps.ts";
+import type { Checker } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
 import { joinSpans } from "../tree.ts";
 import { isKeyword } from "./keywords.ts";

@@ -1,10 +1,10 @@
 // Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll` and `pack`.
 
 import { EXTENSIONS } from "../../builtins/features.ts";
-import type { Span } from "../../diagnostics/source.ts";
-import type { Block } from "../../ir/module.ts";
-import { Checker } from "../check/checker.ts";
-import { requireInteger } from "../check/conversions.ts";
+import type { Block } from "../../ir/core/module.ts";
+import type { Span } from "../../support/source.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
+import { Checker } from "../sema/sema.ts";
 import type { Token, TokenKind } from "../token.ts";
 import { parseConditional } from "./expressions.ts";
 import { Parser } from "./parser.ts";

@@ -1,11 +1,11 @@
 // Parses declaration specifiers: the words before a declarator, which C allows in any order.
 
-import type { Span } from "../../diagnostics/source.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import type { ImageAccess } from "../../ir/kernel.ts";
-import { requireInteger } from "../check/conversions.ts";
-import type { Attribute, StorageClass } from "../check/declaration.ts";
-import { reportUndeclared } from "../check/names.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { ImageAccess } from "../../ir/core/kernel.ts";
+import type { Span } from "../../support/source.ts";
+import type { Attribute, StorageClass } from "../sema/declaration.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
+import { reportUndeclared } from "../sema/expressions/names.ts";
 import type { Token } from "../token.ts";
 import { alignOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";

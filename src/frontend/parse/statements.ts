@@ -1,9 +1,9 @@
 // Parses statements.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { requireInteger, toCondition, toValue } from "../check/conversions.ts";
-import type { Attribute } from "../check/declaration.ts";
-import { checkReturn } from "../check/jumps.ts";
+import type { Span } from "../../support/source.ts";
+import type { Attribute } from "../sema/declaration.ts";
+import { requireInteger, toCondition, toValue } from "../sema/expressions/conversions.ts";
+import { checkReturn } from "../sema/jumps.ts";
 import type { Block, Expr, IfArm, Statement } from "../tree.ts";
 import { VOID_TYPE } from "../types/type.ts";
 import { parseAttributes } from "./attributes.ts";

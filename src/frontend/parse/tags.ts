@@ -1,10 +1,10 @@
 // Parses structs, unions and enums.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { requireInteger } from "../check/conversions.ts";
-import { type Attribute, hasAttribute, innermostElement, requestedAlignment } from "../check/declaration.ts";
+import type { Span } from "../../support/source.ts";
 import { convertScalar } from "../evaluate/scalars.ts";
 import { MAX_OBJECT_BYTES } from "../limits.ts";
+import { type Attribute, hasAttribute, innermostElement, requestedAlignment } from "../sema/declaration.ts";
+import { requireInteger } from "../sema/expressions/conversions.ts";
 import type { Token } from "../token.ts";
 import { type FieldDeclaration, isComplete, layOutRecord } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";

@@ -1,9 +1,9 @@
 // Parses the operators that ask about a type and never evaluate their operand: `sizeof`, `_Alignof`
 // and `vec_step`.
 
-import { errorExpr } from "../check/checker.ts";
-import { toValue } from "../check/conversions.ts";
-import { constantExpr } from "../check/literals.ts";
+import { toValue } from "../sema/expressions/conversions.ts";
+import { constantExpr } from "../sema/expressions/literals.ts";
+import { errorExpr } from "../sema/sema.ts";
 import type { Expr } from "../tree.ts";
 import { alignOf, isComplete, sizeOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";

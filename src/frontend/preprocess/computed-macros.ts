@@ -1,6 +1,6 @@
 // The macros whose value depends on where they are used: `__LINE__`, `__has_include(...)` and their kin.
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
+import type { Report } from "../../support/diagnostic.ts";
 import { isKnownAttribute } from "../parse/attributes.ts";
 import type { Expander } from "./expander.ts";
 import { type HeaderName, parseHeaderName } from "./includes.ts";

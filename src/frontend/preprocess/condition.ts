@@ -1,7 +1,7 @@
 // Evaluates the expression of an `#if` by precedence climbing (C99 §6.10.1). Every value is 64 bits
 // wide, signed or unsigned, and an operand that is not evaluated may divide by zero.
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
+import type { Report } from "../../support/diagnostic.ts";
 import type { Expander } from "./expander.ts";
 import type { PpToken } from "./lexer.ts";
 import { MAX_NESTING } from "./limits.ts";

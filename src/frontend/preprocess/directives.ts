@@ -1,8 +1,8 @@
 // Reads tokens from a stack of open files, carrying out each directive that it meets (C99 §6.10).
 // What it gives is the text between the directives, with its macros not yet expanded.
 
-import type { Diagnostic, Report } from "../../diagnostics/diagnostic.ts";
-import { SourceFile, type Span } from "../../diagnostics/source.ts";
+import type { Diagnostic, Report } from "../../support/diagnostic.ts";
+import { SourceFile, type Span } from "../../support/source.ts";
 import { ComputedMacros } from "./computed-macros.ts";
 import { evaluateCondition } from "./condition.ts";
 import { Expander, type ExpansionContext } from "./expander.ts";

@@ -5,8 +5,8 @@
 // paints the token, and a painted token is never expanded. So no token carries a set of macro
 // names, and the work is linear in the tokens made.
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import type { Span } from "../../diagnostics/source.ts";
+import type { Report } from "../../support/diagnostic.ts";
+import type { Span } from "../../support/source.ts";
 import { createToken, type PpToken } from "./lexer.ts";
 import { type Budget, checkTokenCount, FatalError, MAX_NESTING } from "./limits.ts";
 import type { Macro, MacroTable } from "./macro.ts";

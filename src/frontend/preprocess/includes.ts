@@ -1,6 +1,6 @@
 // Finds the file that an `#include` names.
 
-import type { SourceFile } from "../../diagnostics/source.ts";
+import type { SourceFile } from "../../support/source.ts";
 import { type PpToken, spell } from "./lexer.ts";
 
 export interface HeaderName {

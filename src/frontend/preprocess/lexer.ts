@@ -3,8 +3,8 @@
 // Line splices and trigraphs are taken out first, so that the scanner need not know of them. A list
 // of where that happened maps each token back to its place in the file.
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import type { SourceFile, Span } from "../../diagnostics/source.ts";
+import type { Report } from "../../support/diagnostic.ts";
+import type { SourceFile, Span } from "../../support/source.ts";
 import type { Token, TokenKind } from "../token.ts";
 import { checkTokenCount } from "./limits.ts";
 

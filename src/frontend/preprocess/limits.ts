@@ -1,7 +1,7 @@
 // A few lines of macros or includes can ask for endless work. These limits, far above what real
 // programs need, turn that into an error.
 
-import type { SourceFile, Span } from "../../diagnostics/source.ts";
+import type { SourceFile, Span } from "../../support/source.ts";
 
 /** Of one file. */
 const MAX_SOURCE_CHARACTERS = 2 ** 26;

@@ -1,7 +1,7 @@
 // Macro definitions: reading one from a `#define`, and the table that holds them.
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import { SourceFile, type Span } from "../../diagnostics/source.ts";
+import type { Report } from "../../support/diagnostic.ts";
+import { SourceFile, type Span } from "../../support/source.ts";
 import { isHash, Lexer, type PpToken } from "./lexer.ts";
 
 /** A token of a macro's body, with the `#` and `##` around it folded in. */

@@ -1,7 +1,7 @@
 // The macros that OpenCL C defines before the first line of a source. They stay text until used.
 
 import { EXTENSIONS, FEATURES } from "../../builtins/features.ts";
-import type { Target } from "../../ir/target.ts";
+import type { Target } from "../../target/target.ts";
 import type { LanguageOptions } from "../language-options.ts";
 import type { Predefined } from "./macro.ts";
 

@@ -5,9 +5,9 @@
 // with what can be seen only after expansion.
 
 import type { Bindings } from "../../builtins/overload.ts";
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import { SourceFile } from "../../diagnostics/source.ts";
-import type { Target } from "../../ir/target.ts";
+import type { Report } from "../../support/diagnostic.ts";
+import { SourceFile } from "../../support/source.ts";
+import type { Target } from "../../target/target.ts";
 import type { LanguageOptions } from "../language-options.ts";
 import type { Token } from "../token.ts";
 import { DirectiveReader } from "./directives.ts";

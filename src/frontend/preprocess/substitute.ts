@@ -1,7 +1,7 @@
 // Puts a macro's arguments into its body, applying `#` and `##` (C99 §6.10.3.1 to §6.10.3.3).
 
-import type { Report } from "../../diagnostics/diagnostic.ts";
-import { SourceFile, type Span } from "../../diagnostics/source.ts";
+import type { Report } from "../../support/diagnostic.ts";
+import { SourceFile, type Span } from "../../support/source.ts";
 import { createToken, Lexer, type PpToken, spell } from "./lexer.ts";
 import { type Budget, checkTokenCount } from "./limits.ts";
 import type { BodyPart, Macro } from "./macro.ts";

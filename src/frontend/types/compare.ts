@@ -1,6 +1,6 @@
 // When two types are the same, and when one address space holds another.
 
-import type { AddressSpace } from "../../ir/types.ts";
+import type { AddressSpace } from "../../ir/core/types.ts";
 import type { CType, FunctionType } from "./type.ts";
 
 /** C's compatibility, leaving aside the outermost qualifiers. */

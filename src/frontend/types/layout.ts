@@ -1,6 +1,6 @@
 // Sizes, alignments and the placing of fields, as on the 64-bit hosts that share structs with kernels.
 
-import { unreachable } from "../../diagnostics/assert.ts";
+import { unreachable } from "../../support/assert.ts";
 import { type CType, type Field, type RecordLayout, SCALARS } from "./type.ts";
 
 /** A field as declared, before it has a place. */

@@ -1,8 +1,8 @@
 // The type names and enumerators that every program starts with. They live outside the file's
 // scope, so a program that brings its own `uint` or `memory_order` simply hides them.
 
-import type { ScalarName } from "../../ir/debug.ts";
-import type { ImageKind } from "../../ir/kernel.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { ImageKind } from "../../ir/core/kernel.ts";
 import type { Declared } from "../symbols.ts";
 import { BOOL, type CType, INT, numberType, SCALARS, VECTOR_WIDTHS } from "./type.ts";
 

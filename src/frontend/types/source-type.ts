@@ -1,6 +1,6 @@
 // Describes a type for the IR, where the checker, the debugger and the host API read it.
 
-import type { SourceField, SourceType } from "../../ir/debug.ts";
+import type { SourceField, SourceType } from "../../ir/core/debug.ts";
 import { sizeOf } from "./layout.ts";
 import { bareName, spell } from "./spell.ts";
 import { type CType, type RecordLayout, spaceOf, unqualified } from "./type.ts";

@@ -3,10 +3,10 @@
 // Qualifiers sit on the type that they qualify, and those of an array also on its elements. An
 // object's type always has an address space, as does a pointer's pointee. A value's type has none.
 
-import type { Span } from "../../diagnostics/source.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import type { ImageAccess, ImageKind } from "../../ir/kernel.ts";
-import type { AddressSpace } from "../../ir/types.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import type { ImageAccess, ImageKind } from "../../ir/core/kernel.ts";
+import type { AddressSpace } from "../../ir/core/types.ts";
+import type { Span } from "../../support/source.ts";
 
 export interface Qualifiers {
   readonly isConst?: boolean;

@@ -1,7 +1,7 @@
 // One call of an entry point, from its request to its answer.
 
 import type { Handle } from "../../api/convention.ts";
-import type { HostMemory } from "../../runtime/host-memory.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { ACTION } from "../protocol.ts";
 import type { Host } from "./host.ts";
 import type { HostThread } from "./host-thread.ts";

@@ -3,11 +3,11 @@
 
 import { ClError, Pending } from "../../api/convention.ts";
 import { observers } from "../../api/handles.ts";
-import { assert } from "../../diagnostics/assert.ts";
-import { warn } from "../../host/output.ts";
+import { warn } from "../../os/node/output.ts";
 import * as CL from "../../runtime/constants.ts";
 import { DeviceError } from "../../runtime/device.ts";
-import { noteMishap } from "../mishaps.ts";
+import { assert } from "../../support/assert.ts";
+import { noteMishap } from "../reports/failure-flags.ts";
 import type { Served } from "../table/entry.ts";
 import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";

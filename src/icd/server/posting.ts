@@ -7,13 +7,13 @@
 import { kernels, queues } from "../../api/handles.ts";
 import * as api from "../../api/index.ts";
 import * as CL from "../../runtime/constants.ts";
-import type { Kernel } from "../../runtime/kernel.ts";
-import type { Platform } from "../../runtime/platform.ts";
-import type { Queue } from "../../runtime/queue.ts";
+import type { Kernel } from "../../runtime/objects/kernel.ts";
+import type { Platform } from "../../runtime/objects/platform.ts";
+import type { Queue } from "../../runtime/objects/queue.ts";
 import type { Served } from "../table/entry.ts";
 import type { Call } from "./call.ts";
 import type { HostThread } from "./host-thread.ts";
-import { EPOCH, type Promises, type Repeat } from "./promises.ts";
+import { EPOCH, type Promises, type Repeat } from "./validation-cache.ts";
 
 /** A host that launches faster than the device runs is made to wait, so that memory stays flat. */
 const MOST_PENDING_COMMANDS = 4096;

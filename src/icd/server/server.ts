@@ -3,19 +3,19 @@
 // the workers until the host rings the socket or a launch ends.
 
 import { ClError } from "../../api/convention.ts";
-import { threadIds } from "../../host/node-threads.ts";
+import { threadIds } from "../../os/node/threads.ts";
 import * as CL from "../../runtime/constants.ts";
-import type { Platform } from "../../runtime/platform.ts";
+import type { Platform } from "../../runtime/objects/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
 import { Call } from "./call.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Host } from "./host.ts";
 import { Posting } from "./posting.ts";
-import { Promises } from "./promises.ts";
 import { Request } from "./request.ts";
 import type { SharedFile } from "./shared-file.ts";
 import type { SharedMapper } from "./shared-mapper.ts";
 import { Spinner } from "./spinner.ts";
+import { Promises } from "./validation-cache.ts";
 
 /** Timers and messages from workers get a turn this often, however busy the host keeps the server. */
 const TURN_MICROSECONDS = 2000;

@@ -3,10 +3,10 @@
 
 import { reserveMemory } from "../../devices/cpu/cpu-memory.ts";
 import type { MemoryMapper } from "../../devices/cpu/memory-mapper.ts";
-import { assert } from "../../diagnostics/assert.ts";
-import { nodeModule } from "../../host/lazy-modules.ts";
-import { alignUp } from "../../ir/launch-block.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import { nodeModule } from "../../os/node/lazy-modules.ts";
 import type { Segment } from "../../runtime/device.ts";
+import { assert } from "../../support/assert.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 

@@ -1,7 +1,7 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
-import { isDescriptorPath, isStream, warn } from "../../host/output.ts";
-import { readSourceFile } from "../../host/source-files.ts";
+import { isDescriptorPath, isStream, warn } from "../../os/node/output.ts";
+import { readSourceFile } from "../../os/node/source-files.ts";
 import { CHECK_OPTIONS, CHECK_VARIABLE, checkSettingsFromEnvironment } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";
@@ -11,8 +11,11 @@ import { createChecker } from "../../tools/check/checker.ts";
 import { createDebugger } from "../../tools/debug/debugger.ts";
 import { createProfiler } from "../../tools/profile/profiler.ts";
 import { watchCommands } from "../../tools/profile/timeline.ts";
-import { connectToFrontend, DEBUG_VARIABLE } from "../debug-link.ts";
-import { reportDirectly } from "../findings/outputs.ts";
+import { createOclgrindTool } from "../oclgrind-tool.ts";
+import { connectToFrontend, DEBUG_VARIABLE } from "../reports/debug-link.ts";
+import { noteMishap } from "../reports/failure-flags.ts";
+import { mpiRank, pathForRank } from "../reports/mpi-rank.ts";
+import { reportDirectly } from "../reports/outputs.ts";
 import {
   appendToSpool,
   findSpool,
@@ -20,10 +23,7 @@ import {
   SPOOL_VARIABLE,
   TRACE_VARIABLE,
   writeToSpool,
-} from "../findings/spool.ts";
-import { noteMishap } from "../mishaps.ts";
-import { mpiRank, pathForRank } from "../mpi-rank.ts";
-import { createOclgrindTool } from "../oclgrind-tool.ts";
+} from "../reports/report-log.ts";
 import { traceDirectly } from "./trace-file.ts";
 
 /** `print` writes to the host program's standard output. */

@@ -1,7 +1,7 @@
 // The timeline of a program that loads the ICD directly. Nothing runs at its end, so each event is
 // written over the closing brackets, with new ones after it, and the file is whole at all times.
 
-import { Output } from "../../host/output.ts";
+import { Output } from "../../os/node/output.ts";
 import { TRACE_HEAD, TRACE_TAIL, type TraceEvent } from "../../tools/profile/timeline.ts";
 
 export function traceDirectly(path: string): (event: TraceEvent) => void {

@@ -3,7 +3,7 @@
 // thread. A large copy is shared between the two. Copies stay in order: one thread's must be done
 // before another thread is given any.
 
-import type { HostMemory, Pitched, Transfer } from "../../runtime/host-memory.ts";
+import type { HostMemory, Pitched, Transfer } from "../../runtime/memory/host-memory.ts";
 import { ACTION } from "../protocol.ts";
 import type { Call } from "./call.ts";
 import type { HostThread } from "./host-thread.ts";

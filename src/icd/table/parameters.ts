@@ -14,7 +14,7 @@ import type {
   Properties,
   Sizes,
 } from "../../api/convention.ts";
-import type { HostMemory } from "../../runtime/host-memory.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { SIGNATURE } from "../protocol.ts";
 import type { Call } from "../server/call.ts";
 

@@ -4,16 +4,16 @@
 // buffer it becomes `offset(buffer, i32)`, so that index arithmetic stays narrow and constants fold
 // into the access. A generic access whose origin is known goes to that origin's space.
 
-import type { Builder } from "../../ir/builder.ts";
-import { alignUp } from "../../ir/launch-block.ts";
-import { constant, type Func, type Value, type Variable } from "../../ir/module.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import { type AddressSpace, I1, I32, I64, integerType, PTR, sizeBytes } from "../../ir/types.ts";
-import { changeTypes } from "../change-types.ts";
-import { scratchPointer } from "../launch/place-variables.ts";
-import { Area } from "../launch/scratch-layout.ts";
-import { lowerPointer } from "../lower-pointers.ts";
-import { joinBits, sliceBits } from "../reinterpret.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import { constant, type Func, type Value, type Variable } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { type AddressSpace, I1, I32, I64, integerType, PTR, sizeBytes } from "../../ir/core/types.ts";
+import { changeTypes } from "../lower/change-types.ts";
+import { lowerPointer } from "../lower/lower-pointers.ts";
+import { joinBits, sliceBits } from "../memory/reinterpret.ts";
+import { scratchPointer } from "../workgroup/place-variables.ts";
+import { Area } from "../workgroup/scratch-layout.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 /** A GPU faults on an access that is not aligned for its size, so one that may not be goes piece by piece. */

@@ -3,13 +3,13 @@
 // Needs: addresses reassociated, so that neighbours share all but a constant.
 // Gives: vector loads and stores, with `extract` and `vector` around them.
 
-import { predecessors } from "../../ir/cfg.ts";
-import { isIntrinsic } from "../../ir/gpu-form.ts";
-import { type Block, type Func, type Inst, integerValue, type Value } from "../../ir/module.ts";
-import { OPS } from "../../ir/ops.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import { sizeBytes, type Type, withLanes } from "../../ir/types.ts";
-import { splitOffset } from "../fold/memory-rules.ts";
+import { predecessors } from "../../ir/analysis/cfg.ts";
+import { isIntrinsic } from "../../ir/core/gpu-form.ts";
+import { type Block, type Func, type Inst, integerValue, type Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { sizeBytes, type Type, withLanes } from "../../ir/core/types.ts";
+import { splitOffset } from "../scalar/fold/memory-rules.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 type Access = Inst<"load"> | Inst<"store">;

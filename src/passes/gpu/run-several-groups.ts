@@ -3,12 +3,12 @@
 // Needs: a routine with 32-bit ids, whose work-items share nothing and never wait.
 // Gives: a loop around its code. The grid is then shorter along x by the same factor.
 
-import { Builder } from "../../ir/builder.ts";
-import { forEachOperandList } from "../../ir/cfg.ts";
-import { LAUNCH } from "../../ir/launch-block.ts";
-import { addParam, type Value } from "../../ir/module.ts";
-import { I32 } from "../../ir/types.ts";
-import type { Routine } from "../launch/routine.ts";
+import { forEachOperandList } from "../../ir/analysis/cfg.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import { LAUNCH } from "../../ir/core/launch-block.ts";
+import { addParam, type Value } from "../../ir/core/module.ts";
+import { I32 } from "../../ir/core/types.ts";
+import type { Routine } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 export function runSeveralGroups(routine: Routine, groupRun: number): void {

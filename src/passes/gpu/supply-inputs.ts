@@ -1,16 +1,16 @@
 // Finishes a routine for a GPU, where the hardware does the scheduling: its inputs come from special
 // registers and the kernel's parameter block.
 
-import { unreachable } from "../../diagnostics/assert.ts";
-import { Builder } from "../../ir/builder.ts";
-import { someInst } from "../../ir/cfg.ts";
-import type { KernelSignature } from "../../ir/kernel.ts";
-import { LAUNCH, layOutArguments } from "../../ir/launch-block.ts";
-import { constant, isSubGroupOperation, type Value } from "../../ir/module.ts";
-import { applyForwarding } from "../../ir/rewrite.ts";
-import { I32, I64, type Type } from "../../ir/types.ts";
-import type { Input, Routine } from "../launch/routine.ts";
-import { analyseGang } from "../vectorise/vectorise.ts";
+import { someInst } from "../../ir/analysis/cfg.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import type { KernelSignature } from "../../ir/core/kernel.ts";
+import { LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
+import { constant, isSubGroupOperation, type Value } from "../../ir/core/module.ts";
+import { applyForwarding } from "../../ir/core/rewrite.ts";
+import { I32, I64, type Type } from "../../ir/core/types.ts";
+import { unreachable } from "../../support/assert.ts";
+import { analyseGang } from "../simd/vectorise.ts";
+import type { Input, Routine } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 const AXES = ["x", "y", "z"] as const;

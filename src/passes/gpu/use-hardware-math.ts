@@ -4,12 +4,12 @@
 // Needs: the front end's IR.
 // Gives: a copy of the kernel and of all that it calls.
 
-import type { Builder } from "../../ir/builder.ts";
-import { cloneFunc } from "../../ir/clone.ts";
-import type { GpuIntrinsic } from "../../ir/gpu-form.ts";
-import type { Func, Value } from "../../ir/module.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import { F32, I16, I32 } from "../../ir/types.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import { cloneFunc } from "../../ir/core/clone.ts";
+import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";
+import type { Func, Value } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { F32, I16, I32 } from "../../ir/core/types.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 type Replacement = (x: Value, build: Builder) => Value;

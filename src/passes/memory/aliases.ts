@@ -5,10 +5,10 @@
 // `restrict` is not used: a launch knows whether its buffers are distinct, and programs that break
 // the promise by working in place expect to get away with it.
 
-import type { Func, Value, Variable } from "../../ir/module.ts";
-import { type AddressSpace, PTR, sizeBytes, type Type } from "../../ir/types.ts";
-import { summarise } from "../call-graph.ts";
-import { splitOffset } from "../fold/memory-rules.ts";
+import type { Func, Value, Variable } from "../../ir/core/module.ts";
+import { type AddressSpace, PTR, sizeBytes, type Type } from "../../ir/core/types.ts";
+import { summarise } from "../scalar/call-graph.ts";
+import { splitOffset } from "../scalar/fold/memory-rules.ts";
 
 export interface AliasFacts {
   /** Its parameters come from the host, so none points into a variable of the kernel's. */

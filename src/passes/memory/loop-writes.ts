@@ -1,6 +1,6 @@
 // What a loop may change in memory.
 
-import type { Loop } from "../../ir/loops.ts";
+import type { Loop } from "../../ir/analysis/loops.ts";
 import { type Aliases, type Clobber, clobberOf, type Footprint, isClobbered } from "./aliases.ts";
 
 /** Past this, a loop is taken to write all of each object that it stores to. */

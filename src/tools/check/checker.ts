@@ -1,17 +1,17 @@
 // The checker as one tool: the checks inside kernels, and those on what the host does.
 
-import type { Finding } from "../../diagnostics/finding.ts";
-import type { Command } from "../../runtime/command.ts";
+import type { Command } from "../../runtime/commands/command.ts";
 import type { Device } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
-import { watchCalls, watchLeaks, watchMaps } from "./host/calls.ts";
-import { CommandOrder } from "./host/command-order.ts";
-import { tellContextsOfFailedCalls } from "./host/context-callbacks.ts";
-import { HostRaces } from "./host/host-races.ts";
-import { PendingWrites } from "./host/pending-writes.ts";
-import { createKernelChecker } from "./kernel/kernel-checker.ts";
+import type { Finding } from "../../support/finding.ts";
+import { watchCalls, watchLeaks, watchMaps } from "../check-host/calls.ts";
+import { CommandOrder } from "../check-host/command-order.ts";
+import { tellContextsOfFailedCalls } from "../check-host/context-callbacks.ts";
+import { HostRaces } from "../check-host/host-races.ts";
+import { PendingWrites } from "../check-host/pending-writes.ts";
+import { createKernelChecker } from "../check-kernel/kernel-checker.ts";
+import { isSuppressed } from "../report/suppressions.ts";
 import type { CheckSettings } from "./settings.ts";
-import { isSuppressed } from "./suppressions.ts";
 
 /**
  * `found` hears of each finding that is enabled and not suppressed, with its launch if a kernel made it.

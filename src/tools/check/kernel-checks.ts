@@ -1,8 +1,8 @@
 // The contract between the checks that are compiled into kernels and the rest of the checker.
 
-import type { Finding, FindingKind } from "../../diagnostics/finding.ts";
-import type { LaunchCommand } from "../../runtime/command.ts";
-import type { MemoryObject } from "../../runtime/memory.ts";
+import type { LaunchCommand } from "../../runtime/commands/command.ts";
+import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import type { Finding, FindingKind } from "../../support/finding.ts";
 
 /** From `start` up to `end`, in the object's storage. */
 export interface ByteRange {

@@ -1,7 +1,7 @@
 // What a user can choose about checking, and how the choices are spelled.
 
-import { FINDING_KINDS, type FindingKind } from "../../diagnostics/finding.ts";
-import type { Suppression } from "./suppressions.ts";
+import { FINDING_KINDS, type FindingKind } from "../../support/finding.ts";
+import type { Suppression } from "../report/suppressions.ts";
 
 export interface CheckSettings {
   readonly kinds: ReadonlySet<FindingKind>;

@@ -1,7 +1,7 @@
 // The debugger's console: Oclgrind's commands and wording, and a few more.
 
-import { messageOf } from "../../diagnostics/message-of.ts";
-import type { Triple } from "../../ir/kernel.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
+import { messageOf } from "../../support/message-of.ts";
 import { type CommandName, findCommand, helpOn, usageOf } from "./console-help.ts";
 import type { Breakpoint, Frame, Inspector, MemorySpace, Resume, Source, Stop } from "./protocol.ts";
 import { describeId } from "./protocol.ts";

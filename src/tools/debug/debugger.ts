@@ -1,17 +1,17 @@
 // The debugger as a tool. It takes launches one at a time, and runs each as a resumable copy of its kernel.
 
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import type { Finding } from "../../diagnostics/finding.ts";
-import { messageOf } from "../../diagnostics/message-of.ts";
-import { nowNanoseconds } from "../../host/clock.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
 import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
+import { defined } from "../../support/assert.ts";
+import type { Finding } from "../../support/finding.ts";
+import { messageOf } from "../../support/message-of.ts";
 import { createChecker } from "../check/checker.ts";
+import { withRehearsal } from "../check/pre-run.ts";
 import type { CheckSettings } from "../check/settings.ts";
-import { Tally } from "../check/tally.ts";
-import { withRehearsal } from "../rehearsal.ts";
-import { compileRoutines, type Routines } from "../routines.ts";
+import { compileRoutines, type Routines } from "../instrument/helpers.ts";
+import { Tally } from "../report/tally.ts";
 import type { Debuggee } from "./evaluator.ts";
 import { CONTROL, FRAME, STATE, WATCH_WORDS, WHY } from "./layout.ts";
 import { makeResumable } from "./make-resumable.ts";

@@ -1,11 +1,11 @@
 // Finds what a name or an expression is, for one work-item at one place.
 
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import type { Location } from "../../ir/debug.ts";
-import type { Variable } from "../../ir/module.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import type { Variable } from "../../ir/core/module.ts";
 import type { Device, DeviceKernel, DeviceProgram } from "../../runtime/device.ts";
-import { bufferArgument, bytesOf } from "../routines.ts";
+import { defined } from "../../support/assert.ts";
+import { bufferArgument, bytesOf } from "../instrument/helpers.ts";
 import { compileExpression, EXPRESSION_KERNEL, type Expression } from "./expression.ts";
 import { ID_WORDS, wordsOf } from "./layout.ts";
 import { allocateZeros, type Item, type Machine, runGroup } from "./machine.ts";

@@ -4,15 +4,15 @@
 // That kernel declares a stand-in for each variable that the expression names. In the IR, each use
 // of one becomes a use of the real variable, whose address the launch is given.
 
-import { compileProgram } from "../../compiler/build.ts";
-import type { CompiledProgram, TranslationUnit } from "../../compiler/program.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import type { SourceType } from "../../ir/debug.ts";
-import { alignUp, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
-import type { Func, Value, Variable } from "../../ir/module.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import type { Target } from "../../ir/target.ts";
-import { PTR } from "../../ir/types.ts";
+import { compileProgram } from "../../compiler/program/build.ts";
+import type { CompiledProgram, TranslationUnit } from "../../compiler/program/program.ts";
+import type { SourceType } from "../../ir/core/debug.ts";
+import { alignUp, MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import type { Func, Value, Variable } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { PTR } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
 import { ID_WORDS, loadId, loadWord } from "./layout.ts";
 import { isMark, markAndInline } from "./mark-lines.ts";
 

@@ -1,9 +1,9 @@
 // Answers a front end's questions while a launch is stopped.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { messageOf } from "../../diagnostics/message-of.ts";
-import type { Location } from "../../ir/debug.ts";
-import type { Triple } from "../../ir/kernel.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
+import { defined } from "../../support/assert.ts";
+import { messageOf } from "../../support/message-of.ts";
 import type { Debuggee, Evaluator } from "./evaluator.ts";
 import { STATE } from "./layout.ts";
 import type { Item, Machine } from "./machine.ts";

@@ -1,10 +1,10 @@
 // The memory that the engine shares with a resumable kernel. Offsets are in 64-bit words.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { Value } from "../../ir/module.ts";
-import type { Access, Attributes, WorkItemQuery } from "../../ir/ops.ts";
-import { I64 } from "../../ir/types.ts";
-import { SUB_GROUP_LANES } from "../../passes/vectorise/widen-inst.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import type { Value } from "../../ir/core/module.ts";
+import type { Access, Attributes, WorkItemQuery } from "../../ir/core/ops.ts";
+import { I64 } from "../../ir/core/types.ts";
+import { SUB_GROUP_LANES } from "../../passes/simd/widen/widen-inst.ts";
 import type { Allocation } from "../../runtime/device.ts";
 
 export const QUERIES: readonly WorkItemQuery[] = [

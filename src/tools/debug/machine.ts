@@ -1,13 +1,13 @@
 // One launch under the debugger: its groups that are under way, and the launches of the resumable
 // kernel that move them, one group and at most one round between barriers at a time.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Triple } from "../../ir/kernel.ts";
-import { volume } from "../../ir/kernel.ts";
-import { alignUp, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
-import type { WorkItemQuery } from "../../ir/ops.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
+import { volume } from "../../ir/core/kernel.ts";
+import { alignUp, MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import type { WorkItemQuery } from "../../ir/core/ops.ts";
 import type { Allocation, Device, DeviceKernel, Launch } from "../../runtime/device.ts";
-import { bufferArgument, bytesOf } from "../routines.ts";
+import { defined } from "../../support/assert.ts";
+import { bufferArgument, bytesOf } from "../instrument/helpers.ts";
 import { CONTROL, FRAME, QUERIES, STATE, wordsOf } from "./layout.ts";
 import type { Resumable } from "./make-resumable.ts";
 import { describeId } from "./protocol.ts";

@@ -4,12 +4,11 @@
 // To stop, at a line or a barrier, it notes its place and returns; each launch begins with a switch on
 // that place. So nothing runs while the user thinks, and any work-item can be the next to move.
 
-import type { Span } from "../../diagnostics/source.ts";
-import { Builder } from "../../ir/builder.ts";
-import { definingBlocks, forEachOperandList, removeUnreachable } from "../../ir/cfg.ts";
-import type { Location } from "../../ir/debug.ts";
-import type { KernelParam } from "../../ir/kernel.ts";
-import { alignUp, IMAGE_DESCRIPTOR_BYTES, MAX_ALIGN_BYTES } from "../../ir/launch-block.ts";
+import { definingBlocks, forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import type { KernelParam } from "../../ir/core/kernel.ts";
+import { alignUp, IMAGE_DESCRIPTOR_BYTES, MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import {
   type Block,
   constant,
@@ -18,12 +17,13 @@ import {
   type Kernel,
   type Value,
   type Variable,
-} from "../../ir/module.ts";
-import type { Access, WorkItemQuery } from "../../ir/ops.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import { I32, I64, PTR, sizeBytes, storedType, VOID } from "../../ir/types.ts";
-import { scratchPointer } from "../../passes/launch/place-variables.ts";
-import { type Routines, STATE_PARAM } from "../routines.ts";
+} from "../../ir/core/module.ts";
+import type { Access, WorkItemQuery } from "../../ir/core/ops.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { I32, I64, PTR, sizeBytes, storedType, VOID } from "../../ir/core/types.ts";
+import { scratchPointer } from "../../passes/workgroup/place-variables.ts";
+import type { Span } from "../../support/source.ts";
+import { type Routines, STATE_PARAM } from "../instrument/helpers.ts";
 import { CONTROL, FRAME, loadId, loadWord, STATE, WORD } from "./layout.ts";
 import { isLap, isMark, markAndInline } from "./mark-lines.ts";
 import { emitExchange, orderSubGroupWaits } from "./sub-groups.ts";

@@ -2,17 +2,17 @@
 // and another wherever it goes round a loop.
 // Gives: calls only to library functions that know nothing of the work-item. Variables stay in memory.
 
-import { LimitError } from "../../diagnostics/limit-error.ts";
-import type { Span } from "../../diagnostics/source.ts";
-import { countInsts, reversePostorder, splitEdge } from "../../ir/cfg.ts";
-import { cloneFunc } from "../../ir/clone.ts";
-import type { Location } from "../../ir/debug.ts";
-import { LoopForest } from "../../ir/loops.ts";
-import { type Block, createFunc, createValue, type Func, TRUE, type Value } from "../../ir/module.ts";
-import { rewriteInsts } from "../../ir/rewrite.ts";
-import { I1, VOID } from "../../ir/types.ts";
-import { summarise } from "../../passes/call-graph.ts";
-import { splice } from "../check/kernel/instrument/flatten.ts";
+import { countInsts, reversePostorder, splitEdge } from "../../ir/analysis/cfg.ts";
+import { LoopForest } from "../../ir/analysis/loops.ts";
+import { cloneFunc } from "../../ir/core/clone.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import { type Block, createFunc, createValue, type Func, TRUE, type Value } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { I1, VOID } from "../../ir/core/types.ts";
+import { summarise } from "../../passes/scalar/call-graph.ts";
+import { LimitError } from "../../support/limit-error.ts";
+import type { Span } from "../../support/source.ts";
+import { splice } from "../check-kernel/instrument/flatten.ts";
 
 const MAX_INSTRUCTIONS = 100_000;
 

@@ -1,7 +1,7 @@
 // What the debugger's engine and its front ends say to each other. It is all plain data, since the
 // engine runs in the process that has the device, and a front end may be in another.
 
-import type { Triple } from "../../ir/kernel.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
 
 export interface Source {
   readonly name: string;

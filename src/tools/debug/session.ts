@@ -1,12 +1,12 @@
 // Takes one launch from stop to stop: moves its work-items as the front end says, and decides which of
 // the kernel's halts the user is to see.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Finding, SourcePlace } from "../../diagnostics/finding.ts";
-import { messageOf } from "../../diagnostics/message-of.ts";
-import type { Triple } from "../../ir/kernel.ts";
+import type { Triple } from "../../ir/core/kernel.ts";
 import type { Launch } from "../../runtime/device.ts";
-import { stackOf } from "../check/kernel/report/context.ts";
+import { defined } from "../../support/assert.ts";
+import type { Finding, SourcePlace } from "../../support/finding.ts";
+import { messageOf } from "../../support/message-of.ts";
+import { stackOf } from "../check-kernel/report/context.ts";
 import { type Debuggee, Evaluator } from "./evaluator.ts";
 import { ANY_DEPTH, LaunchInspector, type Stopped } from "./inspector.ts";
 import { CONTROL, FRAME, STATE, WHY } from "./layout.ts";

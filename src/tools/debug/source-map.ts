@@ -1,9 +1,9 @@
 // What a resumable kernel's sites and variables are in the source.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { SourceFile } from "../../diagnostics/source.ts";
-import type { Location, Scope } from "../../ir/debug.ts";
-import type { Module } from "../../ir/module.ts";
+import type { Location, Scope } from "../../ir/core/debug.ts";
+import type { Module } from "../../ir/core/module.ts";
+import { defined } from "../../support/assert.ts";
+import { SourceFile } from "../../support/source.ts";
 import type { PlacedVariable, Resumable } from "./make-resumable.ts";
 import type { Source } from "./protocol.ts";
 

@@ -2,14 +2,14 @@
 // A work-item posts its operand in its frame and waits. When none can run, those of each sub-group that
 // wait at the earliest place get each other's operands, and go on.
 
-import { Builder } from "../../ir/builder.ts";
-import { someInst } from "../../ir/cfg.ts";
-import { canonicaliseLoops } from "../../ir/loops.ts";
-import { constant, type Func, isSubGroupOperation, type Value } from "../../ir/module.ts";
-import { structure } from "../../ir/structure.ts";
-import { I32, I64, PTR, VOID } from "../../ir/types.ts";
-import { makeReducible } from "../../passes/make-reducible.ts";
-import { SUB_GROUP_LANES } from "../../passes/vectorise/widen-inst.ts";
+import { someInst } from "../../ir/analysis/cfg.ts";
+import { canonicaliseLoops } from "../../ir/analysis/loops.ts";
+import { structure } from "../../ir/analysis/structure.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import { constant, type Func, isSubGroupOperation, type Value } from "../../ir/core/module.ts";
+import { I32, I64, PTR, VOID } from "../../ir/core/types.ts";
+import { makeReducible } from "../../passes/loops/make-reducible.ts";
+import { SUB_GROUP_LANES } from "../../passes/simd/widen/widen-inst.ts";
 import { FRAME, loadWord, STATE, WORD } from "./layout.ts";
 
 /** Adds a wait at the end of each loop that holds such an operation, and numbers them all, earliest first. */

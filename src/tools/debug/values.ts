@@ -1,7 +1,7 @@
 // Reads typed values from the device's memory, and spells them.
 
-import type { ScalarName, SourceType } from "../../ir/debug.ts";
-import { NULL_PAGE_BYTES } from "../../ir/launch-block.ts";
+import type { ScalarName, SourceType } from "../../ir/core/debug.ts";
+import { NULL_PAGE_BYTES } from "../../ir/core/launch-block.ts";
 
 export interface Datum {
   readonly type: SourceType;

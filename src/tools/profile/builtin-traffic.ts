@@ -1,14 +1,14 @@
 // The bytes that a call of a built-in function moves, for the two kinds that hide their accesses:
 // asynchronous copies and image functions. Both depend on what is known only when the kernel runs.
 
-import { defined } from "../../diagnostics/assert.ts";
-import type { Builder } from "../../ir/builder.ts";
-import { IMAGE_DESCRIPTOR } from "../../ir/launch-block.ts";
-import { constant, type Func, type Value } from "../../ir/module.ts";
-import type { Target } from "../../ir/target.ts";
-import { I32, I64 } from "../../ir/types.ts";
-import { builtinRole, shapeOfCopy } from "../check/kernel/instrument/builtin-roles.ts";
-import { routine } from "../check/kernel/runtime/routines.ts";
+import type { Builder } from "../../ir/core/builder.ts";
+import { IMAGE_DESCRIPTOR } from "../../ir/core/launch-block.ts";
+import { constant, type Func, type Value } from "../../ir/core/module.ts";
+import { I32, I64 } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
+import { builtinRole, shapeOfCopy } from "../check-kernel/instrument/builtin-roles.ts";
+import { routine } from "../check-kernel/runtime/helpers.ts";
 import type { Counts } from "./profile.ts";
 
 export interface Traffic {

@@ -1,18 +1,18 @@
 // Adds counters to a copy of a kernel: one for each block, and one for each branch and access.
 // The kernel is counted as written. Only its plain variables are taken out of memory first.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { Builder } from "../../ir/builder.ts";
-import { cloneFunc } from "../../ir/clone.ts";
-import type { Location } from "../../ir/debug.ts";
-import { type Loop, LoopForest } from "../../ir/loops.ts";
-import { addParam, type Block, constant, type Func, type Terminator, type Value } from "../../ir/module.ts";
-import { OPS } from "../../ir/ops.ts";
-import type { Target } from "../../ir/target.ts";
-import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/types.ts";
-import { makeReducible } from "../../passes/make-reducible.ts";
-import { flatten } from "../check/kernel/instrument/flatten.ts";
-import type { Routines } from "../routines.ts";
+import { type Loop, LoopForest } from "../../ir/analysis/loops.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import { cloneFunc } from "../../ir/core/clone.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import { addParam, type Block, constant, type Func, type Terminator, type Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
+import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/core/types.ts";
+import { makeReducible } from "../../passes/loops/make-reducible.ts";
+import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
+import { flatten } from "../check-kernel/instrument/flatten.ts";
+import type { Routines } from "../instrument/helpers.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
 

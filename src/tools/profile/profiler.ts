@@ -1,14 +1,14 @@
 // The profiler as a tool. Each launch runs as a counting copy of its kernel, on one thread, so that
 // counters need no atomics and the work-items of a warp follow each other.
 
-import type { CompiledProgram } from "../../compiler/program.ts";
-import { defined } from "../../diagnostics/assert.ts";
-import { messageOf } from "../../diagnostics/message-of.ts";
-import type { Kernel } from "../../ir/module.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import type { Kernel } from "../../ir/core/module.ts";
 import type { Allocation, Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/device.ts";
 import { DeviceError } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
-import { bufferArgument, bytesOf, compileRoutines, type Routines, STATE_PARAM } from "../routines.ts";
+import { defined } from "../../support/assert.ts";
+import { messageOf } from "../../support/message-of.ts";
+import { bufferArgument, bytesOf, compileRoutines, type Routines, STATE_PARAM } from "../instrument/helpers.ts";
 import { addCounters, COUNTER, type CountingKernel } from "./instrument.ts";
 import type { KernelProfile } from "./profile.ts";
 import { type InstructionCount, ProfileReader } from "./read-counters.ts";

@@ -1,6 +1,6 @@
 // Turns the counters of one launch into counts by source line, and by kind of instruction.
 
-import type { SourceFile } from "../../diagnostics/source.ts";
+import type { SourceFile } from "../../support/source.ts";
 import { type Charge, COUNTER } from "./instrument.ts";
 import type { CountName, Counts, KernelProfile, LineProfile } from "./profile.ts";
 

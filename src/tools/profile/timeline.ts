@@ -1,11 +1,11 @@
 // Records when each command ran, and writes that in Chrome's trace format, with a track for each queue.
 
-import { nowNanoseconds } from "../../host/clock.ts";
-import { volume } from "../../ir/kernel.ts";
-import type { Command } from "../../runtime/command.ts";
+import { volume } from "../../ir/core/kernel.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
+import type { Command } from "../../runtime/commands/command.ts";
+import type { Task } from "../../runtime/commands/task.ts";
+import type { Queue } from "../../runtime/objects/queue.ts";
 import type { Observer } from "../../runtime/observer.ts";
-import type { Queue } from "../../runtime/queue.ts";
-import type { Task } from "../../runtime/task.ts";
 
 export interface TraceEvent {
   readonly name: string;

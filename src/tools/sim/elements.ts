@@ -1,8 +1,8 @@
 // The element types of a `.sim` file: how their values are read, and how they are dumped.
 
 import { expandFormat } from "../../builtins/printf/conversions.ts";
-import type { ScalarName } from "../../ir/debug.ts";
-import { SCALAR_ARRAYS } from "../../ir/scalar-arrays.ts";
+import type { ScalarName } from "../../ir/core/debug.ts";
+import { SCALAR_ARRAYS } from "../../ir/core/scalar-arrays.ts";
 
 export interface Elements extends ArrayBufferView {
   readonly length: number;

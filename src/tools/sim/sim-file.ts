@@ -1,7 +1,7 @@
 // Reads a `.sim` file, Oclgrind's description of one launch; docs/sim.md gives the format. Its
 // arguments can be read only once the kernel's parameters are known, so that is a second step.
 
-import type { KernelParam, Triple } from "../../ir/kernel.ts";
+import type { KernelParam, Triple } from "../../ir/core/kernel.ts";
 import { ELEMENT_TYPES, type Elements, type ElementType, isElementType, parseElement } from "./elements.ts";
 
 /** Its message is worded as Oclgrind's, and has the line. */

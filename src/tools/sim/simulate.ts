@@ -1,15 +1,15 @@
 // Runs the launch that a `.sim` file describes, and dumps its buffers as Oclgrind does.
 
-import { defined } from "../../diagnostics/assert.ts";
-import { renderDiagnostics } from "../../diagnostics/render.ts";
-import { transferCommand } from "../../runtime/array-memory.ts";
 import * as CL from "../../runtime/constants.ts";
-import { Context } from "../../runtime/context.ts";
-import { Kernel } from "../../runtime/kernel.ts";
-import { BufferObject } from "../../runtime/memory.ts";
-import type { Platform } from "../../runtime/platform.ts";
-import { Program, type SourceOptions } from "../../runtime/program.ts";
-import { Queue } from "../../runtime/queue.ts";
+import { transferCommand } from "../../runtime/memory/array-memory.ts";
+import { BufferObject } from "../../runtime/memory/memory.ts";
+import { Context } from "../../runtime/objects/context.ts";
+import { Kernel } from "../../runtime/objects/kernel.ts";
+import type { Platform } from "../../runtime/objects/platform.ts";
+import { Program, type SourceOptions } from "../../runtime/objects/program.ts";
+import { Queue } from "../../runtime/objects/queue.ts";
+import { defined } from "../../support/assert.ts";
+import { renderDiagnostics } from "../../support/render.ts";
 import { ELEMENT_TYPES, type Elements, formatElement } from "./elements.ts";
 import { type SimArgument, SimError, type SimFile } from "./sim-file.ts";
 

@@ -9,11 +9,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { REQUIRED_FLAGS } from "../../../src/backends/c/emit.ts";
-import type { Host, NativeEntry, NativeToolchain } from "../../../src/host/host.ts";
-import { findCompiler } from "../../../src/host/native/c-compiler.ts";
-import { describeProcessor } from "../../../src/host/native/processor.ts";
-import { loadedRunnerAddon } from "../../../src/host/native/toolchain.ts";
-import { nodeHost } from "../../../src/host/node-host.ts";
+import type { Host, NativeEntry, NativeToolchain } from "../../../src/os/environment.ts";
+import { nodeHost } from "../../../src/os/node/environment.ts";
+import { findCompiler } from "../../../src/os/node/native/c-compiler.ts";
+import { describeProcessor } from "../../../src/os/node/native/processor.ts";
+import { loadedRunnerAddon } from "../../../src/os/node/native/toolchain.ts";
 
 const FLAGS = ["-O0", "-w", "-shared", "-fPIC", "-pipe", "-nostdlib", "-fno-asynchronous-unwind-tables"];
 /** A library has one entry, so the kernel's index is passed above this bit of the first group's. */

@@ -3,13 +3,13 @@
 // Most of a run's time would go to the engine's and the C compiler's optimisers, and to the IR
 // verifier. So most seeds do without those, and one in 128 is run just as a user's kernel is.
 
-import { buildProgram } from "../../../src/compiler/build.ts";
-import type { CompiledProgram } from "../../../src/compiler/program.ts";
+import { buildProgram } from "../../../src/compiler/program/build.ts";
+import type { CompiledProgram } from "../../../src/compiler/program/program.ts";
 import { createCpuDevice } from "../../../src/devices/cpu/cpu-device.ts";
-import { FINDING_KINDS } from "../../../src/diagnostics/finding.ts";
-import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
 import type { Device } from "../../../src/runtime/device.ts";
-import { createKernelChecker } from "../../../src/tools/check/kernel/kernel-checker.ts";
+import { FINDING_KINDS } from "../../../src/support/finding.ts";
+import { renderDiagnostics } from "../../../src/support/render.ts";
+import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
 import { CHECKED, HURRIED, NATIVE, STEPWISE, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generate.ts";

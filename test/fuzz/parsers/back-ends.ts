@@ -3,14 +3,14 @@
 import { emitC } from "../../../src/backends/c/emit.ts";
 import { emitPtx } from "../../../src/backends/ptx/emit.ts";
 import { emitWasm, WASM_LANES } from "../../../src/backends/wasm/emit.ts";
-import { compileForCpu } from "../../../src/compiler/compile-for-cpu.ts";
-import { compileForGpu } from "../../../src/compiler/compile-for-gpu.ts";
-import type { BuildResult, CompiledProgram } from "../../../src/compiler/program.ts";
-import { generalFacts } from "../../../src/devices/common/launch-facts.ts";
-import { LimitError } from "../../../src/diagnostics/limit-error.ts";
-import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
-import type { Kernel } from "../../../src/ir/module.ts";
-import { verifyModule } from "../../../src/ir/verify.ts";
+import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
+import { compileForGpu } from "../../../src/compiler/pipelines/compile-for-gpu.ts";
+import type { BuildResult, CompiledProgram } from "../../../src/compiler/program/program.ts";
+import { generalFacts } from "../../../src/devices/jit/launch-facts.ts";
+import type { Kernel } from "../../../src/ir/core/module.ts";
+import { verifyModule } from "../../../src/ir/verify/verify.ts";
+import { LimitError } from "../../../src/support/limit-error.ts";
+import { renderDiagnostics } from "../../../src/support/render.ts";
 
 export function judgeBuild(result: BuildResult): string {
   const log = renderDiagnostics(result.diagnostics);

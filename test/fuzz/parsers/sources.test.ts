@@ -2,8 +2,8 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { buildProgram } from "../../../src/compiler/build.ts";
-import { renderDiagnostics } from "../../../src/diagnostics/render.ts";
+import { buildProgram } from "../../../src/compiler/program/build.ts";
+import { renderDiagnostics } from "../../../src/support/render.ts";
 import { parseKernelFile } from "../../support/kernel-file.ts";
 import { preprocessText, TARGET } from "../../support/preprocess-text.ts";
 import { listKernelFiles, readKernelFile } from "../../support/run-kernel-file.ts";

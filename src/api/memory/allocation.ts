@@ -1,0 +1,38 @@
+// Finding room for a new memory object.
+//
+// A host that makes a buffer, enqueues work on it and releases it, over and over, runs ahead of the
+// device, and memory fills up with buffers that only pending commands still hold. So a call that
+// finds no room waits for running commands to end, and fails only when none is left.
+
+import { afterProgress } from "../../runtime/commands/progress.ts";
+import * as CL from "../../runtime/constants.ts";
+import { type NewStorage, place } from "../../runtime/memory/memory.ts";
+import type { Context } from "../../runtime/objects/context.ts";
+import { type Blocking, ClError, Pending } from "../convention.ts";
+import { block } from "../queues/enqueue.ts";
+
+/** `use` may run after the call has returned. */
+export function withStorage<T>(
+  context: Context,
+  sizeBytes: number,
+  use: (placement: NewStorage) => Blocking<T>,
+): Blocking<T> {
+  if (sizeBytes > context.maxAllocationBytes) throw noRoom(context, sizeBytes);
+  return block<T>((settle) => {
+    const attempt = (): void => {
+      const placement = place(context, sizeBytes);
+      if (!placement) {
+        if (!afterProgress(attempt)) settle(noRoom(context, sizeBytes));
+        return;
+      }
+      const result = use(placement);
+      if (result instanceof Pending) result.whenSettled(settle);
+      else settle(result);
+    };
+    attempt();
+  });
+}
+
+function noRoom(context: Context, sizeBytes: number): ClError {
+  return new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
+}

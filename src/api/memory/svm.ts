@@ -1,0 +1,179 @@
+// Coarse-grained shared virtual memory.
+
+import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import type { Command } from "../../runtime/commands/command.ts";
+import * as CL from "../../runtime/constants.ts";
+import { type Box, rangeOf } from "../../runtime/memory/box.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import { BufferObject } from "../../runtime/memory/memory.ts";
+import type { Context } from "../../runtime/objects/context.ts";
+import { checkBits, counted, invalidValue, isPowerOfTwo, nonEmpty, required } from "../checks.ts";
+import { type Blocking, type Callback, ClError, type Counted, type Handle, type Sizes } from "../convention.ts";
+import { contexts, hex, queues } from "../handles.ts";
+import { enqueue, enqueueAndWait, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
+import { withStorage } from "./allocation.ts";
+import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS, readPattern } from "./memory-rules.ts";
+
+export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
+  const context = contexts.resolve(handle);
+  if (context.hasGpu) throw invalidValue("the context has a GPU, which has no shared virtual memory");
+  if (flags & (CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS)) throw invalidValue("no device has fine-grained SVM");
+  checkBits(flags, KERNEL_ACCESS, "flags");
+  checkMemoryFlags(flags);
+  if (sizeBytes === 0 || sizeBytes > context.maxAllocationBytes) {
+    throw invalidValue(`size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
+  }
+  if (alignment !== 0 && !isPowerOfTwo(alignment)) throw invalidValue(`alignment (${alignment}) is not a power of two`);
+  const padding = Math.max(alignment - MAX_ALIGN_BYTES, 0);
+  return withStorage(context, sizeBytes + padding, ({ storage }) => {
+    const offsetBytes = Number(-storage.allocation.address & BigInt(Math.max(alignment, 1) - 1));
+    const buffer = new BufferObject(context, { storage, offsetBytes }, sizeBytes, {
+      flags: flags || CL.MEM_READ_WRITE,
+    });
+    context.sharedMemory.add(buffer);
+    return buffer.address;
+  });
+}
+
+export function clSVMFree(handle: Handle, address: bigint): void {
+  const context = contexts.resolve(handle);
+  if (address !== 0n && !context.sharedMemory.free(address)) {
+    throw invalidValue(`svm_pointer (${hex(address)}) is not from clSVMAlloc, or was already freed`);
+  }
+}
+
+export function clEnqueueSVMFree(
+  queueHandle: Handle,
+  pointers: Counted<bigint>,
+  free: Callback<[queue: Handle, pointers: bigint[]]> | null,
+  waitList: WaitList,
+  event: Handle,
+): void {
+  const queue = queues.resolve(queueHandle);
+  const addresses = [...counted(pointers, "svm_pointers")];
+  const run = (done: () => void): void => {
+    if (free) {
+      free(queueHandle, addresses, done);
+      return;
+    }
+    for (const address of addresses) queue.context.sharedMemory.free(address);
+    done();
+  };
+  enqueue(submission(queue, CL.COMMAND_SVM_FREE, waitList, event), { kind: "call", objects: [], run });
+}
+
+/** Undefined for an address in no allocation. */
+function findRange(context: Context, address: bigint, sizeBytes: number, parameter: string): Box | undefined {
+  const shared = context.sharedMemory.find(address);
+  if (!shared) return undefined;
+  if (shared.offsetBytes + sizeBytes > shared.buffer.sizeBytes) {
+    throw invalidValue(`${sizeBytes} bytes at ${parameter} run past the end of its SVM allocation`);
+  }
+  return rangeOf(shared.buffer, shared.offsetBytes, sizeBytes);
+}
+
+function resolveRange(context: Context, address: bigint, sizeBytes: number, parameter: string): Box {
+  const range = findRange(context, address, sizeBytes, parameter);
+  if (!range) throw invalidValue(`${parameter} (${hex(address)}) is not in an SVM allocation of this context`);
+  return range;
+}
+
+export function clEnqueueSVMMemcpy(
+  queueHandle: Handle,
+  blocking: boolean,
+  targetPointer: HostMemory | null,
+  sourcePointer: HostMemory | null,
+  sizeBytes: number,
+  waitList: WaitList,
+  event: Handle,
+): Blocking<void> {
+  const queue = queues.resolve(queueHandle);
+  const { context } = queue;
+  const to = required(targetPointer, "dst_ptr");
+  const from = required(sourcePointer, "src_ptr");
+  if (Math.abs(Number(to.address - from.address)) < sizeBytes) {
+    throw new ClError(CL.MEM_COPY_OVERLAP, "the source and the destination overlap");
+  }
+  const target = findRange(context, to.address, sizeBytes, "dst_ptr");
+  const source = findRange(context, from.address, sizeBytes, "src_ptr");
+  const submitted = submission(queue, CL.COMMAND_SVM_MEMCPY, waitList, event);
+  const submit = (command: Command): Blocking<void> => enqueueAndWait<void>(submitted, command, blocking, undefined);
+  if (source && target) return submit({ kind: "copy", source, target });
+  if (source) return submit({ kind: "read", box: source, host: to });
+  if (target) return submit({ kind: "write", box: target, host: from });
+  if (sizeBytes === 0) return submit(NO_WORK);
+
+  // The runtime cannot touch the host's memory, so a copy within it goes through the device.
+  const staging = BufferObject.create(context, sizeBytes);
+  if (!staging) throw new ClError(CL.OUT_OF_RESOURCES, `the device has no room to pass ${sizeBytes} bytes through`);
+  const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
+  try {
+    const command: Command = { kind: "read", box: staging.contents, host: to };
+    return enqueueAndWait<void>({ ...submitted, waitFor: [staged] }, command, blocking, undefined);
+  } finally {
+    staged.release();
+    staging.release();
+  }
+}
+
+export function clEnqueueSVMMemFill(
+  queueHandle: Handle,
+  address: bigint,
+  patternBytes: Uint8Array | null,
+  patternSize: number,
+  sizeBytes: number,
+  waitList: WaitList,
+  event: Handle,
+): void {
+  const queue = queues.resolve(queueHandle);
+  const box = resolveRange(queue.context, address, sizeBytes, "svm_ptr");
+  const pattern = readPattern(patternBytes, patternSize, box.offsetBytes, sizeBytes);
+  enqueue(submission(queue, CL.COMMAND_SVM_MEMFILL, waitList, event), { kind: "fill", box, pattern });
+}
+
+export function clEnqueueSVMMap(
+  queueHandle: Handle,
+  blocking: boolean,
+  flags: number,
+  address: bigint,
+  sizeBytes: number,
+  waitList: WaitList,
+  event: Handle,
+): Blocking<void> {
+  const queue = queues.resolve(queueHandle);
+  const box = resolveRange(queue.context, address, sizeBytes, "svm_ptr");
+  if (sizeBytes === 0) throw invalidValue("size is 0");
+  checkMapFlags(flags, box.memory);
+  const submitted = submission(queue, CL.COMMAND_SVM_MAP, waitList, event);
+  return enqueueAndWait<void>(
+    submitted,
+    { kind: "map", mapping: box.memory.beginMapping(box, flags) },
+    blocking,
+    undefined,
+  );
+}
+
+export function clEnqueueSVMUnmap(queueHandle: Handle, address: bigint, waitList: WaitList, event: Handle): void {
+  const queue = queues.resolve(queueHandle);
+  const { memory } = resolveRange(queue.context, address, 0, "svm_ptr");
+  const submitted = submission(queue, CL.COMMAND_SVM_UNMAP, waitList, event);
+  // The specification has no error for a pointer that is not mapped.
+  const mapping = memory.endMapping(address);
+  enqueue(submitted, mapping ? { kind: "unmap", mapping } : NO_WORK);
+}
+
+export function clEnqueueSVMMigrateMem(
+  queueHandle: Handle,
+  pointers: Counted<bigint>,
+  sizes: Sizes,
+  flags: number,
+  waitList: WaitList,
+  event: Handle,
+): void {
+  const queue = queues.resolve(queueHandle);
+  const objects = nonEmpty(pointers, "svm_pointers").map(
+    (address, index) => resolveRange(queue.context, address, sizes?.[index] ?? 0, `svm_pointers[${index}]`).memory,
+  );
+  checkMigrationFlags(flags);
+  enqueue(submission(queue, CL.COMMAND_SVM_MIGRATE_MEM, waitList, event), { kind: "migrate", objects });
+}

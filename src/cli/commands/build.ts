@@ -1,0 +1,201 @@
+// `cleat build`: compiles a source without running it, and shows what the compiler made of it.
+
+import { isatty } from "node:tty";
+import { type Command, Option } from "commander";
+import { emitC } from "../../backends/c/emit.ts";
+import { emitPtx, GPU_TARGET } from "../../backends/ptx/emit.ts";
+import { emitWasm, WASM_LANES } from "../../backends/wasm/emit.ts";
+import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
+import { compileForGpu } from "../../compiler/pipelines/compile-for-gpu.ts";
+import type { CpuRequest, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
+import { buildProgram } from "../../compiler/program/build.ts";
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { joinOptions } from "../../compiler/program/split-options.ts";
+import { createCpuDevice } from "../../devices/cpu/cpu-device.ts";
+import { layOutVariables } from "../../devices/jit/variable-layout.ts";
+import type { KernelSignature } from "../../ir/core/kernel.ts";
+import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
+import { printModule } from "../../ir/text/print.ts";
+import { verifyModule } from "../../ir/verify/verify.ts";
+import { typedModule } from "../../library/typed-module.ts";
+import { describeProcessor } from "../../os/node/native/processor.ts";
+import { Output, stderr, stdout } from "../../os/node/output.ts";
+import { findSourceFile, readSourceFile } from "../../os/node/source-files.ts";
+import { defined } from "../../support/assert.ts";
+import { LimitError } from "../../support/limit-error.ts";
+import { renderDiagnostics } from "../../support/render.ts";
+import type { Target } from "../../target/target.ts";
+
+interface Flags {
+  readonly emit?: "ir" | "wasm" | "c" | "ptx" | "types";
+  readonly output?: string;
+  readonly kernel?: string;
+  readonly verbose?: boolean;
+  readonly dumpIr?: string;
+  readonly verifyIr?: boolean;
+}
+
+const TYPICAL_GROUP_SIZE = 64;
+/** Device memory keeps its first page empty. */
+const FIRST_VARIABLE_ADDRESS = 2 ** 16;
+
+export function define(command: Command): void {
+  command
+    .usage("[OPTIONS] FILE.cl")
+    .argument(
+      "<FILE.cl...>",
+      "the source, or - for standard input, with any OpenCL build options (-D, -I, -cl-std=...)",
+    )
+    .allowUnknownOption()
+    .addOption(
+      new Option(
+        "--emit <FORM>",
+        "write the program's IR or a typed TypeScript module, or a kernel's WebAssembly, C or PTX",
+      ).choices(["ir", "wasm", "c", "ptx", "types"]),
+    )
+    .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
+    .option("--kernel <NAME>", "take only this kernel further than the IR")
+    .option("--verbose", "say for each kernel whether it is vectorised, or why not")
+    .option("--dump-ir <PASS>", "print each kernel's IR after this pass, or after 'all'")
+    .option("--verify-ir", "check the IR after every pass")
+    .action((words: string[], flags: Flags) => {
+      process.exitCode = build(words, flags) ? 0 : 1;
+    });
+}
+
+/** False if the source has errors. A mistake in the command throws. */
+function build(words: readonly string[], flags: Flags): boolean {
+  if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
+  const { path, options } = separateFile(words);
+  const target = flags.emit === "ptx" ? GPU_TARGET : createCpuDevice().info.target;
+  const [name, text] = path === "-" ? ["<stdin>", readSourceFile()] : [path, readSourceFile(path)];
+  const input = { name, text, options, readFile: findSourceFile };
+  const result = buildProgram(input, target);
+  if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
+  stderr.write(renderDiagnostics(result.diagnostics));
+  if (result.status !== "built") return false;
+
+  const { program } = result;
+  if (flags.verifyIr) verifyModule(program.module);
+  const kernels = chooseKernels(program, flags);
+  const goesFurther = emitsKernel(flags) || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
+  const texts = goesFurther ? compileKernels(program, kernels, flags, target) : [];
+  if (!texts) return false;
+
+  if (flags.emit === "ir") emit(printModule(program.module), flags);
+  if (flags.emit === "types") emit(typedModule(program), flags);
+  if (emitsKernel(flags)) emit(texts[0](), flags);
+  return true;
+}
+
+function emitsKernel({ emit }: Flags): boolean {
+  return emit !== undefined && emit !== "ir" && emit !== "types";
+}
+
+type Request = Omit<CpuRequest, "strategy" | "lanes">;
+type Spelling = () => string | Uint8Array;
+
+/** Gives a remark on how the kernel will run, and a way to spell it in the form that was asked for. */
+function compileKernel(
+  program: CompiledProgram,
+  request: Request,
+  { emit }: Flags,
+  target: Target,
+): [string, Spelling] {
+  if (emit === "ptx") {
+    const localSize = defined(request.facts.localSize);
+    const kernel = compileForGpu(program, {
+      ...request,
+      facts: { ...request.facts, localSize, smallBuffers: true, manyGroups: false },
+    });
+    return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
+  }
+  const lanes = emit === "c" ? describeProcessor().lanes : WASM_LANES;
+  const { functions, entry, vectorised, remark } = compileForCpu(program, { ...request, strategy: "auto", lanes });
+  const spell: Spelling = () =>
+    emit === "c"
+      ? emitC(functions, entry, lanes)
+      : emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma });
+  return [`${vectorised ? "" : "not "}vectorised: ${remark}`, spell];
+}
+
+/** The file is the one word that is neither a build option nor the operand of one. */
+function separateFile(words: readonly string[]): { path: string; options: string } {
+  const isFile = (word: string, index: number) => !/^-./.test(word) && !/^-[DUI]$/.test(words[index - 1] ?? "");
+  const paths = words.filter(isFile);
+  if (paths.length !== 1) throw new Error(`build takes one source file, but was given ${paths.join(", ") || "none"}`);
+  return { path: paths[0], options: joinOptions(words.filter((word, index) => !isFile(word, index))) };
+}
+
+function chooseKernels({ module }: CompiledProgram, flags: Flags): Kernel[] {
+  const names = module.kernels.map(({ signature }) => signature.name).join(", ") || "none";
+  const chosen = module.kernels.filter(({ signature }) => (flags.kernel ?? signature.name) === signature.name);
+  if (flags.kernel !== undefined && chosen.length === 0) {
+    throw new Error(`there is no kernel '${flags.kernel}'; the source has ${names}`);
+  }
+  if (emitsKernel(flags) && chosen.length !== 1) {
+    throw new Error(`--emit ${flags.emit} writes one kernel, named with --kernel; the source has ${names}`);
+  }
+  return chosen;
+}
+
+/** Undefined, after an error message, if a kernel is beyond the compiler's limits. */
+function compileKernels(
+  program: CompiledProgram,
+  kernels: readonly Kernel[],
+  flags: Flags,
+  target: Target,
+): Spelling[] | undefined {
+  const out = flags.emit && flags.output === undefined ? stderr : stdout;
+  const variables = layOutVariables(program.module);
+  const addressOf = (variable: Variable): bigint => BigInt(FIRST_VARIABLE_ADDRESS + variables.offsetOf(variable));
+  const passes = new Set(["all"]);
+  const compiled: Spelling[] = [];
+  for (const { fn, signature } of kernels) {
+    const { name } = signature;
+    const afterPass = (pass: string, result: Func): void => {
+      passes.add(pass);
+      if (flags.dumpIr !== pass && flags.dumpIr !== "all") return;
+      out.write(`// ${name}, after ${pass}\n${printModule({ functions: [result], variables: [], kernels: [] })}\n`);
+    };
+    try {
+      const request = {
+        kernelName: name,
+        facts: typicalLaunch(signature),
+        addressOf,
+        verify: flags.verifyIr,
+        afterPass,
+      };
+      const [remark, spell] = compileKernel(program, request, flags, target);
+      if (flags.verbose) out.write(`${name}: ${remark}\n`);
+      compiled.push(spell);
+    } catch (error) {
+      if (!(error instanceof LimitError)) throw error;
+      stderr.write(renderDiagnostics([{ severity: "error", message: error.message, span: fn.location?.span }]));
+      return undefined;
+    }
+  }
+  if (flags.dumpIr !== undefined && kernels.length > 0 && !passes.has(flags.dumpIr)) {
+    throw new Error(`no pass named '${flags.dumpIr}' ran; choose from ${[...passes].join(", ")}`);
+  }
+  return compiled;
+}
+
+/** Kernels are compiled for what is known at launch. Here there is no launch, so this stands in for one. */
+function typicalLaunch({ requiredWorkGroupSize, params }: KernelSignature): LaunchFacts {
+  return {
+    localSize: requiredWorkGroupSize ?? [TYPICAL_GROUP_SIZE, 1, 1],
+    groupRun: 1,
+    uniformGroups: true,
+    smallIds: true,
+    noOffset: true,
+    distinctBuffers: true,
+    args: params.map(() => ({ kind: "unknown" })),
+  };
+}
+
+function emit(data: string | Uint8Array, { output }: Flags): void {
+  if (output !== undefined) Output.open(output).write(data);
+  else if (typeof data === "string" || !isatty(1)) stdout.write(data);
+  else throw new Error("WebAssembly is binary; give -o FILE, or redirect the output");
+}

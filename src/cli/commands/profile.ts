@@ -1,0 +1,51 @@
+// `cleat profile`. A program's processes spool the counts of each launch, and this one adds them up.
+
+import type { Command } from "commander";
+import { openForRank } from "../../icd/reports/mpi-rank.ts";
+import { PROFILE_VARIABLE } from "../../icd/reports/report-log.ts";
+import { endAs, HostProgram } from "../../launcher/host-program.ts";
+import { stderr } from "../../os/node/output.ts";
+import { CHECK_VARIABLE } from "../../platform/check-options.ts";
+import { type KernelProfile, mergeProfiles } from "../../tools/profile/profile.ts";
+import { createProfiler } from "../../tools/profile/profiler.ts";
+import { renderJson, renderTable } from "../../tools/profile/render.ts";
+import { renderHtml } from "../../tools/profile/render-html.ts";
+import { addPlatformOptions, settingsOf } from "../platform-options.ts";
+import { isSimFile, runSimCommand } from "../run-sim-file.ts";
+
+export function define(command: Command): void {
+  addPlatformOptions(command)
+    .option("--json <FILE>", "also write the profile as JSON")
+    .option("--html <FILE>", "also write the source as a heat map")
+    .argument("<program>", "an OpenCL program, or a .sim file")
+    .argument("[args...]")
+    .passThroughOptions()
+    .action((program: string, args: string[]) => profile([program, ...args], command));
+}
+
+async function profile(words: readonly string[], command: Command): Promise<void> {
+  const settings = settingsOf(command);
+  const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
+  const paths = command.opts<{ json?: string; html?: string }>();
+  // Now, so that a wrong path is known before the program runs.
+  const [json, html] = [paths.json, paths.html].map((path) => openForRank(path, process.env));
+  const report = (launches: Iterable<KernelProfile>): void => {
+    const kernels = mergeProfiles(launches);
+    stderr.write(renderTable(kernels));
+    json?.save(renderJson(kernels));
+    html?.save(renderHtml(kernels));
+  };
+
+  if (program) {
+    delete process.env[CHECK_VARIABLE];
+    const spool = await program.openSpool(PROFILE_VARIABLE);
+    const ending = await program.supervise();
+    report(spool.records<KernelProfile>());
+    endAs(ending);
+  } else {
+    const launches: KernelProfile[] = [];
+    const tool = createProfiler((launch) => launches.push(launch));
+    process.exitCode = await runSimCommand({ path: words[0], platform: { ...settings, tool } });
+    report(launches);
+  }
+}

@@ -1,0 +1,70 @@
+// What the CPU device asks of the compiler for one kernel, and what it gets back.
+
+import type { Func, Variable } from "../../ir/core/module.ts";
+import type { LaunchKnowledge } from "../../passes/scalar/specialise-launch.ts";
+import type { PassOptions } from "./pass-runner.ts";
+
+export type { ArgumentFact } from "../../passes/scalar/specialise-launch.ts";
+
+export interface LaunchFacts extends LaunchKnowledge {
+  /**
+   * The box of groups that each call runs is whole along x in runs of this many: `first`, `count`
+   * and the part's count of groups in x are all multiples of it. A power of two. It lets one gang
+   * of work-items span several small groups.
+   */
+  readonly groupRun: number;
+  /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
+  readonly distinctBuffers: boolean;
+}
+
+/**
+ * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. `hurried`
+ * gives stepwise code from as few passes as possible.
+ */
+export type Strategy = "auto" | "vectorised" | "stepwise" | "hurried";
+
+export interface CpuRequest extends PassOptions {
+  readonly kernelName: string;
+  readonly facts: LaunchFacts;
+  readonly strategy: Strategy;
+  /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then hurried. */
+  readonly waitingItems?: number;
+  /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
+  readonly lanes: number;
+  /** Where the device put a global or constant variable. */
+  readonly addressOf: (variable: Variable) => bigint;
+}
+
+/**
+ * A kernel in machine form, which a CPU back end only has to spell:
+ * - Control flow is reducible.
+ * - There is no `ptr` and no variable. An address is an `i32` offset in device memory.
+ * - An `i8` or `i16` comes only from a load, gather, `trunc` or literal, and goes only to a store,
+ *   scatter, `sext` or `zext`.
+ * - Every vector has `lanes` lanes, and `bitcast` keeps the number of lanes. Only `load`, `store`
+ *   and `shuffle` also handle shorter vectors of `i32`, in multiples of 4 lanes.
+ * - These are gone: address, ptradd, spaceCast, inSpace, ptrtoint, inttoptr, declare, copy, clear,
+ *   workItem, imageInfo, printfBuffer, the barriers and the sub-group operations.
+ */
+export interface CpuKernel {
+  /**
+   * `void (i32 launchBlock, i32 scratch, i64 first, i32 count)` runs `count` groups, at least one,
+   * from number `first` of the part's box, where x varies fastest.
+   */
+  readonly entry: Func;
+  /** The entry, and all that it calls. */
+  readonly functions: readonly Func[];
+  /**
+   * A thread needs `fixedBytes + localArgumentBytes + bytesPerItem * items` of scratch memory,
+   * where `items` is the size of a group rounded up to a multiple of 64.
+   */
+  readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
+  readonly vectorised: boolean;
+  /** Whether stepwise code may well be faster, which only running both can tell. */
+  readonly isInDoubt: boolean;
+  readonly isHurried: boolean;
+  /** How it was vectorised, or why it was not. */
+  readonly remark: string;
+  /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */
+  readonly workPerItem: number;
+}

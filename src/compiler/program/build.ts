@@ -1,0 +1,91 @@
+// From source to program: the compiler's side of clBuildProgram, clCompileProgram and clLinkProgram.
+// The result is unoptimised IR. A device compiles each kernel further when it is launched.
+
+import { builtinLibrary } from "../../builtins/library.ts";
+import { preprocess } from "../../frontend/preprocess/preprocess.ts";
+import { translate } from "../../frontend/translate.ts";
+import { assert } from "../../support/assert.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
+import { messageOf } from "../../support/message-of.ts";
+import { SourceFile } from "../../support/source.ts";
+import type { Target } from "../../target/target.ts";
+import { BuildLog } from "./build-log.ts";
+import { type BuildOptions, parseBuildOptions } from "./build-options.ts";
+import { IncludedFiles } from "./included-files.ts";
+import { checkExecutable, linkModules } from "./link.ts";
+import type { BuildResult, CompiledProgram, SourceInput } from "./program.ts";
+
+export function buildProgram(input: SourceInput, target: Target): BuildResult {
+  return runStage(input.options, "compile", (options, log) => {
+    const object = compile(input, options, target, log);
+    if (object) checkExecutable(object.module, log.report);
+    return object && { ...object, kind: "executable" };
+  });
+}
+
+export function compileProgram(input: SourceInput, target: Target): BuildResult {
+  return runStage(input.options, "compile", (options, log) => compile(input, options, target, log));
+}
+
+export function linkPrograms(programs: readonly CompiledProgram[], optionText: string, _target: Target): BuildResult {
+  return runStage(optionText, "link", (options, log) => {
+    const modules = programs.map((program) => program.module);
+    const module = modules.length === 1 ? modules[0] : linkModules(modules, log.report);
+    if (!options.createsLibrary && !log.hasErrors) checkExecutable(module, log.report);
+    return {
+      kind: options.createsLibrary ? "library" : "executable",
+      units: programs.flatMap((program) => program.units),
+      module,
+      optimise: programs.every((program) => program.optimise),
+      exactDivision: programs.some((program) => program.exactDivision),
+      uniformWorkGroups: programs.some((program) => program.uniformWorkGroups),
+      keepsArgumentInfo: programs.some((program) => program.keepsArgumentInfo),
+    };
+  });
+}
+
+function compile(
+  input: SourceInput,
+  options: BuildOptions,
+  target: Target,
+  log: BuildLog,
+): CompiledProgram | undefined {
+  const { name, text } = input;
+  const included = new IncludedFiles(input);
+  const context = { options: options.language, target, report: log.report };
+  const tokens = preprocess(new SourceFile(name, text), { ...context, include: (path) => included.find(path) });
+  const module = translate(tokens, { ...context, library: builtinLibrary });
+  if (log.hasErrors) return undefined;
+  assert(module, "the front end failed without a message");
+  const { optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo } = options;
+  const units = [{ name, text, options: input.options, files: included.texts }];
+  return { kind: "object", units, module, optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo };
+}
+
+/** Whatever happens in `work`, the host gets a result. */
+function runStage(
+  optionText: string,
+  stage: "compile" | "link",
+  work: (options: BuildOptions, log: BuildLog) => CompiledProgram | undefined,
+): BuildResult {
+  const parsed = parseBuildOptions(optionText, stage);
+  if (!parsed.valid) return { status: "invalid-options", diagnostics: parsed.diagnostics };
+  const log = new BuildLog(parsed.options.warnings);
+  const { diagnostics } = log;
+  try {
+    const program = work(parsed.options, log);
+    return program && !log.hasErrors ? { status: "built", program, diagnostics } : { status: "failed", diagnostics };
+  } catch (error) {
+    return { status: "failed", diagnostics: [...diagnostics, describeBug(error)] };
+  }
+}
+
+function describeBug(error: unknown): Diagnostic {
+  const stack = error instanceof Error ? error.stack : undefined;
+  return {
+    severity: "error",
+    message: `internal compiler error: ${messageOf(error)}`,
+    hint: "this is a bug in Cleat, not in your program; please report it with the source",
+    notes: stack ? [{ message: stack }] : [],
+  };
+}

@@ -1,0 +1,46 @@
+// What the runtime asks of the compiler, and what it gets back.
+
+import type { Module } from "../../ir/core/module.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
+
+export interface SourceInput {
+  /** What diagnostics call it. */
+  readonly name: string;
+  readonly text: string;
+  /** As given to clBuildProgram or clCompileProgram. */
+  readonly options: string;
+  /** Headers given to clCompileProgram, by include name. */
+  readonly headers?: ReadonlyMap<string, string>;
+  /** Reads an included file, taking a relative path from the host's working directory. */
+  readonly readFile?: (path: string) => string | undefined;
+}
+
+export type ProgramKind = "object" | "library" | "executable";
+
+/** One source with all that it needs to compile again, which is what a program binary stores. */
+export interface TranslationUnit {
+  readonly name: string;
+  readonly text: string;
+  readonly options: string;
+  /** Every file that it included, by the path that found it. */
+  readonly files: ReadonlyMap<string, string>;
+}
+
+export interface CompiledProgram {
+  readonly kind: ProgramKind;
+  readonly units: readonly TranslationUnit[];
+  readonly module: Module;
+  /** False under -cl-opt-disable. */
+  readonly optimise: boolean;
+  /** Whether single-precision division and square roots must be correctly rounded. */
+  readonly exactDivision: boolean;
+  /** Whether the local size must divide the global size. */
+  readonly uniformWorkGroups: boolean;
+  /** Whether -cl-kernel-arg-info was given. */
+  readonly keepsArgumentInfo: boolean;
+}
+
+export type BuildResult = { readonly diagnostics: readonly Diagnostic[] } & (
+  | { readonly status: "built"; readonly program: CompiledProgram }
+  | { readonly status: "failed" | "invalid-options" | "invalid-binary" }
+);

@@ -1,0 +1,57 @@
+// What a kernel and the functions that it calls use, as written.
+
+import type { Func, Value, Variable } from "../../ir/core/module.ts";
+
+export interface KernelNeeds {
+  readonly localMemoryBytes: number;
+  readonly privateMemoryBytes: number;
+  readonly prints: boolean;
+  /** Unless it has local arguments, nothing that it does can depend on how its work-items are grouped. */
+  readonly ignoresGroups: boolean;
+}
+
+export function findKernelNeeds(kernel: Func): KernelNeeds {
+  const functions = new Set([kernel]);
+  const locals = new Set<Variable>();
+  let prints = false;
+  let seesGroups = false;
+  for (const fn of functions) {
+    for (const block of fn.blocks) {
+      for (const inst of block.insts) {
+        seesGroups ||= dependsOnGroups(inst);
+        if (inst.op === "call") functions.add(inst.attr);
+        else if (inst.op === "address" && inst.attr.space === "local") locals.add(inst.attr);
+        else if (inst.op === "printfBuffer") prints = true;
+      }
+    }
+  }
+  const privates = [...functions].filter((fn) => fn.linkage !== "library").flatMap((fn) => fn.variables);
+  return {
+    localMemoryBytes: totalBytes([...locals]),
+    privateMemoryBytes: totalBytes(privates),
+    prints,
+    ignoresGroups: !seesGroups,
+  };
+}
+
+function dependsOnGroups(inst: Value): boolean {
+  switch (inst.op) {
+    case "workItem":
+      return !["globalId", "globalSize", "globalOffset", "workDim"].includes(inst.attr.query);
+    case "address":
+      return inst.attr.space === "local";
+    // Work-items that wait for each other through atomics may count on being in different groups.
+    case "atomic":
+    case "barrier":
+    case "subGroupBarrier":
+    case "subGroupShuffle":
+    case "subGroupBallot":
+      return true;
+    default:
+      return false;
+  }
+}
+
+function totalBytes(variables: readonly Variable[]): number {
+  return variables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+}

@@ -1,0 +1,46 @@
+// The checks that need every function: none calls itself, and a `static` one that is called has a body.
+
+import type { Span } from "../../support/source.ts";
+import type { FunctionSymbol } from "../symbols.ts";
+import type { Checker } from "./sema.ts";
+
+interface Visit {
+  readonly symbol: FunctionSymbol;
+  readonly remainingCalls: Iterator<[FunctionSymbol, Span], undefined>;
+}
+
+/** A depth-first walk with a stack of its own, since call chains may be of any length. */
+export function checkCallGraph(cx: Checker): void {
+  const states = new Map<FunctionSymbol, "active" | "done">();
+  const path: Visit[] = [];
+  const enter = (symbol: FunctionSymbol): void => {
+    states.set(symbol, "active");
+    path.push({ symbol, remainingCalls: symbol.calls.entries() });
+  };
+  for (const root of cx.functions) {
+    if (!states.has(root) && root.definition) enter(root);
+    for (let visit = path.at(-1); visit; visit = path.at(-1)) {
+      const call = visit.remainingCalls.next().value;
+      if (!call) {
+        states.set(visit.symbol, "done");
+        path.pop();
+        continue;
+      }
+      const [callee, span] = call;
+      if (states.get(callee) === "active") reportCycle(cx, path, callee, span);
+      if (states.has(callee)) continue;
+      if (callee.isStatic && !callee.definition) {
+        const notes = [{ message: "used here", span }];
+        cx.error(callee.span, `function '${callee.name}' has internal linkage but is not defined`, { notes });
+      }
+      enter(callee);
+    }
+  }
+}
+
+function reportCycle(cx: Checker, path: readonly Visit[], callee: FunctionSymbol, span: Span): void {
+  const cycle = path.slice(path.findIndex((visit) => visit.symbol === callee)).map((visit) => visit.symbol.name);
+  cx.error(span, `recursion is not allowed in OpenCL C: ${[...cycle, callee.name].join(" -> ")}`, {
+    hint: "use a loop, with an array for the stack if it needs one",
+  });
+}

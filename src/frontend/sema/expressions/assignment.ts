@@ -1,0 +1,77 @@
+// Checks the operators that write: `=`, the compound assignments, `++` and `--`.
+
+import type { Span } from "../../../support/source.ts";
+import { type ArithmeticOperator, type Expr, isPlace, joinSpans } from "../../tree.ts";
+import { isComplete } from "../../types/layout.ts";
+import { quote } from "../../types/spell.ts";
+import { INT, unqualified } from "../../types/type.ts";
+import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { convertImplicitly } from "./conversions.ts";
+import { constantExpr } from "./literals.ts";
+import { checkBinary } from "./operators.ts";
+
+export function checkAssignment(cx: Checker, place: Expr, source: Expr): Expr {
+  const span = joinSpans(place.span, source.span);
+  if (!checkWritable(cx, place)) return errorExpr(span);
+  const value = convertImplicitly(cx, source, place.type, "assign");
+  return hasFailed(value) ? value : { kind: "assign", type: unqualified(place.type), span, place, value };
+}
+
+export function checkCompoundAssignment(
+  cx: Checker,
+  operator: ArithmeticOperator,
+  place: Expr,
+  operand: Expr,
+  operatorSpan: Span,
+): Expr {
+  return checkUpdate(cx, place, joinSpans(place.span, operand.span), false, (previous) =>
+    checkBinary(cx, operator, previous, operand, operatorSpan),
+  );
+}
+
+export function checkIncrement(cx: Checker, operator: "+" | "-", place: Expr, isPostfix: boolean, span: Span): Expr {
+  return checkUpdate(cx, place, span, isPostfix, (previous) => {
+    const { type } = previous;
+    if (type.kind === "number" || type.kind === "pointer") {
+      return checkBinary(cx, operator, previous, constantExpr(INT, 1n, span), span);
+    }
+    return cx.fail(span, `cannot ${operator === "+" ? "increment" : "decrement"} value of type ${quote(type)}`);
+  });
+}
+
+function checkUpdate(
+  cx: Checker,
+  place: Expr,
+  span: Span,
+  givesPrevious: boolean,
+  compute: (previous: Expr) => Expr,
+): Expr {
+  if (!checkWritable(cx, place)) return errorExpr(span);
+  const type = unqualified(place.type);
+  const previous: Expr = { kind: "bound", type, span: place.span };
+  const value = convertImplicitly(cx, compute(previous), type, "assign");
+  return hasFailed(value) ? value : { kind: "update", type, span, place, previous, value, givesPrevious };
+}
+
+function checkWritable(cx: Checker, place: Expr): boolean {
+  if (hasFailed(place) && place.kind !== "function") return false;
+  const problem = whyNotWritable(place);
+  if (problem) cx.error(place.span, problem);
+  return !problem;
+}
+
+function whyNotWritable(place: Expr): string | undefined {
+  const { type } = place;
+  if (!isPlace(place)) return "expression is not assignable";
+  if (type.kind === "array") return `array type ${quote(type)} is not assignable`;
+  if (!isComplete(type)) return `incomplete type ${quote(type)} is not assignable`;
+  if (type.kind === "image") return `a variable of type ${quote(type)} cannot be modified`;
+  if (type.isConst || type.space === "constant") {
+    if (place.kind !== "variable") return `cannot assign to a read-only location of type ${quote(type)}`;
+    return `cannot assign to variable '${place.symbol.name}' with read-only type ${quote(type)}`;
+  }
+  if (place.kind === "swizzle" && new Set(place.lanes).size < place.lanes.length) {
+    return "vector is not assignable (contains duplicate components)";
+  }
+  return undefined;
+}

@@ -1,0 +1,164 @@
+// Checks calls: to the program's functions, to their overloads, and to built-ins.
+
+import type { Builtin, Overload } from "../../../builtins/overload.ts";
+import type { Span } from "../../../support/source.ts";
+import type { FunctionSymbol } from "../../symbols.ts";
+import type { Expr, ExprOf } from "../../tree.ts";
+import { fromBuiltinType } from "../../types/builtin-types.ts";
+import { isComplete } from "../../types/layout.ts";
+import { quote, spell } from "../../types/spell.ts";
+import { type CType, pointerTo, qualify, spaceOf, unqualified } from "../../types/type.ts";
+import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { checkReinterpret } from "./casts.ts";
+import { convertImplicitly, promoteArgument, toValue } from "./conversions.ts";
+import { reinterpretedType } from "./names.ts";
+import { resolveOverload, type Signature } from "./overloads.ts";
+
+interface BuiltinCandidate extends Signature {
+  readonly overload: Overload;
+}
+
+interface ProgramCandidate extends Signature {
+  readonly symbol: FunctionSymbol;
+}
+
+type Candidate = BuiltinCandidate | ProgramCandidate;
+
+const MAX_CANDIDATE_NOTES = 4;
+const builtinCandidates = new WeakMap<Builtin, readonly BuiltinCandidate[]>();
+const ownCandidates = new WeakMap<readonly FunctionSymbol[], ProgramCandidate[]>();
+
+export function candidatesOf(builtin: Builtin): readonly BuiltinCandidate[] {
+  let candidates = builtinCandidates.get(builtin);
+  if (!candidates) {
+    candidates = builtin.overloads.map((overload) => ({
+      params: overload.params.map(fromBuiltinType),
+      variadic: overload.variadic,
+      overload,
+    }));
+    builtinCandidates.set(builtin, candidates);
+  }
+  return candidates;
+}
+
+/** A name's list of overloads only grows. */
+function ownCandidatesOf(overloads: readonly FunctionSymbol[]): readonly ProgramCandidate[] {
+  if (overloads.length === 0) return [];
+  const candidates = ownCandidates.get(overloads) ?? [];
+  ownCandidates.set(overloads, candidates);
+  for (const symbol of overloads.slice(candidates.length)) {
+    candidates.push({ params: symbol.type.params.map(({ type }) => type), variadic: false, symbol });
+  }
+  return candidates;
+}
+
+/** Before 2.0 there is no generic space, though a later built-in that is used anyway may need it. */
+function candidatesInVersion(cx: Checker, builtin: Builtin): readonly BuiltinCandidate[] {
+  const all = candidatesOf(builtin);
+  if (cx.version >= 200 || builtin.since >= 200) return all;
+  const isGeneric = (param: CType): boolean => param.kind === "pointer" && param.pointee.space === "generic";
+  return all.some(({ params }) => params.some(isGeneric)) ? all.filter(({ params }) => !params.some(isGeneric)) : all;
+}
+
+export function checkCall(cx: Checker, callee: Expr, operands: readonly Expr[], span: Span): Expr {
+  const args = operands.map((operand) => toValue(cx, operand));
+  if (callee.kind !== "function") {
+    if (hasFailed(callee)) return errorExpr(span);
+    return cx.fail(callee.span, `called object type ${quote(callee.type)} is not a function`);
+  }
+  if (args.some(hasFailed)) return errorExpr(span);
+  const { name, overloads } = callee;
+  // A function that is not `overloadable` hides the built-in of its name.
+  if (overloads.length === 1 && !overloads[0].isOverloadable) return callFunction(cx, overloads[0], args, span);
+  const reinterpreted = overloads.length === 0 ? reinterpretedType(name) : undefined;
+  if (reinterpreted) {
+    if (args.length !== 1) return wrongCount(cx, 1, args.length, span);
+    return checkReinterpret(cx, reinterpreted, args[0], span);
+  }
+
+  const builtin = cx.builtin(name);
+  const own = ownCandidatesOf(overloads);
+  const standard = builtin ? candidatesInVersion(cx, builtin) : [];
+  const candidates: readonly Candidate[] = own.length === 0 ? standard : builtin ? [...own, ...standard] : own;
+  const best = resolveOverload(candidates, args);
+  const [chosen] = best;
+  // The program's own overloads come first, and win a tie with a built-in.
+  const isClear = best.length === 1 || (best.length > 1 && "symbol" in chosen && !("symbol" in best[1]));
+  if (!isClear) return reportNoChoice(cx, callee, best.length > 0 ? best : candidates, best.length > 0, args);
+  if ("symbol" in chosen) return callFunction(cx, chosen.symbol, args, span);
+  if (builtin && builtin.since > cx.version) {
+    const version = (builtin.since / 100).toFixed(1);
+    cx.warn(callee.span, `'${name}' is not part of OpenCL C before version ${version}`, {
+      hint: `build with -cl-std=CL${version}`,
+    });
+  }
+  return callBuiltin(cx, chosen, args, span);
+}
+
+function callFunction(cx: Checker, callee: FunctionSymbol, values: readonly Expr[], span: Span): Expr {
+  const { params, result } = callee.type;
+  if (values.length !== params.length) return wrongCount(cx, params.length, values.length, span, callee);
+  const args = values.map((value, index) => convertImplicitly(cx, value, params[index].type, "pass"));
+  if (result.kind !== "void" && !isComplete(result)) {
+    return cx.fail(span, `calling '${callee.name}' with incomplete return type ${quote(result)}`);
+  }
+  if (cx.currentFunction && !cx.currentFunction.calls.has(callee)) cx.currentFunction.calls.set(callee, span);
+  return { kind: "call", type: result, span, callee, args };
+}
+
+function callBuiltin(cx: Checker, { params, overload }: BuiltinCandidate, values: readonly Expr[], span: Span): Expr {
+  const args = values.map((value, index) => {
+    if (index < params.length) return convertImplicitly(cx, value, fitParameter(params[index], value.type), "pass");
+    if (value.type.kind === "number" || value.type.kind === "pointer") return promoteArgument(value);
+    return cx.fail(value.span, `cannot pass a value of type ${quote(value.type)} as a variadic argument`);
+  });
+  return { kind: "builtinCall", type: builtinResult(overload, values[0]?.type), span, overload, args };
+}
+
+/** Settles what a built-in's parameter leaves open: an image's access, and a pointer's space and `volatile`. */
+function fitParameter(param: CType, arg: CType): CType {
+  if (param.kind === "image") return arg;
+  if (param.kind !== "pointer") return param;
+  const actual = arg.kind === "pointer" ? arg.pointee : arg;
+  const space = param.pointee.space ?? spaceOf(actual);
+  return pointerTo(qualify(param.pointee, { space, isVolatile: actual.isVolatile }));
+}
+
+/** `to_global` and its like are declared on `void`, and give a pointer to whatever their argument points to. */
+function builtinResult(overload: Overload, firstArg: CType | undefined): CType {
+  const result = fromBuiltinType(overload.result);
+  if (result.kind !== "pointer" || result.pointee.kind !== "void" || firstArg?.kind !== "pointer") return result;
+  return pointerTo(qualify(firstArg.pointee, { space: result.pointee.space }));
+}
+
+export function wrongCount(cx: Checker, expected: number, given: number, span: Span, callee?: FunctionSymbol): Expr {
+  const message = `too ${given < expected ? "few" : "many"} arguments to function call, expected ${expected}, have ${given}`;
+  return cx.fail(
+    span,
+    message,
+    callee && { notes: [{ message: `'${callee.name}' declared here`, span: callee.span }] },
+  );
+}
+
+function reportNoChoice(
+  cx: Checker,
+  callee: ExprOf<"function">,
+  candidates: readonly Candidate[],
+  isAmbiguous: boolean,
+  args: readonly Expr[],
+): Expr {
+  const signature = (types: readonly CType[]): string =>
+    `${callee.name}(${types.map((type) => spell(unqualified(type))).join(", ")})`;
+  const likeness = ({ params }: Candidate): number =>
+    (params.length === args.length ? args.length : 0) +
+    params.filter((param, index) => index < args.length && spell(param) === spell(args[index].type, false)).length;
+  const closest = candidates.toSorted((a, b) => likeness(b) - likeness(a)).slice(0, MAX_CANDIDATE_NOTES);
+  const notes = closest.map((candidate) => ({
+    message: `candidate function: ${signature(candidate.params)}`,
+    span: "symbol" in candidate ? candidate.symbol.span : undefined,
+  }));
+  const message = isAmbiguous
+    ? `call to '${callee.name}' is ambiguous`
+    : `no matching function for call to '${callee.name}'`;
+  return cx.fail(callee.span, message, { notes, hint: `the call is ${signature(args.map(({ type }) => type))}` });
+}

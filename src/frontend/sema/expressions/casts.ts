@@ -1,0 +1,96 @@
+// The conversions that a program asks for: casts, vector literals and `as_type`.
+
+import type { Span } from "../../../support/source.ts";
+import { fold } from "../../evaluate/evaluate.ts";
+import type { Expr } from "../../tree.ts";
+import { sameType, spaceHolds } from "../../types/compare.ts";
+import { sizeOf } from "../../types/layout.ts";
+import { quote } from "../../types/spell.ts";
+import {
+  type CType,
+  isInteger,
+  isScalarNumber,
+  isVector,
+  LONG,
+  type NumberType,
+  numberType,
+  spaceOf,
+  unqualified,
+} from "../../types/type.ts";
+import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
+
+export function checkCast(cx: Checker, target: CType, operand: Expr, span: Span): Expr {
+  const value = toValue(cx, operand);
+  const from = value.type;
+  const type = unqualified(target);
+  if (hasFailed(value) || type.kind === "error") return errorExpr(span);
+
+  if (from.kind === "pointer" && type.kind === "pointer" && !isNullConstant(value)) {
+    const [source, destination] = [spaceOf(from.pointee), spaceOf(type.pointee)];
+    if (!spaceHolds(source, destination) && !spaceHolds(destination, source)) {
+      return cx.fail(span, `casting ${quote(from)} to type ${quote(type)} changes address space of pointer`);
+    }
+  } else if (!canCast(value, type)) {
+    if (!isVector(from) || !isVector(type)) return cx.fail(span, `cannot cast ${quote(from)} to ${quote(type)}`);
+    const sameLanes = from.kind === "number" && type.kind === "number" && from.lanes === type.lanes;
+    return cx.fail(span, `invalid conversion between vector types ${quote(from)} and ${quote(type)}`, {
+      hint: sameLanes ? conversionHint(value, type) : undefined,
+    });
+  }
+  // Even a cast that changes nothing stays: it keeps a product from being contracted into a sum.
+  return fold({ kind: "convert", type, span, operand: value }, value);
+}
+
+function canCast(value: Expr, to: CType): boolean {
+  const from = value.type;
+  if (to.kind === "void" || (from.kind !== "atomic" && sameType(from, to))) return true;
+  if (to.kind === "number") return isScalarNumber(from) || (from.kind === "pointer" && isInteger(to));
+  if (to.kind === "pointer") return isInteger(from) || isNullConstant(value);
+  return (to.kind === "sampler" && isInteger(from)) || (to.kind === "event" && isNullConstant(value));
+}
+
+/** `(float4)(a, b.xy, c)`. With one operand it is a cast. */
+export function checkVectorLiteral(cx: Checker, type: NumberType, operands: readonly Expr[], span: Span): Expr {
+  return operands.length === 1 ? checkCast(cx, type, operands[0], span) : joinVector(cx, type, operands, span);
+}
+
+export function joinVector(cx: Checker, type: NumberType, operands: readonly Expr[], span: Span): Expr {
+  const parts = operands.map((operand) => checkVectorPart(cx, type, toValue(cx, operand)));
+  if (parts.some(hasFailed)) return errorExpr(span);
+  const count = countLanes(parts);
+  if (count !== type.lanes) {
+    const amount = count < type.lanes ? "few" : "many";
+    return cx.fail(span, `too ${amount} elements in vector initialization (expected ${type.lanes}, have ${count})`);
+  }
+  return fold({ kind: "vector", type: unqualified(type), span, parts }, ...parts);
+}
+
+export function countLanes(parts: readonly Expr[]): number {
+  return parts.reduce((count, { type }) => count + (type.kind === "number" ? type.lanes : 1), 0);
+}
+
+function checkVectorPart(cx: Checker, vector: NumberType, part: Expr): Expr {
+  const { type } = part;
+  if (isScalarNumber(type)) return convert(part, numberType(vector.scalar));
+  if (hasFailed(part) || (type.kind === "number" && type.scalar === vector.scalar)) return part;
+  return cx.fail(part.span, `cannot use ${quote(type)} as part of a ${quote(unqualified(vector))}`, {
+    hint: type.kind === "number" ? conversionHint(part, numberType(vector.scalar, type.lanes)) : undefined,
+  });
+}
+
+/** `as_float(x)` and its like (OpenCL C §6.4.4.2). */
+export function checkReinterpret(cx: Checker, target: CType, operand: Expr, span: Span): Expr {
+  const original = toValue(cx, operand);
+  const type = unqualified(target);
+  if (hasFailed(original) || type.kind === "error") return errorExpr(span);
+  const value = original.type.kind === "pointer" ? convert(original, LONG) : original;
+  const hasBits = (candidate: CType): boolean => candidate.kind === "number" && candidate.scalar !== "bool";
+  if (!hasBits(value.type) || !hasBits(type)) {
+    return cx.fail(span, `cannot reinterpret ${quote(original.type)} as ${quote(type)}`);
+  }
+  if (sizeOf(value.type) !== sizeOf(type)) {
+    return cx.fail(span, `invalid reinterpretation: sizes of ${quote(type)} and ${quote(original.type)} must match`);
+  }
+  return fold({ kind: "reinterpret", type, span, operand: value }, value);
+}

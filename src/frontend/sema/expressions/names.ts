@@ -1,0 +1,51 @@
+// Turns a name in an expression into what it stands for.
+
+import type { Token } from "../../token.ts";
+import type { Expr } from "../../tree.ts";
+import { predeclared } from "../../types/predeclared.ts";
+import { type CType, ERROR_TYPE } from "../../types/type.ts";
+import type { Checker, Scope } from "../sema.ts";
+import { didYouMean } from "../suggest.ts";
+import { constantExpr, stringExpr } from "./literals.ts";
+
+/** The built-ins and types of pipes and of device-side enqueue. */
+const OUT_OF_SCOPE =
+  /^(?:(?:work_group_|sub_group_)?(?:reserve_|commit_)?(?:read|write)_pipe|get_pipe_\w+|is_valid_reserve_id|reserve_id_t|enqueue_(?:kernel|marker)|get_kernel_\w+|get_default_queue|ndrange_(?:[123]D|t)|queue_t|clk_event_t|kernel_enqueue_flags_t|(?:retain|release|create_user|is_valid)_event|set_user_event_status|capture_event_profiling_info)$/;
+
+const FUNCTION_NAMES: ReadonlySet<string> = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
+
+export function checkName(cx: Checker, { text: name, span }: Token): Expr {
+  const declared = cx.lookUp(name);
+  switch (declared?.kind) {
+    case "variable":
+      return { kind: "variable", type: declared.type, span, symbol: declared };
+    case "enumerator":
+      return constantExpr(declared.type, declared.value, span);
+    case "functions":
+      return { kind: "function", type: ERROR_TYPE, span, name, overloads: declared.overloads };
+    case "typedef":
+      return cx.fail(span, `unexpected type name '${name}': expected expression`);
+    default:
+      break;
+  }
+  if (reinterpretedType(name) || cx.builtin(name))
+    return { kind: "function", type: ERROR_TYPE, span, name, overloads: [] };
+  if (FUNCTION_NAMES.has(name)) return stringExpr(new TextEncoder().encode(cx.currentFunction?.name ?? ""), span);
+  reportUndeclared(cx, { text: name, span }, "use of undeclared identifier");
+  return { kind: "error", type: ERROR_TYPE, span };
+}
+
+export function reportUndeclared(cx: Checker, { text, span }: Pick<Token, "text" | "span">, message: string): void {
+  if (OUT_OF_SCOPE.test(text)) cx.rejectOutOfScope(span, `'${text}' is`);
+  else cx.error(span, `${message} '${text}'`, { hint: didYouMean(text, visibleNames(cx)) });
+}
+
+/** The `float4` of `as_float4`. */
+export function reinterpretedType(name: string): CType | undefined {
+  const declared = name.startsWith("as_") ? predeclared(name.slice(3)) : undefined;
+  return declared?.kind === "typedef" && declared.type.kind === "number" ? declared.type : undefined;
+}
+
+function* visibleNames(cx: Checker): Iterable<string> {
+  for (let scope: Scope | undefined = cx.scope; scope; scope = scope.parent) yield* scope.names.keys();
+}

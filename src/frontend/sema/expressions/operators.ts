@@ -1,0 +1,204 @@
+// Checks unary, binary and logical operators (OpenCL C §6.5), making their conversions explicit.
+
+import type { Span } from "../../../support/source.ts";
+import { fold } from "../../evaluate/evaluate.ts";
+import { type BinaryOperator, type Expr, isComparison, joinSpans } from "../../tree.ts";
+import { sameType, spaceHolds } from "../../types/compare.ts";
+import { isComplete } from "../../types/layout.ts";
+import { quote } from "../../types/spell.ts";
+import {
+  type CType,
+  commonScalar,
+  INT,
+  isInteger,
+  isScalarNumber,
+  LONG,
+  type NumberType,
+  numberType,
+  type PointerType,
+  pointerTo,
+  promoted,
+  qualify,
+  SCALARS,
+  spaceOf,
+  truthType,
+  VOID_TYPE,
+} from "../../types/type.ts";
+import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
+
+const INTEGER_ONLY: ReadonlySet<string> = new Set(["%", "&", "|", "^", "<<", ">>"]);
+
+export function checkUnary(cx: Checker, operator: "+" | "-" | "~" | "!", expr: Expr, span: Span): Expr {
+  const value = toValue(cx, expr);
+  const { type } = value;
+  if (hasFailed(value)) return value;
+  if (operator === "!" && (type.kind === "number" || type.kind === "pointer")) {
+    return fold({ kind: "unary", type: truthType(type), span, operator, operand: value }, value);
+  }
+  if (type.kind !== "number" || (operator === "~" && SCALARS[type.scalar].isFloat)) {
+    return cx.fail(span, `invalid argument type ${quote(type)} to unary expression`);
+  }
+  const operand = convert(value, promoted(type));
+  return operator === "+" ? operand : fold({ kind: "unary", type: operand.type, span, operator, operand }, operand);
+}
+
+export function checkBinary(cx: Checker, operator: BinaryOperator, a: Expr, b: Expr, operatorSpan: Span): Expr {
+  const left = toValue(cx, a);
+  const right = toValue(cx, b);
+  if (hasFailed(left) || hasFailed(right)) return errorExpr(joinSpans(a.span, b.span));
+  const operation: Operation = { operator, operatorSpan, span: joinSpans(a.span, b.span) };
+  if (left.type.kind === "pointer" || right.type.kind === "pointer") return checkPointers(cx, operation, left, right);
+  if (left.type.kind !== "number" || right.type.kind !== "number")
+    return invalidOperands(cx, left, right, operatorSpan);
+  if (INTEGER_ONLY.has(operator) && (SCALARS[left.type.scalar].isFloat || SCALARS[right.type.scalar].isFloat)) {
+    return invalidOperands(cx, left, right, operatorSpan, operator === "%" ? "use fmod for floating point" : undefined);
+  }
+
+  const isShift = operator === "<<" || operator === ">>";
+  const type = isShift ? shiftType(left.type, right.type) : commonNumberType(cx, left, right, operatorSpan);
+  if (!type) return isShift ? invalidOperands(cx, left, right, operatorSpan) : errorExpr(operation.span);
+  const divides = (operator === "/" || operator === "%") && !SCALARS[type.scalar].isFloat;
+  if (divides && right.kind === "constant" && right.lanes.includes(0n)) {
+    cx.warn(operatorSpan, `${operator === "/" ? "division" : "remainder"} by zero is undefined`);
+  }
+  const resultType = isComparison(operator) ? truthType(type) : type;
+  return binary(cx, operation, resultType, convertOperand(left, type), convertOperand(right, type));
+}
+
+export function checkLogical(cx: Checker, operator: "&&" | "||", a: Expr, b: Expr, operatorSpan: Span): Expr {
+  let left = toValue(cx, a);
+  let right = toValue(cx, b);
+  const span = joinSpans(a.span, b.span);
+  if (hasFailed(left) || hasFailed(right)) return errorExpr(span);
+  const isTestable = ({ type }: Expr): boolean => isScalarNumber(type) || type.kind === "pointer";
+  if (!isTestable(left) || !isTestable(right)) {
+    if (left.type.kind !== "number" || right.type.kind !== "number") {
+      return invalidOperands(cx, left, right, operatorSpan);
+    }
+    const type = commonNumberType(cx, left, right, operatorSpan);
+    if (!type) return errorExpr(span);
+    left = convertOperand(left, type);
+    right = convertOperand(right, type);
+  }
+  return fold({ kind: "logical", type: truthType(left.type), span, operator, left, right }, left, right);
+}
+
+export function checkComma(cx: Checker, operands: readonly Expr[]): Expr {
+  const discarded = operands.map((operand) => toValue(cx, operand));
+  const [result] = discarded.splice(-1);
+  return { kind: "comma", type: result.type, span: joinSpans(operands[0].span, result.span), discarded, result };
+}
+
+/** The usual arithmetic conversions (OpenCL C §6.4.6), for two numbers. Reports when there is no such type. */
+export function commonNumberType(cx: Checker, left: Expr, right: Expr, span: Span): NumberType | undefined {
+  const [a, b] = [left.type, right.type];
+  if (a.kind !== "number" || b.kind !== "number") return undefined;
+  if (a.lanes === 1 && b.lanes === 1) return commonScalar(a, b);
+  if (a.lanes > 1 && b.lanes > 1) {
+    if (sameType(a, b)) return a;
+    cx.error(span, `implicit conversions between vector types (${quote(a)} and ${quote(b)}) are not permitted`, {
+      hint: a.lanes === b.lanes ? conversionHint(right, a) : undefined,
+    });
+    return undefined;
+  }
+  const [vector, scalarType, scalar] = a.lanes > 1 ? [a, b, right] : [b, a, left];
+  const element = SCALARS[vector.scalar];
+  const other = SCALARS[scalarType.scalar];
+  // Kernels write `v * 0.5` and `bytes + 1`, which devices without doubles or with laxer compilers accept.
+  const isPlainLiteral = scalar.kind === "constant" && other.isFloat === element.isFloat;
+  if (other.rank <= element.rank || isPlainLiteral) return vector;
+  const operands = `(${quote(a)} and ${quote(b)})`;
+  cx.error(span, `scalar operand type has greater rank than the type of the vector element ${operands}`, {
+    hint: `cast the scalar to '${vector.scalar}'`,
+  });
+  return undefined;
+}
+
+/** As an operand, `true` is 1 even beside a vector; only a cast or an assignment widens it to every bit. */
+export function convertOperand(operand: Expr, type: NumberType): Expr {
+  const isBool = operand.type.kind === "number" && operand.type.scalar === "bool";
+  return convert(isBool && type.lanes > 1 ? convert(operand, INT) : operand, type);
+}
+
+/** The type that two pointers can both become, if their address spaces overlap. */
+export function commonPointerType(a: PointerType, b: PointerType): PointerType | undefined {
+  const [first, second] = [spaceOf(a.pointee), spaceOf(b.pointee)];
+  if (!spaceHolds(first, second) && !spaceHolds(second, first)) return undefined;
+  const pointee = sameType(a.pointee, b.pointee) ? a.pointee : qualify(VOID_TYPE, a.pointee);
+  const { isConst, isVolatile } = b.pointee;
+  return pointerTo(qualify(pointee, { isConst, isVolatile, space: spaceHolds(first, second) ? first : second }));
+}
+
+/** Widens an index to 64 bits, by its own sign. */
+export function toIndex(index: Expr): Expr {
+  return convert(index, LONG);
+}
+
+interface Operation {
+  readonly operator: BinaryOperator;
+  readonly operatorSpan: Span;
+  readonly span: Span;
+}
+
+function binary(cx: Checker, operation: Operation, type: CType, left: Expr, right: Expr): Expr {
+  const { operator, operatorSpan, span } = operation;
+  return fold(
+    { kind: "binary", type, span, operator, operatorSpan, left, right, contracts: cx.contracts },
+    left,
+    right,
+  );
+}
+
+/** The count takes the left operand's type, since only its low bits matter. */
+function shiftType(left: NumberType, count: NumberType): NumberType | undefined {
+  if (count.lanes === 1 || count.lanes === left.lanes) return promoted(left);
+  return left.lanes === 1 ? numberType(promoted(left).scalar, count.lanes) : undefined;
+}
+
+function checkPointers(cx: Checker, operation: Operation, left: Expr, right: Expr): Expr {
+  const { operator, operatorSpan } = operation;
+  if (isComparison(operator)) return comparePointers(cx, operation, left, right);
+  const [pointer, other] = left.type.kind === "pointer" ? [left, right] : [right, left];
+  const { type } = pointer;
+  const isAdditive = operator === "+" || (operator === "-" && pointer === left);
+  if (type.kind !== "pointer" || !isAdditive) return invalidOperands(cx, left, right, operatorSpan);
+  if (type.pointee.kind !== "void" && !isComplete(type.pointee)) {
+    return cx.fail(operatorSpan, `arithmetic on a pointer to an incomplete type ${quote(type.pointee)}`);
+  }
+  if (isInteger(other.type)) return binary(cx, operation, type, pointer, toIndex(other));
+  if (operator !== "-" || other.type.kind !== "pointer") return invalidOperands(cx, left, right, operatorSpan);
+
+  const common = sameType(type.pointee, other.type.pointee) ? commonPointerType(type, other.type) : undefined;
+  if (!common) {
+    return cx.fail(operatorSpan, `${quote(type)} and ${quote(other.type)} are not pointers to compatible types`);
+  }
+  return binary(cx, operation, LONG, convert(left, common), convert(right, common));
+}
+
+function comparePointers(cx: Checker, operation: Operation, left: Expr, right: Expr): Expr {
+  const [a, b] = [left.type, right.type];
+  const types = (): string => `(${quote(a)} and ${quote(b)})`;
+  let common: CType | undefined;
+  if (a.kind === "pointer" && isNullConstant(right)) common = a;
+  else if (b.kind === "pointer" && isNullConstant(left)) common = b;
+  else if (a.kind === "pointer" && b.kind === "pointer") {
+    common = commonPointerType(a, b);
+    if (!common) {
+      return cx.fail(operation.operatorSpan, `comparison of pointers to non-overlapping address spaces ${types()}`);
+    }
+    if (a.pointee.kind !== "void" && b.pointee.kind !== "void" && !sameType(a.pointee, b.pointee)) {
+      cx.warn(operation.operatorSpan, `comparison of distinct pointer types ${types()}`);
+    }
+  } else if (isInteger(a) || isInteger(b)) {
+    cx.warn(operation.operatorSpan, `comparison between pointer and integer ${types()}`);
+    common = isInteger(a) ? b : a;
+  } else return invalidOperands(cx, left, right, operation.operatorSpan);
+  return binary(cx, operation, INT, convert(left, common), convert(right, common));
+}
+
+function invalidOperands(cx: Checker, left: Expr, right: Expr, span: Span, hint?: string): Expr {
+  return cx.fail(span, `invalid operands to binary expression (${quote(left.type)} and ${quote(right.type)})`, {
+    hint,
+  });
+}

@@ -1,0 +1,105 @@
+// Declares functions, joining each declaration to the earlier ones of the same function or overload.
+
+import type { Span } from "../../support/source.ts";
+import { MAX_OVERLOADS, tooLarge } from "../limits.ts";
+import { createVariable, type FunctionSet, type FunctionSymbol, type VariableSymbol } from "../symbols.ts";
+import { sameParameters, sameType } from "../types/compare.ts";
+import { isComplete } from "../types/layout.ts";
+import { quote } from "../types/spell.ts";
+import { ERROR_TYPE, type FunctionType, qualify, unqualified } from "../types/type.ts";
+import { type Declaration, hasAttribute } from "./declaration.ts";
+import { candidatesOf } from "./expressions/calls.ts";
+import { applyKernelAttributes, checkKernel } from "./kernels.ts";
+import { type Checker, previousDefinition } from "./sema.ts";
+
+/** Whether this is a prototype of a built-in, as programs write for `printf`. It adds nothing. */
+export function restatesBuiltin(cx: Checker, name: string, type: FunctionType): boolean {
+  const builtin = cx.linked.has(name) ? undefined : cx.builtin(name);
+  if (!builtin) return false;
+  return candidatesOf(builtin).some(
+    ({ params, variadic }) =>
+      (variadic && type.variadic) ||
+      (params.length === type.params.length &&
+        params.every((param, index) => sameType(param, type.params[index].type))),
+  );
+}
+
+export function declareFunction(cx: Checker, declaration: Declaration, type: FunctionType): FunctionSymbol {
+  const { name, span, storage, attributes } = declaration;
+  if (type.variadic) cx.error(span, "invalid prototype, variadic arguments are not allowed in OpenCL");
+  const linked = cx.linked.get(name);
+  const set: FunctionSet = linked?.kind === "functions" ? linked : { kind: "functions", overloads: [] };
+  cx.linked.set(name, set);
+  // In the library a built-in's name always means the built-in, even inside the function that implements it.
+  if (!cx.isLibrary || !cx.builtin(name)) cx.bind(name, set, span);
+
+  const symbol = findOrAdd(cx, set, declaration, type);
+  symbol.isKernel ||= declaration.isKernel;
+  symbol.isStatic ||= storage === "static";
+  symbol.isInlineOnly &&= declaration.isInline && storage !== "extern";
+  if (hasAttribute(attributes, "always_inline")) symbol.inline = "always";
+  if (hasAttribute(attributes, "noinline")) symbol.inline = "never";
+  if (declaration.isKernel) checkKernel(cx, declaration, type);
+  applyKernelAttributes(cx, symbol, attributes);
+  return symbol;
+}
+
+function findOrAdd(cx: Checker, set: FunctionSet, declaration: Declaration, type: FunctionType): FunctionSymbol {
+  const { name, span } = declaration;
+  const isOverloadable = hasAttribute(declaration.attributes, "overloadable");
+  const previous =
+    set.overloads.find((other) => sameParameters(other.type, type)) ??
+    set.overloads.find((other) => !other.isOverloadable && !isOverloadable);
+  if (previous && sameType(previous.type, type)) return previous;
+
+  const symbol: FunctionSymbol = {
+    kind: "function",
+    name,
+    span,
+    type,
+    isOverloadable,
+    isKernel: false,
+    isStatic: false,
+    isInlineOnly: true,
+    inline: undefined,
+    requiredWorkGroupSize: undefined,
+    kernelAttributes: new Map(),
+    definition: undefined,
+    calls: new Map(),
+  };
+  if (previous) cx.error(span, `conflicting types for '${name}'`, previousDefinition(previous, "declaration"));
+  else if (set.overloads.length === MAX_OVERLOADS) throw tooLarge(`'${name}'`, `${MAX_OVERLOADS} overloads`, span);
+  else {
+    set.overloads.push(symbol);
+    cx.functions.push(symbol);
+  }
+  return symbol;
+}
+
+/** Enters a function's body, whose scope starts with the parameters. */
+export function beginFunction(cx: Checker, symbol: FunctionSymbol, type: FunctionType, span: Span): VariableSymbol[] {
+  if (symbol.definition) cx.error(span, `redefinition of '${symbol.name}'`, previousDefinition(symbol));
+  if (type.result.kind !== "void" && !isComplete(type.result)) {
+    cx.error(span, `incomplete result type ${quote(type.result)} in function definition`);
+  }
+  symbol.span = span;
+  symbol.type = type;
+  cx.currentFunction = symbol;
+  cx.openScope();
+  return type.params.map((param) => {
+    const isUsable = isComplete(param.type);
+    if (!isUsable) cx.error(param.span, `variable has incomplete type ${quote(unqualified(param.type))}`);
+    const variable = createVariable(
+      param.name,
+      qualify(isUsable ? param.type : ERROR_TYPE, { space: "private" }),
+      param.span,
+    );
+    if (param.name) cx.bind(param.name, variable, param.span);
+    return variable;
+  });
+}
+
+export function endFunction(cx: Checker): void {
+  cx.closeScope();
+  cx.currentFunction = undefined;
+}

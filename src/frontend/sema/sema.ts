@@ -1,0 +1,144 @@
+// The state that checking shares: scopes, the function being defined, and the diagnostics.
+//
+// The parser calls the functions of this folder as it recognises each construct, and gets checked
+// tree nodes back. A mistake is reported once and becomes an `error` node, which later checks pass over.
+
+import type { Builtin, BuiltinLibrary } from "../../builtins/overload.ts";
+import type { AddressSpace } from "../../ir/core/types.ts";
+import type { Diagnostic, Report } from "../../support/diagnostic.ts";
+import type { Span } from "../../support/source.ts";
+import type { LanguageOptions } from "../language-options.ts";
+import { FatalError, MAX_ERRORS } from "../limits.ts";
+import type { Declared, FunctionSet, FunctionSymbol, VariableSymbol } from "../symbols.ts";
+import type { Expr } from "../tree.ts";
+import { predeclared } from "../types/predeclared.ts";
+import { type CType, ERROR_TYPE } from "../types/type.ts";
+
+export interface Scope {
+  readonly parent: Scope | undefined;
+  readonly names: Map<string, Declared>;
+  /** Of structs, unions and enums. */
+  tags: Map<string, CType> | undefined;
+}
+
+export interface CheckerContext {
+  readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant">;
+  readonly library: BuiltinLibrary;
+  readonly report: Report;
+  /** Given only for the library's own code, where it finds the names that the code has not declared. */
+  readonly findInLibrary?: (name: string) => Declared | undefined;
+}
+
+export type Details = Pick<Diagnostic, "hint" | "notes">;
+
+export class Checker {
+  readonly context: CheckerContext;
+  readonly fileScope: Scope = { parent: undefined, names: new Map(), tags: undefined };
+  scope: Scope = this.fileScope;
+  /** The functions and variables that have linkage, whichever scope declared them. */
+  readonly linked = new Map<string, FunctionSet | VariableSymbol>();
+  /** In order of first declaration. */
+  readonly functions: FunctionSymbol[] = [];
+  currentFunction: FunctionSymbol | undefined;
+  /** The state of `#pragma OPENCL FP_CONTRACT`. */
+  contracts: boolean;
+  errorCount = 0;
+  private readonly builtins = new Map<string, Builtin | undefined>();
+
+  constructor(context: CheckerContext) {
+    this.context = context;
+    this.contracts = !this.isLibrary;
+  }
+
+  get isLibrary(): boolean {
+    return this.context.findInLibrary !== undefined;
+  }
+
+  get version(): number {
+    return this.context.options.version;
+  }
+
+  /** Where a pointer points when its type does not say. */
+  get defaultPointeeSpace(): AddressSpace {
+    return this.version >= 200 ? "generic" : "private";
+  }
+
+  openScope(): void {
+    this.scope = { parent: this.scope, names: new Map(), tags: undefined };
+  }
+
+  closeScope(): void {
+    this.scope = this.scope.parent ?? this.fileScope;
+  }
+
+  lookUp(name: string): Declared | undefined {
+    for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent) {
+      const found = scope.names.get(name);
+      if (found) return found;
+    }
+    const { findInLibrary } = this.context;
+    return predeclared(name) ?? (findInLibrary && !this.builtin(name) ? findInLibrary(name) : undefined);
+  }
+
+  lookUpTag(tag: string): CType | undefined {
+    for (let scope: Scope | undefined = this.scope; scope; scope = scope.parent) {
+      const found = scope.tags?.get(tag);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  /** Binds a name in the current scope, where it must be new. */
+  bind(name: string, declared: Declared, span: Span): void {
+    const previous = this.scope.names.get(name);
+    if (previous && previous !== declared) {
+      const different = previous.kind === declared.kind ? "" : " as different kind of symbol";
+      this.error(span, `redefinition of '${name}'${different}`, previousDefinition(previous));
+    }
+    this.scope.names.set(name, declared);
+  }
+
+  builtin(name: string): Builtin | undefined {
+    if (name.startsWith("__") && !this.isLibrary) return undefined;
+    if (!this.builtins.has(name)) this.builtins.set(name, this.context.library.builtin(name));
+    return this.builtins.get(name);
+  }
+
+  error(span: Span, message: string, details?: Details): void {
+    if (this.errorCount === MAX_ERRORS) {
+      throw new FatalError({ severity: "error", message: "too many errors emitted, stopping now" });
+    }
+    this.errorCount++;
+    this.context.report({ severity: "error", message, span, ...details });
+  }
+
+  warn(span: Span, message: string, details?: Details): void {
+    this.context.report({ severity: "warning", message, span, ...details });
+  }
+
+  /** Reports an error, and gives the expression that stands in for the faulty one. */
+  fail(span: Span, message: string, details?: Details): Expr {
+    this.error(span, message, details);
+    return errorExpr(span);
+  }
+
+  /** Blocks, pipes and device-side enqueue. */
+  rejectOutOfScope(span: Span, what: string): void {
+    this.error(span, `${what} not supported`, {
+      hint: "blocks, pipes and device-side enqueue are out of scope for Cleat",
+    });
+  }
+}
+
+export function errorExpr(span: Span): Expr {
+  return { kind: "error", type: ERROR_TYPE, span };
+}
+
+export function hasFailed(expr: Expr): boolean {
+  return expr.type.kind === "error";
+}
+
+export function previousDefinition(previous: Declared | FunctionSymbol, what = "definition"): Details {
+  const span = previous.kind === "functions" ? previous.overloads[0]?.span : previous.span;
+  return span ? { notes: [{ message: `previous ${what} is here`, span }] } : {};
+}

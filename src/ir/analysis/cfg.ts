@@ -1,0 +1,97 @@
+// The control-flow graph. Nothing here is cached: ask again after changing a function's edges.
+
+import { type Block, createBlock, createTerminator, type Edge, type Func, type Value } from "../core/module.ts";
+
+export interface IncomingEdge {
+  readonly from: Block;
+  readonly edge: Edge;
+}
+
+export type Predecessors = ReadonlyMap<Block, readonly IncomingEdge[]>;
+
+/** One entry for each edge, so a block with two edges to the same place appears twice. */
+export function predecessors(fn: Func): Map<Block, IncomingEdge[]> {
+  const incoming = new Map<Block, IncomingEdge[]>();
+  for (const block of fn.blocks) incoming.set(block, []);
+  for (const from of fn.blocks) {
+    for (const edge of from.terminator.edges) incoming.get(edge.to)?.push({ from, edge });
+  }
+  return incoming;
+}
+
+let lastWalk = 0;
+
+/** The reachable blocks, each before its successors except along a back edge. */
+export function reversePostorder(fn: Func): Block[] {
+  const postorder: Block[] = [];
+  const seen = ++lastWalk;
+  fn.blocks[0].lastWalk = seen;
+  const path = [fn.blocks[0]];
+  // Edges are taken last to first, which puts a branch's true side first in the result.
+  const edgesLeft = [fn.blocks[0].terminator.edges.length];
+  while (path.length > 0) {
+    const top = path.length - 1;
+    if (edgesLeft[top] === 0) {
+      postorder.push(path[top]);
+      path.pop();
+      edgesLeft.pop();
+      continue;
+    }
+    const next = path[top].terminator.edges[--edgesLeft[top]].to;
+    if (next.lastWalk === seen) continue;
+    next.lastWalk = seen;
+    path.push(next);
+    edgesLeft.push(next.terminator.edges.length);
+  }
+  return postorder.reverse();
+}
+
+/** Drops the unreachable blocks, and leaves the rest in reverse postorder. */
+export function removeUnreachable(fn: Func): void {
+  fn.blocks = reversePostorder(fn);
+}
+
+/** Sends edges that all lead to one block through a new block, which passes their arguments on. */
+export function interpose(fn: Func, edges: readonly Edge[]): Block {
+  const target = edges[0].to;
+  const between = createBlock(target.params.map((param) => param.type));
+  between.terminator = createTerminator("jump", [], [{ to: target, args: [...between.params] }]);
+  for (const edge of edges) edge.to = between;
+  fn.blocks.push(between);
+  return between;
+}
+
+/** Puts an empty block on an edge. The arguments move to its jump, where they stay in plain sight. */
+export function splitEdge(fn: Func, edge: Edge): Block {
+  const between = createBlock();
+  between.terminator = createTerminator("jump", [], [{ ...edge }]);
+  edge.to = between;
+  edge.args = [];
+  fn.blocks.push(between);
+  return between;
+}
+
+/** Calls `visit` with each list of operands in a block, which it may edit. */
+export function forEachOperandList(block: Block, visit: (operands: Value[]) => void): void {
+  for (const inst of block.insts) visit(inst.args);
+  visit(block.terminator.args);
+  for (const edge of block.terminator.edges) visit(edge.args);
+}
+
+/** The block of each parameter and instruction. Literals have none. */
+export function definingBlocks(fn: Func): Map<Value, Block> {
+  const blocks = new Map<Value, Block>();
+  for (const block of fn.blocks) {
+    for (const param of block.params) blocks.set(param, block);
+    for (const inst of block.insts) blocks.set(inst, block);
+  }
+  return blocks;
+}
+
+export function countInsts(fn: Func): number {
+  return fn.blocks.reduce((count, block) => count + block.insts.length + 1, 0);
+}
+
+export function someInst(fn: Func, test: (inst: Value) => boolean): boolean {
+  return fn.blocks.some((block) => block.insts.some(test));
+}

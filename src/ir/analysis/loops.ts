@@ -1,0 +1,165 @@
+// Natural loops and how they nest. A cycle with several entries is not a loop here.
+
+import { addParam, type Block, type Func, type Value } from "../core/module.ts";
+import { repairDominance } from "../core/ssa.ts";
+import { definingBlocks, forEachOperandList, type IncomingEdge, interpose, predecessors, splitEdge } from "./cfg.ts";
+import { DominatorTree } from "./dominators.ts";
+
+export interface Loop {
+  readonly header: Block;
+  parent: Loop | undefined;
+  readonly children: Loop[];
+  /** 1 for an outermost loop. */
+  depth: number;
+  /** In reverse postorder, those of inner loops included. */
+  readonly blocks: Block[];
+  /** The edges to the header from outside, and from inside. A canonical loop has one of each. */
+  readonly entries: IncomingEdge[];
+  readonly backEdges: IncomingEdge[];
+}
+
+export class LoopForest {
+  readonly dominators: DominatorTree;
+  /** Inner loops come before the loops around them. */
+  readonly loops: Loop[] = [];
+  private readonly innermost = new Map<Block, Loop>();
+
+  constructor(fn: Func, dominators = new DominatorTree(fn)) {
+    this.dominators = dominators;
+    const headers = findHeaders(dominators);
+    if (headers.length === 0) return;
+    const incoming = predecessors(fn);
+    const reachableEdges = (block: Block): IncomingEdge[] =>
+      (incoming.get(block) ?? []).filter(({ from }) => dominators.isReachable(from));
+
+    for (const header of headers) {
+      const edges = reachableEdges(header);
+      const backEdges = edges.filter(({ from }) => dominators.dominates(header, from));
+      const entries = edges.filter(({ from }) => !dominators.dominates(header, from));
+      this.claimBlocks(
+        { header, parent: undefined, children: [], depth: 1, blocks: [], entries, backEdges },
+        reachableEdges,
+      );
+    }
+    for (const loop of this.loops.toReversed()) loop.depth = (loop.parent?.depth ?? 0) + 1;
+    for (const block of dominators.order) {
+      for (let loop = this.loopOf(block); loop; loop = loop.parent) loop.blocks.push(block);
+    }
+  }
+
+  /** The innermost loop around a block. */
+  loopOf(block: Block): Loop | undefined {
+    return this.innermost.get(block);
+  }
+
+  loopHeadedBy(block: Block): Loop | undefined {
+    const loop = this.loopOf(block);
+    return loop?.header === block ? loop : undefined;
+  }
+
+  contains(loop: Loop, block: Block): boolean {
+    let around = this.loopOf(block);
+    while (around && around.depth > loop.depth) around = around.parent;
+    return around === loop;
+  }
+
+  exits(loop: Loop): IncomingEdge[] {
+    return loop.blocks.flatMap((from) =>
+      from.terminator.edges.filter((edge) => !this.contains(loop, edge.to)).map((edge) => ({ from, edge })),
+    );
+  }
+
+  /** Walks backwards from the back edges, stepping over the loops already found. */
+  private claimBlocks(loop: Loop, edgesTo: (block: Block) => IncomingEdge[]): void {
+    this.loops.push(loop);
+    this.innermost.set(loop.header, loop);
+    const work = loop.backEdges.map(({ from }) => from);
+    for (let block = work.pop(); block; block = work.pop()) {
+      let inner = this.innermost.get(block);
+      while (inner?.parent) inner = inner.parent;
+      if (inner === loop) continue;
+      if (inner) {
+        inner.parent = loop;
+        loop.children.push(inner);
+      } else {
+        this.innermost.set(block, loop);
+      }
+      for (const { from } of inner ? inner.entries : edgesTo(block)) work.push(from);
+    }
+  }
+}
+
+/** Last first. */
+function findHeaders(tree: DominatorTree): Block[] {
+  const headers = new Set<Block>();
+  for (const from of tree.order) {
+    for (const { to } of from.terminator.edges) if (tree.dominates(to, from)) headers.add(to);
+  }
+  return [...headers].sort((a, b) => tree.position(b) - tree.position(a));
+}
+
+/**
+ * Gives each loop one entry and one back edge, each from a block that ends in a plain jump (the
+ * preheader and the latch). Drops unreachable blocks.
+ */
+export function canonicaliseLoops(fn: Func): LoopForest {
+  let forest = new LoopForest(fn);
+  const blockCount = fn.blocks.length;
+  for (const loop of forest.loops) {
+    for (const edges of [loop.entries, loop.backEdges]) {
+      const [{ from, edge: first }] = edges;
+      if (edges.length > 1)
+        interpose(
+          fn,
+          edges.map(({ edge }) => edge),
+        );
+      else if (from.terminator.kind !== "jump") splitEdge(fn, first);
+    }
+  }
+  if (fn.blocks.length > blockCount) forest = new LoopForest(fn);
+  fn.blocks = [...forest.dominators.order];
+  return forest;
+}
+
+/**
+ * Makes loops canonical and closed: a value leaves a loop only as an argument on one of its exit
+ * edges.
+ */
+export function closeLoops(fn: Func): LoopForest {
+  const forest = canonicaliseLoops(fn);
+  if (forest.loops.length === 0) return forest;
+  const homes = definingBlocks(fn);
+  const escaping = new Set<Value>();
+  for (const block of fn.blocks) {
+    forEachOperandList(block, (operands) => {
+      for (const operand of operands) {
+        const home = homes.get(operand);
+        const loop = home && home !== block ? forest.loopOf(home) : undefined;
+        if (loop && !forest.contains(loop, block)) escaping.add(operand);
+      }
+    });
+  }
+  if (escaping.size === 0) return forest;
+
+  // Each exit gets a block of its own, where the values that escape are defined afresh.
+  const copies = new Map<Value, Value>();
+  const landings = new Map<IncomingEdge["edge"], Block>();
+  const exits = new Map(forest.loops.map((loop) => [loop, forest.exits(loop)]));
+  for (const value of escaping) {
+    const home = homes.get(value) as Block;
+    const passed = new Set<Block>();
+    for (let loop = forest.loopOf(home); loop; loop = loop.parent) {
+      for (const { from, edge } of exits.get(loop) ?? []) {
+        if (!forest.dominators.dominates(home, from)) continue;
+        const landing = landings.get(edge) ?? interpose(fn, [edge]);
+        landings.set(edge, landing);
+        if (passed.has(landing)) continue;
+        passed.add(landing);
+        copies.set(addParam(landing, value.type), value);
+        edge.args.push(value);
+      }
+    }
+  }
+  repairDominance(fn, copies);
+  return canonicaliseLoops(fn);
+}

@@ -1,0 +1,39 @@
+// What the IR remembers of the source, for diagnostics and for tools that look inside a kernel.
+
+import type { Span } from "../../support/source.ts";
+import type { AddressSpace } from "./types.ts";
+
+export type ScalarName =
+  "bool" | "char" | "uchar" | "short" | "ushort" | "int" | "uint" | "long" | "ulong" | "half" | "float" | "double";
+
+export interface SourceField {
+  readonly name: string;
+  readonly offsetBytes: number;
+  readonly type: SourceType;
+}
+
+/** A type as the programmer wrote it. Records may refer to themselves through pointers. */
+export type SourceType = { readonly name: string; readonly sizeBytes: number } & (
+  | { readonly kind: "scalar"; readonly scalar: ScalarName }
+  | { readonly kind: "vector"; readonly scalar: ScalarName; readonly lanes: number }
+  | { readonly kind: "pointer"; readonly space: AddressSpace; readonly pointee: SourceType }
+  | { readonly kind: "array"; readonly element: SourceType; readonly length: number }
+  | { readonly kind: "struct" | "union"; readonly fields: readonly SourceField[] }
+  /** `void`, images, samplers, events and incomplete records. */
+  | { readonly kind: "opaque" }
+);
+
+/** A lexical block. The outermost scope of a function has no parent. */
+export interface Scope {
+  readonly functionName: string;
+  readonly parent?: Scope;
+  /** It is a whole loop statement, which also has the code that goes on to leave the loop. */
+  readonly isLoop?: boolean;
+}
+
+export interface Location {
+  readonly span: Span;
+  readonly scope: Scope;
+  /** The call that this code was inlined into. */
+  readonly inlinedAt?: Location;
+}

@@ -1,0 +1,165 @@
+// Starts a program that sees Cleat as its only OpenCL platform, as do its children.
+
+import type { ChildProcess } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
+import { type Addon, loadAddon } from "../icd/addon.ts";
+import { type Icd, prepareIcd } from "../icd/install/prepare.ts";
+import type { Mishap } from "../icd/reports/failure-flags.ts";
+import type { Spool } from "../icd/reports/report-log.ts";
+import { runIfKilled } from "../icd/reports/watchdog.ts";
+import { nodeModule } from "../os/node/lazy-modules.ts";
+import { EXIT_FAILURE } from "../os/node/output.ts";
+import { environmentFromOptions, type Settings } from "../platform/options.ts";
+import { messageOf } from "../support/message-of.ts";
+import { DIST_FOLDER } from "./dist-folder.ts";
+import { inheritedDescriptors } from "./inherited-descriptors.ts";
+import { faithfulCommand, originalBytes } from "./original-bytes.ts";
+
+/** An exit status, or the signal that killed the program. */
+export type Ending = number | NodeJS.Signals;
+
+export interface Supervision {
+  /** In place of its first descriptors. */
+  readonly standard?: readonly ("ignore" | "pipe")[];
+  /** Whether a command that failed, such as a kernel that trapped, makes the run a failure. */
+  readonly needsEveryCommand?: boolean;
+  started?(child: ChildProcess): void;
+}
+
+/** For a command that reads standard input itself. */
+export const WITHOUT_INPUT: Supervision = { standard: ["ignore"] };
+
+const PASSED_ON: readonly NodeJS.Signals[] = [
+  "SIGHUP",
+  "SIGINT",
+  "SIGQUIT",
+  "SIGTERM",
+  "SIGUSR1",
+  "SIGUSR2",
+  "SIGALRM",
+];
+
+const SPAWN_ERRORS: Readonly<Record<string, string | undefined>> = {
+  ENOENT: "No such file or directory",
+  EACCES: "Permission denied",
+};
+
+export class HostProgram {
+  private readonly words: readonly string[];
+  private readonly descriptors: readonly number[];
+  private readonly addon: Addon;
+  private readonly library: string;
+
+  /** Call it before anything opens a file. It sets this process's variables for the program. */
+  static async prepare(words: readonly string[], settings: Settings): Promise<HostProgram> {
+    const descriptors = process.platform === "linux" ? inheritedDescriptors() : [];
+    const icd = await prepareIcd(DIST_FOLDER);
+    // Older Khronos loaders append a file's name without a slash.
+    Object.assign(process.env, environmentFromOptions(settings), { OCL_ICD_VENDORS: `${icd.vendors}/` });
+    // These add platforms, or choose among them by number.
+    delete process.env.OCL_ICD_FILENAMES;
+    delete process.env.OCL_ICD_DEFAULT_PLATFORM;
+    return new HostProgram(words, descriptors, icd);
+  }
+
+  private constructor(words: readonly string[], descriptors: readonly number[], icd: Icd) {
+    this.words = words;
+    this.descriptors = descriptors;
+    this.addon = loadAddon(icd.folder);
+    this.library = icd.library;
+  }
+
+  /** Makes the loader pass on even the calls that it would refuse itself. The first layer is the last to be called. */
+  showEveryCall(): void {
+    process.env.OPENCL_LAYERS = [this.library, process.env.OPENCL_LAYERS].filter(Boolean).join(":");
+  }
+
+  /** Sets `variable`, by which the program's processes find it. */
+  async openSpool(variable: string): Promise<Spool> {
+    const { Spool } = await import("../icd/reports/report-log.ts");
+    return new Spool(this.addon, variable);
+  }
+
+  /** Gives a path at which each of the program's processes can read the text. */
+  async share(text: string): Promise<string> {
+    const { pathForOthers } = await import("../icd/reports/report-log.ts");
+    const descriptor = this.addon.createMemoryFile(Buffer.from("text\0"));
+    writeFileSync(descriptor, text);
+    return pathForOthers(descriptor);
+  }
+
+  /** With no process in between, descriptors, signals and the exit status need no passing on. */
+  become(): never {
+    try {
+      return this.addon.replaceProcess(originalBytes(this.words), Int32Array.from(this.descriptors));
+    } catch (error) {
+      throw this.cannotRun(error);
+    }
+  }
+
+  /** Runs it as a child, for a command that has work to do when it has ended. A mishap overrules its success. */
+  async supervise(supervision: Supervision = {}): Promise<Ending> {
+    const { MISHAPS_VARIABLE } = await import("../icd/reports/failure-flags.ts");
+    const spool = await this.openSpool(MISHAPS_VARIABLE);
+    const ending = await this.runAsChild(supervision);
+    if (ending !== 0) return ending;
+    const mishaps = new Set(spool.records<Mishap>());
+    if (mishaps.has("own-failure")) return EXIT_FAILURE;
+    return mishaps.has("timeout") || (supervision.needsEveryCommand && mishaps.has("failed-command")) ? 1 : 0;
+  }
+
+  private runAsChild({ standard = [], started }: Supervision): Promise<Ending> {
+    const { descriptors } = this;
+    const stdio = Array.from(
+      { length: Math.max(...descriptors) + 1 },
+      (_, fd) => standard.at(fd) ?? (descriptors.includes(fd) ? fd : "ignore"),
+    );
+    const [name, ...args] = faithfulCommand(this.words);
+    const child = nodeModule("child_process").spawn(name, args, { stdio });
+    if (child.pid !== undefined) child.on("exit", runIfKilled(["kill", "-KILL", String(child.pid)]));
+    started?.(child);
+    for (const signal of PASSED_ON) {
+      // A terminal sends its signals to the program itself, which must not get them twice.
+      const isFromKeyboard = (): boolean => (signal === "SIGINT" || signal === "SIGQUIT") && isInForeground();
+      process.on(signal, () => isFromKeyboard() || child.kill(signal));
+    }
+    return new Promise((resolve, reject) => {
+      child.on("error", (error) => reject(this.cannotRun(error)));
+      child.on("exit", (status, signal) => resolve(signal ?? status ?? 0));
+    });
+  }
+
+  private cannotRun(error: unknown): Error {
+    const [name] = this.words;
+    const message = messageOf(error);
+    // Node's own message gives only the code, where the addon's has the system's words.
+    const reason = SPAWN_ERRORS[message.split(" ").at(-1) ?? ""] ?? message;
+    return new Error(`cannot run '${name}': ${reason}${adviceFor(name)}`);
+  }
+}
+
+function adviceFor(name: string): string {
+  if (name.endsWith(".sim")) return "; 'cleat sim' runs a .sim file";
+  if (name.endsWith(".cl")) return "; this takes a host program, and 'cleat build' a kernel's source";
+  return !name.includes("/") && existsSync(name) ? `; for the one in this folder, write './${name}'` : "";
+}
+
+/** As a shell has it. */
+export function statusOf(ending: Ending): number {
+  return typeof ending === "number" ? ending : 128 + constants.signals[ending];
+}
+
+export function endAs(ending: Ending): void {
+  process.exitCode = statusOf(ending);
+  // These would dump this process's core, or start Node's inspector, so the shell's number stands for them.
+  if (typeof ending === "number" || !["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGALRM"].includes(ending)) return;
+  process.removeAllListeners(ending);
+  process.kill(process.pid, ending);
+}
+
+function isInForeground(): boolean {
+  const stat = readFileSync("/proc/self/stat", "latin1");
+  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return group === foregroundGroup;
+}

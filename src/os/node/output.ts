@@ -1,0 +1,113 @@
+// What Cleat's programs write for their user: the standard streams, and files that options name.
+// Each write is made at once, so that it keeps its place among those of the program that is being run.
+//
+// A file that cannot be created throws, before any work is done. A later failure, such as a full disk,
+// comes in the middle of a launch, which must still end. It is told once, and makes the exit status 2.
+
+import { fstatSync, openSync, statSync, writeFileSync, writeSync } from "node:fs";
+import { messageOf } from "../../support/message-of.ts";
+
+/** For a usage error, or a failure of Cleat's own. */
+export const EXIT_FAILURE = 2;
+
+const STDOUT = 1;
+const STDERR = 2;
+
+/** Opening one of these again would empty the file behind it, and write over what others put there. */
+const STANDARD_PATHS = new Map([
+  ["/dev/stdout", STDOUT],
+  ["/dev/stderr", STDERR],
+]);
+
+type Text = string | Uint8Array;
+
+export class Output {
+  private readonly name: string;
+  private readonly descriptor: number;
+  /** Only of a regular file. */
+  private readonly path: string | undefined;
+  private hasFailed = false;
+
+  /** Creates or empties it now. It stays open, since the reader of a pipe would take a close for the end. */
+  static open(path: string, flags: "w" | "a" = "w"): Output {
+    const standard = STANDARD_PATHS.get(path);
+    if (standard !== undefined) return new Output(`'${path}'`, standard);
+    try {
+      const descriptor = openSync(path, flags);
+      return new Output(`'${path}'`, descriptor, fstatSync(descriptor).isFile() ? path : undefined);
+    } catch (error) {
+      throw new Error(`cannot write '${path}': ${messageOf(error)}`);
+    }
+  }
+
+  constructor(name: string, descriptor: number, path?: string) {
+    this.name = name;
+    this.descriptor = descriptor;
+    this.path = path;
+  }
+
+  /** Follows the last write, unless it is given an offset in bytes. */
+  write(text: Text, offset?: number): void {
+    this.attempt(() => writeAll(this.descriptor, typeof text === "string" ? Buffer.from(text) : text, offset));
+  }
+
+  /** Gives the whole of its contents. A file is found by its name again, since a program may have removed it. */
+  save(text: Text): void {
+    const { path } = this;
+    if (path === undefined) this.write(text);
+    else this.attempt(() => writeFileSync(path, text));
+  }
+
+  private attempt(write: () => void): void {
+    if (this.hasFailed) return;
+    try {
+      write();
+    } catch (error) {
+      this.hasFailed = true;
+      // A reader such as `head` has had all that it wants.
+      if ((error as NodeJS.ErrnoException).code === "EPIPE") return;
+      warn(`cannot write ${this.name}: ${messageOf(error)}`);
+      process.once("exit", () => {
+        process.exitCode = EXIT_FAILURE;
+      });
+    }
+  }
+}
+
+export const stdout = new Output("standard output", STDOUT);
+export const stderr = new Output("standard error", STDERR);
+
+/** One line of Cleat's own. */
+export function warn(message: string): void {
+  try {
+    writeSync(STDERR, `cleat: ${message}\n`);
+  } catch {
+    // A host program may have no stderr, or a full one. Its OpenCL calls must work all the same.
+  }
+}
+
+/** Whether it names a descriptor, and so is another file in another process. */
+export function isDescriptorPath(path: string): boolean {
+  return /^\/(dev\/(std(in|out|err)$|fd\/)|proc\/self\/)/.test(path);
+}
+
+/** A descriptor, a pipe or a device. It has no name of its own, or cannot be gone through twice. */
+export function isStream(path: string): boolean {
+  try {
+    return isDescriptorPath(path) || !statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Waits even for a full pipe that someone has made non-blocking. */
+function writeAll(descriptor: number, bytes: Uint8Array, offset: number | undefined): void {
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += writeSync(descriptor, bytes, done, bytes.length - done, offset === undefined ? null : offset + done);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+// Small tests on values that several sets of rules share.
+
+import { integerValue, isAllOnes, type Value } from "../../../ir/core/module.ts";
+import type { Type } from "../../../ir/core/types.ts";
+
+export function isZero(value: Value): boolean {
+  return value.op === "const" && value.attr === 0n;
+}
+
+/** The `x` of `~x`. */
+export function negatedOperand(value: Value): Value | undefined {
+  return value.op === "xor" && isAllOnes(value.args[1]) ? value.args[0] : undefined;
+}
+
+/** The `c` of `x op c`. */
+export function constantOperand(value: Value, op: Value["op"]): bigint | undefined {
+  return value.op === op ? integerValue(value.args[1]) : undefined;
+}
+
+export function isExtension(value: Value): boolean {
+  return value.op === "zext" || value.op === "sext";
+}
+
+/** The `i1` that an integer is an extension of. */
+export function extendedBoolean(value: Value): Value | undefined {
+  return isExtension(value) && value.args[0].type.bits === 1 ? value.args[0] : undefined;
+}
+
+/** `i8` and `i16`, which machine form keeps to the edges of memory. */
+export function isSmallInteger(type: Type): boolean {
+  return type.bits === 8 || type.bits === 16;
+}
+
+/** Whether the first operand is an address in machine form. */
+export function isAccess({ op }: Value): boolean {
+  return (
+    op === "load" || op === "store" || op === "atomic" || op === "gather" || op === "scatter" || op === "maskedStore"
+  );
+}

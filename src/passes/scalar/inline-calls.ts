@@ -1,0 +1,237 @@
+// Inlines calls by rebuilding the function from the top, folding as it goes. A block is copied only
+// once a live edge leads to it, so a library function that switches on a constant sampler or image
+// format costs only the part that runs, and calls in the rest are never looked at.
+// Needs: the function and the bodies of its callees reducible, and those bodies in reverse postorder.
+// Gives: only the calls that may stay and that are not worth inlining. Inlined code has the call
+// as its `inlinedAt`, or as its location if it had none.
+// Keeps: reducibility, and the function's parameters.
+
+import { removeUnreachable } from "../../ir/analysis/cfg.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import {
+  type Block,
+  createBlock,
+  createTerminator,
+  createValue,
+  type Edge,
+  type Func,
+  sameValue,
+  type Value,
+  type Variable,
+} from "../../ir/core/module.ts";
+import type { ImageField } from "../../ir/core/ops.ts";
+import { VOID } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import { LimitError } from "../../support/limit-error.ts";
+import { summarise } from "./call-graph.ts";
+import { Folder } from "./fold/folder.ts";
+import { edgeTaken, isConditional } from "./fold/terminators.ts";
+
+/** Once this many instructions have been inlined, only tiny callees and those that ask for it still are. */
+const GROWTH_BUDGET = 30_000;
+/** As the front end leaves a function, where most instructions are loads and stores that promotion removes. */
+const TINY_SIZE = 40;
+/** WebAssembly can pass no more than 1,000. */
+const MOST_PARAMS_PASSED = 512;
+const MAX_INLINED_INSTRUCTIONS = 1_000_000;
+
+export interface InliningOptions {
+  /** The instructions inlined so far, into a kernel and all that it calls. They share one budget. */
+  readonly growth: { instructions: number };
+  /** If not, only the calls that cannot stay are inlined. */
+  readonly optimise: boolean;
+  /** The code to copy for a function. It is not edited. */
+  bodyOf(callee: Func): Func;
+  /** The constant that a field of an image is known to hold. */
+  knownImageField(image: Value, field: ImageField): Value | undefined;
+}
+
+export function inlineCalls(fn: Func, options: InliningOptions): void {
+  new Inliner(fn, options).run();
+}
+
+/** A new edge whose target is not made yet. */
+interface Arrival {
+  readonly from: Block;
+  readonly edge: Edge;
+}
+
+/** One function being copied. */
+class Frame {
+  readonly body: Func;
+  readonly call: Value | undefined;
+  readonly callLocation: Location | undefined;
+  readonly values = new Map<Value, Value>();
+  readonly variables = new Map<Variable, Variable>();
+  readonly arrivals = new Map<Block, Arrival[]>();
+  readonly returns: Arrival[] = [];
+  /** The loop headers, and their copies once made. */
+  readonly headers = new Map<Block, Block | undefined>();
+  private readonly locations = new Map<Location, Location>();
+  blockIndex = 0;
+  instIndex = 0;
+
+  constructor(body: Func, args: readonly Value[], call?: Value, callLocation?: Location) {
+    this.body = body;
+    this.call = call;
+    this.callLocation = callLocation;
+    for (const [index, param] of body.blocks[0].params.entries()) this.values.set(param, args[index]);
+    for (const variable of body.variables) this.variables.set(variable, call ? { ...variable } : variable);
+    const seen = new Set<Block>();
+    for (const block of body.blocks) {
+      seen.add(block);
+      for (const { to } of block.terminator.edges) if (seen.has(to)) this.headers.set(to, undefined);
+    }
+  }
+
+  readonly copyOf = (value: Value): Value => this.values.get(value) ?? value;
+
+  /** A body has had nothing inlined into it, so its own locations have no chain yet. */
+  locate(location: Location | undefined): Location | undefined {
+    if (!location || !this.callLocation) return location ?? this.callLocation;
+    let inlined = this.locations.get(location);
+    if (!inlined) {
+      inlined = { span: location.span, scope: location.scope, inlinedAt: this.callLocation };
+      this.locations.set(location, inlined);
+    }
+    return inlined;
+  }
+}
+
+class Inliner {
+  private readonly fn: Func;
+  private readonly options: InliningOptions;
+  private readonly build: Folder;
+  private readonly frames: Frame[];
+
+  constructor(fn: Func, options: InliningOptions) {
+    this.fn = fn;
+    this.options = options;
+    removeUnreachable(fn);
+    const entry = createBlock();
+    entry.params = fn.blocks[0].params;
+    this.frames = [new Frame({ ...fn }, entry.params)];
+    fn.blocks = [entry];
+    fn.variables = [...fn.variables];
+    this.build = new Folder(fn, entry);
+  }
+
+  run(): void {
+    for (let frame = this.frames.at(-1); frame; frame = this.frames.at(-1)) {
+      const block = frame.body.blocks[frame.blockIndex];
+      if (frame.instIndex < block.insts.length) {
+        this.copyInst(frame, block.insts[frame.instIndex++]);
+      } else {
+        this.copyTerminator(frame, block);
+        this.advance();
+      }
+    }
+  }
+
+  private copyInst(frame: Frame, inst: Value): void {
+    if (frame.call && ++this.options.growth.instructions > MAX_INLINED_INSTRUCTIONS) {
+      throw new LimitError(
+        `inlining into '${this.fn.name}' passed the limit of ${MAX_INLINED_INSTRUCTIONS} instructions`,
+      );
+    }
+    const args = inst.args.map(frame.copyOf);
+    const location = frame.locate(inst.location);
+    if (inst.op === "call" && this.shouldInline(inst.attr)) {
+      const callee = new Frame(this.options.bodyOf(inst.attr), args, inst, location);
+      for (const variable of callee.variables.values()) this.fn.variables.push(variable);
+      this.frames.push(callee);
+      return;
+    }
+    const isOfVariable = inst.op === "address" || inst.op === "declare";
+    const attr = isOfVariable ? (frame.variables.get(inst.attr) ?? inst.attr) : inst.attr;
+    const known = inst.op === "imageInfo" ? this.options.knownImageField(args[0], inst.attr) : undefined;
+    this.build.location = location;
+    frame.values.set(inst, known ?? this.build.emit(inst.op, inst.type, args, attr));
+  }
+
+  private shouldInline(callee: Func): boolean {
+    if (callee.blocks.length === 0) throw new LimitError(`'${callee.name}' is called, but has no definition`);
+    const { needsKernel, totalSize } = summarise(callee);
+    if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
+    if (callee.paramTypes.length > MOST_PARAMS_PASSED) return true;
+    if (!this.options.optimise || callee.inline === "never") return false;
+    const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
+    return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
+  }
+
+  private copyTerminator(frame: Frame, { terminator }: Block): void {
+    const from = this.build.block;
+    const location = frame.locate(terminator.location);
+    const args = terminator.args.map(frame.copyOf);
+    if (terminator.kind === "return" && frame.call) {
+      const edge = { to: from, args };
+      from.terminator = createTerminator("jump", [], [edge], location);
+      frame.returns.push({ from, edge });
+      return;
+    }
+
+    const taken = isConditional(terminator) ? edgeTaken(terminator, args[0]) : undefined;
+    const edges = (taken ? [taken] : terminator.edges).map((original) => {
+      const header = frame.headers.get(original.to);
+      const edge = { to: header ?? from, args: original.args.map(frame.copyOf) };
+      const arrivals = frame.arrivals.get(original.to) ?? [];
+      frame.arrivals.set(original.to, arrivals);
+      arrivals.push({ from, edge });
+      return edge;
+    });
+    from.terminator = taken
+      ? createTerminator("jump", [], edges, location)
+      : createTerminator(terminator.kind, args, edges, location, terminator.cases);
+  }
+
+  /** Moves to the next block that anything leads to, returning from functions that have no more. */
+  private advance(): void {
+    for (let frame = this.frames.at(-1); frame; frame = this.frames.at(-1)) {
+      const block = frame.body.blocks.at(++frame.blockIndex);
+      if (block) {
+        const arrivals = frame.arrivals.get(block);
+        if (!arrivals) continue;
+        const values = frame.headers.has(block) ? this.enterLoop(frame, block, arrivals) : this.join(arrivals);
+        for (const [index, param] of block.params.entries()) frame.values.set(param, values[index]);
+        frame.instIndex = 0;
+        return;
+      }
+      this.frames.pop();
+      // After a call that never returns, the rest of the caller's block is skipped.
+      if (!frame.call || frame.returns.length === 0) continue;
+      const [result] = this.join(frame.returns);
+      if (frame.call.type !== VOID) defined(this.frames.at(-1)).values.set(frame.call, result);
+      return;
+    }
+  }
+
+  /** Goes on where the edges meet, and gives the values that they bring. */
+  private join(arrivals: readonly Arrival[]): Value[] {
+    const [{ from, edge: first }] = arrivals;
+    if (arrivals.length === 1 && from.terminator.kind === "jump") {
+      this.build.block = from;
+      return first.args;
+    }
+    const block = this.build.newBlock();
+    const varies = first.args.map((arg, index) => arrivals.some(({ edge }) => !sameValue(edge.args[index], arg)));
+    const values = first.args.map((arg, index) =>
+      varies[index] ? createValue("param", arg.type, [], undefined) : arg,
+    );
+    block.params = values.filter((_, index) => varies[index]);
+    for (const { edge } of arrivals) {
+      edge.to = block;
+      edge.args = edge.args.filter((_, index) => varies[index]);
+    }
+    this.build.block = block;
+    return values;
+  }
+
+  private enterLoop(frame: Frame, original: Block, arrivals: readonly Arrival[]): Value[] {
+    const header = this.build.newBlock(original.params.map((param) => param.type));
+    header.unroll = original.unroll;
+    frame.headers.set(original, header);
+    for (const { edge } of arrivals) edge.to = header;
+    this.build.block = header;
+    return header.params;
+  }
+}

@@ -1,0 +1,171 @@
+// Regroups the sum that makes each address as ((outermost + ...) + innermost) + constant. What a
+// loop does not change can then be hoisted, and neighbouring accesses share all but the constant,
+// which a back end folds into the access.
+//
+// Every step of the sum is split into one part for each depth of loop. Additions work part by
+// part, and multiplications distribute over them, so parts keep the shape, and the sharing, that
+// the source gave them. All of it is exact, since addresses wrap.
+// Needs: pointers lowered, and no `bounded`.
+// Gives: those sums, each built at its access, for `hoistInvariants` and `simplify` to share.
+// Keeps: the control-flow graph, and machine form.
+
+import type { Loop } from "../../ir/analysis/loops.ts";
+import { LoopForest } from "../../ir/analysis/loops.ts";
+import { isIntrinsic } from "../../ir/core/gpu-form.ts";
+import { type Block, constant, type Func, integerValue, type Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
+import { Folder } from "./fold/folder.ts";
+import { isAccess } from "./fold/patterns.ts";
+import { removeDeadCode } from "./remove-dead-code.ts";
+
+interface Sum {
+  /** By depth of loop: a part changes in the loop at its depth, and in none inside that. */
+  readonly parts: readonly (Value | undefined)[];
+  readonly addend: bigint;
+}
+
+/** On a GPU, only the part of an address that lies within its buffer. */
+function sumOf({ args: [address] }: Value): Value {
+  return isIntrinsic(address, "offset") ? address.args[1] : address;
+}
+
+function isLinear({ op, args }: Value): boolean {
+  return op === "add" || op === "sub" || op === "mul" || (op === "shl" && args[1].op === "const");
+}
+
+export function reassociate(fn: Func): void {
+  const forest = new LoopForest(fn);
+  fn.blocks = [...forest.dominators.order];
+  const steps = addressArithmetic(fn);
+  if (steps.size === 0) return;
+  const splitter = new SumSplitter(fn, forest);
+  for (const block of fn.blocks) splitter.visit(block, steps);
+  removeDeadCode(fn);
+}
+
+function addressArithmetic(fn: Func): Set<Value> {
+  const steps = new Set<Value>();
+  const work = fn.blocks.flatMap((block) => block.insts.filter(isAccess).map(sumOf));
+  for (let value = work.pop(); value; value = work.pop()) {
+    if (!isLinear(value) || steps.has(value)) continue;
+    steps.add(value);
+    work.push(...value.args);
+  }
+  return steps;
+}
+
+class SumSplitter {
+  private readonly forest: LoopForest;
+  private readonly build: Folder;
+  private readonly sums = new Map<Value, Sum>();
+  /** The innermost loop in which a value changes. */
+  private readonly varyingIn = new Map<Value, Loop>();
+
+  constructor(fn: Func, forest: LoopForest) {
+    this.forest = forest;
+    this.build = new Folder(fn, fn.blocks[0]);
+  }
+
+  visit(block: Block, steps: ReadonlySet<Value>): void {
+    const loop = this.forest.loopOf(block);
+    const { insts } = block;
+    block.insts = [];
+    this.build.block = block;
+    if (loop) for (const param of block.params) this.varyingIn.set(param, loop);
+    for (const inst of insts) {
+      this.build.location = inst.location;
+      if (isAccess(inst) && this.sums.has(sumOf(inst))) {
+        const [address] = inst.args;
+        const sum = this.assemble(sumOf(inst));
+        inst.args[0] = isIntrinsic(address, "offset")
+          ? this.build.emit(address.op, address.type, [address.args[0], sum], address.attr)
+          : sum;
+      }
+      block.insts.push(inst);
+      if (loop) this.noteVariation(inst, loop);
+      const sum = steps.has(inst) ? this.split(inst) : undefined;
+      if (sum) this.sums.set(inst, sum);
+    }
+  }
+
+  private noteVariation(inst: Value, loop: Loop): void {
+    let innermost = OPS[inst.op].effect === "pure" ? undefined : loop;
+    for (const arg of inst.args) {
+      const around = this.loopChanging(arg);
+      if (around && around.depth > (innermost?.depth ?? 0)) innermost = around;
+    }
+    if (innermost) this.varyingIn.set(inst, innermost);
+  }
+
+  /** The innermost of the loops around the current block in which a value changes. */
+  private loopChanging(value: Value): Loop | undefined {
+    let loop = this.varyingIn.get(value);
+    while (loop && !this.forest.contains(loop, this.build.block)) loop = loop.parent;
+    return loop;
+  }
+
+  private sumOf(value: Value): Sum {
+    const addend = integerValue(value);
+    if (addend !== undefined) return { parts: [], addend };
+    const loop = this.loopChanging(value);
+    // What comes out of a finished loop is taken whole, so that its parts need not come out too.
+    const sum = loop === this.varyingIn.get(value) ? this.sums.get(value) : undefined;
+    return sum ?? { parts: atDepth(loop?.depth ?? 0, value), addend: 0n };
+  }
+
+  /** Gives nothing for a step that is all one part. */
+  private split(inst: Value): Sum | undefined {
+    const { build } = this;
+    const [a, b] = inst.args;
+    const leftDepth = this.loopChanging(a)?.depth ?? 0;
+    const rightDepth = this.loopChanging(b)?.depth ?? 0;
+    const literal = integerValue(b);
+    const isWhole = !this.sums.has(a) && !this.sums.has(b) && a.op !== "const";
+    if (inst.op === "add" || inst.op === "sub") {
+      if (isWhole && literal === undefined && leftDepth === rightDepth) return undefined;
+      return this.combine(inst.op, this.sumOf(a), this.sumOf(b));
+    }
+
+    if (isWhole) return undefined;
+    const left = this.sumOf(a);
+    if (literal !== undefined) {
+      const factor = inst.op === "shl" ? 1n << (literal & BigInt(inst.type.bits - 1)) : literal;
+      const parts = left.parts.map((part) => part && build.op("mul", part, factor));
+      return { parts, addend: BigInt.asIntN(inst.type.bits, left.addend * factor) };
+    }
+    if (leftDepth === rightDepth) return undefined;
+    return leftDepth > rightDepth ? this.distribute(left, b, rightDepth) : this.distribute(this.sumOf(b), a, leftDepth);
+  }
+
+  private combine(op: "add" | "sub", left: Sum, right: Sum): Sum {
+    const parts = Array.from({ length: Math.max(left.parts.length, right.parts.length) }, (_, depth) => {
+      const [a, b] = [left.parts[depth], right.parts[depth]];
+      return b ? this.build.op(op, a ?? constant(b.type, 0), b) : a;
+    });
+    return { parts, addend: op === "add" ? left.addend + right.addend : left.addend - right.addend };
+  }
+
+  /** The parts that change no faster than the factor make one product. */
+  private distribute({ parts, addend }: Sum, factor: Value, depth: number): Sum {
+    const { build } = this;
+    const slow = this.total({ parts: parts.slice(0, depth + 1), addend }, factor);
+    const products = atDepth(depth, build.op("mul", slow, factor));
+    for (const part of parts.slice(depth + 1)) products.push(part && build.op("mul", part, factor));
+    return { parts: products, addend: 0n };
+  }
+
+  private assemble(address: Value): Value {
+    return this.total(this.sumOf(address), address);
+  }
+
+  /** `like` gives the type. */
+  private total({ parts, addend }: Sum, like: Value): Value {
+    let total = constant(like.type, 0);
+    for (const part of parts) if (part) total = this.build.op("add", total, part);
+    return this.build.op("add", total, addend);
+  }
+}
+
+function atDepth(depth: number, value: Value): (Value | undefined)[] {
+  return Array.from({ length: depth + 1 }, (_, index) => (index === depth ? value : undefined));
+}

@@ -1,0 +1,67 @@
+// Forwards a block parameter that only ever gets one value, or always the same as another does.
+// The parameter itself is left for the removal of dead code.
+
+import { type IncomingEdge, predecessors } from "../../../ir/analysis/cfg.ts";
+import { type Block, type Func, isLiteral, sameValue, undef, type Value } from "../../../ir/core/module.ts";
+import { applyForwarding, resolve } from "../../../ir/core/rewrite.ts";
+
+/** Each sweep sees through one more level of nested loops. */
+const MAX_SWEEPS = 16;
+
+/** Tells whether it found any. */
+export function removeRedundantParams(fn: Func): boolean {
+  const joins = fn.blocks.filter((block) => block.params.length > 0 && block !== fn.blocks[0]);
+  if (joins.length === 0) return false;
+  const incoming = predecessors(fn);
+  let sweeps = 0;
+  for (; sweeps < MAX_SWEEPS; sweeps++) {
+    let found = false;
+    for (const block of joins) found = forwardParams(block, incoming.get(block) ?? []) || found;
+    if (!found) break;
+  }
+  if (sweeps > 0) applyForwarding(fn);
+  return sweeps > 0;
+}
+
+function forwardParams(block: Block, edges: readonly IncomingEdge[]): boolean {
+  if (edges.length === 0) return false;
+  let found = false;
+  const byArguments = new Map<number, number>();
+  block.params.forEach((param, index) => {
+    if (param.forward) return;
+    const key = hashArguments(edges, index);
+    const twin = byArguments.get(key);
+    const isTwin =
+      twin !== undefined && edges.every(({ edge }) => sameValue(resolve(edge.args[twin]), resolve(edge.args[index])));
+    param.forward = isTwin ? block.params[twin] : soleArgument(param, index, edges);
+    if (param.forward) found = true;
+    else byArguments.set(key, index);
+  });
+  return found;
+}
+
+function hashArguments(edges: readonly IncomingEdge[], index: number): number {
+  let hash = 0;
+  for (const { edge } of edges) {
+    const arg = resolve(edge.args[index]);
+    hash = (hash * 31 + (arg.op === "const" ? Number(arg.attr) : arg.id)) & 0xffffff;
+  }
+  return hash;
+}
+
+/** The one value, besides itself, that a parameter gets. */
+export function soleArgument(param: Value, index: number, edges: readonly IncomingEdge[]): Value | undefined {
+  let sole: Value | undefined;
+  let getsUndef = false;
+  for (const { edge } of edges) {
+    const arg = resolve(edge.args[index]);
+    if (arg.op === "undef") getsUndef = true;
+    else if (arg !== param) {
+      if (sole && !sameValue(sole, arg)) return undefined;
+      sole = arg;
+    }
+  }
+  // Where `undef` comes in, only a literal is sure to be available.
+  if (sole) return getsUndef && !isLiteral(sole) ? undefined : sole;
+  return undef(param.type);
+}

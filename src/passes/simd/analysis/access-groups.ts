@@ -1,0 +1,135 @@
+// Finds the loads, and the stores, with which one work-item touches neighbouring bytes: the
+// components of a vector, or the members of a struct. Across a gang each would be a gather or a
+// scatter of its own; together they are one wide access for each lane, and a transposition.
+
+import type { Block, Inst, Value } from "../../../ir/core/module.ts";
+import { OPS } from "../../../ir/core/ops.ts";
+import { sizeBytes } from "../../../ir/core/types.ts";
+import { splitOffset } from "../../scalar/fold/memory-rules.ts";
+import type { Divergence } from "./divergence.ts";
+
+export interface Member {
+  readonly inst: Inst<"load"> | Inst<"store">;
+  /** From the start of the group. */
+  readonly offsetBytes: number;
+  readonly sizeBytes: number;
+}
+
+export interface AccessGroup {
+  /** In order of offset. Stores cover their words exactly. */
+  readonly members: readonly Member[];
+  /** Of 4 bytes: 1, 2 or 4. */
+  readonly words: number;
+  /** Where the whole group is emitted: at its first load, or its last store. */
+  readonly anchor: Member;
+}
+
+export const WINDOW_BYTES = 16;
+
+export function findAccessGroups(
+  block: Block,
+  divergence: Divergence,
+  isTaken: (inst: Value) => boolean,
+): Map<Value, AccessGroup> {
+  const groups = new Map<Value, AccessGroup>();
+  const order = new Map<Value, number>();
+  const loads = new Map<Value, Member[]>();
+  /** No store affects these. */
+  const steadyLoads = new Map<Value, Member[]>();
+  let stores: { base: Value; members: Member[] } | undefined;
+
+  const add = (members: Member[], words: number, isStore: boolean): void => {
+    const start = members[0].offsetBytes;
+    const relative = members.map((member) => ({ ...member, offsetBytes: member.offsetBytes - start }));
+    const inOrder = relative.toSorted((a, b) => (order.get(a.inst) ?? 0) - (order.get(b.inst) ?? 0));
+    const group = { members: relative, words, anchor: inOrder[isStore ? inOrder.length - 1 : 0] };
+    for (const { inst } of members) groups.set(inst, group);
+  };
+  const closeLoads = (open: Map<Value, Member[]>): void => {
+    for (const members of open.values()) for (const [run, words] of loadWindows(members)) add(run, words, false);
+    open.clear();
+  };
+  const closeStores = (): void => {
+    for (const [run, words] of storeWindows(stores?.members ?? [])) add(run, words, true);
+    stores = undefined;
+  };
+
+  for (const inst of block.insts) {
+    const { effect } = OPS[inst.op];
+    if (effect === "pure") continue;
+    const { base, member } = (!isTaken(inst) && asMember(inst, divergence)) || {};
+    order.set(inst, order.size);
+    if (effect === "writes") closeLoads(loads);
+    if (effect === "writes" && inst.op !== "store") closeLoads(steadyLoads);
+    const isUnaffected = inst.op === "load" && (inst.attr.invariant || inst.attr.space === "constant");
+    if (!isUnaffected && (inst.op !== "store" || base !== stores?.base)) closeStores();
+    if (!base || !member) continue;
+    if (inst.op === "load") {
+      const open = isSteadyLoad(inst) ? steadyLoads : loads;
+      if (!open.has(base)) open.set(base, []);
+      open.get(base)?.push(member);
+    } else {
+      if (stores?.members.some((earlier) => overlap(earlier, member))) closeStores();
+      stores ??= { base, members: [] };
+      stores.members.push(member);
+    }
+  }
+  closeLoads(loads);
+  closeLoads(steadyLoads);
+  closeStores();
+  return groups;
+}
+
+/** Whether no store can reach it. Programs do pass one buffer as both `constant` and `global`, so that takes analysis. */
+export function isSteadyLoad(inst: Value): boolean {
+  return inst.op === "load" && !inst.attr.volatile && inst.attr.invariant === true && inst.attr.space === "global";
+}
+
+function asMember(inst: Value, divergence: Divergence): { base: Value; member: Member } | undefined {
+  if ((inst.op !== "load" && inst.op !== "store") || inst.attr.volatile) return undefined;
+  const size = sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
+  const stride = divergence.likelyStride(inst.args[0]);
+  if (size > 4 || stride === 0 || stride === size) return undefined;
+  const { base, offsetBytes } = splitOffset(inst.args[0]);
+  return { base, member: { inst, offsetBytes, sizeBytes: size } };
+}
+
+function overlap(a: Member, b: Member): boolean {
+  return a.offsetBytes < b.offsetBytes + b.sizeBytes && b.offsetBytes < a.offsetBytes + a.sizeBytes;
+}
+
+function byOffset(members: readonly Member[]): Member[] {
+  return members.toSorted((a, b) => a.offsetBytes - b.offsetBytes);
+}
+
+/** The members from `first` on that lie within `bytes` of it, each inside one word. */
+function windowAt(sorted: readonly Member[], first: number, bytes: number): Member[] {
+  const start = sorted[first].offsetBytes;
+  let end = first;
+  for (; end < sorted.length; end++) {
+    const offset = sorted[end].offsetBytes - start;
+    if (offset + sorted[end].sizeBytes > bytes || (offset % 4) + sorted[end].sizeBytes > 4) break;
+  }
+  return sorted.slice(first, end);
+}
+
+/** A load may read a little past what it needs, so gaps do no harm. */
+function* loadWindows(members: readonly Member[]): Generator<[Member[], number]> {
+  const sorted = byOffset(members);
+  for (let first = 0; first < sorted.length; ) {
+    const run = windowAt(sorted, first, WINDOW_BYTES);
+    const lastWord = Math.floor((run[run.length - 1].offsetBytes - run[0].offsetBytes) / 4);
+    if (run.length > 1) yield [run, lastWord < 2 ? lastWord + 1 : 4];
+    first += run.length;
+  }
+}
+
+function* storeWindows(members: readonly Member[]): Generator<[Member[], number]> {
+  const sorted = byOffset(members);
+  for (let first = 0; first < sorted.length; ) {
+    const runs = [4, 2, 1].map((words): [Member[], number] => [windowAt(sorted, first, 4 * words), words]);
+    const full = runs.find(([run, words]) => run.length > 1 && run.reduce((n, m) => n + m.sizeBytes, 0) === 4 * words);
+    if (full) yield full;
+    first += full?.[0].length ?? 1;
+  }
+}

@@ -1,0 +1,172 @@
+// Finds where work-items compute all the components of a vector alike, from neighbouring vectors in
+// memory, as in `out[i] = a * x[i] + y[i]` on `float4`. The gang's components then form one long row, and
+// it does not matter which lane computes which. So a hardware vector takes a stretch of that row as
+// it lies, and nothing is transposed. This needs every lane to be active.
+
+import { type Block, type Func, type Inst, sameValue, type Value } from "../../../ir/core/module.ts";
+import { OPS } from "../../../ir/core/ops.ts";
+import { sizeBytes } from "../../../ir/core/types.ts";
+import { splitOffset } from "../../scalar/fold/memory-rules.ts";
+import { isSmallInteger } from "../../scalar/fold/patterns.ts";
+import { isSteadyLoad } from "./access-groups.ts";
+import type { Divergence } from "./divergence.ts";
+
+/** One value for each component. */
+export type Components = { readonly values: readonly Value[] } /** All are one value, as a scalar factor is. */ & (
+  | { readonly kind: "same" }
+  /** They do not depend on the lane. */
+  | { readonly kind: "steady" }
+  /** They are loaded in order, and the next work-item's follow them. */
+  | { readonly kind: "loaded" }
+  /** They come from one operation. */
+  | { readonly kind: "computed"; readonly operands: readonly Components[] }
+);
+
+export interface WholeStore {
+  /** In order of address. */
+  readonly stores: readonly Inst<"store">[];
+  /** The one that comes last in the block, where all is emitted. */
+  readonly last: Inst<"store">;
+  readonly stored: Components;
+}
+
+const MOST_COMPONENTS = 16;
+const MOST_DEPTH = 200;
+
+export class WholeVectors {
+  private readonly fn: Func;
+  private readonly divergence: Divergence;
+  private uses: Map<Value, number> | undefined;
+
+  constructor(fn: Func, divergence: Divergence) {
+    this.fn = fn;
+    this.divergence = divergence;
+  }
+
+  /** By each of their stores. */
+  storesIn(block: Block): Map<Value, WholeStore> {
+    const found = new Map<Value, WholeStore>();
+    const computed = new Set<Value>();
+    /** What can be evaluated again at this point: a load only until something may have been written. */
+    const pure = new Set<Value>();
+    const loads = new Set<Value>();
+    let run: Inst<"store">[] = [];
+
+    const closeRun = (): void => {
+      const whole = run.length > 1 && this.match(run, (value) => pure.has(value) || loads.has(value));
+      if (whole) {
+        for (const store of run) found.set(store, whole);
+        collectComputed(whole.stored, computed);
+      }
+      if (run.length > 0) loads.clear();
+      run = [];
+    };
+    for (const inst of block.insts) {
+      if (OPS[inst.op].effect === "pure" || isSteadyLoad(inst)) {
+        pure.add(inst);
+      } else if (inst.op === "store" && !inst.attr.volatile) {
+        if (run.length > 0 && splitOffset(run[0].args[0]).base !== splitOffset(inst.args[0]).base) closeRun();
+        run.push(inst);
+      } else {
+        closeRun();
+        if (inst.op === "load" && !inst.attr.volatile) loads.add(inst);
+        else loads.clear();
+      }
+    }
+    closeRun();
+    return found.size > 0 && this.isUsedElsewhere(computed, found) ? new Map() : found;
+  }
+
+  private match(run: readonly Inst<"store">[], isAtHand: (value: Value) => boolean): WholeStore | undefined {
+    if (run.length > MOST_COMPONENTS) return undefined;
+    const stores = run.toSorted((a, b) => splitOffset(a.args[0]).offsetBytes - splitOffset(b.args[0]).offsetBytes);
+    const values = stores.map(({ args }) => args[1]);
+    if (!this.formRow(stores, values)) return undefined;
+    const stored = this.classify(values, isAtHand, new Map(), 0);
+    if (!stored) return undefined;
+    // Small integers are dear to store, and access groups move them as whole words.
+    const isCheaperInWords = stored.kind !== "computed" || values.length * sizeBytes(values[0].type) <= 4;
+    if (isSmallInteger(values[0].type) && isCheaperInWords) return undefined;
+    return { stores, last: run[run.length - 1], stored };
+  }
+
+  /** Whether the accesses, which load or store `values`, leave no gap within a work-item or between two. */
+  private formRow(accesses: readonly Value[], values: readonly Value[]): boolean {
+    const { shapes } = this.divergence;
+    const { type } = values[0];
+    const [start] = accesses[0].args;
+    const first = splitOffset(start);
+    if (shapes.stride(this.divergence.shapeOf(start)) !== values.length * sizeBytes(type)) return false;
+    return accesses.every(({ args }, index) => {
+      const { base, offsetBytes } = splitOffset(args[0]);
+      const isNext = base === first.base && offsetBytes === first.offsetBytes + index * sizeBytes(type);
+      return isNext && values[index].type === type;
+    });
+  }
+
+  private classify(
+    values: readonly Value[],
+    isAtHand: (value: Value) => boolean,
+    known: Map<string, Components>,
+    depth: number,
+  ): Components | undefined {
+    const { divergence } = this;
+    const [first] = values;
+    if (values.some(({ type }) => type !== first.type) || depth > MOST_DEPTH) return undefined;
+    // Machine form cannot move the lanes of small integers about.
+    if (!isSmallInteger(first.type)) {
+      if (values.every((value) => sameValue(value, first))) return { kind: "same", values };
+      const isSteady = (value: Value): boolean => divergence.shapes.stride(divergence.shapeOf(value)) === 0;
+      if (values.every(isSteady)) return { kind: "steady", values };
+    }
+    if (!values.every((value) => value.op === first.op && isAtHand(value))) return undefined;
+    const key = values.map(({ id }) => id).join();
+    const earlier = known.get(key);
+    if (earlier) return earlier;
+    if (first.op === "load" && !this.formRow(values, values)) return undefined;
+
+    const operands: Components[] = [];
+    for (const position of first.op === "load" ? [] : first.args.keys()) {
+      const operand = this.classify(
+        values.map(({ args }) => args[position]),
+        isAtHand,
+        known,
+        depth + 1,
+      );
+      if (!operand) return undefined;
+      operands.push(operand);
+    }
+    const components: Components =
+      first.op === "load" ? { kind: "loaded", values } : { kind: "computed", values, operands };
+    known.set(key, components);
+    return components;
+  }
+
+  /** If so, the work would be done twice: once by component, and once along the row. */
+  private isUsedElsewhere(computed: ReadonlySet<Value>, stores: ReadonlyMap<Value, WholeStore>): boolean {
+    this.uses ??= countUses(this.fn);
+    let outside = 0;
+    for (const value of computed) outside += this.uses.get(value) ?? 0;
+    for (const user of [...computed, ...stores.keys()]) outside -= user.args.filter((arg) => computed.has(arg)).length;
+    return outside > 0;
+  }
+}
+
+function collectComputed(root: Components, computed: Set<Value>): void {
+  const reached = new Set([root]);
+  for (const components of reached) {
+    if (components.kind !== "computed") continue;
+    for (const value of components.values) computed.add(value);
+    for (const operand of components.operands) reached.add(operand);
+  }
+}
+
+function countUses(fn: Func): Map<Value, number> {
+  const uses = new Map<Value, number>();
+  for (const { insts, terminator } of fn.blocks) {
+    for (const { args } of [...insts, terminator, ...terminator.edges]) {
+      for (const arg of args) uses.set(arg, (uses.get(arg) ?? 0) + 1);
+    }
+  }
+  return uses;
+}

@@ -1,0 +1,59 @@
+// Decides which code is worth a second, unmasked copy, and bounds how much is made.
+
+import type { DominatorTree } from "../../ir/analysis/dominators.ts";
+import type { Loop } from "../../ir/analysis/loops.ts";
+import type { Block, Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
+import { defined } from "../../support/assert.ts";
+
+/** Copies may add this many scalar instructions, or as many as the function has if that is fewer. */
+const MOST_COPIED_INSTS = 2500;
+/** A small function may grow by this much in any case. */
+const SMALL_CHANGE_INSTS = 200;
+
+interface Extent {
+  insts: number;
+  /** Only what writes gains much from losing its mask. */
+  writes: boolean;
+}
+
+export class CopyBudget {
+  private readonly subtrees = new Map<Block, Extent>();
+  private instsLeft: number;
+
+  constructor(tree: DominatorTree) {
+    for (const block of tree.order.toReversed()) {
+      const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
+      this.subtrees.set(block, sum([extentOf(block), ...below]));
+    }
+    this.instsLeft = Math.min(MOST_COPIED_INSTS, defined(this.subtrees.get(tree.order[0])).insts + SMALL_CHANGE_INSTS);
+  }
+
+  /** For a block with all that it dominates. A yes is charged to the budget. */
+  allowsSubtree(block: Block): boolean {
+    return this.spend(defined(this.subtrees.get(block)));
+  }
+
+  allowsLoop(loop: Loop): boolean {
+    return this.spend(sum(loop.blocks.map(extentOf)));
+  }
+
+  private spend({ insts, writes }: Extent): boolean {
+    if (!writes || insts > this.instsLeft) return false;
+    this.instsLeft -= insts;
+    return true;
+  }
+}
+
+function extentOf(block: Block): Extent {
+  return { insts: block.insts.length + 1, writes: block.insts.some(gainsWithoutMask) };
+}
+
+/** A call to a `noinline` function is smaller with its mask: see call-in-loop.ts. */
+function gainsWithoutMask(inst: Value): boolean {
+  return OPS[inst.op].effect === "writes" && !(inst.op === "call" && inst.attr.inline === "never");
+}
+
+function sum(extents: readonly Extent[]): Extent {
+  return extents.reduce((a, b) => ({ insts: a.insts + b.insts, writes: a.writes || b.writes }));
+}

@@ -1,0 +1,131 @@
+// Takes out of a vectorised kernel the loops that run faster one lane at a time: those where each
+// lane walks its own stretch of memory, of its own length, and computes little. In lockstep they
+// are all gathers, idle lanes wait for the longest, and the processor's prefetcher loses the trail.
+// Needs: the routine in scalar machine form with closed loops, and its analysis.
+// Gives: each such loop as a function, called in its place, which leaves its results in the frame.
+
+import { forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
+import type { Loop, LoopForest } from "../../ir/analysis/loops.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import {
+  addParam,
+  constant,
+  createFunc,
+  type Func,
+  integerValue,
+  isLiteral,
+  isSubGroupOperation,
+  type Value,
+} from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import { I32, sizeBytes, storedType, type Type } from "../../ir/core/types.ts";
+import type { Routine } from "../workgroup/kernel-body.ts";
+import type { Area } from "../workgroup/scratch-layout.ts";
+import type { Divergence } from "./analysis/divergence.ts";
+
+/** With more vector arithmetic than this for each gather, lockstep wins all the same. */
+const MOST_WORK_PER_GATHER = 6;
+/** A lane that moves further than this in an iteration is not walking along a cache line. */
+const LONGEST_STEP_BYTES = 32;
+const RESULT_ACCESS: Access = { space: "private", alignBytes: 4 };
+
+export function serialiseLoops(routine: Routine, frame: Area, divergence: Divergence): Func[] {
+  const forest = divergence.nesting.loops;
+  const { lanes, vectors } = divergence.shapes.gang;
+  const chosen = forest.loops.filter((loop) => loop.children.length === 0 && isFasterSerially(loop, divergence));
+  const outlined = chosen.map((loop, i) => {
+    const resultAddress = (type: Type, build: Builder): Value => {
+      const size = sizeBytes(type);
+      const start = build.op("add", routine.input({ kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
+      return build.op("add", start, build.op("mul", routine.input({ kind: "lane" }), size));
+    };
+    return outline(routine.fn, loop, forest, `${routine.fn.name}.loop${i}`, resultAddress);
+  });
+  removeUnreachable(routine.fn);
+  return outlined;
+}
+
+function isFasterSerially(loop: Loop, divergence: Divergence): boolean {
+  if (divergence.exitsWithParkedLanes(loop).length === 0) return false;
+  const insts = loop.blocks.flatMap((block) => block.insts);
+  if (insts.some((inst) => inst.op === "barrier" || isSubGroupOperation(inst))) return false;
+  const isGather = (inst: Value): boolean =>
+    (inst.op === "load" || inst.op === "store") &&
+    ![0, sizeBytes((inst.args[1] ?? inst).type)].includes(divergence.likelyStride(inst.args[0]) ?? -1);
+  const gathers = insts.filter(isGather);
+  const work = insts.filter((inst) => divergence.shapeOf(inst).kind === "varying").length - gathers.length;
+  const inside = new Set([...insts, ...loop.blocks.flatMap((block) => block.params)]);
+  const walks = (gather: Value): boolean => {
+    const step = Math.abs(stepPerIteration(gather.args[0], loop, inside, 0));
+    return step > 0 && step <= LONGEST_STEP_BYTES;
+  };
+  return work <= MOST_WORK_PER_GATHER * gathers.length && gathers.some(walks);
+}
+
+/** NaN when it is not a constant. */
+function stepPerIteration(value: Value, loop: Loop, inside: ReadonlySet<Value>, depth: number): number {
+  if (!inside.has(value)) return 0;
+  const carried: Value | undefined = loop.backEdges[0].edge.args[loop.header.params.indexOf(value)];
+  if (carried?.op === "add" && carried.args[0] === value) return Number(integerValue(carried.args[1]));
+  if (value.args.length !== 2 || depth > 6) return Number.NaN;
+  const step = (arg: Value): number => stepPerIteration(arg, loop, inside, depth + 1);
+  const [a, b] = value.args;
+  if (value.op === "add") return step(a) + step(b);
+  if (value.op === "sub") return step(a) - step(b);
+  if (value.op === "mul") return step(a) * Number(integerValue(b));
+  return value.op === "shl" ? step(a) * 2 ** Number(integerValue(b)) : Number.NaN;
+}
+
+/** The new function stores the arguments of the exit that it takes, and returns that exit's number. */
+function outline(
+  fn: Func,
+  loop: Loop,
+  forest: LoopForest,
+  name: string,
+  resultAddress: (type: Type, build: Builder) => Value,
+): Func {
+  const callee = createFunc(name, "internal", [], I32);
+  callee.inline = "never";
+  const inner = Builder.define(callee);
+  const outer = new Builder(fn, loop.entries[0].from);
+  const entry = inner.block;
+  inner.jump(loop.header, loop.entries[0].edge.args);
+  callee.blocks.push(...loop.blocks);
+  const callSite = outer.block;
+
+  const landings = forest.exits(loop).map(({ edge }, exit) => {
+    outer.block = callSite;
+    const addresses = edge.args.map((arg) => resultAddress(storedType(arg.type), outer));
+    outer.block = outer.newBlock();
+    inner.block = inner.newBlock();
+    const results = edge.args.map((arg, i) => {
+      inner.store(addresses[i], inner.convert("zext", arg, storedType(arg.type)), RESULT_ACCESS);
+      const loaded = outer.load(storedType(arg.type), addresses[i], RESULT_ACCESS);
+      return arg.type.bits === 1 ? outer.op("ne", loaded, 0) : loaded;
+    });
+    inner.return(constant(I32, exit));
+    outer.jump(edge.to, results);
+    [edge.to, edge.args] = [inner.block, []];
+    return outer.block;
+  });
+
+  const own = new Set(callee.blocks.flatMap((block) => [...block.params, ...block.insts]));
+  const inputs = new Map<Value, Value>();
+  for (const block of callee.blocks) {
+    forEachOperandList(block, (operands) => {
+      for (const [i, operand] of operands.entries()) {
+        if (own.has(operand) || isLiteral(operand)) continue;
+        operands[i] = inputs.get(operand) ?? addParam(entry, operand.type);
+        inputs.set(operand, operands[i]);
+      }
+    });
+  }
+  callee.paramTypes = entry.params.map((param) => param.type);
+
+  outer.block = callSite;
+  const taken = outer.call(callee, [...inputs.keys()]);
+  const cases = landings.slice(1).map((_, exit) => BigInt(exit));
+  if (cases.length === 0) outer.jump(landings[0]);
+  else outer.switch(taken, cases, landings);
+  return callee;
+}

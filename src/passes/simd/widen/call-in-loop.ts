@@ -1,0 +1,51 @@
+// Calls a scalar function for each active lane of a gang, from one loop over the bits of the mask.
+//
+// A call site for every lane is a little quicker to run. But a `noinline` function under a mask is
+// usually a rare path, such as the sine of a huge angle, and its 32 sites would take several times
+// longer to compile than the code around them.
+
+import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
+import { I32 } from "../../../ir/core/types.ts";
+import type { GangValues, Parts, Spread } from "./gang-values.ts";
+
+export function suitsCallInLoop(inst: Value, { gang }: GangValues): boolean {
+  if (inst.op !== "call" || inst.attr.inline !== "never") return false;
+  return gang.lanes * gang.vectors <= I32.bits && [inst, ...inst.args].every(({ type }) => type.bits >= I32.bits);
+}
+
+export function callInLoop(inst: Inst<"call">, mask: Parts, values: GangValues): Parts {
+  const { build, gang } = values;
+  const resultType = values.vectorType(inst.type);
+  const active = mask
+    .map((part) => build.emit("laneBits", I32, [part], undefined))
+    .reduce((low, high, vector) => build.op("or", low, build.op("shl", high, vector * gang.lanes)));
+  const loop = build.newBlock([I32, ...values.eachVector(() => resultType)]);
+  build.jump(loop, [active, ...values.eachVector(() => constant(resultType, 0))]);
+
+  // A mask has at least one active lane, so the test can come last.
+  build.block = loop;
+  const [pending, ...earlier] = loop.params;
+  const item = build.op("ctz", pending);
+  const args = inst.args.map((arg) => valueOfItem(values.of(arg), item, values));
+  const result = values.splat(build.call(inst.attr, args));
+  const results = earlier.map((part, vector) => {
+    const items = values.integers(Array.from({ length: gang.lanes }, (_, lane) => vector * gang.lanes + lane));
+    return build.select(build.op("eq", items, values.splat(item)), result, part);
+  });
+  const rest = build.op("and", pending, build.op("add", pending, -1));
+  const after = build.newBlock();
+  build.branch(build.op("ne", rest, 0), { to: loop, args: [rest, ...results] }, after);
+  build.block = after;
+  return results;
+}
+
+/** No instruction extracts a lane that is known only at run time, so selects do. */
+function valueOfItem(value: Spread, item: Value, values: GangValues): Value {
+  const { build, gang } = values;
+  if (values.shapes.isUniform(value.shape)) return value.parts[0];
+  const choose = (index: Value, choices: Parts): Value =>
+    choices.reduce((chosen, choice, at) => build.select(build.op("eq", index, at), choice, chosen));
+  const vector = choose(build.op("lshr", item, Math.log2(gang.lanes)), values.vectors(value));
+  const lanes = Array.from({ length: gang.lanes }, (_, lane) => build.extract(vector, lane));
+  return choose(build.op("and", item, gang.lanes - 1), lanes);
+}

@@ -1,0 +1,149 @@
+// What each scalar value has become in the vectorised function, and conversions between forms.
+
+import type { Builder } from "../../../ir/core/builder.ts";
+import { constant, isLiteral, type Value } from "../../../ir/core/module.ts";
+import { I1, I32, type Type, typeOf, withLanes } from "../../../ir/core/types.ts";
+import { defined } from "../../../support/assert.ts";
+import type { Divergence } from "../analysis/divergence.ts";
+import type { Affine, Gang, Shape, Shapes } from "../analysis/shape.ts";
+
+/** One value for each vector of the gang: its scalar base if the shape is affine, else the vector itself. */
+export type Parts = readonly Value[];
+
+/** A value across the gang. */
+export interface Spread {
+  readonly shape: Shape;
+  readonly parts: Parts;
+}
+
+/** The active lanes of each vector, at least one in the gang. Undefined when all are. */
+export type Mask = Parts | undefined;
+
+export class GangValues {
+  readonly build: Builder;
+  readonly divergence: Divergence;
+  readonly shapes: Shapes;
+  readonly gang: Gang;
+  private readonly parts = new Map<Value, Parts>();
+
+  constructor(build: Builder, divergence: Divergence) {
+    this.build = build;
+    this.divergence = divergence;
+    this.shapes = divergence.shapes;
+    this.gang = divergence.shapes.gang;
+  }
+
+  shapeOf(value: Value): Shape {
+    return this.divergence.shapeOf(value);
+  }
+
+  bind(value: Value, parts: Parts): void {
+    this.parts.set(value, parts);
+  }
+
+  of(value: Value): Spread {
+    const parts = isLiteral(value)
+      ? this.eachVector(() => value)
+      : defined(this.parts.get(value), "a vectorised value");
+    return { shape: this.shapeOf(value), parts };
+  }
+
+  eachVector<T>(make: (vector: number) => T): T[] {
+    return this.shapes.oneBase.map((_, vector) => make(vector));
+  }
+
+  /** Makes one part for each distinct base of a shape. */
+  eachBase(shape: Pick<Affine, "bases">, make: (vector: number) => Value): Parts {
+    const parts: Value[] = [];
+    for (const [vector, base] of shape.bases.entries()) parts.push(base === vector ? make(vector) : parts[base]);
+    return parts;
+  }
+
+  /** Makes one part for each distinct row of operands. Rows of a tile often repeat each other. */
+  eachDistinct(operands: readonly Parts[], make: (args: Value[], vector: number) => Value): Parts {
+    const parts: Value[] = [];
+    for (let vector = 0; vector < this.gang.vectors; vector++) {
+      const same = parts.findIndex((_, other) => operands.every((operand) => operand[other] === operand[vector]));
+      const args = operands.map((operand) => operand[vector]);
+      parts.push(same >= 0 ? parts[same] : make(args, vector));
+    }
+    return parts;
+  }
+
+  /** For each vector, the first in which the value has the same lanes. */
+  firstsAlike({ shape, parts }: Spread): number[] {
+    const { lanes } = this.gang;
+    const offsets = parts.map((_, k) =>
+      shape.kind === "affine" ? shape.offsets.slice(k * lanes, (k + 1) * lanes).join() : "",
+    );
+    return parts.map((part, k) => parts.findIndex((other, i) => other === part && offsets[i] === offsets[k]));
+  }
+
+  vectorType(scalar: Type): Type {
+    return withLanes(scalar, this.gang.lanes);
+  }
+
+  /** One lane as a scalar. */
+  lane({ shape, parts }: Spread, vector: number, lane: number): Value {
+    const part = parts[vector];
+    if (shape.kind === "varying") return this.build.extract(part, lane);
+    return this.plus(part, shape.offsets[vector * this.gang.lanes + lane]);
+  }
+
+  vectors({ shape, parts }: Spread): Parts {
+    if (shape.kind === "varying") return parts;
+    const splats = this.eachBase(shape, (vector) => this.splat(parts[vector]));
+    if (shape.offsets === this.shapes.noOffsets) return splats;
+    const { lanes } = this.gang;
+    const made = new Map<string, Value>();
+    return this.eachVector((vector) => {
+      const offsets = shape.offsets.slice(vector * lanes, (vector + 1) * lanes);
+      const key = `${shape.bases[vector]}:${offsets}`;
+      const sum = made.get(key) ?? this.build.op("add", splats[vector], this.integers(offsets));
+      made.set(key, sum);
+      return sum;
+    });
+  }
+
+  /** The parts that a value has under a less exact shape. */
+  reshaped(value: Spread, target: Shape): Parts {
+    const { shape, parts } = value;
+    if (target.kind === "varying" || shape.kind === "varying") return this.vectors(value);
+    const gap = (vector: number): number =>
+      this.shapes.firstOffset(shape, vector) - this.shapes.firstOffset(target, vector);
+    return this.eachBase(target, (vector) => this.plus(parts[vector], gap(vector)));
+  }
+
+  integers(lanes: readonly number[]): Value {
+    if (lanes.every((lane) => lane === lanes[0])) return constant(this.vectorType(I32), lanes[0]);
+    return this.build.vector(lanes.map((lane) => constant(I32, lane)));
+  }
+
+  plus(value: Value, addend: number): Value {
+    return addend === 0 ? value : this.build.op("add", value, addend);
+  }
+
+  /** A mask as values, for where "all" cannot be left out. */
+  maskParts(mask: Mask): Parts {
+    const all = constant(typeOf("i1", this.gang.lanes), 1);
+    return mask ?? this.eachVector(() => all);
+  }
+
+  anyLane(mask: Parts): Value {
+    const merged = [...new Set(mask)].reduce((a, b) => this.build.op("or", a, b));
+    return this.build.emit("anyLane", I1, [merged], undefined);
+  }
+
+  allLanes(mask: Parts): Value {
+    const merged = [...new Set(mask)].reduce((a, b) => this.build.op("and", a, b));
+    return this.build.emit("allLanes", I1, [merged], undefined);
+  }
+
+  splat(scalar: Value): Value {
+    const { build, gang } = this;
+    const type = this.vectorType(scalar.type);
+    if (scalar.op === "const" || (type.bits !== 8 && type.bits !== 16)) return build.splat(scalar, gang.lanes);
+    // Machine form has no `splat` of a small integer.
+    return build.convert("trunc", build.splat(build.convert("zext", scalar, I32), gang.lanes), type);
+  }
+}

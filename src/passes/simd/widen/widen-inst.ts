@@ -1,0 +1,148 @@
+// Emits scalar instructions for a whole gang.
+
+import { cloneInst } from "../../../ir/core/clone.ts";
+import { type Block, constant, undef, type Value } from "../../../ir/core/module.ts";
+import { I32, type Type, VOID } from "../../../ir/core/types.ts";
+import { findAccessGroups } from "../analysis/access-groups.ts";
+import type { WholeVectors } from "../analysis/whole-vectors.ts";
+import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
+import { canCombine, combineAtomics } from "./combine-atomics.ts";
+import type { GangValues, Mask, Parts } from "./gang-values.ts";
+import { loadGroup, storeGroup } from "./widen-groups.ts";
+import type { MemoryWidener } from "./widen-memory.ts";
+import { storeWhole } from "./widen-whole.ts";
+
+export const SUB_GROUP_LANES = 8;
+
+export function widenBlock(
+  block: Block,
+  mask: Mask,
+  values: GangValues,
+  memory: MemoryWidener,
+  whole: WholeVectors,
+): void {
+  const wholeStores = mask ? undefined : whole.storesIn(block);
+  const groups = findAccessGroups(block, values.divergence, (inst) => wholeStores?.has(inst) === true);
+  for (const inst of block.insts) {
+    values.build.location = inst.location;
+    const group = groups.get(inst);
+    const wholeStore = wholeStores?.get(inst);
+    // What only such a store needed is emitted too, and left for the removal of dead code.
+    if (wholeStore) {
+      if (wholeStore.last === inst) storeWhole(wholeStore, values);
+    } else if (!group) values.bind(inst, widenInst(inst, mask, values, memory));
+    else if (group.anchor.inst === inst) (inst.op === "load" ? loadGroup : storeGroup)(group, mask, values, memory);
+  }
+}
+
+function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
+  const { build } = values;
+  switch (inst.op) {
+    case "load":
+      return memory.load(inst, mask);
+    case "store":
+      memory.store(inst, mask);
+      return [];
+    case "atomic":
+      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values);
+    case "call":
+      return mask && suitsCallInLoop(inst, values) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
+    case "barrier":
+      return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
+    case "fence":
+      return [emitLike(inst, [], VOID, values)];
+    case "subGroupBarrier":
+      return [];
+    case "subGroupBallot":
+      return ballot(inst.args[0], mask, values);
+    case "subGroupShuffle":
+      return shuffle(inst, mask, values, memory);
+    default:
+      return widenPure(inst, values);
+  }
+}
+
+function emitLike(inst: Value, args: Value[], type: Type, values: GangValues): Value {
+  const clone = cloneInst(inst, args, type);
+  values.build.block.insts.push(clone);
+  return clone;
+}
+
+/** No operation traps, so inactive lanes may compute whatever they like. */
+function widenPure(inst: Value, values: GangValues): Parts {
+  const shape = values.shapeOf(inst);
+  if (shape.kind === "affine") {
+    const onBases = values.divergence.appliesToBases(inst);
+    return values.eachBase(shape, (vector) => {
+      const args = inst.args.map((arg) =>
+        onBases ? values.of(arg).parts[vector] : values.lane(values.of(arg), vector, 0),
+      );
+      return emitLike(inst, args, inst.type, values);
+    });
+  }
+  const operands = inst.args.map((arg) => values.vectors(values.of(arg)));
+  return values.eachDistinct(operands, (args) => emitLike(inst, args, values.vectorType(inst.type), values));
+}
+
+/** Runs a scalar instruction for each active lane, lowest first. */
+function laneByLane(inst: Value, mask: Mask, values: GangValues): Parts {
+  const { build, gang } = values;
+  const once = (vector: number, lane: number): Value => {
+    const args = inst.args.map((arg) => values.lane(values.of(arg), vector, lane));
+    return emitLike(inst, args, inst.type, values);
+  };
+  const onceIf = (active: Value, vector: number, lane: number): Value => {
+    const taken = build.newBlock();
+    const after = build.newBlock(inst.type === VOID ? [] : [inst.type]);
+    build.branch(active, taken, { to: after, args: after.params.map((param) => undef(param.type)) });
+    build.block = taken;
+    const result = once(vector, lane);
+    build.jump(after, inst.type === VOID ? [] : [result]);
+    build.block = after;
+    return after.params[0] ?? result;
+  };
+  return values.eachVector((vector) => {
+    const bits = mask && build.emit("laneBits", I32, [mask[vector]], undefined);
+    const results = Array.from({ length: gang.lanes }, (_, lane) =>
+      bits ? onceIf(build.op("ne", build.op("and", bits, 1 << lane), 0), vector, lane) : once(vector, lane),
+    );
+    return inst.type === VOID ? results[0] : build.vector(results);
+  });
+}
+
+/** The first lane in the gang of the sub-group that each lane of a vector belongs to. */
+function subGroupStarts(vector: number, lanes: number): number[] {
+  return Array.from({ length: lanes }, (_, lane) => (vector * lanes + lane) & -SUB_GROUP_LANES);
+}
+
+function ballot(vote: Value, mask: Mask, values: GangValues): Parts {
+  const { build, gang } = values;
+  const bits = values
+    .vectors(values.of(vote))
+    .map((part, vector) => build.emit("laneBits", I32, [mask ? build.op("and", part, mask[vector]) : part], undefined));
+  const ofSubGroup = (start: number): Value => {
+    const first = Math.floor(start / gang.lanes);
+    const pieces = bits.slice(first, first + Math.ceil(SUB_GROUP_LANES / gang.lanes));
+    const joined = pieces.reduce((low, high, i) => build.op("or", low, build.op("shl", high, i * gang.lanes)));
+    return build.op("and", build.op("lshr", joined, start % gang.lanes), 2 ** SUB_GROUP_LANES - 1);
+  };
+  return values.eachVector((vector) => {
+    const starts = subGroupStarts(vector, gang.lanes);
+    return gang.lanes <= SUB_GROUP_LANES
+      ? build.splat(ofSubGroup(starts[0]), gang.lanes)
+      : build.vector(starts.map(ofSubGroup));
+  });
+}
+
+function shuffle(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
+  const { build, gang } = values;
+  const zero = constant(values.vectorType(I32), 0);
+  const offered = values
+    .vectors(values.of(inst.args[0]))
+    .map((part, vector) => (mask ? build.select(mask[vector], part, zero) : part));
+  const wanted = values.vectors(values.of(inst.args[1])).map((part, vector) => {
+    const starts = values.integers(subGroupStarts(vector, gang.lanes));
+    return build.op("add", build.op("and", part, SUB_GROUP_LANES - 1), starts);
+  });
+  return memory.permute(offered, wanted);
+}

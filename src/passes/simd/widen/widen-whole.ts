@@ -1,0 +1,94 @@
+// Emits a store of whole vectors (see whole-vectors.ts), and all that computes them, a stretch at a time.
+
+import { cloneInst } from "../../../ir/core/clone.ts";
+import type { Inst, Value } from "../../../ir/core/module.ts";
+import { sizeBytes } from "../../../ir/core/types.ts";
+import type { Components, WholeStore } from "../analysis/whole-vectors.ts";
+import type { GangValues } from "./gang-values.ts";
+
+/** The bits of a lane, added up over the stretches that advance in step. That many hide each other's latency. */
+const BATCH_BITS = 256;
+
+/** In order of address, which prefetchers follow best. */
+export function storeWhole({ stores, stored }: WholeStore, values: GangValues): void {
+  const [first] = stores;
+  const access = { space: first.attr.space, alignBytes: 1 };
+  const stretches = values.eachVector((vector) => stores.map((_, index) => new Stretch(values, vector, index))).flat();
+  const steps = inOrder(stored, new Set());
+  const batchSize = BATCH_BITS / Math.max(32, first.args[1].type.bits);
+  for (let start = 0; start < stretches.length; start += batchSize) {
+    const batch = stretches.slice(start, start + batchSize);
+    for (const step of steps) for (const stretch of batch) stretch.of(step);
+    for (const stretch of batch) values.build.store(stretch.addressFor(first), stretch.of(stored), access);
+  }
+}
+
+/** Adds operands before their users. */
+function inOrder(components: Components, steps: Set<Components>): Set<Components> {
+  if (steps.has(components)) return steps;
+  if (components.kind === "computed") for (const operand of components.operands) inOrder(operand, steps);
+  return steps.add(components);
+}
+
+/** The work-items of one of the gang's vectors make a row of as many stretches as there are components. */
+class Stretch {
+  private readonly values: GangValues;
+  private readonly vector: number;
+  /** For each lane, its place in the row. */
+  private readonly places: readonly number[];
+  private readonly made = new Map<Components, Value>();
+
+  constructor(values: GangValues, vector: number, index: number) {
+    const { lanes } = values.gang;
+    this.values = values;
+    this.vector = vector;
+    this.places = Array.from({ length: lanes }, (_, lane) => index * lanes + lane);
+  }
+
+  of(components: Components): Value {
+    const value = this.made.get(components) ?? this.emit(components);
+    this.made.set(components, value);
+    return value;
+  }
+
+  /** `access` is that of the first component. */
+  addressFor(access: Inst<"load"> | Inst<"store">): Value {
+    const { type } = access.op === "load" ? access : access.args[1];
+    return this.values.plus(this.inFirstLane(access.args[0]), this.places[0] * sizeBytes(type));
+  }
+
+  private inFirstLane(value: Value): Value {
+    return this.values.lane(this.values.of(value), this.vector, 0);
+  }
+
+  private emit(components: Components): Value {
+    const { values, places } = this;
+    const { build } = values;
+    const [first] = components.values;
+    const width = components.values.length;
+    const type = values.vectorType(first.type);
+    switch (components.kind) {
+      case "same": {
+        if (values.shapes.stride(values.shapeOf(first)) === 0) return values.splat(this.inFirstLane(first));
+        const part = values.vectors(values.of(first))[this.vector];
+        const items = places.map((place) => Math.floor(place / width));
+        return build.emit("shuffle", type, [part, part], items);
+      }
+      case "steady": {
+        const scalars = components.values.map((value) => this.inFirstLane(value));
+        return build.vector(places.map((place) => scalars[place % width]));
+      }
+      case "loaded": {
+        const load = first as Inst<"load">;
+        const { space, invariant } = load.attr;
+        return build.load(type, this.addressFor(load), { space, invariant, alignBytes: 1 });
+      }
+      case "computed": {
+        const args = components.operands.map((operand) => this.of(operand));
+        const clone = cloneInst(first, args, type);
+        build.block.insts.push(clone);
+        return clone;
+      }
+    }
+  }
+}

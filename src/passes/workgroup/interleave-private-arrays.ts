@@ -1,0 +1,48 @@
+// Lays the lanes' copies of a private array out element by element, so that a subscript which is
+// the same in every lane reads one vector. That is possible when the array's address goes only
+// through `ptradd` to aligned loads and stores of one size.
+// Gives: the steps of those `ptradd`s multiplied by the gang's size; for each such variable, the
+//   distance between neighbouring lanes.
+
+import { forEachOperandList, reversePostorder } from "../../ir/analysis/cfg.ts";
+import type { Func, Inst, Value, Variable } from "../../ir/core/module.ts";
+import { sizeBytes } from "../../ir/core/types.ts";
+
+export function interleavePrivateArrays(fn: Func, gangItems: number): Map<Variable, number> {
+  const elementBytes = new Map<Variable, number>();
+  if (gangItems === 1) return elementBytes;
+  const owners = new Map<Value, Variable>();
+  const steps: Inst<"ptradd">[] = [];
+  const refused = new Set<Variable | undefined>();
+  const refuse = (operands: readonly Value[]): void => {
+    for (const operand of operands) refused.add(owners.get(operand));
+  };
+
+  for (const block of reversePostorder(fn)) {
+    for (const inst of block.insts) {
+      const owner = owners.get(inst.args[0]);
+      if (inst.op === "address" && inst.attr.space === "private") {
+        owners.set(inst, inst.attr);
+      } else if (owner && (inst.op === "ptradd" || inst.op === "spaceCast")) {
+        owners.set(inst, owner);
+        if (inst.op === "ptradd") steps.push(inst);
+      } else if (owner && (inst.op === "load" || inst.op === "store")) {
+        const size = sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
+        const aligned = inst.attr.alignBytes >= size && owner.alignBytes >= size;
+        if (!aligned || (elementBytes.get(owner) ?? size) !== size) refused.add(owner);
+        elementBytes.set(owner, size);
+        refuse(inst.args.slice(1));
+      } else {
+        refuse(inst.args);
+      }
+    }
+    forEachOperandList({ ...block, insts: [] }, refuse);
+  }
+
+  for (const variable of refused) if (variable) elementBytes.delete(variable);
+  for (const step of steps) {
+    const owner = owners.get(step);
+    if (owner && elementBytes.has(owner)) step.attr = { ...step.attr, scaleBytes: step.attr.scaleBytes * gangItems };
+  }
+  return elementBytes;
+}

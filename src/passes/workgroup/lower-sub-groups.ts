@@ -1,0 +1,46 @@
+// Sub-group operations for stepwise code, where lanes take turns instead of running in lockstep.
+//
+// A work-item posts its operand in its frame and waits. The scheduler takes the items that wait at
+// the earliest point, copies their operands to the workspace (zero for the others), and resumes
+// them. Waiting at the end of each loop that holds such an operation keeps their iterations in
+// step, so that the same items take part as in a vectorised gang.
+// Needs: machine form, with sub-group operations.
+// Gives: only `subGroupBarrier` of them, and the offset in the frame of the posted operand.
+
+import { canonicaliseLoops } from "../../ir/analysis/loops.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import { constant, isSubGroupOperation, type Value } from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { I32, VOID } from "../../ir/core/types.ts";
+import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
+import type { Routine } from "./kernel-body.ts";
+import type { Area } from "./scratch-layout.ts";
+
+export const EXCHANGE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
+
+export function lowerSubGroups(routine: Routine, frame: Area): number {
+  const { fn } = routine;
+  const wait = (build: Builder): Value => build.emit("subGroupBarrier", VOID, [constant(I32, 0)], undefined);
+  for (const loop of canonicaliseLoops(fn).loops) {
+    if (loop.blocks.some((block) => block.insts.some(isSubGroupOperation)))
+      wait(new Builder(fn, loop.backEdges[0].from));
+  }
+
+  const postedOffset = frame.reserve(4, 4);
+  const workspace = routine.input({ kind: "scratch" });
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op !== "subGroupShuffle" && inst.op !== "subGroupBallot") return inst;
+    const posted = build.op("add", routine.input({ kind: "frame" }), postedOffset);
+    build.store(posted, build.resize(inst.args[0], I32, false), EXCHANGE_ACCESS);
+    wait(build);
+    const fromLane = (lane: Value): Value =>
+      build.load(I32, build.op("add", workspace, build.op("shl", lane, 2)), EXCHANGE_ACCESS);
+    if (inst.op === "subGroupShuffle") return fromLane(build.op("and", inst.args[1], SUB_GROUP_LANES - 1));
+    const votes = Array.from({ length: SUB_GROUP_LANES }, (_, lane) =>
+      build.op("shl", fromLane(constant(I32, lane)), lane),
+    );
+    return votes.reduce((a, b) => build.op("or", a, b));
+  });
+  return postedOffset;
+}

@@ -1,0 +1,79 @@
+// Gives every variable its address on the CPU, where all address spaces are one memory.
+// Needs: no recursion; only the routine has local variables or can wait at a barrier.
+// Gives: no `address`, `spaceCast` or `inSpace`. Each called function takes the thread's scratch
+//   address as a last parameter, and keeps its variables at a fixed place there.
+// Keeps: the control-flow graph.
+
+import type { Builder } from "../../ir/core/builder.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import { addParam, constant, type Func, type Value, type Variable } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { type AddressSpace, I32, I64, PTR } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
+import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
+import type { Routine } from "./kernel-body.ts";
+import type { ScratchLayout } from "./scratch-layout.ts";
+
+/** Accesses ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
+const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
+
+export interface Placement {
+  readonly routine: Routine;
+  readonly callees: readonly Func[];
+  readonly gangItems: number;
+  readonly layout: ScratchLayout;
+  readonly addressOf: (variable: Variable) => bigint;
+}
+
+export function scratchPointer(build: Builder, address: Value, space: "local" | "private"): Value {
+  return build.convert("inttoptr", build.op("or", build.convert("zext", address, I64), SPACE_TAGS[space] << 32n), PTR);
+}
+
+export function placeVariables({ routine, callees, gangItems, layout, addressOf }: Placement): void {
+  const sharedOffsets = new Map<Variable, number>();
+  const inScratch = (variable: Variable, scratch: Value, build: Builder): Value => {
+    if (variable.space === "global" || variable.space === "constant") return constant(PTR, addressOf(variable));
+    const offset = sharedOffsets.get(variable) ?? layout.shared.reserve(variable.sizeBytes, variable.alignBytes);
+    sharedOffsets.set(variable, offset);
+    return scratchPointer(build, build.op("add", scratch, offset), variable.space);
+  };
+
+  const interleaved = interleavePrivateArrays(routine.fn, gangItems);
+  const frameOffsets = new Map<Variable, number>();
+  const inFrame = (variable: Variable, build: Builder): Value => {
+    const copyBytes = alignUp(variable.sizeBytes, variable.alignBytes);
+    const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, 64));
+    const offset = frameOffsets.get(variable) ?? layout.frame.reserve(copyBytes * gangItems, alignBytes);
+    frameOffsets.set(variable, offset);
+    const laneOffset = build.op("mul", routine.input({ kind: "lane" }), interleaved.get(variable) ?? copyBytes);
+    const start = build.op("add", routine.input({ kind: "frame" }), offset);
+    return scratchPointer(build, build.op("add", start, laneOffset), "private");
+  };
+
+  const routineScratch = routine.input({ kind: "scratch" });
+  place(routine.fn, routineScratch, (variable, build) =>
+    variable.space === "private" ? inFrame(variable, build) : inScratch(variable, routineScratch, build),
+  );
+  for (const fn of callees) {
+    fn.paramTypes = [...fn.paramTypes, I32];
+    const scratch = addParam(defined(fn.blocks[0]), I32);
+    place(fn, scratch, (variable, build) => inScratch(variable, scratch, build));
+  }
+}
+
+function place(fn: Func, scratch: Value, addressOf: (variable: Variable, build: Builder) => Value): void {
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op === "address") return addressOf(inst.attr, build);
+    if (inst.op === "spaceCast") return inst.args[0];
+    if (inst.op === "inSpace") return pointsInto(inst.attr, inst.args[0], build);
+    if (inst.op === "call") inst.args.push(scratch);
+    return inst;
+  });
+  fn.variables = [];
+}
+
+function pointsInto(space: AddressSpace, pointer: Value, build: Builder): Value {
+  const tag = build.convert("trunc", build.op("lshr", build.convert("ptrtoint", pointer, I64), 32), I32);
+  if (space === "local" || space === "private") return build.op("eq", tag, SPACE_TAGS[space]);
+  return build.op("and", build.op("ne", tag, SPACE_TAGS.local), build.op("ne", tag, SPACE_TAGS.private));
+}

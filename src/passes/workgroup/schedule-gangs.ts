@@ -1,0 +1,315 @@
+// Builds the function that a thread calls: loops over work-groups, and within each over its gangs,
+// around the routine's code.
+//
+// Where the routine waits at barriers, the gangs take turns in rounds, each running to its next
+// barrier, until all are done. A gang that ends early, or waits at another barrier, holds no one up.
+// Needs: a routine in machine form, suspended if it waits.
+// Gives: the entry described by `CpuKernel`, with the routine moved into it.
+
+import { Builder, type Operand } from "../../ir/core/builder.ts";
+import { LAUNCH } from "../../ir/core/launch-block.ts";
+import { constant, createFunc, FALSE, type Func, type Value } from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
+import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
+import { defined, unreachable } from "../../support/assert.ts";
+import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
+import type { Input, Routine } from "./kernel-body.ts";
+import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
+import type { ScratchLayout } from "./scratch-layout.ts";
+import type { States } from "./suspend-at-barriers.ts";
+import { runExtent, type Tiling } from "./tiling.ts";
+
+export interface Schedule {
+  readonly routine: Routine;
+  readonly tiling: Tiling;
+  readonly layout: ScratchLayout;
+  readonly smallIds: boolean;
+  /** If the routine was suspended. */
+  readonly states: States | undefined;
+  /** If its sub-group operations were lowered: where in its frame it posts their operands. */
+  readonly postedOffset: number | undefined;
+  /** Runs each row of work-items across all the groups that lie side by side, before the next row. */
+  readonly byRows: boolean;
+}
+
+export function scheduleGangs(schedule: Schedule): Func {
+  return new Scheduler(schedule).emit();
+}
+
+const LAUNCH_ACCESS: Access = { space: "constant", alignBytes: 4, invariant: true };
+const STATE_ACCESS: Access = { space: "private", alignBytes: 4 };
+
+/** A variable of the scheduler's own. */
+interface Cell {
+  get(): Value;
+  set(value: Value): void;
+}
+
+interface GangPlace {
+  readonly position: readonly Value[];
+  readonly frame: Value;
+}
+
+type Repeat = (body: () => void) => void;
+/** Runs a gang if it is in the given state or, given none, if it is not done. */
+type Step = (gang: GangPlace, wanted?: Value) => void;
+
+class Scheduler {
+  private readonly schedule: Schedule;
+  private readonly build: Builder;
+  private readonly slots: Slot[] = [];
+  private readonly launchBlock: Value;
+  private readonly scratch: Value;
+  private readonly stateOffset: number;
+  private readonly firstFrame: Value;
+  private readonly extent: readonly Value[];
+  private readonly fields = new Map<Input, Value>();
+  private groupId: readonly Value[] = [];
+
+  constructor(schedule: Schedule) {
+    const { routine, layout, tiling } = schedule;
+    const build = Builder.define(createFunc(routine.fn.name, "linked", [I32, I32, I64, I32], VOID));
+    this.schedule = schedule;
+    this.build = build;
+    [this.launchBlock, this.scratch] = build.block.params;
+    this.stateOffset = schedule.states ? layout.frame.reserve(4, 4) : 0;
+    for (const input of routine.inputs) {
+      if (input.kind === "launchField") this.fields.set(input, this.field(input.offsetBytes, input.type));
+    }
+    const localEnd = build.op("add", this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
+    const roundedUp = build.op("add", localEnd, layout.framesOffset + layout.frameAlignBytes - 1);
+    this.firstFrame = build.op("and", roundedUp, -layout.frameAlignBytes);
+    this.extent = tiling.localSize
+      ? runExtent(tiling.localSize, tiling.groupRun).map((size) => constant(I32, size))
+      : [0, 1, 2].map((dimension) => this.field(LAUNCH.localSize + 4 * dimension, I32));
+  }
+
+  emit(): Func {
+    const { build } = this;
+    const { states, postedOffset } = this.schedule;
+    this.forEachRowOfGroups((forEachGroup) => {
+      const run = (gang: GangPlace): void => void this.runRoutine(gang, undefined);
+      if (this.schedule.byRows) this.forEachGang(run, forEachGroup);
+      else if (!states) forEachGroup(() => this.forEachGang(run));
+      else {
+        const round = (step: Step): void =>
+          postedOffset === undefined ? this.forEachGang(step) : this.forEachSubGroup(states, postedOffset, step);
+        forEachGroup(() => this.inRounds(states, round));
+      }
+    });
+    build.return();
+    resolveSlots(build.fn, this.slots);
+    return build.fn;
+  }
+
+  /** Cuts the groups of this call into stretches along x. */
+  private forEachRowOfGroups(body: (forEachGroup: Repeat) => void): void {
+    const { build } = this;
+    const { tiling, smallIds } = this.schedule;
+    const idType = smallIds ? I32 : I64;
+    const [, , first, count] = build.fn.blocks[0].params;
+    const starts = [0, 1, 2].map((dimension) => this.field(LAUNCH.firstGroup + 8 * dimension, idType));
+    const counts = [0, 1].map((dimension) => this.field(LAUNCH.partGroupCount + 8 * dimension, I64));
+    const row = build.op("udiv", first, counts[0]);
+    const offsets = [
+      build.op("urem", first, counts[0]),
+      build.op("urem", row, counts[1]),
+      build.op("udiv", row, counts[1]),
+    ];
+    const [x, y, z] = offsets.map((offset, d) =>
+      this.cell(build.op("add", starts[d], build.resize(offset, idType, false))),
+    );
+    const ends = counts.map((size, d) => build.op("add", starts[d], build.resize(size, idType, false)));
+    const left = this.cell(count);
+
+    this.repeat(() => {
+      const ids = [x.get(), y.get(), z.get()];
+      const room = build.op("umin", build.op("sub", ends[0], ids[0]), build.resize(left.get(), idType, false));
+      const stretch = build.resize(room, I32, false);
+      body((group) =>
+        this.countTo(stretch, tiling.groupRun, (along) => {
+          this.groupId = [build.op("add", ids[0], build.resize(along, idType, false)), ids[1], ids[2]];
+          group();
+        }),
+      );
+      const nextY = build.op("add", ids[1], 1);
+      const isLastRow = build.op("eq", nextY, ends[1]);
+      x.set(starts[0]);
+      y.set(build.select(isLastRow, starts[1], nextY));
+      z.set(build.op("add", ids[2], build.convert("zext", isLastRow, idType)));
+      left.set(build.op("sub", left.get(), stretch));
+      return build.op("ne", left.get(), 0);
+    });
+  }
+
+  /** `aroundRow` repeats each row of gangs. */
+  private forEachGang(body: (gang: GangPlace) => void, aroundRow: Repeat = (row) => row()): void {
+    const { build, extent } = this;
+    const { tiling, states, layout } = this.schedule;
+    const frame = this.cell(this.firstFrame);
+    const visit = (position: Value[]): void => {
+      body({ position, frame: frame.get() });
+      // Gangs that never wait can all use one frame.
+      if (states) frame.set(build.op("add", frame.get(), layout.frame.strideBytes));
+    };
+    if (tiling.kind === "linear") {
+      aroundRow(() => this.countTo(this.itemCount(), tiling.items, (linear) => visit([linear])));
+      return;
+    }
+    const { tile } = tiling;
+    this.countTo(extent[2], tile[2], (z) =>
+      this.countTo(extent[1], tile[1], (y) =>
+        aroundRow(() => this.countTo(extent[0], tile[0], (x) => visit([x, y, z]))),
+      ),
+    );
+  }
+
+  private inRounds(states: States, round: (step: Step) => void): void {
+    const { build } = this;
+    this.forEachGang(({ frame }) => build.store(this.stateAddress(frame), constant(I32, 0), STATE_ACCESS));
+    this.repeat(() => {
+      const waiting = this.cell(FALSE);
+      round((gang, wanted) => {
+        const state = this.stateOf(gang.frame);
+        const isWanted = wanted && build.op("or", build.op("eq", wanted, state), build.op("slt", wanted, 0));
+        const isAlive = build.op("ne", state, states.done);
+        build.when(isWanted ? build.op("and", isAlive, isWanted) : isAlive, () => {
+          const next = this.runRoutine(gang, state);
+          build.store(this.stateAddress(gang.frame), next, STATE_ACCESS);
+          waiting.set(build.op("or", waiting.get(), build.op("ne", next, states.done)));
+        });
+      });
+      return waiting.get();
+    });
+  }
+
+  /** Runs each sub-group of single work-items until all of it is at a barrier or done; see lower-sub-groups.ts. */
+  private forEachSubGroup(states: States, postedOffset: number, step: Step): void {
+    const { build } = this;
+    const itemCount = this.itemCount();
+    this.countTo(itemCount, SUB_GROUP_LANES, (start) => {
+      const size = build.op("smin", build.op("sub", itemCount, start), SUB_GROUP_LANES);
+      const forEachItem = (body: (gang: GangPlace, lane: Value) => void): void =>
+        this.countTo(size, 1, (lane) => {
+          const linear = build.op("add", start, lane);
+          const frame = build.op(
+            "add",
+            this.firstFrame,
+            build.op("mul", linear, this.schedule.layout.frame.strideBytes),
+          );
+          body({ position: [linear], frame }, lane);
+        });
+      const settle = (lane: Operand, value: Value): void => {
+        const offset = typeof lane === "object" ? build.op("shl", lane, 2) : Number(lane) * 4;
+        build.store(build.op("add", this.scratch, offset), value, EXCHANGE_ACCESS);
+      };
+      const zero = constant(I32, 0);
+      // A negative state stands for any, which releases the whole sub-group from the last barrier.
+      const wanted = this.cell(constant(I32, -1));
+      this.repeat(() => {
+        const released = wanted.get();
+        wanted.set(constant(I32, states.done));
+        forEachItem((gang) => {
+          step(gang, released);
+          wanted.set(build.op("smin", wanted.get(), this.stateOf(gang.frame)));
+        });
+        for (let lane = 0; lane < SUB_GROUP_LANES; lane++) settle(lane, zero);
+        forEachItem(({ frame }, lane) => {
+          const posted = build.load(I32, build.op("add", frame, postedOffset), EXCHANGE_ACCESS);
+          settle(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), posted, zero));
+        });
+        return build.op("sle", wanted.get(), states.lastSubGroupWait);
+      });
+    });
+  }
+
+  /** Moves the routine's blocks here, so it can be done only once. */
+  private runRoutine(gang: GangPlace, state: Value | undefined): Value {
+    const { build } = this;
+    const { fn, inputs } = this.schedule.routine;
+    const args = inputs.map((input) => this.supply(input, gang, state));
+    build.jump(fn.blocks[0], args);
+    const after = build.newBlock(fn.resultType === VOID ? [] : [fn.resultType]);
+    for (const block of fn.blocks) {
+      build.fn.blocks.push(block);
+      if (block.terminator.kind === "return") new Builder(build.fn, block).jump(after, block.terminator.args);
+    }
+    build.block = after;
+    return after.params[0];
+  }
+
+  private supply(input: Input, gang: GangPlace, state: Value | undefined): Value {
+    switch (input.kind) {
+      case "launchBlock":
+        return this.launchBlock;
+      case "launchField":
+        return defined(this.fields.get(input));
+      case "scratch":
+        return this.scratch;
+      case "frame":
+        return gang.frame;
+      case "lane":
+        return constant(I32, 0);
+      case "position":
+        return gang.position[input.dimension];
+      case "groupId":
+        return this.groupId[input.dimension];
+      case "state":
+        return defined(state);
+      default:
+        return unreachable(input);
+    }
+  }
+
+  private field(offsetBytes: number, type: Type): Value {
+    return this.build.load(type, this.build.op("add", this.launchBlock, offsetBytes), LAUNCH_ACCESS);
+  }
+
+  private itemCount(): Value {
+    return this.extent.reduce((a, b) => this.build.op("mul", a, b));
+  }
+
+  private stateAddress(frame: Value): Value {
+    return this.build.op("add", frame, this.stateOffset);
+  }
+
+  private stateOf(frame: Value): Value {
+    return this.build.load(I32, this.stateAddress(frame), STATE_ACCESS);
+  }
+
+  private cell(initial: Value): Cell {
+    const { build } = this;
+    const slot = new Slot(initial.type);
+    this.slots.push(slot);
+    slot.write(build.block, initial);
+    return { get: () => slot.read(build.block), set: (value) => slot.write(build.block, value) };
+  }
+
+  /** `do … while (body())`. */
+  private repeat(body: () => Value): void {
+    const { build } = this;
+    const header = build.newBlock();
+    build.jump(header);
+    build.block = header;
+    const again = body();
+    const after = build.newBlock();
+    build.branch(again, header, after);
+    build.block = after;
+  }
+
+  /** Runs `body` for 0, `step`, and so on below `end`, which is above 0. */
+  private countTo(end: Value, step: number, body: (index: Value) => void): void {
+    const { build } = this;
+    if (end.op === "const" && end.attr <= step) {
+      body(constant(I32, 0));
+      return;
+    }
+    const index = this.cell(constant(I32, 0));
+    this.repeat(() => {
+      body(index.get());
+      index.set(build.op("add", index.get(), step));
+      return build.op("ult", index.get(), end);
+    });
+  }
+}

@@ -1,0 +1,61 @@
+// A thread's scratch memory, from low addresses to high:
+//
+//   workspace | slack | local variables and those of called functions | local arguments | slack
+//   | a frame for each gang: its private variables, then what it saves while it waits | slack
+//
+// The slack keeps a vector that straddles the end of an array inside the thread's own memory.
+
+import { alignUp, MAX_ALIGN_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
+
+/** Room for a word from each lane of the largest gang. It is at offset 0. */
+const WORKSPACE_BYTES = 256;
+
+/** Hands out offsets in a growing block. */
+export class Area {
+  sizeBytes: number;
+  alignBytes = 4;
+
+  constructor(startBytes = 0) {
+    this.sizeBytes = startBytes;
+  }
+
+  reserve(sizeBytes: number, alignBytes: number): number {
+    const offset = alignUp(this.sizeBytes, alignBytes);
+    this.sizeBytes = offset + sizeBytes;
+    this.alignBytes = Math.max(this.alignBytes, alignBytes);
+    return offset;
+  }
+
+  get strideBytes(): number {
+    return alignUp(this.sizeBytes, this.alignBytes);
+  }
+}
+
+export class ScratchLayout {
+  /** Everything before the local arguments, whose size only the launch knows. */
+  readonly shared: Area;
+  readonly frame = new Area();
+
+  constructor(shared = new Area(WORKSPACE_BYTES + SLACK_BYTES)) {
+    this.shared = shared;
+  }
+
+  /** Ask only once every variable has its place. */
+  get localArgumentsOffset(): number {
+    return alignUp(this.shared.sizeBytes, MAX_ALIGN_BYTES);
+  }
+
+  /** Add the size of the local arguments, and round up to `frameAlignBytes`. */
+  get framesOffset(): number {
+    return this.localArgumentsOffset + SLACK_BYTES;
+  }
+
+  get frameAlignBytes(): number {
+    return Math.max(MAX_ALIGN_BYTES, this.frame.alignBytes);
+  }
+
+  /** All but the local arguments and the frames. */
+  get fixedBytes(): number {
+    return this.framesOffset + this.frameAlignBytes + SLACK_BYTES;
+  }
+}

@@ -1,0 +1,78 @@
+// Commands as data: what each one is to do, and to which bytes. execute.ts carries them out.
+
+import * as CL from "../constants.ts";
+import type { Launch } from "../device.ts";
+import type { Box } from "../memory/box.ts";
+import type { HostMemory, Pitched } from "../memory/host-memory.ts";
+import type { Mapping, MemoryObject } from "../memory/memory.ts";
+import type { BoundArguments } from "../objects/kernel.ts";
+import type { LoadedKernel } from "../objects/program.ts";
+
+export interface LaunchCommand {
+  readonly kind: "launch";
+  readonly kernel: LoadedKernel;
+  readonly bound: BoundArguments;
+  readonly launch: Launch;
+}
+
+/** With no `hostLayout`, the host's bytes have no gaps. */
+export interface TransferCommand {
+  readonly kind: "read" | "write";
+  readonly box: Box;
+  readonly host: HostMemory;
+  readonly hostLayout?: Pitched;
+}
+
+export type Command =
+  | LaunchCommand
+  | TransferCommand
+  | { readonly kind: "copy"; readonly source: Box; readonly target: Box }
+  | { readonly kind: "fill"; readonly box: Box; readonly pattern: Uint8Array }
+  | { readonly kind: "map" | "unmap"; readonly mapping: Mapping }
+  | { readonly kind: "migrate"; readonly objects: readonly MemoryObject[] }
+  /** With no wait list, these wait for all that came before. What comes after waits for a barrier. */
+  | { readonly kind: "marker" | "barrier" }
+  /** Work that the host does, in its turn, on the device's copy of `objects`. */
+  | { readonly kind: "call"; readonly objects: readonly MemoryObject[]; readonly run: (done: () => void) => void };
+
+/** The command type of an event, unless its command was enqueued under a more exact one. */
+export const COMMAND_TYPES: Readonly<Record<Command["kind"], number>> = {
+  launch: CL.COMMAND_NDRANGE_KERNEL,
+  read: CL.COMMAND_READ_BUFFER,
+  write: CL.COMMAND_WRITE_BUFFER,
+  copy: CL.COMMAND_COPY_BUFFER,
+  fill: CL.COMMAND_FILL_BUFFER,
+  map: CL.COMMAND_MAP_BUFFER,
+  unmap: CL.COMMAND_UNMAP_MEM_OBJECT,
+  migrate: CL.COMMAND_MIGRATE_MEM_OBJECTS,
+  marker: CL.COMMAND_MARKER,
+  barrier: CL.COMMAND_BARRIER,
+  call: CL.COMMAND_NATIVE_KERNEL,
+};
+
+export function describeFailure({ signature }: LoadedKernel, failure: string): string {
+  return `kernel '${signature.name}' failed: ${failure}`;
+}
+
+/** The memory objects that must outlive a command. */
+export function memoryOf(command: Command): readonly MemoryObject[] {
+  switch (command.kind) {
+    case "launch":
+      return command.bound.memory;
+    case "read":
+    case "write":
+    case "fill":
+      return [command.box.memory];
+    case "copy":
+      return [command.source.memory, command.target.memory];
+    case "map":
+    case "unmap":
+      return [command.mapping.box.memory];
+    case "migrate":
+    case "call":
+      return command.objects;
+    case "marker":
+    case "barrier":
+      return [];
+  }
+}

@@ -1,0 +1,78 @@
+// Carries out the commands that move bytes, once all that they wait for is complete.
+
+import { unreachable } from "../../support/assert.ts";
+import * as CL from "../constants.ts";
+import { type Box, copyBox, fillBox, packed, remoteBox, remoteOf, transferBox } from "../memory/box.ts";
+import type { Mapping, MemoryObject } from "../memory/memory.ts";
+import type { Command, LaunchCommand } from "./command.ts";
+
+/** `done` may be called before this returns. Throws a `DeviceError` if a GPU fails. */
+export function execute(command: Exclude<Command, LaunchCommand>, done: (failure?: string) => void): void {
+  switch (command.kind) {
+    case "read":
+    case "write": {
+      const { box, host } = command;
+      const moved = (failure?: string): void =>
+        failure !== undefined || command.kind === "read" ? done(failure) : updateHost(box, done);
+      if (box.region[0] === 0) done();
+      else transferBox(command.kind, box, host, command.hostLayout ?? packed(box.region), moved);
+      break;
+    }
+    case "copy":
+      copyBox(command.source, command.target);
+      updateHost(command.target, done);
+      break;
+    case "fill":
+      fillBox(command.box, command.pattern);
+      updateHost(command.box, done);
+      break;
+    case "map":
+      map(command.mapping, done);
+      break;
+    case "unmap":
+      remoteOf(command.mapping.box)?.unmap(command.mapping);
+      unmap(command.mapping, done);
+      break;
+    case "call":
+      fetchForCpu(command.objects, command.objects);
+      command.run(() => {
+        for (const memory of command.objects) memory.context.writeBack.add(memory);
+        done();
+      });
+      break;
+    case "migrate":
+    case "marker":
+    case "barrier":
+      done();
+      break;
+    default:
+      unreachable(command);
+  }
+}
+
+/** In a context with a GPU, memory lives there, and the CPU works on a copy. */
+export function fetchForCpu(objects: readonly MemoryObject[], written: readonly MemoryObject[]): void {
+  for (const memory of objects) remoteOf(memory.contents)?.fetch(remoteBox(memory.contents), written.includes(memory));
+}
+
+function updateHost(box: Box, done: () => void): void {
+  const { hostCopy } = box.memory.storage;
+  if (hostCopy && box.region[0] > 0) hostCopy.toHost(box, done);
+  else done();
+}
+
+// A mapping is the CPU device's own memory, so only a GPU's object, or one with a host copy, has anything to move.
+
+function map(mapping: Mapping, done: () => void): void {
+  const { box, flags } = mapping;
+  if (!box.memory.storage.hostCopy) remoteOf(box)?.map(mapping, remoteBox(box), flags !== CL.MAP_READ);
+  const isAboutToBeWrittenBack = box.memory.context.writeBack.has(box.memory);
+  if (flags === CL.MAP_WRITE_INVALIDATE_REGION || isAboutToBeWrittenBack) done();
+  else updateHost(box, done);
+}
+
+function unmap({ box, flags }: Mapping, done: () => void): void {
+  const { hostCopy } = box.memory.storage;
+  if (hostCopy && flags !== CL.MAP_READ) hostCopy.toDevice(box, done);
+  else done();
+}

@@ -1,0 +1,126 @@
+// Buffers, and what they have in common with images. A memory object is a window on a `Storage`,
+// which sub-buffers and images made from buffers share with their parent.
+
+import * as CL from "../constants.ts";
+import type { Allocation, LaunchArgument, MemoryRange } from "../device.ts";
+import type { Context } from "../objects/context.ts";
+import { Resource } from "../objects/resource.ts";
+import { type Box, rangeOf } from "./box.ts";
+import { HostCopy } from "./host-copy.ts";
+import type { HostMemory } from "./host-memory.ts";
+
+export class Storage {
+  readonly allocation: Allocation;
+  /** For CL_MEM_USE_HOST_PTR. */
+  hostCopy: HostCopy | undefined;
+  /** It was filled when it was made, by no command and with no CL_MEM_*_HOST_PTR flag. */
+  isPrefilled = false;
+
+  constructor(allocation: Allocation) {
+    this.allocation = allocation;
+  }
+}
+
+export interface NewStorage {
+  readonly storage: Storage;
+  readonly offsetBytes: number;
+}
+
+/** Where a new memory object lies: in storage that it then owns, or inside another object. */
+export type Placement = NewStorage | { readonly parent: MemoryObject; readonly offsetBytes: number };
+
+export interface MemoryOptions {
+  /** CL_MEM_* bits. */
+  readonly flags?: number;
+  /** As the host program gave them, for queries. */
+  readonly properties?: readonly bigint[];
+}
+
+export interface Mapping {
+  readonly box: Box;
+  /** The host's pointer to the box. */
+  readonly address: bigint;
+  /** CL_MAP_* bits. */
+  readonly flags: number;
+}
+
+export abstract class MemoryObject extends Resource {
+  readonly context: Context;
+  readonly storage: Storage;
+  readonly parent: MemoryObject | undefined;
+  /** In the storage. */
+  readonly offsetBytes: number;
+  readonly sizeBytes: number;
+  readonly flags: number;
+  readonly properties: readonly bigint[];
+  /** Those for which no unmap has been enqueued, oldest first. */
+  readonly mappings: Mapping[] = [];
+  /** What a kernel is given for it. */
+  abstract readonly argument: LaunchArgument;
+  /** All of its contents, without the padding that an image may have. */
+  abstract readonly contents: Box;
+
+  constructor(context: Context, placement: Placement, sizeBytes: number, options: MemoryOptions) {
+    super();
+    this.context = context.retain();
+    this.parent = "parent" in placement ? placement.parent.retain() : undefined;
+    this.storage = "parent" in placement ? placement.parent.storage : placement.storage;
+    this.offsetBytes = (this.parent?.offsetBytes ?? 0) + placement.offsetBytes;
+    this.sizeBytes = sizeBytes;
+    this.flags = options.flags ?? CL.MEM_READ_WRITE;
+    this.properties = options.properties ?? [];
+  }
+
+  /** The host's pointer to its first byte. */
+  get address(): bigint {
+    return (this.storage.hostCopy?.host.address ?? this.storage.allocation.address) + BigInt(this.offsetBytes);
+  }
+
+  protected get range(): MemoryRange {
+    return { allocation: this.storage.allocation, offsetBytes: this.offsetBytes, sizeBytes: this.sizeBytes };
+  }
+
+  /** Makes a new object, which has no parent, a cached copy of `host`. */
+  useHostMemory(host: HostMemory): void {
+    this.storage.hostCopy = new HostCopy(host, this.contents);
+  }
+
+  beginMapping(box: Box, flags: number): Mapping {
+    const mapping = { box, flags, address: this.address + BigInt(box.offsetBytes) };
+    this.mappings.push(mapping);
+    return mapping;
+  }
+
+  /** Ends the oldest mapping at `address`, if there is one. */
+  endMapping(address: bigint): Mapping | undefined {
+    const index = this.mappings.findIndex((mapping) => mapping.address === address);
+    return index < 0 ? undefined : this.mappings.splice(index, 1)[0];
+  }
+
+  protected destroy(): void {
+    if (this.parent) this.parent.release();
+    else this.storage.allocation.free();
+    this.context.release();
+  }
+}
+
+/** New storage, or undefined when there is no room. */
+export function place(context: Context, sizeBytes: number): NewStorage | undefined {
+  const allocation = context.allocate(sizeBytes);
+  return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
+}
+
+export class BufferObject extends MemoryObject {
+  readonly argument: LaunchArgument = { kind: "buffer", memory: this.range };
+  readonly contents: Box = rangeOf(this);
+
+  /** Undefined when there is no room. */
+  static create(context: Context, sizeBytes: number, options: MemoryOptions = {}): BufferObject | undefined {
+    const placement = place(context, sizeBytes);
+    return placement && new BufferObject(context, placement, sizeBytes, options);
+  }
+
+  subBuffer(offsetBytes: number, sizeBytes: number, options: MemoryOptions = {}): BufferObject {
+    return new BufferObject(this.context, { parent: this, offsetBytes }, sizeBytes, options);
+  }
+}

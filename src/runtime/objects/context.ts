@@ -1,0 +1,59 @@
+// A context: some devices, and the memory that they share.
+
+import type { Allocation, DeviceMemory } from "../device.ts";
+import { WriteBack } from "../memory/host-copy.ts";
+import { SharedMemory } from "../memory/shared-memory.ts";
+import type { Platform, PlatformDevice } from "./platform.ts";
+import { Resource } from "./resource.ts";
+
+export interface ContextOptions {
+  /** As the host program gave them, for queries. */
+  readonly properties?: readonly bigint[];
+  /** Hears of the errors that happen after a call has returned. */
+  readonly onError?: (message: string) => void;
+}
+
+export class Context extends Resource {
+  readonly platform: Platform;
+  readonly devices: readonly PlatformDevice[];
+  readonly options: ContextOptions;
+  readonly sharedMemory = new SharedMemory();
+  readonly writeBack = new WriteBack();
+  readonly hasGpu: boolean;
+  /** Sub-devices share the CPU's, and a GPU's allocations can be brought there. */
+  private readonly memory: DeviceMemory;
+
+  constructor(platform: Platform, devices = platform.devices, options: ContextOptions = {}) {
+    super();
+    this.platform = platform;
+    this.devices = devices.map((device) => device.retain());
+    this.options = options;
+    const gpu = devices.find(({ info }) => info.type === "gpu");
+    this.hasGpu = gpu !== undefined;
+    this.memory = (gpu ?? devices[0]).driver.memory;
+  }
+
+  get maxAllocationBytes(): number {
+    return Math.max(...this.devices.map((device) => device.info.maxAllocationBytes));
+  }
+
+  /** Undefined when there is no room. */
+  allocate(sizeBytes: number): Allocation | undefined {
+    return this.memory.allocate(sizeBytes);
+  }
+
+  /** Why `allocate` gave nothing. */
+  describeShortage(what: string): string {
+    const { shortageNote } = this.memory;
+    return `the device has no room for ${what}${shortageNote ? `: ${shortageNote}` : ""}`;
+  }
+
+  reportError(message: string): void {
+    this.platform.output.warn(message);
+    this.options.onError?.(message);
+  }
+
+  protected destroy(): void {
+    for (const device of this.devices) device.release();
+  }
+}

@@ -1,0 +1,106 @@
+// The platform and its devices, as programs see them.
+
+import { hasActiveCommands, hasOneActiveCommand } from "../commands/progress.ts";
+import type { Device, DeviceInfo } from "../device.ts";
+import type { Observer } from "../observer.ts";
+import { Resource } from "./resource.ts";
+
+/** Where the runtime's own output goes. */
+export interface Output {
+  /** What a kernel printed. */
+  print(bytes: Uint8Array): void;
+  /** Why a launch failed. */
+  warn(message: string): void;
+}
+
+export class Platform {
+  readonly devices: readonly PlatformDevice[];
+  readonly output: Output;
+  readonly observers: readonly Observer[];
+  /** Added to the options of every build from source. */
+  readonly buildOptions: string;
+  /** Whether the latest work that `poll` saw was all on a GPU, which leaves the cores free. The CPU is the first device. */
+  isUsingGpu = false;
+
+  constructor(
+    devices: readonly PlatformDevice[],
+    output: Output,
+    observers: readonly Observer[] = [],
+    buildOptions = "",
+  ) {
+    this.observers = observers;
+    this.buildOptions = buildOptions;
+    this.devices = devices;
+    this.output = output;
+  }
+
+  /** Completes the launches that have ended, and says whether any are pending. See `Device.poll`. */
+  poll(): boolean {
+    if (!hasActiveCommands()) return false;
+    let busy: Device | undefined;
+    for (const { driver } of this.devices) {
+      if (driver.poll()) busy ??= driver;
+    }
+    if (busy) this.isUsingGpu = busy.info.type === "gpu";
+    return busy !== undefined;
+  }
+
+  /** See `Device.help`. While other commands are under way, a program that waits may be waiting for one of those. */
+  help(isProgramWaiting: boolean): boolean {
+    return hasActiveCommands() && this.devices[0].driver.help?.(isProgramWaiting && hasOneActiveCommand()) === true;
+  }
+
+  close(): void {
+    for (const device of this.devices) device.driver.close();
+  }
+}
+
+export interface Partition {
+  readonly parent: PlatformDevice;
+  /** The scheme that made it, for queries. */
+  readonly properties: readonly bigint[];
+}
+
+export type DeviceType = DeviceInfo["type"] | "any";
+
+/** What a device passes for. */
+export interface Guise {
+  /** Its CL_DEVICE_TYPE. */
+  readonly claims: DeviceType;
+  /** The requests that it answers, besides those for its real type. */
+  readonly answers: DeviceType;
+}
+
+/** A root device or a sub-device. */
+export class PlatformDevice extends Resource {
+  readonly driver: Device;
+  readonly guise: Guise;
+  readonly partition: Partition | undefined;
+  /** Devices with the same root share their memory and their order of launches. */
+  readonly root: PlatformDevice;
+
+  constructor(driver: Device, guise?: Guise, partition?: Partition) {
+    super();
+    this.driver = driver;
+    this.guise = guise ?? { claims: driver.info.type, answers: driver.info.type };
+    this.partition = partition;
+    this.root = partition?.parent.retain().root ?? this;
+  }
+
+  get info(): DeviceInfo {
+    return this.driver.info;
+  }
+
+  subDevice(computeUnits: number, properties: readonly bigint[]): PlatformDevice {
+    return new PlatformDevice(this.driver.partition(computeUnits), this.guise, { parent: this, properties });
+  }
+
+  /** Whether this is `other`, or was partitioned from it. */
+  isWithin(other: PlatformDevice): boolean {
+    return this === other || (this.partition?.parent.isWithin(other) ?? false);
+  }
+
+  protected destroy(): void {
+    this.partition?.parent.release();
+  }
+}

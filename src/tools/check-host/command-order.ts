@@ -1,0 +1,179 @@
+// The happens-before relation over commands: what OpenCL promises, not what happened to happen.
+//
+// One command precedes another through its queue's order or a chain of events, which vector clocks
+// record, or because the host knew it to be complete before it enqueued the other, which a single
+// logical time records. The host's threads count as one, so what any of them knows, all do.
+
+import type { Command } from "../../runtime/commands/command.ts";
+import type { Task } from "../../runtime/commands/task.ts";
+import type { Event } from "../../runtime/objects/event.ts";
+import { Queue } from "../../runtime/objects/queue.ts";
+import type { Resource } from "../../runtime/objects/resource.ts";
+import type { Observer } from "../../runtime/observer.ts";
+
+/** A host that never waits is remembered only this far back, so that memory stays flat. */
+const MOST_REMEMBERED = 512;
+
+/** Commands that run one after another: an in-order queue, or one command of an out-of-order queue. */
+interface Chain {
+  remembered: number;
+}
+
+/** What something comes after. */
+export interface Past {
+  /** When the latest command of each chain was enqueued. */
+  readonly latest: Map<Chain, number>;
+  /** It follows all that the host knew by this time. */
+  time: number;
+}
+
+export interface Step extends Past {
+  readonly command: Command;
+  readonly queue: Queue;
+  readonly chain: Chain;
+  readonly enqueuedAt: number;
+  /** When the host learnt that it was complete. */
+  knownAt: number;
+  /** Joined into its past when it ends, since until then a user event may yet be set. */
+  after: readonly Past[];
+  hasEnded: boolean;
+}
+
+export interface StepListener {
+  enqueued?(step: Step, remembered: ReadonlySet<Step>): void;
+  ended?(step: Step, remembered: ReadonlySet<Step>): void;
+  known?(step: Step): void;
+}
+
+interface QueueOrder extends Chain {
+  /** In order, the last command; out of order, the last barrier. */
+  gate: Step | undefined;
+  /** Out of order: the commands that no marker or barrier covers yet. */
+  readonly loose: Set<Step>;
+}
+
+export function precedes(earlier: Step, later: Step): boolean {
+  return earlier.knownAt <= later.time || earlier.enqueuedAt <= (later.latest.get(earlier.chain) ?? 0);
+}
+
+export class CommandOrder implements Observer {
+  private readonly listeners: readonly StepListener[];
+  private readonly pasts = new WeakMap<Event, Past>();
+  private readonly steps = new WeakMap<Event, Step>();
+  private readonly queues = new WeakMap<Queue, QueueOrder>();
+  /** Those that the host does not know to be complete, or that a command still running may not follow. */
+  private readonly remembered = new Set<Step>();
+  private readonly running = new Set<Step>();
+  private chainCount = 0;
+  private now = 0;
+
+  constructor(listeners: readonly StepListener[]) {
+    this.listeners = listeners;
+  }
+
+  /** Whether the host has the queues for two commands to be unordered. */
+  get mayBeConcurrent(): boolean {
+    return this.chainCount > 1;
+  }
+
+  created(resource: Resource): void {
+    if (resource instanceof Queue) this.chainCount += resource.isOutOfOrder ? 2 : 1;
+  }
+
+  released(resource: Resource): void {
+    if (resource instanceof Queue) this.chainCount -= resource.isOutOfOrder ? 2 : 1;
+  }
+
+  enqueued(task: Task, command: Command, waitFor: readonly Event[]): void {
+    const { queue } = task;
+    const order = this.queues.get(queue) ?? { remembered: 0, gate: undefined, loose: new Set() };
+    this.queues.set(queue, order);
+    const coversAll = (command.kind === "marker" || command.kind === "barrier") && waitFor.length === 0;
+    const after = [...waitFor.map((event) => this.pastOf(event)), ...(order.gate ? [order.gate] : [])];
+    if (coversAll) for (const earlier of order.loose) after.push(earlier);
+
+    const time = ++this.now;
+    const chain = queue.isOutOfOrder ? { remembered: 0 } : order;
+    const knownAt = Number.POSITIVE_INFINITY;
+    const step: Step = {
+      command,
+      queue,
+      chain,
+      enqueuedAt: time,
+      knownAt,
+      after,
+      hasEnded: false,
+      latest: new Map(),
+      time,
+    };
+    if (coversAll) order.loose.clear();
+    if (queue.isOutOfOrder) order.loose.add(step);
+    if (!queue.isOutOfOrder || command.kind === "barrier") order.gate = step;
+    this.steps.set(task, step);
+    this.running.add(step);
+    for (const listener of this.listeners) listener.enqueued?.(step, this.remembered);
+    this.remembered.add(step);
+    chain.remembered++;
+  }
+
+  userEventSet(event: Event): void {
+    this.pastOf(event).time = ++this.now;
+  }
+
+  ended(task: Task): void {
+    const step = this.steps.get(task);
+    if (!step) return;
+    this.joinPast(step);
+    step.hasEnded = true;
+    this.running.delete(step);
+    for (const listener of this.listeners) listener.ended?.(step, this.remembered);
+    if (this.remembered.size - this.running.size <= MOST_REMEMBERED) return;
+    for (const oldest of this.remembered) {
+      if (!oldest.hasEnded) continue;
+      this.forget(oldest);
+      break;
+    }
+  }
+
+  seenComplete(what: Event | Queue): void {
+    const last = what instanceof Queue ? undefined : this.steps.get(what);
+    const ends = last ? [last] : [...this.remembered].filter((step) => step.queue === what && step.hasEnded);
+    const seen: Past = { latest: new Map(), time: 0 };
+    for (const end of ends) join(seen, end);
+    const time = ++this.now;
+    const [oldestRunning] = this.running;
+    for (const step of this.remembered) {
+      if (step.knownAt > time && step.enqueuedAt <= (seen.latest.get(step.chain) ?? 0)) {
+        step.knownAt = time;
+        for (const listener of this.listeners) listener.known?.(step);
+      }
+      if (step.knownAt < (oldestRunning?.enqueuedAt ?? Number.POSITIVE_INFINITY)) this.forget(step);
+    }
+  }
+
+  private joinPast(step: Step): void {
+    for (const past of step.after) join(step, past);
+    step.after = [];
+    step.latest.set(step.chain, step.enqueuedAt);
+    for (const chain of step.latest.keys()) {
+      if (chain.remembered === 0) step.latest.delete(chain);
+    }
+  }
+
+  private forget(step: Step): void {
+    this.remembered.delete(step);
+    step.chain.remembered--;
+    this.queues.get(step.queue)?.loose.delete(step);
+  }
+
+  private pastOf(event: Event): Past {
+    const past = this.steps.get(event) ?? this.pasts.get(event) ?? { latest: new Map(), time: 0 };
+    this.pasts.set(event, past);
+    return past;
+  }
+}
+
+function join(into: Past, from: Past): void {
+  into.time = Math.max(into.time, from.time);
+  for (const [chain, time] of from.latest) into.latest.set(chain, Math.max(time, into.latest.get(chain) ?? 0));
+}

@@ -1,0 +1,26 @@
+// What the checks on the host's behaviour have in common.
+
+import type { Command } from "../../runtime/commands/command.ts";
+import type { Finding } from "../../support/finding.ts";
+
+export type ReportFinding = (finding: Finding) => void;
+
+/** One occurrence, with no kernel line. */
+export function hostFinding(finding: Pick<Finding, "kind" | "message" | "description"> & Partial<Finding>): Finding {
+  return { severity: "error", stack: [], related: [], count: 1, ...finding };
+}
+
+export function describeCommand(command: Command): string {
+  switch (command.kind) {
+    case "launch":
+      return `a launch of kernel '${command.kernel.signature.name}'`;
+    case "read":
+      return "a read to the host";
+    case "write":
+      return "a write from the host";
+    case "unmap":
+      return "an unmap";
+    default:
+      return `a ${command.kind}`;
+  }
+}

@@ -1,0 +1,201 @@
+// Launches one kernel under the checks, and reports what they found.
+//
+// The kernel is instrumented for what its launches have needed so far, so that an input which is
+// wholly written and only read costs a bounds check and no more. Needs only grow, so few copies are made.
+
+import { alignUp } from "../../ir/core/launch-block.ts";
+import type { Kernel } from "../../ir/core/module.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
+import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
+import { messageOf } from "../../support/message-of.ts";
+import type { CheckedProgram } from "./checked-program.ts";
+import { flatten } from "./instrument/flatten.ts";
+import { instrument } from "./instrument/instrument.ts";
+import { type Instrumented, NEEDS, needsLanes, type Plan } from "./instrument/plan.ts";
+import { Survey } from "./instrument/points-to.ts";
+import { argumentMemory, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
+import { footprintOf } from "./launch/footprints.ts";
+import { markWritten } from "./launch/host-commands.ts";
+import { MAX_SERIALS, type Serials } from "./launch/launch-order.ts";
+import { LaunchState } from "./launch/launch-state.ts";
+import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, LANE, LIMITS } from "./layout.ts";
+import { KERNEL_KINDS } from "./problems.ts";
+import { describeIncidents } from "./report/findings.ts";
+import { describeNotices } from "./report/notices.ts";
+import type { Origin, Session } from "./session.ts";
+
+type Done = (result: LaunchResult) => void;
+
+interface Request {
+  readonly launch: Launch;
+  readonly origin: Origin | undefined;
+  readonly wantsFootprint: boolean;
+}
+
+interface Variant {
+  readonly code: Instrumented;
+  readonly kernel: DeviceKernel;
+}
+
+export class CheckedKernel {
+  private readonly program: CheckedProgram;
+  private readonly session: Session;
+  private readonly source: Kernel;
+  private readonly plain: DeviceKernel;
+  private readonly isChecked: boolean;
+  private survey: Survey | undefined;
+  private variant: Variant | undefined;
+
+  constructor(program: CheckedProgram, source: Kernel, plain: DeviceKernel) {
+    this.program = program;
+    this.session = program.session;
+    this.source = source;
+    this.plain = plain;
+    this.isChecked = this.session.options.checksKernel(source.signature.name);
+  }
+
+  launch(launch: Launch, done: Done): void {
+    const { session } = this;
+    const { options, upcoming: origin } = session;
+    session.upcoming = undefined;
+    const wantsFootprint = origin !== undefined && options.wantsFootprint(origin.command);
+    const hasChecks = this.isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
+    const request = { launch, origin, wantsFootprint };
+    const items = serialCount(launch);
+    session.order.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
+      const finish: Done = (result) => {
+        done(result);
+        ended();
+      };
+      // What the checks do not see being written must not look unwritten later.
+      if (!hasChecks || options.quick) this.assumeWritten(origin);
+      if (hasChecks || wantsFootprint) this.startChecked(request, serials, finish);
+      else this.plain.launch(launch, finish);
+    });
+  }
+
+  private assumeWritten(origin: Origin | undefined): void {
+    if (!origin) return;
+    for (const memory of [...origin.command.bound.written, ...origin.sharedMemory]) {
+      markWritten(this.session.memory, memory.contents);
+    }
+  }
+
+  private startChecked(request: Request, serials: Serials, done: Done): void {
+    let start: () => void;
+    try {
+      start = this.prepare(request, serials, done);
+    } catch (error) {
+      const now = nowNanoseconds();
+      const failure = messageOf(error);
+      start = () => done({ failure, startNanoseconds: now, endNanoseconds: now });
+    }
+    start();
+  }
+
+  private prepare(request: Request, serials: Serials, done: Done): () => void {
+    const { program, session } = this;
+    const { launch, origin, wantsFootprint } = request;
+    const items = serialCount(launch);
+    if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
+    this.survey ??= new Survey(flatten(this.source.fn), this.source.signature);
+    const { kinds, quick, countsLaps, sharesAllChecks } = session.options;
+    const plan = { survey: this.survey, kinds, quick: quick && this.isChecked, countsLaps, sharesAllChecks };
+    const objects = bindObjects({
+      plan,
+      launch,
+      wantsFootprint,
+      memory: session.memory,
+      argumentMemory: origin ? argumentMemory(origin.command) : [],
+      sharedMemory: origin?.sharedMemory.filter((memory) => !memory.isDestroyed) ?? [],
+      programVariables: program.variables,
+      generation: serials.generation,
+      addressOf: program.addressOf,
+      cellsOf: program.cellsOf,
+    });
+    const { code, kernel } = this.variantFor(plan, objects);
+    const groupStride = launch.localSize.reduce((product, size) => product * size);
+    const state = new LaunchState(program.device.memory, {
+      code,
+      objects,
+      items,
+      groupStride,
+      firstSerial: serials.first,
+      reportsSameValues: session.options.uniformWrites,
+      spills: objects.some(({ address, cells }) => address && cells) ? session.spills : undefined,
+    });
+
+    const { allocation } = state;
+    const args: LaunchArgument[] = [
+      ...launch.args.map((arg, position) =>
+        arg.kind === "local" ? { ...arg, sizeBytes: objects[FIRST_ARGUMENT_OBJECT + position].extent ?? 0 } : arg,
+      ),
+      { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: allocation.range.sizeBytes } },
+      { kind: "local", sizeBytes: groupBytes(code.plan, groupStride) },
+    ];
+    // Shadows lie outside the arguments, so the compiler must assume nothing of where those end.
+    const checked = { ...launch, args, reachesSharedMemory: true };
+    return () =>
+      kernel.launch(checked, (result) => {
+        if (this.isChecked) this.report(state, code, objects, request);
+        if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
+        else if (origin) session.options.mayWrite?.(origin.command, plan.survey.writtenArguments);
+        allocation.free();
+        done(result);
+      });
+  }
+
+  private variantFor(plan: Omit<Plan, "needs">, objects: readonly BoundObject[]): Variant {
+    const met = this.variant?.code.plan.needs;
+    const needs = this.source.signature.params.map((_, position) => {
+      const { bits, cells, argumentOffset } = objects[FIRST_ARGUMENT_OBJECT + position];
+      return (
+        (met?.[position] ?? 0) |
+        (bits ? NEEDS.bits : 0) |
+        (cells ? NEEDS.cells : 0) |
+        (argumentOffset ? NEEDS.offset : 0)
+      );
+    });
+    if (!this.variant || needs.some((need, position) => need !== met?.[position])) {
+      const code = instrument({ ...plan, needs }, this.program.device.info.target);
+      this.variant = { code, kernel: this.program.add(this.source, code) };
+    }
+    return this.variant;
+  }
+
+  private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], request: Request): void {
+    const { session } = this;
+    const { launch, origin } = request;
+    if (state.isClean) return;
+    const kernel = this.source.signature.name;
+    for (const finding of describeIncidents(state.readIncidents(), { kernel, code, objects, launch })) {
+      if (session.options.kinds.has(finding.kind)) session.options.report(finding, origin?.command);
+    }
+    for (const notice of describeNotices(state.notices, kernel, session.options.kinds)) {
+      session.options.notice?.(notice, origin?.command);
+    }
+  }
+
+  private reportFootprints({ command }: Origin, objects: readonly BoundObject[], { first }: Serials): void {
+    const { session } = this;
+    const footprints = [...new Set(objects.flatMap(({ memory }) => memory ?? []))].flatMap((memory) => {
+      const cells = memory.isDestroyed ? undefined : session.memory.shadowsOf(memory.storage.allocation)?.cells;
+      return cells ? [footprintOf(memory, cells.allocation, session.spills, first)] : [];
+    });
+    session.options.touched(command, footprints);
+  }
+}
+
+/** A group at the edge of a launch takes as many numbers as a whole one. */
+function serialCount({ globalSize, localSize }: Launch): number {
+  return globalSize.reduce((product, size, axis) => product * alignUp(size, localSize[axis]), 1);
+}
+
+function groupBytes(plan: Plan, items: number): number {
+  const copyBytes = plan.survey.hasCopies || plan.countsLaps ? LIMITS.MAX_COPIES * COPY.bytes : 0;
+  return (
+    alignUp(GROUP.bytes + (needsLanes(plan) ? items * LANE.bytes : 0), 16) +
+    copyBytes +
+    (plan.countsLaps ? 4 * items : 0)
+  );
+}

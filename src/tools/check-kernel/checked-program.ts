@@ -1,0 +1,84 @@
+// A program on the checking device. The device under it gets the same module, to which a kernel's
+// instrumented copy is added when the kernel is first launched.
+
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import type { KernelParam } from "../../ir/core/kernel.ts";
+import type { Kernel, Module, Variable } from "../../ir/core/module.ts";
+import type { Device, DeviceKernel, DeviceProgram } from "../../runtime/device.ts";
+import { defined } from "../../support/assert.ts";
+import { CheckedKernel } from "./checked-kernel.ts";
+import type { Instrumented } from "./instrument/plan.ts";
+import { boundWork } from "./instrument/work.ts";
+import { Cells } from "./launch/shadow-memory.ts";
+import type { Session } from "./session.ts";
+
+const HIDDEN = {
+  typeName: "void*",
+  sourceType: { kind: "opaque", name: "void*", sizeBytes: 8 },
+  qualifiers: [],
+} as const;
+const HIDDEN_PARAMS: readonly KernelParam[] = [
+  { ...HIDDEN, name: "state", kind: "buffer", space: "global" },
+  { ...HIDDEN, name: "group", kind: "local" },
+];
+
+export class CheckedProgram implements DeviceProgram {
+  readonly session: Session;
+  readonly device: Device;
+  /** The global and constant ones. */
+  readonly variables: readonly Variable[];
+  private readonly module: Module;
+  private readonly inner: DeviceProgram;
+  private readonly kernels = new Map<string, DeviceKernel>();
+  private readonly cells = new Map<Variable, Cells>();
+
+  private constructor(session: Session, device: Device, module: Module, inner: DeviceProgram) {
+    this.session = session;
+    this.device = device;
+    this.module = module;
+    this.inner = inner;
+    this.variables = module.variables.filter(({ space }) => space === "global" || space === "constant");
+  }
+
+  static load(session: Session, device: Device, program: CompiledProgram): CheckedProgram | undefined {
+    const module = { ...program.module, kernels: [...program.module.kernels] };
+    // The checks describe the source whatever is done to them afterwards.
+    const inner = device.load({ ...program, module, optimise: true });
+    return inner && new CheckedProgram(session, device, module, inner);
+  }
+
+  kernel(name: string): DeviceKernel {
+    let kernel = this.kernels.get(name);
+    if (!kernel) {
+      const source = defined(this.module.kernels.find(({ signature }) => signature.name === name));
+      const plain = this.inner.kernel(name);
+      const checked = new CheckedKernel(this, source, plain);
+      kernel = { ...plain, launch: (launch, done) => checked.launch(launch, done) };
+      this.kernels.set(name, kernel);
+    }
+    return kernel;
+  }
+
+  readonly addressOf = (variable: Variable): bigint => defined(this.inner.addressOf, "a CPU device")(variable);
+
+  /** Throws if there is no room. */
+  readonly cellsOf = (variable: Variable): Cells => {
+    const cells = this.cells.get(variable) ?? Cells.allocate(this.device.memory, variable.sizeBytes);
+    if (!cells) throw new Error(`the device has no memory left for the checker's shadow of '${variable.name}'`);
+    this.cells.set(variable, cells);
+    return cells;
+  };
+
+  add({ signature }: Kernel, { fn, plan }: Instrumented): DeviceKernel {
+    const name = `${signature.name}.checked.${this.module.kernels.length}`;
+    const params = [...signature.params, ...HIDDEN_PARAMS];
+    const workPerItem = boundWork(plan.survey);
+    this.module.kernels.push({ fn, signature: { ...signature, name, params }, stepwise: true, workPerItem });
+    return this.inner.kernel(name);
+  }
+
+  release(): void {
+    for (const { allocation } of this.cells.values()) allocation.free();
+    this.inner.release();
+  }
+}

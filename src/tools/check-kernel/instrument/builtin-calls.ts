@@ -1,0 +1,140 @@
+// Calls of the built-in library. Its code is not instrumented: each call is one operation.
+
+import { constant, type Inst, integerValue, type Value } from "../../../ir/core/module.ts";
+import { integerType, scalarOf, VOID } from "../../../ir/core/types.ts";
+import { defined, unreachable } from "../../../support/assert.ts";
+import { COLOUR_KINDS, ORIGIN_SHIFT } from "../layout.ts";
+import { storeShadow } from "./accesses.ts";
+import { builtinRole } from "./builtin-roles.ts";
+import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from "./convergent-operations.ts";
+import { firstOrigin, spoiled } from "./definedness.ts";
+import { type Emitter, shadowType } from "./emitter.ts";
+
+type Call = Inst<"call"> & Value;
+
+const COLOURS: Readonly<Record<string, number>> = {
+  float4: COLOUR_KINDS.FLOAT_COLOUR,
+  int4: COLOUR_KINDS.SIGNED_COLOUR,
+  uint4: COLOUR_KINDS.UNSIGNED_COLOUR,
+};
+
+/** `isSuspect` if the result can hold unwritten bits. */
+export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value, isSuspect: boolean): void {
+  const role = builtinRole(inst.attr);
+  switch (role) {
+    case "copy":
+      emitter.values.set(inst, emitAsyncCopy(emitter, inst, iterations));
+      break;
+    case "wait":
+      emitWait(emitter, inst, iterations);
+      break;
+    case "readImage":
+      emitImageRead(emitter, inst, isSuspect);
+      break;
+    case "writeImage":
+      emitImageWrite(emitter, inst);
+      break;
+    case "groupCollective":
+      aroundCollective(emitter, iterations, () => emitCollective(emitter, inst, isSuspect));
+      break;
+    case "subGroupCollective":
+      if (inst.attr.instanceOf?.bindings.COMBINE) checkWholeSubGroup(emitter, "sub-group collective");
+      emitCollective(emitter, inst, isSuspect);
+      break;
+    case "pure":
+      emitPure(emitter, inst, isSuspect);
+      break;
+    default:
+      unreachable(role);
+  }
+}
+
+function carryOut(emitter: Emitter, inst: Call): void {
+  const args = inst.args.map((arg) => emitter.value(arg));
+  emitter.values.set(inst, emitter.build.call(inst.attr, args));
+}
+
+function emitPure(emitter: Emitter, inst: Call, isSuspect: boolean): void {
+  carryOut(emitter, inst);
+  const { build } = emitter;
+  const shadows = inst.args.map((arg) => emitter.shadow(arg));
+  const origin = firstOrigin(emitter, shadows);
+  // The geometric functions are the ones that take whole vectors, and each lane depends on all.
+  const usedLanes = inst.attr.instanceOf?.name === "__cross" ? 3 : Number.POSITIVE_INFINITY;
+  const operands = shadows.flatMap(({ bits }) =>
+    Array.from({ length: Math.min(bits.type.lanes, usedLanes) }, (_, lane) => build.extract(bits, lane)),
+  );
+  if (isSuspect && inst.type !== VOID) {
+    const bits = spoiled(emitter, operands, scalarOf(inst.type));
+    const lanes = Array.from({ length: inst.type.lanes }, (_, lane) =>
+      lane < usedLanes ? bits : constant(bits.type, 0),
+    );
+    emitter.shadows.set(inst, { bits: build.vector(lanes), origin });
+  }
+  for (const output of inst.args) {
+    if (output.op !== "address" || output.attr.space !== "private") continue;
+    const bits = spoiled(emitter, operands, integerType(8 * output.attr.sizeBytes));
+    const place = { pointer: emitter.pointer(output), site: 0 };
+    storeShadow(emitter, place, { bits, origin }, { space: "private", alignBytes: 1 });
+  }
+}
+
+/** The same collective, run on the shadows, tells whose result they reach. */
+function emitCollective(emitter: Emitter, inst: Call, isSuspect: boolean): void {
+  const { build } = emitter;
+  carryOut(emitter, inst);
+  if (!isSuspect) return;
+  const { name, bindings } = defined(inst.attr.instanceOf);
+  const { type } = inst;
+  const { bits, origin } = emitter.shadow(inst.args[0]);
+  const again = (value: Value): Value =>
+    build.call(inst.attr, [value, ...inst.args.slice(1).map((arg) => emitter.value(arg))]);
+  if (/shuffle|broadcast/.test(name)) {
+    const moved = again(build.convert("bitcast", bits, type));
+    emitter.shadows.set(inst, { bits: build.convert("bitcast", moved, shadowType(type)), origin });
+    return;
+  }
+  const [zero, one] = [constant(type, 0), constant(type, 1)];
+  const isSpoiled = emitter.isAnySet(bits);
+  const isReached = /min|all/.test(bindings.COMBINE ?? name)
+    ? build.op(type.isFloat ? "feq" : "eq", again(build.select(isSpoiled, zero, one)), zero)
+    : build.op(type.isFloat ? "flt" : "slt", zero, again(build.select(isSpoiled, one, zero)));
+  emitter.shadows.set(inst, { bits: spoiled(emitter, [isReached], type), origin });
+}
+
+/** Gives the arguments that every image routine starts with. */
+function openImageAccess(emitter: Emitter, inst: Call, verb: "read" | "write", coordinates: Value) {
+  const { bindings } = defined(inst.attr.instanceOf);
+  const { index, address } = emitter.pointer(inst.args[0]);
+  const access = { verb, sizeBytes: 0, alignBytes: 1, space: "global", by: { kind: "image" } } as const;
+  const site = emitter.site({ kind: "access", location: inst.location, ...access }, true);
+  const { bits, origin } = emitter.shadow(coordinates);
+  emitter.when(emitter.isAnySet(bits), () => emitter.report(site, "UNWRITTEN_ADDRESS", index, 0, origin));
+  const position = [0, 1, 2].map((axis) => emitter.build.extract(emitter.value(coordinates), axis));
+  const args = [emitter.group, emitter.lane, site, index, address, COLOURS[bindings.COLOUR]];
+  return { bindings, index, image: address, site, args, position };
+}
+
+function emitImageRead(emitter: Emitter, inst: Call, isSuspect: boolean): void {
+  const [, sampler, coordinates] = inst.args;
+  const { bindings, index, args, position } = openImageAccess(emitter, inst, "read", coordinates);
+  const name = coordinates.type.isFloat ? "__check_sampled_read" : "__check_indexed_read";
+  const isUnwritten = emitter.call(name, [...args, emitter.value(sampler), ...position], bindings);
+  carryOut(emitter, inst);
+  if (!isSuspect) return;
+  const origin = emitter.build.op("shl", index, ORIGIN_SHIFT);
+  emitter.shadows.set(inst, { bits: spoiled(emitter, [isUnwritten], inst.type), origin });
+}
+
+function emitImageWrite(emitter: Emitter, inst: Call): void {
+  const [, coordinates, colour] = inst.args;
+  const { bindings, index, image, site, args, position } = openImageAccess(emitter, inst, "write", coordinates);
+  const { bits, origin } = emitter.shadow(colour);
+  if (integerValue(bits) !== 0n) {
+    const unwritten = emitter.call("__unwritten_channels", [image, bits]);
+    emitter.when(emitter.isAnySet(unwritten), () => emitter.report(site, "UNWRITTEN_STORE", index, 0, origin));
+  }
+  const pixel = emitter.stage(emitter.call("__encode_pixel", [image, emitter.value(colour)], bindings));
+  emitter.call("__check_write", [...args, pixel, ...position], bindings);
+  carryOut(emitter, inst);
+}

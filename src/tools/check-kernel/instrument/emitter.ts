@@ -1,0 +1,248 @@
+// The state of building one instrumented kernel. The flattened kernel is only read. Each of its
+// values has a counterpart here and may have companions: a pointer its object and its offset
+// there, and a value that may be unwritten a mask of such bits and their origin.
+
+import type { Bindings } from "../../../builtins/overload.ts";
+import type { Operand } from "../../../ir/core/builder.ts";
+import { alignUp } from "../../../ir/core/launch-block.ts";
+import { constant, createBlock, type Func, type Value, type Variable } from "../../../ir/core/module.ts";
+import { I32, I64, integerType, PTR, type Type } from "../../../ir/core/types.ts";
+import { Folder } from "../../../passes/scalar/fold/folder.ts";
+import { defined } from "../../../support/assert.ts";
+import type { Target } from "../../../target/target.ts";
+import { OBJECT, STATE } from "../layout.ts";
+import { PROBLEM_CODES, type Problem } from "../problems.ts";
+import { routine } from "../runtime/helpers.ts";
+import { unwrittenVariable } from "./flatten.ts";
+import { isOwned, type KernelObject, WILD } from "./objects.ts";
+import { NEEDS, type Plan, type Site, shadowsOfOwned } from "./plan.ts";
+
+export interface Provenance {
+  /** The object's number. */
+  readonly index: Value;
+  /** An `i64`. */
+  readonly offset: Value;
+}
+
+export interface Pointer extends Provenance {
+  readonly address: Value;
+  /** If it is always the same. */
+  readonly object: KernelObject | undefined;
+}
+
+export interface Shadow {
+  /** Of the value's shape, with ones for the bits that were never written. */
+  readonly bits: Value;
+  readonly origin: Value;
+}
+
+type ObjectField = Exclude<keyof typeof OBJECT.at, "mapped" | "address">;
+
+export const word = (value: number): Value => constant(I32, value);
+
+/** Enough for the largest vector. */
+const STAGING_BYTES = 128;
+const STATE_ACCESS = { space: "global", alignBytes: 4, invariant: true } as const;
+
+export function shadowType(type: Type): Type {
+  return integerType(type.bits, type.lanes);
+}
+
+export function cleanShadow(type: Type): Shadow {
+  return { bits: constant(shadowType(type), 0), origin: word(0) };
+}
+
+export class Emitter {
+  readonly plan: Plan;
+  readonly build: Folder;
+  readonly state: Value;
+  readonly group: Value;
+  /** The work-item's linear local id. */
+  readonly lane: Value;
+  readonly groupSize: Value;
+  readonly values = new Map<Value, Value>();
+  readonly provenances = new Map<Value, Provenance>();
+  readonly shadows = new Map<Value, Shadow>();
+  readonly sites: Site[] = [];
+  readonly data: number[] = [];
+  recordedSiteCount = 0;
+  private otherSiteCount = 0;
+  readonly target: Target;
+  private readonly variables = new Map<Variable, Variable>();
+  private readonly dataOffsets = new Map<string, number>();
+  private staging: Variable | undefined;
+
+  constructor(plan: Plan, fn: Func, target: Target) {
+    this.plan = plan;
+    this.target = target;
+    fn.blocks = [createBlock(fn.paramTypes)];
+    this.build = new Folder(fn, fn.blocks[0]);
+    [this.state, this.group] = fn.blocks[0].params.slice(-2);
+    this.lane = this.linear("localId", "localSize");
+    this.groupSize = this.volume("localSize");
+  }
+
+  linear(id: "localId" | "groupId", size: "localSize" | "groupCount"): Value {
+    const { build } = this;
+    return [2, 1, 0].reduce(
+      (outer, axis) => build.op("add", build.op("mul", outer, this.query(size, axis)), this.query(id, axis)),
+      word(0),
+    );
+  }
+
+  volume(size: "localSize" | "groupCount"): Value {
+    return [0, 1, 2].reduce((product, axis) => this.build.op("mul", product, this.query(size, axis)), word(1));
+  }
+
+  value(original: Value): Value {
+    if (original.op === "const") return original;
+    return original.op === "undef" ? constant(original.type, 0) : defined(this.values.get(original), "a counterpart");
+  }
+
+  pointer(original: Value): Pointer {
+    const object = this.plan.survey.objectOf(original);
+    const address = this.value(original);
+    const { index, offset } = this.provenances.get(original) ?? {
+      index: word(WILD.index),
+      offset: this.build.convert("ptrtoint", address, I64),
+    };
+    return { address, object, offset, index: object ? word(object.index) : index };
+  }
+
+  shadow(original: Value): Shadow {
+    if (original.op !== "undef") return this.shadows.get(original) ?? cleanShadow(original.type);
+    if (!this.plan.kinds.has("uninitialized")) return cleanShadow(original.type);
+    const variable = unwrittenVariable(original);
+    const origin = variable ? this.plan.survey.objects.ofVariable(variable).index : 0;
+    return { bits: constant(shadowType(original.type), -1), origin: word(origin) };
+  }
+
+  /** A private or local variable grows to hold its shadows. */
+  variable(original: Variable): Variable {
+    if (!isOwned(original.space)) return original;
+    let variable = this.variables.get(original);
+    if (!variable) {
+      const { survey } = this.plan;
+      const { totalBytes } = shadowsOfOwned(this.plan, survey.objects.ofVariable(original), original.sizeBytes);
+      // Alignment is judged by offsets, which must agree with an address that the kernel can inspect.
+      const alignBytes = Math.max(original.alignBytes, survey.exposed.has(original) ? 128 : 16);
+      variable = { ...original, sizeBytes: totalBytes, alignBytes };
+      this.variables.set(original, variable);
+      if (variable.space === "private") this.build.fn.variables.push(variable);
+    }
+    return variable;
+  }
+
+  /** A field of an object's descriptor, as a constant where that is known. */
+  field({ object, index }: Pick<Pointer, "object" | "index">, name: ObjectField): Value {
+    const known = object && this.knownField(object, name);
+    return known === undefined ? this.loadField(index, OBJECT.at[name], I32) : word(known);
+  }
+
+  objectAddress(index: Value): Value {
+    return this.loadField(index, OBJECT.at.address, I64);
+  }
+
+  /** `isRecorded` if cells are to record it. */
+  site(site: Site, isRecorded = false): number {
+    const number = isRecorded ? 2 * this.recordedSiteCount++ : 2 * this.otherSiteCount++ + 1;
+    this.sites[number] = site;
+    return number;
+  }
+
+  /** Calls a routine, fitting numbers, integers and pointers to its parameters. */
+  call(name: string, args: readonly Operand[], bindings?: Bindings): Value {
+    const callee = routine(name, this.target, bindings);
+    return this.build.call(
+      callee,
+      args.map((arg, index) => this.fit(arg, callee.paramTypes[index])),
+    );
+  }
+
+  report(site: Operand, problem: Problem, first: Operand = 0, second: Operand = 0, third: Operand = 0): void {
+    this.call("__report", [this.group, this.lane, site, PROBLEM_CODES[problem], first, second, third]);
+  }
+
+  when(condition: Value, body: () => void): void {
+    if (condition.op !== "const") this.build.when(condition, body);
+    else if (condition.attr === 1n) body();
+  }
+
+  /** `condition ? body() : otherwise`, for several values at once. */
+  choose(condition: Value, body: () => Value[], otherwise: readonly Value[]): Value[] {
+    if (condition.op === "const") return condition.attr === 1n ? body() : [...otherwise];
+    const { build } = this;
+    const taken = build.newBlock();
+    const after = build.newBlock(otherwise.map(({ type }) => type));
+    build.branch(condition, taken, { to: after, args: [...otherwise] });
+    build.block = taken;
+    build.jump(after, body());
+    build.block = after;
+    return after.params;
+  }
+
+  /** Whether any bit of any lane is set, as `i1`. */
+  isAnySet(bits: Value): Value {
+    const { build } = this;
+    let union = build.extract(bits, 0);
+    for (let lane = 1; lane < bits.type.lanes; lane++) union = build.op("or", union, build.extract(bits, lane));
+    return union.type.bits === 1 ? union : build.op("ne", union, 0);
+  }
+
+  /** Puts a value where a routine can read its bytes. */
+  stage(value: Value): Value {
+    if (!this.staging) {
+      this.staging = { name: "", space: "private", sizeBytes: STAGING_BYTES, alignBytes: 16, linkage: "internal" };
+      this.build.fn.variables.push(this.staging);
+    }
+    const address = this.build.address(this.staging);
+    this.build.store(address, value, { space: "private", alignBytes: 16 });
+    return address;
+  }
+
+  /** The address of bytes that the host puts in the state. */
+  constantData(bytes: Uint8Array): Value {
+    const key = bytes.join();
+    let offset = this.dataOffsets.get(key);
+    if (offset === undefined) {
+      offset = this.data.length;
+      this.dataOffsets.set(key, offset);
+      for (let at = 0; at < alignUp(bytes.length + 4, 8); at++) this.data.push(bytes[at] ?? 0);
+    }
+    const { build } = this;
+    return build.offset(build.load(PTR, build.offset(this.state, STATE.at.data), STATE_ACCESS), offset);
+  }
+
+  private query(query: "localId" | "groupId" | "localSize" | "groupCount", dimension: number): Value {
+    return this.build.convert("trunc", this.build.emit("workItem", I64, [], { query, dimension }), I32);
+  }
+
+  private fit(arg: Operand, type: Type): Value {
+    if (typeof arg !== "object") return constant(type, arg);
+    if (arg.type === type) return arg;
+    return this.build.resize(arg.type === PTR ? this.build.convert("ptrtoint", arg, I64) : arg, type, false);
+  }
+
+  private loadField(index: Value, offsetBytes: number, type: Type): Value {
+    const { build } = this;
+    const step = [this.state, build.convert("zext", index, I64)];
+    const object = build.emit("ptradd", PTR, step, { scaleBytes: OBJECT.bytes });
+    return build.load(type, build.offset(object, STATE.bytes + offsetBytes), STATE_ACCESS);
+  }
+
+  private knownField(object: KernelObject, name: ObjectField): number | undefined {
+    const isShadow = name === "bits" || name === "tags" || name === "cells";
+    if (object.kind === "variable") {
+      const { sizeBytes } = object.variable;
+      if (!isShadow) return name.endsWith("_limit") ? sizeBytes : undefined;
+      if (isOwned(object.space)) return shadowsOfOwned(this.plan, object, sizeBytes)[name];
+      return name === "cells" && this.plan.survey.mayWrite(object) ? undefined : 0;
+    }
+    if (object.kind !== "argument") return 0;
+    const needs = this.plan.needs[object.position];
+    if (name === "argument_offset") return needs & NEEDS.offset ? undefined : 0;
+    if (!isShadow) return undefined;
+    if (object.space === "local") return shadowsOfOwned(this.plan, object, 1)[name] === 0 ? 0 : undefined;
+    return name !== "tags" && needs & NEEDS[name] ? undefined : 0;
+  }
+}

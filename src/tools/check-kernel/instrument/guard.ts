@@ -1,0 +1,116 @@
+// The checks that come before every access: its address is written, inside its object and its
+// arrays, aligned and allowed. One comparison passes nearly all; a routine looks at the rest.
+
+import { MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
+import { constant, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
+import { I64 } from "../../../ir/core/types.ts";
+import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
+import { type Emitter, type Pointer, word } from "./emitter.ts";
+import type { Site } from "./plan.ts";
+
+export type AccessSite = Omit<Extract<Site, { kind: "access" }>, "kind" | "location">;
+
+export interface Guarded {
+  readonly pointer: Pointer;
+  readonly site: number;
+  readonly sizeBytes: number;
+  /** Whether to carry the access out. */
+  readonly isAllowed: Value;
+  /** As the race check sees it, or 0 if it has no cells. */
+  readonly cells: Value;
+}
+
+const FLAGS = {
+  read: ACCESS_FLAGS.IS_READ,
+  write: ACCESS_FLAGS.IS_WRITE,
+  update: ACCESS_FLAGS.IS_READ | ACCESS_FLAGS.IS_WRITE,
+};
+
+export function guard(emitter: Emitter, original: Value, access: AccessSite): Guarded {
+  const { build, plan } = emitter;
+  const { verb, sizeBytes } = access;
+  const pointer = emitter.pointer(original);
+  const cells = emitter.field(pointer, "cells");
+  const site = emitter.site({ kind: "access", location: build.location, ...access }, integerValue(cells) !== 0n);
+  checkAddressIsWritten(emitter, original, site);
+  if (pointer.object?.kind === "unchecked") return { pointer, site, sizeBytes, cells, isAllowed: TRUE };
+
+  const aligned = access.within ?? { alignBytes: access.alignBytes, offsetBytes: 0 };
+  const alignBytes = plan.kinds.has("misaligned") ? Math.min(aligned.alignBytes, MAX_ALIGN_BYTES) : 1;
+  const phase = aligned.offsetBytes % alignBytes;
+  const limitOf = (name: "read_limit" | "write_limit"): Value => emitter.field(pointer, name);
+  const limit =
+    verb === "update" ? build.op("umin", limitOf("read_limit"), limitOf("write_limit")) : limitOf(`${verb}_limit`);
+  const starts = build.op("sub", build.op("umax", limit, sizeBytes - 1), sizeBytes - 1);
+  const isInside = build.op("ult", pointer.offset, build.convert("zext", starts, I64));
+  const isAligned = build.op("eq", build.op("and", pointer.offset, alignBytes - 1), phase);
+  const [isAllowed] = emitter.choose(build.not(build.op("and", isInside, isAligned)), () => {
+    const alignment = (phase << 16) | alignBytes;
+    const args = [emitter.group, emitter.lane, site, pointer.index, pointer.offset, sizeBytes, alignment, FLAGS[verb]];
+    return [build.op("ne", emitter.call("__admit", args), 0)];
+  }, [TRUE]);
+  if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, site, isAllowed);
+  return { pointer, site, sizeBytes, cells, isAllowed };
+}
+
+/** `part` is what the address is worked out from, if that is not the pointer. */
+export function checkAddressIsWritten(emitter: Emitter, original: Value, site: number, part = original): void {
+  const { bits, origin } = emitter.shadow(part);
+  emitter.when(emitter.isAnySet(bits), () => {
+    const { index, offset } = emitter.pointer(original);
+    emitter.report(site, "UNWRITTEN_ADDRESS", index, offset, origin);
+  });
+}
+
+/**
+ * Goes back from the access through members and subscripts. It stops at pointer arithmetic, since a
+ * pointer may be formed one past an array's end, or used to walk a whole array of arrays.
+ */
+function checkSubscripts(
+  emitter: Emitter,
+  original: Value,
+  verb: AccessSite["verb"],
+  access: number,
+  isAllowed: Value,
+): void {
+  const { build } = emitter;
+  for (let step = original; step.op === "ptradd" || step.op === "spaceCast"; step = step.args[0]) {
+    if (step.op === "spaceCast") continue;
+    const [array, subscript] = step.args;
+    const { length, scaleBytes } = step.attr;
+    if (length === undefined) {
+      const known = integerValue(subscript) ?? -1n;
+      if (known === 0n || (known > 0n && scaleBytes === 1)) continue;
+      return;
+    }
+    if (array.op === "address" && array.attr.sizeBytes === length * scaleBytes) return;
+    const index = emitter.value(subscript);
+    const { location } = step;
+    emitter.when(build.op("ule", constant(I64, length), index), () => {
+      const common = { kind: "subscript", location: location ?? build.location, verb, length, scaleBytes } as const;
+      const [alone, explaining] = [emitter.site(common), emitter.site({ ...common, explains: access })];
+      const start = emitter.pointer(array);
+      const site = build.select(isAllowed, word(alone), word(explaining));
+      emitter.report(site, "OUTSIDE_ARRAY", start.index, start.offset, index);
+    });
+  }
+}
+
+/** Shows an allowed access to the race check. `stored` gives the address of the bytes that a plain store writes. */
+export function track(emitter: Emitter, guarded: Guarded, kind: number, stored?: () => Value): void {
+  const { pointer, site, sizeBytes, cells } = guarded;
+  if (integerValue(cells) === 0n) return;
+  const what = ((site / 2) << RECORD.SITE_SHIFT) | kind;
+  const { index, address, offset } = pointer;
+  const { group, lane, plan } = emitter;
+  const { object } = pointer;
+  const isWord = sizeBytes === 4 && object && !plan.survey.hasCopies;
+  if (!isWord || (object.space === "local" && plan.survey.isTouchedByBytes(object))) {
+    emitter.call("__track", [group, lane, what, index, address, offset, sizeBytes, stored?.() ?? 0]);
+    return;
+  }
+  const bindings = { CLOCK: String(object.space === "local" ? CLOCKS.LOCAL_CLOCK : CLOCKS.GLOBAL_CLOCK) };
+  emitter.when(emitter.build.op("ne", cells, 0), () =>
+    emitter.call("__track_word", [group, lane, what, index, address, offset, cells, stored?.() ?? 0], bindings),
+  );
+}

@@ -1,0 +1,259 @@
+// Builds a copy of a flattened kernel with the checks in it, block by block. A block's parameters
+// gain their companions, and the header of a loop that holds a meeting counts its iterations.
+// The most deeply nested blocks have their checks inline, up to a budget, and the rest share theirs.
+// Gives: a kernel that must run stepwise, and takes the launch's state and the group's.
+
+import { type Loop, LoopForest } from "../../../ir/analysis/loops.ts";
+import { addParam, type Block, createFunc, createTerminator, type Edge, type Value } from "../../../ir/core/module.ts";
+import { OPS, type Op } from "../../../ir/core/ops.ts";
+import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
+import { defined } from "../../../support/assert.ts";
+import type { Target } from "../../../target/target.ts";
+import { LANE } from "../layout.ts";
+import { emitAtomic, emitClear, emitCopy, emitDeclare, emitFence, emitLoad, emitStore } from "./accesses.ts";
+import { checkArithmetic } from "./arithmetic.ts";
+import { emitBuiltinCall } from "./builtin-calls.ts";
+import { builtinRole } from "./builtin-roles.ts";
+import { emitBarrier, emitSubGroupBarrier, hashOf } from "./convergent-operations.ts";
+import { findSuspects, propagate } from "./definedness.ts";
+import { Emitter, shadowType, word } from "./emitter.ts";
+import { type Instrumented, needsLanes, type Plan } from "./plan.ts";
+import { derivePointer } from "./pointers.ts";
+import { SharedChecks } from "./shared-checks.ts";
+import { findLoopsAround } from "./source-loops.ts";
+
+/** Inline checks are quicker to run, but make an access twenty times the work to compile. */
+const MOST_INLINE_ACCESSES = 160;
+const ACCESSES: ReadonlySet<Op> = new Set(["load", "store", "copy", "atomic"]);
+
+export function instrument(plan: Plan, target: Target): Instrumented {
+  const source = plan.survey.fn;
+  const fn = createFunc(source.name, "linked", [...source.paramTypes, PTR, PTR], VOID);
+  const emitter = new Emitter(plan, fn, target);
+  new Instrumenter(emitter).run();
+  const { sites, recordedSiteCount } = emitter;
+  return { plan, fn, sites, recordedSiteCount, data: Uint8Array.from(emitter.data) };
+}
+
+class Instrumenter {
+  private readonly emitter: Emitter;
+  private readonly forest: LoopForest;
+  private readonly suspects: ReadonlySet<Value>;
+  private readonly blocks = new Map<Block, Block>();
+  private readonly counters = new Map<Loop, Value>();
+  private readonly loopsAround: ReadonlyMap<Value, readonly Loop[]>;
+  private readonly shared: SharedChecks;
+  private readonly inlineBlocks: ReadonlySet<Block>;
+
+  constructor(emitter: Emitter) {
+    this.emitter = emitter;
+    this.forest = new LoopForest(emitter.plan.survey.fn);
+    this.suspects = findSuspects(emitter.plan);
+    this.loopsAround = findLoopsAround(this.forest, isMeeting);
+    this.shared = new SharedChecks(emitter.build);
+    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MOST_INLINE_ACCESSES);
+  }
+
+  run(): void {
+    const { emitter } = this;
+    const { order } = this.forest.dominators;
+    this.blocks.set(order[0], emitter.build.newBlock());
+    for (const block of order.slice(1)) this.blocks.set(block, this.createBlock(block));
+    for (const loop of new Set([...this.loopsAround.values()].flat())) {
+      this.counters.set(loop, addParam(this.copyOf(loop.header), I32));
+    }
+    this.emitPrologue();
+    for (const block of order) {
+      emitter.build.block = this.copyOf(block);
+      for (const inst of block.insts) {
+        if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst);
+        else this.emitShared(inst);
+      }
+      this.emitTerminator(block);
+    }
+    this.shared.finish();
+  }
+
+  private emitShared(inst: Value): void {
+    const { values, shadows, provenances } = this.emitter;
+    const none = word(0);
+    const [value, bits, origin, index, offset] = this.shared.outline(() => {
+      this.emitInst(inst);
+      const [shadow, provenance] = [shadows.get(inst), provenances.get(inst)];
+      const made = [values.get(inst), shadow?.bits, shadow?.origin, provenance?.index, provenance?.offset];
+      return made.map((each) => each ?? none);
+    });
+    if (values.has(inst)) values.set(inst, value);
+    if (shadows.has(inst)) shadows.set(inst, { bits, origin });
+    if (provenances.has(inst)) provenances.set(inst, { index, offset });
+  }
+
+  private copyOf(block: Block): Block {
+    return defined(this.blocks.get(block));
+  }
+
+  private createBlock(block: Block): Block {
+    const { emitter } = this;
+    const copy = emitter.build.newBlock();
+    // Unrolled checks take long to compile, and gain little.
+    copy.unroll = 1;
+    for (const param of block.params) {
+      emitter.values.set(param, addParam(copy, param.type));
+      if (param.type === PTR)
+        emitter.provenances.set(param, { index: addParam(copy, I32), offset: addParam(copy, I64) });
+      if (this.suspects.has(param)) {
+        emitter.shadows.set(param, { bits: addParam(copy, shadowType(param.type)), origin: addParam(copy, I32) });
+      }
+    }
+    return copy;
+  }
+
+  private copyEdge(from: Block, { to, args }: Edge): Edge {
+    const { emitter } = this;
+    const values: Value[] = [];
+    for (const [position, arg] of args.entries()) {
+      values.push(emitter.value(arg));
+      if (arg.type === PTR) {
+        const { index, offset } = emitter.pointer(arg);
+        values.push(index, offset);
+      }
+      if (this.suspects.has(to.params[position])) {
+        const { bits, origin } = emitter.shadow(arg);
+        values.push(bits, origin);
+      }
+    }
+    const loop = this.forest.loopHeadedBy(to);
+    const counter = loop && this.counters.get(loop);
+    if (counter) values.push(this.forest.contains(loop, from) ? emitter.build.op("add", counter, 1) : word(0));
+    const edge = { to: this.copyOf(to), args: values };
+    return emitter.plan.countsLaps && loop && this.forest.contains(loop, from) ? this.throughLap(edge) : edge;
+  }
+
+  private throughLap({ to, args }: Edge): Edge {
+    const { emitter } = this;
+    const { build } = emitter;
+    const [from, lap] = [build.block, build.newBlock()];
+    build.block = lap;
+    emitter.call("__count_lap", [emitter.group, emitter.lane]);
+    build.jump(to, args);
+    build.block = from;
+    return { to: lap, args: [] };
+  }
+
+  private emitPrologue(): void {
+    const { emitter } = this;
+    const { build, plan } = emitter;
+    const { survey } = plan;
+    const [entry] = survey.fn.blocks;
+    for (const [position, param] of entry.params.entries()) {
+      emitter.values.set(param, build.fn.blocks[0].params[position]);
+      if (param.type !== PTR) continue;
+      const offset = emitter.field(emitter.pointer(param), "argument_offset");
+      emitter.provenances.set(param, { index: word(0), offset: build.convert("zext", offset, I64) });
+    }
+
+    const groupNumber = emitter.linear("groupId", "groupCount");
+    if (plan.quick) {
+      const isLast = build.op("eq", build.op("add", groupNumber, 1), emitter.volume("groupCount"));
+      const [runs, skips] = [build.newBlock(), build.newBlock()];
+      build.branch(build.op("or", build.op("eq", groupNumber, 0), isLast), runs, skips);
+      build.block = skips;
+      build.return();
+      build.block = runs;
+    }
+    emitter.when(build.op("eq", emitter.lane, 0), () => {
+      const laneBytes = needsLanes(plan) ? LANE.bytes : 0;
+      emitter.call("__open_group", [emitter.group, emitter.state, groupNumber, emitter.groupSize, laneBytes]);
+      for (const variable of survey.localVariables) {
+        const { index } = survey.objects.ofVariable(variable);
+        emitter.call("__open_local", [emitter.group, index, build.address(emitter.variable(variable))]);
+      }
+      for (const param of entry.params) {
+        const object = param.type === PTR ? survey.objectOf(param) : undefined;
+        if (object?.space === "local")
+          emitter.call("__open_local", [emitter.group, object.index, emitter.value(param)]);
+      }
+    });
+    if (plan.countsLaps) emitter.call("__start_laps", [emitter.group, emitter.lane]);
+    build.jump(this.copyOf(entry));
+  }
+
+  private iterationsAt(inst: Value): Value {
+    const counters = this.loopsAround.get(inst)?.map((loop) => defined(this.counters.get(loop)));
+    return counters ? hashOf(this.emitter, counters, I32) : word(0);
+  }
+
+  private emitInst(inst: Value): void {
+    const { emitter } = this;
+    emitter.build.location = inst.location;
+    const iterations = this.iterationsAt(inst);
+    if (inst.op === "load") emitLoad(emitter, inst);
+    else if (inst.op === "store") emitStore(emitter, inst);
+    else if (inst.op === "copy") emitCopy(emitter, inst);
+    else if (inst.op === "clear") emitClear(emitter, inst);
+    else if (inst.op === "declare") emitDeclare(emitter, inst);
+    else if (inst.op === "atomic") emitAtomic(emitter, inst);
+    else if (inst.op === "fence") emitFence(emitter, inst);
+    else if (inst.op === "barrier") emitBarrier(emitter, inst, iterations);
+    else if (inst.op === "subGroupBarrier") emitSubGroupBarrier(emitter, inst);
+    else if (inst.op === "call") emitBuiltinCall(emitter, inst, iterations, this.suspects.has(inst));
+    else this.emitOperation(inst);
+  }
+
+  private emitOperation(inst: Value): void {
+    const { emitter } = this;
+    const args = inst.args.map((arg) => emitter.value(arg));
+    const attr = inst.op === "address" ? emitter.variable(inst.attr) : inst.attr;
+    emitter.values.set(inst, emitter.build.emit(inst.op, inst.type, args, attr));
+    if (inst.type === PTR) emitter.provenances.set(inst, derivePointer(emitter, inst));
+    if (this.suspects.has(inst)) emitter.shadows.set(inst, propagate(emitter, inst));
+    checkArithmetic(emitter, inst);
+  }
+
+  private emitTerminator(block: Block): void {
+    const { emitter } = this;
+    const { build } = emitter;
+    const { kind, args, edges, location, cases } = block.terminator;
+    build.location = location;
+    if (kind === "return" && emitter.plan.survey.hasCopies) emitter.call("__leave_group", [emitter.group]);
+    if (kind === "branch" || kind === "switch") {
+      const { bits, origin } = emitter.shadow(args[0]);
+      const check = (): Value[] => {
+        emitter.when(emitter.isAnySet(bits), () =>
+          emitter.report(emitter.site({ kind: "branch", location }), "UNWRITTEN_BRANCH", 0, 0, origin),
+        );
+        return [];
+      };
+      if (this.inlineBlocks.has(block)) check();
+      else this.shared.outline(check);
+    }
+    const operands = args.map((arg) => emitter.value(arg));
+    const copies = edges.map((edge) => this.copyEdge(block, edge));
+    build.block.terminator = createTerminator(kind, operands, copies, location, cases);
+  }
+}
+
+function chooseInlineBlocks(forest: LoopForest, budget: number): Set<Block> {
+  const depthOf = (block: Block): number => forest.loopOf(block)?.depth ?? 0;
+  const chosen = new Set<Block>();
+  let left = budget;
+  for (const block of forest.dominators.order.toSorted((a, b) => depthOf(b) - depthOf(a))) {
+    const accesses = block.insts.filter(({ op }) => ACCESSES.has(op)).length;
+    if (accesses > left || left === 0) continue;
+    left -= accesses;
+    chosen.add(block);
+  }
+  return chosen;
+}
+
+/** A call of the library may wait for other work-items, or need to know its image. */
+function isShareable({ op }: Value): boolean {
+  return ACCESSES.has(op) || OPS[op].effect === "pure";
+}
+
+function isMeeting(inst: Value): boolean {
+  return (
+    inst.op === "barrier" ||
+    (inst.op === "call" && ["copy", "wait", "groupCollective"].includes(builtinRole(inst.attr)))
+  );
+}

@@ -1,0 +1,111 @@
+// Follows each pointer's object and offset, also through memory and integers.
+//
+// A pointer in private or local memory leaves them in its two tags, with a check of its value so that
+// a stale tag is not believed. Any other pointer of unknown history is looked up by its address.
+
+import { constant, FALSE, type Value } from "../../../ir/core/module.ts";
+import type { Access } from "../../../ir/core/ops.ts";
+import { I1, I32, I64, PTR } from "../../../ir/core/types.ts";
+import { POINTER_TAG } from "../layout.ts";
+import { type Emitter, type Pointer, type Provenance, word } from "./emitter.ts";
+import { UNCHECKED } from "./objects.ts";
+import { pointerBehind } from "./points-to.ts";
+
+/** A private or local object past this many is not found by its address, and then goes unchecked. */
+const MAX_EXPOSED = 12;
+const MAX_TAGGED_OFFSET = 2 ** 31 - 1;
+
+/** For any pointer but a loaded one. */
+export function derivePointer(emitter: Emitter, inst: Value): Provenance {
+  const { build } = emitter;
+  const [first, second, third] = inst.args;
+  switch (inst.op) {
+    case "ptradd": {
+      const { index, offset } = emitter.pointer(first);
+      return { index, offset: build.op("add", offset, build.op("mul", emitter.value(second), inst.attr.scaleBytes)) };
+    }
+    case "spaceCast":
+      return emitter.pointer(first);
+    case "select": {
+      const [condition, a, b] = [emitter.value(first), emitter.pointer(second), emitter.pointer(third)];
+      return { index: build.select(condition, a.index, b.index), offset: build.select(condition, a.offset, b.offset) };
+    }
+    case "inttoptr": {
+      const behind = pointerBehind(first);
+      if (!behind) return lookUp(emitter, emitter.value(inst));
+      const { index, offset, address } = emitter.pointer(behind);
+      const distance = build.op("sub", emitter.value(first), build.convert("ptrtoint", address, I64));
+      return { index, offset: build.op("add", offset, distance) };
+    }
+    default:
+      return { index: word(UNCHECKED.index), offset: constant(I64, 0) };
+  }
+}
+
+/** `distance` is an `i32`. */
+export function shadowAddress({ build }: Emitter, address: Value, distance: Value): Value {
+  return build.emit("ptradd", PTR, [address, build.convert("zext", distance, I64)], { scaleBytes: 1 });
+}
+
+export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointer, access: Access): void {
+  const { build } = emitter;
+  const tags = emitter.field(place, "tags");
+  emitter.when(build.op("ne", tags, 0), () => {
+    const address = shadowAddress(emitter, place.address, tags);
+    const offset = build.op("smax", build.op("smin", stored.offset, MAX_TAGGED_OFFSET), -MAX_TAGGED_OFFSET);
+    build.store(address, build.op("or", sealOf(emitter, stored.address), stored.index), access);
+    build.store(build.offset(address, 4), build.convert("trunc", offset, I32), access);
+  });
+}
+
+/** Of the pointer `loaded`, which has just been read from `place`. */
+export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, access: Access): Provenance {
+  const { build } = emitter;
+  const tags = emitter.field(place, "tags");
+  const [isSealed, ...tagged] = emitter.choose(build.op("ne", tags, 0), () => {
+    const address = shadowAddress(emitter, place.address, tags);
+    const index = build.op("xor", build.load(I32, address, access), sealOf(emitter, loaded));
+    const offset = build.convert("sext", build.load(I32, build.offset(address, 4), access), I64);
+    return [build.op("ult", index, 2 ** 16), index, offset];
+  }, [FALSE, word(0), constant(I64, 0)]);
+  const [index, offset] = emitter.choose(
+    build.not(isSealed),
+    () => {
+      const found = lookUp(emitter, loaded);
+      return [found.index, found.offset];
+    },
+    tagged,
+  );
+  return { index, offset };
+}
+
+/** The upper half of a pointer's first tag. */
+function sealOf({ build }: Emitter, pointer: Value): Value {
+  const low = build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32);
+  return build.op("or", build.op("shl", build.op("xor", low, build.op("lshr", low, 15)), 16), POINTER_TAG);
+}
+
+function lookUp(emitter: Emitter, pointer: Value): Provenance {
+  const { build } = emitter;
+  const integer = (value: Value): Value => build.convert("ptrtoint", value, I64);
+  const isIn = (space: "local" | "private"): Value => build.emit("inSpace", I1, [pointer], space);
+  let [index, offset] = emitter.choose(build.not(build.op("or", isIn("local"), isIn("private"))), () => {
+    const found = emitter.call("__find_object", [emitter.group, integer(pointer)]);
+    return [found, build.op("sub", integer(pointer), emitter.objectAddress(found))];
+  }, [word(UNCHECKED.index), constant(I64, 0)]);
+  for (const [key, object] of [...emitter.plan.survey.exposed].slice(0, MAX_EXPOSED)) {
+    const start =
+      "sizeBytes" in key
+        ? build.address(emitter.variable(key))
+        : build.fn.blocks[0].params[object.kind === "argument" ? object.position : 0];
+    const distance = build.op("sub", integer(pointer), integer(start));
+    const size = emitter.field({ object, index: word(object.index) }, "read_limit");
+    const isInside = build.op("ule", distance, build.convert("zext", size, I64));
+    index = build.select(isInside, word(object.index), index);
+    offset = build.select(isInside, distance, offset);
+  }
+  if (emitter.plan.survey.exposed.size > MAX_EXPOSED) {
+    emitter.when(build.op("eq", index, UNCHECKED.index), () => emitter.call("__lose_pointer", [emitter.group]));
+  }
+  return { index, offset };
+}

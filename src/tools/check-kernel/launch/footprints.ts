@@ -1,0 +1,52 @@
+// Reads off a memory object's cells which of its bytes the last launch touched.
+
+import type { Allocation } from "../../../runtime/device.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import type { Footprint } from "../../check/kernel-checks.ts";
+import { LIMITS, RECORD } from "../layout.ts";
+
+const CELL_WORDS = LIMITS.CELL_BYTES / 4;
+
+class RangeList {
+  readonly ranges: { start: number; end: number }[] = [];
+
+  /** `bytes` has a bit for each byte of the word at `offsetBytes`. */
+  add(offsetBytes: number, bytes: number): void {
+    for (let byte = 0; bytes >> byte; byte++) {
+      if (!(bytes & (1 << byte))) continue;
+      const last = this.ranges.at(-1);
+      if (last?.end === offsetBytes + byte) last.end++;
+      else this.ranges.push({ start: offsetBytes + byte, end: offsetBytes + byte + 1 });
+    }
+  }
+}
+
+export function footprintOf(
+  memory: MemoryObject,
+  cells: Allocation,
+  spills: Allocation | undefined,
+  firstSerial: number,
+): Footprint {
+  const [inCells, inSpills] = [wordsOf(cells), spills ? wordsOf(spills) : new Uint32Array()];
+  const [read, written] = [new RangeList(), new RangeList()];
+  const end = Math.ceil((memory.offsetBytes + memory.sizeBytes) / 4);
+  for (let cell = Math.floor(memory.offsetBytes / 4); cell < end; cell++) {
+    const at = cell * CELL_WORDS;
+    const isSpilled = inCells[at + 1] >= firstSerial && (inCells[at] & RECORD.BYTES) === 0;
+    const words = isSpilled ? inSpills : inCells;
+    const first = isSpilled ? inCells[at + 2] * 2 * LIMITS.SPILL_RECORDS : at;
+    let [readBytes, writtenBytes] = [0, 0];
+    for (let record = first; record < first + (isSpilled ? 2 * LIMITS.SPILL_RECORDS : CELL_WORDS); record += 2) {
+      if (words[record + 1] < firstSerial) continue;
+      if (words[record] & RECORD.WRITES) writtenBytes |= words[record] & RECORD.BYTES;
+      else readBytes |= words[record] & RECORD.BYTES;
+    }
+    read.add(4 * cell, readBytes);
+    written.add(4 * cell, writtenBytes);
+  }
+  return { memory, read: read.ranges, written: written.ranges };
+}
+
+function wordsOf({ range }: Allocation): Uint32Array {
+  return new Uint32Array(range.segment.buffer, range.offsetBytes, range.sizeBytes / 4);
+}

@@ -1,0 +1,74 @@
+// Follows what the host does to memory: which bytes it has written, and which it has mapped.
+
+import type { Command } from "../../../runtime/commands/command.ts";
+import * as CL from "../../../runtime/constants.ts";
+import { type Box, inStorage, isPacked } from "../../../runtime/memory/box.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import type { ByteRange } from "../../check/kernel-checks.ts";
+import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
+
+/** The shadows of an object's storage, with any contents that it was created with marked as written. */
+export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows | undefined {
+  const { allocation, isPrefilled } = object.storage;
+  const shadows = memory.shadowsOf(allocation);
+  if (shadows && !shadows.isKnown) {
+    let root = object;
+    while (root.parent) root = root.parent;
+    if (isPrefilled || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
+      shadows.bits?.markWritten(0, allocation.range.sizeBytes);
+    }
+    shadows.isKnown = true;
+  }
+  return shadows;
+}
+
+export function followCommand(memory: ShadowMemory, command: Command): void {
+  switch (command.kind) {
+    case "write":
+    case "fill":
+      markWritten(memory, command.box);
+      break;
+    case "copy":
+      followCopy(memory, command.source, command.target);
+      break;
+    case "map":
+      shadowsOfObject(memory, command.mapping.box.memory)?.mappings.add(command.mapping);
+      // What the host stores through a mapping cannot be seen, so all of it counts as written.
+      if (command.mapping.flags !== CL.MAP_READ) markWritten(memory, command.mapping.box);
+      break;
+    case "unmap":
+      shadowsOfObject(memory, command.mapping.box.memory)?.mappings.delete(command.mapping);
+      break;
+    case "call":
+      for (const object of command.objects) markWritten(memory, object.contents);
+      break;
+    default:
+  }
+}
+
+export function markWritten(memory: ShadowMemory, box: Box): void {
+  const bits = shadowsOfObject(memory, box.memory)?.bits;
+  if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) bits.markWritten(start, end);
+}
+
+function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
+  const from = shadowsOfObject(memory, source.memory)?.bits;
+  const to = shadowsOfObject(memory, target.memory)?.bits;
+  if (!from || !to) return;
+  const joinsRows = isPacked(source) && isPacked(target);
+  const sources = rowsOf(source, joinsRows);
+  for (const [row, { start, end }] of rowsOf(target, joinsRows).entries()) {
+    to.copyFrom(from, sources[row].start, start, end - start);
+  }
+}
+
+/** In the box's storage. */
+export function rowsOf(box: Box, joinsRows: boolean): ByteRange[] {
+  const [rowBytes, rows, slices] = box.region;
+  const { offsetBytes } = inStorage(box);
+  if (joinsRows) return [{ start: offsetBytes, end: offsetBytes + rowBytes * rows * slices }];
+  return Array.from({ length: rows * slices }, (_, row) => {
+    const start = offsetBytes + Math.floor(row / rows) * box.slicePitch + (row % rows) * box.rowPitch;
+    return { start, end: start + rowBytes };
+  });
+}

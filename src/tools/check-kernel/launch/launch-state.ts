@@ -1,0 +1,188 @@
+// The block of device memory through which an instrumented kernel learns of its objects and leaves
+// its incidents. It lasts for one launch.
+
+import { alignUp, NULL_PAGE_BYTES, SLACK_BYTES } from "../../../ir/core/launch-block.ts";
+import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
+import { type Instrumented, needsLanes } from "../instrument/plan.ts";
+import {
+  FIXED_OBJECTS,
+  INCIDENT,
+  LIMITS,
+  MAPPED,
+  OBJECT,
+  OBJECT_FLAGS,
+  RECORD,
+  REGION,
+  RELEASE,
+  STATE,
+} from "../layout.ts";
+import { type Problem, problemOf } from "../problems.ts";
+import type { BoundObject } from "./bind-objects.ts";
+import { bytesOf } from "./shadow-memory.ts";
+
+/** Work-items past this many share entries. */
+const MAX_RELEASE_ENTRIES = 2 ** 18;
+
+export interface Incident {
+  readonly problem: Problem;
+  readonly site: number;
+  readonly item: number;
+  readonly laps: number;
+  readonly count: number;
+  readonly details: readonly [bigint, bigint, bigint];
+}
+
+export interface StateContents {
+  readonly code: Instrumented;
+  readonly objects: readonly BoundObject[];
+  readonly firstSerial: number;
+  readonly items: number;
+  readonly groupStride: number;
+  readonly reportsSameValues: boolean;
+  readonly spills: Allocation | undefined;
+}
+
+interface Region {
+  readonly first: bigint;
+  last: bigint;
+  readonly object: number;
+}
+
+export function tickShiftOf({ recordedSiteCount }: Instrumented): number {
+  return RECORD.SITE_SHIFT + 32 - Math.clz32(recordedSiteCount);
+}
+
+export class LaunchState {
+  readonly allocation: Allocation;
+  private readonly view: DataView;
+  private readonly incidentsOffset: number;
+
+  /** Throws if there is no room. */
+  constructor(memory: DeviceMemory, contents: StateContents) {
+    const { code, objects, items, spills } = contents;
+    const regions = code.plan.survey.findsPointers ? regionsOf(objects) : [];
+    const releaseEntries = needsLanes(code.plan) ? Math.min(2 ** Math.ceil(Math.log2(items)), MAX_RELEASE_ENTRIES) : 0;
+    const slotCount = (code.sites.length + 1) * LIMITS.KINDS_PER_SITE;
+
+    let end = STATE.bytes + objects.length * OBJECT.bytes;
+    const reserve = (bytes: number): number => {
+      const start = end;
+      end = alignUp(end + bytes, 8);
+      return start;
+    };
+    const mappedOffsets = objects.map(({ mapped = [] }) => reserve(mapped.length * MAPPED.bytes));
+    const parts = {
+      data: reserve(code.data.length),
+      regions: reserve(regions.length * REGION.bytes),
+      releases: reserve(2 * releaseEntries * RELEASE.bytes),
+      published: reserve(releaseEntries ? 4 * LIMITS.PUBLISHED_COUNT : 0),
+      slots: reserve(4 * slotCount),
+      incidents: reserve(slotCount * INCIDENT.bytes),
+    };
+    const allocation = memory.allocate(end, true);
+    if (!allocation) throw new Error("the device has no memory left for the checker's state");
+    this.allocation = allocation;
+    this.incidentsOffset = parts.incidents;
+    const { segment, offsetBytes: start } = allocation.range;
+    this.view = new DataView(segment.buffer, start, end);
+    bytesOf(allocation).fill(0, 0, parts.incidents).set(code.data, parts.data);
+
+    for (const name of Object.keys(parts) as (keyof typeof parts)[]) this.set(STATE.at[name], start + parts[name]);
+    this.set(STATE.at.first_serial, contents.firstSerial);
+    this.set(STATE.at.group_stride, contents.groupStride);
+    this.set(STATE.at.tick_shift, tickShiftOf(code));
+    this.set(STATE.at.reports_same_values, Number(contents.reportsSameValues));
+    this.set(STATE.at.region_count, regions.length);
+    this.set(STATE.at.release_mask, releaseEntries - 1);
+    this.set(STATE.at.spills, spills?.range.offsetBytes ?? 0);
+    this.set(STATE.at.spill_capacity, (spills?.range.sizeBytes ?? 0) / (8 * LIMITS.SPILL_RECORDS));
+    for (const [index, object] of objects.entries()) {
+      this.writeObject(STATE.bytes + index * OBJECT.bytes, object, mappedOffsets[index]);
+    }
+    for (const [index, { first, last, object }] of regions.entries()) {
+      const at = parts.regions + index * REGION.bytes;
+      this.view.setBigUint64(at + REGION.at.first, first, true);
+      this.view.setBigUint64(at + REGION.at.last, last, true);
+      this.set(at + REGION.at.object, object);
+    }
+  }
+
+  get isClean(): boolean {
+    return this.notices === 0 && this.get(STATE.at.incident_count) === 0;
+  }
+
+  get notices(): number {
+    return this.get(STATE.at.notices);
+  }
+
+  readIncidents(): Incident[] {
+    return Array.from({ length: this.get(STATE.at.incident_count) }, (_, index) => {
+      const at = this.incidentsOffset + index * INCIDENT.bytes;
+      const detail = (which: number): bigint => this.view.getBigInt64(at + INCIDENT.at.details + 8 * which, true);
+      return {
+        problem: problemOf(this.get(at + INCIDENT.at.problem)),
+        site: this.get(at + INCIDENT.at.site),
+        item: this.get(at + INCIDENT.at.item),
+        laps: this.get(at + INCIDENT.at.laps),
+        count: Number(this.view.getBigUint64(at + INCIDENT.at.count, true)),
+        details: [detail(0), detail(1), detail(2)],
+      };
+    });
+  }
+
+  private writeObject(at: number, object: BoundObject, mappedOffset: number): void {
+    const { sizeBytes, flags, mapped = [] } = object;
+    const mayRead = !(flags & OBJECT_FLAGS.NO_READS) && !mapped.some(({ isForWriting }) => isForWriting);
+    const mayWrite = !(flags & OBJECT_FLAGS.NO_WRITES) && mapped.length === 0;
+    this.set(at + OBJECT.at.size, sizeBytes);
+    this.set(at + OBJECT.at.read_limit, mayRead ? sizeBytes : 0);
+    this.set(at + OBJECT.at.write_limit, mayWrite ? sizeBytes : 0);
+    this.set(at + OBJECT.at.flags, flags);
+    this.set(at + OBJECT.at.bits, object.bits ?? 0);
+    this.set(at + OBJECT.at.tags, object.tags ?? 0);
+    this.set(at + OBJECT.at.cells, object.cells ?? 0);
+    this.set(at + OBJECT.at.extent, object.extent ?? 0);
+    this.set(at + OBJECT.at.clock, object.clock ?? 0);
+    this.set(at + OBJECT.at.argument_offset, object.argumentOffset ?? 0);
+    if (object.address) this.view.setBigUint64(at + OBJECT.at.address, object.address, true);
+    this.set(at + OBJECT.at.mapped_count, mapped.length);
+    this.set(at + OBJECT.at.mapped, this.allocation.range.offsetBytes + mappedOffset);
+    for (const [index, { start, end, isForWriting }] of mapped.entries()) {
+      const entry = mappedOffset + index * MAPPED.bytes;
+      this.set(entry + MAPPED.at.start, start);
+      this.set(entry + MAPPED.at.end, end);
+      this.set(entry + MAPPED.at.for_writing, Number(isForWriting));
+    }
+  }
+
+  /** Also sets a pointer, of which compiled code uses only the low half. */
+  private set(offset: number, value: number): void {
+    this.view.setUint32(offset, value, true);
+  }
+
+  private get(offset: number): number {
+    return this.view.getUint32(offset, true);
+  }
+}
+
+/** Of two objects that overlap, the outer one counts. A pointer a little outside an object still belongs to it. */
+function regionsOf(objects: readonly BoundObject[]): Region[] {
+  const spans = objects
+    .flatMap(({ address, sizeBytes }, object) =>
+      address ? [{ address, end: address + BigInt(sizeBytes), object }] : [],
+    )
+    .sort((a, b) => Number(a.address - b.address) || Number(b.end - a.end));
+  const margin = BigInt(SLACK_BYTES / 2);
+  const regions: Region[] = [{ first: 0n, last: BigInt(NULL_PAGE_BYTES) - 1n, object: FIXED_OBJECTS.NULL_OBJECT }];
+  let reached = 0n;
+  for (const { address, end, object } of spans) {
+    if (end <= reached) continue;
+    const previous = regions[regions.length - 1];
+    const earliest = address - margin > reached ? address - margin : reached + 1n;
+    const first = earliest < address ? earliest : address;
+    if (previous.last >= first) previous.last = first - 1n;
+    regions.push({ first, last: end + margin, object });
+    reached = end;
+  }
+  return regions;
+}

@@ -1,0 +1,143 @@
+// Device memory in which each allocation has its shadows beside it: a bit for each bit, and a cell
+// for each word. Room for them is taken at once, but no page is touched until a launch needs it.
+
+import { alignUp } from "../../../ir/core/launch-block.ts";
+import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
+import type { Mapping } from "../../../runtime/memory/memory.ts";
+import type { FindingKind } from "../../../support/finding.ts";
+import { LIMITS } from "../layout.ts";
+
+const WRITTEN = 0xff;
+
+export function bytesOf({ range }: Allocation): Uint8Array {
+  return new Uint8Array(range.segment.buffer, range.offsetBytes, range.sizeBytes);
+}
+
+/** Cells expire by their serial numbers, so they are cleared only when those start again. */
+export class Cells {
+  readonly allocation: Allocation;
+  private generation = -1;
+
+  private constructor(allocation: Allocation) {
+    this.allocation = allocation;
+  }
+
+  static allocate(memory: DeviceMemory, dataBytes: number): Cells | undefined {
+    const allocation = memory.allocate(Math.ceil(dataBytes / 4) * LIMITS.CELL_BYTES, true);
+    return allocation && new Cells(allocation);
+  }
+
+  /** Gives their offset in device memory. */
+  open(generation: number): number {
+    if (this.generation !== generation) bytesOf(this.allocation).fill(0);
+    this.generation = generation;
+    return this.allocation.range.offsetBytes;
+  }
+}
+
+/** Which bits of an allocation have been written. The bits themselves are kept only while that is some but not all. */
+class WrittenBits {
+  readonly allocation: Allocation;
+  private readonly sizeBytes: number;
+  private extent: "none" | "some" | "all" = "none";
+  /** Every byte before this is written. */
+  private frontier = 0;
+
+  constructor(allocation: Allocation, sizeBytes: number) {
+    this.allocation = allocation;
+    this.sizeBytes = sizeBytes;
+  }
+
+  /** Gives their offset in device memory, or undefined if all are written. */
+  open(): number | undefined {
+    if (this.extent === "some") this.advanceFrontier();
+    if (this.extent === "all") return undefined;
+    this.bytes();
+    return this.allocation.range.offsetBytes;
+  }
+
+  markWritten(start: number, end: number): void {
+    if (start === 0 && end >= this.sizeBytes) this.extent = "all";
+    else if (this.extent !== "all") this.bytes().fill(WRITTEN, start, end);
+  }
+
+  copyFrom(source: WrittenBits, from: number, to: number, sizeBytes: number): void {
+    if (source.extent === "all") {
+      this.markWritten(to, to + sizeBytes);
+      return;
+    }
+    if (source.extent === "some") this.bytes().set(source.bytes().subarray(from, from + sizeBytes), to);
+    else if (this.extent !== "none") this.bytes().fill(0, to, to + sizeBytes);
+    this.frontier = Math.min(this.frontier, to);
+  }
+
+  private bytes(): Uint8Array {
+    const bytes = bytesOf(this.allocation);
+    if (this.extent !== "some") {
+      bytes.fill(this.extent === "all" ? WRITTEN : 0).fill(WRITTEN, this.sizeBytes);
+      this.frontier = 0;
+      this.extent = "some";
+    }
+    return bytes;
+  }
+
+  /** Kernels only ever set bits, so over all launches this looks at each word once. */
+  private advanceFrontier(): void {
+    const { segment, offsetBytes, sizeBytes } = this.allocation.range;
+    const words = new Int32Array(segment.buffer, offsetBytes, sizeBytes / 4);
+    let at = Math.floor(this.frontier / 4);
+    while (at < words.length && words[at] === -1) at++;
+    this.frontier = 4 * at;
+    if (at === words.length) this.extent = "all";
+  }
+}
+
+export interface Shadows {
+  readonly bits: WrittenBits | undefined;
+  readonly cells: Cells | undefined;
+  /** Those whose map has started and whose unmap has not. */
+  readonly mappings: Set<Mapping>;
+  /** Whether what it was created with has been taken into account. */
+  isKnown: boolean;
+}
+
+export class ShadowMemory implements DeviceMemory {
+  readonly inner: DeviceMemory;
+  readonly shortageNote: string | undefined;
+  private readonly hasBits: boolean;
+  private readonly hasCells: boolean;
+  private readonly shadows = new WeakMap<Allocation, Shadows>();
+
+  constructor(inner: DeviceMemory, kinds: ReadonlySet<FindingKind>) {
+    this.inner = inner;
+    this.hasBits = kinds.has("uninitialized");
+    this.hasCells = kinds.has("data-race") || kinds.has("async-copy") || kinds.has("host-race");
+    const factor = 1 + Number(this.hasBits) + (this.hasCells ? LIMITS.CELL_BYTES / 4 : 0);
+    const advice = this.hasCells ? "data-race, async-copy and host-race" : "uninitialized";
+    this.shortageNote =
+      factor > 1
+        ? `with the checker's shadow memory, each buffer takes ${factor} times its size; use less data, or disable ${advice}`
+        : undefined;
+  }
+
+  allocate(sizeBytes: number): Allocation | undefined {
+    const data = this.inner.allocate(sizeBytes);
+    const bits = data && this.hasBits ? this.inner.allocate(alignUp(sizeBytes, 4), true) : undefined;
+    const cells = data && this.hasCells ? Cells.allocate(this.inner, sizeBytes) : undefined;
+    const free = (): void => {
+      for (const part of [data, bits, cells?.allocation]) part?.free();
+    };
+    if (!data || (this.hasBits && !bits) || (this.hasCells && !cells)) {
+      free();
+      return undefined;
+    }
+    const allocation = { address: data.address, range: data.range, free };
+    const written = bits && new WrittenBits(bits, sizeBytes);
+    this.shadows.set(allocation, { bits: written, cells, mappings: new Set(), isKnown: false });
+    return allocation;
+  }
+
+  shadowsOf(allocation: Allocation): Shadows | undefined {
+    return this.shadows.get(allocation);
+  }
+}

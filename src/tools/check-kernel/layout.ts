@@ -1,0 +1,257 @@
+// The records in device memory that the host, the instrumented code and the routines in runtime/
+// share. Each is declared once here, which gives both its offsets and its OpenCL C.
+
+import { alignUp } from "../../ir/core/launch-block.ts";
+import { defined } from "../../support/assert.ts";
+
+export interface Layout<Field extends string> {
+  readonly at: Readonly<Record<Field, number>>;
+  /** A multiple of 8. */
+  readonly bytes: number;
+}
+
+export const TYPEDEFS = new Map<string, string>();
+const typeBytes = new Map([
+  ["uint", 4],
+  ["ulong", 8],
+]);
+
+/** A field's type is a pointer, `uint`, `ulong` or an earlier record, and may end in a count: `uint[3]`. */
+function record<Field extends string>(name: string, fields: Record<Field, string>): Layout<Field> {
+  const at = {} as Record<Field, number>;
+  const members: string[] = [];
+  let end = 0;
+  for (const field of Object.keys(fields) as Field[]) {
+    const [type, count] = fields[field].split(/[[\]]/);
+    const bytes = type.endsWith("*") ? 8 : defined(typeBytes.get(type), `the size of ${type}`);
+    at[field] = alignUp(end, Math.min(bytes, 8));
+    end = at[field] + bytes * Number(count ?? 1);
+    members.push(`${type} ${field}${count ? `[${count}]` : ""};`);
+  }
+  typeBytes.set(name, alignUp(end, 8));
+  TYPEDEFS.set(name, `typedef struct __attribute__((aligned(8))) { ${members.join(" ")} } ${name};`);
+  return { at, bytes: alignUp(end, 8) };
+}
+
+/** Bytes of an object that the host has mapped. */
+export const MAPPED = record("Mapped", { start: "uint", end: "uint", for_writing: "uint" });
+
+/** A buffer, image or variable. A shadow is found by adding to the object's address, and 0 means that it has none. */
+export const OBJECT = record("Object", {
+  size: "uint",
+  /** The size, or 0 if each such access needs a closer look. */
+  read_limit: "uint",
+  write_limit: "uint",
+  flags: "uint",
+  /** A set bit for each bit that has been written. */
+  bits: "uint",
+  /** For each word of private or local memory, the origin of its unwritten bits or the object that it points to. */
+  tags: "uint",
+  /** A cell for each word or, under BYTE_CELLS, each byte. */
+  cells: "uint",
+  /** Which of a group's clocks orders accesses to it. */
+  clock: "uint",
+  /** How far into it the kernel's argument points. */
+  argument_offset: "uint",
+  /** Of a local object: the bytes that it and its shadows take. */
+  extent: "uint",
+  mapped_count: "uint",
+  mapped: "global Mapped *",
+  /** 0 for private and local objects, which have many. */
+  address: "ulong",
+});
+
+export const OBJECT_FLAGS = { UNCHECKED: 1, IS_NULL: 2, NO_READS: 4, NO_WRITES: 8, BYTE_CELLS: 16 } as const;
+/** In the order of the CLK_*_MEM_FENCE bits. */
+export const CLOCKS = { LOCAL_CLOCK: 0, GLOBAL_CLOCK: 1, IMAGE_CLOCK: 2 } as const;
+
+/** The first objects of every launch. The arguments come next. */
+export const FIXED_OBJECTS = { UNCHECKED_OBJECT: 0, NULL_OBJECT: 1, WILD_OBJECT: 2 } as const;
+export const FIRST_ARGUMENT_OBJECT = 3;
+
+/** The addresses that stand for an object when a pointer's history is unknown. In order, without overlap. */
+export const REGION = record("Region", { first: "ulong", last: "ulong", object: "uint" });
+
+/** What went wrong at one site, for the lowest work-item. The details depend on the problem. */
+export const INCIDENT = record("Incident", {
+  count: "ulong",
+  details: "ulong[3]",
+  laps: "uint",
+  site: "uint",
+  problem: "uint",
+  item: "uint",
+});
+
+/** What a work-item or a group has released. */
+export const RELEASE = record("Release", {
+  /** Accesses before these ticks are released within the group, and to every group. */
+  near_tick: "uint",
+  far_tick: "uint",
+  /** The time of the first release, inverted so that 0 means never. */
+  not_time: "uint",
+});
+
+/** One launch. Its objects follow it. */
+export const STATE = record("State", {
+  /** Work-items have serial numbers that go on from launch to launch, which is how old cells expire. */
+  first_serial: "uint",
+  /** The numbers that each group takes up. */
+  group_stride: "uint",
+  tick_shift: "uint",
+  reports_same_values: "uint",
+  lock: "uint",
+  incident_count: "uint",
+  notices: "uint",
+  /** Counts releases. */
+  time: "uint",
+  spills_used: "uint",
+  spill_capacity: "uint",
+  region_count: "uint",
+  release_mask: "uint",
+  /** For each site and kind, one more than the index of its incident. */
+  slots: "global uint *",
+  incidents: "global Incident *",
+  spills: "global ulong *",
+  regions: "global Region *",
+  /** Two for each work-item: its own, and its group's if it is the first. */
+  releases: "global Release *",
+  /** The time of the latest release through each atomic, by a hash of its address. */
+  published: "global uint *",
+  /** Constants of the instrumented code. */
+  data: "global uchar *",
+});
+
+export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2, OUT_OF_COPIES: 4, LOST_POINTER: 8 } as const;
+
+record("Clock", {
+  /** The serial number of the group's first work-item. */
+  first: "uint",
+  /** Lower serial numbers belong to the past. */
+  oldest: "uint",
+  /** The tick of the last barrier. */
+  ordered_before: "uint",
+});
+
+/** Times of releases: those acquired, those that a fence would acquire, and those that an atomic would pass on. */
+record("Times", { acquired: "uint", seen: "uint", released: "uint" });
+
+export const LANE = record("Lane", { times: "Times", sub_group_ordered_before: "uint[3]" });
+
+/** An asynchronous copy that has not been waited for. Addresses are 32 bits, and steps are in bytes. */
+export const COPY = record("Copy", {
+  event: "ulong",
+  site: "uint",
+  element_bytes: "uint",
+  count: "uint",
+  to: "uint",
+  to_step: "uint",
+  from: "uint",
+  from_step: "uint",
+});
+
+/** One work-group, in local memory. Its lanes and copies follow it, if the kernel needs them. */
+export const GROUP = record("Group", {
+  state: "global State *",
+  objects: "global Object *",
+  lanes: "local Lane *",
+  copies: "local Copy *",
+  /** For each lane, if the kernel counts them. They follow the copies. */
+  laps: "local uint *",
+  first_item: "uint",
+  size: "uint",
+  tick: "uint",
+  /** The tick, at its place in a record. */
+  shifted_tick: "uint",
+  /** Counts the meetings: barriers, collectives, copies and waits. */
+  round: "uint",
+  /** Who has come to this round's meeting, and what the first to come brought. */
+  arrived: "uint",
+  first_lane: "uint",
+  site: "uint",
+  problem: "uint",
+  iterations: "uint",
+  arguments: "ulong",
+  finished: "uint",
+  copy_count: "uint",
+  lost_copies: "uint",
+  clocks: "Clock[3]",
+  /** As of the last barrier, and as they will be after the next. */
+  times: "Times",
+  next_times: "Times",
+});
+
+export const LIMITS = {
+  KINDS_PER_SITE: 12,
+  MAX_COPIES: 512,
+  PUBLISHED_COUNT: 2 ** 14,
+  CELL_BYTES: 16,
+  SPILL_RECORDS: 8,
+  /** The lane under which an asynchronous copy makes its accesses. */
+  COPY_LANE: 0xffff,
+} as const;
+
+/**
+ * A cell holds two records of past accesses. A record's upper word is the work-item's serial number,
+ * and its lower word is, from bit 0: the bytes touched, the kind, the spread, two flags, the site and the tick.
+ */
+export const RECORD = {
+  BYTES: 15,
+  /** Two accesses conflict if they have both of these between them. */
+  PLAIN: 16,
+  WRITES: 32,
+  KIND: 48,
+  /** How far away the others are that made the same access. */
+  SPREAD_SUB_GROUP: 64,
+  SPREAD_GROUP: 128,
+  SPREAD_ALL: 192,
+  /** The work-item stored more than one value here. */
+  MIXED: 256,
+  LOCKED: 512,
+  SITE_SHIFT: 10,
+} as const;
+
+export const ACCESS_FLAGS = { IS_READ: 1, IS_WRITE: 2 } as const;
+export const SYNC_FLAGS = { ACQUIRES: 1, RELEASES: 2, IS_FAR: 4, OBSERVES: 8, PUBLISHES: 16 } as const;
+export const COLOUR_KINDS = { FLOAT_COLOUR: 0, SIGNED_COLOUR: 1, UNSIGNED_COLOUR: 2 } as const;
+
+/** The low half of an origin is the variable that was never written, and the high half the last that held the bits. */
+export const ORIGIN_SHIFT = 16;
+/** Marks a tag that belongs to a pointer. */
+export const POINTER_TAG = 0x80000000;
+
+/** A private or local object is followed by its own shadows: bits, tags, then cells. */
+export function planeBytes(sizeBytes: number): number {
+  return alignUp(Math.max(sizeBytes, 1), 16);
+}
+
+export interface OwnShadows {
+  readonly bits: number;
+  readonly tags: number;
+  readonly cells: number;
+  readonly totalBytes: number;
+}
+
+/** `bytesPerCell` is 0 for an object whose races are not looked for. */
+export function ownShadows(sizeBytes: number, hasBits: boolean, hasTags: boolean, bytesPerCell: number): OwnShadows {
+  const plane = planeBytes(sizeBytes);
+  const end = plane * (1 + Number(hasBits) + Number(hasTags));
+  return {
+    bits: hasBits ? plane : 0,
+    tags: hasTags ? end - plane : 0,
+    cells: bytesPerCell ? end : 0,
+    totalBytes: end + (bytesPerCell ? (plane / bytesPerCell) * LIMITS.CELL_BYTES : 0),
+  };
+}
+
+export const CONSTANTS: Readonly<Record<string, number>> = {
+  ...OBJECT_FLAGS,
+  ...CLOCKS,
+  ...FIXED_OBJECTS,
+  ...NOTICES,
+  ...LIMITS,
+  ...RECORD,
+  ...ACCESS_FLAGS,
+  ...SYNC_FLAGS,
+  ...COLOUR_KINDS,
+  ORIGIN_SHIFT,
+};

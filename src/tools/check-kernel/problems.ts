@@ -1,0 +1,58 @@
+// Everything that instrumented code can report, with the three details that it records of each.
+
+import { defined } from "../../support/assert.ts";
+import type { FindingKind } from "../../support/finding.ts";
+
+const KINDS = {
+  // Object, offset, size.
+  OUTSIDE_OBJECT: "out-of-bounds",
+  THROUGH_NULL: "null-pointer",
+  MISALIGNED: "misaligned",
+  READS_WRITE_ONLY: "access-flags",
+  WRITES_READ_ONLY: "access-flags",
+  READS_MAPPED: "mapped-buffer",
+  WRITES_MAPPED: "mapped-buffer",
+  // Object, the array's offset, index.
+  OUTSIDE_ARRAY: "out-of-bounds",
+  // Object with the other work-item in the upper word, offset, the other's record.
+  RACE: "data-race",
+  // Object, offset, origin.
+  UNWRITTEN_ADDRESS: "uninitialized",
+  UNWRITTEN_STORE: "uninitialized",
+  UNWRITTEN_BRANCH: "uninitialized",
+  // How many came, out of how many.
+  BARRIER_MISSED: "barrier-divergence",
+  COPY_MISSED: "async-copy",
+  // The first one's site, its work-item, and whether the iterations differ.
+  BARRIER_DIFFERS: "barrier-divergence",
+  COPY_DIFFERS: "async-copy",
+  // Object, offset, the copy's site.
+  MEETS_COPY: "async-copy",
+  NEVER_WAITED: "async-copy",
+  UNKNOWN_EVENT: "async-copy",
+  // Object; x with y in the upper word, or the sampler; z.
+  OUTSIDE_IMAGE: "image-access",
+  WRONG_CHANNEL_TYPE: "image-access",
+  WRONG_SAMPLER: "image-access",
+  // The two operands.
+  BAD_DIVISION: "integer-division",
+  OVERFLOW: "signed-overflow",
+} as const satisfies Record<string, FindingKind>;
+
+export type Problem = keyof typeof KINDS;
+
+const PROBLEMS = Object.keys(KINDS) as Problem[];
+export const KERNEL_KINDS: readonly FindingKind[] = [...new Set(Object.values(KINDS))];
+
+/** The upper bits number the kind, which is how a site has one incident of each. */
+export const PROBLEM_CODES = Object.fromEntries(
+  PROBLEMS.map((problem, index) => [problem, (KERNEL_KINDS.indexOf(KINDS[problem]) << 8) | index]),
+) as Readonly<Record<Problem, number>>;
+
+export function problemOf(code: number): Problem {
+  return defined(PROBLEMS[code & 0xff], `problem ${code}`);
+}
+
+export function kindOf(problem: Problem): FindingKind {
+  return KINDS[problem];
+}

@@ -1,0 +1,77 @@
+// Turns the numbers in an incident back into sites, objects and work-items.
+
+import type { Location } from "../../../ir/core/debug.ts";
+import type { Triple } from "../../../ir/core/kernel.ts";
+import type { Launch } from "../../../runtime/device.ts";
+import { defined } from "../../../support/assert.ts";
+import { type Finding, type Occurrence, placeOf, type SourcePlace, type WorkItem } from "../../../support/finding.ts";
+import type { Instrumented, Site } from "../instrument/plan.ts";
+import type { BoundObject } from "../launch/bind-objects.ts";
+
+export interface ReportContext {
+  readonly kernel: string;
+  readonly code: Instrumented;
+  readonly objects: readonly BoundObject[];
+  readonly launch: Launch;
+}
+
+/** What each kind of problem has to say for itself. */
+export type Wording = Pick<Finding, "message" | "description" | "hint"> & Partial<Pick<Finding, "kind" | "related">>;
+
+export type AccessSite = Extract<Site, { kind: "access" }>;
+
+export function siteOf({ code }: ReportContext, number: number | bigint): Site {
+  return defined(code.sites[Number(number)], `site ${number}`);
+}
+
+export function stackOf(innermost: Location | undefined): SourcePlace[] {
+  const stack: SourcePlace[] = [];
+  for (let location = innermost; location; location = location.inlinedAt) {
+    stack.push(placeOf(location.span, location.scope.functionName));
+  }
+  return stack;
+}
+
+export function occurrenceAt(context: ReportContext, site: Site, description: string, item?: number): Occurrence {
+  const stack = stackOf(site.location);
+  return item === undefined ? { description, stack } : { description, stack, workItem: workItemOf(context, item) };
+}
+
+export function workItemOf({ launch }: ReportContext, item: number): WorkItem {
+  const { globalSize, localSize, globalOffset } = launch;
+  const stride = localSize[0] * localSize[1] * localSize[2];
+  const group = unflatten(
+    Math.floor(item / stride),
+    mapAxes((axis) => Math.ceil(globalSize[axis] / localSize[axis])),
+  );
+  const start = mapAxes((axis) => group[axis] * localSize[axis]);
+  const local = unflatten(
+    item % stride,
+    mapAxes((axis) => Math.min(localSize[axis], globalSize[axis] - start[axis])),
+  );
+  return { global: mapAxes((axis) => Number(globalOffset[axis]) + start[axis] + local[axis]), local, group };
+}
+
+/** As Oclgrind shows one: the space, then a number for the object above the offset. */
+export function spellAddress(context: ReportContext, index: number, offset: bigint, site: AccessSite): string {
+  const { space, sizeBytes, source } = context.objects[index];
+  const isKnown = sizeBytes > 0 || source?.kind === "variable";
+  const shown = isKnown ? space : site.space;
+  const number = isKnown
+    ? context.objects.slice(0, index + 1).filter((each) => each.sizeBytes > 0 && sharesNumbers(each, space)).length
+    : 0;
+  const address = BigInt.asUintN(64, (BigInt(number) << (shown === "private" ? 32n : 48n)) + offset);
+  return `${shown === "local" || shown === "private" ? shown : "global"} memory address 0x${address.toString(16)}`;
+}
+
+function sharesNumbers(object: BoundObject, space: BoundObject["space"]): boolean {
+  return object.space === space || (object.address !== undefined && (space === "global" || space === "constant"));
+}
+
+function unflatten(linear: number, [width, height]: Triple): Triple {
+  return [linear % width, Math.floor(linear / width) % height, Math.floor(linear / width / height)];
+}
+
+function mapAxes(map: (axis: number) => number): Triple {
+  return [map(0), map(1), map(2)];
+}

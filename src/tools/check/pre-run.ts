@@ -1,0 +1,95 @@
+// Joins the checker to a tool that needs the kernel as written. Each launch runs twice: first under
+// the checker, and then, with its memory put back as it was, under the other tool.
+
+import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { nowNanoseconds } from "../../os/clock.ts";
+import type { LaunchCommand } from "../../runtime/commands/command.ts";
+import type { Task } from "../../runtime/commands/task.ts";
+import type { Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/device.ts";
+import { DeviceError } from "../../runtime/device.ts";
+import type { Observer, Tool } from "../../runtime/observer.ts";
+import { defined } from "../../support/assert.ts";
+import { bytesOf } from "../instrument/helpers.ts";
+
+export function withRehearsal(checker: Tool, tool: Tool): Tool {
+  const starting = new WeakMap<Launch, { task: Task; command: LaunchCommand }>();
+  let previous = Promise.resolve();
+  const inTurn = (work: (next: () => void) => void): void => {
+    previous = previous.then(() => new Promise(work));
+  };
+
+  const twice =
+    (checked: DeviceKernel, real: DeviceKernel): DeviceKernel["launch"] =>
+    (launch, done) => {
+      const { task, command } = defined(starting.get(launch));
+      inTurn((next) => {
+        const restore = saveMemory(task, command);
+        // The checker takes the launch that it last heard of to be the one that it is given.
+        for (const observer of checker.observers) observer.starting?.(task, command);
+        checked.launch(launch, () => {
+          restore();
+          launchOrFail(real, launch, (result) => {
+            done(result);
+            next();
+          });
+        });
+      });
+    };
+
+  const loadBoth = (checked: Device, real: Device, program: CompiledProgram): DeviceProgram | undefined => {
+    const first = checked.load(program);
+    const second = first && real.load(program);
+    if (!first || !second) return void first?.release();
+    return {
+      kernel: (name) => ({ ...second.kernel(name), launch: twice(first.kernel(name), second.kernel(name)) }),
+      release: () => {
+        first.release();
+        second.release();
+      },
+    };
+  };
+  const join = (checked: Device, real: Device): Device => ({
+    ...checked,
+    load: (program) => loadBoth(checked, real, program),
+    partition: (computeUnits) => join(checked.partition(computeUnits), real.partition(computeUnits)),
+  });
+
+  const noteLaunches: Observer = {
+    starting: (task, command) => void (command.kind === "launch" && starting.set(command.launch, { task, command })),
+  };
+  return {
+    wrap: (device) => join(checker.wrap?.(device) ?? device, tool.wrap?.(device) ?? device),
+    observers: [noteLaunches, ...checker.observers.map(deafToLaunches), ...tool.observers],
+  };
+}
+
+function deafToLaunches(observer: Observer): Observer {
+  const starting: Observer["starting"] = (task, command) => {
+    if (command.kind !== "launch") observer.starting?.(task, command);
+  };
+  return new Proxy(observer, {
+    get(target, name) {
+      const member = name === "starting" ? starting : Reflect.get(target, name);
+      return typeof member === "function" ? member.bind(target) : member;
+    },
+  });
+}
+
+function launchOrFail(kernel: DeviceKernel, launch: Launch, done: Parameters<DeviceKernel["launch"]>[1]): void {
+  try {
+    kernel.launch(launch, done);
+  } catch (error) {
+    if (!(error instanceof DeviceError)) throw error;
+    done({ failure: error.message, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
+  }
+}
+
+/** Gives what puts it back. */
+function saveMemory({ context }: Task, { launch, bound }: LaunchCommand): () => void {
+  const objects = [...bound.written, ...(launch.reachesSharedMemory ? context.sharedMemory.all : [])];
+  const views = [...new Set(objects.map(({ storage }) => storage.allocation))].map(bytesOf);
+  const copies = views.map((view) => view.slice());
+  return () => {
+    for (const [index, view] of views.entries()) view.set(copies[index]);
+  };
+}

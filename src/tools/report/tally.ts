@@ -1,0 +1,49 @@
+// Merges findings, so that each place is reported once, with a count.
+
+import type { Finding } from "../../support/finding.ts";
+
+export interface Tallied extends Finding {
+  /** The MPI ranks that it happened in, if the program has any. */
+  readonly ranks?: readonly number[];
+}
+
+/** Programs built from strings share a file name, so the line's text is part of a place. */
+export function placeKey({ kind, stack, message, description }: Finding): string {
+  const [place] = stack;
+  if (place) return [kind, place.file, place.line, place.column, place.lineText].join("\n");
+  // Handles, sizes and offsets differ between repeats of one mistake in the host's code.
+  return [kind, message, description.replace(/(?<!argument |\w)(0x[\da-f]+|\d+)/g, "")].join("\n");
+}
+
+/** Of a race: the key that it would have if its other access had come second. */
+function mirroredKey(finding: Finding): string | undefined {
+  const { kind, related } = finding;
+  return kind === "data-race" && related.length > 0 ? placeKey({ ...finding, ...related[0] }) : undefined;
+}
+
+export class Tally {
+  private readonly byPlace = new Map<string, Tallied>();
+
+  /** Says whether its place is new. A negative count takes repeats back. */
+  add(finding: Tallied): boolean {
+    const key = this.keyOf(finding);
+    const first = this.byPlace.get(key);
+    const ranks = finding.ranks && [...new Set([...(first?.ranks ?? []), ...finding.ranks])].sort((a, b) => a - b);
+    this.byPlace.set(key, first ? { ...first, count: first.count + finding.count, ranks } : finding);
+    return !first;
+  }
+
+  /** A race between two places belongs to the one that reported it first. */
+  keyOf(finding: Finding): string {
+    const key = placeKey(finding);
+    const mirrored = mirroredKey(finding);
+    if (mirrored === undefined || this.byPlace.has(key)) return key;
+    const other = this.byPlace.get(mirrored);
+    return other && mirroredKey(other) === key ? mirrored : key;
+  }
+
+  /** In the order in which they were first seen. */
+  get findings(): Tallied[] {
+    return [...this.byPlace.values()].filter(({ count }) => count > 0);
+  }
+}
