@@ -10,7 +10,7 @@ import { WORKLOADS } from "./workloads.ts";
 
 /** Rounding may differ, and can tip a comparison, so a few elements may be quite unlike. */
 const TOLERANCE = 1e-3;
-const MOST_UNLIKE = 0.01;
+const MAX_UNLIKE = 0.01;
 
 const command = new Command("npm run bench --")
   .argument("[contenders...]", CONTENDERS_HELP)
@@ -41,7 +41,7 @@ function agree(a: readonly number[], b: readonly number[]): boolean {
     const allowed = Number.isInteger(value) && Number.isInteger(b[i]) ? 0 : TOLERANCE * Math.max(1, Math.abs(value));
     return !(Math.abs(value - b[i]) <= allowed);
   });
-  return unlike.length <= MOST_UNLIKE * a.length;
+  return unlike.length <= MAX_UNLIKE * a.length;
 }
 
 const peers = contenders.slice(1);

@@ -3,7 +3,7 @@
 import koffi from "koffi";
 
 const DEVICE_TYPES = { cpu: 2, gpu: 4 } as const;
-const MOST_PLATFORMS = 16;
+const MAX_PLATFORMS = 16;
 export const CL_MEM_COPY_HOST_PTR = 0x20;
 
 // Calls run on a stack of the library's own, and a compiler built on LLVM needs a deep one.
@@ -33,7 +33,7 @@ const text = (value: string): Buffer => Buffer.from(`${value}\0`);
 
 /** On the first device of that type. */
 export function openQueue(type: keyof typeof DEVICE_TYPES = "cpu"): { context: bigint; queue: bigint } {
-  const [platforms, device] = [new BigUint64Array(MOST_PLATFORMS), words([0])];
+  const [platforms, device] = [new BigUint64Array(MAX_PLATFORMS), words([0])];
   call("clGetPlatformIDs", platforms.length, platforms, null);
   const hasDevice = (platform: bigint): boolean =>
     platform !== 0n && invoke("clGetDeviceIDs", "int", [platform, DEVICE_TYPES[type], 1, device, null]) === 0;

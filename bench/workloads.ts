@@ -28,11 +28,11 @@ function filled(input: Data, element: (index: number) => number): Argument {
 }
 
 /** Far more than any cache holds, and no power of two. Longer inputs repeat, which is quicker than drawing them. */
-const MOST_DRAWN = 20_000_003;
+const MAX_DRAWN = 20_000_003;
 
 function drawn(input: Data, below: number): Argument {
-  filled(input.subarray(0, MOST_DRAWN), () => random() * below);
-  for (let start = MOST_DRAWN; start < input.length; start += MOST_DRAWN) input.copyWithin(start, 0, MOST_DRAWN);
+  filled(input.subarray(0, MAX_DRAWN), () => random() * below);
+  for (let start = MAX_DRAWN; start < input.length; start += MAX_DRAWN) input.copyWithin(start, 0, MAX_DRAWN);
   return { input };
 }
 

@@ -22,16 +22,16 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_ARGUMENTS = 4 };
+enum { MAX_ARGUMENTS = 4 };
 
 typedef struct {
   napi_env env;
-  napi_value values[MOST_ARGUMENTS];
+  napi_value values[MAX_ARGUMENTS];
 } Arguments;
 
 static Arguments arguments_of(napi_env env, napi_callback_info info) {
   Arguments arguments = {.env = env};
-  size_t count = MOST_ARGUMENTS;
+  size_t count = MAX_ARGUMENTS;
   napi_get_cb_info(env, info, &count, arguments.values, NULL, NULL);
   return arguments;
 }
@@ -233,9 +233,9 @@ static void on_readable(uv_poll_t *handle, int status, int events) {
 // They are this process's only children, and in its group. A shell can lose a signal that comes while it
 // forks, so the signal is repeated until they have gone.
 static void stop_compilers(void) {
-  enum { MOST_TRIES = 500, PAUSE_MICROSECONDS = 20 * 1000 };
+  enum { MAX_TRIES = 500, PAUSE_MICROSECONDS = 20 * 1000 };
   signal(SIGTERM, SIG_IGN);
-  for (int tries = 0; tries < MOST_TRIES && waitpid(-1, NULL, WNOHANG) >= 0; tries++) {
+  for (int tries = 0; tries < MAX_TRIES && waitpid(-1, NULL, WNOHANG) >= 0; tries++) {
     kill(-getpid(), SIGTERM);
     usleep(PAUSE_MICROSECONDS);
   }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 void note_own_failure(void) {
-  const char *spool = secure_getenv("CLEAT_INTERNAL_MISHAPS");
+  const char *spool = secure_getenv("CLEAT_INTERNAL_FAILURE_FLAGS");
   char path[64], name[64], target[PATH_MAX] = "";
   if (!spool || sscanf(spool, "%63s %63s", path, name) != 2) return;
   if (readlink(path, target, sizeof target - 1) < 0 || !strstr(target, name)) return;

@@ -12,7 +12,7 @@ export async function runTraced(program: HostProgram, given: string): Promise<vo
   const file = Output.open(pathForRank(given, process.env));
   // A process that cannot reach the spool writes its own file.
   process.env[TRACE_FILE_VARIABLE] = resolve(given);
-  const spool = await program.openSpool(TRACE_VARIABLE);
+  const spool = await program.openReportLog(TRACE_VARIABLE);
   const ending = await program.supervise();
   file.save(renderTrace(spool.records<TraceEvent>()));
   endAs(ending);

@@ -15,7 +15,7 @@ import type { Target } from "../target/target.ts";
 import { UnitLowering } from "./lower/unit.ts";
 import { parseUnit } from "./parse/declarations.ts";
 import { preprocessLibrary } from "./preprocess/preprocess.ts";
-import { Checker } from "./sema/sema.ts";
+import { Sema } from "./sema/sema.ts";
 import type { Declared } from "./symbols.ts";
 
 interface Instance {
@@ -105,9 +105,9 @@ class LibraryInstances {
 
     const { target, relaxedMath } = this.unit.context;
     const tokens = preprocessLibrary(new SourceFile(name, text), bindings, { target, relaxedMath, report });
-    const cx = new Checker({ options: LIBRARY_OPTIONS, library: this.library, report, findInLibrary });
-    parseUnit(tokens, cx);
-    const declared = cx.linked.get(name) ?? cx.fileScope.names.get(name);
+    const sema = new Sema({ options: LIBRARY_OPTIONS, library: this.library, report, findInLibrary });
+    parseUnit(tokens, sema);
+    const declared = sema.linked.get(name) ?? sema.fileScope.names.get(name);
     assert(declared, `the library's text for '${name}' does not declare it`);
     const values = Object.keys(bindings).flatMap((key) =>
       mentions.has(key) ? bindings[key].replace(/\W+/g, "_") : [],

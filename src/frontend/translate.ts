@@ -1,6 +1,6 @@
 // The front end after the preprocessor: tokens in, a module of IR out.
 //
-//   parse/     reads the grammar, and calls the checker for each construct
+//   parse/     reads the grammar, and calls semantic analysis for each construct
 //   check/     applies the language's rules, and builds the typed tree of tree.ts
 //   evaluate/  works out constant expressions and initial data
 //   lower/     turns the tree into IR, keeping every variable, bound and location
@@ -15,7 +15,7 @@ import { libraryInstances } from "./library-instances.ts";
 import { FatalError } from "./limits.ts";
 import { lowerModule } from "./lower/module.ts";
 import { parseUnit } from "./parse/declarations.ts";
-import { Checker } from "./sema/sema.ts";
+import { Sema } from "./sema/sema.ts";
 import type { Token } from "./token.ts";
 
 export interface TranslationContext {
@@ -29,12 +29,12 @@ export interface TranslationContext {
 export function translate(tokens: readonly Token[], context: TranslationContext): Module | undefined {
   const { options, target, library, report } = context;
   try {
-    const cx = new Checker({ options, library, report });
-    parseUnit(tokens, cx);
-    if (cx.errorCount > 0) return undefined;
+    const sema = new Sema({ options, library, report });
+    parseUnit(tokens, sema);
+    if (sema.errorCount > 0) return undefined;
     const relaxedMath = options.fastRelaxedMath;
     const instances = libraryInstances(library, target, relaxedMath);
-    return lowerModule(cx, {
+    return lowerModule(sema, {
       target,
       relaxedMath,
       isLibrary: false,

@@ -1,4 +1,4 @@
-// The checked tree, which the parser builds through the checker and lowering reads.
+// The checked tree, which the parser builds through semantic analysis and lowering reads.
 //
 // Every conversion is explicit, as is every read of an object: an expression either names a place
 // (see `isPlace`) or gives a value, and only `load` turns the first into the second. Chains that

@@ -5,7 +5,7 @@ import type { OclgrindSettings } from "../platform/oclgrind-options.ts";
 import type { Tool } from "../runtime/observer.ts";
 import type { Finding } from "../support/finding.ts";
 import { createChecker } from "../tools/check/checker.ts";
-import { withRehearsal } from "../tools/check/pre-run.ts";
+import { withPreRun } from "../tools/check/pre-run.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
@@ -25,7 +25,7 @@ export function createOclgrindTool(
   const checker = createChecker(settings.check, report, warn);
   if (!settings.countsInstructions) return checker;
   const counter = createProfiler(({ name }, instructions) => print(renderInstructionCounts(name, instructions)));
-  return withRehearsal(checker, counter);
+  return withPreRun(checker, counter);
 }
 
 /** `print` writes to the standard output of the program that is checked. */

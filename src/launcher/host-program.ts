@@ -5,8 +5,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { type Addon, loadAddon } from "../icd/addon.ts";
 import { type Icd, prepareIcd } from "../icd/install/prepare.ts";
-import type { Mishap } from "../icd/reports/failure-flags.ts";
-import type { Spool } from "../icd/reports/report-log.ts";
+import type { FailureFlag } from "../icd/reports/failure-flags.ts";
+import type { ReportLog } from "../icd/reports/report-log.ts";
 import { runIfKilled } from "../icd/reports/watchdog.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
 import { EXIT_FAILURE } from "../os/node/output.ts";
@@ -76,9 +76,9 @@ export class HostProgram {
   }
 
   /** Sets `variable`, by which the program's processes find it. */
-  async openSpool(variable: string): Promise<Spool> {
-    const { Spool } = await import("../icd/reports/report-log.ts");
-    return new Spool(this.addon, variable);
+  async openReportLog(variable: string): Promise<ReportLog> {
+    const { ReportLog } = await import("../icd/reports/report-log.ts");
+    return new ReportLog(this.addon, variable);
   }
 
   /** Gives a path at which each of the program's processes can read the text. */
@@ -98,15 +98,15 @@ export class HostProgram {
     }
   }
 
-  /** Runs it as a child, for a command that has work to do when it has ended. A mishap overrules its success. */
+  /** Runs it as a child, for a command that has work to do when it has ended. A flag overrules its success. */
   async supervise(supervision: Supervision = {}): Promise<Ending> {
-    const { MISHAPS_VARIABLE } = await import("../icd/reports/failure-flags.ts");
-    const spool = await this.openSpool(MISHAPS_VARIABLE);
+    const { FAILURE_FLAGS_VARIABLE } = await import("../icd/reports/failure-flags.ts");
+    const spool = await this.openReportLog(FAILURE_FLAGS_VARIABLE);
     const ending = await this.runAsChild(supervision);
     if (ending !== 0) return ending;
-    const mishaps = new Set(spool.records<Mishap>());
-    if (mishaps.has("own-failure")) return EXIT_FAILURE;
-    return mishaps.has("timeout") || (supervision.needsEveryCommand && mishaps.has("failed-command")) ? 1 : 0;
+    const flags = new Set(spool.records<FailureFlag>());
+    if (flags.has("own-failure")) return EXIT_FAILURE;
+    return flags.has("timeout") || (supervision.needsEveryCommand && flags.has("failed-command")) ? 1 : 0;
   }
 
   private runAsChild({ standard = [], started }: Supervision): Promise<Ending> {

@@ -1,5 +1,5 @@
-// What the CPU device needs from the JavaScript environment. `#os` is node-host.ts or
-// browser-host.ts, as `imports` in package.json tells the bundler.
+// What the CPU device needs from the JavaScript environment. `#os` is node-environment.ts or
+// browser-environment.ts, as `imports` in package.json tells the bundler.
 
 export interface Machine {
   readonly processorName: string;
@@ -58,7 +58,7 @@ export interface Thread {
   stop(): Promise<void>;
 }
 
-export interface Host extends NativeCaller {
+export interface Environment extends NativeCaller {
   /** The cores that this process may use. */
   countCores(): number;
   describeMachine(): Machine;
@@ -69,7 +69,7 @@ export interface Host extends NativeCaller {
   /** With relaxed SIMD allowed if it can be. `eagerly` asks for optimised code from the first call. */
   compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module;
   /** Whether eager compilation moves arithmetic far from the loads that feed it, but never duplicates it. */
-  readonly wasmNeedsAnchors: boolean;
+  readonly wasmNeedsSchedulingBarriers: boolean;
   /** Throws an error that says why, if there can be no native code. */
   openToolchain(): NativeToolchain;
   /** Calls `action` later, unless the process has nothing else to live for. */

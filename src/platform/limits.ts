@@ -49,15 +49,15 @@ function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Devic
   };
 }
 
-function withSmallGroups(kernel: DeviceKernel, mostItems: number): DeviceKernel {
+function withSmallGroups(kernel: DeviceKernel, maxItems: number): DeviceKernel {
   const { localMemoryBytes, privateMemoryBytes } = kernel;
   return {
     localMemoryBytes,
     privateMemoryBytes,
-    preferredGroupMultiple: Math.min(kernel.preferredGroupMultiple, mostItems),
+    preferredGroupMultiple: Math.min(kernel.preferredGroupMultiple, maxItems),
     launch: (launch, done, interest) => kernel.launch(launch, done, interest),
     chooseLocalSize(globalSize): Triple {
-      let room = mostItems;
+      let room = maxItems;
       const [x, y, z] = kernel.chooseLocalSize(globalSize).map((preferred) => {
         let size = Math.min(preferred, room);
         while (preferred % size !== 0) size--;

@@ -9,7 +9,7 @@ import { Builder } from "../../src/ir/core/builder.ts";
 import { constant, createFunc } from "../../src/ir/core/module.ts";
 import { I32, I64, VOID } from "../../src/ir/core/types.ts";
 import { verifyMachineForm } from "../../src/ir/verify/verify-machine-form.ts";
-import { nodeHost } from "../../src/os/node/environment.ts";
+import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 
 export const memory = new CpuMemory(true);
 export const GLOBAL = { space: "global", alignBytes: 1 };
@@ -17,14 +17,18 @@ export const GLOBAL = { space: "global", alignBytes: 1 };
 function wasm(name, relaxedSimd, eagerly) {
   const load = (functions, entry) => {
     const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd });
-    return createRunner({ id: 1, kind: "wasm", module: nodeHost.compileWasm(bytes, eagerly) }, memory.wasm, nodeHost);
+    return createRunner(
+      { id: 1, kind: "wasm", module: nodeEnvironment.compileWasm(bytes, eagerly) },
+      memory.wasm,
+      nodeEnvironment,
+    );
   };
   return { name, kind: "wasm", lanes: WASM_LANES, hasFma: relaxedSimd, load };
 }
 
 const WASM = wasm(
   "wasm",
-  probeRelaxedSimd((bytes) => nodeHost.compileWasm(bytes, false)),
+  probeRelaxedSimd((bytes) => nodeEnvironment.compileWasm(bytes, false)),
   true,
 );
 export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false, false);
@@ -32,7 +36,7 @@ export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false, false);
 function native(toolchain, lanes) {
   const load = (functions, entry) => {
     const code = toolchain.build(emitC(functions, entry, lanes), REQUIRED_FLAGS);
-    return createRunner({ id: 1, kind: "native", entry: code.entry }, memory.wasm, nodeHost);
+    return createRunner({ id: 1, kind: "native", entry: code.entry }, memory.wasm, nodeEnvironment);
   };
   return { name: `C with ${lanes} lanes`, kind: "c", lanes, hasFma: WASM.hasFma, load };
 }
@@ -40,7 +44,7 @@ function native(toolchain, lanes) {
 /** The code for 4 lanes is the portable one, so it is tested on every machine. */
 function nativeBackends() {
   if (process.platform !== "linux") return [];
-  const toolchain = nodeHost.openToolchain();
+  const toolchain = nodeEnvironment.openToolchain();
   return [...new Set([toolchain.lanes, 4])].map((lanes) => native(toolchain, lanes));
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { floats, integers, isFloat, numbers } from "../../src/builtins/types.ts";
 import { fromHalf } from "../support/scalars.ts";
-import { STEPWISE, VECTORISED } from "../support/tiers.ts";
+import { SCALAR, VECTORISED } from "../support/tiers.ts";
 import { mismatches, roundToFloat, roundToInteger, saturate, wrap } from "./evaluate.ts";
 
 const MODES = ["rte", "rtz", "rtp", "rtn"];
@@ -71,7 +71,7 @@ test.each(numbers)("conversions from %s round and saturate as they are named", a
   ];
   expect(await mismatches({ scalar, lanes: 1, cases, checks: scalarChecks, tier: VECTORISED })).toEqual([]);
   const vectorChecks = [...toIntegerChecks("2", ["rtz"]), ...toFloatChecks("2", ["float"])];
-  expect(await mismatches({ scalar, lanes: 2, cases, checks: vectorChecks, tier: STEPWISE })).toEqual([]);
+  expect(await mismatches({ scalar, lanes: 2, cases, checks: vectorChecks, tier: SCALAR })).toEqual([]);
 });
 
 test("every half converts to float and back", async () => {

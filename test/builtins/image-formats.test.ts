@@ -4,7 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { IMAGE_FORMATS } from "../../src/builtins/image/formats.ts";
 import { buildKernels } from "../support/run-kernel.ts";
 import { fromHalf, toHalf } from "../support/scalars.ts";
-import { STEPWISE } from "../support/tiers.ts";
+import { SCALAR } from "../support/tiers.ts";
 import { roundToInteger } from "./evaluate.ts";
 
 const program = buildKernels(
@@ -17,7 +17,7 @@ const program = buildKernels(
       write_image##suffix(image, (int)get_global_id(0), colours[get_global_id(0)]); \\
     }
   KERNELS(float, f) KERNELS(int, i) KERNELS(uint, ui)`,
-  { tier: STEPWISE },
+  { tier: SCALAR },
 );
 afterAll(() => program.release());
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { bitsOf, integerOfBits, integerRange, integers, isSigned } from "../../src/builtins/types.ts";
-import { STEPWISE, VECTORISED } from "../support/tiers.ts";
+import { SCALAR, VECTORISED } from "../support/tiers.ts";
 import { ascending, mismatches, saturate, tuples, wrap } from "./evaluate.ts";
 
 function edgeValues(scalar) {
@@ -63,5 +63,5 @@ function checksFor(scalar) {
 test.each(integers)("the integer functions are exact on the edges of %s", async (scalar) => {
   const setup = { scalar, cases: tuples(edgeValues(scalar), 3), checks: checksFor(scalar) };
   expect(await mismatches({ ...setup, lanes: 1, tier: VECTORISED })).toEqual([]);
-  expect(await mismatches({ ...setup, lanes: 3, tier: STEPWISE })).toEqual([]);
+  expect(await mismatches({ ...setup, lanes: 3, tier: SCALAR })).toEqual([]);
 });

@@ -32,7 +32,7 @@ test("kernels share the callees that reach no variable", () => {
 
 test("a kernel's code does not depend on what was compiled before it", () => {
   const [warm, cold] = [buildKernels(SOURCE), buildKernels(SOURCE)];
-  compile(warm, "first", "hurried");
+  compile(warm, "first", "baseline");
   compile(warm, "first");
   const [reused, fresh] = [compile(warm, "second"), compile(cold, "second")];
   expect(emitC(reused.functions, reused.entry, 4)).toBe(emitC(fresh.functions, fresh.entry, 4));

@@ -7,7 +7,7 @@ import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { countInsts } from "../../src/ir/analysis/cfg.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 import { runKernel } from "../support/run-kernel.ts";
-import { HURRIED, VECTORISED } from "../support/tiers.ts";
+import { BASELINE, VECTORISED } from "../support/tiers.ts";
 
 const ITEMS = 8;
 const range = (count: number) => Array.from({ length: count }, (_, index) => index);
@@ -40,18 +40,18 @@ function manyLive(count: number, between = "") {
   };
 }
 
-test("only a large kernel that a launch waits for is hurried", () => {
+test("only a large kernel that a launch waits for is baseline", () => {
   const steps = (count: number) => kernel(times(count, (i) => `x = (x ^ ${i}) * x;`));
-  expect(compile(steps(100), { waitingItems: 10_000 })).toMatchObject({ isHurried: false, vectorised: true });
-  expect(compile(steps(2100), { waitingItems: 10_000 })).toMatchObject({ isHurried: true, vectorised: false });
-  expect(compile(steps(2100))).toMatchObject({ isHurried: false, vectorised: true });
+  expect(compile(steps(100), { waitingItems: 10_000 })).toMatchObject({ isBaseline: false, vectorised: true });
+  expect(compile(steps(2100), { waitingItems: 10_000 })).toMatchObject({ isBaseline: true, vectorised: false });
+  expect(compile(steps(2100))).toMatchObject({ isBaseline: false, vectorised: true });
 });
 
 test("a small launch does not wait for much unrolling", () => {
   const unrolled = kernel(`int w[200]; w[0] = x;
     for (int i = 1; i < 200; i++) w[i] = rotate(w[i - 1], 7) * x ^ (w[i / 2] >> 3) + (x & i) * w[i / 3];
     x = w[199];`);
-  expect([64, 10_000].map((waitingItems) => compile(unrolled, { waitingItems }).isHurried)).toEqual([true, false]);
+  expect([64, 10_000].map((waitingItems) => compile(unrolled, { waitingItems }).isBaseline)).toEqual([true, false]);
 });
 
 test("a jump among hundreds of labels is not vectorised", () => {
@@ -59,7 +59,7 @@ test("a jump among hundreds of labels is not vectorised", () => {
   expect(remark).toBe("it jumps among 300 labels, and the limit is 256");
 });
 
-test.each([HURRIED, VECTORISED])("values are restored far from a barrier on $name", async (tier) => {
+test.each([BASELINE, VECTORISED])("values are restored far from a barrier on $name", async (tier) => {
   const { source, expected } = manyLive(160, "barrier(CLK_GLOBAL_MEM_FENCE); if (id > 99) data[id] = 0;");
   const late = source.replace("x = x * 3 + v0;", `${times(500, (i) => `if (id > ${100 + i}) data[id] = ${i};`)}\n$&`);
   expect(await run(late, tier)).toEqual(expected);
@@ -67,12 +67,12 @@ test.each([HURRIED, VECTORISED])("values are restored far from a barrier on $nam
 
 test("more live variables than can be promoted, or be WebAssembly's locals, keep their values", async () => {
   const { source, expected } = manyLive(1200);
-  expect(await run(source, HURRIED)).toEqual(expected);
+  expect(await run(source, BASELINE)).toEqual(expected);
 });
 
 test("code does not grow with the product of live values and barriers", () => {
   const size = (count: number) =>
-    countInsts(compile(manyLive(count, "barrier(0);".repeat(count)).source, { strategy: "hurried" }).entry);
+    countInsts(compile(manyLive(count, "barrier(0);".repeat(count)).source, { strategy: "baseline" }).entry);
   expect(size(200) / size(50)).toBeLessThan(6);
 });
 

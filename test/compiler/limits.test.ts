@@ -16,7 +16,7 @@ import { Builder } from "../../src/ir/core/builder.ts";
 import { createFunc } from "../../src/ir/core/module.ts";
 import { I64, withLanes } from "../../src/ir/core/types.ts";
 import { openDevice } from "../../src/library/index.ts";
-import { nodeHost } from "../../src/os/node/environment.ts";
+import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 import { CCompiler } from "../../src/os/node/native/c-compiler.ts";
 import { CodeCache } from "../../src/os/node/native/code-cache.ts";
 import { messages } from "../frontend/support.ts";
@@ -33,7 +33,7 @@ function taskOf(text: string) {
   return { program, kernelName: "k", facts: generalFacts(program.module.kernels[0].signature) };
 }
 
-function compile(text: string, strategy = "hurried") {
+function compile(text: string, strategy = "baseline") {
   const { program, ...request } = taskOf(text);
   return compileForCpu(program, { ...request, strategy, lanes: 4 });
 }
@@ -123,8 +123,8 @@ describe("a kernel", { timeout: SLOW }, () => {
   test("that is very large is neither vectorised nor given to the C compiler", () => {
     const source = kernel(`int16 v = vload16(0, data); ${"v = v * v ^ x;".repeat(1300)} vstore16(v, 1, data);`);
     expect(compile(source, "auto").remark).toMatch(/instructions, and the limit is 40000/);
-    const host = { ...nodeHost, openToolchain: () => ({ lanes: 4 }) };
-    expect(() => new KernelCompiler(host, {}).toNative(taskOf(source))).toThrow("limit of 30000 instructions");
+    const environment = { ...nodeEnvironment, openToolchain: () => ({ lanes: 4 }) };
+    expect(() => new KernelCompiler(environment, {}).toNative(taskOf(source))).toThrow("limit of 30000 instructions");
   });
 });
 

@@ -1,4 +1,4 @@
-// Trials of stepwise code against vector code.
+// Trials of scalar code against vector code.
 
 import { expect, test, vi } from "vitest";
 import { Trial } from "../../src/devices/jit/autotune.ts";
@@ -7,7 +7,7 @@ import { createRig } from "./rig.ts";
 function verdicts(ratios, nanoseconds = 2e6) {
   const trial = new Trial();
   return ratios.map((ratio) =>
-    trial.record({ incumbentNanoseconds: nanoseconds, rivalNanoseconds: ratio * nanoseconds }),
+    trial.record({ currentNanoseconds: nanoseconds, rivalNanoseconds: ratio * nanoseconds }),
   );
 }
 

@@ -1,7 +1,7 @@
 // How launches run: their order, the threads that they run on, failures and cancellation.
 
 import { describe, expect, test } from "vitest";
-import { nodeHost } from "../../src/os/node/environment.ts";
+import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 import { createRig, until } from "./rig.ts";
 
 /** A loop keeps a kernel off the calling thread. */
@@ -57,7 +57,7 @@ test("atomics count every work-item of every thread", async () => {
 test("a sub-device uses only its own number of threads", async () => {
   const body =
     "atomic_max(data + 1, atomic_inc(data) + 1); for (int j = 0; j < n; j++) atomic_inc(data + 2); atomic_dec(data);";
-  const { device, program, data, launch } = createRig(body, { strategy: "stepwise" });
+  const { device, program, data, launch } = createRig(body, { strategy: "scalar" });
   const single = device.partition(1);
   await launch({ n: 1000, global: 512 }, single.load(program).kernel("k"));
   expect([single.info.computeUnits, data[1]]).toEqual([1, 1]);
@@ -70,16 +70,19 @@ test("a queue of launches that print keeps their output apart", async () => {
 });
 
 test("without threads, everything runs on the caller, in unshared memory", async () => {
-  const host = { ...nodeHost, hasThreads: false, startThread: () => expect.unreachable() };
-  const { data, launch } = createRig(`${LOOP} atomic_inc(data);`, { host });
+  const environment = { ...nodeEnvironment, hasThreads: false, startThread: () => expect.unreachable() };
+  const { data, launch } = createRig(`${LOOP} atomic_inc(data);`, { environment });
   await launch({ n: 3, global: 4096, local: 64 });
   expect([data[0], data.buffer instanceof ArrayBuffer]).toEqual([4096, true]);
 });
 
 test("a worker that dies fails its launches, and the next gets a new one", async () => {
   const sources = ['() => { throw new Error("no luck"); }'];
-  const host = { ...nodeHost, startThread: (source, events) => nodeHost.startThread(sources.pop() ?? source, events) };
-  const { data, launch } = createRig(LOOP, { host, threads: 1 });
+  const environment = {
+    ...nodeEnvironment,
+    startThread: (source, events) => nodeEnvironment.startThread(sources.pop() ?? source, events),
+  };
+  const { data, launch } = createRig(LOOP, { environment, threads: 1 });
   expect((await launch({ n: 2 })).failure).toMatch(/died: no luck/);
   expect([(await launch({ n: 3 })).failure, data[1002]]).toEqual([undefined, 2]);
 });
@@ -161,7 +164,7 @@ describe("a caller that stands in for a worker", () => {
   test("has scratch memory of its own", async () => {
     const body = `int own[64]; for (int j = 0; j < 64; j++) own[(j * n) & 63] = i;
       for (int j = data[999]; j < 64; j++) data[i] += own[j] != i;`;
-    const rig = createRig(body, { threads: 2, strategy: "stepwise" });
+    const rig = createRig(body, { threads: 2, strategy: "scalar" });
     for (let round = 0; round < 200; round++) await untilHelped(rig, true);
     expect(new Set(rig.data.subarray(0, LAUNCH.global))).toEqual(new Set([0]));
   });

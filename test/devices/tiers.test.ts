@@ -3,7 +3,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 import { Family } from "../../src/devices/jit/variant-set.ts";
-import { nodeHost } from "../../src/os/node/environment.ts";
+import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 import { createRig, until } from "./rig.ts";
 
 const SECOND = 1e9;
@@ -21,7 +21,7 @@ function familyWith({ hasNativeTier = false, isCached = false, fails = false, is
     options: {},
     hasNativeTier,
     toWasm: (task, waitingItems) =>
-      isLarge && waitingItems ? { ...compiled("hurried", task), isHurried: true } : compiled("wasm", task),
+      isLarge && waitingItems ? { ...compiled("baseline", task), isBaseline: true } : compiled("wasm", task),
     toNative: (task) => ({
       sizeBytes: 1000,
       findBuilt: () => (isCached ? compiled("native", task) : undefined),
@@ -44,12 +44,12 @@ describe("a family of launches", () => {
     expect(log).toEqual(["wasm(_,_)"]);
   });
 
-  test("starts on hurried code if it is large, and is compiled well before it goes native", () => {
+  test("starts on baseline code if it is large, and is compiled well before it goes native", () => {
     const { log, run } = familyWith({ hasNativeTier: true, isCached: true, isLarge: true });
     for (let launch = 0; launch < 100; launch++) run(1000, 1, 2);
-    expect(log).toEqual(["hurried(_,_)"]);
+    expect(log).toEqual(["baseline(_,_)"]);
     for (let launch = 0; launch < 5; launch++) run(SECOND, 1, 2);
-    expect(log).toEqual(["hurried(_,_)", "wasm(_,_)", "native(1,2)"]);
+    expect(log).toEqual(["baseline(_,_)", "wasm(_,_)", "native(1,2)"]);
   });
 
   test("is specialised for the arguments that hold steady, and only while they do", () => {
@@ -88,9 +88,9 @@ describe("a family of launches", () => {
 });
 
 test("a kernel with ever new local sizes ends up on general code", async () => {
-  const compileWasm = vi.fn(nodeHost.compileWasm);
+  const compileWasm = vi.fn(nodeEnvironment.compileWasm);
   const { data, launch } = createRig("data[i] = get_local_size(0) + get_local_id(0);", {
-    host: { ...nodeHost, compileWasm },
+    environment: { ...nodeEnvironment, compileWasm },
   });
   for (let local = 1; local <= 40; local++) {
     await launch({ global: local, local });
@@ -100,8 +100,10 @@ test("a kernel with ever new local sizes ends up on general code", async () => {
 });
 
 test("large launches of a kernel that cannot see its groups share their code, whatever the sizes", async () => {
-  const compileWasm = vi.fn(nodeHost.compileWasm);
-  const { data, launch } = createRig("data[i] = get_global_size(0);", { host: { ...nodeHost, compileWasm } });
+  const compileWasm = vi.fn(nodeEnvironment.compileWasm);
+  const { data, launch } = createRig("data[i] = get_global_size(0);", {
+    environment: { ...nodeEnvironment, compileWasm },
+  });
   for (const local of [1, 3, 5, 7, 10, 11, 13, 30, 100]) {
     const global = local * (Math.ceil(20_000 / local) | 1);
     data.fill(0);
@@ -122,11 +124,11 @@ const UNROLLED =
 
 test.runIf(isLinux).each([
   ["WebAssembly", "", ["wasm", "native"]],
-  ["hurried code", `if (n == 0) { ${UNROLLED} data[i] = w[199]; }`, ["wasm", "wasm", "native"]],
+  ["baseline code", `if (n == 0) { ${UNROLLED} data[i] = w[199]; }`, ["wasm", "wasm", "native"]],
 ])("a long launch moves from %s to native code while it runs", async (_, extra, expected) => {
   const kinds = [];
   const startThread = (source, events) => {
-    const thread = nodeHost.startThread(source, events);
+    const thread = nodeEnvironment.startThread(source, events);
     const post = (message) => {
       kinds.push(...message.add.map(({ kind }) => kind));
       thread.post(message);
@@ -135,7 +137,11 @@ test.runIf(isLinux).each([
   };
   // The first group waits for the test, which waits for the code to change.
   const body = `while (i == 0 && atomic_add(data, 0) == 0); data[1 + i] += n; ${extra}`;
-  const { data, launch } = createRig(body, { backend: "auto", threads: 1, host: { ...nodeHost, startThread } });
+  const { data, launch } = createRig(body, {
+    backend: "auto",
+    threads: 1,
+    environment: { ...nodeEnvironment, startThread },
+  });
   const result = launch({ n: 3, global: 1024, local: 32 });
   await until(() => kinds.includes("native"));
   data[0] = 1;

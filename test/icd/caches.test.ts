@@ -136,7 +136,7 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
     ];
     const held = pids.flatMap((pid) => fs.readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`));
     const ours = held.filter((path) => linkOf(path).includes("memfd:cleat"));
-    // The shared memory, and the spools of findings and of mishaps.
+    // The shared memory, and the spools of findings and of flags.
     expect(new Set(ours.map(linkOf)).size).toBe(3);
     for (const path of ours) {
       const { nlink, mode } = fs.statSync(path);

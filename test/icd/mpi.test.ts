@@ -93,7 +93,7 @@ describe.runIf(process.platform === "linux")("a rank", () => {
 
   test("on another machine reports for itself, and leaves alone what has the spool's path there", async () => {
     const cwd = newFolder();
-    const elsewhere = `exec 9> other; CLEAT_INTERNAL_SPOOL="/proc/$$/fd/9 \${CLEAT_INTERNAL_SPOOL#* }"`;
+    const elsewhere = `exec 9> other; CLEAT_INTERNAL_REPORT_LOG="/proc/$$/fd/9 \${CLEAT_INTERNAL_REPORT_LOG#* }"`;
     const script = `${elsewhere}; SLURM_PROCID=5 "$0" overruns_three_times`;
     const { stderr } = await run([process.execPath, CLI, "check", "--json", "f.json", "sh", "-c", script, host], {
       cwd,

@@ -3,10 +3,10 @@
 import { expect, test } from "vitest";
 import { runKernelTest } from "./run-kernel-file.ts";
 import { fromHalf, toHalf } from "./scalars.ts";
-import { STEPWISE } from "./tiers.ts";
+import { SCALAR } from "./tiers.ts";
 
 const KERNEL = "kernel void k(global float *out, float x) { out[get_global_id(0)] = x; }";
-const run = (header: string) => runKernelTest("k.cl", `${header.replace(/^/gm, "// ")}\n${KERNEL}`, STEPWISE);
+const run = (header: string) => runKernelTest("k.cl", `${header.replace(/^/gm, "// ")}\n${KERNEL}`, SCALAR);
 
 test.each([
   ["x=1.5", "out == [1.5, 0]"],
@@ -35,7 +35,7 @@ test("fails a file that checks nothing, or whose errors differ", async () => {
   await expect(run("a comment")).rejects.toThrow("has no run");
   await expect(run("run: out=float[2] x=1")).rejects.toThrow("expects nothing");
   await expect(run("error: imaginary")).rejects.toThrow("line 1 has no error 'imaginary'");
-  await expect(runKernelTest("k.cl", "#error a // error: a\n#error b", STEPWISE)).rejects.toThrow("unexpected errors");
+  await expect(runKernelTest("k.cl", "#error a // error: a\n#error b", SCALAR)).rejects.toThrow("unexpected errors");
 });
 
 test("halves convert both ways, rounding ties to even", () => {

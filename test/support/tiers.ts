@@ -14,18 +14,18 @@ export interface Tier {
   readonly sharesAllChecks?: boolean;
 }
 
-export const STEPWISE: Tier = { name: "stepwise", device: { backend: "wasm", strategy: "stepwise" } };
+export const SCALAR: Tier = { name: "scalar", device: { backend: "wasm", strategy: "scalar" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm", strategy: "vectorised" } };
-export const UNOPTIMISED: Tier = { ...STEPWISE, name: "unoptimised", buildOptions: "-cl-opt-disable" };
+export const UNOPTIMISED: Tier = { ...SCALAR, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** What a large kernel starts on. */
-export const HURRIED: Tier = { name: "hurried", device: { backend: "wasm", strategy: "hurried" } };
+export const BASELINE: Tier = { name: "baseline", device: { backend: "wasm", strategy: "baseline" } };
 /** Where there can be no native code, this is the vectorised tier again. */
 export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
 /** Only kernel files run on this, since only they can say which findings they expect. */
-export const CHECKED: Tier = { ...STEPWISE, name: "checked", isChecked: true };
+export const CHECKED: Tier = { ...SCALAR, name: "checked", isChecked: true };
 
 export const GPU: Tier = { name: "gpu", device: {}, isGpu: true };
 /** `npm run test:gpu` sets this. Without it, tests that need a GPU are skipped. */
 export const USES_GPU = process.env.TEST_GPU === "1";
 
-export const TIERS: readonly Tier[] = [STEPWISE, VECTORISED, UNOPTIMISED, HURRIED, NATIVE];
+export const TIERS: readonly Tier[] = [SCALAR, VECTORISED, UNOPTIMISED, BASELINE, NATIVE];

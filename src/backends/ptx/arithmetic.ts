@@ -65,7 +65,7 @@ const INTRINSICS: Partial<Record<GpuIntrinsic, string>> = {
   nativeCos: "cos.approx.f32 $",
 };
 
-const MOST_BYTE_FACTOR = 2 ** 100;
+const MAX_BYTE_FACTOR = 2 ** 100;
 
 export function emitPure(inst: Value, code: Code): void {
   if (inst.op === "vector") {
@@ -164,7 +164,7 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
  */
 function spellScaledByte(inst: Value, code: Code): string | undefined {
   const factor = inst.op === "fmul" && inst.args[1].op === "const" ? Number(inst.args[1].attr) : Number.NaN;
-  const isScaled = factor > 0 && factor < MOST_BYTE_FACTOR;
+  const isScaled = factor > 0 && factor < MAX_BYTE_FACTOR;
   const converted = isScaled ? inst.args[0] : inst;
   if ((converted.op !== "sitofp" && converted.op !== "uitofp") || converted.type.bits !== 32) return undefined;
   const byte = byteOfWord(converted.args[0]);

@@ -15,8 +15,8 @@ import { Code, classOf } from "./registers.ts";
 
 export const PTX_ENTRY = "run";
 /** What the text needs: the version of the driver's API, and a compute capability. */
-export const LEAST_DRIVER_VERSION = 12010;
-export const LEAST_CAPABILITY = 70;
+export const MIN_DRIVER_VERSION = 12010;
+export const MIN_CAPABILITY = 70;
 export const WARP_SIZE = 32;
 export const GPU_TARGET: Target = { hasFma: true, subGroupSize: WARP_SIZE, maxWorkGroupSize: 1024 };
 
@@ -32,7 +32,7 @@ export function emitPtx(kernel: GpuFunctions): string {
     `.reqntid ${blockSize.join(", ")}`,
   ].join("\n");
   return [
-    `.version 8.1\n.target sm_${LEAST_CAPABILITY}\n.address_size 64`,
+    `.version 8.1\n.target sm_${MIN_CAPABILITY}\n.address_size 64`,
     `.extern .shared .align ${MAX_ALIGN_BYTES} .b8 local_memory[];`,
     ...callees.map((fn) => `${headOf(fn)};`),
     ...callees.map((fn) => `${headOf(fn)}\n${new FunctionEmitter(fn, kernel).emit()}`),

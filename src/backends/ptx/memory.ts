@@ -43,7 +43,7 @@ const ATOMICS: Readonly<Record<Exclude<AtomicOperation, "load" | "store">, strin
   umax: "max.u",
 };
 /** What the hardware's accesses can add to a register. */
-const MOST_DISPLACEMENT = 2 ** 23;
+const MAX_DISPLACEMENT = 2 ** 23;
 
 export function emitLoad(inst: Inst<"load">, code: Code): void {
   const [address] = inst.args;
@@ -112,7 +112,7 @@ function withoutConstant(sum: Value): { base: Value; bytes: number } {
   let [base, bytes] = [sum, 0];
   for (
     let step = splitSum(base);
-    step && Math.abs(bytes + step.offsetBytes) < MOST_DISPLACEMENT;
+    step && Math.abs(bytes + step.offsetBytes) < MAX_DISPLACEMENT;
     step = splitSum(base)
   ) {
     base = step.base;

@@ -9,8 +9,8 @@ import { type Operation, opWith, scalarConstant, vectorBytes } from "./expressio
 import type { WasmType } from "./opcodes.ts";
 
 /** Engines take 50,000. */
-const MOST_LOCALS = 10_000;
-const MOST_LOCALS_TIMES_CONSTRUCTS = 2_000_000;
+const MAX_LOCALS = 10_000;
+const MAX_LOCALS_TIMES_CONSTRUCTS = 2_000_000;
 /** As many may stay locals in a function of any size. */
 const FEW_LOCALS = 32;
 
@@ -42,8 +42,8 @@ interface Register {
 /** Adds to `globals` the initial value of each that it needs. */
 export function allocateLocals(ids: readonly number[], usage: Usage, globals: Operation[]): Allocation {
   const { registers, byId } = share(ids, usage);
-  const affordable = Math.max(FEW_LOCALS, Math.floor(MOST_LOCALS_TIMES_CONSTRUCTS / (usage.constructs + 1)));
-  const room = Math.min(MOST_LOCALS, affordable);
+  const affordable = Math.max(FEW_LOCALS, Math.floor(MAX_LOCALS_TIMES_CONSTRUCTS / (usage.constructs + 1)));
+  const room = Math.min(MAX_LOCALS, affordable);
   if (registers.length > room) registers.sort((a, b) => b.mentions - a.mentions);
   const declared: WasmType[] = [];
   for (const register of registers) {

@@ -3,7 +3,7 @@
 
 import type { Command } from "commander";
 import { Outputs } from "../../icd/reports/outputs.ts";
-import { SPOOL_VARIABLE } from "../../icd/reports/report-log.ts";
+import { REPORT_LOG_VARIABLE } from "../../icd/reports/report-log.ts";
 import { endAs, HostProgram } from "../../launcher/host-program.ts";
 import { isStream } from "../../os/node/output.ts";
 import { readSourceFile } from "../../os/node/source-files.ts";
@@ -32,7 +32,7 @@ async function check(words: readonly string[], command: Command): Promise<void> 
   exportCheckOptions(command);
   await prepareSettings(program);
   const outputs = new Outputs(process.env);
-  const spool = await program.openSpool(SPOOL_VARIABLE);
+  const spool = await program.openReportLog(REPORT_LOG_VARIABLE);
   process.env[CHECK_VARIABLE] = "1";
 
   let seenBytes = 0;

@@ -38,7 +38,7 @@ async function profile(words: readonly string[], command: Command): Promise<void
 
   if (program) {
     delete process.env[CHECK_VARIABLE];
-    const spool = await program.openSpool(PROFILE_VARIABLE);
+    const spool = await program.openReportLog(PROFILE_VARIABLE);
     const ending = await program.supervise();
     report(spool.records<KernelProfile>());
     endAs(ending);

@@ -35,13 +35,13 @@ export class CalleeReuse {
   }
 
   /**
-   * Keeps from later kernels the `hurried` functions, those that use a variable, whose address differs
+   * Keeps from later kernels the `baseline` functions, those that use a variable, whose address differs
    * from kernel to kernel, and all that call either. It must come before variables are placed.
    */
-  exclude(hurried: ReadonlySet<Func>): void {
+  exclude(baseline: ReadonlySet<Func>): void {
     const callers = new Map<Func, Func[]>([...this.originals.keys()].map((fn) => [fn, []]));
     for (const fn of callers.keys()) for (const callee of calleesOf(fn)) callers.get(callee)?.push(fn);
-    const isUnfit = (fn: Func): boolean => hurried.has(fn) || someInst(fn, (inst) => inst.op === "address");
+    const isUnfit = (fn: Func): boolean => baseline.has(fn) || someInst(fn, (inst) => inst.op === "address");
     const excluded = new Set([...callers.keys()].filter(isUnfit));
     for (const fn of excluded) {
       this.originals.delete(fn);

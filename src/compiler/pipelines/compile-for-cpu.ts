@@ -21,19 +21,19 @@ import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
 import type { Divergence } from "../../passes/simd/analysis/divergence.ts";
-import { chooseGang, inputShape, isStreaming, mayLoseToStepwise } from "../../passes/simd/choose-gang.ts";
-import { batchChains } from "../../passes/simd/schedule-for-pressure.ts";
+import { chooseGang, inputShape, isStreaming, mayLoseToScalar } from "../../passes/simd/choose-gang.ts";
+import { scheduleForPressure } from "../../passes/simd/schedule-for-pressure.ts";
 import { serialiseLoops } from "../../passes/simd/serialise-loops.ts";
 import { unrollRowWalks } from "../../passes/simd/unroll-row-walks.ts";
 import { analyseGang, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
-import { Routine } from "../../passes/workgroup/kernel-body.ts";
+import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
 import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
 import { scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
 import { ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
 import { suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
-import { gangCount, stepwiseTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
+import { gangCount, scalarTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import { CalleeReuse } from "./callee-reuse.ts";
@@ -42,24 +42,24 @@ import { type PrepareOptions, prepareKernel } from "./optimise.ts";
 import { passRunner, type Run } from "./pass-runner.ts";
 
 /** Vector code is several times larger, and past this a back end takes too long over it. */
-const MOST_VECTORISED_INSTS = 40_000;
+const MAX_VECTORISED_INSTS = 40_000;
 /** Lanes may wait at each, so the vectoriser's work grows with their square. Few lanes would be active anyway. */
-const MOST_OPEN_LABELS = 256;
+const MAX_OPEN_LABELS = 256;
 /** Past this, compiling a kernel well takes far longer than most launches of it do. */
-const MOST_UNHURRIED_INSTS = 4000;
+const BASELINE_ABOVE_INSTS = 4000;
 /** The same for a launch of a few groups, which does not repay much unrolling either. */
-const SMALL_LAUNCH = { mostItems: 1024, mostUnhurriedInsts: 1500 };
+const SMALL_LAUNCH = { maxItems: 1024, maxInsts: 1500 };
 /** A tool's code is mostly checks, which are slow unless optimised. */
-const MOST_UNHURRIED_TOOL_INSTS = 16_000;
+const BASELINE_ABOVE_TOOL_INSTS = 16_000;
 /** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
-const FEWEST_VECTORISED_ITEMS = 3;
+const MIN_VECTORISED_ITEMS = 3;
 
 export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
   const { facts, addressOf } = request;
   const {
     fn: source,
     signature,
-    stepwise,
+    isSequential,
     workPerItem: knownWork,
   } = defined(
     program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
@@ -68,9 +68,9 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   const { run, afterPass } = passRunner(request);
   const reuse = new CalleeReuse();
 
-  const { functions: prepared, hurried } = prepareKernel(source, {
+  const { functions: prepared, baseline } = prepareKernel(source, {
     optimise: program.optimise,
-    ...whenToHurry(request, stepwise),
+    ...baselineThresholds(request, isSequential),
     distinctBuffers: facts.distinctBuffers,
     specialise: (copy) => specialiseLaunch(copy, facts),
     // Whoever watches the passes wants to see every function go through them.
@@ -78,47 +78,51 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     afterPass,
   });
   const [fn, ...callees] = prepared;
-  const isHurried = hurried.has(fn);
+  const isBaseline = baseline.has(fn);
   const workPerItem = knownWork ?? boundWork(fn, callees);
   const needs = tilingNeeds(fn, signature, request);
-  const forced = stepwise ? "a tool has instrumented it" : isHurried ? "it was compiled in a hurry" : undefined;
+  const forced = isSequential
+    ? "a tool has instrumented it"
+    : isBaseline
+      ? "it was compiled by the baseline tier"
+      : undefined;
   const declined = forced ?? reasonNotToVectorise(fn, needs, program, request);
-  const tiling = declined ? stepwiseTiling(needs) : chooseGang(fn, needs, request.lanes);
+  const tiling = declined ? scalarTiling(needs) : chooseGang(fn, needs, request.lanes);
   if (!declined && program.optimise && run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
 
   const layout = new ScratchLayout();
-  const routine = new Routine(fn);
-  reuse.exclude(hurried);
+  const routine = new KernelBody(fn);
+  reuse.exclude(baseline);
   placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
   run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I32 }));
   for (const callee of callees) loadImageFields(callee);
   lowerToMachineTypes(prepared);
   for (const each of prepared) {
-    if (hurried.has(each)) run("drop-bounds", each, dropBounds);
+    if (baseline.has(each)) run("drop-bounds", each, dropBounds);
     else optimiseAddresses(each, run);
   }
 
   let postedOffset: number | undefined;
-  const vectorised = declined ? undefined : vectoriseRoutine(routine, tiling, layout, request.lanes, run);
+  const vectorised = declined ? undefined : vectoriseBody(routine, tiling, layout, request.lanes, run);
   if (declined && needs.usesSubGroups)
     postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
   if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
   const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
-  if (waits && !isHurried) run("simplify", fn, simplify);
+  if (waits && !isBaseline) run("simplify", fn, simplify);
   const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
 
   const byRows = needs.mayMixGroups && vectorised?.streams === true;
   const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset, byRows });
   afterPass("schedule-gangs", entry);
   run("make-reducible", entry, makeReducible);
-  if (isHurried) run("remove-dead-code", entry, removeDeadCode);
+  if (isBaseline) run("remove-dead-code", entry, removeDeadCode);
   else run("simplify", entry, simplify);
   const compiled = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
   for (const each of program.optimise ? compiled : []) {
-    if (!hurried.has(each === entry ? fn : each)) optimiseLoops(each, run);
+    if (!baseline.has(each === entry ? fn : each)) optimiseLoops(each, run);
   }
   const functions = reuse.link(entry);
-  if (vectorised) run("batch-chains", entry, batchChains);
+  if (vectorised) run("schedule-for-pressure", entry, scheduleForPressure);
   afterPass("final", entry);
 
   if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
@@ -128,22 +132,22 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     scratch: scratchNeeds(layout, waits ? gangCount(tiling) : 1, tiling),
     vectorised: !declined,
     isInDoubt: request.strategy === "auto" && !needs.suspends && !needs.usesSubGroups && vectorised?.isInDoubt === true,
-    isHurried,
+    isBaseline,
     remark: declined ?? describeGang(tiling, request.lanes),
     workPerItem,
   };
 }
 
-function whenToHurry(
+function baselineThresholds(
   { strategy, waitingItems }: CpuRequest,
   isInstrumented = false,
-): Pick<PrepareOptions, "hurriesAboveInsts" | "hurriesAboveUnrolledInsts"> {
-  if (strategy === "hurried") return { hurriesAboveInsts: 0 };
+): Pick<PrepareOptions, "baselineAboveInsts" | "baselineAboveUnrolledInsts"> {
+  if (strategy === "baseline") return { baselineAboveInsts: 0 };
   if (strategy !== "auto" || waitingItems === undefined) return {};
-  if (isInstrumented) return { hurriesAboveInsts: MOST_UNHURRIED_TOOL_INSTS };
-  if (waitingItems > SMALL_LAUNCH.mostItems) return { hurriesAboveInsts: MOST_UNHURRIED_INSTS };
-  const { mostUnhurriedInsts } = SMALL_LAUNCH;
-  return { hurriesAboveInsts: mostUnhurriedInsts, hurriesAboveUnrolledInsts: mostUnhurriedInsts };
+  if (isInstrumented) return { baselineAboveInsts: BASELINE_ABOVE_TOOL_INSTS };
+  if (waitingItems > SMALL_LAUNCH.maxItems) return { baselineAboveInsts: BASELINE_ABOVE_INSTS };
+  const { maxInsts } = SMALL_LAUNCH;
+  return { baselineAboveInsts: maxInsts, baselineAboveUnrolledInsts: maxInsts };
 }
 
 /** These two change signatures, so calls agree again only once every function has had them. */
@@ -169,8 +173,8 @@ function optimiseLoops(entry: Func, run: Run): void {
   if (run("reduce-strength", entry, reduceStrength)) run("simplify", entry, simplify);
 }
 
-function vectoriseRoutine(
-  routine: Routine,
+function vectoriseBody(
+  routine: KernelBody,
   tiling: Tiling,
   layout: ScratchLayout,
   lanes: number,
@@ -187,7 +191,7 @@ function vectoriseRoutine(
   const workspaceParam = routine.position({ kind: "scratch" });
   const divergence = analyse();
   const streams = isStreaming(fn, divergence);
-  const isInDoubt = mayLoseToStepwise(fn, divergence);
+  const isInDoubt = mayLoseToScalar(fn, divergence);
   const serialLoops = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
   run("vectorise", fn, () => vectorise(fn, serialLoops.length > 0 ? analyse() : divergence, workspaceParam));
   return { serialLoops, streams, isInDoubt };
@@ -221,15 +225,15 @@ function reasonNotToVectorise(
   program: CompiledProgram,
   { strategy }: CpuRequest,
 ): string | undefined {
-  if (strategy === "stepwise") return "stepwise code was asked for";
+  if (strategy === "scalar") return "scalar code was asked for";
   const insts = countInsts(fn);
-  if (insts > MOST_VECTORISED_INSTS) return `it has ${insts} instructions, and the limit is ${MOST_VECTORISED_INSTS}`;
-  const labels = fn.blocks.length > MOST_OPEN_LABELS ? new Nesting(fn).mostFollowers : 0;
-  if (labels > MOST_OPEN_LABELS) return `it jumps among ${labels} labels, and the limit is ${MOST_OPEN_LABELS}`;
+  if (insts > MAX_VECTORISED_INSTS) return `it has ${insts} instructions, and the limit is ${MAX_VECTORISED_INSTS}`;
+  const labels = fn.blocks.length > MAX_OPEN_LABELS ? new Nesting(fn).maxFollowers : 0;
+  if (labels > MAX_OPEN_LABELS) return `it jumps among ${labels} labels, and the limit is ${MAX_OPEN_LABELS}`;
   if (strategy === "vectorised") return undefined;
   if (!program.optimise) return "it was built with -cl-opt-disable";
   const items = localSize ? localSize[0] * localSize[1] * localSize[2] * groupRun : Number.POSITIVE_INFINITY;
-  return items < FEWEST_VECTORISED_ITEMS ? "its work-groups are too small to fill a vector" : undefined;
+  return items < MIN_VECTORISED_ITEMS ? "its work-groups are too small to fill a vector" : undefined;
 }
 
 function describeGang(tiling: Tiling, lanes: number): string {

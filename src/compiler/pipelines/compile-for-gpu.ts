@@ -31,7 +31,7 @@ import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { type LaunchKnowledge, specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
-import { Routine } from "../../passes/workgroup/kernel-body.ts";
+import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
 import { Area, ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
 import type { Tiling } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
@@ -64,10 +64,10 @@ export interface GpuKernel extends GpuFunctions {
 /** Leaves room for the constants that are folded into accesses. */
 export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 /** A block may be no deeper than this, so a deeper group runs as a row of threads. */
-const MOST_BLOCK_DEPTH = 64;
+const MAX_BLOCK_DEPTH = 64;
 export const GROUP_RUN = 4;
 const UNROLLED_TRIP_INSTS = 256;
-const MOST_TRIPS_AT_A_TIME = 16;
+const MAX_TRIPS_AT_A_TIME = 16;
 
 const withHardwareMath = new WeakMap<Func, Func>();
 
@@ -97,9 +97,9 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   }
 
   const isShortAndAlone = new LoopForest(entry).loops.length === 0 && !usesItsGroup(entry, signature);
-  const routine = new Routine(entry);
+  const routine = new KernelBody(entry);
   const layout = new ScratchLayout(new Area());
-  const isDeep = facts.localSize[2] > MOST_BLOCK_DEPTH;
+  const isDeep = facts.localSize[2] > MAX_BLOCK_DEPTH;
   const common = { items: 1, groupRun: 1, localSize: facts.localSize };
   const tiling: Tiling = isDeep ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
   const local = { base: routine.input({ kind: "scratch" }), area: layout.shared };
@@ -158,7 +158,7 @@ function optimiseAddresses(fn: Func, run: Run): void {
 /** Independent loads in flight hide the latency of memory, so a loop without any gains little. */
 function tripsAtATime(trip: readonly Value[], asked?: number): number {
   if (asked !== undefined) return asked;
-  const most = trip.some(({ op }) => op === "load") ? MOST_TRIPS_AT_A_TIME : 4;
+  const most = trip.some(({ op }) => op === "load") ? MAX_TRIPS_AT_A_TIME : 4;
   return Math.min(most, 2 ** Math.floor(Math.log2(Math.max(1, UNROLLED_TRIP_INSTS / trip.length))));
 }
 

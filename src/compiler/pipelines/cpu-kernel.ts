@@ -18,16 +18,16 @@ export interface LaunchFacts extends LaunchKnowledge {
 }
 
 /**
- * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. `hurried`
- * gives stepwise code from as few passes as possible.
+ * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. `baseline`
+ * gives scalar code from as few passes as possible.
  */
-export type Strategy = "auto" | "vectorised" | "stepwise" | "hurried";
+export type Strategy = "auto" | "vectorised" | "scalar" | "baseline";
 
 export interface CpuRequest extends PassOptions {
   readonly kernelName: string;
   readonly facts: LaunchFacts;
   readonly strategy: Strategy;
-  /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then hurried. */
+  /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then baseline. */
   readonly waitingItems?: number;
   /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
   readonly lanes: number;
@@ -60,9 +60,9 @@ export interface CpuKernel {
    */
   readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
   readonly vectorised: boolean;
-  /** Whether stepwise code may well be faster, which only running both can tell. */
+  /** Whether scalar code may well be faster, which only running both can tell. */
   readonly isInDoubt: boolean;
-  readonly isHurried: boolean;
+  readonly isBaseline: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;
   /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */

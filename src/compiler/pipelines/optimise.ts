@@ -16,7 +16,7 @@ import { splitVectors } from "../../passes/lower/split-vectors.ts";
 import type { AliasFacts } from "../../passes/memory/aliases.ts";
 import { forwardMemory } from "../../passes/memory/forward-memory.ts";
 import { markInvariantLoads } from "../../passes/memory/mark-invariant-loads.ts";
-import { cacheInLoops } from "../../passes/memory/promote-memory-in-loops.ts";
+import { promoteMemoryInLoops } from "../../passes/memory/promote-memory-in-loops.ts";
 import { promoteVariables } from "../../passes/memory/promote-variables.ts";
 import { summarise } from "../../passes/scalar/call-graph.ts";
 import { convertIfs } from "../../passes/scalar/convert-ifs.ts";
@@ -28,9 +28,9 @@ export interface PrepareOptions {
   /** If not, only what the form of the result requires is done. */
   readonly optimise: boolean;
   /** If the kernel has more instructions than this once its calls are inlined, the same goes for it. */
-  readonly hurriesAboveInsts?: number;
+  readonly baselineAboveInsts?: number;
   /** Likewise, if unrolling would give it more than this. */
-  readonly hurriesAboveUnrolledInsts?: number;
+  readonly baselineAboveUnrolledInsts?: number;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
   /** For a target where a barrier is one instruction, and not a place to resume at. */
@@ -49,7 +49,7 @@ export interface PreparedKernel {
   /** The kernel first. */
   readonly functions: Func[];
   /** Those that were not optimised because the kernel is too large to wait for. */
-  readonly hurried: ReadonlySet<Func>;
+  readonly baseline: ReadonlySet<Func>;
 }
 
 /** Runs a pass on the function in hand, and gives what the pass gives. */
@@ -72,18 +72,18 @@ const MAX_CALL_DEPTH = 4096;
 export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKernel {
   const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
   const growth = { instructions: 0 };
-  const hurried = new Set<Func>();
+  const baseline = new Set<Func>();
   let calleeInsts = 0;
   for (const [original, fn] of copies) {
     const isKernel = original === kernel;
     inlineInto(fn, isKernel, growth, options);
     // What a large kernel calls is often small and hot, so its callees get an allowance of their own.
-    if (!isKernel && hurried.size > 0) calleeInsts += weigh(fn);
-    if ((isKernel ? weigh(fn) : calleeInsts) > (options.hurriesAboveInsts ?? Infinity)) hurried.add(fn);
+    if (!isKernel && baseline.size > 0) calleeInsts += weigh(fn);
+    if ((isKernel ? weigh(fn) : calleeInsts) > (options.baselineAboveInsts ?? Infinity)) baseline.add(fn);
     const run = runnerFor(fn, options);
     run("split-vectors", splitVectors);
-    if (hurried.has(fn)) finishInHaste(run);
-    else if (!finish(run, isKernel, options)) hurried.add(fn);
+    if (baseline.has(fn)) finishBaseline(run);
+    else if (!finish(run, isKernel, options)) baseline.add(fn);
     run("drop-hints", dropHints);
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
@@ -98,7 +98,7 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKe
   if (functions.length > MAX_CALL_DEPTH && summarise(functions[0]).callDepth > MAX_CALL_DEPTH) {
     throw new LimitError(`calls from '${kernel.name}' are nested deeper than the limit of ${MAX_CALL_DEPTH}`);
   }
-  return { functions, hurried };
+  return { functions, baseline };
 }
 
 /** Its instructions, with a share for the arguments on its edges, which may be far more. */
@@ -134,28 +134,28 @@ function inlineInto(fn: Func, isKernel: boolean, growth: InliningOptions["growth
   if (isKernel) run("specialise", options.specialise);
 }
 
-/** False if it gave up, on finding that unrolling would pass `hurriesAboveUnrolledInsts`. */
+/** False if it gave up, on finding that unrolling would pass `baselineAboveUnrolledInsts`. */
 function finish(run: Run, isKernel: boolean, options: PrepareOptions): boolean {
   run("simplify", simplify);
   run("expand-copies", expandCopies);
   promoteAll(run);
   if (!options.optimise) return true;
-  if (!unrollAll(run, options.unrollsBarriers, isKernel ? options.hurriesAboveUnrolledInsts : undefined)) return false;
+  if (!unrollAll(run, options.unrollsBarriers, isKernel ? options.baselineAboveUnrolledInsts : undefined)) return false;
   optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
   return true;
 }
 
 /** One promotion is still worth its time, since every variable that is left takes room in each work-item's frame. */
-function finishInHaste(run: Run): void {
+function finishBaseline(run: Run): void {
   run("expand-copies", expandCopies);
   run("promote-variables", promoteVariables);
 }
 
-/** False if it stopped short of passing `mostInsts`. */
-function unrollAll(run: Run, withBarriers = false, mostInsts = Number.POSITIVE_INFINITY): boolean {
+/** False if it stopped short of passing `maxInsts`. */
+function unrollAll(run: Run, withBarriers = false, maxInsts = Number.POSITIVE_INFINITY): boolean {
   let fits = true;
   const allows = (insts: number): boolean => {
-    fits = insts <= mostInsts;
+    fits = insts <= maxInsts;
     return fits;
   };
   const unroll = (fn: Func): boolean => unrollLoops(fn, withBarriers, allows);
@@ -170,7 +170,11 @@ function optimise(run: Run, facts: AliasFacts): void {
   if (facts.isKernel) run("mark-invariant-loads", (fn) => markInvariantLoads(fn, facts));
   const hasLoops = run("hoist-invariants", hoistInvariants);
   if (hasLoops) run("simplify", simplify);
-  for (let level = 0; level < MAX_LOOP_LEVELS && run("cache-in-loops", (fn) => cacheInLoops(fn, facts)); level++) {
+  for (
+    let level = 0;
+    level < MAX_LOOP_LEVELS && run("promote-memory-in-loops", (fn) => promoteMemoryInLoops(fn, facts));
+    level++
+  ) {
     promoteAll(run);
     run("hoist-invariants", hoistInvariants);
   }

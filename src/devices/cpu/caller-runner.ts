@@ -2,7 +2,7 @@
 // very same launch again, and preparing costs more than running it.
 
 import { nowNanoseconds } from "../../os/clock.ts";
-import type { Host } from "../../os/environment.ts";
+import type { Environment } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import { createRunner, type Runner } from "../wasm/executable.ts";
 import type { LoadedKernel } from "./launch-plans.ts";
@@ -23,12 +23,12 @@ interface Kept {
 }
 
 export class CallerRunner {
-  private readonly host: Host;
+  private readonly environment: Environment;
   private readonly memory: WebAssembly.Memory;
   private kept: Kept | undefined;
 
-  constructor(host: Host, memory: WebAssembly.Memory) {
-    this.host = host;
+  constructor(environment: Environment, memory: WebAssembly.Memory) {
+    this.environment = environment;
     this.memory = memory;
   }
 
@@ -79,7 +79,7 @@ export class CallerRunner {
   }
 
   runnerOf({ variant }: PreparedPart): Runner {
-    variant.runner ??= createRunner(variant.executable, this.memory, this.host);
+    variant.runner ??= createRunner(variant.executable, this.memory, this.environment);
     return variant.runner;
   }
 }

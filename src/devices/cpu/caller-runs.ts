@@ -13,7 +13,7 @@ import { WAKING_NANOSECONDS } from "./chunking.ts";
 import type { PreparedPart } from "./prepared-launch.ts";
 
 /** For each thread. Beside a longer job, the cost of waking does not show. */
-const MOST_BRIEF_NANOSECONDS = 1_500_000;
+const MAX_BRIEF_NANOSECONDS = 1_500_000;
 /** The caller looks after its other duties this often. */
 const SLICE_NANOSECONDS = 50_000;
 /** Long enough for a program that has enqueued a launch to begin waiting for it. */
@@ -44,7 +44,7 @@ export class StandIn {
   consider(part: PreparedPart, job: Job, threads: number, isFirst: boolean): number {
     const { variant } = part;
     const nanoseconds = (variant.nanosecondsPerGroup ?? Infinity) * job.groups;
-    const isBrief = nanoseconds <= MOST_BRIEF_NANOSECONDS * job.threads && part.arena.hasSpare && !job.probes;
+    const isBrief = nanoseconds <= MAX_BRIEF_NANOSECONDS * job.threads && part.arena.hasSpare && !job.probes;
     if (!isBrief || !(isFirst || (this.isActive && threads === this.threads))) {
       this.withdraw();
       return job.threads;

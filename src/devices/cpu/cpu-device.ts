@@ -1,9 +1,9 @@
 // The CPU device: kernels compiled at launch, run by worker threads on one shared memory.
 
-import { host as defaultHost } from "#os";
+import { environment as defaultEnvironment } from "#os";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
-import type { Host, Machine } from "../../os/environment.ts";
+import type { Environment, Machine } from "../../os/environment.ts";
 import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
@@ -27,7 +27,7 @@ export interface CpuDeviceOptions extends CompilerOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
   readonly mapper?: MemoryMapper;
-  readonly host?: Host;
+  readonly environment?: Environment;
 }
 
 export function createCpuDevice(options: CpuDeviceOptions = {}): Device {
@@ -37,7 +37,7 @@ export function createCpuDevice(options: CpuDeviceOptions = {}): Device {
 
 /** What a device shares with its sub-devices. Nothing costly is done until it is needed. */
 class DeviceCore {
-  readonly host: Host;
+  readonly environment: Environment;
   readonly threads: number;
   readonly compiler: KernelCompiler;
   readonly deviceMemory: DeviceMemory = {
@@ -48,14 +48,14 @@ class DeviceCore {
   private resources: { readonly memory: CpuMemory; readonly queue: LaunchQueue } | undefined;
 
   constructor(options: CpuDeviceOptions) {
-    this.host = options.host ?? defaultHost;
-    this.threads = this.host.hasThreads ? (options.threads ?? this.host.countCores()) : 1;
-    this.compiler = new KernelCompiler(this.host, options);
+    this.environment = options.environment ?? defaultEnvironment;
+    this.threads = this.environment.hasThreads ? (options.threads ?? this.environment.countCores()) : 1;
+    this.compiler = new KernelCompiler(this.environment, options);
     this.mapper = options.mapper;
   }
 
   get machine(): Machine {
-    this.described ??= this.host.describeMachine();
+    this.described ??= this.environment.describeMachine();
     return this.described;
   }
 
@@ -65,8 +65,8 @@ class DeviceCore {
 
   get started(): { readonly memory: CpuMemory; readonly queue: LaunchQueue } {
     if (!this.resources) {
-      const memory = new CpuMemory(this.host.hasThreads, this.mapper);
-      this.resources = { memory, queue: new LaunchQueue(this.host, memory, this.threads) };
+      const memory = new CpuMemory(this.environment.hasThreads, this.mapper);
+      this.resources = { memory, queue: new LaunchQueue(this.environment, memory, this.threads) };
       this.resources.queue.warmUp();
     }
     return this.resources;
@@ -101,7 +101,7 @@ function deviceInfo(core: DeviceCore, threads: number): DeviceInfo {
       return core.machine.clockMegahertz;
     },
     get globalMemoryBytes() {
-      return Math.min(capacityBytes(core.host.hasThreads), core.machine.memoryBytes);
+      return Math.min(capacityBytes(core.environment.hasThreads), core.machine.memoryBytes);
     },
     get maxAllocationBytes() {
       return Math.floor(this.globalMemoryBytes / 2 / SLACK_BYTES) * SLACK_BYTES;
@@ -132,7 +132,7 @@ function loadProgram(core: DeviceCore, program: CompiledProgram, threads: number
     );
     allVariants.push(variants);
     const hasLocalArguments = signature.params.some(({ kind }) => kind === "local");
-    const mayRegroup = ignoresGroups && !hasLocalArguments && !signature.requiredWorkGroupSize && !source.stepwise;
+    const mayRegroup = ignoresGroups && !hasLocalArguments && !signature.requiredWorkGroupSize && !source.isSequential;
     const kernel = new LoadedKernel(signature, variants, { prints, threads, mayRegroup });
     return {
       ...memoryNeeds,

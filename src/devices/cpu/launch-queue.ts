@@ -7,7 +7,7 @@
 // to it, even in mid-run.
 
 import { nowNanoseconds } from "../../os/clock.ts";
-import type { Host } from "../../os/environment.ts";
+import type { Environment } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import type { Compiled } from "../jit/kernel-compiler.ts";
 import { WorkerPool } from "../wasm/worker-pool.ts";
@@ -40,7 +40,7 @@ interface Running {
 }
 
 export class LaunchQueue {
-  private readonly host: Host;
+  private readonly environment: Environment;
   private readonly memory: CpuMemory;
   private readonly threads: number;
   private readonly scratch: Scratch;
@@ -56,17 +56,17 @@ export class LaunchQueue {
   private isReviewDue = false;
   private isClosed = false;
 
-  constructor(host: Host, memory: CpuMemory, threads: number) {
-    this.host = host;
+  constructor(environment: Environment, memory: CpuMemory, threads: number) {
+    this.environment = environment;
     this.memory = memory;
     this.threads = threads;
     this.scratch = new Scratch(memory, threads);
-    this.caller = new CallerRunner(host, memory.wasm);
+    this.caller = new CallerRunner(environment, memory.wasm);
   }
 
   /** Starts one worker, which takes about as long as compiling a program does. */
   warmUp(): void {
-    if (this.host.hasThreads && !this.isClosed) this.pool.startWorkers(1);
+    if (this.environment.hasThreads && !this.isClosed) this.pool.startWorkers(1);
   }
 
   /** For a launch whose times are not wanted: runs it now, if it is the very one that has just been run. */
@@ -130,7 +130,7 @@ export class LaunchQueue {
   }
 
   private get pool(): WorkerPool {
-    this.startedPool ??= new WorkerPool(this.host, this.memory.wasm, this.threads, {
+    this.startedPool ??= new WorkerPool(this.environment, this.memory.wasm, this.threads, {
       progress: () => this.advance(),
       broken: (reason) => this.abandon(reason),
     });
@@ -202,7 +202,7 @@ export class LaunchQueue {
     if (request.isAwaited) this.awaited++;
     this.caller.forget();
     const launch = new PreparedLaunch(request, this.memory, this.scratch);
-    if (!this.host.hasThreads || (this.running.length === 0 && isShort(launch.parts))) {
+    if (!this.environment.hasThreads || (this.running.length === 0 && isShort(launch.parts))) {
       this.caller.run(launch);
       this.report(launch);
     } else {
@@ -239,7 +239,7 @@ export class LaunchQueue {
     this.isReviewDue = true;
     const watched = this.running[0];
     const since = nowNanoseconds();
-    this.host.remind(REVIEW_MILLISECONDS, () => {
+    this.environment.remind(REVIEW_MILLISECONDS, () => {
       this.advance();
       const current = this.running.at(0);
       // A long job is charged as it goes, so that it need not end before it can be helped.

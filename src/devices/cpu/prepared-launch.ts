@@ -37,7 +37,7 @@ export interface Upgrade {
   readonly arena: Arena;
 }
 
-/** Enough to go from hurried code to good WebAssembly, and on to native code. */
+/** Enough to go from baseline code to good WebAssembly, and on to native code. */
 const MAX_UPGRADES = 2;
 const NO_UPGRADES: readonly Upgrade[] = [];
 

@@ -1,6 +1,6 @@
 // An NVIDIA GPU as a device: kernels go to its driver as PTX.
 
-import { GPU_TARGET, LEAST_CAPABILITY, LEAST_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
+import { GPU_TARGET, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import {
@@ -42,8 +42,8 @@ export function findCudaDevice(options: CudaOptions): Device | string {
   try {
     const driver = options.driver ?? new Driver();
     const version = integer(driver, "cuDriverGetVersion");
-    if (version < LEAST_DRIVER_VERSION) {
-      return `the NVIDIA driver is too old: it has CUDA ${spellVersion(version)}, and ${spellVersion(LEAST_DRIVER_VERSION)} is needed`;
+    if (version < MIN_DRIVER_VERSION) {
+      return `the NVIDIA driver is too old: it has CUDA ${spellVersion(version)}, and ${spellVersion(MIN_DRIVER_VERSION)} is needed`;
     }
     driver.call("cuInit", 0);
     return createDevice(driver, integer(driver, "cuDeviceGet", 0), version, options);
@@ -74,7 +74,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
   driver.call("cuDeviceGetName", text, text.length - 1, ordinal);
   const name = text.toString("utf8", 0, text.indexOf(0));
   const capability = 10 * attribute("capabilityMajor") + attribute("capabilityMinor");
-  if (capability < LEAST_CAPABILITY) throw new DeviceError(`the ${name} is too old: compute capability 7.0 is needed`);
+  if (capability < MIN_CAPABILITY) throw new DeviceError(`the ${name} is too old: compute capability 7.0 is needed`);
 
   const memoryBytes = Number(driver.create("cuDeviceTotalMem_v2", ordinal));
   const info: DeviceInfo = {

@@ -31,8 +31,8 @@ const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
 /** For each multiprocessor: enough that the last few, which leave it part idle, hardly matter. */
 const BLOCKS_TO_FILL = 24;
-const MOST_PLANS = 8;
-const MOST_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
+const MAX_PLANS = 8;
+const MAX_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
 
 export interface Gpu {
   readonly open: () => Session;
@@ -163,7 +163,7 @@ export class CudaKernel implements DeviceKernel {
       };
     });
     this.plans.unshift({ launch, steady, uses, grids });
-    this.plans.splice(MOST_PLANS);
+    this.plans.splice(MAX_PLANS);
     return this.plans[0];
   }
 
@@ -216,16 +216,16 @@ function onGpu({ allocation }: MemoryRange): GpuAllocation {
 
 /** A grid has only so many blocks along each axis. */
 function fitGrid(part: Part): Part[] {
-  const axis = part.groupCount.findIndex((count, i) => count > MOST_GRID[i]);
+  const axis = part.groupCount.findIndex((count, i) => count > MAX_GRID[i]);
   if (axis < 0) return [part];
   const changed = ([x, y, z]: Triple, value: number): Triple => [
     axis === 0 ? value : x,
     axis === 1 ? value : y,
     axis === 2 ? value : z,
   ];
-  return Array.from({ length: Math.ceil(part.groupCount[axis] / MOST_GRID[axis]) }, (_, i) => ({
+  return Array.from({ length: Math.ceil(part.groupCount[axis] / MAX_GRID[axis]) }, (_, i) => ({
     ...part,
-    firstGroup: changed(part.firstGroup, part.firstGroup[axis] + i * MOST_GRID[axis]),
-    groupCount: changed(part.groupCount, Math.min(MOST_GRID[axis], part.groupCount[axis] - i * MOST_GRID[axis])),
+    firstGroup: changed(part.firstGroup, part.firstGroup[axis] + i * MAX_GRID[axis]),
+    groupCount: changed(part.groupCount, Math.min(MAX_GRID[axis], part.groupCount[axis] - i * MAX_GRID[axis])),
   })).flatMap(fitGrid);
 }

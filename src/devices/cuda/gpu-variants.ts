@@ -12,7 +12,7 @@ import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { agree, type Integers } from "../jit/launch-facts.ts";
 import type { Session } from "./session.ts";
 
-const MOST_VARIANTS = 64;
+const MAX_VARIANTS = 64;
 const JIT_ERROR_LOG_BUFFER = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
 
@@ -57,7 +57,7 @@ export class GpuVariants {
 
   /** Drops them all if there are too many, and says whether it did. */
   trim(): boolean {
-    if (this.variants.size < MOST_VARIANTS) return false;
+    if (this.variants.size < MAX_VARIANTS) return false;
     this.release();
     return true;
   }

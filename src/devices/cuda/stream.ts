@@ -8,7 +8,7 @@ import type { Session } from "./session.ts";
 
 const EVENT_DISABLE_TIMING = 2;
 /** The driver gives times as `float` milliseconds, which blur as they grow. */
-const MOST_EPOCH_NANOSECONDS = 1e9;
+const MAX_EPOCH_NANOSECONDS = 1e9;
 
 export interface Submission {
   /** An event costs a call, and a timed one makes the GPU pause between kernels. */
@@ -176,7 +176,7 @@ export class Stream {
 
   private renewEpoch(): void {
     const { epoch } = this;
-    if (epoch && (this.flights.length > 0 || nowNanoseconds() - epoch.nanoseconds < MOST_EPOCH_NANOSECONDS)) return;
+    if (epoch && (this.flights.length > 0 || nowNanoseconds() - epoch.nanoseconds < MAX_EPOCH_NANOSECONDS)) return;
     if (epoch) this.spareEvents.timed.push(epoch.event);
     const session = this.open();
     const event = this.record(true, session.copyStream);

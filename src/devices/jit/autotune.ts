@@ -1,4 +1,4 @@
-// Whether vector code beats stepwise code can depend on the data: on how far the lanes' loops diverge,
+// Whether vector code beats scalar code can depend on the data: on how far the lanes' loops diverge,
 // and on where their gathers lead. So a kernel that is in doubt tries both. In each chunk of a launch,
 // a worker times a few groups with each code, side by side. Both give the same results.
 
@@ -7,14 +7,14 @@ import type { Probes, ProbeTimes } from "../wasm/job-ring.ts";
 const PROBE_NANOSECONDS = 100_000;
 /** Less than this is too little to judge by, and is carried over to the next launch. */
 const ROUND_NANOSECONDS = 1e6;
-const MOST_ROUNDS = 6;
-/** Of the rival's time to the incumbent's. In its first round the rival is cold, and groups may differ in their work. */
+const MAX_ROUNDS = 6;
+/** Of the rival's time to the current's. In its first round the rival is cold, and groups may differ in their work. */
 const RATIO = { hopeless: 2.5, worse: 1.2, better: 0.96, farBetter: 0.7 };
 
 export type Verdict = "won" | "lost";
 
 export class Trial {
-  private incumbentNanoseconds = 0;
+  private currentNanoseconds = 0;
   private rivalNanoseconds = 0;
   private roundNanoseconds = 0;
   private rounds = 0;
@@ -27,15 +27,15 @@ export class Trial {
   }
 
   /** Gives the rival's fate, once that is clear. */
-  record({ incumbentNanoseconds, rivalNanoseconds }: ProbeTimes): Verdict | undefined {
-    this.incumbentNanoseconds += incumbentNanoseconds;
+  record({ currentNanoseconds, rivalNanoseconds }: ProbeTimes): Verdict | undefined {
+    this.currentNanoseconds += currentNanoseconds;
     this.rivalNanoseconds += rivalNanoseconds;
-    this.roundNanoseconds += incumbentNanoseconds + rivalNanoseconds;
+    this.roundNanoseconds += currentNanoseconds + rivalNanoseconds;
     if (this.roundNanoseconds < ROUND_NANOSECONDS) return undefined;
     this.roundNanoseconds = 0;
     this.rounds++;
-    const ratio = this.rivalNanoseconds / this.incumbentNanoseconds;
-    if (this.rounds === MOST_ROUNDS) return ratio < RATIO.better ? "won" : "lost";
+    const ratio = this.rivalNanoseconds / this.currentNanoseconds;
+    if (this.rounds === MAX_ROUNDS) return ratio < RATIO.better ? "won" : "lost";
     if (this.rounds % 2 === 1) return ratio > RATIO.hopeless ? "lost" : undefined;
     return ratio < RATIO.farBetter ? "won" : ratio > RATIO.worse ? "lost" : undefined;
   }

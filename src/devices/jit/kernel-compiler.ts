@@ -10,7 +10,7 @@ import { countInsts } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { createFunc } from "../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../ir/core/types.ts";
-import type { Host, NativeCode, NativeToolchain } from "../../os/environment.ts";
+import type { Environment, NativeCode, NativeToolchain } from "../../os/environment.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import type { Executable } from "../wasm/executable.ts";
 
@@ -22,13 +22,13 @@ const MAX_NATIVE_INSTS = 30_000;
 export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "addressOf"> {
   readonly program: CompiledProgram;
   /** In place of the strategy of the options. */
-  readonly isStepwise?: boolean;
+  readonly isScalar?: boolean;
 }
 
 export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem" | "isInDoubt"> {
   readonly executable: Executable;
   /** It is slow code, which only spares the first launches a wait. */
-  readonly isHurried?: boolean;
+  readonly isBaseline?: boolean;
   /** For when no thread will run it again. */
   unload(): void;
 }
@@ -57,29 +57,33 @@ let lastExecutableId = 0;
 
 export class KernelCompiler {
   readonly options: CompilerOptions;
-  private readonly host: Host;
+  private readonly environment: Environment;
   private toolchain: NativeToolchain | Error | undefined;
 
-  constructor(host: Host, options: CompilerOptions) {
-    this.host = host;
+  constructor(environment: Environment, options: CompilerOptions) {
+    this.environment = environment;
     this.options = options;
   }
 
   get hasFma(): boolean {
     if (this.options.forbidFma) return false;
-    hasRelaxedSimd ??= probeRelaxedSimd((bytes) => this.host.compileWasm(bytes, false));
+    hasRelaxedSimd ??= probeRelaxedSimd((bytes) => this.environment.compileWasm(bytes, false));
     return hasRelaxedSimd;
   }
 
-  /** If a launch of `waitingItems` waits for it, a large kernel is compiled in a hurry. */
+  /** If a launch of `waitingItems` waits for it, a large kernel is compiled by the baseline tier. */
   toWasm(task: CompileTask, waitingItems?: number): Compiled {
-    const { functions, entry, scratch, workPerItem, isInDoubt, isHurried } = this.lower(task, WASM_LANES, waitingItems);
-    const { hasThreads: sharedMemory, wasmNeedsAnchors } = this.host;
-    const eagerly = !isHurried && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
-    const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsAnchors };
-    const module = this.host.compileWasm(emitWasm(functions, entry, options), eagerly);
+    const { functions, entry, scratch, workPerItem, isInDoubt, isBaseline } = this.lower(
+      task,
+      WASM_LANES,
+      waitingItems,
+    );
+    const { hasThreads: sharedMemory, wasmNeedsSchedulingBarriers } = this.environment;
+    const eagerly = !isBaseline && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
+    const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsSchedulingBarriers };
+    const module = this.environment.compileWasm(emitWasm(functions, entry, options), eagerly);
     const executable: Executable = { id: ++lastExecutableId, kind: "wasm", module };
-    return { executable, scratch, workPerItem, isInDoubt, isHurried, unload() {} };
+    return { executable, scratch, workPerItem, isInDoubt, isBaseline, unload() {} };
   }
 
   get hasNativeTier(): boolean {
@@ -132,19 +136,19 @@ export class KernelCompiler {
   private openToolchain(): NativeToolchain | Error {
     try {
       this.toolchain ??=
-        this.options.backend === "wasm" ? new Error("the back end is set to wasm") : this.host.openToolchain();
+        this.options.backend === "wasm" ? new Error("the back end is set to wasm") : this.environment.openToolchain();
     } catch (error) {
       this.toolchain = asError(error);
     }
     return this.toolchain;
   }
 
-  private lower({ program, isStepwise, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
+  private lower({ program, isScalar, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
     const { strategy = "auto", verify } = this.options;
     return compileForCpu(program, {
       ...request,
       lanes,
-      strategy: isStepwise ? "stepwise" : strategy,
+      strategy: isScalar ? "scalar" : strategy,
       waitingItems,
       verify,
     });

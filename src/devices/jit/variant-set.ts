@@ -5,8 +5,8 @@
 // that can be had. The C compiler runs in the background, and only after a still longer run, unless
 // the native back end was asked for or the cache has the code.
 //
-// A large kernel's first variant is compiled in a hurry, and its first improvement is to be compiled well.
-// When there is nothing left to improve, vector code that is in doubt is put on trial against stepwise code.
+// A large kernel's first variant is compiled by the baseline tier, and its first improvement is to be compiled well.
+// When there is nothing left to improve, vector code that is in doubt is put on trial against scalar code.
 
 import { nowNanoseconds } from "../../os/clock.ts";
 import { LimitError } from "../../support/limit-error.ts";
@@ -17,7 +17,7 @@ import type { Compiled, CompileTask, KernelCompiler, NativeSource } from "./kern
 import { agree, type Integers, withIntegers } from "./launch-facts.ts";
 
 const MAX_IMPROVEMENTS = 4;
-/** A trial is cut short when its incumbent is improved. */
+/** A trial is cut short when its current is improved. */
 const MAX_CHALLENGES = 3;
 /** An argument that has changed is steady again after so many launches with one value. */
 const LAUNCHES_TO_SETTLE = 16;
@@ -33,7 +33,7 @@ export interface Variant extends Compiled {
 }
 
 export interface Challenge {
-  readonly incumbent: Variant;
+  readonly current: Variant;
   readonly rival: Variant;
   readonly trial: Trial;
 }
@@ -65,7 +65,7 @@ export class Family {
   private verdict: Verdict | undefined;
   private state: "idle" | "building" | "released" = "idle";
   private hasNativeFailed = false;
-  private isHurried: boolean;
+  private isBaseline: boolean;
 
   /** `items` is the size of its first launch. */
   constructor(compiler: KernelCompiler, task: CompileTask, integerParams: readonly number[], items: number) {
@@ -77,9 +77,9 @@ export class Family {
     const wantsNative = compiler.options.backend === "native" && compiler.hasNativeTier;
     if (wantsNative) this.attempt(() => this.add(compiler.toNative(task).build()));
     if (this.variants.length === 0) this.add(compiler.toWasm(task, items));
-    this.isHurried = this.variants[0].isHurried === true;
+    this.isBaseline = this.variants[0].isBaseline === true;
     const isNative = this.variants[0].executable.kind === "native";
-    const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start, this.isHurried);
+    const usual = isNative ? REPAY_NANOSECONDS.askedForNative : repayFor(start, this.isBaseline);
     this.repayNanoseconds = compiler.options.repayNanoseconds ?? usual;
   }
 
@@ -107,7 +107,7 @@ export class Family {
   }
 
   challengeTo(variant: Variant): Challenge | undefined {
-    return this.challenge?.incumbent === variant ? this.challenge : undefined;
+    return this.challenge?.current === variant ? this.challenge : undefined;
   }
 
   /** Takes note of how the two codes did in one launch. */
@@ -126,7 +126,7 @@ export class Family {
     if (this.draft) this.buildDraft(this.draft);
     if (this.draft || this.state !== "idle" || this.spentNanoseconds < this.repayNanoseconds) return;
     this.spentNanoseconds = 0;
-    if (this.isHurried) this.attempt(() => this.compileWell());
+    if (this.isBaseline) this.attempt(() => this.compileWell());
     else this.attempt(() => this.recompile(latest) || this.raiseChallenge(this.best(latest)));
   }
 
@@ -137,7 +137,7 @@ export class Family {
 
   private compileWell(): void {
     const start = nowNanoseconds();
-    this.isHurried = false;
+    this.isBaseline = false;
     this.add(this.compiler.toWasm(this.task));
     this.repayNanoseconds = this.compiler.options.repayNanoseconds ?? repayFor(start, false);
   }
@@ -156,21 +156,21 @@ export class Family {
 
     this.improvements++;
     this.challenge = undefined;
-    const task = { ...this.taskFor(integers), isStepwise: this.verdict === "won" };
+    const task = { ...this.taskFor(integers), isScalar: this.verdict === "won" };
     this.compile(task, goesNative, integers, (variant) => this.variants.push(variant));
     return true;
   }
 
-  private raiseChallenge(incumbent: Variant): void {
+  private raiseChallenge(current: Variant): void {
     // Only workers can hold a trial, and a variant has no measure until it has gone to them.
-    if (!incumbent.isInDoubt || incumbent.nanosecondsPerGroup === undefined) return;
+    if (!current.isInDoubt || current.nanosecondsPerGroup === undefined) return;
     if (this.verdict || this.challenge || this.challenges === MAX_CHALLENGES) return;
-    const isNative = incumbent.executable.kind === "native";
+    const isNative = current.executable.kind === "native";
     if (isNative && this.hasNativeFailed) return;
     this.challenges++;
-    this.compile({ ...this.taskFor(incumbent.integers), isStepwise: true }, isNative, incumbent.integers, (rival) => {
+    this.compile({ ...this.taskFor(current.integers), isScalar: true }, isNative, current.integers, (rival) => {
       this.rivals.push(rival);
-      this.challenge = { incumbent, rival, trial: new Trial() };
+      this.challenge = { current, rival, trial: new Trial() };
     });
   }
 
@@ -226,7 +226,7 @@ function variantOf(compiled: Compiled, integers: Integers): Variant {
 }
 
 /** How long a family has to run for, after a compilation that began at `start`, to earn another. */
-function repayFor(start: number, wasHurried: boolean): number {
+function repayFor(start: number, wasBaseline: boolean): number {
   // The next is quicker now that the compiler is warm, unless this one left out most of the work.
-  return Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) * (wasHurried ? 1 : 0.5));
+  return Math.max(REPAY_NANOSECONDS.recompiling, (nowNanoseconds() - start) * (wasBaseline ? 1 : 0.5));
 }

@@ -22,7 +22,7 @@ export interface Probes {
 }
 
 export interface ProbeTimes {
-  readonly incumbentNanoseconds: number;
+  readonly currentNanoseconds: number;
   readonly rivalNanoseconds: number;
 }
 
@@ -77,7 +77,7 @@ export interface JobRing {
   planFor(claim: Claim): Plan | undefined;
   /** Undefined if the job has none, or is no longer run by `plan`. */
   probesFor(claim: Claim, plan: Plan): Probes | undefined;
-  addProbeTimes(claim: Claim, incumbentNanoseconds: number, rivalNanoseconds: number): void;
+  addProbeTimes(claim: Claim, currentNanoseconds: number, rivalNanoseconds: number): void;
   /** Says whether to report to the main thread. */
   finish(claim: Claim, failure: string | undefined): boolean;
   hasMessages(received: number): boolean;
@@ -95,11 +95,11 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
   const SLOTS = ASLEEP_FLAGS + workers * LINE;
   const SLOT = { plan: 0, newPlan: 3, launchBlock: 6, units: 7, minChunk: 8, maxChunk: 9, threads: 10, failed: 11 };
   const UNFINISHED = LINE;
-  const PROBE = { codeId: LINE + 6, units: LINE + 7, rivalGoesFirst: LINE + 8, incumbent: LINE + 9, rival: LINE + 10 };
+  const PROBE = { codeId: LINE + 6, units: LINE + 7, rivalGoesFirst: LINE + 8, current: LINE + 9, rival: LINE + 10 };
   /** The unit of the probes' times, which lets a word hold half an hour. */
   const TICK_NANOSECONDS = 1000;
   /** A thread that loses its core in a probe would otherwise outweigh all the rest. */
-  const MOST_PROBE_RATIO = 4;
+  const MAX_PROBE_RATIO = 4;
   /** A plan cannot be rewritten while workers read it, so each has a place of its own. */
   const LAST_PLAN = LINE + 11;
   const FAILURE_TEXT = 2 * LINE;
@@ -207,11 +207,11 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
     return { codeId, units: words[slot + PROBE.units], rivalGoesFirst: words[slot + PROBE.rivalGoesFirst] === 1 };
   }
 
-  function addProbeTimes({ slot }: Claim, incumbent: number, rival: number): void {
+  function addProbeTimes({ slot }: Claim, current: number, rival: number): void {
     const ticks = (own: number, other: number): number =>
-      Math.round(Math.min(own, MOST_PROBE_RATIO * other) / TICK_NANOSECONDS);
-    Atomics.add(words, slot + PROBE.incumbent, ticks(incumbent, rival));
-    Atomics.add(words, slot + PROBE.rival, ticks(rival, incumbent));
+      Math.round(Math.min(own, MAX_PROBE_RATIO * other) / TICK_NANOSECONDS);
+    Atomics.add(words, slot + PROBE.current, ticks(current, rival));
+    Atomics.add(words, slot + PROBE.rival, ticks(rival, current));
   }
 
   function finish({ slot, units }: Claim, failure: string | undefined): boolean {
@@ -234,7 +234,7 @@ export function openJobRing(workers: number, now: () => number, shared?: SharedA
       failure: failed ? new TextDecoder().decode(textOf(slot).filter((byte) => byte !== 0)) : undefined,
       startNanoseconds: reals[slot / 2 + REAL.start],
       endNanoseconds: reals[slot / 2 + REAL.end],
-      incumbentNanoseconds: words[slot + PROBE.incumbent] * TICK_NANOSECONDS,
+      currentNanoseconds: words[slot + PROBE.current] * TICK_NANOSECONDS,
       rivalNanoseconds: words[slot + PROBE.rival] * TICK_NANOSECONDS,
     };
   }

@@ -2,7 +2,7 @@
 // feeds the ring.
 
 import { nowNanoseconds } from "../../os/clock.ts";
-import type { Host, Thread } from "../../os/environment.ts";
+import type { Environment, Thread } from "../../os/environment.ts";
 import type { Executable } from "./executable.ts";
 import { type Claim, type Job, type JobOutcome, type JobRing, openJobRing, type Plan } from "./job-ring.ts";
 import { type WorkerMessage, workerSource } from "./worker.ts";
@@ -18,7 +18,7 @@ export interface PoolEvents {
 export type ChunkRunner = (codeId: number, scratch: number, claim: Claim) => string | undefined;
 
 export class WorkerPool {
-  private readonly host: Host;
+  private readonly environment: Environment;
   private readonly memory: WebAssembly.Memory;
   private readonly maxWorkers: number;
   private readonly events: PoolEvents;
@@ -31,8 +31,8 @@ export class WorkerPool {
   private watched: number | undefined;
   private isKeptAlive = false;
 
-  constructor(host: Host, memory: WebAssembly.Memory, maxWorkers: number, events: PoolEvents) {
-    this.host = host;
+  constructor(environment: Environment, memory: WebAssembly.Memory, maxWorkers: number, events: PoolEvents) {
+    this.environment = environment;
     this.memory = memory;
     this.maxWorkers = maxWorkers;
     this.events = events;
@@ -46,7 +46,7 @@ export class WorkerPool {
 
   startWorkers(count: number): void {
     while (this.workers.length < Math.min(count, this.maxWorkers)) {
-      const worker = this.host.startThread(workerSource(), {
+      const worker = this.environment.startThread(workerSource(), {
         message: () => {
           this.watched = undefined;
           this.events.progress();

@@ -43,16 +43,16 @@ function serve(
     const { launchBlock, firstGroup, groups, groupsPerUnit } = chunk;
     const probeGroups = probes ? Math.min(probes.units, Math.floor(groups / groupsPerUnit / 2)) * groupsPerUnit : 0;
     if (probes && probeGroups > 0) {
-      const nanoseconds = { incumbent: 0, rival: 0 };
+      const nanoseconds = { current: 0, rival: 0 };
       for (let turn = 0; turn < 2; turn++) {
-        const side = probes.rivalGoesFirst === (turn === 0) ? "rival" : "incumbent";
+        const side = probes.rivalGoesFirst === (turn === 0) ? "rival" : "current";
         const run = runners.get(side === "rival" ? probes.codeId : codeId);
         const start = now();
         const failure = run?.(launchBlock, scratch, firstGroup + turn * probeGroups, probeGroups);
         if (failure !== undefined) return failure;
         nanoseconds[side] = now() - start;
       }
-      jobs.addProbeTimes(chunk, nanoseconds.incumbent, nanoseconds.rival);
+      jobs.addProbeTimes(chunk, nanoseconds.current, nanoseconds.rival);
     }
     return runners.get(codeId)?.(launchBlock, scratch, firstGroup + 2 * probeGroups, groups - 2 * probeGroups);
   }

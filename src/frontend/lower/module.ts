@@ -2,18 +2,18 @@
 
 import type { Func, Kernel, Module, Variable } from "../../ir/core/module.ts";
 import { signatureOf } from "../sema/kernels.ts";
-import type { Checker } from "../sema/sema.ts";
+import type { Sema } from "../sema/sema.ts";
 import { type LoweringContext, UnitLowering } from "./unit.ts";
 
-export function lowerModule(cx: Checker, context: LoweringContext): Module {
+export function lowerModule(sema: Sema, context: LoweringContext): Module {
   const unit = new UnitLowering(context);
   const functions = new Set<Func>();
   const variables = new Set<Variable>();
   const kernels: Kernel[] = [];
-  for (const symbol of cx.linked.values()) {
+  for (const symbol of sema.linked.values()) {
     if (symbol.kind === "variable" && symbol.data) variables.add(unit.variableFor(symbol));
   }
-  for (const symbol of cx.functions) {
+  for (const symbol of sema.functions) {
     if (!symbol.definition || unit.linkageOf(symbol) !== "linked") continue;
     const fn = unit.functionFor(symbol);
     functions.add(fn);

@@ -65,21 +65,21 @@ function parseAttribute(p: Parser): Attribute | undefined {
   }
   const arity = ARITIES.get(name);
   if (!arity) {
-    if (!HARMLESS.has(name)) p.cx.warn(span, `unknown attribute '${name}' ignored`);
+    if (!HARMLESS.has(name)) p.sema.warn(span, `unknown attribute '${name}' ignored`);
     if (p.at("(")) p.skipParentheses();
     return undefined;
   }
 
   const values: (bigint | undefined)[] = [];
   if (p.accept("(") && !p.accept(")")) {
-    do values.push(requireInteger(p.cx, parseConditional(p), `argument of '${name}' attribute`));
+    do values.push(requireInteger(p.sema, parseConditional(p), `argument of '${name}' attribute`));
     while (p.accept(","));
     p.expect(")");
   }
   const [fewest, most] = arity;
   if (values.length < fewest || values.length > most) {
     const count = `${fewest === most ? "exactly" : "at most"} ${most} argument${most === 1 ? "" : "s"}`;
-    p.cx.error(span, `'${name}' attribute takes ${count}`);
+    p.sema.error(span, `'${name}' attribute takes ${count}`);
     return undefined;
   }
   return values.includes(undefined) ? undefined : { name, span, numbers: values.map(Number) };

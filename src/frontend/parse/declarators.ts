@@ -48,7 +48,7 @@ export function parseDeclarator(p: Parser, specifiers: Specifiers, naming: Namin
   const gathered: Gathered = { naming, attributes: [...specifiers.attributes], name: undefined };
   const steps = parseSteps(p, gathered);
   const attributes = parseAttributes(p, gathered.attributes);
-  let type = applyVectorAttributes(p.cx, specifiers.type, attributes);
+  let type = applyVectorAttributes(p.sema, specifiers.type, attributes);
   if (steps.length > 0 && steps.length + derivationDepth(type) > MAX_NESTING) throw nestedTooDeeply(steps[0].span);
   for (const step of steps) type = applyStep(p, type, step);
 
@@ -64,7 +64,7 @@ export function parseDeclarator(p: Parser, specifiers: Specifiers, naming: Namin
 // type-name = specifiers abstract-declarator
 export function parseTypeName(p: Parser): CType {
   const specifiers = parseSpecifiers(p);
-  if (specifiers.storage) p.cx.error(specifiers.span, "type name does not allow storage class to be specified");
+  if (specifiers.storage) p.sema.error(specifiers.span, "type name does not allow storage class to be specified");
   return parseDeclarator(p, specifiers, "abstract").type;
 }
 
@@ -75,7 +75,7 @@ function parseSteps(p: Parser, gathered: Gathered): Step[] {
   parseAttributes(p, gathered.attributes);
   while (p.at("*") || p.at("^")) {
     const { span, text } = p.next();
-    if (text === "^") p.cx.rejectOutOfScope(span, "blocks are");
+    if (text === "^") p.sema.rejectOutOfScope(span, "blocks are");
     const qualifiers = parseQualifiers(p, gathered.attributes);
     pointers.push(text === "^" ? { kind: "error", span } : { kind: "pointer", span, qualifiers });
   }
@@ -102,7 +102,7 @@ function opensParameters(p: Parser, naming: Naming): boolean {
 function parseQualifiers(p: Parser, attributes: Attribute[]): Qualifiers {
   let qualifiers: Qualifiers = {};
   for (;;) {
-    const word = specifierWord(p.token.text, p.cx.version);
+    const word = specifierWord(p.token.text, p.sema.version);
     if (word?.role === "qualifier") qualifiers = combineQualifiers(p, qualifiers, word.qualifiers, p.next().span);
     else if (atAttribute(p)) parseAttributes(p, attributes);
     else return qualifiers;
@@ -115,18 +115,18 @@ function parseArraySuffix(p: Parser): Step {
   p.accept("static");
   const qualifiers = parseQualifiers(p, []);
   p.accept("static");
-  const size = p.at("]") ? undefined : toValue(p.cx, parseAssignment(p));
+  const size = p.at("]") ? undefined : toValue(p.sema, parseAssignment(p));
   p.expect("]");
   if (!size) return { kind: "array", span, length: undefined, qualifiers };
   if (hasFailed(size)) return { kind: "error", span };
 
   const length = evaluateInteger(size);
-  if (!isInteger(size.type)) p.cx.error(size.span, `size of array has non-integer type ${quote(size.type)}`);
+  if (!isInteger(size.type)) p.sema.error(size.span, `size of array has non-integer type ${quote(size.type)}`);
   else if (length === undefined) {
-    p.cx.error(size.span, "variable length arrays are not supported in OpenCL", {
+    p.sema.error(size.span, "variable length arrays are not supported in OpenCL", {
       hint: "fix the length with a -D option, or pass a __local buffer as an argument",
     });
-  } else if (length < 0n) p.cx.error(size.span, "array size is negative");
+  } else if (length < 0n) p.sema.error(size.span, "array size is negative");
   else return { kind: "array", span, length: Number(length), qualifiers };
   return { kind: "error", span };
 }
@@ -146,7 +146,7 @@ function parseParameters(p: Parser): Step {
   if (params.length === 1 && params[0].type.kind === "void" && !params[0].name) params.pop();
   const untyped = params.find((param) => param.type.kind === "void");
   if (!untyped) return { kind: "function", span, params, variadic };
-  p.cx.error(untyped.span, "'void' must be the first and only parameter, and have no name");
+  p.sema.error(untyped.span, "'void' must be the first and only parameter, and have no name");
   return { kind: "error", span };
 }
 
@@ -154,21 +154,21 @@ function parseParameters(p: Parser): Step {
 function parseParameter(p: Parser): Parameter {
   if (p.token.kind !== "identifier") p.fail("expected parameter declarator");
   const { name, span, type, storage } = parseDeclarator(p, parseSpecifiers(p), "either");
-  if (storage) p.cx.error(span, "invalid storage class specifier in function declarator");
+  if (storage) p.sema.error(span, "invalid storage class specifier in function declarator");
   if (type.kind === "function") {
-    p.cx.error(span, "pointers to functions are not allowed");
+    p.sema.error(span, "pointers to functions are not allowed");
     return { name, span, type: ERROR_TYPE };
   }
   // An image is in global memory, and some kernels say so.
   if (type.space && type.space !== "private" && type.kind !== "image" && type.kind !== "error") {
-    p.cx.error(span, "parameter may not be qualified with an address space");
+    p.sema.error(span, "parameter may not be qualified with an address space");
   }
   return { name, span, type: type.space ? { ...type, space: undefined } : type };
 }
 
 function applyStep(p: Parser, type: CType, step: Step): CType {
   const reject = (message: string): CType => {
-    p.cx.error(step.span, message);
+    p.sema.error(step.span, message);
     return ERROR_TYPE;
   };
   if (step.kind === "error" || (type.kind === "error" && step.kind !== "function")) return ERROR_TYPE;
@@ -193,7 +193,7 @@ function applyStep(p: Parser, type: CType, step: Step): CType {
 }
 
 function pointerWithSpace(p: Parser, pointee: CType): CType {
-  return pointerTo(pointee.space ? pointee : qualify(pointee, { space: p.cx.defaultPointeeSpace }));
+  return pointerTo(pointee.space ? pointee : qualify(pointee, { space: p.sema.defaultPointeeSpace }));
 }
 
 /** Typedefs can stack pointers and arrays higher than any one declarator does. */

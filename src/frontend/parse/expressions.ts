@@ -39,7 +39,7 @@ export function parseExpression(p: Parser): Expr {
   if (!p.at(",")) return first;
   const operands = [first];
   while (p.accept(",")) operands.push(parseAssignment(p));
-  return checkComma(p.cx, operands);
+  return checkComma(p.sema, operands);
 }
 
 // assignment = conditional (("=" | "+=" | "-=" | ...) assignment)?
@@ -52,8 +52,8 @@ export function parseAssignment(p: Parser): Expr {
   const source = parseAssignment(p);
   p.leave();
   return operator
-    ? checkCompoundAssignment(p.cx, operator, target, source, span)
-    : checkAssignment(p.cx, target, source);
+    ? checkCompoundAssignment(p.sema, operator, target, source, span)
+    : checkAssignment(p.sema, target, source);
 }
 
 // conditional = binary ("?" expression? ":" conditional)?
@@ -69,7 +69,10 @@ export function parseConditional(p: Parser): Expr {
     last = parseBinary(p, 1);
   }
   p.leave();
-  return arms.reduceRight((ifFalse, arm) => checkConditional(p.cx, arm.condition, arm.ifTrue, ifFalse, arm.span), last);
+  return arms.reduceRight(
+    (ifFalse, arm) => checkConditional(p.sema, arm.condition, arm.ifTrue, ifFalse, arm.span),
+    last,
+  );
 }
 
 // binary = unary (operator unary)*
@@ -84,8 +87,8 @@ function parseBinary(p: Parser, loosest: number): Expr {
     p.leave();
     left =
       text === "&&" || text === "||"
-        ? checkLogical(p.cx, text, left, right, span)
-        : checkBinary(p.cx, text as BinaryOperator, left, right, span);
+        ? checkLogical(p.sema, text, left, right, span)
+        : checkBinary(p.sema, text as BinaryOperator, left, right, span);
   }
 }
 
@@ -107,16 +110,16 @@ function parsePrefixed(p: Parser): Expr | undefined {
     case "-":
     case "~":
     case "!":
-      return checkUnary(p.cx, text, parseOperand(p), p.spanFrom(span));
+      return checkUnary(p.sema, text, parseOperand(p), p.spanFrom(span));
     case "*":
-      return checkDereference(p.cx, parseOperand(p), p.spanFrom(span));
+      return checkDereference(p.sema, parseOperand(p), p.spanFrom(span));
     case "&":
-      return checkAddressOf(p.cx, parseOperand(p), p.spanFrom(span));
+      return checkAddressOf(p.sema, parseOperand(p), p.spanFrom(span));
     case "++":
     case "--":
-      return checkIncrement(p.cx, text === "++" ? "+" : "-", parseOperand(p), false, p.spanFrom(span));
+      return checkIncrement(p.sema, text === "++" ? "+" : "-", parseOperand(p), false, p.spanFrom(span));
     case "^":
-      p.cx.rejectOutOfScope(span, "blocks are");
+      p.sema.rejectOutOfScope(span, "blocks are");
       return p.abandon();
     default:
       return undefined;
@@ -136,13 +139,13 @@ function parseCast(p: Parser): Expr {
   if (p.at("{")) return parseCompoundLiteral(p, type, span);
   // `(float4)(a).x` takes a lane of the literal, as in Clang, rather than casting `(a).x`.
   if (type.kind === "number" && type.lanes > 1 && p.at("(") && p.peek().text !== "{" && !startsType(p, p.peek())) {
-    return parsePostfix(p, checkVectorLiteral(p.cx, type, parseArguments(p), p.spanFrom(span)));
+    return parsePostfix(p, checkVectorLiteral(p.sema, type, parseArguments(p), p.spanFrom(span)));
   }
-  return checkCast(p.cx, type, parseUnary(p), p.spanFrom(span));
+  return checkCast(p.sema, type, parseUnary(p), p.spanFrom(span));
 }
 
 export function parseCompoundLiteral(p: Parser, type: CType, start: Span): Expr {
-  return parsePostfix(p, checkCompoundLiteral(p.cx, parseInitializer(p, type), p.spanFrom(start)));
+  return parsePostfix(p, checkCompoundLiteral(p.sema, parseInitializer(p, type), p.spanFrom(start)));
 }
 
 // postfix-operator = "[" expression "]" | arguments | ("." | "->") name | "++" | "--"
@@ -154,20 +157,20 @@ function parsePostfix(p: Parser, primary: Expr): Expr {
       case "[": {
         p.next();
         const index = parseExpression(p);
-        expr = checkSubscript(p.cx, expr, index, joinSpans(expr.span, p.expect("]").span));
+        expr = checkSubscript(p.sema, expr, index, joinSpans(expr.span, p.expect("]").span));
         break;
       }
       case "(":
-        expr = checkCall(p.cx, expr, parseArguments(p), p.spanFrom(expr.span));
+        expr = checkCall(p.sema, expr, parseArguments(p), p.spanFrom(expr.span));
         break;
       case ".":
       case "->":
         p.next();
-        expr = checkMember(p.cx, expr, p.expectName("a member name"), text === "->");
+        expr = checkMember(p.sema, expr, p.expectName("a member name"), text === "->");
         break;
       case "++":
       case "--":
-        expr = checkIncrement(p.cx, text === "++" ? "+" : "-", expr, true, joinSpans(expr.span, p.next().span));
+        expr = checkIncrement(p.sema, text === "++" ? "+" : "-", expr, true, joinSpans(expr.span, p.next().span));
         break;
       default:
         return expr;
@@ -193,14 +196,14 @@ export function parseArguments(p: Parser): Expr[] {
 // primary = name | number | character | string+ | "(" expression ")" | statement-expression | intrinsic
 function parsePrimary(p: Parser): Expr {
   const { token } = p;
-  if (token.kind === "number") return checkNumber(p.cx, p.next());
-  if (token.kind === "character") return checkCharacter(p.cx, p.next());
-  if (token.kind === "string") return checkStrings(p.cx, parseStrings(p));
+  if (token.kind === "number") return checkNumber(p.sema, p.next());
+  if (token.kind === "character") return checkCharacter(p.sema, p.next());
+  if (token.kind === "string") return checkStrings(p.sema, parseStrings(p));
   if (token.kind === "identifier") {
     if (p.accept("__extension__")) return parseUnary(p);
     const intrinsic = token.text[0] === "_" ? parseIntrinsic(p) : undefined;
     if (intrinsic) return intrinsic;
-    if (p.atName()) return checkName(p.cx, p.next());
+    if (p.atName()) return checkName(p.sema, p.next());
   }
   if (!p.accept("(")) p.fail("expected expression");
   const inner = p.at("{") ? parseStatementExpression(p) : parseExpression(p);

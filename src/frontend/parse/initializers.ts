@@ -60,7 +60,7 @@ function parsePart(p: Parser, part: Part, output: Output): number {
   else if (!p.at("}")) {
     length = parseLoneItem(p, part, output);
     while (p.accept(",") && !p.at("}")) {
-      if (type.kind !== "error") p.cx.warn(p.token.span, "excess elements in initializer");
+      if (type.kind !== "error") p.sema.warn(p.token.span, "excess elements in initializer");
       parseLoneItem(p, NOWHERE, output);
     }
   }
@@ -71,7 +71,7 @@ function parsePart(p: Parser, part: Part, output: Output): number {
 
 function addValue(p: Parser, part: Part, value: Expr, output: Output): number {
   if (part.type.kind === "error") return 0;
-  initialisePart(p.cx, part, value, output.entries);
+  initialisePart(p.sema, part, value, output.entries);
   output.endBytes = Math.max(output.endBytes, part.offsetBytes + sizeOf(part.type));
   return value.type.kind === "array" ? (value.type.length ?? 0) : 0;
 }
@@ -87,7 +87,7 @@ function parseLoneItem(p: Parser, part: Part, output: Output): number {
 
 // item = (designator+ "=")? initializer
 function parseItems(p: Parser, type: RecordType | ArrayType, offsetBytes: number, output: Output): number {
-  const cursor = new InitializerCursor(p.cx, type, offsetBytes);
+  const cursor = new InitializerCursor(p.sema, type, offsetBytes);
   let hasWarned = false;
   while (!p.at("}")) {
     const { span } = p.token;
@@ -102,7 +102,7 @@ function parseItems(p: Parser, type: RecordType | ArrayType, offsetBytes: number
       repeatEntries(p, output, first, repeats, stepBytes, span);
       cursor.advance();
     } else if (!hasWarned) {
-      p.cx.warn(span, `excess elements in ${type.kind === "array" ? "array" : type.record.keyword} initializer`);
+      p.sema.warn(span, `excess elements in ${type.kind === "array" ? "array" : type.record.keyword} initializer`);
       hasWarned = true;
     }
     if (!p.accept(",")) break;
@@ -123,8 +123,10 @@ function parseDesignators(p: Parser, cursor: InitializerCursor): number {
       if (!cursor.designateField(p.expectName("a field name"))) p.abandon();
       continue;
     }
-    const low = requireInteger(p.cx, parseConditional(p), "array designator") ?? p.abandon();
-    const high = p.accept("...") ? (requireInteger(p.cx, parseConditional(p), "array designator") ?? p.abandon()) : low;
+    const low = requireInteger(p.sema, parseConditional(p), "array designator") ?? p.abandon();
+    const high = p.accept("...")
+      ? (requireInteger(p.sema, parseConditional(p), "array designator") ?? p.abandon())
+      : low;
     p.expect("]");
     if (high < low) p.fail(`array designator range [${low}, ${high}] is empty`, span);
     if (!cursor.designateIndex(low, span) || !cursor.designateIndex(high, span)) p.abandon();
@@ -171,10 +173,10 @@ function parseVectorItems(p: Parser, type: NumberType, start: Span): Expr {
   const given = countLanes(parts);
   const meansZero = parts.every((part) => part.kind === "constant" && !part.lanes.some(isTrue));
   if (given < type.lanes && !meansZero) {
-    p.cx.warn(span, `too few elements in vector initialization (expected ${type.lanes}, have ${given})`, {
+    p.sema.warn(span, `too few elements in vector initialization (expected ${type.lanes}, have ${given})`, {
       hint: "the rest are zero; without braces, one scalar fills every component",
     });
   }
   for (let count = given; count < type.lanes; count++) parts.push(constantExpr(INT, 0n, span));
-  return joinVector(p.cx, type, parts, span);
+  return joinVector(p.sema, type, parts, span);
 }

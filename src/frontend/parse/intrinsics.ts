@@ -9,7 +9,7 @@ import { checkReinterpret } from "../sema/expressions/casts.ts";
 import { convert, convertImplicitly, requireInteger, toValue } from "../sema/expressions/conversions.ts";
 import { constantExpr } from "../sema/expressions/literals.ts";
 import { checkComma } from "../sema/expressions/operators.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema/sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema/sema.ts";
 import type { Expr } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { quote } from "../types/spell.ts";
@@ -49,46 +49,46 @@ export function parseIntrinsic(p: Parser): Expr | undefined {
   const special = SPECIAL_FORMS.get(text);
   if (!special && !text.startsWith("__builtin_")) return undefined;
   p.next();
-  if (!special) return checkIntrinsic(p.cx, text.slice("__builtin_".length), parseArguments(p), p.spanFrom(span));
+  if (!special) return checkIntrinsic(p.sema, text.slice("__builtin_".length), parseArguments(p), p.spanFrom(span));
   p.expect("(", `after '${text}'`);
   const finish = special(p);
   p.expect(")");
   return finish(p.spanFrom(span));
 }
 
-function checkIntrinsic(cx: Checker, name: string, args: readonly Expr[], span: Span): Expr {
+function checkIntrinsic(sema: Sema, name: string, args: readonly Expr[], span: Span): Expr {
   const taking = (count: number, make: () => Expr): Expr =>
-    args.length === count ? make() : wrongCount(cx, count, args.length, span);
+    args.length === count ? make() : wrongCount(sema, count, args.length, span);
   switch (name) {
     case "trap":
     case "unreachable":
       return taking(0, () => ({ kind: "trap", type: VOID_TYPE, span }));
     case "expect":
       return taking(2, () => {
-        const value = convertImplicitly(cx, args[0], LONG, "pass");
-        return args[1].kind === "constant" ? value : checkComma(cx, [args[1], value]);
+        const value = convertImplicitly(sema, args[0], LONG, "pass");
+        return args[1].kind === "constant" ? value : checkComma(sema, [args[1], value]);
       });
     case "assume":
     case "prefetch":
       return convert(constantExpr(INT, 0n, span), VOID_TYPE);
     case "assume_aligned":
-      return args.length > 1 ? toValue(cx, args[0]) : wrongCount(cx, 2, args.length, span);
+      return args.length > 1 ? toValue(sema, args[0]) : wrongCount(sema, 2, args.length, span);
     case "constant_p":
-      return taking(1, () => constantExpr(INT, evaluate(toValue(cx, args[0])) ? 1n : 0n, span));
+      return taking(1, () => constantExpr(INT, evaluate(toValue(sema, args[0])) ? 1n : 0n, span));
     case "choose_expr":
-      return taking(3, () => (requireInteger(cx, args[0], "condition") ? args[1] : args[2]));
+      return taking(3, () => (requireInteger(sema, args[0], "condition") ? args[1] : args[2]));
     case "shufflevector":
-      return args.length > 2 ? shuffleVector(cx, args, span) : wrongCount(cx, 3, args.length, span);
+      return args.length > 2 ? shuffleVector(sema, args, span) : wrongCount(sema, 3, args.length, span);
     default:
-      return checkLibraryIntrinsic(cx, name, args, span);
+      return checkLibraryIntrinsic(sema, name, args, span);
   }
 }
 
 /** Those that C's library has too: `__builtin_inff`, `__builtin_clzl`, `__builtin_fabsf`. */
-function checkLibraryIntrinsic(cx: Checker, name: string, args: readonly Expr[], span: Span): Expr {
+function checkLibraryIntrinsic(sema: Sema, name: string, args: readonly Expr[], span: Span): Expr {
   const call = (builtin: string, type: NumberType | undefined): Expr => {
-    const converted = args.map((arg) => (type ? convertImplicitly(cx, arg, type, "pass") : arg));
-    return checkCall(cx, { kind: "function", type: ERROR_TYPE, span, name: builtin, overloads: [] }, converted, span);
+    const converted = args.map((arg) => (type ? convertImplicitly(sema, arg, type, "pass") : arg));
+    return checkCall(sema, { kind: "function", type: ERROR_TYPE, span, name: builtin, overloads: [] }, converted, span);
   };
   const float = FLOAT_CONSTANT.exec(name);
   if (float) {
@@ -98,23 +98,24 @@ function checkLibraryIntrinsic(cx: Checker, name: string, args: readonly Expr[],
   const bitCount = BIT_COUNT.exec(name);
   if (bitCount) {
     const count = call(bitCount[1], numberType(bitCount[2] === "s" ? "ushort" : bitCount[2] ? "ulong" : "uint"));
-    return convertImplicitly(cx, count, INT, "return");
+    return convertImplicitly(sema, count, INT, "return");
   }
-  if (cx.builtin(name)) return call(name, undefined);
-  if (name.endsWith("f") && cx.builtin(name.slice(0, -1))) return call(name.slice(0, -1), numberType("float"));
-  return cx.fail(span, `use of unknown builtin '__builtin_${name}'`);
+  if (sema.builtin(name)) return call(name, undefined);
+  if (name.endsWith("f") && sema.builtin(name.slice(0, -1))) return call(name.slice(0, -1), numberType("float"));
+  return sema.fail(span, `use of unknown builtin '__builtin_${name}'`);
 }
 
-function shuffleVector(cx: Checker, args: readonly Expr[], span: Span): Expr {
-  const parts = [toValue(cx, args[0]), toValue(cx, args[1])];
+function shuffleVector(sema: Sema, args: readonly Expr[], span: Span): Expr {
+  const parts = [toValue(sema, args[0]), toValue(sema, args[1])];
   const { type } = parts[0];
   if (parts.some(hasFailed)) return errorExpr(span);
   if (type.kind !== "number" || type.lanes === 1 || !sameType(type, parts[1].type)) {
-    return cx.fail(span, "the first two arguments to '__builtin_shufflevector' must be vectors of one type");
+    return sema.fail(span, "the first two arguments to '__builtin_shufflevector' must be vectors of one type");
   }
-  const lanes = args.slice(2).map((arg) => Number(requireInteger(cx, arg, "shuffle index") ?? 0));
-  if (lanes.some((lane) => lane < -1 || lane >= 2 * type.lanes)) return cx.fail(span, "shuffle index is out of range");
-  if (!VECTOR_WIDTHS.includes(lanes.length)) return cx.fail(span, "a vector must have 2, 3, 4, 8 or 16 elements");
+  const lanes = args.slice(2).map((arg) => Number(requireInteger(sema, arg, "shuffle index") ?? 0));
+  if (lanes.some((lane) => lane < -1 || lane >= 2 * type.lanes))
+    return sema.fail(span, "shuffle index is out of range");
+  if (!VECTOR_WIDTHS.includes(lanes.length)) return sema.fail(span, "a vector must have 2, 3, 4, 8 or 16 elements");
   return {
     kind: "swizzle",
     type: numberType(type.scalar, lanes.length),
@@ -125,13 +126,13 @@ function shuffleVector(cx: Checker, args: readonly Expr[], span: Span): Expr {
   };
 }
 
-function convertVector(cx: Checker, type: CType, operand: Expr, span: Span): Expr {
-  const value = toValue(cx, operand);
+function convertVector(sema: Sema, type: CType, operand: Expr, span: Span): Expr {
+  const value = toValue(sema, operand);
   if (hasFailed(value) || type.kind === "error") return errorExpr(span);
   if (value.type.kind === "number" && type.kind === "number" && value.type.lanes === type.lanes) {
     return convert(value, numberType(type.scalar, type.lanes));
   }
-  return cx.fail(span, `cannot convert ${quote(value.type)} to ${quote(type)}: they must be vectors of one length`);
+  return sema.fail(span, `cannot convert ${quote(value.type)} to ${quote(type)}: they must be vectors of one length`);
 }
 
 // value-and-type = assignment "," type-name
@@ -139,7 +140,7 @@ function parseValueAndType(p: Parser, check: typeof convertVector): (span: Span)
   const value = parseAssignment(p);
   p.expect(",");
   const type = parseTypeName(p);
-  return (span) => check(p.cx, type, value, span);
+  return (span) => check(p.sema, type, value, span);
 }
 
 // types-compatible = type-name "," type-name
@@ -156,20 +157,20 @@ function parseOffsetof(p: Parser): (span: Span) => Expr {
   const type = qualify(parseTypeName(p), { space: "private" });
   p.expect(",");
   const atNull: Expr = { kind: "dereference", type, span: start, pointer: constantExpr(pointerTo(type), 0n, start) };
-  let place = checkMember(p.cx, atNull, p.expectName(), false);
+  let place = checkMember(p.sema, atNull, p.expectName(), false);
   while (p.at(".") || p.at("[")) {
-    if (p.next().text === ".") place = checkMember(p.cx, place, p.expectName(), false);
-    else place = checkSubscript(p.cx, place, parseExpression(p), p.expect("]").span);
+    if (p.next().text === ".") place = checkMember(p.sema, place, p.expectName(), false);
+    else place = checkSubscript(p.sema, place, parseExpression(p), p.expect("]").span);
   }
   return (span) => {
-    const operand = checkAddressOf(p.cx, place, span);
+    const operand = checkAddressOf(p.sema, place, span);
     return hasFailed(operand) ? operand : fold({ kind: "convert", type: SIZE_T, span, operand });
   };
 }
 
 // generic = assignment ("," (type-name | "default") ":" assignment)+
 function parseGeneric(p: Parser): (span: Span) => Expr {
-  const { type } = toValue(p.cx, parseAssignment(p));
+  const { type } = toValue(p.sema, parseAssignment(p));
   let chosen: Expr | undefined;
   let fallback: Expr | undefined;
   while (p.accept(",")) {
@@ -181,6 +182,6 @@ function parseGeneric(p: Parser): (span: Span) => Expr {
   }
   return (span) => {
     if (type.kind === "error") return errorExpr(span);
-    return chosen ?? fallback ?? p.cx.fail(span, `no generic association matches the type ${quote(type)}`);
+    return chosen ?? fallback ?? p.sema.fail(span, `no generic association matches the type ${quote(type)}`);
   };
 }

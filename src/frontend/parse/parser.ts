@@ -6,7 +6,7 @@
 import type { Span } from "../../support/source.ts";
 import { MAX_FUNCTION_TOKENS, MAX_NESTING, nestedTooDeeply, tooLarge } from "../limits.ts";
 import { Jumps } from "../sema/jumps.ts";
-import type { Checker } from "../sema/sema.ts";
+import type { Sema } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
 import { joinSpans } from "../tree.ts";
 import { isKeyword } from "./keywords.ts";
@@ -21,7 +21,7 @@ export interface PlacedPragma {
 }
 
 export class Parser {
-  readonly cx: Checker;
+  readonly sema: Sema;
   /** The next one, not yet consumed. */
   token: Token;
   /** Of the function being parsed. */
@@ -39,12 +39,12 @@ export class Parser {
   private functionLimit = Number.POSITIVE_INFINITY;
   private lastFailure = -1;
 
-  constructor(tokens: readonly Token[], cx: Checker) {
-    this.cx = cx;
-    this.jumps = new Jumps(cx);
+  constructor(tokens: readonly Token[], sema: Sema) {
+    this.sema = sema;
+    this.jumps = new Jumps(sema);
     for (const token of tokens) {
       if (token.kind === "pragma") this.pragmas.push({ token, position: this.tokens.length });
-      else if (token.kind === "stray") cx.error(token.span, `unexpected character '${token.text}'`);
+      else if (token.kind === "stray") sema.error(token.span, `unexpected character '${token.text}'`);
       else this.tokens.push(token);
     }
     this.pragmas.reverse();
@@ -90,11 +90,11 @@ export class Parser {
     const next = this.token.span;
     const endsLine = next.file !== file || /[\r\n]/.test(file.text.slice(end, next.start));
     if (!endsLine && !this.at("}")) this.fail(message, span);
-    this.cx.error(span, message);
+    this.sema.error(span, message);
   }
 
   atName(): boolean {
-    return this.token.kind === "identifier" && !isKeyword(this.token.text, this.cx.version);
+    return this.token.kind === "identifier" && !isKeyword(this.token.text, this.sema.version);
   }
 
   expectName(what = "identifier"): Token {
@@ -114,7 +114,7 @@ export class Parser {
   }
 
   beginFunction(): void {
-    this.jumps = new Jumps(this.cx);
+    this.jumps = new Jumps(this.sema);
     this.functionLimit = this.position + MAX_FUNCTION_TOKENS;
   }
 
@@ -136,7 +136,7 @@ export class Parser {
 
   fail(message: string, span = this.token.span): never {
     // Several rules may give up at one token, as at the end of a file with braces open.
-    if (this.position !== this.lastFailure) this.cx.error(span, message);
+    if (this.position !== this.lastFailure) this.sema.error(span, message);
     return this.abandon();
   }
 
@@ -149,13 +149,13 @@ export class Parser {
   /** Parses a statement or declaration, or skips the rest of it after a syntax error. */
   recovering(parse: () => void): void {
     const { position, nesting } = this;
-    const { scope } = this.cx;
+    const { scope } = this.sema;
     try {
       parse();
     } catch (error) {
       if (!(error instanceof SyntaxFailure)) throw error;
       this.nesting = nesting;
-      this.cx.scope = scope;
+      this.sema.scope = scope;
       this.skipConstruct(position);
     }
   }

@@ -4,7 +4,7 @@ import { EXTENSIONS } from "../../builtins/features.ts";
 import type { Block } from "../../ir/core/module.ts";
 import type { Span } from "../../support/source.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
-import { Checker } from "../sema/sema.ts";
+import { Sema } from "../sema/sema.ts";
 import type { Token, TokenKind } from "../token.ts";
 import { parseConditional } from "./expressions.ts";
 import { Parser } from "./parser.ts";
@@ -39,16 +39,16 @@ function applyPragma(p: Parser, { text, span }: Token): Unroll {
   const pack = PACK.exec(text);
   const extension = EXTENSION.exec(text);
   if (extension) checkExtension(p, extension[1], extension[2], span);
-  else if (contract) p.cx.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
+  else if (contract) p.sema.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
   else if (pack) applyPack(p.packing, pack[1], pack[2] === undefined ? undefined : Number(pack[2]));
-  else if (!HARMLESS.test(text)) p.cx.warn(span, "unknown pragma ignored");
+  else if (!HARMLESS.test(text)) p.sema.warn(span, "unknown pragma ignored");
   return undefined;
 }
 
 /** Every supported extension is always on, so the pragma only tells us what the program expects. */
 function checkExtension(p: Parser, name: string, behaviour: string, span: Span): void {
   if (behaviour === "enable" && name !== "all" && !EXTENSIONS.some((extension) => extension.name === name)) {
-    p.cx.warn(span, `unsupported OpenCL extension '${name}' - ignoring`);
+    p.sema.warn(span, `unsupported OpenCL extension '${name}' - ignoring`);
   }
 }
 
@@ -63,14 +63,14 @@ function unrollCount(p: Parser, text: string, span: Span): Unroll {
   const kindOf = (word: string): TokenKind =>
     /^\d/.test(word) ? "number" : /^\w/.test(word) ? "identifier" : "punctuator";
   const tokens = text.split(" ").map((word): Token => ({ kind: kindOf(word), text: word, span }));
-  const silent = new Checker({ ...p.cx.context, report: () => {} });
-  silent.scope = p.cx.scope;
+  const silent = new Sema({ ...p.sema.context, report: () => {} });
+  silent.scope = p.sema.scope;
   const inner = new Parser([...tokens, { kind: "end", text: "", span }], silent);
   let count: bigint | undefined;
   inner.recovering(() => {
     count = requireInteger(silent, parseConditional(inner), "unroll count");
   });
   if (count !== undefined && count >= 0n && inner.atEnd) return Math.max(Number(count), 1);
-  p.cx.warn(span, "'#pragma unroll' ignored: its count is not a non-negative integer constant");
+  p.sema.warn(span, "'#pragma unroll' ignored: its count is not a non-negative integer constant");
   return undefined;
 }

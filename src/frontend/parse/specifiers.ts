@@ -53,8 +53,8 @@ const BASIC_TYPES: ReadonlyMap<string, ScalarName> = new Map(
 
 export function startsType(p: Parser, token: Token = p.token): boolean {
   if (token.kind !== "identifier") return false;
-  if (specifierWord(token.text, p.cx.version)) return token.text !== "__extension__";
-  return p.cx.lookUp(token.text)?.kind === "typedef";
+  if (specifierWord(token.text, p.sema.version)) return token.text !== "__extension__";
+  return p.sema.lookUp(token.text)?.kind === "typedef";
 }
 
 // specifiers = (storage-class | qualifier | type-specifier | "kernel" | "inline" | attributes)+
@@ -71,7 +71,7 @@ export function parseSpecifiers(p: Parser, attributes: Attribute[] = []): Specif
   const pieces: Pieces = { named: undefined, words: [], qualifiers: {}, access: undefined };
   p.enter();
   while (p.token.kind === "identifier") {
-    const word = specifierWord(p.token.text, p.cx.version);
+    const word = specifierWord(p.token.text, p.sema.version);
     if (word) parseWord(p, word, result, pieces);
     else if (pieces.named || pieces.words.length > 0) break;
     else pieces.named = parseTypedefName(p);
@@ -99,12 +99,12 @@ function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: P
       pieces.qualifiers = combineQualifiers(p, pieces.qualifiers, word.qualifiers, span);
       break;
     case "access":
-      if (pieces.access && pieces.access !== word.access) p.cx.error(span, "multiple access qualifiers");
+      if (pieces.access && pieces.access !== word.access) p.sema.error(span, "multiple access qualifiers");
       pieces.access = word.access;
       break;
     case "storage":
       if (result.storage && result.storage !== word.storage) {
-        p.cx.error(span, `cannot combine with previous '${result.storage}' declaration specifier`);
+        p.sema.error(span, `cannot combine with previous '${result.storage}' declaration specifier`);
       }
       result.storage = word.storage;
       break;
@@ -127,10 +127,10 @@ function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: P
       parseAlignas(p, span, result.attributes);
       break;
     case "forbidden":
-      p.cx.error(span, `OpenCL C does not support the '${text}' storage class specifier`);
+      p.sema.error(span, `OpenCL C does not support the '${text}' storage class specifier`);
       break;
     case "pipe":
-      p.cx.rejectOutOfScope(span, "pipes are");
+      p.sema.rejectOutOfScope(span, "pipes are");
       pieces.access = undefined;
       break;
     default:
@@ -140,10 +140,10 @@ function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: P
 
 export function combineQualifiers(p: Parser, first: Qualifiers, second: Qualifiers, span: Span): Qualifiers {
   if (first.space && second.space && first.space !== second.space) {
-    p.cx.error(span, "multiple address spaces specified for type");
+    p.sema.error(span, "multiple address spaces specified for type");
   }
-  if (second.space === "generic" && p.cx.version < 200) {
-    p.cx.error(span, "the generic address space needs OpenCL C 2.0 or later", { hint: "build with -cl-std=CL3.0" });
+  if (second.space === "generic" && p.sema.version < 200) {
+    p.sema.error(span, "the generic address space needs OpenCL C 2.0 or later", { hint: "build with -cl-std=CL3.0" });
   }
   return {
     isConst: first.isConst || second.isConst,
@@ -154,7 +154,7 @@ export function combineQualifiers(p: Parser, first: Qualifiers, second: Qualifie
 }
 
 function parseTypedefName(p: Parser): CType {
-  const declared = p.cx.lookUp(p.token.text);
+  const declared = p.sema.lookUp(p.token.text);
   if (declared?.kind === "typedef") {
     p.next();
     return declared.type;
@@ -164,11 +164,11 @@ function parseTypedefName(p: Parser): CType {
     p.fail("a type specifier is required for all declarations");
   }
   const name = p.next();
-  const tagged = p.cx.lookUpTag(name.text);
+  const tagged = p.sema.lookUpTag(name.text);
   if (tagged) {
     const keyword = tagged.kind === "record" ? tagged.record.keyword : "enum";
-    p.cx.error(name.span, `must use '${keyword}' tag to refer to type '${name.text}'`);
-  } else reportUndeclared(p.cx, name, "unknown type name");
+    p.sema.error(name.span, `must use '${keyword}' tag to refer to type '${name.text}'`);
+  } else reportUndeclared(p.sema, name, "unknown type name");
   return tagged ?? ERROR_TYPE;
 }
 
@@ -178,7 +178,7 @@ function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
   const key = words.length === 1 ? words[0] : words.sort().join(" ").replace("long long", "long");
   const scalar = BASIC_TYPES.get(key);
   if (!named && (scalar || key === "void")) return scalar ? numberType(scalar) : VOID_TYPE;
-  p.cx.error(
+  p.sema.error(
     p.spanFrom(span),
     key === "double long" ? "'long double' is reserved in OpenCL C" : "invalid combination of type specifiers",
   );
@@ -188,7 +188,7 @@ function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
 function withAccess(p: Parser, type: CType, access: ImageAccess | undefined, span: Span): CType {
   if (!access || type.kind === "error") return type;
   if (type.kind === "image") return { ...type, access: [access] };
-  p.cx.warn(p.spanFrom(span), `access qualifier '${access}' is ignored on a type that is not an image`);
+  p.sema.warn(p.spanFrom(span), `access qualifier '${access}' is ignored on a type that is not an image`);
   return type;
 }
 
@@ -213,14 +213,14 @@ function parseAtomic(p: Parser, span: Span): CType {
   if (type.kind === "number" && type.lanes === 1 && SCALARS[type.scalar].bits >= 32) {
     return { kind: "atomic", scalar: type.scalar };
   }
-  if (type.kind !== "error") p.cx.error(span, `there is no atomic type for ${quote(type)}`);
+  if (type.kind !== "error") p.sema.error(span, `there is no atomic type for ${quote(type)}`);
   return ERROR_TYPE;
 }
 
 // alignas = "_Alignas" "(" (type-name | constant) ")"
 function parseAlignas(p: Parser, span: Span, into: Attribute[]): void {
   p.expect("(", "after '_Alignas'");
-  const bytes = startsType(p) ? alignOf(parseTypeName(p)) : requireInteger(p.cx, parseConditional(p), "alignment");
+  const bytes = startsType(p) ? alignOf(parseTypeName(p)) : requireInteger(p.sema, parseConditional(p), "alignment");
   p.expect(")");
   if (bytes) into.push({ name: "aligned", span, numbers: [Number(bytes)] });
 }

@@ -19,25 +19,25 @@ const INLINE_ASSEMBLY: ReadonlySet<string> = new Set(["asm", "__asm", "__asm__"]
 /** The caller opens the scope, which a function's body shares with its parameters. */
 export function parseBlock(p: Parser): Block {
   const { span } = p.expect("{");
-  const { contracts } = p.cx;
+  const { contracts } = p.sema;
   const body: Statement[] = [];
   while (!p.at("}") && !p.atEnd) p.recovering(() => body.push(parseStatement(p)));
   applyPragmas(p);
-  p.cx.contracts = contracts;
+  p.sema.contracts = contracts;
   p.expect("}");
   return { kind: "block", span: p.spanFrom(span), body };
 }
 
 function parseScopedBlock(p: Parser): Block {
-  p.cx.openScope();
+  p.sema.openScope();
   const block = parseBlock(p);
-  p.cx.closeScope();
+  p.sema.closeScope();
   return block;
 }
 
 // statement-expression = "(" block ")"
 export function parseStatementExpression(p: Parser): Expr {
-  if (!p.cx.currentFunction) p.fail("statement expression not allowed at file scope");
+  if (!p.sema.currentFunction) p.fail("statement expression not allowed at file scope");
   // It takes more of the stack than other nesting does, so it counts once more.
   p.enter();
   const { span, body } = p.jumps.inStatementExpression(() => parseScopedBlock(p));
@@ -63,8 +63,8 @@ function parseStatement(p: Parser): Statement {
 function parseLabel(p: Parser): Statement | undefined {
   const { span } = p.token;
   if (p.accept("case")) {
-    const low = requireInteger(p.cx, parseConditional(p), "case value");
-    const high = p.accept("...") ? requireInteger(p.cx, parseConditional(p), "case value") : low;
+    const low = requireInteger(p.sema, parseConditional(p), "case value");
+    const high = p.accept("...") ? requireInteger(p.sema, parseConditional(p), "case value") : low;
     const label = p.jumps.addCase(low, high, p.spanFrom(span));
     p.expect(":", "after 'case'");
     return { kind: "label", span, label };
@@ -100,7 +100,7 @@ function parseUnlabelled(p: Parser): Statement {
     case "return":
       return parseJump(p);
     default:
-      if (INLINE_ASSEMBLY.has(text) && !p.cx.lookUp(text)) p.fail("inline assembly is not supported");
+      if (INLINE_ASSEMBLY.has(text) && !p.sema.lookUp(text)) p.fail("inline assembly is not supported");
       return p.accept(";") ? emptyStatement(span) : parseSimple(p, attributes);
   }
 }
@@ -120,11 +120,11 @@ function parseSimple(p: Parser, attributes: Attribute[]): Statement {
   const { span } = p.token;
   // Two names in a row can only be a declaration whose type is misspelt.
   const isMisspeltType =
-    p.peek().kind === "identifier" && p.atName() && !p.cx.lookUp(p.token.text) && !p.at("vec_step");
+    p.peek().kind === "identifier" && p.atName() && !p.sema.lookUp(p.token.text) && !p.at("vec_step");
   if (startsType(p) || isMisspeltType || p.at("_Static_assert")) {
     return { kind: "sequence", span, body: parseDeclaration(p, attributes) };
   }
-  const value = toValue(p.cx, parseExpression(p));
+  const value = toValue(p.sema, parseExpression(p));
   p.expectSemicolon("expression");
   return { kind: "expression", span: value.span, value };
 }
@@ -132,16 +132,16 @@ function parseSimple(p: Parser, attributes: Attribute[]): Statement {
 // condition = "(" expression ")"
 function parseCondition(p: Parser, keyword: string): Expr {
   p.expect("(", `after '${keyword}'`);
-  const condition = toCondition(p.cx, parseExpression(p));
+  const condition = toCondition(p.sema, parseExpression(p));
   p.expect(")");
   return condition;
 }
 
 /** The body of an `if`, a loop or a `switch` is a scope even with no braces. */
 function parseBody(p: Parser): Statement {
-  p.cx.openScope();
+  p.sema.openScope();
   const body = parseStatement(p);
-  p.cx.closeScope();
+  p.sema.closeScope();
   return body;
 }
 
@@ -188,14 +188,14 @@ function parseDo(p: Parser, unroll: Unroll): Statement {
 function parseFor(p: Parser, unroll: Unroll): Statement {
   const { span } = p.next();
   p.expect("(", "after 'for'");
-  p.cx.openScope();
+  p.sema.openScope();
   const start = p.accept(";") ? emptyStatement(span) : parseSimple(p, []);
-  const condition = p.at(";") ? undefined : toCondition(p.cx, parseExpression(p));
+  const condition = p.at(";") ? undefined : toCondition(p.sema, parseExpression(p));
   p.expect(";", "in 'for' statement specifier");
-  const step = p.at(")") ? undefined : toValue(p.cx, parseExpression(p));
+  const step = p.at(")") ? undefined : toValue(p.sema, parseExpression(p));
   p.expect(")");
   const body = p.jumps.inLoop(() => parseBody(p));
-  p.cx.closeScope();
+  p.sema.closeScope();
   return {
     kind: "block",
     span,
@@ -212,7 +212,7 @@ function parseJump(p: Parser): Statement {
     statement = { kind: text, span };
   } else if (text === "goto") statement = { kind: "goto", span, label: p.jumps.useLabel(p.expectName("a label")) };
   else {
-    const value = checkReturn(p.cx, p.at(";") ? undefined : parseExpression(p), span);
+    const value = checkReturn(p.sema, p.at(";") ? undefined : parseExpression(p), span);
     statement = { kind: "return", span: p.spanFrom(span), value };
   }
   p.expectSemicolon(`${text} statement`);

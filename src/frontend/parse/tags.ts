@@ -41,12 +41,12 @@ export function parseRecord(p: Parser): CType {
   const layout = layOutRecord(list.fields, {
     isUnion: text === "union",
     isPacked: hasAttribute(attributes, "packed"),
-    alignBytes: requestedAlignment(p.cx, attributes),
+    alignBytes: requestedAlignment(p.sema, attributes),
     maxFieldAlignBytes: p.packing.at(-1),
   });
-  if (type.record.layout) p.cx.error(tag?.span ?? span, `redefinition of '${tag?.text}'`);
+  if (type.record.layout) p.sema.error(tag?.span ?? span, `redefinition of '${tag?.text}'`);
   else if (layout.sizeBytes > MAX_OBJECT_BYTES)
-    p.cx.error(span, `${quote(type)} is too large: the limit is ${MAX_OBJECT_BYTES} bytes`);
+    p.sema.error(span, `${quote(type)} is too large: the limit is ${MAX_OBJECT_BYTES} bytes`);
   else type.record.layout = layout;
   return type.record.layout ? type : ERROR_TYPE;
 }
@@ -54,7 +54,7 @@ export function parseRecord(p: Parser): CType {
 /** A definition, or a lone `struct s;`, declares the tag anew in the current scope. */
 function findRecord(p: Parser, keyword: "struct" | "union", tag: Token | undefined): RecordType {
   const declaresHere = p.at("{") || p.at(";");
-  const known = tag && (declaresHere ? p.cx.scope.tags?.get(tag.text) : p.cx.lookUpTag(tag.text));
+  const known = tag && (declaresHere ? p.sema.scope.tags?.get(tag.text) : p.sema.lookUpTag(tag.text));
   if (known?.kind === "record" && known.record.keyword === keyword) return known;
   const type: RecordType = { kind: "record", record: { keyword, tag: tag?.text, layout: undefined } };
   if (tag && known) reportWrongTag(p, tag);
@@ -63,12 +63,12 @@ function findRecord(p: Parser, keyword: "struct" | "union", tag: Token | undefin
 }
 
 function bindTag(p: Parser, tag: Token, type: CType): void {
-  p.cx.scope.tags ??= new Map();
-  p.cx.scope.tags.set(tag.text, type);
+  p.sema.scope.tags ??= new Map();
+  p.sema.scope.tags.set(tag.text, type);
 }
 
 function reportWrongTag(p: Parser, tag: Token): void {
-  p.cx.error(tag.span, `use of '${tag.text}' with tag type that does not match previous declaration`);
+  p.sema.error(tag.span, `use of '${tag.text}' with tag type that does not match previous declaration`);
 }
 
 // field = static-assert | specifiers (declarator ("," declarator)*)? ";"
@@ -79,17 +79,17 @@ function parseFields(p: Parser, list: FieldList): void {
     return;
   }
   const specifiers = parseSpecifiers(p);
-  if (specifiers.storage) p.cx.error(specifiers.span, "a field cannot have a storage class");
+  if (specifiers.storage) p.sema.error(specifiers.span, "a field cannot have a storage class");
   if (p.at(";")) {
     const { type, attributes, span } = specifiers;
     if (type.kind === "record" && !type.record.tag) addField(p, list, { name: "", type, attributes, span });
-    else p.cx.warn(span, "declaration does not declare anything");
+    else p.sema.warn(span, "declaration does not declare anything");
   } else {
     do {
       const declaration = p.at(":") ? undefined : parseDeclarator(p, specifiers, "named");
       if (declaration) addField(p, list, declaration);
       if (p.at(":")) {
-        p.cx.error(p.next().span, "bit-fields are not supported in OpenCL");
+        p.sema.error(p.next().span, "bit-fields are not supported in OpenCL");
         parseConditional(p);
       }
     } while (p.accept(","));
@@ -105,13 +105,18 @@ function addField(
   const { name, type, attributes, span } = field;
   const lifted = !name && type.kind === "record" ? (type.record.layout?.members.keys() ?? []) : [name];
   for (const member of lifted) {
-    if (names.has(member)) p.cx.error(span, `duplicate member '${member}'`);
+    if (names.has(member)) p.sema.error(span, `duplicate member '${member}'`);
     names.add(member);
   }
   const problem = whyNotField(type, fields.at(-1));
-  if (problem) p.cx.error(span, problem);
+  if (problem) p.sema.error(span, problem);
   const isPacked = hasAttribute(attributes, "packed");
-  fields.push({ name, type: problem ? ERROR_TYPE : type, isPacked, alignBytes: requestedAlignment(p.cx, attributes) });
+  fields.push({
+    name,
+    type: problem ? ERROR_TYPE : type,
+    isPacked,
+    alignBytes: requestedAlignment(p.sema, attributes),
+  });
 }
 
 function whyNotField(type: CType, previous: FieldDeclaration | undefined): string | undefined {
@@ -137,9 +142,9 @@ export function parseEnum(p: Parser): CType {
   do {
     const { text, span } = p.expectName();
     parseAttributes(p);
-    if (p.accept("=")) value = requireInteger(p.cx, parseConditional(p), "enumerator value") ?? value;
+    if (p.accept("=")) value = requireInteger(p.sema, parseConditional(p), "enumerator value") ?? value;
     const type = smallestHolding(value, value, ["int", "uint", "long"]);
-    p.cx.bind(text, { kind: "enumerator", type, value: BigInt(convertScalar(value, type.scalar)), span }, span);
+    p.sema.bind(text, { kind: "enumerator", type, value: BigInt(convertScalar(value, type.scalar)), span }, span);
     lowest = value < lowest ? value : lowest;
     highest = value > highest ? value : highest;
     value++;
@@ -151,14 +156,14 @@ export function parseEnum(p: Parser): CType {
   const narrow = hasAttribute(attributes, "packed") ? (["uchar", "char", "ushort", "short"] as const) : [];
   const underlying = smallestHolding(lowest, highest, [...narrow, "uint", "int", "ulong", "long"]);
   const type = tag ? { ...underlying, alias: `enum ${tag.text}` } : underlying;
-  if (tag && p.cx.scope.tags?.has(tag.text)) p.cx.error(tag.span, `redefinition of '${tag.text}'`);
+  if (tag && p.sema.scope.tags?.has(tag.text)) p.sema.error(tag.span, `redefinition of '${tag.text}'`);
   else if (tag) bindTag(p, tag, type);
   return type;
 }
 
 /** C99 has no forward declaration of an enum, but Clang lets one be named before its definition. */
 function findEnum(p: Parser, tag: Token): CType {
-  const known = p.cx.lookUpTag(tag.text) ?? { ...numberType("uint"), alias: `enum ${tag.text}` };
+  const known = p.sema.lookUpTag(tag.text) ?? { ...numberType("uint"), alias: `enum ${tag.text}` };
   if (known.kind !== "record") return known;
   reportWrongTag(p, tag);
   return ERROR_TYPE;

@@ -25,10 +25,10 @@ export function parseTypeQuery(p: Parser): Expr | undefined {
   if (text === "vec_step") {
     if (type.kind === "number") return constantExpr(INT, BigInt(type.lanes === 3 ? 4 : type.lanes), span);
     if (type.kind === "void") return constantExpr(INT, 1n, span);
-    return p.cx.fail(span, `'vec_step' requires built-in scalar or vector type, ${quote(unqualified(type))} invalid`);
+    return p.sema.fail(span, `'vec_step' requires built-in scalar or vector type, ${quote(unqualified(type))} invalid`);
   }
   if (!isComplete(type)) {
-    return p.cx.fail(span, `invalid application of '${text}' to an incomplete type ${quote(unqualified(type))}`);
+    return p.sema.fail(span, `invalid application of '${text}' to an incomplete type ${quote(unqualified(type))}`);
   }
   return constantExpr(SIZE_T, BigInt(text === "sizeof" ? sizeOf(type) : (alignBytes ?? alignOf(type))), span);
 }
@@ -44,6 +44,6 @@ function parseOperand(p: Parser): { type: CType; alignBytes?: number } {
     return { type };
   }
   const operand = parseUnary(p);
-  if (operand.kind === "function") return toValue(p.cx, operand);
+  if (operand.kind === "function") return toValue(p.sema, operand);
   return { type: operand.type, alignBytes: operand.kind === "variable" ? operand.symbol.alignBytes : undefined };
 }

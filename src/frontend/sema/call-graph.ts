@@ -2,7 +2,7 @@
 
 import type { Span } from "../../support/source.ts";
 import type { FunctionSymbol } from "../symbols.ts";
-import type { Checker } from "./sema.ts";
+import type { Sema } from "./sema.ts";
 
 interface Visit {
   readonly symbol: FunctionSymbol;
@@ -10,14 +10,14 @@ interface Visit {
 }
 
 /** A depth-first walk with a stack of its own, since call chains may be of any length. */
-export function checkCallGraph(cx: Checker): void {
+export function checkCallGraph(sema: Sema): void {
   const states = new Map<FunctionSymbol, "active" | "done">();
   const path: Visit[] = [];
   const enter = (symbol: FunctionSymbol): void => {
     states.set(symbol, "active");
     path.push({ symbol, remainingCalls: symbol.calls.entries() });
   };
-  for (const root of cx.functions) {
+  for (const root of sema.functions) {
     if (!states.has(root) && root.definition) enter(root);
     for (let visit = path.at(-1); visit; visit = path.at(-1)) {
       const call = visit.remainingCalls.next().value;
@@ -27,20 +27,20 @@ export function checkCallGraph(cx: Checker): void {
         continue;
       }
       const [callee, span] = call;
-      if (states.get(callee) === "active") reportCycle(cx, path, callee, span);
+      if (states.get(callee) === "active") reportCycle(sema, path, callee, span);
       if (states.has(callee)) continue;
       if (callee.isStatic && !callee.definition) {
         const notes = [{ message: "used here", span }];
-        cx.error(callee.span, `function '${callee.name}' has internal linkage but is not defined`, { notes });
+        sema.error(callee.span, `function '${callee.name}' has internal linkage but is not defined`, { notes });
       }
       enter(callee);
     }
   }
 }
 
-function reportCycle(cx: Checker, path: readonly Visit[], callee: FunctionSymbol, span: Span): void {
+function reportCycle(sema: Sema, path: readonly Visit[], callee: FunctionSymbol, span: Span): void {
   const cycle = path.slice(path.findIndex((visit) => visit.symbol === callee)).map((visit) => visit.symbol.name);
-  cx.error(span, `recursion is not allowed in OpenCL C: ${[...cycle, callee.name].join(" -> ")}`, {
+  sema.error(span, `recursion is not allowed in OpenCL C: ${[...cycle, callee.name].join(" -> ")}`, {
     hint: "use a loop, with an array for the stack if it needs one",
   });
 }

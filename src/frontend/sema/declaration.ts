@@ -1,4 +1,4 @@
-// One declared name, as the parser hands it to the checker, and the checking of typedefs.
+// One declared name, as the parser hands it to semantic analysis, and the checking of typedefs.
 
 import type { Span } from "../../support/source.ts";
 import { MAX_ALIGN_BYTES } from "../limits.ts";
@@ -6,7 +6,7 @@ import { sameQualifiers, sameType } from "../types/compare.ts";
 import { sizeOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
 import { type CType, ERROR_TYPE, numberType, qualify, VECTOR_WIDTHS } from "../types/type.ts";
-import { type Checker, previousDefinition } from "./sema.ts";
+import { previousDefinition, type Sema } from "./sema.ts";
 
 /** An `__attribute__` that means something here, with its name stripped of underscores. */
 export interface Attribute {
@@ -36,39 +36,39 @@ export function hasAttribute(attributes: readonly Attribute[], name: string): bo
   return attributes.some((attribute) => attribute.name === name);
 }
 
-export function requestedAlignment(cx: Checker, attributes: readonly Attribute[]): number | undefined {
+export function requestedAlignment(sema: Sema, attributes: readonly Attribute[]): number | undefined {
   let alignBytes: number | undefined;
   for (const { name, numbers, span } of attributes) {
     if (name !== "aligned") continue;
     const bytes = numbers[0] ?? LARGEST_ALIGN_BYTES;
-    if (bytes > MAX_ALIGN_BYTES) cx.error(span, `requested alignment must be ${MAX_ALIGN_BYTES} bytes or smaller`);
-    else if (bytes < 1 || (bytes & (bytes - 1)) !== 0) cx.error(span, "requested alignment is not a power of 2");
+    if (bytes > MAX_ALIGN_BYTES) sema.error(span, `requested alignment must be ${MAX_ALIGN_BYTES} bytes or smaller`);
+    else if (bytes < 1 || (bytes & (bytes - 1)) !== 0) sema.error(span, "requested alignment is not a power of 2");
     else alignBytes = Math.max(alignBytes ?? 1, bytes);
   }
   return alignBytes;
 }
 
 /** Applies `ext_vector_type` and `vector_size`. */
-export function applyVectorAttributes(cx: Checker, type: CType, attributes: readonly Attribute[]): CType {
+export function applyVectorAttributes(sema: Sema, type: CType, attributes: readonly Attribute[]): CType {
   const attribute = attributes.find(({ name }) => name === "ext_vector_type" || name === "vector_size");
   if (!attribute || type.kind === "error") return type;
   if (type.kind !== "number" || type.lanes > 1 || type.scalar === "bool") {
-    cx.error(attribute.span, `invalid vector element type ${quote(type)}`);
+    sema.error(attribute.span, `invalid vector element type ${quote(type)}`);
     return ERROR_TYPE;
   }
   const lanes = attribute.numbers[0] / (attribute.name === "vector_size" ? sizeOf(type) : 1);
   if (lanes === 1 || VECTOR_WIDTHS.includes(lanes)) return qualify(numberType(type.scalar, lanes), type);
-  cx.error(attribute.span, "a vector must have 2, 3, 4, 8 or 16 elements");
+  sema.error(attribute.span, "a vector must have 2, 3, 4, 8 or 16 elements");
   return ERROR_TYPE;
 }
 
-export function declareTypedef(cx: Checker, { name, span, type: written, attributes }: Declaration): void {
-  const type = { ...written, alias: name, alignBytes: requestedAlignment(cx, attributes) ?? written.alignBytes };
-  const previous = cx.scope.names.get(name);
-  if (previous?.kind !== "typedef") cx.bind(name, { kind: "typedef", type, span }, span);
+export function declareTypedef(sema: Sema, { name, span, type: written, attributes }: Declaration): void {
+  const type = { ...written, alias: name, alignBytes: requestedAlignment(sema, attributes) ?? written.alignBytes };
+  const previous = sema.scope.names.get(name);
+  if (previous?.kind !== "typedef") sema.bind(name, { kind: "typedef", type, span }, span);
   else if (!sameType(previous.type, type) || !sameQualifiers(previous.type, type)) {
     const types = `${quote(written)} vs ${quote(previous.type)}`;
-    cx.error(span, `typedef redefinition with different types (${types})`, previousDefinition(previous));
+    sema.error(span, `typedef redefinition with different types (${types})`, previousDefinition(previous));
   }
 }
 

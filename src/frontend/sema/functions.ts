@@ -10,11 +10,11 @@ import { ERROR_TYPE, type FunctionType, qualify, unqualified } from "../types/ty
 import { type Declaration, hasAttribute } from "./declaration.ts";
 import { candidatesOf } from "./expressions/calls.ts";
 import { applyKernelAttributes, checkKernel } from "./kernels.ts";
-import { type Checker, previousDefinition } from "./sema.ts";
+import { previousDefinition, type Sema } from "./sema.ts";
 
 /** Whether this is a prototype of a built-in, as programs write for `printf`. It adds nothing. */
-export function restatesBuiltin(cx: Checker, name: string, type: FunctionType): boolean {
-  const builtin = cx.linked.has(name) ? undefined : cx.builtin(name);
+export function restatesBuiltin(sema: Sema, name: string, type: FunctionType): boolean {
+  const builtin = sema.linked.has(name) ? undefined : sema.builtin(name);
   if (!builtin) return false;
   return candidatesOf(builtin).some(
     ({ params, variadic }) =>
@@ -24,27 +24,27 @@ export function restatesBuiltin(cx: Checker, name: string, type: FunctionType): 
   );
 }
 
-export function declareFunction(cx: Checker, declaration: Declaration, type: FunctionType): FunctionSymbol {
+export function declareFunction(sema: Sema, declaration: Declaration, type: FunctionType): FunctionSymbol {
   const { name, span, storage, attributes } = declaration;
-  if (type.variadic) cx.error(span, "invalid prototype, variadic arguments are not allowed in OpenCL");
-  const linked = cx.linked.get(name);
+  if (type.variadic) sema.error(span, "invalid prototype, variadic arguments are not allowed in OpenCL");
+  const linked = sema.linked.get(name);
   const set: FunctionSet = linked?.kind === "functions" ? linked : { kind: "functions", overloads: [] };
-  cx.linked.set(name, set);
+  sema.linked.set(name, set);
   // In the library a built-in's name always means the built-in, even inside the function that implements it.
-  if (!cx.isLibrary || !cx.builtin(name)) cx.bind(name, set, span);
+  if (!sema.isLibrary || !sema.builtin(name)) sema.bind(name, set, span);
 
-  const symbol = findOrAdd(cx, set, declaration, type);
+  const symbol = findOrAdd(sema, set, declaration, type);
   symbol.isKernel ||= declaration.isKernel;
   symbol.isStatic ||= storage === "static";
   symbol.isInlineOnly &&= declaration.isInline && storage !== "extern";
   if (hasAttribute(attributes, "always_inline")) symbol.inline = "always";
   if (hasAttribute(attributes, "noinline")) symbol.inline = "never";
-  if (declaration.isKernel) checkKernel(cx, declaration, type);
-  applyKernelAttributes(cx, symbol, attributes);
+  if (declaration.isKernel) checkKernel(sema, declaration, type);
+  applyKernelAttributes(sema, symbol, attributes);
   return symbol;
 }
 
-function findOrAdd(cx: Checker, set: FunctionSet, declaration: Declaration, type: FunctionType): FunctionSymbol {
+function findOrAdd(sema: Sema, set: FunctionSet, declaration: Declaration, type: FunctionType): FunctionSymbol {
   const { name, span } = declaration;
   const isOverloadable = hasAttribute(declaration.attributes, "overloadable");
   const previous =
@@ -67,39 +67,39 @@ function findOrAdd(cx: Checker, set: FunctionSet, declaration: Declaration, type
     definition: undefined,
     calls: new Map(),
   };
-  if (previous) cx.error(span, `conflicting types for '${name}'`, previousDefinition(previous, "declaration"));
+  if (previous) sema.error(span, `conflicting types for '${name}'`, previousDefinition(previous, "declaration"));
   else if (set.overloads.length === MAX_OVERLOADS) throw tooLarge(`'${name}'`, `${MAX_OVERLOADS} overloads`, span);
   else {
     set.overloads.push(symbol);
-    cx.functions.push(symbol);
+    sema.functions.push(symbol);
   }
   return symbol;
 }
 
 /** Enters a function's body, whose scope starts with the parameters. */
-export function beginFunction(cx: Checker, symbol: FunctionSymbol, type: FunctionType, span: Span): VariableSymbol[] {
-  if (symbol.definition) cx.error(span, `redefinition of '${symbol.name}'`, previousDefinition(symbol));
+export function beginFunction(sema: Sema, symbol: FunctionSymbol, type: FunctionType, span: Span): VariableSymbol[] {
+  if (symbol.definition) sema.error(span, `redefinition of '${symbol.name}'`, previousDefinition(symbol));
   if (type.result.kind !== "void" && !isComplete(type.result)) {
-    cx.error(span, `incomplete result type ${quote(type.result)} in function definition`);
+    sema.error(span, `incomplete result type ${quote(type.result)} in function definition`);
   }
   symbol.span = span;
   symbol.type = type;
-  cx.currentFunction = symbol;
-  cx.openScope();
+  sema.currentFunction = symbol;
+  sema.openScope();
   return type.params.map((param) => {
     const isUsable = isComplete(param.type);
-    if (!isUsable) cx.error(param.span, `variable has incomplete type ${quote(unqualified(param.type))}`);
+    if (!isUsable) sema.error(param.span, `variable has incomplete type ${quote(unqualified(param.type))}`);
     const variable = createVariable(
       param.name,
       qualify(isUsable ? param.type : ERROR_TYPE, { space: "private" }),
       param.span,
     );
-    if (param.name) cx.bind(param.name, variable, param.span);
+    if (param.name) sema.bind(param.name, variable, param.span);
     return variable;
   });
 }
 
-export function endFunction(cx: Checker): void {
-  cx.closeScope();
-  cx.currentFunction = undefined;
+export function endFunction(sema: Sema): void {
+  sema.closeScope();
+  sema.currentFunction = undefined;
 }

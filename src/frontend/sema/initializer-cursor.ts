@@ -13,7 +13,7 @@ import { quote } from "../types/spell.ts";
 import { type ArrayType, type CType, isAggregate, numberType, type RecordType, unqualified } from "../types/type.ts";
 import { convert, convertImplicitly } from "./expressions/conversions.ts";
 import { constantExpr } from "./expressions/literals.ts";
-import { type Checker, hasFailed } from "./sema.ts";
+import { hasFailed, type Sema } from "./sema.ts";
 
 export interface Part {
   readonly type: CType;
@@ -29,11 +29,11 @@ interface Level {
 export class InitializerCursor {
   /** How many of the braced object's elements have been reached, for an array with no length. */
   length = 0;
-  private readonly cx: Checker;
+  private readonly sema: Sema;
   private readonly path: Level[];
 
-  constructor(cx: Checker, type: RecordType | ArrayType, offsetBytes: number) {
-    this.cx = cx;
+  constructor(sema: Sema, type: RecordType | ArrayType, offsetBytes: number) {
+    this.sema = sema;
     this.path = [{ type, offsetBytes, index: 0 }];
   }
 
@@ -72,7 +72,7 @@ export class InitializerCursor {
   enterDesignated(span: Span): boolean {
     const part = partAt(this.level);
     if (part && !isAggregate(part.type) && part.type.kind !== "error") {
-      this.cx.error(span, `designator in initializer for scalar type ${quote(unqualified(part.type))}`);
+      this.sema.error(span, `designator in initializer for scalar type ${quote(unqualified(part.type))}`);
     }
     return part !== undefined && this.enter(part, span);
   }
@@ -80,12 +80,12 @@ export class InitializerCursor {
   designateIndex(index: bigint, span: Span): boolean {
     const { type } = this.level;
     if (type.kind !== "array") {
-      this.cx.error(span, `array designator cannot initialize non-array type ${quote(unqualified(type))}`);
+      this.sema.error(span, `array designator cannot initialize non-array type ${quote(unqualified(type))}`);
       return false;
     }
     const length = type.length ?? Math.floor(MAX_OBJECT_BYTES / (sizeOf(type.element) || 1));
     if (index < 0 || index >= length) {
-      this.cx.error(span, `array designator index (${index}) exceeds array bounds (${length})`);
+      this.sema.error(span, `array designator index (${index}) exceeds array bounds (${length})`);
       return false;
     }
     this.level.index = Number(index);
@@ -98,7 +98,10 @@ export class InitializerCursor {
     const layout = type.kind === "record" ? type.record.layout : undefined;
     const index = layout?.members.get(text)?.position;
     if (!layout || index === undefined) {
-      this.cx.error(span, `field designator '${text}' does not refer to any field in type ${quote(unqualified(type))}`);
+      this.sema.error(
+        span,
+        `field designator '${text}' does not refer to any field in type ${quote(unqualified(type))}`,
+      );
       return false;
     }
     this.level.index = index;
@@ -147,7 +150,7 @@ function initialisesWhole(value: Expr, type: CType): boolean {
 
 /** Adds what one expression gives one part. */
 export function initialisePart(
-  cx: Checker,
+  sema: Sema,
   { type, offsetBytes }: Part,
   value: Expr,
   entries: InitializerEntry[],
@@ -155,7 +158,7 @@ export function initialisePart(
   if (value.kind === "string" && isCharacterArray(type)) {
     const bytes = value.symbol.data?.bytes ?? [];
     const length = type.length ?? bytes.length;
-    if (bytes.length - 1 > length) cx.warn(value.span, "initializer-string for char array is too long");
+    if (bytes.length - 1 > length) sema.warn(value.span, "initializer-string for char array is too long");
     const element = unqualified(type.element);
     for (let index = 0; index < Math.min(length, bytes.length); index++) {
       const character = convert(constantExpr(numberType("uchar"), BigInt(bytes[index]), value.span), element);
@@ -163,10 +166,10 @@ export function initialisePart(
     }
   } else if (type.kind === "array") {
     if (!hasFailed(value) || value.kind === "function")
-      cx.error(value.span, "array initializer must be an initializer list");
+      sema.error(value.span, "array initializer must be an initializer list");
   } else {
     // ATOMIC_VAR_INIT gives a plain number.
     const stored = type.kind === "atomic" ? numberType(type.scalar) : type;
-    entries.push({ offsetBytes, type: stored, value: convertImplicitly(cx, value, stored, "initialize") });
+    entries.push({ offsetBytes, type: stored, value: convertImplicitly(sema, value, stored, "initialize") });
   }
 }

@@ -7,7 +7,7 @@ import type { Expr, Label, SwitchCase } from "../tree.ts";
 import { quote } from "../types/spell.ts";
 import { isInteger, promoted } from "../types/type.ts";
 import { convert, convertImplicitly, toValue } from "./expressions/conversions.ts";
-import { type Checker, hasFailed } from "./sema.ts";
+import { hasFailed, type Sema } from "./sema.ts";
 
 /** The function's body, or a statement expression, which can be left by a jump but not entered. */
 interface Region {
@@ -31,20 +31,20 @@ export interface OpenSwitch {
 export class Jumps {
   private loopDepth = 0;
   private currentSwitch: OpenSwitch | undefined;
-  private readonly cx: Checker;
+  private readonly sema: Sema;
   private readonly labels = new Map<string, NamedLabel>();
   private readonly gotos: Token[] = [];
   private region: Region = { firstGoto: 0, endGoto: Infinity };
 
-  constructor(cx: Checker) {
-    this.cx = cx;
+  constructor(sema: Sema) {
+    this.sema = sema;
   }
 
   defineLabel(name: Token): Label {
     const named = this.named(name);
     if (named.definition) {
       const notes = [{ message: "previous definition is here", span: named.definition.span }];
-      this.cx.error(name.span, `redefinition of label '${name.text}'`, { notes });
+      this.sema.error(name.span, `redefinition of label '${name.text}'`, { notes });
     }
     named.definition = { span: name.span, region: this.region };
     return named.label;
@@ -59,9 +59,9 @@ export class Jumps {
   checkGotos(): void {
     for (const [index, name] of this.gotos.entries()) {
       const region = this.named(name).definition?.region;
-      if (!region) this.cx.error(name.span, `use of undeclared label '${name.text}'`);
+      if (!region) this.sema.error(name.span, `use of undeclared label '${name.text}'`);
       else if (index < region.firstGoto || index >= region.endGoto) {
-        this.cx.error(name.span, "cannot jump into a statement expression");
+        this.sema.error(name.span, "cannot jump into a statement expression");
       }
     }
   }
@@ -107,7 +107,7 @@ export class Jumps {
     if (type?.kind !== "number" || low === undefined || high === undefined) return label;
     const [first, last] = [low, high].map((bound) => BigInt(convertScalar(bound, type.scalar)));
     if (first <= last) open?.cases.push({ low: first, high: last, label });
-    else this.cx.warn(span, "empty case range specified");
+    else this.sema.warn(span, "empty case range specified");
     return label;
   }
 
@@ -116,14 +116,14 @@ export class Jumps {
     const open = this.enclosingSwitch("default", span);
     if (open?.otherwise) {
       const notes = [{ message: "previous case defined here", span: open.otherwise.span }];
-      this.cx.error(span, "multiple default labels in one switch", { notes });
+      this.sema.error(span, "multiple default labels in one switch", { notes });
     } else if (open) open.otherwise = label;
     return label;
   }
 
   checkExit(keyword: "break" | "continue", span: Span): void {
     if (this.loopDepth > 0 || (keyword === "break" && this.currentSwitch)) return;
-    this.cx.error(span, `'${keyword}' statement not in loop${keyword === "break" ? " or switch" : ""} statement`);
+    this.sema.error(span, `'${keyword}' statement not in loop${keyword === "break" ? " or switch" : ""} statement`);
   }
 
   private named({ text, span }: Token): NamedLabel {
@@ -133,16 +133,16 @@ export class Jumps {
   }
 
   private switchValue(expr: Expr): Expr {
-    const value = toValue(this.cx, expr);
+    const value = toValue(this.sema, expr);
     if (value.type.kind === "number" && isInteger(value.type)) return convert(value, promoted(value.type));
     if (hasFailed(value)) return value;
-    return this.cx.fail(value.span, `statement requires expression of integer type (${quote(value.type)} invalid)`);
+    return this.sema.fail(value.span, `statement requires expression of integer type (${quote(value.type)} invalid)`);
   }
 
   private enclosingSwitch(keyword: string, span: Span): OpenSwitch | undefined {
     const open = this.currentSwitch;
-    if (!open) this.cx.error(span, `'${keyword}' statement not in switch statement`);
-    else if (open.region !== this.region) this.cx.error(span, "cannot jump into a statement expression");
+    if (!open) this.sema.error(span, `'${keyword}' statement not in switch statement`);
+    else if (open.region !== this.region) this.sema.error(span, "cannot jump into a statement expression");
     return open;
   }
 
@@ -152,21 +152,21 @@ export class Jumps {
       const [previous, next] = [sorted[index - 1], sorted[index]];
       if (next.low > previous.high) continue;
       const notes = [{ message: "previous case defined here", span: previous.label.span }];
-      this.cx.error(next.label.span, `duplicate case value '${next.low}'`, { notes });
+      this.sema.error(next.label.span, `duplicate case value '${next.low}'`, { notes });
     }
   }
 }
 
 /** What a `return` gives back. In a `void` function that can only be a `void` expression. */
-export function checkReturn(cx: Checker, expr: Expr | undefined, span: Span): Expr | undefined {
-  if (!cx.currentFunction) return undefined;
-  const { name, type } = cx.currentFunction;
+export function checkReturn(sema: Sema, expr: Expr | undefined, span: Span): Expr | undefined {
+  if (!sema.currentFunction) return undefined;
+  const { name, type } = sema.currentFunction;
   if (!expr) {
     const needsValue = type.result.kind !== "void" && type.result.kind !== "error";
-    return needsValue ? cx.fail(span, `non-void function '${name}' should return a value`) : undefined;
+    return needsValue ? sema.fail(span, `non-void function '${name}' should return a value`) : undefined;
   }
-  const value = toValue(cx, expr);
-  if (type.result.kind !== "void") return convertImplicitly(cx, value, type.result, "return");
+  const value = toValue(sema, expr);
+  if (type.result.kind !== "void") return convertImplicitly(sema, value, type.result, "return");
   if (value.type.kind === "void" || hasFailed(value)) return value;
-  return cx.fail(value.span, `void function '${name}' should not return a value`);
+  return sema.fail(value.span, `void function '${name}' should not return a value`);
 }

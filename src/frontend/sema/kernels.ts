@@ -7,27 +7,28 @@ import { sourceTypeOf } from "../types/source-type.ts";
 import { bareName, quote } from "../types/spell.ts";
 import type { CType, FunctionType, Parameter } from "../types/type.ts";
 import type { Attribute, Declaration } from "./declaration.ts";
-import type { Checker } from "./sema.ts";
+import type { Sema } from "./sema.ts";
 
 /** Their sizes may differ between the host and a device. */
 const HOST_DEPENDENT: ReadonlySet<string | undefined> = new Set(["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"]);
 
-export function checkKernel(cx: Checker, { name, span, storage }: Declaration, type: FunctionType): void {
-  if (type.result.kind !== "void" && type.result.kind !== "error") cx.error(span, "kernel must have void return type");
-  if (storage === "static") cx.error(span, "kernel functions cannot be declared static");
-  if (name === "main") cx.error(span, "kernel cannot be called 'main'");
+export function checkKernel(sema: Sema, { name, span, storage }: Declaration, type: FunctionType): void {
+  if (type.result.kind !== "void" && type.result.kind !== "error")
+    sema.error(span, "kernel must have void return type");
+  if (storage === "static") sema.error(span, "kernel functions cannot be declared static");
+  if (name === "main") sema.error(span, "kernel cannot be called 'main'");
   for (const param of type.params) {
-    const problem = whyNotKernelParameter(cx, param.type);
-    if (problem) cx.error(param.span, problem);
+    const problem = whyNotKernelParameter(sema, param.type);
+    if (problem) sema.error(param.span, problem);
   }
 }
 
-function whyNotKernelParameter(cx: Checker, type: CType): string | undefined {
+function whyNotKernelParameter(sema: Sema, type: CType): string | undefined {
   if (type.kind === "pointer") {
     if (type.pointee.space === "private" || type.pointee.space === "generic") {
       return "pointer arguments to kernel functions must reside in '__global', '__constant' or '__local' address space";
     }
-    const isNested = type.pointee.kind === "pointer" && cx.version < 200;
+    const isNested = type.pointee.kind === "pointer" && sema.version < 200;
     return isNested ? "kernel parameter cannot be declared as a pointer to a pointer" : undefined;
   }
   const isBool = type.kind === "number" && type.scalar === "bool";
@@ -35,11 +36,11 @@ function whyNotKernelParameter(cx: Checker, type: CType): string | undefined {
   return isInvalid ? `${quote(type)} cannot be used as the type of a kernel parameter` : undefined;
 }
 
-export function applyKernelAttributes(cx: Checker, symbol: FunctionSymbol, attributes: readonly Attribute[]): void {
+export function applyKernelAttributes(sema: Sema, symbol: FunctionSymbol, attributes: readonly Attribute[]): void {
   for (const { name, span, numbers, type } of attributes) {
     if (name === "vec_type_hint" && type) symbol.kernelAttributes.set(name, `${name}(${bareName(type)})`);
     if (name !== "reqd_work_group_size" && name !== "work_group_size_hint") continue;
-    if (numbers.some((size) => size < 1)) cx.error(span, `'${name}' attribute must be greater than 0`);
+    if (numbers.some((size) => size < 1)) sema.error(span, `'${name}' attribute must be greater than 0`);
     symbol.kernelAttributes.set(name, `${name}(${numbers.join(",")})`);
     if (name === "reqd_work_group_size") symbol.requiredWorkGroupSize = [numbers[0], numbers[1], numbers[2]];
   }

@@ -31,7 +31,7 @@ export interface CheckerContext {
 
 export type Details = Pick<Diagnostic, "hint" | "notes">;
 
-export class Checker {
+export class Sema {
   readonly context: CheckerContext;
   readonly fileScope: Scope = { parent: undefined, names: new Map(), tags: undefined };
   scope: Scope = this.fileScope;

@@ -11,7 +11,7 @@ import { isComplete } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
 import { type CType, ERROR_TYPE, qualify, unqualified } from "../types/type.ts";
 import { type Declaration, innermostElement, requestedAlignment } from "./declaration.ts";
-import { type Checker, hasFailed, previousDefinition } from "./sema.ts";
+import { hasFailed, previousDefinition, type Sema } from "./sema.ts";
 
 /** An initialiser, with the object's type once it has given an array its length. */
 export interface Initialization {
@@ -21,137 +21,137 @@ export interface Initialization {
 
 const ALL_ZERO: StaticData = { bytes: new Uint8Array(0), pointers: [] };
 
-export function declareVariable(cx: Checker, declaration: Declaration): VariableSymbol {
+export function declareVariable(sema: Sema, declaration: Declaration): VariableSymbol {
   const { name, span, storage } = declaration;
   if (declaration.isKernel || declaration.isInline) {
-    cx.error(span, `'${declaration.isKernel ? "kernel" : "inline"}' can only appear on functions`);
+    sema.error(span, `'${declaration.isKernel ? "kernel" : "inline"}' can only appear on functions`);
   }
-  const hasLinkage = cx.scope === cx.fileScope || storage === "extern";
-  const space = hasLinkage || storage === "static" ? staticSpace(cx, declaration) : functionSpace(cx, declaration);
-  const type = qualify(checkObjectType(cx, declaration, space), { space });
-  const linkage = cx.isLibrary ? "library" : hasLinkage && storage !== "static" ? "linked" : "internal";
+  const hasLinkage = sema.scope === sema.fileScope || storage === "extern";
+  const space = hasLinkage || storage === "static" ? staticSpace(sema, declaration) : functionSpace(sema, declaration);
+  const type = qualify(checkObjectType(sema, declaration, space), { space });
+  const linkage = sema.isLibrary ? "library" : hasLinkage && storage !== "static" ? "linked" : "internal";
   const fresh = createVariable(name, type, span, linkage);
-  const symbol = hasLinkage ? link(cx, fresh) : fresh;
-  symbol.alignBytes = requestedAlignment(cx, declaration.attributes) ?? symbol.alignBytes;
-  cx.bind(name, symbol, span);
+  const symbol = hasLinkage ? link(sema, fresh) : fresh;
+  symbol.alignBytes = requestedAlignment(sema, declaration.attributes) ?? symbol.alignBytes;
+  sema.bind(name, symbol, span);
   return symbol;
 }
 
 /** Ends a declaration, with its initialiser if it has one. */
 export function defineVariable(
-  cx: Checker,
+  sema: Sema,
   symbol: VariableSymbol,
   { span, storage }: Declaration,
   initialization: Initialization | undefined,
 ): void {
-  if (initialization) initialise(cx, symbol, initialization, span);
+  if (initialization) initialise(sema, symbol, initialization, span);
   if (storage === "extern" || symbol.type.kind === "error") return;
   const { type } = symbol;
   if (!isComplete(type)) {
     const needsLength = "definition of variable with array type needs an explicit size or an initializer";
-    cx.error(span, type.kind === "array" ? needsLength : `variable has incomplete type ${quote(unqualified(type))}`);
+    sema.error(span, type.kind === "array" ? needsLength : `variable has incomplete type ${quote(unqualified(type))}`);
     symbol.type = ERROR_TYPE;
   } else if (type.space === "constant" && !symbol.hasInitializer) {
-    cx.error(span, "variable in constant address space must be initialized");
+    sema.error(span, "variable in constant address space must be initialized");
   } else if (type.space === "global") symbol.data ??= ALL_ZERO;
 }
 
-export function checkCompoundLiteral(cx: Checker, { type: written, initializer }: Initialization, span: Span): Expr {
-  const staticDefault = cx.version >= 200 ? "global" : "constant";
-  const space = cx.currentFunction ? "private" : (written.space ?? staticDefault);
+export function checkCompoundLiteral(sema: Sema, { type: written, initializer }: Initialization, span: Span): Expr {
+  const staticDefault = sema.version >= 200 ? "global" : "constant";
+  const space = sema.currentFunction ? "private" : (written.space ?? staticDefault);
   if (written.space && written.space !== space) {
-    return cx.fail(span, "compound literal in function scope may not be qualified with an address space");
+    return sema.fail(span, "compound literal in function scope may not be qualified with an address space");
   }
-  if (space !== "global" && space !== "constant" && !cx.currentFunction) {
-    return cx.fail(span, "compound literal at program scope must reside in global or constant address space");
+  if (space !== "global" && space !== "constant" && !sema.currentFunction) {
+    return sema.fail(span, "compound literal at program scope must reside in global or constant address space");
   }
-  if (!isComplete(written)) return cx.fail(span, `compound literal has incomplete type ${quote(written)}`);
+  if (!isComplete(written)) return sema.fail(span, `compound literal has incomplete type ${quote(written)}`);
   const type = qualify(written, { space });
-  const symbol = createVariable("", type, span, cx.isLibrary ? "library" : "internal");
-  if (!cx.currentFunction) symbol.data = requireData(cx, initializer);
+  const symbol = createVariable("", type, span, sema.isLibrary ? "library" : "internal");
+  if (!sema.currentFunction) symbol.data = requireData(sema, initializer);
   return { kind: "compoundLiteral", type, span, symbol, initializer };
 }
 
-function initialise(cx: Checker, symbol: VariableSymbol, { type, initializer }: Initialization, span: Span): void {
-  if (symbol.hasInitializer) cx.error(span, `redefinition of '${symbol.name}'`, previousDefinition(symbol));
+function initialise(sema: Sema, symbol: VariableSymbol, { type, initializer }: Initialization, span: Span): void {
+  if (symbol.hasInitializer) sema.error(span, `redefinition of '${symbol.name}'`, previousDefinition(symbol));
   symbol.hasInitializer = true;
   symbol.type = type;
-  if (type.space === "local") cx.error(span, "'__local' variable cannot have an initializer");
-  else if (type.space !== "private") symbol.data = requireData(cx, initializer);
+  if (type.space === "local") sema.error(span, "'__local' variable cannot have an initializer");
+  else if (type.space !== "private") symbol.data = requireData(sema, initializer);
   else if (type.isConst) {
     const data = evaluateInitializer(initializer);
     if ("bytes" in data) symbol.data = data;
   }
 }
 
-function requireData(cx: Checker, initializer: Initializer): StaticData {
+function requireData(sema: Sema, initializer: Initializer): StaticData {
   const data = evaluateInitializer(initializer);
   if ("bytes" in data) return data;
-  if (!hasFailed(data)) cx.error(data.span, "initializer element is not a compile-time constant");
+  if (!hasFailed(data)) sema.error(data.span, "initializer element is not a compile-time constant");
   return ALL_ZERO;
 }
 
 /** For a variable that lasts as long as the program. */
-function staticSpace(cx: Checker, { type, span, storage }: Declaration): AddressSpace {
+function staticSpace(sema: Sema, { type, span, storage }: Declaration): AddressSpace {
   if (type.kind === "sampler" && (type.isConst || type.space === "constant")) return "constant";
   if (type.space === "constant" || type.kind === "error") return "constant";
-  const what = cx.scope === cx.fileScope ? "program scope" : storage === "static" ? "static local" : "extern";
-  if (cx.version >= 200) {
+  const what = sema.scope === sema.fileScope ? "program scope" : storage === "static" ? "static local" : "extern";
+  if (sema.version >= 200) {
     if (type.space && type.space !== "global") {
-      cx.error(span, `${what} variable must reside in global or constant address space`);
+      sema.error(span, `${what} variable must reside in global or constant address space`);
     }
     return "global";
   }
   const message = `${what} variable must reside in constant address space`;
   // Some GPU compilers take `const` to mean `constant` here, and kernels have come to rely on it.
   if (type.isConst && !type.space) {
-    cx.warn(span, message, { hint: "write '__constant'; it is placed there" });
+    sema.warn(span, message, { hint: "write '__constant'; it is placed there" });
     return "constant";
   }
-  cx.error(span, message, { hint: "write '__constant', or build with -cl-std=CL3.0 for a variable that changes" });
+  sema.error(span, message, { hint: "write '__constant', or build with -cl-std=CL3.0 for a variable that changes" });
   return "global";
 }
 
-function functionSpace(cx: Checker, { type, span }: Declaration): AddressSpace {
+function functionSpace(sema: Sema, { type, span }: Declaration): AddressSpace {
   const { space = "private" } = type;
   if (space === "global" || space === "generic") {
-    cx.error(span, `function scope variable cannot be declared in ${space} address space`);
+    sema.error(span, `function scope variable cannot be declared in ${space} address space`);
     return "private";
   }
-  if (space !== "local" || cx.isLibrary) return space;
-  if (!cx.currentFunction?.isKernel) {
-    cx.error(span, "non-kernel function variable cannot be declared in local address space", {
+  if (space !== "local" || sema.isLibrary) return space;
+  if (!sema.currentFunction?.isKernel) {
+    sema.error(span, "non-kernel function variable cannot be declared in local address space", {
       hint: "declare it in the kernel, and pass a pointer",
     });
-  } else if (cx.scope.parent !== cx.fileScope) {
-    cx.warn(span, "variables in the local address space should be declared in the outermost scope of a kernel");
+  } else if (sema.scope.parent !== sema.fileScope) {
+    sema.warn(span, "variables in the local address space should be declared in the outermost scope of a kernel");
   }
   return space;
 }
 
-function checkObjectType(cx: Checker, { type, span }: Declaration, space: AddressSpace): CType {
+function checkObjectType(sema: Sema, { type, span }: Declaration, space: AddressSpace): CType {
   const element = innermostElement(type);
-  if (element.kind === "image") cx.error(span, `type ${quote(element)} can only be used as a function parameter`);
+  if (element.kind === "image") sema.error(span, `type ${quote(element)} can only be used as a function parameter`);
   else if (element.kind === "event" && space !== "private") {
-    cx.error(span, "the event_t type can only be used with __private address space qualifier");
+    sema.error(span, "the event_t type can only be used with __private address space qualifier");
   } else if (element.kind === "sampler" && (space === "global" || space === "local")) {
-    cx.error(span, "a sampler must be const, or in the __constant or __private address space");
+    sema.error(span, "a sampler must be const, or in the __constant or __private address space");
   } else return type;
   return ERROR_TYPE;
 }
 
 /** Joins a declaration to earlier ones of the same variable. */
-function link(cx: Checker, fresh: VariableSymbol): VariableSymbol {
+function link(sema: Sema, fresh: VariableSymbol): VariableSymbol {
   const { name, type, span } = fresh;
-  const previous = cx.linked.get(name);
+  const previous = sema.linked.get(name);
   if (previous?.kind !== "variable") {
-    if (!previous) cx.linked.set(name, fresh);
+    if (!previous) sema.linked.set(name, fresh);
     return fresh;
   }
   if (type.kind === "error" || previous.type.kind === "error") return previous;
   if (!sameType(previous.type, type) || previous.type.space !== type.space) {
     const types = `${quote(type)} vs ${quote(previous.type)}`;
-    cx.error(span, `redefinition of '${name}' with a different type: ${types}`, previousDefinition(previous));
+    sema.error(span, `redefinition of '${name}' with a different type: ${types}`, previousDefinition(previous));
   } else if (isComplete(type)) previous.type = type;
   return previous;
 }

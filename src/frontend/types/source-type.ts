@@ -1,4 +1,4 @@
-// Describes a type for the IR, where the checker, the debugger and the host API read it.
+// Describes a type for the IR, where semantic analysis, the debugger and the host API read it.
 
 import type { SourceField, SourceType } from "../../ir/core/debug.ts";
 import { sizeOf } from "./layout.ts";

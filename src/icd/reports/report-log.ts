@@ -12,14 +12,14 @@ import { placeKey, type Tallied, Tally } from "../../tools/report/tally.ts";
 import type { Addon } from "../addon.ts";
 
 /** Only for Cleat's own use. */
-export const SPOOL_VARIABLE = "CLEAT_INTERNAL_SPOOL";
+export const REPORT_LOG_VARIABLE = "CLEAT_INTERNAL_REPORT_LOG";
 
 export const PROFILE_VARIABLE = "CLEAT_INTERNAL_PROFILE";
 export const TRACE_VARIABLE = "CLEAT_INTERNAL_TRACE";
 
 const COUNT_DIGITS = 16;
 
-export class Spool {
+export class ReportLog {
   private readonly descriptor: number;
 
   /** Sets `variable`, for the processes that this one starts. */
@@ -43,7 +43,7 @@ export class Spool {
     return tally.findings;
   }
 
-  /** What `appendToSpool` wrote. */
+  /** What `appendToReportLog` wrote. */
   *records<T>(): Generator<T> {
     const bytes = readFrom(this.descriptor, 0);
     for (let start = 0, end = bytes.indexOf("\n"); end >= 0; start = end + 1, end = bytes.indexOf("\n", start)) {
@@ -58,7 +58,7 @@ export function pathForOthers(descriptor: number): string {
 }
 
 /** On another machine of an MPI job, or once its maker has ended, the same path is someone else's file. */
-export function findSpool(environment: Environment, variable: string): string | undefined {
+export function findReportLog(environment: Environment, variable: string): string | undefined {
   const [path, name] = environment[variable]?.split(" ") ?? [];
   try {
     return name && readlinkSync(path).includes(name) ? path : undefined;
@@ -67,12 +67,12 @@ export function findSpool(environment: Environment, variable: string): string | 
   }
 }
 
-export function appendToSpool(path: string): (record: object | string) => void {
+export function appendToReportLog(path: string): (record: object | string) => void {
   const descriptor = openSync(path, "a");
   return (record) => void writeSync(descriptor, `${JSON.stringify(record)}\n`);
 }
 
-export function writeToSpool(path: string): (finding: Tallied) => void {
+export function writeToReportLog(path: string): (finding: Tallied) => void {
   // A descriptor that appends cannot also write in place.
   const [appending, editing] = [openSync(path, "a"), openSync(path, "r+")];
   const writer = randomUUID();

@@ -7,7 +7,7 @@ import { warn } from "../../os/node/output.ts";
 import * as CL from "../../runtime/constants.ts";
 import { DeviceError } from "../../runtime/device.ts";
 import { assert } from "../../support/assert.ts";
-import { noteMishap } from "../reports/failure-flags.ts";
+import { raiseFailureFlag } from "../reports/failure-flags.ts";
 import type { Served } from "../table/entry.ts";
 import { DISPATCH_TABLE } from "../table/entry-points.ts";
 import type { Call } from "./call.ts";
@@ -122,6 +122,6 @@ function asClError(entry: Served, thrown: unknown): ClError {
     return new ClError(CL.OUT_OF_RESOURCES, thrown.message);
   }
   warn(`internal error in ${entry.name}: ${thrown instanceof Error ? thrown.stack : String(thrown)}`);
-  noteMishap("own-failure");
+  raiseFailureFlag("own-failure");
   return new ClError(CL.OUT_OF_RESOURCES, "internal error");
 }

@@ -10,7 +10,7 @@ import { createPlatform } from "../../platform/create-platform.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { loadAddon } from "../addon.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
-import { noteMishap } from "../reports/failure-flags.ts";
+import { raiseFailureFlag } from "../reports/failure-flags.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
@@ -45,7 +45,7 @@ function start(nativeFolder: string, addresses: string): void {
       print: (bytes) => host.print(bytes),
       warn(message) {
         warn(message);
-        noteMishap("failed-command");
+        raiseFailureFlag("failed-command");
       },
     }),
   );

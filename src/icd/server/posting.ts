@@ -16,7 +16,7 @@ import type { HostThread } from "./host-thread.ts";
 import { EPOCH, type Promises, type Repeat } from "./validation-cache.ts";
 
 /** A host that launches faster than the device runs is made to wait, so that memory stays flat. */
-const MOST_PENDING_COMMANDS = 4096;
+const MAX_PENDING_COMMANDS = 4096;
 const BACKLOG_CHECK_MILLISECONDS = 1;
 
 /** In clSetKernelArg's request, after the kernel, the index and the size. */
@@ -122,7 +122,7 @@ export class Posting {
 
   /** An idle device means that the commands wait for the host, which must then be let go on. */
   private answerWhenCaughtUp(call: Call, queue: Queue): void {
-    if (this.platform.poll() && queue.pendingCount > MOST_PENDING_COMMANDS / 2) {
+    if (this.platform.poll() && queue.pendingCount > MAX_PENDING_COMMANDS / 2) {
       setTimeout(() => this.answerWhenCaughtUp(call, queue), BACKLOG_CHECK_MILLISECONDS);
     } else {
       call.host.answer(call);
@@ -134,7 +134,7 @@ export class Posting {
 const succeed: Repeat = () => true;
 
 function isBacklogged(queue: Queue): boolean {
-  return queue.pendingCount > MOST_PENDING_COMMANDS;
+  return queue.pendingCount > MAX_PENDING_COMMANDS;
 }
 
 /** The host already has this handle, so it gets an event that shows the failure. */

@@ -13,28 +13,28 @@ import { createProfiler } from "../../tools/profile/profiler.ts";
 import { watchCommands } from "../../tools/profile/timeline.ts";
 import { createOclgrindTool } from "../oclgrind-tool.ts";
 import { connectToFrontend, DEBUG_VARIABLE } from "../reports/debug-link.ts";
-import { noteMishap } from "../reports/failure-flags.ts";
+import { raiseFailureFlag } from "../reports/failure-flags.ts";
 import { mpiRank, pathForRank } from "../reports/mpi-rank.ts";
 import { reportDirectly } from "../reports/outputs.ts";
 import {
-  appendToSpool,
-  findSpool,
+  appendToReportLog,
+  findReportLog,
   PROFILE_VARIABLE,
-  SPOOL_VARIABLE,
+  REPORT_LOG_VARIABLE,
   TRACE_VARIABLE,
-  writeToSpool,
+  writeToReportLog,
 } from "../reports/report-log.ts";
 import { traceDirectly } from "./trace-file.ts";
 
 /** `print` writes to the host program's standard output. */
 export function platformOptionsOf(environment: Environment, print: (text: string) => void): PlatformOptions {
-  const timedOut = (): void => noteMishap("timeout");
+  const timedOut = (): void => raiseFailureFlag("timeout");
   return { ...chooseTool(environment, print), observer: traceObserver(environment), timedOut };
 }
 
 function traceObserver(environment: Environment): Observer | undefined {
-  const spool = findSpool(environment, TRACE_VARIABLE);
-  if (spool) return watchCommands(process.pid, appendToSpool(spool));
+  const spool = findReportLog(environment, TRACE_VARIABLE);
+  if (spool) return watchCommands(process.pid, appendToReportLog(spool));
   const path = environment[TRACE_FILE_VARIABLE];
   if (!path) return undefined;
   requireRewritable(environment, TRACE_FILE_VARIABLE);
@@ -44,9 +44,9 @@ function traceObserver(environment: Environment): Observer | undefined {
 function chooseTool(environment: Environment, print: (text: string) => void): PlatformOptions {
   const settings = optionsFromEnvironment(environment);
   const mode = environment[CHECK_VARIABLE] || "0";
-  const profile = findSpool(environment, PROFILE_VARIABLE);
+  const profile = findReportLog(environment, PROFILE_VARIABLE);
   // `cleat profile` turns checking off, so of two such commands the inner one has its way.
-  if (profile && mode === "0") return { ...settings, tool: createProfiler(appendToSpool(profile)) };
+  if (profile && mode === "0") return { ...settings, tool: createProfiler(appendToReportLog(profile)) };
   const socket = environment[DEBUG_VARIABLE];
   const frontend = socket ? connectToFrontend(socket) : undefined;
   if (mode === "0") return { ...settings, tool: frontend && createDebugger(frontend) };
@@ -61,12 +61,12 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
 
   requireReachable(environment, CHECK_OPTIONS.suppressions.variable);
   const check = checkSettingsFromEnvironment(environment, readSourceFile);
-  const spool = findSpool(environment, SPOOL_VARIABLE);
+  const spool = findReportLog(environment, REPORT_LOG_VARIABLE);
   if (!spool) {
     requireReachable(environment, CHECK_OPTIONS.log.variable);
     for (const { variable } of [CHECK_OPTIONS.json, CHECK_OPTIONS.sarif]) requireRewritable(environment, variable);
   }
-  const report = spool ? writeToSpool(spool) : reportDirectly(environment);
+  const report = spool ? writeToReportLog(spool) : reportDirectly(environment);
   if (frontend) return { ...settings, tool: createDebugger(frontend, { settings: check, report }) };
   const rank = mpiRank(environment);
   const ranks = rank === undefined ? undefined : [rank];

@@ -18,7 +18,7 @@ export type Epoch = (typeof EPOCH)[keyof typeof EPOCH];
 export type Repeat = (request: Request, event: Handle) => boolean;
 
 /** Several times what the library remembers. */
-const MOST_PROMISES = 4096;
+const MAX_PROMISES = 4096;
 /** Numbers stay small integers for V8. They come round long after the ring has forgotten them. */
 const NUMBERS = 2 ** 28;
 
@@ -33,7 +33,7 @@ export class Promises {
 
   /** Covers the requests that start with the same `shapeBytes` as the one that `thread` waits for. */
   make(thread: HostThread, shapeBytes: number, epoch: Epoch, repeat: Repeat): void {
-    if (this.repeats[epoch].size === MOST_PROMISES) this.end(epoch);
+    if (this.repeats[epoch].size === MAX_PROMISES) this.end(epoch);
     this.made = (this.made % NUMBERS) + 1;
     const number = this.made * LAYOUT.EPOCH_COUNT + epoch;
     this.repeats[epoch].set(number, repeat);

@@ -50,7 +50,7 @@ export class Nesting {
   }
 
   /** The length of the longest list of either kind. */
-  get mostFollowers(): number {
+  get maxFollowers(): number {
     return [...this.inner.values(), ...this.afterLoop.values()].reduce((most, { length }) => Math.max(most, length), 0);
   }
 

@@ -105,7 +105,7 @@ export interface Kernel {
   readonly fn: Func;
   readonly signature: KernelSignature;
   /** Its work-items must take turns, in order of linear local id, as code that a tool has added relies on. */
-  readonly stepwise?: boolean;
+  readonly isSequential?: boolean;
   /** A bound on the instructions that a work-item runs, from a tool that knows the routines it has added. */
   readonly workPerItem?: number;
 }

@@ -1,15 +1,15 @@
 // The CPU device's environment in a browser, on a page or in a worker. Only a page that is
 // cross-origin isolated may share memory; on any other, kernels run on the thread that launches them.
 
-import type { Host, Thread, ThreadEvents } from "../environment.ts";
+import type { Environment, Thread, ThreadEvents } from "../environment.ts";
 
-export const host: Host = {
+export const environment: Environment = {
   countCores: () => navigator.hardwareConcurrency || 1,
   describeMachine: () => ({ processorName: "a browser", clockMegahertz: 0, memoryBytes: Infinity }),
   hasThreads: globalThis.crossOriginIsolated === true,
   startThread,
   compileWasm: (bytes) => new WebAssembly.Module(bytes),
-  wasmNeedsAnchors: false,
+  wasmNeedsSchedulingBarriers: false,
   openToolchain: refuseNativeCode,
   bindNative: refuseNativeCode,
   remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds),

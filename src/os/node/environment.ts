@@ -1,7 +1,7 @@
 // The CPU device's environment on Node.
 
 import { readFileSync } from "node:fs";
-import type { Host, Machine } from "../environment.ts";
+import type { Environment, Machine } from "../environment.ts";
 import { coresInQuota } from "./cpu-quota.ts";
 import { nodeModule } from "./lazy-modules.ts";
 import { createGate, loadRunnerAddon, nativeBinder } from "./native/runner-addon.ts";
@@ -19,19 +19,17 @@ const OPT_OUT_FLAGS = [
   ...(process.versions.v8.startsWith("11.3.") ? ["turbo-use-mid-tier-regalloc-for-huge-functions"] : []),
 ];
 
-export const nodeHost: Host = {
+export const environment: Environment = {
   countCores: () => Math.min(nodeModule("os").availableParallelism(), coresInQuota()),
   describeMachine,
   hasThreads: true,
   startThread,
   compileWasm,
-  wasmNeedsAnchors: V8_MAJOR < 13,
+  wasmNeedsSchedulingBarriers: V8_MAJOR < 13,
   openToolchain: () => new Toolchain(),
   bindNative: nativeBinder(createGate(), loadRunnerAddon),
   remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds).unref(),
 };
-
-export { nodeHost as host };
 
 function describeMachine(): Machine {
   const { cpus, totalmem } = nodeModule("os");

@@ -20,7 +20,7 @@ interface Member {
 }
 
 const WIDEST_BYTES = 16;
-const MOST_DEPTH = 12;
+const MAX_DEPTH = 12;
 
 /** `aligned` are the values, such as buffers' addresses, that are known to be multiples of 16. */
 export function mergeAccesses(fn: Func, aligned: ReadonlySet<Value>): void {
@@ -133,7 +133,7 @@ class Alignments {
 
   of(value: Value, depth = 0): number {
     let alignment = this.known.get(value);
-    if (alignment !== undefined || depth > MOST_DEPTH) return alignment ?? 1;
+    if (alignment !== undefined || depth > MAX_DEPTH) return alignment ?? 1;
     this.known.set(value, 1);
     alignment = Math.min(
       WIDEST_BYTES,

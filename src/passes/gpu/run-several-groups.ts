@@ -8,10 +8,10 @@ import { Builder } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
 import { addParam, type Value } from "../../ir/core/module.ts";
 import { I32 } from "../../ir/core/types.ts";
-import type { Routine } from "../workgroup/kernel-body.ts";
+import type { KernelBody } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
-export function runSeveralGroups(routine: Routine, groupRun: number): void {
+export function runSeveralGroups(routine: KernelBody, groupRun: number): void {
   const { fn } = routine;
   const field = (offsetBytes: number): Value => routine.input({ kind: "launchField", offsetBytes, type: I32 });
   const groupId = routine.input({ kind: "groupId", dimension: 0, type: I32 });

@@ -10,13 +10,13 @@ import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { I32, I64, type Type } from "../../ir/core/types.ts";
 import { unreachable } from "../../support/assert.ts";
 import { analyseGang } from "../simd/vectorise.ts";
-import type { Input, Routine } from "../workgroup/kernel-body.ts";
+import type { Input, KernelBody } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 const AXES = ["x", "y", "z"] as const;
 
 /** Gives the inputs that are aligned as a buffer is. */
-export function supplyInputs({ fn, inputs }: Routine, signature: KernelSignature): Set<Value> {
+export function supplyInputs({ fn, inputs }: KernelBody, signature: KernelSignature): Set<Value> {
   const entry = fn.blocks[0];
   const { insts } = entry;
   entry.insts = [];
@@ -67,7 +67,7 @@ function supply(input: Input, build: Builder): Value {
  * A warp need not come together again after it has diverged. Where all of it is known to reach a
  * sub-group operation, the operation must wait for all; elsewhere it takes those that are there.
  */
-export function findConvergent({ fn, inputs }: Routine): Set<Value> {
+export function findConvergent({ fn, inputs }: KernelBody): Set<Value> {
   const isCollective = (inst: Value): boolean => inst.op === "barrier" || isSubGroupOperation(inst);
   if (!someInst(fn, isCollective)) return new Set();
   const differs = { offsets: [0, 1], zeroBits: 0 };

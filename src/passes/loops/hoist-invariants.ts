@@ -1,6 +1,6 @@
 // Moves what every trip of a loop computes alike to before the outermost such loop. No pure
 // operation can trap, so it need not have been certain to run. A load must have been, unless it
-// reads within a variable; `cacheInLoops` moves the other loads.
+// reads within a variable; `promoteMemoryInLoops` moves the other loads.
 // Needs: SSA form.
 // Gives: canonical loops, with no invariant arithmetic in them. It tells whether there are any loops.
 // Keeps: machine form, and reducibility.

@@ -21,7 +21,7 @@ interface Counting {
   readonly less: "slt" | "ult";
 }
 
-const MOST_STEP = 1n << 24n;
+const MAX_STEP = 1n << 24n;
 
 /** `factorFor` is given the instructions of one trip, and any pragma's factor. It says how many trips to run at a time. */
 export function unrollPartly(fn: Func, factorFor: (trip: readonly Value[], asked?: number) => number): boolean {
@@ -63,7 +63,7 @@ function findCounting(loop: Loop, forest: LoopForest, inside: ReadonlySet<Value>
     const [param, lead] = plus(tested);
     const counter = header.params.indexOf(param);
     const [stepped, step] = counter < 0 ? [] : plus(back.args[counter]);
-    if (stepped !== param || lead === undefined || step === undefined || step <= 0n || step > MOST_STEP) continue;
+    if (stepped !== param || lead === undefined || step === undefined || step <= 0n || step > MAX_STEP) continue;
     if (param.type.bits >= 32)
       return { tester, stayingEdge, counter, step, lead, bound, less: test.op[0] === "s" ? "slt" : "ult" };
   }

@@ -45,7 +45,7 @@ interface Plan {
   readonly places: readonly Place[];
 }
 
-export function cacheInLoops(fn: Func, facts: AliasFacts): boolean {
+export function promoteMemoryInLoops(fn: Func, facts: AliasFacts): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
   const aliases = new Aliases(fn, facts);

@@ -32,7 +32,7 @@ const GROWTH_BUDGET = 30_000;
 /** As the front end leaves a function, where most instructions are loads and stores that promotion removes. */
 const TINY_SIZE = 40;
 /** WebAssembly can pass no more than 1,000. */
-const MOST_PARAMS_PASSED = 512;
+const MAX_PARAMS_PASSED = 512;
 const MAX_INLINED_INSTRUCTIONS = 1_000_000;
 
 export interface InliningOptions {
@@ -153,7 +153,7 @@ class Inliner {
     if (callee.blocks.length === 0) throw new LimitError(`'${callee.name}' is called, but has no definition`);
     const { needsKernel, totalSize } = summarise(callee);
     if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
-    if (callee.paramTypes.length > MOST_PARAMS_PASSED) return true;
+    if (callee.paramTypes.length > MAX_PARAMS_PASSED) return true;
     if (!this.options.optimise || callee.inline === "never") return false;
     const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
     return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);

@@ -24,7 +24,7 @@ const CACHE_WAYS = 8;
 const CONFLICTING_BYTES = 2048;
 const TRIPS_GUESS = 8;
 /** With more vector instructions than this for each one that runs by lane, vector code wins. */
-const MOST_WORK_IN_DOUBT = 12;
+const MAX_WORK_IN_DOUBT = 12;
 const WITHOUT_WIDE_VECTORS: ReadonlySet<Op> = new Set([
   "smulhi",
   "umulhi",
@@ -41,10 +41,10 @@ export function chooseGang(fn: Func, needs: TilingNeeds, lanes: number): Tiling 
   const insts = countInsts(fn);
   const vectors = insts <= SMALL_KERNEL_INSTS ? 4 : insts <= MEDIUM_KERNEL_INSTS ? 2 : 1;
   const fewestItems = Math.max(lanes, needs.usesSubGroups ? SUB_GROUP_LANES : 1);
-  const mostWidth = vectors * lanes > CACHE_WAYS && shouldBeNarrow(fn, needs, vectors * lanes) ? CACHE_WAYS : Infinity;
-  let best = gangTiling(needs, Math.max(fewestItems, vectors * lanes), lanes, mostWidth);
+  const maxWidth = vectors * lanes > CACHE_WAYS && shouldBeNarrow(fn, needs, vectors * lanes) ? CACHE_WAYS : Infinity;
+  let best = gangTiling(needs, Math.max(fewestItems, vectors * lanes), lanes, maxWidth);
   for (let items = best.items / 2; items >= fewestItems; items /= 2) {
-    const smaller = gangTiling(needs, items, lanes, mostWidth);
+    const smaller = gangTiling(needs, items, lanes, maxWidth);
     if (lanesRun(smaller) < 0.8 * lanesRun(best)) best = smaller;
   }
   return best;
@@ -77,7 +77,7 @@ export function isStreaming(fn: Func, divergence: Divergence): boolean {
 }
 
 /** Whether much of the work is done lane by lane even in vector code. Each loop counts as several trips. */
-export function mayLoseToStepwise(fn: Func, divergence: Divergence): boolean {
+export function mayLoseToScalar(fn: Func, divergence: Divergence): boolean {
   const isByLane = (inst: Value, diverges: boolean): boolean => {
     if (inst.op === "atomic" || inst.op === "call") return true;
     if (inst.op !== "load" && inst.op !== "store") return inst.type.bits === 64 && WITHOUT_WIDE_VECTORS.has(inst.op);
@@ -99,7 +99,7 @@ export function mayLoseToStepwise(fn: Func, divergence: Divergence): boolean {
       }
     }
   }
-  return byLane * MOST_WORK_IN_DOUBT > all;
+  return byLane * MAX_WORK_IN_DOUBT > all;
 }
 
 export function inputShape(input: Input, tiling: Tiling): ParamShape {

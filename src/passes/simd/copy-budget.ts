@@ -7,7 +7,7 @@ import { OPS } from "../../ir/core/ops.ts";
 import { defined } from "../../support/assert.ts";
 
 /** Copies may add this many scalar instructions, or as many as the function has if that is fewer. */
-const MOST_COPIED_INSTS = 2500;
+const MAX_COPIED_INSTS = 2500;
 /** A small function may grow by this much in any case. */
 const SMALL_CHANGE_INSTS = 200;
 
@@ -26,7 +26,7 @@ export class CopyBudget {
       const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
       this.subtrees.set(block, sum([extentOf(block), ...below]));
     }
-    this.instsLeft = Math.min(MOST_COPIED_INSTS, defined(this.subtrees.get(tree.order[0])).insts + SMALL_CHANGE_INSTS);
+    this.instsLeft = Math.min(MAX_COPIED_INSTS, defined(this.subtrees.get(tree.order[0])).insts + SMALL_CHANGE_INSTS);
   }
 
   /** For a block with all that it dominates. A yes is charged to the budget. */

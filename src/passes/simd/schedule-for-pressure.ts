@@ -9,10 +9,10 @@ import { OPS } from "../../ir/core/ops.ts";
 
 /** Of the 16 vector registers that most processors have; the rest are for constants and temporaries. */
 const REGISTERS = 14;
-const FEWEST_CHAINS_IN_BATCH = 4;
+const MIN_CHAINS_IN_BATCH = 4;
 const SHORTEST_RUN = 64;
 
-export function batchChains(fn: Func): void {
+export function scheduleForPressure(fn: Func): void {
   for (const block of fn.blocks) if (block.insts.length >= SHORTEST_RUN) reorderBlock(block);
 }
 
@@ -33,7 +33,7 @@ function inBatches(run: readonly Value[]): readonly Value[] {
   let [batch, members, registers] = [0, 0, 0];
   for (const chain of chains) {
     const needed = registersFor(chain);
-    if (members >= FEWEST_CHAINS_IN_BATCH && registers + needed > REGISTERS)
+    if (members >= MIN_CHAINS_IN_BATCH && registers + needed > REGISTERS)
       [batch, members, registers] = [batch + 1, 0, 0];
     if (needed > 0) members++;
     registers += needed;

@@ -19,17 +19,17 @@ import {
 } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { I32, sizeBytes, storedType, type Type } from "../../ir/core/types.ts";
-import type { Routine } from "../workgroup/kernel-body.ts";
+import type { KernelBody } from "../workgroup/kernel-body.ts";
 import type { Area } from "../workgroup/scratch-layout.ts";
 import type { Divergence } from "./analysis/divergence.ts";
 
 /** With more vector arithmetic than this for each gather, lockstep wins all the same. */
-const MOST_WORK_PER_GATHER = 6;
+const MAX_WORK_PER_GATHER = 6;
 /** A lane that moves further than this in an iteration is not walking along a cache line. */
 const LONGEST_STEP_BYTES = 32;
 const RESULT_ACCESS: Access = { space: "private", alignBytes: 4 };
 
-export function serialiseLoops(routine: Routine, frame: Area, divergence: Divergence): Func[] {
+export function serialiseLoops(routine: KernelBody, frame: Area, divergence: Divergence): Func[] {
   const forest = divergence.nesting.loops;
   const { lanes, vectors } = divergence.shapes.gang;
   const chosen = forest.loops.filter((loop) => loop.children.length === 0 && isFasterSerially(loop, divergence));
@@ -59,7 +59,7 @@ function isFasterSerially(loop: Loop, divergence: Divergence): boolean {
     const step = Math.abs(stepPerIteration(gather.args[0], loop, inside, 0));
     return step > 0 && step <= LONGEST_STEP_BYTES;
   };
-  return work <= MOST_WORK_PER_GATHER * gathers.length && gathers.some(walks);
+  return work <= MAX_WORK_PER_GATHER * gathers.length && gathers.some(walks);
 }
 
 /** NaN when it is not a constant. */

@@ -7,7 +7,7 @@ import { I32 } from "../../ir/core/types.ts";
 import type { Affine } from "./analysis/shape.ts";
 import type { GangValues } from "./widen/gang-values.ts";
 
-const MOST_NESTED_CONDITIONS = 8;
+const MAX_NESTED_CONDITIONS = 8;
 
 /** The lowest and highest lane of an operand, in some vectors that share its base. */
 interface Span {
@@ -26,7 +26,7 @@ export function holdsThroughout(condition: Value, truth: boolean, values: GangVa
       [...new Set(parts)].map((part) => (truth ? part : build.not(part))),
       values,
     );
-  if (depth > MOST_NESTED_CONDITIONS) return undefined;
+  if (depth > MAX_NESTED_CONDITIONS) return undefined;
   const [a, b] = condition.args;
   switch (condition.op) {
     case "xor":

@@ -11,22 +11,22 @@ import { WINDOW_BYTES } from "./analysis/access-groups.ts";
 import { findRowAccesses } from "./analysis/row-accesses.ts";
 
 /** In one loop, and in all. */
-const MOST_UNROLLED_INSTS = 400;
-const MOST_GROWTH_INSTS = 1600;
+const MAX_UNROLLED_INSTS = 400;
+const MAX_GROWTH_INSTS = 1600;
 /** A test and a body. Accesses are grouped only within a block. */
-const MOST_BLOCKS = 2;
+const MAX_BLOCKS = 2;
 
 export function unrollRowWalks(fn: Func): boolean {
   const trips = new Map<Value, number>();
   for (const { inst, loop, pitchBytes, stepBytes } of findRowAccesses(fn)) {
     const isWalk = inst.op === "load" && stepBytes === sizeBytes(inst.type) && pitchBytes >= WINDOW_BYTES;
-    if (isWalk && stepBytes <= 4 && loop.blocks.length <= MOST_BLOCKS) trips.set(inst, WINDOW_BYTES / stepBytes);
+    if (isWalk && stepBytes <= 4 && loop.blocks.length <= MAX_BLOCKS) trips.set(inst, WINDOW_BYTES / stepBytes);
   }
   if (trips.size === 0) return false;
-  let room = MOST_GROWTH_INSTS;
+  let room = MAX_GROWTH_INSTS;
   return unrollPartly(fn, (trip) => {
     const wanted = trip.reduce((most, inst) => Math.max(most, trips.get(inst) ?? 1), 1);
-    if (wanted === 1 || wanted * trip.length > Math.min(MOST_UNROLLED_INSTS, room)) return 1;
+    if (wanted === 1 || wanted * trip.length > Math.min(MAX_UNROLLED_INSTS, room)) return 1;
     room -= wanted * trip.length;
     return wanted;
   });

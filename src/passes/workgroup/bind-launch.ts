@@ -12,13 +12,13 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, I64, PTR, scalarOf, sizeBytes, type Type } from "../../ir/core/types.ts";
 import { unreachable } from "../../support/assert.ts";
 import type { LaunchKnowledge } from "../scalar/specialise-launch.ts";
-import type { Routine } from "./kernel-body.ts";
+import type { KernelBody } from "./kernel-body.ts";
 import { scratchPointer } from "./place-variables.ts";
 import type { ScratchLayout } from "./scratch-layout.ts";
 import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Binding {
-  readonly routine: Routine;
+  readonly routine: KernelBody;
   readonly signature: KernelSignature;
   readonly facts: LaunchKnowledge;
   readonly tiling: Tiling;

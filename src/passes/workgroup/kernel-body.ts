@@ -18,7 +18,7 @@ export type Input =
   /** Where to resume; see suspend-at-barriers.ts. */
   | { readonly kind: "state" };
 
-export class Routine {
+export class KernelBody {
   readonly fn: Func;
   /** The code refers to these until `bindLaunch` has replaced them. */
   readonly kernelParams: readonly Value[];

@@ -1,4 +1,4 @@
-// Sub-group operations for stepwise code, where lanes take turns instead of running in lockstep.
+// Sub-group operations for scalar code, where lanes take turns instead of running in lockstep.
 //
 // A work-item posts its operand in its frame and waits. The scheduler takes the items that wait at
 // the earliest point, copies their operands to the workspace (zero for the others), and resumes
@@ -14,12 +14,12 @@ import type { Access } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, VOID } from "../../ir/core/types.ts";
 import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
-import type { Routine } from "./kernel-body.ts";
+import type { KernelBody } from "./kernel-body.ts";
 import type { Area } from "./scratch-layout.ts";
 
 export const EXCHANGE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
 
-export function lowerSubGroups(routine: Routine, frame: Area): number {
+export function lowerSubGroups(routine: KernelBody, frame: Area): number {
   const { fn } = routine;
   const wait = (build: Builder): Value => build.emit("subGroupBarrier", VOID, [constant(I32, 0)], undefined);
   for (const loop of canonicaliseLoops(fn).loops) {

@@ -11,14 +11,14 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { type AddressSpace, I32, I64, PTR } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
-import type { Routine } from "./kernel-body.ts";
+import type { KernelBody } from "./kernel-body.ts";
 import type { ScratchLayout } from "./scratch-layout.ts";
 
 /** Accesses ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
 
 export interface Placement {
-  readonly routine: Routine;
+  readonly routine: KernelBody;
   readonly callees: readonly Func[];
   readonly gangItems: number;
   readonly layout: ScratchLayout;

@@ -14,14 +14,14 @@ import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
 import { defined, unreachable } from "../../support/assert.ts";
 import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
-import type { Input, Routine } from "./kernel-body.ts";
+import type { Input, KernelBody } from "./kernel-body.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
 import type { ScratchLayout } from "./scratch-layout.ts";
 import type { States } from "./suspend-at-barriers.ts";
 import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Schedule {
-  readonly routine: Routine;
+  readonly routine: KernelBody;
   readonly tiling: Tiling;
   readonly layout: ScratchLayout;
   readonly smallIds: boolean;

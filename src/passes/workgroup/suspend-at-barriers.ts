@@ -19,7 +19,7 @@ import { repairDominance } from "../../ir/core/ssa.ts";
 import { I32, sizeBytes, storedType } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
-import type { Routine } from "./kernel-body.ts";
+import type { KernelBody } from "./kernel-body.ts";
 import type { Area } from "./scratch-layout.ts";
 
 /** State 0 is the start. Then come the sub-group waits, earliest first; then the barriers; then `done`. */
@@ -37,7 +37,7 @@ interface Wait {
 const FRAME_ACCESS: Access = { space: "private", alignBytes: 4 };
 
 /** The most instructions that are run again in place of one load. */
-const MOST_RECOMPUTED = 6;
+const MAX_RECOMPUTED = 6;
 /** How many blocks are searched, from the uses of values, for the waits that lead to them: whichever is more. */
 const BLOCKS_SEARCHED = { forEach: 256, inAll: 200_000 };
 const QUICK_OPS: ReadonlySet<Op> = new Set([
@@ -54,7 +54,7 @@ const QUICK_OPS: ReadonlySet<Op> = new Set([
   "ult",
 ]);
 
-export function suspendAtBarriers(routine: Routine, frame: Area): States {
+export function suspendAtBarriers(routine: KernelBody, frame: Area): States {
   const { fn } = routine;
   const frameAddress = routine.input({ kind: "frame" });
   const state = routine.input({ kind: "state" });
@@ -132,7 +132,7 @@ function liveAfterWaits(fn: Func, waits: readonly Wait[]): Liveness {
   const live = new Map<Block, Value[]>(waits.map((wait) => [wait.after, []]));
   const distant = new Map<Block, Value[]>();
   const uses = usesInOtherBlocks(fn);
-  const mostBlocks = Math.max(BLOCKS_SEARCHED.forEach, BLOCKS_SEARCHED.inAll / uses.size);
+  const maxBlocks = Math.max(BLOCKS_SEARCHED.forEach, BLOCKS_SEARCHED.inAll / uses.size);
   const waitsBefore = (home: Block, users: readonly Block[]): Block[] | undefined => {
     const found: Block[] = [];
     const seen = new Set([home]);
@@ -141,7 +141,7 @@ function liveAfterWaits(fn: Func, waits: readonly Wait[]): Liveness {
       if (seen.has(block)) continue;
       seen.add(block);
       const edges = defined(incoming.get(block));
-      if (seen.size + edges.length > mostBlocks + 4 * users.length) return undefined;
+      if (seen.size + edges.length > maxBlocks + 4 * users.length) return undefined;
       if (live.has(block)) found.push(block);
       else for (const { from } of edges) work.push(from);
     }
@@ -233,7 +233,7 @@ class SavedValues {
   }
 
   private isCheap(value: Value): boolean {
-    return this.cost(value, MOST_RECOMPUTED) <= MOST_RECOMPUTED || isViewOfOperand(value);
+    return this.cost(value, MAX_RECOMPUTED) <= MAX_RECOMPUTED || isViewOfOperand(value);
   }
 
   /** Counts no further than `limit`. */

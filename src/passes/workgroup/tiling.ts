@@ -1,4 +1,4 @@
-// How a work-group is cut into gangs. Stepwise code is the case of a gang of one work-item.
+// How a work-group is cut into gangs. Scalar code is the case of a gang of one work-item.
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
@@ -26,7 +26,7 @@ export interface TilingNeeds {
   readonly mayMixGroups: boolean;
 }
 
-export function stepwiseTiling({ localSize, usesSubGroups }: TilingNeeds): Tiling {
+export function scalarTiling({ localSize, usesSubGroups }: TilingNeeds): Tiling {
   const common = { items: 1, groupRun: 1, localSize };
   return usesSubGroups ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
 }
@@ -34,8 +34,8 @@ export function stepwiseTiling({ localSize, usesSubGroups }: TilingNeeds): Tilin
 /** A tile that is narrower than a vector turns loads along x into gathers, which cost about this much more. */
 const NARROW_TILE_PENALTY = 1.5;
 
-/** `mostWidth` bounds a box along x, when the local size is known. */
-export function gangTiling(needs: TilingNeeds, items: number, lanes: number, mostWidth: number): Tiling {
+/** `maxWidth` bounds a box along x, when the local size is known. */
+export function gangTiling(needs: TilingNeeds, items: number, lanes: number, maxWidth: number): Tiling {
   const { localSize, groupRun } = needs;
   const common = { items, groupRun, localSize };
   if (!localSize) {
@@ -47,7 +47,7 @@ export function gangTiling(needs: TilingNeeds, items: number, lanes: number, mos
   const extent = runExtent(localSize, groupRun);
   let best: Triple | undefined;
   let bestCost = Number.POSITIVE_INFINITY;
-  for (let x = Math.min(items, mostWidth); x >= 1; x /= 2) {
+  for (let x = Math.min(items, maxWidth); x >= 1; x /= 2) {
     for (let y = items / x; y >= 1; y /= 2) {
       const tile: Triple = [x, y, items / x / y];
       if (needs.usesSubGroups && !keepsSubGroups(tile, extent)) continue;

@@ -12,7 +12,7 @@ import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Observer } from "../../runtime/observer.ts";
 
 /** A host that never waits is remembered only this far back, so that memory stays flat. */
-const MOST_REMEMBERED = 512;
+const MAX_REMEMBERED = 512;
 
 /** Commands that run one after another: an in-order queue, or one command of an out-of-order queue. */
 interface Chain {
@@ -127,7 +127,7 @@ export class CommandOrder implements Observer {
     step.hasEnded = true;
     this.running.delete(step);
     for (const listener of this.listeners) listener.ended?.(step, this.remembered);
-    if (this.remembered.size - this.running.size <= MOST_REMEMBERED) return;
+    if (this.remembered.size - this.running.size <= MAX_REMEMBERED) return;
     for (const oldest of this.remembered) {
       if (!oldest.hasEnded) continue;
       this.forget(oldest);

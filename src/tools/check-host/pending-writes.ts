@@ -9,7 +9,7 @@ import { precedes, type Step, type StepListener } from "./command-order.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
 
 /** Of a larger write, only the start is watched. */
-const MOST_WATCHED_BYTES = 64 << 20;
+const MAX_WATCHED_BYTES = 64 << 20;
 
 export class PendingWrites implements StepListener {
   private readonly report: ReportFinding;
@@ -87,7 +87,7 @@ export class PendingWrites implements StepListener {
   }
 
   private digest({ host, box, hostLayout }: TransferCommand, done: (digest: number) => void): void {
-    let room = MOST_WATCHED_BYTES;
+    let room = MAX_WATCHED_BYTES;
     const [x, y, z] = box.region.map((size) => {
       const part = Math.min(size, room);
       room = Math.floor(room / Math.max(1, part));

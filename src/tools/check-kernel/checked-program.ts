@@ -73,7 +73,7 @@ export class CheckedProgram implements DeviceProgram {
     const name = `${signature.name}.checked.${this.module.kernels.length}`;
     const params = [...signature.params, ...HIDDEN_PARAMS];
     const workPerItem = boundWork(plan.survey);
-    this.module.kernels.push({ fn, signature: { ...signature, name, params }, stepwise: true, workPerItem });
+    this.module.kernels.push({ fn, signature: { ...signature, name, params }, isSequential: true, workPerItem });
     return this.inner.kernel(name);
   }
 

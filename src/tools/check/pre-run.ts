@@ -11,7 +11,7 @@ import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
 import { bytesOf } from "../instrument/helpers.ts";
 
-export function withRehearsal(checker: Tool, tool: Tool): Tool {
+export function withPreRun(checker: Tool, tool: Tool): Tool {
   const starting = new WeakMap<Launch, { task: Task; command: LaunchCommand }>();
   let previous = Promise.resolve();
   const inTurn = (work: (next: () => void) => void): void => {

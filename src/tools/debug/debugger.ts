@@ -8,7 +8,7 @@ import { defined } from "../../support/assert.ts";
 import type { Finding } from "../../support/finding.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { createChecker } from "../check/checker.ts";
-import { withRehearsal } from "../check/pre-run.ts";
+import { withPreRun } from "../check/pre-run.ts";
 import type { CheckSettings } from "../check/settings.ts";
 import { compileRoutines, type Routines } from "../instrument/helpers.ts";
 import { Tally } from "../report/tally.ts";
@@ -44,7 +44,7 @@ export function createDebugger(frontend: Frontend, checks?: Checks): Tool {
     },
     (message) => frontend.notice(message),
   );
-  return withRehearsal(checker, tool);
+  return withPreRun(checker, tool);
 }
 
 class Engine {

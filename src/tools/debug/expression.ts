@@ -59,7 +59,7 @@ export function compileExpression(
   const resultOffset = alignUp(8 * (ID_WORDS + variables.length), MAX_ALIGN_BYTES);
   const fn = connect(kernel.fn, variables, resultOffset);
   const placed = program.module.variables.filter(({ initializer }) => initializer);
-  const module = { functions: [fn], variables: placed, kernels: [{ ...kernel, fn, stepwise: true }] };
+  const module = { functions: [fn], variables: placed, kernels: [{ ...kernel, fn, isSequential: true }] };
   return { program: { ...program, kind: "executable", module }, resultOffset, type, isObject };
 }
 

@@ -118,7 +118,11 @@ class Transformer {
     fn.variables = [];
 
     const params = [...signature.params.map((p) => (p.kind === "local" ? STATE_PARAM : p)), STATE_PARAM, STATE_PARAM];
-    const kernel = { fn, signature: { name: `${signature.name}.resumable`, params, attributes: "" }, stepwise: true };
+    const kernel = {
+      fn,
+      signature: { name: `${signature.name}.resumable`, params, attributes: "" },
+      isSequential: true,
+    };
     const { sites, localBytes } = this;
     return { kernel, sites, variables: [...this.variables.values()], frameBytes, localBytes };
   }

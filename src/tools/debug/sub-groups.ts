@@ -1,4 +1,4 @@
-// Sub-group operations under the debugger, by the rule of stepwise code (passes/cpu/lower-sub-groups.ts).
+// Sub-group operations under the debugger, by the rule of scalar code (passes/cpu/lower-sub-groups.ts).
 // A work-item posts its operand in its frame and waits. When none can run, those of each sub-group that
 // wait at the earliest place get each other's operands, and go on.
 

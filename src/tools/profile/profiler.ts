@@ -53,7 +53,7 @@ class Profiler {
     const add = ({ signature }: Kernel, { fn }: CountingKernel): DeviceKernel => {
       const name = `${signature.name}.counted`;
       const params = [...signature.params, STATE_PARAM, STATE_PARAM];
-      kernels.push({ fn, signature: { ...signature, name, params }, stepwise: true });
+      kernels.push({ fn, signature: { ...signature, name, params }, isSequential: true });
       return inner.kernel(name);
     };
     const launchers = new Map<string, DeviceKernel["launch"]>();

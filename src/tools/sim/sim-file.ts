@@ -27,7 +27,7 @@ const SWITCHES = ["noinit", "null", "hex", "ro", "wo", "dump"];
 const BUFFER_WORDS = ["noinit", "null", "ro", "wo", "dump"];
 const SETTINGS = ["size", "fill", "range"];
 /** The CPU device has no more. */
-const MOST_BYTES = 2 ** 32;
+const MAX_BYTES = 2 ** 32;
 
 export class SimFile {
   readonly programPath: string;
@@ -87,7 +87,7 @@ export class SimFile {
     const sizeText = settings.get("size") ?? fail("size required");
     const sizeBytes = /^\d+$/.test(sizeText) ? Number(sizeText) : fail(`Invalid value for 'size'`);
     const Elements = ELEMENT_TYPES[type];
-    if (sizeBytes >= MOST_BYTES) fail(`size must be below ${MOST_BYTES}`);
+    if (sizeBytes >= MAX_BYTES) fail(`size must be below ${MAX_BYTES}`);
     if (sizeBytes % Elements.BYTES_PER_ELEMENT !== 0) fail("Initialiser type must exactly divide argument size");
     if (param.kind === "value" && sizeBytes !== param.sizeBytes)
       fail(`size must be ${param.sizeBytes} for '${param.typeName}'`);

@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { mathBuiltins } from "../../../src/builtins/math/index.ts";
-import { STEPWISE } from "../../support/tiers.ts";
+import { SCALAR } from "../../support/tiers.ts";
 import { FORMATS } from "./formats.ts";
 import { runBuiltin, signatureOf } from "./run-builtin.ts";
 import { randomValue, seededRandom } from "./samples.ts";
@@ -35,6 +35,6 @@ test.each(cases)("$name as $form at $lanes of $type", async ({ name, form, forma
   const byLane = (lists) =>
     lists.flatMap((list) => Array.from({ length: lanes }, (_, lane) => list.map((item) => item[lane] ?? item)));
 
-  const fromVectors = await runBuiltin(name, signature, calls, { tier: STEPWISE });
+  const fromVectors = await runBuiltin(name, signature, calls, { tier: SCALAR });
   expect(byLane(fromVectors)).toEqual(await runBuiltin(name, signatureOf(form, format), byLane(calls)));
 });

@@ -11,10 +11,10 @@ import { FINDING_KINDS } from "../../../src/support/finding.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
 import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
-import { CHECKED, HURRIED, NATIVE, STEPWISE, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
+import { BASELINE, CHECKED, NATIVE, SCALAR, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generate.ts";
 import { type Arguments, argumentsFor, type Launch } from "./launch.ts";
-import { quickHost } from "./quick-host.ts";
+import { quickEnvironment } from "./quick-environment.ts";
 
 export interface Runner {
   readonly name: string;
@@ -25,24 +25,24 @@ export interface Runner {
 
 const MODES = {
   full: () => ({ threads: 2, verify: true }),
-  quick: () => ({ host: quickHost() }),
+  quick: () => ({ environment: quickEnvironment() }),
   /** Compiles again for the integer arguments at once, and not only after a long run. */
-  specialised: () => ({ host: quickHost(), repayNanoseconds: 0 }),
+  specialised: () => ({ environment: quickEnvironment(), repayNanoseconds: 0 }),
   /** The C that processors without AVX2 get. */
-  narrow: () => ({ host: quickHost(4) }),
+  narrow: () => ({ environment: quickEnvironment(4) }),
 };
 
 /** The first is the reference. */
 export function runnersFor(seed: number, isFull = false): Runner[] {
   const turn = seed % 128;
   if (isFull || turn === 0)
-    return [UNOPTIMISED, HURRIED, STEPWISE, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
+    return [UNOPTIMISED, BASELINE, SCALAR, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
   return [
     runnerOn(UNOPTIMISED, "quick"),
     runnerOn(VECTORISED, turn % 8 === 1 ? "specialised" : "quick"),
     runnerOn(NATIVE, turn % 32 === 2 ? "specialised" : turn % 8 === 3 ? "narrow" : "quick"),
     runnerOn(CHECKED, "quick"),
-    ...(turn % 4 === 0 ? [runnerOn(HURRIED, "quick")] : []),
+    ...(turn % 4 === 0 ? [runnerOn(BASELINE, "quick")] : []),
   ];
 }
 
@@ -60,7 +60,7 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
   const rehearsed = new Map<string, TestProgram>();
 
   async function expect(source: string, launch: Launch): Promise<void> {
-    options.host.isRehearsing = true;
+    options.environment.isPreRunning = true;
     try {
       const program = new TestProgram(build(source, tier, device), device);
       await program.run({ ...launch, args: { ...argumentsFor(launch), n: 0 } });
@@ -68,7 +68,7 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
     } catch {
       // `run` meets the same fault, and reports it.
     }
-    options.host.isRehearsing = false;
+    options.environment.isPreRunning = false;
   }
 
   async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
@@ -92,14 +92,14 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
 
 /** No device edits the front end's result, so tiers with the same options share it. */
 const built = new Map<string, CompiledProgram>();
-const MOST_BUILT = 100;
+const MAX_BUILT = 100;
 
 function build(text: string, tier: Tier, device: Device): CompiledProgram {
   const options = `${BUILD_OPTIONS} ${tier.buildOptions ?? ""}`;
   if (!built.has(options + text)) {
     const result = buildProgram({ name: "fuzz.cl", text, options }, device.info.target);
     if (result.status !== "built") throw new Error(renderDiagnostics(result.diagnostics));
-    if (built.size === MOST_BUILT) built.delete(built.keys().next().value);
+    if (built.size === MAX_BUILT) built.delete(built.keys().next().value);
     built.set(options + text, result.program);
   }
   return built.get(options + text);

@@ -28,7 +28,7 @@ export function sentences(grammar: Readonly<Record<string, string>>, start: stri
 }
 
 /** One of the samples, each a list of pieces, after a few edits. */
-export function mutants<T>(samples: readonly (readonly T[])[], foreign: fc.Arbitrary<T>, mostEdits = 2) {
+export function mutants<T>(samples: readonly (readonly T[])[], foreign: fc.Arbitrary<T>, maxEdits = 2) {
   const edit = fc.record({
     kind: oneOf("delete insert replace replace copy copy swap repeat"),
     at: anyIndex,
@@ -36,7 +36,7 @@ export function mutants<T>(samples: readonly (readonly T[])[], foreign: fc.Arbit
     piece: fc.noBias(foreign),
   });
   return fc
-    .tuple(fc.noBias(fc.nat(samples.length - 1)), fc.array(edit, { minLength: 1, maxLength: mostEdits }))
+    .tuple(fc.noBias(fc.nat(samples.length - 1)), fc.array(edit, { minLength: 1, maxLength: maxEdits }))
     .map(([sample, edits]) => ({ sample, pieces: edits.reduce(mutate, samples[sample]) as T[] }));
 }
 

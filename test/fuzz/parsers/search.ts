@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect } from "vitest";
 
 const PATIENCE_MILLISECONDS = 120_000;
-const MOST_SYMPTOMS = 30;
+const MAX_SYMPTOMS = 30;
 // A script is the one thing that can be stopped in the middle of an endless loop.
 const call = new Script("globalThis.fuzzedCall()");
 
@@ -22,7 +22,7 @@ export async function search<T>(
   const { FUZZ_SEED = 1, FUZZ_SCALE } = process.env;
   const reports = new Map<string, string>();
   const counts: Record<string, number> = {};
-  for (let left = cases * Number(FUZZ_SCALE ?? 1); left > 0 && reports.size < MOST_SYMPTOMS; ) {
+  for (let left = cases * Number(FUZZ_SCALE ?? 1); left > 0 && reports.size < MAX_SYMPTOMS; ) {
     let pursued: string | undefined;
     const property = fc.asyncProperty(inputs, async (input) => {
       try {
@@ -36,7 +36,7 @@ export async function search<T>(
         throw error;
       }
     });
-    const run = await fc.check(property, { seed: Number(FUZZ_SEED) * MOST_SYMPTOMS + reports.size, numRuns: left });
+    const run = await fc.check(property, { seed: Number(FUZZ_SEED) * MAX_SYMPTOMS + reports.size, numRuns: left });
     left -= run.numRuns;
     if (!run.failed) break;
     const [input] = run.counterexample;

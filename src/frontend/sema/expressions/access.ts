@@ -16,72 +16,72 @@ import {
   unqualified,
   VECTOR_WIDTHS,
 } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { didYouMean } from "../suggest.ts";
 import { toValue } from "./conversions.ts";
 import { checkBinary, toIndex } from "./operators.ts";
 
-export function checkDereference(cx: Checker, operand: Expr, span: Span): Expr {
-  const pointer = toValue(cx, operand);
+export function checkDereference(sema: Sema, operand: Expr, span: Span): Expr {
+  const pointer = toValue(sema, operand);
   if (hasFailed(pointer)) return pointer;
   if (pointer.type.kind === "pointer") return { kind: "dereference", type: pointer.type.pointee, span, pointer };
-  return cx.fail(span, `indirection requires pointer operand (${quote(pointer.type)} invalid)`);
+  return sema.fail(span, `indirection requires pointer operand (${quote(pointer.type)} invalid)`);
 }
 
-export function checkAddressOf(cx: Checker, place: Expr, span: Span): Expr {
-  if (place.kind === "function" || hasFailed(place)) return toValue(cx, place);
-  if (!isPlace(place)) return cx.fail(span, `cannot take the address of an rvalue of type ${quote(place.type)}`);
-  if (place.kind === "swizzle") return cx.fail(span, "address of vector element requested");
+export function checkAddressOf(sema: Sema, place: Expr, span: Span): Expr {
+  if (place.kind === "function" || hasFailed(place)) return toValue(sema, place);
+  if (!isPlace(place)) return sema.fail(span, `cannot take the address of an rvalue of type ${quote(place.type)}`);
+  if (place.kind === "swizzle") return sema.fail(span, "address of vector element requested");
   if (place.type.kind === "image" || place.type.kind === "sampler") {
-    return cx.fail(span, `invalid argument type ${quote(place.type)} to unary expression`);
+    return sema.fail(span, `invalid argument type ${quote(place.type)} to unary expression`);
   }
   return { kind: "addressOf", type: pointerTo(place.type), span, place };
 }
 
-export function checkSubscript(cx: Checker, first: Expr, second: Expr, span: Span): Expr {
+export function checkSubscript(sema: Sema, first: Expr, second: Expr, span: Span): Expr {
   // C lets the two change places: `2[array]`.
   const [base, subscript] = isInteger(first.type) && !isInteger(second.type) ? [second, first] : [first, second];
-  const index = toValue(cx, subscript);
-  if (base.kind === "function") return toValue(cx, base);
+  const index = toValue(sema, subscript);
+  if (base.kind === "function") return toValue(sema, base);
   if (hasFailed(base) || hasFailed(index)) return errorExpr(span);
   const { type } = base;
   if (type.kind !== "array" && type.kind !== "pointer" && !isVector(type)) {
-    return cx.fail(base.span, "subscripted value is not an array, pointer, or vector");
+    return sema.fail(base.span, "subscripted value is not an array, pointer, or vector");
   }
-  if (!isInteger(index.type)) return cx.fail(index.span, "array subscript is not an integer");
+  if (!isInteger(index.type)) return sema.fail(index.span, "array subscript is not an integer");
 
   if (type.kind === "array") {
     return { kind: "element", type: partType(base, type.element), span, base, index: toIndex(index) };
   }
   if (type.kind === "number") {
-    const vector = base.kind === "swizzle" ? toValue(cx, base) : base;
+    const vector = base.kind === "swizzle" ? toValue(sema, base) : base;
     const elementType = partType(vector, numberType(type.scalar));
     return { kind: "element", type: elementType, span, base: vector, index: toIndex(index) };
   }
-  return checkDereference(cx, checkBinary(cx, "+", base, index, span), span);
+  return checkDereference(sema, checkBinary(sema, "+", base, index, span), span);
 }
 
-export function checkMember(cx: Checker, operand: Expr, name: Token, isArrow: boolean): Expr {
+export function checkMember(sema: Sema, operand: Expr, name: Token, isArrow: boolean): Expr {
   const span = joinSpans(operand.span, name.span);
-  if (operand.kind === "function" || hasFailed(operand)) return toValue(cx, operand);
+  if (operand.kind === "function" || hasFailed(operand)) return toValue(sema, operand);
   const isPointer = operand.type.kind === "pointer" || operand.type.kind === "array";
   if (isArrow !== isPointer) {
     const message = `member reference type ${quote(operand.type)} is ${isPointer ? "a" : "not a"} pointer`;
-    return cx.fail(name.span, message, { hint: `did you mean to use '${isPointer ? "->" : "."}'?` });
+    return sema.fail(name.span, message, { hint: `did you mean to use '${isPointer ? "->" : "."}'?` });
   }
-  const base = isArrow ? checkDereference(cx, operand, operand.span) : operand;
+  const base = isArrow ? checkDereference(sema, operand, operand.span) : operand;
   const { type } = base;
   if (hasFailed(base)) return errorExpr(span);
-  if (type.kind === "number" && type.lanes > 1) return checkSwizzle(cx, base, type, name, span);
+  if (type.kind === "number" && type.lanes > 1) return checkSwizzle(sema, base, type, name, span);
   if (type.kind !== "record") {
-    return cx.fail(name.span, `member reference base type ${quote(type)} is not a structure, union or vector`);
+    return sema.fail(name.span, `member reference base type ${quote(type)} is not a structure, union or vector`);
   }
   const { layout } = type.record;
-  if (!layout) return cx.fail(name.span, `incomplete definition of type ${quote(unqualified(type))}`);
+  if (!layout) return sema.fail(name.span, `incomplete definition of type ${quote(unqualified(type))}`);
   const field = layout.members.get(name.text);
   if (!field) {
     const hint = didYouMean(name.text, layout.members.keys());
-    return cx.fail(name.span, `no member named '${name.text}' in ${quote(unqualified(type))}`, { hint });
+    return sema.fail(name.span, `no member named '${name.text}' in ${quote(unqualified(type))}`, { hint });
   }
   return { kind: "member", type: partType(base, field.type), span, base, offsetBytes: field.offsetBytes };
 }
@@ -92,15 +92,15 @@ function partType(whole: Expr, part: CType): CType {
 }
 
 /** OpenCL C §6.3.7. */
-function checkSwizzle(cx: Checker, base: Expr, vector: NumberType, name: Token, span: Span): Expr {
+function checkSwizzle(sema: Sema, base: Expr, vector: NumberType, name: Token, span: Span): Expr {
   const halves = halfLanes(name.text, vector.lanes);
   const lanes = halves ?? namedLanes(name.text);
-  if (!lanes) return cx.fail(name.span, `illegal vector component name '${name.text}'`);
+  if (!lanes) return sema.fail(name.span, `illegal vector component name '${name.text}'`);
   if (!halves && lanes.some((lane) => lane >= vector.lanes)) {
-    return cx.fail(name.span, `vector component access exceeds type ${quote(unqualified(vector))}`);
+    return sema.fail(name.span, `vector component access exceeds type ${quote(unqualified(vector))}`);
   }
   if (lanes.length > 1 && !VECTOR_WIDTHS.includes(lanes.length)) {
-    return cx.fail(
+    return sema.fail(
       name.span,
       `vector component access has invalid length ${lanes.length}; supported: 1, 2, 3, 4, 8, 16`,
     );

@@ -5,58 +5,58 @@ import { type ArithmeticOperator, type Expr, isPlace, joinSpans } from "../../tr
 import { isComplete } from "../../types/layout.ts";
 import { quote } from "../../types/spell.ts";
 import { INT, unqualified } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { convertImplicitly } from "./conversions.ts";
 import { constantExpr } from "./literals.ts";
 import { checkBinary } from "./operators.ts";
 
-export function checkAssignment(cx: Checker, place: Expr, source: Expr): Expr {
+export function checkAssignment(sema: Sema, place: Expr, source: Expr): Expr {
   const span = joinSpans(place.span, source.span);
-  if (!checkWritable(cx, place)) return errorExpr(span);
-  const value = convertImplicitly(cx, source, place.type, "assign");
+  if (!checkWritable(sema, place)) return errorExpr(span);
+  const value = convertImplicitly(sema, source, place.type, "assign");
   return hasFailed(value) ? value : { kind: "assign", type: unqualified(place.type), span, place, value };
 }
 
 export function checkCompoundAssignment(
-  cx: Checker,
+  sema: Sema,
   operator: ArithmeticOperator,
   place: Expr,
   operand: Expr,
   operatorSpan: Span,
 ): Expr {
-  return checkUpdate(cx, place, joinSpans(place.span, operand.span), false, (previous) =>
-    checkBinary(cx, operator, previous, operand, operatorSpan),
+  return checkUpdate(sema, place, joinSpans(place.span, operand.span), false, (previous) =>
+    checkBinary(sema, operator, previous, operand, operatorSpan),
   );
 }
 
-export function checkIncrement(cx: Checker, operator: "+" | "-", place: Expr, isPostfix: boolean, span: Span): Expr {
-  return checkUpdate(cx, place, span, isPostfix, (previous) => {
+export function checkIncrement(sema: Sema, operator: "+" | "-", place: Expr, isPostfix: boolean, span: Span): Expr {
+  return checkUpdate(sema, place, span, isPostfix, (previous) => {
     const { type } = previous;
     if (type.kind === "number" || type.kind === "pointer") {
-      return checkBinary(cx, operator, previous, constantExpr(INT, 1n, span), span);
+      return checkBinary(sema, operator, previous, constantExpr(INT, 1n, span), span);
     }
-    return cx.fail(span, `cannot ${operator === "+" ? "increment" : "decrement"} value of type ${quote(type)}`);
+    return sema.fail(span, `cannot ${operator === "+" ? "increment" : "decrement"} value of type ${quote(type)}`);
   });
 }
 
 function checkUpdate(
-  cx: Checker,
+  sema: Sema,
   place: Expr,
   span: Span,
   givesPrevious: boolean,
   compute: (previous: Expr) => Expr,
 ): Expr {
-  if (!checkWritable(cx, place)) return errorExpr(span);
+  if (!checkWritable(sema, place)) return errorExpr(span);
   const type = unqualified(place.type);
   const previous: Expr = { kind: "bound", type, span: place.span };
-  const value = convertImplicitly(cx, compute(previous), type, "assign");
+  const value = convertImplicitly(sema, compute(previous), type, "assign");
   return hasFailed(value) ? value : { kind: "update", type, span, place, previous, value, givesPrevious };
 }
 
-function checkWritable(cx: Checker, place: Expr): boolean {
+function checkWritable(sema: Sema, place: Expr): boolean {
   if (hasFailed(place) && place.kind !== "function") return false;
   const problem = whyNotWritable(place);
-  if (problem) cx.error(place.span, problem);
+  if (problem) sema.error(place.span, problem);
   return !problem;
 }
 

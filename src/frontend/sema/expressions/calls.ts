@@ -8,7 +8,7 @@ import { fromBuiltinType } from "../../types/builtin-types.ts";
 import { isComplete } from "../../types/layout.ts";
 import { quote, spell } from "../../types/spell.ts";
 import { type CType, pointerTo, qualify, spaceOf, unqualified } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { checkReinterpret } from "./casts.ts";
 import { convertImplicitly, promoteArgument, toValue } from "./conversions.ts";
 import { reinterpretedType } from "./names.ts";
@@ -53,64 +53,64 @@ function ownCandidatesOf(overloads: readonly FunctionSymbol[]): readonly Program
 }
 
 /** Before 2.0 there is no generic space, though a later built-in that is used anyway may need it. */
-function candidatesInVersion(cx: Checker, builtin: Builtin): readonly BuiltinCandidate[] {
+function candidatesInVersion(sema: Sema, builtin: Builtin): readonly BuiltinCandidate[] {
   const all = candidatesOf(builtin);
-  if (cx.version >= 200 || builtin.since >= 200) return all;
+  if (sema.version >= 200 || builtin.since >= 200) return all;
   const isGeneric = (param: CType): boolean => param.kind === "pointer" && param.pointee.space === "generic";
   return all.some(({ params }) => params.some(isGeneric)) ? all.filter(({ params }) => !params.some(isGeneric)) : all;
 }
 
-export function checkCall(cx: Checker, callee: Expr, operands: readonly Expr[], span: Span): Expr {
-  const args = operands.map((operand) => toValue(cx, operand));
+export function checkCall(sema: Sema, callee: Expr, operands: readonly Expr[], span: Span): Expr {
+  const args = operands.map((operand) => toValue(sema, operand));
   if (callee.kind !== "function") {
     if (hasFailed(callee)) return errorExpr(span);
-    return cx.fail(callee.span, `called object type ${quote(callee.type)} is not a function`);
+    return sema.fail(callee.span, `called object type ${quote(callee.type)} is not a function`);
   }
   if (args.some(hasFailed)) return errorExpr(span);
   const { name, overloads } = callee;
   // A function that is not `overloadable` hides the built-in of its name.
-  if (overloads.length === 1 && !overloads[0].isOverloadable) return callFunction(cx, overloads[0], args, span);
+  if (overloads.length === 1 && !overloads[0].isOverloadable) return callFunction(sema, overloads[0], args, span);
   const reinterpreted = overloads.length === 0 ? reinterpretedType(name) : undefined;
   if (reinterpreted) {
-    if (args.length !== 1) return wrongCount(cx, 1, args.length, span);
-    return checkReinterpret(cx, reinterpreted, args[0], span);
+    if (args.length !== 1) return wrongCount(sema, 1, args.length, span);
+    return checkReinterpret(sema, reinterpreted, args[0], span);
   }
 
-  const builtin = cx.builtin(name);
+  const builtin = sema.builtin(name);
   const own = ownCandidatesOf(overloads);
-  const standard = builtin ? candidatesInVersion(cx, builtin) : [];
+  const standard = builtin ? candidatesInVersion(sema, builtin) : [];
   const candidates: readonly Candidate[] = own.length === 0 ? standard : builtin ? [...own, ...standard] : own;
   const best = resolveOverload(candidates, args);
   const [chosen] = best;
   // The program's own overloads come first, and win a tie with a built-in.
   const isClear = best.length === 1 || (best.length > 1 && "symbol" in chosen && !("symbol" in best[1]));
-  if (!isClear) return reportNoChoice(cx, callee, best.length > 0 ? best : candidates, best.length > 0, args);
-  if ("symbol" in chosen) return callFunction(cx, chosen.symbol, args, span);
-  if (builtin && builtin.since > cx.version) {
+  if (!isClear) return reportNoChoice(sema, callee, best.length > 0 ? best : candidates, best.length > 0, args);
+  if ("symbol" in chosen) return callFunction(sema, chosen.symbol, args, span);
+  if (builtin && builtin.since > sema.version) {
     const version = (builtin.since / 100).toFixed(1);
-    cx.warn(callee.span, `'${name}' is not part of OpenCL C before version ${version}`, {
+    sema.warn(callee.span, `'${name}' is not part of OpenCL C before version ${version}`, {
       hint: `build with -cl-std=CL${version}`,
     });
   }
-  return callBuiltin(cx, chosen, args, span);
+  return callBuiltin(sema, chosen, args, span);
 }
 
-function callFunction(cx: Checker, callee: FunctionSymbol, values: readonly Expr[], span: Span): Expr {
+function callFunction(sema: Sema, callee: FunctionSymbol, values: readonly Expr[], span: Span): Expr {
   const { params, result } = callee.type;
-  if (values.length !== params.length) return wrongCount(cx, params.length, values.length, span, callee);
-  const args = values.map((value, index) => convertImplicitly(cx, value, params[index].type, "pass"));
+  if (values.length !== params.length) return wrongCount(sema, params.length, values.length, span, callee);
+  const args = values.map((value, index) => convertImplicitly(sema, value, params[index].type, "pass"));
   if (result.kind !== "void" && !isComplete(result)) {
-    return cx.fail(span, `calling '${callee.name}' with incomplete return type ${quote(result)}`);
+    return sema.fail(span, `calling '${callee.name}' with incomplete return type ${quote(result)}`);
   }
-  if (cx.currentFunction && !cx.currentFunction.calls.has(callee)) cx.currentFunction.calls.set(callee, span);
+  if (sema.currentFunction && !sema.currentFunction.calls.has(callee)) sema.currentFunction.calls.set(callee, span);
   return { kind: "call", type: result, span, callee, args };
 }
 
-function callBuiltin(cx: Checker, { params, overload }: BuiltinCandidate, values: readonly Expr[], span: Span): Expr {
+function callBuiltin(sema: Sema, { params, overload }: BuiltinCandidate, values: readonly Expr[], span: Span): Expr {
   const args = values.map((value, index) => {
-    if (index < params.length) return convertImplicitly(cx, value, fitParameter(params[index], value.type), "pass");
+    if (index < params.length) return convertImplicitly(sema, value, fitParameter(params[index], value.type), "pass");
     if (value.type.kind === "number" || value.type.kind === "pointer") return promoteArgument(value);
-    return cx.fail(value.span, `cannot pass a value of type ${quote(value.type)} as a variadic argument`);
+    return sema.fail(value.span, `cannot pass a value of type ${quote(value.type)} as a variadic argument`);
   });
   return { kind: "builtinCall", type: builtinResult(overload, values[0]?.type), span, overload, args };
 }
@@ -131,9 +131,9 @@ function builtinResult(overload: Overload, firstArg: CType | undefined): CType {
   return pointerTo(qualify(firstArg.pointee, { space: result.pointee.space }));
 }
 
-export function wrongCount(cx: Checker, expected: number, given: number, span: Span, callee?: FunctionSymbol): Expr {
+export function wrongCount(sema: Sema, expected: number, given: number, span: Span, callee?: FunctionSymbol): Expr {
   const message = `too ${given < expected ? "few" : "many"} arguments to function call, expected ${expected}, have ${given}`;
-  return cx.fail(
+  return sema.fail(
     span,
     message,
     callee && { notes: [{ message: `'${callee.name}' declared here`, span: callee.span }] },
@@ -141,7 +141,7 @@ export function wrongCount(cx: Checker, expected: number, given: number, span: S
 }
 
 function reportNoChoice(
-  cx: Checker,
+  sema: Sema,
   callee: ExprOf<"function">,
   candidates: readonly Candidate[],
   isAmbiguous: boolean,
@@ -160,5 +160,5 @@ function reportNoChoice(
   const message = isAmbiguous
     ? `call to '${callee.name}' is ambiguous`
     : `no matching function for call to '${callee.name}'`;
-  return cx.fail(callee.span, message, { notes, hint: `the call is ${signature(args.map(({ type }) => type))}` });
+  return sema.fail(callee.span, message, { notes, hint: `the call is ${signature(args.map(({ type }) => type))}` });
 }

@@ -17,11 +17,11 @@ import {
   spaceOf,
   unqualified,
 } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
 
-export function checkCast(cx: Checker, target: CType, operand: Expr, span: Span): Expr {
-  const value = toValue(cx, operand);
+export function checkCast(sema: Sema, target: CType, operand: Expr, span: Span): Expr {
+  const value = toValue(sema, operand);
   const from = value.type;
   const type = unqualified(target);
   if (hasFailed(value) || type.kind === "error") return errorExpr(span);
@@ -29,12 +29,12 @@ export function checkCast(cx: Checker, target: CType, operand: Expr, span: Span)
   if (from.kind === "pointer" && type.kind === "pointer" && !isNullConstant(value)) {
     const [source, destination] = [spaceOf(from.pointee), spaceOf(type.pointee)];
     if (!spaceHolds(source, destination) && !spaceHolds(destination, source)) {
-      return cx.fail(span, `casting ${quote(from)} to type ${quote(type)} changes address space of pointer`);
+      return sema.fail(span, `casting ${quote(from)} to type ${quote(type)} changes address space of pointer`);
     }
   } else if (!canCast(value, type)) {
-    if (!isVector(from) || !isVector(type)) return cx.fail(span, `cannot cast ${quote(from)} to ${quote(type)}`);
+    if (!isVector(from) || !isVector(type)) return sema.fail(span, `cannot cast ${quote(from)} to ${quote(type)}`);
     const sameLanes = from.kind === "number" && type.kind === "number" && from.lanes === type.lanes;
-    return cx.fail(span, `invalid conversion between vector types ${quote(from)} and ${quote(type)}`, {
+    return sema.fail(span, `invalid conversion between vector types ${quote(from)} and ${quote(type)}`, {
       hint: sameLanes ? conversionHint(value, type) : undefined,
     });
   }
@@ -51,17 +51,17 @@ function canCast(value: Expr, to: CType): boolean {
 }
 
 /** `(float4)(a, b.xy, c)`. With one operand it is a cast. */
-export function checkVectorLiteral(cx: Checker, type: NumberType, operands: readonly Expr[], span: Span): Expr {
-  return operands.length === 1 ? checkCast(cx, type, operands[0], span) : joinVector(cx, type, operands, span);
+export function checkVectorLiteral(sema: Sema, type: NumberType, operands: readonly Expr[], span: Span): Expr {
+  return operands.length === 1 ? checkCast(sema, type, operands[0], span) : joinVector(sema, type, operands, span);
 }
 
-export function joinVector(cx: Checker, type: NumberType, operands: readonly Expr[], span: Span): Expr {
-  const parts = operands.map((operand) => checkVectorPart(cx, type, toValue(cx, operand)));
+export function joinVector(sema: Sema, type: NumberType, operands: readonly Expr[], span: Span): Expr {
+  const parts = operands.map((operand) => checkVectorPart(sema, type, toValue(sema, operand)));
   if (parts.some(hasFailed)) return errorExpr(span);
   const count = countLanes(parts);
   if (count !== type.lanes) {
     const amount = count < type.lanes ? "few" : "many";
-    return cx.fail(span, `too ${amount} elements in vector initialization (expected ${type.lanes}, have ${count})`);
+    return sema.fail(span, `too ${amount} elements in vector initialization (expected ${type.lanes}, have ${count})`);
   }
   return fold({ kind: "vector", type: unqualified(type), span, parts }, ...parts);
 }
@@ -70,27 +70,27 @@ export function countLanes(parts: readonly Expr[]): number {
   return parts.reduce((count, { type }) => count + (type.kind === "number" ? type.lanes : 1), 0);
 }
 
-function checkVectorPart(cx: Checker, vector: NumberType, part: Expr): Expr {
+function checkVectorPart(sema: Sema, vector: NumberType, part: Expr): Expr {
   const { type } = part;
   if (isScalarNumber(type)) return convert(part, numberType(vector.scalar));
   if (hasFailed(part) || (type.kind === "number" && type.scalar === vector.scalar)) return part;
-  return cx.fail(part.span, `cannot use ${quote(type)} as part of a ${quote(unqualified(vector))}`, {
+  return sema.fail(part.span, `cannot use ${quote(type)} as part of a ${quote(unqualified(vector))}`, {
     hint: type.kind === "number" ? conversionHint(part, numberType(vector.scalar, type.lanes)) : undefined,
   });
 }
 
 /** `as_float(x)` and its like (OpenCL C §6.4.4.2). */
-export function checkReinterpret(cx: Checker, target: CType, operand: Expr, span: Span): Expr {
-  const original = toValue(cx, operand);
+export function checkReinterpret(sema: Sema, target: CType, operand: Expr, span: Span): Expr {
+  const original = toValue(sema, operand);
   const type = unqualified(target);
   if (hasFailed(original) || type.kind === "error") return errorExpr(span);
   const value = original.type.kind === "pointer" ? convert(original, LONG) : original;
   const hasBits = (candidate: CType): boolean => candidate.kind === "number" && candidate.scalar !== "bool";
   if (!hasBits(value.type) || !hasBits(type)) {
-    return cx.fail(span, `cannot reinterpret ${quote(original.type)} as ${quote(type)}`);
+    return sema.fail(span, `cannot reinterpret ${quote(original.type)} as ${quote(type)}`);
   }
   if (sizeOf(value.type) !== sizeOf(type)) {
-    return cx.fail(span, `invalid reinterpretation: sizes of ${quote(type)} and ${quote(original.type)} must match`);
+    return sema.fail(span, `invalid reinterpretation: sizes of ${quote(type)} and ${quote(original.type)} must match`);
   }
   return fold({ kind: "reinterpret", type, span, operand: value }, value);
 }

@@ -15,26 +15,26 @@ import {
   truthType,
   VOID_TYPE,
 } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { convert, isNullConstant, toCondition, toValue } from "./conversions.ts";
 import { commonNumberType, commonPointerType, convertOperand } from "./operators.ts";
 
 /** With no `middle` it is GNU's `a ?: c`, which evaluates `a` once. */
-export function checkConditional(cx: Checker, first: Expr, middle: Expr | undefined, last: Expr, at: Span): Expr {
-  const tested = toValue(cx, first);
+export function checkConditional(sema: Sema, first: Expr, middle: Expr | undefined, last: Expr, at: Span): Expr {
+  const tested = toValue(sema, first);
   const span = joinSpans(first.span, last.span);
   if (!middle) {
     const name: Expr = { kind: "bound", type: tested.type, span: tested.span };
-    const body = checkConditional(cx, name, name, last, at);
+    const body = checkConditional(sema, name, name, last, at);
     return { kind: "bind", type: body.type, span, name, value: tested, body };
   }
 
   const mask = tested.type.kind === "number" && tested.type.lanes > 1 ? tested.type : undefined;
-  const condition = mask ? tested : toCondition(cx, tested);
-  const a = toValue(cx, middle);
-  const b = toValue(cx, last);
+  const condition = mask ? tested : toCondition(sema, tested);
+  const a = toValue(sema, middle);
+  const b = toValue(sema, last);
   if (hasFailed(condition) || hasFailed(a) || hasFailed(b)) return errorExpr(span);
-  const type = mask ? selectionType(cx, mask, a, b, at) : resultType(cx, a, b, at);
+  const type = mask ? selectionType(sema, mask, a, b, at) : resultType(sema, a, b, at);
   if (!type) return errorExpr(span);
   const [ifTrue, ifFalse] = [a, b].map((arm) =>
     type.kind === "number" ? convertOperand(arm, type) : convert(arm, type),
@@ -42,47 +42,47 @@ export function checkConditional(cx: Checker, first: Expr, middle: Expr | undefi
   return fold({ kind: "conditional", type, span, condition, ifTrue, ifFalse }, condition, ifTrue, ifFalse);
 }
 
-function resultType(cx: Checker, ifTrue: Expr, ifFalse: Expr, at: Span): CType | undefined {
+function resultType(sema: Sema, ifTrue: Expr, ifFalse: Expr, at: Span): CType | undefined {
   const [a, b] = [ifTrue.type, ifFalse.type];
   const types = (): string => `(${quote(a)} and ${quote(b)})`;
-  if (a.kind === "number" && b.kind === "number") return commonNumberType(cx, ifTrue, ifFalse, at);
+  if (a.kind === "number" && b.kind === "number") return commonNumberType(sema, ifTrue, ifFalse, at);
   if (a.kind === "void" || b.kind === "void") return VOID_TYPE;
   if ((a.kind === "pointer" || a.kind === "event") && isNullConstant(ifFalse)) return a;
   if ((b.kind === "pointer" || b.kind === "event") && isNullConstant(ifTrue)) return b;
   if (a.kind === "pointer" && b.kind === "pointer") {
     const common = commonPointerType(a, b);
-    if (!common) cx.error(at, `conditional operator on pointers to non-overlapping address spaces ${types()}`);
+    if (!common) sema.error(at, `conditional operator on pointers to non-overlapping address spaces ${types()}`);
     else if (a.pointee.kind !== "void" && b.pointee.kind !== "void" && !sameType(a.pointee, b.pointee)) {
-      cx.warn(at, `pointer type mismatch ${types()}`);
+      sema.warn(at, `pointer type mismatch ${types()}`);
     }
     return common;
   }
   if ((a.kind === "pointer" && isInteger(b)) || (isInteger(a) && b.kind === "pointer")) {
-    cx.warn(at, `pointer/integer type mismatch in conditional expression ${types()}`);
+    sema.warn(at, `pointer/integer type mismatch in conditional expression ${types()}`);
     return a.kind === "pointer" ? a : b;
   }
   if (sameType(a, b)) return a;
-  cx.error(at, `incompatible operand types ${types()}`);
+  sema.error(at, `incompatible operand types ${types()}`);
   return undefined;
 }
 
-function selectionType(cx: Checker, mask: NumberType, ifTrue: Expr, ifFalse: Expr, at: Span): CType | undefined {
+function selectionType(sema: Sema, mask: NumberType, ifTrue: Expr, ifFalse: Expr, at: Span): CType | undefined {
   const [a, b] = [ifTrue.type, ifFalse.type];
   if (SCALARS[mask.scalar].isFloat) {
-    cx.error(at, `used type ${quote(mask)} where floating point type is not allowed`);
+    sema.error(at, `used type ${quote(mask)} where floating point type is not allowed`);
     return undefined;
   }
   if (a.kind !== "number" || b.kind !== "number") {
-    cx.error(at, `a vector condition cannot choose between ${quote(a)} and ${quote(b)}`);
+    sema.error(at, `a vector condition cannot choose between ${quote(a)} and ${quote(b)}`);
     return undefined;
   }
   // Two scalars are widened to the condition's length, and here they are not promoted first.
   const type =
     a.lanes === 1 && b.lanes === 1
       ? numberType(a.scalar === b.scalar ? a.scalar : commonScalar(a, b).scalar, mask.lanes)
-      : commonNumberType(cx, ifTrue, ifFalse, at);
+      : commonNumberType(sema, ifTrue, ifFalse, at);
   if (!type || (type.scalar !== "bool" && sameType(truthType(type), truthType(mask)))) return type;
   const rule = type.lanes === mask.lanes ? "elements of the same size" : "the same number of elements";
-  cx.error(at, `vector condition type ${quote(mask)} and result type ${quote(type)} do not have ${rule}`);
+  sema.error(at, `vector condition type ${quote(mask)} and result type ${quote(type)} do not have ${rule}`);
   return undefined;
 }

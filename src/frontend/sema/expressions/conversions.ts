@@ -19,15 +19,15 @@ import {
   spaceOf,
   unqualified,
 } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 
 /** Why a value is being converted, for the wording of messages. */
 export type Purpose = "assign" | "initialize" | "pass" | "return";
 
 /** The value of an expression: an object is read, and an array becomes a pointer to its start. */
-export function toValue(cx: Checker, expr: Expr): Expr {
+export function toValue(sema: Sema, expr: Expr): Expr {
   const { type, span } = expr;
-  if (expr.kind === "function") return cx.fail(span, "taking address of function is not allowed");
+  if (expr.kind === "function") return sema.fail(span, "taking address of function is not allowed");
   if (type.kind === "array") {
     const pointee = type.element.space ? type.element : qualify(type.element, { space: "private" });
     return { kind: "addressOf", type: pointerTo(pointee), span, place: expr };
@@ -35,7 +35,7 @@ export function toValue(cx: Checker, expr: Expr): Expr {
   if (!isPlace(expr)) return expr;
   if (type.kind === "error") return errorExpr(span);
   if (type.kind === "void" && expr.kind === "dereference") return convert(expr.pointer, unqualified(type));
-  if (!isComplete(type)) return cx.fail(span, `incomplete type ${quote(type)} where a complete type is required`);
+  if (!isComplete(type)) return sema.fail(span, `incomplete type ${quote(type)} where a complete type is required`);
   const load: Expr = { kind: "load", type: unqualified(type), span, place: expr };
   // A constant sampler is a name for its bits rather than an object (OpenCL C §6.15.15.1).
   return type.kind === "sampler" && type.space === "constant" ? fold(load) : load;
@@ -62,26 +62,26 @@ export function isNullConstant(value: Expr): boolean {
 }
 
 /** The value of a condition, which may be any scalar. */
-export function toCondition(cx: Checker, expr: Expr): Expr {
-  const value = toValue(cx, expr);
+export function toCondition(sema: Sema, expr: Expr): Expr {
+  const value = toValue(sema, expr);
   if (hasFailed(value) || isScalarNumber(value.type) || value.type.kind === "pointer") return value;
-  return cx.fail(value.span, `statement requires expression of scalar type (${quote(value.type)} invalid)`, {
+  return sema.fail(value.span, `statement requires expression of scalar type (${quote(value.type)} invalid)`, {
     hint: isVector(value.type) ? "use any() or all() to reduce a vector to one truth value" : undefined,
   });
 }
 
 /** Reports an expression that is not an integer constant. `what` names its role. */
-export function requireInteger(cx: Checker, expr: Expr, what: string): bigint | undefined {
-  const value = toValue(cx, expr);
+export function requireInteger(sema: Sema, expr: Expr, what: string): bigint | undefined {
+  const value = toValue(sema, expr);
   if (hasFailed(value)) return undefined;
   const integer = isInteger(value.type) ? evaluateInteger(value) : undefined;
-  if (integer === undefined) cx.error(value.span, `${what} is not an integer constant expression`);
+  if (integer === undefined) sema.error(value.span, `${what} is not an integer constant expression`);
   return integer;
 }
 
 /** Converts as if by assignment (C99 §6.5.16.1). */
-export function convertImplicitly(cx: Checker, expr: Expr, target: CType, purpose: Purpose): Expr {
-  const value = toValue(cx, expr);
+export function convertImplicitly(sema: Sema, expr: Expr, target: CType, purpose: Purpose): Expr {
+  const value = toValue(sema, expr);
   const from = value.type;
   const to = unqualified(target);
   if (hasFailed(value) || to.kind === "error") return errorExpr(value.span);
@@ -90,25 +90,25 @@ export function convertImplicitly(cx: Checker, expr: Expr, target: CType, purpos
   if (to.kind === "number" && isScalarNumber(from)) return convert(value, to);
   if (to.kind === "number" && to.scalar === "bool" && from.kind === "pointer") return convert(value, to);
   if (to.kind === "pointer" && isNullConstant(value)) return convert(value, to);
-  if (to.kind === "pointer" && from.kind === "pointer") return convertPointer(cx, value, from, to, purpose);
+  if (to.kind === "pointer" && from.kind === "pointer") return convertPointer(sema, value, from, to, purpose);
   if (to.kind === "sampler" && isInteger(from)) return convert(value, to);
   if (to.kind === "event" && isNullConstant(value)) return convert(value, to);
   if ((to.kind === "pointer" && isInteger(from)) || (isInteger(to) && from.kind === "pointer")) {
     const direction = to.kind === "pointer" ? "integer to pointer" : "pointer to integer";
-    cx.warn(value.span, `incompatible ${direction} conversion ${describe(purpose, from, to)}`);
+    sema.warn(value.span, `incompatible ${direction} conversion ${describe(purpose, from, to)}`);
     return convert(value, to);
   }
   if (from.kind === "number" && to.kind === "number") {
-    return cx.fail(value.span, `cannot implicitly convert ${quote(from)} to ${quote(to)}`, {
+    return sema.fail(value.span, `cannot implicitly convert ${quote(from)} to ${quote(to)}`, {
       hint: from.lanes === to.lanes ? conversionHint(value, to) : "pick components with a swizzle such as .x or .xy",
     });
   }
   if (from.kind === "atomic" || to.kind === "atomic") {
-    return cx.fail(value.span, "an atomic object cannot be read or written directly", {
+    return sema.fail(value.span, "an atomic object cannot be read or written directly", {
       hint: "use atomic_load, atomic_store or atomic_init",
     });
   }
-  return cx.fail(value.span, `incompatible types ${describe(purpose, from, to)}`);
+  return sema.fail(value.span, `incompatible types ${describe(purpose, from, to)}`);
 }
 
 export function conversionHint(value: Expr, to: CType): string {
@@ -118,19 +118,19 @@ export function conversionHint(value: Expr, to: CType): string {
   return `write convert_${name}(${/^.{1,40}$/.test(text) ? text : "..."}) to convert each component`;
 }
 
-function convertPointer(cx: Checker, value: Expr, from: PointerType, to: PointerType, purpose: Purpose): Expr {
+function convertPointer(sema: Sema, value: Expr, from: PointerType, to: PointerType, purpose: Purpose): Expr {
   const source = from.pointee;
   const target = to.pointee;
   if (!spaceHolds(spaceOf(target), spaceOf(source))) {
-    const wantsGeneric = target.space === "private" && source.space !== "constant" && cx.version < 200;
-    return cx.fail(value.span, `${describe(purpose, from, to)} changes address space of pointer`, {
+    const wantsGeneric = target.space === "private" && source.space !== "constant" && sema.version < 200;
+    return sema.fail(value.span, `${describe(purpose, from, to)} changes address space of pointer`, {
       hint: wantsGeneric ? `declare the pointer __${source.space}, or build with -cl-std=CL3.0` : undefined,
     });
   }
   if (source.kind !== "void" && target.kind !== "void" && !sameType(source, target)) {
-    cx.warn(value.span, `incompatible pointer types ${describe(purpose, from, to)}`);
+    sema.warn(value.span, `incompatible pointer types ${describe(purpose, from, to)}`);
   } else if (dropsQualifiers(source, target)) {
-    cx.warn(value.span, `${describe(purpose, from, to)} discards qualifiers`);
+    sema.warn(value.span, `${describe(purpose, from, to)} discards qualifiers`);
   }
   return convert(value, to);
 }

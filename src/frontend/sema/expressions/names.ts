@@ -4,7 +4,7 @@ import type { Token } from "../../token.ts";
 import type { Expr } from "../../tree.ts";
 import { predeclared } from "../../types/predeclared.ts";
 import { type CType, ERROR_TYPE } from "../../types/type.ts";
-import type { Checker, Scope } from "../sema.ts";
+import type { Scope, Sema } from "../sema.ts";
 import { didYouMean } from "../suggest.ts";
 import { constantExpr, stringExpr } from "./literals.ts";
 
@@ -14,8 +14,8 @@ const OUT_OF_SCOPE =
 
 const FUNCTION_NAMES: ReadonlySet<string> = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
-export function checkName(cx: Checker, { text: name, span }: Token): Expr {
-  const declared = cx.lookUp(name);
+export function checkName(sema: Sema, { text: name, span }: Token): Expr {
+  const declared = sema.lookUp(name);
   switch (declared?.kind) {
     case "variable":
       return { kind: "variable", type: declared.type, span, symbol: declared };
@@ -24,20 +24,20 @@ export function checkName(cx: Checker, { text: name, span }: Token): Expr {
     case "functions":
       return { kind: "function", type: ERROR_TYPE, span, name, overloads: declared.overloads };
     case "typedef":
-      return cx.fail(span, `unexpected type name '${name}': expected expression`);
+      return sema.fail(span, `unexpected type name '${name}': expected expression`);
     default:
       break;
   }
-  if (reinterpretedType(name) || cx.builtin(name))
+  if (reinterpretedType(name) || sema.builtin(name))
     return { kind: "function", type: ERROR_TYPE, span, name, overloads: [] };
-  if (FUNCTION_NAMES.has(name)) return stringExpr(new TextEncoder().encode(cx.currentFunction?.name ?? ""), span);
-  reportUndeclared(cx, { text: name, span }, "use of undeclared identifier");
+  if (FUNCTION_NAMES.has(name)) return stringExpr(new TextEncoder().encode(sema.currentFunction?.name ?? ""), span);
+  reportUndeclared(sema, { text: name, span }, "use of undeclared identifier");
   return { kind: "error", type: ERROR_TYPE, span };
 }
 
-export function reportUndeclared(cx: Checker, { text, span }: Pick<Token, "text" | "span">, message: string): void {
-  if (OUT_OF_SCOPE.test(text)) cx.rejectOutOfScope(span, `'${text}' is`);
-  else cx.error(span, `${message} '${text}'`, { hint: didYouMean(text, visibleNames(cx)) });
+export function reportUndeclared(sema: Sema, { text, span }: Pick<Token, "text" | "span">, message: string): void {
+  if (OUT_OF_SCOPE.test(text)) sema.rejectOutOfScope(span, `'${text}' is`);
+  else sema.error(span, `${message} '${text}'`, { hint: didYouMean(text, visibleNames(sema)) });
 }
 
 /** The `float4` of `as_float4`. */
@@ -46,6 +46,6 @@ export function reinterpretedType(name: string): CType | undefined {
   return declared?.kind === "typedef" && declared.type.kind === "number" ? declared.type : undefined;
 }
 
-function* visibleNames(cx: Checker): Iterable<string> {
-  for (let scope: Scope | undefined = cx.scope; scope; scope = scope.parent) yield* scope.names.keys();
+function* visibleNames(sema: Sema): Iterable<string> {
+  for (let scope: Scope | undefined = sema.scope; scope; scope = scope.parent) yield* scope.names.keys();
 }

@@ -24,59 +24,65 @@ import {
   truthType,
   VOID_TYPE,
 } from "../../types/type.ts";
-import { type Checker, errorExpr, hasFailed } from "../sema.ts";
+import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
 
 const INTEGER_ONLY: ReadonlySet<string> = new Set(["%", "&", "|", "^", "<<", ">>"]);
 
-export function checkUnary(cx: Checker, operator: "+" | "-" | "~" | "!", expr: Expr, span: Span): Expr {
-  const value = toValue(cx, expr);
+export function checkUnary(sema: Sema, operator: "+" | "-" | "~" | "!", expr: Expr, span: Span): Expr {
+  const value = toValue(sema, expr);
   const { type } = value;
   if (hasFailed(value)) return value;
   if (operator === "!" && (type.kind === "number" || type.kind === "pointer")) {
     return fold({ kind: "unary", type: truthType(type), span, operator, operand: value }, value);
   }
   if (type.kind !== "number" || (operator === "~" && SCALARS[type.scalar].isFloat)) {
-    return cx.fail(span, `invalid argument type ${quote(type)} to unary expression`);
+    return sema.fail(span, `invalid argument type ${quote(type)} to unary expression`);
   }
   const operand = convert(value, promoted(type));
   return operator === "+" ? operand : fold({ kind: "unary", type: operand.type, span, operator, operand }, operand);
 }
 
-export function checkBinary(cx: Checker, operator: BinaryOperator, a: Expr, b: Expr, operatorSpan: Span): Expr {
-  const left = toValue(cx, a);
-  const right = toValue(cx, b);
+export function checkBinary(sema: Sema, operator: BinaryOperator, a: Expr, b: Expr, operatorSpan: Span): Expr {
+  const left = toValue(sema, a);
+  const right = toValue(sema, b);
   if (hasFailed(left) || hasFailed(right)) return errorExpr(joinSpans(a.span, b.span));
   const operation: Operation = { operator, operatorSpan, span: joinSpans(a.span, b.span) };
-  if (left.type.kind === "pointer" || right.type.kind === "pointer") return checkPointers(cx, operation, left, right);
+  if (left.type.kind === "pointer" || right.type.kind === "pointer") return checkPointers(sema, operation, left, right);
   if (left.type.kind !== "number" || right.type.kind !== "number")
-    return invalidOperands(cx, left, right, operatorSpan);
+    return invalidOperands(sema, left, right, operatorSpan);
   if (INTEGER_ONLY.has(operator) && (SCALARS[left.type.scalar].isFloat || SCALARS[right.type.scalar].isFloat)) {
-    return invalidOperands(cx, left, right, operatorSpan, operator === "%" ? "use fmod for floating point" : undefined);
+    return invalidOperands(
+      sema,
+      left,
+      right,
+      operatorSpan,
+      operator === "%" ? "use fmod for floating point" : undefined,
+    );
   }
 
   const isShift = operator === "<<" || operator === ">>";
-  const type = isShift ? shiftType(left.type, right.type) : commonNumberType(cx, left, right, operatorSpan);
-  if (!type) return isShift ? invalidOperands(cx, left, right, operatorSpan) : errorExpr(operation.span);
+  const type = isShift ? shiftType(left.type, right.type) : commonNumberType(sema, left, right, operatorSpan);
+  if (!type) return isShift ? invalidOperands(sema, left, right, operatorSpan) : errorExpr(operation.span);
   const divides = (operator === "/" || operator === "%") && !SCALARS[type.scalar].isFloat;
   if (divides && right.kind === "constant" && right.lanes.includes(0n)) {
-    cx.warn(operatorSpan, `${operator === "/" ? "division" : "remainder"} by zero is undefined`);
+    sema.warn(operatorSpan, `${operator === "/" ? "division" : "remainder"} by zero is undefined`);
   }
   const resultType = isComparison(operator) ? truthType(type) : type;
-  return binary(cx, operation, resultType, convertOperand(left, type), convertOperand(right, type));
+  return binary(sema, operation, resultType, convertOperand(left, type), convertOperand(right, type));
 }
 
-export function checkLogical(cx: Checker, operator: "&&" | "||", a: Expr, b: Expr, operatorSpan: Span): Expr {
-  let left = toValue(cx, a);
-  let right = toValue(cx, b);
+export function checkLogical(sema: Sema, operator: "&&" | "||", a: Expr, b: Expr, operatorSpan: Span): Expr {
+  let left = toValue(sema, a);
+  let right = toValue(sema, b);
   const span = joinSpans(a.span, b.span);
   if (hasFailed(left) || hasFailed(right)) return errorExpr(span);
   const isTestable = ({ type }: Expr): boolean => isScalarNumber(type) || type.kind === "pointer";
   if (!isTestable(left) || !isTestable(right)) {
     if (left.type.kind !== "number" || right.type.kind !== "number") {
-      return invalidOperands(cx, left, right, operatorSpan);
+      return invalidOperands(sema, left, right, operatorSpan);
     }
-    const type = commonNumberType(cx, left, right, operatorSpan);
+    const type = commonNumberType(sema, left, right, operatorSpan);
     if (!type) return errorExpr(span);
     left = convertOperand(left, type);
     right = convertOperand(right, type);
@@ -84,20 +90,20 @@ export function checkLogical(cx: Checker, operator: "&&" | "||", a: Expr, b: Exp
   return fold({ kind: "logical", type: truthType(left.type), span, operator, left, right }, left, right);
 }
 
-export function checkComma(cx: Checker, operands: readonly Expr[]): Expr {
-  const discarded = operands.map((operand) => toValue(cx, operand));
+export function checkComma(sema: Sema, operands: readonly Expr[]): Expr {
+  const discarded = operands.map((operand) => toValue(sema, operand));
   const [result] = discarded.splice(-1);
   return { kind: "comma", type: result.type, span: joinSpans(operands[0].span, result.span), discarded, result };
 }
 
 /** The usual arithmetic conversions (OpenCL C §6.4.6), for two numbers. Reports when there is no such type. */
-export function commonNumberType(cx: Checker, left: Expr, right: Expr, span: Span): NumberType | undefined {
+export function commonNumberType(sema: Sema, left: Expr, right: Expr, span: Span): NumberType | undefined {
   const [a, b] = [left.type, right.type];
   if (a.kind !== "number" || b.kind !== "number") return undefined;
   if (a.lanes === 1 && b.lanes === 1) return commonScalar(a, b);
   if (a.lanes > 1 && b.lanes > 1) {
     if (sameType(a, b)) return a;
-    cx.error(span, `implicit conversions between vector types (${quote(a)} and ${quote(b)}) are not permitted`, {
+    sema.error(span, `implicit conversions between vector types (${quote(a)} and ${quote(b)}) are not permitted`, {
       hint: a.lanes === b.lanes ? conversionHint(right, a) : undefined,
     });
     return undefined;
@@ -109,7 +115,7 @@ export function commonNumberType(cx: Checker, left: Expr, right: Expr, span: Spa
   const isPlainLiteral = scalar.kind === "constant" && other.isFloat === element.isFloat;
   if (other.rank <= element.rank || isPlainLiteral) return vector;
   const operands = `(${quote(a)} and ${quote(b)})`;
-  cx.error(span, `scalar operand type has greater rank than the type of the vector element ${operands}`, {
+  sema.error(span, `scalar operand type has greater rank than the type of the vector element ${operands}`, {
     hint: `cast the scalar to '${vector.scalar}'`,
   });
   return undefined;
@@ -141,10 +147,10 @@ interface Operation {
   readonly span: Span;
 }
 
-function binary(cx: Checker, operation: Operation, type: CType, left: Expr, right: Expr): Expr {
+function binary(sema: Sema, operation: Operation, type: CType, left: Expr, right: Expr): Expr {
   const { operator, operatorSpan, span } = operation;
   return fold(
-    { kind: "binary", type, span, operator, operatorSpan, left, right, contracts: cx.contracts },
+    { kind: "binary", type, span, operator, operatorSpan, left, right, contracts: sema.contracts },
     left,
     right,
   );
@@ -156,27 +162,27 @@ function shiftType(left: NumberType, count: NumberType): NumberType | undefined 
   return left.lanes === 1 ? numberType(promoted(left).scalar, count.lanes) : undefined;
 }
 
-function checkPointers(cx: Checker, operation: Operation, left: Expr, right: Expr): Expr {
+function checkPointers(sema: Sema, operation: Operation, left: Expr, right: Expr): Expr {
   const { operator, operatorSpan } = operation;
-  if (isComparison(operator)) return comparePointers(cx, operation, left, right);
+  if (isComparison(operator)) return comparePointers(sema, operation, left, right);
   const [pointer, other] = left.type.kind === "pointer" ? [left, right] : [right, left];
   const { type } = pointer;
   const isAdditive = operator === "+" || (operator === "-" && pointer === left);
-  if (type.kind !== "pointer" || !isAdditive) return invalidOperands(cx, left, right, operatorSpan);
+  if (type.kind !== "pointer" || !isAdditive) return invalidOperands(sema, left, right, operatorSpan);
   if (type.pointee.kind !== "void" && !isComplete(type.pointee)) {
-    return cx.fail(operatorSpan, `arithmetic on a pointer to an incomplete type ${quote(type.pointee)}`);
+    return sema.fail(operatorSpan, `arithmetic on a pointer to an incomplete type ${quote(type.pointee)}`);
   }
-  if (isInteger(other.type)) return binary(cx, operation, type, pointer, toIndex(other));
-  if (operator !== "-" || other.type.kind !== "pointer") return invalidOperands(cx, left, right, operatorSpan);
+  if (isInteger(other.type)) return binary(sema, operation, type, pointer, toIndex(other));
+  if (operator !== "-" || other.type.kind !== "pointer") return invalidOperands(sema, left, right, operatorSpan);
 
   const common = sameType(type.pointee, other.type.pointee) ? commonPointerType(type, other.type) : undefined;
   if (!common) {
-    return cx.fail(operatorSpan, `${quote(type)} and ${quote(other.type)} are not pointers to compatible types`);
+    return sema.fail(operatorSpan, `${quote(type)} and ${quote(other.type)} are not pointers to compatible types`);
   }
-  return binary(cx, operation, LONG, convert(left, common), convert(right, common));
+  return binary(sema, operation, LONG, convert(left, common), convert(right, common));
 }
 
-function comparePointers(cx: Checker, operation: Operation, left: Expr, right: Expr): Expr {
+function comparePointers(sema: Sema, operation: Operation, left: Expr, right: Expr): Expr {
   const [a, b] = [left.type, right.type];
   const types = (): string => `(${quote(a)} and ${quote(b)})`;
   let common: CType | undefined;
@@ -185,20 +191,20 @@ function comparePointers(cx: Checker, operation: Operation, left: Expr, right: E
   else if (a.kind === "pointer" && b.kind === "pointer") {
     common = commonPointerType(a, b);
     if (!common) {
-      return cx.fail(operation.operatorSpan, `comparison of pointers to non-overlapping address spaces ${types()}`);
+      return sema.fail(operation.operatorSpan, `comparison of pointers to non-overlapping address spaces ${types()}`);
     }
     if (a.pointee.kind !== "void" && b.pointee.kind !== "void" && !sameType(a.pointee, b.pointee)) {
-      cx.warn(operation.operatorSpan, `comparison of distinct pointer types ${types()}`);
+      sema.warn(operation.operatorSpan, `comparison of distinct pointer types ${types()}`);
     }
   } else if (isInteger(a) || isInteger(b)) {
-    cx.warn(operation.operatorSpan, `comparison between pointer and integer ${types()}`);
+    sema.warn(operation.operatorSpan, `comparison between pointer and integer ${types()}`);
     common = isInteger(a) ? b : a;
-  } else return invalidOperands(cx, left, right, operation.operatorSpan);
-  return binary(cx, operation, INT, convert(left, common), convert(right, common));
+  } else return invalidOperands(sema, left, right, operation.operatorSpan);
+  return binary(sema, operation, INT, convert(left, common), convert(right, common));
 }
 
-function invalidOperands(cx: Checker, left: Expr, right: Expr, span: Span, hint?: string): Expr {
-  return cx.fail(span, `invalid operands to binary expression (${quote(left.type)} and ${quote(right.type)})`, {
+function invalidOperands(sema: Sema, left: Expr, right: Expr, span: Span, hint?: string): Expr {
+  return sema.fail(span, `invalid operands to binary expression (${quote(left.type)} and ${quote(right.type)})`, {
     hint,
   });
 }

@@ -6,7 +6,7 @@ import type { Folder } from "./folder.ts";
 import { isSmallInteger, negatedOperand } from "./patterns.ts";
 
 /** Enough for two transpositions and the casts between them. */
-const MOST_TRACED_STEPS = 8;
+const MAX_TRACED_STEPS = 8;
 
 /** The scalar that every lane holds. */
 export function splatValue(vector: Value): Value | undefined {
@@ -105,7 +105,7 @@ function undoShuffles(shuffle: Value, build: Folder): Value | undefined {
 function sourcesInPlace(vector: Value, lane: number): Value[] {
   const sources: Value[] = [];
   let [value, place] = [vector, lane];
-  for (let step = 0; step < MOST_TRACED_STEPS; step++) {
+  for (let step = 0; step < MAX_TRACED_STEPS; step++) {
     if (value.op === "shuffle") {
       const { lanes } = value.args[0].type;
       const pick: number = value.attr[place];

@@ -30,8 +30,8 @@ export interface WholeStore {
   readonly stored: Components;
 }
 
-const MOST_COMPONENTS = 16;
-const MOST_DEPTH = 200;
+const MAX_COMPONENTS = 16;
+const MAX_DEPTH = 200;
 
 export class WholeVectors {
   private readonly fn: Func;
@@ -78,7 +78,7 @@ export class WholeVectors {
   }
 
   private match(run: readonly Inst<"store">[], isAtHand: (value: Value) => boolean): WholeStore | undefined {
-    if (run.length > MOST_COMPONENTS) return undefined;
+    if (run.length > MAX_COMPONENTS) return undefined;
     const stores = run.toSorted((a, b) => splitOffset(a.args[0]).offsetBytes - splitOffset(b.args[0]).offsetBytes);
     const values = stores.map(({ args }) => args[1]);
     if (!this.formRow(stores, values)) return undefined;
@@ -112,7 +112,7 @@ export class WholeVectors {
   ): Components | undefined {
     const { divergence } = this;
     const [first] = values;
-    if (values.some(({ type }) => type !== first.type) || depth > MOST_DEPTH) return undefined;
+    if (values.some(({ type }) => type !== first.type) || depth > MAX_DEPTH) return undefined;
     // Machine form cannot move the lanes of small integers about.
     if (!isSmallInteger(first.type)) {
       if (values.every((value) => sameValue(value, first))) return { kind: "same", values };

@@ -11,7 +11,7 @@ import type { GangValues, Mask, Parts, Spread } from "./gang-values.ts";
 
 const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
 /** Each test doubles an access's code and splits its block, so a kernel gets only so many. */
-const MOST_TESTED_ACCESSES = 64;
+const MAX_TESTED_ACCESSES = 64;
 
 export interface Address {
   readonly spread: Spread;
@@ -23,7 +23,7 @@ export class MemoryWidener {
   private readonly values: GangValues;
   /** The address of 4 bytes for each lane of the gang, which hold nothing between instructions. */
   private readonly workspace: Value;
-  private testsLeft = MOST_TESTED_ACCESSES;
+  private testsLeft = MAX_TESTED_ACCESSES;
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;

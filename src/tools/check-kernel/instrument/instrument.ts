@@ -1,7 +1,7 @@
 // Builds a copy of a flattened kernel with the checks in it, block by block. A block's parameters
 // gain their companions, and the header of a loop that holds a meeting counts its iterations.
 // The most deeply nested blocks have their checks inline, up to a budget, and the rest share theirs.
-// Gives: a kernel that must run stepwise, and takes the launch's state and the group's.
+// Gives: a kernel that must run scalar, and takes the launch's state and the group's.
 
 import { type Loop, LoopForest } from "../../../ir/analysis/loops.ts";
 import { addParam, type Block, createFunc, createTerminator, type Edge, type Value } from "../../../ir/core/module.ts";
@@ -23,7 +23,7 @@ import { SharedChecks } from "./shared-checks.ts";
 import { findLoopsAround } from "./source-loops.ts";
 
 /** Inline checks are quicker to run, but make an access twenty times the work to compile. */
-const MOST_INLINE_ACCESSES = 160;
+const MAX_INLINE_ACCESSES = 160;
 const ACCESSES: ReadonlySet<Op> = new Set(["load", "store", "copy", "atomic"]);
 
 export function instrument(plan: Plan, target: Target): Instrumented {
@@ -51,7 +51,7 @@ class Instrumenter {
     this.suspects = findSuspects(emitter.plan);
     this.loopsAround = findLoopsAround(this.forest, isMeeting);
     this.shared = new SharedChecks(emitter.build);
-    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MOST_INLINE_ACCESSES);
+    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MAX_INLINE_ACCESSES);
   }
 
   run(): void {

@@ -6,8 +6,8 @@ import { I32, I64, PTR } from "../../../ir/core/types.ts";
 import type { Emitter, Pointer } from "./emitter.ts";
 
 /** The largest vector. */
-const MOST_READ_BYTES = 128;
-const MOST_PATTERN_BYTES = 4096;
+const MAX_READ_BYTES = 128;
+const MAX_PATTERN_BYTES = 4096;
 
 /** Ones for the used bytes of an object, which repeat. They go on past `periodBytes` for the length of any access. */
 export interface Pattern {
@@ -27,9 +27,9 @@ export function patternOf(emitter: Emitter, { object }: Pointer): Pattern | unde
   let type = declared?.kind === "pointer" ? declared.pointee : undefined;
   if (object?.kind === "variable") type = object.variable.sourceType;
   while (type?.kind === "array") type = type.element;
-  const used = type && type.sizeBytes <= MOST_PATTERN_BYTES ? usedBytes(type) : undefined;
+  const used = type && type.sizeBytes <= MAX_PATTERN_BYTES ? usedBytes(type) : undefined;
   if (!used) return undefined;
-  const repeated = Uint8Array.from({ length: used.length + MOST_READ_BYTES }, (_, at) => used[at % used.length]);
+  const repeated = Uint8Array.from({ length: used.length + MAX_READ_BYTES }, (_, at) => used[at % used.length]);
   return { address: emitter.constantData(repeated), periodBytes: used.length };
 }
 

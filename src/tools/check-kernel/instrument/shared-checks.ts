@@ -19,7 +19,7 @@ import { scalarOf, sizeBytes, storedType, VOID } from "../../../ir/core/types.ts
 import { defined } from "../../../support/assert.ts";
 
 /** Straight code this short is no larger than a call. */
-const MOST_KEPT_INSTS = 8;
+const MAX_KEPT_INSTS = 8;
 /** Enough for the largest vector, its shadow, and the companions of either. */
 const RESULT_BYTES = 512;
 const RESULT_ACCESS = { space: "private", alignBytes: 4 } as const;
@@ -64,7 +64,7 @@ export class SharedChecks {
     const exit = build.block;
     const blocks = build.fn.blocks.splice(start);
     build.block = before;
-    if (blocks.length === 1 && exit.insts.length <= MOST_KEPT_INSTS) {
+    if (blocks.length === 1 && exit.insts.length <= MAX_KEPT_INSTS) {
       before.insts.push(...exit.insts);
       return wanted;
     }

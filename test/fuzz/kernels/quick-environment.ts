@@ -1,4 +1,4 @@
-// A host for the CPU device that spends as little as it can on compiling what Cleat has made: the
+// An environment for the CPU device that spends as little as it can on compiling what Cleat has made: the
 // engine's baseline compiler for WebAssembly, `cc -O0` for C, no cache and no threads.
 //
 // Starting `cc` costs as much as a small kernel does. So C waits until some of it has to run, and all
@@ -9,8 +9,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { REQUIRED_FLAGS } from "../../../src/backends/c/emit.ts";
-import type { Host, NativeEntry, NativeToolchain } from "../../../src/os/environment.ts";
-import { nodeHost } from "../../../src/os/node/environment.ts";
+import type { Environment, NativeEntry, NativeToolchain } from "../../../src/os/environment.ts";
+import { environment as nodeEnvironment } from "../../../src/os/node/environment.ts";
 import { findCompiler } from "../../../src/os/node/native/c-compiler.ts";
 import { describeProcessor } from "../../../src/os/node/native/processor.ts";
 import { loadedRunnerAddon } from "../../../src/os/node/native/toolchain.ts";
@@ -31,10 +31,10 @@ interface Library {
   release(): void;
 }
 
-export type QuickHost = Host & { isRehearsing: boolean };
+export type QuickEnvironment = Environment & { isPreRunning: boolean };
 
 /** With `lanes`, the C is for that vector width and not this machine's. */
-export function quickHost(lanes = describeProcessor().lanes): QuickHost {
+export function quickEnvironment(lanes = describeProcessor().lanes): QuickEnvironment {
   const waiting = new Set<Unit>();
 
   function build(source: string) {
@@ -51,14 +51,14 @@ export function quickHost(lanes = describeProcessor().lanes): QuickHost {
     buildInBackground: async (source) => build(source),
   };
 
-  const host: QuickHost = {
-    ...nodeHost,
-    isRehearsing: false,
+  const environment: QuickEnvironment = {
+    ...nodeEnvironment,
+    isPreRunning: false,
     hasThreads: false,
-    compileWasm: (bytes) => nodeHost.compileWasm(bytes, false),
+    compileWasm: (bytes) => nodeEnvironment.compileWasm(bytes, false),
     openToolchain: () => toolchain,
     bindNative: (unit: Unit, memory) => (launchBlock, scratch, first, count) => {
-      if (host.isRehearsing) return;
+      if (environment.isPreRunning) return;
       if (!unit.library) {
         const units = [...waiting];
         waiting.clear();
@@ -68,10 +68,15 @@ export function quickHost(lanes = describeProcessor().lanes): QuickHost {
         if (typeof result === "string") throw new Error(`cc failed\n${result}`);
       }
       const { entry, units } = unit.library;
-      nodeHost.bindNative(entry, memory)(launchBlock, scratch, first + units.indexOf(unit) * 2 ** INDEX_SHIFT, count);
+      nodeEnvironment.bindNative(entry, memory)(
+        launchBlock,
+        scratch,
+        first + units.indexOf(unit) * 2 ** INDEX_SHIFT,
+        count,
+      );
     },
   };
-  return host;
+  return environment;
 }
 
 function combine(units: readonly Unit[]): string {
@@ -90,7 +95,7 @@ let addonPath: string | undefined;
 /** Gives the compiler's messages if it fails. */
 function compile(units: readonly Unit[]): Library | string {
   // Any real build loads the addon that runs native code.
-  addonPath ??= nodeHost.openToolchain().build("void (*cleat_fail_hook)(int);", []).entry.addonPath;
+  addonPath ??= nodeEnvironment.openToolchain().build("void (*cleat_fail_hook)(int);", []).entry.addonPath;
   const addon = loadedRunnerAddon();
   const folder = mkdtempSync(join(tmpdir(), "cleat-fuzz-"));
   try {
