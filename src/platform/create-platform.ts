@@ -1,8 +1,8 @@
 // The one place that assembles devices from options.
 
 import { findCudaDevice } from "#cuda";
-import { createCpuDevice } from "../devices/cpu/cpu-device.ts";
-import type { MemoryMapper } from "../devices/cpu/memory-mapper.ts";
+import type { MemoryMapper } from "../devices/wasm/memory-mapper.ts";
+import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device } from "../runtime/device.ts";
 import { type Guise, type Output, Platform, PlatformDevice } from "../runtime/objects/platform.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
@@ -28,7 +28,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
   const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
-  const plain = createCpuDevice({ backend, threads, mapper });
+  const plain = createWasmDevice({ backend, threads, mapper });
   // A timeout's clock, and a debugger's interrupt, need this thread while a kernel runs.
   const needsThread = timeout !== undefined || tool !== undefined;
   const device = timed(needsThread ? { ...plain, help: () => plain.help?.(false) ?? false } : plain);

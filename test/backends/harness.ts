@@ -3,15 +3,15 @@
 import { emitC, REQUIRED_FLAGS } from "../../src/backends/c/emit.ts";
 import { emitWasm, WASM_LANES } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
-import { CpuMemory } from "../../src/devices/cpu/cpu-memory.ts";
 import { createRunner } from "../../src/devices/wasm/executable.ts";
+import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
 import { constant, createFunc } from "../../src/ir/core/module.ts";
 import { I32, I64, VOID } from "../../src/ir/core/types.ts";
 import { verifyMachineForm } from "../../src/ir/verify/verify-machine-form.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 
-export const memory = new CpuMemory(true);
+export const memory = new WasmMemory(true);
 export const GLOBAL = { space: "global", alignBytes: 1 };
 
 function wasm(name, relaxedSimd, eagerly) {

@@ -1,12 +1,12 @@
 // What the options of the kernel checks change, and the numbering of work-items across launches.
 
 import { afterAll, expect, test } from "vitest";
-import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
+import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { LaunchOrder } from "../../src/tools/check-kernel/launch/launch-order.ts";
 import { checkOptions, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
-const device = createCpuDevice({ threads: 2, backend: "wasm", verify: true });
+const device = createWasmDevice({ threads: 2, backend: "wasm", verify: true });
 afterAll(() => device.close());
 
 async function check(source, setup, overrides) {

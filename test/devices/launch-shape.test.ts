@@ -2,7 +2,7 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { chooseLocalSize, splitLaunch } from "../../src/devices/jit/launch-shape.ts";
+import { chooseLocalSize, splitLaunch } from "../../src/devices/shared/launch-shape.ts";
 import { volume } from "../../src/ir/core/kernel.ts";
 
 const sizes = (x, rest) => fc.tuple(...[x, rest, rest].map((max) => fc.integer({ min: 1, max })));

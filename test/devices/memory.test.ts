@@ -2,8 +2,8 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CpuMemory, capacityBytes, reserveMemory } from "../../src/devices/cpu/cpu-memory.ts";
-import { Heap } from "../../src/devices/cpu/heap.ts";
+import { Heap } from "../../src/devices/shared/heap.ts";
+import { capacityBytes, reserveMemory, WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../src/ir/core/launch-block.ts";
 
 const PAGE = 65536;
@@ -18,7 +18,7 @@ function watchedMemory() {
     setWritable: (offsetBytes, sizeBytes, on) => writable.fill(Number(on), ...pages(offsetBytes, sizeBytes)),
     discard: (offsetBytes, sizeBytes) => discarded.fill(1, ...pages(offsetBytes, sizeBytes)),
   };
-  return { memory: new CpuMemory(true, mapper), writable, discarded };
+  return { memory: new WasmMemory(true, mapper), writable, discarded };
 }
 
 const pagesOf = (flags, { offsetBytes, sizeBytes }) =>
@@ -93,7 +93,7 @@ test("freed memory is used again, until so much is free that it goes back to the
 });
 
 test("a request that does not fit gives nothing", () => {
-  const memory = new CpuMemory(true);
+  const memory = new WasmMemory(true);
   expect(memory.allocate(2 ** 40)).toBeUndefined();
   expect(memory.allocate(capacityBytes(true) - 2 ** 20)).toBeDefined();
   expect(memory.allocate(2 ** 20)).toBeUndefined();

@@ -1,8 +1,8 @@
 // When a kernel is compiled again, and how it moves to native code.
 
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 import { Family } from "../../src/devices/jit/variant-set.ts";
+import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 import { createRig, until } from "./rig.ts";
 
@@ -158,5 +158,8 @@ test.runIf(isLinux).each([
   vi.stubEnv(name, value);
   const { data, launch } = createRig("data[i] = n;", { backend: "native" });
   expect([(await launch({ n: 9 })).failure, data[0]]).toEqual([undefined, 9]);
-  expect(createCpuDevice().describeBackends()).toEqual([expect.stringMatching(/^wasm/), expect.stringMatching(reason)]);
+  expect(createWasmDevice().describeBackends()).toEqual([
+    expect.stringMatching(/^wasm/),
+    expect.stringMatching(reason),
+  ]);
 });

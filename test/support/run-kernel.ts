@@ -4,8 +4,8 @@ import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat } from "../../src/builti
 import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
 import type { CompiledProgram, SourceInput } from "../../src/compiler/program/program.ts";
-import { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
 import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
+import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import type { KernelParam } from "../../src/ir/core/kernel.ts";
 import { MAX_ALIGN_BYTES } from "../../src/ir/core/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
@@ -42,7 +42,7 @@ export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup =
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked, tier.sharesAllChecks]);
   if (!devices.has(key))
-    devices.set(key, tier.isChecked ? checked(createCpuDevice(options), tier) : createCpuDevice(options));
+    devices.set(key, tier.isChecked ? checked(createWasmDevice(options), tier) : createWasmDevice(options));
   return devices.get(key);
 }
 

@@ -1,10 +1,10 @@
 // The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
 
-import type { createCpuDevice } from "../../src/devices/cpu/cpu-device.ts";
+import type { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 
 export interface Tier {
   readonly name: string;
-  readonly device: Parameters<typeof createCpuDevice>[0];
+  readonly device: Parameters<typeof createWasmDevice>[0];
   readonly isGpu?: boolean;
   /** Added to each test's own. */
   readonly buildOptions?: string;

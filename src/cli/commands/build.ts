@@ -11,8 +11,8 @@ import type { CpuRequest, LaunchFacts } from "../../compiler/pipelines/cpu-kerne
 import { buildProgram } from "../../compiler/program/build.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { joinOptions } from "../../compiler/program/split-options.ts";
-import { createCpuDevice } from "../../devices/cpu/cpu-device.ts";
-import { layOutVariables } from "../../devices/jit/variable-layout.ts";
+import { layOutVariables } from "../../devices/shared/variable-layout.ts";
+import { createWasmDevice } from "../../devices/wasm/wasm-device.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
 import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
 import { printModule } from "../../ir/text/print.ts";
@@ -67,7 +67,7 @@ export function define(command: Command): void {
 function build(words: readonly string[], flags: Flags): boolean {
   if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
   const { path, options } = separateFile(words);
-  const target = flags.emit === "ptx" ? GPU_TARGET : createCpuDevice().info.target;
+  const target = flags.emit === "ptx" ? GPU_TARGET : createWasmDevice().info.target;
   const [name, text] = path === "-" ? ["<stdin>", readSourceFile()] : [path, readSourceFile(path)];
   const input = { name, text, options, readFile: findSourceFile };
   const result = buildProgram(input, target);

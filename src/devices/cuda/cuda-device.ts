@@ -12,7 +12,7 @@ import {
   type DeviceProgram,
 } from "../../runtime/device.ts";
 import { defined, InternalError } from "../../support/assert.ts";
-import { layOutVariables } from "../jit/variable-layout.ts";
+import { layOutVariables } from "../shared/variable-layout.ts";
 import { Driver } from "./driver.ts";
 import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
 import { GpuMemory } from "./gpu-memory.ts";

@@ -16,10 +16,10 @@ import {
 } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
 import { areAlike } from "../jit/compare-launches.ts";
-import { findKernelNeeds } from "../jit/kernel-needs.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
-import { chooseLocalSize, type Part, splitLaunch } from "../jit/launch-shape.ts";
-import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../jit/write-launch-block.ts";
+import { findKernelNeeds } from "../shared/kernel-needs.ts";
+import { chooseLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../shared/write-launch-block.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";

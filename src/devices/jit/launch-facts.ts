@@ -3,7 +3,7 @@
 import type { ArgumentFact, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
 import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
-import type { Part } from "./launch-shape.ts";
+import type { Part } from "../shared/launch-shape.ts";
 
 const UNKNOWN: ArgumentFact = { kind: "unknown" };
 

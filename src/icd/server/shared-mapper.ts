@@ -1,8 +1,8 @@
 // Puts the CPU device's memory in the file that the host program has mapped, so that a map is the
 // buffer's own storage and the library can move bytes with memcpy.
 
-import { reserveMemory } from "../../devices/cpu/cpu-memory.ts";
-import type { MemoryMapper } from "../../devices/cpu/memory-mapper.ts";
+import type { MemoryMapper } from "../../devices/wasm/memory-mapper.ts";
+import { reserveMemory } from "../../devices/wasm/wasm-memory.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
 import { nodeModule } from "../../os/node/lazy-modules.ts";
 import type { Segment } from "../../runtime/device.ts";

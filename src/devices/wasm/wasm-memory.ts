@@ -8,7 +8,7 @@ import { createMove, type Move } from "../../backends/wasm/instructions/move.ts"
 import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
-import { Heap } from "./heap.ts";
+import { Heap } from "../shared/heap.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 
 const PAGE_BYTES = 65536;
@@ -30,7 +30,7 @@ export function capacityBytes(isShared: boolean): number {
   return (isShared ? SHARED_BYTES : UNSHARED_BYTES) - NULL_PAGE_BYTES - PAGE_BYTES;
 }
 
-export class CpuMemory implements DeviceMemory {
+export class WasmMemory implements DeviceMemory {
   readonly wasm: WebAssembly.Memory;
   readonly segment: Segment;
   readonly view: DataView;

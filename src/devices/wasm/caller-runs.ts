@@ -6,11 +6,11 @@
 
 import { nowNanoseconds } from "../../os/clock.ts";
 import { defined } from "../../support/assert.ts";
-import type { Job } from "../wasm/job-ring.ts";
-import type { ChunkRunner, WorkerPool } from "../wasm/worker-pool.ts";
 import type { CallerRunner } from "./caller-runner.ts";
 import { WAKING_NANOSECONDS } from "./chunking.ts";
+import type { Job } from "./job-ring.ts";
 import type { PreparedPart } from "./prepared-launch.ts";
+import type { ChunkRunner, WorkerPool } from "./worker-pool.ts";
 
 /** For each thread. Beside a longer job, the cost of waking does not show. */
 const MAX_BRIEF_NANOSECONDS = 1_500_000;

@@ -8,29 +8,29 @@ import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } fr
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
 import { type CompilerOptions, KernelCompiler } from "../jit/kernel-compiler.ts";
-import { findKernelNeeds } from "../jit/kernel-needs.ts";
-import { GANG_ITEMS } from "../jit/launch-shape.ts";
 import { KernelVariants } from "../jit/variants.ts";
-import { CpuMemory, capacityBytes } from "./cpu-memory.ts";
+import { findKernelNeeds } from "../shared/kernel-needs.ts";
+import { GANG_ITEMS } from "../shared/launch-shape.ts";
+import { PRINTF_BUFFER_BYTES } from "../shared/printf-buffer.ts";
+import { placeVariables } from "../shared/program-variables.ts";
 import { LoadedKernel } from "./launch-plans.ts";
 import { LaunchQueue } from "./launch-queue.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
-import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
-import { placeVariables } from "./program-variables.ts";
+import { capacityBytes, WasmMemory } from "./wasm-memory.ts";
 
 const SUB_GROUP_SIZE = 8;
 const MAX_WORK_GROUP_SIZE = 4096;
 /** Programs size their tiles by this, so it is about what a core's own caches hold. */
 const LOCAL_MEMORY_BYTES = 2 ** 19;
 
-export interface CpuDeviceOptions extends CompilerOptions {
+export interface WasmDeviceOptions extends CompilerOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
   readonly mapper?: MemoryMapper;
   readonly environment?: Environment;
 }
 
-export function createCpuDevice(options: CpuDeviceOptions = {}): Device {
+export function createWasmDevice(options: WasmDeviceOptions = {}): Device {
   const core = new DeviceCore(options);
   return describeDevice(core, core.threads);
 }
@@ -45,9 +45,9 @@ class DeviceCore {
   };
   private readonly mapper: MemoryMapper | undefined;
   private described: Machine | undefined;
-  private resources: { readonly memory: CpuMemory; readonly queue: LaunchQueue } | undefined;
+  private resources: { readonly memory: WasmMemory; readonly queue: LaunchQueue } | undefined;
 
-  constructor(options: CpuDeviceOptions) {
+  constructor(options: WasmDeviceOptions) {
     this.environment = options.environment ?? defaultEnvironment;
     this.threads = this.environment.hasThreads ? (options.threads ?? this.environment.countCores()) : 1;
     this.compiler = new KernelCompiler(this.environment, options);
@@ -63,9 +63,9 @@ class DeviceCore {
     return this.resources?.queue;
   }
 
-  get started(): { readonly memory: CpuMemory; readonly queue: LaunchQueue } {
+  get started(): { readonly memory: WasmMemory; readonly queue: LaunchQueue } {
     if (!this.resources) {
-      const memory = new CpuMemory(this.environment.hasThreads, this.mapper);
+      const memory = new WasmMemory(this.environment.hasThreads, this.mapper);
       this.resources = { memory, queue: new LaunchQueue(this.environment, memory, this.threads) };
       this.resources.queue.warmUp();
     }

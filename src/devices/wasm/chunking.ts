@@ -1,6 +1,6 @@
 // Decides how a part of a launch is shared out: whether to workers at all, to how many, and in what chunks.
 
-import type { Job } from "../wasm/job-ring.ts";
+import type { Job } from "./job-ring.ts";
 import { type PreparedPart, planOf } from "./prepared-launch.ts";
 
 /** About the time that it takes to wake a worker and hear back from it. */

@@ -2,8 +2,8 @@
 
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Module, Variable } from "../../ir/core/module.ts";
-import { layOutVariables } from "../jit/variable-layout.ts";
-import type { CpuMemory } from "./cpu-memory.ts";
+import type { WasmMemory } from "../wasm/wasm-memory.ts";
+import { layOutVariables } from "./variable-layout.ts";
 
 export interface ProgramVariables {
   addressOf(variable: Variable): bigint;
@@ -11,7 +11,7 @@ export interface ProgramVariables {
 }
 
 /** Undefined when there is no room. */
-export function placeVariables(module: Module, memory: CpuMemory): ProgramVariables | undefined {
+export function placeVariables(module: Module, memory: WasmMemory): ProgramVariables | undefined {
   const layout = layOutVariables(module);
   const region = memory.take(layout.sizeBytes + layout.alignBytes);
   if (!region) return undefined;

@@ -2,7 +2,7 @@
 // Jobs run one at a time, so they all use one arena, until one needs a larger.
 
 import { alignUp, SLACK_BYTES } from "../../ir/core/launch-block.ts";
-import type { CpuMemory, Region } from "./cpu-memory.ts";
+import type { Region, WasmMemory } from "./wasm-memory.ts";
 
 const MIN_STRIDE_BYTES = 2 ** 16;
 /** An arena with a larger stride is not kept for later. */
@@ -18,11 +18,11 @@ export interface Arena {
 }
 
 export class Scratch {
-  private readonly memory: CpuMemory;
+  private readonly memory: WasmMemory;
   private readonly threads: number;
   private current: Arena | undefined;
 
-  constructor(memory: CpuMemory, threads: number) {
+  constructor(memory: WasmMemory, threads: number) {
     this.memory = memory;
     this.threads = threads;
   }

@@ -4,7 +4,7 @@
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Environment } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
-import { createRunner, type Runner } from "../wasm/executable.ts";
+import { createRunner, type Runner } from "./executable.ts";
 import type { LoadedKernel } from "./launch-plans.ts";
 import type { PreparedLaunch, PreparedPart } from "./prepared-launch.ts";
 import { MAX_KEPT_STRIDE_BYTES } from "./scratch.ts";

@@ -7,12 +7,12 @@ import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import { asError } from "../jit/kernel-compiler.ts";
 import { type Integers, readIntegers } from "../jit/launch-facts.ts";
 import type { Challenge, Variant } from "../jit/variant-set.ts";
-import { writeValueArguments } from "../jit/write-launch-block.ts";
-import type { Plan } from "../wasm/job-ring.ts";
-import type { CpuMemory, Region } from "./cpu-memory.ts";
+import { closePrintfBuffer, openPrintfBuffer } from "../shared/printf-buffer.ts";
+import { writeValueArguments } from "../shared/write-launch-block.ts";
+import type { Plan } from "./job-ring.ts";
 import type { LoadedKernel, PartRecipe } from "./launch-plans.ts";
-import { closePrintfBuffer, openPrintfBuffer } from "./printf-buffer.ts";
 import type { Arena, Scratch } from "./scratch.ts";
+import type { Region, WasmMemory } from "./wasm-memory.ts";
 
 export interface LaunchRequest {
   readonly kernel: LoadedKernel;
@@ -51,13 +51,13 @@ export class PreparedLaunch {
   /** Set from the start if the launch cannot run. */
   failure: string | undefined;
   private readonly integers: Integers;
-  private readonly memory: CpuMemory;
+  private readonly memory: WasmMemory;
   private readonly scratch: Scratch;
   private printfBuffer: Region | undefined;
   private startNanoseconds: number | undefined;
   private endNanoseconds: number | undefined;
 
-  constructor(request: LaunchRequest, memory: CpuMemory, scratch: Scratch) {
+  constructor(request: LaunchRequest, memory: WasmMemory, scratch: Scratch) {
     this.request = request;
     this.memory = memory;
     this.scratch = scratch;

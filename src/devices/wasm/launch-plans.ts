@@ -7,10 +7,10 @@ import { type ArgumentLayout, alignUp, layOutArguments } from "../../ir/core/lau
 import type { Launch } from "../../runtime/device.ts";
 import { areAlike, isSameTriple } from "../jit/compare-launches.ts";
 import { integerParams, observeFacts } from "../jit/launch-facts.ts";
-import { chooseLocalSize, idealLocalSize, type Part, splitLaunch } from "../jit/launch-shape.ts";
 import type { Family } from "../jit/variant-set.ts";
 import type { KernelVariants } from "../jit/variants.ts";
-import { localArgumentBytes, writeLaunchBlock } from "../jit/write-launch-block.ts";
+import { chooseLocalSize, idealLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock } from "../shared/write-launch-block.ts";
 
 /** Enough for a program that goes round a few buffers or sizes. */
 const MAX_RECIPES = 8;

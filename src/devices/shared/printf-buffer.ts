@@ -1,13 +1,13 @@
 // The buffer into which kernels print: a u32 count of the bytes used, a u32 capacity, then records.
 
 import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
-import type { CpuMemory, Region } from "./cpu-memory.ts";
+import type { Region, WasmMemory } from "../wasm/wasm-memory.ts";
 
 export const PRINTF_BUFFER_BYTES = 2 ** 22;
 const HEADER_BYTES = 8;
 
 /** Undefined when there is no room. */
-export function openPrintfBuffer(memory: CpuMemory): Region | undefined {
+export function openPrintfBuffer(memory: WasmMemory): Region | undefined {
   const region = memory.take(HEADER_BYTES + PRINTF_BUFFER_BYTES);
   if (!region) return undefined;
   memory.view.setUint32(region.offsetBytes, 0, true);
@@ -16,7 +16,7 @@ export function openPrintfBuffer(memory: CpuMemory): Region | undefined {
 }
 
 /** Frees the buffer, and gives its text. */
-export function closePrintfBuffer(memory: CpuMemory, region: Region): Uint8Array {
+export function closePrintfBuffer(memory: WasmMemory, region: Region): Uint8Array {
   const readString = (address: bigint): Uint8Array => {
     const start = Number(BigInt.asUintN(32, address));
     const limit = Math.min(start + PRINTF_BUFFER_BYTES, memory.view.byteLength);

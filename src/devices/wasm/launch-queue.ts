@@ -10,14 +10,14 @@ import { nowNanoseconds } from "../../os/clock.ts";
 import type { Environment } from "../../os/environment.ts";
 import type { Launch, LaunchResult } from "../../runtime/device.ts";
 import type { Compiled } from "../jit/kernel-compiler.ts";
-import { WorkerPool } from "../wasm/worker-pool.ts";
 import { CallerRunner } from "./caller-runner.ts";
 import { StandIn } from "./caller-runs.ts";
 import { isShort, jobFor } from "./chunking.ts";
-import type { CpuMemory } from "./cpu-memory.ts";
 import type { LoadedKernel } from "./launch-plans.ts";
 import { type LaunchRequest, PreparedLaunch, type PreparedPart, planOf } from "./prepared-launch.ts";
 import { Scratch } from "./scratch.ts";
+import type { WasmMemory } from "./wasm-memory.ts";
+import { WorkerPool } from "./worker-pool.ts";
 
 const MAX_PARTS = 9;
 /** Each holds a large buffer until it ends. */
@@ -41,7 +41,7 @@ interface Running {
 
 export class LaunchQueue {
   private readonly environment: Environment;
-  private readonly memory: CpuMemory;
+  private readonly memory: WasmMemory;
   private readonly threads: number;
   private readonly scratch: Scratch;
   private readonly caller: CallerRunner;
@@ -56,7 +56,7 @@ export class LaunchQueue {
   private isReviewDue = false;
   private isClosed = false;
 
-  constructor(environment: Environment, memory: CpuMemory, threads: number) {
+  constructor(environment: Environment, memory: WasmMemory, threads: number) {
     this.environment = environment;
     this.memory = memory;
     this.threads = threads;
