@@ -15,7 +15,7 @@ import { libraryInstances } from "./library-instances.ts";
 import { FatalError } from "./limits.ts";
 import { lowerModule } from "./lower/module.ts";
 import { parseUnit } from "./parse/declarations.ts";
-import { Sema } from "./sema/sema.ts";
+import { type CheckerContext, Sema } from "./sema/sema.ts";
 import type { Token } from "./token.ts";
 
 export interface TranslationContext {
@@ -25,12 +25,18 @@ export interface TranslationContext {
   readonly report: Report;
 }
 
+/** Parses and checks, which is all that an editor needs. Throws a `FatalError` if the unit exceeds a limit. */
+export function checkUnit(tokens: readonly Token[], context: CheckerContext): Sema {
+  const sema = new Sema(context);
+  parseUnit(tokens, sema);
+  return sema;
+}
+
 /** Gives nothing if it reported an error. */
 export function translate(tokens: readonly Token[], context: TranslationContext): Module | undefined {
   const { options, target, library, report } = context;
   try {
-    const sema = new Sema({ options, library, report });
-    parseUnit(tokens, sema);
+    const sema = checkUnit(tokens, { options, library, report });
     if (sema.errorCount > 0) return undefined;
     const relaxedMath = options.fastRelaxedMath;
     const instances = libraryInstances(library, target, relaxedMath);

@@ -14,6 +14,8 @@ export interface Diagnostic {
   readonly span?: Span;
   readonly notes?: readonly Note[];
   readonly hint?: string;
+  /** The hint as an edit, which an editor offers as a quick fix: `text` replaces `span`. */
+  readonly fix?: { readonly span: Span; readonly text: string };
 }
 
 export type Report = (diagnostic: Diagnostic) => void;

@@ -45,6 +45,8 @@ export interface Span {
   readonly file: SourceFile;
   readonly start: number;
   readonly end: number;
+  /** For a token from a macro's body, where it is written there. Kept only for an editor. */
+  readonly spelling?: Span;
 }
 
 function lastAtOrBefore(sorted: readonly number[], value: number): number {

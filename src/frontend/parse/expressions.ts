@@ -160,11 +160,15 @@ function parsePostfix(p: Parser, primary: Expr): Expr {
         expr = checkSubscript(p.sema, expr, index, joinSpans(expr.span, p.expect("]").span));
         break;
       }
-      case "(":
-        expr = checkCall(p.sema, expr, parseArguments(p), p.spanFrom(expr.span));
+      case "(": {
+        const call = checkCall(p.sema, expr, parseArguments(p), p.spanFrom(expr.span));
+        p.sema.observer?.callChecked(expr, call);
+        expr = call;
         break;
+      }
       case ".":
       case "->":
+        p.sema.observer?.memberExpected(expr.type, p.token);
         p.next();
         expr = checkMember(p.sema, expr, p.expectName("a member name"), text === "->");
         break;

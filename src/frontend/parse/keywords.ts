@@ -59,6 +59,10 @@ export function specifierWord(text: string, version: number): SpecifierWord | un
   return word && version < 200 && (text === "generic" || text === "pipe") ? undefined : word;
 }
 
+export function keywords(version: number): string[] {
+  return [...OTHER_KEYWORDS, ...SPECIFIERS.keys()].filter((word) => isKeyword(word, version));
+}
+
 export function isKeyword(text: string, version: number): boolean {
   return OTHER_KEYWORDS.has(text) || specifierWord(text, version) !== undefined;
 }

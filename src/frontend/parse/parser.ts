@@ -61,6 +61,7 @@ export class Parser {
 
   next(): Token {
     const { token } = this;
+    this.sema.observer?.tokenConsumed(token, this.sema.scope);
     if (token.kind !== "end") this.token = this.tokens[++this.position];
     return token;
   }

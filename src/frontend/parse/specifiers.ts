@@ -156,6 +156,7 @@ export function combineQualifiers(p: Parser, first: Qualifiers, second: Qualifie
 function parseTypedefName(p: Parser): CType {
   const declared = p.sema.lookUp(p.token.text);
   if (declared?.kind === "typedef") {
+    p.sema.observer?.nameUsed(p.token, declared);
     p.next();
     return declared.type;
   }

@@ -28,6 +28,7 @@ export function parseRecord(p: Parser): CType {
   const attributes = parseAttributes(p);
   const tag = p.at("{") ? undefined : p.expectName("a name or '{'");
   const type = findRecord(p, text === "union" ? "union" : "struct", tag);
+  if (tag) p.sema.observer?.tagNamed(tag, type, p.at("{"));
   if (!p.accept("{")) return type;
 
   const list: FieldList = { fields: [], names: new Set() };
@@ -48,6 +49,7 @@ export function parseRecord(p: Parser): CType {
   else if (layout.sizeBytes > MAX_OBJECT_BYTES)
     p.sema.error(span, `${quote(type)} is too large: the limit is ${MAX_OBJECT_BYTES} bytes`);
   else type.record.layout = layout;
+  p.sema.observer?.recordDefined(type, p.spanFrom(span));
   return type.record.layout ? type : ERROR_TYPE;
 }
 
@@ -113,6 +115,7 @@ function addField(
   const isPacked = hasAttribute(attributes, "packed");
   fields.push({
     name,
+    span,
     type: problem ? ERROR_TYPE : type,
     isPacked,
     alignBytes: requestedAlignment(p.sema, attributes),
@@ -158,12 +161,14 @@ export function parseEnum(p: Parser): CType {
   const type = tag ? { ...underlying, alias: `enum ${tag.text}` } : underlying;
   if (tag && p.sema.scope.tags?.has(tag.text)) p.sema.error(tag.span, `redefinition of '${tag.text}'`);
   else if (tag) bindTag(p, tag, type);
+  if (tag) p.sema.observer?.tagNamed(tag, type, true);
   return type;
 }
 
 /** C99 has no forward declaration of an enum, but Clang lets one be named before its definition. */
 function findEnum(p: Parser, tag: Token): CType {
   const known = p.sema.lookUpTag(tag.text) ?? { ...numberType("uint"), alias: `enum ${tag.text}` };
+  p.sema.observer?.tagNamed(tag, known, false);
   if (known.kind !== "record") return known;
   reportWrongTag(p, tag);
   return ERROR_TYPE;

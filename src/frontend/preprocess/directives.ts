@@ -3,6 +3,7 @@
 
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { SourceFile, type Span } from "../../support/source.ts";
+import type { PreprocessorObserver } from "../observer.ts";
 import { ComputedMacros } from "./computed-macros.ts";
 import { evaluateCondition } from "./condition.ts";
 import { Expander, type ExpansionContext } from "./expander.ts";
@@ -16,6 +17,7 @@ export interface ReaderContext {
   readonly includeDirectories: readonly string[];
   include(path: string): SourceFile | undefined;
   readonly report: Report;
+  readonly observer?: PreprocessorObserver;
 }
 
 /** An `#if` whose `#endif` is still to come. */
@@ -58,6 +60,7 @@ export class DirectiveReader {
       active: new Set(),
       budget: new Budget(),
       report,
+      observer: context.observer,
       compute: (name, input) => this.computed.compute(name, input),
     };
   }
@@ -200,6 +203,7 @@ export class DirectiveReader {
       report({ severity: "warning", message: `'${macro.name}' macro redefined`, span: macro.span, notes });
     }
     this.macros.set(macro.name, macro);
+    this.context.observer?.macroDefined(macro);
   }
 
   private pushOrPopMacro(pragma: PpToken, [open, operand]: readonly PpToken[]): void {
@@ -222,8 +226,14 @@ export class DirectiveReader {
       return;
     }
     const file = this.findHeader(name);
-    if (!file)
-      throw new FatalError(`'${name.path}' file not found`, span, "name its folder with -I in the build options");
+    const { observer, report } = this.context;
+    if (!file) {
+      const [message, hint] = [`'${name.path}' file not found`, "name its folder with -I in the build options"];
+      if (!observer) throw new FatalError(message, span, hint);
+      report({ severity: "error", message, span, hint });
+      return;
+    }
+    observer?.fileIncluded({ ...span, end: (operands.at(-1) ?? directive).span.end }, file);
     checkSourceSize(file, span);
     if (this.includedOnce.has(file.text)) return;
     if (this.includers.length >= MAX_INCLUDE_DEPTH) {

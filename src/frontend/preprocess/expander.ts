@@ -7,6 +7,7 @@
 
 import type { Report } from "../../support/diagnostic.ts";
 import type { Span } from "../../support/source.ts";
+import type { PreprocessorObserver } from "../observer.ts";
 import { createToken, type PpToken } from "./lexer.ts";
 import { type Budget, checkTokenCount, FatalError, MAX_NESTING } from "./limits.ts";
 import type { Macro, MacroTable } from "./macro.ts";
@@ -18,6 +19,7 @@ export interface ExpansionContext {
   readonly active: Set<Macro>;
   readonly budget: Budget;
   readonly report: Report;
+  readonly observer?: PreprocessorObserver;
   /** The value of a name such as `__LINE__`, which may read operands from `input`. */
   compute(name: PpToken, input: Expander): PpToken | undefined;
 }
@@ -132,18 +134,28 @@ export class Expander {
   private expand(macro: Macro, name: PpToken): boolean {
     const { params } = macro;
     if (params && !this.acceptOpeningBracket()) return false;
+    const { budget, report, active, observer } = this.context;
+    observer?.macroExpanded(name, macro);
     const call = params ? this.readCall(macro, params.length, name) : { args: [], span: name.span };
     if (!call) return true;
     const { args, span } = call;
     const omitsVariadic = args.length < (params?.length ?? 0);
     if (omitsVariadic) args.push([]);
-    const { budget, report, active } = this.context;
     const expandedArgs: PpToken[][] = [];
     const expanded = (param: number) => {
       expandedArgs[param] ??= this.expandAlone(args[param], span);
       return expandedArgs[param];
     };
-    const tokens = substitute({ macro, span, args, omitsVariadic, expanded, budget, report });
+    const tokens = substitute({
+      macro,
+      span,
+      args,
+      omitsVariadic,
+      expanded,
+      budget,
+      report,
+      keepsSpelling: !!observer,
+    });
     if (tokens.length > 0) {
       tokens[0] = withSpace(tokens[0], false);
       this.stack.push({ macro, tokens, next: 0 });

@@ -173,6 +173,12 @@ function buildDefinitions(): Definitions {
   return { always, since200 };
 }
 
+/** For completion. Some are defined only in later versions of the language. */
+export function predefinedMacroNames(): string[] {
+  definitions ??= buildDefinitions();
+  return ["__OPENCL_C_VERSION__", ...definitions.always.keys(), ...definitions.since200.keys()];
+}
+
 export function predefinedMacros(
   { version, fastRelaxedMath, finiteMathOnly }: Pick<LanguageOptions, "version" | "fastRelaxedMath" | "finiteMathOnly">,
   target: Target,

@@ -9,6 +9,7 @@ import type { Report } from "../../support/diagnostic.ts";
 import { SourceFile } from "../../support/source.ts";
 import type { Target } from "../../target/target.ts";
 import type { LanguageOptions } from "../language-options.ts";
+import type { PreprocessorObserver } from "../observer.ts";
 import type { Token } from "../token.ts";
 import { DirectiveReader } from "./directives.ts";
 import { Expander } from "./expander.ts";
@@ -22,6 +23,7 @@ export interface PreprocessContext {
   /** Gives a file by its path, if there is one. */
   include(path: string): SourceFile | undefined;
   readonly report: Report;
+  readonly observer?: PreprocessorObserver;
 }
 
 export interface LibraryContext {
@@ -49,6 +51,7 @@ export function preprocess(source: SourceFile, context: PreprocessContext): Toke
       includeDirectories: options.includeDirectories,
       include: (path) => context.include(path),
       report,
+      observer: context.observer,
     });
     for (const { name, value } of options.macros) reader.applyOption(name, value);
     return reader;

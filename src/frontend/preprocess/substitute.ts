@@ -17,6 +17,7 @@ export interface MacroCall {
   expanded(param: number): readonly PpToken[];
   readonly budget: Budget;
   readonly report: Report;
+  readonly keepsSpelling: boolean;
 }
 
 export function substitute(call: MacroCall, body: readonly BodyPart[] = call.macro.body): PpToken[] {
@@ -61,7 +62,11 @@ function escapeForString(text: string): string {
 function replace(call: MacroCall, part: BodyPart, touchesPaste: boolean): readonly PpToken[] {
   const { token, param } = part;
   if (part.optional) return call.expanded(call.args.length - 1).length > 0 ? substitute(call, part.optional) : [];
-  if (param < 0) return [createToken(token.kind, token.text, call.span, token.spaceBefore)];
+  if (param < 0) {
+    const { file, start, end } = call.span;
+    const span = call.keepsSpelling ? { file, start, end, spelling: token.span } : call.span;
+    return [createToken(token.kind, token.text, span, token.spaceBefore)];
+  }
   if (part.stringified) return [stringify(call, call.args[param])];
   return touchesPaste ? call.args[param] : call.expanded(param);
 }

@@ -95,6 +95,7 @@ export class InitializerCursor {
   designateField(name: Token): boolean {
     const { text, span } = name;
     const { type } = this.level;
+    this.sema.observer?.memberUsed(type, name);
     const layout = type.kind === "record" ? type.record.layout : undefined;
     const index = layout?.members.get(text)?.position;
     if (!layout || index === undefined) {

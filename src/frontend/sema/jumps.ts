@@ -47,12 +47,15 @@ export class Jumps {
       this.sema.error(name.span, `redefinition of label '${name.text}'`, { notes });
     }
     named.definition = { span: name.span, region: this.region };
+    this.sema.observer?.labelNamed(name, named.label, true);
     return named.label;
   }
 
   useLabel(name: Token): Label {
     this.gotos.push(name);
-    return this.named(name).label;
+    const { label } = this.named(name);
+    this.sema.observer?.labelNamed(name, label, false);
+    return label;
   }
 
   /** At the function's end, when every label is known. */

@@ -9,6 +9,7 @@ import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import type { Span } from "../../support/source.ts";
 import type { LanguageOptions } from "../language-options.ts";
 import { FatalError, MAX_ERRORS } from "../limits.ts";
+import type { ParserObserver } from "../observer.ts";
 import type { Declared, FunctionSet, FunctionSymbol, VariableSymbol } from "../symbols.ts";
 import type { Expr } from "../tree.ts";
 import { predeclared } from "../types/predeclared.ts";
@@ -27,12 +28,16 @@ export interface CheckerContext {
   readonly report: Report;
   /** Given only for the library's own code, where it finds the names that the code has not declared. */
   readonly findInLibrary?: (name: string) => Declared | undefined;
+  readonly observer?: ParserObserver;
+  /** The default is `MAX_ERRORS`. */
+  readonly maxErrors?: number;
 }
 
-export type Details = Pick<Diagnostic, "hint" | "notes">;
+export type Details = Pick<Diagnostic, "hint" | "notes" | "fix">;
 
 export class Sema {
   readonly context: CheckerContext;
+  readonly observer: ParserObserver | undefined;
   readonly fileScope: Scope = { parent: undefined, names: new Map(), tags: undefined };
   scope: Scope = this.fileScope;
   /** The functions and variables that have linkage, whichever scope declared them. */
@@ -47,6 +52,7 @@ export class Sema {
 
   constructor(context: CheckerContext) {
     this.context = context;
+    this.observer = context.observer;
     this.contracts = !this.isLibrary;
   }
 
@@ -96,6 +102,7 @@ export class Sema {
       this.error(span, `redefinition of '${name}'${different}`, previousDefinition(previous));
     }
     this.scope.names.set(name, declared);
+    this.observer?.nameDeclared(name, span, declared, this.scope);
   }
 
   builtin(name: string): Builtin | undefined {
@@ -105,7 +112,7 @@ export class Sema {
   }
 
   error(span: Span, message: string, details?: Details): void {
-    if (this.errorCount === MAX_ERRORS) {
+    if (this.errorCount === (this.context.maxErrors ?? MAX_ERRORS)) {
       throw new FatalError({ severity: "error", message: "too many errors emitted, stopping now" });
     }
     this.errorCount++;

@@ -1,11 +1,13 @@
 // Sizes, alignments and the placing of fields, as on the 64-bit hosts that share structs with kernels.
 
 import { unreachable } from "../../support/assert.ts";
+import type { Span } from "../../support/source.ts";
 import { type CType, type Field, type RecordLayout, SCALARS } from "./type.ts";
 
 /** A field as declared, before it has a place. */
 export interface FieldDeclaration {
   readonly name: string;
+  readonly span: Span;
   readonly type: CType;
   readonly isPacked: boolean;
   readonly alignBytes: number | undefined;
@@ -69,11 +71,11 @@ export function layOutRecord(declared: readonly FieldDeclaration[], options: Rec
   const members = new Map<string, Field>();
   let endBytes = 0;
   let alignBytes = options.alignBytes ?? 1;
-  for (const { name, type, isPacked, alignBytes: requested } of declared) {
+  for (const { name, span, type, isPacked, alignBytes: requested } of declared) {
     const natural = isPacked || options.isPacked ? 1 : alignOf(type);
     const fieldAlign = Math.min(Math.max(natural, requested ?? 1), options.maxFieldAlignBytes ?? Infinity);
     const offsetBytes = options.isUnion ? 0 : roundUp(endBytes, fieldAlign);
-    const field = { name, type, offsetBytes, position: fields.length };
+    const field = { name, span, type, offsetBytes, position: fields.length };
     fields.push(field);
     addMembers(members, field);
     endBytes = Math.max(endBytes, field.offsetBytes + sizeOf(type));

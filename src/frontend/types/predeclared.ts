@@ -63,6 +63,11 @@ export function predeclared(name: string): Declared | undefined {
   return table.get(name);
 }
 
+export function predeclaredNames(): Iterable<string> {
+  table ??= buildTable();
+  return table.keys();
+}
+
 function buildTable(): Map<string, Declared> {
   const names = new Map<string, Declared>();
   const addType = (name: string, type: CType): void => {

@@ -82,6 +82,7 @@ export interface Parameter {
 export interface Field {
   /** Empty for an anonymous struct or union. */
   readonly name: string;
+  readonly span: Span;
   readonly type: CType;
   readonly offsetBytes: number;
   /** In the layout's `fields`: of this one, or of the anonymous member that it was lifted from. */

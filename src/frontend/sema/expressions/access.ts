@@ -72,6 +72,7 @@ export function checkMember(sema: Sema, operand: Expr, name: Token, isArrow: boo
   const base = isArrow ? checkDereference(sema, operand, operand.span) : operand;
   const { type } = base;
   if (hasFailed(base)) return errorExpr(span);
+  sema.observer?.memberUsed(type, name);
   if (type.kind === "number" && type.lanes > 1) return checkSwizzle(sema, base, type, name, span);
   if (type.kind !== "record") {
     return sema.fail(name.span, `member reference base type ${quote(type)} is not a structure, union or vector`);

@@ -14,8 +14,10 @@ const OUT_OF_SCOPE =
 
 const FUNCTION_NAMES: ReadonlySet<string> = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
-export function checkName(sema: Sema, { text: name, span }: Token): Expr {
+export function checkName(sema: Sema, token: Token): Expr {
+  const { text: name, span } = token;
   const declared = sema.lookUp(name);
+  sema.observer?.nameUsed(token, declared);
   switch (declared?.kind) {
     case "variable":
       return { kind: "variable", type: declared.type, span, symbol: declared };
