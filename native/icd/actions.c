@@ -124,6 +124,7 @@ bool run_actions(Connection *connection, Call *call, const uint64_t *words, size
     case ACTION_PRINT: print(&next); break;
     case ACTION_CALL: call_back(&next); break;
     case ACTION_ACCEPT: accept_shape(connection, call, &next); break;
+    case ACTION_START_THREAD: start_native_kernel_thread(connection, (uint32_t)take_word(&next)); break;
     case ACTION_RETURN:
       call->status = (cl_int)take_word(&next);
       call->value = take_pointer(&next);

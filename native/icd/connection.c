@@ -111,19 +111,31 @@ static void *run_callbacks(void *connection) {
   return NULL;
 }
 
+static void *run_native_kernels(void *mailbox) {
+  serve_mailbox(current, (uint32_t)(uintptr_t)mailbox, NULL);
+  return NULL;
+}
+
 // The host's signals are for its own threads, apart from those that a thread causes itself.
-static bool start_thread(pthread_t *thread, void *(*routine)(void *), Connection *connection, const char *name) {
+static bool start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, const char *name) {
   sigset_t blocked, before;
   sigfillset(&blocked);
   const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  int error = pthread_create(thread, NULL, routine, connection);
+  int error = pthread_create(thread, NULL, routine, argument);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error) return fail("start a thread", error);
   pthread_setname_np(*thread, name);
   pthread_detach(*thread);
   return true;
+}
+
+void start_native_kernel_thread(Connection *connection, uint32_t mailbox) {
+  if (start_thread(&(pthread_t){0}, run_native_kernels, (void *)(uintptr_t)mailbox, "cleat-native")) return;
+  // The server would wait for ever for the kernel to return.
+  note_own_failure();
+  connection->lost = true;
 }
 
 static bool open_connection(Connection *connection) {

@@ -133,6 +133,7 @@ void remember_shape(Connection *connection, const Call *call, uint32_t size, uin
 // connection.c
 extern Cell root_cells[LAYOUT_ROOT_COUNT];
 Connection *get_connection(void);
+void start_native_kernel_thread(Connection *connection, uint32_t mailbox);
 bool has_only_inherited_objects(void);
 bool check_server(Connection *connection);
 

@@ -4,7 +4,7 @@
 //
 //   the ring      Requests from every host thread, in the order of the calls. A request is a header
 //                 and 64-bit words; bytes are their count (all ones for NULL), then padded to a word.
-//   mailboxes     One for each call in progress, and two for the library's own threads. The server
+//   mailboxes     One for each call in progress, and one for each of the library's threads. The server
 //                 answers with a batch of actions. If the last is not RETURN, the thread sends DONE
 //                 after carrying them out, and waits for the next batch.
 //   handle cells  What handles point to. The loader finds the dispatch table in a cell's first word.
@@ -59,7 +59,9 @@ export const LAYOUT = {
   MAILBOX_HEADER_BYTES: 8,
   MOVER_MAILBOX: 0,
   CALLBACK_MAILBOX: 1,
-  FIRST_CALL_MAILBOX: 2,
+  /** Those up to FIRST_CALL_MAILBOX are for threads that run native kernels, which start on demand. */
+  FIRST_NATIVE_KERNEL_MAILBOX: 2,
+  FIRST_CALL_MAILBOX: 66,
   /** Marks a request that was posted: nobody waits for an answer. */
   NO_MAILBOX: MAILBOX_COUNT,
 
@@ -106,6 +108,8 @@ export const ACTION = {
   ACCEPT: 5,
   /** As COPY, but a source that cannot be read is skipped. */
   PEEK: 6,
+  /** the mailbox that a new thread is to serve */
+  START_THREAD: 7,
 } as const;
 
 /** The C types of callbacks. */

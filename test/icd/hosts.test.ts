@@ -21,6 +21,7 @@ const SILENT = [
   "copies_rectangles",
   "calls_back_before_returning",
   "moves_bytes_while_a_callback_waits",
+  "a_native_kernel_holds_up_nothing_else",
   "a_wait_for_what_has_ended_lets_its_callback_run",
   "posted_arguments_keep_their_values",
   "a_release_ends_what_was_accepted",

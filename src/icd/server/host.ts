@@ -35,6 +35,7 @@ export class Host {
   private readonly threads: (HostThread | undefined)[] = [];
   private readonly mover: HostThread;
   private readonly callbacks: HostThread;
+  private readonly nativeKernelThreads: HostThread[] = [];
   private readonly unanswered: Call[] = [];
   private holds = 0;
   private grace: NodeJS.Timeout | undefined;
@@ -59,7 +60,8 @@ export class Host {
 
   /** Whether the program is waiting, and has never made two calls at once, so that no other is to be expected. */
   get isBlocked(): boolean {
-    return this.waitingCalls > 0 && this.threads.length === LAYOUT.FIRST_CALL_MAILBOX + 1 && this.isQuiet;
+    const hasOneThread = this.threads.length === LAYOUT.FIRST_CALL_MAILBOX + 1 && this.nativeKernelThreads.length === 0;
+    return this.waitingCalls > 0 && hasOneThread && this.isQuiet;
   }
 
   thread(mailbox: number): HostThread {
@@ -92,6 +94,20 @@ export class Host {
     this.changed();
   }
 
+  /** A native kernel may run for long, so it gets a thread to itself, and holds up no callback or other command. */
+  runNativeKernel(target: HostFunction, block: Uint8Array, returned: () => void): void {
+    const threads = this.nativeKernelThreads;
+    let thread = threads.find(({ isIdle }) => isIdle);
+    const mailbox = LAYOUT.FIRST_NATIVE_KERNEL_MAILBOX + threads.length;
+    if (!thread && mailbox < LAYOUT.FIRST_CALL_MAILBOX) {
+      thread = this.thread(mailbox);
+      threads.push(thread);
+      this.mover.word(ACTION.START_THREAD).word(mailbox);
+      this.holdAnswersForMover();
+    }
+    this.callBack(target, { bytes: block }, returned, thread ?? threads[0]);
+  }
+
   /** If a call caused it, it runs before that call returns, as programs expect of builds and releases. */
   callBackOnCaller(target: HostFunction, args: CallbackArguments, returned: () => void): void {
     this.callBack(target, args, returned, this.currentCall?.thread);
@@ -114,6 +130,7 @@ export class Host {
     this.mover.flush();
     if (this.holds > 0) return;
     this.callbacks.flush();
+    for (const thread of this.nativeKernelThreads) thread.flush();
 
     const { unanswered } = this;
     let kept = 0;

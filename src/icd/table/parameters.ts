@@ -359,7 +359,7 @@ export const nativeKernel: Input<Callback<[Uint8Array]> | null> = {
   decode: (call) => {
     const { host } = call;
     const target = { signature: SIGNATURE.NATIVE_KERNEL, address: readBigint(call), userData: 0n };
-    return target.address === 0n ? null : (block, returned) => host.callBack(target, { bytes: block }, returned);
+    return target.address === 0n ? null : (block, returned) => host.runNativeKernel(target, block, returned);
   },
 };
 

@@ -193,6 +193,31 @@ SCENARIO(moves_bytes_while_a_callback_waits) {
   EXPECT(large[LARGE - 1], 'x');
 }
 
+static atomic_int stage;
+
+static void advance_after(void *awaited) {
+  while (stage < *(int *)awaited) usleep(1000);
+  stage++;
+}
+
+static void advance(cl_event event, cl_int status, void *unused) {
+  (void)event, (void)status, (void)unused;
+  stage++;
+}
+
+// The first native kernel waits for the second, which waits for a callback.
+SCENARIO(a_native_kernel_holds_up_nothing_else) {
+  open_device();
+  cl_command_queue other = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+  OK(clEnqueueNativeKernel(queue, advance_after, &(int){2}, sizeof(int), 0, NULL, NULL, 0, NULL, NULL));
+  OK(clEnqueueNativeKernel(other, advance_after, &(int){1}, sizeof(int), 0, NULL, NULL, 0, NULL, NULL));
+  cl_event user = clCreateUserEvent(context, NULL);
+  OK(clSetEventCallback(user, CL_COMPLETE, advance, NULL));
+  OK(clSetUserEventStatus(user, CL_COMPLETE));
+  OK(clFinish(queue));
+  EXPECT(stage, 3);
+}
+
 static void note_slowly(cl_event event, cl_int status, void *has_run) {
   (void)event, (void)status;
   usleep(3000);
