@@ -82,8 +82,6 @@ export function clSetKernelArg(handle: Handle, index: number, sizeBytes: number,
   try {
     setArgument(kernel, index, sizeBytes, value);
   } catch (error) {
-    // Otherwise a host that ignores the error would launch with the previous value, and never know.
-    kernel.setArgument(index, undefined);
     if (error instanceof ClError) error.message = `${describe(kernel, index, param)}: ${error.message}`;
     throw error;
   }
@@ -177,7 +175,6 @@ function checkImageArgument(param: KernelParam & { kind: "image" }, image: Image
 export function clSetKernelArgSVMPointer(handle: Handle, index: number, address: bigint): void {
   const kernel = kernels.resolve(handle);
   const param = resolveParam(kernel, index);
-  kernel.setArgument(index, undefined);
   if (param.kind !== "buffer") {
     throw new ClError(CL.INVALID_ARG_VALUE, `${describe(kernel, index, param)} is not a global or constant pointer`);
   }

@@ -50,7 +50,7 @@ export class Posting {
   }
 
   failed(entry: Served, call: Call, args: readonly unknown[], error: api.ClError): void {
-    // A call that fails may have unset an argument, and one that was accepted by itself may make a launch fail.
+    // Calls that were each accepted alone may make a launch fail together.
     this.promises.endAll();
     if (call.thread) return;
 

@@ -67,7 +67,7 @@ export class Kernel extends Resource {
     return loaded;
   }
 
-  /** `memory` is the object that the argument lies in. Undefined unsets the argument. */
+  /** `memory` is the object that the argument lies in. */
   setArgument(index: number, argument: LaunchArgument | undefined, memory?: MemoryObject): void {
     if (this.args[index] === argument) return;
     this.args[index] = argument;
