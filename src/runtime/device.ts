@@ -1,5 +1,6 @@
 // What the runtime needs of a device. The runtime has validated everything that it passes here.
 
+import type { PrintfOutput } from "../builtins/printf/format.ts";
 import type { CompiledProgram } from "../compiler/program/program.ts";
 import type { Triple } from "../ir/core/kernel.ts";
 import type { Variable } from "../ir/core/module.ts";
@@ -135,7 +136,7 @@ export interface LaunchResult {
   /** Why it failed, for the user. */
   readonly failure?: string;
   /** What the kernel printed. */
-  readonly output?: Uint8Array;
+  readonly output?: PrintfOutput;
   /** On the clock of `nowNanoseconds`. */
   readonly startNanoseconds: number;
   readonly endNanoseconds: number;

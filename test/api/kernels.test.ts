@@ -35,12 +35,16 @@ test("a launch keeps the arguments that it was enqueued with, and so does a clon
   expect(await host.read(x, Int32Array)).toEqual([22, 1022]);
 });
 
-test("a bad argument is named, and leaves the argument unset", () => {
-  const kernel = host.kernel(ADD, [host.buffer(count(4)), Int32Array.of(1)]);
+test("a bad argument is named, and leaves the earlier value", async () => {
+  const x = host.buffer(count(4));
+  const kernel = host.kernel(ADD, [x, Int32Array.of(5)]);
   expect(() => setArg(kernel, 1, Int16Array.of(1))).toThrow(/argument 1 \(int n\) of kernel 'add': arg_size is 2/);
-  expect(codeOf(() => host.launch(kernel, [1]))).toBe(CL.INVALID_KERNEL_ARGS);
   expect(codeOf(() => setArg(kernel, 2, Int32Array.of(1)))).toBe(CL.INVALID_ARG_INDEX);
   expect(codeOf(() => setArg(kernel, 0, host.queue))).toBe(CL.INVALID_MEM_OBJECT);
+  expect(codeOf(() => cl.clSetKernelArgSVMPointer(kernel, 0, 8n))).toBe(CL.INVALID_ARG_VALUE);
+  expect(codeOf(() => cl.clSetKernelArgSVMPointer(kernel, 1, 0n))).toBe(CL.INVALID_ARG_VALUE);
+  host.launch(kernel, [1]);
+  expect(await host.read(x)).toEqual([5, 1, 2, 3]);
 });
 
 test("a kernel does not keep its buffers alive, and will not run without them", () => {
@@ -85,6 +89,14 @@ test("printf output is out by the time the queue has finished", async () => {
   host.launch(host.kernel('kernel void hello(int n) { printf("n = %d\\n", n); }', [Int32Array.of(4)]), [1]);
   await host.finish();
   expect(host.printed).toBe("n = 4\n");
+  expect(host.warnings).toEqual([]);
+});
+
+test("printf output that does not fit is reported as lost", async () => {
+  host.launch(host.kernel('kernel void chatty() { printf("%v16ld\\n", (long16)0); }'), [30000]);
+  await host.finish();
+  expect(host.printed.split("\n").length - 1).toBe(Math.floor(2 ** 22 / 144));
+  expect(host.warnings).toEqual([expect.stringContaining("'chatty' filled its printf buffer")]);
 });
 
 test("a kernel that traps fails its event", async () => {

@@ -92,7 +92,7 @@ describe("the buffer", () => {
   const record = (tag, value) => [1, 0, 0, 0, 0, 0, 0, 0, 1, 0, tag, 0, value, 0, 0, 0];
   const format = (used, ...records) =>
     new TextDecoder().decode(
-      formatPrintfBuffer(Uint8Array.of(used, 0, 0, 0, 64, 0, 0, 0, ...records.flat()), readString),
+      formatPrintfBuffer(Uint8Array.of(used, 0, 0, 0, 64, 0, 0, 0, ...records.flat()), readString).text,
     );
   const ONE_INT = (1 << 3) | 2;
 

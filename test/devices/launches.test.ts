@@ -66,7 +66,9 @@ test("a sub-device uses only its own number of threads", async () => {
 test("a queue of launches that print keeps their output apart", async () => {
   const { launch } = createRig(`${LOOP} printf("%s %d", "launch", n);`);
   const results = await Promise.all(Array.from({ length: 10 }, (_, n) => launch({ n })));
-  expect(results.map(({ output }) => new TextDecoder().decode(output))).toEqual(results.map((_, n) => `launch ${n}`));
+  expect(results.map(({ output }) => new TextDecoder().decode(output.text))).toEqual(
+    results.map((_, n) => `launch ${n}`),
+  );
 });
 
 test("without threads, everything runs on the caller, in unshared memory", async () => {

@@ -127,7 +127,7 @@ export class TestProgram {
       const result = await new Promise((resolve) => this.loaded.kernel(name).launch(launch, resolve));
       if (result.failure !== undefined) throw new LaunchFailure(result.failure);
       memory.copyBack();
-      return { output: new TextDecoder().decode(result.output) };
+      return { output: new TextDecoder().decode(result.output?.text) };
     } finally {
       memory.free();
     }

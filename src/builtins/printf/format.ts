@@ -7,8 +7,14 @@ import type { Type } from "../../ir/core/types.ts";
 import { type Argument, expandFormat, type Lane } from "./conversions.ts";
 import { BUFFER_HEADER_BYTES, COUNT_OFFSET, layOutRecord, TAGS_OFFSET, typeOfTag } from "./record.ts";
 
+export interface PrintfOutput {
+  readonly text: Uint8Array;
+  /** Whether some calls found the buffer full, and printed nothing. */
+  readonly isTruncated: boolean;
+}
+
 /** `readString` gives the bytes at a device address, up to their terminating zero. */
-export function formatPrintfBuffer(buffer: Uint8Array, readString: (address: bigint) => Uint8Array): Uint8Array {
+export function formatPrintfBuffer(buffer: Uint8Array, readString: (address: bigint) => Uint8Array): PrintfOutput {
   const view = new DataView(buffer.buffer, buffer.byteOffset, buffer.byteLength);
   const end = Math.min(BUFFER_HEADER_BYTES + view.getUint32(0, true), buffer.length);
   const strings = new Map<bigint, string>();
@@ -30,7 +36,8 @@ export function formatPrintfBuffer(buffer: Uint8Array, readString: (address: big
     output += expandFormat(stringAt(view.getBigUint64(start, true)), args, stringAt);
     start += recordBytes;
   }
-  return new Uint8Array(output.length).map((_, index) => output.charCodeAt(index));
+  const text = new Uint8Array(output.length).map((_, index) => output.charCodeAt(index));
+  return { text, isTruncated: (view.getUint32(4, true) & 1) !== 0 };
 }
 
 function readArgument(view: DataView, offset: number, type: Type): Argument {

@@ -9,5 +9,6 @@ global uchar *__reserve_printf_record(uint bytes) {
     if (found == used) return (global uchar *)(header + 2) + used;
     used = found;
   }
+  atomic_or(header + 1, 1);
   return 0;
 }

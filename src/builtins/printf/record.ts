@@ -4,7 +4,8 @@
 //   record   u64 format's address | u16 argument count | a tag byte for each argument | values
 //
 // A tag holds the lane count above three bits of element type. Each value is aligned as its
-// element, and each record to 8 bytes. Everything is little-endian.
+// element, and each record to 8 bytes. Everything is little-endian. A call that finds no room sets bit 0
+// of the second word, which is otherwise a multiple of 8.
 
 import { alignUp } from "../../ir/core/launch-block.ts";
 import { type Element, sizeBytes, type Type, typeOf } from "../../ir/core/types.ts";

@@ -1,7 +1,7 @@
 // One kernel on a GPU: brings its buffers there, and launches it as one grid for each shape of group.
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
-import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
+import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
 import { GROUP_RUN, SMALL_BUFFER_BYTES } from "../../compiler/pipelines/compile-for-gpu.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
 import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
@@ -186,7 +186,7 @@ export class CudaKernel implements DeviceKernel {
     return pointer;
   }
 
-  private readPrintfBuffer(pointer: bigint): Uint8Array {
+  private readPrintfBuffer(pointer: bigint): PrintfOutput {
     const read = (address: bigint, sizeBytes: number): Buffer => {
       const session = this.gpu.open();
       const bytes = Buffer.alloc(sizeBytes);

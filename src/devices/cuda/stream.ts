@@ -15,7 +15,7 @@ export interface Submission {
   readonly interest: Interest;
   /** Each may throw a `DeviceError`. `conclude` runs once the kernel has ended, and gives what it printed. */
   launch(): void;
-  conclude(): Uint8Array | undefined;
+  conclude(): LaunchResult["output"];
   done(result: LaunchResult): void;
 }
 
@@ -131,7 +131,7 @@ export class Stream {
   private land(flight: Flight, lostReason: string | undefined, now: number): void {
     const { submission, start, end } = flight;
     let failure = flight.failure ?? lostReason;
-    let output: Uint8Array | undefined;
+    let output: LaunchResult["output"];
     let startNanoseconds = now;
     let endNanoseconds = now;
     try {

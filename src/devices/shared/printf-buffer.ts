@@ -1,6 +1,6 @@
 // The buffer into which kernels print: a u32 count of the bytes used, a u32 capacity, then records.
 
-import { formatPrintfBuffer } from "../../builtins/printf/format.ts";
+import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
 import type { Region, WasmMemory } from "../wasm/wasm-memory.ts";
 
 export const PRINTF_BUFFER_BYTES = 2 ** 22;
@@ -16,7 +16,7 @@ export function openPrintfBuffer(memory: WasmMemory): Region | undefined {
 }
 
 /** Frees the buffer, and gives its text. */
-export function closePrintfBuffer(memory: WasmMemory, region: Region): Uint8Array {
+export function closePrintfBuffer(memory: WasmMemory, region: Region): PrintfOutput {
   const readString = (address: bigint): Uint8Array => {
     const start = Number(BigInt.asUintN(32, address));
     const limit = Math.min(start + PRINTF_BUFFER_BYTES, memory.view.byteLength);

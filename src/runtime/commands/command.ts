@@ -1,11 +1,13 @@
 // Commands as data: what each one is to do, and to which bytes. execute.ts carries them out.
 
+import type { PrintfOutput } from "../../builtins/printf/format.ts";
 import * as CL from "../constants.ts";
 import type { Launch } from "../device.ts";
 import type { Box } from "../memory/box.ts";
 import type { HostMemory, Pitched } from "../memory/host-memory.ts";
 import type { Mapping, MemoryObject } from "../memory/memory.ts";
 import type { BoundArguments } from "../objects/kernel.ts";
+import type { Platform } from "../objects/platform.ts";
 import type { LoadedKernel } from "../objects/program.ts";
 
 export interface LaunchCommand {
@@ -52,6 +54,14 @@ export const COMMAND_TYPES: Readonly<Record<Command["kind"], number>> = {
 
 export function describeFailure({ signature }: LoadedKernel, failure: string): string {
   return `kernel '${signature.name}' failed: ${failure}`;
+}
+
+export function printOutput({ output }: Platform, { signature }: LoadedKernel, printed: PrintfOutput): void {
+  if (printed.text.length > 0) output.print(printed.text);
+  if (!printed.isTruncated) return;
+  output.warn(
+    `kernel '${signature.name}' filled its printf buffer, so its output is incomplete; print less per launch`,
+  );
 }
 
 /** The memory objects that must outlive a command. */

@@ -6,7 +6,7 @@ import * as CL from "../constants.ts";
 import type { LaunchResult } from "../device.ts";
 import { Event } from "../objects/event.ts";
 import type { Queue } from "../objects/queue.ts";
-import { describeFailure, type LaunchCommand } from "./command.ts";
+import { describeFailure, type LaunchCommand, printOutput } from "./command.ts";
 import { announceProgress, countActiveCommand } from "./progress.ts";
 
 export class DirectLaunches {
@@ -59,7 +59,7 @@ export class DirectLaunches {
 
   private report({ kernel }: LaunchCommand, { output, failure }: LaunchResult): void {
     const { context } = this.queue;
-    if (output?.length) context.platform.output.print(output);
+    if (output) printOutput(context.platform, kernel, output);
     if (failure === undefined) return;
     const message = describeFailure(kernel, failure);
     context.reportError(message);

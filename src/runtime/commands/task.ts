@@ -12,7 +12,7 @@ import { failureOf, type LaunchResult } from "../device.ts";
 import { type Dependent, Event } from "../objects/event.ts";
 import type { PlatformDevice } from "../objects/platform.ts";
 import type { Queue } from "../objects/queue.ts";
-import { type Command, describeFailure, type LaunchCommand, memoryOf } from "./command.ts";
+import { type Command, describeFailure, type LaunchCommand, memoryOf, printOutput } from "./command.ts";
 import { execute, fetchForCpu } from "./execute.ts";
 import { announceProgress, countActiveCommand } from "./progress.ts";
 
@@ -181,7 +181,7 @@ export class Task extends Event implements Dependent {
       profile.started = Math.max(result.startNanoseconds, profile.submitted);
       profile.ended = Math.max(result.endNanoseconds, profile.started);
     }
-    if (result.output?.length) context.platform.output.print(result.output);
+    if (result.output) printOutput(context.platform, command.kernel, result.output);
     for (const memory of command.bound.written) context.writeBack.add(memory);
     if (result.failure !== undefined) this.fail(describeFailure(command.kernel, result.failure));
     this.enter("worked");

@@ -104,9 +104,9 @@ class Engine {
     } catch (error) {
       failure = messageOf(error);
     }
-    const output = Uint8Array.from(this.session?.machine.output.flatMap((part) => [...part]) ?? []);
+    const text = Uint8Array.from(this.session?.machine.output.flatMap((part) => [...part]) ?? []);
     this.isDetached = this.session?.isDetached ?? false;
     this.session = undefined;
-    return { failure, output, startNanoseconds, endNanoseconds: nowNanoseconds() };
+    return { failure, output: { text, isTruncated: false }, startNanoseconds, endNanoseconds: nowNanoseconds() };
   }
 }

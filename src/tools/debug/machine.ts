@@ -201,7 +201,7 @@ export function runGroup(kernel: DeviceKernel, size: Triple, args: Launch["args"
   };
   return new Promise((resolve, reject) =>
     kernel.launch(launch, ({ failure, output }) =>
-      failure === undefined ? resolve(output) : reject(new Error(failure)),
+      failure === undefined ? resolve(output?.text) : reject(new Error(failure)),
     ),
   );
 }
