@@ -1,4 +1,5 @@
-// Emits a function's body, from the nested control flow that `structure` recovers.
+// Emits a function's body from the structured control flow that `structure` recovers, and lowers
+// switches.
 
 import { structure } from "../../ir/analysis/structure.ts";
 import type { Block, Edge, Func, Terminator } from "../../ir/core/module.ts";
@@ -6,12 +7,12 @@ import { defined, unreachable } from "../../support/assert.ts";
 import { type Expr, type Local, op, scalarConstant } from "./expression.ts";
 import type { FunctionCode, Label } from "./function-code.ts";
 import { CONTROL } from "./opcodes.ts";
-import { Anchors } from "./scheduling-barriers.ts";
+import { SchedulingBarriers } from "./scheduling-barriers.ts";
 import type { Selection } from "./selection.ts";
 
 export function emitBody(selection: Selection, fn: Func): void {
   const { code } = selection;
-  const anchors = new Anchors(selection, fn);
+  const barriers = new SchedulingBarriers(selection, fn);
   const exits = new Map<Block | Edge, Label>();
   const loops = new Map<Block, Label>();
   for (const step of structure(fn)) {
@@ -32,7 +33,7 @@ export function emitBody(selection: Selection, fn: Func): void {
         code.close();
         break;
       case "code":
-        anchors.emitBlock(step.block);
+        barriers.emitBlock(step.block);
         break;
       case "move":
         emitMoves(selection, step.edge);
@@ -58,7 +59,7 @@ export function emitBody(selection: Selection, fn: Func): void {
   code.instruction(CONTROL.unreachable);
 }
 
-/** Going through the stack makes the assignments simultaneous. */
+/** A parallel move of edge arguments to block parameters: push them all, then pop them all. */
 function emitMoves(selection: Selection, { to, args }: Edge): void {
   const moved = to.params
     .map((param, index) => ({ param, arg: args[index] }))
@@ -84,7 +85,7 @@ function emitSwitch(selection: Selection, { args, cases, edges }: Terminator, ex
   dispatch(selection.code, selection.whole(args[0]), sorted, labels[cases.length]);
 }
 
-/** Halves the cases until they are few, or dense enough for a table. */
+/** A binary search over the sorted cases, down to ranges that are short or dense enough for a jump table. */
 function dispatch(code: FunctionCode, subject: Expr, cases: readonly Case[], otherwise: Label): void {
   const withValue = (name: string, value: bigint): Expr =>
     op(`${subject.type}.${name}`, subject, scalarConstant(subject.type, value));

@@ -1,4 +1,5 @@
-// The WebAssembly back end: spells machine-form IR, with vectors of four lanes, as a module.
+// The WebAssembly back end: translates machine-form IR, with vectors of four lanes, to a binary
+// module.
 
 import type { Func } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";

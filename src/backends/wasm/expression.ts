@@ -1,11 +1,12 @@
-// Small trees of WebAssembly instructions, in which instruction selection is written.
+// Expression trees of WebAssembly instructions: the output of instruction selection.
 //
-// A tree is evaluated wherever it is emitted, so one that is needed twice goes into a local first.
+// A tree is evaluated each time that it is emitted, so one with several uses must go into a local
+// first.
 
 import type { Constant } from "../../ir/core/ops.ts";
 import { CONTROL, opcodeOf, signedLeb32, signedLeb64, unsignedLeb, type WasmType } from "./opcodes.ts";
 
-/** One of any number of locals. Those that are never live together end up sharing an index. */
+/** A virtual local. See allocate-locals.ts. */
 export interface Local {
   readonly kind: "local";
   readonly type: WasmType;
@@ -32,7 +33,7 @@ export function opWith(name: string, immediates: readonly number[], ...operands:
   return { kind: "operation", type: result, operands, bytes: [...bytes, ...immediates] };
 }
 
-/** Where an access goes. Unlike `i32.add`, adding the offset does not wrap. */
+/** A base and a static offset. Unlike `i32.add`, adding the offset does not wrap. */
 export interface Address {
   readonly base: Expr;
   readonly offsetBytes: number;
@@ -84,7 +85,7 @@ export function vectorBytes(laneType: WasmType, values: readonly Constant[]): nu
   return bytes;
 }
 
-/** Picks four 32-bit lanes from two vectors laid end to end. */
+/** Selects four 32-bit lanes from the concatenation of two vectors. */
 export function shuffle32(a: Expr, b: Expr, lanes: readonly number[]): Operation {
   const bytes = lanes.flatMap((lane) => [4 * lane, 4 * lane + 1, 4 * lane + 2, 4 * lane + 3]);
   return opWith("i8x16.shuffle", bytes, a, b);

@@ -1,8 +1,8 @@
-// The code of one WebAssembly function while it is being written, and its final encoding.
+// Buffers the code of one WebAssembly function, and encodes it once its locals are allocated.
 //
-// Selection takes a fresh local for every value, and allocate-locals.ts then packs them. Structured
-// code makes that easy: a local is live from its first mention to its last, and on to the end of any
-// loop that mentions it but began after it did.
+// Instruction selection takes a new virtual local for every value. Live intervals are computed as the
+// code is emitted, which structured control flow makes simple: a local is live from its first access
+// to its last, extended to the end of any loop that accesses it but was opened after its first access.
 
 import { defined } from "../../support/assert.ts";
 import { allocateLocals } from "./allocate-locals.ts";
@@ -16,12 +16,12 @@ export interface Label {
 
 interface Loop extends Label {
   readonly start: number;
-  /** Live around the back edge. */
-  readonly carried: Set<number>;
+  /** The locals that are live around the back edge. */
+  readonly liveThroughout: Set<number>;
 }
 
-const UNMENTIONED = -1;
-/** The position of what is set before the body begins. */
+const UNUSED = -1;
+/** The position at which locals that are initialised on entry become live. */
 const PROLOGUE = 0;
 
 export class FunctionCode {
@@ -30,9 +30,9 @@ export class FunctionCode {
   private readonly items: number[] = [];
   private readonly globalsRead = new Map<Local, number>();
   private readonly types: WasmType[] = [];
-  private readonly firstMention: number[] = [];
-  private readonly lastMention: number[] = [];
-  private readonly mentions: number[] = [];
+  private readonly firstPosition: number[] = [];
+  private readonly lastPosition: number[] = [];
+  private readonly accessCounts: number[] = [];
   private readonly loops: Loop[] = [];
   private depth = 0;
   private constructs = 0;
@@ -46,16 +46,16 @@ export class FunctionCode {
   }
 
   newLocal(type: WasmType): Local {
-    this.firstMention.push(UNMENTIONED);
-    this.lastMention.push(UNMENTIONED);
-    this.mentions.push(0);
+    this.firstPosition.push(UNUSED);
+    this.lastPosition.push(UNUSED);
+    this.accessCounts.push(0);
     return { kind: "local", type, id: this.types.push(type) - 1 };
   }
 
   /** A local that takes a global's value on entry to the function. */
   readGlobalOnEntry(type: WasmType, index: number): Local {
     const local = this.newLocal(type);
-    this.firstMention[local.id] = PROLOGUE;
+    this.firstPosition[local.id] = PROLOGUE;
     this.globalsRead.set(local, index);
     return local;
   }
@@ -63,7 +63,7 @@ export class FunctionCode {
   /** Evaluates `expr`, leaving its result, if it has one, on the stack. */
   emit(expr: Expr): void {
     if (expr.kind === "local") {
-      this.mention(CONTROL.localGet, expr);
+      this.emitLocalAccess(CONTROL.localGet, expr);
       return;
     }
     const { operands, bytes } = expr;
@@ -81,7 +81,7 @@ export class FunctionCode {
   }
 
   pop(local: Local): void {
-    this.mention(CONTROL.localSet, local);
+    this.emitLocalAccess(CONTROL.localSet, local);
   }
 
   set(local: Local, expr: Expr): void {
@@ -89,7 +89,7 @@ export class FunctionCode {
     this.pop(local);
   }
 
-  /** Evaluates `expr` here, and gives something that is cheap to use many times. */
+  /** Evaluates `expr` once, into a local, so that the result can be used many times. Leaves need no local. */
   keep(expr: Expr): Expr {
     if (expr.kind === "local" || expr.operands.length === 0) return expr;
     const local = this.newLocal(expr.type);
@@ -107,7 +107,7 @@ export class FunctionCode {
   }
 
   openLoop(): Label {
-    const loop = { ...this.open(CONTROL.loop), start: this.items.length, carried: new Set<number>() };
+    const loop = { ...this.open(CONTROL.loop), start: this.items.length, liveThroughout: new Set<number>() };
     this.loops.push(loop);
     return loop;
   }
@@ -119,7 +119,7 @@ export class FunctionCode {
   close(): void {
     this.depth--;
     if (this.loops.at(-1)?.depth === this.depth) {
-      for (const id of defined(this.loops.pop()).carried) this.lastMention[id] = this.items.length;
+      for (const id of defined(this.loops.pop()).liveThroughout) this.lastPosition[id] = this.items.length;
     }
     this.items.push(CONTROL.end);
   }
@@ -147,24 +147,24 @@ export class FunctionCode {
 
   /** The function's entry in the code section, without its size. It may add to the module's `globals`. */
   encode(globals: Operation[] = []): Uint8Array {
-    const { items, types, firstMention, lastMention, mentions, constructs } = this;
+    const { items, types, firstPosition, lastPosition, accessCounts, constructs } = this;
     const ids = types
       .map((_, id) => id)
-      .filter((id) => id >= this.params.length && mentions[id] > 0 && !this.staysOnStack(id));
-    const usage = { types, firstMention, lastMention, mentions, constructs, paramCount: this.params.length };
-    const { homes, declared } = allocateLocals(ids, usage, globals);
+      .filter((id) => id >= this.params.length && accessCounts[id] > 0 && !this.staysOnStack(id));
+    const intervals = { types, firstPosition, lastPosition, accessCounts, constructs, paramCount: this.params.length };
+    const { locations, declared } = allocateLocals(ids, intervals, globals);
 
     const bytes = unsignedLeb(declared.length);
     for (const type of declared) bytes.push(1, TYPE_CODES[type]);
     const access = (opcode: number, id: number): void => {
-      const home = homes[id];
-      const index = home >= 0 ? home : ~home;
-      bytes.push(home >= 0 ? opcode : opcode === CONTROL.localGet ? CONTROL.globalGet : CONTROL.globalSet);
+      const location = locations[id];
+      const index = location >= 0 ? location : ~location;
+      bytes.push(location >= 0 ? opcode : opcode === CONTROL.localGet ? CONTROL.globalGet : CONTROL.globalSet);
       if (index < 0x80) bytes.push(index);
       else bytes.push(...unsignedLeb(index));
     };
     for (const [{ id }, index] of this.globalsRead) {
-      if (mentions[id] === 0) continue;
+      if (accessCounts[id] === 0) continue;
       bytes.push(CONTROL.globalGet, ...unsignedLeb(index));
       access(CONTROL.localSet, id);
     }
@@ -181,10 +181,10 @@ export class FunctionCode {
     return new Uint8Array(bytes);
   }
 
-  /** Whether a local is only set and then read at once. */
+  /** Whether a local's only use directly follows its only definition, so the value can stay on the operand stack. */
   private staysOnStack(id: number): boolean {
-    const first = this.firstMention[id];
-    if (this.mentions[id] !== 2 || this.lastMention[id] !== first + 2 || id < this.params.length) return false;
+    const first = this.firstPosition[id];
+    if (this.accessCounts[id] !== 2 || this.lastPosition[id] !== first + 2 || id < this.params.length) return false;
     return this.items[first - 1] === CONTROL.localSet && this.items[first + 1] === CONTROL.localGet;
   }
 
@@ -198,13 +198,13 @@ export class FunctionCode {
     return this.depth - 1 - label.depth;
   }
 
-  private mention(opcode: number, { id }: Local): void {
+  private emitLocalAccess(opcode: number, { id }: Local): void {
     const position = this.items.push(opcode, ~id) - 1;
-    if (this.firstMention[id] === UNMENTIONED) this.firstMention[id] = position;
-    this.lastMention[id] = position;
-    this.mentions[id]++;
+    if (this.firstPosition[id] === UNUSED) this.firstPosition[id] = position;
+    this.lastPosition[id] = position;
+    this.accessCounts[id]++;
     let outermost = this.loops.length;
-    while (outermost > 0 && this.loops[outermost - 1].start > this.firstMention[id]) outermost--;
-    if (outermost < this.loops.length) this.loops[outermost].carried.add(id);
+    while (outermost > 0 && this.loops[outermost - 1].start > this.firstPosition[id]) outermost--;
+    if (outermost < this.loops.length) this.loops[outermost].liveThroughout.add(id);
   }
 }

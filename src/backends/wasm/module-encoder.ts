@@ -34,19 +34,19 @@ const MAX_PAGES = 65536;
 export function encodeModule({ functions, entryIndex, globals, memory }: ModuleContents): Uint8Array<ArrayBuffer> {
   const limits = memory === "shared" ? [SHARED_WITH_MAXIMUM, 0, ...unsignedLeb(MAX_PAGES)] : [NO_MAXIMUM, 0];
   const imports = memory === "none" ? [] : [join(text("env"), text("memory"), [KIND.memory], limits)];
-  const types = (list: readonly WasmType[]): Bytes => sized(list.map((type) => TYPE_CODES[type]));
+  const types = (list: readonly WasmType[]): Bytes => withByteLength(list.map((type) => TYPE_CODES[type]));
   const signatures = functions.map((fn) => join([FUNCTION_TYPE], types(fn.params), types(fn.results)));
   const definitions = globals.map(({ type, bytes }) => join([TYPE_CODES[type], MUTABLE], bytes, [CONTROL.end]));
   const names = functions.map((fn, index) => join(unsignedLeb(index), text(fn.name)));
   return join(
     HEADER,
-    section(SECTION.type, counted(signatures)),
-    section(SECTION.import, counted(imports)),
-    section(SECTION.function, counted(functions.map((_, index) => unsignedLeb(index)))),
-    section(SECTION.global, counted(definitions)),
-    section(SECTION.export, counted([join(text("run"), [KIND.function], unsignedLeb(entryIndex))])),
-    section(SECTION.code, counted(functions.map((fn) => sized(fn.body)))),
-    section(SECTION.custom, join(text("name"), section(FUNCTION_NAMES, counted(names)))),
+    section(SECTION.type, withCount(signatures)),
+    section(SECTION.import, withCount(imports)),
+    section(SECTION.function, withCount(functions.map((_, index) => unsignedLeb(index)))),
+    section(SECTION.global, withCount(definitions)),
+    section(SECTION.export, withCount([join(text("run"), [KIND.function], unsignedLeb(entryIndex))])),
+    section(SECTION.code, withCount(functions.map((fn) => withByteLength(fn.body)))),
+    section(SECTION.custom, join(text("name"), section(FUNCTION_NAMES, withCount(names)))),
   );
 }
 
@@ -64,18 +64,18 @@ function joinAll(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
   return joined;
 }
 
-function sized(bytes: Bytes): Bytes {
+function withByteLength(bytes: Bytes): Bytes {
   return join(unsignedLeb(bytes.length), bytes);
 }
 
-function counted(entries: readonly Bytes[]): Bytes {
+function withCount(entries: readonly Bytes[]): Bytes {
   return join(unsignedLeb(entries.length), joinAll(entries));
 }
 
 function section(id: number, contents: Bytes): Bytes {
-  return join([id], sized(contents));
+  return join([id], withByteLength(contents));
 }
 
 function text(string: string): Bytes {
-  return sized(new TextEncoder().encode(string));
+  return withByteLength(new TextEncoder().encode(string));
 }

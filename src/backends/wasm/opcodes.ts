@@ -46,7 +46,7 @@ const SIMD_FLOAT_ARITHMETIC = "abs neg - sqrt add sub mul div - - pmin pmax";
 const TO_FLOAT = "convert_i32_s convert_i32_u convert_i64_s convert_i64_u";
 const TO_INTEGER = "trunc_sat_f32_s trunc_sat_f32_u trunc_sat_f64_s trunc_sat_f64_u";
 
-/** A prefix byte, a first code, a shape and names with consecutive codes. A dash skips a code. */
+/** Runs of consecutive opcodes: prefix byte, first code, prefix of the names, names. A dash skips a code. */
 const RUNS: readonly (readonly [number, number, string, string])[] = [
   [PLAIN, 0x28, "", "i32.load i64.load f32.load f64.load i32.load8_s i32.load8_u i32.load16_s i32.load16_u"],
   [PLAIN, 0x36, "", "i32.store i64.store f32.store f64.store i32.store8 i32.store16"],

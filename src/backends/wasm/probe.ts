@@ -1,5 +1,5 @@
-// Finds out whether an engine's relaxed SIMD is fit for use. Its `madd` may or may not be fused,
-// as the engine and the processor please, and early engines took the operands in another order.
+// Tests whether the engine's relaxed SIMD has the semantics that the back end needs. The specification
+// leaves it open whether `madd` is fused, and early engines took its operands in another order.
 
 import { type Expr, i32, op, opWith, scalarConstant } from "./expression.ts";
 import { FunctionCode } from "./function-code.ts";

@@ -1,8 +1,9 @@
-// Keeps older versions of V8 from reordering a long run of vector code.
+// Inserts scheduling barriers, which stop older versions of V8 from reordering long runs of vector
+// code.
 //
-// They put each pure operation as late as they can, while loads stay in a chain. In a long block the
-// loads all end up first, and are spilled. So every few instructions comes an *anchor*: a branch,
-// never taken, to code that uses the results so far. They then have to be computed before it.
+// Their scheduler sinks each pure operation as late as possible, but keeps loads in order. In a long
+// block all the loads end up first, and their results are spilled. A scheduling barrier is a branch,
+// never taken, to code that uses the results so far. That forces V8 to compute them before the branch.
 
 import { forEachOperandList } from "../../ir/analysis/cfg.ts";
 import type { Block, Func, Value } from "../../ir/core/module.ts";
@@ -14,12 +15,12 @@ import { CONTROL } from "./opcodes.ts";
 import { GLOBAL, type Selection } from "./selection.ts";
 
 // Both count vector instructions. A shorter block fits the registers in any order.
-const SHORTEST_BLOCK = 32;
+const MIN_BLOCK_LENGTH = 32;
 const SPACING = 12;
 
 const NEVER: Expr = { kind: "operation", type: "i32", operands: [], bytes: [CONTROL.globalGet, GLOBAL.zero] };
 
-export class Anchors {
+export class SchedulingBarriers {
   private readonly selection: Selection;
   private readonly fn: Func;
   private usesLeft: Map<Value, number> | undefined;
@@ -29,11 +30,11 @@ export class Anchors {
     this.fn = fn;
   }
 
-  /** Emits a block's instructions, with anchors between if it needs them. */
+  /** Emits a block's instructions, with scheduling barriers between them if the block is long. */
   emitBlock({ insts }: Block): void {
     const { selection } = this;
-    let left = selection.module.options.anchors ? insts.filter((inst) => inst.type.lanes > 1).length : 0;
-    if (left < SHORTEST_BLOCK) {
+    let left = selection.module.options.schedulingBarriers ? insts.filter((inst) => inst.type.lanes > 1).length : 0;
+    if (left < MIN_BLOCK_LENGTH) {
       for (const inst of insts) emitInstruction(selection, inst);
       return;
     }
@@ -46,11 +47,11 @@ export class Anchors {
       if (inst.type.lanes === 1) continue;
       left--;
       if (recent.push(inst) < SPACING || left < SPACING / 2) continue;
-      this.anchor(recent.splice(0).filter((value) => usesLeft.get(value) && isWorthHolding(value)));
+      this.emitBarrier(recent.splice(0).filter((value) => usesLeft.get(value) && needsBarrier(value)));
     }
   }
 
-  private anchor(values: readonly Value[]): void {
+  private emitBarrier(values: readonly Value[]): void {
     if (values.length === 0) return;
     const { code } = this.selection;
     code.when(NEVER, () => {
@@ -63,8 +64,8 @@ export class Anchors {
   }
 }
 
-/** Not what its users may well have absorbed, nor what is cheaper to compute late than to keep. */
-function isWorthHolding(value: Value): boolean {
+/** Excludes values that selection may fold into their users, and those that are cheaper to recompute than to keep. */
+function needsBarrier(value: Value): boolean {
   return OPS[value.op].effect === "pure" && !["splat", "fneg", "vector"].includes(value.op) && !splitSum(value);
 }
 

@@ -1,7 +1,7 @@
-// What instruction selection knows while it goes through one function: where each IR value is.
+// The state of instruction selection for one function: the WebAssembly values that hold each IR value.
 //
-// A value is held in one part, or in two for a vector of 64-bit lanes. An `i1` is 0 or 1 as a
-// scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` sits in the low end of 32 bits.
+// An IR value has one such *part*, or two if it is a vector of 64-bit lanes. An `i1` is 0 or 1 as a
+// scalar, and 0 or -1 in a 32-bit lane. An `i8` or `i16` occupies the low bits of an `i32`.
 
 import { MarkMap } from "../../ir/core/mark-map.ts";
 import { type Func, isLiteral, type Value } from "../../ir/core/module.ts";
@@ -20,8 +20,8 @@ export interface WasmOptions {
   readonly sharedMemory: boolean;
   /** Whether the engine has relaxed SIMD, with a fused `madd`. The IR holds no `fma` otherwise. */
   readonly relaxedSimd: boolean;
-  /** See anchors.ts. They do harm if the engine may copy a computation into each branch that uses it. */
-  readonly anchors?: boolean;
+  /** See scheduling-barriers.ts. They slow code down on engines that may clone a computation into each branch. */
+  readonly schedulingBarriers?: boolean;
 }
 
 /** What the functions of a module share. */
@@ -32,7 +32,7 @@ export interface ModuleContext {
   readonly globals: Operation[];
 }
 
-/** The globals that every module starts with, for anchors. */
+/** The first globals of every module, which scheduling barriers use. */
 export const GLOBAL = { zero: 0, sink: 1 } as const;
 
 export function initialGlobals(): Operation[] {
@@ -63,7 +63,7 @@ export class Selection {
   readonly loads: LoadUsers;
   /** For a comparison of 64-bit lanes, its result before it was packed into 32-bit lanes. */
   readonly wideMasks = new Map<Value, readonly Expr[]>();
-  /** For a scalar that was computed in a vector, that vector. Only lane 0 means anything. */
+  /** For a scalar that was computed in lane 0 of a vector, that vector. Its other lanes are unspecified. */
   readonly inLaneZero = new Map<Value, Expr>();
   private readonly values = new MarkMap<readonly Expr[]>();
   private readonly pinned = new Map<string, Expr>();
@@ -87,7 +87,7 @@ export class Selection {
     let parts = this.values.get(value);
     if (parts) return parts;
     if (isLiteral(value)) return this.literal(value.type, value.op === "const" ? value.attr : 0);
-    // A block's parameter, met at the first edge to its block.
+    // A block parameter gets its locals when it is first referenced.
     parts = partTypesOf(value.type).map((type) => this.code.newLocal(type));
     this.values.set(value, parts);
     return parts;
@@ -99,8 +99,8 @@ export class Selection {
   }
 
   /**
-   * V8 builds a vector constant from immediates where it is used, even in a loop. Reading it from
-   * a mutable global on entry pins it, so that a loop finds it in a register or on the stack.
+   * V8 rematerialises a vector constant from immediates at each use, even in a loop. Reading it from a
+   * mutable global on entry hides its value, so that it stays in a register or a stack slot.
    */
   vectorConstant(laneType: WasmType, ...lanes: Constant[]): Expr {
     const bytes = vectorBytes(laneType, lanes);

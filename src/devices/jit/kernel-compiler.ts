@@ -80,7 +80,11 @@ export class KernelCompiler {
     );
     const { hasThreads: sharedMemory, wasmNeedsSchedulingBarriers } = this.environment;
     const eagerly = !isBaseline && functions.reduce((sum, fn) => sum + countInsts(fn), 0) <= MAX_EAGER_INSTS;
-    const options = { sharedMemory, relaxedSimd: this.hasFma, anchors: eagerly && wasmNeedsSchedulingBarriers };
+    const options = {
+      sharedMemory,
+      relaxedSimd: this.hasFma,
+      schedulingBarriers: eagerly && wasmNeedsSchedulingBarriers,
+    };
     const module = this.environment.compileWasm(emitWasm(functions, entry, options), eagerly);
     const executable: Executable = { id: ++lastExecutableId, kind: "wasm", module };
     return { executable, scratch, workPerItem, isInDoubt, isBaseline, unload() {} };

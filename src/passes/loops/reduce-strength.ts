@@ -1,8 +1,9 @@
-// Replaces a counter's product with something that the loop does not change by a counter of its
-// own, which takes an addition on each trip. A shift of such a product is absorbed as well.
-// Needs: invariants hoisted.
-// Gives: those counters, with the old products left for `simplify` to remove. It tells whether
-// there are any.
+// Strength reduction of induction variables. The product of an induction variable and a loop invariant
+// becomes a new induction variable, which costs one addition per iteration. So does a left shift of
+// such a product.
+// Needs: loop invariants hoisted.
+// Gives: the new induction variables; `simplify` removes the dead products. Returns whether it made
+// any.
 // Keeps: machine form, and reducibility.
 
 import { definingBlocks, someInst } from "../../ir/analysis/cfg.ts";
@@ -11,11 +12,11 @@ import { addParam, type Block, type Func, type Value } from "../../ir/core/modul
 import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { Folder } from "../scalar/fold/folder.ts";
 
-/** Each takes a register for itself and one for its step. */
+/** Limits register pressure: each new induction variable takes one register, and its step another. */
 const MAX_PRODUCTS = 6;
 
-/** A value that is `first + step * trips`. Both are computed before the loop. */
-interface Progression {
+/** An affine recurrence: `first + step * iteration`. Both terms are computed in the preheader. */
+interface Recurrence {
   readonly first: Value;
   readonly step: Value;
 }
@@ -23,71 +24,71 @@ interface Progression {
 export function reduceStrength(fn: Func): boolean {
   if (!someInst(fn, ({ op }) => op === "mul")) return false;
   const forest = canonicaliseLoops(fn);
-  const homes = definingBlocks(fn);
+  const definedIn = definingBlocks(fn);
   let changed = false;
-  for (const loop of forest.loops) changed = reduceLoop(fn, loop, forest, homes) || changed;
+  for (const loop of forest.loops) changed = reduceLoop(fn, loop, forest, definedIn) || changed;
   if (changed) applyForwarding(fn);
   return changed;
 }
 
-function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, homes: Map<Value, Block>): boolean {
+function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, definedIn: Map<Value, Block>): boolean {
   const insts = loop.blocks.flatMap((block) => (forest.loopOf(block) === loop ? block.insts : []));
   if (!insts.some(({ op }) => op === "mul")) return false;
   const isInvariant = (value: Value): boolean => {
-    const home = homes.get(value);
-    return !home || !forest.contains(loop, home);
+    const block = definedIn.get(value);
+    return !block || !forest.contains(loop, block);
   };
   const [entry] = loop.entries;
   const [backEdge] = loop.backEdges;
-  const before = new Folder(fn, entry.from);
+  const preheader = new Folder(fn, entry.from);
   const latch = new Folder(fn, backEdge.from);
-  const progressions = findCounters(loop, isInvariant);
+  const recurrences = findInductionVariables(loop, isInvariant);
 
   const { length: preheaderLength } = entry.from.insts;
   let products = 0;
   for (const inst of insts) {
-    before.location = inst.location;
-    const progression = extend(inst, progressions, isInvariant, before);
-    if (!progression) continue;
-    progressions.set(inst, progression);
+    preheader.location = inst.location;
+    const recurrence = deriveRecurrence(inst, recurrences, isInvariant, preheader);
+    if (!recurrence) continue;
+    recurrences.set(inst, recurrence);
     const isReduced = inst.op === "mul" ? products++ < MAX_PRODUCTS : inst.op === "shl" && inst.args[0].forward;
     if (!isReduced) continue;
     inst.forward = addParam(loop.header, inst.type);
-    entry.edge.args.push(progression.first);
-    backEdge.edge.args.push(latch.op("add", inst.forward, progression.step));
+    entry.edge.args.push(recurrence.first);
+    backEdge.edge.args.push(latch.op("add", inst.forward, recurrence.step));
   }
   if (products === 0) entry.from.insts.length = preheaderLength;
-  // What was emitted before this loop may belong to the loop around it, which comes later.
-  for (const inst of entry.from.insts) homes.set(inst, entry.from);
+  // The preheader may be in an enclosing loop, which is visited later and needs to know these definitions.
+  for (const inst of entry.from.insts) definedIn.set(inst, entry.from);
   return products > 0;
 }
 
-function findCounters(
+function findInductionVariables(
   { header, entries, backEdges }: Loop,
   isInvariant: (value: Value) => boolean,
-): Map<Value, Progression> {
-  const counters = new Map<Value, Progression>();
+): Map<Value, Recurrence> {
+  const variables = new Map<Value, Recurrence>();
   header.params.forEach((param, index) => {
     const next = backEdges[0].edge.args[index];
     if (next.op !== "add" || !next.args.includes(param)) return;
     const step = next.args[next.args[0] === param ? 1 : 0];
-    if (isInvariant(step)) counters.set(param, { first: entries[0].edge.args[index], step });
+    if (isInvariant(step)) variables.set(param, { first: entries[0].edge.args[index], step });
   });
-  return counters;
+  return variables;
 }
 
-function extend(
+function deriveRecurrence(
   inst: Value,
-  progressions: ReadonlyMap<Value, Progression>,
+  recurrences: ReadonlyMap<Value, Recurrence>,
   isInvariant: (value: Value) => boolean,
-  before: Folder,
-): Progression | undefined {
+  preheader: Folder,
+): Recurrence | undefined {
   const { op, args } = inst;
   if (op !== "add" && op !== "sub" && op !== "mul" && op !== "shl") return undefined;
-  const side = (op === "add" || op === "mul") && progressions.has(args[1]) ? 1 : 0;
-  const from = progressions.get(args[side]);
+  const side = (op === "add" || op === "mul") && recurrences.has(args[1]) ? 1 : 0;
+  const from = recurrences.get(args[side]);
   const other = args[1 - side];
   if (!from || !isInvariant(other)) return undefined;
-  const step = op === "add" || op === "sub" ? from.step : before.op(op, from.step, other);
-  return { first: before.op(op, from.first, other), step };
+  const step = op === "add" || op === "sub" ? from.step : preheader.op(op, from.step, other);
+  return { first: preheader.op(op, from.first, other), step };
 }

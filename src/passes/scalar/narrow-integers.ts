@@ -1,6 +1,9 @@
-// Does in 32 bits what does not need 64. Every `i64` gets a twin that holds its low half, computed
-// from its operands' twins where the upper halves have no say. Truncations take the twin, as do
-// comparisons and conversions of values whose range fits; whatever is then unused is removed.
+// Integer narrowing: computes in 32 bits what does not need 64, using value ranges.
+//
+// Every `i64` value is paired with an `i32` that holds its low half. Where the upper halves of the
+// operands cannot affect it, the low half is computed from their low halves. Truncations use the low
+// half, and so do comparisons and conversions of values whose range fits in 32 bits. Dead code
+// elimination then removes the 64-bit computations that are no longer used.
 // Needs: scalar code, with pointers lowered.
 // Gives: address arithmetic, counters and ids in `i32`.
 // Keeps: the control-flow graph.
@@ -19,9 +22,9 @@ import { numberValues } from "./simplify/number-values.ts";
 
 export function narrowIntegers(fn: Func): void {
   removeUnreachable(fn);
-  const hasWideCounter = fn.blocks.slice(1).some(({ params }) => params.some(({ type }) => type === I64));
-  const ranges = hasWideCounter ? numberValues(fn).ranges : new Ranges();
-  if (hasWideCounter) removeDeadCode(fn);
+  const hasWideParam = fn.blocks.slice(1).some(({ params }) => params.some(({ type }) => type === I64));
+  const ranges = hasWideParam ? numberValues(fn).ranges : new Ranges();
+  if (hasWideParam) removeDeadCode(fn);
   new Narrower(fn, ranges).run();
   removeDeadCode(fn);
 }
@@ -30,52 +33,52 @@ class Narrower {
   private readonly fn: Func;
   private readonly ranges: Ranges;
   private readonly build: Folder;
-  private readonly twins = new Map<Value, Value>();
-  private readonly scrambled: Set<Value>;
+  private readonly lowHalves = new Map<Value, Value>();
+  private readonly fullWidth: Set<Value>;
 
   constructor(fn: Func, ranges: Ranges) {
     this.fn = fn;
     this.ranges = ranges;
     this.build = new Folder(fn, fn.blocks[0]);
-    this.scrambled = findScrambled(fn, ranges);
+    this.fullWidth = findFullWidthValues(fn, ranges);
   }
 
   run(): void {
     const { fn, build } = this;
-    const twinned = new Map<Block, number[]>();
+    const narrowedParams = new Map<Block, number[]>();
     for (const block of fn.blocks) {
       const { insts } = block;
       block.insts = [];
       build.block = block;
-      twinned.set(block, this.twinParams(block));
+      narrowedParams.set(block, this.addLowParams(block));
       for (const inst of insts) {
         build.location = inst.location;
         inst.forward = this.narrow(inst);
         if (inst.forward) continue;
         block.insts.push(inst);
-        if (inst.type === I64) this.twins.set(inst, this.lowHalf(inst) ?? build.convert("trunc", inst, I32));
+        if (inst.type === I64) this.lowHalves.set(inst, this.computeLowHalf(inst) ?? build.convert("trunc", inst, I32));
       }
     }
     for (const block of fn.blocks) {
       for (const edge of block.terminator.edges) {
-        for (const index of twinned.get(edge.to) ?? []) edge.args.push(this.low(edge.args[index]));
+        for (const index of narrowedParams.get(edge.to) ?? []) edge.args.push(this.low(edge.args[index]));
       }
     }
     applyForwarding(fn);
   }
 
-  /** Gives the positions of the parameters that got a twin parameter. */
-  private twinParams(block: Block): number[] {
+  /** Adds an `i32` parameter for the low half of each `i64` one. Returns the positions of those `i64` parameters. */
+  private addLowParams(block: Block): number[] {
     const positions: number[] = [];
     for (const [index, param] of [...block.params].entries()) {
       if (param.type !== I64) continue;
-      if (block === this.fn.blocks[0] || this.scrambled.has(param)) {
-        this.twins.set(param, this.build.convert("trunc", param, I32));
+      if (block === this.fn.blocks[0] || this.fullWidth.has(param)) {
+        this.lowHalves.set(param, this.build.convert("trunc", param, I32));
         continue;
       }
-      const twin = addParam(block, I32);
-      this.twins.set(param, twin);
-      param.forward = this.extend(param, twin);
+      const low = addParam(block, I32);
+      this.lowHalves.set(param, low);
+      param.forward = this.extend(param, low);
       positions.push(index);
     }
     return positions;
@@ -83,24 +86,24 @@ class Narrower {
 
   private low(value: Value): Value {
     if (value.op === "const") return constant(I32, value.attr);
-    return value.op === "undef" ? undef(I32) : defined(this.twins.get(value), "the low half of an i64");
+    return value.op === "undef" ? undef(I32) : defined(this.lowHalves.get(value), "the low half of an i64");
   }
 
-  /** The whole of a value from its low half, if its range fits. */
+  /** Rebuilds a value by extending its low half, if its range fits in 32 bits. */
   private extend(value: Value, low: Value): Value | undefined {
     const range = this.ranges.of(value);
     if (fitsUnsigned(range, 32)) return this.build.convert("zext", low, I64);
     return fitsSigned(range, 32) ? this.build.convert("sext", low, I64) : undefined;
   }
 
-  /** What replaces an instruction, if it can do without the upper halves of its operands. */
+  /** Returns a replacement for an instruction, if it does not need the upper halves of its operands. */
   private narrow(inst: Value): Value | undefined {
     const { build } = this;
     const [a] = inst.args;
     if (inst.type === I64) {
-      const low = isExtension(inst) || !this.fitsEither(inst) ? undefined : this.lowHalf(inst);
+      const low = isExtension(inst) || !this.fitsEither(inst) ? undefined : this.computeLowHalf(inst);
       if (!low) return undefined;
-      this.twins.set(inst, low);
+      this.lowHalves.set(inst, low);
       return this.extend(inst, low);
     }
     if (a?.type !== I64) return undefined;
@@ -129,22 +132,22 @@ class Narrower {
     if (this.isUnsigned(a) && this.isUnsigned(b)) {
       return this.build.op(op === "slt" ? "ult" : op === "sle" ? "ule" : op, this.low(a), this.low(b));
     }
-    // Clamping the wide side would only add to the work.
+    // Against a constant, saturating the wide operand costs more than the 64-bit comparison.
     if (a.op === "const" || b.op === "const") return undefined;
     if (op === "slt" || op === "sle") {
-      if (this.isInner(a)) return this.build.op(op, this.low(a), this.saturateSigned(b));
-      return this.isInner(b) ? this.build.op(op, this.saturateSigned(a), this.low(b)) : undefined;
+      if (this.isInsideSignedLimits(a)) return this.build.op(op, this.low(a), this.saturateSigned(b));
+      return this.isInsideSignedLimits(b) ? this.build.op(op, this.saturateSigned(a), this.low(b)) : undefined;
     }
-    if (this.isId(a)) return this.build.op(op, this.low(a), this.saturateUnsigned(b));
-    return this.isId(b) ? this.build.op(op, this.saturateUnsigned(a), this.low(b)) : undefined;
+    if (this.isBelowUnsignedMax(a)) return this.build.op(op, this.low(a), this.saturateUnsigned(b));
+    return this.isBelowUnsignedMax(b) ? this.build.op(op, this.saturateUnsigned(a), this.low(b)) : undefined;
   }
 
   /** The low half of a result, from the low halves of the operands. */
-  private lowHalf(inst: Value): Value | undefined {
+  private computeLowHalf(inst: Value): Value | undefined {
     const { build } = this;
     const op = inst.op as PlainOp;
     const [a, b, c] = inst.args;
-    if (this.scrambled.has(inst)) return undefined;
+    if (this.fullWidth.has(inst)) return undefined;
     const onLowHalves = (narrowOp: PlainOp): Value => build.op(narrowOp, this.low(a), this.low(b));
     switch (inst.op) {
       case "sext":
@@ -171,10 +174,10 @@ class Narrower {
       case "udiv":
       case "urem":
         if (this.isUnsigned(a) && this.isUnsigned(b)) return onLowHalves(op);
-        return this.isId(a) ? build.op(op, this.low(a), this.saturateUnsigned(b)) : undefined;
+        return this.isBelowUnsignedMax(a) ? build.op(op, this.low(a), this.saturateUnsigned(b)) : undefined;
       case "sdiv":
       case "srem":
-        if (this.isInner(a) && this.isSigned(b)) return onLowHalves(op);
+        if (this.isInsideSignedLimits(a) && this.isSigned(b)) return onLowHalves(op);
         return this.isUnsigned(a) && this.isUnsigned(b) ? onLowHalves(op === "sdiv" ? "udiv" : "urem") : undefined;
       case "smin":
       case "smax":
@@ -188,8 +191,8 @@ class Narrower {
     }
   }
 
-  // A `size_t` argument that is compared with an id is the same for all work-items, so clamping it
-  // once is cheaper than widening every id. The clamped value is still beyond any id.
+  // When a work-item id is compared with a `size_t` argument, saturating the uniform argument once is cheaper than
+  // extending every id. The result is the same, provided that the id cannot equal the limit.
   private saturateUnsigned(value: Value): Value {
     return this.build.convert("trunc", this.build.op("umin", resolve(value), 2 ** 32 - 1), I32);
   }
@@ -211,14 +214,12 @@ class Narrower {
     return this.isSigned(value) || this.isUnsigned(value);
   }
 
-  /** It fits an unsigned 32-bit integer, and is not the largest. */
-  private isId(value: Value): boolean {
+  private isBelowUnsignedMax(value: Value): boolean {
     const { min, max } = this.ranges.of(value);
     return min >= 0 && max < 2 ** 32 - 1;
   }
 
-  /** It fits a signed 32-bit integer, and is neither the least nor the largest. */
-  private isInner(value: Value): boolean {
+  private isInsideSignedLimits(value: Value): boolean {
     const { min, max } = this.ranges.of(value);
     return min > -(2 ** 31) && max < 2 ** 31 - 1;
   }
@@ -229,11 +230,11 @@ class Narrower {
 }
 
 /**
- * The values that feed a right shift or rotation of all 64 bits, as in a hash or a random number
- * generator. They have to be computed in full anyway, so a twin would only do the work twice.
+ * The values that feed a 64-bit right shift or rotation, as in a hash or a random number generator. All of
+ * their bits are needed, so computing the low half separately would duplicate the work.
  */
-function findScrambled(fn: Func, ranges: Ranges): Set<Value> {
-  const scrambled = new Set<Value>();
+function findFullWidthValues(fn: Func, ranges: Ranges): Set<Value> {
+  const fullWidth = new Set<Value>();
   const work: Value[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
@@ -241,10 +242,10 @@ function findScrambled(fn: Func, ranges: Ranges): Set<Value> {
     }
   }
   for (let value = work.pop(); value; value = work.pop()) {
-    if (value.type !== I64 || value.op === "const" || isExtension(value) || scrambled.has(value)) continue;
+    if (value.type !== I64 || value.op === "const" || isExtension(value) || fullWidth.has(value)) continue;
     if (ranges.of(value).max < Infinity) continue;
-    scrambled.add(value);
+    fullWidth.add(value);
     work.push(...value.args);
   }
-  return scrambled;
+  return fullWidth;
 }

@@ -1,10 +1,11 @@
-// Regroups the sum that makes each address as ((outermost + ...) + innermost) + constant. What a
-// loop does not change can then be hoisted, and neighbouring accesses share all but the constant,
-// which a back end folds into the access.
+// Reassociation of address arithmetic, ranked by loop depth (after Briggs and Cooper). Each address
+// becomes ((outermost terms + ...) + innermost terms) + constant. The loop-invariant prefix can then
+// be hoisted, and neighbouring accesses share everything but the constant, which the back end folds
+// into the addressing mode.
 //
-// Every step of the sum is split into one part for each depth of loop. Additions work part by
-// part, and multiplications distribute over them, so parts keep the shape, and the sharing, that
-// the source gave them. All of it is exact, since addresses wrap.
+// Each intermediate sum is split into one part per loop depth. Addition works part by part, and
+// multiplication distributes over the parts, so common subexpressions in the source stay common. The
+// result is exact because address arithmetic wraps.
 // Needs: pointers lowered, and no `bounded`.
 // Gives: those sums, each built at its access, for `hoistInvariants` and `simplify` to share.
 // Keeps: the control-flow graph, and machine form.
@@ -19,12 +20,12 @@ import { isAccess } from "./fold/patterns.ts";
 import { removeDeadCode } from "./remove-dead-code.ts";
 
 interface Sum {
-  /** By depth of loop: a part changes in the loop at its depth, and in none inside that. */
+  /** Indexed by loop depth: each part varies in the loop at its depth, and is invariant in all deeper loops. */
   readonly parts: readonly (Value | undefined)[];
   readonly addend: bigint;
 }
 
-/** On a GPU, only the part of an address that lies within its buffer. */
+/** The integer sum to reassociate for an access: its address or, on a GPU, its offset into the buffer. */
 function sumOf({ args: [address] }: Value): Value {
   return isIntrinsic(address, "offset") ? address.args[1] : address;
 }
@@ -82,23 +83,23 @@ class SumSplitter {
           : sum;
       }
       block.insts.push(inst);
-      if (loop) this.noteVariation(inst, loop);
+      if (loop) this.recordVaryingLoop(inst, loop);
       const sum = steps.has(inst) ? this.split(inst) : undefined;
       if (sum) this.sums.set(inst, sum);
     }
   }
 
-  private noteVariation(inst: Value, loop: Loop): void {
+  private recordVaryingLoop(inst: Value, loop: Loop): void {
     let innermost = OPS[inst.op].effect === "pure" ? undefined : loop;
     for (const arg of inst.args) {
-      const around = this.loopChanging(arg);
+      const around = this.innermostVaryingLoop(arg);
       if (around && around.depth > (innermost?.depth ?? 0)) innermost = around;
     }
     if (innermost) this.varyingIn.set(inst, innermost);
   }
 
   /** The innermost of the loops around the current block in which a value changes. */
-  private loopChanging(value: Value): Loop | undefined {
+  private innermostVaryingLoop(value: Value): Loop | undefined {
     let loop = this.varyingIn.get(value);
     while (loop && !this.forest.contains(loop, this.build.block)) loop = loop.parent;
     return loop;
@@ -107,18 +108,18 @@ class SumSplitter {
   private sumOf(value: Value): Sum {
     const addend = integerValue(value);
     if (addend !== undefined) return { parts: [], addend };
-    const loop = this.loopChanging(value);
-    // What comes out of a finished loop is taken whole, so that its parts need not come out too.
+    const loop = this.innermostVaryingLoop(value);
+    // A value defined in a loop that has exited stays whole, so that its parts are not live out of that loop too.
     const sum = loop === this.varyingIn.get(value) ? this.sums.get(value) : undefined;
     return sum ?? { parts: atDepth(loop?.depth ?? 0, value), addend: 0n };
   }
 
-  /** Gives nothing for a step that is all one part. */
+  /** Returns undefined if the result would have a single part. */
   private split(inst: Value): Sum | undefined {
     const { build } = this;
     const [a, b] = inst.args;
-    const leftDepth = this.loopChanging(a)?.depth ?? 0;
-    const rightDepth = this.loopChanging(b)?.depth ?? 0;
+    const leftDepth = this.innermostVaryingLoop(a)?.depth ?? 0;
+    const rightDepth = this.innermostVaryingLoop(b)?.depth ?? 0;
     const literal = integerValue(b);
     const isWhole = !this.sums.has(a) && !this.sums.has(b) && a.op !== "const";
     if (inst.op === "add" || inst.op === "sub") {
@@ -145,11 +146,11 @@ class SumSplitter {
     return { parts, addend: op === "add" ? left.addend + right.addend : left.addend - right.addend };
   }
 
-  /** The parts that change no faster than the factor make one product. */
+  /** Distributes `factor` over a sum. The parts no deeper than the factor are added first, and multiplied once. */
   private distribute({ parts, addend }: Sum, factor: Value, depth: number): Sum {
     const { build } = this;
-    const slow = this.total({ parts: parts.slice(0, depth + 1), addend }, factor);
-    const products = atDepth(depth, build.op("mul", slow, factor));
+    const outer = this.total({ parts: parts.slice(0, depth + 1), addend }, factor);
+    const products = atDepth(depth, build.op("mul", outer, factor));
     for (const part of parts.slice(depth + 1)) products.push(part && build.op("mul", part, factor));
     return { parts: products, addend: 0n };
   }
@@ -158,7 +159,7 @@ class SumSplitter {
     return this.total(this.sumOf(address), address);
   }
 
-  /** `like` gives the type. */
+  /** Adds up the parts, outermost first, in the type of `like`. */
   private total({ parts, addend }: Sum, like: Value): Value {
     let total = constant(like.type, 0);
     for (const part of parts) if (part) total = this.build.op("add", total, part);

@@ -1,5 +1,5 @@
-// Selects instructions for atomic operations and fences. WebAssembly's are all sequentially
-// consistent. Memory that only one thread can see needs none of them.
+// Selects instructions for atomic operations and fences. WebAssembly's atomics are all sequentially
+// consistent. On memory that only one thread can access, plain loads and stores are used instead.
 
 import type { Inst } from "../../../ir/core/module.ts";
 import type { AtomicOperation } from "../../../ir/core/ops.ts";
@@ -9,7 +9,7 @@ import type { FunctionCode } from "../function-code.ts";
 import type { WasmType } from "../opcodes.ts";
 import { laneTypeOf, type Selection } from "../selection.ts";
 import { addressOf } from "./memory.ts";
-import { EXTREMES } from "./scalar.ts";
+import { MIN_MAX_COMPARISONS } from "./scalar.ts";
 
 type Update = Exclude<AtomicOperation, "load" | "store">;
 
@@ -47,9 +47,10 @@ function atomic(type: WasmType, name: string, address: Address, operands: readon
 function updateShared(code: FunctionCode, type: WasmType, update: Update, address: Address, operands: Expr[]): Expr {
   if (update === "exchange") return atomic(type, "rmw.xchg", address, operands);
   if (update === "compareExchange") return atomic(type, "rmw.cmpxchg", address, operands);
-  if (!(update in EXTREMES)) return atomic(type, `rmw.${update}`, address, operands);
+  if (!(update in MIN_MAX_COMPARISONS)) return atomic(type, `rmw.${update}`, address, operands);
 
-  // A minimum or maximum usually changes nothing, and then the cache line need not be taken.
+  // WebAssembly has no atomic min or max, so use a compare-and-swap loop. Most such updates change nothing;
+  // skipping the swap then avoids taking the cache line exclusively.
   const old = code.newLocal(type);
   const retry = code.openLoop();
   code.set(old, atomic(type, "load", address, []));
@@ -61,7 +62,7 @@ function updateShared(code: FunctionCode, type: WasmType, update: Update, addres
   return old;
 }
 
-/** What an update leaves in memory. */
+/** The value that a read-modify-write operation stores. */
 function updated(update: Update, old: Expr, [operand, desired]: readonly Expr[]): Expr {
   switch (update) {
     case "exchange":
@@ -72,7 +73,7 @@ function updated(update: Update, old: Expr, [operand, desired]: readonly Expr[])
     case "smax":
     case "umin":
     case "umax":
-      return select(op(`${old.type}.${EXTREMES[update]}`, operand, old), operand, old);
+      return select(op(`${old.type}.${MIN_MAX_COMPARISONS[update]}`, operand, old), operand, old);
     default:
       return op(`${old.type}.${update}`, old, operand);
   }

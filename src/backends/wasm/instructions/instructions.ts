@@ -1,4 +1,4 @@
-// Emits one IR instruction, by handing it to the file that knows its kind.
+// Instruction selection: dispatches on the IR operation.
 
 import type { Inst, Value } from "../../../ir/core/module.ts";
 import { defined } from "../../../support/assert.ts";

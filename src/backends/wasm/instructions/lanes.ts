@@ -1,4 +1,4 @@
-// Selects instructions that move lanes about: building vectors, shuffles, masks and selects.
+// Selects instructions for building vectors, and for shuffles, masks and selects.
 
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import type { Type } from "../../../ir/core/types.ts";
@@ -8,6 +8,7 @@ import { LANES, laneTypeOf, partTypesOf, type Selection, shapeOf } from "../sele
 
 export const ALL_LANES = 2 ** LANES - 1;
 
+/** Converts a scalar to its representation in a lane: a true `i1` is 1 as a scalar, and -1 in a lane. */
 function asLane(type: Type, scalar: Expr): Expr {
   return type.bits === 1 ? op("i32.sub", i32(0), scalar) : scalar;
 }
@@ -87,10 +88,10 @@ export function blend(selection: Selection, mask: Expr, ifSet: Expr, ifClear: Ex
 }
 
 export function selectSelect(selection: Selection, inst: Value): Expr[] {
-  const extreme = inst.args[0].type.lanes > 1 ? matchMinMax(inst) : undefined;
-  if (extreme) {
-    const [a, b] = [selection.parts(extreme.a), selection.parts(extreme.b)];
-    return a.map((part, index) => op(`${shapeOf(inst.type)}.p${extreme.kind}`, b[index], part));
+  const minMax = inst.args[0].type.lanes > 1 ? matchMinMax(inst) : undefined;
+  if (minMax) {
+    const [a, b] = [selection.parts(minMax.a), selection.parts(minMax.b)];
+    return a.map((part, index) => op(`${shapeOf(inst.type)}.p${minMax.kind}`, b[index], part));
   }
   const negated = complemented(inst.args[0]);
   const [condition, ifTrue, ifFalse] = negated ? [negated, inst.args[2], inst.args[1]] : inst.args;

@@ -16,7 +16,7 @@ function after({ base, offsetBytes }: Address, bytes: number): Address {
   return { base, offsetBytes: offsetBytes + bytes };
 }
 
-/** Gathers that differ by a constant, as the members of a struct do, share the lanes that they extract. */
+/** Adds a constant offset after extracting the lane, so gathers of a struct's members share their extracts. */
 function laneAddress(selection: Selection, addresses: Value, lane: number): Address {
   const sum = splitSum(addresses);
   const base = sum
@@ -49,7 +49,7 @@ export function selectGather(selection: Selection, inst: Value): Expr[] {
   if (bits === 64) {
     return [0, 2].map((lane) => accessLane("v128.load64_lane", at(lane + 1), access("v128.load64_zero", at(lane)), 1));
   }
-  // A narrow lane is loaded into the top of its word if a shift is to bring its sign down.
+  // To sign-extend a narrow element, load it into the top of its 32-bit lane and shift right arithmetically.
   const isSigned = bits < 32 && selection.loads.isOnlyFor(inst, "sext");
   const perWord = 32 / bits;
   let vector = bits === 32 ? access("v128.load32_zero", at(0)) : selection.vectorConstant("i32", 0);
@@ -92,7 +92,7 @@ export function emitMaskedStore(selection: Selection, inst: Inst<"maskedStore">)
   const active = code.keep(laneBits(selection, mask));
   code.when(active, () => {
     if (isThreadOwned(inst.attr.space)) {
-      // No other thread can tell that the idle lanes are written back, and this needs no more branches.
+      // Load, blend and store. No other thread can observe that the inactive lanes are rewritten.
       const masks = masksFor(selection, mask, type);
       const merged = loadVector(type, address, "u").map((old, index) =>
         code.keep(blend(selection, masks[index], parts[index], old)),
@@ -113,7 +113,7 @@ export function emitScatter(selection: Selection, { args: [addresses, values, ma
   storeLanes(selection, values, active, (lane) => laneAddress(selection, addresses, lane));
 }
 
-/** Without `active`, stores them all. */
+/** Stores each lane whose bit is set in `active`, or every lane if it is undefined. */
 function storeLanes(
   selection: Selection,
   values: Value,

@@ -1,5 +1,5 @@
-// Selects instructions for scalar arithmetic, comparisons and conversions. Vector operations that
-// WebAssembly lacks come here too, a lane at a time.
+// Selects instructions for scalar arithmetic, comparisons and conversions. It also handles each lane
+// of the vector operations that WebAssembly lacks.
 
 import type { Value } from "../../../ir/core/module.ts";
 import type { Op } from "../../../ir/core/ops.ts";
@@ -49,10 +49,10 @@ export const INSTRUCTIONS: Partial<Record<Op, string>> = {
 
 const DIVISIONS = { sdiv: "div_s", udiv: "div_u", srem: "rem_s", urem: "rem_u" };
 
-/** The comparison under which the first operand wins. */
-export const EXTREMES = { smin: "lt_s", smax: "gt_s", umin: "lt_u", umax: "gt_u" };
+/** For each min or max, the comparison that is true when the first operand is the result. */
+export const MIN_MAX_COMPARISONS = { smin: "lt_s", smax: "gt_s", umin: "lt_u", umax: "gt_u" };
 
-/** `inst` on `operands`, which are scalars even if it is a vector operation, and may be used twice. */
+/** Applies `inst` to scalar `operands`, which may be one lane of a vector. Each may be emitted more than once. */
 export function selectScalar(selection: Selection, inst: Value, operands: readonly Expr[]): Expr {
   const { code } = selection;
   const [a, b] = operands;
@@ -73,7 +73,7 @@ export function selectScalar(selection: Selection, inst: Value, operands: readon
     case "smax":
     case "umin":
     case "umax":
-      return select(op(`${from}.${EXTREMES[inst.op]}`, a, b), a, b);
+      return select(op(`${from}.${MIN_MAX_COMPARISONS[inst.op]}`, a, b), a, b);
     case "sext":
     case "zext": {
       const word = extendToWord(selection, inst.args[0], a, inst.op === "sext");

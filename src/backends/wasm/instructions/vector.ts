@@ -1,5 +1,5 @@
-// Selects instructions for arithmetic, comparisons and conversions on vectors. What WebAssembly
-// SIMD lacks becomes a short sequence where there is one, and is otherwise done lane by lane.
+// Selects instructions for arithmetic, comparisons and conversions on vectors. An operation that
+// WebAssembly SIMD lacks is expanded to a short sequence if there is one, and is scalarised otherwise.
 
 import type { Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
@@ -14,10 +14,10 @@ export function selectVector(selection: Selection, inst: Value): readonly Expr[]
   const { form } = OPS[inst.op];
   if (form === "compare") return compare(selection, inst);
   const parts = form === "convert" ? convert(selection, inst) : arithmetic(selection, inst);
-  return parts ?? laneByLane(selection, inst);
+  return parts ?? scalarise(selection, inst);
 }
 
-function laneByLane(selection: Selection, inst: Value): Expr[] {
+function scalarise(selection: Selection, inst: Value): Expr[] {
   const lanes = Array.from({ length: LANES }, (_, lane) => {
     const operands = inst.args.map((arg) => selection.code.keep(selection.lane(arg, lane)));
     return selection.code.keep(selectScalar(selection, inst, operands));
@@ -89,7 +89,7 @@ function arithmetic(selection: Selection, inst: Value): readonly Expr[] | undefi
   }
 }
 
-/** Scalars too: WebAssembly fuses only vectors. */
+/** Also handles scalars, in lane 0, since WebAssembly has a fused multiply-add only for vectors. */
 export function selectFma(selection: Selection, inst: Value): readonly Expr[] {
   const shape = shapeOf(inst.type);
   const factors = inst.args.slice(0, 2);
@@ -103,7 +103,7 @@ export function selectFma(selection: Selection, inst: Value): readonly Expr[] {
   return [opWith(`${shape}.extract_lane`, [0], result)];
 }
 
-/** A full 64-bit multiplication takes three of these and more. */
+/** A product of extended 32-bit lanes is one `extmul`. A general 64-bit product costs three multiplications. */
 function multiplyExtended(selection: Selection, inst: Value): Expr[] | undefined {
   const product = matchExtendedProduct(inst);
   if (!product) return undefined;
@@ -128,7 +128,7 @@ function uniformCount(selection: Selection, count: Value): Expr | undefined {
   return selection.code.keep(count.type.bits === 64 ? op("i32.wrap_i64", scalar) : scalar);
 }
 
-/** A quotient of doubles is close enough to the true one that it truncates to the same 32-bit integer. */
+/** Divides 32-bit lanes as doubles. The rounded quotient always truncates to the exact integer quotient. */
 function divide(selection: Selection, inst: Value): Expr {
   const { code } = selection;
   const sign = inst.op[0];
@@ -160,7 +160,7 @@ function compare(selection: Selection, inst: Value): Expr[] {
   return [packLowHalves(wide)];
 }
 
-/** Only signed comparisons of 64-bit lanes exist. Flipping the top bits turns one order into the other. */
+/** WebAssembly compares 64-bit lanes only as signed. Flipping both sign bits gives the unsigned order. */
 function compareWide(selection: Selection, relation: string, a: Expr, b: Expr): Expr {
   if (!relation.endsWith("_u")) return op(`i64x2.${relation}`, a, b);
   const top = selection.vectorConstant("i64", 1n << 63n);
