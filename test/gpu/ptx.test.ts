@@ -72,3 +72,19 @@ test("division is exact only when that is asked for", () => {
   expect(ptxOf(source)[0]).toContain("div.full.f32");
   expect(ptxOf(source, "test.cl", "-cl-fp32-correctly-rounded-divide-sqrt")[0]).toContain("div.rn.f32");
 });
+
+test("a reduction that a whole sub-group reaches after a divergent loop has the full mask, and needs no vote", () => {
+  const [text] = ptxOf(`kernel void k(global float *x, int n) {
+    if (get_sub_group_id() != 1) return;
+    float sum = 0;
+    for (int i = get_sub_group_local_id(); i < n; i += 32) sum += x[i];
+    x[get_global_id(0)] = sub_group_reduce_add(sum);
+  }`);
+  expect(text.match(/(shfl|vote|activemask).*/g)).toEqual(Array(6).fill(expect.stringMatching(/^shfl.*, -1;$/)));
+});
+
+test("a block runs several work-groups only if they use no sub-group function", () => {
+  const loops = (value) =>
+    ptxOf(`kernel void k(global int *x) { x[get_global_id(0)] = ${value}; }`)[0].includes("setp");
+  expect([loops("1"), loops("sub_group_broadcast(x[0], 0)")]).toEqual([true, false]);
+});

@@ -78,8 +78,7 @@ class FunctionEmitter {
     else if (inst.op === "store") emitStore(inst, code);
     else if (inst.op === "atomic") emitAtomic(inst, code);
     else if (inst.op === "fence") emitFence(inst.attr, code);
-    // Only the slower `barrier.sync` allows the threads of a warp to arrive at different times.
-    else if (inst.op === "barrier") code.emit(this.kernel.convergent.has(inst) ? "bar.sync 0" : "barrier.sync 0");
+    else if (inst.op === "barrier") code.emit(inst.attr === "aligned" ? "bar.sync 0" : "barrier.sync 0");
     else if (inst.op === "call") this.emitCall(inst);
     else if (inst.op.startsWith("subGroup")) this.emitSubGroupOperation(inst);
     else emitPure(inst, code);
@@ -87,8 +86,9 @@ class FunctionEmitter {
 
   private emitSubGroupOperation(inst: Value): void {
     const { code } = this;
-    const [first, second] = inst.args.map((arg) => code.operand(arg));
-    const members = this.kernel.convergent.has(inst) ? "-1" : code.compute("b32", "activemask.b32");
+    const [first, second] = inst.args.slice(0, -1).map((arg) => code.operand(arg));
+    const mask = inst.args[inst.args.length - 1];
+    const members = mask.op === "const" ? mask.attr : code.operand(mask);
     if (inst.op === "subGroupBarrier") {
       code.emit(`bar.warp.sync ${members}`);
     } else if (inst.op === "subGroupBallot") {

@@ -8,6 +8,7 @@ import type { KernelSignature, Triple } from "../../ir/core/kernel.ts";
 import { layOutArguments } from "../../ir/core/launch-block.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
+import { addMemberMasks } from "../../passes/gpu/add-member-masks.ts";
 import { intrinsic } from "../../passes/gpu/intrinsics.ts";
 import {
   lowerGpuPointers,
@@ -15,10 +16,12 @@ import {
   splitUnaligned,
   traceAddresses,
 } from "../../passes/gpu/lower-addresses.ts";
+import { markAlignedBarriers } from "../../passes/gpu/mark-aligned-barriers.ts";
 import { mergeAccesses } from "../../passes/gpu/merge-accesses.ts";
 import { runSeveralGroups } from "../../passes/gpu/run-several-groups.ts";
-import { findConvergent, supplyInputs } from "../../passes/gpu/supply-inputs.ts";
+import { supplyInputs } from "../../passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../../passes/gpu/use-hardware-math.ts";
+import { analyseWarp } from "../../passes/gpu/warp-uniformity.ts";
 import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
 import { reduceStrength } from "../../passes/loops/reduce-strength.ts";
 import { unrollPartly } from "../../passes/loops/unroll-partly.ts";
@@ -125,19 +128,23 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     run("run-several-groups", entry, () => runSeveralGroups(routine, groupRun));
     run("hoist-invariants", entry, hoistInvariants);
   }
-  const convergent = findConvergent(routine);
+  const [x, y, z] = facts.localSize;
+  const blockSize: Triple = isDeep ? [x * y * z, 1, 1] : facts.localSize;
+  if (someInst(entry, (inst) => inst.op === "barrier" || isSubGroupOperation(inst))) {
+    const divergence = analyseWarp(entry, routine.inputs, blockSize[0]);
+    run("mark-aligned-barriers", entry, () => markAlignedBarriers(entry, divergence));
+    run("add-member-masks", entry, () => addMemberMasks(entry, divergence));
+  }
   const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
   run("remove-dead-code", entry, removeDeadCode);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
   afterPass("final", entry);
 
-  const [x, y, z] = facts.localSize;
   return {
     entry,
     callees,
     frames,
-    convergent,
-    blockSize: isDeep ? [x * y * z, 1, 1] : facts.localSize,
+    blockSize,
     launchBlockBytes: layOutArguments(signature).blockBytes,
     groupRun,
     localMemoryBytes: layout.localArgumentsOffset,

@@ -47,8 +47,6 @@ export interface GpuFunctions {
   readonly callees: readonly Func[];
   /** The private memory of each. */
   readonly frames: ReadonlyMap<Func, { readonly sizeBytes: number; readonly alignBytes: number }>;
-  /** The barriers and sub-group operations that every thread of a warp reaches together. */
-  readonly convergent: ReadonlySet<Value>;
   readonly blockSize: Triple;
   readonly launchBlockBytes: number;
 }

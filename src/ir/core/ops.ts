@@ -178,12 +178,13 @@ export const OPS = {
   printfBuffer: pure("special", 0),
   /** (i32 fence flags). */
   barrier: effectful("writes", 1),
+  // On a GPU, `addMemberMasks` gives these three one more operand: an `i32` with a bit for each lane that takes part.
   /** (i32 fence flags). */
-  subGroupBarrier: effectful("writes", 1),
+  subGroupBarrier: effectful("writes", -1),
   /** (i32 value, i32 lane modulo the size): that lane's value, or 0 if it takes no part. */
-  subGroupShuffle: effectful("writes", 2),
+  subGroupShuffle: effectful("writes", -1),
   /** (i1): an `i32` with a bit for each lane that takes part and passed true. */
-  subGroupBallot: effectful("writes", 1),
+  subGroupBallot: effectful("writes", -1),
 
   /** A pure operation of one target, by name; see gpu-form.ts. */
   intrinsic: pure("special", -1),
@@ -278,6 +279,8 @@ export interface Attributes {
   maskedStore: Access;
   workItem: { readonly query: WorkItemQuery; readonly dimension: number };
   imageInfo: ImageField;
+  /** On a GPU, `aligned` says that the threads of a warp reach the barrier without having diverged. */
+  barrier: "aligned" | undefined;
   intrinsic: string;
   call: Func;
 }

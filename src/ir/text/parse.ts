@@ -308,6 +308,8 @@ class BodyParser {
       case "sub":
       case "mul":
         return line.acceptOneOf("signed");
+      case "barrier":
+        return line.acceptOneOf("aligned");
       case "extract":
       case "insert":
         return line.integer();

@@ -150,12 +150,13 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
     case "imageInfo":
       return first === PTR && type === (inst.attr === "data" ? PTR : I32);
     case "barrier":
-    case "subGroupBarrier":
       return type === VOID && first === I32;
+    case "subGroupBarrier":
+      return type === VOID && (sameTypes(args, [I32]) || sameTypes(args, [I32, I32]));
     case "subGroupShuffle":
-      return type === I32 && first === I32 && second === I32;
+      return type === I32 && (sameTypes(args, [I32, I32]) || sameTypes(args, [I32, I32, I32]));
     case "subGroupBallot":
-      return type === I32 && first === I1;
+      return type === I32 && (sameTypes(args, [I1]) || sameTypes(args, [I1, I32]));
     case "call":
       return type === inst.attr.resultType && sameTypes(args, inst.attr.paramTypes);
     default:

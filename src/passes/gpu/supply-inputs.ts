@@ -1,15 +1,13 @@
 // Finishes a routine for a GPU, where the hardware does the scheduling: its inputs come from special
 // registers and the kernel's parameter block.
 
-import { someInst } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
 import { LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
-import { constant, isSubGroupOperation, type Value } from "../../ir/core/module.ts";
+import { constant, type Value } from "../../ir/core/module.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { I32, I64, type Type } from "../../ir/core/types.ts";
 import { unreachable } from "../../support/assert.ts";
-import { analyseGang } from "../simd/vectorise.ts";
 import type { Input, KernelBody } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
@@ -61,18 +59,4 @@ function supply(input: Input, build: Builder): Value {
     default:
       return unreachable(input);
   }
-}
-
-/**
- * A warp need not come together again after it has diverged. Where all of it is known to reach a
- * sub-group operation, the operation must wait for all; elsewhere it takes those that are there.
- */
-export function findConvergent({ fn, inputs }: KernelBody): Set<Value> {
-  const isCollective = (inst: Value): boolean => inst.op === "barrier" || isSubGroupOperation(inst);
-  if (!someInst(fn, isCollective)) return new Set();
-  const differs = { offsets: [0, 1], zeroBits: 0 };
-  const shapes = inputs.map(({ kind }) => (kind === "position" || kind === "frame" ? differs : { zeroBits: 0 }));
-  const divergence = analyseGang(fn, { lanes: 2, vectors: 1 }, shapes);
-  const whole = fn.blocks.filter((block) => !divergence.mayBeMasked(block));
-  return new Set(whole.flatMap((block) => block.insts.filter(isCollective)));
 }
