@@ -4,8 +4,11 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { CHECK_OPTIONS, type CheckOptionName, checkOption } from "../platform/check-options.ts";
 
-export function addCheckOptions(command: Command): Command {
-  for (const [name, { placeholder, description, variable }] of Object.entries(CHECK_OPTIONS)) {
+const OPTION_NAMES = Object.keys(CHECK_OPTIONS) as readonly CheckOptionName[];
+
+export function addCheckOptions(command: Command, names = OPTION_NAMES): Command {
+  for (const name of names) {
+    const { placeholder, description, variable } = CHECK_OPTIONS[name];
     const merge = (value: string, earlier?: string): string =>
       placeholder === "KINDS" && earlier ? `${earlier},${value}` : value;
     command.option(`--${name} <${placeholder}>`, `${description} [${variable}]`, merge);
@@ -14,9 +17,9 @@ export function addCheckOptions(command: Command): Command {
 }
 
 /** Turns the flags into this process's variables. A path is made absolute, since a program may change folder. */
-export function exportCheckOptions(command: Command): void {
+export function exportCheckOptions(command: Command, names = OPTION_NAMES): void {
   const flags = command.opts<Partial<Record<CheckOptionName, string>>>();
-  for (const name of Object.keys(CHECK_OPTIONS) as CheckOptionName[]) {
+  for (const name of names) {
     const { variable, placeholder } = CHECK_OPTIONS[name];
     const value = flags[name] ?? checkOption(process.env, name);
     if (value !== undefined) process.env[variable] = placeholder === "FILE" ? resolve(value) : value;

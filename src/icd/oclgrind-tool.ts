@@ -22,7 +22,7 @@ export function createOclgrindTool(
 ): Tool {
   const report = reportLikeOclgrind(settings, print);
   if (frontend) return createDebugger(frontend, { settings: settings.check, report });
-  const checker = createChecker(settings.check, report, warn);
+  const checker = createChecker(settings.check, report);
   if (!settings.countsInstructions) return checker;
   const counter = createProfiler(({ name }, instructions) => print(renderInstructionCounts(name, instructions)));
   return withPreRun(checker, counter);
@@ -39,6 +39,7 @@ function reportLikeOclgrind(
   let errors = 0;
   const cap = maxErrors ?? MAX_ERRORS;
   return (finding) => {
+    if (finding.kind === "incomplete") return void (tally.add(finding) && warn(finding.description));
     if (finding.call) return stderr.write(renderLikeOclgrind(finding));
     if (errors > cap) return;
     // `x[i] += 1` is both a read and a write, and a script may search for either wording.

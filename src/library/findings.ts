@@ -12,7 +12,6 @@ import type { DeviceOptions, Finding } from "./types.ts";
 
 export class RunFindings {
   private readonly byLaunch = new WeakMap<Command, Tally>();
-  private readonly noticesByLaunch = new WeakMap<Command, readonly string[]>();
 
   toolFor(check: DeviceOptions["check"]): Tool | undefined {
     if (!check) return undefined;
@@ -23,15 +22,9 @@ export class RunFindings {
       if (!Array.isArray(list)) throw mismatch(`check.${name}`, "an array of kinds", list);
     }
     // The library has one in-order queue and makes no OpenCL calls, so only kernels give findings.
-    return createChecker(
-      { kinds: chooseKinds(enable, disable), repeatsNotices: true },
-      (finding, launch) => {
-        if (launch) this.tallyOf(launch).add(finding);
-      },
-      (notice, launch) => {
-        if (launch) this.noticesByLaunch.set(launch, [...this.noticesOf(launch), notice]);
-      },
-    );
+    return createChecker({ kinds: chooseKinds(enable, disable) }, (finding, launch) => {
+      if (launch) this.tallyOf(launch).add(finding);
+    });
   }
 
   private tallyOf(launch: Command): Tally {
@@ -41,7 +34,7 @@ export class RunFindings {
   }
 
   noticesOf(launch: Command): readonly string[] {
-    return this.noticesByLaunch.get(launch) ?? [];
+    return this.of(launch).flatMap(({ kind, description }) => (kind === "incomplete" ? [description] : []));
   }
 
   of(launch: Command): Finding[] {

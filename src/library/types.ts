@@ -181,6 +181,6 @@ export interface RunResult {
   readonly milliseconds: number;
   /** Empty unless the device checks. */
   readonly findings: readonly Finding[];
-  /** A sentence for each limit of the checks that the run passed, so that they may have missed something. */
+  /** The description of each finding of the kind `incomplete`. */
   readonly notices: readonly string[];
 }

@@ -1,6 +1,7 @@
 // The options of `cleat check` and `cleat sim`, each with its variable.
 
 import { messageOf } from "../support/message-of.ts";
+import type { LaunchSelection } from "../tools/check/launch-filter.ts";
 import { type CheckSettings, chooseKinds } from "../tools/check/settings.ts";
 import { parseSuppressions } from "../tools/report/suppressions.ts";
 import { type Environment, OptionError } from "./options.ts";
@@ -16,7 +17,8 @@ export const CHECK_OPTIONS = {
     description: "also look for these kinds, separated by commas",
   },
   disable: { variable: "CLEAT_DISABLE", placeholder: "KINDS", description: "do not look for these kinds" },
-  kernel: { variable: "CLEAT_KERNEL", placeholder: "REGEX", description: "check only the kernels whose names match" },
+  kernel: { variable: "CLEAT_KERNEL", placeholder: "REGEX", description: "only the kernels whose names match" },
+  launch: { variable: "CLEAT_LAUNCH", placeholder: "N[-M]", description: "only these launches, counted from 1" },
   suppressions: {
     variable: "CLEAT_SUPPRESSIONS",
     placeholder: "FILE",
@@ -42,9 +44,23 @@ export function checkSettingsFromEnvironment(
   const path = checkOption(environment, "suppressions");
   return {
     kinds: chooseKinds(list("enable"), list("disable")),
-    kernels: parsePattern(checkOption(environment, "kernel")),
+    ...launchSelectionFromEnvironment(environment),
     suppressions: path === undefined ? [] : parseSuppressions(readFile(path), path),
   };
+}
+
+export function launchSelectionFromEnvironment(environment: Environment): LaunchSelection {
+  return {
+    kernels: parsePattern(checkOption(environment, "kernel")),
+    launches: parseRange(checkOption(environment, "launch")),
+  };
+}
+
+function parseRange(text: string | undefined): LaunchSelection["launches"] {
+  if (text === undefined) return undefined;
+  const [first, last = first] = /^\d+(-\d+)?$/.test(text) ? text.split("-").map(Number) : [0];
+  if (first >= 1 && last >= first) return { first, last };
+  throw new OptionError(`--launch is '${text}', but must be a number from 1 up, or a range such as 3-5`);
 }
 
 function parsePattern(text: string | undefined): RegExp | undefined {

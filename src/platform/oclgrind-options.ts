@@ -79,6 +79,7 @@ const ALWAYS_ON: readonly FindingKind[] = [
   "barrier-divergence",
   "async-copy",
   "image-access",
+  "incomplete",
 ];
 const SWITCHED: Readonly<Record<string, FindingKind>> = {
   DATA_RACES: "data-race",

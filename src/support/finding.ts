@@ -17,6 +17,7 @@ export const FINDING_KINDS = {
   "integer-division": true,
   "api-misuse": true,
   "host-race": true,
+  incomplete: true,
   "signed-overflow": false,
   "overlapping-map": false,
   leak: false,

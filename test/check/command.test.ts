@@ -87,6 +87,7 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     ["asks_with_too_little_room", [], [{ description: expect.stringContaining("CL_DEVICE_NAME takes") }]],
     ["lets_commands_change_the_source_of_a_write", [], []],
     ["maps_twice_and_leaks", [], []],
+    ["overruns_three_times", ["--launch", "2-3"], [{ kind: "out-of-bounds", count: 4 }]],
     ["overruns_three_times", ["--kernel", "^other$"], []],
   ])("judges %s with %j", async (scenario, options, expected) => {
     expect(await check(...options, host, scenario)).toMatchObject({
@@ -192,13 +193,14 @@ describe("cleat sim", () => {
     });
   });
 
-  test("says when a launch passes a limit of the race check", async () => {
+  test("fails when a launch exceeds a limit of the race check", async () => {
     const loop = "for (int i = 0; i < 1 << 22; i++) barrier(CLK_GLOBAL_MEM_FENCE);";
     writeFileSync(join(folder, "long.cl"), `kernel void k(global int *x) { ${loop} x[get_global_id(0)] = 1; }`);
     writeFileSync(join(folder, "long.sim"), "long.cl k 2 1 1 2 1 1 <size=8 noinit>");
     expect(await run([process.execPath, CLI, "sim", join(folder, "long.sim")])).toEqual({
       ...CLEAN,
-      stderr: expect.stringMatching(/^cleat: a work-group of 'k' synchronised too often/),
+      status: 1,
+      stderr: expect.stringMatching(/^Incomplete check\nerror: a work-group of 'k' synchronised too often/),
     });
   });
 

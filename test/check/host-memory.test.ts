@@ -11,7 +11,7 @@ const found = [];
 const footprints = [];
 let wantsFootprint = false;
 const options = checkOptions(found, {
-  checksKernel: (name) => name !== "ignored",
+  checksLaunch: ({ kernel }) => kernel.signature.name !== "ignored",
   wantsFootprint: () => wantsFootprint,
   touched: (_, touched) => footprints.push(...touched.map(({ read, written }) => ({ read, written }))),
 });

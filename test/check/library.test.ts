@@ -17,7 +17,7 @@ test("an unknown kind is refused", async () => {
   await expect(openDevice({ check: { enable: ["races"] } })).rejects.toThrow(/'races', which is not a kind/);
 });
 
-test("each run that passes a limit of the checks says so", async () => {
+test("each run that exceeds a limit of the checker says so", async () => {
   using device = await openDevice({ check: true, backend: "wasm" });
   const program = await device.compile(`kernel void gather(global const int *in, int count) {
     local int tile[600];
@@ -26,8 +26,15 @@ test("each run that passes a limit of the checks says so", async () => {
     wait_group_events(1, &event);
   }`);
   const run = (count) => program.run("gather", [new Int32Array(1), count], { globalSize: 1 });
-  const passed = { findings: [], notices: [expect.stringContaining("over 512 copies in flight")] };
-  expect([await run(600), await run(512), await run(600)]).toMatchObject([passed, { notices: [] }, passed]);
+  const passed = {
+    findings: [{ kind: "incomplete" }],
+    notices: [expect.stringContaining("over 512 copies in flight")],
+  };
+  expect([await run(600), await run(512), await run(600)]).toMatchObject([
+    passed,
+    { findings: [], notices: [] },
+    passed,
+  ]);
 });
 
 test("a subscript that leaves its array and its buffer is one finding, with the index", async () => {

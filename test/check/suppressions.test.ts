@@ -79,6 +79,6 @@ test("any text gives rules, or an error with its line", () => {
 });
 
 test("a kind that is named wins over all", () => {
-  expect([...chooseKinds(["leak"], ["all"])]).toEqual(["leak"]);
-  expect(chooseKinds(["all"], ["leak"]).size).toBe(15);
+  expect([...chooseKinds(["leak"], ["all"])]).toEqual(["incomplete", "leak"]);
+  expect(["leak", "signed-overflow"].map((kind) => chooseKinds(["all"], ["leak"]).has(kind))).toEqual([false, true]);
 });

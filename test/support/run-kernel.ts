@@ -63,7 +63,7 @@ function checked(device: Device, { sharesAllChecks }: Tier): Device {
 export function checkOptions(found: Finding[], overrides: Partial<KernelCheckOptions> = {}): KernelCheckOptions {
   return {
     kinds: new Set(Object.keys(FINDING_KINDS).filter((kind) => FINDING_KINDS[kind])),
-    checksKernel: () => true,
+    checksLaunch: () => true,
     uniformWrites: false,
     quick: false,
     report: (finding) => found.push(finding),

@@ -57,8 +57,10 @@ export function prepareLaunch(queueHandle: Handle, kernelHandle: Handle, sizes: 
   const range = checkedRange(queue, checkReady(queue, kernel), sizes);
   const limitsConstants = device.info.constantMemoryBytes !== undefined;
   let command = NO_WORK;
+  // Tools tell launches apart by their commands.
+  const reusesCommand = queue.context.platform.observers.length === 0;
   return (event) => {
-    if (command.kind !== "launch" || !kernel.isCurrent(command)) {
+    if (!reusesCommand || command.kind !== "launch" || !kernel.isCurrent(command)) {
       if (limitsConstants || kernel.findMissingArgument() >= 0) checkReady(queue, kernel);
       if (range) command = kernel.launchCommand(device, range);
     }

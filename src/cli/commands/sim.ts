@@ -2,7 +2,6 @@
 
 import type { Command } from "commander";
 import { Outputs } from "../../icd/reports/outputs.ts";
-import { warn } from "../../os/node/output.ts";
 import { readSourceFile } from "../../os/node/source-files.ts";
 import { checkSettingsFromEnvironment } from "../../platform/check-options.ts";
 import { createChecker } from "../../tools/check/checker.ts";
@@ -20,10 +19,8 @@ export function define(command: Command): void {
 async function sim(path: string, command: Command): Promise<void> {
   exportCheckOptions(command);
   const tally = new Tally();
-  const tool = createChecker(
-    checkSettingsFromEnvironment(process.env, readSourceFile),
-    (finding) => tally.add(finding),
-    warn,
+  const tool = createChecker(checkSettingsFromEnvironment(process.env, readSourceFile), (finding) =>
+    tally.add(finding),
   );
   const outputs = new Outputs(process.env);
   try {

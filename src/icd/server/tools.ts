@@ -1,6 +1,6 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
-import { isDescriptorPath, isStream, warn } from "../../os/node/output.ts";
+import { isDescriptorPath, isStream } from "../../os/node/output.ts";
 import { readSourceFile } from "../../os/node/source-files.ts";
 import { CHECK_OPTIONS, CHECK_VARIABLE, checkSettingsFromEnvironment } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
@@ -70,7 +70,7 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
   if (frontend) return { ...settings, tool: createDebugger(frontend, { settings: check, report }) };
   const rank = mpiRank(environment);
   const ranks = rank === undefined ? undefined : [rank];
-  return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks }), warn) };
+  return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks })) };
 }
 
 /** Of the program's descriptors, the server has only standard error. */

@@ -64,7 +64,8 @@ export class Task extends Event implements Dependent {
   private waitFor: readonly Event[];
   private phase: "waiting" | "working" | "worked" | "concluding" = "waiting";
   private isActive = false;
-  private outcome: number = CL.COMPLETE;
+  /** The status that it will end with. */
+  outcome: number = CL.COMPLETE;
   /** Dependencies that keep it from starting. */
   private blockers = 0;
   /** Dependencies that keep it from completing, which include the blockers. */

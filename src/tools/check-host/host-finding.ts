@@ -3,7 +3,8 @@
 import type { Command } from "../../runtime/commands/command.ts";
 import type { Finding } from "../../support/finding.ts";
 
-export type ReportFinding = (finding: Finding) => void;
+/** `command` is the one at fault, if there is one. */
+export type ReportFinding = (finding: Finding, command?: Command) => void;
 
 /** One occurrence, with no kernel line. */
 export function hostFinding(finding: Pick<Finding, "kind" | "message" | "description"> & Partial<Finding>): Finding {

@@ -17,13 +17,13 @@ interface Touch {
 
 export class HostRaces implements StepListener {
   private readonly report: ReportFinding;
-  private readonly checksKernel: (name: string) => boolean;
+  private readonly checksLaunch: (command: LaunchCommand) => boolean;
   private readonly footprints = new WeakMap<Command, readonly Footprint[]>();
   private readonly writable = new WeakMap<Command, readonly number[]>();
 
-  constructor(report: ReportFinding, checksKernel: (name: string) => boolean) {
+  constructor(report: ReportFinding, checksLaunch: (command: LaunchCommand) => boolean) {
     this.report = report;
-    this.checksKernel = checksKernel;
+    this.checksLaunch = checksLaunch;
   }
 
   /** For a launch that is not traced. */
@@ -77,7 +77,7 @@ export class HostRaces implements StepListener {
   private touchesOf(command: Command): Touch[] {
     switch (command.kind) {
       case "launch":
-        return this.checksKernel(command.kernel.signature.name) ? this.touchesOfLaunch(command) : [];
+        return this.checksLaunch(command) ? this.touchesOfLaunch(command) : [];
       case "read":
         return [touch(command.box, "reads")];
       case "write":

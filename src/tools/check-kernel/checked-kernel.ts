@@ -29,6 +29,7 @@ type Done = (result: LaunchResult) => void;
 interface Request {
   readonly launch: Launch;
   readonly origin: Origin | undefined;
+  readonly isChecked: boolean;
   readonly wantsFootprint: boolean;
 }
 
@@ -42,7 +43,6 @@ export class CheckedKernel {
   private readonly session: Session;
   private readonly source: Kernel;
   private readonly plain: DeviceKernel;
-  private readonly isChecked: boolean;
   private survey: Survey | undefined;
   private variant: Variant | undefined;
 
@@ -51,7 +51,6 @@ export class CheckedKernel {
     this.session = program.session;
     this.source = source;
     this.plain = plain;
-    this.isChecked = this.session.options.checksKernel(source.signature.name);
   }
 
   launch(launch: Launch, done: Done): void {
@@ -59,8 +58,9 @@ export class CheckedKernel {
     const { options, upcoming: origin } = session;
     session.upcoming = undefined;
     const wantsFootprint = origin !== undefined && options.wantsFootprint(origin.command);
-    const hasChecks = this.isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
-    const request = { launch, origin, wantsFootprint };
+    const isChecked = origin === undefined || options.checksLaunch(origin.command);
+    const hasChecks = isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
+    const request = { launch, origin, isChecked, wantsFootprint };
     const items = serialCount(launch);
     session.order.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
       const finish: Done = (result) => {
@@ -100,7 +100,7 @@ export class CheckedKernel {
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
     this.survey ??= new Survey(flatten(this.source.fn), this.source.signature);
     const { kinds, quick, countsLaps, sharesAllChecks } = session.options;
-    const plan = { survey: this.survey, kinds, quick: quick && this.isChecked, countsLaps, sharesAllChecks };
+    const plan = { survey: this.survey, kinds, quick: quick && request.isChecked, countsLaps, sharesAllChecks };
     const objects = bindObjects({
       plan,
       launch,
@@ -137,7 +137,7 @@ export class CheckedKernel {
     const checked = { ...launch, args, reachesSharedMemory: true };
     return () =>
       kernel.launch(checked, (result) => {
-        if (this.isChecked) this.report(state, code, objects, request);
+        if (request.isChecked) this.report(state, code, objects, request);
         if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
         else if (origin) session.options.mayWrite?.(origin.command, plan.survey.writtenArguments);
         allocation.free();

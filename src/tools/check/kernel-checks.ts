@@ -19,8 +19,8 @@ export interface Footprint {
 
 export interface KernelCheckOptions {
   readonly kinds: ReadonlySet<FindingKind>;
-  /** A kernel that this refuses reports nothing, though what it writes still counts as initialised. */
-  checksKernel(name: string): boolean;
+  /** A launch that this refuses reports nothing, though what it writes still counts as initialised. */
+  checksLaunch(command: LaunchCommand): boolean;
   /** Also reports a race between stores of the same value. */
   readonly uniformWrites: boolean;
   /** Runs only the first and last group of each launch. */
@@ -30,7 +30,7 @@ export interface KernelCheckOptions {
   readonly sharesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
   report(finding: Finding, launch?: LaunchCommand): void;
-  /** Hears that a launch passed a limit of the checks, which may then have missed something. Not a finding. */
+  /** Hears that a launch exceeded a limit of the checker, which may then have missed something. */
   notice?(message: string, launch?: LaunchCommand): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */
   wantsFootprint(command: LaunchCommand): boolean;

@@ -1,12 +1,11 @@
-// What a user can choose about checking, and how the choices are spelled.
+// What a user can choose about checking, and the parsing of lists of kinds.
 
 import { FINDING_KINDS, type FindingKind } from "../../support/finding.ts";
 import type { Suppression } from "../report/suppressions.ts";
+import type { LaunchSelection } from "./launch-filter.ts";
 
-export interface CheckSettings {
+export interface CheckSettings extends LaunchSelection {
   readonly kinds: ReadonlySet<FindingKind>;
-  /** Only the kernels whose names match report anything. */
-  readonly kernels?: RegExp;
   readonly suppressions?: readonly Suppression[];
   /** Also reports a race between stores of the same value. */
   readonly uniformWrites?: boolean;
@@ -14,8 +13,6 @@ export interface CheckSettings {
   readonly quick?: boolean;
   /** Every call that fails counts, probing too, and is described to the contexts' callbacks whatever the kinds. */
   readonly callsLikeOclgrind?: boolean;
-  /** Each launch that passes a limit says so, and not only the first. */
-  readonly repeatsNotices?: boolean;
   /** Gives findings their `laps`, by which the debugger finds the same moment again. */
   readonly countsLaps?: boolean;
 }
@@ -35,6 +32,8 @@ export function parseKinds(names: readonly string[], label: string): FindingKind
 export function chooseKinds(enable: readonly string[], disable: readonly string[]): Set<FindingKind> {
   const kinds = new Set(KIND_NAMES.filter((kind) => FINDING_KINDS[kind] || enable.includes("all")));
   for (const kind of parseKinds(disable, "the list of kinds to disable")) kinds.delete(kind);
+  // Choosing fewer kinds must not hide that those were checked only in part.
+  if (!disable.includes("incomplete")) kinds.add("incomplete");
   const named = enable.filter((name) => name !== "all");
   for (const kind of parseKinds(named, "the list of kinds to enable")) kinds.add(kind);
   return kinds;
