@@ -1,8 +1,8 @@
 // What follows a failure on a GPU, with a stand-in for the driver.
 
 import { expect, test } from "vitest";
+import { CudaContext } from "../../src/devices/cuda/context.ts";
 import { GpuVariants } from "../../src/devices/cuda/gpu-variants.ts";
-import { Session } from "../../src/devices/cuda/session.ts";
 import { Stream } from "../../src/devices/cuda/stream.ts";
 
 function openSession() {
@@ -14,18 +14,18 @@ function openSession() {
     return 0;
   };
   const create = (name, flags) => BigInt(name === "cuEventCreate" ? eventFlags.push(flags) - 1 : 0);
-  return { calls, session: new Session({ call, status: call, create, check() {}, callInBackground() {} }, 0) };
+  return { calls, context: new CudaContext({ call, status: call, create, check() {}, callInBackground() {} }, 0) };
 }
 
 test("a profiled launch that cannot start does not fail the next", () => {
-  const { session } = openSession();
-  const stream = new Stream(() => session);
+  const { context } = openSession();
+  const stream = new Stream(() => context);
   const failures = [];
   const refuse = () => {
     throw new Error("too large");
   };
   for (const launch of [refuse, () => {}]) {
-    stream.submit({ interest: "times", launch, conclude() {}, done: ({ failure }) => failures.push(failure) });
+    stream.submit({ interest: "times", launch, finish() {}, done: ({ failure }) => failures.push(failure) });
     stream.poll();
   }
   expect(failures).toEqual(["too large", undefined]);
@@ -35,11 +35,11 @@ test.each([
   [undefined, ["cuStreamSynchronize", "cuModuleUnload"]],
   ["a kernel ran past the timeout", []],
 ])("releasing code waits for its kernels, unless the GPU is lost (%s)", (lostReason, expected) => {
-  const { session, calls } = openSession();
-  const variants = new GpuVariants(() => session, {}, {});
+  const { context, calls } = openSession();
+  const variants = new GpuVariants(() => context, {}, {});
   variants.compile = () => ({ module: 1n });
   variants.variantFor({ args: [] });
-  session.lostReason = lostReason;
+  context.lostReason = lostReason;
   calls.length = 0;
   variants.release();
   expect(calls).toEqual(expected);

@@ -1,8 +1,8 @@
 // The timeout on a GPU, with a stand-in for the driver whose kernels never end. test/icd covers the CPU.
 
 import { expect, test } from "vitest";
+import { CudaContext } from "../../src/devices/cuda/context.ts";
 import { NOT_READY } from "../../src/devices/cuda/driver.ts";
-import { Session } from "../../src/devices/cuda/session.ts";
 import { Stream } from "../../src/devices/cuda/stream.ts";
 import { parseOption } from "../../src/platform/options.ts";
 import { withTimeout } from "../../src/platform/timeout.ts";
@@ -10,10 +10,10 @@ import { withTimeout } from "../../src/platform/timeout.ts";
 test("a GPU that cannot stop its kernel fails it, and what follows, and is never waited for again", async () => {
   const calls = [];
   const status = (name) => (calls.push(name) && name === "cuEventQuery" ? NOT_READY : 0);
-  const session = new Session({ status, call: status, create: () => 1n, check() {}, callInBackground() {} }, 0);
+  const session = new CudaContext({ status, call: status, create: () => 1n, check() {}, callInBackground() {} }, 0);
   const stream = new Stream(() => session);
   const launch = (_, done) =>
-    stream.submit({ interest: "end", launch: () => session.enter().call("cuLaunchKernel"), conclude() {}, done });
+    stream.submit({ interest: "end", launch: () => session.enter().call("cuLaunchKernel"), finish() {}, done });
   const gpu = {
     load: () => ({ kernel: () => ({ launch }) }),
     poll: () => stream.poll(),

@@ -1,14 +1,18 @@
-// Spells the pure operations. Where PTX leaves a case open that the IR defines, it is guarded here.
+// Instruction selection for pure operations. Guards are added where the IR defines a result and PTX
+// does not.
 
 import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";
 import { constant, integerValue, type Value } from "../../ir/core/module.ts";
 import type { Op } from "../../ir/core/ops.ts";
 import { F32 } from "../../ir/core/types.ts";
 import { InternalError } from "../../support/assert.ts";
-import { type Code, classOf } from "./registers.ts";
+import { classOf, type FunctionText } from "./function-text.ts";
 
-/** `#` stands for the width of the first operand, and `@` for that of the result. An explicit rounding keeps the assembler from contracting. */
-const SPELLINGS: Partial<Record<Op, string>> = {
+/**
+ * Operations that are one instruction. `#` stands for the width of the first operand, and `@` for that of
+ * the result. An explicit rounding mode stops the assembler from contracting a multiply and an add.
+ */
+const INSTRUCTIONS: Partial<Record<Op, string>> = {
   add: "add.s#",
   sub: "sub.s#",
   mul: "mul.lo.s#",
@@ -67,7 +71,7 @@ const INTRINSICS: Partial<Record<GpuIntrinsic, string>> = {
 
 const MAX_BYTE_FACTOR = 2 ** 100;
 
-export function emitPure(inst: Value, code: Code): void {
+export function emitPure(inst: Value, code: FunctionText): void {
   if (inst.op === "vector") {
     for (const [i, lane] of code.lanes(inst).entries())
       code.emit(`mov.${classOf(inst.type)} ${lane}, ${code.operand(inst.args[i])}`);
@@ -75,12 +79,12 @@ export function emitPure(inst: Value, code: Code): void {
   }
   const args = inst.args.map((arg) => code.operand(arg));
   const kind = classOf(inst.type);
-  const spelled = spell(inst, args, code);
-  code.emit(`mov.${kind} ${code.operand(inst)}, ${spelled}`);
+  const result = select(inst, args, code);
+  code.emit(`mov.${kind} ${code.operand(inst)}, ${result}`);
 }
 
-/** Gives the register that holds the result. */
-function spell(inst: Value, args: readonly string[], code: Code): string {
+/** Emits the instructions for `inst`, and returns the register that holds the result. */
+function select(inst: Value, args: readonly string[], code: FunctionText): string {
   const kind = classOf(inst.type);
   const to = inst.type.bits;
   const from = inst.args[0]?.type.bits;
@@ -89,9 +93,9 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     const differ = code.compute("pred", "xor.pred", a, b);
     return inst.op === "ne" ? differ : code.compute("pred", "not.pred", differ);
   }
-  const byte = spellScaledByte(inst, code);
+  const byte = selectScaledByte(inst, code);
   if (byte) return byte;
-  const plain = SPELLINGS[inst.op];
+  const plain = INSTRUCTIONS[inst.op];
   if (plain) return code.compute(kind, plain.replaceAll("#", String(from)).replace("@", String(to)), ...args);
   const count = (register: string): string =>
     code.compute("b32", "and.b32", to === 64 ? code.compute("b32", "cvt.u32.u64", register) : register, to - 1);
@@ -118,7 +122,7 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     case "udiv":
     case "srem":
     case "urem": {
-      // The most negative value over -1 wraps to itself, as the IR has it.
+      // Only a zero divisor needs a guard. In PTX, INT_MIN / -1 wraps to INT_MIN, as the IR defines.
       const divisor = code.compute(kind, `selp.b${to}`, 1, b, code.compute("pred", `setp.eq.s${to}`, b, 0));
       return code.compute(kind, `${inst.op.slice(1)}.${inst.op[0]}${to}`, a, divisor);
     }
@@ -152,17 +156,18 @@ function spell(inst: Value, args: readonly string[], code: Code): string {
     case "extract":
       return code.lanes(inst.args[0])[inst.attr];
     case "intrinsic":
-      return spellIntrinsic(inst, inst.attr as GpuIntrinsic, args, code);
+      return selectIntrinsic(inst, inst.attr as GpuIntrinsic, args, code);
     default:
-      throw new InternalError(`PTX has no spelling for '${inst.op}'`);
+      throw new InternalError(`PTX has no instruction for '${inst.op}'`);
   }
 }
 
 /**
- * Converting a byte to `float` runs at a quarter of the usual rate. Placing it under the exponent of 2^23 does
- * not, and one `fma` then both takes the 2^23 away and scales the byte, with the rounding of a plain product.
+ * Converts a byte to `float`, and optionally scales it, without `cvt`, which has a quarter of the usual
+ * throughput. `prmt` places the byte in the mantissa of 2^23. One `fma` then subtracts the 2^23 and scales
+ * the byte, with the same rounding as a plain product.
  */
-function spellScaledByte(inst: Value, code: Code): string | undefined {
+function selectScaledByte(inst: Value, code: FunctionText): string | undefined {
   const factor = inst.op === "fmul" && inst.args[1].op === "const" ? Number(inst.args[1].attr) : Number.NaN;
   const isScaled = factor > 0 && factor < MAX_BYTE_FACTOR;
   const converted = isScaled ? inst.args[0] : inst;
@@ -175,7 +180,7 @@ function spellScaledByte(inst: Value, code: Code): string | undefined {
   return code.compute("f32", "fma.rn.f32", biased, times, plus);
 }
 
-/** Matches one byte of an `i32`, without its sign. */
+/** Matches a zero-extended byte of an `i32`. */
 function byteOfWord(value: Value): { word: Value; index: number } | undefined {
   if (value.type.bits !== 32) return undefined;
   const [word, by] = value.args;
@@ -186,7 +191,7 @@ function byteOfWord(value: Value): { word: Value; index: number } | undefined {
   return shift === 8 || shift === 16 ? { word: word.args[0], index: shift / 8 } : { word, index: 0 };
 }
 
-function spellIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[], code: Code): string {
+function selectIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[], code: FunctionText): string {
   const kind = classOf(inst.type);
   const [a, b] = args;
   const space = /local/i.test(name) ? "shared" : "local";

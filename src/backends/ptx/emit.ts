@@ -1,6 +1,6 @@
-// The PTX back end: spells a kernel as text that NVIDIA's driver assembles. Registers are virtual and
-// any control flow is allowed, so each value gets a register and each block a label. No name from the
-// source reaches the text.
+// The PTX back end: emits a kernel as text for NVIDIA's driver to assemble. PTX has virtual registers
+// and unstructured control flow, so each value gets a register and each block a label. No name from
+// the source appears in the text.
 
 import { reversePostorder, someInst } from "../../ir/analysis/cfg.ts";
 import { type GpuFunctions, isIntrinsic } from "../../ir/core/gpu-form.ts";
@@ -10,11 +10,11 @@ import { type Type, VOID } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
 import { emitPure } from "./arithmetic.ts";
+import { classOf, FunctionText } from "./function-text.ts";
 import { emitAtomic, emitFence, emitLoad, emitStore } from "./memory.ts";
-import { Code, classOf } from "./registers.ts";
 
 export const PTX_ENTRY = "run";
-/** What the text needs: the version of the driver's API, and a compute capability. */
+/** The oldest CUDA driver and compute capability that accept the emitted PTX. */
 export const MIN_DRIVER_VERSION = 12010;
 export const MIN_CAPABILITY = 70;
 export const WARP_SIZE = 32;
@@ -48,7 +48,7 @@ function passedAs(type: Type): string {
 class FunctionEmitter {
   private readonly fn: Func;
   private readonly kernel: GpuFunctions;
-  private readonly code = new Code();
+  private readonly code = new FunctionText();
   private readonly labels = new Map<Block | Edge, string>();
 
   constructor(fn: Func, kernel: GpuFunctions) {
@@ -100,7 +100,7 @@ class FunctionEmitter {
 
   private emitCall(inst: Inst<"call">): void {
     const { code } = this;
-    const args = inst.args.map((arg) => this.passed(arg));
+    const args = inst.args.map((arg) => this.asArgument(arg));
     const result = inst.type === VOID ? undefined : code.fresh(inst.type.bits === 1 ? "b32" : classOf(inst.type));
     code.emit(
       `call ${result ? `(${result}), ` : ""}function${this.kernel.callees.indexOf(inst.attr)}, (${args.join(", ")})`,
@@ -108,7 +108,7 @@ class FunctionEmitter {
     if (result) this.receive(inst, result);
   }
 
-  private passed(value: Value): string {
+  private asArgument(value: Value): string {
     const register = this.code.operand(value);
     return value.type.bits === 1 ? this.code.compute("b32", "selp.b32", 1, 0, register) : register;
   }
@@ -123,7 +123,7 @@ class FunctionEmitter {
   private emitTerminator({ terminator: { kind, args, edges, cases } }: Block): void {
     const { code } = this;
     if (kind === "return" && args.length > 0)
-      code.emit(`mov.${passedAs(args[0].type)} result, ${this.passed(args[0])}`);
+      code.emit(`mov.${passedAs(args[0].type)} result, ${this.asArgument(args[0])}`);
     if (kind === "return" || kind === "trap") {
       code.emit(kind === "trap" ? "trap" : "ret");
       return;
@@ -135,15 +135,15 @@ class FunctionEmitter {
         kind === "branch" ? tested : code.compute("pred", `setp.eq.s${args[0].type.bits}`, tested, String(cases[i]));
       code.emit(`@${taken} bra ${this.labelOf(edge.args.length > 0 ? edge : edge.to)}`);
     }
-    this.take(edges[edges.length - 1]);
+    this.emitEdge(edges[edges.length - 1]);
     for (const edge of conditional.filter(({ args }) => args.length > 0)) {
       code.label(this.labelOf(edge));
-      this.take(edge);
+      this.emitEdge(edge);
     }
   }
 
-  /** Parameters are assigned all at once, so their new values pass through temporaries. */
-  private take({ to, args }: Edge): void {
+  /** Emits an edge: a parallel copy of its arguments to the target's parameters, through temporaries, then a jump. */
+  private emitEdge({ to, args }: Edge): void {
     const { code } = this;
     const copies = args.map((arg) => code.compute(classOf(arg.type), `mov.${classOf(arg.type)}`, code.operand(arg)));
     for (const [i, param] of to.params.entries())

@@ -1,13 +1,13 @@
-// Spells loads, stores, atomics and fences.
+// Instruction selection for loads, stores, atomics and fences.
 
 import { isIntrinsic } from "../../ir/core/gpu-form.ts";
 import { type Inst, integerValue, type Value } from "../../ir/core/module.ts";
 import type { Access, AtomicOperation, Ordering } from "../../ir/core/ops.ts";
 import type { AddressSpace, Type } from "../../ir/core/types.ts";
 import { splitSum } from "../patterns.ts";
-import { type Code, classOf } from "./registers.ts";
+import { classOf, type FunctionText } from "./function-text.ts";
 
-/** Constant pointers also lead into the launch block, which only a generic access reaches. */
+/** A constant pointer may point into the launch block, which is a kernel parameter, so it needs a generic access. */
 const SPACES: Readonly<Record<AddressSpace, string>> = {
   global: ".global",
   local: ".shared",
@@ -42,47 +42,47 @@ const ATOMICS: Readonly<Record<Exclude<AtomicOperation, "load" | "store">, strin
   umin: "min.u",
   umax: "max.u",
 };
-/** What the hardware's accesses can add to a register. */
+/** The range of the immediate offset in the hardware's addressing mode. */
 const MAX_DISPLACEMENT = 2 ** 23;
 
-export function emitLoad(inst: Inst<"load">, code: Code): void {
+export function emitLoad(inst: Inst<"load">, code: FunctionText): void {
   const [address] = inst.args;
   const object = isIntrinsic(address, "offset") ? address.args[0] : undefined;
   const field = object && launchFieldOf(object, address.args[1]);
   const isReadOnly =
     inst.attr.space === "constant" ? object !== undefined && !isInLaunchBlock(object) : inst.attr.invariant;
-  const place = field === undefined ? spellAddress(address, code) : `[launch+${field}]`;
+  const operand = field === undefined ? selectAddress(address, code) : `[launch+${field}]`;
   const inGlobal = inst.attr.space === "global" || inst.attr.space === "constant";
   const qualifiers = field !== undefined ? ".param" : isReadOnly && inGlobal ? ".global.nc" : qualifiersOf(inst.attr);
-  code.emit(`ld${qualifiers}${typeOf(inst.type)} ${braced(code.lanes(inst))}, ${place}`);
+  code.emit(`ld${qualifiers}${typeOf(inst.type)} ${braced(code.lanes(inst))}, ${operand}`);
 }
 
-export function emitStore({ args: [address, value], attr }: Inst<"store">, code: Code): void {
+export function emitStore({ args: [address, value], attr }: Inst<"store">, code: FunctionText): void {
   const stored = value.type.lanes > 1 ? braced(code.lanes(value)) : code.operand(value);
-  code.emit(`st${qualifiersOf(attr)}${typeOf(value.type)} ${spellAddress(address, code)}, ${stored}`);
+  code.emit(`st${qualifiersOf(attr)}${typeOf(value.type)} ${selectAddress(address, code)}, ${stored}`);
 }
 
-export function emitAtomic(inst: Inst<"atomic">, code: Code): void {
+export function emitAtomic(inst: Inst<"atomic">, code: FunctionText): void {
   const { operation, order, scope, space } = inst.attr;
-  const place = spellAddress(inst.args[0], code);
+  const operand = selectAddress(inst.args[0], code);
   const operands = inst.args.slice(1).map((arg) => code.operand(arg));
   const { bits } = operation === "store" ? inst.args[1].type : inst.type;
   // No other group can see local memory, and a narrower scope is cheaper.
   const where = `.${space === "local" ? "cta" : SCOPES[scope]}${SPACES[space]}`;
   if (order === "seqCst") emitFence(inst.attr, code);
   if (operation === "load") {
-    code.emit(`ld.${order === "relaxed" ? order : "acquire"}${where}.b${bits} ${code.operand(inst)}, ${place}`);
+    code.emit(`ld.${order === "relaxed" ? order : "acquire"}${where}.b${bits} ${code.operand(inst)}, ${operand}`);
   } else if (operation === "store") {
-    code.emit(`st.${order === "relaxed" ? order : "release"}${where}.b${bits} ${place}, ${operands[0]}`);
+    code.emit(`st.${order === "relaxed" ? order : "release"}${where}.b${bits} ${operand}, ${operands[0]}`);
   } else {
     if (operation === "sub") operands[0] = code.compute(classOf(inst.type), `neg.s${bits}`, operands[0]);
     code.emit(
-      `atom.${ORDERS[order]}${where}.${ATOMICS[operation]}${bits} ${[code.operand(inst), place, ...operands].join(", ")}`,
+      `atom.${ORDERS[order]}${where}.${ATOMICS[operation]}${bits} ${[code.operand(inst), operand, ...operands].join(", ")}`,
     );
   }
 }
 
-export function emitFence({ order, scope }: Ordering, code: Code): void {
+export function emitFence({ order, scope }: Ordering, code: FunctionText): void {
   if (order !== "relaxed") code.emit(`fence.${order === "seqCst" ? "sc" : "acq_rel"}.${SCOPES[scope]}`);
 }
 
@@ -121,8 +121,8 @@ function withoutConstant(sum: Value): { base: Value; bytes: number } {
   return { base, bytes };
 }
 
-/** The assembler merges the sums that neighbouring accesses repeat. */
-function spellAddress(address: Value, code: Code): string {
+/** Emits the base of an addressing mode. The assembler removes the additions that neighbouring accesses repeat. */
+function selectAddress(address: Value, code: FunctionText): string {
   const isOffset = isIntrinsic(address, "offset");
   const { base, bytes } = withoutConstant(isOffset ? address.args[1] : address);
   let register = code.operand(base);

@@ -1,5 +1,5 @@
 // Assigns WebAssembly locals by linear-scan register allocation: virtual locals of one type whose live
-// intervals do not overlap linearScan an index.
+// intervals do not overlap share an index.
 //
 // Engines limit the number of locals, and their compile time grows with the number of locals times the
 // number of control constructs. When that product is too large, the least used locals are spilled to

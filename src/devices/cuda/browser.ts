@@ -1,4 +1,5 @@
-// What `#cuda` is in a bundle for browsers, which leaves out the driver and the PTX back end.
+// The stub that `#cuda` resolves to in a browser bundle, which leaves out the driver and the PTX back
+// end.
 
 import type { Device } from "../../runtime/device.ts";
 

@@ -1,4 +1,5 @@
-// An NVIDIA GPU as a device: kernels go to its driver as PTX.
+// The device for an NVIDIA GPU: finds it, describes it, and loads programs, which go to the driver as
+// PTX.
 
 import { GPU_TARGET, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
@@ -13,11 +14,11 @@ import {
 } from "../../runtime/device.ts";
 import { defined, InternalError } from "../../support/assert.ts";
 import { layOutVariables } from "../shared/variable-layout.ts";
+import { CudaContext } from "./context.ts";
 import { Driver } from "./driver.ts";
 import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
 import { GpuMemory } from "./gpu-memory.ts";
 import { GpuVariants } from "./gpu-variants.ts";
-import { Session } from "./session.ts";
 import { Stream } from "./stream.ts";
 
 const ATTRIBUTE = {
@@ -29,31 +30,31 @@ const ATTRIBUTE = {
 };
 
 export interface CudaOptions {
-  /** The CPU device's, through which the host program reaches the GPU's. */
+  /** The CPU device's memory. Transfers and mappings between the host program and the GPU go through it. */
   readonly hostMemory: DeviceMemory;
   readonly verify?: boolean;
-  /** In place of the system's driver. */
+  /** Replaces the system's driver, in tests. */
   readonly driver?: Driver;
 }
 
-/** The driver's first GPU, which CUDA_VISIBLE_DEVICES chooses; or why there is none. */
+/** Returns the driver's first GPU, which CUDA_VISIBLE_DEVICES selects, or the reason why there is none. */
 export function findCudaDevice(options: CudaOptions): Device | string {
   if (!options.driver && !Driver.mayExist()) return "this machine has no NVIDIA driver";
   try {
     const driver = options.driver ?? new Driver();
-    const version = integer(driver, "cuDriverGetVersion");
+    const version = queryInteger(driver, "cuDriverGetVersion");
     if (version < MIN_DRIVER_VERSION) {
-      return `the NVIDIA driver is too old: it has CUDA ${spellVersion(version)}, and ${spellVersion(MIN_DRIVER_VERSION)} is needed`;
+      return `the NVIDIA driver is too old: it has CUDA ${formatVersion(version)}, and ${formatVersion(MIN_DRIVER_VERSION)} is needed`;
     }
     driver.call("cuInit", 0);
-    return createDevice(driver, integer(driver, "cuDeviceGet", 0), version, options);
+    return createDevice(driver, queryInteger(driver, "cuDeviceGet", 0), version, options);
   } catch (error) {
     const reason = error instanceof Error ? error.message.split("\n")[0] : String(error);
     return error instanceof DeviceError ? reason : `the NVIDIA driver cannot be loaded through koffi: ${reason}`;
   }
 }
 
-function integer(
+function queryInteger(
   driver: Driver,
   name: "cuDriverGetVersion" | "cuDeviceGet" | "cuDeviceGetAttribute",
   ...args: number[]
@@ -63,13 +64,13 @@ function integer(
   return result[0];
 }
 
-function spellVersion(version: number): string {
+function formatVersion(version: number): string {
   return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
 }
 
 function createDevice(driver: Driver, ordinal: number, version: number, { hostMemory, verify }: CudaOptions): Device {
   const attribute = (name: keyof typeof ATTRIBUTE): number =>
-    integer(driver, "cuDeviceGetAttribute", ATTRIBUTE[name], ordinal);
+    queryInteger(driver, "cuDeviceGetAttribute", ATTRIBUTE[name], ordinal);
   const text = Buffer.alloc(256);
   driver.call("cuDeviceGetName", text, text.length - 1, ordinal);
   const name = text.toString("utf8", 0, text.indexOf(0));
@@ -88,10 +89,10 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
     printfBufferBytes: PRINTF_BUFFER_BYTES,
     target: GPU_TARGET,
   };
-  let session: Session | undefined;
-  const open = (): Session => {
-    session ??= new Session(driver, ordinal);
-    return session;
+  let context: CudaContext | undefined;
+  const open = (): CudaContext => {
+    context ??= new CudaContext(driver, ordinal);
+    return context;
   };
   const gpu: Gpu = { open, stream: new Stream(open), multiprocessors: info.computeUnits };
   return {
@@ -101,7 +102,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
     partition: () => {
       throw new InternalError("a GPU cannot be partitioned");
     },
-    describeBackends: () => [`ptx: compute capability ${capability / 10}, CUDA ${spellVersion(version)}`],
+    describeBackends: () => [`ptx: compute capability ${capability / 10}, CUDA ${formatVersion(version)}`],
     poll: () => gpu.stream.poll(),
     abort: async (reason) => gpu.stream.abort(reason),
     close: () => gpu.stream.close(),
@@ -112,14 +113,14 @@ function loadProgram(gpu: Gpu, program: CompiledProgram, verify: boolean | undef
   const variables = layOutVariables(program.module);
   let base = 0n;
   if (variables.sizeBytes > 0) {
-    const session = gpu.open();
-    const pointer = session.allocate(variables.sizeBytes + SLACK_BYTES);
+    const context = gpu.open();
+    const pointer = context.allocate(variables.sizeBytes + SLACK_BYTES);
     if (pointer === undefined) return undefined;
     base = pointer;
     const bytes = new Uint8Array(variables.sizeBytes);
     variables.initialise(bytes, base);
-    session.upload(base, bytes);
-    session.finishCopies();
+    context.upload(base, bytes);
+    context.finishCopies();
   }
   const kernels = new Map<string, DeviceKernel>();
   const allVariants: GpuVariants[] = [];

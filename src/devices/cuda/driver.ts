@@ -1,10 +1,13 @@
-// The CUDA driver's API, as far as it is used here, through koffi. No toolkit is needed.
+// Bindings to the CUDA driver API, through the FFI library koffi. No CUDA toolkit is needed.
 
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { DeviceError } from "../../runtime/device.ts";
 
-/** `p` is a handle or a size or an address, `i` an `int`, and `*` memory of ours. Each gives a CUresult. */
+/**
+ * Parameter types: `p` is a 64-bit handle, size or address, `i` an `int`, `*` a host pointer. All return a
+ * CUresult.
+ */
 const FUNCTIONS = {
   cuInit: "i",
   cuDriverGetVersion: "*",
@@ -43,7 +46,7 @@ type Bound = ReturnType<ReturnType<Koffi["load"]>["func"]>;
 export const OUT_OF_MEMORY = 2;
 export const NOT_READY = 600;
 
-/** What a user can act on, for the errors that a kernel or the machine causes. */
+/** Messages for the errors that a user can act on, by CUresult. */
 const EXPLANATIONS: Readonly<Record<number, string>> = {
   [OUT_OF_MEMORY]: "the GPU is out of memory",
   100: "the driver finds no GPU",
@@ -63,7 +66,7 @@ export class Driver {
   private readonly library: ReturnType<Koffi["load"]>;
   private readonly bound = new Map<DriverFunction, Bound>();
 
-  /** Whether it is worth loading anything: Linux and WSL each have a device file, and Windows a library. */
+  /** A cheap test before loading koffi: looks for the device file on Linux and WSL, and the library on Windows. */
   static mayExist(): boolean {
     return ["/dev/nvidiactl", "/dev/dxg", `${process.env.SystemRoot}/System32/nvcuda.dll`].some(existsSync);
   }
@@ -80,7 +83,7 @@ export class Driver {
     return this.bind(name)(...args);
   }
 
-  /** For a call that is made again and again. */
+  /** Binds the arguments of a call that will be repeated. */
   prepare(name: DriverFunction, args: readonly DriverArgument[]): () => number {
     return this.bind(name).bind(undefined, ...args);
   }
@@ -89,7 +92,7 @@ export class Driver {
     this.check(this.status(name, ...args));
   }
 
-  /** For a function whose first parameter receives a handle, an address or a size. */
+  /** Calls a function whose first parameter receives a handle, an address or a size, and returns that. */
   create(name: DriverFunction, ...args: DriverArgument[]): bigint {
     const result = new BigUint64Array(1);
     this.call(name, result, ...args);
@@ -101,7 +104,7 @@ export class Driver {
     this.bind(name).async(handle, done);
   }
 
-  /** Valid for as long as the array lives. */
+  /** The array's host address, which is valid for as long as the array lives. */
   addressOf(array: ArrayBufferView): bigint {
     return this.koffi.address(array);
   }

@@ -1,4 +1,5 @@
-// One kernel on a GPU: brings its buffers there, and launches it as one grid for each shape of group.
+// Launches one kernel on a GPU. A launch becomes one CUDA grid, or several if its work-groups are not
+// all the same size or exceed the limits of a grid.
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
@@ -20,27 +21,27 @@ import { type Integers, integerParams, observeFacts, readIntegers, withIntegers 
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
 import { chooseLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../shared/write-launch-block.ts";
+import type { CudaContext } from "./context.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
 import type { Range } from "./range-set.ts";
-import type { Session } from "./session.ts";
 import type { Stream } from "./stream.ts";
 
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
-/** For each multiprocessor: enough that the last few, which leave it part idle, hardly matter. */
+/** Blocks per multiprocessor that fill the GPU: with this many, the partly idle last wave hardly matters. */
 const BLOCKS_TO_FILL = 24;
 const MAX_PLANS = 8;
 const MAX_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
 
 export interface Gpu {
-  readonly open: () => Session;
+  readonly open: () => CudaContext;
   readonly stream: Stream;
   readonly multiprocessors: number;
 }
 
-interface Use {
+interface BufferUse {
   readonly allocation: GpuAllocation;
   readonly range: Range;
   readonly writes: boolean;
@@ -48,14 +49,14 @@ interface Use {
 
 interface Grid {
   readonly block: Uint8Array;
-  /** Gives the driver's status. */
+  /** Launches the grid, and returns the CUresult. */
   readonly launch: () => number;
 }
 
-interface Plan {
+interface GpuLaunchPlan {
   readonly launch: Launch;
-  readonly steady: Integers;
-  readonly uses: readonly Use[];
+  readonly constants: Integers;
+  readonly uses: readonly BufferUse[];
   readonly grids: readonly Grid[];
 }
 
@@ -69,9 +70,9 @@ export class CudaKernel implements DeviceKernel {
   private readonly prints: boolean;
   private readonly layout: ArgumentLayout;
   private readonly integerParams: readonly number[];
-  /** The driver copies the block at each launch, through a list of pointers to the parameters. */
+  /** The launch block, which is the kernel's only CUDA parameter. The driver copies it at each launch. */
   private readonly block: Uint8Array;
-  private readonly plans: Plan[] = [];
+  private readonly plans: GpuLaunchPlan[] = [];
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
     this.gpu = gpu;
@@ -95,7 +96,7 @@ export class CudaKernel implements DeviceKernel {
   }
 
   launch(launch: Launch, done: (result: LaunchResult) => void, interest: Interest = "times"): void {
-    let plan: Plan | undefined;
+    let plan: GpuLaunchPlan | undefined;
     let printfBuffer: bigint | undefined;
     this.gpu.stream.submit({
       interest,
@@ -106,7 +107,7 @@ export class CudaKernel implements DeviceKernel {
         printfBuffer = this.prints ? this.openPrintfBuffer() : undefined;
         for (let i = 0; i < grids.length; i++) this.launchGrid(grids[i], launch, printfBuffer);
       },
-      conclude: () => {
+      finish: () => {
         if (plan) for (let i = 0; i < plan.uses.length; i++) plan.uses[i].allocation.afterLaunch();
         return printfBuffer === undefined ? undefined : this.readPrintfBuffer(printfBuffer);
       },
@@ -117,19 +118,19 @@ export class CudaKernel implements DeviceKernel {
     });
   }
 
-  /** Programs launch one kernel again and again with only its values changed, and those launches share a plan. */
-  private planFor(launch: Launch): Plan {
+  /** Caches plans, since programs often launch one kernel many times with only its scalar arguments changed. */
+  private planFor(launch: Launch): GpuLaunchPlan {
     const { plans } = this;
-    const steady = this.variants.steadyOf(readIntegers(this.integerParams, launch));
+    const constants = this.variants.constantArguments(readIntegers(this.integerParams, launch));
     for (let i = 0; i < plans.length; i++) {
-      if (plans[i].steady === steady && areAlike(plans[i].launch, launch)) return plans[i];
+      if (plans[i].constants === constants && areAlike(plans[i].launch, launch)) return plans[i];
     }
-    return this.makePlan(launch, steady);
+    return this.makePlan(launch, constants);
   }
 
-  private makePlan(launch: Launch, steady: Integers): Plan {
+  private makePlan(launch: Launch, constants: Integers): GpuLaunchPlan {
     if (this.variants.trim()) this.plans.length = 0;
-    const uses = launch.args.flatMap((arg, index): Use[] => {
+    const uses = launch.args.flatMap((arg, index): BufferUse[] => {
       const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
       if (!memory) return [];
       const range: Range = [memory.offsetBytes, memory.offsetBytes + memory.sizeBytes];
@@ -137,10 +138,10 @@ export class CudaKernel implements DeviceKernel {
     });
     const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
     const parts = splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid);
-    const session = this.gpu.open();
-    const parameters = BigUint64Array.of(session.driver.addressOf(this.block));
+    const context = this.gpu.open();
+    const parameters = BigUint64Array.of(context.driver.addressOf(this.block));
     const grids = parts.map((part): Grid => {
-      const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, steady);
+      const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, constants);
       const [columns, rows, slices] = part.groupCount;
       const manyGroups =
         columns >= GROUP_RUN && columns * rows * slices >= GROUP_RUN * BLOCKS_TO_FILL * this.gpu.multiprocessors;
@@ -149,20 +150,20 @@ export class CudaKernel implements DeviceKernel {
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
       return {
         block,
-        launch: session.driver.prepare("cuLaunchKernel", [
+        launch: context.driver.prepare("cuLaunchKernel", [
           Number(variant.entry),
           Math.ceil(columns / variant.groupRun),
           rows,
           slices,
           ...variant.blockSize,
           sharedBytes,
-          Number(session.kernelStream),
+          Number(context.kernelStream),
           parameters,
           null,
         ]),
       };
     });
-    this.plans.unshift({ launch, steady, uses, grids });
+    this.plans.unshift({ launch, constants, uses, grids });
     this.plans.splice(MAX_PLANS);
     return this.plans[0];
   }
@@ -178,24 +179,24 @@ export class CudaKernel implements DeviceKernel {
   }
 
   private openPrintfBuffer(): bigint {
-    const session = this.gpu.open();
-    const pointer = session.allocate(PRINTF_HEADER_BYTES + PRINTF_BUFFER_BYTES);
+    const context = this.gpu.open();
+    const pointer = context.allocate(PRINTF_HEADER_BYTES + PRINTF_BUFFER_BYTES);
     if (pointer === undefined) throw new DeviceError("the GPU has no room for the buffer that printf needs");
-    session.upload(pointer, new Uint8Array(Uint32Array.of(0, PRINTF_BUFFER_BYTES).buffer));
-    session.finishCopies();
+    context.upload(pointer, new Uint8Array(Uint32Array.of(0, PRINTF_BUFFER_BYTES).buffer));
+    context.finishCopies();
     return pointer;
   }
 
   private readPrintfBuffer(pointer: bigint): PrintfOutput {
     const read = (address: bigint, sizeBytes: number): Buffer => {
-      const session = this.gpu.open();
+      const context = this.gpu.open();
       const bytes = Buffer.alloc(sizeBytes);
-      session.download(bytes, address);
-      session.finishCopies();
+      context.download(bytes, address);
+      context.finishCopies();
       return bytes;
     };
     const strings = new Map<bigint, Uint8Array>();
-    // Variables have slack after them, so a piece may reach past the end of a string.
+    // Program variables are followed by padding, so reading a little past the end of a string is safe.
     const readString = (address: bigint): Uint8Array => {
       let text = strings.get(address);
       for (let size = STRING_PIECE_BYTES; !text; size += STRING_PIECE_BYTES) {
@@ -214,7 +215,7 @@ function onGpu({ allocation }: MemoryRange): GpuAllocation {
   return defined(allocation instanceof GpuAllocation ? allocation : undefined, "an argument's memory on the GPU");
 }
 
-/** A grid has only so many blocks along each axis. */
+/** Splits a part of a launch that exceeds CUDA's limits on the size of a grid. */
 function fitGrid(part: Part): Part[] {
   const axis = part.groupCount.findIndex((count, i) => count > MAX_GRID[i]);
   if (axis < 0) return [part];

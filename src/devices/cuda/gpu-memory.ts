@@ -1,6 +1,6 @@
-// Memory on a GPU. An allocation lives there, and gets a second copy in the CPU device's memory only
-// if it is mapped or the CPU runs a kernel on it. Each copy knows which of its bytes are out of date,
-// so that two devices can work on different parts of one buffer.
+// Buffers in GPU memory. An allocation gets a second copy, in the CPU device's memory, only if it is
+// mapped or the CPU runs a kernel on it. Each copy tracks its stale byte ranges, so that two devices
+// can work on different parts of one buffer.
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
@@ -16,17 +16,17 @@ import {
 import { spanBytes } from "../../runtime/memory/box.ts";
 import type { Pitched } from "../../runtime/memory/host-memory.ts";
 import { defined } from "../../support/assert.ts";
+import type { CudaContext } from "./context.ts";
 import { type Range, RangeSet } from "./range-set.ts";
-import type { Session } from "./session.ts";
 import { runsOf, Staging } from "./staging.ts";
 
 export class GpuMemory implements DeviceMemory {
-  readonly open: () => Session;
+  readonly open: () => CudaContext;
   readonly hostMemory: DeviceMemory;
   readonly staging: Staging;
   shortageNote: string | undefined;
 
-  constructor(open: () => Session, hostMemory: DeviceMemory) {
+  constructor(open: () => CudaContext, hostMemory: DeviceMemory) {
     this.open = open;
     this.hostMemory = hostMemory;
     this.staging = new Staging(open, hostMemory);
@@ -100,28 +100,28 @@ export class GpuAllocation implements Allocation, RemoteMemory {
     const origin = defined(source instanceof GpuAllocation ? source : undefined, "the source of a copy on the GPU");
     origin.useOnGpu(rangeOf(from, region), false);
     this.useOnGpu(rangeOf(layout, region), true);
-    const session = this.memory.open();
+    const context = this.memory.open();
     for (const [to, at, length] of runsOf(region, layout, from))
-      session.copy(this.pointer + BigInt(to), origin.pointer + BigInt(at), length);
-    session.finishCopies();
+      context.copy(this.pointer + BigInt(to), origin.pointer + BigInt(at), length);
+    context.finishCopies();
   }
 
-  /** The pattern is doubled along the first run, which is then copied to the others. */
+  /** Fills the first contiguous run by repeatedly doubling the pattern, then copies that run to the others. */
   fill({ layout, region }: RemoteBox, pattern: Uint8Array): void {
     this.useOnGpu(rangeOf(layout, region), true);
-    const session = this.memory.open();
+    const context = this.memory.open();
     const first = this.pointer + BigInt(layout.offsetBytes);
-    session.upload(first, pattern);
+    context.upload(first, pattern);
     for (const [to, , length] of runsOf(region, layout, layout)) {
-      if (to !== layout.offsetBytes) session.copy(this.pointer + BigInt(to), first, length);
+      if (to !== layout.offsetBytes) context.copy(this.pointer + BigInt(to), first, length);
       for (let filled = pattern.length; to === layout.offsetBytes && filled < length; filled *= 2) {
-        session.copy(first + BigInt(filled), first, Math.min(filled, length - filled));
+        context.copy(first + BigInt(filled), first, Math.min(filled, length - filled));
       }
     }
-    session.finishCopies();
+    context.finishCopies();
   }
 
-  /** Programs written for CPUs launch kernels on what they still have mapped, so that is sent too. */
+  /** Also uploads writable mappings: programs written for CPUs launch kernels on buffers that are still mapped. */
   beforeLaunch(range: Range, writes: boolean): void {
     if (this.mappings.size > 0) {
       for (const mapping of this.mappings.values()) if (mapping.writes) this.staleOnGpu.add(mapping.range);
@@ -129,7 +129,7 @@ export class GpuAllocation implements Allocation, RemoteMemory {
     this.useOnGpu(range, writes);
   }
 
-  /** And they read the results through it. */
+  /** Refreshes the mappings, since those programs also read the results without mapping again. */
   afterLaunch(): void {
     if (this.mappings.size > 0) for (const { range } of this.mappings.values()) this.refreshHost(range);
   }
@@ -142,22 +142,25 @@ export class GpuAllocation implements Allocation, RemoteMemory {
 
   private useOnGpu(range: Range, writes: boolean): void {
     if (!this.staleOnGpu.isEmpty) {
-      this.move(this.staleOnGpu.take(range), (session, pointer, bytes) => session.upload(pointer, bytes));
+      this.move(this.staleOnGpu.take(range), (context, pointer, bytes) => context.upload(pointer, bytes));
     }
     if (writes) this.staleOnHost.add(range);
   }
 
   private refreshHost(range: Range): void {
-    this.move(this.staleOnHost.take(range), (session, pointer, bytes) => session.download(bytes, pointer));
+    this.move(this.staleOnHost.take(range), (context, pointer, bytes) => context.download(bytes, pointer));
   }
 
-  private move(ranges: readonly Range[], copy: (session: Session, pointer: bigint, bytes: Uint8Array) => void): void {
+  private move(
+    ranges: readonly Range[],
+    copy: (context: CudaContext, pointer: bigint, bytes: Uint8Array) => void,
+  ): void {
     if (ranges.length === 0) return;
-    const session = this.memory.open();
+    const context = this.memory.open();
     const { segment, offsetBytes } = this.range;
     for (const [start, end] of ranges)
-      copy(session, this.pointer + BigInt(start), new Uint8Array(segment.buffer, offsetBytes + start, end - start));
-    session.finishCopies();
+      copy(context, this.pointer + BigInt(start), new Uint8Array(segment.buffer, offsetBytes + start, end - start));
+    context.finishCopies();
   }
 }
 

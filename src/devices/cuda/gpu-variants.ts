@@ -1,5 +1,6 @@
-// The compiled forms of one kernel on a GPU. Each is made for a local size and for the values of the
-// integer arguments, until an argument is seen to change; from then on that one is left open.
+// The compiled variants of one kernel on a GPU. Each is specialised for a local size and for the
+// values of the integer arguments. Once an argument has changed between launches, it is no longer
+// specialised on.
 
 import { emitPtx, PTX_ENTRY } from "../../backends/ptx/emit.ts";
 import {
@@ -10,7 +11,7 @@ import {
 } from "../../compiler/pipelines/compile-for-gpu.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { agree, type Integers } from "../jit/launch-facts.ts";
-import type { Session } from "./session.ts";
+import type { CudaContext } from "./context.ts";
 
 const MAX_VARIANTS = 64;
 const JIT_ERROR_LOG_BUFFER = 5;
@@ -22,25 +23,28 @@ export interface Variant extends Pick<GpuKernel, "blockSize" | "groupRun" | "loc
 }
 
 export class GpuVariants {
-  private readonly open: () => Session;
+  private readonly open: () => CudaContext;
   private readonly program: CompiledProgram;
   private readonly request: Omit<GpuRequest, "facts">;
   private readonly variants = new Map<string, Variant>();
-  private steady: Integers | undefined;
+  private constants: Integers | undefined;
 
-  constructor(open: () => Session, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
+  constructor(open: () => CudaContext, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
     this.open = open;
     this.program = program;
     this.request = request;
   }
 
-  /** Takes note of a launch's integer arguments, and gives those that have never changed: the same list, if none has now. */
-  steadyOf(integers: Integers): Integers {
-    this.steady ??= integers;
-    if (!agree(this.steady, integers)) {
-      this.steady = this.steady.map((value, index) => (value === integers[index] ? value : undefined));
+  /**
+   * Records a launch's integer arguments, and returns those that have never changed. The result is the same
+   * array as before unless one has just changed, so callers can compare it by identity.
+   */
+  constantArguments(integers: Integers): Integers {
+    this.constants ??= integers;
+    if (!agree(this.constants, integers)) {
+      this.constants = this.constants.map((value, index) => (value === integers[index] ? value : undefined));
     }
-    return this.steady;
+    return this.constants;
   }
 
   variantFor(facts: GpuFacts): Variant {
@@ -55,7 +59,7 @@ export class GpuVariants {
     return variant;
   }
 
-  /** Drops them all if there are too many, and says whether it did. */
+  /** Unloads all variants if there are too many. Returns whether it did. */
   trim(): boolean {
     if (this.variants.size < MAX_VARIANTS) return false;
     this.release();
@@ -64,10 +68,10 @@ export class GpuVariants {
 
   release(): void {
     if (this.variants.size === 0) return;
-    const session = this.open();
-    // On a GPU that a timeout gave up, the kernel may never end.
-    if (session.lostReason === undefined) session.driver.status("cuStreamSynchronize", session.kernelStream);
-    for (const { module } of this.variants.values()) session.release("cuModuleUnload", module);
+    const context = this.open();
+    // After a timeout, the kernel may never end, so do not wait for it.
+    if (context.lostReason === undefined) context.driver.status("cuStreamSynchronize", context.kernelStream);
+    for (const { module } of this.variants.values()) context.release("cuModuleUnload", module);
     this.variants.clear();
   }
 

@@ -1,4 +1,4 @@
-// A set of byte offsets, held as ranges in order.
+// A set of byte offsets, stored as sorted, disjoint intervals.
 
 export type Range = readonly [start: number, end: number];
 
@@ -24,7 +24,7 @@ export class RangeSet {
     ];
   }
 
-  /** Removes what lies in `wanted`, and gives it. */
+  /** Removes the part of the set that lies in a range, and returns that part. */
   take([from, to]: Range): Range[] {
     const isNotEmpty = ([start, end]: Range): boolean => start < end;
     const taken = this.ranges

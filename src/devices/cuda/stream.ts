@@ -1,31 +1,32 @@
-// Follows the launches that a GPU has been given, by an event after each, and reports them in order.
+// Tracks the launches in launch on a GPU's stream with CUDA events, and reports their completion in
+// order. A launch that nobody is waiting for gets no event; a later event covers it.
 
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Interest, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
+import type { CudaContext } from "./context.ts";
 import { NOT_READY } from "./driver.ts";
-import type { Session } from "./session.ts";
 
 const EVENT_DISABLE_TIMING = 2;
-/** The driver gives times as `float` milliseconds, which blur as they grow. */
+/** The driver reports elapsed time as `float` milliseconds, so the epoch is renewed before precision is lost. */
 const MAX_EPOCH_NANOSECONDS = 1e9;
 
 export interface Submission {
-  /** An event costs a call, and a timed one makes the GPU pause between kernels. */
+  /** Decides which events to record. Each costs a driver call, and a timed one stalls the GPU between kernels. */
   readonly interest: Interest;
-  /** Each may throw a `DeviceError`. `conclude` runs once the kernel has ended, and gives what it printed. */
+  /** Both may throw a `DeviceError`. `finish` runs once the kernel has ended, and returns what it printed. */
   launch(): void;
-  conclude(): LaunchResult["output"];
+  finish(): LaunchResult["output"];
   done(result: LaunchResult): void;
 }
 
-/** An event on the GPU, and the host's time when it happened. */
+/** A GPU event and the host time at which it happened, for converting GPU times to the host's clock. */
 interface Epoch {
   readonly event: bigint;
   readonly nanoseconds: number;
 }
 
-interface Flight {
+interface PendingLaunch {
   readonly submission: Submission;
   start: bigint | undefined;
   end: bigint | undefined;
@@ -33,104 +34,104 @@ interface Flight {
 }
 
 export class Stream {
-  private readonly open: () => Session;
-  private readonly flights: Flight[] = [];
+  private readonly open: () => CudaContext;
+  private readonly pending: PendingLaunch[] = [];
   private readonly spareEvents = { timed: [] as bigint[], untimed: [] as bigint[] };
-  /** So many of the first flights are known to have no event. */
+  /** How many launches at the front of `pending` are known to have no event. */
   private eventless = 0;
   private epoch: Epoch | undefined;
   private isClosed = false;
   private isWaiting = false;
   private isPolling = false;
 
-  constructor(open: () => Session) {
+  constructor(open: () => CudaContext) {
     this.open = open;
   }
 
   submit(submission: Submission): void {
-    const flight: Flight = { submission, start: undefined, end: undefined, failure: undefined };
+    const launch: PendingLaunch = { submission, start: undefined, end: undefined, failure: undefined };
     try {
       if (submission.interest === "times") {
         this.renewEpoch();
-        flight.start = this.record(true);
+        launch.start = this.record(true);
       }
       submission.launch();
-      if (submission.interest !== "none") flight.end = this.record(submission.interest === "times");
+      if (submission.interest !== "none") launch.end = this.record(submission.interest === "times");
     } catch (error) {
-      // A kernel that is past one of the compiler's limits fails its launch, as a fault of the driver does.
-      flight.failure = messageOf(error);
+      // A kernel that exceeds a limit of the compiler fails its launch, just as a driver error does.
+      launch.failure = messageOf(error);
     }
-    this.flights.push(flight);
+    this.pending.push(launch);
     if (!this.isWaiting) this.wait();
   }
 
-  /** Says whether any are still pending. */
+  /** Completes the launches that have ended. Returns whether any are still pending. */
   poll(): boolean {
     if (this.isPolling) return true;
     this.isPolling = true;
     try {
       for (
         let count = this.countToEvent();
-        count > 0 && this.hasEnded(this.flights[count - 1]);
+        count > 0 && this.hasEnded(this.pending[count - 1]);
         count = this.countToEvent()
       ) {
-        const ended = this.flights.splice(0, count);
+        const ended = this.pending.splice(0, count);
         this.eventless = 0;
-        // A fault shows at the first event after it, and the launches before that cannot be told apart.
+        // A fault is reported at the next event, so all launches since the previous event fail together.
         const { lostReason } = this.open();
         const now = nowNanoseconds();
-        for (let index = 0; index < count; index++) this.land(ended[index], lostReason, now);
+        for (let index = 0; index < count; index++) this.complete(ended[index], lostReason, now);
       }
     } finally {
       this.isPolling = false;
     }
     this.wait();
-    return this.flights.length > 0;
+    return this.pending.length > 0;
   }
 
-  /** A kernel cannot be stopped, so it is only no longer waited for. */
+  /** Fails the pending launches. A GPU kernel cannot be stopped, so it keeps running. */
   close(): void {
     this.isClosed = true;
-    for (const flight of this.flights) flight.failure ??= "the device was closed";
+    for (const launch of this.pending) launch.failure ??= "the device was closed";
     this.poll();
   }
 
-  /** The kernel runs on until the process ends, and any call of the driver might wait for it. */
+  /** Marks the context as lost: the kernel runs until the process ends, and any driver call might block on it. */
   abort(reason: string): void {
     this.open().lostReason ??= reason;
-    for (const flight of this.flights) flight.failure ??= reason;
+    for (const launch of this.pending) launch.failure ??= reason;
     queueMicrotask(() => this.close());
   }
 
-  /** The flights up to the first whose end can be seen. If there is none, the latest gets an event. */
+  /** The number of pending launches up to the first that has an event. If none has, records one for the last. */
   private countToEvent(): number {
-    const { flights } = this;
-    while (this.eventless < flights.length && flights[this.eventless].end === undefined) this.eventless++;
-    if (this.eventless < flights.length) return this.eventless + 1;
-    if (flights.length === 0) return 0;
+    const { pending } = this;
+    while (this.eventless < pending.length && pending[this.eventless].end === undefined) this.eventless++;
+    if (this.eventless < pending.length) return this.eventless + 1;
+    if (pending.length === 0) return 0;
     this.eventless--;
-    const latest = flights[flights.length - 1];
+    const latest = pending[pending.length - 1];
     try {
-      // A timed launch that failed has no event either, and this one goes back among the timed ones.
+      // A timed launch that failed has no event either. Record a timed one, since it returns to the timed pool.
       latest.end = this.record(latest.submission.interest === "times");
     } catch (error) {
-      for (const flight of flights) flight.failure ??= messageOf(error);
+      for (const launch of pending) launch.failure ??= messageOf(error);
     }
-    return flights.length;
+    return pending.length;
   }
 
-  private hasEnded(flight: Flight): boolean {
-    if (flight.end === undefined || this.isClosed) return true;
-    const session = this.open();
-    const status = session.driver.status("cuEventQuery", flight.end);
+  private hasEnded(launch: PendingLaunch): boolean {
+    if (launch.end === undefined || this.isClosed) return true;
+    const context = this.open();
+    const status = context.driver.status("cuEventQuery", launch.end);
     if (status === 0 || status === NOT_READY) return status === 0;
-    session.lostReason ??= session.driver.explain(status);
+    context.lostReason ??= context.driver.explain(status);
     return true;
   }
 
-  private land(flight: Flight, lostReason: string | undefined, now: number): void {
-    const { submission, start, end } = flight;
-    let failure = flight.failure ?? lostReason;
+  private complete(launch: PendingLaunch, lostReason: string | undefined, now: number): void {
+    const { submission, start, end } = launch;
+    let failure = launch.failure ?? lostReason;
     let output: LaunchResult["output"];
     let startNanoseconds = now;
     let endNanoseconds = now;
@@ -139,7 +140,7 @@ export class Stream {
         startNanoseconds = (this.epoch?.nanoseconds ?? 0) + this.between(this.epoch?.event ?? start, start);
         endNanoseconds = startNanoseconds + this.between(start, end);
       }
-      if (failure === undefined) output = submission.conclude();
+      if (failure === undefined) output = submission.finish();
     } catch (error) {
       failure = messageOf(error);
     }
@@ -149,10 +150,10 @@ export class Stream {
     submission.done({ failure, output, startNanoseconds, endNanoseconds });
   }
 
-  /** For a caller that has gone back to its event loop. */
+  /** Waits for the next event on a background thread, so that launches complete even if nobody polls. */
   private wait(): void {
-    if (this.isWaiting || this.flights.length === 0) return;
-    const event = this.flights[this.countToEvent() - 1].end;
+    if (this.isWaiting || this.pending.length === 0) return;
+    const event = this.pending[this.countToEvent() - 1].end;
     if (event === undefined) {
       this.poll();
       return;
@@ -176,11 +177,11 @@ export class Stream {
 
   private renewEpoch(): void {
     const { epoch } = this;
-    if (epoch && (this.flights.length > 0 || nowNanoseconds() - epoch.nanoseconds < MAX_EPOCH_NANOSECONDS)) return;
+    if (epoch && (this.pending.length > 0 || nowNanoseconds() - epoch.nanoseconds < MAX_EPOCH_NANOSECONDS)) return;
     if (epoch) this.spareEvents.timed.push(epoch.event);
-    const session = this.open();
-    const event = this.record(true, session.copyStream);
-    session.finishCopies();
+    const context = this.open();
+    const event = this.record(true, context.copyStream);
+    context.finishCopies();
     this.epoch = { event, nanoseconds: nowNanoseconds() };
   }
 

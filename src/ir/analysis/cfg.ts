@@ -1,4 +1,5 @@
-// The control-flow graph. Nothing here is cached: ask again after changing a function's edges.
+// Queries and edits on the control-flow graph. Nothing is cached, so query again after changing an
+// edge.
 
 import { type Block, createBlock, createTerminator, type Edge, type Func, type Value } from "../core/module.ts";
 
@@ -51,7 +52,7 @@ export function removeUnreachable(fn: Func): void {
   fn.blocks = reversePostorder(fn);
 }
 
-/** Sends edges that all lead to one block through a new block, which passes their arguments on. */
+/** Redirects edges with a common target to a new block, which takes their arguments and jumps to that target. */
 export function interpose(fn: Func, edges: readonly Edge[]): Block {
   const target = edges[0].to;
   const between = createBlock(target.params.map((param) => param.type));
@@ -61,7 +62,7 @@ export function interpose(fn: Func, edges: readonly Edge[]): Block {
   return between;
 }
 
-/** Puts an empty block on an edge. The arguments move to its jump, where they stay in plain sight. */
+/** Splits an edge with an empty block. The new block has no parameters: its jump passes the edge's arguments. */
 export function splitEdge(fn: Func, edge: Edge): Block {
   const between = createBlock();
   between.terminator = createTerminator("jump", [], [{ ...edge }]);
@@ -78,7 +79,7 @@ export function forEachOperandList(block: Block, visit: (operands: Value[]) => v
   for (const edge of block.terminator.edges) visit(edge.args);
 }
 
-/** The block of each parameter and instruction. Literals have none. */
+/** The block that defines each parameter and instruction. Literals have none. */
 export function definingBlocks(fn: Func): Map<Value, Block> {
   const blocks = new Map<Value, Block>();
   for (const block of fn.blocks) {

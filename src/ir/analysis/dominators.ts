@@ -7,7 +7,7 @@ import { reversePostorder } from "./cfg.ts";
 export class DominatorTree {
   /** The reachable blocks in reverse postorder. The arrays below are indexed by position in it. */
   readonly order: readonly Block[];
-  /** Made only if a block's own `position` is wrong, as it is once a later tree has moved it. */
+  /** A fallback for `Block.position`, which any later tree over the same function overwrites. */
   private positions: Map<Block, number> | undefined;
   private readonly parents: Int32Array;
   private readonly childLists: Block[][];
@@ -38,7 +38,7 @@ export class DominatorTree {
     return this.find(block) !== undefined;
   }
 
-  /** In `order`. */
+  /** The block's index in `order`. */
   position(block: Block): number {
     return defined(this.find(block), "a reachable block");
   }
@@ -78,7 +78,7 @@ export class DominatorTree {
       changed = false;
       for (let block = 1; block < parents.length; block++) {
         let parent = -1;
-        // Latest first: the answer then only climbs, which keeps a join of many edges linear.
+        // Intersecting from the last predecessor to the first keeps a join with many edges linear in time.
         for (let i = incoming[block].length - 1; i >= 0; i--) {
           const from = incoming[block][i];
           if (parents[from] >= 0) parent = parent < 0 ? from : commonAncestor(parents, parent, from);

@@ -1,4 +1,6 @@
-// Natural loops and how they nest. A cycle with several entries is not a loop here.
+// Natural loop analysis: the loop nesting forest, found from the dominator tree's back edges, and two
+// canonical forms for loops. An irreducible cycle, which has several entries, does not count as a
+// loop.
 
 import { addParam, type Block, type Func, type Value } from "../core/module.ts";
 import { repairDominance } from "../core/ssa.ts";
@@ -36,7 +38,7 @@ export class LoopForest {
       const edges = reachableEdges(header);
       const backEdges = edges.filter(({ from }) => dominators.dominates(header, from));
       const entries = edges.filter(({ from }) => !dominators.dominates(header, from));
-      this.claimBlocks(
+      this.collectBlocks(
         { header, parent: undefined, children: [], depth: 1, blocks: [], entries, backEdges },
         reachableEdges,
       );
@@ -69,8 +71,8 @@ export class LoopForest {
     );
   }
 
-  /** Walks backwards from the back edges, stepping over the loops already found. */
-  private claimBlocks(loop: Loop, edgesTo: (block: Block) => IncomingEdge[]): void {
+  /** Finds a loop's blocks by walking backwards from its back edges. Loops found earlier become its children. */
+  private collectBlocks(loop: Loop, edgesTo: (block: Block) => IncomingEdge[]): void {
     this.loops.push(loop);
     this.innermost.set(loop.header, loop);
     const work = loop.backEdges.map(({ from }) => from);
@@ -89,7 +91,7 @@ export class LoopForest {
   }
 }
 
-/** Last first. */
+/** The targets of back edges, in postorder, so that inner headers come before outer ones. */
 function findHeaders(tree: DominatorTree): Block[] {
   const headers = new Set<Block>();
   for (const from of tree.order) {
@@ -99,8 +101,8 @@ function findHeaders(tree: DominatorTree): Block[] {
 }
 
 /**
- * Gives each loop one entry and one back edge, each from a block that ends in a plain jump (the
- * preheader and the latch). Drops unreachable blocks.
+ * Gives each loop a preheader and a single latch, both ending in a plain jump, like LLVM's loop-simplify.
+ * Also removes unreachable blocks.
  */
 export function canonicaliseLoops(fn: Func): LoopForest {
   let forest = new LoopForest(fn);
@@ -122,40 +124,40 @@ export function canonicaliseLoops(fn: Func): LoopForest {
 }
 
 /**
- * Makes loops canonical and closed: a value leaves a loop only as an argument on one of its exit
- * edges.
+ * Puts loops in canonical and loop-closed SSA form (LCSSA): a value defined in a loop is used outside it
+ * only as an argument on an exit edge.
  */
 export function closeLoops(fn: Func): LoopForest {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return forest;
-  const homes = definingBlocks(fn);
-  const escaping = new Set<Value>();
+  const definedIn = definingBlocks(fn);
+  const liveOut = new Set<Value>();
   for (const block of fn.blocks) {
     forEachOperandList(block, (operands) => {
       for (const operand of operands) {
-        const home = homes.get(operand);
-        const loop = home && home !== block ? forest.loopOf(home) : undefined;
-        if (loop && !forest.contains(loop, block)) escaping.add(operand);
+        const definition = definedIn.get(operand);
+        const loop = definition && definition !== block ? forest.loopOf(definition) : undefined;
+        if (loop && !forest.contains(loop, block)) liveOut.add(operand);
       }
     });
   }
-  if (escaping.size === 0) return forest;
+  if (liveOut.size === 0) return forest;
 
-  // Each exit gets a block of its own, where the values that escape are defined afresh.
+  // Give each exit edge its own block, whose parameters redefine the values that are live out of the loop.
   const copies = new Map<Value, Value>();
-  const landings = new Map<IncomingEdge["edge"], Block>();
+  const exitBlocks = new Map<IncomingEdge["edge"], Block>();
   const exits = new Map(forest.loops.map((loop) => [loop, forest.exits(loop)]));
-  for (const value of escaping) {
-    const home = homes.get(value) as Block;
+  for (const value of liveOut) {
+    const definition = definedIn.get(value) as Block;
     const passed = new Set<Block>();
-    for (let loop = forest.loopOf(home); loop; loop = loop.parent) {
+    for (let loop = forest.loopOf(definition); loop; loop = loop.parent) {
       for (const { from, edge } of exits.get(loop) ?? []) {
-        if (!forest.dominators.dominates(home, from)) continue;
-        const landing = landings.get(edge) ?? interpose(fn, [edge]);
-        landings.set(edge, landing);
-        if (passed.has(landing)) continue;
-        passed.add(landing);
-        copies.set(addParam(landing, value.type), value);
+        if (!forest.dominators.dominates(definition, from)) continue;
+        const exitBlock = exitBlocks.get(edge) ?? interpose(fn, [edge]);
+        exitBlocks.set(edge, exitBlock);
+        if (passed.has(exitBlock)) continue;
+        passed.add(exitBlock);
+        copies.set(addParam(exitBlock, value.type), value);
         edge.args.push(value);
       }
     }

@@ -1,8 +1,9 @@
-// Recovers nested control flow from a reducible graph, after Ramsey's "Beyond Relooper".
+// Recovers structured control flow from a reducible graph, after Ramsey's "Beyond Relooper".
 //
-// A block that only one edge leads to is placed at that edge. Any other is a *follower*: it comes
-// after the code of its immediate dominator, and edges reach it by breaking out to it. What a loop
-// exits to follows the loop, so that a loop's text holds only the loop.
+// A block with one incoming forward edge is emitted inline at that edge. A block with several is a
+// *merge node*: it is emitted after the code of its immediate dominator, and edges reach it with a
+// `break`. The target of a loop exit is always treated as a merge node and emitted after the loop, so
+// a `loop` construct contains only the blocks of that loop.
 
 import { assert, defined } from "../../support/assert.ts";
 import type { Block, Edge, Func, Terminator } from "../core/module.ts";
@@ -12,7 +13,7 @@ export class Nesting {
   readonly loops: LoopForest;
   private readonly inner = new Map<Block, Block[]>();
   private readonly afterLoop = new Map<Block, Block[]>();
-  private readonly allFollowers = new Set<Block>();
+  private readonly allMergeNodes = new Set<Block>();
 
   constructor(fn: Func, loops = new LoopForest(fn)) {
     this.loops = loops;
@@ -26,30 +27,30 @@ export class Nesting {
     }
     for (const block of tree.order.slice(1)) {
       const parent = defined(tree.parent(block));
-      let leftHeader: Block | undefined;
+      let exitedHeader: Block | undefined;
       for (let loop = loops.loopOf(parent); loop && !loops.contains(loop, block); loop = loop.parent) {
-        leftHeader = loop.header;
+        exitedHeader = loop.header;
       }
-      if (!leftHeader && forwardEdges.get(block) === 1) continue;
-      const lists = leftHeader ? this.afterLoop : this.inner;
-      const owner = leftHeader ?? parent;
+      if (!exitedHeader && forwardEdges.get(block) === 1) continue;
+      const lists = exitedHeader ? this.afterLoop : this.inner;
+      const owner = exitedHeader ?? parent;
       if (!lists.has(owner)) lists.set(owner, []);
       lists.get(owner)?.push(block);
-      this.allFollowers.add(block);
+      this.allMergeNodes.add(block);
     }
   }
 
-  /** What comes after a block's terminator, in order; for a header, still inside its loop. */
-  followers(block: Block): readonly Block[] {
+  /** The merge nodes that a block immediately dominates, in order, except for those that leave its loop. */
+  mergeNodes(block: Block): readonly Block[] {
     return this.inner.get(block) ?? [];
   }
 
-  /** What comes after the loop that a block heads, in order. */
-  loopFollowers(header: Block): readonly Block[] {
+  /** The merge nodes that are emitted after the loop with this header, in order. */
+  mergeNodesAfterLoop(header: Block): readonly Block[] {
     return this.afterLoop.get(header) ?? [];
   }
 
-  /** The length of the longest list of either kind. */
+  /** The most merge nodes that follow any one block or loop. Each needs a `block` construct around that code. */
   get maxFollowers(): number {
     return [...this.inner.values(), ...this.afterLoop.values()].reduce((most, { length }) => Math.max(most, length), 0);
   }
@@ -57,7 +58,7 @@ export class Nesting {
   /** How an edge gets to its target. */
   route(from: Block, to: Block): "inline" | "break" | "continue" {
     if (this.loops.dominators.position(to) <= this.loops.dominators.position(from)) return "continue";
-    return this.allFollowers.has(to) ? "break" : "inline";
+    return this.allMergeNodes.has(to) ? "break" : "inline";
   }
 }
 
@@ -84,7 +85,7 @@ export type Step =
 
 const END: Step = { kind: "end" };
 
-/** The function as a flat list, so that neither this nor a back end recurses on its depth. */
+/** Returns the structured code as a flat list, so that deep nesting needs no recursion here or in a back end. */
 export function structure(fn: Func): Step[] {
   const nesting = new Nesting(fn);
   const steps: Step[] = [];
@@ -97,23 +98,26 @@ export function structure(fn: Func): Step[] {
 }
 
 function expand(block: Block, nesting: Nesting): (Step | Block)[] {
-  const code = withFollowers([{ kind: "code", block }, ...leave(block, nesting)], nesting.followers(block));
+  const code = withMergeNodes(
+    [{ kind: "code", block }, ...expandTerminator(block, nesting)],
+    nesting.mergeNodes(block),
+  );
   if (!nesting.loops.loopHeadedBy(block)) return code;
-  return withFollowers([{ kind: "loop", header: block }, ...code, END], nesting.loopFollowers(block));
+  return withMergeNodes([{ kind: "loop", header: block }, ...code, END], nesting.mergeNodesAfterLoop(block));
 }
 
-function withFollowers(body: (Step | Block)[], followers: readonly Block[]): (Step | Block)[] {
-  const opening = followers.map((target): Step => ({ kind: "block", target })).reverse();
-  return [...opening, ...body, ...followers.flatMap((follower) => [END, follower])];
+function withMergeNodes(body: (Step | Block)[], mergeNodes: readonly Block[]): (Step | Block)[] {
+  const opening = mergeNodes.map((target): Step => ({ kind: "block", target })).reverse();
+  return [...opening, ...body, ...mergeNodes.flatMap((node) => [END, node])];
 }
 
-function leave(block: Block, nesting: Nesting): (Step | Block)[] {
+function expandTerminator(block: Block, nesting: Nesting): (Step | Block)[] {
   const { terminator } = block;
   const { edges } = terminator;
   const take = (edge: Edge): (Step | Block)[] => {
     const route = nesting.route(block, edge.to);
-    const arrival: Step | Block = route === "inline" ? edge.to : { kind: route, target: edge.to };
-    return edge.args.length > 0 ? [{ kind: "move", edge }, arrival] : [arrival];
+    const transfer: Step | Block = route === "inline" ? edge.to : { kind: route, target: edge.to };
+    return edge.args.length > 0 ? [{ kind: "move", edge }, transfer] : [transfer];
   };
   switch (terminator.kind) {
     case "jump":

@@ -1,4 +1,4 @@
-// The GPU's own operations, which the IR carries as `intrinsic`s.
+// Emits the GPU-specific operations, which the IR represents as `intrinsic` instructions.
 
 import type { Builder } from "../../ir/core/builder.ts";
 import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";

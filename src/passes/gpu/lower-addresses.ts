@@ -1,8 +1,8 @@
-// Turns pointers into the addresses of a GPU, which has a separate space for each kind of memory.
+// Lowers pointers to GPU addresses, where each kind of memory has its own address space.
 //
-// Local and private addresses are 32 bits. A global one is 64, but when it is known to lie in a small
-// buffer it becomes `offset(buffer, i32)`, so that index arithmetic stays narrow and constants fold
-// into the access. A generic access whose origin is known goes to that origin's space.
+// Local and private addresses are 32 bits wide. Global addresses are 64 bits wide, but one that is
+// known to lie in a small buffer becomes `offset(buffer, i32)`, so that index arithmetic stays 32-bit
+// and constants fold into the addressing mode.
 
 import type { Builder } from "../../ir/core/builder.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
@@ -16,7 +16,7 @@ import { scratchPointer } from "../workgroup/place-variables.ts";
 import { Area } from "../workgroup/scratch-layout.ts";
 import { intrinsic } from "./intrinsics.ts";
 
-/** A GPU faults on an access that is not aligned for its size, so one that may not be goes piece by piece. */
+/** A GPU faults on a misaligned access, so an under-aligned one is split into pieces of its known alignment. */
 export function splitUnaligned(fn: Func): void {
   rewriteInsts(fn, (inst, build) => {
     if (inst.op !== "load" && inst.op !== "store") return inst;
@@ -37,7 +37,11 @@ export function splitUnaligned(fn: Func): void {
   });
 }
 
-/** `smallObjects` are pointers to the start of objects well under 2 GiB. Variables always are. */
+/**
+ * Address space inference: traces each address back to its base pointer, replaces a generic access by one in
+ * the base's space, and rewrites addresses in small buffers as 32-bit offsets. `smallObjects` are the
+ * pointers to the start of objects well under 2 GiB. Variables always count as small.
+ */
 export function traceAddresses(fn: Func, smallObjects: ReadonlySet<Value>): void {
   rewriteInsts(fn, (inst, build) => {
     if (inst.op !== "load" && inst.op !== "store" && inst.op !== "atomic") return inst;
@@ -75,14 +79,14 @@ export function traceAddresses(fn: Func, smallObjects: ReadonlySet<Value>): void
 }
 
 export interface GpuPlacement {
-  /** The start of local memory, and the place of each variable there. Only the kernel has any. */
+  /** The base address of local memory, and the allocator for it. Only the kernel has local variables. */
   readonly local?: { readonly base: Value; readonly area: Area };
   /** The start of the function's private variables. */
   privateBase(build: Builder): Value;
   addressOf(variable: Variable): bigint;
 }
 
-/** Gives the function's private memory. */
+/** Assigns each variable its address, and lowers casts between address spaces. Returns the private frame's layout. */
 export function placeGpuVariables(fn: Func, { local, privateBase, addressOf }: GpuPlacement): Area {
   const frame = new Area();
   const offsets = new Map<Variable, number>();
@@ -108,7 +112,7 @@ export function placeGpuVariables(fn: Func, { local, privateBase, addressOf }: G
   return frame;
 }
 
-/** Global addresses are generic ones as they stand. */
+/** A global address is already a generic one. Null stays null in every space. */
 function castSpace(pointer: Value, from: AddressSpace, to: AddressSpace, build: Builder): Value {
   const bits = build.convert("ptrtoint", pointer, I64);
   let cast: Value;

@@ -1,5 +1,6 @@
-// Merges loads, and stores, of neighbouring words into one access of 8 or 16 bytes, where the address
-// is known to be aligned for that. A GPU issues a wide access as fast as a narrow one.
+// The load and store vectoriser: merges adjacent loads, or adjacent stores, into one access of 8 or 16
+// bytes where the address is known to be aligned for it. A GPU issues a wide access as fast as a
+// narrow one.
 // Needs: addresses reassociated, so that neighbours share all but a constant.
 // Gives: vector loads and stores, with `extract` and `vector` around them.
 
@@ -61,7 +62,7 @@ function typeOf(access: Access): Type {
   return access.op === "load" ? access.type : access.args[1].type;
 }
 
-/** Accesses of one type that differ only by a constant, with nothing between them that they may not cross. */
+/** Groups accesses of one type whose addresses differ by a constant, with no conflicting access between them. */
 function findNeighbours(block: Block): Member[][] {
   const all: Member[][] = [];
   const open = new Map<string, Member[]>();
@@ -78,13 +79,13 @@ function findNeighbours(block: Block): Member[][] {
 
     for (const [otherKey, members] of open) {
       const other = members[0].access;
-      const areApart =
+      const areInDifferentSpaces =
         access &&
         [access.attr.space, other.attr.space].every((space) => space !== "generic") &&
         access.attr.space !== other.attr.space;
       const commutes =
         isInvariant(other) ||
-        (access && (isInvariant(access) || areApart || (access.op === "load" && other.op === "load")));
+        (access && (isInvariant(access) || areInDifferentSpaces || (access.op === "load" && other.op === "load")));
       const isDistinct =
         otherKey === key &&
         members.every((each) => Math.abs(each.offsetBytes - (member?.offsetBytes ?? 0)) >= sizeBytes(typeOf(other)));
@@ -93,7 +94,7 @@ function findNeighbours(block: Block): Member[][] {
     if (!key || !member || access.attr.volatile || typeOf(access).bits < 32) continue;
     if (!open.has(key)) open.set(key, all[all.push([]) - 1]);
     open.get(key)?.push(member);
-    // This keeps the search linear.
+    // Bounding the open groups keeps the search linear.
     if (open.size > 64) open.delete([...open.keys()][0]);
   }
   return all;
@@ -104,16 +105,16 @@ function* alignedRuns(neighbours: readonly Member[], alignment: Alignments): Gen
   const size = sizeBytes(typeOf(sorted[0].access));
   for (let first = 0; first < sorted.length; ) {
     const { access, offsetBytes } = sorted[first];
-    const room = Math.min(WIDEST_BYTES, Math.max(access.attr.alignBytes, alignment.of(access.args[0]))) / size;
+    const maxLanes = Math.min(WIDEST_BYTES, Math.max(access.attr.alignBytes, alignment.of(access.args[0]))) / size;
     let count = 1;
-    while (count < room && sorted[first + count]?.offsetBytes === offsetBytes + count * size) count++;
+    while (count < maxLanes && sorted[first + count]?.offsetBytes === offsetBytes + count * size) count++;
     count = 2 ** Math.floor(Math.log2(count));
     if (count > 1) yield sorted.slice(first, first + count);
     first += count;
   }
 }
 
-/** The power of two, up to 16, that a value is a multiple of. */
+/** Known-alignment analysis: the largest power of two, up to 16, that is known to divide a value. */
 class Alignments {
   private readonly known = new Map<Value, number>();
   private readonly incoming = new Map<Value, Value[]>();
@@ -152,7 +153,7 @@ class Alignments {
     if (value.op === "shl") return of(a) * 2 ** (Number(integerValue(b) ?? 0n) & (value.type.bits - 1));
     if (value.op === "and") return Math.max(of(a), of(b));
     if (value.op === "sext" || value.op === "zext" || value.op === "trunc") return of(a);
-    // A counter is as aligned as its start and its step.
+    // An induction variable has the lesser alignment of its start and its step.
     const parts = this.incoming
       .get(value)
       ?.map((arg) => (arg.op === "add" && arg.args[0] === value ? arg.args[1] : arg));

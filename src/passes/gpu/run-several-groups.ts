@@ -1,7 +1,8 @@
-// Makes each block of threads run a few work-groups along x, one after another. Starting a block costs
-// as much as a short kernel does, and leaves its place on the multiprocessor empty meanwhile.
-// Needs: a routine with 32-bit ids, whose work-items share nothing and never wait.
-// Gives: a loop around its code. The grid is then shorter along x by the same factor.
+// Block coarsening: each thread block runs several consecutive work-groups along x, in a loop. For a
+// short kernel, scheduling a block costs as much as running it, and the multiprocessor is underused
+// meanwhile.
+// Needs: a kernel body with 32-bit ids that uses no local memory, barrier or sub-group operation.
+// Gives: a loop around the body. The launch must divide the grid's width by `groupsPerBlock`.
 
 import { forEachOperandList } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
@@ -11,10 +12,10 @@ import { I32 } from "../../ir/core/types.ts";
 import type { KernelBody } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
-export function runSeveralGroups(routine: KernelBody, groupRun: number): void {
-  const { fn } = routine;
-  const field = (offsetBytes: number): Value => routine.input({ kind: "launchField", offsetBytes, type: I32 });
-  const groupId = routine.input({ kind: "groupId", dimension: 0, type: I32 });
+export function runSeveralGroups(body: KernelBody, groupsPerBlock: number): void {
+  const { fn } = body;
+  const field = (offsetBytes: number): Value => body.input({ kind: "launchField", offsetBytes, type: I32 });
+  const groupId = body.input({ kind: "groupId", dimension: 0, type: I32 });
   const [firstGroup, groupCount] = [field(LAUNCH.firstGroup), field(LAUNCH.partGroupCount)];
   const [entry, ...rest] = fn.blocks;
   const build = new Builder(fn, entry);
@@ -28,8 +29,8 @@ export function runSeveralGroups(routine: KernelBody, groupRun: number): void {
     if (block.terminator.kind === "return") new Builder(fn, block).jump(latch);
   }
 
-  const start = build.op("mul", intrinsic(build, "block.x", I32), groupRun);
-  const end = build.op("add", firstGroup, build.op("umin", build.op("add", start, groupRun), groupCount));
+  const start = build.op("mul", intrinsic(build, "block.x", I32), groupsPerBlock);
+  const end = build.op("add", firstGroup, build.op("umin", build.op("add", start, groupsPerBlock), groupCount));
   build.jump(header, [build.op("add", firstGroup, start)]);
   build.block = latch;
   const next = build.op("add", current, 1);

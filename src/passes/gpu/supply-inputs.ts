@@ -1,5 +1,5 @@
-// Finishes a routine for a GPU, where the hardware does the scheduling: its inputs come from special
-// registers and the kernel's parameter block.
+// Turns a kernel body into a GPU entry point, by replacing each of its parameters with a read of a
+// special register or of the launch block.
 
 import { Builder } from "../../ir/core/builder.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
@@ -13,7 +13,7 @@ import { intrinsic } from "./intrinsics.ts";
 
 const AXES = ["x", "y", "z"] as const;
 
-/** Gives the inputs that are aligned as a buffer is. */
+/** Returns the values that are known to be 16-byte aligned: the addresses of buffers and of local memory. */
 export function supplyInputs({ fn, inputs }: KernelBody, signature: KernelSignature): Set<Value> {
   const entry = fn.blocks[0];
   const { insts } = entry;

@@ -1,6 +1,6 @@
 // Replaces library functions, and the program's own single-precision divisions and square roots, by
-// the GPU's instructions where those are accurate enough. The library's own arithmetic stays exact,
-// since its error bounds depend on that.
+// the GPU's approximate instructions where those meet OpenCL's accuracy limits. Divisions and square
+// roots inside the library stay correctly rounded, since its error bounds depend on that.
 // Needs: the front end's IR.
 // Gives: a copy of the kernel and of all that it calls.
 
@@ -23,7 +23,7 @@ const exponential =
   (x, build) =>
     intrinsic(build, "exp2", F32, build.op("fmul", x, log2OfBase));
 
-/** Keeps what the product with the logarithm loses in rounding, and corrects the power by it: 2.5 ulp in all. */
+/** exp2(x * log2(base)), with a first-order correction for the rounding error of the product: 2.5 ulp in all. */
 const accurateExponential =
   (log2OfBase: number): Replacement =>
   (x, build) => {
@@ -37,8 +37,8 @@ const accurateExponential =
   };
 
 /**
- * By the name of a library function of one `float`, or of a half's bits. The hardware's logarithm is
- * not here: near 1 it is too coarse for `half_log`, which shares its function with `native_log`.
+ * Keyed by the name of a scalar library function. The hardware's logarithm is not used: near 1 it is too
+ * inaccurate for `half_log`, which shares its implementation with `native_log`.
  */
 const REPLACEMENTS: Readonly<Record<string, Replacement>> = {
   __rsqrt: direct("rsqrt"),

@@ -1,8 +1,9 @@
-// Moves what every trip of a loop computes alike to before the outermost such loop. No pure
-// operation can trap, so it need not have been certain to run. A load must have been, unless it
-// reads within a variable; `promoteMemoryInLoops` moves the other loads.
+// Loop-invariant code motion. Each invariant instruction moves to the preheader of the outermost loop
+// in which it is invariant. Pure operations never trap, so they are hoisted speculatively. A load of
+// read-only memory is hoisted only if it is in the loop's header, and so always runs, or if it is
+// known to be in bounds. `promoteMemoryInLoops` handles other loads.
 // Needs: SSA form.
-// Gives: canonical loops, with no invariant arithmetic in them. It tells whether there are any loops.
+// Gives: canonical loops with no invariant arithmetic. Returns whether the function has any loops.
 // Keeps: machine form, and reducibility.
 
 import { definingBlocks } from "../../ir/analysis/cfg.ts";
@@ -16,33 +17,36 @@ import { dependsOnlyOnOperands } from "../scalar/simplify/value-table.ts";
 export function hoistInvariants(fn: Func): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
-  const homes = definingBlocks(fn);
+  const definedIn = definingBlocks(fn);
   const displacements = findDisplacements(fn, forest);
   for (const block of fn.blocks) {
     if (!forest.loopOf(block)) continue;
     block.insts = block.insts.filter((inst) => {
       const isMovable = dependsOnlyOnOperands(inst) && !displacements.has(inst);
-      const loop = isMovable ? outermostLoopToLeave(inst, block, homes, forest) : undefined;
+      const loop = isMovable ? outermostInvariantLoop(inst, block, definedIn, forest) : undefined;
       if (!loop) return true;
       const preheader = loop.entries[0].from;
       preheader.insts.push(inst);
-      homes.set(inst, preheader);
+      definedIn.set(inst, preheader);
       return false;
     });
   }
   return true;
 }
 
-/** The additions of a constant that only accesses and calls use. There they are free, and need no register. */
+/**
+ * Finds additions of a constant that are used only as addresses or call arguments. Hoisting one would occupy
+ * a register for no gain, since the back end folds it into an addressing mode or an argument's move.
+ */
 function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
   const displacements = new Set<Value>();
   const otherwiseUsed: Value[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
-      const staysPut = isAccess(inst) && !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
+      const staysInLoop = isAccess(inst) && !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
       inst.args.forEach((arg, index) => {
         if (arg.op !== "add" || arg.args[1].op !== "const") return;
-        if (inst.op === "call" || (index === 0 && staysPut)) displacements.add(arg);
+        if (inst.op === "call" || (index === 0 && staysInLoop)) displacements.add(arg);
         else otherwiseUsed.push(arg);
       });
     }
@@ -51,20 +55,20 @@ function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
   return displacements;
 }
 
-function outermostLoopToLeave(
+function outermostInvariantLoop(
   inst: Value,
   block: Block,
-  homes: ReadonlyMap<Value, Block>,
+  definedIn: ReadonlyMap<Value, Block>,
   forest: LoopForest,
 ): Loop | undefined {
-  const isFree = OPS[inst.op].effect === "pure" || isSafeToLoad(inst);
+  const canSpeculate = OPS[inst.op].effect === "pure" || isSafeToLoad(inst);
   let outermost: Loop | undefined;
   for (let loop = forest.loopOf(block); loop; loop = loop.parent) {
     for (const arg of inst.args) {
-      const home = homes.get(arg);
-      if (home && forest.contains(loop, home)) return outermost;
+      const definition = definedIn.get(arg);
+      if (definition && forest.contains(loop, definition)) return outermost;
     }
-    if (!isFree && loop.header !== (outermost?.entries[0].from ?? block)) break;
+    if (!canSpeculate && loop.header !== (outermost?.entries[0].from ?? block)) break;
     outermost = loop;
   }
   return outermost;

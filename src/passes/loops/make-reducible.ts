@@ -1,5 +1,6 @@
-// Gives every cycle a single entry. Where a cycle has several, all the edges to them go instead to
-// a new block that switches on which was meant. Nothing is copied, so the code cannot blow up.
+// Makes control flow reducible with dispatch blocks, like LLVM's fix-irreducible. All edges into the
+// entries of a cycle that has several are redirected to one new header, which switches on the original
+// target. Unlike node splitting, this duplicates no code.
 // Needs: SSA form.
 // Gives: reducible control flow, with blocks in reverse postorder.
 // Keeps: a reducible function as it is.
@@ -29,7 +30,7 @@ export function makeReducible(fn: Func): void {
   );
   if (isReducible) return;
 
-  // A cycle without its header may still hold cycles, which are treated in turn.
+  // Removing a cycle's header may leave nested cycles, which are processed in the same way.
   const incoming = predecessors(fn);
   const regions = [fn.blocks.slice(1)];
   for (let region = regions.pop(); region; region = regions.pop()) {
@@ -50,11 +51,11 @@ export function makeReducible(fn: Func): void {
   repairUses(fn);
 }
 
-/** The entries share the new block's parameters, as far as their types allow. */
+/** Builds the dispatch block. To keep its parameters few, the entries share those of the same type. */
 function dispatchTo(entries: readonly Block[], edgesTo: (entry: Block) => Edge[]): Block {
   const dispatch = createBlock([I32]);
   const pools = new Map<Type, number[]>();
-  const places = entries.map((entry) => {
+  const paramIndices = entries.map((entry) => {
     const taken = new Map<Type, number>();
     return entry.params.map(({ type }) => {
       const pool = pools.get(type) ?? [];
@@ -72,31 +73,34 @@ function dispatchTo(entries: readonly Block[], edgesTo: (entry: Block) => Edge[]
   entries.forEach((entry, label) => {
     for (const edge of edgesTo(entry)) {
       const args = dispatch.params.map((param, index) => (index === 0 ? constant(I32, label) : undef(param.type)));
-      for (const [index, place] of places[label].entries()) args[place] = edge.args[index];
+      for (const [index, paramIndex] of paramIndices[label].entries()) args[paramIndex] = edge.args[index];
       edge.to = dispatch;
       edge.args = args;
     }
   });
-  const edges = entries.map((to, label) => ({ to, args: places[label].map((place) => dispatch.params[place]) }));
+  const edges = entries.map((to, label) => ({
+    to,
+    args: paramIndices[label].map((paramIndex) => dispatch.params[paramIndex]),
+  }));
   const labels = entries.slice(1).map((_, label) => BigInt(label));
   dispatch.terminator = createTerminator("switch", [dispatch.params[0]], edges, undefined, labels);
   return dispatch;
 }
 
-/** The new paths are never taken, but they can leave a use that its definition does not dominate. */
+/** Restores SSA form. Dispatch blocks add paths that never run, but that can bypass the definition of a value. */
 function repairUses(fn: Func): void {
   const tree = new DominatorTree(fn);
-  const homes = definingBlocks(fn);
-  const stranded = new Map<Value, Value>();
+  const definedIn = definingBlocks(fn);
+  const undominated = new Map<Value, Value>();
   for (const block of fn.blocks) {
     forEachOperandList(block, (operands) => {
       for (const operand of operands) {
-        const home = homes.get(operand);
-        if (home && !tree.dominates(home, block)) stranded.set(operand, operand);
+        const definition = definedIn.get(operand);
+        if (definition && !tree.dominates(definition, block)) undominated.set(operand, operand);
       }
     });
   }
-  if (stranded.size > 0) repairDominance(fn, stranded);
+  if (undominated.size > 0) repairDominance(fn, undominated);
 }
 
 /** The strongly connected components of more than one block, by Tarjan's method. */

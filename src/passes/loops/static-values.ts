@@ -1,21 +1,23 @@
-// Which values would become constants if every counted loop were unrolled, and which loops must be
-// unrolled before a private array has only constant indices, and so can be promoted.
+// Optimistic constant propagation for the unroller's cost model. A value is *static* if it would fold
+// to a constant once every loop with a constant trip count is fully unrolled. This also finds the
+// loops whose unrolling would leave a private array with only constant indices, so that it can be
+// promoted to registers.
 
 import type { Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import type { Func, Value, Variable } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { exitTests } from "./trip-count.ts";
 
-/** More than this would not stay in registers, nor near them. */
+/** A larger array would mostly be spilled, so promoting it is no reason to unroll. */
 const MAX_ARRAY_BYTES = 1024;
 
 export class StaticValues {
   /** For each static value, what it is computed from. */
   private readonly sources = new Map<Value, readonly Value[]>();
-  private readonly counters = new Map<Value, Loop>();
+  private readonly headerParams = new Map<Value, Loop>();
   private readonly fn: Func;
 
-  /** Needs canonical loops. It assumes that every counter is static, and then takes back what is not. */
+  /** Needs canonical loops. Assumes that all header parameters are static, then retracts what is unsupported. */
   constructor(fn: Func, forest: LoopForest) {
     this.fn = fn;
     for (const loop of forest.loops) {
@@ -26,8 +28,8 @@ export class StaticValues {
         if (canFold(inst) && inst.args.every(this.has)) this.sources.set(inst, inst.args);
       }
     }
-    for (const loop of forest.loops) this.addCounters(loop, forest);
-    this.retractUnfounded();
+    for (const loop of forest.loops) this.addHeaderParams(loop, forest);
+    this.retractUnsupported();
   }
 
   readonly has = (value: Value): boolean => value.op === "const" || this.sources.has(value);
@@ -39,25 +41,25 @@ export class StaticValues {
     for (let value = work.pop(); value; value = work.pop()) {
       if (seen.has(value)) continue;
       seen.add(value);
-      const loop = this.counters.get(value);
+      const loop = this.headerParams.get(value);
       if (loop) loops.add(loop);
       work.push(...(this.sources.get(value) ?? []));
     }
     return loops;
   }
 
-  private addCounters(loop: Loop, forest: LoopForest): void {
+  private addHeaderParams(loop: Loop, forest: LoopForest): void {
     const { params } = loop.header;
     const tests = exitTests(loop, forest).filter(({ condition }) => this.has(condition));
     params.forEach((param, index) => {
       const passed = [loop.entries[0].edge.args[index], loop.backEdges[0].edge.args[index]];
-      this.counters.set(param, loop);
+      this.headerParams.set(param, loop);
       if (tests.length > 0) this.sources.set(param, [...passed, tests[0].condition]);
       else this.sources.delete(param);
     });
   }
 
-  private retractUnfounded(): void {
+  private retractUnsupported(): void {
     const users = new Map<Value, Value[]>();
     const work: Value[] = [];
     for (const [value, sources] of this.sources) {

@@ -1,6 +1,7 @@
-// Counts a loop's trips by running the part of it that decides an exit, if constants decide that
-// part. So a counter may step, shift or multiply, and be tested anywhere on the way round. One that
-// starts from a local id and steps up to a constant is run from the least that it can start from.
+// Constant trip counts, by brute-force evaluation: the backward slice of an exit condition is
+// interpreted until it exits. This handles any induction variable that starts from a constant, whether
+// it adds, shifts or multiplies. For one that starts from a small range, such as a local id, and
+// counts up to a constant, the maximum trip count is computed in closed form.
 
 import type { Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import { integerValue, normaliseConstant, type Value } from "../../ir/core/module.ts";
@@ -16,7 +17,7 @@ export interface ExitTest {
   readonly exitsIf: boolean;
 }
 
-/** The branches out of a canonical loop that every trip comes to. */
+/** The exit branches of a canonical loop that dominate its latch, and so run in every iteration. */
 export function exitTests(loop: Loop, forest: LoopForest): ExitTest[] {
   const latch = loop.backEdges[0].from;
   const tests: ExitTest[] = [];
@@ -29,17 +30,17 @@ export function exitTests(loop: Loop, forest: LoopForest): ExitTest[] {
   return tests;
 }
 
-/** The most times that the back edge is taken, if that is known and at most `limit`. */
-export function maxTrips(loop: Loop, forest: LoopForest, ranges: Ranges, limit: number): number | undefined {
-  let least: number | undefined;
+/** The maximum backedge-taken count, if it is known and at most `limit`. */
+export function maxTripCount(loop: Loop, forest: LoopForest, ranges: Ranges, limit: number): number | undefined {
+  let best: number | undefined;
   for (const test of exitTests(loop, forest)) {
-    const trips = simulate(loop, test, least ?? limit) ?? tripsFromRange(loop, test, ranges);
-    if (trips !== undefined && trips <= (least ?? limit)) least = trips;
+    const count = simulate(loop, test, best ?? limit) ?? tripCountFromRange(loop, test, ranges);
+    if (count !== undefined && count <= (best ?? limit)) best = count;
   }
-  return least;
+  return best;
 }
 
-function tripsFromRange({ header, entries, backEdges }: Loop, test: ExitTest, ranges: Ranges): number | undefined {
+function tripCountFromRange({ header, entries, backEdges }: Loop, test: ExitTest, ranges: Ranges): number | undefined {
   const { op, args } = test.condition;
   if (test.exitsIf || (op !== "slt" && op !== "ult")) return undefined;
   const index = header.params.indexOf(args[0]);
@@ -49,7 +50,8 @@ function tripsFromRange({ header, entries, backEdges }: Loop, test: ExitTest, ra
   const step = Number(constantOperand(next, "add") ?? 0);
   const first = ranges.of(entries[0].edge.args[index]);
   if (step <= 0 || next.args[0] !== args[0] || first.min < 0) return undefined;
-  // Where the counts differ by more than one, most copies would be skipped most of the time.
+  // Give up if the count can vary by more than one, since most unrolled copies would often be skipped, or if the
+  // induction variable may wrap.
   if (first.max - first.min > step || first.max + Number(end) + step >= 2 ** (args[0].type.bits - 1)) return undefined;
   return Math.max(Math.ceil((Number(end) - first.min) / step), 0);
 }
@@ -63,7 +65,7 @@ function simulate(loop: Loop, test: ExitTest, limit: number): number | undefined
   const current = (value: Value): Constant | undefined => (value.op === "const" ? value.attr : values.get(value));
 
   let edge = loop.entries[0].edge;
-  for (let trips = 0; trips <= limit; trips++) {
+  for (let count = 0; count <= limit; count++) {
     const passed = counters.map((counter) => current(edge.args[params.indexOf(counter)]));
     for (const [index, counter] of counters.entries()) values.set(counter, passed[index]);
     for (const inst of slice) {
@@ -73,13 +75,13 @@ function simulate(loop: Loop, test: ExitTest, limit: number): number | undefined
       const result = evaluate(inst.op, inst.type, inst.args[0].type, args);
       values.set(inst, result === undefined ? undefined : normaliseConstant(inst.type, result));
     }
-    if (current(test.condition) === (test.exitsIf ? 1n : 0n)) return trips;
+    if (current(test.condition) === (test.exitsIf ? 1n : 0n)) return count;
     edge = loop.backEdges[0].edge;
   }
   return undefined;
 }
 
-/** All that a value depends on from trip to trip, operands first, if it starts from constants. */
+/** The backward slice of a condition within the loop, operands first. Undefined unless all its inputs are constants. */
 function sliceFor(condition: Value, { header, entries, backEdges }: Loop): Value[] | undefined {
   const slice: Value[] = [];
   const seen = new Set<Value>();

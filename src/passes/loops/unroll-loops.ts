@@ -1,10 +1,10 @@
-// Unrolls in full the loops whose trips constants decide. A loop is peeled once for each trip, and
-// simplifying then finds that nothing is left of it. That pays most when it frees a private array
-// to live in registers, so such loops, and those with a pragma, get a larger budget.
+// Full unrolling of loops with a constant trip count. Every iteration is peeled off, and `simplify`
+// then removes the original loop, which has become unreachable. The size budget is larger for a loop
+// with `#pragma unroll`, and for one whose unrolling lets a private array be promoted to registers.
 // Needs: simplified, scalar code.
-// Gives: one level of each nest unrolled, innermost first. It tells whether there was any; simplify,
-// promote, and call it again.
-// Keeps: reducibility, and unless told otherwise any loop with a barrier in it.
+// Gives: the innermost eligible loops unrolled. Returns whether there were any; if so, simplify,
+// promote variables and call it again for the next level.
+// Keeps: reducibility. Loops that contain a barrier stay, unless `withBarriers` is set.
 
 import { countInsts } from "../../ir/analysis/cfg.ts";
 import { canonicaliseLoops, closeLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
@@ -13,7 +13,7 @@ import type { Block, Func } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";
 import { Ranges } from "../scalar/fold/ranges.ts";
 import { StaticValues } from "./static-values.ts";
-import { maxTrips } from "./trip-count.ts";
+import { maxTripCount } from "./trip-count.ts";
 
 // Sizes are of the result, in instructions. The vectoriser multiplies them by up to four.
 const PLAIN_BUDGET = 320;
@@ -22,21 +22,21 @@ const ARRAY_BUDGET = 5000;
 const FUNCTION_BUDGET = 16_000;
 const MAX_TRIPS = 256;
 
-/** `allows` is asked whether the function may grow to about so many instructions. */
+/** `allows` is given the function's estimated size after unrolling, and can veto it. */
 export function unrollLoops(fn: Func, withBarriers = false, allows = (_insts: number): boolean => true): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
   const { chosen, insts } = chooseLoops(fn, forest, withBarriers);
   if (chosen.size === 0 || !allows(insts)) return false;
   for (const loop of closeLoops(fn).loops) {
-    const trips = chosen.get(loop.header);
-    // The last pass through the header, which leaves, needs a copy too.
-    if (trips !== undefined) peel(fn, loop, trips + 1);
+    const tripCount = chosen.get(loop.header);
+    // Peel one extra copy, for the final run of the header that exits the loop.
+    if (tripCount !== undefined) peel(fn, loop, tripCount + 1);
   }
   return true;
 }
 
-/** The trips of each loop to unroll, by header, and the size that results. None of them holds another. */
+/** Maps the header of each loop to unroll to its trip count, and estimates the new size. No two of them nest. */
 function chooseLoops(
   fn: Func,
   forest: LoopForest,
@@ -46,31 +46,32 @@ function chooseLoops(
   const statics = new StaticValues(fn, forest);
   const indexArrays = statics.loopsThatIndexArrays();
   const ranges = new Ranges();
-  const waiting = new Set<Loop>();
-  let room = FUNCTION_BUDGET - countInsts(fn);
+  const deferred = new Set<Loop>();
+  let budgetLeft = FUNCTION_BUDGET - countInsts(fn);
 
   for (const loop of forest.loops) {
-    const trips = waiting.has(loop) || loop.header.unroll === 1 ? undefined : maxTrips(loop, forest, ranges, MAX_TRIPS);
-    if (trips === undefined) continue;
-    const size = tripSize(loop, statics, withBarriers);
-    const growth = (trips - 1) * size;
-    const budget = indexArrays.has(loop) ? ARRAY_BUDGET : plainBudget(loop, trips);
-    if (trips > 1 && (trips * size > budget || growth > room)) continue;
+    const tripCount =
+      deferred.has(loop) || loop.header.unroll === 1 ? undefined : maxTripCount(loop, forest, ranges, MAX_TRIPS);
+    if (tripCount === undefined) continue;
+    const size = iterationSize(loop, statics, withBarriers);
+    const growth = (tripCount - 1) * size;
+    const budget = indexArrays.has(loop) ? ARRAY_BUDGET : plainBudget(loop, tripCount);
+    if (tripCount > 1 && (tripCount * size > budget || growth > budgetLeft)) continue;
     if (size === Infinity) continue;
-    room -= growth;
-    chosen.set(loop.header, trips);
-    for (let around = loop.parent; around; around = around.parent) waiting.add(around);
+    budgetLeft -= growth;
+    chosen.set(loop.header, tripCount);
+    for (let outer = loop.parent; outer; outer = outer.parent) deferred.add(outer);
   }
-  return { chosen, insts: FUNCTION_BUDGET - room };
+  return { chosen, insts: FUNCTION_BUDGET - budgetLeft };
 }
 
-function plainBudget({ header, children }: Loop, trips: number): number {
-  if (header.unroll === "full" || (header.unroll ?? 0) >= trips) return PRAGMA_BUDGET;
+function plainBudget({ header, children }: Loop, tripCount: number): number {
+  if (header.unroll === "full" || (header.unroll ?? 0) >= tripCount) return PRAGMA_BUDGET;
   return children.length === 0 ? PLAIN_BUDGET : 0;
 }
 
-/** What will be left of one trip after folding. */
-function tripSize(loop: Loop, statics: StaticValues, withBarriers: boolean): number {
+/** The estimated size of one unrolled iteration after constant folding. */
+function iterationSize(loop: Loop, statics: StaticValues, withBarriers: boolean): number {
   let size = 0;
   for (const { insts, terminator } of loop.blocks) {
     if (!terminator.args.every(statics.has)) size += 4;
@@ -84,7 +85,7 @@ function tripSize(loop: Loop, statics: StaticValues, withBarriers: boolean): num
 
 function peel(fn: Func, loop: Loop, count: number): void {
   let entry = loop.entries[0].edge;
-  for (let trip = 0; trip < count; trip++) {
+  for (let iteration = 0; iteration < count; iteration++) {
     const copies = cloneBlocks(loop.blocks);
     for (const copy of copies.values()) fn.blocks.push(copy);
     entry.to = defined(copies.get(loop.header));

@@ -1,9 +1,10 @@
-// Which accesses can touch the same bytes. Two cannot if they are in different address spaces, at
-// disjoint offsets from one pointer, or in different objects. A pointer's object is the variable,
-// parameter or image that it was derived from, where all paths agree on one.
+// Alias analysis, like LLVM's basic-aa. Two accesses cannot alias if they are in different address
+// spaces, at disjoint constant offsets from one pointer, or in different underlying objects. A
+// pointer's underlying object is the variable, kernel parameter or image that it derives from on every
+// path.
 //
-// `restrict` is not used: a launch knows whether its buffers are distinct, and programs that break
-// the promise by working in place expect to get away with it.
+// `restrict` is ignored. Each launch knows whether its buffers are really distinct, and many programs
+// pass one buffer to two `restrict` parameters and expect that to work.
 
 import type { Func, Value, Variable } from "../../ir/core/module.ts";
 import { type AddressSpace, PTR, sizeBytes, type Type } from "../../ir/core/types.ts";
@@ -11,7 +12,7 @@ import { summarise } from "../scalar/call-graph.ts";
 import { splitOffset } from "../scalar/fold/memory-rules.ts";
 
 export interface AliasFacts {
-  /** Its parameters come from the host, so none points into a variable of the kernel's. */
+  /** The function is a kernel, so its parameters come from the host and cannot point into its variables. */
   readonly isKernel: boolean;
   readonly distinctBuffers: boolean;
 }
@@ -21,6 +22,7 @@ type MemoryObject = Variable | Value;
 
 export type PlainAccess = Extract<Value, { op: "load" | "store" }>;
 
+/** The bytes that an access touches: what LLVM calls a memory location. */
 export interface Footprint {
   readonly space: AddressSpace;
   readonly object: MemoryObject | undefined;
@@ -33,7 +35,7 @@ export function isSameBytes(a: Footprint, b: Footprint): boolean {
   return a.base === b.base && a.offsetBytes === b.offsetBytes && a.type.bits === b.type.bits;
 }
 
-/** What an instruction may write or make visible, besides the footprint of a store. */
+/** The memory that an instruction may write or synchronise, apart from the bytes that a plain store writes. */
 export type Clobber = "nothing" | "private" | "shared" | "everything";
 
 export function clobberOf(inst: Value): Clobber {
@@ -41,7 +43,7 @@ export function clobberOf(inst: Value): Clobber {
     case "load":
     case "store":
       return inst.attr.volatile ? (inst.attr.space === "private" ? "private" : "everything") : "nothing";
-    // Programs from before OpenCL 2.0 build locks from relaxed atomics, so every atomic orders.
+    // Programs from before OpenCL 2.0 build locks from relaxed atomics, so every atomic counts as a fence.
     case "atomic":
       return inst.attr.space === "generic" || inst.attr.space === "private" ? "everything" : "shared";
     case "fence":
@@ -61,11 +63,17 @@ export function isClobbered({ space }: Footprint, clobber: Clobber): boolean {
   return clobber === "everything" || space === "generic" || (space === "private") === (clobber === "private");
 }
 
-/** A loop that hands pointers down a long line of variables takes one for each. Past this, all are given up. */
+/**
+ * A loop that rotates pointers through n variables needs n sweeps. After this many, all block parameters
+ * become unknown.
+ */
 const MAX_SWEEPS = 16;
 
 export class Aliases {
-  /** `null` where paths disagree, or the pointer came from memory or an integer. */
+  /**
+   * Each pointer's underlying object. `null` if it differs between paths, or the pointer was loaded or cast
+   * from an integer.
+   */
   private readonly objects = new Map<Value, MemoryObject | null>();
   private readonly facts: AliasFacts;
   private printfBuffer: Value | undefined;
@@ -94,16 +102,19 @@ export class Aliases {
     return a.offsetBytes < b.offsetBytes + sizeBytes(b.type) && b.offsetBytes < a.offsetBytes + sizeBytes(a.type);
   }
 
-  /** Unlike offsets from a pointer, this holds between different trips of a loop and different work-items. */
+  /** Compares only underlying objects, so it is also valid across loop iterations and across work-items. */
   mayShareObject(a: Footprint, b: Footprint): boolean {
     if (a.space !== b.space && a.space !== "generic" && b.space !== "generic") return false;
     if (!a.object || !b.object || a.object === b.object) return true;
     if ("space" in a.object && "space" in b.object) return false;
-    const isOwn = (space: AddressSpace): boolean => space === "private" || space === "local";
-    return !isOwn(a.space) && !isOwn(b.space) && !this.facts.distinctBuffers;
+    const isKernelAllocated = (space: AddressSpace): boolean => space === "private" || space === "local";
+    return !isKernelAllocated(a.space) && !isKernelAllocated(b.space) && !this.facts.distinctBuffers;
   }
 
-  /** One sweep. It tells whether a back edge brought news, which calls for another. */
+  /**
+   * One forward sweep of the dataflow analysis. Returns whether a block parameter changed, so that another
+   * is needed.
+   */
   private propagate(fn: Func): boolean {
     let changed = false;
     for (const { insts, terminator } of fn.blocks) {

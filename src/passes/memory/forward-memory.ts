@@ -1,8 +1,10 @@
-// Replaces a load by the value that was last loaded from or stored to the same bytes, and drops a
-// store that its own block overwrites unseen. It carries a short list of known contents down the
-// control flow; a join keeps what all its edges agree on, and a loop what it does not write.
+// Redundant load elimination, store-to-load forwarding, and dead store elimination within a block.
+//
+// A forward dataflow pass in reverse postorder tracks a bounded list of available values in memory. A
+// join keeps those that are available on all its edges, and a loop header those that the loop does not
+// write.
 // Needs: simplified, scalar, reducible code, so that equal addresses are one value.
-// Gives: fewer loads and stores. It tells whether it removed any.
+// Gives: fewer loads and stores. Returns whether it removed any.
 // Keeps: the control-flow graph, and volatile accesses.
 
 import { LoopForest } from "../../ir/analysis/loops.ts";
@@ -22,10 +24,10 @@ import {
 import { LoopWrites } from "./loop-writes.ts";
 import { reinterpret } from "./reinterpret.ts";
 
-/** The oldest are forgotten past this, which keeps the pass linear. */
-const MAX_KNOWN = 48;
+/** Only this many available values are tracked, which keeps the pass linear. The oldest are dropped first. */
+const MAX_AVAILABLE = 48;
 
-interface Content {
+interface AvailableValue {
   readonly footprint: Footprint;
   readonly access: PlainAccess;
   readonly value: Value;
@@ -35,21 +37,21 @@ export function forwardMemory(fn: Func, facts: AliasFacts): boolean {
   const forest = new LoopForest(fn);
   fn.blocks = [...forest.dominators.order];
   const aliases = new Aliases(fn, facts);
-  const atStart = new Map<Block, readonly Content[]>();
+  const atStart = new Map<Block, readonly AvailableValue[]>();
   let changed = false;
 
   for (const block of fn.blocks) {
-    let known = atStart.get(block) ?? [];
+    let available = atStart.get(block) ?? [];
     const loop = forest.loopHeadedBy(block);
-    if (loop && known.length > 0) {
+    if (loop && available.length > 0) {
       const writes = new LoopWrites(loop, aliases);
-      known = known.filter(({ footprint }) => !writes.mayChange(footprint));
+      available = available.filter(({ footprint }) => !writes.mayChange(footprint));
     }
-    const forwarder = new BlockForwarder(new Builder(fn, block), aliases, known);
+    const forwarder = new BlockForwarder(new Builder(fn, block), aliases, available);
     const atEnd = forwarder.run();
     changed ||= forwarder.changed;
     for (const { to } of block.terminator.edges) {
-      atStart.set(to, atStart.get(to)?.filter((content) => atEnd.includes(content)) ?? atEnd);
+      atStart.set(to, atStart.get(to)?.filter((entry) => atEnd.includes(entry)) ?? atEnd);
     }
   }
   if (changed) applyForwarding(fn);
@@ -59,19 +61,19 @@ export function forwardMemory(fn: Func, facts: AliasFacts): boolean {
 class BlockForwarder {
   private readonly build: Builder;
   private readonly aliases: Aliases;
-  private known: Content[];
-  /** This block's stores that nothing can have read yet. */
-  private unseen: Content[] = [];
-  private readonly overwritten = new Set<Value>();
+  private available: AvailableValue[];
+  /** This block's stores that nothing can have read yet. One that is overwritten is dead. */
+  private unreadStores: AvailableValue[] = [];
+  private readonly deadStores = new Set<Value>();
   changed = false;
 
-  constructor(build: Builder, aliases: Aliases, known: readonly Content[]) {
+  constructor(build: Builder, aliases: Aliases, available: readonly AvailableValue[]) {
     this.build = build;
     this.aliases = aliases;
-    this.known = [...known];
+    this.available = [...available];
   }
 
-  run(): readonly Content[] {
+  run(): readonly AvailableValue[] {
     const { block } = this.build;
     const { insts } = block;
     block.insts = [];
@@ -79,8 +81,8 @@ class BlockForwarder {
       resolveOperands(inst.args);
       const clobber = clobberOf(inst);
       if (clobber !== "nothing") {
-        this.known = this.known.filter(({ footprint }) => !isClobbered(footprint, clobber));
-        this.unseen = [];
+        this.available = this.available.filter(({ footprint }) => !isClobbered(footprint, clobber));
+        this.unreadStores = [];
       } else if (inst.op === "load" && !dependsOnlyOnOperands(inst)) {
         this.load(inst);
       } else if (inst.op === "store") {
@@ -88,37 +90,37 @@ class BlockForwarder {
       }
       if (!inst.forward) block.insts.push(inst);
     }
-    if (this.overwritten.size > 0) block.insts = block.insts.filter((inst) => !this.overwritten.has(inst));
-    return this.known;
+    if (this.deadStores.size > 0) block.insts = block.insts.filter((inst) => !this.deadStores.has(inst));
+    return this.available;
   }
 
   private load(access: PlainAccess): void {
     const footprint = this.aliases.footprint(access);
-    const content = this.known.find((other) => isSameBytes(other.footprint, footprint));
-    if (content) {
+    const entry = this.available.find((other) => isSameBytes(other.footprint, footprint));
+    if (entry) {
       this.build.location = access.location;
-      access.forward = reinterpret(this.build, content.value, access.type);
+      access.forward = reinterpret(this.build, entry.value, access.type);
       this.changed = true;
       return;
     }
-    this.unseen = this.unseen.filter((store) => !this.aliases.mayOverlap(store.footprint, footprint));
-    remember(this.known, { footprint, access, value: access });
+    this.unreadStores = this.unreadStores.filter((store) => !this.aliases.mayOverlap(store.footprint, footprint));
+    remember(this.available, { footprint, access, value: access });
   }
 
   private store(access: PlainAccess): void {
     const footprint = this.aliases.footprint(access);
-    const earlier = this.unseen.findLast((store) => isSameBytes(store.footprint, footprint));
+    const earlier = this.unreadStores.findLast((store) => isSameBytes(store.footprint, footprint));
     if (earlier) {
-      this.overwritten.add(earlier.access);
+      this.deadStores.add(earlier.access);
       this.changed = true;
     }
-    this.known = this.known.filter((other) => !this.aliases.mayOverlap(other.footprint, footprint));
-    const content = { footprint, access, value: access.args[1] };
-    remember(this.known, content);
-    remember(this.unseen, content);
+    this.available = this.available.filter((other) => !this.aliases.mayOverlap(other.footprint, footprint));
+    const entry = { footprint, access, value: access.args[1] };
+    remember(this.available, entry);
+    remember(this.unreadStores, entry);
   }
 }
 
-function remember(contents: Content[], content: Content): void {
-  if (contents.push(content) > MAX_KNOWN) contents.shift();
+function remember(entries: AvailableValue[], entry: AvailableValue): void {
+  if (entries.push(entry) > MAX_AVAILABLE) entries.shift();
 }

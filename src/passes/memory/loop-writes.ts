@@ -1,9 +1,9 @@
-// What a loop may change in memory.
+// A summary of the memory that a loop may modify, for alias queries.
 
 import type { Loop } from "../../ir/analysis/loops.ts";
 import { type Aliases, type Clobber, clobberOf, type Footprint, isClobbered } from "./aliases.ts";
 
-/** Past this, a loop is taken to write all of each object that it stores to. */
+/** With more stores than this, the loop is assumed to write the whole of each object that it stores to. */
 const MAX_EXACT_STORES = 64;
 
 export class LoopWrites {
@@ -26,13 +26,13 @@ export class LoopWrites {
     }
   }
 
-  /** Whether something other than a plain store may change or publish these bytes. */
+  /** Whether a barrier, atomic, volatile access or call in the loop may write these bytes or expose them to others. */
   clobbersBytes(footprint: Footprint): boolean {
     for (const clobber of this.clobbers) if (isClobbered(footprint, clobber)) return true;
     return false;
   }
 
-  /** Of bytes whose address is computed before the loop. */
+  /** Whether the loop may write these bytes, whose address must be loop-invariant. */
   mayChange(footprint: Footprint): boolean {
     const { aliases } = this;
     if (this.clobbersBytes(footprint)) return true;

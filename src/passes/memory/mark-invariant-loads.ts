@@ -1,5 +1,6 @@
-// Marks the loads from memory that nothing in the kernel writes. Those can be merged and moved
-// like arithmetic, across barriers too.
+// Marks the global loads that alias no store or atomic in the kernel. Later passes can merge and move
+// such loads like pure operations, even across barriers, and a GPU can use its read-only cache for
+// them.
 // Needs: a kernel, with blocks in reverse postorder.
 // Gives: `invariant` on each such load.
 // Keeps: everything else.

@@ -1,11 +1,13 @@
-// Keeps in a register a piece of memory that a loop reads or accumulates into on every trip. The
-// loop works on a new private variable, which is loaded before it and stored back after it.
+// Scalar promotion in loops, as in LLVM's LICM: keeps in a register a location that a loop accesses at
+// an invariant address. The accesses are redirected to a new private variable, which is loaded in the
+// preheader and stored back at the exits.
 //
-// The program must have been about to make the same access, or the load could fault and the store
-// could race. So the access has to be on the way to every exit but the header's, and the copies
-// are made only if the header's test passes the first time.
+// A speculative load could fault, and a speculative store could race. So the access must dominate the
+// latch and every exit except the header's, and the load and store are guarded by a copy of the
+// header's test.
 // Needs: scalar code, with invariant addresses hoisted.
-// Gives: variables for `promoteVariables`, in one level of each nest. It tells whether there are any.
+// Gives: variables for `promoteVariables`, in the innermost eligible loops. Returns whether there are
+// any.
 // Keeps: reducibility.
 
 import { definingBlocks, type IncomingEdge, splitEdge } from "../../ir/analysis/cfg.ts";
@@ -18,18 +20,18 @@ import { dependsOnlyOnOperands } from "../scalar/simplify/value-table.ts";
 import { Aliases, type AliasFacts, type Footprint, isSameBytes, type PlainAccess } from "./aliases.ts";
 import { LoopWrites } from "./loop-writes.ts";
 
-/** The most places that are tried in one loop. More would only be spilled. */
-const MAX_PLACES = 32;
+/** The most locations to try in one loop. More would only be spilled. */
+const MAX_LOCATIONS = 32;
 
-interface Site {
+interface LoopAccess {
   readonly access: PlainAccess;
   readonly footprint: Footprint;
-  /** The first trip makes this access, if it passes the leading test. */
-  readonly isCertain: boolean;
+  /** The access is guaranteed to run in the first iteration, if the header's test passes. */
+  readonly alwaysRuns: boolean;
 }
 
-/** Some bytes, with all the accesses to them in a loop. */
-interface Place {
+/** A location to promote, with all of the loop's accesses to it. */
+interface PromotedLocation {
   readonly address: Value;
   readonly type: Type;
   readonly attr: Access;
@@ -37,72 +39,77 @@ interface Place {
   readonly isWritten: boolean;
 }
 
-interface Plan {
+interface LoopPromotion {
   readonly loop: Loop;
   readonly exits: readonly IncomingEdge[];
-  /** The exit from a header that does nothing but decide whether to go on. */
-  readonly leadingExit: IncomingEdge | undefined;
-  readonly places: readonly Place[];
+  /** The header's exit edge, if the header has no side effects and only tests whether to continue. */
+  readonly headerExit: IncomingEdge | undefined;
+  readonly locations: readonly PromotedLocation[];
 }
 
 export function promoteMemoryInLoops(fn: Func, facts: AliasFacts): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
   const aliases = new Aliases(fn, facts);
-  const homes = definingBlocks(fn);
-  const waiting = new Set<Loop>();
-  const plans: Plan[] = [];
+  const definedIn = definingBlocks(fn);
+  const deferred = new Set<Loop>();
+  const promotions: LoopPromotion[] = [];
   for (const loop of forest.loops) {
-    const plan = waiting.has(loop) ? undefined : planLoop(loop, forest, aliases, homes);
-    if (!plan) continue;
-    plans.push(plan);
-    for (let around = loop.parent; around; around = around.parent) waiting.add(around);
+    const promotion = deferred.has(loop) ? undefined : planLoop(loop, forest, aliases, definedIn);
+    if (!promotion) continue;
+    promotions.push(promotion);
+    for (let outer = loop.parent; outer; outer = outer.parent) deferred.add(outer);
   }
-  for (const plan of plans) carryOut(fn, plan);
-  return plans.length > 0;
+  for (const promotion of promotions) promote(fn, promotion);
+  return promotions.length > 0;
 }
 
 function planLoop(
   loop: Loop,
   forest: LoopForest,
   aliases: Aliases,
-  homes: ReadonlyMap<Value, Block>,
-): Plan | undefined {
+  definedIn: ReadonlyMap<Value, Block>,
+): LoopPromotion | undefined {
   const { header } = loop;
   const exits = forest.exits(loop);
   const onlyTests = header.terminator.kind === "branch" && header.insts.every(({ op }) => OPS[op].effect === "pure");
-  const leadingExit = onlyTests ? exits.find(({ from }) => from === header) : undefined;
-  const ends = [loop.backEdges[0], ...exits.filter((exit) => exit !== leadingExit)];
+  const headerExit = onlyTests ? exits.find(({ from }) => from === header) : undefined;
+  const ends = [loop.backEdges[0], ...exits.filter((exit) => exit !== headerExit)];
 
-  const sites: Site[] = [];
+  const sites: LoopAccess[] = [];
   for (const block of loop.blocks) {
-    const isCertain = ends.every(({ from }) => forest.dominators.dominates(block, from));
+    const alwaysRuns = ends.every(({ from }) => forest.dominators.dominates(block, from));
     for (const access of block.insts) {
       if (access.op !== "load" && access.op !== "store") continue;
-      sites.push({ access, footprint: aliases.footprint(access), isCertain });
+      sites.push({ access, footprint: aliases.footprint(access), alwaysRuns });
     }
   }
 
-  const tried: Site[] = [];
+  const candidates: LoopAccess[] = [];
   for (const site of sites) {
-    const home = homes.get(site.access.args[0]);
-    if (!site.isCertain || site.access.attr.volatile || (home && forest.contains(loop, home))) continue;
-    if (tried.length < MAX_PLACES && !tried.some((other) => isSameBytes(other.footprint, site.footprint)))
-      tried.push(site);
+    const definition = definedIn.get(site.access.args[0]);
+    if (!site.alwaysRuns || site.access.attr.volatile || (definition && forest.contains(loop, definition))) continue;
+    if (candidates.length < MAX_LOCATIONS && !candidates.some((other) => isSameBytes(other.footprint, site.footprint)))
+      candidates.push(site);
   }
-  if (tried.length === 0) return undefined;
+  if (candidates.length === 0) return undefined;
   const writes = new LoopWrites(loop, aliases);
-  const places = tried.flatMap((site) => placeOf(site, sites, writes, aliases) ?? []);
-  return places.length > 0 ? { loop, exits, leadingExit, places } : undefined;
+  const locations = candidates.flatMap((site) => promotableLocation(site, sites, writes, aliases) ?? []);
+  return locations.length > 0 ? { loop, exits, headerExit, locations } : undefined;
 }
 
-function placeOf(site: Site, sites: readonly Site[], writes: LoopWrites, aliases: Aliases): Place | undefined {
+function promotableLocation(
+  site: LoopAccess,
+  sites: readonly LoopAccess[],
+  writes: LoopWrites,
+  aliases: Aliases,
+): PromotedLocation | undefined {
   const { access, footprint } = site;
   const same = sites.filter((other) => isSameBytes(other.footprint, footprint));
   const isWritten = same.some((other) => other.access.op === "store");
   if (isWritten) {
     if (writes.clobbersBytes(footprint)) return undefined;
-    if (!same.some((other) => other.access.op === "store" && other.isCertain)) return undefined;
+    if (!same.some((other) => other.access.op === "store" && other.alwaysRuns)) return undefined;
     const overlapping = sites.filter((other) => aliases.mayOverlap(other.footprint, footprint));
     if (overlapping.length > same.length) return undefined;
   } else if (!dependsOnlyOnOperands(access) && writes.mayChange(footprint)) {
@@ -112,37 +119,37 @@ function placeOf(site: Site, sites: readonly Site[], writes: LoopWrites, aliases
   return { address: access.args[0], type: footprint.type, attr: access.attr, accesses, isWritten };
 }
 
-function carryOut(fn: Func, { loop, exits, leadingExit, places }: Plan): void {
+function promote(fn: Func, { loop, exits, headerExit, locations }: LoopPromotion): void {
   const [entry] = loop.entries;
   const build = new Builder(fn, entry.from);
   const intoLoop = entry.from.terminator;
-  const guard = leadingExit ? emitFirstTest(loop, leadingExit, build) : TRUE;
+  const guard = headerExit ? emitFirstTest(loop, headerExit, build) : TRUE;
   const guarded = (onward: Block["terminator"], body: () => void): void => {
     build.when(guard, body);
     build.block.terminator = onward;
   };
 
-  const caches = places.map((place) => ({ ...place, cache: redirectToVariable(place, build) }));
+  const promoted = locations.map((location) => ({ ...location, slot: redirectToVariable(location, build) }));
   guarded(intoLoop, () => {
-    for (const { address, type, attr, cache, accesses } of caches) {
+    for (const { address, type, attr, slot, accesses } of promoted) {
       build.location = accesses[0].location;
-      build.store(cache, build.load(type, address, attr), privateAccess(type));
+      build.store(slot, build.load(type, address, attr), privateAccess(type));
     }
   });
 
-  const written = caches.filter(({ isWritten }) => isWritten);
+  const written = promoted.filter(({ isWritten }) => isWritten);
   for (const { edge } of written.length > 0 ? exits : []) {
     build.block = splitEdge(fn, edge);
     guarded(build.block.terminator, () => {
-      for (const { address, type, attr, cache, accesses } of written) {
+      for (const { address, type, attr, slot, accesses } of written) {
         build.location = accesses[0].location;
-        build.store(address, build.load(type, cache, privateAccess(type)), attr);
+        build.store(address, build.load(type, slot, privateAccess(type)), attr);
       }
     });
   }
 }
 
-/** Whether the header, run with the values that the loop starts from, stays in the loop. */
+/** Emits a copy of the header's test for the first iteration. It is true if the loop body runs at least once. */
 function emitFirstTest({ header, entries }: Loop, exit: IncomingEdge, build: Builder): Value {
   const copies = new Map(header.params.map((param, index) => [param, entries[0].edge.args[index]]));
   const copyOf = (value: Value): Value => copies.get(value) ?? value;
@@ -156,16 +163,16 @@ function privateAccess(type: Type): Access {
   return { space: "private", alignBytes: sizeBytes(type) };
 }
 
-/** Gives the variable's address. */
-function redirectToVariable({ type, accesses }: Place, build: Builder): Value {
+/** Redirects a location's accesses to a new private variable, and returns that variable's address. */
+function redirectToVariable({ type, accesses }: PromotedLocation, build: Builder): Value {
   const bytes = sizeBytes(type);
   const variable: Variable = { name: "", space: "private", sizeBytes: bytes, alignBytes: bytes, linkage: "internal" };
   build.fn.variables.push(variable);
   build.emit("declare", VOID, [], variable);
-  const cache = build.address(variable);
+  const slot = build.address(variable);
   for (const access of accesses) {
-    access.args[0] = cache;
+    access.args[0] = slot;
     access.attr = privateAccess(type);
   }
-  return cache;
+  return slot;
 }

@@ -1,10 +1,11 @@
-// Keeps private variables in SSA values instead of memory. A variable qualifies if it is only
-// loaded and stored, at constant offsets. It is cut wherever an access starts or ends, and each
-// piece becomes a slot, so a union or a punned pointer turns into shifts and bit casts.
-// `volatile` is no bar: nothing else can see such a variable, and kernels use the word only to steer
-// a GPU compiler's choice of registers.
+// Scalar replacement of aggregates and promotion to SSA values (LLVM's SROA and mem2reg).
+//
+// A private variable qualifies if it is only loaded and stored, at constant offsets. It is split
+// wherever an access starts or ends, and each piece becomes an SSA slot, so unions and type punning
+// turn into shifts and bit casts. `volatile` is ignored: nothing else can observe such a variable, and
+// kernels use the qualifier only to steer a GPU compiler's register allocation.
 // Needs: SSA form. A variable that is copied or cleared as a whole stays in memory.
-// Gives: no trace of those variables. It tells whether there were any.
+// Gives: those variables removed. Returns whether there were any.
 // Keeps: the control-flow graph.
 
 import { removeUnreachable } from "../../ir/analysis/cfg.ts";
@@ -15,7 +16,7 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { integerType, sizeBytes, type Type } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
-import { type Lifetime, rationPromotion } from "./promotion-budget.ts";
+import { type Lifetime, variablesOverBudget } from "./promotion-budget.ts";
 import { joinBits, sliceBits } from "./reinterpret.ts";
 
 interface Candidate {
@@ -34,7 +35,7 @@ interface Place {
   readonly offsetBytes: number;
 }
 
-/** `unwritten` gives what a piece of a variable holds when its lifetime begins. */
+/** `unwritten` supplies the initial value of each piece when the variable's lifetime begins. */
 export function promoteVariables(fn: Func, unwritten: (type: Type, variable: Variable) => Value = undef): boolean {
   if (fn.variables.every((variable) => variable.staysInMemory)) return false;
   removeUnreachable(fn);
@@ -52,7 +53,7 @@ export function promoteVariables(fn: Func, unwritten: (type: Type, variable: Var
   }
   const places = findAccesses(fn, candidates);
   const eligible = [...candidates.values()].filter((candidate) => !candidate.staysInMemory && cutIntoSlots(candidate));
-  for (const refused of rationPromotion(fn, eligible, (candidate) => lifetimeOf(candidate, fn))) {
+  for (const refused of variablesOverBudget(fn, eligible, (candidate) => lifetimeOf(candidate, fn))) {
     refused.staysInMemory = true;
     refused.variable.staysInMemory = true;
   }
@@ -89,10 +90,10 @@ function noteUse(candidate: Candidate | undefined, block: Block): void {
   candidate.last = block;
 }
 
-/** Gives the place that each pointer into a candidate points to, and that each load and store touches. */
+/** Escape analysis. Maps each pointer into a candidate, and each load and store through one, to its offset there. */
 function findAccesses(fn: Func, candidates: ReadonlyMap<Variable, Candidate>): MarkMap<Place> {
   const places = new MarkMap<Place>();
-  // A load's place is where it reads, not where a pointer that it gives points.
+  // A load is mapped to the place that it reads, which says nothing about where a loaded pointer points.
   const pointee = (value: Value) =>
     value.type.element === "ptr" && value.op !== "load" ? places.get(value) : undefined;
   const escapes = (operand: Value): void => {
@@ -143,12 +144,12 @@ function follow(inst: Value, from: Place): Place | undefined {
   }
 }
 
-/** Unrolling leaves such accesses behind conditions that never hold. */
+/** An access wholly out of bounds does not prevent promotion. Unrolling leaves these in code that never runs. */
 function isOutside({ candidate, offsetBytes }: Place, type: Type): boolean {
   return offsetBytes >= candidate.variable.sizeBytes || offsetBytes + sizeBytes(type) <= 0;
 }
 
-/** Fails if a vector would have to be cut, which is easier once vectors are split. */
+/** Partitions a variable into slots. Fails if that would cut a vector; a run after `splitVectors` handles those. */
 function cutIntoSlots(candidate: Candidate): boolean {
   const { accesses, slots } = candidate;
   const [first] = accesses;
@@ -163,7 +164,7 @@ function cutIntoSlots(candidate: Candidate): boolean {
 
   const cuts = new Set<number>();
   for (const { offsetBytes, type } of accesses) cuts.add(offsetBytes).add(offsetBytes + sizeBytes(type));
-  // An access that covers a piece exactly gives it its type. A float or a pointer has the first claim.
+  // A piece takes the type of an access that covers it exactly, preferring a float or a pointer to an integer.
   for (const { offsetBytes, type } of accesses.toSorted(
     (a, b) => Number(a.type.isInteger) - Number(b.type.isInteger),
   )) {

@@ -1,11 +1,12 @@
-// Decides which variables are too dear to promote. Each piece of a promoted variable may need an
-// argument on every edge that it lives across, so thousands of variables that live across thousands
-// of blocks would make the function's size quadratic. Most of them would be spilled in any case.
+// Limits promotion so that compile time stays linear. Each piece of a promoted variable may need a
+// block parameter at every join where it is live, so thousands of variables that are live across
+// thousands of blocks would make the IR quadratic in size. The variables with the lowest cost per
+// access are promoted first; most of the rest would be spilled anyway.
 
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import type { Block, Func } from "../../ir/core/module.ts";
 
-// A cost is a count of pieces times the blocks that they live across.
+// A variable's cost is its number of pieces times the number of blocks that it is live across.
 const FIXED_BUDGET = 500_000;
 const BUDGET_PER_BLOCK = 16;
 
@@ -17,27 +18,27 @@ export interface Lifetime {
   readonly last: Block;
 }
 
-/** Gives those that do not fit the budget, which are the least used. Needs blocks in reverse postorder. */
-export function rationPromotion<T>(fn: Func, variables: readonly T[], lifetimeOf: (variable: T) => Lifetime): T[] {
+/** Returns the variables that must stay in memory. Needs blocks in reverse postorder. */
+export function variablesOverBudget<T>(fn: Func, variables: readonly T[], lifetimeOf: (variable: T) => Lifetime): T[] {
   let budget = FIXED_BUDGET + BUDGET_PER_BLOCK * fn.blocks.length;
   const pieces = variables.reduce((sum, variable) => sum + lifetimeOf(variable).pieces, 0);
   if (pieces * fn.blocks.length <= budget) return [];
 
   const forest = new LoopForest(fn);
-  const priced = variables.map((variable) => {
+  const costs = variables.map((variable) => {
     const lifetime = lifetimeOf(variable);
     const cost = lifetime.pieces * blocksCrossed(lifetime, forest);
     return { variable, cost, costPerAccess: cost / (lifetime.accesses + 1) };
   });
   const refused: T[] = [];
-  for (const { variable, cost } of priced.sort((a, b) => a.costPerAccess - b.costPerAccess)) {
+  for (const { variable, cost } of costs.sort((a, b) => a.costPerAccess - b.costPerAccess)) {
     if (cost > budget) refused.push(variable);
     else budget -= cost;
   }
   return refused;
 }
 
-/** A variable from outside a loop lives to the loop's end. */
+/** Estimates the live range in blocks. A variable that is live into a loop stays live to the end of that loop. */
 function blocksCrossed({ first, last }: Lifetime, forest: LoopForest): number {
   let end = last;
   for (let loop = forest.loopOf(last); loop && !forest.contains(loop, first); loop = loop.parent) {

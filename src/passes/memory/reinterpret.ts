@@ -1,4 +1,5 @@
-// Views the little-endian bytes of scalars as other scalars, for passes that cut memory into pieces.
+// Reinterprets, slices and joins the little-endian bits of scalars, for passes that split memory
+// accesses.
 
 import type { Builder } from "../../ir/core/builder.ts";
 import type { Value } from "../../ir/core/module.ts";
@@ -34,7 +35,7 @@ export function joinBits(build: Builder, parts: readonly Value[], type: Type): V
   return reinterpret(build, whole, type);
 }
 
-/** What can still be promised of an access that starts `offsetBytes` later. */
+/** The attributes for an access `offsetBytes` further on, whose known alignment may be lower. */
 export function accessAt(access: Access, offsetBytes: number): Access {
   const alignBytes = offsetBytes & -offsetBytes;
   return offsetBytes === 0 || alignBytes >= access.alignBytes ? access : { ...access, alignBytes };

@@ -1,22 +1,24 @@
-// What passes need to know of a function and all that it calls, without looking inside a call.
+// Interprocedural summaries, computed bottom-up over the call graph and cached. Also rejects
+// recursion.
 
 import type { Func, Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { LimitError } from "../../support/limit-error.ts";
 
 export interface Summary {
-  /** It depends on the work-item or its group, which only the kernel's own body can reach. */
+  /** It uses the work-item's ids, local memory, barriers or the like, so it must be inlined into the kernel. */
   readonly needsKernel: boolean;
   /** It reads or writes global or local memory. */
   readonly touchesSharedMemory: boolean;
-  /** Its instructions, with everything inlined and nothing folded. */
+  /** Its instruction count if every call were inlined and nothing folded. */
   readonly totalSize: number;
-  /** The calls in its longest chain of them. */
+  /** The length of its longest chain of calls. */
   readonly callDepth: number;
 }
 
 const summaries = new WeakMap<Func, Summary>();
 
+/** Summarises a function together with all that it calls. Uses an explicit stack, since calls may nest deeply. */
 export function summarise(root: Func): Summary {
   const path = [{ fn: root, callees: summaries.has(root) ? [] : calleesOf(root) }];
   const onPath = new Set([root]);

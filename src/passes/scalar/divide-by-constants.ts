@@ -1,6 +1,6 @@
-// Divides by a constant by multiplying with its scaled reciprocal, rounded up (the method of
-// Granlund and Montgomery). No vector unit divides integers, and a scalar one is slow.
-// Needs: small integers widened. Run it after narrowing, which it would hide divisions from.
+// Replaces division by a constant with multiplication by its scaled reciprocal, after Granlund and
+// Montgomery. SIMD units have no integer division, and scalar division is slow.
+// Needs: small integers widened. Run it after `narrowIntegers`, which cannot narrow what it emits.
 // Gives: no division or remainder by a constant.
 // Keeps: the control-flow graph, and machine form.
 
@@ -28,8 +28,8 @@ export function divideByConstants(fn: Func): void {
 }
 
 /**
- * The least shift from `minShift` for which floor(x * factor / 2^shift) is floor(x / divisor) for
- * all x up to `max`. It is when the factor's excess, times x, stays below 2^shift.
+ * The least shift, from `minShift` up, for which floor(x * factor / 2^shift) equals floor(x / divisor) for
+ * all x up to `max`. That holds when the factor's rounding error times `max` is below 2^shift.
  */
 function findReciprocal(divisor: bigint, max: bigint, minShift: number): { factor: bigint; shift: number } {
   for (let shift = minShift; ; shift++) {
@@ -54,7 +54,7 @@ function divideUnsigned(dividend: Value, divisor: bigint, ranges: Ranges, build:
   const { factor, shift } = findReciprocal(divisor, max, bits);
   const high = build.op("umulhi", dividend, factor);
   if (factor >> BigInt(bits) === 0n) return build.op("lshr", high, shift - bits);
-  // The factor has one bit too many. Its top bit adds the dividend, in halves so as not to overflow.
+  // The factor is one bit wider than the type. Add the dividend for its top bit, halving first to avoid overflow.
   const halfSum = build.op("add", build.op("lshr", build.op("sub", dividend, high), 1), high);
   return build.op("lshr", halfSum, shift - bits - 1);
 }
@@ -69,7 +69,7 @@ function divideSigned(dividend: Value, divisor: bigint, build: Builder): Value {
   if (exponent === undefined) {
     const { factor, shift } = findReciprocal(magnitude, 1n << BigInt(bits - 1), bits);
     const high = build.op("smulhi", dividend, factor);
-    // A factor with its top bit set was taken as negative, which left out one dividend.
+    // `smulhi` reads a factor with its top bit set as negative. Adding the dividend corrects for that.
     const scaled = factor >> BigInt(bits - 1) === 0n ? high : build.op("add", high, dividend);
     quotient = build.op("sub", build.op("ashr", scaled, shift - bits), sign);
   } else {

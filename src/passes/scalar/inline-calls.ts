@@ -1,9 +1,10 @@
-// Inlines calls by rebuilding the function from the top, folding as it goes. A block is copied only
-// once a live edge leads to it, so a library function that switches on a constant sampler or image
-// format costs only the part that runs, and calls in the rest are never looked at.
+// Top-down inlining with pruning, like LLVM's CloneAndPruneFunctionInto. The function is rebuilt from
+// its entry, folding each instruction as it is copied. A block is copied only if a live edge reaches
+// it, so a library function that switches on a constant sampler or image format costs only the case
+// that runs.
 // Needs: the function and the bodies of its callees reducible, and those bodies in reverse postorder.
-// Gives: only the calls that may stay and that are not worth inlining. Inlined code has the call
-// as its `inlinedAt`, or as its location if it had none.
+// Gives: only the calls that need not be inlined and are not worth inlining. Inlined code has the
+// call's location as its `inlinedAt`, or as its own location if it had none.
 // Keeps: reducibility, and the function's parameters.
 
 import { removeUnreachable } from "../../ir/analysis/cfg.ts";
@@ -29,7 +30,7 @@ import { edgeTaken, isConditional } from "./fold/terminators.ts";
 
 /** Once this many instructions have been inlined, only tiny callees and those that ask for it still are. */
 const GROWTH_BUDGET = 30_000;
-/** As the front end leaves a function, where most instructions are loads and stores that promotion removes. */
+/** Measured on the front end's output, where most instructions are loads and stores that promotion removes. */
 const TINY_SIZE = 40;
 /** WebAssembly can pass no more than 1,000. */
 const MAX_PARAMS_PASSED = 512;
@@ -38,7 +39,7 @@ const MAX_INLINED_INSTRUCTIONS = 1_000_000;
 export interface InliningOptions {
   /** The instructions inlined so far, into a kernel and all that it calls. They share one budget. */
   readonly growth: { instructions: number };
-  /** If not, only the calls that cannot stay are inlined. */
+  /** If false, only the calls that must be inlined are. */
   readonly optimise: boolean;
   /** The code to copy for a function. It is not edited. */
   bodyOf(callee: Func): Func;
@@ -50,21 +51,21 @@ export function inlineCalls(fn: Func, options: InliningOptions): void {
   new Inliner(fn, options).run();
 }
 
-/** A new edge whose target is not made yet. */
-interface Arrival {
+/** A copied edge whose target block has not been copied yet. */
+interface PendingEdge {
   readonly from: Block;
   readonly edge: Edge;
 }
 
 /** One function being copied. */
-class Frame {
+class InlineFrame {
   readonly body: Func;
   readonly call: Value | undefined;
   readonly callLocation: Location | undefined;
   readonly values = new Map<Value, Value>();
   readonly variables = new Map<Variable, Variable>();
-  readonly arrivals = new Map<Block, Arrival[]>();
-  readonly returns: Arrival[] = [];
+  readonly pendingEdges = new Map<Block, PendingEdge[]>();
+  readonly returns: PendingEdge[] = [];
   /** The loop headers, and their copies once made. */
   readonly headers = new Map<Block, Block | undefined>();
   private readonly locations = new Map<Location, Location>();
@@ -86,7 +87,7 @@ class Frame {
 
   readonly copyOf = (value: Value): Value => this.values.get(value) ?? value;
 
-  /** A body has had nothing inlined into it, so its own locations have no chain yet. */
+  /** Adds the call site to a location. Callee bodies contain no inlined code, so it has no `inlinedAt` yet. */
   locate(location: Location | undefined): Location | undefined {
     if (!location || !this.callLocation) return location ?? this.callLocation;
     let inlined = this.locations.get(location);
@@ -102,7 +103,7 @@ class Inliner {
   private readonly fn: Func;
   private readonly options: InliningOptions;
   private readonly build: Folder;
-  private readonly frames: Frame[];
+  private readonly frames: InlineFrame[];
 
   constructor(fn: Func, options: InliningOptions) {
     this.fn = fn;
@@ -110,7 +111,7 @@ class Inliner {
     removeUnreachable(fn);
     const entry = createBlock();
     entry.params = fn.blocks[0].params;
-    this.frames = [new Frame({ ...fn }, entry.params)];
+    this.frames = [new InlineFrame({ ...fn }, entry.params)];
     fn.blocks = [entry];
     fn.variables = [...fn.variables];
     this.build = new Folder(fn, entry);
@@ -128,7 +129,7 @@ class Inliner {
     }
   }
 
-  private copyInst(frame: Frame, inst: Value): void {
+  private copyInst(frame: InlineFrame, inst: Value): void {
     if (frame.call && ++this.options.growth.instructions > MAX_INLINED_INSTRUCTIONS) {
       throw new LimitError(
         `inlining into '${this.fn.name}' passed the limit of ${MAX_INLINED_INSTRUCTIONS} instructions`,
@@ -137,7 +138,7 @@ class Inliner {
     const args = inst.args.map(frame.copyOf);
     const location = frame.locate(inst.location);
     if (inst.op === "call" && this.shouldInline(inst.attr)) {
-      const callee = new Frame(this.options.bodyOf(inst.attr), args, inst, location);
+      const callee = new InlineFrame(this.options.bodyOf(inst.attr), args, inst, location);
       for (const variable of callee.variables.values()) this.fn.variables.push(variable);
       this.frames.push(callee);
       return;
@@ -159,7 +160,7 @@ class Inliner {
     return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
   }
 
-  private copyTerminator(frame: Frame, { terminator }: Block): void {
+  private copyTerminator(frame: InlineFrame, { terminator }: Block): void {
     const from = this.build.block;
     const location = frame.locate(terminator.location);
     const args = terminator.args.map(frame.copyOf);
@@ -174,9 +175,9 @@ class Inliner {
     const edges = (taken ? [taken] : terminator.edges).map((original) => {
       const header = frame.headers.get(original.to);
       const edge = { to: header ?? from, args: original.args.map(frame.copyOf) };
-      const arrivals = frame.arrivals.get(original.to) ?? [];
-      frame.arrivals.set(original.to, arrivals);
-      arrivals.push({ from, edge });
+      const pendingEdges = frame.pendingEdges.get(original.to) ?? [];
+      frame.pendingEdges.set(original.to, pendingEdges);
+      pendingEdges.push({ from, edge });
       return edge;
     });
     from.terminator = taken
@@ -184,14 +185,14 @@ class Inliner {
       : createTerminator(terminator.kind, args, edges, location, terminator.cases);
   }
 
-  /** Moves to the next block that anything leads to, returning from functions that have no more. */
+  /** Moves to the next reachable block, popping the frames of callees that have been copied in full. */
   private advance(): void {
     for (let frame = this.frames.at(-1); frame; frame = this.frames.at(-1)) {
       const block = frame.body.blocks.at(++frame.blockIndex);
       if (block) {
-        const arrivals = frame.arrivals.get(block);
-        if (!arrivals) continue;
-        const values = frame.headers.has(block) ? this.enterLoop(frame, block, arrivals) : this.join(arrivals);
+        const pendingEdges = frame.pendingEdges.get(block);
+        if (!pendingEdges) continue;
+        const values = frame.headers.has(block) ? this.enterLoop(frame, block, pendingEdges) : this.join(pendingEdges);
         for (const [index, param] of block.params.entries()) frame.values.set(param, values[index]);
         frame.instIndex = 0;
         return;
@@ -205,20 +206,20 @@ class Inliner {
     }
   }
 
-  /** Goes on where the edges meet, and gives the values that they bring. */
-  private join(arrivals: readonly Arrival[]): Value[] {
-    const [{ from, edge: first }] = arrivals;
-    if (arrivals.length === 1 && from.terminator.kind === "jump") {
+  /** Continues in a block where the edges join, and returns the values of its parameters. */
+  private join(pendingEdges: readonly PendingEdge[]): Value[] {
+    const [{ from, edge: first }] = pendingEdges;
+    if (pendingEdges.length === 1 && from.terminator.kind === "jump") {
       this.build.block = from;
       return first.args;
     }
     const block = this.build.newBlock();
-    const varies = first.args.map((arg, index) => arrivals.some(({ edge }) => !sameValue(edge.args[index], arg)));
+    const varies = first.args.map((arg, index) => pendingEdges.some(({ edge }) => !sameValue(edge.args[index], arg)));
     const values = first.args.map((arg, index) =>
       varies[index] ? createValue("param", arg.type, [], undefined) : arg,
     );
     block.params = values.filter((_, index) => varies[index]);
-    for (const { edge } of arrivals) {
+    for (const { edge } of pendingEdges) {
       edge.to = block;
       edge.args = edge.args.filter((_, index) => varies[index]);
     }
@@ -226,11 +227,11 @@ class Inliner {
     return values;
   }
 
-  private enterLoop(frame: Frame, original: Block, arrivals: readonly Arrival[]): Value[] {
+  private enterLoop(frame: InlineFrame, original: Block, pendingEdges: readonly PendingEdge[]): Value[] {
     const header = this.build.newBlock(original.params.map((param) => param.type));
     header.unroll = original.unroll;
     frame.headers.set(original, header);
-    for (const { edge } of arrivals) edge.to = header;
+    for (const { edge } of pendingEdges) edge.to = header;
     this.build.block = header;
     return header.params;
   }

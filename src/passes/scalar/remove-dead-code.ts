@@ -1,4 +1,5 @@
-// Marks what effects and terminators depend on, and drops the rest, so dead cycles go too.
+// Mark-and-sweep dead code elimination. Side effects and terminators are the roots, so dead cycles
+// through block parameters are removed too.
 // Needs: all forwarding applied, and no unreachable block.
 // Gives: no unused instruction, block parameter or private variable.
 // Keeps: the control-flow graph and the function's parameters.

@@ -1,4 +1,5 @@
-// The clean-up that runs between other passes, until the control flow stops changing.
+// The clean-up between other passes: global value numbering with folding, dead code elimination and
+// CFG simplification, repeated until the control flow stops changing.
 // Needs: SSA form.
 // Gives: constants folded, equal values merged, no dead code, no needless block or parameter, and
 // blocks in reverse postorder.
@@ -11,18 +12,18 @@ import { numberValues } from "./simplify/number-values.ts";
 import { removeRedundantParams } from "./simplify/remove-redundant-params.ts";
 import { threadJumps } from "./simplify/thread-jumps.ts";
 
-/** Nearly every function settles in two. The bound keeps the time linear for the rest. */
+/** Nearly every function converges in two rounds. The limit keeps the time linear for the rest. */
 const MAX_ROUNDS = 6;
 
 export function simplify(fn: Func): void {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     removeRedundantParams(fn);
-    const { decidedBranch } = numberValues(fn);
+    const { foldedBranch } = numberValues(fn);
     const foldedParam = removeRedundantParams(fn);
     removeDeadCode(fn);
     if (fn.blocks.length === 1) return;
     const threaded = threadJumps(fn);
     mergeBlocks(fn);
-    if (!decidedBranch && !foldedParam && !threaded) return;
+    if (!foldedBranch && !foldedParam && !threaded) return;
   }
 }

@@ -1,4 +1,4 @@
-// Specialises a kernel for what is known of its launch.
+// Specialises a kernel for a launch, by substituting the constants and ranges that the launch fixes.
 // Needs: a function with the kernel's parameters.
 // Gives: known arguments, image formats and sizes as constants, and ids with their ranges.
 // Keeps: the signature and the control-flow graph. Running it twice does no harm.
@@ -60,10 +60,10 @@ function knownQuery({ attr: { query, dimension } }: Inst<"workItem">, facts: Lau
 
 function withRange(inst: Inst<"workItem">, facts: LaunchKnowledge, build: Builder): Value {
   const { query, dimension } = inst.attr;
-  let most = facts.smallIds ? SMALL_ID_BOUND : undefined;
-  if (query === "localId") most = (facts.localSize?.[dimension] ?? LOCAL_SIZE_BOUND) - 1;
-  if (query === "localSize" || query === "enqueuedLocalSize" || query === "workDim") most = LOCAL_SIZE_BOUND;
-  if (most === undefined) return inst;
+  let max = facts.smallIds ? SMALL_ID_BOUND : undefined;
+  if (query === "localId") max = (facts.localSize?.[dimension] ?? LOCAL_SIZE_BOUND) - 1;
+  if (query === "localSize" || query === "enqueuedLocalSize" || query === "workDim") max = LOCAL_SIZE_BOUND;
+  if (max === undefined) return inst;
   const narrow = build.convert("trunc", build.emit("workItem", I64, [], inst.attr), I32);
-  return build.convert("zext", build.op("bounded", narrow, most), I64);
+  return build.convert("zext", build.op("bounded", narrow, max), I64);
 }

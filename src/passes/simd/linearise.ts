@@ -94,13 +94,13 @@ export class Lineariser {
 
   private emitBlock(block: Block, place: Place): void {
     const loop = this.nesting.loops.loopHeadedBy(block);
-    if (loop) this.emitLoop(loop, this.openFollowers(this.nesting.loopFollowers(block), place));
+    if (loop) this.emitLoop(loop, this.openFollowers(this.nesting.mergeNodesAfterLoop(block), place));
     else this.emitBody(block, place);
   }
 
   private emitBody(block: Block, outerPlace: Place): void {
     const { values } = this;
-    const place = this.openFollowers(this.nesting.followers(block), outerPlace);
+    const place = this.openFollowers(this.nesting.mergeNodes(block), outerPlace);
     for (const param of block.params) {
       const slots = this.paramSlots.get(param);
       if (slots) values.bind(param, this.read(slots));

@@ -1,4 +1,5 @@
-// Comparisons that ranges decide, and those that only turn a C truth value back into a mask.
+// Peephole rules for comparisons: those that value ranges decide, and those that test an extended
+// `i1`.
 
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
@@ -13,7 +14,7 @@ export interface Comparison {
   readonly right: Value;
 }
 
-/** The comparison that holds just when this one does not. A NaN leaves `flt` and `fle` without one. */
+/** The logical negation of a comparison. Because of NaN, `flt` and `fle` have none among the IR's operations. */
 export function invertComparison({ op, args: [left, right] }: Value): Comparison | undefined {
   switch (op) {
     case "eq":
@@ -48,7 +49,7 @@ export function foldComparison(inst: Value, build: Folder): Value | undefined {
   if (a === b) return constant(inst.type, op === "eq" || op === "sle" || op === "ule" ? 1 : 0);
   if (!a.type.isInteger || a.type.bits === 1) return undefined;
 
-  const choice = foldChoice(inst, 0, build) ?? foldChoice(inst, 1, build);
+  const choice = foldIntoSelect(inst, 0, build) ?? foldIntoSelect(inst, 1, build);
   if (choice) return choice;
   const outcome = decide(op, build.ranges.of(a), build.ranges.of(b));
   if (outcome !== undefined) return constant(inst.type, outcome ? 1 : 0);
@@ -57,8 +58,8 @@ export function foldComparison(inst: Value, build: Folder): Value | undefined {
   return op === "ule" && isZero(a) ? constant(inst.type, 1) : undefined;
 }
 
-/** Compares a constant with an operand that is one of two constants, by trying both. */
-function foldChoice(inst: Value, side: number, build: Folder): Value | undefined {
+/** Pushes a comparison with a constant into both arms of a select, or an extended `i1`, that yields constants. */
+function foldIntoSelect(inst: Value, side: number, build: Folder): Value | undefined {
   const operand = inst.args[side];
   const other = inst.args[1 - side];
   if (other.op !== "const") return undefined;
@@ -95,7 +96,7 @@ function foldEquality(op: "eq" | "ne", a: Value, b: Value, build: Folder): Value
   const expected = integerValue(b);
   if (expected === undefined) return undefined;
   if (expected === 0n && (a.op === "sub" || a.op === "xor")) return build.op(op, a.args[0], a.args[1]);
-  // The parity of a signed number does not need its remainder's sign.
+  // x % 2^k == 0 depends only on the low bits of x, whatever its sign.
   const divisor = constantOperand(a, "srem");
   if (expected === 0n && divisor !== undefined && divisor > 0n && (divisor & (divisor - 1n)) === 0n) {
     return build.op(op, build.op("and", a.args[0], divisor - 1n), b);

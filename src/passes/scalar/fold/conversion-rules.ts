@@ -1,4 +1,4 @@
-// Conversions that undo or repeat one another.
+// Peephole rules for conversions: cancels and combines chains of them.
 
 import { undef, type Value } from "../../../ir/core/module.ts";
 import { foldNarrowing } from "./float-rules.ts";

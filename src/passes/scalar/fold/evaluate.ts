@@ -1,9 +1,9 @@
-// Works out an operation on constants, to the bit, as ops.ts defines it.
+// Constant folding, bit-exact with the semantics in ops.ts.
 //
 // Floats are computed as doubles. For `f32` that rounds twice, which is harmless for the basic
-// operations because a double has more than twice the digits; `fma` and conversions from `i64`
-// need more care. A JavaScript number cannot be trusted to keep a NaN's sign or payload, so what
-// would expose them is left to run.
+// operations because a double has more than twice the precision; `fma` and conversions from `i64` need
+// more care. JavaScript may change a NaN's sign or payload, so operations that would expose them are
+// not folded.
 
 import type { Constant, Op } from "../../../ir/core/ops.ts";
 import type { Type } from "../../../ir/core/types.ts";
@@ -49,7 +49,7 @@ function evaluateBinary(op: Op, bits: number, a: bigint, b: bigint): bigint | un
       return a < b ? b : a;
     case "bounded":
       return a;
-    // The most negative value over -1 wraps to itself, as it would over 1.
+    // INT_MIN / -1 wraps to INT_MIN, which is the result that the IR defines.
     case "sdiv":
       return b === 0n ? a : a / b;
     case "srem":
@@ -120,7 +120,7 @@ export function bitLength(unsigned: bigint): number {
   return high === 0 ? 32 - Math.clz32(Number(unsigned)) : 64 - Math.clz32(high);
 }
 
-/** Of a value other than 0. */
+/** The value must not be 0. */
 export function trailingZeros(value: bigint): number {
   return bitLength(value & -value) - 1;
 }
@@ -134,7 +134,7 @@ export function exactLog2(value: bigint, bits: number): number | undefined {
 function integerToFloat(value: bigint, type: Type): number {
   const magnitude = value < 0n ? -value : value;
   if (type.bits === 64 || magnitude < 1n << 53n) return Number(value);
-  // Keeping a sticky bit in place of the low bits makes the double exact, so only one rounding counts.
+  // Replace the low bits by a sticky bit. The conversion to double is then exact, which avoids double rounding.
   const sticky = (magnitude & 0x7ffn) === 0n ? 0n : 0x800n;
   const exact = Number((magnitude & ~0x7ffn) | sticky);
   return value < 0n ? -exact : exact;
@@ -193,14 +193,14 @@ function saturate(value: number, min: bigint, max: bigint): bigint {
 
 const scratch = new DataView(new ArrayBuffer(8));
 
-/** The product of two floats is exact as a double. Other products are left to run. */
+/** Folds only if both factors are exactly representable as `f32`, since their product is then an exact double. */
 function fusedMultiplyAdd(type: Type, a: number, b: number, c: number): number | undefined {
   if (Math.fround(a) !== a || Math.fround(b) !== b) return undefined;
   const product = a * b;
   const sum = product + c;
   if (type.bits === 64 || !Number.isFinite(sum)) return sum;
 
-  // Rounding an inexact sum to its odd neighbour keeps it off the ties of the rounding to `f32`.
+  // Round the sum to odd, using its exact error (Knuth's TwoSum), so that rounding it again to `f32` is correct.
   const addend = sum - product;
   const error = product - (sum - addend) + (c - addend);
   scratch.setFloat64(0, sum);

@@ -1,4 +1,5 @@
-// The few identities that hold in IEEE 754 for every input, signed zeros and infinities included.
+// Peephole rules for floating point: only identities that hold in IEEE 754 for every input, including
+// signed zeros and infinities.
 
 import { constant, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
@@ -55,7 +56,7 @@ function isIntegral({ op }: Value): boolean {
   return op === "floor" || op === "ceil" || op === "ftrunc" || op === "rint" || op === "sitofp" || op === "uitofp";
 }
 
-/** The `f32` that has the same value as an `f64`, if there is one to hand. */
+/** The `f32` equal to an `f64`, if that is an extended `f32` or an exactly representable constant. */
 export function exactlyAsFloat(value: Value): Value | undefined {
   if (value.type.bits !== 64) return undefined;
   if (value.op === "fconvert") return value.args[0];
@@ -64,8 +65,8 @@ export function exactlyAsFloat(value: Value): Value | undefined {
 }
 
 /**
- * A double rounded to a float. Kernels write `0.5 * x` for `0.5f * x`; one basic operation on
- * floats gives the same result whether or not it is first rounded to a double.
+ * Folds the rounding of a double to `f32`. Kernels often write `0.5 * x` for `0.5f * x`, and one basic
+ * operation on `f32` operands has the same result whether or not it is first rounded to double.
  */
 export function foldNarrowing(wide: Value, build: Folder): Value | undefined {
   switch (wide.op) {

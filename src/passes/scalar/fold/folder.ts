@@ -1,9 +1,9 @@
-// A builder that simplifies each instruction as it arrives, so that what is not needed is never
-// added. An instruction of constants is evaluated; any other goes to the rules for its kind.
+// An IR builder that applies constant folding and peephole rules to each instruction as it is emitted,
+// like LLVM's InstSimplify and InstCombine. An instruction that folds is never added to its block.
 //
-// A rule gives a value equal to the instruction for all inputs, or undefined. It may build that
-// value here, where it is folded in turn. Every rule holds for vectors, keeps floating-point
-// results to the bit, and keeps machine form: none makes a new use or source of an `i8` or `i16`.
+// A rule returns a value that equals the instruction for all inputs, or undefined. It may emit new
+// instructions, which are folded in turn. Every rule is valid for vectors, keeps floating-point
+// results bit-exact, and keeps machine form: none adds a use or a definition of an `i8` or `i16`.
 
 import { Builder } from "../../../ir/core/builder.ts";
 import { constant, createValue, type Value } from "../../../ir/core/module.ts";
@@ -19,7 +19,7 @@ import { Ranges } from "./ranges.ts";
 import { foldSelect } from "./select-rules.ts";
 import { foldLanes, foldSplats } from "./vector-rules.ts";
 
-/** Rules that build on rules stop here, however long a chain the input holds. */
+/** Limits how deeply rules may trigger further rules. */
 const MAX_DEPTH = 12;
 
 export class Folder extends Builder {
@@ -30,7 +30,7 @@ export class Folder extends Builder {
     return this.place(createValue(op, type, args, attr, this.location));
   }
 
-  /** Appends an instruction, or what it folds to, and gives the value that stands for it. */
+  /** Folds an instruction, or else appends it. Returns the value to use in its place. */
   place(inst: Value): Value {
     if (this.depth < MAX_DEPTH) {
       this.depth++;
@@ -87,8 +87,9 @@ export class Folder extends Builder {
 }
 
 /**
- * Evaluates an instruction of constants. In any other, it leaves the rules fewer cases: `undef`
- * becomes zero, as in a back end, and a constant goes on the right where it can.
+ * Evaluates an instruction whose operands are all constants. Otherwise canonicalises the operands for the
+ * rules: `undef` becomes zero, as in the back ends, and a constant moves to the right of a commutative
+ * operation.
  */
 function foldLiterals(inst: Value, info: OpInfo): Value | undefined {
   const { args } = inst;

@@ -1,5 +1,6 @@
-// Algebra on integers and masks. Canonical forms: `x - c` is an addition, a power of two multiplies
-// and divides by shifting, a constant shift count is in range, and constants in a chain are merged.
+// Peephole rules for integer and `i1` arithmetic. They establish these canonical forms: `x - c` is an
+// addition, multiplication and unsigned division by a power of two are shifts, a constant shift count
+// is in range, and the constants in a chain of one associative operation are combined.
 
 import { constant, integerValue, isAllOnes, sameValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
@@ -24,7 +25,7 @@ export function foldInteger(inst: Value, build: Folder): Value | undefined {
       return foldDivision(inst, build);
     case "and":
     case "or":
-      return foldLattice(inst, build) ?? mergeConstants(inst, build) ?? foldBits(inst, build);
+      return foldAndOr(inst, build) ?? mergeConstants(inst, build) ?? foldBits(inst, build);
     case "xor":
       return foldXor(inst, build) ?? mergeConstants(inst, build) ?? foldBits(inst, build);
     case "shl":
@@ -37,7 +38,7 @@ export function foldInteger(inst: Value, build: Folder): Value | undefined {
     case "umin":
     case "umax":
     case "bounded":
-      return foldExtremum(inst, build);
+      return foldMinMax(inst, build);
     case "smulhi":
     case "umulhi":
       return isZero(inst.args[1]) ? inst.args[1] : undefined;
@@ -46,7 +47,7 @@ export function foldInteger(inst: Value, build: Folder): Value | undefined {
   }
 }
 
-/** (x op c) op d, for an associative operation. */
+/** (x op c) op d becomes x op (c op d), for an associative operation. */
 function mergeConstants({ op, args: [a, b] }: Value, build: Folder): Value | undefined {
   if (b.op !== "const" || a.op !== op || a.args[1].op !== "const") return undefined;
   return build.op(op as PlainOp, a.args[0], build.op(op as PlainOp, a.args[1], b));
@@ -113,12 +114,12 @@ function foldDivision({ op, type, args: [a, b] }: Value, build: Folder): Value |
   return isRemainder ? build.op("and", a, divisor - 1n) : build.op("lshr", a, exponent);
 }
 
-/** The laws that `and` and `or` share, each as the other's dual. */
-function foldLattice({ op, type, args: [a, b] }: Value, build: Folder): Value | undefined {
+/** The laws of Boolean algebra that hold for both `and` and `or`: identity, complement, idempotence and absorption. */
+function foldAndOr({ op, type, args: [a, b] }: Value, build: Folder): Value | undefined {
   const isAnd = op === "and";
   if (a === b || (isAnd ? isAllOnes(b) : isZero(b))) return a;
   if (isAnd ? isZero(b) : isAllOnes(b)) return b;
-  if (areOpposite(a, b)) return constant(type, isAnd ? 0 : -1);
+  if (areComplements(a, b)) return constant(type, isAnd ? 0 : -1);
 
   const dual = isAnd ? "or" : "and";
   if (b.op === op && b.args.includes(a)) return b;
@@ -126,10 +127,10 @@ function foldLattice({ op, type, args: [a, b] }: Value, build: Folder): Value | 
   if (b.op === dual && b.args.includes(a)) return a;
   if (a.op === dual && a.args.includes(b)) return b;
 
-  // (m & c) | (m & ~c) is how a mask comes back together after a branch.
+  // (m & c) | (m & ~c) is m. The vectoriser produces this when lanes reconverge after a branch.
   if (a.op === dual && b.op === dual) {
     const shared = a.args.find((operand) => b.args.includes(operand));
-    if (shared && areOpposite(otherOperand(a, shared), otherOperand(b, shared))) return shared;
+    if (shared && areComplements(otherOperand(a, shared), otherOperand(b, shared))) return shared;
   }
   return op === "or" ? foldRotation(a, b, build) : undefined;
 }
@@ -138,7 +139,7 @@ function otherOperand(inst: Value, operand: Value): Value {
   return inst.args[inst.args[0] === operand ? 1 : 0];
 }
 
-function areOpposite(a: Value, b: Value): boolean {
+function areComplements(a: Value, b: Value): boolean {
   if (negatedOperand(a) === b || negatedOperand(b) === a) return true;
   if (a.type.bits !== 1) return false;
   const inverse = invertComparison(a);
@@ -163,11 +164,11 @@ function foldXor({ type, args: [a, b] }: Value, build: Folder): Value | undefine
   return inverse && build.op(inverse.op, inverse.left, inverse.right);
 }
 
-/** Rules for bitwise operations on integers wider than a mask. */
+/** Rules for bitwise operations on integers wider than `i1`. */
 function foldBits({ op, type, args: [a, b] }: Value, build: Folder): Value | undefined {
   if (type.bits === 1) return undefined;
 
-  // C computes conditions as integers. They are cheaper as masks.
+  // C computes conditions as `int`. Do the logic on the `i1` values, and extend once.
   const left = extendedBoolean(a);
   if (left) {
     const isTrue = integerValue(b) === (a.op === "zext" ? 1n : -1n);
@@ -213,7 +214,7 @@ function foldShift({ op, type, args: [a, b] }: Value, build: Folder): Value | un
   return op === "ashr" && min >= -1 && max <= 0 ? a : undefined;
 }
 
-function foldExtremum({ op, args: [a, b] }: Value, build: Folder): Value | undefined {
+function foldMinMax({ op, args: [a, b] }: Value, build: Folder): Value | undefined {
   if (a === b) return a;
   if (isZero(b) && (op === "umin" || op === "bounded")) return b;
   const left = build.ranges.of(a);

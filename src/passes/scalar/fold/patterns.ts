@@ -1,4 +1,4 @@
-// Small tests on values that several sets of rules share.
+// Pattern matchers that several sets of rules share.
 
 import { integerValue, isAllOnes, type Value } from "../../../ir/core/module.ts";
 import type { Type } from "../../../ir/core/types.ts";
@@ -26,7 +26,7 @@ export function extendedBoolean(value: Value): Value | undefined {
   return isExtension(value) && value.args[0].type.bits === 1 ? value.args[0] : undefined;
 }
 
-/** `i8` and `i16`, which machine form keeps to the edges of memory. */
+/** `i8` and `i16`, which machine form allows only in loads, stores, extensions and truncations. */
 export function isSmallInteger(type: Type): boolean {
   return type.bits === 8 || type.bits === 16;
 }

@@ -1,8 +1,8 @@
-// What is known of an integer without running it: an interval, and how many low bits are zero.
+// Value range analysis for integers: a signed interval, and the number of low bits known to be zero.
 //
-// A range holds for every lane, on every path. It is worked out on demand from the few
-// instructions above a value. Bounds are signed and are doubles, so an `i64` that may pass 2^52
-// has infinite ones.
+// It is flow-insensitive, so a range holds for every lane on every path. Ranges are computed on demand
+// from a value's operands, to a limited depth, and cached. The bounds are doubles, so an `i64` whose
+// magnitude may exceed 2^52 has infinite bounds.
 
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import type { Type } from "../../../ir/core/types.ts";
@@ -40,7 +40,7 @@ export function fitsUnsigned(range: Range, bits: number): boolean {
   return range.min >= 0 && range.max < 2 ** bits;
 }
 
-/** The least run of low ones that covers a value which is not negative. */
+/** The smallest 2^k - 1 that is at least `max`, which must not be negative. */
 export function coveringMask(max: number): number {
   return max < 2 ** 32 ? 2 ** (32 - Math.clz32(max)) - 1 : 2 ** (64 - Math.clz32(max / 2 ** 32)) - 1;
 }
@@ -48,12 +48,12 @@ export function coveringMask(max: number): number {
 export class Ranges {
   private readonly known = new Map<Value, Range>();
 
-  /** Records what an analysis of control flow found. */
+  /** Records a range that was proved by other means, such as that of an induction variable. */
   assume(value: Value, range: Range): void {
     this.known.set(value, range);
   }
 
-  /** Of an integer other than an `i1`. */
+  /** The value must be an integer other than an `i1`. */
   of(value: Value, depth = 0): Range {
     let range = this.known.get(value);
     if (range) return range;
@@ -116,7 +116,7 @@ export class Ranges {
       case "umin":
       case "umax":
       case "bounded":
-        return selective(value, this.of(args[0], depth), this.of(args[1], depth));
+        return bitwiseOrMinMax(value, this.of(args[0], depth), this.of(args[1], depth));
       default:
         return anyValue(type);
     }
@@ -154,8 +154,8 @@ function arithmetic({ op, type }: Value, a: Range, b: Range): Range {
   return wrapping(type, op === "urem" ? 0 : -below, below);
 }
 
-/** The operations whose result takes each bit from one of the operands. */
-function selective({ op, type }: Value, a: Range, b: Range): Range {
+/** Bitwise operations, minimum and maximum. */
+function bitwiseOrMinMax({ op, type }: Value, a: Range, b: Range): Range {
   const lowZeros = Math.min(a.lowZeros, b.lowZeros);
   const lesserUnsigned = Math.min(a.min >= 0 ? a.max : Infinity, b.min >= 0 ? b.max : Infinity);
   switch (op) {

@@ -1,4 +1,5 @@
-// Selects that are decided, and those that are really logic, an extension or a minimum.
+// Peephole rules for selects: known conditions, and selects that are really logic, an extension, a min
+// or a max.
 
 import { integerValue, isAllOnes, sameValue, type Value } from "../../../ir/core/module.ts";
 import type { Folder } from "./folder.ts";
@@ -19,7 +20,7 @@ export function foldSelect(inst: Value, build: Folder): Value | undefined {
   if (inst.type.bits === 1) return foldLogic(condition, ifTrue, ifFalse, build);
   if (isZero(ifFalse) && integerValue(ifTrue) === 1n) return build.convert("zext", condition, inst.type);
   if (isZero(ifFalse) && isAllOnes(ifTrue)) return build.convert("sext", condition, inst.type);
-  return foldExtremum(condition, ifTrue, ifFalse, build);
+  return foldMinMax(condition, ifTrue, ifFalse, build);
 }
 
 function foldLogic(condition: Value, ifTrue: Value, ifFalse: Value, build: Folder): Value | undefined {
@@ -29,7 +30,7 @@ function foldLogic(condition: Value, ifTrue: Value, ifFalse: Value, build: Folde
   return isAllOnes(ifFalse) ? build.op("or", build.not(condition), ifTrue) : undefined;
 }
 
-function foldExtremum({ op, args }: Value, ifTrue: Value, ifFalse: Value, build: Folder): Value | undefined {
+function foldMinMax({ op, args }: Value, ifTrue: Value, ifFalse: Value, build: Folder): Value | undefined {
   const isSigned = op === "slt" || op === "sle";
   if (!isSigned && op !== "ult" && op !== "ule") return undefined;
   const [lesser, greater] = args;

@@ -1,4 +1,4 @@
-// Which way a terminator goes, where that is known.
+// Constant folding of branches and switches.
 
 import { createTerminator, type Edge, sameValue, type Terminator, type Value } from "../../../ir/core/module.ts";
 

@@ -1,4 +1,5 @@
-// Follows lanes to where they came from, and does once what would be the same in every lane.
+// Peephole rules for vectors: sees through inserts, extracts and shuffles, and scalarises operations
+// on splats.
 
 import { constant, isLiteral, sameValue, undef, type Value } from "../../../ir/core/module.ts";
 import { scalarOf } from "../../../ir/core/types.ts";
@@ -15,7 +16,7 @@ export function splatValue(vector: Value): Value | undefined {
   return vector.op === "splat" ? vector.args[0] : undefined;
 }
 
-/** Moves a lane-by-lane operation on splats inside the splat. */
+/** op(splat a, splat b) becomes splat op(a, b). */
 export function foldSplats(inst: Value, build: Folder): Value | undefined {
   const { lanes } = inst.type;
   if (lanes === 1 || isSmallInteger(inst.type)) return undefined;
@@ -89,7 +90,7 @@ function foldShuffle({ type, args }: Value, picks: readonly number[], build: Fol
   return scalar && build.splat(scalar, type.lanes);
 }
 
-/** Finds the vector that several shuffles only put together again, as when a gang copies `float4`s. */
+/** Folds a chain of shuffles that amounts to the identity, as when a gang loads and then stores `float4`s. */
 function undoShuffles(shuffle: Value, build: Folder): Value | undefined {
   const { lanes } = shuffle.type;
   let sources = sourcesInPlace(shuffle, 0).filter(({ type }) => type.lanes === lanes);
@@ -101,7 +102,7 @@ function undoShuffles(shuffle: Value, build: Folder): Value | undefined {
   return source && (source.type === shuffle.type ? source : build.convert("bitcast", source, shuffle.type));
 }
 
-/** The vectors that a lane has passed through while it was in the same place. */
+/** Traces a lane back through shuffles and bit casts. Returns the vectors that hold it at the same index. */
 function sourcesInPlace(vector: Value, lane: number): Value[] {
   const sources: Value[] = [];
   let [value, place] = [vector, lane];

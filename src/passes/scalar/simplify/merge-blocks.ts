@@ -1,4 +1,4 @@
-// Joins a block onto the one that jumps to it, if nothing else leads there.
+// Merges a block into its only predecessor, if that ends in an unconditional jump.
 
 import type { Block, Func } from "../../../ir/core/module.ts";
 import { applyForwarding } from "../../../ir/core/rewrite.ts";

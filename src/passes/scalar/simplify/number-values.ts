@@ -1,6 +1,8 @@
-// One walk down the dominator tree, which folds each instruction, merges equal ones and decides
-// branches. It reaches a block after all the edges that enter it from above, so it skips blocks
-// that nothing live enters, and sees through parameters that always get the same value.
+// Dominator-based global value numbering, combined with peephole folding and branch folding, in one
+// preorder walk of the dominator tree. Each block is visited after all its forward predecessors, so
+// the walk skips blocks with no live incoming edge, and replaces parameters that get one value on all
+// live edges. Where a branch edge dominates a block, the branch's condition is known to be true or
+// false there.
 
 import { countInsts, type IncomingEdge, removeUnreachable } from "../../../ir/analysis/cfg.ts";
 import { DominatorTree } from "../../../ir/analysis/dominators.ts";
@@ -11,20 +13,20 @@ import { Folder } from "../fold/folder.ts";
 import { negatedOperand } from "../fold/patterns.ts";
 import type { Ranges } from "../fold/ranges.ts";
 import { foldTerminator } from "../fold/terminators.ts";
-import { assumeCounterRange, loopsOnlyIfTrue } from "./counter-ranges.ts";
+import { assumeInductionRange, loopsOnlyIfTrue } from "./induction-ranges.ts";
 import { soleArgument } from "./remove-redundant-params.ts";
 import { ValueTable } from "./value-table.ts";
 
-/** Tells whether it decided a branch, and gives the ranges that it found, those of counters included. */
-export function numberValues(fn: Func): { readonly decidedBranch: boolean; readonly ranges: Ranges } {
-  const numberer = new Numberer(fn);
-  return { decidedBranch: numberer.run(), ranges: numberer.ranges };
+/** Returns whether it folded a branch, and the ranges that it found, including those of induction variables. */
+export function numberValues(fn: Func): { readonly foldedBranch: boolean; readonly ranges: Ranges } {
+  const numbering = new ValueNumbering(fn);
+  return { foldedBranch: numbering.run(), ranges: numbering.ranges };
 }
 
-/** How far into a tree of `and` and `or` the outcome of a branch is followed. */
+/** How deeply a known condition is decomposed into the operands of `and` and `or`. */
 const MAX_CONDITION_DEPTH = 4;
 
-class Numberer extends Folder {
+class ValueNumbering extends Folder {
   private readonly tree = new DominatorTree(this.fn);
   private readonly inScope = (block: Block): boolean => block === this.block || this.tree.dominates(block, this.block);
   private readonly table = new ValueTable(countInsts(this.fn), this.inScope);
@@ -32,9 +34,9 @@ class Numberer extends Folder {
   private readonly retreatingEdges = new Map<Block, IncomingEdge[]>();
   /** The edges into each block, other than its own back edges. */
   private readonly entryCounts = new Map<Block, number>();
-  /** The conditions that a branch above `block` has tested. */
-  private readonly outcomes = new Map<Value, { readonly block: Block; readonly value: Value }>();
-  private decidedBranch = false;
+  /** Conditions with a known value, each with the block at the root of the subtree where it is known. */
+  private readonly knownConditions = new Map<Value, { readonly block: Block; readonly value: Value }>();
+  private foldedBranch = false;
 
   constructor(fn: Func) {
     super(fn, fn.blocks[0]);
@@ -58,9 +60,9 @@ class Numberer extends Folder {
       const children = tree.children(block);
       for (let i = children.length - 1; i >= 0; i--) work.push(children[i]);
     }
-    if (this.decidedBranch) removeUnreachable(fn);
+    if (this.foldedBranch) removeUnreachable(fn);
     else fn.blocks = [...tree.order];
-    return this.decidedBranch;
+    return this.foldedBranch;
   }
 
   protected override append(inst: Value): Value {
@@ -68,14 +70,14 @@ class Numberer extends Folder {
     return earliest === inst ? super.append(inst) : earliest;
   }
 
-  /** Learns what it can from the edges into a block, and tells whether the block can run. */
+  /** Records the facts that a block's incoming edges imply. Returns whether the block is reachable. */
   private enter(block: Block): boolean {
     const entries = this.liveEdges.get(block);
     const retreating = this.retreatingEdges.get(block);
     if (retreating) {
       if (retreating.some(({ from }) => !this.tree.dominates(block, from))) return true;
       if (entries?.length === 1 && loopsOnlyIfTrue(block, retreating, this.entryCounts, this.tree)) {
-        assumeCounterRange(block, entries[0], retreating, this.ranges);
+        assumeInductionRange(block, entries[0], retreating, this.ranges);
       }
       return entries !== undefined;
     }
@@ -91,7 +93,7 @@ class Numberer extends Folder {
   }
 
   private assume(condition: Value, holds: boolean, depth: number): void {
-    this.outcomes.set(condition, { block: this.block, value: holds ? TRUE : FALSE });
+    this.knownConditions.set(condition, { block: this.block, value: holds ? TRUE : FALSE });
     if (condition.op !== (holds ? "and" : "or") || depth === MAX_CONDITION_DEPTH) return;
     for (const operand of condition.args) this.assume(operand, holds, depth + 1);
   }
@@ -100,8 +102,8 @@ class Numberer extends Folder {
     for (let i = 0; i < operands.length; i++) {
       if (operands[i].forward) operands[i] = resolve(operands[i]);
       if (operands[i].type !== I1) continue;
-      const outcome = this.outcomes.get(operands[i]);
-      if (outcome && this.inScope(outcome.block)) operands[i] = outcome.value;
+      const known = this.knownConditions.get(operands[i]);
+      if (known && this.inScope(known.block)) operands[i] = known.value;
     }
   }
 
@@ -122,7 +124,7 @@ class Numberer extends Folder {
     const negated = kind === "branch" ? negatedOperand(args[0]) : undefined;
     if (negated) block.terminator = createTerminator("branch", [negated], edges.toReversed(), location);
     block.terminator = foldTerminator(block.terminator);
-    if (block.terminator.kind !== kind) this.decidedBranch = true;
+    if (block.terminator.kind !== kind) this.foldedBranch = true;
     for (const edge of block.terminator.edges) addEdge(this.liveEdges, { from: block, edge });
   }
 }

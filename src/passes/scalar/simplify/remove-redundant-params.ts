@@ -1,5 +1,6 @@
-// Forwards a block parameter that only ever gets one value, or always the same as another does.
-// The parameter itself is left for the removal of dead code.
+// Trivial phi elimination: replaces a block parameter that only ever receives one value, or that
+// receives the same values as another parameter of its block. Dead code elimination then removes the
+// parameter.
 
 import { type IncomingEdge, predecessors } from "../../../ir/analysis/cfg.ts";
 import { type Block, type Func, isLiteral, sameValue, undef, type Value } from "../../../ir/core/module.ts";
@@ -8,7 +9,7 @@ import { applyForwarding, resolve } from "../../../ir/core/rewrite.ts";
 /** Each sweep sees through one more level of nested loops. */
 const MAX_SWEEPS = 16;
 
-/** Tells whether it found any. */
+/** Returns whether it found any. */
 export function removeRedundantParams(fn: Func): boolean {
   const joins = fn.blocks.filter((block) => block.params.length > 0 && block !== fn.blocks[0]);
   if (joins.length === 0) return false;
@@ -30,10 +31,11 @@ function forwardParams(block: Block, edges: readonly IncomingEdge[]): boolean {
   block.params.forEach((param, index) => {
     if (param.forward) return;
     const key = hashArguments(edges, index);
-    const twin = byArguments.get(key);
-    const isTwin =
-      twin !== undefined && edges.every(({ edge }) => sameValue(resolve(edge.args[twin]), resolve(edge.args[index])));
-    param.forward = isTwin ? block.params[twin] : soleArgument(param, index, edges);
+    const earlier = byArguments.get(key);
+    const isDuplicate =
+      earlier !== undefined &&
+      edges.every(({ edge }) => sameValue(resolve(edge.args[earlier]), resolve(edge.args[index])));
+    param.forward = isDuplicate ? block.params[earlier] : soleArgument(param, index, edges);
     if (param.forward) found = true;
     else byArguments.set(key, index);
   });
@@ -49,7 +51,7 @@ function hashArguments(edges: readonly IncomingEdge[], index: number): number {
   return hash;
 }
 
-/** The one value, besides itself, that a parameter gets. */
+/** The only value, other than itself, that a parameter receives, if there is just one. */
 export function soleArgument(param: Value, index: number, edges: readonly IncomingEdge[]): Value | undefined {
   let sole: Value | undefined;
   let getsUndef = false;
@@ -61,7 +63,7 @@ export function soleArgument(param: Value, index: number, edges: readonly Incomi
       sole = arg;
     }
   }
-  // Where `undef` comes in, only a literal is sure to be available.
+  // If some edge passes `undef`, the other value may not dominate the block, unless it is a literal.
   if (sole) return getsUndef && !isLiteral(sole) ? undefined : sole;
   return undef(param.type);
 }

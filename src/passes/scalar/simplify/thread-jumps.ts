@@ -1,23 +1,24 @@
-// Sends an edge past a block that does nothing but go on, to where it would go on to. A loop's
-// header is never passed, since that could give the loop a second entry.
+// Jump threading through empty blocks: an edge is redirected past a block that has no instructions, if
+// the edge's arguments decide where that block goes next. Loop headers are never bypassed, since that
+// could make the loop irreducible.
 
 import { forEachOperandList, predecessors, removeUnreachable } from "../../../ir/analysis/cfg.ts";
 import type { Block, Edge, Func, Value } from "../../../ir/core/module.ts";
 import { edgeTaken, foldTerminator, isConditional } from "../fold/terminators.ts";
 
-/** Needs blocks in reverse postorder. Tells whether it did more than skip empty jumps. */
+/** Needs blocks in reverse postorder. Returns whether it folded or bypassed a conditional branch. */
 export function threadJumps(fn: Func): boolean {
   const positions = new Map(fn.blocks.map((block, position) => [block, position]));
   const incoming = predecessors(fn);
   const pinned = blocksWithEscapingParams(fn);
   let redirected = false;
-  let decided = false;
+  let folded = false;
 
   // Going backwards collapses a chain of such blocks in one sweep.
   for (let position = fn.blocks.length - 1; position >= 0; position--) {
     const block = fn.blocks[position];
     const terminator = foldTerminator(block.terminator);
-    if (terminator !== block.terminator) decided = true;
+    if (terminator !== block.terminator) folded = true;
     block.terminator = terminator;
 
     const edges = incoming.get(block) ?? [];
@@ -26,35 +27,35 @@ export function threadJumps(fn: Func): boolean {
     for (const { edge } of edges) {
       if (!redirect(edge, block)) continue;
       redirected = true;
-      decided ||= isConditional(terminator);
+      folded ||= isConditional(terminator);
     }
   }
-  if (redirected || decided) removeUnreachable(fn);
-  return decided;
+  if (redirected || folded) removeUnreachable(fn);
+  return folded;
 }
 
 function redirect(edge: Edge, { params, terminator }: Block): boolean {
   const passed = (value: Value): Value => (value.op === "param" ? (edge.args[params.indexOf(value)] ?? value) : value);
-  const onward = isConditional(terminator) ? edgeTaken(terminator, passed(terminator.args[0])) : terminator.edges[0];
-  if (!onward) return false;
-  edge.args = onward.args.map(passed);
-  edge.to = onward.to;
+  const successor = isConditional(terminator) ? edgeTaken(terminator, passed(terminator.args[0])) : terminator.edges[0];
+  if (!successor) return false;
+  edge.args = successor.args.map(passed);
+  edge.to = successor.to;
   return true;
 }
 
-/** The empty blocks whose parameters another block uses. Every path there must go through them. */
+/** The empty blocks whose parameters are used in other blocks. Bypassing one would break dominance. */
 function blocksWithEscapingParams(fn: Func): Set<Block> {
-  const homes = new Map<Value, Block>();
+  const definedIn = new Map<Value, Block>();
   for (const block of fn.blocks) {
-    if (block.insts.length === 0) for (const param of block.params) homes.set(param, block);
+    if (block.insts.length === 0) for (const param of block.params) definedIn.set(param, block);
   }
   const pinned = new Set<Block>();
-  if (homes.size === 0) return pinned;
+  if (definedIn.size === 0) return pinned;
   for (const block of fn.blocks) {
     forEachOperandList(block, (operands) => {
       for (const operand of operands) {
-        const home = operand.op === "param" ? homes.get(operand) : undefined;
-        if (home && home !== block) pinned.add(home);
+        const definition = operand.op === "param" ? definedIn.get(operand) : undefined;
+        if (definition && definition !== block) pinned.add(definition);
       }
     });
   }

@@ -1,4 +1,4 @@
-// Finds an earlier instruction that computes the same value, and that dominates the new one.
+// The scoped hash table for value numbering: finds a congruent instruction that dominates a new one.
 
 import { type Block, sameValue, type Value, type Variable } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
@@ -10,7 +10,7 @@ interface Entry {
   readonly next: Entry | undefined;
 }
 
-/** Blocks must come in a preorder of the dominator tree: an entry that is out of scope stays so. */
+/** Blocks must be visited in dominator-tree preorder, so that an entry that has left scope can be discarded. */
 export class ValueTable {
   private readonly chains: (Entry | undefined)[];
   private readonly variableNumbers = new Map<Variable, number>();
@@ -21,7 +21,7 @@ export class ValueTable {
     this.inScope = inScope;
   }
 
-  /** The earlier equal of `inst`, or else `inst`, which is then on record. */
+  /** Returns a dominating instruction congruent to `inst`. If there is none, adds `inst` and returns it. */
   intern(inst: Value, block: Block): Value {
     if (!dependsOnlyOnOperands(inst)) return inst;
     const hash = inst.op === "address" ? this.numberOf(inst.attr) : hashOf(inst);
@@ -42,13 +42,13 @@ export class ValueTable {
   }
 }
 
-/** Whether an instruction gives the same value wherever it stands. */
+/** Whether an instruction is pure, or loads from memory that never changes. */
 export function dependsOnlyOnOperands(inst: Value): boolean {
   if (inst.op !== "load" && inst.op !== "gather") return OPS[inst.op].effect === "pure";
   return !inst.attr.volatile && (inst.attr.invariant === true || inst.attr.space === "constant");
 }
 
-/** The order of operands does not count. It stays a small integer, which needs no allocation. */
+/** Independent of operand order, for commutative operations. It fits V8's small integers, which are not boxed. */
 function hashOf({ op, args, attr }: Value): number {
   let sum = op.length + (typeof attr === "number" ? attr << 4 : 0);
   for (let i = 0; i < args.length; i++) {

@@ -100,7 +100,7 @@ export class Divergence {
       this.walkBody(block, depth, parked);
       return;
     }
-    const inner = this.openStops(this.nesting.loopFollowers(block), depth);
+    const inner = this.openStops(this.nesting.mergeNodesAfterLoop(block), depth);
     this.stops.set(block, { depth: inner, onArrival: [] });
     const exits = this.exitsWithParkedLanes(loop).map((label) => defined(this.stops.get(label)));
     const inside = withStops(parked, exits);
@@ -123,7 +123,7 @@ export class Divergence {
   }
 
   private walkBody(block: Block, outerDepth: number, parked: Parked<Stop>): void {
-    const depth = this.openStops(this.nesting.followers(block), outerDepth);
+    const depth = this.openStops(this.nesting.mergeNodes(block), outerDepth);
     if (parked.some((stop) => stop.depth > 0)) this.masked.add(block);
     for (const inst of block.insts) {
       const operands = inst.args.map((arg) => this.shapeOf(arg));

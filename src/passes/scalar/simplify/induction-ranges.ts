@@ -1,5 +1,5 @@
-// The range of a loop's counter: one that the header tests against a limit, and that every trip
-// moves towards that limit without being able to wrap.
+// The value range of an induction variable that the loop's header compares with a limit, and that
+// every iteration steps towards that limit without wrapping.
 
 import type { IncomingEdge } from "../../../ir/analysis/cfg.ts";
 import type { DominatorTree } from "../../../ir/analysis/dominators.ts";
@@ -7,7 +7,7 @@ import type { Block } from "../../../ir/core/module.ts";
 import { resolve } from "../../../ir/core/rewrite.ts";
 import { type Ranges, wrapping } from "../fold/ranges.ts";
 
-/** Whether every trip round a loop starts along the true edge of its header. */
+/** Whether every path from the header to a back edge starts with the header's true edge. */
 export function loopsOnlyIfTrue(
   header: Block,
   backEdges: readonly IncomingEdge[],
@@ -21,7 +21,7 @@ export function loopsOnlyIfTrue(
   return backEdges.every(({ from }) => tree.dominates(body, from));
 }
 
-export function assumeCounterRange(
+export function assumeInductionRange(
   header: Block,
   entry: IncomingEdge,
   backEdges: readonly IncomingEdge[],

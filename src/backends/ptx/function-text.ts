@@ -1,4 +1,4 @@
-// The registers of one PTX function, and the lines of its body.
+// Builds the text of one PTX function: its virtual registers and its instructions.
 
 import type { Value } from "../../ir/core/module.ts";
 import type { Type } from "../../ir/core/types.ts";
@@ -13,7 +13,7 @@ export function classOf(type: Type): RegisterClass {
 
 const scratch = new DataView(new ArrayBuffer(8));
 
-export class Code {
+export class FunctionText {
   private readonly lines: string[] = [];
   private readonly counts = new Map<RegisterClass, number>();
   private readonly registers = new Map<Value, string[]>();
@@ -39,7 +39,7 @@ export class Code {
     return result;
   }
 
-  /** One for each lane. */
+  /** The registers of a value, one for each lane. They are allocated on first use. */
   lanes(value: Value): string[] {
     const known =
       this.registers.get(value) ?? Array.from({ length: value.type.lanes }, () => this.fresh(classOf(value.type)));

@@ -1,4 +1,4 @@
-// One GPU's CUDA context and streams. Creating them takes a quarter of a second, so it waits for the
+// One GPU's CUDA context and streams. Creating them takes a quarter of a second, so it is deferred to
 // first use.
 
 import { DeviceError } from "../../runtime/device.ts";
@@ -6,34 +6,34 @@ import { type Driver, OUT_OF_MEMORY } from "./driver.ts";
 
 const STREAM_NON_BLOCKING = 1;
 
-export class Session {
+export class CudaContext {
   readonly driver: Driver;
   /** Launches go in order on one stream. Copies use another, so that they never wait behind a kernel. */
   readonly kernelStream: bigint;
   readonly copyStream: bigint;
   /** After a kernel has faulted, the driver refuses everything until the process ends. */
   lostReason: string | undefined;
-  private readonly context: bigint;
-  private static current: Session | undefined;
+  private readonly handle: bigint;
+  private static current: CudaContext | undefined;
 
   constructor(driver: Driver, device: number) {
     this.driver = driver;
-    this.context = driver.create("cuDevicePrimaryCtxRetain", device);
+    this.handle = driver.create("cuDevicePrimaryCtxRetain", device);
     this.enter();
     this.kernelStream = driver.create("cuStreamCreate", STREAM_NON_BLOCKING);
     this.copyStream = driver.create("cuStreamCreate", STREAM_NON_BLOCKING);
   }
 
-  /** Gives the driver, with this GPU's context current. */
+  /** Makes this context current, and returns the driver. Throws if the context has been lost. */
   enter(): Driver {
     if (this.lostReason !== undefined)
       throw new DeviceError(`the GPU cannot be used again in this process, since ${this.lostReason}`);
-    if (Session.current !== this) this.driver.call("cuCtxSetCurrent", this.context);
-    Session.current = this;
+    if (CudaContext.current !== this) this.driver.call("cuCtxSetCurrent", this.handle);
+    CudaContext.current = this;
     return this.driver;
   }
 
-  /** Undefined when there is no room. */
+  /** Returns undefined if the GPU is out of memory. */
   allocate(sizeBytes: number): bigint | undefined {
     const pointer = new BigUint64Array(1);
     const status = this.enter().status("cuMemAlloc_v2", pointer, sizeBytes);
@@ -42,7 +42,7 @@ export class Session {
     return pointer[0];
   }
 
-  /** Failing to free something changes nothing for the program. */
+  /** Errors are ignored: the program could do nothing about a failure to free. */
   release(name: "cuMemFree_v2" | "cuModuleUnload", handle: bigint): void {
     if (this.lostReason === undefined) this.enter().status(name, handle);
   }
