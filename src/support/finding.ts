@@ -12,6 +12,7 @@ export const FINDING_KINDS = {
   "data-race": true,
   uninitialized: true,
   "barrier-divergence": true,
+  deadlock: true,
   "async-copy": true,
   "image-access": true,
   "integer-division": true,

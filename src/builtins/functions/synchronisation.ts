@@ -1,5 +1,7 @@
 // Barriers and fences.
 
+import type { Builder } from "../../ir/core/builder.ts";
+import { integerValue, type Value } from "../../ir/core/module.ts";
 import type { Ordering } from "../../ir/core/ops.ts";
 import { VOID } from "../../ir/core/types.ts";
 import { built } from "../lowering.ts";
@@ -11,17 +13,27 @@ function barrier(op: "barrier" | "subGroupBarrier", covered: readonly Ordering["
   return built((build, [flags, scopeArgument]) => {
     const scope = scopeArgument ? scopeOf(scopeArgument) : "workItem";
     const isWider = !covered.includes(scope);
-    if (isWider) build.emit("fence", VOID, [], { order: "release", scope });
+    if (isWider) emitFence(build, flags, { order: "release", scope });
     build.emit(op, VOID, [flags], undefined);
-    if (isWider) build.emit("fence", VOID, [], { order: "acquire", scope });
+    if (isWider) emitFence(build, flags, { order: "acquire", scope });
     return undefined;
   });
 }
 
+const CLK_LOCAL_MEM_FENCE = 1n;
+
+/** No other group can see local memory, so a fence on that alone has at most work-group scope. */
+function emitFence(build: Builder, flags: Value, { order, scope }: Ordering): Value {
+  const isLocal = (integerValue(flags) ?? Number.POSITIVE_INFINITY) <= CLK_LOCAL_MEM_FENCE;
+  const isWide = scope === "device" || scope === "allDevices";
+  return build.emit("fence", VOID, [], { order, scope: isLocal && isWide ? "workGroup" : scope });
+}
+
+/** These take no scope, and programs from before OpenCL 2.0 rely on them between groups. */
 function legacyFence(order: Ordering["order"]): Row {
   return {
     forms: ["void(uint)"],
-    lower: built((build) => build.emit("fence", VOID, [], { order, scope: "workGroup" })),
+    lower: built((build, [flags]) => emitFence(build, flags, { order, scope: "device" })),
   };
 }
 
@@ -40,6 +52,6 @@ export const synchronisationBuiltins = defineBuiltins({
   atomic_work_item_fence: {
     forms: ["void(uint, int, int)"],
     since: 200,
-    lower: built((build, [, order, scope]) => build.emit("fence", VOID, [], orderingOf(order, scope))),
+    lower: built((build, [flags, order, scope]) => emitFence(build, flags, orderingOf(order, scope))),
   },
 });

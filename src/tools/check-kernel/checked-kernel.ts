@@ -140,8 +140,9 @@ export class CheckedKernel {
         if (request.isChecked) this.report(state, code, objects, request);
         if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
         else if (origin) session.options.mayWrite?.(origin.command, plan.survey.writtenArguments);
+        const failure = state.isDeadlocked ? "a work-item waits forever for another" : result.failure;
         allocation.free();
-        done(result);
+        done({ ...result, failure });
       });
   }
 

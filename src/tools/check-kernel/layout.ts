@@ -82,13 +82,42 @@ export const INCIDENT = record("Incident", {
   item: "uint",
 });
 
-/** What a work-item or a group has released. */
-export const RELEASE = record("Release", {
-  /** Accesses before these ticks are released within the group, and to every group. */
-  near_tick: "uint",
-  far_tick: "uint",
-  /** The time of the first release, inverted so that 0 means never. */
-  not_time: "uint",
+export const LIMITS = {
+  MAX_COPIES: 512,
+  CELL_BYTES: 16,
+  SPILL_RECORDS: 8,
+  /** The lane under which an asynchronous copy makes its accesses. */
+  COPY_LANE: 0xffff,
+  /** The atomic locations that a vector clock, a release log and the launch's hash table can tell apart. */
+  CLOCK_ELEMENTS: 4,
+  LOG_ENTRIES: 4,
+  LOCATION_COUNT: 2048,
+  /** The identical iterations of a loop between two tests for deadlock. */
+  SPIN_PERIOD: 1024,
+  /** How long a deadlock must last while some groups have not started. */
+  MAX_STUCK_PERIODS: 2 ** 14,
+} as const;
+
+export const SCOPES = { GROUP_SCOPE: 0, DEVICE_SCOPE: 1, SCOPE_COUNT: 2 } as const;
+
+/** For each key (an atomic location), the time of the latest publication that is known. `floor` holds for all keys. */
+record("VectorClock", {
+  floor: "uint",
+  keys: `uint[${LIMITS.CLOCK_ELEMENTS}]`,
+  times: `uint[${LIMITS.CLOCK_ELEMENTS}]`,
+});
+
+/** What an acquire of an atomic location gains. */
+export const LOCATION = record("Location", { lock: "uint", clock: "VectorClock" });
+
+/** The accesses before `tick` were released through the location `key` at `time`. */
+record("Publication", { tick: "uint", key: "uint", time: "uint" });
+
+/** The publications of one work-item or group, oldest first. */
+export const RELEASE_LOG = record("ReleaseLog", {
+  lock: "uint",
+  count: "uint",
+  entries: `Publication[${LIMITS.LOG_ENTRIES}]`,
 });
 
 /** One launch. Its objects follow it. */
@@ -102,21 +131,28 @@ export const STATE = record("State", {
   lock: "uint",
   incident_count: "uint",
   notices: "uint",
-  /** Counts releases. */
+  /** Counts publications. */
   time: "uint",
   spills_used: "uint",
   spill_capacity: "uint",
   region_count: "uint",
-  release_mask: "uint",
+  item_log_mask: "uint",
+  group_log_mask: "uint",
+  /** For deadlock detection, and guarded by `lock`. */
+  epoch: "uint",
+  started_groups: "uint",
+  running_groups: "uint",
+  stuck_groups: "uint",
+  is_deadlocked: "uint",
   /** For each site and kind, one more than the index of its incident. */
   slots: "global uint *",
   incidents: "global Incident *",
   spills: "global ulong *",
   regions: "global Region *",
-  /** Two for each work-item: its own, and its group's if it is the first. */
-  releases: "global Release *",
-  /** The time of the latest release through each atomic, by a hash of its address. */
-  published: "global uint *",
+  /** Hash tables, by work-item, by group and by key. */
+  item_logs: "global ReleaseLog *",
+  group_logs: "global ReleaseLog *",
+  locations: "global Location *",
   /** Constants of the instrumented code. */
   data: "global uchar *",
 });
@@ -132,10 +168,22 @@ record("Clock", {
   ordered_before: "uint",
 });
 
-/** Times of releases: those acquired, those that a fence would acquire, and those that an atomic would pass on. */
-record("Times", { acquired: "uint", seen: "uint", released: "uint" });
+/** What a work-item's fences have left for its atomics, and the reverse, at one scope. */
+record("Fences", {
+  /** What its relaxed atomics have read, and so what an acquire fence gains. */
+  observed: "VectorClock",
+  /** Of its last release fence, and of the last barrier before that. 0 if there was none. */
+  tick: "uint",
+  barrier_tick: "uint",
+  /** `tick` as of the last barrier, which any work-item of the group may publish. */
+  delegated_tick: "uint",
+});
 
-export const LANE = record("Lane", { times: "Times", sub_group_ordered_before: "uint[3]" });
+export const LANE = record("Lane", {
+  acquired: "VectorClock",
+  fences: `Fences[${SCOPES.SCOPE_COUNT}]`,
+  sub_group_ordered_before: "uint[3]",
+});
 
 /** An asynchronous copy that has not been waited for. Addresses are 32 bits, and steps are in bytes. */
 export const COPY = record("Copy", {
@@ -157,6 +205,7 @@ export const GROUP = record("Group", {
   copies: "local Copy *",
   /** For each lane, if the kernel counts them. They follow the copies. */
   laps: "local uint *",
+  number: "uint",
   first_item: "uint",
   size: "uint",
   tick: "uint",
@@ -175,20 +224,13 @@ export const GROUP = record("Group", {
   copy_count: "uint",
   lost_copies: "uint",
   clocks: "Clock[3]",
-  /** As of the last barrier, and as they will be after the next. */
-  times: "Times",
-  next_times: "Times",
+  /** Whether any of its work-items has used a fence or an atomic since the last barrier. */
+  has_synchronised: "uint",
+  has_delegated_fences: `uint[${SCOPES.SCOPE_COUNT}]`,
+  /** The epoch in which it last tested for deadlock, and how often it has done so since. */
+  epoch: "uint",
+  stuck_periods: "uint",
 });
-
-export const LIMITS = {
-  KINDS_PER_SITE: 12,
-  MAX_COPIES: 512,
-  PUBLISHED_COUNT: 2 ** 14,
-  CELL_BYTES: 16,
-  SPILL_RECORDS: 8,
-  /** The lane under which an asynchronous copy makes its accesses. */
-  COPY_LANE: 0xffff,
-} as const;
 
 /**
  * A cell holds two records of past accesses. A record's upper word is the work-item's serial number,
@@ -211,7 +253,6 @@ export const RECORD = {
 } as const;
 
 export const ACCESS_FLAGS = { IS_READ: 1, IS_WRITE: 2 } as const;
-export const SYNC_FLAGS = { ACQUIRES: 1, RELEASES: 2, IS_FAR: 4, OBSERVES: 8, PUBLISHES: 16 } as const;
 export const COLOUR_KINDS = { FLOAT_COLOUR: 0, SIGNED_COLOUR: 1, UNSIGNED_COLOUR: 2 } as const;
 
 /** The low half of an origin is the variable that was never written, and the high half the last that held the bits. */
@@ -251,7 +292,10 @@ export const CONSTANTS: Readonly<Record<string, number>> = {
   ...LIMITS,
   ...RECORD,
   ...ACCESS_FLAGS,
-  ...SYNC_FLAGS,
+  ...SCOPES,
   ...COLOUR_KINDS,
   ORIGIN_SHIFT,
+  FIRST_TICK: 1,
+  /** In a publication, matches every location. */
+  ANY_KEY: 0,
 };

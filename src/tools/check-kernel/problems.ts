@@ -34,6 +34,8 @@ const KINDS = {
   OUTSIDE_IMAGE: "image-access",
   WRONG_CHANNEL_TYPE: "image-access",
   WRONG_SAMPLER: "image-access",
+  // No details.
+  ENDLESS_WAIT: "deadlock",
   // The two operands.
   BAD_DIVISION: "integer-division",
   OVERFLOW: "signed-overflow",

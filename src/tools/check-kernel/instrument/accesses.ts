@@ -4,15 +4,16 @@
 // is the defect, and after it they count as written, so that it is reported once.
 
 import { constant, FALSE, type Inst, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
-import type { Access, AtomicOperation, Ordering } from "../../../ir/core/ops.ts";
+import type { Access, AtomicOperation } from "../../../ir/core/ops.ts";
 import { type AddressSpace, I32, I64, PTR, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
-import { ORIGIN_SHIFT, planeBytes, RECORD, SYNC_FLAGS } from "../layout.ts";
+import { ORIGIN_SHIFT, planeBytes, RECORD } from "../layout.ts";
 import { bitsOfAnd, firstOrigin, spoiled } from "./definedness.ts";
 import { cleanShadow, type Emitter, type Pointer, type Shadow, shadowType, word } from "./emitter.ts";
 import { type Guarded, guard, track } from "./guard.ts";
 import { isOwned, NULL, UNCHECKED } from "./objects.ts";
+import { emitObserve, emitPublish } from "./ordering.ts";
 import { usedBytes, withoutPadding } from "./padding.ts";
-import { needsLanes, shadowsOfOwned } from "./plan.ts";
+import { shadowsOfOwned } from "./plan.ts";
 import { loadProvenance, shadowAddress, storeProvenance } from "./pointers.ts";
 
 const ATOMIC_NAMES: Partial<Record<AtomicOperation, string>> = {
@@ -110,46 +111,23 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
   const by = { kind: "atomic", name: `atomic_${ATOMIC_NAMES[operation] ?? operation}` } as const;
   const guarded = guard(emitter, address, { ...access, verb, sizeBytes: sizeBytes(type), by });
   const { pointer } = guarded;
-  const { before, after } = synchronisationOf(inst.attr, verb);
   const clean = cleanShadow(type);
 
   const [value, bits, origin] = emitter.choose(guarded.isAllowed, () => {
-    synchronise(emitter, before, pointer.address);
+    // An acquire orders the atomic itself, and must also see a release that comes in between, so it observes twice.
+    if (verb !== "write" && inst.attr.order !== "relaxed") emitObserve(emitter, pointer, inst.attr);
+    if (verb !== "read") emitPublish(emitter, pointer, inst.attr);
     track(emitter, guarded, verb === "read" ? 0 : RECORD.WRITES);
     // Another thread that sees the new value must see it as written, and a load must not look too early.
     let old = verb === "update" ? loadShadow(emitter, pointer, type, access) : clean;
     if (verb !== "read") storeShadow(emitter, guarded, updatedShadow(emitter, inst, old), access);
     const result = carryOutAtomic(emitter, inst, pointer, type);
     if (verb === "read") old = loadShadow(emitter, pointer, type, access);
-    synchronise(emitter, after, pointer.address);
+    if (verb !== "write") emitObserve(emitter, pointer, inst.attr);
     return [result, old.bits, old.origin];
   }, [constant(type, 0), clean.bits, clean.origin]);
   emitter.values.set(inst, value);
   if (integerValue(emitter.field(pointer, "bits")) !== 0n) emitter.shadows.set(inst, { bits, origin });
-}
-
-/** Programs from before OpenCL 2.0 have no way to give a fence a scope, so every fence reaches all groups. */
-export function emitFence(emitter: Emitter, { attr }: Inst<"fence">): void {
-  synchronise(emitter, orderFlags(attr) | SYNC_FLAGS.IS_FAR, word(0));
-  emitter.build.emit("fence", VOID, [], attr);
-}
-
-function orderFlags({ order }: Ordering): number {
-  if (order === "relaxed") return 0;
-  return (order === "release" ? 0 : SYNC_FLAGS.ACQUIRES) | (order === "acquire" ? 0 : SYNC_FLAGS.RELEASES);
-}
-
-function synchronisationOf(ordering: Ordering, verb: string): { before: number; after: number } {
-  const { ACQUIRES, RELEASES, IS_FAR, OBSERVES, PUBLISHES } = SYNC_FLAGS;
-  const isFar = ordering.scope === "device" || ordering.scope === "allDevices";
-  const reading = verb === "write" ? 0 : OBSERVES | (orderFlags(ordering) & ACQUIRES);
-  const writing = verb === "read" ? 0 : PUBLISHES | (orderFlags(ordering) & RELEASES) | (isFar ? IS_FAR : 0);
-  return { before: reading | writing, after: reading };
-}
-
-function synchronise(emitter: Emitter, flags: number, address: Value): void {
-  if (flags === 0 || !emitter.plan.survey.releases || !needsLanes(emitter.plan)) return;
-  emitter.call("__synchronise", [emitter.group, emitter.lane, address, flags]);
 }
 
 /** A real atomic would trap at a misaligned address, so there it is done as if no one shared the memory. */

@@ -10,17 +10,19 @@ import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
 import { LANE } from "../layout.ts";
-import { emitAtomic, emitClear, emitCopy, emitDeclare, emitFence, emitLoad, emitStore } from "./accesses.ts";
+import { emitAtomic, emitClear, emitCopy, emitDeclare, emitLoad, emitStore } from "./accesses.ts";
 import { checkArithmetic } from "./arithmetic.ts";
 import { emitBuiltinCall } from "./builtin-calls.ts";
 import { builtinRole } from "./builtin-roles.ts";
 import { emitBarrier, emitSubGroupBarrier, hashOf } from "./convergent-operations.ts";
 import { findSuspects, propagate } from "./definedness.ts";
 import { Emitter, shadowType, word } from "./emitter.ts";
+import { emitFence } from "./ordering.ts";
 import { type Instrumented, needsLanes, type Plan } from "./plan.ts";
 import { derivePointer } from "./pointers.ts";
 import { SharedChecks } from "./shared-checks.ts";
 import { findLoopsAround } from "./source-loops.ts";
+import { findSpinLoops, ProgressCheck } from "./spin-loops.ts";
 
 /** Inline checks are quicker to run, but make an access twenty times the work to compile. */
 const MAX_INLINE_ACCESSES = 160;
@@ -42,6 +44,7 @@ class Instrumenter {
   private readonly blocks = new Map<Block, Block>();
   private readonly counters = new Map<Loop, Value>();
   private readonly loopsAround: ReadonlyMap<Value, readonly Loop[]>;
+  private readonly progressChecks: readonly ProgressCheck[];
   private readonly shared: SharedChecks;
   private readonly inlineBlocks: ReadonlySet<Block>;
 
@@ -50,6 +53,8 @@ class Instrumenter {
     this.forest = new LoopForest(emitter.plan.survey.fn);
     this.suspects = findSuspects(emitter.plan);
     this.loopsAround = findLoopsAround(this.forest, isMeeting);
+    const spinLoops = emitter.plan.kinds.has("deadlock") ? findSpinLoops(this.forest, isMeeting) : [];
+    this.progressChecks = spinLoops.map((spin) => new ProgressCheck(emitter, spin));
     this.shared = new SharedChecks(emitter.build);
     this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MAX_INLINE_ACCESSES);
   }
@@ -65,9 +70,11 @@ class Instrumenter {
     this.emitPrologue();
     for (const block of order) {
       emitter.build.block = this.copyOf(block);
+      for (const param of block.params) for (const check of this.progressChecks) check.onValue(param);
       for (const inst of block.insts) {
         if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst);
         else this.emitShared(inst);
+        for (const check of this.progressChecks) check.onValue(inst);
       }
       this.emitTerminator(block);
     }
@@ -126,18 +133,24 @@ class Instrumenter {
     const counter = loop && this.counters.get(loop);
     if (counter) values.push(this.forest.contains(loop, from) ? emitter.build.op("add", counter, 1) : word(0));
     const edge = { to: this.copyOf(to), args: values };
-    return emitter.plan.countsLaps && loop && this.forest.contains(loop, from) ? this.throughLap(edge) : edge;
+    return loop ? this.instrumentLoopEdge(loop, this.forest.contains(loop, from), edge) : edge;
   }
 
-  private throughLap({ to, args }: Edge): Edge {
+  /** Splits an edge to a loop's header, if anything is to run on it. */
+  private instrumentLoopEdge(loop: Loop, isBackEdge: boolean, edge: Edge): Edge {
     const { emitter } = this;
     const { build } = emitter;
-    const [from, lap] = [build.block, build.newBlock()];
-    build.block = lap;
-    emitter.call("__count_lap", [emitter.group, emitter.lane]);
-    build.jump(to, args);
+    const progress = this.progressChecks.find(({ spin }) => spin.loop === loop);
+    const isCounted = isBackEdge && emitter.plan.countsLaps;
+    if (!progress && !isCounted) return edge;
+    const [from, split] = [build.block, build.newBlock()];
+    build.block = split;
+    if (isCounted) emitter.call("__count_lap", [emitter.group, emitter.lane]);
+    if (isBackEdge) progress?.onBackEdge();
+    else progress?.onEntry();
+    build.jump(edge.to, edge.args);
     build.block = from;
-    return { to: lap, args: [] };
+    return { to: split, args: [] };
   }
 
   private emitPrologue(): void {
@@ -164,6 +177,7 @@ class Instrumenter {
     emitter.when(build.op("eq", emitter.lane, 0), () => {
       const laneBytes = needsLanes(plan) ? LANE.bytes : 0;
       emitter.call("__open_group", [emitter.group, emitter.state, groupNumber, emitter.groupSize, laneBytes]);
+      if (this.progressChecks.length > 0) emitter.call("__count_running_group", [emitter.group, 1]);
       for (const variable of survey.localVariables) {
         const { index } = survey.objects.ofVariable(variable);
         emitter.call("__open_local", [emitter.group, index, build.address(emitter.variable(variable))]);
@@ -215,7 +229,10 @@ class Instrumenter {
     const { build } = emitter;
     const { kind, args, edges, location, cases } = block.terminator;
     build.location = location;
-    if (kind === "return" && emitter.plan.survey.hasCopies) emitter.call("__leave_group", [emitter.group]);
+    const maySpin = this.progressChecks.length > 0;
+    if (kind === "return" && (maySpin || emitter.plan.survey.hasCopies)) {
+      emitter.call("__leave_group", [emitter.group, Number(maySpin)]);
+    }
     if (kind === "branch" || kind === "switch") {
       const { bits, origin } = emitter.shadow(args[0]);
       const check = (): Value[] => {

@@ -68,7 +68,16 @@ export type Site = { readonly location: Location | undefined } & (
       readonly explains?: number;
     }
   | { readonly kind: "arithmetic"; readonly operator: string; readonly bits: number; readonly isSigned: boolean }
-  | { readonly kind: "branch" | "barrier" | "sub-group barrier" | "collective" | "sub-group collective" | "wait" }
+  | {
+      readonly kind:
+        | "branch"
+        | "spin"
+        | "barrier"
+        | "sub-group barrier"
+        | "collective"
+        | "sub-group collective"
+        | "wait";
+    }
 );
 
 export interface Instrumented {

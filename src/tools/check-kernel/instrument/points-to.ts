@@ -4,6 +4,7 @@
 import { forEachOperandList } from "../../../ir/analysis/cfg.ts";
 import type { KernelSignature } from "../../../ir/core/kernel.ts";
 import type { Func, Value, Variable } from "../../../ir/core/module.ts";
+import type { Ordering } from "../../../ir/core/ops.ts";
 import { type AddressSpace, PTR, sizeBytes } from "../../../ir/core/types.ts";
 import { builtinRole, shapeOfCopy } from "./builtin-roles.ts";
 import { unwrittenVariable } from "./flatten.ts";
@@ -29,6 +30,9 @@ export class Survey {
   findsPointers = false;
   hasCopies = false;
   hasSubGroupBarriers = false;
+  hasFences = false;
+  /** Whether any release or acquire has less than device scope. */
+  hasGroupScope = false;
 
   private readonly sources = new Map<Value, Source>();
   /** Each holds objects, and the spaces in which a pointer that varies has the property. */
@@ -164,10 +168,11 @@ export class Survey {
         this.noteAccess(first, inst.attr.space, 4, inst.attr.operation !== "load");
         if (inst.attr.operation === "compareExchange") this.swaps.push(inst);
         this.hasAtomics = true;
-        this.hasOrdering ||= inst.attr.order !== "relaxed";
+        this.noteOrdering(inst.attr);
         break;
       case "fence":
-        this.hasOrdering = true;
+        this.hasFences = true;
+        this.noteOrdering(inst.attr);
         break;
       case "subGroupBarrier":
         this.hasSubGroupBarriers = true;
@@ -183,6 +188,12 @@ export class Survey {
         break;
       default:
     }
+  }
+
+  private noteOrdering(ordering: Ordering): void {
+    if (ordering.order === "relaxed") return;
+    this.hasOrdering = true;
+    this.hasGroupScope ||= !isDeviceScope(ordering);
   }
 
   private noteFiller(inst: Value): void {
@@ -231,6 +242,10 @@ export class Survey {
       for (const operand of keepsBits ? value.args : (this.incoming.get(value) ?? [])) reached.add(operand);
     }
   }
+}
+
+export function isDeviceScope({ scope }: Ordering): boolean {
+  return scope === "device" || scope === "allDevices";
 }
 
 function has(set: ReadonlySet<KernelObject | AddressSpace>, object: KernelObject): boolean {

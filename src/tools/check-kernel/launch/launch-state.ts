@@ -3,25 +3,26 @@
 
 import { alignUp, NULL_PAGE_BYTES, SLACK_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
-import { type Instrumented, needsLanes } from "../instrument/plan.ts";
+import { findsRaces, type Instrumented } from "../instrument/plan.ts";
 import {
   FIXED_OBJECTS,
   INCIDENT,
   LIMITS,
+  LOCATION,
   MAPPED,
   OBJECT,
   OBJECT_FLAGS,
   RECORD,
   REGION,
-  RELEASE,
+  RELEASE_LOG,
   STATE,
 } from "../layout.ts";
-import { type Problem, problemOf } from "../problems.ts";
+import { KERNEL_KINDS, type Problem, problemOf } from "../problems.ts";
 import type { BoundObject } from "./bind-objects.ts";
 import { bytesOf } from "./shadow-memory.ts";
 
-/** Work-items past this many share entries. */
-const MAX_RELEASE_ENTRIES = 2 ** 18;
+/** Work-items or groups past this many share release logs. */
+const MAX_RELEASE_LOGS = 2 ** 17;
 
 export interface Incident {
   readonly problem: Problem;
@@ -61,8 +62,11 @@ export class LaunchState {
   constructor(memory: DeviceMemory, contents: StateContents) {
     const { code, objects, items, spills } = contents;
     const regions = code.plan.survey.findsPointers ? regionsOf(objects) : [];
-    const releaseEntries = needsLanes(code.plan) ? Math.min(2 ** Math.ceil(Math.log2(items)), MAX_RELEASE_ENTRIES) : 0;
-    const slotCount = (code.sites.length + 1) * LIMITS.KINDS_PER_SITE;
+    const tracksReleases = findsRaces(code.plan) && code.plan.survey.releases;
+    const [itemLogs, groupLogs] = [items, items / contents.groupStride].map((count) =>
+      tracksReleases ? Math.min(2 ** Math.ceil(Math.log2(count)), MAX_RELEASE_LOGS) : 0,
+    );
+    const slotCount = (code.sites.length + 1) * KERNEL_KINDS.length;
 
     let end = STATE.bytes + objects.length * OBJECT.bytes;
     const reserve = (bytes: number): number => {
@@ -74,8 +78,9 @@ export class LaunchState {
     const parts = {
       data: reserve(code.data.length),
       regions: reserve(regions.length * REGION.bytes),
-      releases: reserve(2 * releaseEntries * RELEASE.bytes),
-      published: reserve(releaseEntries ? 4 * LIMITS.PUBLISHED_COUNT : 0),
+      item_logs: reserve(itemLogs * RELEASE_LOG.bytes),
+      group_logs: reserve(groupLogs * RELEASE_LOG.bytes),
+      locations: reserve(tracksReleases ? LIMITS.LOCATION_COUNT * LOCATION.bytes : 0),
       slots: reserve(4 * slotCount),
       incidents: reserve(slotCount * INCIDENT.bytes),
     };
@@ -93,7 +98,8 @@ export class LaunchState {
     this.set(STATE.at.tick_shift, tickShiftOf(code));
     this.set(STATE.at.reports_same_values, Number(contents.reportsSameValues));
     this.set(STATE.at.region_count, regions.length);
-    this.set(STATE.at.release_mask, releaseEntries - 1);
+    this.set(STATE.at.item_log_mask, itemLogs - 1);
+    this.set(STATE.at.group_log_mask, groupLogs - 1);
     this.set(STATE.at.spills, spills?.range.offsetBytes ?? 0);
     this.set(STATE.at.spill_capacity, (spills?.range.sizeBytes ?? 0) / (8 * LIMITS.SPILL_RECORDS));
     for (const [index, object] of objects.entries()) {
@@ -109,6 +115,10 @@ export class LaunchState {
 
   get isClean(): boolean {
     return this.notices === 0 && this.get(STATE.at.incident_count) === 0;
+  }
+
+  get isDeadlocked(): boolean {
+    return this.get(STATE.at.is_deadlocked) !== 0;
   }
 
   get notices(): number {

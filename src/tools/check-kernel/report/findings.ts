@@ -63,6 +63,13 @@ function describe(context: ReportContext, incident: Incident, site: Site): Wordi
       related: describeOrigin(context, details[2]),
     };
   }
+  if (problem === "ENDLESS_WAIT") {
+    return {
+      message: "Work-item waits forever",
+      description: "spins on this value, which no running work-item is going to change",
+      hint: "OpenCL does not promise that other work-items run meanwhile; wait at a barrier, or launch a second kernel",
+    };
+  }
   if (site.kind === "subscript") return describeSubscript(context, incident, site);
   if (site.kind === "arithmetic") return describeArithmetic(incident, site);
   if (kind === "image-access") return describeImageAccess(context, incident, site);

@@ -11,7 +11,7 @@ OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, u
   global uint *slot = state->slots + site * KINDS_PER_SITE + (problem >> 8);
   uint number = atomic_load((global atomic_uint *)slot);
   if (number == 0 || item < state->incidents[number - 1].item) {
-    while (atomic_exchange((global atomic_uint *)&state->lock, 1u)) {}
+    __lock(&state->lock);
     bool is_new = *slot == 0;
     number = is_new ? ++state->incident_count : *slot;
     global Incident *incident = state->incidents + (number - 1);
@@ -26,7 +26,7 @@ OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, u
       incident->details[2] = third;
     }
     atomic_store((global atomic_uint *)slot, number);
-    atomic_store((global atomic_uint *)&state->lock, 0u);
+    __unlock(&state->lock);
   }
   atom_inc(&state->incidents[number - 1].count);
 }

@@ -62,8 +62,3 @@ OUTLINED void __finish_copies(local Group *group, uint lane, uint site, uint eve
     group->copy_count = kept;
   }
 }
-
-OUTLINED void __leave_group(local Group *group) {
-  if (++group->finished < group->size) return;
-  for (uint i = 0; i < group->copy_count; i++) __report(group, 0, group->copies[i].site, NEVER_WAITED, 0, 0, 0);
-}

@@ -9,14 +9,15 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   group->objects = (global Object *)(state + 1);
   group->lanes = lane_bytes ? lanes : 0;
   group->copies = (local Copy *)(lanes + (lane_bytes ? size : 0));
+  group->number = number;
   group->first_item = number * state->group_stride;
   group->size = size;
-  group->tick = 1;
-  group->shifted_tick = 1u << state->tick_shift;
+  group->tick = FIRST_TICK;
+  group->shifted_tick = FIRST_TICK << state->tick_shift;
   for (uint clock = 0; clock < 3; clock++) {
     group->clocks[clock].first = clock == LOCAL_CLOCK ? 1 : state->first_serial + group->first_item;
     group->clocks[clock].oldest = clock == LOCAL_CLOCK ? 1 : state->first_serial;
-    group->clocks[clock].ordered_before = 1;
+    group->clocks[clock].ordered_before = FIRST_TICK;
   }
 }
 
@@ -60,7 +61,8 @@ OUTLINED void __open_round(local Group *group, uint flags) {
   }
   group->arrived = 0;
   group->round++;
-  group->times = group->next_times;
+  if (group->has_synchronised) __join_at_barrier(group, group->lanes, group->size);
+  group->has_synchronised = false;
   if (flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)) {
     uint tick = __advance(group);
     if (flags & CLK_GLOBAL_MEM_FENCE) group->clocks[GLOBAL_CLOCK].ordered_before = tick;
@@ -76,6 +78,13 @@ OUTLINED void __open_round(local Group *group, uint flags) {
     clock->ordered_before = ~0u;
     group->state->notices |= OUT_OF_TICKS;
   }
+}
+
+// Each work-item calls this as it ends, in a kernel with asynchronous copies or spin loops.
+OUTLINED void __leave_group(local Group *group, uint may_spin) {
+  if (++group->finished < group->size) return;
+  for (uint i = 0; i < group->copy_count; i++) __report(group, 0, group->copies[i].site, NEVER_WAITED, 0, 0, 0);
+  if (may_spin) __count_running_group(group, false);
 }
 
 OUTLINED void __start_laps(local Group *group, uint lane) {

@@ -8,15 +8,20 @@ import { libraryInstances } from "../../../frontend/library-instances.ts";
 import type { Func } from "../../../ir/core/module.ts";
 import type { Target } from "../../../target/target.ts";
 import { CONSTANTS, TYPEDEFS } from "../layout.ts";
-import { PROBLEM_CODES } from "../problems.ts";
+import { KERNEL_KINDS, PROBLEM_CODES } from "../problems.ts";
 import accessSource from "./access.cl?raw";
 import copiesSource from "./copies.cl?raw";
+import deadlockSource from "./deadlock.cl?raw";
 import groupSource from "./group.cl?raw";
 import imagesSource from "./images.cl?raw";
 import orderingSource from "./ordering.cl?raw";
 import racesSource from "./races.cl?raw";
 
-const VALUES: Readonly<Record<string, number>> = { ...CONSTANTS, ...PROBLEM_CODES };
+const VALUES: Readonly<Record<string, number>> = {
+  ...CONSTANTS,
+  ...PROBLEM_CODES,
+  KINDS_PER_SITE: KERNEL_KINDS.length,
+};
 let declarations: Map<string, string> | undefined;
 
 function expand(word: string): string {
@@ -31,6 +36,7 @@ const library: BuiltinLibrary = {
     declarations ??= indexDeclarations([
       accessSource,
       copiesSource,
+      deadlockSource,
       groupSource,
       imagesSource,
       orderingSource,
