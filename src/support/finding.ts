@@ -64,8 +64,8 @@ export interface Finding extends Occurrence {
   /** How often it happened, of which this describes the first. */
   readonly count: number;
   readonly hint?: string;
-  /** If they were counted: how often the work-item had gone round any loop by then. */
-  readonly laps?: number;
+  /** If they were counted: the loop back edges that the work-item had taken by then. */
+  readonly backEdges?: number;
 }
 
 export function placeOf({ file, start, end }: Span, functionName: string): SourcePlace {

@@ -2,27 +2,27 @@
 
 import { expect, test } from "vitest";
 import { countInsts } from "../../src/ir/analysis/cfg.ts";
-import { flatten } from "../../src/tools/check-kernel/instrument/flatten.ts";
+import { PointsToAnalysis } from "../../src/tools/check-kernel/analysis/points-to.ts";
+import { boundWork } from "../../src/tools/check-kernel/analysis/work-bound.ts";
+import { NEEDS } from "../../src/tools/check-kernel/check-plan.ts";
 import { instrument } from "../../src/tools/check-kernel/instrument/instrument.ts";
-import { NEEDS } from "../../src/tools/check-kernel/instrument/plan.ts";
-import { Survey } from "../../src/tools/check-kernel/instrument/points-to.ts";
-import { boundWork } from "../../src/tools/check-kernel/instrument/work.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
+import { flatten } from "../../src/tools/instrument/flatten.ts";
 import { checkOptions, deviceFor, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
-function surveyOf(body) {
+function analysisOf(body) {
   const { fn, signature } = tryBuild(`kernel void k(global int *data, int n) { ${body} }`).program.module.kernels[0];
-  return new Survey(flatten(fn), signature);
+  return new PointsToAnalysis(flatten(fn), signature);
 }
 
 test("past a point, more accesses add no blocks and no functions", () => {
   const [small, large] = [200, 400].map((lines) => {
-    const survey = surveyOf(Array.from({ length: lines }, (_, i) => `data[n + ${i + 1}] += ${i + 1};`).join("\n"));
-    const plan = { survey, kinds: checkOptions([]).kinds, quick: false, needs: [NEEDS.bits | NEEDS.cells, 0] };
+    const analysis = analysisOf(Array.from({ length: lines }, (_, i) => `data[n + ${i + 1}] += ${i + 1};`).join("\n"));
+    const plan = { analysis, kinds: checkOptions([]).kinds, quick: false, needs: [NEEDS.bits | NEEDS.raceShadow, 0] };
     const { fn } = instrument(plan, deviceFor().info.target);
     const calls = fn.blocks.flatMap(({ insts }) => insts.filter(({ op }) => op === "call"));
     const shape = { blocks: fn.blocks.length, functions: new Set(calls.map(({ attr }) => attr)).size };
-    return { shape, growth: countInsts(fn) / countInsts(survey.fn) };
+    return { shape, growth: countInsts(fn) / countInsts(analysis.fn) };
   });
   expect(large.shape).toEqual(small.shape);
   expect(large.growth).toBeLessThan(4);
@@ -33,7 +33,7 @@ test.each([
   ["while (data[n]) n++;", false],
   ["if (n) goto b; a: n++; b: if (data[n]) goto a;", false],
 ])("the work of %j has a bound: %s", (body, isBounded) => {
-  expect(Number.isFinite(boundWork(surveyOf(body)))).toBe(isBounded);
+  expect(Number.isFinite(boundWork(analysisOf(body)))).toBe(isBounded);
 });
 
 test("a buffer takes six times its size, and launches and findings leave nothing behind", async () => {

@@ -10,8 +10,8 @@ const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
 
 test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
 
-test.each(["bounds.cl", "races.cl", "unwritten.cl", "division.cl"])("%s, with the checks out of line", (name) =>
-  runKernelTest(name, read(name), { ...CHECKED, sharesAllChecks: true }),
+test.each(["bounds.cl", "races.cl", "uninitialized.cl", "division.cl"])("%s, with the checks out of line", (name) =>
+  runKernelTest(name, read(name), { ...CHECKED, outlinesAllChecks: true }),
 );
 
 test("native code finds the same", () =>

@@ -3,7 +3,7 @@
 import { afterAll, expect, test } from "vitest";
 import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
-import { LaunchOrder } from "../../src/tools/check-kernel/launch/launch-order.ts";
+import { LaunchQueue } from "../../src/tools/check-kernel/launch/launch-queue.ts";
 import { checkOptions, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
 const device = createWasmDevice({ threads: 2, backend: "wasm", verify: true });
@@ -56,10 +56,10 @@ test("a quick run does only the first and last group", async () => {
 });
 
 test("when serial numbers start again, the launch waits for all before it", () => {
-  const order = new LaunchOrder();
+  const queue = new LaunchQueue();
   const started = [];
   for (let launch = 0; launch < 3; launch++)
-    order.add(2 ** 31 - 8, false, (serials, done) => started.push({ ...serials, done }));
+    queue.add(2 ** 31 - 8, false, (serials, done) => started.push({ ...serials, done }));
   expect(started).toMatchObject([
     { generation: 0, first: 1 },
     { generation: 0, first: 2 ** 31 - 7 },

@@ -40,7 +40,7 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu();
   const options = { threads: 2, verify: true, forbidFma, ...tier.device };
-  const key = JSON.stringify([options, tier.isChecked, tier.sharesAllChecks]);
+  const key = JSON.stringify([options, tier.isChecked, tier.outlinesAllChecks]);
   if (!devices.has(key))
     devices.set(key, tier.isChecked ? checked(createWasmDevice(options), tier) : createWasmDevice(options));
   return devices.get(key);
@@ -56,8 +56,8 @@ function gpu(): Device {
 /** What the checked tier has found, until a test takes it. */
 export const findings: Finding[] = [];
 
-function checked(device: Device, { sharesAllChecks }: Tier): Device {
-  return createKernelChecker(checkOptions(findings, { sharesAllChecks })).wrap(device);
+function checked(device: Device, { outlinesAllChecks }: Tier): Device {
+  return createKernelChecker(checkOptions(findings, { outlinesAllChecks })).wrap(device);
 }
 
 export function checkOptions(found: Finding[], overrides: Partial<KernelCheckOptions> = {}): KernelCheckOptions {

@@ -11,7 +11,7 @@ export interface Tier {
   /** Runs under the checks that are compiled into kernels, with every kind on that is on by default. */
   readonly isChecked?: boolean;
   /** With the checks out of line, as in a large kernel. */
-  readonly sharesAllChecks?: boolean;
+  readonly outlinesAllChecks?: boolean;
 }
 
 export const SCALAR: Tier = { name: "scalar", device: { backend: "wasm", strategy: "scalar" } };

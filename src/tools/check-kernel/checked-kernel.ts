@@ -8,27 +8,27 @@ import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
+import { flatten } from "../instrument/flatten.ts";
+import { PointsToAnalysis } from "./analysis/points-to.ts";
+import { type CheckPlan, type Instrumented, NEEDS, needsItemState } from "./check-plan.ts";
 import type { CheckedProgram } from "./checked-program.ts";
-import { flatten } from "./instrument/flatten.ts";
+import type { DeviceChecker, LaunchOrigin } from "./device-checker.ts";
 import { instrument } from "./instrument/instrument.ts";
-import { type Instrumented, NEEDS, needsLanes, type Plan } from "./instrument/plan.ts";
-import { Survey } from "./instrument/points-to.ts";
 import { argumentMemory, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
 import { footprintOf } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
-import { MAX_SERIALS, type Serials } from "./launch/launch-order.ts";
+import { MAX_SERIALS, type Serials } from "./launch/launch-queue.ts";
 import { LaunchState } from "./launch/launch-state.ts";
-import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, LANE, LIMITS } from "./layout.ts";
+import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS } from "./layout.ts";
 import { KERNEL_KINDS } from "./problems.ts";
-import { describeIncidents } from "./report/findings.ts";
+import { describeViolations } from "./report/findings.ts";
 import { describeNotices } from "./report/notices.ts";
-import type { Origin, Session } from "./session.ts";
 
 type Done = (result: LaunchResult) => void;
 
 interface Request {
   readonly launch: Launch;
-  readonly origin: Origin | undefined;
+  readonly origin: LaunchOrigin | undefined;
   readonly isChecked: boolean;
   readonly wantsFootprint: boolean;
 }
@@ -40,29 +40,29 @@ interface Variant {
 
 export class CheckedKernel {
   private readonly program: CheckedProgram;
-  private readonly session: Session;
+  private readonly checker: DeviceChecker;
   private readonly source: Kernel;
   private readonly plain: DeviceKernel;
-  private survey: Survey | undefined;
+  private analysis: PointsToAnalysis | undefined;
   private variant: Variant | undefined;
 
   constructor(program: CheckedProgram, source: Kernel, plain: DeviceKernel) {
     this.program = program;
-    this.session = program.session;
+    this.checker = program.checker;
     this.source = source;
     this.plain = plain;
   }
 
   launch(launch: Launch, done: Done): void {
-    const { session } = this;
-    const { options, upcoming: origin } = session;
-    session.upcoming = undefined;
+    const { checker } = this;
+    const { options, upcoming: origin } = checker;
+    checker.upcoming = undefined;
     const wantsFootprint = origin !== undefined && options.wantsFootprint(origin.command);
     const isChecked = origin === undefined || options.checksLaunch(origin.command);
     const hasChecks = isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
     const request = { launch, origin, isChecked, wantsFootprint };
     const items = serialCount(launch);
-    session.order.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
+    checker.queue.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
       const finish: Done = (result) => {
         done(result);
         ended();
@@ -74,10 +74,10 @@ export class CheckedKernel {
     });
   }
 
-  private assumeWritten(origin: Origin | undefined): void {
+  private assumeWritten(origin: LaunchOrigin | undefined): void {
     if (!origin) return;
     for (const memory of [...origin.command.bound.written, ...origin.sharedMemory]) {
-      markWritten(this.session.memory, memory.contents);
+      markWritten(this.checker.memory, memory.contents);
     }
   }
 
@@ -94,24 +94,30 @@ export class CheckedKernel {
   }
 
   private prepare(request: Request, serials: Serials, done: Done): () => void {
-    const { program, session } = this;
+    const { program, checker } = this;
     const { launch, origin, wantsFootprint } = request;
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
-    this.survey ??= new Survey(flatten(this.source.fn), this.source.signature);
-    const { kinds, quick, countsLaps, sharesAllChecks } = session.options;
-    const plan = { survey: this.survey, kinds, quick: quick && request.isChecked, countsLaps, sharesAllChecks };
+    this.analysis ??= new PointsToAnalysis(flatten(this.source.fn), this.source.signature);
+    const { kinds, quick, countsBackEdges, outlinesAllChecks } = checker.options;
+    const plan = {
+      analysis: this.analysis,
+      kinds,
+      quick: quick && request.isChecked,
+      countsBackEdges,
+      outlinesAllChecks,
+    };
     const objects = bindObjects({
       plan,
       launch,
       wantsFootprint,
-      memory: session.memory,
+      memory: checker.memory,
       argumentMemory: origin ? argumentMemory(origin.command) : [],
       sharedMemory: origin?.sharedMemory.filter((memory) => !memory.isDestroyed) ?? [],
       programVariables: program.variables,
       generation: serials.generation,
       addressOf: program.addressOf,
-      cellsOf: program.cellsOf,
+      raceShadowOf: program.raceShadowOf,
     });
     const { code, kernel } = this.variantFor(plan, objects);
     const groupStride = launch.localSize.reduce((product, size) => product * size);
@@ -121,8 +127,8 @@ export class CheckedKernel {
       items,
       groupStride,
       firstSerial: serials.first,
-      reportsSameValues: session.options.uniformWrites,
-      spills: objects.some(({ address, cells }) => address && cells) ? session.spills : undefined,
+      reportsSameValues: checker.options.uniformWrites,
+      spills: objects.some(({ address, raceShadow }) => address && raceShadow) ? checker.spills : undefined,
     });
 
     const { allocation } = state;
@@ -139,21 +145,21 @@ export class CheckedKernel {
       kernel.launch(checked, (result) => {
         if (request.isChecked) this.report(state, code, objects, request);
         if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
-        else if (origin) session.options.mayWrite?.(origin.command, plan.survey.writtenArguments);
+        else if (origin) checker.options.mayWrite?.(origin.command, plan.analysis.writtenArguments);
         const failure = state.isDeadlocked ? "a work-item waits forever for another" : result.failure;
         allocation.free();
         done({ ...result, failure });
       });
   }
 
-  private variantFor(plan: Omit<Plan, "needs">, objects: readonly BoundObject[]): Variant {
+  private variantFor(plan: Omit<CheckPlan, "needs">, objects: readonly BoundObject[]): Variant {
     const met = this.variant?.code.plan.needs;
     const needs = this.source.signature.params.map((_, position) => {
-      const { bits, cells, argumentOffset } = objects[FIRST_ARGUMENT_OBJECT + position];
+      const { bits, raceShadow, argumentOffset } = objects[FIRST_ARGUMENT_OBJECT + position];
       return (
         (met?.[position] ?? 0) |
         (bits ? NEEDS.bits : 0) |
-        (cells ? NEEDS.cells : 0) |
+        (raceShadow ? NEEDS.raceShadow : 0) |
         (argumentOffset ? NEEDS.offset : 0)
       );
     });
@@ -165,25 +171,27 @@ export class CheckedKernel {
   }
 
   private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], request: Request): void {
-    const { session } = this;
+    const { checker } = this;
     const { launch, origin } = request;
     if (state.isClean) return;
     const kernel = this.source.signature.name;
-    for (const finding of describeIncidents(state.readIncidents(), { kernel, code, objects, launch })) {
-      if (session.options.kinds.has(finding.kind)) session.options.report(finding, origin?.command);
+    for (const finding of describeViolations(state.readViolations(), { kernel, code, objects, launch })) {
+      if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, origin?.command);
     }
-    for (const notice of describeNotices(state.notices, kernel, session.options.kinds)) {
-      session.options.notice?.(notice, origin?.command);
+    for (const notice of describeNotices(state.notices, kernel, checker.options.kinds)) {
+      checker.options.notice?.(notice, origin?.command);
     }
   }
 
-  private reportFootprints({ command }: Origin, objects: readonly BoundObject[], { first }: Serials): void {
-    const { session } = this;
+  private reportFootprints({ command }: LaunchOrigin, objects: readonly BoundObject[], { first }: Serials): void {
+    const { checker } = this;
     const footprints = [...new Set(objects.flatMap(({ memory }) => memory ?? []))].flatMap((memory) => {
-      const cells = memory.isDestroyed ? undefined : session.memory.shadowsOf(memory.storage.allocation)?.cells;
-      return cells ? [footprintOf(memory, cells.allocation, session.spills, first)] : [];
+      const raceShadow = memory.isDestroyed
+        ? undefined
+        : checker.memory.shadowsOf(memory.storage.allocation)?.raceShadow;
+      return raceShadow ? [footprintOf(memory, raceShadow.allocation, checker.spills, first)] : [];
     });
-    session.options.touched(command, footprints);
+    checker.options.touched(command, footprints);
   }
 }
 
@@ -192,11 +200,11 @@ function serialCount({ globalSize, localSize }: Launch): number {
   return globalSize.reduce((product, size, axis) => product * alignUp(size, localSize[axis]), 1);
 }
 
-function groupBytes(plan: Plan, items: number): number {
-  const copyBytes = plan.survey.hasCopies || plan.countsLaps ? LIMITS.MAX_COPIES * COPY.bytes : 0;
+function groupBytes(plan: CheckPlan, items: number): number {
+  const copyBytes = plan.analysis.hasCopies || plan.countsBackEdges ? LIMITS.MAX_COPIES * COPY.bytes : 0;
   return (
-    alignUp(GROUP.bytes + (needsLanes(plan) ? items * LANE.bytes : 0), 16) +
+    alignUp(GROUP.bytes + (needsItemState(plan) ? items * ITEM_STATE.bytes : 0), 16) +
     copyBytes +
-    (plan.countsLaps ? 4 * items : 0)
+    (plan.countsBackEdges ? 4 * items : 0)
   );
 }

@@ -47,8 +47,8 @@ export const OBJECT = record("Object", {
   bits: "uint",
   /** For each word of private or local memory, the origin of its unwritten bits or the object that it points to. */
   tags: "uint",
-  /** A cell for each word or, under BYTE_CELLS, each byte. */
-  cells: "uint",
+  /** A entry for each word or, under BYTE_GRANULAR, each byte. */
+  race_shadow: "uint",
   /** Which of a group's clocks orders accesses to it. */
   clock: "uint",
   /** How far into it the kernel's argument points. */
@@ -61,7 +61,7 @@ export const OBJECT = record("Object", {
   address: "ulong",
 });
 
-export const OBJECT_FLAGS = { UNCHECKED: 1, IS_NULL: 2, NO_READS: 4, NO_WRITES: 8, BYTE_CELLS: 16 } as const;
+export const OBJECT_FLAGS = { UNCHECKED: 1, IS_NULL: 2, NO_READS: 4, NO_WRITES: 8, BYTE_GRANULAR: 16 } as const;
 /** In the order of the CLK_*_MEM_FENCE bits. */
 export const CLOCKS = { LOCAL_CLOCK: 0, GLOBAL_CLOCK: 1, IMAGE_CLOCK: 2 } as const;
 
@@ -73,10 +73,10 @@ export const FIRST_ARGUMENT_OBJECT = 3;
 export const REGION = record("Region", { first: "ulong", last: "ulong", object: "uint" });
 
 /** What went wrong at one site, for the lowest work-item. The details depend on the problem. */
-export const INCIDENT = record("Incident", {
+export const VIOLATION = record("Violation", {
   count: "ulong",
   details: "ulong[3]",
-  laps: "uint",
+  back_edges: "uint",
   site: "uint",
   problem: "uint",
   item: "uint",
@@ -84,10 +84,10 @@ export const INCIDENT = record("Incident", {
 
 export const LIMITS = {
   MAX_COPIES: 512,
-  CELL_BYTES: 16,
+  SHADOW_ENTRY_BYTES: 16,
   SPILL_RECORDS: 8,
   /** The lane under which an asynchronous copy makes its accesses. */
-  COPY_LANE: 0xffff,
+  COPY_ITEM: 0xffff,
   /** The atomic locations that a vector clock, a release log and the launch's hash table can tell apart. */
   CLOCK_ELEMENTS: 4,
   LOG_ENTRIES: 4,
@@ -129,7 +129,7 @@ export const STATE = record("State", {
   tick_shift: "uint",
   reports_same_values: "uint",
   lock: "uint",
-  incident_count: "uint",
+  violation_count: "uint",
   notices: "uint",
   /** Counts publications. */
   time: "uint",
@@ -144,9 +144,9 @@ export const STATE = record("State", {
   running_groups: "uint",
   stuck_groups: "uint",
   is_deadlocked: "uint",
-  /** For each site and kind, one more than the index of its incident. */
+  /** For each site and kind, one more than the index of its violation. */
   slots: "global uint *",
-  incidents: "global Incident *",
+  violations: "global Violation *",
   spills: "global ulong *",
   regions: "global Region *",
   /** Hash tables, by work-item, by group and by key. */
@@ -179,7 +179,7 @@ record("Fences", {
   delegated_tick: "uint",
 });
 
-export const LANE = record("Lane", {
+export const ITEM_STATE = record("ItemState", {
   acquired: "VectorClock",
   fences: `Fences[${SCOPES.SCOPE_COUNT}]`,
   sub_group_ordered_before: "uint[3]",
@@ -201,10 +201,10 @@ export const COPY = record("Copy", {
 export const GROUP = record("Group", {
   state: "global State *",
   objects: "global Object *",
-  lanes: "local Lane *",
+  items: "local ItemState *",
   copies: "local Copy *",
   /** For each lane, if the kernel counts them. They follow the copies. */
-  laps: "local uint *",
+  back_edges: "local uint *",
   number: "uint",
   first_item: "uint",
   size: "uint",
@@ -213,9 +213,9 @@ export const GROUP = record("Group", {
   shifted_tick: "uint",
   /** Counts the meetings: barriers, collectives, copies and waits. */
   round: "uint",
-  /** Who has come to this round's meeting, and what the first to come brought. */
+  /** Who has come to this round's operation, and what the first to come brought. */
   arrived: "uint",
-  first_lane: "uint",
+  first_arrival: "uint",
   site: "uint",
   problem: "uint",
   iterations: "uint",
@@ -233,7 +233,7 @@ export const GROUP = record("Group", {
 });
 
 /**
- * A cell holds two records of past accesses. A record's upper word is the work-item's serial number,
+ * A entry holds two records of past accesses. A record's upper word is the work-item's serial number,
  * and its lower word is, from bit 0: the bytes touched, the kind, the spread, two flags, the site and the tick.
  */
 export const RECORD = {
@@ -261,26 +261,31 @@ export const ORIGIN_SHIFT = 16;
 export const POINTER_TAG = 0x80000000;
 
 /** A private or local object is followed by its own shadows: bits, tags, then cells. */
-export function planeBytes(sizeBytes: number): number {
+export function pitemBytes(sizeBytes: number): number {
   return alignUp(Math.max(sizeBytes, 1), 16);
 }
 
-export interface OwnShadows {
+export interface InlineShadows {
   readonly bits: number;
   readonly tags: number;
-  readonly cells: number;
+  readonly raceShadow: number;
   readonly totalBytes: number;
 }
 
-/** `bytesPerCell` is 0 for an object whose races are not looked for. */
-export function ownShadows(sizeBytes: number, hasBits: boolean, hasTags: boolean, bytesPerCell: number): OwnShadows {
-  const plane = planeBytes(sizeBytes);
+/** `bytesPerEntry` is 0 for an object whose races are not looked for. */
+export function inlineShadowLayout(
+  sizeBytes: number,
+  hasBits: boolean,
+  hasTags: boolean,
+  bytesPerEntry: number,
+): InlineShadows {
+  const plane = pitemBytes(sizeBytes);
   const end = plane * (1 + Number(hasBits) + Number(hasTags));
   return {
     bits: hasBits ? plane : 0,
     tags: hasTags ? end - plane : 0,
-    cells: bytesPerCell ? end : 0,
-    totalBytes: end + (bytesPerCell ? (plane / bytesPerCell) * LIMITS.CELL_BYTES : 0),
+    raceShadow: bytesPerEntry ? end : 0,
+    totalBytes: end + (bytesPerEntry ? (plane / bytesPerEntry) * LIMITS.SHADOW_ENTRY_BYTES : 0),
   };
 }
 

@@ -17,9 +17,9 @@ const KINDS = {
   // Object with the other work-item in the upper word, offset, the other's record.
   RACE: "data-race",
   // Object, offset, origin.
-  UNWRITTEN_ADDRESS: "uninitialized",
-  UNWRITTEN_STORE: "uninitialized",
-  UNWRITTEN_BRANCH: "uninitialized",
+  UNDEFINED_ADDRESS: "uninitialized",
+  UNDEFINED_STORE: "uninitialized",
+  UNDEFINED_BRANCH: "uninitialized",
   // How many came, out of how many.
   BARRIER_MISSED: "barrier-divergence",
   COPY_MISSED: "async-copy",
@@ -27,7 +27,7 @@ const KINDS = {
   BARRIER_DIFFERS: "barrier-divergence",
   COPY_DIFFERS: "async-copy",
   // Object, offset, the copy's site.
-  MEETS_COPY: "async-copy",
+  CONFLICTS_WITH_COPY: "async-copy",
   NEVER_WAITED: "async-copy",
   UNKNOWN_EVENT: "async-copy",
   // Object; x with y in the upper word, or the sampler; z.
@@ -46,7 +46,7 @@ export type Problem = keyof typeof KINDS;
 const PROBLEMS = Object.keys(KINDS) as Problem[];
 export const KERNEL_KINDS: readonly FindingKind[] = [...new Set(Object.values(KINDS))];
 
-/** The upper bits number the kind, which is how a site has one incident of each. */
+/** The upper bits number the kind, which is how a site has one violation of each. */
 export const PROBLEM_CODES = Object.fromEntries(
   PROBLEMS.map((problem, index) => [problem, (KERNEL_KINDS.indexOf(KINDS[problem]) << 8) | index]),
 ) as Readonly<Record<Problem, number>>;

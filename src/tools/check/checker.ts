@@ -37,7 +37,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
     checksLaunch,
     uniformWrites,
     quick,
-    countsLaps: settings.countsLaps,
+    countsBackEdges: settings.countsBackEdges,
     report,
     notice: (message, launch) => report(incompleteCheck(message, launch), launch),
     wantsFootprint: () => findsRaces && order.mayBeConcurrent,

@@ -25,9 +25,9 @@ export interface KernelCheckOptions {
   readonly uniformWrites: boolean;
   /** Runs only the first and last group of each launch. */
   readonly quick: boolean;
-  readonly countsLaps?: boolean;
+  readonly countsBackEdges?: boolean;
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
-  readonly sharesAllChecks?: boolean;
+  readonly outlinesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. */
   report(finding: Finding, launch?: LaunchCommand): void;
   /** Hears that a launch exceeded a limit of the checker, which may then have missed something. */

@@ -13,8 +13,8 @@ export interface CheckSettings extends LaunchSelection {
   readonly quick?: boolean;
   /** Every call that fails counts, probing too, and is described to the contexts' callbacks whatever the kinds. */
   readonly callsLikeOclgrind?: boolean;
-  /** Gives findings their `laps`, by which the debugger finds the same moment again. */
-  readonly countsLaps?: boolean;
+  /** Gives findings their `backEdges`, by which the debugger finds the same moment again. */
+  readonly countsBackEdges?: boolean;
 }
 
 const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];

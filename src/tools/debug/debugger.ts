@@ -36,7 +36,7 @@ export function createDebugger(frontend: Frontend, checks?: Checks): Tool {
   const tool = { wrap, observers: [] };
   if (!checks) return tool;
   const seen = new Tally();
-  const checker = createChecker({ ...checks.settings, countsLaps: true }, (finding) => {
+  const checker = createChecker({ ...checks.settings, countsBackEdges: true }, (finding) => {
     checks.report(finding);
     if (finding.severity === "error" && finding.stack.length > 0 && seen.add(finding)) engine.findings.push(finding);
   });

@@ -12,7 +12,7 @@ import { I1, VOID } from "../../ir/core/types.ts";
 import { summarise } from "../../passes/scalar/call-graph.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import type { Span } from "../../support/source.ts";
-import { splice } from "../check-kernel/instrument/flatten.ts";
+import { splice } from "../instrument/flatten.ts";
 
 const MAX_INSTRUCTIONS = 100_000;
 

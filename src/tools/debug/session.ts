@@ -118,7 +118,7 @@ export class Session {
     words.fill(0n, CONTROL.BREAKPOINTS);
     for (const { sites, workItem, finding } of this.traps) {
       if (workItem && !this.machine.contains(group, workItem)) continue;
-      const value = BigInt(1 + (finding?.laps ?? 0));
+      const value = BigInt(1 + (finding?.backEdges ?? 0));
       for (const site of sites) {
         const at = CONTROL.BREAKPOINTS + 2 * site + (finding ? 1 : 0);
         if (words[at] === 0n || value < words[at]) words[at] = value;
@@ -141,7 +141,8 @@ export class Session {
     for (const trap of this.traps) {
       const { id, sites, workItem, condition, finding } = trap;
       if (!sites.includes(site) || (workItem && !isSameId(workItem, machine.globalId(item)))) continue;
-      if (finding ? machine.frameWord(item, FRAME.LAPS) < (finding.laps ?? 0) : !(why & WHY.AT_BREAKPOINT)) continue;
+      if (finding ? machine.frameWord(item, FRAME.LAPS) < (finding.backEdges ?? 0) : !(why & WHY.AT_BREAKPOINT))
+        continue;
       if (finding) {
         this.findings.delete(trap);
         return { reason: "finding", item, message: `${finding.message}: ${finding.description}` };

@@ -7,8 +7,8 @@ import { constant, type Func, type Value } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
-import { builtinRole, shapeOfCopy } from "../check-kernel/instrument/builtin-roles.ts";
-import { routine } from "../check-kernel/runtime/helpers.ts";
+import { runtimeHelper } from "../check-kernel/runtime/library.ts";
+import { builtinRole, shapeOfCopy } from "../instrument/async-copy.ts";
 import type { Counts } from "./profile.ts";
 
 export interface Traffic {
@@ -29,7 +29,7 @@ export function trafficOf(build: Builder, callee: Func, args: readonly Value[], 
   const format = [IMAGE_DESCRIPTOR.channelOrder, IMAGE_DESCRIPTOR.channelDataType].map((offset) =>
     build.load(I32, build.offset(image, offset), { space: "constant", alignBytes: 4 }),
   );
-  const pixelBytes = build.call(routine("__pixel_bytes", target), format);
+  const pixelBytes = build.call(runtimeHelper("__pixel_bytes", target), format);
   if (role === "writeImage") return { bytes: pixelBytes, each: { globalBytesWritten: 1 } };
 
   const { COLOUR, DIMENSIONS } = defined(callee.instanceOf).bindings;

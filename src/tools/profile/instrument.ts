@@ -11,7 +11,7 @@ import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/core/t
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
-import { flatten } from "../check-kernel/instrument/flatten.ts";
+import { flatten } from "../instrument/flatten.ts";
 import type { Routines } from "../instrument/helpers.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";

@@ -6,15 +6,15 @@
 import { constant, FALSE, type Inst, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
 import type { Access, AtomicOperation } from "../../../ir/core/ops.ts";
 import { type AddressSpace, I32, I64, PTR, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
-import { ORIGIN_SHIFT, planeBytes, RECORD } from "../layout.ts";
-import { bitsOfAnd, firstOrigin, spoiled } from "./definedness.ts";
+import { isGroupOwned, NULL, UNCHECKED } from "../analysis/objects.ts";
+import { inlineShadowsOf } from "../check-plan.ts";
+import { ORIGIN_SHIFT, pitemBytes, RECORD } from "../layout.ts";
+import { bitsOfAnd, firstOrigin, poisoned } from "./definedness.ts";
 import { cleanShadow, type Emitter, type Pointer, type Shadow, shadowType, word } from "./emitter.ts";
 import { type Guarded, guard, track } from "./guard.ts";
-import { isOwned, NULL, UNCHECKED } from "./objects.ts";
 import { emitObserve, emitPublish } from "./ordering.ts";
 import { usedBytes, withoutPadding } from "./padding.ts";
-import { shadowsOfOwned } from "./plan.ts";
-import { loadProvenance, shadowAddress, storeProvenance } from "./pointers.ts";
+import { loadProvenance, shadowAddress, storeProvenance } from "./provenance.ts";
 
 const ATOMIC_NAMES: Partial<Record<AtomicOperation, string>> = {
   exchange: "xchg",
@@ -36,7 +36,7 @@ export function emitLoad(emitter: Emitter, inst: Inst<"load"> & Value): void {
   const [value, bits, origin, index, offset] = emitter.choose(
     guarded.isAllowed,
     () => {
-      track(emitter, guarded, emitter.plan.survey.guesses.has(inst) ? 0 : RECORD.PLAIN);
+      track(emitter, guarded, emitter.plan.analysis.casSeeds.has(inst) ? 0 : RECORD.PLAIN);
       // An invariant load could be moved above its guard.
       const loaded = build.load(type, pointer.address, { ...attr, invariant: false });
       const shadow = loadShadow(emitter, pointer, type, attr);
@@ -69,14 +69,14 @@ export function emitCopy(emitter: Emitter, inst: Inst<"copy"> & Value): void {
   const from = guard(emitter, args[1], { ...attr.from, verb: "read", sizeBytes });
   const to = guard(emitter, args[0], { ...attr.to, verb: "write", sizeBytes });
   const [target, source] = [to.pointer, from.pointer];
-  emitter.when(from.isAllowed, () => track(emitter, from, plan.survey.guesses.has(inst) ? 0 : RECORD.PLAIN));
+  emitter.when(from.isAllowed, () => track(emitter, from, plan.analysis.casSeeds.has(inst) ? 0 : RECORD.PLAIN));
   emitter.when(to.isAllowed, () => {
-    if (plan.kinds.has("uninitialized") || plan.survey.findsPointers) {
-      const used = isOwned(attr.to.space) ? undefined : usedBytes(attr.sourceType);
+    if (plan.kinds.has("uninitialized") || plan.analysis.findsPointers) {
+      const used = isGroupOwned(attr.to.space) ? undefined : usedBytes(attr.sourceType);
       const sourceIndex = build.select(from.isAllowed, source.index, word(UNCHECKED.index));
       const places = [target.index, target.address, sourceIndex, source.address];
       const mask = used ? emitter.constantData(used) : 0;
-      emitter.call("__copy_shadows", [emitter.group, emitter.lane, to.site, ...places, sizeBytes, mask]);
+      emitter.call("__copy_shadows", [emitter.group, emitter.localId, to.site, ...places, sizeBytes, mask]);
     }
     emitter.when(from.isAllowed, () => {
       track(emitter, to, RECORD.KIND, () => source.address);
@@ -91,15 +91,15 @@ export function emitClear(emitter: Emitter, { args: [address], attr }: Inst<"cle
   emitter.build.emit("clear", VOID, [pointer.address], attr);
   if (!emitter.plan.kinds.has("uninitialized")) return;
   const places = [pointer.index, pointer.address, UNCHECKED.index, 0];
-  emitter.call("__copy_shadows", [emitter.group, emitter.lane, 0, ...places, attr.sizeBytes, 0]);
+  emitter.call("__copy_shadows", [emitter.group, emitter.localId, 0, ...places, attr.sizeBytes, 0]);
 }
 
 export function emitDeclare(emitter: Emitter, { attr: variable }: Inst<"declare">): void {
   const { build, plan } = emitter;
-  const { bits } = shadowsOfOwned(plan, plan.survey.objects.ofVariable(variable), variable.sizeBytes);
+  const { bits } = inlineShadowsOf(plan, plan.analysis.objects.ofVariable(variable), variable.sizeBytes);
   if (bits === 0) return;
   const shadows = build.offset(build.address(emitter.variable(variable)), bits);
-  emitter.call("__wipe", [shadows, 2 * planeBytes(variable.sizeBytes)]);
+  emitter.call("__zero", [shadows, 2 * pitemBytes(variable.sizeBytes)]);
 }
 
 export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void {
@@ -121,7 +121,7 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
     // Another thread that sees the new value must see it as written, and a load must not look too early.
     let old = verb === "update" ? loadShadow(emitter, pointer, type, access) : clean;
     if (verb !== "read") storeShadow(emitter, guarded, updatedShadow(emitter, inst, old), access);
-    const result = carryOutAtomic(emitter, inst, pointer, type);
+    const result = emitRealAtomic(emitter, inst, pointer, type);
     if (verb === "read") old = loadShadow(emitter, pointer, type, access);
     if (verb !== "write") emitObserve(emitter, pointer, inst.attr);
     return [result, old.bits, old.origin];
@@ -131,7 +131,7 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
 }
 
 /** A real atomic would trap at a misaligned address, so there it is done as if no one shared the memory. */
-function carryOutAtomic(emitter: Emitter, inst: Inst<"atomic">, { address }: Pointer, type: Type): Value {
+function emitRealAtomic(emitter: Emitter, inst: Inst<"atomic">, { address }: Pointer, type: Type): Value {
   const { build } = emitter;
   const args = [address, ...inst.args.slice(1).map((arg) => emitter.value(arg))];
   const zero = constant(type, 0);
@@ -139,7 +139,7 @@ function carryOutAtomic(emitter: Emitter, inst: Inst<"atomic">, { address }: Poi
     const result = build.emit("atomic", inst.type, [...args], { ...inst.attr, space });
     return [inst.type === VOID ? zero : result];
   };
-  if (isOwned(inst.attr.space)) return inSpace(inst.attr.space)()[0];
+  if (isGroupOwned(inst.attr.space)) return inSpace(inst.attr.space)()[0];
   const isAligned = build.op("eq", build.op("and", build.convert("ptrtoint", address, I64), sizeBytes(type) - 1), 0);
   const misaligned = emitter.choose(build.not(isAligned), inSpace("private"), [zero]);
   return emitter.choose(isAligned, inSpace(inst.attr.space), misaligned)[0];
@@ -152,7 +152,7 @@ function updatedShadow(emitter: Emitter, { args, attr: { operation } }: Inst<"at
   const origin = firstOrigin(emitter, [old, ...operands]);
   const { type } = old.bits;
   if (operation !== "and" && operation !== "or") {
-    return { bits: spoiled(emitter, [old.bits, ...operands.map(({ bits }) => bits)], type), origin };
+    return { bits: poisoned(emitter, [old.bits, ...operands.map(({ bits }) => bits)], type), origin };
   }
   const mask = operation === "and" ? emitter.value(args[1]) : build.not(emitter.value(args[1]));
   return { bits: bitsOfAnd(emitter, constant(type, -1), old.bits, mask, operands[0].bits), origin };
@@ -163,10 +163,10 @@ function shadowAccess({ space }: Access): Access {
 }
 
 /** Whether a pointer leads to private or local memory, as `i1`. */
-function isOwnedAt(emitter: Emitter, pointer: Pointer, { space }: Access): Value {
+function isGroupOwnedAt(emitter: Emitter, pointer: Pointer, { space }: Access): Value {
   const known = pointer.object?.space ?? space;
   if (known === "generic") return emitter.build.op("ne", emitter.field(pointer, "tags"), 0);
-  return isOwned(known) ? TRUE : FALSE;
+  return isGroupOwned(known) ? TRUE : FALSE;
 }
 
 function tagAddress(emitter: Emitter, pointer: Pointer): Value {
@@ -183,7 +183,7 @@ function loadShadow(emitter: Emitter, pointer: Pointer, type: Type, original: Ac
   const [bits, origin] = emitter.choose(build.op("ne", distance, 0), () => {
     const written = build.load(shadowType(type), shadowAddress(emitter, pointer.address, distance), access);
     const [tag] = emitter.choose(
-      isOwnedAt(emitter, pointer, access),
+      isGroupOwnedAt(emitter, pointer, access),
       () => [build.load(I32, tagAddress(emitter, pointer), access)],
       [word(0)],
     );
@@ -204,11 +204,11 @@ export function storeShadow(
   if (!emitter.plan.kinds.has("uninitialized")) return;
   const { build } = emitter;
   const access = shadowAccess(original);
-  const isKept = isOwnedAt(emitter, pointer, access);
+  const isKept = isGroupOwnedAt(emitter, pointer, access);
   emitter.when(emitter.isAnySet(bits), () => {
     emitter.when(build.not(isKept), () =>
       emitter.when(stored ? emitter.isAnySet(withoutPadding(emitter, stored, bits)) : TRUE, () =>
-        emitter.report(site, "UNWRITTEN_STORE", pointer.index, pointer.offset, origin),
+        emitter.report(site, "UNDEFINED_STORE", pointer.index, pointer.offset, origin),
       ),
     );
     emitter.when(isKept, () => {

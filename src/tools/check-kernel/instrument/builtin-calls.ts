@@ -3,11 +3,11 @@
 import { constant, type Inst, integerValue, type Value } from "../../../ir/core/module.ts";
 import { integerType, scalarOf, VOID } from "../../../ir/core/types.ts";
 import { defined, unreachable } from "../../../support/assert.ts";
+import { builtinRole } from "../../instrument/async-copy.ts";
 import { COLOUR_KINDS, ORIGIN_SHIFT } from "../layout.ts";
 import { storeShadow } from "./accesses.ts";
-import { builtinRole } from "./builtin-roles.ts";
 import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from "./convergent-operations.ts";
-import { firstOrigin, spoiled } from "./definedness.ts";
+import { firstOrigin, poisoned } from "./definedness.ts";
 import { type Emitter, shadowType } from "./emitter.ts";
 
 type Call = Inst<"call"> & Value;
@@ -18,8 +18,8 @@ const COLOURS: Readonly<Record<string, number>> = {
   uint4: COLOUR_KINDS.UNSIGNED_COLOUR,
 };
 
-/** `isSuspect` if the result can hold unwritten bits. */
-export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value, isSuspect: boolean): void {
+/** `mayBeUndefined` if the result can hold unwritten bits. */
+export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value, mayBeUndefined: boolean): void {
   const role = builtinRole(inst.attr);
   switch (role) {
     case "copy":
@@ -29,33 +29,33 @@ export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value,
       emitWait(emitter, inst, iterations);
       break;
     case "readImage":
-      emitImageRead(emitter, inst, isSuspect);
+      emitImageRead(emitter, inst, mayBeUndefined);
       break;
     case "writeImage":
       emitImageWrite(emitter, inst);
       break;
     case "groupCollective":
-      aroundCollective(emitter, iterations, () => emitCollective(emitter, inst, isSuspect));
+      aroundCollective(emitter, iterations, () => emitCollective(emitter, inst, mayBeUndefined));
       break;
     case "subGroupCollective":
       if (inst.attr.instanceOf?.bindings.COMBINE) checkWholeSubGroup(emitter, "sub-group collective");
-      emitCollective(emitter, inst, isSuspect);
+      emitCollective(emitter, inst, mayBeUndefined);
       break;
     case "pure":
-      emitPure(emitter, inst, isSuspect);
+      emitPure(emitter, inst, mayBeUndefined);
       break;
     default:
       unreachable(role);
   }
 }
 
-function carryOut(emitter: Emitter, inst: Call): void {
+function emitCall(emitter: Emitter, inst: Call): void {
   const args = inst.args.map((arg) => emitter.value(arg));
   emitter.values.set(inst, emitter.build.call(inst.attr, args));
 }
 
-function emitPure(emitter: Emitter, inst: Call, isSuspect: boolean): void {
-  carryOut(emitter, inst);
+function emitPure(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
+  emitCall(emitter, inst);
   const { build } = emitter;
   const shadows = inst.args.map((arg) => emitter.shadow(arg));
   const origin = firstOrigin(emitter, shadows);
@@ -64,8 +64,8 @@ function emitPure(emitter: Emitter, inst: Call, isSuspect: boolean): void {
   const operands = shadows.flatMap(({ bits }) =>
     Array.from({ length: Math.min(bits.type.lanes, usedLanes) }, (_, lane) => build.extract(bits, lane)),
   );
-  if (isSuspect && inst.type !== VOID) {
-    const bits = spoiled(emitter, operands, scalarOf(inst.type));
+  if (mayBeUndefined && inst.type !== VOID) {
+    const bits = poisoned(emitter, operands, scalarOf(inst.type));
     const lanes = Array.from({ length: inst.type.lanes }, (_, lane) =>
       lane < usedLanes ? bits : constant(bits.type, 0),
     );
@@ -73,17 +73,17 @@ function emitPure(emitter: Emitter, inst: Call, isSuspect: boolean): void {
   }
   for (const output of inst.args) {
     if (output.op !== "address" || output.attr.space !== "private") continue;
-    const bits = spoiled(emitter, operands, integerType(8 * output.attr.sizeBytes));
+    const bits = poisoned(emitter, operands, integerType(8 * output.attr.sizeBytes));
     const place = { pointer: emitter.pointer(output), site: 0 };
     storeShadow(emitter, place, { bits, origin }, { space: "private", alignBytes: 1 });
   }
 }
 
 /** The same collective, run on the shadows, tells whose result they reach. */
-function emitCollective(emitter: Emitter, inst: Call, isSuspect: boolean): void {
+function emitCollective(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
   const { build } = emitter;
-  carryOut(emitter, inst);
-  if (!isSuspect) return;
+  emitCall(emitter, inst);
+  if (!mayBeUndefined) return;
   const { name, bindings } = defined(inst.attr.instanceOf);
   const { type } = inst;
   const { bits, origin } = emitter.shadow(inst.args[0]);
@@ -95,11 +95,11 @@ function emitCollective(emitter: Emitter, inst: Call, isSuspect: boolean): void 
     return;
   }
   const [zero, one] = [constant(type, 0), constant(type, 1)];
-  const isSpoiled = emitter.isAnySet(bits);
+  const isPoisoned = emitter.isAnySet(bits);
   const isReached = /min|all/.test(bindings.COMBINE ?? name)
-    ? build.op(type.isFloat ? "feq" : "eq", again(build.select(isSpoiled, zero, one)), zero)
-    : build.op(type.isFloat ? "flt" : "slt", zero, again(build.select(isSpoiled, one, zero)));
-  emitter.shadows.set(inst, { bits: spoiled(emitter, [isReached], type), origin });
+    ? build.op(type.isFloat ? "feq" : "eq", again(build.select(isPoisoned, zero, one)), zero)
+    : build.op(type.isFloat ? "flt" : "slt", zero, again(build.select(isPoisoned, one, zero)));
+  emitter.shadows.set(inst, { bits: poisoned(emitter, [isReached], type), origin });
 }
 
 /** Gives the arguments that every image routine starts with. */
@@ -109,21 +109,21 @@ function openImageAccess(emitter: Emitter, inst: Call, verb: "read" | "write", c
   const access = { verb, sizeBytes: 0, alignBytes: 1, space: "global", by: { kind: "image" } } as const;
   const site = emitter.site({ kind: "access", location: inst.location, ...access }, true);
   const { bits, origin } = emitter.shadow(coordinates);
-  emitter.when(emitter.isAnySet(bits), () => emitter.report(site, "UNWRITTEN_ADDRESS", index, 0, origin));
+  emitter.when(emitter.isAnySet(bits), () => emitter.report(site, "UNDEFINED_ADDRESS", index, 0, origin));
   const position = [0, 1, 2].map((axis) => emitter.build.extract(emitter.value(coordinates), axis));
-  const args = [emitter.group, emitter.lane, site, index, address, COLOURS[bindings.COLOUR]];
+  const args = [emitter.group, emitter.localId, site, index, address, COLOURS[bindings.COLOUR]];
   return { bindings, index, image: address, site, args, position };
 }
 
-function emitImageRead(emitter: Emitter, inst: Call, isSuspect: boolean): void {
+function emitImageRead(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
   const [, sampler, coordinates] = inst.args;
   const { bindings, index, args, position } = openImageAccess(emitter, inst, "read", coordinates);
   const name = coordinates.type.isFloat ? "__check_sampled_read" : "__check_indexed_read";
-  const isUnwritten = emitter.call(name, [...args, emitter.value(sampler), ...position], bindings);
-  carryOut(emitter, inst);
-  if (!isSuspect) return;
+  const isUndefined = emitter.call(name, [...args, emitter.value(sampler), ...position], bindings);
+  emitCall(emitter, inst);
+  if (!mayBeUndefined) return;
   const origin = emitter.build.op("shl", index, ORIGIN_SHIFT);
-  emitter.shadows.set(inst, { bits: spoiled(emitter, [isUnwritten], inst.type), origin });
+  emitter.shadows.set(inst, { bits: poisoned(emitter, [isUndefined], inst.type), origin });
 }
 
 function emitImageWrite(emitter: Emitter, inst: Call): void {
@@ -131,10 +131,10 @@ function emitImageWrite(emitter: Emitter, inst: Call): void {
   const { bindings, index, image, site, args, position } = openImageAccess(emitter, inst, "write", coordinates);
   const { bits, origin } = emitter.shadow(colour);
   if (integerValue(bits) !== 0n) {
-    const unwritten = emitter.call("__unwritten_channels", [image, bits]);
-    emitter.when(emitter.isAnySet(unwritten), () => emitter.report(site, "UNWRITTEN_STORE", index, 0, origin));
+    const unwritten = emitter.call("__undefined_channels", [image, bits]);
+    emitter.when(emitter.isAnySet(unwritten), () => emitter.report(site, "UNDEFINED_STORE", index, 0, origin));
   }
   const pixel = emitter.stage(emitter.call("__encode_pixel", [image, emitter.value(colour)], bindings));
   emitter.call("__check_write", [...args, pixel, ...position], bindings);
-  carryOut(emitter, inst);
+  emitCall(emitter, inst);
 }

@@ -3,18 +3,18 @@
 
 import { constant, type Inst, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../../ir/core/types.ts";
+import { shapeOfCopy } from "../../instrument/async-copy.ts";
+import { findsRaces, needsItemState } from "../check-plan.ts";
 import { ACCESS_FLAGS, GROUP } from "../layout.ts";
 import { PROBLEM_CODES } from "../problems.ts";
-import { shapeOfCopy } from "./builtin-roles.ts";
 import { type Emitter, word } from "./emitter.ts";
-import { checkAddressIsWritten } from "./guard.ts";
+import { checkAddressIsDefined } from "./guard.ts";
 import { patternOf } from "./padding.ts";
-import { findsRaces, needsLanes } from "./plan.ts";
 
 const EVENT_BYTES = 8;
 const HASH_FACTOR = 0x9e3779b97f4a7c15n;
 
-export interface Meeting {
+export interface ConvergentOperation {
   readonly site: number;
   readonly isCopy: boolean;
   readonly iterations: Value;
@@ -31,14 +31,26 @@ export function hashOf({ build }: Emitter, values: readonly Value[], type = I64)
 }
 
 /** Emits `wait`, then `once` for the first work-item to go on. Both are given the meeting's number. */
-function meet(emitter: Emitter, meeting: Meeting, wait: () => void, once?: (round: Value) => void): Value {
-  const { build, group, lane, plan } = emitter;
-  if (!findsRaces(plan) && !plan.kinds.has("barrier-divergence") && !plan.survey.hasCopies) {
+function converge(
+  emitter: Emitter,
+  operation: ConvergentOperation,
+  wait: () => void,
+  once?: (round: Value) => void,
+): Value {
+  const { build, group, localId, plan } = emitter;
+  if (!findsRaces(plan) && !plan.kinds.has("barrier-divergence") && !plan.analysis.hasCopies) {
     wait();
     return word(0);
   }
-  const problem = PROBLEM_CODES[meeting.isCopy ? "COPY_MISSED" : "BARRIER_MISSED"];
-  const round = emitter.call("__arrive", [group, lane, meeting.site, problem, meeting.iterations, meeting.arguments]);
+  const problem = PROBLEM_CODES[operation.isCopy ? "COPY_MISSED" : "BARRIER_MISSED"];
+  const round = emitter.call("__arrive", [
+    group,
+    localId,
+    operation.site,
+    problem,
+    operation.iterations,
+    operation.arguments,
+  ]);
   wait();
   const current = build.load(I32, build.offset(group, GROUP.at.round), {
     space: "local",
@@ -46,7 +58,7 @@ function meet(emitter: Emitter, meeting: Meeting, wait: () => void, once?: (roun
     volatile: true,
   });
   emitter.when(build.op("eq", current, round), () => {
-    emitter.call("__open_round", [group, meeting.flags]);
+    emitter.call("__open_round", [group, operation.flags]);
     once?.(round);
   });
   return round;
@@ -55,27 +67,27 @@ function meet(emitter: Emitter, meeting: Meeting, wait: () => void, once?: (roun
 export function emitBarrier(emitter: Emitter, inst: Inst<"barrier">, iterations: Value): void {
   const flags = emitter.value(inst.args[0]);
   const site = emitter.site({ kind: "barrier", location: inst.location });
-  meet(emitter, { site, isCopy: false, iterations, arguments: flags, flags }, () => barrier(emitter, flags));
+  converge(emitter, { site, isCopy: false, iterations, arguments: flags, flags }, () => barrier(emitter, flags));
 }
 
 /** A collective orders no memory, whatever barriers the library uses for it. */
 export function aroundCollective(emitter: Emitter, iterations: Value, call: () => void): void {
   const site = emitter.site({ kind: "collective", location: emitter.build.location });
-  meet(emitter, { site, isCopy: false, iterations, arguments: word(0), flags: word(0) }, call);
+  converge(emitter, { site, isCopy: false, iterations, arguments: word(0), flags: word(0) }, call);
 }
 
 export function emitSubGroupBarrier(emitter: Emitter, inst: Inst<"subGroupBarrier">): void {
   const flags = emitter.value(inst.args[0]);
   checkWholeSubGroup(emitter, "sub-group barrier");
   emitter.build.emit("subGroupBarrier", VOID, [flags], undefined);
-  if (needsLanes(emitter.plan)) emitter.call("__pass_sub_group_barrier", [emitter.group, emitter.lane, flags]);
+  if (needsItemState(emitter.plan)) emitter.call("__pass_sub_group_barrier", [emitter.group, emitter.localId, flags]);
 }
 
 export function checkWholeSubGroup(emitter: Emitter, kind: "sub-group barrier" | "sub-group collective"): void {
-  const { build, lane } = emitter;
+  const { build, localId } = emitter;
   if (!emitter.plan.kinds.has("barrier-divergence")) return;
   const fullSize = emitter.target.subGroupSize;
-  const leader = build.op("sub", lane, build.op("urem", lane, fullSize));
+  const leader = build.op("sub", localId, build.op("urem", localId, fullSize));
   const size = build.op("umin", build.op("sub", emitter.groupSize, leader), fullSize);
   const present = build.op("popcount", build.emit("subGroupBallot", I32, [TRUE], undefined));
   const site = emitter.site({ kind, location: build.location });
@@ -96,15 +108,15 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
   } as const;
   const site = emitter.site({ ...access, verb: "read", space: fromSpace }, true);
   const writeSite = emitter.site({ ...access, verb: "write", space: toSpace }, true);
-  checkAddressIsWritten(emitter, inst.args[1], site);
-  checkAddressIsWritten(emitter, inst.args[0], writeSite);
+  checkAddressIsDefined(emitter, inst.args[1], site);
+  checkAddressIsDefined(emitter, inst.args[0], writeSite);
   // The count and the strides choose addresses too.
-  for (const extent of inst.args.slice(2, 5)) checkAddressIsWritten(emitter, inst.args[1], site, extent);
+  for (const extent of inst.args.slice(2, 5)) checkAddressIsDefined(emitter, inst.args[1], site, extent);
 
   const eventOf = (round: Value): Value =>
     build.select(build.op("ne", given, 0), given, build.op("add", build.convert("zext", round, I64), 1));
   const hash = hashOf(emitter, [to.index, to.offset, from.index, from.offset, count, toStride, fromStride, given]);
-  const meeting = { site, isCopy: true, iterations, arguments: hash, flags: word(0) };
+  const operation = { site, isCopy: true, iterations, arguments: hash, flags: word(0) };
   const start = (round: Value): void => {
     const ofThree = (): Value => emitter.constantData(new Uint8Array(bytes).fill(0xff, 0, valueBytes));
     const pattern = bytes === valueBytes ? patternOf(emitter, from) : { address: ofThree(), periodBytes: 1 };
@@ -113,12 +125,12 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
     const source = [from.index, from.address, from.offset, build.op("mul", fromStride, bytes)];
     emitter.call("__start_copy", [emitter.group, site, eventOf(round), count, bytes, ...used, ...target, ...source]);
   };
-  return eventOf(meet(emitter, meeting, () => barrier(emitter, word(0)), start));
+  return eventOf(converge(emitter, operation, () => barrier(emitter, word(0)), start));
 }
 
 /** It completes copies, but is no fence for anything else. */
 export function emitWait(emitter: Emitter, inst: Inst<"call">, iterations: Value): void {
-  const { build, group, lane } = emitter;
+  const { build, group, localId } = emitter;
   const { location } = inst;
   const wanted = build.op("smax", emitter.value(inst.args[0]), 0);
   const { index, offset, address } = emitter.pointer(inst.args[1]);
@@ -132,19 +144,28 @@ export function emitWait(emitter: Emitter, inst: Inst<"call">, iterations: Value
   });
   const [count] = emitter.choose(build.op("ne", wanted, 0), () => {
     const size = build.op("mul", build.convert("zext", wanted, I64), EVENT_BYTES);
-    const isAllowed = emitter.call("__admit", [group, lane, listSite, index, offset, size, 1, ACCESS_FLAGS.IS_READ]);
+    const isAllowed = emitter.call("__check_access", [
+      group,
+      localId,
+      listSite,
+      index,
+      offset,
+      size,
+      1,
+      ACCESS_FLAGS.IS_READ,
+    ]);
     return [build.op("mul", wanted, isAllowed)];
   }, [wanted]);
   const site = emitter.site({ kind: "wait", location });
-  const meeting = {
+  const operation = {
     site,
     isCopy: true,
     iterations,
     arguments: emitter.call("__hash_events", [address, count]),
     flags: word(0),
   };
-  const finish = (): void => void emitter.call("__finish_copies", [group, lane, site, address, count]);
-  meet(emitter, meeting, () => barrier(emitter, word(0)), finish);
+  const finish = (): void => void emitter.call("__finish_copies", [group, localId, site, address, count]);
+  converge(emitter, operation, () => barrier(emitter, word(0)), finish);
 }
 
 function barrier({ build }: Emitter, flags: Value): void {

@@ -4,36 +4,36 @@
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
 import { I1, I64, PTR, type Type, withLanes } from "../../../ir/core/types.ts";
-import { builtinRole } from "./builtin-roles.ts";
+import { builtinRole } from "../../instrument/async-copy.ts";
+import { isGroupOwned } from "../analysis/objects.ts";
+import { type CheckPlan, NEEDS } from "../check-plan.ts";
 import { type Emitter, type Shadow, shadowType, word } from "./emitter.ts";
-import { isOwned } from "./objects.ts";
-import { NEEDS, type Plan } from "./plan.ts";
 
 /** The values that can hold unwritten bits. No other needs a shadow. */
-export function findSuspects({ survey, kinds, needs }: Plan): Set<Value> {
-  const suspects = new Set<Value>();
-  if (!kinds.has("uninitialized")) return suspects;
-  const isSuspect = (value: Value): boolean => value.op === "undef" || suspects.has(value);
-  const readsUnwritten = (pointer: Value): boolean => {
-    const object = survey.objectOf(pointer);
-    if (!object || isOwned(object.space)) return true;
+export function findMaybeUndefined({ analysis, kinds, needs }: CheckPlan): Set<Value> {
+  const maybeUndefined = new Set<Value>();
+  if (!kinds.has("uninitialized")) return maybeUndefined;
+  const mayBeUndefined = (value: Value): boolean => value.op === "undef" || maybeUndefined.has(value);
+  const readsUndefined = (pointer: Value): boolean => {
+    const object = analysis.objectOf(pointer);
+    if (!object || isGroupOwned(object.space)) return true;
     return object.kind === "argument" && (needs[object.position] & NEEDS.bits) !== 0;
   };
   const reads = (inst: Value): boolean =>
     inst.op === "load" || inst.op === "atomic" || (inst.op === "call" && builtinRole(inst.attr) === "readImage");
 
-  for (let count = -1; count !== suspects.size; ) {
-    count = suspects.size;
-    for (const { insts, terminator } of survey.fn.blocks) {
+  for (let count = -1; count !== maybeUndefined.size; ) {
+    count = maybeUndefined.size;
+    for (const { insts, terminator } of analysis.fn.blocks) {
       for (const inst of insts) {
-        if (reads(inst) ? readsUnwritten(inst.args[0]) : inst.args.some(isSuspect)) suspects.add(inst);
+        if (reads(inst) ? readsUndefined(inst.args[0]) : inst.args.some(mayBeUndefined)) maybeUndefined.add(inst);
       }
       for (const { to, args } of terminator.edges) {
-        for (const [index, arg] of args.entries()) if (isSuspect(arg)) suspects.add(to.params[index]);
+        for (const [index, arg] of args.entries()) if (mayBeUndefined(arg)) maybeUndefined.add(to.params[index]);
       }
     }
   }
-  return suspects;
+  return maybeUndefined;
 }
 
 /** The shadow of an operation's result. */
@@ -41,7 +41,7 @@ export function propagate(emitter: Emitter, inst: Value): Shadow {
   const shadows = inst.args.map((arg) => emitter.shadow(arg));
   const bits = shadows.map((shadow) => shadow.bits);
   return {
-    bits: exactBits(emitter, inst, bits) ?? spoiled(emitter, bits, inst.type),
+    bits: exactBits(emitter, inst, bits) ?? poisoned(emitter, bits, inst.type),
     origin: firstOrigin(emitter, shadows),
   };
 }
@@ -56,19 +56,19 @@ export function firstOrigin(emitter: Emitter, shadows: readonly Shadow[]): Value
 }
 
 /** All ones in each lane of `type` where any operand has a bit set. An operand of another width counts in every lane. */
-export function spoiled(emitter: Emitter, operands: readonly Value[], type: Type): Value {
+export function poisoned(emitter: Emitter, operands: readonly Value[], type: Type): Value {
   const { build } = emitter;
-  let isSpoiled = constant(withLanes(I1, type.lanes), 0);
+  let isPoisoned = constant(withLanes(I1, type.lanes), 0);
   for (const bits of operands) {
     const isLanewise = bits.type.lanes === type.lanes && bits.type.bits > 1;
     const own = isLanewise
       ? build.op("ne", bits, 0)
-      : bits.type === isSpoiled.type
+      : bits.type === isPoisoned.type
         ? bits
         : build.splat(emitter.isAnySet(bits), type.lanes);
-    isSpoiled = build.op("or", isSpoiled, own);
+    isPoisoned = build.op("or", isPoisoned, own);
   }
-  return build.convert("sext", isSpoiled, shadowType(type));
+  return build.convert("sext", isPoisoned, shadowType(type));
 }
 
 /** Of `a & b`: a written 0 on either side decides a bit. For `|`, pass the values inverted. */
@@ -109,7 +109,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
     case "lshr":
     case "ashr":
     case "rotl": {
-      const ofCount = spoiled(emitter, [build.op("and", bBits, type.bits - 1)], type);
+      const ofCount = poisoned(emitter, [build.op("and", bBits, type.bits - 1)], type);
       return build.op("or", build.op(inst.op, aBits, b), ofCount);
     }
     case "eq":
@@ -133,7 +133,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
     case "fneg":
       return aBits;
     case "select":
-      return build.op("or", build.select(a, bBits, bits[2]), spoiled(emitter, [aBits], type));
+      return build.op("or", build.select(a, bBits, bits[2]), poisoned(emitter, [aBits], type));
     case "splat":
     case "vector":
     case "extract":
@@ -141,7 +141,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
     case "shuffle":
       return build.emit(inst.op, type, [...bits], inst.attr);
     case "subGroupShuffle":
-      return build.op("or", build.emit(inst.op, type, [aBits, b], undefined), spoiled(emitter, [bBits], type));
+      return build.op("or", build.emit(inst.op, type, [aBits, b], undefined), poisoned(emitter, [bBits], type));
     default:
       return undefined;
   }

@@ -10,12 +10,12 @@ import { I32, I64, integerType, PTR, type Type } from "../../../ir/core/types.ts
 import { Folder } from "../../../passes/scalar/fold/folder.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
+import { variableOfUndef } from "../../instrument/flatten.ts";
+import { isGroupOwned, type KernelObject, WILD } from "../analysis/objects.ts";
+import { type CheckPlan, inlineShadowsOf, NEEDS, type Site } from "../check-plan.ts";
 import { OBJECT, STATE } from "../layout.ts";
 import { PROBLEM_CODES, type Problem } from "../problems.ts";
-import { routine } from "../runtime/helpers.ts";
-import { unwrittenVariable } from "./flatten.ts";
-import { isOwned, type KernelObject, WILD } from "./objects.ts";
-import { NEEDS, type Plan, type Site, shadowsOfOwned } from "./plan.ts";
+import { runtimeHelper } from "../runtime/library.ts";
 
 export interface Provenance {
   /** The object's number. */
@@ -53,12 +53,12 @@ export function cleanShadow(type: Type): Shadow {
 }
 
 export class Emitter {
-  readonly plan: Plan;
+  readonly plan: CheckPlan;
   readonly build: Folder;
   readonly state: Value;
   readonly group: Value;
   /** The work-item's linear local id. */
-  readonly lane: Value;
+  readonly localId: Value;
   readonly groupSize: Value;
   readonly values = new Map<Value, Value>();
   readonly provenances = new Map<Value, Provenance>();
@@ -72,13 +72,13 @@ export class Emitter {
   private readonly dataOffsets = new Map<string, number>();
   private staging: Variable | undefined;
 
-  constructor(plan: Plan, fn: Func, target: Target) {
+  constructor(plan: CheckPlan, fn: Func, target: Target) {
     this.plan = plan;
     this.target = target;
     fn.blocks = [createBlock(fn.paramTypes)];
     this.build = new Folder(fn, fn.blocks[0]);
     [this.state, this.group] = fn.blocks[0].params.slice(-2);
-    this.lane = this.linear("localId", "localSize");
+    this.localId = this.linear("localId", "localSize");
     this.groupSize = this.volume("localSize");
   }
 
@@ -100,7 +100,7 @@ export class Emitter {
   }
 
   pointer(original: Value): Pointer {
-    const object = this.plan.survey.objectOf(original);
+    const object = this.plan.analysis.objectOf(original);
     const address = this.value(original);
     const { index, offset } = this.provenances.get(original) ?? {
       index: word(WILD.index),
@@ -112,20 +112,20 @@ export class Emitter {
   shadow(original: Value): Shadow {
     if (original.op !== "undef") return this.shadows.get(original) ?? cleanShadow(original.type);
     if (!this.plan.kinds.has("uninitialized")) return cleanShadow(original.type);
-    const variable = unwrittenVariable(original);
-    const origin = variable ? this.plan.survey.objects.ofVariable(variable).index : 0;
+    const variable = variableOfUndef(original);
+    const origin = variable ? this.plan.analysis.objects.ofVariable(variable).index : 0;
     return { bits: constant(shadowType(original.type), -1), origin: word(origin) };
   }
 
   /** A private or local variable grows to hold its shadows. */
   variable(original: Variable): Variable {
-    if (!isOwned(original.space)) return original;
+    if (!isGroupOwned(original.space)) return original;
     let variable = this.variables.get(original);
     if (!variable) {
-      const { survey } = this.plan;
-      const { totalBytes } = shadowsOfOwned(this.plan, survey.objects.ofVariable(original), original.sizeBytes);
+      const { analysis } = this.plan;
+      const { totalBytes } = inlineShadowsOf(this.plan, analysis.objects.ofVariable(original), original.sizeBytes);
       // Alignment is judged by offsets, which must agree with an address that the kernel can inspect.
-      const alignBytes = Math.max(original.alignBytes, survey.exposed.has(original) ? 128 : 16);
+      const alignBytes = Math.max(original.alignBytes, analysis.escaped.has(original) ? 128 : 16);
       variable = { ...original, sizeBytes: totalBytes, alignBytes };
       this.variables.set(original, variable);
       if (variable.space === "private") this.build.fn.variables.push(variable);
@@ -152,7 +152,7 @@ export class Emitter {
 
   /** Calls a routine, fitting numbers, integers and pointers to its parameters. */
   call(name: string, args: readonly Operand[], bindings?: Bindings): Value {
-    const callee = routine(name, this.target, bindings);
+    const callee = runtimeHelper(name, this.target, bindings);
     return this.build.call(
       callee,
       args.map((arg, index) => this.fit(arg, callee.paramTypes[index])),
@@ -160,7 +160,7 @@ export class Emitter {
   }
 
   report(site: Operand, problem: Problem, first: Operand = 0, second: Operand = 0, third: Operand = 0): void {
-    this.call("__report", [this.group, this.lane, site, PROBLEM_CODES[problem], first, second, third]);
+    this.call("__report", [this.group, this.localId, site, PROBLEM_CODES[problem], first, second, third]);
   }
 
   when(condition: Value, body: () => void): void {
@@ -231,18 +231,18 @@ export class Emitter {
   }
 
   private knownField(object: KernelObject, name: ObjectField): number | undefined {
-    const isShadow = name === "bits" || name === "tags" || name === "cells";
+    const shadow = name === "bits" || name === "tags" ? name : name === "race_shadow" ? "raceShadow" : undefined;
     if (object.kind === "variable") {
       const { sizeBytes } = object.variable;
-      if (!isShadow) return name.endsWith("_limit") ? sizeBytes : undefined;
-      if (isOwned(object.space)) return shadowsOfOwned(this.plan, object, sizeBytes)[name];
-      return name === "cells" && this.plan.survey.mayWrite(object) ? undefined : 0;
+      if (!shadow) return name.endsWith("_limit") ? sizeBytes : undefined;
+      if (isGroupOwned(object.space)) return inlineShadowsOf(this.plan, object, sizeBytes)[shadow];
+      return name === "race_shadow" && this.plan.analysis.mayWrite(object) ? undefined : 0;
     }
     if (object.kind !== "argument") return 0;
     const needs = this.plan.needs[object.position];
     if (name === "argument_offset") return needs & NEEDS.offset ? undefined : 0;
-    if (!isShadow) return undefined;
-    if (object.space === "local") return shadowsOfOwned(this.plan, object, 1)[name] === 0 ? 0 : undefined;
-    return name !== "tags" && needs & NEEDS[name] ? undefined : 0;
+    if (!shadow) return undefined;
+    if (object.space === "local") return inlineShadowsOf(this.plan, object, 1)[shadow] === 0 ? 0 : undefined;
+    return shadow !== "tags" && needs & NEEDS[shadow] ? undefined : 0;
   }
 }

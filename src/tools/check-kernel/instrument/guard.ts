@@ -4,9 +4,9 @@
 import { MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
 import { constant, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I64 } from "../../../ir/core/types.ts";
+import type { Site } from "../check-plan.ts";
 import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
 import { type Emitter, type Pointer, word } from "./emitter.ts";
-import type { Site } from "./plan.ts";
 
 export type AccessSite = Omit<Extract<Site, { kind: "access" }>, "kind" | "location">;
 
@@ -17,7 +17,7 @@ export interface Guarded {
   /** Whether to carry the access out. */
   readonly isAllowed: Value;
   /** As the race check sees it, or 0 if it has no cells. */
-  readonly cells: Value;
+  readonly raceShadow: Value;
 }
 
 const FLAGS = {
@@ -30,10 +30,10 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
   const { build, plan } = emitter;
   const { verb, sizeBytes } = access;
   const pointer = emitter.pointer(original);
-  const cells = emitter.field(pointer, "cells");
-  const site = emitter.site({ kind: "access", location: build.location, ...access }, integerValue(cells) !== 0n);
-  checkAddressIsWritten(emitter, original, site);
-  if (pointer.object?.kind === "unchecked") return { pointer, site, sizeBytes, cells, isAllowed: TRUE };
+  const raceShadow = emitter.field(pointer, "race_shadow");
+  const site = emitter.site({ kind: "access", location: build.location, ...access }, integerValue(raceShadow) !== 0n);
+  checkAddressIsDefined(emitter, original, site);
+  if (pointer.object?.kind === "unchecked") return { pointer, site, sizeBytes, raceShadow, isAllowed: TRUE };
 
   const aligned = access.within ?? { alignBytes: access.alignBytes, offsetBytes: 0 };
   const alignBytes = plan.kinds.has("misaligned") ? Math.min(aligned.alignBytes, MAX_ALIGN_BYTES) : 1;
@@ -46,19 +46,28 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
   const isAligned = build.op("eq", build.op("and", pointer.offset, alignBytes - 1), phase);
   const [isAllowed] = emitter.choose(build.not(build.op("and", isInside, isAligned)), () => {
     const alignment = (phase << 16) | alignBytes;
-    const args = [emitter.group, emitter.lane, site, pointer.index, pointer.offset, sizeBytes, alignment, FLAGS[verb]];
-    return [build.op("ne", emitter.call("__admit", args), 0)];
+    const args = [
+      emitter.group,
+      emitter.localId,
+      site,
+      pointer.index,
+      pointer.offset,
+      sizeBytes,
+      alignment,
+      FLAGS[verb],
+    ];
+    return [build.op("ne", emitter.call("__check_access", args), 0)];
   }, [TRUE]);
   if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, site, isAllowed);
-  return { pointer, site, sizeBytes, cells, isAllowed };
+  return { pointer, site, sizeBytes, raceShadow, isAllowed };
 }
 
 /** `part` is what the address is worked out from, if that is not the pointer. */
-export function checkAddressIsWritten(emitter: Emitter, original: Value, site: number, part = original): void {
+export function checkAddressIsDefined(emitter: Emitter, original: Value, site: number, part = original): void {
   const { bits, origin } = emitter.shadow(part);
   emitter.when(emitter.isAnySet(bits), () => {
     const { index, offset } = emitter.pointer(original);
-    emitter.report(site, "UNWRITTEN_ADDRESS", index, offset, origin);
+    emitter.report(site, "UNDEFINED_ADDRESS", index, offset, origin);
   });
 }
 
@@ -98,19 +107,19 @@ function checkSubscripts(
 
 /** Shows an allowed access to the race check. `stored` gives the address of the bytes that a plain store writes. */
 export function track(emitter: Emitter, guarded: Guarded, kind: number, stored?: () => Value): void {
-  const { pointer, site, sizeBytes, cells } = guarded;
-  if (integerValue(cells) === 0n) return;
+  const { pointer, site, sizeBytes, raceShadow } = guarded;
+  if (integerValue(raceShadow) === 0n) return;
   const what = ((site / 2) << RECORD.SITE_SHIFT) | kind;
   const { index, address, offset } = pointer;
-  const { group, lane, plan } = emitter;
+  const { group, localId, plan } = emitter;
   const { object } = pointer;
-  const isWord = sizeBytes === 4 && object && !plan.survey.hasCopies;
-  if (!isWord || (object.space === "local" && plan.survey.isTouchedByBytes(object))) {
-    emitter.call("__track", [group, lane, what, index, address, offset, sizeBytes, stored?.() ?? 0]);
+  const isWord = sizeBytes === 4 && object && !plan.analysis.hasCopies;
+  if (!isWord || (object.space === "local" && plan.analysis.isTouchedByBytes(object))) {
+    emitter.call("__track", [group, localId, what, index, address, offset, sizeBytes, stored?.() ?? 0]);
     return;
   }
   const bindings = { CLOCK: String(object.space === "local" ? CLOCKS.LOCAL_CLOCK : CLOCKS.GLOBAL_CLOCK) };
-  emitter.when(emitter.build.op("ne", cells, 0), () =>
-    emitter.call("__track_word", [group, lane, what, index, address, offset, cells, stored?.() ?? 0], bindings),
+  emitter.when(emitter.build.op("ne", raceShadow, 0), () =>
+    emitter.call("__track_word", [group, localId, what, index, address, offset, raceShadow, stored?.() ?? 0], bindings),
   );
 }

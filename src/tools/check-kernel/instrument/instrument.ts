@@ -9,27 +9,27 @@ import { OPS, type Op } from "../../../ir/core/ops.ts";
 import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
-import { LANE } from "../layout.ts";
+import { builtinRole } from "../../instrument/async-copy.ts";
+import { findLoopsAround } from "../analysis/source-loops.ts";
+import { type CheckPlan, type Instrumented, needsItemState } from "../check-plan.ts";
+import { ITEM_STATE } from "../layout.ts";
 import { emitAtomic, emitClear, emitCopy, emitDeclare, emitLoad, emitStore } from "./accesses.ts";
 import { checkArithmetic } from "./arithmetic.ts";
 import { emitBuiltinCall } from "./builtin-calls.ts";
-import { builtinRole } from "./builtin-roles.ts";
 import { emitBarrier, emitSubGroupBarrier, hashOf } from "./convergent-operations.ts";
-import { findSuspects, propagate } from "./definedness.ts";
+import { findMaybeUndefined, propagate } from "./definedness.ts";
 import { Emitter, shadowType, word } from "./emitter.ts";
 import { emitFence } from "./ordering.ts";
-import { type Instrumented, needsLanes, type Plan } from "./plan.ts";
-import { derivePointer } from "./pointers.ts";
-import { SharedChecks } from "./shared-checks.ts";
-import { findLoopsAround } from "./source-loops.ts";
+import { Outliner } from "./outliner.ts";
+import { derivePointer } from "./provenance.ts";
 import { findSpinLoops, ProgressCheck } from "./spin-loops.ts";
 
 /** Inline checks are quicker to run, but make an access twenty times the work to compile. */
 const MAX_INLINE_ACCESSES = 160;
 const ACCESSES: ReadonlySet<Op> = new Set(["load", "store", "copy", "atomic"]);
 
-export function instrument(plan: Plan, target: Target): Instrumented {
-  const source = plan.survey.fn;
+export function instrument(plan: CheckPlan, target: Target): Instrumented {
+  const source = plan.analysis.fn;
   const fn = createFunc(source.name, "linked", [...source.paramTypes, PTR, PTR], VOID);
   const emitter = new Emitter(plan, fn, target);
   new Instrumenter(emitter).run();
@@ -40,23 +40,23 @@ export function instrument(plan: Plan, target: Target): Instrumented {
 class Instrumenter {
   private readonly emitter: Emitter;
   private readonly forest: LoopForest;
-  private readonly suspects: ReadonlySet<Value>;
+  private readonly maybeUndefined: ReadonlySet<Value>;
   private readonly blocks = new Map<Block, Block>();
   private readonly counters = new Map<Loop, Value>();
   private readonly loopsAround: ReadonlyMap<Value, readonly Loop[]>;
   private readonly progressChecks: readonly ProgressCheck[];
-  private readonly shared: SharedChecks;
+  private readonly outliner: Outliner;
   private readonly inlineBlocks: ReadonlySet<Block>;
 
   constructor(emitter: Emitter) {
     this.emitter = emitter;
-    this.forest = new LoopForest(emitter.plan.survey.fn);
-    this.suspects = findSuspects(emitter.plan);
-    this.loopsAround = findLoopsAround(this.forest, isMeeting);
-    const spinLoops = emitter.plan.kinds.has("deadlock") ? findSpinLoops(this.forest, isMeeting) : [];
+    this.forest = new LoopForest(emitter.plan.analysis.fn);
+    this.maybeUndefined = findMaybeUndefined(emitter.plan);
+    this.loopsAround = findLoopsAround(this.forest, isConvergent);
+    const spinLoops = emitter.plan.kinds.has("deadlock") ? findSpinLoops(this.forest, isConvergent) : [];
     this.progressChecks = spinLoops.map((spin) => new ProgressCheck(emitter, spin));
-    this.shared = new SharedChecks(emitter.build);
-    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.sharesAllChecks ? -1 : MAX_INLINE_ACCESSES);
+    this.outliner = new Outliner(emitter.build);
+    this.inlineBlocks = chooseInlineBlocks(this.forest, emitter.plan.outlinesAllChecks ? -1 : MAX_INLINE_ACCESSES);
   }
 
   run(): void {
@@ -72,19 +72,19 @@ class Instrumenter {
       emitter.build.block = this.copyOf(block);
       for (const param of block.params) for (const check of this.progressChecks) check.onValue(param);
       for (const inst of block.insts) {
-        if (this.inlineBlocks.has(block) || !isShareable(inst)) this.emitInst(inst);
-        else this.emitShared(inst);
+        if (this.inlineBlocks.has(block) || !canOutline(inst)) this.emitInst(inst);
+        else this.emitOutlined(inst);
         for (const check of this.progressChecks) check.onValue(inst);
       }
       this.emitTerminator(block);
     }
-    this.shared.finish();
+    this.outliner.finish();
   }
 
-  private emitShared(inst: Value): void {
+  private emitOutlined(inst: Value): void {
     const { values, shadows, provenances } = this.emitter;
     const none = word(0);
-    const [value, bits, origin, index, offset] = this.shared.outline(() => {
+    const [value, bits, origin, index, offset] = this.outliner.outline(() => {
       this.emitInst(inst);
       const [shadow, provenance] = [shadows.get(inst), provenances.get(inst)];
       const made = [values.get(inst), shadow?.bits, shadow?.origin, provenance?.index, provenance?.offset];
@@ -108,7 +108,7 @@ class Instrumenter {
       emitter.values.set(param, addParam(copy, param.type));
       if (param.type === PTR)
         emitter.provenances.set(param, { index: addParam(copy, I32), offset: addParam(copy, I64) });
-      if (this.suspects.has(param)) {
+      if (this.maybeUndefined.has(param)) {
         emitter.shadows.set(param, { bits: addParam(copy, shadowType(param.type)), origin: addParam(copy, I32) });
       }
     }
@@ -124,7 +124,7 @@ class Instrumenter {
         const { index, offset } = emitter.pointer(arg);
         values.push(index, offset);
       }
-      if (this.suspects.has(to.params[position])) {
+      if (this.maybeUndefined.has(to.params[position])) {
         const { bits, origin } = emitter.shadow(arg);
         values.push(bits, origin);
       }
@@ -141,11 +141,11 @@ class Instrumenter {
     const { emitter } = this;
     const { build } = emitter;
     const progress = this.progressChecks.find(({ spin }) => spin.loop === loop);
-    const isCounted = isBackEdge && emitter.plan.countsLaps;
+    const isCounted = isBackEdge && emitter.plan.countsBackEdges;
     if (!progress && !isCounted) return edge;
     const [from, split] = [build.block, build.newBlock()];
     build.block = split;
-    if (isCounted) emitter.call("__count_lap", [emitter.group, emitter.lane]);
+    if (isCounted) emitter.call("__count_back_edge", [emitter.group, emitter.localId]);
     if (isBackEdge) progress?.onBackEdge();
     else progress?.onEntry();
     build.jump(edge.to, edge.args);
@@ -156,8 +156,8 @@ class Instrumenter {
   private emitPrologue(): void {
     const { emitter } = this;
     const { build, plan } = emitter;
-    const { survey } = plan;
-    const [entry] = survey.fn.blocks;
+    const { analysis } = plan;
+    const [entry] = analysis.fn.blocks;
     for (const [position, param] of entry.params.entries()) {
       emitter.values.set(param, build.fn.blocks[0].params[position]);
       if (param.type !== PTR) continue;
@@ -174,21 +174,21 @@ class Instrumenter {
       build.return();
       build.block = runs;
     }
-    emitter.when(build.op("eq", emitter.lane, 0), () => {
-      const laneBytes = needsLanes(plan) ? LANE.bytes : 0;
-      emitter.call("__open_group", [emitter.group, emitter.state, groupNumber, emitter.groupSize, laneBytes]);
+    emitter.when(build.op("eq", emitter.localId, 0), () => {
+      const itemBytes = needsItemState(plan) ? ITEM_STATE.bytes : 0;
+      emitter.call("__open_group", [emitter.group, emitter.state, groupNumber, emitter.groupSize, itemBytes]);
       if (this.progressChecks.length > 0) emitter.call("__count_running_group", [emitter.group, 1]);
-      for (const variable of survey.localVariables) {
-        const { index } = survey.objects.ofVariable(variable);
+      for (const variable of analysis.localVariables) {
+        const { index } = analysis.objects.ofVariable(variable);
         emitter.call("__open_local", [emitter.group, index, build.address(emitter.variable(variable))]);
       }
       for (const param of entry.params) {
-        const object = param.type === PTR ? survey.objectOf(param) : undefined;
+        const object = param.type === PTR ? analysis.objectOf(param) : undefined;
         if (object?.space === "local")
           emitter.call("__open_local", [emitter.group, object.index, emitter.value(param)]);
       }
     });
-    if (plan.countsLaps) emitter.call("__start_laps", [emitter.group, emitter.lane]);
+    if (plan.countsBackEdges) emitter.call("__start_counting", [emitter.group, emitter.localId]);
     build.jump(this.copyOf(entry));
   }
 
@@ -210,7 +210,7 @@ class Instrumenter {
     else if (inst.op === "fence") emitFence(emitter, inst);
     else if (inst.op === "barrier") emitBarrier(emitter, inst, iterations);
     else if (inst.op === "subGroupBarrier") emitSubGroupBarrier(emitter, inst);
-    else if (inst.op === "call") emitBuiltinCall(emitter, inst, iterations, this.suspects.has(inst));
+    else if (inst.op === "call") emitBuiltinCall(emitter, inst, iterations, this.maybeUndefined.has(inst));
     else this.emitOperation(inst);
   }
 
@@ -220,7 +220,7 @@ class Instrumenter {
     const attr = inst.op === "address" ? emitter.variable(inst.attr) : inst.attr;
     emitter.values.set(inst, emitter.build.emit(inst.op, inst.type, args, attr));
     if (inst.type === PTR) emitter.provenances.set(inst, derivePointer(emitter, inst));
-    if (this.suspects.has(inst)) emitter.shadows.set(inst, propagate(emitter, inst));
+    if (this.maybeUndefined.has(inst)) emitter.shadows.set(inst, propagate(emitter, inst));
     checkArithmetic(emitter, inst);
   }
 
@@ -230,19 +230,19 @@ class Instrumenter {
     const { kind, args, edges, location, cases } = block.terminator;
     build.location = location;
     const maySpin = this.progressChecks.length > 0;
-    if (kind === "return" && (maySpin || emitter.plan.survey.hasCopies)) {
+    if (kind === "return" && (maySpin || emitter.plan.analysis.hasCopies)) {
       emitter.call("__leave_group", [emitter.group, Number(maySpin)]);
     }
     if (kind === "branch" || kind === "switch") {
       const { bits, origin } = emitter.shadow(args[0]);
       const check = (): Value[] => {
         emitter.when(emitter.isAnySet(bits), () =>
-          emitter.report(emitter.site({ kind: "branch", location }), "UNWRITTEN_BRANCH", 0, 0, origin),
+          emitter.report(emitter.site({ kind: "branch", location }), "UNDEFINED_BRANCH", 0, 0, origin),
         );
         return [];
       };
       if (this.inlineBlocks.has(block)) check();
-      else this.shared.outline(check);
+      else this.outliner.outline(check);
     }
     const operands = args.map((arg) => emitter.value(arg));
     const copies = edges.map((edge) => this.copyEdge(block, edge));
@@ -264,11 +264,11 @@ function chooseInlineBlocks(forest: LoopForest, budget: number): Set<Block> {
 }
 
 /** A call of the library may wait for other work-items, or need to know its image. */
-function isShareable({ op }: Value): boolean {
+function canOutline({ op }: Value): boolean {
   return ACCESSES.has(op) || OPS[op].effect === "pure";
 }
 
-function isMeeting(inst: Value): boolean {
+function isConvergent(inst: Value): boolean {
   return (
     inst.op === "barrier" ||
     (inst.op === "call" && ["copy", "wait", "groupCollective"].includes(builtinRole(inst.attr)))

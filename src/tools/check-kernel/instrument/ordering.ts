@@ -3,15 +3,15 @@
 import type { Inst } from "../../../ir/core/module.ts";
 import type { Ordering } from "../../../ir/core/ops.ts";
 import { VOID } from "../../../ir/core/types.ts";
+import { isDeviceScope } from "../analysis/points-to.ts";
+import { findsRaces } from "../check-plan.ts";
 import { SCOPES } from "../layout.ts";
 import type { Emitter, Pointer } from "./emitter.ts";
-import { findsRaces } from "./plan.ts";
-import { isDeviceScope } from "./points-to.ts";
 
 export function emitFence(emitter: Emitter, { attr }: Inst<"fence">): void {
   for (const scope of scopesOf(emitter)) {
     if (!covers(attr, scope)) continue;
-    emitter.call("__fence", [emitter.group, emitter.lane, scope, Number(acquires(attr)), Number(releases(attr))]);
+    emitter.call("__fence", [emitter.group, emitter.localId, scope, Number(acquires(attr)), Number(releases(attr))]);
   }
   emitter.build.emit("fence", VOID, [], attr);
 }
@@ -27,10 +27,10 @@ export function emitPublish(emitter: Emitter, pointer: Pointer, ordering: Orderi
 /** At a scope where the atomic itself is relaxed, it matters only if it can carry a fence's ordering. */
 function emitSide(emitter: Emitter, helper: string, pointer: Pointer, isOrdered: (scope: number) => boolean): void {
   for (const scope of scopesOf(emitter)) {
-    if (!isOrdered(scope) && !emitter.plan.survey.hasFences) continue;
+    if (!isOrdered(scope) && !emitter.plan.analysis.hasFences) continue;
     emitter.call(helper, [
       emitter.group,
-      emitter.lane,
+      emitter.localId,
       pointer.index,
       pointer.address,
       scope,
@@ -41,8 +41,8 @@ function emitSide(emitter: Emitter, helper: string, pointer: Pointer, isOrdered:
 
 /** Device scope includes group scope, so the latter is tracked only in a kernel that asks for it. */
 function scopesOf({ plan }: Emitter): number[] {
-  if (!plan.survey.releases || !findsRaces(plan)) return [];
-  return plan.survey.hasGroupScope ? [SCOPES.GROUP_SCOPE, SCOPES.DEVICE_SCOPE] : [SCOPES.DEVICE_SCOPE];
+  if (!plan.analysis.releases || !findsRaces(plan)) return [];
+  return plan.analysis.hasGroupScope ? [SCOPES.GROUP_SCOPE, SCOPES.DEVICE_SCOPE] : [SCOPES.DEVICE_SCOPE];
 }
 
 function covers(ordering: Ordering, scope: number): boolean {

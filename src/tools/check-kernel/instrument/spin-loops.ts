@@ -110,7 +110,7 @@ export class ProgressCheck {
 
   onBackEdge(): void {
     const { emitter } = this;
-    const { build, group, lane } = emitter;
+    const { build, group, localId } = emitter;
     const hash = this.load(AT.hash);
     const isRepeat = build.op("eq", hash, this.load(AT.lastHash));
     const repeats = build.select(isRepeat, build.op("add", this.load(AT.repeats), 1), constant(I64, 0));
@@ -119,7 +119,7 @@ export class ProgressCheck {
     this.store(AT.repeats, repeats);
     emitter.when(build.op("and", isRepeat, build.op("eq", build.op("urem", repeats, LIMITS.SPIN_PERIOD), 0)), () => {
       const site = emitter.site({ kind: "spin", location: this.spin.poll.location });
-      const args = [group, lane, site, build.convert("trunc", repeats, I32), emitter.volume("groupCount")];
+      const args = [group, localId, site, build.convert("trunc", repeats, I32), emitter.volume("groupCount")];
       const [deadlocked, after]: Block[] = [build.newBlock(), build.newBlock()];
       // A new block ends in a trap, which fails the launch.
       build.branch(build.op("ne", emitter.call("__is_deadlocked", args), word(0)), deadlocked, after);

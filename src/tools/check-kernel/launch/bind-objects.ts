@@ -11,11 +11,11 @@ import { isPacked } from "../../../runtime/memory/box.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
 import type { ByteRange } from "../../check/kernel-checks.ts";
-import { isOwned, type KernelObject } from "../instrument/objects.ts";
-import { findsRaces, type Plan, shadowsOfOwned } from "../instrument/plan.ts";
+import { isGroupOwned, type KernelObject } from "../analysis/objects.ts";
+import { type CheckPlan, findsRaces, inlineShadowsOf } from "../check-plan.ts";
 import { CLOCKS, LIMITS, OBJECT_FLAGS } from "../layout.ts";
 import { rowsOf, shadowsOfObject } from "./host-commands.ts";
-import type { Cells, ShadowMemory, Shadows } from "./shadow-memory.ts";
+import type { RaceShadow, ShadowMemory, Shadows } from "./shadow-memory.ts";
 
 export interface MappedRange extends ByteRange {
   readonly isForWriting: boolean;
@@ -34,7 +34,7 @@ export interface BoundObject {
   readonly address?: bigint;
   readonly bits?: number;
   readonly tags?: number;
-  readonly cells?: number;
+  readonly raceShadow?: number;
   readonly extent?: number;
   readonly clock?: number;
   readonly argumentOffset?: number;
@@ -43,8 +43,8 @@ export interface BoundObject {
   readonly image?: ImageLayout;
 }
 
-export interface Surroundings {
-  readonly plan: Omit<Plan, "needs">;
+export interface BindRequest {
+  readonly plan: Omit<CheckPlan, "needs">;
   readonly memory: ShadowMemory;
   readonly launch: Launch;
   /** For each argument, its memory object if that is known. */
@@ -54,42 +54,43 @@ export interface Surroundings {
   readonly wantsFootprint: boolean;
   readonly generation: number;
   addressOf(variable: Variable): bigint;
-  cellsOf(variable: Variable): Cells;
+  raceShadowOf(variable: Variable): RaceShadow;
 }
 
 const FIXED_FLAGS = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 };
 
-export function bindObjects(surroundings: Surroundings): BoundObject[] {
-  return new Binder(surroundings).bindAll();
+export function bindObjects(request: BindRequest): BoundObject[] {
+  return new Binder(request).bindAll();
 }
 
 class Binder {
-  private readonly surroundings: Surroundings;
+  private readonly request: BindRequest;
   /** Only these can hold a race. */
   private readonly written = new Set<Allocation>();
 
-  constructor(surroundings: Surroundings) {
-    this.surroundings = surroundings;
-    const { plan, launch, sharedMemory } = surroundings;
+  constructor(request: BindRequest) {
+    this.request = request;
+    const { plan, launch, sharedMemory } = request;
     if (!findsRaces(plan)) return;
     for (const [position, arg] of launch.args.entries()) {
       const range = rangeOf(arg);
-      if (range && plan.survey.mayWrite(plan.survey.objects.ofArgument(position))) this.written.add(range.allocation);
+      if (range && plan.analysis.mayWrite(plan.analysis.objects.ofArgument(position)))
+        this.written.add(range.allocation);
     }
-    if (plan.survey.writesAnywhere) for (const { storage } of sharedMemory) this.written.add(storage.allocation);
+    if (plan.analysis.writesAnywhere) for (const { storage } of sharedMemory) this.written.add(storage.allocation);
   }
 
   bindAll(): BoundObject[] {
-    const { plan, sharedMemory, programVariables } = this.surroundings;
-    const { survey } = plan;
-    const bound = survey.objects.all.map((source) => this.bind(source));
-    if (!survey.findsPointers) return bound;
-    const named = new Set(survey.objects.all.map((object) => object.kind === "variable" && object.variable));
+    const { plan, sharedMemory, programVariables } = this.request;
+    const { analysis } = plan;
+    const bound = analysis.objects.all.map((source) => this.bind(source));
+    if (!analysis.findsPointers) return bound;
+    const named = new Set(analysis.objects.all.map((object) => object.kind === "variable" && object.variable));
     return [
       ...bound,
       ...programVariables
         .filter((variable) => !named.has(variable))
-        .map((variable) => this.bindProgramVariable(variable, survey.writesAnywhere)),
+        .map((variable) => this.bindProgramVariable(variable, analysis.writesAnywhere)),
       ...sharedMemory.map((memory) =>
         this.bindRange(defined(rangeOf(memory.argument)), memory, { name: "", space: "global" }),
       ),
@@ -100,8 +101,9 @@ class Binder {
     const { space } = object;
     if (object.kind === "variable") {
       const { variable } = object;
-      if (isOwned(space)) return this.bindOwned(object, variable.name, variable.sourceType, variable.sizeBytes);
-      return this.bindProgramVariable(variable, this.surroundings.plan.survey.mayWrite(object), object);
+      if (isGroupOwned(space))
+        return this.bindGroupOwned(object, variable.name, variable.sourceType, variable.sizeBytes);
+      return this.bindProgramVariable(variable, this.request.plan.analysis.mayWrite(object), object);
     }
     if (object.kind !== "argument") {
       return { name: "", space, source: object, sizeBytes: 0, flags: FIXED_FLAGS[object.kind] };
@@ -109,30 +111,47 @@ class Binder {
 
     const { name, sourceType } = object.param;
     const type = sourceType.kind === "pointer" ? sourceType.pointee : undefined;
-    const arg = this.surroundings.launch.args[object.position];
-    if (arg.kind === "local") return this.bindOwned(object, name, type, arg.sizeBytes);
+    const arg = this.request.launch.args[object.position];
+    if (arg.kind === "local") return this.bindGroupOwned(object, name, type, arg.sizeBytes);
     const range = rangeOf(arg);
     if (!range) return { name, space, type, source: object, sizeBytes: 0, flags: OBJECT_FLAGS.IS_NULL };
-    const memory = this.surroundings.argumentMemory[object.position];
+    const memory = this.request.argumentMemory[object.position];
     const bound = this.bindRange(range, memory, { name, space, type, source: object });
     return arg.kind === "image" ? { ...bound, image: arg.layout, clock: CLOCKS.IMAGE_CLOCK } : bound;
   }
 
-  private bindOwned(source: KernelObject, name: string, type: SourceType | undefined, sizeBytes: number): BoundObject {
-    const { plan } = this.surroundings;
+  private bindGroupOwned(
+    source: KernelObject,
+    name: string,
+    type: SourceType | undefined,
+    sizeBytes: number,
+  ): BoundObject {
+    const { plan } = this.request;
     const { space } = source;
-    const { bits, tags, cells, totalBytes: extent } = shadowsOfOwned(plan, source, sizeBytes);
-    const flags = plan.survey.isTouchedByBytes(source) ? OBJECT_FLAGS.BYTE_CELLS : 0;
-    return { name, space, type, source, sizeBytes, flags, bits, tags, cells, extent, clock: CLOCKS.LOCAL_CLOCK };
+    const { bits, tags, raceShadow, totalBytes: extent } = inlineShadowsOf(plan, source, sizeBytes);
+    const flags = plan.analysis.isTouchedByBytes(source) ? OBJECT_FLAGS.BYTE_GRANULAR : 0;
+    return { name, space, type, source, sizeBytes, flags, bits, tags, raceShadow, extent, clock: CLOCKS.LOCAL_CLOCK };
   }
 
   private bindProgramVariable(variable: Variable, mayBeWritten: boolean, source?: KernelObject): BoundObject {
-    const { plan, generation, addressOf, cellsOf } = this.surroundings;
+    const { plan, generation, addressOf, raceShadowOf } = this.request;
     const { name, space, sizeBytes, sourceType } = variable;
     const address = addressOf(variable);
-    const hasCells = space === "global" && mayBeWritten && findsRaces(plan);
-    const cells = hasCells ? cellsOf(variable).open(generation) - Number(BigInt.asUintN(32, address)) : 0;
-    return { name, space, type: sourceType, source, sizeBytes, flags: 0, address, cells, clock: CLOCKS.GLOBAL_CLOCK };
+    const hasRaceShadow = space === "global" && mayBeWritten && findsRaces(plan);
+    const raceShadow = hasRaceShadow
+      ? raceShadowOf(variable).open(generation) - Number(BigInt.asUintN(32, address))
+      : 0;
+    return {
+      name,
+      space,
+      type: sourceType,
+      source,
+      sizeBytes,
+      flags: 0,
+      address,
+      raceShadow,
+      clock: CLOCKS.GLOBAL_CLOCK,
+    };
   }
 
   /** An SVM pointer may lead into the middle of `memory`, all of which is then within reach. */
@@ -141,16 +160,15 @@ class Binder {
     memory: MemoryObject | undefined,
     { name, space, type, source }: Pick<BoundObject, "name" | "space" | "type" | "source">,
   ): BoundObject {
-    const { plan, wantsFootprint, generation } = this.surroundings;
+    const { plan, wantsFootprint, generation } = this.request;
     const { allocation } = range;
     const { offsetBytes, sizeBytes } = memory ?? range;
-    const shadows = memory
-      ? shadowsOfObject(this.surroundings.memory, memory)
-      : this.surroundings.memory.shadowsOf(allocation);
+    const shadows = memory ? shadowsOfObject(this.request.memory, memory) : this.request.memory.shadowsOf(allocation);
     const start = allocation.range.offsetBytes;
     // With no memory object, there has been no way to hear what the host wrote.
     const bits = memory && shadows?.bits?.open();
-    const cells = wantsFootprint || this.written.has(allocation) ? shadows?.cells?.open(generation) : undefined;
+    const raceShadow =
+      wantsFootprint || this.written.has(allocation) ? shadows?.raceShadow?.open(generation) : undefined;
     const rights = plan.kinds.has("access-flags") ? (memory?.flags ?? 0) : 0;
     return {
       name,
@@ -163,7 +181,9 @@ class Binder {
         (rights & CL.MEM_READ_ONLY ? OBJECT_FLAGS.NO_WRITES : 0),
       address: allocation.address + BigInt(offsetBytes),
       bits: bits ? bits - start : 0,
-      cells: cells ? cells + Math.floor(offsetBytes / 4) * LIMITS.CELL_BYTES - (start + offsetBytes) : 0,
+      raceShadow: raceShadow
+        ? raceShadow + Math.floor(offsetBytes / 4) * LIMITS.SHADOW_ENTRY_BYTES - (start + offsetBytes)
+        : 0,
       clock: CLOCKS.GLOBAL_CLOCK,
       argumentOffset: range.offsetBytes - offsetBytes,
       mapped: memory && plan.kinds.has("mapped-buffer") ? mappedRanges(defined(shadows), memory) : [],

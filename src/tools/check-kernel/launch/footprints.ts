@@ -5,7 +5,7 @@ import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import type { Footprint } from "../../check/kernel-checks.ts";
 import { LIMITS, RECORD } from "../layout.ts";
 
-const CELL_WORDS = LIMITS.CELL_BYTES / 4;
+const ENTRY_WORDS = LIMITS.SHADOW_ENTRY_BYTES / 4;
 
 class RangeList {
   readonly ranges: { start: number; end: number }[] = [];
@@ -23,26 +23,26 @@ class RangeList {
 
 export function footprintOf(
   memory: MemoryObject,
-  cells: Allocation,
+  raceShadow: Allocation,
   spills: Allocation | undefined,
   firstSerial: number,
 ): Footprint {
-  const [inCells, inSpills] = [wordsOf(cells), spills ? wordsOf(spills) : new Uint32Array()];
+  const [inShadow, inSpills] = [wordsOf(raceShadow), spills ? wordsOf(spills) : new Uint32Array()];
   const [read, written] = [new RangeList(), new RangeList()];
   const end = Math.ceil((memory.offsetBytes + memory.sizeBytes) / 4);
-  for (let cell = Math.floor(memory.offsetBytes / 4); cell < end; cell++) {
-    const at = cell * CELL_WORDS;
-    const isSpilled = inCells[at + 1] >= firstSerial && (inCells[at] & RECORD.BYTES) === 0;
-    const words = isSpilled ? inSpills : inCells;
-    const first = isSpilled ? inCells[at + 2] * 2 * LIMITS.SPILL_RECORDS : at;
+  for (let entry = Math.floor(memory.offsetBytes / 4); entry < end; entry++) {
+    const at = entry * ENTRY_WORDS;
+    const isSpilled = inShadow[at + 1] >= firstSerial && (inShadow[at] & RECORD.BYTES) === 0;
+    const words = isSpilled ? inSpills : inShadow;
+    const first = isSpilled ? inShadow[at + 2] * 2 * LIMITS.SPILL_RECORDS : at;
     let [readBytes, writtenBytes] = [0, 0];
-    for (let record = first; record < first + (isSpilled ? 2 * LIMITS.SPILL_RECORDS : CELL_WORDS); record += 2) {
+    for (let record = first; record < first + (isSpilled ? 2 * LIMITS.SPILL_RECORDS : ENTRY_WORDS); record += 2) {
       if (words[record + 1] < firstSerial) continue;
       if (words[record] & RECORD.WRITES) writtenBytes |= words[record] & RECORD.BYTES;
       else readBytes |= words[record] & RECORD.BYTES;
     }
-    read.add(4 * cell, readBytes);
-    written.add(4 * cell, writtenBytes);
+    read.add(4 * entry, readBytes);
+    written.add(4 * entry, writtenBytes);
   }
   return { memory, read: read.ranges, written: written.ranges };
 }

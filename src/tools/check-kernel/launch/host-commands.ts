@@ -11,13 +11,13 @@ import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows | undefined {
   const { allocation, isPrefilled } = object.storage;
   const shadows = memory.shadowsOf(allocation);
-  if (shadows && !shadows.isKnown) {
+  if (shadows && !shadows.isSeeded) {
     let root = object;
     while (root.parent) root = root.parent;
     if (isPrefilled || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
       shadows.bits?.markWritten(0, allocation.range.sizeBytes);
     }
-    shadows.isKnown = true;
+    shadows.isSeeded = true;
   }
   return shadows;
 }

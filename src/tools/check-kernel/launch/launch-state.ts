@@ -1,12 +1,11 @@
 // The block of device memory through which an instrumented kernel learns of its objects and leaves
-// its incidents. It lasts for one launch.
+// its violations. It lasts for one launch.
 
 import { alignUp, NULL_PAGE_BYTES, SLACK_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
-import { findsRaces, type Instrumented } from "../instrument/plan.ts";
+import { findsRaces, type Instrumented } from "../check-plan.ts";
 import {
   FIXED_OBJECTS,
-  INCIDENT,
   LIMITS,
   LOCATION,
   MAPPED,
@@ -16,6 +15,7 @@ import {
   REGION,
   RELEASE_LOG,
   STATE,
+  VIOLATION,
 } from "../layout.ts";
 import { KERNEL_KINDS, type Problem, problemOf } from "../problems.ts";
 import type { BoundObject } from "./bind-objects.ts";
@@ -24,11 +24,11 @@ import { bytesOf } from "./shadow-memory.ts";
 /** Work-items or groups past this many share release logs. */
 const MAX_RELEASE_LOGS = 2 ** 17;
 
-export interface Incident {
+export interface Violation {
   readonly problem: Problem;
   readonly site: number;
   readonly item: number;
-  readonly laps: number;
+  readonly backEdges: number;
   readonly count: number;
   readonly details: readonly [bigint, bigint, bigint];
 }
@@ -56,13 +56,13 @@ export function tickShiftOf({ recordedSiteCount }: Instrumented): number {
 export class LaunchState {
   readonly allocation: Allocation;
   private readonly view: DataView;
-  private readonly incidentsOffset: number;
+  private readonly violationsOffset: number;
 
   /** Throws if there is no room. */
   constructor(memory: DeviceMemory, contents: StateContents) {
     const { code, objects, items, spills } = contents;
-    const regions = code.plan.survey.findsPointers ? regionsOf(objects) : [];
-    const tracksReleases = findsRaces(code.plan) && code.plan.survey.releases;
+    const regions = code.plan.analysis.findsPointers ? regionsOf(objects) : [];
+    const tracksReleases = findsRaces(code.plan) && code.plan.analysis.releases;
     const [itemLogs, groupLogs] = [items, items / contents.groupStride].map((count) =>
       tracksReleases ? Math.min(2 ** Math.ceil(Math.log2(count)), MAX_RELEASE_LOGS) : 0,
     );
@@ -82,15 +82,15 @@ export class LaunchState {
       group_logs: reserve(groupLogs * RELEASE_LOG.bytes),
       locations: reserve(tracksReleases ? LIMITS.LOCATION_COUNT * LOCATION.bytes : 0),
       slots: reserve(4 * slotCount),
-      incidents: reserve(slotCount * INCIDENT.bytes),
+      violations: reserve(slotCount * VIOLATION.bytes),
     };
     const allocation = memory.allocate(end, true);
     if (!allocation) throw new Error("the device has no memory left for the checker's state");
     this.allocation = allocation;
-    this.incidentsOffset = parts.incidents;
+    this.violationsOffset = parts.violations;
     const { segment, offsetBytes: start } = allocation.range;
     this.view = new DataView(segment.buffer, start, end);
-    bytesOf(allocation).fill(0, 0, parts.incidents).set(code.data, parts.data);
+    bytesOf(allocation).fill(0, 0, parts.violations).set(code.data, parts.data);
 
     for (const name of Object.keys(parts) as (keyof typeof parts)[]) this.set(STATE.at[name], start + parts[name]);
     this.set(STATE.at.first_serial, contents.firstSerial);
@@ -114,7 +114,7 @@ export class LaunchState {
   }
 
   get isClean(): boolean {
-    return this.notices === 0 && this.get(STATE.at.incident_count) === 0;
+    return this.notices === 0 && this.get(STATE.at.violation_count) === 0;
   }
 
   get isDeadlocked(): boolean {
@@ -125,16 +125,16 @@ export class LaunchState {
     return this.get(STATE.at.notices);
   }
 
-  readIncidents(): Incident[] {
-    return Array.from({ length: this.get(STATE.at.incident_count) }, (_, index) => {
-      const at = this.incidentsOffset + index * INCIDENT.bytes;
-      const detail = (which: number): bigint => this.view.getBigInt64(at + INCIDENT.at.details + 8 * which, true);
+  readViolations(): Violation[] {
+    return Array.from({ length: this.get(STATE.at.violation_count) }, (_, index) => {
+      const at = this.violationsOffset + index * VIOLATION.bytes;
+      const detail = (which: number): bigint => this.view.getBigInt64(at + VIOLATION.at.details + 8 * which, true);
       return {
-        problem: problemOf(this.get(at + INCIDENT.at.problem)),
-        site: this.get(at + INCIDENT.at.site),
-        item: this.get(at + INCIDENT.at.item),
-        laps: this.get(at + INCIDENT.at.laps),
-        count: Number(this.view.getBigUint64(at + INCIDENT.at.count, true)),
+        problem: problemOf(this.get(at + VIOLATION.at.problem)),
+        site: this.get(at + VIOLATION.at.site),
+        item: this.get(at + VIOLATION.at.item),
+        backEdges: this.get(at + VIOLATION.at.back_edges),
+        count: Number(this.view.getBigUint64(at + VIOLATION.at.count, true)),
         details: [detail(0), detail(1), detail(2)],
       };
     });
@@ -150,7 +150,7 @@ export class LaunchState {
     this.set(at + OBJECT.at.flags, flags);
     this.set(at + OBJECT.at.bits, object.bits ?? 0);
     this.set(at + OBJECT.at.tags, object.tags ?? 0);
-    this.set(at + OBJECT.at.cells, object.cells ?? 0);
+    this.set(at + OBJECT.at.race_shadow, object.raceShadow ?? 0);
     this.set(at + OBJECT.at.extent, object.extent ?? 0);
     this.set(at + OBJECT.at.clock, object.clock ?? 0);
     this.set(at + OBJECT.at.argument_offset, object.argumentOffset ?? 0);

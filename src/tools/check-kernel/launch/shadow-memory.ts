@@ -1,4 +1,4 @@
-// Device memory in which each allocation has its shadows beside it: a bit for each bit, and a cell
+// Device memory in which each allocation has its shadows beside it: a bit for each bit, and a entry
 // for each word. Room for them is taken at once, but no page is touched until a launch needs it.
 
 import { alignUp } from "../../../ir/core/launch-block.ts";
@@ -13,8 +13,8 @@ export function bytesOf({ range }: Allocation): Uint8Array {
   return new Uint8Array(range.segment.buffer, range.offsetBytes, range.sizeBytes);
 }
 
-/** Cells expire by their serial numbers, so they are cleared only when those start again. */
-export class Cells {
+/** RaceShadow expire by their serial numbers, so they are cleared only when those start again. */
+export class RaceShadow {
   readonly allocation: Allocation;
   private generation = -1;
 
@@ -22,9 +22,9 @@ export class Cells {
     this.allocation = allocation;
   }
 
-  static allocate(memory: DeviceMemory, dataBytes: number): Cells | undefined {
-    const allocation = memory.allocate(Math.ceil(dataBytes / 4) * LIMITS.CELL_BYTES, true);
-    return allocation && new Cells(allocation);
+  static allocate(memory: DeviceMemory, dataBytes: number): RaceShadow | undefined {
+    const allocation = memory.allocate(Math.ceil(dataBytes / 4) * LIMITS.SHADOW_ENTRY_BYTES, true);
+    return allocation && new RaceShadow(allocation);
   }
 
   /** Gives their offset in device memory. */
@@ -36,7 +36,7 @@ export class Cells {
 }
 
 /** Which bits of an allocation have been written. The bits themselves are kept only while that is some but not all. */
-class WrittenBits {
+class DefinednessBits {
   readonly allocation: Allocation;
   private readonly sizeBytes: number;
   private extent: "none" | "some" | "all" = "none";
@@ -61,7 +61,7 @@ class WrittenBits {
     else if (this.extent !== "all") this.bytes().fill(WRITTEN, start, end);
   }
 
-  copyFrom(source: WrittenBits, from: number, to: number, sizeBytes: number): void {
+  copyFrom(source: DefinednessBits, from: number, to: number, sizeBytes: number): void {
     if (source.extent === "all") {
       this.markWritten(to, to + sizeBytes);
       return;
@@ -93,27 +93,27 @@ class WrittenBits {
 }
 
 export interface Shadows {
-  readonly bits: WrittenBits | undefined;
-  readonly cells: Cells | undefined;
+  readonly bits: DefinednessBits | undefined;
+  readonly raceShadow: RaceShadow | undefined;
   /** Those whose map has started and whose unmap has not. */
   readonly mappings: Set<Mapping>;
   /** Whether what it was created with has been taken into account. */
-  isKnown: boolean;
+  isSeeded: boolean;
 }
 
 export class ShadowMemory implements DeviceMemory {
   readonly inner: DeviceMemory;
   readonly shortageNote: string | undefined;
   private readonly hasBits: boolean;
-  private readonly hasCells: boolean;
+  private readonly hasRaceShadow: boolean;
   private readonly shadows = new WeakMap<Allocation, Shadows>();
 
   constructor(inner: DeviceMemory, kinds: ReadonlySet<FindingKind>) {
     this.inner = inner;
     this.hasBits = kinds.has("uninitialized");
-    this.hasCells = kinds.has("data-race") || kinds.has("async-copy") || kinds.has("host-race");
-    const factor = 1 + Number(this.hasBits) + (this.hasCells ? LIMITS.CELL_BYTES / 4 : 0);
-    const advice = this.hasCells ? "data-race, async-copy and host-race" : "uninitialized";
+    this.hasRaceShadow = kinds.has("data-race") || kinds.has("async-copy") || kinds.has("host-race");
+    const factor = 1 + Number(this.hasBits) + (this.hasRaceShadow ? LIMITS.SHADOW_ENTRY_BYTES / 4 : 0);
+    const advice = this.hasRaceShadow ? "data-race, async-copy and host-race" : "uninitialized";
     this.shortageNote =
       factor > 1
         ? `with the checker's shadow memory, each buffer takes ${factor} times its size; use less data, or disable ${advice}`
@@ -123,17 +123,17 @@ export class ShadowMemory implements DeviceMemory {
   allocate(sizeBytes: number): Allocation | undefined {
     const data = this.inner.allocate(sizeBytes);
     const bits = data && this.hasBits ? this.inner.allocate(alignUp(sizeBytes, 4), true) : undefined;
-    const cells = data && this.hasCells ? Cells.allocate(this.inner, sizeBytes) : undefined;
+    const raceShadow = data && this.hasRaceShadow ? RaceShadow.allocate(this.inner, sizeBytes) : undefined;
     const free = (): void => {
-      for (const part of [data, bits, cells?.allocation]) part?.free();
+      for (const part of [data, bits, raceShadow?.allocation]) part?.free();
     };
-    if (!data || (this.hasBits && !bits) || (this.hasCells && !cells)) {
+    if (!data || (this.hasBits && !bits) || (this.hasRaceShadow && !raceShadow)) {
       free();
       return undefined;
     }
     const allocation = { address: data.address, range: data.range, free };
-    const written = bits && new WrittenBits(bits, sizeBytes);
-    this.shadows.set(allocation, { bits: written, cells, mappings: new Set(), isKnown: false });
+    const written = bits && new DefinednessBits(bits, sizeBytes);
+    this.shadows.set(allocation, { bits: written, raceShadow, mappings: new Set(), isSeeded: false });
     return allocation;
   }
 

@@ -1,25 +1,25 @@
 // The wording of problems with one access, and of races between two.
 
 import type { Occurrence } from "../../../support/finding.ts";
-import type { Site } from "../instrument/plan.ts";
-import type { Incident } from "../launch/launch-state.ts";
+import type { Site } from "../check-plan.ts";
+import type { Violation } from "../launch/launch-state.ts";
 import { tickShiftOf } from "../launch/launch-state.ts";
 import { FIXED_OBJECTS, ORIGIN_SHIFT, RECORD } from "../layout.ts";
 import {
   type AccessSite,
+  type FindingText,
+  formatAddress,
   occurrenceAt,
   type ReportContext,
   siteOf,
-  spellAddress,
   stackOf,
-  type Wording,
 } from "./context.ts";
-import { counted, nameOf, spellPlace, spellSize } from "./places.ts";
+import { counted, formatPlace, formatSize, nameOf } from "./places.ts";
 
 const VERBS = { read: "reads", write: "writes", update: "updates" } as const;
 
 /** "writes 4 bytes to out[64]". */
-function spellAccess(site: AccessSite, place: string): string {
+function formatAccess(site: AccessSite, place: string): string {
   const { verb, sizeBytes, by } = site;
   if (by?.kind === "image") return `${VERBS[verb]} ${place}`;
   const action = `${VERBS[verb]} ${counted(sizeBytes, "byte")} ${{ read: "from", write: "to", update: "at" }[verb]} ${place}`;
@@ -27,27 +27,27 @@ function spellAccess(site: AccessSite, place: string): string {
   return by ? `atomically ${action}` : action;
 }
 
-export function describeAccess(context: ReportContext, { problem, details }: Incident, site: AccessSite): Wording {
+export function describeAccess(context: ReportContext, { problem, details }: Violation, site: AccessSite): FindingText {
   const index = Number(BigInt.asUintN(32, details[0]));
   const offset = details[1];
   const object = context.objects[index];
   const name = nameOf(object);
-  const access = spellAccess(site, spellPlace(object, offset, site.sizeBytes));
-  const address = spellAddress(context, index, offset, site);
+  const access = formatAccess(site, formatPlace(object, offset, site.sizeBytes));
+  const address = formatAddress(context, index, offset, site);
   const isRead = site.verb === "read";
   const invalid = `Invalid ${isRead ? "read" : "write"} of size ${site.sizeBytes} at ${address}`;
 
   switch (problem) {
     case "OUTSIDE_OBJECT":
       return index === FIXED_OBJECTS.WILD_OBJECT
-        ? { message: invalid, description: spellAccess(site, "an address that is in no buffer or variable") }
-        : { message: invalid, description: `${access}, but ${object.name ? name : "that"} ${spellSize(object)}` };
+        ? { message: invalid, description: formatAccess(site, "an address that is in no buffer or variable") }
+        : { message: invalid, description: `${access}, but ${object.name ? name : "that"} ${formatSize(object)}` };
     case "THROUGH_NULL":
       return {
         message: invalid,
         description: object.name
           ? `${access}, but ${name} is null`
-          : spellAccess(site, `offset ${offset} of a null pointer`),
+          : formatAccess(site, `offset ${offset} of a null pointer`),
       };
     case "MISALIGNED":
       return {
@@ -55,7 +55,7 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
           site.by?.kind === "atomic"
             ? `Unaligned address on ${site.by.name}`
             : `Invalid memory ${isRead ? "load" : "store"} - source pointer is not aligned to the pointed type`,
-        description: `${spellAccess(site, `byte ${offset} of ${name}`)}, but ${spellAlignment(site, offset)}`,
+        description: `${formatAccess(site, `byte ${offset} of ${name}`)}, but ${formatAlignment(site, offset)}`,
       };
     case "READS_WRITE_ONLY":
       return {
@@ -75,13 +75,13 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
         description: `${access}, which the host has mapped${problem === "READS_MAPPED" ? " for writing" : ""}`,
         hint: "unmap it before the kernel runs",
       };
-    case "UNWRITTEN_ADDRESS":
+    case "UNDEFINED_ADDRESS":
       return {
         message: `Uninitialized address used to ${isRead ? "read from" : "write to"} ${address}`,
         description: `${VERBS[site.verb]} ${object.sizeBytes ? name : "memory"} at a place that depends on bits that were never written`,
         related: describeOrigin(context, details[2]),
       };
-    case "UNWRITTEN_STORE": {
+    case "UNDEFINED_STORE": {
       const target = site.by?.kind === "image" ? `writes to ${name}` : access;
       return {
         message: `Uninitialized value written to ${address}`,
@@ -89,7 +89,7 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
         related: describeOrigin(context, details[2]),
       };
     }
-    case "MEETS_COPY":
+    case "CONFLICTS_WITH_COPY":
       return {
         message: `Access conflicts with an async copy at ${address}`,
         description: `${access}, while a copy there is in flight`,
@@ -101,24 +101,24 @@ export function describeAccess(context: ReportContext, { problem, details }: Inc
   }
 }
 
-function spellAlignment({ alignBytes, within }: AccessSite, offset: bigint): string {
+function formatAlignment({ alignBytes, within }: AccessSite, offset: bigint): string {
   if (!within) return `needs a multiple of ${alignBytes}`;
   return `that is part of a value at byte ${offset - BigInt(within.offsetBytes)}, which needs a multiple of ${within.alignBytes}`;
 }
 
 function describeRace(
   context: ReportContext,
-  [first, offset, record]: Incident["details"],
+  [first, offset, record]: Violation["details"],
   site: AccessSite,
   { access, address }: { access: string; address: string },
-): Wording {
+): FindingText {
   const object = context.objects[Number(BigInt.asUintN(32, first))];
   const detail = Number(BigInt.asUintN(32, record));
   const other = siteOf(
     context,
     2 * Math.floor((detail % 2 ** tickShiftOf(context.code)) / 2 ** RECORD.SITE_SHIFT),
   ) as AccessSite;
-  const otherAccess = spellAccess(other, spellPlace(object, offset, other.sizeBytes));
+  const otherAccess = formatAccess(other, formatPlace(object, offset, other.sizeBytes));
   const otherItem = other.by?.kind === "copy" ? undefined : Number(BigInt.asUintN(32, first >> 32n));
   const related = [
     occurrenceAt(context, other, detail & RECORD.SPREAD_ALL ? `${otherAccess}, as do others` : otherAccess, otherItem),
@@ -145,14 +145,14 @@ function describeRace(
 
 export function describeSubscript(
   context: ReportContext,
-  { details }: Incident,
+  { details }: Violation,
   site: Extract<Site, { kind: "subscript" }>,
-): Wording {
+): FindingText {
   const [index, offset, subscript] = details;
   const { length, scaleBytes, verb, explains } = site;
   const object = context.objects[Number(index)];
-  const array = spellPlace(object, offset, length * scaleBytes);
-  const beyond = explains === undefined ? "" : `; that is outside ${nameOf(object)} too, which ${spellSize(object)}`;
+  const array = formatPlace(object, offset, length * scaleBytes);
+  const beyond = explains === undefined ? "" : `; that is outside ${nameOf(object)} too, which ${formatSize(object)}`;
   return {
     message: `Index (${subscript}) exceeds static array size (${length})`,
     description: `${VERBS[verb]} element ${subscript} of ${array}, which has ${counted(length, "element")}${beyond}`,

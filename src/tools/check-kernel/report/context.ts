@@ -1,11 +1,11 @@
-// Turns the numbers in an incident back into sites, objects and work-items.
+// Turns the numbers in a violation back into sites, objects and work-items.
 
 import type { Location } from "../../../ir/core/debug.ts";
 import type { Triple } from "../../../ir/core/kernel.ts";
 import type { Launch } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
 import { type Finding, type Occurrence, placeOf, type SourcePlace, type WorkItem } from "../../../support/finding.ts";
-import type { Instrumented, Site } from "../instrument/plan.ts";
+import type { Instrumented, Site } from "../check-plan.ts";
 import type { BoundObject } from "../launch/bind-objects.ts";
 
 export interface ReportContext {
@@ -16,7 +16,8 @@ export interface ReportContext {
 }
 
 /** What each kind of problem has to say for itself. */
-export type Wording = Pick<Finding, "message" | "description" | "hint"> & Partial<Pick<Finding, "kind" | "related">>;
+export type FindingText = Pick<Finding, "message" | "description" | "hint"> &
+  Partial<Pick<Finding, "kind" | "related">>;
 
 export type AccessSite = Extract<Site, { kind: "access" }>;
 
@@ -53,7 +54,7 @@ export function workItemOf({ launch }: ReportContext, item: number): WorkItem {
 }
 
 /** As Oclgrind shows one: the space, then a number for the object above the offset. */
-export function spellAddress(context: ReportContext, index: number, offset: bigint, site: AccessSite): string {
+export function formatAddress(context: ReportContext, index: number, offset: bigint, site: AccessSite): string {
   const { space, sizeBytes, source } = context.objects[index];
   const isKnown = sizeBytes > 0 || source?.kind === "variable";
   const shown = isKnown ? space : site.space;

@@ -1,31 +1,31 @@
-// Makes findings of a launch's incidents. A first line is Oclgrind's wherever it has one.
+// Makes findings of a launch's violations. A first line is Oclgrind's wherever it has one.
 
 import { CHANNEL_TYPES } from "../../../builtins/image/formats.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Finding } from "../../../support/finding.ts";
-import type { Site } from "../instrument/plan.ts";
-import type { Incident } from "../launch/launch-state.ts";
+import type { Site } from "../check-plan.ts";
+import type { Violation } from "../launch/launch-state.ts";
 import { kindOf } from "../problems.ts";
 import { describeAccess, describeOrigin, describeSubscript } from "./access-wording.ts";
-import { occurrenceAt, type ReportContext, siteOf, type Wording } from "./context.ts";
+import { type FindingText, occurrenceAt, type ReportContext, siteOf } from "./context.ts";
 import { counted, nameOf } from "./places.ts";
 
 const SAMPLER = { normalised: 1, linear: 0x20 } as const;
 
 /** In the order of the source, so that a report does not depend on how threads ran. */
-export function describeIncidents(incidents: readonly Incident[], context: ReportContext): Finding[] {
-  const explanations = new Map<number, Incident>();
-  const own = incidents.filter((incident) => {
-    const site = siteOf(context, incident.site);
+export function describeViolations(violations: readonly Violation[], context: ReportContext): Finding[] {
+  const explanations = new Map<number, Violation>();
+  const own = violations.filter((violation) => {
+    const site = siteOf(context, violation.site);
     if (site.kind !== "subscript" || site.explains === undefined) return true;
-    explanations.set(site.explains, incident);
+    explanations.set(site.explains, violation);
     return false;
   });
-  const findings = own.map((incident): Finding => {
-    const site = siteOf(context, incident.site);
-    const { kind = kindOf(incident.problem), related = [], ...wording } = describe(context, incident, site);
-    const subscript = explanations.get(incident.site);
-    if (incident.problem === "OUTSIDE_OBJECT" && subscript?.item === incident.item) {
+  const findings = own.map((violation): Finding => {
+    const site = siteOf(context, violation.site);
+    const { kind = kindOf(violation.problem), related = [], ...wording } = describe(context, violation, site);
+    const subscript = explanations.get(violation.site);
+    if (violation.problem === "OUTSIDE_OBJECT" && subscript?.item === violation.item) {
       wording.description = describe(context, subscript, siteOf(context, subscript.site)).description;
     }
     return {
@@ -33,10 +33,10 @@ export function describeIncidents(incidents: readonly Incident[], context: Repor
       severity: kind === "uninitialized" ? "warning" : "error",
       kernel: context.kernel,
       ...wording,
-      ...occurrenceAt(context, site, wording.description, incident.item),
+      ...occurrenceAt(context, site, wording.description, violation.item),
       related,
-      count: incident.count,
-      laps: context.code.plan.countsLaps ? incident.laps : undefined,
+      count: violation.count,
+      backEdges: context.code.plan.countsBackEdges ? violation.backEdges : undefined,
     };
   });
   return findings.sort(
@@ -53,10 +53,10 @@ function compareStacks(a: Finding, b: Finding): number {
   return a.stack.length - b.stack.length;
 }
 
-function describe(context: ReportContext, incident: Incident, site: Site): Wording {
-  const { problem, details } = incident;
+function describe(context: ReportContext, violation: Violation, site: Site): FindingText {
+  const { problem, details } = violation;
   const kind = kindOf(problem);
-  if (problem === "UNWRITTEN_BRANCH") {
+  if (problem === "UNDEFINED_BRANCH") {
     return {
       message: "Controlflow depends on uninitialized value",
       description: "this condition depends on bits that were never written",
@@ -70,19 +70,19 @@ function describe(context: ReportContext, incident: Incident, site: Site): Wordi
       hint: "OpenCL does not promise that other work-items run meanwhile; wait at a barrier, or launch a second kernel",
     };
   }
-  if (site.kind === "subscript") return describeSubscript(context, incident, site);
-  if (site.kind === "arithmetic") return describeArithmetic(incident, site);
-  if (kind === "image-access") return describeImageAccess(context, incident, site);
-  const isOfMeeting = kind === "barrier-divergence" || (kind === "async-copy" && problem !== "MEETS_COPY");
-  return site.kind === "access" && !isOfMeeting
-    ? describeAccess(context, incident, site)
-    : describeMeeting(context, incident, site);
+  if (site.kind === "subscript") return describeSubscript(context, violation, site);
+  if (site.kind === "arithmetic") return describeArithmetic(violation, site);
+  if (kind === "image-access") return describeImageAccess(context, violation, site);
+  const isDivergence = kind === "barrier-divergence" || (kind === "async-copy" && problem !== "CONFLICTS_WITH_COPY");
+  return site.kind === "access" && !isDivergence
+    ? describeAccess(context, violation, site)
+    : describeDivergence(context, violation, site);
 }
 
 function describeArithmetic(
-  { problem, details }: Incident,
+  { problem, details }: Violation,
   { operator, bits, isSigned }: Extract<Site, { kind: "arithmetic" }>,
-): Wording {
+): FindingText {
   const [a, b] = details.map((operand) => (isSigned ? operand : BigInt.asUintN(64, operand)));
   if (problem === "BAD_DIVISION" && b === 0n) {
     return { message: "Integer division by zero", description: `computes ${a} ${operator} 0` };
@@ -93,7 +93,7 @@ function describeArithmetic(
   };
 }
 
-function describeImageAccess(context: ReportContext, { problem, details }: Incident, site: Site): Wording {
+function describeImageAccess(context: ReportContext, { problem, details }: Violation, site: Site): FindingText {
   const object = context.objects[Number(details[0])];
   const { width, height, depth, arraySize, channelDataType } = defined(object.image);
   const verb = site.kind === "access" && site.verb === "write" ? "write" : "read";
@@ -131,9 +131,13 @@ function samplerFault(sampler: number, isIndexed: boolean): string {
   return "as integers, which cannot be filtered";
 }
 
-function describeMeeting(context: ReportContext, { problem, details, site: number }: Incident, site: Site): Wording {
+function describeDivergence(
+  context: ReportContext,
+  { problem, details, site: number }: Violation,
+  site: Site,
+): FindingText {
   const [first, second, third] = details;
-  const what = nameOfMeeting(site);
+  const what = nameOfOperation(site);
   const group = what.startsWith("sub-group") ? "Sub-group" : "Work-group";
   const message = `${group} divergence detected (${site.kind === "access" ? "async copy" : "barrier"})`;
   switch (problem) {
@@ -161,12 +165,12 @@ function describeMeeting(context: ReportContext, { problem, details, site: numbe
       return {
         message,
         description: `reaches this ${what} while another work-item of the group ${isSame ? `does so ${how}` : "waits elsewhere"}`,
-        related: [occurrenceAt(context, other, `reaches this ${nameOfMeeting(other)}`, Number(second))],
+        related: [occurrenceAt(context, other, `reaches this ${nameOfOperation(other)}`, Number(second))],
       };
     }
   }
 }
 
-function nameOfMeeting({ kind }: Site): string {
+function nameOfOperation({ kind }: Site): string {
   return kind === "access" ? "copy" : kind;
 }

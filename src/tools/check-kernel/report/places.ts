@@ -20,7 +20,7 @@ function elementOf({ type, source }: BoundObject): SourceType | undefined {
   return element?.sizeBytes ? element : undefined;
 }
 
-export function spellSize(object: BoundObject): string {
+export function formatSize(object: BoundObject): string {
   const { sizeBytes, argumentOffset } = object;
   const element = elementOf(object);
   const bytes = counted(sizeBytes, "byte");
@@ -30,9 +30,9 @@ export function spellSize(object: BoundObject): string {
 }
 
 /** The offset is from the start of the object, and may lie outside it. */
-export function spellPlace(object: BoundObject, offsetBytes: bigint, sizeBytes: number): string {
+export function formatPlace(object: BoundObject, offsetBytes: bigint, sizeBytes: number): string {
   const { name, image, type } = object;
-  if (image) return spellPixel(object, Number(offsetBytes), image);
+  if (image) return formatPixel(object, Number(offsetBytes), image);
   const offset = offsetBytes - BigInt(object.argumentOffset ?? 0);
   const element = elementOf(object);
   const isInside = offset >= 0 && offset + BigInt(sizeBytes) <= object.sizeBytes;
@@ -66,7 +66,7 @@ function pathWithin(type: SourceType, offset: number, sizeBytes: number): string
   return rest === undefined ? undefined : `.${field?.name}${rest}`;
 }
 
-function spellPixel(object: BoundObject, offset: number, image: NonNullable<BoundObject["image"]>): string {
+function formatPixel(object: BoundObject, offset: number, image: NonNullable<BoundObject["image"]>): string {
   const { rowPitch, slicePitch, height, depth, arraySize } = image;
   const x = Math.floor(((offset % slicePitch) % rowPitch) / pixelBytes(image));
   const y = height > 1 ? [Math.floor((offset % slicePitch) / rowPitch)] : [];

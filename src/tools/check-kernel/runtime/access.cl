@@ -5,55 +5,55 @@ global void *__pointer(uint address) {
 }
 
 // Keeping the lowest work-item makes a report the same however the threads ran.
-OUTLINED void __report(local Group *group, uint lane, uint site, uint problem, ulong first, ulong second, ulong third) {
+OUTLINED void __report(local Group *group, uint local_id, uint site, uint problem, ulong first, ulong second, ulong third) {
   global State *state = group->state;
-  uint item = group->first_item + (lane == COPY_LANE ? 0 : lane);
+  uint item = group->first_item + (local_id == COPY_ITEM ? 0 : local_id);
   global uint *slot = state->slots + site * KINDS_PER_SITE + (problem >> 8);
   uint number = atomic_load((global atomic_uint *)slot);
-  if (number == 0 || item < state->incidents[number - 1].item) {
+  if (number == 0 || item < state->violations[number - 1].item) {
     __lock(&state->lock);
     bool is_new = *slot == 0;
-    number = is_new ? ++state->incident_count : *slot;
-    global Incident *incident = state->incidents + (number - 1);
-    if (is_new) incident->count = 0;
-    if (is_new || item < incident->item) {
-      incident->site = site;
-      incident->problem = problem;
-      incident->item = item;
-      incident->laps = group->laps && lane != COPY_LANE ? group->laps[lane] : 0;
-      incident->details[0] = first;
-      incident->details[1] = second;
-      incident->details[2] = third;
+    number = is_new ? ++state->violation_count : *slot;
+    global Violation *violation = state->violations + (number - 1);
+    if (is_new) violation->count = 0;
+    if (is_new || item < violation->item) {
+      violation->site = site;
+      violation->problem = problem;
+      violation->item = item;
+      violation->back_edges = group->back_edges && local_id != COPY_ITEM ? group->back_edges[local_id] : 0;
+      violation->details[0] = first;
+      violation->details[1] = second;
+      violation->details[2] = third;
     }
     atomic_store((global atomic_uint *)slot, number);
     __unlock(&state->lock);
   }
-  atom_inc(&state->incidents[number - 1].count);
+  atom_inc(&state->violations[number - 1].count);
 }
 
 // Looks at an access that failed the quick test, and says whether to carry it out. The upper
 // half of `alignment` says how far the access is into the value that must be aligned.
-OUTLINED int __admit(local Group *group, uint lane, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
+OUTLINED int __check_access(local Group *group, uint local_id, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
   global Object *object = group->objects + index;
   if (object->flags & UNCHECKED) return 1;
   if (size > object->size || offset > object->size - size) {
-    __report(group, lane, site, object->flags & IS_NULL ? THROUGH_NULL : OUTSIDE_OBJECT, index, offset, size);
+    __report(group, local_id, site, object->flags & IS_NULL ? THROUGH_NULL : OUTSIDE_OBJECT, index, offset, size);
     return 0;
   }
   uint start = offset - (alignment >> 16);
   uint low_bits = (ushort)alignment - 1;
   if ((start & low_bits) && (((uint)object->address + start) & low_bits)) {
-    __report(group, lane, site, MISALIGNED, index, offset, size);
+    __report(group, local_id, site, MISALIGNED, index, offset, size);
   }
   uint problem = 0;
   if ((access & IS_READ) && (object->flags & NO_READS)) problem = READS_WRITE_ONLY;
   if ((access & IS_WRITE) && (object->flags & NO_WRITES)) problem = WRITES_READ_ONLY;
-  if (problem) __report(group, lane, site, problem, index, offset, size);
+  if (problem) __report(group, local_id, site, problem, index, offset, size);
   for (uint i = 0; i < object->mapped_count; i++) {
     global Mapped *mapped = object->mapped + i;
     if (offset >= mapped->end || offset + size <= mapped->start) continue;
     if (!(access & IS_WRITE) && !mapped->for_writing) continue;
-    __report(group, lane, site, access & IS_WRITE ? WRITES_MAPPED : READS_MAPPED, index, offset, size);
+    __report(group, local_id, site, access & IS_WRITE ? WRITES_MAPPED : READS_MAPPED, index, offset, size);
     break;
   }
   return 1;
@@ -73,12 +73,12 @@ OUTLINED uint __find_object(local Group *group, ulong address) {
   return WILD_OBJECT;
 }
 
-OUTLINED void __lose_pointer(local Group *group) {
+OUTLINED void __note_lost_pointer(local Group *group) {
   group->state->notices |= LOST_POINTER;
 }
 
 // The size is a multiple of 16.
-OUTLINED void __wipe(uint address, uint size) {
+OUTLINED void __zero(uint address, uint size) {
   for (uint done = 0; done < size; done += 16) *(global ulong2 *)__pointer(address + done) = 0;
 }
 
@@ -88,7 +88,7 @@ uint __origin_at(global Object *object, uint index, uint address) {
 }
 
 // Carries the shadows along with a copy. `used` points to a byte of ones for each byte that is not padding.
-OUTLINED void __copy_shadows(local Group *group, uint lane, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
+OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
   global Object *target = group->objects + to_index;
   global Object *source = group->objects + from_index;
   bool is_global = target->tags == 0;
@@ -102,19 +102,19 @@ OUTLINED void __copy_shadows(local Group *group, uint lane, uint site, uint to_i
   if (!target->bits && !source->bits) return;
   for (uint done = 0; done < size; done += is_wordwise ? 4 : 1) {
     global void *from_bits = __pointer(from + source->bits + done);
-    uint unwritten = !source->bits ? 0 : is_wordwise ? ~*(global uint *)from_bits : (uchar)~*(global uchar *)from_bits;
-    if (unwritten) {
+    uint undefined = !source->bits ? 0 : is_wordwise ? ~*(global uint *)from_bits : (uchar)~*(global uchar *)from_bits;
+    if (undefined) {
       uint origin = __origin_at(source, from_index, from + done);
       if (!is_global) {
         *(global uint *)__pointer(((to + done) & ~3u) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
-      } else if (!has_reported && (!used || (unwritten & *(global uint *)__pointer(used + done)))) {
-        __report(group, lane, site, UNWRITTEN_STORE, to_index, to + done - (uint)target->address, origin);
+      } else if (!has_reported && (!used || (undefined & *(global uint *)__pointer(used + done)))) {
+        __report(group, local_id, site, UNDEFINED_STORE, to_index, to + done - (uint)target->address, origin);
         has_reported = true;
       }
     }
     if (!target->bits) continue;
     global void *to_bits = __pointer(to + target->bits + done);
-    uint written = is_global ? ~0u : ~unwritten;
+    uint written = is_global ? ~0u : ~undefined;
     if (is_wordwise) *(global uint *)to_bits = written;
     else *(global uchar *)to_bits = written;
   }

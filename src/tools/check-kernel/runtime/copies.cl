@@ -9,12 +9,12 @@ bool __touches(local Copy *copy, uint start, uint step, uint address, uint size)
   return phase < copy->element_bytes || phase + size > step;
 }
 
-OUTLINED void __check_copies(local Group *group, uint lane, uint what, uint index, uint address, uint offset, uint size) {
+OUTLINED void __check_copies(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint size) {
   for (uint i = 0; i < group->copy_count; i++) {
     local Copy *copy = group->copies + i;
     if (copy->count == 0) continue;
     if (__touches(copy, copy->to, copy->to_step, address, size) || ((what & WRITES) && __touches(copy, copy->from, copy->from_step, address, size))) {
-      __report(group, lane, 2 * (what >> SITE_SHIFT), MEETS_COPY, index, offset, copy->site);
+      __report(group, local_id, 2 * (what >> SITE_SHIFT), CONFLICTS_WITH_COPY, index, offset, copy->site);
       return;
     }
   }
@@ -26,11 +26,11 @@ OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong cou
   for (; done < count; done++) {
     uint target = to + done * (uint)to_step;
     uint source = from + done * (uint)from_step;
-    if (!__admit(group, COPY_LANE, site, from_index, from_offset, bytes, bytes, IS_READ)) break;
-    if (!__admit(group, COPY_LANE, site + 2, to_index, to_offset, bytes, bytes, IS_WRITE)) break;
-    __track(group, COPY_LANE, site / 2 << SITE_SHIFT | PLAIN, from_index, source, from_offset, bytes, 0);
-    __track(group, COPY_LANE, (site / 2 + 1) << SITE_SHIFT | KIND, to_index, target, to_offset, bytes, source);
-    __copy_shadows(group, COPY_LANE, site + 2, to_index, target, from_index, source, bytes, used + (uint)from_offset % used_period);
+    if (!__check_access(group, COPY_ITEM, site, from_index, from_offset, bytes, bytes, IS_READ)) break;
+    if (!__check_access(group, COPY_ITEM, site + 2, to_index, to_offset, bytes, bytes, IS_WRITE)) break;
+    __track(group, COPY_ITEM, site / 2 << SITE_SHIFT | PLAIN, from_index, source, from_offset, bytes, 0);
+    __track(group, COPY_ITEM, (site / 2 + 1) << SITE_SHIFT | KIND, to_index, target, to_offset, bytes, source);
+    __copy_shadows(group, COPY_ITEM, site + 2, to_index, target, from_index, source, bytes, used + (uint)from_offset % used_period);
     for (uint i = 0; i < bytes; i++) *(global uchar *)__pointer(target + i) = *(global uchar *)__pointer(source + i);
     to_offset += to_step;
     from_offset += from_step;
@@ -49,7 +49,7 @@ OUTLINED ulong __hash_events(uint events, uint count) {
   return hash;
 }
 
-OUTLINED void __finish_copies(local Group *group, uint lane, uint site, uint events, uint count) {
+OUTLINED void __finish_copies(local Group *group, uint local_id, uint site, uint events, uint count) {
   global ulong *list = __pointer(events);
   for (uint i = 0; i < count; i++) {
     bool is_known = list[i] == 0 || group->lost_copies;
@@ -58,7 +58,7 @@ OUTLINED void __finish_copies(local Group *group, uint lane, uint site, uint eve
     for (uint each = 0; each < group->copy_count; each++) {
       if (group->copies[each].event != list[i]) group->copies[kept++] = group->copies[each];
     }
-    if (kept == group->copy_count && !is_known) __report(group, lane, site, UNKNOWN_EVENT, i, 0, 0);
+    if (kept == group->copy_count && !is_known) __report(group, local_id, site, UNKNOWN_EVENT, i, 0, 0);
     group->copy_count = kept;
   }
 }

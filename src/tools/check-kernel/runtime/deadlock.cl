@@ -20,7 +20,7 @@ OUTLINED void __count_running_group(local Group *group, uint is_starting) {
 }
 
 // Called after every SPIN_PERIOD identical iterations. Says whether the launch must end.
-OUTLINED int __is_deadlocked(local Group *group, uint lane, uint site, uint repeats, uint group_count) {
+OUTLINED int __is_deadlocked(local Group *group, uint local_id, uint site, uint repeats, uint group_count) {
   global State *state = group->state;
   __lock(&state->lock);
   if (repeats == SPIN_PERIOD) __start_epoch(state);
@@ -32,6 +32,6 @@ OUTLINED int __is_deadlocked(local Group *group, uint lane, uint site, uint repe
   state->is_deadlocked |= has_waited && state->stuck_groups == state->running_groups;
   bool is_deadlocked = state->is_deadlocked;
   __unlock(&state->lock);
-  if (is_deadlocked) __report(group, lane, site, ENDLESS_WAIT, 0, 0, 0);
+  if (is_deadlocked) __report(group, local_id, site, ENDLESS_WAIT, 0, 0, 0);
   return is_deadlocked;
 }

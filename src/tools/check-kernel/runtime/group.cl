@@ -1,14 +1,14 @@
 // A work-group's own state, and its meetings. One thread runs a group, in rounds: each work-item
 // in turn runs to its next barrier. So none of this needs a lock.
 
-// For the first work-item, before any other runs. `lane_bytes` is 0 if the kernel needs no lanes.
-OUTLINED void __open_group(local Group *group, global State *state, uint number, uint size, uint lane_bytes) {
-  __wipe((uint)(ulong)group, (sizeof(Group) + lane_bytes * size + 15) & ~15u);
-  local Lane *lanes = (local Lane *)(group + 1);
+// For the first work-item, before any other runs. `item_bytes` is 0 if the kernel needs no items.
+OUTLINED void __open_group(local Group *group, global State *state, uint number, uint size, uint item_bytes) {
+  __zero((uint)(ulong)group, (sizeof(Group) + item_bytes * size + 15) & ~15u);
+  local ItemState *items = (local ItemState *)(group + 1);
   group->state = state;
   group->objects = (global Object *)(state + 1);
-  group->lanes = lane_bytes ? lanes : 0;
-  group->copies = (local Copy *)(lanes + (lane_bytes ? size : 0));
+  group->items = item_bytes ? items : 0;
+  group->copies = (local Copy *)(items + (item_bytes ? size : 0));
   group->number = number;
   group->first_item = number * state->group_stride;
   group->size = size;
@@ -21,11 +21,11 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   }
 }
 
-// Makes a local object unwritten and untouched.
+// Makes a local object undefined and untouched.
 OUTLINED void __open_local(local Group *group, uint index, uint address) {
   global Object *object = group->objects + index;
   uint start = (max(object->size, 1u) + 15) & ~15u;
-  __wipe(address + start, object->extent - start);
+  __zero(address + start, object->extent - start);
 }
 
 // Gives a tick that is above all so far. When ticks run out it is above all to come too, which hides races but invents none.
@@ -40,16 +40,16 @@ uint __advance(local Group *group) {
 }
 
 // Gives the round, by which a work-item can tell afterwards that it is the first to go on.
-OUTLINED uint __arrive(local Group *group, uint lane, uint site, uint problem, uint iterations, ulong arguments) {
+OUTLINED uint __arrive(local Group *group, uint local_id, uint site, uint problem, uint iterations, ulong arguments) {
   if (group->arrived++ == 0) {
-    group->first_lane = lane;
+    group->first_arrival = local_id;
     group->site = site;
     group->problem = problem;
     group->iterations = iterations;
     group->arguments = arguments;
   } else if (site != group->site || iterations != group->iterations || arguments != group->arguments) {
     bool is_copy = problem == COPY_MISSED || group->problem == COPY_MISSED;
-    __report(group, lane, site, is_copy ? COPY_DIFFERS : BARRIER_DIFFERS, group->site, group->first_item + group->first_lane, iterations != group->iterations);
+    __report(group, local_id, site, is_copy ? COPY_DIFFERS : BARRIER_DIFFERS, group->site, group->first_item + group->first_arrival, iterations != group->iterations);
   }
   return group->round;
 }
@@ -57,11 +57,11 @@ OUTLINED uint __arrive(local Group *group, uint lane, uint site, uint problem, u
 // For the first work-item to go on from a meeting.
 OUTLINED void __open_round(local Group *group, uint flags) {
   if (group->arrived && group->arrived < group->size) {
-    __report(group, group->first_lane, group->site, group->problem, group->arrived, group->size, 0);
+    __report(group, group->first_arrival, group->site, group->problem, group->arrived, group->size, 0);
   }
   group->arrived = 0;
   group->round++;
-  if (group->has_synchronised) __join_at_barrier(group, group->lanes, group->size);
+  if (group->has_synchronised) __join_at_barrier(group, group->items, group->size);
   group->has_synchronised = false;
   if (flags & (CLK_GLOBAL_MEM_FENCE | CLK_IMAGE_MEM_FENCE)) {
     uint tick = __advance(group);
@@ -87,11 +87,11 @@ OUTLINED void __leave_group(local Group *group, uint may_spin) {
   if (may_spin) __count_running_group(group, false);
 }
 
-OUTLINED void __start_laps(local Group *group, uint lane) {
-  group->laps = (local uint *)(group->copies + MAX_COPIES);
-  group->laps[lane] = 0;
+OUTLINED void __start_counting(local Group *group, uint local_id) {
+  group->back_edges = (local uint *)(group->copies + MAX_COPIES);
+  group->back_edges[local_id] = 0;
 }
 
-OUTLINED void __count_lap(local Group *group, uint lane) {
-  group->laps[lane]++;
+OUTLINED void __count_back_edge(local Group *group, uint local_id) {
+  group->back_edges[local_id]++;
 }

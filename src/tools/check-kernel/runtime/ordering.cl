@@ -93,19 +93,19 @@ OUTLINED bool __is_acquired(global ReleaseLog *log, uint tick, local VectorClock
 }
 
 // Whether a sub-group barrier, or a release and an acquire, order a recorded access before the work-item.
-OUTLINED bool __is_synchronised(local Group *group, uint clock, uint lane, ulong record) {
+OUTLINED bool __is_synchronised(local Group *group, uint clock, uint local_id, ulong record) {
   global State *state = group->state;
   uint other = (uint)(record >> 32) - group->clocks[clock].first;
   uint tick = (uint)record >> state->tick_shift;
   uint spread = record & SPREAD_ALL;
-  uint leader = lane - lane % __CLEAT_SUB_GROUP_SIZE__;
+  uint leader = local_id - local_id % __CLEAT_SUB_GROUP_SIZE__;
   if (spread <= SPREAD_SUB_GROUP && other < group->size && other - leader < __CLEAT_SUB_GROUP_SIZE__) {
-    if (tick < group->lanes[leader].sub_group_ordered_before[clock]) return true;
+    if (tick < group->items[leader].sub_group_ordered_before[clock]) return true;
   }
-  local VectorClock *acquired = &group->lanes[lane].acquired;
+  local VectorClock *acquired = &group->items[local_id].acquired;
   if (!__has_reached(acquired, ANY_KEY, 1)) return false;
   // A record for several work-items names only one. If that one is ordered anyway, assume that the others are too.
-  if (other == lane || (spread && other < group->size && tick < group->clocks[clock].ordered_before)) return true;
+  if (other == local_id || (spread && other < group->size && tick < group->clocks[clock].ordered_before)) return true;
   // The atomic that carries a release also happens before whatever follows the acquire.
   if (!(record & PLAIN) && tick > 0) tick--;
   uint item = group->first_item + other;
@@ -113,27 +113,27 @@ OUTLINED bool __is_synchronised(local Group *group, uint clock, uint lane, ulong
 }
 
 // A release also covers the accesses of the whole group that a barrier has ordered before it.
-uint __last_barrier_tick(local Group *group, uint lane) {
-  uint leader = lane - lane % __CLEAT_SUB_GROUP_SIZE__;
+uint __last_barrier_tick(local Group *group, uint local_id) {
+  uint leader = local_id - local_id % __CLEAT_SUB_GROUP_SIZE__;
   uint of_group = max(group->clocks[GLOBAL_CLOCK].ordered_before, group->clocks[IMAGE_CLOCK].ordered_before);
-  return max(of_group, group->lanes[leader].sub_group_ordered_before[GLOBAL_CLOCK]);
+  return max(of_group, group->items[leader].sub_group_ordered_before[GLOBAL_CLOCK]);
 }
 
 // A fence synchronises only through atomics: it acquires what earlier ones read, and later ones publish its tick.
-OUTLINED void __fence(local Group *group, uint lane, uint scope, uint acquires, uint releases) {
-  local Fences *fences = group->lanes[lane].fences + scope;
-  if (acquires) __join_clocks(&group->lanes[lane].acquired, &fences->observed);
+OUTLINED void __fence(local Group *group, uint local_id, uint scope, uint acquires, uint releases) {
+  local Fences *fences = group->items[local_id].fences + scope;
+  if (acquires) __join_clocks(&group->items[local_id].acquired, &fences->observed);
   if (releases) {
     fences->tick = __advance(group);
-    fences->barrier_tick = __last_barrier_tick(group, lane);
+    fences->barrier_tick = __last_barrier_tick(group, local_id);
   }
   group->has_synchronised = true;
 }
 
 // The reading side of an atomic.
-OUTLINED void __observe(local Group *group, uint lane, uint index, uint address, uint scope, uint acquires) {
+OUTLINED void __observe(local Group *group, uint local_id, uint index, uint address, uint scope, uint acquires) {
   global Location *location = __location_of(group->state, __key_of(group, index, address, scope));
-  local Lane *item = group->lanes + lane;
+  local ItemState *item = group->items + local_id;
   __lock(&location->lock);
   __join_clocks(acquires ? &item->acquired : &item->fences[scope].observed, &location->clock);
   __unlock(&location->lock);
@@ -141,20 +141,20 @@ OUTLINED void __observe(local Group *group, uint lane, uint index, uint address,
 }
 
 // The writing side of an atomic. A relaxed one publishes only what came before the last release fence.
-OUTLINED void __publish(local Group *group, uint lane, uint index, uint address, uint scope, uint releases) {
+OUTLINED void __publish(local Group *group, uint local_id, uint index, uint address, uint scope, uint releases) {
   global State *state = group->state;
-  local Lane *item = group->lanes + lane;
-  uint barrier_tick = releases ? __last_barrier_tick(group, lane) : item->fences[scope].barrier_tick;
+  local ItemState *item = group->items + local_id;
+  uint barrier_tick = releases ? __last_barrier_tick(group, local_id) : item->fences[scope].barrier_tick;
   if (barrier_tick == 0) return;
   uint tick = releases ? __advance(group) : item->fences[scope].tick;
   uint key = __key_of(group, index, address, scope);
   uint time = atomic_inc(&state->time) + 1;
-  if (tick) __log_publication(__log_of_item(state, group->first_item + lane), tick, key, time);
+  if (tick) __log_publication(__log_of_item(state, group->first_item + local_id), tick, key, time);
   if (barrier_tick > FIRST_TICK) __log_publication(__log_of_group(state, group->number), barrier_tick, key, time);
   if (group->has_delegated_fences[scope]) {
     group->has_delegated_fences[scope] = false;
     for (uint each = 0; each < group->size; each++) {
-      uint delegated = group->lanes[each].fences[scope].delegated_tick;
+      uint delegated = group->items[each].fences[scope].delegated_tick;
       if (delegated) __log_publication(__log_of_item(state, group->first_item + each), delegated, ANY_KEY, time);
     }
   }
@@ -165,7 +165,7 @@ OUTLINED void __publish(local Group *group, uint lane, uint index, uint address,
   __unlock(&location->lock);
 }
 
-void __join_items(local Lane *into, local Lane *from) {
+void __join_items(local ItemState *into, local ItemState *from) {
   __join_clocks(&into->acquired, &from->acquired);
   for (uint scope = 0; scope < SCOPE_COUNT; scope++) {
     __join_clocks(&into->fences[scope].observed, &from->fences[scope].observed);
@@ -175,7 +175,7 @@ void __join_items(local Lane *into, local Lane *from) {
 
 // Work-items that pass a barrier together share their clocks, and an atomic of any of them then publishes
 // the release fences of all. GPU code relies on that: all store and fence, and after a barrier one signals.
-OUTLINED void __join_at_barrier(local Group *group, local Lane *items, uint count) {
+OUTLINED void __join_at_barrier(local Group *group, local ItemState *items, uint count) {
   for (uint i = 1; i < count; i++) __join_items(items, items + i);
   for (uint i = 0; i < count; i++) {
     __join_items(items + i, items);
@@ -188,12 +188,12 @@ OUTLINED void __join_at_barrier(local Group *group, local Lane *items, uint coun
 }
 
 // The first work-item of a sub-group resumes before the others, and does this for all of them.
-OUTLINED void __pass_sub_group_barrier(local Group *group, uint lane, uint flags) {
-  if (lane % __CLEAT_SUB_GROUP_SIZE__) return;
-  local Lane *items = group->lanes + lane;
+OUTLINED void __pass_sub_group_barrier(local Group *group, uint local_id, uint flags) {
+  if (local_id % __CLEAT_SUB_GROUP_SIZE__) return;
+  local ItemState *items = group->items + local_id;
   uint tick = __advance(group);
   for (uint clock = 0; clock < 3; clock++) {
     if (flags >> clock & 1) items->sub_group_ordered_before[clock] = tick;
   }
-  if (group->has_synchronised) __join_at_barrier(group, items, min((uint)__CLEAT_SUB_GROUP_SIZE__, group->size - lane));
+  if (group->has_synchronised) __join_at_barrier(group, items, min((uint)__CLEAT_SUB_GROUP_SIZE__, group->size - local_id));
 }

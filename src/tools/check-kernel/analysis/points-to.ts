@@ -6,9 +6,9 @@ import type { KernelSignature } from "../../../ir/core/kernel.ts";
 import type { Func, Value, Variable } from "../../../ir/core/module.ts";
 import type { Ordering } from "../../../ir/core/ops.ts";
 import { type AddressSpace, PTR, sizeBytes } from "../../../ir/core/types.ts";
-import { builtinRole, shapeOfCopy } from "./builtin-roles.ts";
-import { unwrittenVariable } from "./flatten.ts";
-import { isOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
+import { builtinRole, shapeOfCopy } from "../../instrument/async-copy.ts";
+import { variableOfUndef } from "../../instrument/flatten.ts";
+import { isGroupOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
 
 /** Only the run will tell. */
 const VARIES = "varies";
@@ -16,13 +16,13 @@ type Source = KernelObject | typeof VARIES;
 
 const MAX_INTEGER_STEPS = 8;
 
-export class Survey {
+export class PointsToAnalysis {
   readonly fn: Func;
   readonly objects: Objects;
   /** Loads and copies that give a compare-and-swap its first guess. They count as atomic. */
-  readonly guesses = new Set<Value>();
+  readonly casSeeds = new Set<Value>();
   /** Private and local objects whose address is stored or made an integer, with the variable if it is one. */
-  readonly exposed = new Map<Variable | KernelObject, KernelObject>();
+  readonly escaped = new Map<Variable | KernelObject, KernelObject>();
   /** By their positions. */
   readonly writtenArguments: readonly number[];
   readonly localVariables = new Set<Variable>();
@@ -41,7 +41,7 @@ export class Survey {
   private readonly incoming = new Map<Value, Value[]>();
   private readonly swaps: Value[] = [];
   /** The stores and copies into each private variable. */
-  private readonly fillers = new Map<KernelObject | undefined, Value[]>();
+  private readonly privateWrites = new Map<KernelObject | undefined, Value[]>();
   private hasAtomics = false;
   private hasOrdering = false;
 
@@ -55,7 +55,7 @@ export class Survey {
       for (const param of block.params) this.incoming.set(param, []);
       forEachOperandList(block, (operands) => {
         for (const operand of operands) {
-          const variable = operand.op === "undef" ? unwrittenVariable(operand) : undefined;
+          const variable = operand.op === "undef" ? variableOfUndef(operand) : undefined;
           if (variable) this.objects.ofVariable(variable);
         }
       });
@@ -67,7 +67,7 @@ export class Survey {
     }
     while (this.propagate());
     for (const { insts } of fn.blocks) for (const inst of insts) this.note(inst);
-    for (const { args } of this.swaps) this.findGuesses(args[1], this.objectOf(args[0]));
+    for (const { args } of this.swaps) this.findCasSeeds(args[1], this.objectOf(args[0]));
     this.writtenArguments = [...signature.params.keys()].filter((at) => this.mayWrite(this.objects.ofArgument(at)));
   }
 
@@ -126,7 +126,7 @@ export class Survey {
       case "select":
         return this.join(pointer.args.slice(1));
       case "inttoptr": {
-        const from = pointerBehind(pointer.args[0]);
+        const from = basePointerOf(pointer.args[0]);
         return from ? this.sourceOf(from) : VARIES;
       }
       case "load":
@@ -147,7 +147,7 @@ export class Survey {
 
   private note(inst: Value): void {
     const [first, second] = inst.args;
-    if (inst.op === "store" || inst.op === "copy") this.noteFiller(inst);
+    if (inst.op === "store" || inst.op === "copy") this.notePrivateWrite(inst);
     switch (inst.op) {
       case "address":
         if (inst.attr.space === "local") this.localVariables.add(inst.attr);
@@ -158,7 +158,7 @@ export class Survey {
         break;
       case "store":
         this.noteAccess(first, inst.attr.space, sizeBytes(second.type) | inst.attr.alignBytes, true);
-        if (second.type === PTR) this.expose(second);
+        if (second.type === PTR) this.noteEscape(second);
         break;
       case "copy":
         this.noteAccess(first, inst.attr.to.space, inst.attr.to.alignBytes, true);
@@ -178,10 +178,10 @@ export class Survey {
         this.hasSubGroupBarriers = true;
         break;
       case "ptrtoint":
-        this.expose(first);
+        this.noteEscape(first);
         break;
       case "inttoptr":
-        this.findsPointers ||= !pointerBehind(first);
+        this.findsPointers ||= !basePointerOf(first);
         break;
       case "call":
         this.noteCall(inst, inst.attr);
@@ -196,11 +196,11 @@ export class Survey {
     this.hasGroupScope ||= !isDeviceScope(ordering);
   }
 
-  private noteFiller(inst: Value): void {
+  private notePrivateWrite(inst: Value): void {
     const object = this.objectOf(inst.args[0]);
     if (object?.space !== "private") return;
-    if (!this.fillers.has(object)) this.fillers.set(object, []);
-    this.fillers.get(object)?.push(inst);
+    if (!this.privateWrites.has(object)) this.privateWrites.set(object, []);
+    this.privateWrites.get(object)?.push(inst);
   }
 
   private noteCall({ args }: Value, callee: Func): void {
@@ -220,23 +220,23 @@ export class Survey {
     if (granule % 4 !== 0) this.touchedByBytes.add(key);
   }
 
-  private expose(pointer: Value): void {
+  private noteEscape(pointer: Value): void {
     const object = this.objectOf(pointer);
-    if (!object || !isOwned(object.space)) return;
+    if (!object || !isGroupOwned(object.space)) return;
     let root = pointer;
     while (root.op === "ptradd" || root.op === "spaceCast") root = root.args[0];
-    if (root.op === "address") this.exposed.set(root.attr, object);
-    else if (object.kind === "argument") this.exposed.set(object, object);
+    if (root.op === "address") this.escaped.set(root.attr, object);
+    else if (object.kind === "argument") this.escaped.set(object, object);
   }
 
-  private findGuesses(expected: Value, object: KernelObject | undefined): void {
+  private findCasSeeds(expected: Value, object: KernelObject | undefined): void {
     const reached = new Set([expected]);
     for (const value of reached) {
       if (value.op === "load" || value.op === "copy") {
         const source = this.objectOf(value.args[value.op === "load" ? 0 : 1]);
-        if (source === object) this.guesses.add(value);
-        for (const filler of this.fillers.get(source) ?? [])
-          reached.add(filler.op === "copy" ? filler : filler.args[1]);
+        if (source === object) this.casSeeds.add(value);
+        for (const write of this.privateWrites.get(source) ?? [])
+          reached.add(write.op === "copy" ? write : write.args[1]);
       }
       const keepsBits = ["bitcast", "select", "trunc", "zext", "sext"].includes(value.op);
       for (const operand of keepsBits ? value.args : (this.incoming.get(value) ?? [])) reached.add(operand);
@@ -253,7 +253,7 @@ function has(set: ReadonlySet<KernelObject | AddressSpace>, object: KernelObject
 }
 
 /** The one pointer that an integer was computed from by moving or rounding it. */
-export function pointerBehind(integer: Value): Value | undefined {
+export function basePointerOf(integer: Value): Value | undefined {
   const found: Value[] = [];
   const visit = (value: Value, steps: number, isNegated: boolean): boolean => {
     if (value.op === "ptrtoint") return found.push(value.args[0]) === 1 && !isNegated;

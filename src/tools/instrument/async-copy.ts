@@ -1,7 +1,7 @@
 // What a function of the built-in library means to the checks.
 
-import { type Func, integerValue, type Value } from "../../../ir/core/module.ts";
-import type { AddressSpace } from "../../../ir/core/types.ts";
+import { type Func, integerValue, type Value } from "../../ir/core/module.ts";
+import type { AddressSpace } from "../../ir/core/types.ts";
 
 /** A `pure` one gives a result, and may fill a temporary, from its arguments alone. */
 export type BuiltinRole =

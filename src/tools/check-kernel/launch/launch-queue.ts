@@ -17,7 +17,7 @@ interface Waiting {
   next: Waiting | undefined;
 }
 
-export class LaunchOrder {
+export class LaunchQueue {
   private serials: Serials = { generation: 0, first: 1 };
   private firstWaiting: Waiting | undefined;
   private lastWaiting: Waiting | undefined;

@@ -5,14 +5,14 @@ import { reversePostorder } from "../../../ir/analysis/cfg.ts";
 import type { Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { sizeBytes } from "../../../ir/core/types.ts";
-import { builtinRole } from "./builtin-roles.ts";
-import type { Survey } from "./points-to.ts";
+import { builtinRole } from "../../instrument/async-copy.ts";
+import type { PointsToAnalysis } from "./points-to.ts";
 
 /** In instructions. Each group sets up its state, and may have only one work-item. */
 const WORK = { start: 200, operation: 4, perByte: 40, builtin: 2000 } as const;
 
 /** Infinity if the kernel has a loop or local memory. */
-export function boundWork({ fn, objects }: Survey): number {
+export function boundWork({ fn, objects }: PointsToAnalysis): number {
   if (objects.all.some(({ space }) => space === "local")) return Number.POSITIVE_INFINITY;
   const order = reversePostorder(fn);
   const ahead = new Set(order);

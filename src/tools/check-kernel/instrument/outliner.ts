@@ -25,7 +25,7 @@ const RESULT_BYTES = 512;
 const RESULT_ACCESS = { space: "private", alignBytes: 4 } as const;
 
 /** Code with one way in, at its first block, and one way out, at the end of `exit`. */
-interface Piece {
+interface Region {
   readonly blocks: readonly Block[];
   readonly exit: Block;
   readonly inputs: readonly Value[];
@@ -36,16 +36,16 @@ interface Piece {
   readonly shape: string;
 }
 
-interface Shared {
+interface Outlined {
   readonly fn: Func;
   /** It gives the function its body. */
-  readonly first: Piece;
+  readonly first: Region;
   readonly calls: { readonly call: Value; readonly constants: readonly Value[] }[];
 }
 
-export class SharedChecks {
+export class Outliner {
   private readonly build: Builder;
-  private readonly byShape = new Map<string, Shared>();
+  private readonly byShape = new Map<string, Outlined>();
   private readonly numbers = new Map<unknown, number>();
   /** A function returns its first output, and leaves the others here. */
   private results: Variable | undefined;
@@ -80,16 +80,16 @@ export class SharedChecks {
 
   /** Only now is it known which constants vary. */
   finish(): void {
-    for (const shared of this.byShape.values()) defineShared(shared);
+    for (const shared of this.byShape.values()) defineOutlined(shared);
   }
 
-  private describe(blocks: readonly Block[], exit: Block, wanted: readonly Value[]): Piece {
+  private describe(blocks: readonly Block[], exit: Block, wanted: readonly Value[]): Region {
     const names = new Map<Value, string>();
     const words: string[] = [];
     for (const { params, insts, terminator } of blocks) {
       for (const value of [...params, ...insts]) {
         names.set(value, `v${names.size}`);
-        words.push(value.op, value.type.name, this.spellAttribute(value));
+        words.push(value.op, value.type.name, this.formatAttribute(value));
       }
       words.push(terminator.kind, ...terminator.edges.map(({ to }) => `b${blocks.indexOf(to)}`));
     }
@@ -103,7 +103,7 @@ export class SharedChecks {
         constants.push(operand);
         words.push(operand.type.name);
       } else if (isLiteral(operand)) {
-        words.push(`${operand.type.name}=${spellConstant(operand)}`);
+        words.push(`${operand.type.name}=${formatConstant(operand)}`);
       } else {
         if (!names.has(operand)) names.set(operand, `${operand.type.name}#${inputs.push(operand)}`);
         words.push(defined(names.get(operand)));
@@ -114,7 +114,7 @@ export class SharedChecks {
   }
 
   /** Functions and types are told apart by identity. */
-  private spellAttribute({ op, attr }: Value): string {
+  private formatAttribute({ op, attr }: Value): string {
     const numberOf = (thing: unknown): number => {
       if (!this.numbers.has(thing)) this.numbers.set(thing, this.numbers.size);
       return defined(this.numbers.get(thing));
@@ -124,7 +124,7 @@ export class SharedChecks {
     return JSON.stringify(attr, (key, value: unknown) => (key === "sourceType" ? numberOf(value) : value));
   }
 
-  private call(piece: Piece): Value[] {
+  private call(piece: Region): Value[] {
     const { build } = this;
     const { shape, inputs, constants, outputs } = piece;
     let shared = this.byShape.get(shape);
@@ -160,7 +160,7 @@ export class SharedChecks {
   }
 }
 
-function defineShared({ fn, first, calls }: Shared): void {
+function defineOutlined({ fn, first, calls }: Outlined): void {
   const build = Builder.define(fn);
   const entry = build.block;
   const inputs = new Map<Value, Value>();
@@ -175,7 +175,7 @@ function defineShared({ fn, first, calls }: Shared): void {
   const params = new Map<string, Value>();
   const constants = first.constants.map((value, use) => {
     if (calls.every((each) => sameValue(each.constants[use], value))) return value;
-    const column = `${value.type.name} ${calls.map((each) => spellConstant(each.constants[use]))}`;
+    const column = `${value.type.name} ${calls.map((each) => formatConstant(each.constants[use]))}`;
     if (!params.has(column)) {
       params.set(column, addParam(entry, value.type));
       for (const each of calls) each.call.args.push(each.constants[use]);
@@ -214,7 +214,7 @@ function mayVary({ op, type }: Value): boolean {
   return op === "const" && type.lanes === 1 && type.bits > 1;
 }
 
-function spellConstant({ attr }: Value): string {
+function formatConstant({ attr }: Value): string {
   return Object.is(attr, -0) ? "-0" : String(attr);
 }
 

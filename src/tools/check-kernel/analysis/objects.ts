@@ -45,6 +45,6 @@ export class Objects {
 }
 
 /** Private and local objects are their thread's own, and have their shadows right behind them. */
-export function isOwned(space: AddressSpace): boolean {
+export function isGroupOwned(space: AddressSpace): boolean {
   return space === "private" || space === "local";
 }

@@ -6,13 +6,13 @@
 import { constant, FALSE, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
 import { I1, I32, I64, PTR } from "../../../ir/core/types.ts";
+import { UNCHECKED } from "../analysis/objects.ts";
+import { basePointerOf } from "../analysis/points-to.ts";
 import { POINTER_TAG } from "../layout.ts";
 import { type Emitter, type Pointer, type Provenance, word } from "./emitter.ts";
-import { UNCHECKED } from "./objects.ts";
-import { pointerBehind } from "./points-to.ts";
 
 /** A private or local object past this many is not found by its address, and then goes unchecked. */
-const MAX_EXPOSED = 12;
+const MAX_ESCAPED = 12;
 const MAX_TAGGED_OFFSET = 2 ** 31 - 1;
 
 /** For any pointer but a loaded one. */
@@ -31,7 +31,7 @@ export function derivePointer(emitter: Emitter, inst: Value): Provenance {
       return { index: build.select(condition, a.index, b.index), offset: build.select(condition, a.offset, b.offset) };
     }
     case "inttoptr": {
-      const behind = pointerBehind(first);
+      const behind = basePointerOf(first);
       if (!behind) return lookUp(emitter, emitter.value(inst));
       const { index, offset, address } = emitter.pointer(behind);
       const distance = build.op("sub", emitter.value(first), build.convert("ptrtoint", address, I64));
@@ -53,7 +53,7 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
   emitter.when(build.op("ne", tags, 0), () => {
     const address = shadowAddress(emitter, place.address, tags);
     const offset = build.op("smax", build.op("smin", stored.offset, MAX_TAGGED_OFFSET), -MAX_TAGGED_OFFSET);
-    build.store(address, build.op("or", sealOf(emitter, stored.address), stored.index), access);
+    build.store(address, build.op("or", checksumOf(emitter, stored.address), stored.index), access);
     build.store(build.offset(address, 4), build.convert("trunc", offset, I32), access);
   });
 }
@@ -62,14 +62,14 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
 export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, access: Access): Provenance {
   const { build } = emitter;
   const tags = emitter.field(place, "tags");
-  const [isSealed, ...tagged] = emitter.choose(build.op("ne", tags, 0), () => {
+  const [isValidTag, ...tagged] = emitter.choose(build.op("ne", tags, 0), () => {
     const address = shadowAddress(emitter, place.address, tags);
-    const index = build.op("xor", build.load(I32, address, access), sealOf(emitter, loaded));
+    const index = build.op("xor", build.load(I32, address, access), checksumOf(emitter, loaded));
     const offset = build.convert("sext", build.load(I32, build.offset(address, 4), access), I64);
     return [build.op("ult", index, 2 ** 16), index, offset];
   }, [FALSE, word(0), constant(I64, 0)]);
   const [index, offset] = emitter.choose(
-    build.not(isSealed),
+    build.not(isValidTag),
     () => {
       const found = lookUp(emitter, loaded);
       return [found.index, found.offset];
@@ -80,7 +80,7 @@ export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, 
 }
 
 /** The upper half of a pointer's first tag. */
-function sealOf({ build }: Emitter, pointer: Value): Value {
+function checksumOf({ build }: Emitter, pointer: Value): Value {
   const low = build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32);
   return build.op("or", build.op("shl", build.op("xor", low, build.op("lshr", low, 15)), 16), POINTER_TAG);
 }
@@ -93,7 +93,7 @@ function lookUp(emitter: Emitter, pointer: Value): Provenance {
     const found = emitter.call("__find_object", [emitter.group, integer(pointer)]);
     return [found, build.op("sub", integer(pointer), emitter.objectAddress(found))];
   }, [word(UNCHECKED.index), constant(I64, 0)]);
-  for (const [key, object] of [...emitter.plan.survey.exposed].slice(0, MAX_EXPOSED)) {
+  for (const [key, object] of [...emitter.plan.analysis.escaped].slice(0, MAX_ESCAPED)) {
     const start =
       "sizeBytes" in key
         ? build.address(emitter.variable(key))
@@ -104,8 +104,8 @@ function lookUp(emitter: Emitter, pointer: Value): Provenance {
     index = build.select(isInside, word(object.index), index);
     offset = build.select(isInside, distance, offset);
   }
-  if (emitter.plan.survey.exposed.size > MAX_EXPOSED) {
-    emitter.when(build.op("eq", index, UNCHECKED.index), () => emitter.call("__lose_pointer", [emitter.group]));
+  if (emitter.plan.analysis.escaped.size > MAX_ESCAPED) {
+    emitter.when(build.op("eq", index, UNCHECKED.index), () => emitter.call("__note_lost_pointer", [emitter.group]));
   }
   return { index, offset };
 }

@@ -1,50 +1,55 @@
 // What one instrumented copy of a kernel checks, and what the host needs in order to launch it.
 
-import type { Location } from "../../../ir/core/debug.ts";
-import type { Func } from "../../../ir/core/module.ts";
-import type { Access } from "../../../ir/core/ops.ts";
-import type { AddressSpace } from "../../../ir/core/types.ts";
-import type { FindingKind } from "../../../support/finding.ts";
-import { type OwnShadows, ownShadows } from "../layout.ts";
-import type { KernelObject } from "./objects.ts";
-import type { Survey } from "./points-to.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import type { Func } from "../../ir/core/module.ts";
+import type { Access } from "../../ir/core/ops.ts";
+import type { AddressSpace } from "../../ir/core/types.ts";
+import type { FindingKind } from "../../support/finding.ts";
+import type { KernelObject } from "./analysis/objects.ts";
+import type { PointsToAnalysis } from "./analysis/points-to.ts";
+import { type InlineShadows, inlineShadowLayout } from "./layout.ts";
 
 /** For each argument, the code that its accesses need. Code with more serves a launch that needs less. */
 export const NEEDS = {
   /** Some of it may be unwritten. */
   bits: 1,
-  cells: 2,
+  raceShadow: 2,
   /** It points into the middle of its object. */
   offset: 4,
 } as const;
 
-export interface Plan {
-  readonly survey: Survey;
+export interface CheckPlan {
+  readonly analysis: PointsToAnalysis;
   readonly kinds: ReadonlySet<FindingKind>;
   readonly quick: boolean;
-  readonly countsLaps?: boolean;
-  readonly sharesAllChecks?: boolean;
+  readonly countsBackEdges?: boolean;
+  readonly outlinesAllChecks?: boolean;
   readonly needs: readonly number[];
 }
 
 /** Whether accesses by different work-items are compared, which conflicts with copies need too. */
-export function findsRaces({ kinds, survey }: Pick<Plan, "kinds" | "survey">): boolean {
-  return kinds.has("data-race") || (kinds.has("async-copy") && survey.hasCopies);
+export function findsRaces({ kinds, analysis }: Pick<CheckPlan, "kinds" | "analysis">): boolean {
+  return kinds.has("data-race") || (kinds.has("async-copy") && analysis.hasCopies);
 }
 
-export function needsLanes(plan: Plan): boolean {
-  return findsRaces(plan) && (plan.survey.releases || plan.survey.hasSubGroupBarriers);
+export function needsItemState(plan: CheckPlan): boolean {
+  return findsRaces(plan) && (plan.analysis.releases || plan.analysis.hasSubGroupBarriers);
 }
 
-export function shadowsOfOwned(
-  plan: Pick<Plan, "kinds" | "survey">,
+export function inlineShadowsOf(
+  plan: Pick<CheckPlan, "kinds" | "analysis">,
   object: KernelObject,
   sizeBytes: number,
-): OwnShadows {
+): InlineShadows {
   const hasBits = plan.kinds.has("uninitialized");
-  const hasCells = object.space === "local" && findsRaces(plan);
-  const bytesPerCell = plan.survey.isTouchedByBytes(object) ? 1 : 4;
-  return ownShadows(sizeBytes, hasBits, hasBits || plan.survey.findsPointers, hasCells ? bytesPerCell : 0);
+  const hasRaceShadow = object.space === "local" && findsRaces(plan);
+  const bytesPerEntry = plan.analysis.isTouchedByBytes(object) ? 1 : 4;
+  return inlineShadowLayout(
+    sizeBytes,
+    hasBits,
+    hasBits || plan.analysis.findsPointers,
+    hasRaceShadow ? bytesPerEntry : 0,
+  );
 }
 
 /** A place in the kernel where something can go wrong. */
@@ -81,7 +86,7 @@ export type Site = { readonly location: Location | undefined } & (
 );
 
 export interface Instrumented {
-  readonly plan: Plan;
+  readonly plan: CheckPlan;
   /** It takes two more arguments: the launch's state, and local memory for the group's. */
   readonly fn: Func;
   /** Those that cells can record have even numbers, so that they need few bits there. */

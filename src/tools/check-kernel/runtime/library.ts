@@ -47,6 +47,6 @@ const library: BuiltinLibrary = {
   },
 };
 
-export function routine(name: string, target: Target, bindings: Bindings = {}): Func {
+export function runtimeHelper(name: string, target: Target, bindings: Bindings = {}): Func {
   return libraryInstances(library, target, false).function(name, bindings);
 }

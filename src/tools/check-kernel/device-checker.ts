@@ -4,23 +4,23 @@ import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Allocation, Device } from "../../runtime/device.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
 import type { KernelCheckOptions } from "../check/kernel-checks.ts";
-import { LaunchOrder } from "./launch/launch-order.ts";
+import { LaunchQueue } from "./launch/launch-queue.ts";
 import { ShadowMemory } from "./launch/shadow-memory.ts";
 
 const MAX_SPILL_BYTES = 2 ** 27;
 
-export interface Origin {
+export interface LaunchOrigin {
   readonly command: LaunchCommand;
   /** The SVM allocations of its context. */
   readonly sharedMemory: readonly MemoryObject[];
 }
 
-export class Session {
+export class DeviceChecker {
   readonly options: KernelCheckOptions;
   readonly memory: ShadowMemory;
-  readonly order = new LaunchOrder();
+  readonly queue = new LaunchQueue();
   /** Of the launch that the runtime is about to give the device. */
-  upcoming: Origin | undefined;
+  upcoming: LaunchOrigin | undefined;
   private readonly device: Device;
   private spillArea: Allocation | undefined;
 

@@ -3,27 +3,27 @@
 // and most pointers one object.
 // Gives: calls only to the built-in library; an `undef` for each unwritten variable, which remembers it.
 
-import { countInsts, forEachOperandList, removeUnreachable } from "../../../ir/analysis/cfg.ts";
-import { Builder } from "../../../ir/core/builder.ts";
-import { cloneFunc } from "../../../ir/core/clone.ts";
-import type { Location } from "../../../ir/core/debug.ts";
-import { type Func, integerValue, undef, type Value, type Variable } from "../../../ir/core/module.ts";
-import { rewriteInsts } from "../../../ir/core/rewrite.ts";
-import { scalarOf, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
-import { promoteVariables } from "../../../passes/memory/promote-variables.ts";
-import { accessAt } from "../../../passes/memory/reinterpret.ts";
-import { LimitError } from "../../../support/limit-error.ts";
+import { countInsts, forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
+import { Builder } from "../../ir/core/builder.ts";
+import { cloneFunc } from "../../ir/core/clone.ts";
+import type { Location } from "../../ir/core/debug.ts";
+import { type Func, integerValue, undef, type Value, type Variable } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { scalarOf, sizeBytes, type Type, VOID } from "../../ir/core/types.ts";
+import { promoteVariables } from "../../passes/memory/promote-variables.ts";
+import { accessAt } from "../../passes/memory/reinterpret.ts";
+import { LimitError } from "../../support/limit-error.ts";
 
 const MAX_INSTRUCTIONS = 500_000;
 /** Promoting a pointer can free the variable that it points to. */
 const PROMOTION_ROUNDS = 4;
 
 const flattened = new WeakMap<Func, Func>();
-const unwrittenVariables = new WeakMap<Value, Variable>();
+const undefVariables = new WeakMap<Value, Variable>();
 
 /** The variable that an `undef` stands for. */
-export function unwrittenVariable(value: Value): Variable | undefined {
-  return unwrittenVariables.get(value);
+export function variableOfUndef(value: Value): Variable | undefined {
+  return undefVariables.get(value);
 }
 
 /** The result is shared, and must not be edited. */
@@ -106,7 +106,7 @@ function promote(fn: Func): void {
 
 function unwritten(type: Type, variable: Variable): Value {
   const value = undef(type);
-  unwrittenVariables.set(value, variable);
+  undefVariables.set(value, variable);
   return value;
 }
 
