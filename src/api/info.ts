@@ -2,6 +2,7 @@
 
 import type { Capability } from "../builtins/features.ts";
 import type { Resource } from "../runtime/objects/resource.ts";
+import { encodeSource } from "../support/source-encoding.ts";
 import { invalidValue } from "./checks.ts";
 import type { ClError } from "./convention.ts";
 import { hex } from "./handles.ts";
@@ -31,7 +32,7 @@ export function referenceCount(object: Resource): Uint8Array {
 }
 
 export function text(value: string): Uint8Array {
-  return new TextEncoder().encode(`${value}\0`);
+  return encodeSource(`${value}\0`);
 }
 
 export function version([major, minor, patch]: Capability["version"]): Uint8Array {

@@ -1,5 +1,11 @@
 // The built-in library: every table and every OpenCL C file, looked up by name on demand.
 
+import { clangAtomicBuiltins } from "./clang/atomics.ts";
+import bitsSource from "./clang/bits.cl?raw";
+import { clangBitBuiltins } from "./clang/bits.ts";
+import { clangMemoryBuiltins } from "./clang/memory.ts";
+import overflowSource from "./clang/overflow.cl?raw";
+import { clangOverflowBuiltins } from "./clang/overflow.ts";
 import { indexDeclarations } from "./declarations.ts";
 import { addressSpaceBuiltins } from "./functions/address-space.ts";
 import asyncCopySource from "./functions/async-copy.cl?raw";
@@ -9,6 +15,7 @@ import { subGroupBuiltins, workGroupBuiltins } from "./functions/collective.ts";
 import convertSource from "./functions/convert.cl?raw";
 import { convertBuiltins } from "./functions/convert.ts";
 import halfSource from "./functions/half.cl?raw";
+import int128Source from "./functions/int128.cl?raw";
 import integerSource from "./functions/integer.cl?raw";
 import { integerBuiltins } from "./functions/integer.ts";
 import { relationalBuiltins } from "./functions/relational.ts";
@@ -47,12 +54,17 @@ export const builtinTables: readonly BuiltinTable[] = [
   imageBuiltins,
   workGroupBuiltins,
   subGroupBuiltins,
+  clangBitBuiltins,
+  clangOverflowBuiltins,
+  clangMemoryBuiltins,
+  clangAtomicBuiltins,
 ];
 
 export const librarySources: readonly string[] = [
   asyncCopySource,
   convertSource,
   halfSource,
+  int128Source,
   integerSource,
   subGroupSource,
   workGroupSource,
@@ -60,6 +72,8 @@ export const librarySources: readonly string[] = [
   addressingSource,
   pixelSource,
   printfSource,
+  bitsSource,
+  overflowSource,
   ...mathSources,
 ];
 

@@ -4,6 +4,7 @@ import type { Builder } from "../ir/core/builder.ts";
 import type { ScalarName } from "../ir/core/debug.ts";
 import type { ImageAccess, ImageKind } from "../ir/core/kernel.ts";
 import type { Value } from "../ir/core/module.ts";
+import type { Constant } from "../ir/core/ops.ts";
 import type { AddressSpace } from "../ir/core/types.ts";
 import type { Target } from "../target/target.ts";
 
@@ -49,18 +50,26 @@ export interface Overload {
   readonly result: BuiltinType;
   /** Emits the call. A `void` function may give any value, or none. */
   lower(call: BuiltinCall): Value | undefined;
+  /** The result for constant scalar arguments, where a constant expression may call it. */
+  readonly fold?: (args: readonly Constant[]) => Constant | undefined;
 }
 
 export interface Builtin {
   readonly name: string;
   /** The first version of OpenCL C that has it: 100, 110, 120, 200 or 300. */
   readonly since: number;
+  /** Whether equal arguments give different results in different types, as for `clz` or `add_sat`. */
+  readonly dependsOnWidth: boolean;
   readonly overloads: readonly Overload[];
+}
+
+/** Whether programs may call a built-in. Other names that begin with `__` are the library's own primitives. */
+export function isPublicName(name: string): boolean {
+  return !name.startsWith("__") || /^__(builtin|sync|atomic)_/.test(name);
 }
 
 /** The built-in library as the front end uses it. Everything is looked up on demand. */
 export interface BuiltinLibrary {
-  /** Names that begin with `__` are primitives for the library's own use. */
   builtin(name: string): Builtin | undefined;
   /**
    * The OpenCL C text of one top-level declaration of the library: a function, a constant table or

@@ -3,6 +3,7 @@
 
 import type { ScalarName } from "../ir/core/debug.ts";
 import type { Value } from "../ir/core/module.ts";
+import type { Constant } from "../ir/core/ops.ts";
 import { describeType, parseForm } from "./form.ts";
 import type { Builtin, BuiltinCall, BuiltinType, Overload } from "./overload.ts";
 import { allWidths } from "./types.ts";
@@ -17,6 +18,9 @@ export interface Call extends BuiltinCall {
 
 export type Lowering = (call: Call) => Value | undefined;
 
+/** Computes a scalar call exactly. The front end wraps or rounds the result to its type. */
+export type Fold = (args: readonly Constant[], scalar: ScalarName) => Constant | undefined;
+
 export interface Row {
   /** The scalar types that T stands for. Without it, the forms are taken once, as they are. */
   readonly over?: readonly ScalarName[];
@@ -25,9 +29,13 @@ export interface Row {
   readonly forms: readonly string[];
   /** The first version of OpenCL C that has it. 100, unless given. */
   readonly since?: number;
+  /** Whether equal arguments give different results in different types. An ambiguous call is then never widened. */
+  readonly dependsOnWidth?: boolean;
   /** The error that the specification allows, for the accuracy tests. */
   readonly ulp?: number | Readonly<Partial<Record<ScalarName, number>>>;
   readonly lower: Lowering;
+  /** Makes calls on scalars constant expressions. */
+  readonly fold?: Fold;
 }
 
 export interface BuiltinTable {
@@ -73,7 +81,8 @@ export function expandRows(name: string, rows: readonly Row[]): Builtin {
       if (!overloads.has(key)) overloads.set(key, overload);
     }
   }
-  return { name, since: Math.min(...rows.map((row) => row.since ?? 100)), overloads: [...overloads.values()] };
+  const since = Math.min(...rows.map((row) => row.since ?? 100));
+  return { name, since, dependsOnWidth: rows.some((row) => row.dependsOnWidth), overloads: [...overloads.values()] };
 }
 
 function expandRow(name: string, row: Row): Overload[] {
@@ -95,7 +104,8 @@ function expandRow(name: string, row: Row): Overload[] {
             lanes,
             result,
           });
-        overloads.push({ result, params, variadic, lower });
+        const fold = row.fold && lanes === 1 ? (args: readonly Constant[]) => row.fold?.(args, scalar) : undefined;
+        overloads.push({ result, params, variadic, lower, fold });
       }
     }
   }

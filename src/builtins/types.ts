@@ -27,6 +27,8 @@ const ELEMENTS: Record<ScalarName, Element> = {
   uint: "i32",
   long: "i64",
   ulong: "i64",
+  "long long": "i64",
+  "unsigned long long": "i64",
   half: "i16",
   float: "f32",
   double: "f64",
@@ -40,12 +42,16 @@ export function numberType(scalar: ScalarName, lanes = 1): NumberType {
   return { kind: "number", scalar, lanes };
 }
 
+export function isInt128(scalar: ScalarName): boolean {
+  return scalar === "long long" || scalar === "unsigned long long";
+}
+
 export function irType(scalar: ScalarName, lanes = 1): Type {
-  return typeOf(ELEMENTS[scalar], lanes);
+  return typeOf(ELEMENTS[scalar], isInt128(scalar) ? 2 : lanes);
 }
 
 export function bitsOf(scalar: ScalarName): number {
-  return irType(scalar).bits;
+  return isInt128(scalar) ? 128 : irType(scalar).bits;
 }
 
 export function isFloat(scalar: ScalarName): boolean {
@@ -53,10 +59,11 @@ export function isFloat(scalar: ScalarName): boolean {
 }
 
 export function isSigned(scalar: ScalarName): boolean {
-  return signedIntegers.includes(scalar);
+  return signedIntegers.includes(scalar) || scalar === "long long";
 }
 
 export function integerOfBits(bits: number, signed: boolean): ScalarName {
+  if (bits === 128) return signed ? "long long" : "unsigned long long";
   return (signed ? signedIntegers : unsignedIntegers)[Math.log2(bits / 8)];
 }
 

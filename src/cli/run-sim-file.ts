@@ -45,7 +45,7 @@ export async function runSimFile({
   const programPath = candidates.find(existsSync) ?? file.programPath;
   const source = findSourceFile(programPath);
   if (source === undefined) throw new SimError(`Unable to open ${file.programPath}`);
-  if (source.startsWith("BC\ufffd"))
+  if (source.startsWith("BC\udcc0"))
     throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
 
   const platform = createPlatform({ ...options, print: streams.output });

@@ -8,4 +8,9 @@ export interface LanguageOptions {
   readonly singlePrecisionConstant: boolean;
   readonly fastRelaxedMath: boolean;
   readonly finiteMathOnly: boolean;
+  /**
+   * The source comes from a program binary of format 1, and must mean what it meant when it was stored. Then `long long`
+   * is `long`, ambiguous calls and scalar literals beside vectors may lose value, and newer macros are not defined.
+   */
+  readonly isFormat1?: boolean;
 }

@@ -31,6 +31,8 @@ export interface VariableSymbol {
   /** The initial value, in the global and constant spaces; and for a private `const`, if it is known. */
   data: StaticData | undefined;
   hasInitializer: boolean;
+  /** A definition in another unit may replace this one. */
+  isWeak: boolean;
 }
 
 export interface FunctionDefinition {
@@ -47,6 +49,7 @@ export interface FunctionSymbol {
   readonly isOverloadable: boolean;
   isKernel: boolean;
   isStatic: boolean;
+  isWeak: boolean;
   /** Every declaration so far says `inline` and none `extern`, so other units do not see it. */
   isInlineOnly: boolean;
   inline: "always" | "never" | undefined;
@@ -71,5 +74,15 @@ export type Declared =
   | { readonly kind: "enumerator"; readonly type: NumberType; readonly value: bigint; readonly span?: Span };
 
 export function createVariable(name: string, type: CType, span: Span, linkage: Linkage = "internal"): VariableSymbol {
-  return { kind: "variable", name, span, type, alignBytes: undefined, linkage, data: undefined, hasInitializer: false };
+  return {
+    kind: "variable",
+    name,
+    span,
+    type,
+    alignBytes: undefined,
+    linkage,
+    data: undefined,
+    hasInitializer: false,
+    isWeak: false,
+  };
 }

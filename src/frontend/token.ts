@@ -7,7 +7,7 @@ export type TokenKind =
   | "identifier"
   /** A preprocessing number, not yet checked: `1.5e+3f`, `0x1p-2`, `12abc`. */
   | "number"
-  /** With its quotes, and its escapes as written. */
+  /** With its quotes, any `L` before them, and its escapes as written. */
   | "character"
   | "string"
   /** Digraphs are already replaced. */

@@ -13,6 +13,8 @@ const ARRAYS_FOR: Readonly<Record<ScalarName, readonly string[]>> = {
   uint: ["Uint32Array", "Int32Array"],
   long: ["BigInt64Array", "BigUint64Array"],
   ulong: ["BigUint64Array", "BigInt64Array"],
+  "long long": ["BigInt64Array", "BigUint64Array"],
+  "unsigned long long": ["BigUint64Array", "BigInt64Array"],
   half: ["Uint16Array", "Float16Array"],
   float: ["Float32Array"],
   double: ["Float64Array"],

@@ -18,6 +18,8 @@ const SCALAR_BYTES: Readonly<Record<ScalarName, number>> = {
   long: 8,
   ulong: 8,
   double: 8,
+  "long long": 16,
+  "unsigned long long": 16,
 };
 
 /** `what` names the value in an error. */
@@ -74,7 +76,7 @@ function writeScalar(what: string, scalar: ScalarName, value: unknown, target: D
   // A number beyond 2^53 may already have been rounded, so those must come as bigints.
   const isExact = typeof value === "number" && Number.isSafeInteger(value);
   if (!isExact && typeof value !== "bigint" && typeof value !== "boolean") {
-    throw mismatch(what, SCALAR_BYTES[scalar] === 8 ? "a safe integer or a bigint" : "an integer", value);
+    throw mismatch(what, SCALAR_BYTES[scalar] >= 8 ? "a safe integer or a bigint" : "an integer", value);
   }
   const integer = BigInt(value);
   const bits = scalar === "bool" ? 1 : 8 * SCALAR_BYTES[scalar];

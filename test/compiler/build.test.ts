@@ -39,6 +39,22 @@ test("objects and libraries link into a program that runs", async () => {
   expect(await resultOf(linkedProgram())).toBe(42);
 });
 
+test.each([
+  [
+    "a strong definition, before or after",
+    ["WEAK int f() { return 1; }", "int f() { return 42; }", "WEAK int f() { return 3; }"],
+  ],
+  ["the first weak definition", ["#pragma weak f\nint f() { return 42; }", "WEAK int f() { return 2; }"]],
+  ["a strong variable", ["WEAK constant int x = 1; int f() { return x; }", "constant int x = 42;"]],
+  ["a sampler in two units", ["const sampler_t s = 0; int f() { return 42; }", "const sampler_t s = 0;"]],
+])("linking takes %s", async (_, texts) => {
+  const [first, ...rest] = texts.map((text) => object(text, "-DWEAK=__attribute__((weak))"));
+  const library = programOf(
+    linkPrograms([object("int f(); kernel void k(global int *out) { *out = f(); }"), first], "-create-library", target),
+  );
+  expect(await resultOf(programOf(linkPrograms([library, ...rest], "", target)))).toBe(42);
+});
+
 test("a build names what no source defines", () => {
   const { status, diagnostics } = buildProgram(source(MAIN), target);
   expect(status).toBe("failed");
@@ -84,8 +100,18 @@ test("a binary of format 1 still loads", async () => {
   expect(await resultOf(programOf(loadBinary(bytes, target)))).toBe(42);
 });
 
+test("a binary of format 1 keeps the meaning that its source had, even when it is saved again", async () => {
+  const loaded = programOf(loadBinary(readFileSync(new URL("fixtures/format-1-dialect.bin", import.meta.url)), target));
+  expect(buildProgram(source(loaded.units[0].text), target).status).toBe("failed");
+  for (const program of [loaded, programOf(loadBinary(saveBinary(loaded), target))]) {
+    const out = new BigInt64Array(12);
+    await new TestProgram(program, deviceFor()).run({ args: [out, -1.5, -1] });
+    expect([...out].map(Number)).toEqual([0, 4294967295, 200, 4, 8, 8, 6, 63, 8, 4, 1, 0]);
+  }
+});
+
 test("a foreign or newer binary is refused, with the reason", () => {
   const reason = (bytes: Uint8Array) => renderDiagnostics(loadBinary(bytes, target).diagnostics);
   expect(reason(new TextEncoder().encode(MAIN))).toContain("not a program binary made by Cleat");
-  expect(reason(saveBinary(object(MAIN)).fill(2, 8, 9))).toContain("has format 2");
+  expect(reason(saveBinary(object(MAIN)).fill(3, 8, 9))).toContain("has format 3");
 });

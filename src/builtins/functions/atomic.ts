@@ -9,13 +9,13 @@ import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts"
 import { accessThrough, bitsOf, irType, isSigned, spaceOf } from "../types.ts";
 import { orderingOf } from "./ordering.ts";
 
-type Operation = AtomicOperation | "min" | "max";
+export type Operation = AtomicOperation | "min" | "max";
 
 const INTEGERS: readonly ScalarName[] = ["int", "uint", "long", "ulong"];
 const ALL: readonly ScalarName[] = [...INTEGERS, "float", "double"];
 
 /** Acts on the first argument. Gives the old value, as a T. */
-function atomic(call: Call, operation: Operation, operands: readonly Value[], ordering: Ordering): Value {
+export function atomic(call: Call, operation: Operation, operands: readonly Value[], ordering: Ordering): Value {
   const { build, scalar } = call;
   const args = [call.args[0], ...operands.map((operand) => integerBits(build, operand))];
   const attr = {
@@ -26,6 +26,20 @@ function atomic(call: Call, operation: Operation, operands: readonly Value[], or
   };
   if (operation === "store") return build.emit("atomic", VOID, args, attr);
   return build.convert("bitcast", build.emit("atomic", integerType(bitsOf(scalar)), args, attr), irType(scalar));
+}
+
+/** A read-modify-write that the IR has no operation for, as a compare-and-swap loop. Gives the old value. */
+export function updateInLoop(call: Call, update: (old: Value) => Value, ordering: Ordering): Value {
+  const { build } = call;
+  const first = atomic(call, "load", [], { ...ordering, order: "relaxed" });
+  const [loop, end] = [build.newBlock([first.type]), build.newBlock()];
+  const [old] = loop.params;
+  build.jump(loop, [first]);
+  build.block = loop;
+  const found = atomic(call, "compareExchange", [old, update(old)], ordering);
+  build.branch(build.op("eq", integerBits(build, found), integerBits(build, old)), end, { to: loop, args: [found] });
+  build.block = end;
+  return old;
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { constant } from "../../ir/core/module.ts";
 import { integerType } from "../../ir/core/types.ts";
+import * as folds from "../folds.ts";
 import { built, instruction, perLane, rangeBindings } from "../lowering.ts";
 import { defineBuiltins, type Lowering } from "../table.ts";
 import { bitsOf, integers, isSigned } from "../types.ts";
@@ -26,24 +27,45 @@ const upsample = built((build, [high, low], { scalar, lanes }) => {
   );
 });
 
+const dependsOnWidth = true;
+
 export const integerBuiltins = defineBuiltins({
-  abs: { over: integers, forms: ["U(T)"], lower: abs },
+  abs: { over: integers, forms: ["U(T)"], lower: abs, fold: folds.abs },
   abs_diff: { over: integers, forms: ["U(T, T)"], lower: written },
-  add_sat: { over: integers, forms: ["T(T, T)"], lower: written },
-  sub_sat: { over: integers, forms: ["T(T, T)"], lower: written },
-  mad_sat: { over: integers, forms: ["T(T, T, T)"], lower: written },
+  add_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: written },
+  sub_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: written },
+  mad_sat: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: written },
   hadd: { over: integers, forms: ["T(T, T)"], lower: written },
   rhadd: { over: integers, forms: ["T(T, T)"], lower: written },
-  min: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smin", "umin") },
-  max: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smax", "umax") },
+  min: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smin", "umin"), fold: folds.min },
+  max: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smax", "umax"), fold: folds.max },
   clamp: { over: integers, forms: ["T(T, T, T)", "T(T, S, S)"], since: 110, lower: clamp },
-  clz: { over: integers, forms: ["T(T)"], lower: instruction("clz") },
-  ctz: { over: integers, forms: ["T(T)"], since: 200, lower: instruction("ctz") },
-  popcount: { over: integers, forms: ["T(T)"], since: 120, lower: instruction("popcount") },
-  rotate: { over: integers, forms: ["T(T, T)"], lower: instruction("rotl") },
-  mul_hi: { over: integers, forms: ["T(T, T)"], lower: instruction("smulhi", "umulhi") },
-  mad_hi: { over: integers, forms: ["T(T, T, T)"], lower: written },
-  upsample: { over: integers.filter((scalar) => bitsOf(scalar) < 64), forms: ["W(T, U)"], lower: upsample },
+  clz: { over: integers, forms: ["T(T)"], dependsOnWidth, lower: instruction("clz"), fold: folds.leadingZeros },
+  ctz: {
+    over: integers,
+    forms: ["T(T)"],
+    since: 200,
+    dependsOnWidth,
+    lower: instruction("ctz"),
+    fold: folds.trailingZeros,
+  },
+  popcount: {
+    over: integers,
+    forms: ["T(T)"],
+    since: 120,
+    dependsOnWidth,
+    lower: instruction("popcount"),
+    fold: folds.popcount,
+  },
+  rotate: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: instruction("rotl"), fold: folds.rotateLeft },
+  mul_hi: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: instruction("smulhi", "umulhi") },
+  mad_hi: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: written },
+  upsample: {
+    over: integers.filter((scalar) => bitsOf(scalar) < 64),
+    forms: ["W(T, U)"],
+    dependsOnWidth,
+    lower: upsample,
+  },
   // Past 24 bits the result is up to us, and a full multiplication is the cheapest.
   mul24: { over: ["int", "uint"], forms: ["T(T, T)"], lower: instruction("mul") },
   mad24: {

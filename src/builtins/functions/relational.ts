@@ -4,8 +4,9 @@ import type { Builder } from "../../ir/core/builder.ts";
 import type { ScalarName } from "../../ir/core/debug.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
 import { I32 } from "../../ir/core/types.ts";
+import * as folds from "../folds.ts";
 import { built, halfToFloat, integerBits } from "../lowering.ts";
-import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
+import { type Call, defineBuiltins, type Fold, type Lowering, type Row } from "../table.ts";
 import { asNumber, floats, irType, numbers, signedIntegers } from "../types.ts";
 
 type Test = (build: Builder, args: readonly Value[], scalar: ScalarName) => Value;
@@ -25,12 +26,19 @@ function floatTest(form: string, test: Test): Row {
 }
 
 const comparison = (test: Test): Row => floatTest("R(T, T)", test);
-const classification = (test: Test): Row => floatTest("R(T)", test);
+const classification = (test: Test, fold: Fold): Row => ({ ...floatTest("R(T)", test), fold });
+
+const smallestNormal = (scalar: ScalarName): number =>
+  2 ** (scalar === "half" ? -14 : scalar === "float" ? -126 : -1022);
+const foldIsNormal: Fold = ([x], scalar) => BigInt(Number.isFinite(x) && Math.abs(Number(x)) >= smallestNormal(scalar));
 
 const isNormal: Test = (build, [x], scalar) => {
-  const smallest = 2 ** (scalar === "half" ? -14 : scalar === "float" ? -126 : -1022);
   const magnitude = build.op("fabs", x);
-  return build.op("and", build.op("fle", constant(x.type, smallest), magnitude), build.op("flt", magnitude, Infinity));
+  return build.op(
+    "and",
+    build.op("fle", constant(x.type, smallestNormal(scalar)), magnitude),
+    build.op("flt", magnitude, Infinity),
+  );
 };
 
 function topBitAcrossLanes(op: "and" | "or"): Row {
@@ -39,7 +47,7 @@ function topBitAcrossLanes(op: "and" | "or"): Row {
     for (let lane = 1; lane < x.type.lanes; lane++) combined = build.op(op, combined, build.extract(x, lane));
     return build.convert("zext", build.op("slt", combined, 0), I32);
   });
-  return { over: signedIntegers, forms: ["int(T)"], lower };
+  return { over: signedIntegers, forms: ["int(T)"], dependsOnWidth: true, lower };
 }
 
 const bitselect = built((build, args) => {
@@ -61,17 +69,24 @@ export const relationalBuiltins = defineBuiltins({
   islessgreater: comparison((build, [x, y]) => build.op("or", build.op("flt", x, y), build.op("flt", y, x))),
   isordered: comparison((build, [x, y]) => build.op("and", build.op("feq", x, x), build.op("feq", y, y))),
   isunordered: comparison((build, [x, y]) => build.op("or", build.op("fne", x, x), build.op("fne", y, y))),
-  isfinite: classification((build, [x]) => build.op("flt", build.op("fabs", x), Infinity)),
-  isinf: classification((build, [x]) => build.op("feq", build.op("fabs", x), Infinity)),
-  isnan: classification((build, [x]) => build.op("fne", x, x)),
-  isnormal: classification(isNormal),
+  isfinite: classification(
+    (build, [x]) => build.op("flt", build.op("fabs", x), Infinity),
+    folds.onFloat(Number.isFinite),
+  ),
+  isinf: classification(
+    (build, [x]) => build.op("feq", build.op("fabs", x), Infinity),
+    folds.onFloat((x) => Math.abs(x) === Infinity),
+  ),
+  isnan: classification((build, [x]) => build.op("fne", x, x), folds.onFloat(Number.isNaN)),
+  isnormal: { ...classification(isNormal, foldIsNormal), dependsOnWidth: true },
   signbit: {
     over: floats,
     forms: ["R(T)"],
     lower: built((build, [x], call) => truth(call, build.op("slt", integerBits(build, x), 0))),
+    fold: folds.signbit,
   },
   any: topBitAcrossLanes("or"),
   all: topBitAcrossLanes("and"),
-  bitselect: { over: numbers, forms: ["T(T, T, T)"], lower: bitselect },
+  bitselect: { over: numbers, forms: ["T(T, T, T)"], dependsOnWidth: true, lower: bitselect },
   select: { over: numbers, forms: ["T(T, T, I)", "T(T, T, U)"], lower: select },
 });

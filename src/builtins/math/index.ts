@@ -3,6 +3,7 @@
 // `ulp` is the error that the specification allows in the full profile. A row without it has no limit
 // there, or one of another kind.
 
+import * as folds from "../folds.ts";
 import { instruction } from "../lowering.ts";
 import { defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { floats } from "../types.ts";
@@ -81,8 +82,8 @@ export const mathBuiltins = defineBuiltins({
   atanh: row(UNARY, ulps(5)),
   atanpi: row(UNARY, ulps(5)),
   cbrt: row(UNARY, 2),
-  ceil: row(UNARY, 0, instruction("ceil")),
-  copysign: row(BINARY, 0, lowerings.copysign),
+  ceil: { ...row(UNARY, 0, instruction("ceil")), fold: folds.onFloat(Math.ceil) },
+  copysign: { ...row(BINARY, 0, lowerings.copysign), fold: folds.copysign },
   cos: row(UNARY, ulps(4), relaxable("__native_cos")),
   cosh: row(UNARY, ulps(4)),
   cospi: row(UNARY, ulps(4)),
@@ -92,12 +93,12 @@ export const mathBuiltins = defineBuiltins({
   exp2: row(UNARY, ulps(3)),
   exp10: row(UNARY, ulps(3)),
   expm1: row(UNARY, ulps(3)),
-  fabs: row(UNARY, 0, instruction("fabs")),
+  fabs: { ...row(UNARY, 0, instruction("fabs")), fold: folds.abs },
   fdim: row(BINARY, 0),
-  floor: row(UNARY, 0, instruction("floor")),
+  floor: { ...row(UNARY, 0, instruction("floor")), fold: folds.onFloat(Math.floor) },
   fma: row(TERNARY, 0, lowerings.fma),
-  fmax: row(WITH_SCALAR, 0, lowerings.fmax),
-  fmin: row(WITH_SCALAR, 0, lowerings.fmin),
+  fmax: { ...row(WITH_SCALAR, 0, lowerings.fmax), fold: folds.fmax },
+  fmin: { ...row(WITH_SCALAR, 0, lowerings.fmin), fold: folds.fmin },
   fmod: row(BINARY, 0),
   fract: row(["T(T, T*)"], 0, lowerings.fract),
   frexp: row(["T(T, intN*)"], 0),
@@ -115,8 +116,8 @@ export const mathBuiltins = defineBuiltins({
   maxmag: { ...row(BINARY, 0), since: 110 },
   minmag: { ...row(BINARY, 0), since: 110 },
   modf: row(["T(T, T*)"], 0),
-  nan: row(["T(U)"], 0, inOwnType()),
-  nextafter: row(BINARY, 0, inOwnType()),
+  nan: { ...row(["T(U)"], 0, inOwnType()), dependsOnWidth: true },
+  nextafter: { ...row(BINARY, 0, inOwnType()), dependsOnWidth: true },
   pow: row(BINARY, ulps(16, 4), relaxable("__relaxed_pow")),
   pown: row(["T(T, intN)"], ulps(16, 4)),
   powr: row(BINARY, ulps(16, 4), relaxable("__relaxed_powr")),
@@ -130,12 +131,12 @@ export const mathBuiltins = defineBuiltins({
   sincos: row(["T(T, T*)"], ulps(4), relaxable("__native_sincos")),
   sinh: row(UNARY, ulps(4)),
   sinpi: row(UNARY, ulps(4)),
-  sqrt: row(UNARY, { half: 1.5, float: 3, double: 0 }, instruction("sqrt")),
+  sqrt: { ...row(UNARY, { half: 1.5, float: 3, double: 0 }, instruction("sqrt")), fold: folds.onFloat(Math.sqrt) },
   tan: row(UNARY, ulps(5, 2.5)),
   tanh: row(UNARY, ulps(5)),
   tanpi: row(UNARY, ulps(6)),
   tgamma: row(UNARY, ulps(16, 4), asDouble(byName)),
-  trunc: row(UNARY, 0, instruction("ftrunc")),
+  trunc: { ...row(UNARY, 0, instruction("ftrunc")), fold: folds.onFloat(Math.trunc) },
 
   // The limit on these is relative, even near a zero, so the trigonometric ones are the full ones.
   half_cos: halfPrecision(UNARY, lanewise("__cos")),
@@ -170,8 +171,8 @@ export const mathBuiltins = defineBuiltins({
 
   clamp: row(["T(T, T, T)", "T(T, S, S)"], 0, lowerings.clamp),
   degrees: row(UNARY, 2),
-  max: row(WITH_SCALAR, 0, lowerings.max),
-  min: row(WITH_SCALAR, 0, lowerings.min),
+  max: { ...row(WITH_SCALAR, 0, lowerings.max), fold: folds.max },
+  min: { ...row(WITH_SCALAR, 0, lowerings.min), fold: folds.min },
   mix: row(["T(T, T, T)", "T(T, T, S)"], undefined),
   radians: row(UNARY, 2),
   sign: row(UNARY, 0),

@@ -53,6 +53,11 @@ export function expandFormat(format: string, args: readonly Argument[], stringAt
       bits: length ? LENGTH_BITS[length] : vector ? argument.bits : 32,
       letter,
     };
+    // A `long long` arrives as its two halves.
+    const [low, high] = argument.lanes;
+    if (length === "ll" && !vector && letter in RADIXES && argument.bits === 64 && typeof high === "bigint") {
+      return convertInteger(conversion, (high << 64n) | integerOf(low), 128);
+    }
     const lanes = argument.lanes.slice(0, vector ? Number(vector.slice(1)) : 1);
     return lanes.map((lane) => convert(conversion, lane, argument.bits, stringAt)).join(",");
   });

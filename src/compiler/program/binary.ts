@@ -7,13 +7,16 @@
 //   12      4      the length of the contents
 //   16      4      their CRC-32
 //   20             the contents: `Contents` as JSON in UTF-8
+//
+// Formats 1 and 2 have one layout, but a source in format 1 is in an older dialect (see `LanguageOptions.isFormat1`).
+// Loading marks each of its units, and the mark stays with the unit when it is linked or saved again.
 
 import type { Target } from "../../target/target.ts";
 import { compileProgram, linkPrograms } from "./build.ts";
 import type { BuildResult, CompiledProgram, ProgramKind } from "./program.ts";
 
 const MAGIC = "CLEATBIN";
-const VERSION = 1;
+const VERSION = 2;
 const HEADER = { version: 8, length: 12, checksum: 16, sizeBytes: 20 } as const;
 
 interface StoredUnit {
@@ -22,6 +25,7 @@ interface StoredUnit {
   readonly options: string;
   /** Pairs of path and text. */
   readonly files: readonly (readonly [string, string])[];
+  readonly isFormat1?: boolean;
 }
 
 interface Contents {
@@ -32,7 +36,7 @@ interface Contents {
 export function saveBinary({ kind, units }: CompiledProgram): Uint8Array {
   const contents: Contents = {
     kind,
-    units: units.map(({ name, text, options, files }) => ({ name, text, options, files: [...files] })),
+    units: units.map((unit) => ({ ...unit, files: [...unit.files] })),
   };
   const encoder = new TextEncoder();
   const body = encoder.encode(JSON.stringify(contents));
@@ -58,15 +62,15 @@ export function loadBinary(bytes: Uint8Array, target: Target): BuildResult {
 
 function rebuild({ kind, units }: Contents, target: Target): BuildResult {
   const objects: CompiledProgram[] = [];
-  for (const { name, text, options, files } of units) {
+  for (const { name, text, options, files, isFormat1 } of units) {
     const texts = new Map(files);
     // Under -Werror, a warning that is newer than the binary must not make it invalid.
     const result = compileProgram(
-      { name, text, options: `-w ${options}`, readFile: (path) => texts.get(path) },
+      { name, text, options: `-w ${options}`, readFile: (path) => texts.get(path), isFormat1 },
       target,
     );
     if (result.status !== "built") return result;
-    objects.push({ ...result.program, units: [{ name, text, options, files: texts }] });
+    objects.push({ ...result.program, units: [{ name, text, options, files: texts, isFormat1 }] });
   }
   if (kind === "object") return { status: "built", program: objects[0], diagnostics: [] };
   return linkPrograms(objects, kind === "library" ? "-create-library" : "", target);
@@ -78,13 +82,18 @@ function readContents(bytes: Uint8Array): Contents | string {
   if (!hasMagic || bytes.length < HEADER.sizeBytes) return "this is not a program binary made by Cleat";
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const version = view.getUint32(HEADER.version, true);
-  if (version !== VERSION) return `the program binary has format ${version}, but this Cleat reads format ${VERSION}`;
+  if (version < 1 || version > VERSION) {
+    return `the program binary has format ${version}, but this Cleat reads formats 1 to ${VERSION}`;
+  }
   const length = view.getUint32(HEADER.length, true);
   // A copy, because a browser's TextDecoder refuses shared memory.
   const body = Uint8Array.from(bytes.subarray(HEADER.sizeBytes, HEADER.sizeBytes + length));
   const isIntact = body.length === length && crc32(body) === view.getUint32(HEADER.checksum, true);
   const contents = isIntact ? parseJson(new TextDecoder().decode(body)) : undefined;
-  return isContents(contents) ? contents : "the program binary is damaged";
+  if (!isContents(contents)) return "the program binary is damaged";
+  return version === 1
+    ? { ...contents, units: contents.units.map((unit) => ({ ...unit, isFormat1: true })) }
+    : contents;
 }
 
 function parseJson(text: string): unknown {

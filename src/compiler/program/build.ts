@@ -50,15 +50,15 @@ function compile(
   target: Target,
   log: BuildLog,
 ): CompiledProgram | undefined {
-  const { name, text } = input;
+  const { name, text, isFormat1 } = input;
   const included = new IncludedFiles(input);
-  const context = { options: options.language, target, report: log.report };
+  const context = { options: { ...options.language, isFormat1 }, target, report: log.report };
   const tokens = preprocess(new SourceFile(name, text), { ...context, include: (path) => included.find(path) });
   const module = translate(tokens, { ...context, library: builtinLibrary });
   if (log.hasErrors) return undefined;
   assert(module, "the front end failed without a message");
   const { optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo } = options;
-  const units = [{ name, text, options: input.options, files: included.texts }];
+  const units = [{ name, text, options: input.options, files: included.texts, isFormat1 }];
   return { kind: "object", units, module, optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo };
 }
 

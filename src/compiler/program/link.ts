@@ -34,7 +34,7 @@ function referencesIn(fn: Func): Value[] {
 }
 
 export function linkModules(modules: readonly Module[], report: Report): Module {
-  const chosen = chooseDefinitions(modules, report);
+  const { chosen, weakNames } = chooseDefinitions(modules, report);
   const resolve = <T extends Entity>(entity: T): T => {
     const other = entity.linkage === "linked" ? chosen.get(entity.name) : undefined;
     return other && isCompatible(entity, other) ? other : entity;
@@ -63,28 +63,43 @@ export function linkModules(modules: readonly Module[], report: Report): Module 
   return {
     functions: [...functions.values()],
     variables: [...variables.values()],
-    kernels: modules.flatMap(({ kernels }) => kernels.map(({ fn, signature }) => ({ fn: copyOfFunc(fn), signature }))),
+    kernels: modules
+      .flatMap(({ kernels }) => kernels.filter(({ fn }) => resolve(fn) === fn))
+      .map(({ fn, signature }) => ({ fn: copyOfFunc(fn), signature })),
+    weakNames,
   };
 }
 
-function chooseDefinitions(modules: readonly Module[], report: Report): Map<string, Entity> {
+/** A strong definition beats a weak one, and the first of several weak ones wins. */
+function chooseDefinitions(
+  modules: readonly Module[],
+  report: Report,
+): { chosen: Map<string, Entity>; weakNames: Set<string> } {
   const chosen = new Map<string, Entity>();
-  for (const entity of modules.flatMap((module) => [...module.functions, ...module.variables])) {
-    if (entity.linkage !== "linked") continue;
-    const earlier = chosen.get(entity.name);
-    const duplicate = earlier && isDefined(earlier) && isDefined(entity);
-    if (earlier && (duplicate || !isCompatible(earlier, entity))) {
-      report({
-        severity: "error",
-        message: duplicate ? `multiple definitions of '${entity.name}'` : `conflicting types for '${entity.name}'`,
-        span: entity.location?.span,
-        notes: [{ message: "the other is here", span: earlier.location?.span }],
-      });
-    } else if (!earlier || isDefined(entity)) {
-      chosen.set(entity.name, entity);
+  const weakNames = new Set<string>();
+  for (const module of modules) {
+    for (const entity of [...module.functions, ...module.variables]) {
+      if (entity.linkage !== "linked") continue;
+      const { name } = entity;
+      const earlier = chosen.get(name);
+      const isWeak = isDefined(entity) && module.weakNames?.has(name) === true;
+      const redefines = earlier && isDefined(earlier) && isDefined(entity);
+      const isDuplicate = redefines && !isWeak && !weakNames.has(name);
+      if (earlier && (isDuplicate || !isCompatible(earlier, entity))) {
+        report({
+          severity: "error",
+          message: isDuplicate ? `multiple definitions of '${name}'` : `conflicting types for '${name}'`,
+          span: entity.location?.span,
+          notes: [{ message: "the other is here", span: earlier.location?.span }],
+        });
+      } else if (!earlier || (isDefined(entity) && !(redefines && isWeak))) {
+        chosen.set(name, entity);
+        if (isWeak) weakNames.add(name);
+        else weakNames.delete(name);
+      }
     }
   }
-  return chosen;
+  return { chosen, weakNames };
 }
 
 /** Sizes are not compared, since `extern constant int table[]` gives none. */

@@ -13,6 +13,8 @@ export interface SourceInput {
   readonly headers?: ReadonlyMap<string, string>;
   /** Reads an included file, taking a relative path from the host's working directory. */
   readonly readFile?: (path: string) => string | undefined;
+  /** See `LanguageOptions`. */
+  readonly isFormat1?: boolean;
 }
 
 export type ProgramKind = "object" | "library" | "executable";
@@ -24,6 +26,7 @@ export interface TranslationUnit {
   readonly options: string;
   /** Every file that it included, by the path that found it. */
   readonly files: ReadonlyMap<string, string>;
+  readonly isFormat1?: boolean;
 }
 
 export interface CompiledProgram {

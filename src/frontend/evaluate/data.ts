@@ -88,7 +88,8 @@ function storedScalar(type: CType): ScalarName {
 function writeScalar(view: DataView, at: number, scalar: ScalarName, value: Constant): void {
   if (typeof value === "bigint") {
     const { bits } = SCALARS[scalar];
-    if (bits === 64) view.setBigUint64(at, value, true);
+    if (bits === 128) view.setBigUint64(at + 8, value >> 64n, true);
+    if (bits >= 64) view.setBigUint64(at, value, true);
     else if (bits === 32) view.setUint32(at, Number(value), true);
     else if (bits === 16) view.setUint16(at, Number(value), true);
     else view.setUint8(at, Number(value));
@@ -106,6 +107,8 @@ function readScalar(view: DataView, at: number, scalar: ScalarName): Constant {
   if (scalar === "float") return view.getFloat32(at, true);
   if (scalar === "double") return view.getFloat64(at, true);
   const { bits } = SCALARS[scalar];
+  if (bits === 128)
+    return convertScalar((view.getBigUint64(at + 8, true) << 64n) | view.getBigUint64(at, true), scalar);
   if (bits === 64) return convertScalar(view.getBigUint64(at, true), scalar);
   const unsigned = bits === 32 ? view.getUint32(at, true) : bits === 16 ? view.getUint16(at, true) : view.getUint8(at);
   return convertScalar(BigInt(unsigned), scalar);

@@ -1,5 +1,5 @@
 // Works out constant expressions. Like Clang, it goes beyond C99: it reads `const` and `constant`
-// variables whose values are known, and handles vectors and `as_type`.
+// variables whose values are known, and handles vectors, `as_type` and the built-ins that have a `fold`.
 
 import type { Constant } from "../../ir/core/ops.ts";
 import { MAX_TREE_DEPTH, nestedTooDeeply } from "../limits.ts";
@@ -14,9 +14,14 @@ export function evaluate(expr: Expr): Known | undefined {
   return compute(expr, 0);
 }
 
-export function evaluateInteger(expr: Expr): bigint | undefined {
+export function evaluateScalar(expr: Expr): Constant | undefined {
   const lanes = lanesOf(expr, 0);
-  return lanes?.length === 1 && typeof lanes[0] === "bigint" ? lanes[0] : undefined;
+  return lanes?.length === 1 ? lanes[0] : undefined;
+}
+
+export function evaluateInteger(expr: Expr): bigint | undefined {
+  const value = evaluateScalar(expr);
+  return typeof value === "bigint" ? value : undefined;
 }
 
 /** The bytes that an initialiser gives, or else its first expression that is not constant. */
@@ -95,11 +100,20 @@ function compute(expr: Expr, outer: number): Known | undefined {
       if (first?.length !== 1 || expr.body.kind !== "conditional") return undefined;
       return isTrue(first[0]) ? convert(known(first), expr.value.type, expr.type) : compute(expr.body.ifFalse, depth);
     }
+    case "builtinCall":
+      return builtinCall(expr, depth);
     case "comma":
       return expr.discarded.every((part) => compute(part, depth)) ? compute(expr.result, depth) : undefined;
     default:
       return undefined;
   }
+}
+
+function builtinCall({ overload, args, type }: ExprOf<"builtinCall">, depth: number): Known | undefined {
+  if (!overload.fold || type.kind !== "number") return undefined;
+  const values = args.map((arg) => lanesOf(arg, depth)?.[0]);
+  const result = values.every((value) => value !== undefined) ? overload.fold(values) : undefined;
+  return result === undefined ? undefined : known([convertScalar(result, type.scalar)]);
 }
 
 function pickLanes(lanes: readonly Constant[] | undefined, picks: readonly number[]): Known | undefined {
@@ -246,8 +260,8 @@ function contentsOf(place: Expr, depth: number): Known | undefined {
   }
   const address = locate(place, depth);
   if (address?.kind !== "address") return undefined;
-  const { data, type } = address.target;
-  const neverChanges = (type.isConst || type.space === "constant") && !type.isVolatile;
+  const { data, type, isWeak } = address.target;
+  const neverChanges = (type.isConst || type.space === "constant") && !type.isVolatile && !isWeak;
   const isInside = address.offsetBytes >= 0 && address.offsetBytes + sizeOf(place.type) <= sizeOf(type);
   return data && neverChanges && isInside ? readData(data, address.offsetBytes, place.type) : undefined;
 }

@@ -9,6 +9,10 @@ const FORMATS: Readonly<Record<FloatName, { precision: number; minExponent: numb
   double: { precision: 53, minExponent: -1074 },
 };
 
+export function precisionBits(format: FloatName): number {
+  return FORMATS[format].precision;
+}
+
 const HALF_OVERFLOW = 65520;
 const HALF_MIN_NORMAL = 2 ** -14;
 

@@ -7,7 +7,7 @@ import type { ArithmeticOperator, ComparisonOperator } from "../tree.ts";
 import { SCALARS } from "../types/type.ts";
 import { type FloatName, roundScaled, roundTo } from "./floats.ts";
 
-function isFloatName(scalar: ScalarName): scalar is FloatName {
+export function isFloatName(scalar: ScalarName): scalar is FloatName {
   return SCALARS[scalar].isFloat;
 }
 
@@ -110,4 +110,11 @@ export function compare(operator: ComparisonOperator, a: Constant, b: Constant):
     default:
       return unreachable(operator);
   }
+}
+
+/** Whether converting to a type keeps the value exactly. A float never counts as exact in an integer type. */
+export function isRepresentable(value: Constant, scalar: ScalarName): boolean {
+  const converted = convertScalar(value, scalar);
+  if (typeof value === "number") return Object.is(converted, value);
+  return (typeof converted === "bigint" || Number.isFinite(converted)) && BigInt(converted) === value;
 }

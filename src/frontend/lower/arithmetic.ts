@@ -10,10 +10,11 @@ import { defined } from "../../support/assert.ts";
 import type { Span } from "../../support/source.ts";
 import { type ArithmeticOperator, type ComparisonOperator, type Expr, type ExprOf, isComparison } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
-import { type CType, SCALARS } from "../types/type.ts";
+import { type CType, isLongLong, SCALARS } from "../types/type.ts";
 import type { FunctionLowering } from "./context.ts";
 import { floatToHalf, halfToFloat } from "./conversions.ts";
 import { lowerValue } from "./expressions.ts";
+import { calculateInt128, compareInt128 } from "./int128.ts";
 import { asNumber, irType } from "./ir-types.ts";
 
 interface Product {
@@ -63,6 +64,7 @@ export function widenTruth(fx: FunctionLowering, truth: Value, type: CType): Val
 
 export function negate(fx: FunctionLowering, value: Value, type: CType): Value {
   const { scalar } = asNumber(type);
+  if (isLongLong(type)) return calculateInt128(fx, "-", constant(value.type, 0), value, true);
   if (scalar === "half") return fx.build.op("xor", value, 0x8000);
   if (value.type.isFloat) return fx.build.op("fneg", value);
   return fx.build.emit(
@@ -114,6 +116,7 @@ function combine(fx: FunctionLowering, expr: Binary, left: Operand, right: Opera
   }
 
   const { scalar } = asNumber(type);
+  if (isLongLong(type)) return calculateInt128(fx, operator, a, b, SCALARS[scalar].isSigned);
   const op = chooseOperation(expr);
   if (scalar === "half") return floatToHalf(fx, build.op(op, halfToFloat(fx, a), halfToFloat(fx, b)));
   const canOverflow = SCALARS[scalar].isSigned && (op === "add" || op === "sub" || op === "mul");
@@ -139,6 +142,9 @@ function chooseOperation({ operator, left: { type } }: Binary): PlainOp {
 function compare(fx: FunctionLowering, expr: Binary, left: Value, right: Value): Value {
   const build = fx.at(expr.operatorSpan);
   const { type } = expr.left;
+  if (isLongLong(type) && isComparison(expr.operator)) {
+    return compareInt128(build, expr.operator, left, right, SCALARS[asNumber(type).scalar].isSigned);
+  }
   const isHalf = type.kind === "number" && type.scalar === "half";
   const [a, b] = isHalf ? [halfToFloat(fx, left), halfToFloat(fx, right)] : [left, right];
   const op = chooseOperation(expr);

@@ -3,8 +3,9 @@
 import { constant, undef, type Value } from "../../ir/core/module.ts";
 import { F32, I1, I32, I64, PTR, sizeBytes, withLanes } from "../../ir/core/types.ts";
 import { halfFromBits } from "../evaluate/floats.ts";
-import { type CType, type NumberType, numberType, SCALARS, spaceOf } from "../types/type.ts";
+import { type CType, isLongLong, type NumberType, numberType, SCALARS, spaceOf } from "../types/type.ts";
 import type { FunctionLowering } from "./context.ts";
+import { extendToInt128, floatToInt128, int128ToFloat, isInt128NonZero } from "./int128.ts";
 import { asNumber, irType } from "./ir-types.ts";
 
 const HALF_MAGNITUDE = 0x7fff;
@@ -33,6 +34,7 @@ export function convertValue(fx: FunctionLowering, value: Value, from: CType, to
 export function isNonZero(fx: FunctionLowering, value: Value, type: CType): Value {
   const { build } = fx;
   if (value.type === I1) return value;
+  if (isLongLong(type)) return isInt128NonZero(build, value);
   if (type.kind === "number" && type.scalar === "half")
     return build.op("ne", build.op("and", value, HALF_MAGNITUDE), 0);
   return build.op(value.type.isFloat ? "fne" : "ne", value, 0);
@@ -52,6 +54,13 @@ function convertNumber(fx: FunctionLowering, value: Value, from: NumberType, to:
 
   const [source, target] = [SCALARS[from.scalar], SCALARS[to.scalar]];
   const type = irType(to);
+  if (isLongLong(from)) {
+    if (to.scalar === "float" || to.scalar === "double") return int128ToFloat(fx, value, source.isSigned, to.scalar);
+    return isLongLong(to) ? value : build.resize(build.extract(value, 0), type, false);
+  }
+  if (isLongLong(to)) {
+    return source.isFloat ? floatToInt128(fx, value, target.isSigned) : extendToInt128(build, value, source.isSigned);
+  }
   const word = withLanes(I32, to.lanes);
   if (source.isFloat && target.isFloat) return build.convert("fconvert", value, type);
   if (source.isFloat) {

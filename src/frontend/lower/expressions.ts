@@ -4,12 +4,13 @@ import { undef, type Value } from "../../ir/core/module.ts";
 import { VOID } from "../../ir/core/types.ts";
 import { defined, InternalError, unreachable } from "../../support/assert.ts";
 import type { Expr, ExprOf } from "../tree.ts";
-import { isAggregate, numberType } from "../types/type.ts";
+import { isAggregate, isLongLong, numberType } from "../types/type.ts";
 import { lowerBinary, negate, widenTruth } from "./arithmetic.ts";
 import { lowerBuiltinCall, lowerCall } from "./calls.ts";
 import { lowerConditional, lowerTruth } from "./conditions.ts";
 import type { FunctionLowering } from "./context.ts";
 import { convertValue, pickLanes, reinterpretValue } from "./conversions.ts";
+import { int128Constant } from "./int128.ts";
 import { asNumber, irConstant } from "./ir-types.ts";
 import { loadPlace, lowerPlace, storePlace } from "./places.ts";
 import { lowerStatements } from "./statements.ts";
@@ -93,6 +94,7 @@ function compute(fx: FunctionLowering, expr: Expr): Value {
 }
 
 function lowerConstant(fx: FunctionLowering, { type, lanes, span }: ExprOf<"constant">): Value {
+  if (isLongLong(type)) return int128Constant(fx.at(span), BigInt(lanes[0]));
   if (lanes.every((lane) => Object.is(lane, lanes[0]))) return irConstant(type, lanes[0]);
   const element = numberType(asNumber(type).scalar);
   return fx.at(span).vector(lanes.map((lane) => irConstant(element, lane)));

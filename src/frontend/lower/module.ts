@@ -10,18 +10,23 @@ export function lowerModule(sema: Sema, context: LoweringContext): Module {
   const functions = new Set<Func>();
   const variables = new Set<Variable>();
   const kernels: Kernel[] = [];
+  const weakNames = new Set(sema.weakNames);
   for (const symbol of sema.linked.values()) {
-    if (symbol.kind === "variable" && symbol.data) variables.add(unit.variableFor(symbol));
+    if (symbol.kind !== "variable" || !symbol.data) continue;
+    variables.add(unit.variableFor(symbol));
+    // Each unit uses a sampler's own value, so a header may define one for several units.
+    if (symbol.isWeak || symbol.type.kind === "sampler") weakNames.add(symbol.name);
   }
   for (const symbol of sema.functions) {
     if (!symbol.definition || unit.linkageOf(symbol) !== "linked") continue;
     const fn = unit.functionFor(symbol);
     functions.add(fn);
+    if (symbol.isWeak) weakNames.add(fn.name);
     if (symbol.isKernel) kernels.push({ fn, signature: signatureOf(symbol) });
   }
   unit.finish();
   addReferenced(functions, variables);
-  return { functions: [...functions], variables: [...variables], kernels };
+  return { functions: [...functions], variables: [...variables], kernels, weakNames };
 }
 
 /** A set's iterator goes on to what is added meanwhile. */

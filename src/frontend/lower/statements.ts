@@ -4,10 +4,12 @@ import { type Block, createBlock, type Value } from "../../ir/core/module.ts";
 import { VOID } from "../../ir/core/types.ts";
 import { defined, unreachable } from "../../support/assert.ts";
 import type { Statement, StatementOf, SwitchCase } from "../tree.ts";
+import { isLongLong } from "../types/type.ts";
 import { branchOn } from "./conditions.ts";
 import type { FunctionLowering } from "./context.ts";
 import { lowerEffects, lowerValue } from "./expressions.ts";
 import { lowerInitializer } from "./initializers.ts";
+import { calculateInt128, compareInt128, int128Constant } from "./int128.ts";
 import { declarePlace } from "./places.ts";
 import { lowerInto } from "./records.ts";
 
@@ -133,11 +135,14 @@ function lowerSwitch(fx: FunctionLowering, statement: StatementOf<"switch">): vo
   const value = lowerValue(fx, statement.value);
   const build = fx.at(statement.span);
   const end = createBlock();
+  const isWide = isLongLong(statement.value.type);
   const cases: bigint[] = [];
   const targets: Block[] = [];
   for (const range of statement.cases) {
-    if (range.high - range.low >= (cases.length < MAX_LISTED_VALUES ? MAX_LISTED_RANGE : 1n)) {
-      branchIfInRange(fx, value, range);
+    if (isWide || range.high - range.low >= (cases.length < MAX_LISTED_VALUES ? MAX_LISTED_RANGE : 1n)) {
+      const next = createBlock();
+      build.branch(isInRange(fx, value, range, isWide), fx.blockFor(range.label), next);
+      fx.startBlock(next);
       continue;
     }
     for (let listed = range.low; listed <= range.high; listed++) {
@@ -145,16 +150,17 @@ function lowerSwitch(fx: FunctionLowering, statement: StatementOf<"switch">): vo
       targets.push(fx.blockFor(range.label));
     }
   }
-  targets.push(statement.otherwise ? fx.blockFor(statement.otherwise) : end);
-  build.switch(value, cases, targets);
+  const otherwise = statement.otherwise ? fx.blockFor(statement.otherwise) : end;
+  if (isWide) build.jump(otherwise);
+  else build.switch(value, cases, [...targets, otherwise]);
   fx.startUnreachable();
   lowerBody(fx, statement.body, end, fx.continueTarget);
   fx.fallInto(end);
 }
 
-function branchIfInRange(fx: FunctionLowering, value: Value, { low, high, label }: SwitchCase): void {
+function isInRange(fx: FunctionLowering, value: Value, { low, high }: SwitchCase, isWide: boolean): Value {
   const { build } = fx;
-  const next = createBlock();
-  build.branch(build.op("ule", build.op("sub", value, low), high - low), fx.blockFor(label), next);
-  fx.startBlock(next);
+  if (!isWide) return build.op("ule", build.op("sub", value, low), high - low);
+  const offset = calculateInt128(fx, "-", value, int128Constant(build, low), false);
+  return compareInt128(build, "<=", offset, int128Constant(build, high - low), false);
 }

@@ -2,28 +2,32 @@
 
 import { checkCallGraph } from "../sema/call-graph.ts";
 import { type Attribute, type Declaration, declareTypedef } from "../sema/declaration.ts";
-import { requireInteger } from "../sema/expressions/conversions.ts";
+import { requireInteger, toValue } from "../sema/expressions/conversions.ts";
 import { beginFunction, declareFunction, endFunction, restatesBuiltin } from "../sema/functions.ts";
+import { initialisePart } from "../sema/initializer-cursor.ts";
 import type { Sema } from "../sema/sema.ts";
-import { declareVariable, defineVariable } from "../sema/variables.ts";
+import { declareVariable, deduceType, defineVariable } from "../sema/variables.ts";
 import type { Token } from "../token.ts";
-import type { Statement } from "../tree.ts";
-import type { FunctionType } from "../types/type.ts";
-import { parseDeclarator } from "./declarators.ts";
-import { parseConditional, parseStrings } from "./expressions.ts";
+import type { InitializerEntry, Statement } from "../tree.ts";
+import { type FunctionType, INT, type Parameter } from "../types/type.ts";
+import { atAsm, parseAsm } from "./asm.ts";
+import { atAttribute } from "./attributes.ts";
+import { parseDeclarator, parseParameterDeclarator } from "./declarators.ts";
+import { parseAssignment, parseConditional, parseStrings } from "./expressions.ts";
 import { parseInitializer } from "./initializers.ts";
 import { Parser } from "./parser.ts";
 import { applyPragmas } from "./pragmas.ts";
 import { parseSpecifiers } from "./specifiers.ts";
 import { parseBlock } from "./statements.ts";
 
-// unit = (declaration | ";")*
+// unit = (declaration | asm | ";")*
 /** What it declares is left in semantic analysis. */
 export function parseUnit(tokens: readonly Token[], sema: Sema): void {
   const p = new Parser(tokens, sema);
   for (applyPragmas(p); !p.atEnd; applyPragmas(p)) {
     p.recovering(() => {
       if (p.at("}")) p.sema.error(p.next().span, "extraneous closing brace ('}')");
+      else if (atAsm(p)) parseAsm(p);
       else if (!p.accept(";")) parseDeclaration(p, []);
     });
   }
@@ -32,7 +36,7 @@ export function parseUnit(tokens: readonly Token[], sema: Sema): void {
 
 // declaration = static-assert
 //             | specifiers (declarator ("=" initializer)? ("," declarator ("=" initializer)?)*)? ";"
-//             | specifiers declarator block
+//             | specifiers declarator (specifiers declarator ("," declarator)* ";")* block
 /** Gives a statement for each variable whose life starts here. */
 export function parseDeclaration(p: Parser, attributes: Attribute[]): Statement[] {
   const statements: Statement[] = [];
@@ -40,7 +44,7 @@ export function parseDeclaration(p: Parser, attributes: Attribute[]): Statement[
     parseStaticAssert(p);
     return statements;
   }
-  if (p.token.kind !== "identifier") p.fail("expected identifier or '('");
+  if (p.token.kind !== "identifier" && !atAttribute(p)) p.fail("expected identifier or '('");
   const specifiers = parseSpecifiers(p, attributes);
   if (p.accept(";")) return statements;
   do {
@@ -48,9 +52,10 @@ export function parseDeclaration(p: Parser, attributes: Attribute[]): Statement[
     const { type } = declaration;
     if (declaration.storage === "typedef") declareTypedef(p.sema, declaration);
     else if (type.kind === "error" && p.at("{")) p.abandon();
+    else if (specifiers.isDeduced) statements.push(parseDeducedVariable(p, declaration));
     else if (type.kind !== "function") statements.push(parseVariable(p, declaration));
-    else if (p.at("{")) {
-      parseFunctionBody(p, declaration, type);
+    else if (p.at("{") || declaration.hasIdentifierList) {
+      parseFunctionBody(p, declaration, declaration.hasIdentifierList ? parseParameterDeclarations(p, type) : type);
       return statements;
     } else if (!restatesBuiltin(p.sema, declaration.name, type)) declareFunction(p.sema, declaration, type);
   } while (p.accept(","));
@@ -63,6 +68,41 @@ function parseVariable(p: Parser, declaration: Declaration): Statement {
   const initialization = p.accept("=") ? parseInitializer(p, symbol.type) : undefined;
   defineVariable(p.sema, symbol, declaration, initialization);
   return { kind: "declare", span: declaration.span, symbol, initializer: initialization?.initializer };
+}
+
+function parseDeducedVariable(p: Parser, declaration: Declaration): Statement {
+  p.expect("=");
+  const value = toValue(p.sema, parseAssignment(p));
+  const symbol = declareVariable(p.sema, { ...declaration, type: deduceType(p.sema, declaration.type, value) });
+  const initializer: InitializerEntry[] = [];
+  initialisePart(p.sema, { type: symbol.type, offsetBytes: 0 }, value, initializer);
+  defineVariable(p.sema, symbol, declaration, { type: symbol.type, initializer });
+  return { kind: "declare", span: declaration.span, symbol, initializer };
+}
+
+/** The declarations between an old-style definition's identifier list and its body (C99 §6.9.1). */
+function parseParameterDeclarations(p: Parser, type: FunctionType): FunctionType {
+  const untyped = new Set(type.params.map(({ name }) => name));
+  const declared = new Map<string, Parameter>();
+  while (!p.at("{")) {
+    const specifiers = parseSpecifiers(p);
+    do {
+      const param = parseParameterDeclarator(p, specifiers);
+      if (untyped.delete(param.name)) declared.set(param.name, param);
+      else
+        p.sema.error(
+          param.span,
+          `'${param.name}' is ${declared.has(param.name) ? "declared twice" : "not a parameter"}`,
+        );
+    } while (p.accept(","));
+    p.expectSemicolon("parameter declaration");
+  }
+  const params = type.params.map((param) => {
+    if (untyped.has(param.name))
+      p.sema.warn(param.span, `parameter '${param.name}' was not declared, and defaults to 'int'`);
+    return declared.get(param.name) ?? { ...param, type: INT };
+  });
+  return { ...type, params };
 }
 
 function parseFunctionBody(p: Parser, declaration: Declaration, type: FunctionType): void {

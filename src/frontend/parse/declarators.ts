@@ -4,7 +4,7 @@
 import type { Span } from "../../support/source.ts";
 import { evaluateInteger } from "../evaluate/evaluate.ts";
 import { MAX_NESTING, MAX_OBJECT_BYTES, nestedTooDeeply } from "../limits.ts";
-import { type Attribute, applyVectorAttributes, type Declaration } from "../sema/declaration.ts";
+import { type Attribute, applyTypeAttributes, type Declaration } from "../sema/declaration.ts";
 import { toValue } from "../sema/expressions/conversions.ts";
 import { hasFailed } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
@@ -21,7 +21,7 @@ import {
   qualify,
   unqualified,
 } from "../types/type.ts";
-import { atAttribute, parseAttributes } from "./attributes.ts";
+import { atAttribute, parseAttributes, takeAddressSpaces } from "./attributes.ts";
 import { parseAssignment } from "./expressions.ts";
 import { specifierWord } from "./keywords.ts";
 import type { Parser } from "./parser.ts";
@@ -33,7 +33,12 @@ export type Naming = "named" | "abstract" | "either";
 type Step = { readonly span: Span } & (
   | { readonly kind: "pointer"; readonly qualifiers: Qualifiers }
   | { readonly kind: "array"; readonly length: number | undefined; readonly qualifiers: Qualifiers }
-  | { readonly kind: "function"; readonly params: Parameter[]; readonly variadic: boolean }
+  | {
+      readonly kind: "function";
+      readonly params: Parameter[];
+      readonly variadic: boolean;
+      readonly isIdentifierList?: boolean;
+    }
   /** One that has been diagnosed. */
   | { readonly kind: "error" }
 );
@@ -48,17 +53,22 @@ export function parseDeclarator(p: Parser, specifiers: Specifiers, naming: Namin
   const gathered: Gathered = { naming, attributes: [...specifiers.attributes], name: undefined };
   const steps = parseSteps(p, gathered);
   const attributes = parseAttributes(p, gathered.attributes);
-  let type = applyVectorAttributes(p.sema, specifiers.type, attributes);
+  let type = applyTypeAttributes(p.sema, specifiers.type, attributes);
+  if (specifiers.isDeduced && (naming !== "named" || !p.at("=") || specifiers.storage === "typedef")) {
+    p.fail("'__auto_type' needs a variable with an initializer", specifiers.span);
+  }
   if (steps.length > 0 && steps.length + derivationDepth(type) > MAX_NESTING) throw nestedTooDeeply(steps[0].span);
   for (const step of steps) type = applyStep(p, type, step);
+  type = qualify(type, takeAddressSpaces(p, attributes, type));
 
   const last = steps.at(-1);
   if (naming === "either" && type.kind === "array") {
     type = qualify(pointerWithSpace(p, type.element), last?.kind === "array" ? last.qualifiers : {});
   }
   const { storage, isKernel, isInline } = specifiers;
+  const hasIdentifierList = last?.kind === "function" && last.isIdentifierList;
   const span = gathered.name?.span ?? p.spanFrom(specifiers.span);
-  return { name: gathered.name?.text ?? "", span, type, storage, isKernel, isInline, attributes };
+  return { name: gathered.name?.text ?? "", span, type, storage, isKernel, isInline, attributes, hasIdentifierList };
 }
 
 // type-name = specifiers abstract-declarator
@@ -89,23 +99,28 @@ function parseSteps(p: Parser, gathered: Gathered): Step[] {
   else if (gathered.naming === "either" && p.atName()) gathered.name = p.next();
 
   const suffixes: Step[] = [];
-  while (p.at("[") || p.at("(")) suffixes.push(p.at("[") ? parseArraySuffix(p) : parseParameters(p));
+  while (p.at("(") || (p.at("[") && !atAttribute(p))) {
+    if (p.at("[")) suffixes.push(parseArraySuffix(p));
+    else
+      suffixes.push(gathered.naming === "named" && atIdentifierList(p) ? parseIdentifierList(p) : parseParameters(p));
+  }
   p.leave();
   return pointers.concat(suffixes.reverse(), inner);
 }
 
 function opensParameters(p: Parser, naming: Naming): boolean {
-  return naming !== "named" && (p.peek().text === ")" || startsType(p, p.peek()));
+  return naming !== "named" && (p.peek().text === ")" || startsType(p, 1));
 }
 
 // qualifiers = (qualifier | attributes)*
 function parseQualifiers(p: Parser, attributes: Attribute[]): Qualifiers {
   let qualifiers: Qualifiers = {};
+  const firstAttribute = attributes.length;
   for (;;) {
     const word = specifierWord(p.token.text, p.sema.version);
     if (word?.role === "qualifier") qualifiers = combineQualifiers(p, qualifiers, word.qualifiers, p.next().span);
     else if (atAttribute(p)) parseAttributes(p, attributes);
-    else return qualifiers;
+    else return takeAddressSpaces(p, attributes, qualifiers, firstAttribute);
   }
 }
 
@@ -131,6 +146,28 @@ function parseArraySuffix(p: Parser): Step {
   return { kind: "error", span };
 }
 
+/** At the `(` of an old-style definition such as `f(a, b) int a, b; {`. Elsewhere an unknown name is a misspelt type. */
+function atIdentifierList(p: Parser): boolean {
+  for (let distance = 1; p.peek(distance).kind === "identifier" && !startsType(p, distance); distance += 2) {
+    if (p.peek(distance + 1).text === ")") return p.peek(distance + 2).text === "{" || startsType(p, distance + 2);
+    if (p.peek(distance + 1).text !== ",") break;
+  }
+  return false;
+}
+
+// identifier-list = "(" name ("," name)* ")"
+/** The parameters get their types from the declarations that follow. */
+function parseIdentifierList(p: Parser): Step {
+  const { span } = p.next();
+  const params: Parameter[] = [];
+  do {
+    const name = p.expectName();
+    params.push({ name: name.text, span: name.span, type: ERROR_TYPE });
+  } while (p.accept(","));
+  p.expect(")");
+  return { kind: "function", span, params, variadic: false, isIdentifierList: true };
+}
+
 // parameters = "(" ("void" | parameter ("," parameter)* ("," "...")?)? ")"
 function parseParameters(p: Parser): Step {
   const { span } = p.next();
@@ -152,8 +189,12 @@ function parseParameters(p: Parser): Step {
 
 // parameter = specifiers (declarator | abstract-declarator)
 function parseParameter(p: Parser): Parameter {
-  if (p.token.kind !== "identifier") p.fail("expected parameter declarator");
-  const { name, span, type, storage } = parseDeclarator(p, parseSpecifiers(p), "either");
+  if (p.token.kind !== "identifier" && !atAttribute(p)) p.fail("expected parameter declarator");
+  return parseParameterDeclarator(p, parseSpecifiers(p));
+}
+
+export function parseParameterDeclarator(p: Parser, specifiers: Specifiers): Parameter {
+  const { name, span, type, storage } = parseDeclarator(p, specifiers, "either");
   if (storage) p.sema.error(span, "invalid storage class specifier in function declarator");
   if (type.kind === "function") {
     p.sema.error(span, "pointers to functions are not allowed");

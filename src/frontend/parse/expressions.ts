@@ -105,7 +105,7 @@ function parsePrefixed(p: Parser): Expr | undefined {
   const { text, span } = p.token;
   switch (text) {
     case "(":
-      return startsType(p, p.peek()) ? parseCast(p) : undefined;
+      return startsType(p, 1) ? parseCast(p) : undefined;
     case "+":
     case "-":
     case "~":
@@ -138,7 +138,7 @@ function parseCast(p: Parser): Expr {
   p.expect(")");
   if (p.at("{")) return parseCompoundLiteral(p, type, span);
   // `(float4)(a).x` takes a lane of the literal, as in Clang, rather than casting `(a).x`.
-  if (type.kind === "number" && type.lanes > 1 && p.at("(") && p.peek().text !== "{" && !startsType(p, p.peek())) {
+  if (type.kind === "number" && type.lanes > 1 && p.at("(") && p.peek().text !== "{" && !startsType(p, 1)) {
     return parsePostfix(p, checkVectorLiteral(p.sema, type, parseArguments(p), p.spanFrom(span)));
   }
   return checkCast(p.sema, type, parseUnary(p), p.spanFrom(span));

@@ -3,10 +3,11 @@
 import type { Span } from "../../support/source.ts";
 import { isTrue } from "../evaluate/scalars.ts";
 import { MAX_INITIALISED_BYTES, MAX_RANGE_ELEMENTS, tooLarge } from "../limits.ts";
+import { isWideLiteral } from "../preprocess/quoted-literals.ts";
 import { countLanes, joinVector } from "../sema/expressions/casts.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
 import { constantExpr } from "../sema/expressions/literals.ts";
-import { InitializerCursor, initialisePart, isCharacterArray, type Part } from "../sema/initializer-cursor.ts";
+import { InitializerCursor, initialisePart, type Part, takesString } from "../sema/initializer-cursor.ts";
 import type { Initialization } from "../sema/variables.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
@@ -47,7 +48,8 @@ export function parseInitializer(p: Parser, type: CType): Initialization {
 /** Gives the number of elements, which matters for an array that has no length. */
 function parsePart(p: Parser, part: Part, output: Output): number {
   const { type, offsetBytes } = part;
-  const isBracedString = p.at("{") && isCharacterArray(type) && p.peek().kind === "string" && p.peek(2).text !== "[";
+  const isBracedString =
+    p.at("{") && p.peek().kind === "string" && takesString(type, isWideLiteral(p.peek())) && p.peek(2).text !== "[";
   if (!p.at("{")) return addValue(p, part, parseAssignment(p), output);
 
   p.enter();

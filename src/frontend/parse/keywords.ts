@@ -6,7 +6,7 @@ import type { StorageClass } from "../sema/declaration.ts";
 import type { Qualifiers } from "../types/type.ts";
 
 export type BasicWord =
-  "void" | "bool" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned";
+  "void" | "bool" | "char" | "short" | "int" | "long" | "__int128" | "float" | "double" | "signed" | "unsigned";
 
 /** A word that may appear among declaration specifiers. */
 export type SpecifierWord =
@@ -14,8 +14,19 @@ export type SpecifierWord =
   | { readonly role: "qualifier"; readonly qualifiers: Qualifiers }
   | { readonly role: "access"; readonly access: ImageAccess }
   | { readonly role: "storage"; readonly storage: StorageClass }
-  | { readonly role: "kernel" | "inline" | "record" | "enum" | "typeof" | "atomic" | "attribute" | "alignas" }
-  | { readonly role: "ignored" | "forbidden" | "pipe" };
+  | {
+      readonly role:
+        | "kernel"
+        | "inline"
+        | "record"
+        | "enum"
+        | "typeof"
+        | "deduced"
+        | "atomic"
+        | "attribute"
+        | "alignas";
+    }
+  | { readonly role: "noreturn" | "ignored" | "forbidden" | "pipe" };
 
 const SPECIFIERS = new Map<string, SpecifierWord>();
 
@@ -23,7 +34,7 @@ function add(spellings: string, word: SpecifierWord): void {
   for (const spelling of spellings.split(" ")) SPECIFIERS.set(spelling, word);
 }
 
-for (const word of ["void", "char", "short", "int", "long", "float", "double", "unsigned"] as const) {
+for (const word of ["void", "char", "short", "int", "long", "__int128", "float", "double", "unsigned"] as const) {
   add(word, { role: "basic", word });
 }
 add("bool _Bool", { role: "basic", word: "bool" });
@@ -42,16 +53,18 @@ add("kernel __kernel", { role: "kernel" });
 add("inline __inline __inline__", { role: "inline" });
 add("struct union", { role: "record" });
 add("enum", { role: "enum" });
-add("typeof __typeof __typeof__", { role: "typeof" });
+add("__typeof __typeof__", { role: "typeof" });
+add("__auto_type", { role: "deduced" });
 add("_Atomic", { role: "atomic" });
 add("__attribute__ __attribute", { role: "attribute" });
 add("_Alignas", { role: "alignas" });
-add("__extension__ _Noreturn register", { role: "ignored" });
+add("_Noreturn", { role: "noreturn" });
+add("__extension__ register", { role: "ignored" });
 add("auto", { role: "forbidden" });
 add("pipe", { role: "pipe" });
 
 const OTHER_KEYWORDS: ReadonlySet<string> = new Set(
-  "break case continue default do else for goto if return sizeof switch while _Static_assert".split(" "),
+  "break case continue default do else for goto if return sizeof switch while _Static_assert __label__".split(" "),
 );
 
 export function specifierWord(text: string, version: number): SpecifierWord | undefined {

@@ -1,4 +1,4 @@
-// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll` and `pack`.
+// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll`, `pack` and `weak`.
 
 import { EXTENSIONS } from "../../builtins/features.ts";
 import type { Block } from "../../ir/core/module.ts";
@@ -16,6 +16,7 @@ const UNROLL = /^(?:GCC )?unroll(?: (.+))?$|^clang loop .*?unroll_count \( (.+?)
 const CLANG_UNROLL = /^clang loop .*?unroll \( (enable|full|disable) \)/;
 const PACK = /^pack \( ?(push|pop)?(?: ,)? ?(1|2|4|8|16)? \)$/;
 const EXTENSION = /^OPENCL EXTENSION (\w+) : (enable|disable)$/;
+const WEAK = /^weak (\w+)$/;
 const HARMLESS = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
 
 /** Applies the pragmas up to the next token, and gives the unrolling that they ask of a loop there. */
@@ -38,7 +39,9 @@ function applyPragma(p: Parser, { text, span }: Token): Unroll {
   const contract = CONTRACT.exec(text);
   const pack = PACK.exec(text);
   const extension = EXTENSION.exec(text);
-  if (extension) checkExtension(p, extension[1], extension[2], span);
+  const weak = WEAK.exec(text);
+  if (weak) p.sema.weakNames.add(weak[1]);
+  else if (extension) checkExtension(p, extension[1], extension[2], span);
   else if (contract) p.sema.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
   else if (pack) applyPack(p.packing, pack[1], pack[2] === undefined ? undefined : Number(pack[2]));
   else if (!HARMLESS.test(text)) p.sema.warn(span, "unknown pragma ignored");

@@ -6,11 +6,10 @@ import type { Span } from "../../support/source.ts";
 import type { Attribute, StorageClass } from "../sema/declaration.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
 import { reportUndeclared } from "../sema/expressions/names.ts";
-import type { Token } from "../token.ts";
 import { alignOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
 import { type CType, ERROR_TYPE, numberType, type Qualifiers, qualify, SCALARS, VOID_TYPE } from "../types/type.ts";
-import { parseAttributes } from "./attributes.ts";
+import { parseAttributes, takeAddressSpaces } from "./attributes.ts";
 import { parseTypeName } from "./declarators.ts";
 import { parseConditional, parseExpression } from "./expressions.ts";
 import { type BasicWord, type SpecifierWord, specifierWord } from "./keywords.ts";
@@ -22,6 +21,8 @@ export interface Specifiers {
   storage: StorageClass | undefined;
   isKernel: boolean;
   isInline: boolean;
+  /** For `__auto_type`. `type` is then `void`, with the qualifiers that were written. */
+  isDeduced: boolean;
   readonly attributes: Attribute[];
   readonly span: Span;
 }
@@ -34,7 +35,7 @@ interface Pieces {
   access: ImageAccess | undefined;
 }
 
-/** Keyed by the words in alphabetical order. `long long` is reserved in OpenCL C; kernels mean `long` by it. */
+/** Keyed by the words in alphabetical order. OpenCL C reserves `long long` for 128 bits, and Clang implements it. */
 const BASIC_TYPES: ReadonlyMap<string, ScalarName> = new Map(
   Object.entries({
     bool: ["bool"],
@@ -48,13 +49,29 @@ const BASIC_TYPES: ReadonlyMap<string, ScalarName> = new Map(
     uint: ["unsigned", "int unsigned"],
     long: ["long", "int long", "long signed", "int long signed"],
     ulong: ["long unsigned", "int long unsigned"],
+    "long long": [
+      "long long",
+      "int long long",
+      "long long signed",
+      "int long long signed",
+      "__int128",
+      "__int128 signed",
+    ],
+    "unsigned long long": ["long long unsigned", "int long long unsigned", "__int128 unsigned"],
   }).flatMap(([scalar, spellings]) => spellings.map((spelling) => [spelling, scalar as ScalarName] as const)),
 );
 
-export function startsType(p: Parser, token: Token = p.token): boolean {
-  if (token.kind !== "identifier") return false;
-  if (specifierWord(token.text, p.sema.version)) return token.text !== "__extension__";
-  return p.sema.lookUp(token.text)?.kind === "typedef";
+/** Whether the token that is `distance` ahead begins a type. */
+export function startsType(p: Parser, distance = 0): boolean {
+  const { kind, text } = p.peek(distance);
+  if (kind !== "identifier") return false;
+  if (specifierWord(text, p.sema.version)) return text !== "__extension__";
+  return p.sema.lookUp(text)?.kind === "typedef" || atPlainTypeof(p, distance);
+}
+
+/** OpenCL C does not reserve `typeof`, so it is GNU's operator only where it cannot be the program's own name. */
+function atPlainTypeof(p: Parser, distance = 0): boolean {
+  return p.peek(distance).text === "typeof" && p.peek(distance + 1).text === "(" && !p.sema.lookUp("typeof");
 }
 
 // specifiers = (storage-class | qualifier | type-specifier | "kernel" | "inline" | attributes)+
@@ -65,20 +82,23 @@ export function parseSpecifiers(p: Parser, attributes: Attribute[] = []): Specif
     storage: undefined,
     isKernel: false,
     isInline: false,
+    isDeduced: false,
     attributes,
     span,
   };
   const pieces: Pieces = { named: undefined, words: [], qualifiers: {}, access: undefined };
   p.enter();
+  parseAttributes(p, attributes);
   while (p.token.kind === "identifier") {
     const word = specifierWord(p.token.text, p.sema.version);
     if (word) parseWord(p, word, result, pieces);
     else if (pieces.named || pieces.words.length > 0) break;
+    else if (atPlainTypeof(p)) parseWord(p, { role: "typeof" }, result, pieces);
     else pieces.named = parseTypedefName(p);
   }
   p.leave();
   const type = withAccess(p, baseType(p, pieces, span), pieces.access, span);
-  result.type = qualify(type, combineQualifiers(p, type, pieces.qualifiers, span));
+  result.type = qualify(type, combineQualifiers(p, type, takeAddressSpaces(p, attributes, pieces.qualifiers), span));
   return result;
 }
 
@@ -119,6 +139,13 @@ function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: P
       break;
     case "typeof":
       name(parseTypeof(p));
+      break;
+    case "deduced":
+      name(VOID_TYPE);
+      result.isDeduced = true;
+      break;
+    case "noreturn":
+      result.attributes.push({ name: "noreturn", span, numbers: [] });
       break;
     case "atomic":
       name(parseAtomic(p, span));
@@ -176,7 +203,8 @@ function parseTypedefName(p: Parser): CType {
 function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
   if (named && (words.length === 0 || named.kind === "error")) return named;
   if (words.length === 0) p.fail("expected a type");
-  const key = words.length === 1 ? words[0] : words.sort().join(" ").replace("long long", "long");
+  const written = words.length === 1 ? words[0] : words.sort().join(" ");
+  const key = p.sema.isFormat1 ? written.replace("long long", "long") : written;
   const scalar = BASIC_TYPES.get(key);
   if (!named && (scalar || key === "void")) return scalar ? numberType(scalar) : VOID_TYPE;
   p.sema.error(
@@ -211,7 +239,7 @@ function parseAtomic(p: Parser, span: Span): CType {
   p.expect("(", "after '_Atomic'");
   const type = parseTypeName(p);
   p.expect(")");
-  if (type.kind === "number" && type.lanes === 1 && SCALARS[type.scalar].bits >= 32) {
+  if (type.kind === "number" && type.lanes === 1 && [32, 64].includes(SCALARS[type.scalar].bits)) {
     return { kind: "atomic", scalar: type.scalar };
   }
   if (type.kind !== "error") p.sema.error(span, `there is no atomic type for ${quote(type)}`);

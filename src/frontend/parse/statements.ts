@@ -4,8 +4,10 @@ import type { Span } from "../../support/source.ts";
 import type { Attribute } from "../sema/declaration.ts";
 import { requireInteger, toCondition, toValue } from "../sema/expressions/conversions.ts";
 import { checkReturn } from "../sema/jumps.ts";
+import type { Token } from "../token.ts";
 import type { Block, Expr, IfArm, Statement } from "../tree.ts";
 import { VOID_TYPE } from "../types/type.ts";
+import { atAsm, parseAsm } from "./asm.ts";
 import { parseAttributes } from "./attributes.ts";
 import { parseDeclaration } from "./declarations.ts";
 import { parseConditional, parseExpression } from "./expressions.ts";
@@ -13,15 +15,21 @@ import type { Parser } from "./parser.ts";
 import { applyPragmas, type Unroll } from "./pragmas.ts";
 import { startsType } from "./specifiers.ts";
 
-const INLINE_ASSEMBLY: ReadonlySet<string> = new Set(["asm", "__asm", "__asm__"]);
-
-// block = "{" statement* "}"
+// block = "{" ("__label__" name ("," name)* ";")* statement* "}"
 /** The caller opens the scope, which a function's body shares with its parameters. */
 export function parseBlock(p: Parser): Block {
   const { span } = p.expect("{");
   const { contracts } = p.sema;
   const body: Statement[] = [];
+  const localLabels: Token[] = [];
+  while (p.accept("__label__")) {
+    do localLabels.push(p.expectName("a label"));
+    while (p.accept(","));
+    p.expectSemicolon("'__label__'");
+  }
+  const hidden = p.jumps.declareLocalLabels(localLabels);
   while (!p.at("}") && !p.atEnd) p.recovering(() => body.push(parseStatement(p)));
+  p.jumps.restoreLabels(hidden);
   applyPragmas(p);
   p.sema.contracts = contracts;
   p.expect("}");
@@ -75,7 +83,7 @@ function parseLabel(p: Parser): Statement | undefined {
   return { kind: "label", span, label: name.text === "default" ? p.jumps.addDefault(span) : p.jumps.defineLabel(name) };
 }
 
-// unlabelled = attributes (block | if | switch | while | do | for | jump | expression? ";")
+// unlabelled = attributes (block | if | switch | while | do | for | jump | asm | expression? ";")
 function parseUnlabelled(p: Parser): Statement {
   const requested = applyPragmas(p);
   const attributes = parseAttributes(p);
@@ -100,7 +108,7 @@ function parseUnlabelled(p: Parser): Statement {
     case "return":
       return parseJump(p);
     default:
-      if (INLINE_ASSEMBLY.has(text) && !p.sema.lookUp(text)) p.fail("inline assembly is not supported");
+      if (atAsm(p)) return parseAsm(p);
       return p.accept(";") ? emptyStatement(span) : parseSimple(p, attributes);
   }
 }

@@ -1,26 +1,38 @@
 // Parses structs, unions and enums.
 
 import type { Span } from "../../support/source.ts";
-import { convertScalar } from "../evaluate/scalars.ts";
+import { convertScalar, isRepresentable } from "../evaluate/scalars.ts";
 import { MAX_OBJECT_BYTES } from "../limits.ts";
 import { type Attribute, hasAttribute, innermostElement, requestedAlignment } from "../sema/declaration.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
 import type { Token } from "../token.ts";
+import { sameType } from "../types/compare.ts";
 import { type FieldDeclaration, isComplete, layOutRecord } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
-import { type CType, ERROR_TYPE, type NumberType, numberType, type RecordType, unqualified } from "../types/type.ts";
+import {
+  type CType,
+  ERROR_TYPE,
+  isInteger,
+  type NumberType,
+  numberType,
+  type RecordType,
+  unqualified,
+} from "../types/type.ts";
 import { parseAttributes } from "./attributes.ts";
 import { parseStaticAssert } from "./declarations.ts";
 import { parseDeclarator } from "./declarators.ts";
 import { parseConditional } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 import { applyPragmas } from "./pragmas.ts";
-import { parseSpecifiers } from "./specifiers.ts";
+import { parseSpecifiers, startsType } from "./specifiers.ts";
 
 interface FieldList {
   readonly fields: FieldDeclaration[];
   readonly names: Set<string>;
 }
+
+/** Declared as `enum e : T;`, and not yet defined. */
+const opaqueEnums = new WeakSet<CType>();
 
 // record = ("struct" | "union") attributes (name | name? "{" field* "}" attributes)
 export function parseRecord(p: Parser): CType {
@@ -134,19 +146,23 @@ function whyNotField(type: CType, previous: FieldDeclaration | undefined): strin
   return undefined;
 }
 
-// enum = "enum" attributes (name | name? "{" enumerator ("," enumerator)* ","? "}" attributes)
+// enum = "enum" attributes (name (":" specifiers)? | name? (":" specifiers)? "{" enumerator ("," enumerator)* ","? "}" attributes)
 // enumerator = name attributes ("=" constant)?
 export function parseEnum(p: Parser): CType {
   const attributes = parseAttributes(p);
-  const tag = p.at("{") ? undefined : p.expectName("a name or '{'");
-  if (tag && !p.at("{")) return findEnum(p, tag);
+  const tag = p.at("{") || p.at(":") ? undefined : p.expectName("a name or '{'");
+  const fixed = p.at(":") && startsType(p, 1) ? parseUnderlyingType(p) : undefined;
+  if (tag && !p.at("{")) return findEnum(p, tag, fixed);
   p.expect("{");
   let [lowest, highest, value] = [0n, 0n, 0n];
   do {
     const { text, span } = p.expectName();
     parseAttributes(p);
     if (p.accept("=")) value = requireInteger(p.sema, parseConditional(p), "enumerator value") ?? value;
-    const type = smallestHolding(value, value, ["int", "uint", "long"]);
+    const type = fixed ?? smallestHolding(value, value, ["int", "uint", "long"]);
+    if (fixed && !isRepresentable(value, fixed.scalar)) {
+      p.sema.error(span, `enumerator value ${value} is not representable in the underlying type ${quote(fixed)}`);
+    }
     p.sema.bind(text, { kind: "enumerator", type, value: BigInt(convertScalar(value, type.scalar)), span }, span);
     lowest = value < lowest ? value : lowest;
     highest = value > highest ? value : highest;
@@ -157,17 +173,33 @@ export function parseEnum(p: Parser): CType {
 
   // As in Clang, it is unsigned unless it has a negative value.
   const narrow = hasAttribute(attributes, "packed") ? (["uchar", "char", "ushort", "short"] as const) : [];
-  const underlying = smallestHolding(lowest, highest, [...narrow, "uint", "int", "ulong", "long"]);
+  const underlying = fixed ?? smallestHolding(lowest, highest, [...narrow, "uint", "int", "ulong", "long"]);
   const type = tag ? { ...underlying, alias: `enum ${tag.text}` } : underlying;
-  if (tag && p.sema.scope.tags?.has(tag.text)) p.sema.error(tag.span, `redefinition of '${tag.text}'`);
+  const previous = tag && p.sema.scope.tags?.get(tag.text);
+  if (tag && previous && !(opaqueEnums.has(previous) && sameType(previous, type)))
+    p.sema.error(tag.span, `redefinition of '${tag.text}'`);
   else if (tag) bindTag(p, tag, type);
   if (tag) p.sema.observer?.tagNamed(tag, type, true);
   return type;
 }
 
+function parseUnderlyingType(p: Parser): NumberType {
+  p.next();
+  const { type, span } = parseSpecifiers(p);
+  if (type.kind === "number" && isInteger(type)) return numberType(type.scalar);
+  if (type.kind !== "error")
+    p.sema.error(span, `the underlying type of an enum must be an integer (${quote(type)} invalid)`);
+  return numberType("int");
+}
+
 /** C99 has no forward declaration of an enum, but Clang lets one be named before its definition. */
-function findEnum(p: Parser, tag: Token): CType {
-  const known = p.sema.lookUpTag(tag.text) ?? { ...numberType("uint"), alias: `enum ${tag.text}` };
+function findEnum(p: Parser, tag: Token, fixed: NumberType | undefined): CType {
+  const earlier = p.sema.lookUpTag(tag.text);
+  const known = earlier ?? { ...(fixed ?? numberType("uint")), alias: `enum ${tag.text}` };
+  if (fixed && !earlier) {
+    opaqueEnums.add(known);
+    bindTag(p, tag, known);
+  }
   p.sema.observer?.tagNamed(tag, known, false);
   if (known.kind !== "record") return known;
   reportWrongTag(p, tag);

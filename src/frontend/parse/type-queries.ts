@@ -35,7 +35,7 @@ export function parseTypeQuery(p: Parser): Expr | undefined {
 
 /** A variable may be aligned otherwise than its type. */
 function parseOperand(p: Parser): { type: CType; alignBytes?: number } {
-  if (p.at("(") && startsType(p, p.peek())) {
+  if (p.at("(") && startsType(p, 1)) {
     const { span } = p.next();
     const type = parseTypeName(p);
     p.expect(")");

@@ -1,7 +1,8 @@
-// The macros whose value depends on where they are used: `__LINE__`, `__has_include(...)` and their kin.
+// The macros whose value depends on where they are used: `__LINE__`, `__has_include(...)` and others.
 
 import type { Report } from "../../support/diagnostic.ts";
 import { isKnownAttribute } from "../parse/attributes.ts";
+import { isClangBuiltin } from "../parse/intrinsics.ts";
 import type { Expander } from "./expander.ts";
 import { type HeaderName, parseHeaderName } from "./includes.ts";
 import { createToken, type PpToken, spell } from "./lexer.ts";
@@ -14,15 +15,14 @@ export interface Surroundings {
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
 const C_FEATURES = words("c_alignas c_alignof c_generic_selections c_static_assert");
-const INTRINSIC =
-  /^__builtin_(assume(_aligned)?|astype|choose_expr|constant_p|convertvector|expect|offsetof|prefetch|shufflevector|trap|types_compatible_p|unreachable|(inf|huge_val|nan)f?|(clz|ctz|popcount)l{0,2})$/;
 
 /** Clang's tests for what a compiler can do. */
 const SUPPORTED: ReadonlyMap<string, (name: string) => boolean> = new Map([
   ["__has_feature", (name) => C_FEATURES.has(name)],
   ["__has_extension", (name) => C_FEATURES.has(name)],
-  ["__has_builtin", (name) => INTRINSIC.test(name)],
+  ["__has_builtin", isClangBuiltin],
   ["__has_attribute", isKnownAttribute],
+  ["__has_c_attribute", (name) => isKnownAttribute(name.replace(/^\w+ ?: ?: ?/, ""))],
 ]);
 
 const OTHERS = words("__FILE__ __LINE__ __COUNTER__ __has_include");

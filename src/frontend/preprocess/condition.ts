@@ -1,10 +1,11 @@
-// Evaluates the expression of an `#if` by precedence climbing (C99 §6.10.1). Every value is 64 bits
-// wide, signed or unsigned, and an operand that is not evaluated may divide by zero.
+// Evaluates the expression of an `#if` by precedence climbing (C99 §6.10.1). Every value is as wide as
+// the widest integer type, signed or unsigned, and an operand that is not evaluated may divide by zero.
 
 import type { Report } from "../../support/diagnostic.ts";
 import type { Expander } from "./expander.ts";
 import type { PpToken } from "./lexer.ts";
 import { MAX_NESTING } from "./limits.ts";
+import { characterValue } from "./quoted-literals.ts";
 
 interface Integer {
   readonly value: bigint;
@@ -16,7 +17,6 @@ const BINARY_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>",
 const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split(" ").map((op) => [op, index])));
 
 const INTEGER = /^(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?l{0,2}|l{1,2}u)$/i;
-const ESCAPES: Readonly<Record<string, number>> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13, e: 27 };
 
 class BadExpression extends Error {
   readonly token: PpToken;
@@ -28,9 +28,14 @@ class BadExpression extends Error {
 }
 
 /** A malformed expression is reported, and is false. */
-export function evaluateCondition(input: Expander, isDefined: (name: string) => boolean, report: Report): boolean {
+export function evaluateCondition(
+  input: Expander,
+  isDefined: (name: string) => boolean,
+  bits: number,
+  report: Report,
+): boolean {
   try {
-    return new Evaluator(input, isDefined).whole().value !== 0n;
+    return new Evaluator(input, isDefined, bits).whole().value !== 0n;
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;
     report({ severity: "error", message: `${error.message} in preprocessor expression`, span: error.token.span });
@@ -40,8 +45,8 @@ export function evaluateCondition(input: Expander, isDefined: (name: string) => 
   }
 }
 
-function integer(value: bigint, unsigned: boolean): Integer {
-  return { value: unsigned ? BigInt.asUintN(64, value) : BigInt.asIntN(64, value), unsigned };
+function integer(value: bigint, unsigned: boolean, bits: number): Integer {
+  return { value: unsigned ? BigInt.asUintN(bits, value) : BigInt.asIntN(bits, value), unsigned };
 }
 
 function truth(holds: boolean): Integer {
@@ -51,11 +56,13 @@ function truth(holds: boolean): Integer {
 class Evaluator {
   private readonly input: Expander;
   private readonly isDefined: (name: string) => boolean;
+  private readonly bits: number;
   private token: PpToken;
 
-  constructor(input: Expander, isDefined: (name: string) => boolean) {
+  constructor(input: Expander, isDefined: (name: string) => boolean, bits: number) {
     this.input = input;
     this.isDefined = isDefined;
+    this.bits = bits;
     this.token = input.next();
   }
 
@@ -95,7 +102,7 @@ class Evaluator {
     const ifTrue = this.expression(evaluated && holds, depth + 1);
     this.expect(":");
     const ifFalse = this.conditional(evaluated && !holds, depth + 1);
-    return integer(holds ? ifTrue.value : ifFalse.value, ifTrue.unsigned || ifFalse.unsigned);
+    return integer(holds ? ifTrue.value : ifFalse.value, ifTrue.unsigned || ifFalse.unsigned, this.bits);
   }
 
   /** unary (operator binary)*, for the operators of at least this precedence */
@@ -109,7 +116,7 @@ class Evaluator {
       const right = this.binary(precedence + 1, evaluated && !decided, depth + 1);
       const dividesByZero = right.value === 0n && (operator.text === "/" || operator.text === "%");
       if (dividesByZero && evaluated) throw new BadExpression("division by zero", operator);
-      left = apply(operator.text, left, dividesByZero ? { ...right, value: 1n } : right);
+      left = apply(operator.text, left, dividesByZero ? { ...right, value: 1n } : right, this.bits);
     }
   }
 
@@ -118,7 +125,7 @@ class Evaluator {
     if (depth > MAX_NESTING) throw new BadExpression(`nesting beyond the limit of ${MAX_NESTING}`, this.token);
     if (this.token.text === "defined") return this.defined();
     const token = this.take();
-    if (token.kind === "number") return parseInteger(token);
+    if (token.kind === "number") return parseInteger(token, this.bits);
     if (token.kind === "character") return parseCharacter(token);
     if (token.kind === "identifier") {
       if (this.token.text === "(") throw new BadExpression(`function-like macro '${token.text}' is not defined`, token);
@@ -132,7 +139,7 @@ class Evaluator {
     if (!["+", "-", "~", "!"].includes(token.text)) throw new BadExpression("expected a value", token);
     const { value, unsigned } = this.unary(evaluated, depth + 1);
     if (token.text === "!") return truth(value === 0n);
-    return integer(token.text === "-" ? -value : token.text === "~" ? ~value : value, unsigned);
+    return integer(token.text === "-" ? -value : token.text === "~" ? ~value : value, unsigned, this.bits);
   }
 
   /** "defined" (identifier | "(" identifier ")") */
@@ -146,14 +153,17 @@ class Evaluator {
   }
 }
 
-function apply(operator: string, left: Integer, right: Integer): Integer {
+function apply(operator: string, left: Integer, right: Integer, bits: number): Integer {
   if (operator === "<<" || operator === ">>") {
-    const count = right.value < 0n || right.value > 64n ? 64n : right.value;
-    return integer(operator === "<<" ? left.value << count : left.value >> count, left.unsigned);
+    const count = right.value < 0n || right.value > bits ? BigInt(bits) : right.value;
+    return integer(operator === "<<" ? left.value << count : left.value >> count, left.unsigned, bits);
   }
   const unsigned = left.unsigned || right.unsigned;
-  const result = OPERATIONS[operator](integer(left.value, unsigned).value, integer(right.value, unsigned).value);
-  return typeof result === "boolean" ? truth(result) : integer(result, unsigned);
+  const result = OPERATIONS[operator](
+    integer(left.value, unsigned, bits).value,
+    integer(right.value, unsigned, bits).value,
+  );
+  return typeof result === "boolean" ? truth(result) : integer(result, unsigned, bits);
 }
 
 const OPERATIONS: Readonly<Record<string, (a: bigint, b: bigint) => bigint | boolean>> = {
@@ -175,23 +185,17 @@ const OPERATIONS: Readonly<Record<string, (a: bigint, b: bigint) => bigint | boo
   "%": (a, b) => a % b,
 };
 
-function parseInteger(token: PpToken): Integer {
+function parseInteger(token: PpToken, bits: number): Integer {
   const match = INTEGER.exec(token.text);
   if (!match) throw new BadExpression(`'${token.text}' is not an integer`, token);
   const value = BigInt(match[1].replace(/^0(?=\d)/, "0o"));
-  if (value >= 2n ** 64n) throw new BadExpression("integer too large for 64 bits", token);
-  return { value, unsigned: /u/i.test(match[2]) || value >= 2n ** 63n };
+  if (value >> BigInt(bits)) throw new BadExpression(`integer too large for ${bits} bits`, token);
+  return { value, unsigned: /u/i.test(match[2]) || value >> BigInt(bits - 1) > 0n };
 }
 
 function parseCharacter(token: PpToken): Integer {
-  const codes = Array.from(token.text.slice(1, -1).matchAll(/\\x([\da-fA-F]+)|\\([0-7]{1,3})|\\(.)|./gs), (match) => {
-    const [text, hex, octal, escaped] = match;
-    if (hex) return Number.parseInt(hex.slice(-2), 16);
-    if (octal) return Number.parseInt(octal, 8);
-    return escaped ? (ESCAPES[escaped] ?? escaped.charCodeAt(0)) : text.charCodeAt(0);
+  const value = characterValue(token, (severity, _, message) => {
+    if (severity === "error") throw new BadExpression(message, token);
   });
-  if (codes.length === 0) throw new BadExpression("empty character constant", token);
-  // A `char` is signed, and several characters make an `int`, the first in its highest byte.
-  const packed = codes.reduce((bits, code) => (bits << 8) | (code & 0xff), 0);
-  return { value: BigInt.asIntN(codes.length === 1 ? 8 : 32, BigInt(packed)), unsigned: false };
+  return { value: value ?? 0n, unsigned: false };
 }

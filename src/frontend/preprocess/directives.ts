@@ -14,6 +14,8 @@ import { type Macro, MacroTable, type Predefined, parseMacro, sameDefinition } f
 
 export interface ReaderContext {
   readonly predefined: Predefined;
+  /** The width of arithmetic in `#if`. */
+  readonly integerBits: number;
   readonly includeDirectories: readonly string[];
   include(path: string): SourceFile | undefined;
   readonly report: Report;
@@ -179,7 +181,8 @@ export class DirectiveReader {
     if (name.text.endsWith("def")) {
       return this.checkMacroName(name, operands) && isDefined(operands[0].text) !== name.text.endsWith("ndef");
     }
-    return evaluateCondition(this.expander(operands, (operands.at(-1) ?? name).span), isDefined, this.context.report);
+    const { integerBits, report } = this.context;
+    return evaluateCondition(this.expander(operands, (operands.at(-1) ?? name).span), isDefined, integerBits, report);
   }
 
   private checkMacroName(directive: PpToken, [name]: readonly PpToken[]): boolean {

@@ -150,6 +150,10 @@ export class Lexer {
       return "punctuator";
     }
     const isAsciiIdentifier = this.take(ASCII_IDENTIFIER);
+    if (this.offset === start + 1 && this.text[start] === "L") {
+      const following = this.text.charCodeAt(this.offset);
+      if (following === DOUBLE_QUOTE || following === SINGLE_QUOTE) return this.scanQuoted(following);
+    }
     if (this.text.charCodeAt(this.offset) >= FIRST_NON_ASCII) {
       unicodeIdentifier ??= /[\p{ID_Continue}$]+/uy;
       if (this.take(unicodeIdentifier)) return "identifier";

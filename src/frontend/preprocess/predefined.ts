@@ -3,6 +3,7 @@
 import { EXTENSIONS, FEATURES } from "../../builtins/features.ts";
 import type { Target } from "../../target/target.ts";
 import type { LanguageOptions } from "../language-options.ts";
+import { clangMacros } from "./clang-macros.ts";
 import type { Predefined } from "./macro.ts";
 
 type Table = Readonly<Record<string, string | number>>;
@@ -140,6 +141,8 @@ const KERNEL_EXEC =
 interface Definitions {
   readonly always: ReadonlyMap<string, string>;
   readonly since200: ReadonlyMap<string, string>;
+  /** Those that a program binary of format 1 must not see. */
+  readonly sinceFormat2: ReadonlyMap<string, string>;
 }
 
 let definitions: Definitions | undefined;
@@ -170,21 +173,32 @@ function buildDefinitions(): Definitions {
     ["ATOMIC_FLAG_INIT", " 0"],
     ...FEATURES.map(({ name }): [string, string] => [name, " 1"]),
   ]);
-  return { always, since200 };
+  const sinceFormat2 = new Map(Object.entries(clangMacros(FLOAT_LIMITS)).map(([name, value]) => [name, ` ${value}`]));
+  return { always, since200, sinceFormat2 };
 }
 
 /** For completion. Some are defined only in later versions of the language. */
 export function predefinedMacroNames(): string[] {
   definitions ??= buildDefinitions();
-  return ["__OPENCL_C_VERSION__", ...definitions.always.keys(), ...definitions.since200.keys()];
+  return [
+    "__OPENCL_C_VERSION__",
+    ...definitions.always.keys(),
+    ...definitions.since200.keys(),
+    ...definitions.sinceFormat2.keys(),
+  ];
 }
 
 export function predefinedMacros(
-  { version, fastRelaxedMath, finiteMathOnly }: Pick<LanguageOptions, "version" | "fastRelaxedMath" | "finiteMathOnly">,
+  {
+    version,
+    fastRelaxedMath,
+    finiteMathOnly,
+    isFormat1,
+  }: Pick<LanguageOptions, "version" | "fastRelaxedMath" | "finiteMathOnly" | "isFormat1">,
   target: Target,
 ): Predefined {
   definitions ??= buildDefinitions();
-  const { always, since200 } = definitions;
+  const { always, since200, sinceFormat2 } = definitions;
   return (name) => {
     switch (name) {
       case "__OPENCL_C_VERSION__":
@@ -199,7 +213,11 @@ export function predefinedMacros(
       case "FP_FAST_FMAF":
         return target.hasFma ? " 1" : undefined;
       default:
-        return always.get(name) ?? (version >= 200 ? since200.get(name) : undefined);
+        return (
+          always.get(name) ??
+          (version >= 200 ? since200.get(name) : undefined) ??
+          (isFormat1 ? undefined : sinceFormat2.get(name))
+        );
     }
   };
 }

@@ -48,6 +48,7 @@ export function preprocess(source: SourceFile, context: PreprocessContext): Toke
     checkSourceSize(source);
     const reader = new DirectiveReader(source, {
       predefined: predefinedMacros(options, target),
+      integerBits: options.isFormat1 ? 64 : 128,
       includeDirectories: options.includeDirectories,
       include: (path) => context.include(path),
       report,
@@ -72,7 +73,7 @@ export function preprocessLibrary(source: SourceFile, bindings: Bindings, contex
     const value = Object.hasOwn(bindings, name) ? bindings[name] : settings.get(name);
     return value === undefined ? standard(name) : ` ${value}`;
   };
-  const readerContext = { predefined, includeDirectories: [], include: () => undefined, report };
+  const readerContext = { predefined, integerBits: 128, includeDirectories: [], include: () => undefined, report };
   return readAll(source, report, () => new DirectiveReader(source, readerContext));
 }
 
@@ -98,8 +99,9 @@ function readAll(source: SourceFile, report: Report, open: () => DirectiveReader
 
 function finish(token: PpToken, report: Report): Token | undefined {
   const { kind, text, span } = token;
-  if (kind === "stray" && (text[0] === '"' || text[0] === "'")) {
-    report({ severity: "error", message: `missing terminating ${text[0]} character`, span });
+  const openQuote = kind === "stray" && /^L?(["'])/.exec(text)?.[1];
+  if (openQuote) {
+    report({ severity: "error", message: `missing terminating ${openQuote} character`, span });
     return undefined;
   }
   const plain = kind === "punctuator" && text.length > 1 ? DIGRAPHS.get(text) : undefined;
@@ -115,7 +117,10 @@ function pragmaOperator(name: PpToken, input: Expander, reader: DirectiveReader,
     report({ severity: "error", message: "_Pragma takes a string in brackets", span });
     return undefined;
   }
-  const text = operand[0].text.slice(1, -1).replace(/\\(["\\])/g, "$1");
+  const text = operand[0].text
+    .replace(/^L/, "")
+    .slice(1, -1)
+    .replace(/\\(["\\])/g, "$1");
   reader.expansion.budget.spend(text.length, span);
   const words = new Lexer(new SourceFile("<_Pragma>", text), report).restOfLine();
   return reader.pragma(

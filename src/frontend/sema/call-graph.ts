@@ -1,4 +1,5 @@
-// The checks that need every function: none calls itself, and a `static` one that is called has a body.
+// The checks that need every function: none that a kernel reaches is recursive, and a `static` one that is
+// called has a body. Recursion across translation units is found when they are linked.
 
 import type { Span } from "../../support/source.ts";
 import type { FunctionSymbol } from "../symbols.ts";
@@ -17,7 +18,8 @@ export function checkCallGraph(sema: Sema): void {
     states.set(symbol, "active");
     path.push({ symbol, remainingCalls: symbol.calls.entries() });
   };
-  for (const root of sema.functions) {
+  // Kernels come first, so a function that is first visited from another root is one that no kernel reaches.
+  for (const root of sema.functions.toSorted((a, b) => Number(b.isKernel) - Number(a.isKernel))) {
     if (!states.has(root) && root.definition) enter(root);
     for (let visit = path.at(-1); visit; visit = path.at(-1)) {
       const call = visit.remainingCalls.next().value;
@@ -27,7 +29,7 @@ export function checkCallGraph(sema: Sema): void {
         continue;
       }
       const [callee, span] = call;
-      if (states.get(callee) === "active") reportCycle(sema, path, callee, span);
+      if (states.get(callee) === "active" && root.isKernel) reportCycle(sema, path, callee, span);
       if (states.has(callee)) continue;
       if (callee.isStatic && !callee.definition) {
         const notes = [{ message: "used here", span }];

@@ -1,11 +1,21 @@
 // One declared name, as the parser hands it to semantic analysis, and the checking of typedefs.
 
+import { integerOfBits } from "../../builtins/types.ts";
 import type { Span } from "../../support/source.ts";
 import { MAX_ALIGN_BYTES } from "../limits.ts";
 import { sameQualifiers, sameType } from "../types/compare.ts";
 import { sizeOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
-import { type CType, ERROR_TYPE, numberType, qualify, VECTOR_WIDTHS } from "../types/type.ts";
+import {
+  type CType,
+  ERROR_TYPE,
+  isInteger,
+  isVectorElement,
+  numberType,
+  qualify,
+  SCALARS,
+  VECTOR_WIDTHS,
+} from "../types/type.ts";
 import { previousDefinition, type Sema } from "./sema.ts";
 
 /** An `__attribute__` that means something here, with its name stripped of underscores. */
@@ -27,6 +37,8 @@ export interface Declaration {
   readonly isKernel: boolean;
   readonly isInline: boolean;
   readonly attributes: readonly Attribute[];
+  /** A function in the old style, `f(a, b)`, whose parameters have no types yet. */
+  readonly hasIdentifierList?: boolean;
 }
 
 /** What `aligned` means with no argument: enough for the widest vector. */
@@ -48,11 +60,26 @@ export function requestedAlignment(sema: Sema, attributes: readonly Attribute[])
   return alignBytes;
 }
 
-/** Applies `ext_vector_type` and `vector_size`. */
-export function applyVectorAttributes(sema: Sema, type: CType, attributes: readonly Attribute[]): CType {
+/** Applies `mode`, `ext_vector_type` and `vector_size`. */
+export function applyTypeAttributes(sema: Sema, type: CType, attributes: readonly Attribute[]): CType {
+  if (attributes.length === 0) return type;
+  return applyVectorAttributes(sema, applyMode(sema, type, attributes), attributes);
+}
+
+function applyMode(sema: Sema, type: CType, attributes: readonly Attribute[]): CType {
+  const mode = attributes.find(({ name }) => name === "mode");
+  if (!mode || type.kind === "error") return type;
+  if (type.kind === "number" && isInteger(type)) {
+    return qualify(numberType(integerOfBits(mode.numbers[0], SCALARS[type.scalar].isSigned)), type);
+  }
+  sema.error(mode.span, `'mode' attribute needs an integer type (${quote(type)} invalid)`);
+  return ERROR_TYPE;
+}
+
+function applyVectorAttributes(sema: Sema, type: CType, attributes: readonly Attribute[]): CType {
   const attribute = attributes.find(({ name }) => name === "ext_vector_type" || name === "vector_size");
   if (!attribute || type.kind === "error") return type;
-  if (type.kind !== "number" || type.lanes > 1 || type.scalar === "bool") {
+  if (type.kind !== "number" || type.lanes > 1 || !isVectorElement(type.scalar)) {
     sema.error(attribute.span, `invalid vector element type ${quote(type)}`);
     return ERROR_TYPE;
   }

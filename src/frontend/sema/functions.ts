@@ -36,6 +36,7 @@ export function declareFunction(sema: Sema, declaration: Declaration, type: Func
   const symbol = findOrAdd(sema, set, declaration, type);
   symbol.isKernel ||= declaration.isKernel;
   symbol.isStatic ||= storage === "static";
+  symbol.isWeak ||= hasAttribute(attributes, "weak");
   symbol.isInlineOnly &&= declaration.isInline && storage !== "extern";
   if (hasAttribute(attributes, "always_inline")) symbol.inline = "always";
   if (hasAttribute(attributes, "noinline")) symbol.inline = "never";
@@ -60,6 +61,7 @@ function findOrAdd(sema: Sema, set: FunctionSet, declaration: Declaration, type:
     isOverloadable,
     isKernel: false,
     isStatic: false,
+    isWeak: false,
     isInlineOnly: true,
     inline: undefined,
     requiredWorkGroupSize: undefined,

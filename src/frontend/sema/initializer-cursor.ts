@@ -3,6 +3,7 @@
 // The cursor is a path from the braced object down to the part that the next item initialises. It
 // goes deeper where inner braces were left out or a designator points, and climbs back as parts fill up.
 
+import { defined } from "../../support/assert.ts";
 import type { Span } from "../../support/source.ts";
 import { MAX_NESTING, MAX_OBJECT_BYTES, nestedTooDeeply } from "../limits.ts";
 import type { Token } from "../token.ts";
@@ -10,7 +11,16 @@ import type { Expr, InitializerEntry } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { sizeOf } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
-import { type ArrayType, type CType, isAggregate, numberType, type RecordType, unqualified } from "../types/type.ts";
+import {
+  type ArrayType,
+  type CType,
+  isAggregate,
+  isInteger,
+  LONG,
+  numberType,
+  type RecordType,
+  unqualified,
+} from "../types/type.ts";
 import { convert, convertImplicitly } from "./expressions/conversions.ts";
 import { constantExpr } from "./expressions/literals.ts";
 import { hasFailed, type Sema } from "./sema.ts";
@@ -140,13 +150,17 @@ function withinRecord(type: CType): CType {
   return type.kind === "array" && type.length === undefined ? { ...type, length: 0 } : type;
 }
 
-export function isCharacterArray(type: CType): type is ArrayType {
-  return type.kind === "array" && type.element.kind === "number" && sizeOf(type.element) === 1;
+/** Whether a string literal, wide or not, can initialise an array of this type. */
+export function takesString(type: CType, isWide: boolean): type is ArrayType {
+  return type.kind === "array" && isInteger(type.element) && sizeOf(type.element) === (isWide ? 4 : 1);
+}
+
+function isStringFor(value: Expr, type: CType): boolean {
+  return value.kind === "string" && takesString(type, takesString(value.type, true));
 }
 
 function initialisesWhole(value: Expr, type: CType): boolean {
-  if (type.kind === "array") return value.kind === "string" && isCharacterArray(type);
-  return sameType(value.type, type);
+  return type.kind === "array" ? isStringFor(value, type) : sameType(value.type, type);
 }
 
 /** Adds what one expression gives one part. */
@@ -156,14 +170,16 @@ export function initialisePart(
   value: Expr,
   entries: InitializerEntry[],
 ): void {
-  if (value.kind === "string" && isCharacterArray(type)) {
-    const bytes = value.symbol.data?.bytes ?? [];
-    const length = type.length ?? bytes.length;
-    if (bytes.length - 1 > length) sema.warn(value.span, "initializer-string for char array is too long");
+  if (value.kind === "string" && type.kind === "array" && isStringFor(value, type)) {
+    const { bytes } = defined(value.symbol.data);
     const element = unqualified(type.element);
-    for (let index = 0; index < Math.min(length, bytes.length); index++) {
-      const character = convert(constantExpr(numberType("uchar"), BigInt(bytes[index]), value.span), element);
-      entries.push({ offsetBytes: offsetBytes + index, type: element, value: character });
+    const stepBytes = sizeOf(element);
+    const characters = stepBytes === 1 ? bytes : new Uint32Array(bytes.buffer);
+    const length = type.length ?? characters.length;
+    if (characters.length - 1 > length) sema.warn(value.span, "initializer-string for char array is too long");
+    for (let index = 0; index < Math.min(length, characters.length); index++) {
+      const character = convert(constantExpr(LONG, BigInt(characters[index]), value.span), element);
+      entries.push({ offsetBytes: offsetBytes + index * stepBytes, type: element, value: character });
     }
   } else if (type.kind === "array") {
     if (!hasFailed(value) || value.kind === "function")

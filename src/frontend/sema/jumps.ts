@@ -21,6 +21,8 @@ interface NamedLabel {
   definition: { readonly span: Span; readonly region: Region } | undefined;
 }
 
+type HiddenLabels = readonly (readonly [name: string, outer: NamedLabel | undefined])[];
+
 export interface OpenSwitch {
   readonly value: Expr;
   readonly region: Region;
@@ -33,11 +35,25 @@ export class Jumps {
   private currentSwitch: OpenSwitch | undefined;
   private readonly sema: Sema;
   private readonly labels = new Map<string, NamedLabel>();
-  private readonly gotos: Token[] = [];
+  private readonly gotos: { readonly name: Token; readonly target: NamedLabel }[] = [];
   private region: Region = { firstGoto: 0, endGoto: Infinity };
 
   constructor(sema: Sema) {
     this.sema = sema;
+  }
+
+  /** For GNU's `__label__`: the names stand for new labels until `restoreLabels` is given the result. */
+  declareLocalLabels(names: readonly Token[]): HiddenLabels {
+    const hidden = names.map(({ text }) => [text, this.labels.get(text)] as const);
+    for (const { text, span } of names) this.labels.set(text, { label: { span }, definition: undefined });
+    return hidden;
+  }
+
+  restoreLabels(hidden: HiddenLabels): void {
+    for (const [name, outer] of hidden) {
+      if (outer) this.labels.set(name, outer);
+      else this.labels.delete(name);
+    }
   }
 
   defineLabel(name: Token): Label {
@@ -52,16 +68,17 @@ export class Jumps {
   }
 
   useLabel(name: Token): Label {
-    this.gotos.push(name);
-    const { label } = this.named(name);
+    const target = this.named(name);
+    const { label } = target;
+    this.gotos.push({ name, target });
     this.sema.observer?.labelNamed(name, label, false);
     return label;
   }
 
   /** At the function's end, when every label is known. */
   checkGotos(): void {
-    for (const [index, name] of this.gotos.entries()) {
-      const region = this.named(name).definition?.region;
+    for (const [index, { name, target }] of this.gotos.entries()) {
+      const region = target.definition?.region;
       if (!region) this.sema.error(name.span, `use of undeclared label '${name.text}'`);
       else if (index < region.firstGoto || index >= region.endGoto) {
         this.sema.error(name.span, "cannot jump into a statement expression");

@@ -3,7 +3,7 @@
 // The parser calls the functions of this folder as it recognises each construct, and gets checked
 // tree nodes back. A mistake is reported once and becomes an `error` node, which later checks pass over.
 
-import type { Builtin, BuiltinLibrary } from "../../builtins/overload.ts";
+import { type Builtin, type BuiltinLibrary, isPublicName } from "../../builtins/overload.ts";
 import type { AddressSpace } from "../../ir/core/types.ts";
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import type { Span } from "../../support/source.ts";
@@ -23,7 +23,7 @@ export interface Scope {
 }
 
 export interface CheckerContext {
-  readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant">;
+  readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant" | "isFormat1">;
   readonly library: BuiltinLibrary;
   readonly report: Report;
   /** Given only for the library's own code, where it finds the names that the code has not declared. */
@@ -42,6 +42,8 @@ export class Sema {
   scope: Scope = this.fileScope;
   /** The functions and variables that have linkage, whichever scope declared them. */
   readonly linked = new Map<string, FunctionSet | VariableSymbol>();
+  /** The names in `#pragma weak`. */
+  readonly weakNames = new Set<string>();
   /** In order of first declaration. */
   readonly functions: FunctionSymbol[] = [];
   currentFunction: FunctionSymbol | undefined;
@@ -62,6 +64,10 @@ export class Sema {
 
   get version(): number {
     return this.context.options.version;
+  }
+
+  get isFormat1(): boolean {
+    return this.context.options.isFormat1 === true;
   }
 
   /** Where a pointer points when its type does not say. */
@@ -106,7 +112,7 @@ export class Sema {
   }
 
   builtin(name: string): Builtin | undefined {
-    if (name.startsWith("__") && !this.isLibrary) return undefined;
+    if (!isPublicName(name) && !this.isLibrary) return undefined;
     if (!this.builtins.has(name)) this.builtins.set(name, this.context.library.builtin(name));
     return this.builtins.get(name);
   }

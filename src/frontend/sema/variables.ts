@@ -9,8 +9,8 @@ import type { Expr, Initializer } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
-import { type CType, ERROR_TYPE, qualify, unqualified } from "../types/type.ts";
-import { type Declaration, innermostElement, requestedAlignment } from "./declaration.ts";
+import { type CType, ERROR_TYPE, pointerTo, qualify, unqualified } from "../types/type.ts";
+import { type Declaration, hasAttribute, innermostElement, requestedAlignment } from "./declaration.ts";
 import { hasFailed, previousDefinition, type Sema } from "./sema.ts";
 
 /** An initialiser, with the object's type once it has given an array its length. */
@@ -33,8 +33,21 @@ export function declareVariable(sema: Sema, declaration: Declaration): VariableS
   const fresh = createVariable(name, type, span, linkage);
   const symbol = hasLinkage ? link(sema, fresh) : fresh;
   symbol.alignBytes = requestedAlignment(sema, declaration.attributes) ?? symbol.alignBytes;
+  symbol.isWeak ||= hasAttribute(declaration.attributes, "weak") && !sema.isFormat1;
   sema.bind(name, symbol, span);
   return symbol;
+}
+
+/** The type of an `__auto_type` variable. `pattern` is as declared, with `void` in place of the deduced part. */
+export function deduceType(sema: Sema, pattern: CType, value: Expr): CType {
+  const match = (written: CType, actual: CType): CType | undefined => {
+    if (written.kind === "void") return qualify(actual, { ...written, space: actual.space ?? written.space });
+    const pointee = written.kind === "pointer" && actual.kind === "pointer" && match(written.pointee, actual.pointee);
+    return pointee ? qualify(pointerTo(pointee), written) : undefined;
+  };
+  const type = hasFailed(value) ? ERROR_TYPE : match(pattern, value.type);
+  if (!type) sema.error(value.span, `cannot deduce '__auto_type' from an initializer of type ${quote(value.type)}`);
+  return type ?? ERROR_TYPE;
 }
 
 /** Ends a declaration, with its initialiser if it has one. */

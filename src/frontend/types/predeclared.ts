@@ -4,9 +4,9 @@
 import type { ScalarName } from "../../ir/core/debug.ts";
 import type { ImageKind } from "../../ir/core/kernel.ts";
 import type { Declared } from "../symbols.ts";
-import { BOOL, type CType, INT, numberType, SCALARS, VECTOR_WIDTHS } from "./type.ts";
+import { BOOL, type CType, INT, isVectorElement, numberType, SCALARS, VECTOR_WIDTHS } from "./type.ts";
 
-const INTEGER_ALIASES: Readonly<Record<string, ScalarName>> = {
+const SCALAR_ALIASES: Readonly<Record<string, ScalarName>> = {
   size_t: "ulong",
   ptrdiff_t: "long",
   intptr_t: "long",
@@ -14,6 +14,10 @@ const INTEGER_ALIASES: Readonly<Record<string, ScalarName>> = {
   cl_mem_fence_flags: "uint",
   memory_order: "int",
   memory_scope: "int",
+  __int128_t: "long long",
+  __uint128_t: "unsigned long long",
+  _Float16: "half",
+  __fp16: "half",
 };
 
 const ATOMICS: Readonly<Record<string, ScalarName>> = {
@@ -74,10 +78,11 @@ function buildTable(): Map<string, Declared> {
     names.set(name, { kind: "typedef", type });
   };
   for (const scalar of Object.keys(SCALARS) as ScalarName[]) {
+    if (!isVectorElement(scalar)) continue;
     addType(scalar, numberType(scalar));
-    if (scalar !== "bool") for (const lanes of VECTOR_WIDTHS) addType(`${scalar}${lanes}`, numberType(scalar, lanes));
+    for (const lanes of VECTOR_WIDTHS) addType(`${scalar}${lanes}`, numberType(scalar, lanes));
   }
-  for (const [alias, scalar] of Object.entries(INTEGER_ALIASES)) addType(alias, { ...numberType(scalar), alias });
+  for (const [alias, scalar] of Object.entries(SCALAR_ALIASES)) addType(alias, { ...numberType(scalar), alias });
   for (const [alias, scalar] of Object.entries(ATOMICS)) addType(alias, { kind: "atomic", scalar, alias });
   for (const image of IMAGES) addType(`image${image}_t`, { kind: "image", image, access: ["read_only"] });
   addType("sampler_t", { kind: "sampler" });

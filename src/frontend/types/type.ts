@@ -122,9 +122,11 @@ export const SCALARS: Readonly<Record<ScalarName, ScalarInfo>> = {
   uint: { bits: 32, isFloat: false, isSigned: false, rank: 6 },
   long: { bits: 64, isFloat: false, isSigned: true, rank: 7 },
   ulong: { bits: 64, isFloat: false, isSigned: false, rank: 8 },
-  half: { bits: 16, isFloat: true, isSigned: true, rank: 9 },
-  float: { bits: 32, isFloat: true, isSigned: true, rank: 10 },
-  double: { bits: 64, isFloat: true, isSigned: true, rank: 11 },
+  "long long": { bits: 128, isFloat: false, isSigned: true, rank: 9 },
+  "unsigned long long": { bits: 128, isFloat: false, isSigned: false, rank: 10 },
+  half: { bits: 16, isFloat: true, isSigned: true, rank: 11 },
+  float: { bits: 32, isFloat: true, isSigned: true, rank: 12 },
+  double: { bits: 64, isFloat: true, isSigned: true, rank: 13 },
 };
 
 export const VECTOR_WIDTHS: readonly number[] = [2, 3, 4, 8, 16];
@@ -217,6 +219,14 @@ export function isVector(type: CType): boolean {
 /** A scalar integer. */
 export function isInteger(type: CType): boolean {
   return type.kind === "number" && type.lanes === 1 && !SCALARS[type.scalar].isFloat;
+}
+
+export function isLongLong(type: CType): boolean {
+  return type.kind === "number" && SCALARS[type.scalar].bits === 128;
+}
+
+export function isVectorElement(scalar: ScalarName): boolean {
+  return scalar !== "bool" && SCALARS[scalar].bits <= 64;
 }
 
 /** Structs, unions and arrays, which live in memory only. */

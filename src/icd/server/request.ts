@@ -1,5 +1,7 @@
 // Reads the arguments of a request in order, as native/icd/arguments.c wrote them.
 
+import { decodeSource } from "../../support/source-encoding.ts";
+
 const TWO_TO_32 = 2 ** 32;
 const NULL_MARK = 0xffffffff;
 
@@ -73,7 +75,7 @@ export class Request {
 
   string(): string | null {
     const bytes = this.bytes();
-    return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+    return bytes && decodeSource(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"));
   }
 
   numbers(): number[] | null {

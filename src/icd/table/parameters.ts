@@ -2,7 +2,6 @@
 // puts it in a request, and how the server turns it into what src/api takes. Keeping the three side
 // by side is what keeps them in step.
 
-import { StringDecoder } from "node:string_decoder";
 import type {
   BufferRegion,
   Callback,
@@ -15,6 +14,7 @@ import type {
   Sizes,
 } from "../../api/convention.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import { decodeSource } from "../../support/source-encoding.ts";
 import { SIGNATURE } from "../protocol.ts";
 import type { Call } from "../server/call.ts";
 
@@ -217,15 +217,13 @@ const sourcePieces = nested(
   readBytes,
 );
 
-/** A program that reads its source in blocks may cut a character in two. */
+/** A program that reads its source in blocks may cut a character in two, so the pieces are decoded as one. */
 export const sources: Input<Counted<string | null>> = {
   ...sourcePieces,
   decode(call) {
-    const decoder = new StringDecoder();
     const pieces = sourcePieces.decode(call);
-    const decodePiece = (bytes: Uint8Array, isLast: boolean): string =>
-      isLast ? decoder.end(bytes) : decoder.write(bytes);
-    return pieces?.map((bytes, index) => bytes && decodePiece(bytes, index === pieces.length - 1)) ?? null;
+    const texts = pieces?.map((bytes) => bytes && Buffer.from(bytes).toString("latin1").split("\0", 1)[0]) ?? null;
+    return texts?.length && !texts.includes(null) ? [decodeSource(texts.join(""))] : texts;
   },
 };
 

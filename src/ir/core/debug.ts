@@ -3,8 +3,22 @@
 import type { Span } from "../../support/source.ts";
 import type { AddressSpace } from "./types.ts";
 
+/** `long long` has 128 bits. In the IR it is an `i64x2`, the low half first. */
 export type ScalarName =
-  "bool" | "char" | "uchar" | "short" | "ushort" | "int" | "uint" | "long" | "ulong" | "half" | "float" | "double";
+  | "bool"
+  | "char"
+  | "uchar"
+  | "short"
+  | "ushort"
+  | "int"
+  | "uint"
+  | "long"
+  | "ulong"
+  | "long long"
+  | "unsigned long long"
+  | "half"
+  | "float"
+  | "double";
 
 export interface SourceField {
   readonly name: string;

@@ -116,6 +116,8 @@ export interface Module {
   /** The global, constant and local ones. */
   variables: Variable[];
   kernels: Kernel[];
+  /** The linked names whose definitions here give way to another module's. */
+  weakNames?: ReadonlySet<string>;
 }
 
 let nextId = 0;

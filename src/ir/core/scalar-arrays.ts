@@ -1,4 +1,5 @@
-// The typed array that holds each scalar type of OpenCL C. A `half` is held as its bits.
+// The typed array that holds each scalar type of OpenCL C. A `half` is held as its bits, and a `long long`
+// as two elements.
 
 import type { ScalarName } from "./debug.ts";
 
@@ -12,6 +13,8 @@ export const SCALAR_ARRAYS = {
   uint: Uint32Array,
   long: BigInt64Array,
   ulong: BigUint64Array,
+  "long long": BigInt64Array,
+  "unsigned long long": BigUint64Array,
   half: Uint16Array,
   float: Float32Array,
   double: Float64Array,

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { messageOf } from "../../support/message-of.ts";
+import { decodeSource } from "../../support/source-encoding.ts";
 
 const STDIN = 0;
 
@@ -25,5 +26,5 @@ export function findSourceFile(path: string): string | undefined {
 /** Windows editors may save UTF-16, which always begins with its byte-order mark. */
 function decode(bytes: Buffer): string {
   if (bytes[0] === 0xfe && bytes[1] === 0xff) bytes.subarray(0, bytes.length & ~1).swap16();
-  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8");
+  return bytes[0] === 0xff && bytes[1] === 0xfe ? bytes.toString("utf16le") : decodeSource(bytes.toString("latin1"));
 }

@@ -23,6 +23,8 @@ const SCALARS: Readonly<Record<ScalarName, readonly [bytes: number, (view: DataV
   uint: [4, (view) => view.getUint32(0, true)],
   long: [8, (view) => view.getBigInt64(0, true)],
   ulong: [8, (view) => view.getBigUint64(0, true)],
+  "long long": [16, (view) => (view.getBigInt64(8, true) << 64n) + view.getBigUint64(0, true)],
+  "unsigned long long": [16, (view) => (view.getBigUint64(8, true) << 64n) + view.getBigUint64(0, true)],
   half: [2, (view) => Number(decodeHalf(view.getUint16(0, true)).toPrecision(5))],
   float: [4, (view) => shortestFloat(view.getFloat32(0, true))],
   double: [8, (view) => view.getFloat64(0, true)],

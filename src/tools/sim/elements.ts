@@ -14,12 +14,12 @@ interface ElementsConstructor {
   new (length: number): Elements;
 }
 
-export type ElementType = Exclude<ScalarName, "bool" | "half">;
+export type ElementType = Exclude<ScalarName, "bool" | "half" | `${string}long long`>;
 
 export const ELEMENT_TYPES: Readonly<Record<ElementType, ElementsConstructor>> = SCALAR_ARRAYS;
 
 export function isElementType(word: string): word is ElementType {
-  return Object.hasOwn(SCALAR_ARRAYS, word) && word !== "bool" && word !== "half";
+  return Object.hasOwn(SCALAR_ARRAYS, word) && !/^(bool|half|.*long long)$/.test(word);
 }
 
 const isFloat = (type: ElementType): boolean => type === "float" || type === "double";

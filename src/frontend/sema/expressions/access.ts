@@ -81,8 +81,8 @@ export function checkMember(sema: Sema, operand: Expr, name: Token, isArrow: boo
   if (!layout) return sema.fail(name.span, `incomplete definition of type ${quote(unqualified(type))}`);
   const field = layout.members.get(name.text);
   if (!field) {
-    const hint = didYouMean(name.text, layout.members.keys());
-    return sema.fail(name.span, `no member named '${name.text}' in ${quote(unqualified(type))}`, { hint });
+    const suggestion = didYouMean(name.text, name.span, layout.members.keys());
+    return sema.fail(name.span, `no member named '${name.text}' in ${quote(unqualified(type))}`, suggestion);
   }
   return { kind: "member", type: partType(base, field.type), span, base, offsetBytes: field.offsetBytes };
 }

@@ -7,8 +7,9 @@ import type { Expr, ExprOf } from "../../tree.ts";
 import { fromBuiltinType } from "../../types/builtin-types.ts";
 import { isComplete } from "../../types/layout.ts";
 import { quote, spell } from "../../types/spell.ts";
-import { type CType, pointerTo, qualify, spaceOf, unqualified } from "../../types/type.ts";
+import { type CType, pointerTo, qualify, SCALARS, spaceOf, unqualified } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
+import { sourceText } from "../suggest.ts";
 import { checkReinterpret } from "./casts.ts";
 import { convertImplicitly, promoteArgument, toValue } from "./conversions.ts";
 import { reinterpretedType } from "./names.ts";
@@ -80,7 +81,8 @@ export function checkCall(sema: Sema, callee: Expr, operands: readonly Expr[], s
   const own = ownCandidatesOf(overloads);
   const standard = builtin ? candidatesInVersion(sema, builtin) : [];
   const candidates: readonly Candidate[] = own.length === 0 ? standard : builtin ? [...own, ...standard] : own;
-  const best = resolveOverload(candidates, args);
+  const isOneFunction = own.length === 0 && !builtin?.dependsOnWidth;
+  const best = resolveOverload(candidates, args, sema.isFormat1 ? "lossy" : isOneFunction ? "widen" : "unique");
   const [chosen] = best;
   // The program's own overloads come first, and win a tie with a built-in.
   const isClear = best.length === 1 || (best.length > 1 && "symbol" in chosen && !("symbol" in best[1]));
@@ -106,7 +108,12 @@ function callFunction(sema: Sema, callee: FunctionSymbol, values: readonly Expr[
   return { kind: "call", type: result, span, callee, args };
 }
 
-function callBuiltin(sema: Sema, { params, overload }: BuiltinCandidate, values: readonly Expr[], span: Span): Expr {
+export function callBuiltin(
+  sema: Sema,
+  { params, overload }: BuiltinCandidate,
+  values: readonly Expr[],
+  span: Span,
+): Expr {
   const args = values.map((value, index) => {
     if (index < params.length) return convertImplicitly(sema, value, fitParameter(params[index], value.type), "pass");
     if (value.type.kind === "number" || value.type.kind === "pointer") return promoteArgument(value);
@@ -124,11 +131,17 @@ function fitParameter(param: CType, arg: CType): CType {
   return pointerTo(qualify(param.pointee, { space, isVolatile: actual.isVolatile }));
 }
 
-/** `to_global` and its like are declared on `void`, and give a pointer to whatever their argument points to. */
+/**
+ * A `void *` result points into the first argument. `to_global` and its like change the address space and keep the
+ * pointee's type, and `__builtin_memcpy` and its like keep the address space.
+ */
 function builtinResult(overload: Overload, firstArg: CType | undefined): CType {
   const result = fromBuiltinType(overload.result);
   if (result.kind !== "pointer" || result.pointee.kind !== "void" || firstArg?.kind !== "pointer") return result;
-  return pointerTo(qualify(firstArg.pointee, { space: result.pointee.space }));
+  const { space } = result.pointee;
+  return pointerTo(
+    space ? qualify(firstArg.pointee, { space }) : qualify(result.pointee, { space: spaceOf(firstArg.pointee) }),
+  );
 }
 
 export function wrongCount(sema: Sema, expected: number, given: number, span: Span, callee?: FunctionSymbol): Expr {
@@ -160,5 +173,14 @@ function reportNoChoice(
   const message = isAmbiguous
     ? `call to '${callee.name}' is ambiguous`
     : `no matching function for call to '${callee.name}'`;
-  return sema.fail(callee.span, message, { notes, hint: `the call is ${signature(args.map(({ type }) => type))}` });
+  const wantsFabs = callee.name === "abs" && args[0]?.type.kind === "number" && SCALARS[args[0].type.scalar].isFloat;
+  if (wantsFabs) {
+    const fix = sourceText(callee.span) === "abs" ? { span: callee.span, text: "fabs" } : undefined;
+    return sema.fail(callee.span, message, { hint: "'abs' takes integers; use fabs for floating point", fix });
+  }
+  const advice = isAmbiguous ? "; cast the arguments to the types of the overload that you mean" : "";
+  return sema.fail(callee.span, message, {
+    notes,
+    hint: `the call is ${signature(args.map(({ type }) => type))}${advice}`,
+  });
 }

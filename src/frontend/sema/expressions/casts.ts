@@ -18,7 +18,9 @@ import {
   unqualified,
 } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
-import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
+import { convertSuggestion } from "../suggest.ts";
+import { checkCompoundLiteral } from "../variables.ts";
+import { convert, isNullConstant, toValue } from "./conversions.ts";
 
 export function checkCast(sema: Sema, target: CType, operand: Expr, span: Span): Expr {
   const value = toValue(sema, operand);
@@ -26,6 +28,14 @@ export function checkCast(sema: Sema, target: CType, operand: Expr, span: Span):
   const type = unqualified(target);
   if (hasFailed(value) || type.kind === "error") return errorExpr(span);
 
+  if (type.kind === "record" && type.record.keyword === "union" && !sameType(from, type)) {
+    // GNU C: the union holds the value in its member of that type.
+    if (!type.record.layout?.fields.some((field) => sameType(field.type, from))) {
+      return sema.fail(span, `cannot cast ${quote(from)} to ${quote(type)}, which has no member of that type`);
+    }
+    const initializer = [{ offsetBytes: 0, type: from, value }];
+    return toValue(sema, checkCompoundLiteral(sema, { type, initializer }, span));
+  }
   if (from.kind === "pointer" && type.kind === "pointer" && !isNullConstant(value)) {
     const [source, destination] = [spaceOf(from.pointee), spaceOf(type.pointee)];
     if (!spaceHolds(source, destination) && !spaceHolds(destination, source)) {
@@ -34,9 +44,11 @@ export function checkCast(sema: Sema, target: CType, operand: Expr, span: Span):
   } else if (!canCast(value, type)) {
     if (!isVector(from) || !isVector(type)) return sema.fail(span, `cannot cast ${quote(from)} to ${quote(type)}`);
     const sameLanes = from.kind === "number" && type.kind === "number" && from.lanes === type.lanes;
-    return sema.fail(span, `invalid conversion between vector types ${quote(from)} and ${quote(type)}`, {
-      hint: sameLanes ? conversionHint(value, type) : undefined,
-    });
+    return sema.fail(
+      span,
+      `invalid conversion between vector types ${quote(from)} and ${quote(type)}`,
+      sameLanes ? convertSuggestion(value, type, span) : undefined,
+    );
   }
   // Even a cast that changes nothing stays: it keeps a product from being contracted into a sum.
   return fold({ kind: "convert", type, span, operand: value }, value);
@@ -74,9 +86,11 @@ function checkVectorPart(sema: Sema, vector: NumberType, part: Expr): Expr {
   const { type } = part;
   if (isScalarNumber(type)) return convert(part, numberType(vector.scalar));
   if (hasFailed(part) || (type.kind === "number" && type.scalar === vector.scalar)) return part;
-  return sema.fail(part.span, `cannot use ${quote(type)} as part of a ${quote(unqualified(vector))}`, {
-    hint: type.kind === "number" ? conversionHint(part, numberType(vector.scalar, type.lanes)) : undefined,
-  });
+  return sema.fail(
+    part.span,
+    `cannot use ${quote(type)} as part of a ${quote(unqualified(vector))}`,
+    type.kind === "number" ? convertSuggestion(part, numberType(vector.scalar, type.lanes)) : undefined,
+  );
 }
 
 /** `as_float(x)` and its like (OpenCL C §6.4.4.2). */

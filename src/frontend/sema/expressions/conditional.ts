@@ -9,6 +9,7 @@ import {
   type CType,
   commonScalar,
   isInteger,
+  isVectorElement,
   type NumberType,
   numberType,
   SCALARS,
@@ -81,7 +82,7 @@ function selectionType(sema: Sema, mask: NumberType, ifTrue: Expr, ifFalse: Expr
     a.lanes === 1 && b.lanes === 1
       ? numberType(a.scalar === b.scalar ? a.scalar : commonScalar(a, b).scalar, mask.lanes)
       : commonNumberType(sema, ifTrue, ifFalse, at);
-  if (!type || (type.scalar !== "bool" && sameType(truthType(type), truthType(mask)))) return type;
+  if (!type || (isVectorElement(type.scalar) && sameType(truthType(type), truthType(mask)))) return type;
   const rule = type.lanes === mask.lanes ? "elements of the same size" : "the same number of elements";
   sema.error(at, `vector condition type ${quote(mask)} and result type ${quote(type)} do not have ${rule}`);
   return undefined;

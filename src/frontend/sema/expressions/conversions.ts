@@ -5,7 +5,7 @@ import { evaluateInteger, fold } from "../../evaluate/evaluate.ts";
 import { type Expr, isPlace } from "../../tree.ts";
 import { dropsQualifiers, sameType, spaceHolds } from "../../types/compare.ts";
 import { isComplete } from "../../types/layout.ts";
-import { bareName, quote } from "../../types/spell.ts";
+import { quote } from "../../types/spell.ts";
 import {
   type CType,
   isInteger,
@@ -20,6 +20,7 @@ import {
   unqualified,
 } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
+import { convertSuggestion } from "../suggest.ts";
 
 /** Why a value is being converted, for the wording of messages. */
 export type Purpose = "assign" | "initialize" | "pass" | "return";
@@ -99,9 +100,13 @@ export function convertImplicitly(sema: Sema, expr: Expr, target: CType, purpose
     return convert(value, to);
   }
   if (from.kind === "number" && to.kind === "number") {
-    return sema.fail(value.span, `cannot implicitly convert ${quote(from)} to ${quote(to)}`, {
-      hint: from.lanes === to.lanes ? conversionHint(value, to) : "pick components with a swizzle such as .x or .xy",
-    });
+    return sema.fail(
+      value.span,
+      `cannot implicitly convert ${quote(from)} to ${quote(to)}`,
+      from.lanes === to.lanes
+        ? convertSuggestion(value, to)
+        : { hint: "pick components with a swizzle such as .x or .xy" },
+    );
   }
   if (from.kind === "atomic" || to.kind === "atomic") {
     return sema.fail(value.span, "an atomic object cannot be read or written directly", {
@@ -109,13 +114,6 @@ export function convertImplicitly(sema: Sema, expr: Expr, target: CType, purpose
     });
   }
   return sema.fail(value.span, `incompatible types ${describe(purpose, from, to)}`);
-}
-
-export function conversionHint(value: Expr, to: CType): string {
-  const { file, start, end } = value.span;
-  const text = file.text.slice(start, end);
-  const name = bareName(to.kind === "number" ? numberType(to.scalar, to.lanes) : to);
-  return `write convert_${name}(${/^.{1,40}$/.test(text) ? text : "..."}) to convert each component`;
 }
 
 function convertPointer(sema: Sema, value: Expr, from: PointerType, to: PointerType, purpose: Purpose): Expr {

@@ -5,11 +5,12 @@ import type { Constant } from "../../../ir/core/ops.ts";
 import type { Span } from "../../../support/source.ts";
 import { type FloatName, roundDecimal, roundScaled } from "../../evaluate/floats.ts";
 import { convertScalar } from "../../evaluate/scalars.ts";
+import { characterValue, type Diagnose, decodeLiteral, isWideLiteral } from "../../preprocess/quoted-literals.ts";
 import { createVariable } from "../../symbols.ts";
 import type { Token } from "../../token.ts";
 import { type Expr, joinSpans } from "../../tree.ts";
 import { arrayOf, type CType, INT, numberType, qualify, SCALARS } from "../../types/type.ts";
-import type { Sema } from "../sema.ts";
+import { errorExpr, type Sema } from "../sema.ts";
 
 /** Most numbers are one of these, which fit an `int` or a `uint`. */
 const SMALL_INT = /^(?:0|[1-9]\d{0,8}|0x[\da-f]{1,7})$/i;
@@ -21,21 +22,7 @@ const HEX_FLOAT = /^0x(?=\.?[\da-f])(?=.*[.p])([\da-f]*)\.?([\da-f]*)(?:p([+-]?\
 /** Past this an exponent only means zero or infinity. */
 const MAX_EXPONENT = 1e9;
 
-const ESCAPE_OR_TEXT = /\\(?:([0-7]{1,3})|x([\da-fA-F]*)|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))|[^\\]+/gsu;
-const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
-  a: "\x07",
-  b: "\b",
-  e: "\x1b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-  "\\": "\\",
-  "'": "'",
-  '"': '"',
-  "?": "?",
-};
+const LITERAL_TYPES: readonly ScalarName[] = ["int", "uint", "long", "ulong", "long long", "unsigned long long"];
 
 export function constantExpr(type: CType, value: Constant, span: Span): Expr {
   return { kind: "constant", type, span, lanes: [value] };
@@ -62,7 +49,7 @@ export function checkNumber(sema: Sema, { text, span }: Token): Expr {
 
 function floatFormat(sema: Sema, suffix: string): FloatName | undefined {
   if (suffix === "f") return "float";
-  if (suffix === "h") return "half";
+  if (suffix === "h" || suffix === "f16") return "half";
   if (suffix !== "" && suffix !== "l") return undefined;
   return sema.context.options.singlePrecisionConstant ? "float" : "double";
 }
@@ -74,66 +61,42 @@ function checkInteger(sema: Sema, text: string, span: Span): Expr {
   const badDigit = isOctal && /[89]/.exec(digits);
   if (badDigit) return sema.fail(span, `invalid digit '${badDigit[0]}' in octal constant`);
   const value = BigInt(isOctal ? `0o${digits}` : digits);
-  if (value >> 64n) return sema.fail(span, "integer literal is too large to be represented in any integer type");
+  if (value >> (sema.isFormat1 ? 64n : 128n))
+    return sema.fail(span, "integer literal is too large to be represented in any integer type");
 
   // C99 §6.4.4.1: the first type that holds it, where a plain decimal is never unsigned.
   const mustBeUnsigned = /u/i.test(suffix);
   const mayBeUnsigned = mustBeUnsigned || digits.startsWith("0");
-  const candidates: ScalarName[] = /l/i.test(suffix) ? ["long", "ulong"] : ["int", "uint", "long", "ulong"];
+  const longs = suffix.length - Number(mustBeUnsigned);
+  const candidates = sema.isFormat1 ? LITERAL_TYPES.slice(longs && 2, 4) : LITERAL_TYPES.slice(2 * longs);
   const scalar = candidates.find(
     (name) => (SCALARS[name].isSigned ? !mustBeUnsigned : mayBeUnsigned) && convertScalar(value, name) === value,
   );
   if (!scalar) sema.warn(span, "integer literal is too large for a signed integer type, interpreting as unsigned");
-  return constantExpr(numberType(scalar ?? "ulong"), value, span);
+  return constantExpr(numberType(scalar ?? candidates[candidates.length - 1]), value, span);
 }
 
 export function checkCharacter(sema: Sema, token: Token): Expr {
-  const bytes = decode(sema, token);
-  if (bytes.length === 0) return sema.fail(token.span, "empty character constant");
-  if (bytes.length === 1) return constantExpr(INT, convertScalar(BigInt(bytes[0]), "char"), token.span);
-  sema.warn(token.span, "multi-character character constant");
-  return constantExpr(INT, BigInt(bytes.reduce((packed, byte) => (packed << 8) | byte, 0)), token.span);
+  const value = characterValue(token, diagnose(sema));
+  return value === undefined ? errorExpr(token.span) : constantExpr(INT, value, token.span);
 }
 
-/** Adjacent strings are one. */
+/** Adjacent strings are one, which is wide if any of them is. */
 export function checkStrings(sema: Sema, tokens: readonly Token[]): Expr {
   const span = joinSpans(tokens[0].span, tokens[tokens.length - 1].span);
-  return stringExpr(
-    tokens.flatMap((token) => decode(sema, token)),
-    span,
-  );
+  const isWide = tokens.some(isWideLiteral);
+  const characters = tokens.flatMap((token) => decodeLiteral(token, isWide, diagnose(sema)));
+  return stringExpr(characters, span, isWide);
 }
 
-export function stringExpr(characters: Iterable<number>, span: Span): Expr {
-  const bytes = Uint8Array.from([...characters, 0]);
-  const type = arrayOf(qualify(numberType("char"), { space: "constant" }), bytes.length);
+export function stringExpr(characters: Iterable<number>, span: Span, isWide = false): Expr {
+  const elements = (isWide ? Uint32Array : Uint8Array).from([...characters, 0]);
+  const type = arrayOf(qualify(numberType(isWide ? "int" : "char"), { space: "constant" }), elements.length);
   const symbol = createVariable("", type, span);
-  symbol.data = { bytes, pointers: [] };
+  symbol.data = { bytes: new Uint8Array(elements.buffer), pointers: [] };
   return { kind: "string", type, span, symbol };
 }
 
-/** The UTF-8 bytes between the quotes. */
-function decode(sema: Sema, { text, span }: Token): number[] {
-  const bytes: number[] = [];
-  const encoder = new TextEncoder();
-  const addText = (characters: string): void => {
-    for (const byte of encoder.encode(characters)) bytes.push(byte);
-  };
-  const body = text.slice(text.search(/['"]/) + 1, -1);
-  for (const [piece, octal, hex, shortName, longName, simple] of body.matchAll(ESCAPE_OR_TEXT)) {
-    if (octal !== undefined || hex !== undefined) {
-      const value = octal === undefined ? Number.parseInt(hex, 16) : Number.parseInt(octal, 8);
-      if (hex === "") sema.error(span, "\\x used with no following hex digits");
-      else if (value > 0xff) sema.error(span, `${octal === undefined ? "hex" : "octal"} escape sequence out of range`);
-      bytes.push(value & 0xff);
-    } else if (shortName ?? longName) {
-      const codePoint = Number.parseInt(shortName ?? longName, 16);
-      if (codePoint > 0x10ffff) sema.error(span, "invalid universal character");
-      else addText(String.fromCodePoint(codePoint));
-    } else if (simple !== undefined) {
-      if (!(simple in SIMPLE_ESCAPES)) sema.warn(span, `unknown escape sequence '${piece}'`);
-      addText(SIMPLE_ESCAPES[simple] ?? simple);
-    } else addText(piece);
-  }
-  return bytes;
+function diagnose(sema: Sema): Diagnose {
+  return (severity, span, message) => (severity === "error" ? sema.error(span, message) : sema.warn(span, message));
 }

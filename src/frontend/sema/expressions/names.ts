@@ -39,7 +39,7 @@ export function checkName(sema: Sema, token: Token): Expr {
 
 export function reportUndeclared(sema: Sema, { text, span }: Pick<Token, "text" | "span">, message: string): void {
   if (OUT_OF_SCOPE.test(text)) sema.rejectOutOfScope(span, `'${text}' is`);
-  else sema.error(span, `${message} '${text}'`, { hint: didYouMean(text, visibleNames(sema)) });
+  else sema.error(span, `${message} '${text}'`, didYouMean(text, span, visibleNames(sema)));
 }
 
 /** The `float4` of `as_float4`. */

@@ -1,7 +1,8 @@
 // Checks unary, binary and logical operators (OpenCL C §6.5), making their conversions explicit.
 
 import type { Span } from "../../../support/source.ts";
-import { fold } from "../../evaluate/evaluate.ts";
+import { evaluateScalar, fold } from "../../evaluate/evaluate.ts";
+import { isRepresentable } from "../../evaluate/scalars.ts";
 import { type BinaryOperator, type Expr, isComparison, joinSpans } from "../../tree.ts";
 import { sameType, spaceHolds } from "../../types/compare.ts";
 import { isComplete } from "../../types/layout.ts";
@@ -11,6 +12,7 @@ import {
   commonScalar,
   INT,
   isInteger,
+  isLongLong,
   isScalarNumber,
   LONG,
   type NumberType,
@@ -25,7 +27,8 @@ import {
   VOID_TYPE,
 } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
-import { conversionHint, convert, isNullConstant, toValue } from "./conversions.ts";
+import { castSuggestion, convertSuggestion } from "../suggest.ts";
+import { convert, isNullConstant, toValue } from "./conversions.ts";
 
 const INTEGER_ONLY: ReadonlySet<string> = new Set(["%", "&", "|", "^", "<<", ">>"]);
 
@@ -103,20 +106,26 @@ export function commonNumberType(sema: Sema, left: Expr, right: Expr, span: Span
   if (a.lanes === 1 && b.lanes === 1) return commonScalar(a, b);
   if (a.lanes > 1 && b.lanes > 1) {
     if (sameType(a, b)) return a;
-    sema.error(span, `implicit conversions between vector types (${quote(a)} and ${quote(b)}) are not permitted`, {
-      hint: a.lanes === b.lanes ? conversionHint(right, a) : undefined,
-    });
+    sema.error(
+      span,
+      `implicit conversions between vector types (${quote(a)} and ${quote(b)}) are not permitted`,
+      a.lanes === b.lanes ? convertSuggestion(right, a) : undefined,
+    );
     return undefined;
   }
   const [vector, scalarType, scalar] = a.lanes > 1 ? [a, b, right] : [b, a, left];
   const element = SCALARS[vector.scalar];
   const other = SCALARS[scalarType.scalar];
-  // Kernels write `v * 0.5` and `bytes + 1`, which devices without doubles or with laxer compilers accept.
-  const isPlainLiteral = scalar.kind === "constant" && other.isFloat === element.isFloat;
-  if (other.rank <= element.rank || isPlainLiteral) return vector;
+  if (other.rank <= element.rank) return vector;
+  // OpenCL C forbids the rest. Kernels do write `v * 0.5` and `bytes + 1`, so a constant that converts exactly is allowed.
+  const value = other.isFloat === element.isFloat ? evaluateScalar(scalar) : undefined;
+  if (value !== undefined && (sema.isFormat1 || isRepresentable(value, vector.scalar))) return vector;
   const operands = `(${quote(a)} and ${quote(b)})`;
+  const reason = value === undefined ? "" : `'${vector.scalar}' cannot hold ${value} exactly; `;
+  const { hint, fix } = castSuggestion(scalar, vector.scalar);
   sema.error(span, `scalar operand type has greater rank than the type of the vector element ${operands}`, {
-    hint: `cast the scalar to '${vector.scalar}'`,
+    hint: `${reason}${hint}, or convert the vector to a wider type`,
+    fix,
   });
   return undefined;
 }
@@ -159,7 +168,7 @@ function binary(sema: Sema, operation: Operation, type: CType, left: Expr, right
 /** The count takes the left operand's type, since only its low bits matter. */
 function shiftType(left: NumberType, count: NumberType): NumberType | undefined {
   if (count.lanes === 1 || count.lanes === left.lanes) return promoted(left);
-  return left.lanes === 1 ? numberType(promoted(left).scalar, count.lanes) : undefined;
+  return left.lanes === 1 && !isLongLong(left) ? numberType(promoted(left).scalar, count.lanes) : undefined;
 }
 
 function checkPointers(sema: Sema, operation: Operation, left: Expr, right: Expr): Expr {

@@ -1,10 +1,13 @@
-// Picks the overload that a call means.
+// Overload resolution.
 //
-// As in Clang, each argument's conversion gets a rank, and the winner is no worse than any rival
-// in any argument. Where Clang finds none, as for `max(anInt, aUint)` or `pow(aFloat, 2.0)`, other
-// compilers accept the call; so we take the candidate that loses least, if there is just one.
+// As in Clang, each argument's conversion gets a rank, and the winner is no worse than any other
+// candidate in any argument. Where there is no winner, as for `rotate(aUint, 5)` or `pow(aFloat, 2.0)`,
+// Clang rejects the call but some GPU compilers accept it. We accept it if a candidate takes every
+// argument with its value unchanged, and the result does not depend on which such candidate is chosen.
 
-import { convertScalar } from "../../evaluate/scalars.ts";
+import { evaluate, evaluateScalar } from "../../evaluate/evaluate.ts";
+import { precisionBits } from "../../evaluate/floats.ts";
+import { convertScalar, isFloatName, isRepresentable } from "../../evaluate/scalars.ts";
 import type { Expr } from "../../tree.ts";
 import { dropsQualifiers, sameQualifiers, sameType, spaceHolds } from "../../types/compare.ts";
 import { type CType, isInteger, type NumberType, type PointerType, SCALARS, spaceOf } from "../../types/type.ts";
@@ -27,30 +30,99 @@ const RANK = {
   impossible: 7,
 } as const;
 
-/** Candidates whose arguments all rank alike. */
-interface Tier<S> {
-  readonly candidates: S[];
+/** How a call is resolved when ranks leave several candidates. */
+export type TieBreak =
+  /** The candidates differ in what they compute, so exactly one of the tied ones must keep the values. */
+  | "unique"
+  /** All compute one function, so the nearest that keeps the values is taken, even if it is wider than the tied ones. */
+  | "widen"
+  /** The nearest is taken, whatever it does to the values. Only for program binaries of format 1. */
+  | "lossy";
+
+interface Viable<S> {
+  readonly candidate: S;
   readonly ranks: readonly number[];
 }
 
 /** One candidate if the call is good, none if nothing fits, and several if it is ambiguous. */
-export function resolveOverload<S extends Signature>(candidates: readonly S[], args: readonly Expr[]): S[] {
-  let unbeaten: Tier<S>[] = [];
+export function resolveOverload<S extends Signature>(
+  candidates: readonly S[],
+  args: readonly Expr[],
+  tieBreak: TieBreak,
+): S[] {
+  let viable: Viable<S>[] = [];
+  let bestDefect: number = RANK.impossible;
   for (const candidate of candidates) {
     const ranks = rankArguments(candidate, args);
     if (!ranks) continue;
     if (ranks.every((rank) => rank === RANK.exact)) return [candidate];
-    const rival = unbeaten.find((tier) => isNoWorse(tier.ranks, ranks));
-    if (!rival)
-      unbeaten = [...unbeaten.filter((tier) => !isNoWorse(ranks, tier.ranks)), { candidates: [candidate], ranks }];
-    else if (isNoWorse(ranks, rival.ranks)) rival.candidates.push(candidate);
+    // A pointer conversion that needs a warning loses to any candidate without one, whatever the other arguments.
+    const defect = Math.max(RANK.splat, ...ranks);
+    if (defect < bestDefect) [viable, bestDefect] = [[], defect];
+    if (defect === bestDefect) viable.push({ candidate, ranks });
   }
-  if (unbeaten.length === 1 && unbeaten[0].candidates.length === 1) return unbeaten[0].candidates;
-  const losses = new Map(
-    unbeaten.flatMap((tier) => tier.candidates.map((each) => [each, totalLoss(each, tier.ranks, args)])),
+  const tied = undominated(viable);
+  // To choose among mismatched pointers would treat memory as another type: `atomic_add(floats, 1.5f)` as integers.
+  const mayBreakTie = tied.length > 1 && bestDefect !== RANK.wrongPointee;
+  const chosen = mayBreakTie ? breakTie(tied, viable, args, tieBreak) : [];
+  return (chosen.length > 0 ? chosen : tied).map(({ candidate }) => candidate);
+}
+
+/** The candidates that no other beats, in their order. Those that rank alike are compared as one. */
+function undominated<S>(viable: readonly Viable<S>[]): Viable<S>[] {
+  let front: (readonly number[])[] = [];
+  for (const { ranks } of viable) {
+    if (front.some((other) => isNoWorse(other, ranks))) continue;
+    front = [...front.filter((other) => !isNoWorse(ranks, other)), ranks];
+  }
+  return viable.filter(({ ranks }) => front.some((best) => isNoWorse(ranks, best)));
+}
+
+function breakTie<S extends Signature>(
+  tied: readonly Viable<S>[],
+  viable: readonly Viable<S>[],
+  args: readonly Expr[],
+  tieBreak: TieBreak,
+): Viable<S>[] {
+  if (tieBreak === "lossy") return nearest(tied, args);
+  const hasFloat = args.some(({ type }) => type.kind === "number" && SCALARS[type.scalar].isFloat);
+  const keepsValues = ({ candidate }: Viable<S>): boolean =>
+    candidate.params.every((param, index) => {
+      // A conversion that every tied candidate makes, such as of an offset to `size_t`, is no part of the choice.
+      const isCommon = tied.every((other) => sameType(other.candidate.params[index], param));
+      if (isCommon || param.kind !== "number") return true;
+      // As in C's <tgmath.h>, a function of integers alone is computed in double precision.
+      const isTooNarrow = !hasFloat && (param.scalar === "half" || param.scalar === "float");
+      return !isTooNarrow && keepsValue(args[index], param);
+    });
+  if (tieBreak === "widen") return nearest(viable.filter(keepsValues), args);
+
+  const exact = tied.filter(keepsValues);
+  const params = exact[0]?.candidate.params ?? [];
+  const numbersAgree = exact.every(({ candidate }) =>
+    candidate.params.every((param, index) => param.kind !== "number" || sameType(param, params[index])),
   );
-  const least = Math.min(...losses.values());
-  return candidates.filter((candidate) => losses.get(candidate) === least);
+  // The first argument sets the width of the operation, so `any(aUint)` must not become `any(aLong)`.
+  const changesWidth = params[0]?.kind === "number" && !sameType(params[0], args[0].type) && !evaluate(args[0]);
+  return numbersAgree && !changesWidth ? nearest(exact, args) : [];
+}
+
+/** Whether the conversion is exact: for the constant, if the argument is one, and otherwise for its whole type. */
+function keepsValue(arg: Expr, { scalar }: NumberType): boolean {
+  if (arg.type.kind !== "number") return false;
+  if (arg.type.scalar === scalar) return true;
+  const value = evaluateScalar(arg);
+  if (value !== undefined) return isRepresentable(value, scalar);
+  const [source, target] = [SCALARS[arg.type.scalar], SCALARS[scalar]];
+  if (source.isFloat) return target.isFloat && target.bits > source.bits;
+  if (isFloatName(scalar)) return source.bits <= precisionBits(scalar);
+  return arg.type.scalar === "bool" || (target.bits > source.bits && (target.isSigned || !source.isSigned));
+}
+
+function nearest<S extends Signature>(viable: readonly Viable<S>[], args: readonly Expr[]): Viable<S>[] {
+  const costs = viable.map(({ candidate, ranks }) => conversionCost(candidate, ranks, args));
+  const least = Math.min(...costs);
+  return viable.filter((_, index) => costs[index] === least);
 }
 
 function rankArguments({ params, variadic }: Signature, args: readonly Expr[]): number[] | undefined {
@@ -112,27 +184,31 @@ function rankPointers({ pointee: from }: PointerType, { pointee: to }: PointerTy
   return sameQualifiers(from, { ...to, space }) ? RANK.exact : RANK.addsQualifiers;
 }
 
-function totalLoss(candidate: Signature, ranks: readonly number[], args: readonly Expr[]): number {
-  // To guess among these would treat memory as another type: `atomic_add(floats, 1.5f)` as an integer's addition.
-  if (ranks.includes(RANK.wrongPointee)) return Number.POSITIVE_INFINITY;
+function conversionCost(candidate: Signature, ranks: readonly number[], args: readonly Expr[]): number {
   let total = 0;
   for (const [index, param] of candidate.params.entries()) {
     const arg = args[index];
-    if (arg.type.kind === "number" && param.kind === "number") total += numberLoss(arg, arg.type, param);
+    if (arg.type.kind === "number" && param.kind === "number") total += numberCost(arg, arg.type, param);
     else total += ranks[index] * (ranks[index] > RANK.splat ? 10_000 : 100);
   }
   return total;
 }
 
-/** Hundreds say how much of the value may be lost, and units how far the type moves. */
-function numberLoss(arg: Expr, from: NumberType, to: NumberType): number {
+/** A splat costs most, then narrowing, then widening, then converting a literal. The distance in rank breaks ties. */
+function numberCost(arg: Expr, from: NumberType, to: NumberType): number {
   const splat = from.lanes === to.lanes ? 0 : 5000;
   if (from.scalar === to.scalar) return splat;
   const [source, target] = [SCALARS[from.scalar], SCALARS[to.scalar]];
   const intoHalf = to.scalar === "half";
-  const distance = intoHalf ? 20 : Math.abs(target.rank - source.rank);
+  const distance = intoHalf ? 20 : Math.abs(builtinRank(to) - builtinRank(from));
   const literal = arg.kind === "constant" ? arg.lanes[0] : undefined;
   const literalFits = literal !== undefined && (target.isFloat || convertScalar(literal, to.scalar) === literal);
   if (literalFits) return splat + 100 + distance;
   return splat + (target.rank > source.rank && !intoHalf ? 300 : 1000) + distance;
+}
+
+/** No built-in takes a `long long`, so its two ranks do not count towards the distance from integers to floats. */
+function builtinRank({ scalar }: NumberType): number {
+  const { rank, isFloat } = SCALARS[scalar];
+  return isFloat ? rank - 2 : rank;
 }
