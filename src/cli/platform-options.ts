@@ -1,6 +1,6 @@
 // The flags that shape the platform, for every command that has one.
 
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import {
   environmentFromOptions,
   flagOf,
@@ -12,13 +12,15 @@ import {
 } from "../platform/options.ts";
 
 export function addPlatformOptions(command: Command): Command {
-  for (const name of OPTION_NAMES) {
-    const { placeholder, description, variable } = OPTIONS[name];
-    command.option(`${flagOf(name)} <${placeholder}>`, `${description} [${variable}]`, (text) =>
-      parseOption(name, text),
-    );
-  }
+  for (const name of OPTION_NAMES) command.addOption(platformFlag(name));
   return command;
+}
+
+export function platformFlag(name: keyof Settings): Option {
+  const { placeholder, description, variable, isList } = OPTIONS[name];
+  return new Option(`${flagOf(name)} <${placeholder}>`, `${description} [${variable}]`).argParser((text, earlier) =>
+    parseOption(name, isList && earlier ? `${earlier},${text}` : text),
+  );
 }
 
 /** A flag overrides its variable. Throws if a variable that is left has a wrong value. */

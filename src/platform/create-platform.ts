@@ -1,6 +1,7 @@
 // The one place that assembles devices from options.
 
 import { findCudaDevice } from "#cuda";
+import { splitPassList } from "../compiler/pipelines/pass-names.ts";
 import type { MemoryMapper } from "../devices/wasm/memory-mapper.ts";
 import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device } from "../runtime/device.ts";
@@ -28,13 +29,14 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
   const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
-  const plain = createWasmDevice({ backend, threads, mapper });
+  const disabledPasses = splitPassList(options.disablePass);
+  const plain = createWasmDevice({ backend, threads, mapper, disabledPasses });
   // A timeout's clock, and a debugger's interrupt, need this thread while a kernel runs.
   const needsThread = timeout !== undefined || tool !== undefined;
   const device = timed(needsThread ? { ...plain, help: () => plain.help?.(false) ?? false } : plain);
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
   const wantsGpu = options.device !== "cpu" && !tool;
-  const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory }) : "it was not asked for";
+  const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory, disabledPasses }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {
     throw new OptionError(
       `there is no GPU device: ${gpu}; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)`,

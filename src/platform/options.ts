@@ -1,6 +1,8 @@
 // The options that shape the platform, each with its flag and its variable. The command line passes
 // them to a program as variables, so this table is the only place that reads or checks them.
 
+import { refusePassList } from "../compiler/pipelines/pass-names.ts";
+
 export interface Settings {
   readonly backend?: "auto" | "wasm" | "native";
   /** Shows only the device of this type. */
@@ -12,6 +14,8 @@ export interface Settings {
   readonly timeout?: number;
   /** Added to the options of every build from source. */
   readonly buildOptions?: string;
+  /** Optional passes that the compiler leaves out, separated by commas. */
+  readonly disablePass?: string;
   /** These make the CPU device pass for a smaller one. Sizes are in bytes. */
   readonly maxWorkGroupSize?: number;
   readonly localMemory?: number;
@@ -29,6 +33,8 @@ export interface Option<T> {
   readonly description: string;
   /** What it accepts, for errors. */
   readonly expected: string;
+  /** Its flag may be repeated, and the values are then joined by commas. */
+  readonly isList?: boolean;
   /** Undefined if the text is not a value of the option. */
   parse(text: string): T | undefined;
 }
@@ -100,6 +106,18 @@ export const OPTIONS: { readonly [Name in keyof Settings]-?: Option<NonNullable<
     description: "add to the options of every build from source",
     expected: "text",
     parse: (text) => text,
+  },
+  disablePass: {
+    variable: "CLEAT_DISABLE_PASS",
+    placeholder: "NAME",
+    description: "compile without this pass; may be repeated",
+    expected: "names of passes",
+    isList: true,
+    parse: (text) => {
+      const refusal = refusePassList(text);
+      if (refusal) throw new OptionError(refusal);
+      return text;
+    },
   },
   maxWorkGroupSize: count("CLEAT_MAX_WORK_GROUP_SIZE", 4096, "allow no larger work-groups"),
   localMemory: size("CLEAT_LOCAL_MEMORY", "allow a work-group this much local memory"),

@@ -1,7 +1,7 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
 import { emitC, REQUIRED_FLAGS } from "../../src/backends/c/emit.ts";
-import { emitWasm, WASM_LANES } from "../../src/backends/wasm/emit.ts";
+import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
 import { createRunner } from "../../src/devices/wasm/executable.ts";
 import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
@@ -10,6 +10,7 @@ import { constant, createFunc } from "../../src/ir/core/module.ts";
 import { I32, I64, VOID } from "../../src/ir/core/types.ts";
 import { verifyMachineForm } from "../../src/ir/verify/verify-machine-form.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
+import { WASM_TARGET } from "../../src/target/cpu.ts";
 
 export const memory = new WasmMemory(true);
 export const GLOBAL = { space: "global", alignBytes: 1 };
@@ -23,7 +24,7 @@ function wasm(name, relaxedSimd, eagerly) {
       nodeEnvironment,
     );
   };
-  return { name, kind: "wasm", lanes: WASM_LANES, hasFma: relaxedSimd, load };
+  return { name, kind: "wasm", lanes: WASM_TARGET.lanes, hasFma: relaxedSimd, load };
 }
 
 const WASM = wasm(

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { emitC } from "../../src/backends/c/emit.ts";
 import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
+import { WASM_TARGET } from "../../src/target/cpu.ts";
 import { buildKernels } from "../support/run-kernel.ts";
 
 const SOURCE = `#define CALLED __attribute__((noinline))
@@ -18,7 +19,7 @@ kernel void second(global int *out) {
 
 function compile(program, kernelName: string, strategy = "auto") {
   const facts = generalFacts(program.signature(kernelName));
-  const request = { kernelName, facts, strategy, lanes: 4, addressOf: () => 1n << 16n, verify: true };
+  const request = { kernelName, facts, strategy, target: WASM_TARGET, addressOf: () => 1n << 16n, verify: true };
   return compileForCpu(program.compiled, request);
 }
 

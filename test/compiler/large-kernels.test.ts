@@ -5,6 +5,7 @@ import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
 import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { countInsts } from "../../src/ir/analysis/cfg.ts";
+import { WASM_TARGET } from "../../src/target/cpu.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 import { runKernel } from "../support/run-kernel.ts";
 import { BASELINE, VECTORISED } from "../support/tiers.ts";
@@ -18,7 +19,7 @@ const kernel = (body: string) =>
 function compile(text: string, request = {}) {
   const { program } = buildProgram({ name: "large.cl", text, options: "" }, TARGET);
   const facts = { ...generalFacts(program.module.kernels[0].signature), localSize: [ITEMS, 1, 1] };
-  return compileForCpu(program, { kernelName: "k", facts, strategy: "auto", lanes: 4, ...request });
+  return compileForCpu(program, { kernelName: "k", facts, strategy: "auto", target: WASM_TARGET, ...request });
 }
 
 async function run(source: string, tier) {

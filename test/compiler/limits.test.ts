@@ -19,6 +19,7 @@ import { openDevice } from "../../src/library/index.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
 import { CCompiler } from "../../src/os/node/native/c-compiler.ts";
 import { CodeCache } from "../../src/os/node/native/code-cache.ts";
+import { WASM_TARGET } from "../../src/target/cpu.ts";
 import { messages } from "../frontend/support.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
@@ -35,7 +36,7 @@ function taskOf(text: string) {
 
 function compile(text: string, strategy = "baseline") {
   const { program, ...request } = taskOf(text);
-  return compileForCpu(program, { ...request, strategy, lanes: 4 });
+  return compileForCpu(program, { ...request, strategy, target: WASM_TARGET });
 }
 
 function temporaryFolder() {

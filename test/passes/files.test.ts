@@ -11,6 +11,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { prepareKernel } from "../../src/compiler/pipelines/optimise.ts";
+import { passRunner } from "../../src/compiler/pipelines/pass-runner.ts";
 import { removeUnreachable } from "../../src/ir/analysis/cfg.ts";
 import { parseModule } from "../../src/ir/text/parse.ts";
 import { printFunc } from "../../src/ir/text/print.ts";
@@ -31,8 +32,8 @@ const PASSES = Object.assign(
         optimise: true,
         distinctBuffers,
         specialise() {},
-        afterPass() {},
-      }).functions;
+        run: passRunner({}),
+      });
       Object.assign(fn, kernel);
     },
   },

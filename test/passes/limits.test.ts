@@ -2,6 +2,7 @@
 
 import { expect, test } from "vitest";
 import { prepareKernel } from "../../src/compiler/pipelines/optimise.ts";
+import { passRunner } from "../../src/compiler/pipelines/pass-runner.ts";
 import { countInsts } from "../../src/ir/analysis/cfg.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
 import { createFunc } from "../../src/ir/core/module.ts";
@@ -10,7 +11,7 @@ import { narrowIntegers } from "../../src/passes/scalar/narrow-integers.ts";
 import { LimitError } from "../../src/support/limit-error.ts";
 import { interpret } from "./interpret.ts";
 
-const OPTIONS = { optimise: true, distinctBuffers: false, specialise() {}, afterPass() {} };
+const OPTIONS = { optimise: true, distinctBuffers: false, specialise() {}, run: passRunner({}) };
 
 function define(name: string, body) {
   const build = Builder.define(createFunc(name, "internal", [I64], I64));
@@ -34,7 +35,7 @@ test("a long chain of operations is folded and narrowed", () => {
     for (let step = 0; step < 10_000; step++) value = build.op("add", build.op("xor", value, x), 1);
     return build.convert("zext", build.convert("trunc", value, I32), I64);
   });
-  const [kernel] = prepareKernel(fn, OPTIONS).functions;
+  const [kernel] = prepareKernel(fn, OPTIONS);
   narrowIntegers(kernel);
   expect(kernel.blocks[0].insts.filter((inst) => inst.type === I64)).toHaveLength(1);
   expect(interpret(kernel, [[77n]])).toEqual(interpret(fn, [[77n]]));
@@ -46,11 +47,11 @@ test("a deep chain of calls is inlined", () => {
     const callee = fn;
     fn = define(`level${level}`, (build, x) => build.call(callee, [x]));
   }
-  expect(prepareKernel(fn, OPTIONS).functions.map(countInsts)).toEqual([2]);
+  expect(prepareKernel(fn, OPTIONS).map(countInsts)).toEqual([2]);
 });
 
 test("calls that would multiply without end stay calls", () => {
-  const { functions } = prepareKernel(
+  const functions = prepareKernel(
     doubling(40, (build, x) => build.op("clz", x)),
     OPTIONS,
   );

@@ -13,6 +13,7 @@ import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/devi
 import { packed } from "../../src/runtime/memory/box.ts";
 import { FINDING_KINDS, type Finding } from "../../src/support/finding.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
+import { WASM_TARGET } from "../../src/target/cpu.ts";
 import type { KernelCheckOptions } from "../../src/tools/check/kernel-checks.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { bytesOf, encode } from "./scalars.ts";
@@ -146,7 +147,13 @@ export class TestProgram {
       distinctBuffers: false,
       args: params.map(() => ({ kind: "unknown" })),
     };
-    const request = { kernelName: name, facts, strategy: "vectorised", lanes: 4, addressOf: () => 1n << 16n };
+    const request = {
+      kernelName: name,
+      facts,
+      strategy: "vectorised",
+      target: WASM_TARGET,
+      addressOf: () => 1n << 16n,
+    };
     return compileForCpu(this.compiled, request);
   }
 

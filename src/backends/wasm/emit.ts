@@ -8,7 +8,7 @@ import { emitBody } from "./control.ts";
 import { encodeModule } from "./module-encoder.ts";
 import { initialGlobals, type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
 
-export { LANES as WASM_LANES, type WasmOptions } from "./selection.ts";
+export type { WasmOptions } from "./selection.ts";
 
 /** Every engine has this limit. */
 const MAX_FUNCTION_BYTES = 7_654_321;

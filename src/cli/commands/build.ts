@@ -4,16 +4,17 @@ import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
 import { emitC } from "../../backends/c/emit.ts";
 import { emitPtx, GPU_TARGET } from "../../backends/ptx/emit.ts";
-import { emitWasm, WASM_LANES } from "../../backends/wasm/emit.ts";
+import { emitWasm } from "../../backends/wasm/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu } from "../../compiler/pipelines/compile-for-gpu.ts";
-import type { CpuRequest, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
+import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
+import { splitPassList } from "../../compiler/pipelines/pass-names.ts";
+import { typicalLaunch } from "../../compiler/pipelines/typical-launch.ts";
 import { buildProgram } from "../../compiler/program/build.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { joinOptions } from "../../compiler/program/split-options.ts";
 import { layOutVariables } from "../../devices/shared/variable-layout.ts";
 import { createWasmDevice } from "../../devices/wasm/wasm-device.ts";
-import type { KernelSignature } from "../../ir/core/kernel.ts";
 import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
 import { printModule } from "../../ir/text/print.ts";
 import { verifyModule } from "../../ir/verify/verify.ts";
@@ -21,10 +22,13 @@ import { typedModule } from "../../library/typed-module.ts";
 import { describeProcessor } from "../../os/node/native/processor.ts";
 import { Output, stderr, stdout } from "../../os/node/output.ts";
 import { findSourceFile, readSourceFile } from "../../os/node/source-files.ts";
+import { optionsFromEnvironment } from "../../platform/options.ts";
 import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { renderDiagnostics } from "../../support/render.ts";
+import { AVX2_TARGET, WASM_TARGET } from "../../target/cpu.ts";
 import type { Target } from "../../target/target.ts";
+import { platformFlag } from "../platform-options.ts";
 
 interface Flags {
   readonly emit?: "ir" | "wasm" | "c" | "ptx" | "types";
@@ -33,9 +37,9 @@ interface Flags {
   readonly verbose?: boolean;
   readonly dumpIr?: string;
   readonly verifyIr?: boolean;
+  readonly disablePass?: string;
 }
 
-const TYPICAL_GROUP_SIZE = 64;
 /** Device memory keeps its first page empty. */
 const FIRST_VARIABLE_ADDRESS = 2 ** 16;
 
@@ -58,6 +62,7 @@ export function define(command: Command): void {
     .option("--verbose", "say for each kernel whether it is vectorised, or why not")
     .option("--dump-ir <PASS>", "print each kernel's IR after this pass, or after 'all'")
     .option("--verify-ir", "check the IR after every pass")
+    .addOption(platformFlag("disablePass"))
     .action((words: string[], flags: Flags) => {
       process.exitCode = build(words, flags) ? 0 : 1;
     });
@@ -92,7 +97,7 @@ function emitsKernel({ emit }: Flags): boolean {
   return emit !== undefined && emit !== "ir" && emit !== "types";
 }
 
-type Request = Omit<CpuRequest, "strategy" | "lanes">;
+type Request = Omit<CpuRequest, "strategy" | "target">;
 type Spelling = () => string | Uint8Array;
 
 /** Gives a remark on how the kernel will run, and a way to spell it in the form that was asked for. */
@@ -110,8 +115,9 @@ function compileKernel(
     });
     return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
   }
-  const lanes = emit === "c" ? describeProcessor().lanes : WASM_LANES;
-  const { functions, entry, vectorised, remark } = compileForCpu(program, { ...request, strategy: "auto", lanes });
+  const cpu = emit === "c" && describeProcessor().lanes === 8 ? AVX2_TARGET : WASM_TARGET;
+  const kernel = compileForCpu(program, { ...request, strategy: "auto", target: cpu });
+  const { functions, entry, lanes, vectorised, remark } = kernel;
   const spell: Spelling = () =>
     emit === "c"
       ? emitC(functions, entry, lanes)
@@ -164,6 +170,7 @@ function compileKernels(
         facts: typicalLaunch(signature),
         addressOf,
         verify: flags.verifyIr,
+        disabledPasses: splitPassList(flags.disablePass ?? optionsFromEnvironment(process.env).disablePass),
         afterPass,
       };
       const [remark, spell] = compileKernel(program, request, flags, target);
@@ -179,19 +186,6 @@ function compileKernels(
     throw new Error(`no pass named '${flags.dumpIr}' ran; choose from ${[...passes].join(", ")}`);
   }
   return compiled;
-}
-
-/** Kernels are compiled for what is known at launch. Here there is no launch, so this stands in for one. */
-function typicalLaunch({ requiredWorkGroupSize, params }: KernelSignature): LaunchFacts {
-  return {
-    localSize: requiredWorkGroupSize ?? [TYPICAL_GROUP_SIZE, 1, 1],
-    groupRun: 1,
-    uniformGroups: true,
-    smallIds: true,
-    noOffset: true,
-    distinctBuffers: true,
-    args: params.map(() => ({ kind: "unknown" })),
-  };
 }
 
 function emit(data: string | Uint8Array, { output }: Flags): void {

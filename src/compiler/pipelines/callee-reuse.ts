@@ -1,7 +1,7 @@
 // Lets kernels share the machine form of the functions that they call without inlining. The checker's
-// routines are such functions, and are three quarters of a small checked kernel's code.
+// runtime helpers are such functions, and are three quarters of a small checked kernel's code.
 //
-// A function that an earlier compilation has finished goes through the pipeline as a stand-in, which
+// A function that an earlier compilation has finished goes through the pipeline as a stub, which
 // has its signature and no code. At the end the calls are pointed at the finished function.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
@@ -10,28 +10,36 @@ import { cloneFunc } from "../../ir/core/clone.ts";
 import type { Func } from "../../ir/core/module.ts";
 import { calleesOf } from "../../passes/scalar/call-graph.ts";
 
-/** By the front end's function. None is edited again. */
-const finished = new WeakMap<Func, Func>();
+/** By configuration, and then by the front end's function. None is edited again. */
+const caches = new Map<string, WeakMap<Func, Func>>();
 
-/** Serves one optimising compilation for a CPU. */
+/** Serves one compilation for a CPU. */
 export class CalleeReuse {
-  /** From each stand-in to what it stands for. */
-  private readonly standIns = new Map<Func, Func>();
+  /** From each stub to the finished function. */
+  private readonly stubs = new Map<Func, Func>();
   /** From each real copy that others may use to the front end's function. */
   private readonly originals = new Map<Func, Func>();
 
+  private readonly finished: WeakMap<Func, Func>;
+
+  /** `configuration` names all that the machine form of a callee depends on, besides its source. */
+  constructor(configuration: string) {
+    this.finished = caches.get(configuration) ?? new WeakMap();
+    caches.set(configuration, this.finished);
+  }
+
   /** What the pipeline is to work on in place of `body`, which is `original` made ready to be inlined. */
   copy(original: Func, body: Func): Func {
-    const known = finished.get(original);
+    const known = this.finished.get(original);
     if (!known) {
       const copy = cloneFunc(body);
       this.originals.set(copy, original);
       return copy;
     }
-    const standIn = { ...body, paramTypes: [...body.paramTypes], blocks: [], variables: [] };
-    Builder.define(standIn).trap();
-    this.standIns.set(standIn, known);
-    return standIn;
+    const stub = { ...body, paramTypes: [...body.paramTypes], blocks: [], variables: [] };
+    Builder.define(stub).trap();
+    this.stubs.set(stub, known);
+    return stub;
   }
 
   /**
@@ -55,11 +63,11 @@ export class CalleeReuse {
     for (const fn of functions) {
       for (const inst of fn.blocks.flatMap((block) => block.insts)) {
         if (inst.op !== "call") continue;
-        inst.attr = this.standIns.get(inst.attr) ?? inst.attr;
+        inst.attr = this.stubs.get(inst.attr) ?? inst.attr;
         functions.add(inst.attr);
       }
       const original = this.originals.get(fn);
-      if (original) finished.set(original, fn);
+      if (original) this.finished.set(original, fn);
     }
     return [...functions];
   }

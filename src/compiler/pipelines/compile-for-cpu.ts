@@ -1,255 +1,244 @@
-// The pipeline from one kernel of a program to machine form for a CPU.
+// The three pipelines from one kernel of a program to machine form for a CPU: baseline, scalar and SIMD.
 
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
-import { Nesting } from "../../ir/analysis/structure.ts";
-import type { KernelSignature } from "../../ir/core/kernel.ts";
-import { type Func, isSubGroupOperation } from "../../ir/core/module.ts";
-import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import type { Func, Kernel } from "../../ir/core/module.ts";
 import { I32 } from "../../ir/core/types.ts";
 import { verifyMachineForm } from "../../ir/verify/verify-machine-form.ts";
-import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
-import { reduceStrength } from "../../passes/loops/reduce-strength.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { lowerPointers } from "../../passes/lower/lower-pointers.ts";
 import { widenSmallIntegers } from "../../passes/lower/widen-small-integers.ts";
-import { divideByConstants } from "../../passes/scalar/divide-by-constants.ts";
-import { narrowIntegers } from "../../passes/scalar/narrow-integers.ts";
-import { reassociate } from "../../passes/scalar/reassociate.ts";
 import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
-import type { Divergence } from "../../passes/simd/analysis/divergence.ts";
-import { chooseGang, inputShape, isStreaming, mayLoseToScalar } from "../../passes/simd/choose-gang.ts";
+import { isStreaming, mayLoseToScalar } from "../../passes/simd/choose-gang.ts";
 import { scheduleForPressure } from "../../passes/simd/schedule-for-pressure.ts";
 import { serialiseLoops } from "../../passes/simd/serialise-loops.ts";
 import { unrollRowWalks } from "../../passes/simd/unroll-row-walks.ts";
-import { analyseGang, vectorise } from "../../passes/simd/vectorise.ts";
+import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
+import { dropBarriers } from "../../passes/workgroup/drop-barriers.ts";
 import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
 import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
-import { scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
+import { type Schedule, scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
 import { ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
-import { suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
-import { gangCount, scalarTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
+import { type States, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
+import { gangCount } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import { CalleeReuse } from "./callee-reuse.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
-import { type PrepareOptions, prepareKernel } from "./optimise.ts";
-import { passRunner, type Run } from "./pass-runner.ts";
+import { type CompileBudget, type CpuPlan, choosePlan, compileBudget } from "./cpu-plan.ts";
+import {
+  hoistFromLoops,
+  inlineKernel,
+  lowerUnoptimised,
+  optimiseAddresses,
+  optimiseFunction,
+  type PrepareOptions,
+  prepareCallees,
+  strengthReduceLoops,
+  weigh,
+} from "./optimise.ts";
+import { passRunner } from "./pass-runner.ts";
 
-/** Vector code is several times larger, and past this a back end takes too long over it. */
-const MAX_VECTORISED_INSTS = 40_000;
-/** Lanes may wait at each, so the vectoriser's work grows with their square. Few lanes would be active anyway. */
-const MAX_OPEN_LABELS = 256;
-/** Past this, compiling a kernel well takes far longer than most launches of it do. */
-const BASELINE_ABOVE_INSTS = 4000;
-/** The same for a launch of a few groups, which does not repay much unrolling either. */
-const SMALL_LAUNCH = { maxItems: 1024, maxInsts: 1500 };
-/** A tool's code is mostly checks, which are slow unless optimised. */
-const BASELINE_ABOVE_TOOL_INSTS = 16_000;
-/** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. */
-const MIN_VECTORISED_ITEMS = 3;
+/** What the steps of one compilation share. */
+interface Compilation extends PrepareOptions {
+  readonly request: CpuRequest;
+  readonly kernel: Kernel;
+  /** The copy of the kernel that the passes edit. */
+  readonly fn: Func;
+  readonly plan: CpuPlan;
+  readonly budget: CompileBudget;
+  readonly growth: { instructions: number };
+  readonly layout: ScratchLayout;
+  readonly reuse: CalleeReuse;
+}
+
+const PIPELINES = { baseline: compileBaseline, scalar: compileScalar, simd: compileSimd };
 
 export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
-  const { facts, addressOf } = request;
-  const {
-    fn: source,
-    signature,
-    isSequential,
-    workPerItem: knownWork,
-  } = defined(
-    program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
-    `kernel ${request.kernelName}`,
+  const { facts, kernelName, target } = request;
+  const { optimise, module } = program;
+  const kernel = defined(
+    module.kernels.find(({ signature }) => signature.name === kernelName),
+    `kernel ${kernelName}`,
   );
-  const { run, afterPass } = passRunner(request);
-  const reuse = new CalleeReuse();
-
-  const { functions: prepared, baseline } = prepareKernel(source, {
-    optimise: program.optimise,
-    ...baselineThresholds(request, isSequential),
+  const run = passRunner(request, optimise);
+  const reuse = new CalleeReuse([target.addressModel, ...run.disabled].join());
+  const options: PrepareOptions = {
+    run,
+    optimise,
     distinctBuffers: facts.distinctBuffers,
     specialise: (copy) => specialiseLaunch(copy, facts),
-    // Whoever watches the passes wants to see every function go through them.
-    copyCallee: request.afterPass ? undefined : (original, body) => reuse.copy(original, body),
-    afterPass,
-  });
-  const [fn, ...callees] = prepared;
-  const isBaseline = baseline.has(fn);
-  const workPerItem = knownWork ?? boundWork(fn, callees);
-  const needs = tilingNeeds(fn, signature, request);
-  const forced = isSequential
-    ? "a tool has instrumented it"
-    : isBaseline
-      ? "it was compiled by the baseline tier"
-      : undefined;
-  const declined = forced ?? reasonNotToVectorise(fn, needs, program, request);
-  const tiling = declined ? scalarTiling(needs) : chooseGang(fn, needs, request.lanes);
-  if (!declined && program.optimise && run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
+    copyCallee: (original, body) => reuse.copy(original, body),
+  };
+  const budget = compileBudget(kernel, request);
+  const growth = { instructions: 0 };
 
+  const fn = inlineKernel(kernel.fn, growth, options);
+  const isWithinBudget = weigh(fn) <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
+  const plan = choosePlan({ kernel, fn, isWithinBudget, optimise }, request);
   const layout = new ScratchLayout();
-  const routine = new KernelBody(fn);
-  reuse.exclude(baseline);
-  placeVariables({ routine, callees, gangItems: tiling.items, layout, addressOf });
-  run("bind-launch", fn, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I32 }));
-  for (const callee of callees) loadImageFields(callee);
-  lowerToMachineTypes(prepared);
-  for (const each of prepared) {
-    if (baseline.has(each)) run("drop-bounds", each, dropBounds);
-    else optimiseAddresses(each, run);
-  }
-
-  let postedOffset: number | undefined;
-  const vectorised = declined ? undefined : vectoriseBody(routine, tiling, layout, request.lanes, run);
-  if (declined && needs.usesSubGroups)
-    postedOffset = run("lower-sub-groups", fn, () => lowerSubGroups(routine, layout.frame));
-  if (gangCount(tiling) === 1) run("drop-barriers", fn, dropBarriers);
-  const waits = someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
-  if (waits && !isBaseline) run("simplify", fn, simplify);
-  const states = waits ? run("suspend-at-barriers", fn, () => suspendAtBarriers(routine, layout.frame)) : undefined;
-
-  const byRows = needs.mayMixGroups && vectorised?.streams === true;
-  const entry = scheduleGangs({ routine, tiling, layout, smallIds: facts.smallIds, states, postedOffset, byRows });
-  afterPass("schedule-gangs", entry);
-  run("make-reducible", entry, makeReducible);
-  if (isBaseline) run("remove-dead-code", entry, removeDeadCode);
-  else run("simplify", entry, simplify);
-  const compiled = [entry, ...callees, ...(vectorised?.serialLoops ?? [])];
-  for (const each of program.optimise ? compiled : []) {
-    if (!baseline.has(each === entry ? fn : each)) optimiseLoops(each, run);
-  }
-  const functions = reuse.link(entry);
-  if (vectorised) run("schedule-for-pressure", entry, scheduleForPressure);
-  afterPass("final", entry);
-
-  if (request.verify) for (const finished of functions) verifyMachineForm(finished, request.lanes);
-  return {
-    entry,
-    functions,
-    scratch: scratchNeeds(layout, waits ? gangCount(tiling) : 1, tiling),
-    vectorised: !declined,
-    isInDoubt: request.strategy === "auto" && !needs.suspends && !needs.usesSubGroups && vectorised?.isInDoubt === true,
-    isBaseline,
-    remark: declined ?? describeGang(tiling, request.lanes),
-    workPerItem,
-  };
+  return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, layout, reuse });
 }
 
-function baselineThresholds(
-  { strategy, waitingItems }: CpuRequest,
-  isInstrumented = false,
-): Pick<PrepareOptions, "baselineAboveInsts" | "baselineAboveUnrolledInsts"> {
-  if (strategy === "baseline") return { baselineAboveInsts: 0 };
-  if (strategy !== "auto" || waitingItems === undefined) return {};
-  if (isInstrumented) return { baselineAboveInsts: BASELINE_ABOVE_TOOL_INSTS };
-  if (waitingItems > SMALL_LAUNCH.maxItems) return { baselineAboveInsts: BASELINE_ABOVE_INSTS };
-  const { maxInsts } = SMALL_LAUNCH;
-  return { baselineAboveInsts: maxInsts, baselineAboveUnrolledInsts: maxInsts };
+/** Scalar code from as few passes as machine form needs. */
+function compileBaseline(compilation: Compilation): CpuKernel {
+  const { run, fn, budget, growth, reuse } = compilation;
+  lowerUnoptimised(fn, run);
+  // What a large kernel calls is often small and hot, so its callees get a budget of their own.
+  const unoptimised = new Set<Func>();
+  let calleeInsts = 0;
+  const callees = prepareCallees(fn, growth, compilation, (callee) => {
+    calleeInsts += weigh(callee);
+    if (calleeInsts <= budget.inlinedInsts) optimiseFunction(callee, false, compilation);
+    else {
+      lowerUnoptimised(callee, run);
+      unoptimised.add(callee);
+    }
+  });
+  reuse.exclude(unoptimised);
+  const workPerItem = boundWork(compilation, callees);
+
+  const body = lowerToMachineTypes(compilation, callees);
+  for (const each of [fn, ...unoptimised]) run("drop-bounds", each, dropBounds);
+  for (const callee of callees) if (!unoptimised.has(callee)) optimiseCallee(compilation, callee);
+  const postedOffset = lowerScalarSubGroups(compilation, body);
+  const states = needsSuspending(compilation) ? suspend(compilation, body) : undefined;
+  const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
+  run("remove-dead-code", entry, removeDeadCode);
+  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: false });
 }
 
-/** These two change signatures, so calls agree again only once every function has had them. */
-function lowerToMachineTypes(functions: readonly Func[]): void {
-  for (const fn of functions) lowerPointers(fn);
-  for (const fn of functions) widenSmallIntegers(fn);
-}
+/** Optimised code that runs one work-item at a time. */
+function compileScalar(compilation: Compilation): CpuKernel {
+  const { run, fn } = compilation;
+  const callees = optimisedCallees(compilation);
+  const workPerItem = boundWork(compilation, callees);
 
-function optimiseAddresses(fn: Func, run: Run): void {
-  run("narrow-integers", fn, narrowIntegers);
-  run("divide-by-constants", fn, divideByConstants);
-  run("drop-bounds", fn, dropBounds);
-  run("reassociate", fn, reassociate);
-  run("hoist-invariants", fn, hoistInvariants);
-  run("simplify", fn, simplify);
-}
-
-/** The loops over work-items and groups are new, so there is more to take out of loops. */
-function optimiseLoops(entry: Func, run: Run): void {
-  run("reassociate", entry, reassociate);
-  run("hoist-invariants", entry, hoistInvariants);
+  const body = lowerToMachineTypes(compilation, callees);
+  optimiseAddresses(fn, run);
+  for (const callee of callees) optimiseCallee(compilation, callee);
+  const postedOffset = lowerScalarSubGroups(compilation, body);
+  const states = simplifyAndSuspend(compilation, body);
+  const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
   run("simplify", entry, simplify);
-  if (run("reduce-strength", entry, reduceStrength)) run("simplify", entry, simplify);
+  optimiseLoops(compilation, entry);
+  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: false });
 }
 
-function vectoriseBody(
-  routine: KernelBody,
-  tiling: Tiling,
-  layout: ScratchLayout,
-  lanes: number,
-  run: Run,
-): { serialLoops: Func[]; streams: boolean; isInDoubt: boolean } {
-  const { fn } = routine;
-  const gang = { lanes, vectors: tiling.items / lanes };
-  const analyse = (): Divergence =>
-    analyseGang(
-      fn,
-      gang,
-      routine.inputs.map((input) => inputShape(input, tiling)),
-    );
-  const workspaceParam = routine.position({ kind: "scratch" });
-  const divergence = analyse();
-  const streams = isStreaming(fn, divergence);
-  const isInDoubt = mayLoseToScalar(fn, divergence);
-  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(routine, layout.frame, divergence));
-  run("vectorise", fn, () => vectorise(fn, serialLoops.length > 0 ? analyse() : divergence, workspaceParam));
-  return { serialLoops, streams, isInDoubt };
+/** Optimised code that runs a gang of work-items in the lanes of vectors. */
+function compileSimd(compilation: Compilation): CpuKernel {
+  const { run, fn, plan, layout, request } = compilation;
+  const { needs, tiling } = plan;
+  const { target } = request;
+  const callees = optimisedCallees(compilation);
+  const workPerItem = boundWork(compilation, callees);
+  if (run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
+
+  const body = lowerToMachineTypes(compilation, callees);
+  optimiseAddresses(fn, run);
+  for (const callee of callees) optimiseCallee(compilation, callee);
+
+  const divergence = analyseBody(body, tiling);
+  const byRows = needs.mayMixGroups && isStreaming(fn, divergence, target);
+  const mayRunScalar = request.strategy === "auto" && !needs.suspends && !needs.subGroupSize;
+  const mayLose = mayRunScalar && mayLoseToScalar(fn, divergence);
+  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(body, layout.frame, divergence)) ?? [];
+  run("vectorise", fn, () => vectorise(body, serialLoops.length > 0 ? analyseBody(body, tiling) : divergence, target));
+
+  const states = simplifyAndSuspend(compilation, body);
+  const entry = schedule(compilation, { body, states, postedOffset: undefined, byRows });
+  run("simplify", entry, simplify);
+  for (const each of [entry, ...serialLoops]) optimiseLoops(compilation, each);
+  run("schedule-for-pressure", entry, () => scheduleForPressure(entry, target));
+  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: mayLose });
 }
 
-/** A group that is one gang has no one to wait for. */
-function dropBarriers(fn: Func): void {
-  rewriteInsts(fn, (inst) => (inst.op === "barrier" ? undefined : inst));
+function optimisedCallees(compilation: Compilation): Func[] {
+  const { fn, growth, reuse } = compilation;
+  const callees = prepareCallees(fn, growth, compilation, (callee) => optimiseFunction(callee, false, compilation));
+  reuse.exclude(new Set());
+  return callees;
 }
 
-function tilingNeeds(fn: Func, signature: KernelSignature, { facts }: CpuRequest): TilingNeeds {
-  const suspends = someInst(fn, (inst) => inst.op === "barrier");
-  const usesSubGroups = someInst(fn, isSubGroupOperation);
-  const usesLocalMemory =
-    signature.params.some((param) => param.kind === "local") ||
-    someInst(fn, (inst) => inst.op === "address" && inst.attr.space === "local");
-  const mayMixGroups = !suspends && !usesSubGroups && !usesLocalMemory;
-  const canMergeGroups = facts.localSize && facts.uniformGroups && mayMixGroups;
-  return {
-    localSize: facts.localSize,
-    groupRun: canMergeGroups ? facts.groupRun : 1,
-    suspends,
-    usesSubGroups,
-    mayMixGroups,
-  };
+function lowerToMachineTypes({ run, fn, kernel, plan, layout, request }: Compilation, callees: Func[]): KernelBody {
+  const { facts, addressOf } = request;
+  const { tiling } = plan;
+  const functions = [fn, ...callees];
+  const body = new KernelBody(fn);
+  run.together("place-variables", functions, placeVariables({ body, gangItems: tiling.items, layout, addressOf }));
+  run("bind-launch", fn, () =>
+    bindLaunch({ body, signature: kernel.signature, facts, tiling, layout, addressType: I32 }),
+  );
+  for (const callee of callees) run("load-image-fields", callee, loadImageFields);
+  run.together("lower-pointers", functions, lowerPointers);
+  run.together("widen-small-integers", functions, widenSmallIntegers);
+  return body;
 }
 
-function reasonNotToVectorise(
-  fn: Func,
-  { localSize, groupRun }: TilingNeeds,
-  program: CompiledProgram,
-  { strategy }: CpuRequest,
-): string | undefined {
-  if (strategy === "scalar") return "scalar code was asked for";
-  const insts = countInsts(fn);
-  if (insts > MAX_VECTORISED_INSTS) return `it has ${insts} instructions, and the limit is ${MAX_VECTORISED_INSTS}`;
-  const labels = fn.blocks.length > MAX_OPEN_LABELS ? new Nesting(fn).maxFollowers : 0;
-  if (labels > MAX_OPEN_LABELS) return `it jumps among ${labels} labels, and the limit is ${MAX_OPEN_LABELS}`;
-  if (strategy === "vectorised") return undefined;
-  if (!program.optimise) return "it was built with -cl-opt-disable";
-  const items = localSize ? localSize[0] * localSize[1] * localSize[2] * groupRun : Number.POSITIVE_INFINITY;
-  return items < MIN_VECTORISED_ITEMS ? "its work-groups are too small to fill a vector" : undefined;
+function optimiseCallee(compilation: Compilation, callee: Func): void {
+  optimiseAddresses(callee, compilation.run);
+  optimiseLoops(compilation, callee);
 }
 
-function describeGang(tiling: Tiling, lanes: number): string {
-  const vectors = tiling.items / lanes;
-  return `${tiling.items} work-items at a time, in ${vectors} ${vectors === 1 ? "vector" : "vectors"} of ${lanes}`;
+function optimiseLoops({ run }: Compilation, fn: Func): void {
+  hoistFromLoops(fn, run);
+  strengthReduceLoops(fn, run);
 }
 
-/** `frames` is undefined when it depends on the local size, and the tiling then wastes no lanes but in its last gang. */
-function scratchNeeds(layout: ScratchLayout, frames: number | undefined, tiling: Tiling): CpuKernel["scratch"] {
-  const { strideBytes } = layout.frame;
-  return frames === undefined
-    ? { fixedBytes: layout.fixedBytes, bytesPerItem: Math.ceil(strideBytes / tiling.items) }
-    : { fixedBytes: layout.fixedBytes + frames * strideBytes, bytesPerItem: 0 };
+function lowerScalarSubGroups({ run, fn, plan, layout }: Compilation, body: KernelBody): number | undefined {
+  const { subGroupSize } = plan.needs;
+  return subGroupSize && run("lower-sub-groups", fn, () => lowerSubGroups(body, layout.frame, subGroupSize));
 }
 
-function boundWork(fn: Func, callees: readonly Func[]): number {
-  const isStraight = callees.length === 0 && new LoopForest(fn).loops.length === 0;
-  return isStraight ? countInsts(fn) : Number.POSITIVE_INFINITY;
+/** Drops the barriers of a group that is a single gang, and tells whether any wait is left. */
+function needsSuspending({ run, fn, plan }: Compilation): boolean {
+  if (gangCount(plan.tiling) === 1) run("drop-barriers", fn, dropBarriers);
+  return someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
+}
+
+function suspend({ run, fn, layout }: Compilation, body: KernelBody): States {
+  return run("suspend-at-barriers", fn, () => suspendAtBarriers(body, layout.frame));
+}
+
+/** Simplifying first keeps dead values out of the frame. */
+function simplifyAndSuspend(compilation: Compilation, body: KernelBody): States | undefined {
+  if (!needsSuspending(compilation)) return undefined;
+  compilation.run("simplify", compilation.fn, simplify);
+  return suspend(compilation, body);
+}
+
+function schedule(
+  { run, fn, plan, layout, request }: Compilation,
+  parts: Pick<Schedule, "body" | "states" | "postedOffset" | "byRows">,
+): Func {
+  const { smallIds } = request.facts;
+  const { subGroupSize } = request.target;
+  run("schedule-gangs", fn, () => scheduleGangs({ ...parts, tiling: plan.tiling, layout, smallIds, subGroupSize }));
+  run("make-reducible", fn, makeReducible);
+  return fn;
+}
+
+function link(
+  { run, plan, layout, reuse, request }: Compilation,
+  entry: Func,
+  { states, ...facts }: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar"> & { states: States | undefined },
+): CpuKernel {
+  const { pipeline, tiling, reason } = plan;
+  const lanes = Math.max(tiling.lanes, request.target.minLanes);
+  const functions = reuse.link(entry);
+  run("final", entry, () => {});
+  if (request.verify) for (const fn of functions) verifyMachineForm(fn, lanes);
+  const scratch = layout.needs(states ? gangCount(tiling) : 1, tiling.items);
+  const [vectorised, isBaseline] = [pipeline === "simd", pipeline === "baseline"];
+  return { entry, functions, lanes, scratch, vectorised, isBaseline, remark: reason, ...facts };
+}
+
+function boundWork({ kernel, fn }: Compilation, callees: readonly Func[]): number {
+  const isStraight = (): boolean => callees.length === 0 && new LoopForest(fn).loops.length === 0;
+  return kernel.workPerItem ?? (isStraight() ? countInsts(fn) : Number.POSITIVE_INFINITY);
 }

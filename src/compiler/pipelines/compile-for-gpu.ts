@@ -23,13 +23,8 @@ import { supplyInputs } from "../../passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../../passes/gpu/use-hardware-math.ts";
 import { analyseWarp } from "../../passes/gpu/warp-uniformity.ts";
 import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
-import { reduceStrength } from "../../passes/loops/reduce-strength.ts";
 import { unrollPartly } from "../../passes/loops/unroll-partly.ts";
-import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { widenSmallIntegers } from "../../passes/lower/widen-small-integers.ts";
-import { divideByConstants } from "../../passes/scalar/divide-by-constants.ts";
-import { narrowIntegers } from "../../passes/scalar/narrow-integers.ts";
-import { reassociate } from "../../passes/scalar/reassociate.ts";
 import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { type LaunchKnowledge, specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
@@ -39,8 +34,8 @@ import { Area, ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
 import type { Tiling } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
 import type { CompiledProgram } from "../program/program.ts";
-import { prepareKernel } from "./optimise.ts";
-import { type PassOptions, passRunner, type Run } from "./pass-runner.ts";
+import { optimiseAddresses, prepareKernel, strengthReduceLoops } from "./optimise.ts";
+import { type PassOptions, passRunner } from "./pass-runner.ts";
 
 export interface GpuFacts extends LaunchKnowledge {
   readonly localSize: Triple;
@@ -80,21 +75,20 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     program.module.kernels.find((kernel) => kernel.signature.name === request.kernelName),
     `kernel ${request.kernelName}`,
   );
-  const { run, afterPass } = passRunner(request);
+  const run = passRunner(request, program.optimise);
   const original = withHardwareMath.get(source) ?? useHardwareMath(source, program.exactDivision);
   withHardwareMath.set(source, original);
-  const { functions } = prepareKernel(original, {
+  const functions = prepareKernel(original, {
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
     specialise: (copy) => specialiseLaunch(copy, facts),
-    afterPass,
+    run,
   });
   const [entry, ...callees] = functions;
-  for (const fn of callees) loadImageFields(fn);
+  for (const fn of callees) run("load-image-fields", fn, loadImageFields);
   for (const fn of functions) {
-    if (program.optimise && run("unroll-partly", fn, () => unrollPartly(fn, tripsAtATime)))
-      run("simplify", fn, simplify);
+    if (run("unroll-partly", fn, () => unrollPartly(fn, tripsAtATime))) run("simplify", fn, simplify);
     run("split-unaligned", fn, splitUnaligned);
     run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
   }
@@ -103,7 +97,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const routine = new KernelBody(entry);
   const layout = new ScratchLayout(new Area());
   const isDeep = facts.localSize[2] > MAX_BLOCK_DEPTH;
-  const common = { items: 1, groupRun: 1, localSize: facts.localSize };
+  const common = { items: 1, lanes: 1, groupRun: 1, localSize: facts.localSize };
   const tiling: Tiling = isDeep ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
   const local = { base: routine.input({ kind: "scratch" }), area: layout.shared };
   const frames = new Map<Func, Area>();
@@ -117,12 +111,14 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
       placeGpuVariables(fn, { privateBase: (build: Builder) => intrinsic(build, "privateBase", I32), addressOf }),
     );
   }
-  run("bind-launch", entry, () => bindLaunch({ routine, signature, facts, tiling, layout, addressType: I64 }));
+  run("bind-launch", entry, () => bindLaunch({ body: routine, signature, facts, tiling, layout, addressType: I64 }));
 
-  // These two change signatures, so calls agree again only once every function has had them.
-  for (const fn of functions) lowerGpuPointers(fn);
-  for (const fn of functions) widenSmallIntegers(fn);
-  for (const fn of functions) optimiseAddresses(fn, run);
+  run.together("lower-pointers", functions, lowerGpuPointers);
+  run.together("widen-small-integers", functions, widenSmallIntegers);
+  for (const fn of functions) {
+    optimiseAddresses(fn, run);
+    strengthReduceLoops(fn, run);
+  }
   const groupRun = facts.manyGroups && facts.smallIds && isShortAndAlone ? GROUP_RUN : 1;
   if (groupRun > 1) {
     run("run-several-groups", entry, () => runSeveralGroups(routine, groupRun));
@@ -138,7 +134,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
   run("remove-dead-code", entry, removeDeadCode);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
-  afterPass("final", entry);
+  run("final", entry, () => {});
 
   return {
     entry,
@@ -149,17 +145,6 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     groupRun,
     localMemoryBytes: layout.localArgumentsOffset,
   };
-}
-
-function optimiseAddresses(fn: Func, run: Run): void {
-  run("narrow-integers", fn, narrowIntegers);
-  run("simplify", fn, simplify);
-  run("divide-by-constants", fn, divideByConstants);
-  run("drop-bounds", fn, dropBounds);
-  run("reassociate", fn, reassociate);
-  run("hoist-invariants", fn, hoistInvariants);
-  run("simplify", fn, simplify);
-  if (run("reduce-strength", fn, reduceStrength)) run("simplify", fn, simplify);
 }
 
 /** Independent loads in flight hide the latency of memory, so a loop without any gains little. */

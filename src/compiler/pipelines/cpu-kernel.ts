@@ -2,6 +2,7 @@
 
 import type { Func, Variable } from "../../ir/core/module.ts";
 import type { LaunchKnowledge } from "../../passes/scalar/specialise-launch.ts";
+import type { CpuTarget } from "../../target/cpu.ts";
 import type { PassOptions } from "./pass-runner.ts";
 
 export type { ArgumentFact } from "../../passes/scalar/specialise-launch.ts";
@@ -29,14 +30,13 @@ export interface CpuRequest extends PassOptions {
   readonly strategy: Strategy;
   /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then baseline. */
   readonly waitingItems?: number;
-  /** The 32-bit lanes in one hardware vector: 4 on WebAssembly. */
-  readonly lanes: number;
+  readonly target: CpuTarget;
   /** Where the device put a global or constant variable. */
   readonly addressOf: (variable: Variable) => bigint;
 }
 
 /**
- * A kernel in machine form, which a CPU back end only has to spell:
+ * A kernel in machine form, which a CPU back end can translate directly:
  * - Control flow is reducible.
  * - There is no `ptr` and no variable. An address is an `i32` offset in device memory.
  * - An `i8` or `i16` comes only from a load, gather, `trunc` or literal, and goes only to a store,
@@ -54,6 +54,8 @@ export interface CpuKernel {
   readonly entry: Func;
   /** The entry, and all that it calls. */
   readonly functions: readonly Func[];
+  /** Of its vectors: the target's `lanes` or `minLanes`. */
+  readonly lanes: number;
   /**
    * A thread needs `fixedBytes + localArgumentBytes + bytesPerItem * items` of scratch memory,
    * where `items` is the size of a group rounded up to a multiple of 64.
@@ -61,7 +63,7 @@ export interface CpuKernel {
   readonly scratch: { readonly fixedBytes: number; readonly bytesPerItem: number };
   readonly vectorised: boolean;
   /** Whether scalar code may well be faster, which only running both can tell. */
-  readonly isInDoubt: boolean;
+  readonly mayLoseToScalar: boolean;
   readonly isBaseline: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;

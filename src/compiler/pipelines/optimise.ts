@@ -1,5 +1,9 @@
-// The part of every pipeline that does not depend on the target: from the front end's kernel to
-// scalar, inlined and optimised copies of it and of the functions that it still calls.
+// The target-independent part of every pipeline: from the front end's kernel to scalar, inlined and
+// optimised copies of it and of the functions that it still calls.
+//
+// A prepared function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`. The only vectors are the
+// kernel's own parameters, used by `extract`. Only the kernel depends on the work-item or its group. Each step
+// throws `LimitError` if the kernel is too large.
 
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
@@ -9,7 +13,9 @@ import type { ImageField } from "../../ir/core/ops.ts";
 import { I32 } from "../../ir/core/types.ts";
 import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
+import { reduceStrength } from "../../passes/loops/reduce-strength.ts";
 import { unrollLoops } from "../../passes/loops/unroll-loops.ts";
+import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { dropHints } from "../../passes/lower/drop-hints.ts";
 import { expandCopies } from "../../passes/lower/expand-copies.ts";
 import { splitVectors } from "../../passes/lower/split-vectors.ts";
@@ -20,17 +26,18 @@ import { promoteMemoryInLoops } from "../../passes/memory/promote-memory-in-loop
 import { promoteVariables } from "../../passes/memory/promote-variables.ts";
 import { summarise } from "../../passes/scalar/call-graph.ts";
 import { convertIfs } from "../../passes/scalar/convert-ifs.ts";
+import { divideByConstants } from "../../passes/scalar/divide-by-constants.ts";
 import { type InliningOptions, inlineCalls } from "../../passes/scalar/inline-calls.ts";
+import { narrowIntegers } from "../../passes/scalar/narrow-integers.ts";
+import { reassociate } from "../../passes/scalar/reassociate.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { LimitError } from "../../support/limit-error.ts";
+import type { Run } from "./pass-runner.ts";
 
 export interface PrepareOptions {
-  /** If not, only what the form of the result requires is done. */
+  readonly run: Run;
+  /** If not, only the calls that must be inlined are. */
   readonly optimise: boolean;
-  /** If the kernel has more instructions than this once its calls are inlined, the same goes for it. */
-  readonly baselineAboveInsts?: number;
-  /** Likewise, if unrolling would give it more than this. */
-  readonly baselineAboveUnrolledInsts?: number;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
   /** For a target where a barrier is one instruction, and not a place to resume at. */
@@ -40,20 +47,12 @@ export interface PrepareOptions {
    * several times, on any function that has the kernel's parameters.
    */
   specialise(fn: Func): void;
-  /** Stands in for `cloneFunc(body)`, for a function that is called and is to be optimised. */
+  /** Used in place of `cloneFunc(body)` for a function that is still called. */
   copyCallee?(original: Func, body: Func): Func;
-  afterPass(name: string, fn: Func): void;
 }
 
-export interface PreparedKernel {
-  /** The kernel first. */
-  readonly functions: Func[];
-  /** Those that were not optimised because the kernel is too large to wait for. */
-  readonly baseline: ReadonlySet<Func>;
-}
-
-/** Runs a pass on the function in hand, and gives what the pass gives. */
-type Run = <Result>(name: string, pass: (fn: Func) => Result) => Result;
+/** How much inlining has added to a kernel and its callees together. */
+type Growth = InliningOptions["growth"];
 
 /** Promoting a pointer can free the variable that it points to, and so on for a few levels. */
 const MAX_PROMOTION_ROUNDS = 6;
@@ -64,45 +63,109 @@ const MAX_INSTS = 500_000;
 /** Of the calls that are not inlined, each of which takes some of a thread's stack. */
 const MAX_CALL_DEPTH = 4096;
 
-/**
- * Each function is reducible, and has no `copy`, `clear`, `declare` or `unlikely`.
- * The only vectors are the kernel's own parameters, used by `extract`. Only the kernel depends on the
- * work-item or its group. Throws `LimitError` if it is too large.
- */
-export function prepareKernel(kernel: Func, options: PrepareOptions): PreparedKernel {
-  const copies = new Map([[kernel, cloneFunc(bodyOf(kernel, options))]]);
+/** Prepares and fully optimises a kernel and its callees. The kernel comes first. */
+export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
   const growth = { instructions: 0 };
-  const baseline = new Set<Func>();
-  let calleeInsts = 0;
-  for (const [original, fn] of copies) {
-    const isKernel = original === kernel;
-    inlineInto(fn, isKernel, growth, options);
-    // What a large kernel calls is often small and hot, so its callees get an allowance of their own.
-    if (!isKernel && baseline.size > 0) calleeInsts += weigh(fn);
-    if ((isKernel ? weigh(fn) : calleeInsts) > (options.baselineAboveInsts ?? Infinity)) baseline.add(fn);
-    const run = runnerFor(fn, options);
-    run("split-vectors", splitVectors);
-    if (baseline.has(fn)) finishBaseline(run);
-    else if (!finish(run, isKernel, options)) baseline.add(fn);
-    run("drop-hints", dropHints);
+  const fn = inlineKernel(kernel, growth, options);
+  optimiseFunction(fn, true, options);
+  return [fn, ...prepareCallees(fn, growth, options, (callee) => optimiseFunction(callee, false, options))];
+}
+
+/** Gives a specialised copy of the kernel with its calls inlined, for `optimiseFunction` or `lowerUnoptimised`. */
+export function inlineKernel(kernel: Func, growth: Growth, options: PrepareOptions): Func {
+  const { run, specialise } = options;
+  const fn = cloneFunc(bodyOf(kernel, run));
+  const knownImageField = imageFieldsOf(fn, options);
+  run("specialise", fn, specialise);
+  if (inlineInto(fn, { growth, knownImageField }, options)) run("specialise", fn, specialise);
+  run("split-vectors", fn, splitVectors);
+  return fn;
+}
+
+/** Points the kernel's calls at copies of their callees, each of which is inlined into and then given to `finish`. */
+export function prepareCallees(
+  kernel: Func,
+  growth: Growth,
+  options: PrepareOptions,
+  finish: (callee: Func) => void,
+): Func[] {
+  const { run, copyCallee = (_, body) => cloneFunc(body) } = options;
+  const copies = new Map<Func, Func>();
+  const redirectCalls = (fn: Func): void => {
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
         if (inst.op !== "call") continue;
-        const callee = copies.get(inst.attr) ?? copyCallee(inst.attr, options);
+        const callee = copies.get(inst.attr) ?? copyCallee(inst.attr, bodyOf(inst.attr, run));
         copies.set(inst.attr, callee);
         inst.attr = callee;
       }
     }
+  };
+  redirectCalls(kernel);
+  for (const fn of copies.values()) {
+    inlineInto(fn, { growth, knownImageField: () => undefined }, options);
+    run("split-vectors", fn, splitVectors);
+    finish(fn);
+    redirectCalls(fn);
   }
-  const functions = [...copies.values()];
-  if (functions.length > MAX_CALL_DEPTH && summarise(functions[0]).callDepth > MAX_CALL_DEPTH) {
+  if (copies.size >= MAX_CALL_DEPTH && summarise(kernel).callDepth > MAX_CALL_DEPTH) {
     throw new LimitError(`calls from '${kernel.name}' are nested deeper than the limit of ${MAX_CALL_DEPTH}`);
   }
-  return { functions, baseline };
+  return [...copies.values()];
+}
+
+/** Gives false, and leaves the function for `lowerUnoptimised`, if unrolling would exceed `maxUnrolledInsts`. */
+export function optimiseFunction(
+  fn: Func,
+  isKernel: boolean,
+  { run, distinctBuffers, unrollsBarriers = false }: PrepareOptions,
+  maxUnrolledInsts = Number.POSITIVE_INFINITY,
+): boolean {
+  const facts: AliasFacts = { isKernel, distinctBuffers };
+  run("simplify", fn, simplify);
+  run("expand-copies", fn, expandCopies);
+  promoteAll(fn, run);
+  if (!unrollAll(fn, run, unrollsBarriers, maxUnrolledInsts)) return false;
+  if (isKernel) run("mark-invariant-loads", fn, () => markInvariantLoads(fn, facts));
+  if (run("hoist-invariants", fn, hoistInvariants)) run("simplify", fn, simplify);
+  for (let level = 0; level < MAX_LOOP_LEVELS; level++) {
+    if (!run("promote-memory-in-loops", fn, () => promoteMemoryInLoops(fn, facts))) break;
+    promoteAll(fn, run);
+    run("hoist-invariants", fn, hoistInvariants);
+  }
+  if (run("forward-memory", fn, () => forwardMemory(fn, facts))) run("simplify", fn, simplify);
+  if (run("convert-ifs", fn, convertIfs)) run("simplify", fn, simplify);
+  run("drop-hints", fn, dropHints);
+  return true;
+}
+
+/** One round of promotion is worth its time, since each variable that is left takes room in every work-item's frame. */
+export function lowerUnoptimised(fn: Func, run: Run): void {
+  run("expand-copies", fn, expandCopies);
+  run("promote-variables", fn, promoteVariables);
+  run("drop-hints", fn, dropHints);
+}
+
+/** Optimises the integer arithmetic that lowering pointers has exposed. */
+export function optimiseAddresses(fn: Func, run: Run): void {
+  run("narrow-integers", fn, narrowIntegers);
+  run("divide-by-constants", fn, divideByConstants);
+  run("drop-bounds", fn, dropBounds);
+  hoistFromLoops(fn, run);
+}
+
+export function hoistFromLoops(fn: Func, run: Run): void {
+  run("reassociate", fn, reassociate);
+  run("hoist-invariants", fn, hoistInvariants);
+  run("simplify", fn, simplify);
+}
+
+export function strengthReduceLoops(fn: Func, run: Run): void {
+  if (run("reduce-strength", fn, reduceStrength)) run("simplify", fn, simplify);
 }
 
 /** Its instructions, with a share for the arguments on its edges, which may be far more. */
-function weigh(fn: Func): number {
+export function weigh(fn: Func): number {
   let args = 0;
   for (const { terminator } of fn.blocks) for (const edge of terminator.edges) args += edge.args.length;
   return countInsts(fn) + args / 4;
@@ -117,108 +180,56 @@ function checkSize(fn: Func): void {
   if (size > MAX_INSTS) throw new LimitError(`'${fn.name}' has more than the limit of ${MAX_INSTS} instructions`);
 }
 
-function inlineInto(fn: Func, isKernel: boolean, growth: InliningOptions["growth"], options: PrepareOptions): void {
-  const run = runnerFor(fn, options);
-  const knownImageField = isKernel ? imageFieldsOf(fn, options) : () => undefined;
-  if (isKernel) run("specialise", options.specialise);
-  if (!someInst(fn, (inst) => inst.op === "call")) return;
-  run("inline-calls", () =>
-    inlineCalls(fn, {
-      growth,
-      optimise: options.optimise,
-      bodyOf: (callee) => bodyOf(callee, options),
-      knownImageField,
-    }),
-  );
+/** False if there were no calls. */
+function inlineInto(
+  fn: Func,
+  inlining: Pick<InliningOptions, "growth" | "knownImageField">,
+  { run, optimise }: PrepareOptions,
+): boolean {
+  if (!someInst(fn, (inst) => inst.op === "call")) return false;
+  run("inline-calls", fn, () => inlineCalls(fn, { ...inlining, optimise, bodyOf: (callee) => bodyOf(callee, run) }));
   checkSize(fn);
-  if (isKernel) run("specialise", options.specialise);
-}
-
-/** False if it gave up, on finding that unrolling would pass `baselineAboveUnrolledInsts`. */
-function finish(run: Run, isKernel: boolean, options: PrepareOptions): boolean {
-  run("simplify", simplify);
-  run("expand-copies", expandCopies);
-  promoteAll(run);
-  if (!options.optimise) return true;
-  if (!unrollAll(run, options.unrollsBarriers, isKernel ? options.baselineAboveUnrolledInsts : undefined)) return false;
-  optimise(run, { isKernel, distinctBuffers: options.distinctBuffers });
   return true;
 }
 
-/** One promotion is still worth its time, since every variable that is left takes room in each work-item's frame. */
-function finishBaseline(run: Run): void {
-  run("expand-copies", expandCopies);
-  run("promote-variables", promoteVariables);
-}
-
-/** False if it stopped short of passing `maxInsts`. */
-function unrollAll(run: Run, withBarriers = false, maxInsts = Number.POSITIVE_INFINITY): boolean {
+/** False if it stopped rather than exceed `maxInsts`. */
+function unrollAll(fn: Func, run: Run, withBarriers: boolean, maxInsts: number): boolean {
   let fits = true;
   const allows = (insts: number): boolean => {
     fits = insts <= maxInsts;
     return fits;
   };
-  const unroll = (fn: Func): boolean => unrollLoops(fn, withBarriers, allows);
-  for (let level = 0; level < MAX_LOOP_LEVELS && run("unroll-loops", unroll); level++) {
-    run("simplify", simplify);
-    promoteAll(run);
+  for (let level = 0; level < MAX_LOOP_LEVELS; level++) {
+    if (!run("unroll-loops", fn, () => unrollLoops(fn, withBarriers, allows))) break;
+    run("simplify", fn, simplify);
+    promoteAll(fn, run);
   }
   return fits;
 }
 
-function optimise(run: Run, facts: AliasFacts): void {
-  if (facts.isKernel) run("mark-invariant-loads", (fn) => markInvariantLoads(fn, facts));
-  const hasLoops = run("hoist-invariants", hoistInvariants);
-  if (hasLoops) run("simplify", simplify);
-  for (
-    let level = 0;
-    level < MAX_LOOP_LEVELS && run("promote-memory-in-loops", (fn) => promoteMemoryInLoops(fn, facts));
-    level++
-  ) {
-    promoteAll(run);
-    run("hoist-invariants", hoistInvariants);
+function promoteAll(fn: Func, run: Run): void {
+  for (let round = 0; round < MAX_PROMOTION_ROUNDS && run("promote-variables", fn, promoteVariables); round++) {
+    run("simplify", fn, simplify);
   }
-  if (run("forward-memory", (fn) => forwardMemory(fn, facts))) run("simplify", simplify);
-  if (run("convert-ifs", convertIfs)) run("simplify", simplify);
-}
-
-function promoteAll(run: Run): void {
-  for (let round = 0; round < MAX_PROMOTION_ROUNDS && run("promote-variables", promoteVariables); round++) {
-    run("simplify", simplify);
-  }
-}
-
-function copyCallee(original: Func, options: PrepareOptions): Func {
-  const body = bodyOf(original, options);
-  return options.optimise && options.copyCallee ? options.copyCallee(original, body) : cloneFunc(body);
 }
 
 const bodies = new WeakMap<Func, Func>();
 
-/** A function made ready to be inlined. That depends on no launch, so it is done once. */
-function bodyOf(original: Func, options: PrepareOptions): Func {
+/** A function made ready to be inlined. That depends on no launch and uses no optional pass, so it is done once. */
+function bodyOf(original: Func, run: Run): Func {
   const cached = bodies.get(original);
   if (cached) return cached;
   const fn = cloneFunc(original);
-  const run = runnerFor(fn, options);
-  run("make-reducible", makeReducible);
-  run("promote-variables", promoteVariables);
+  run("make-reducible", fn, makeReducible);
+  run("promote-variables", fn, promoteVariables);
   checkSize(fn);
-  run("split-vectors", splitVectors);
+  run("split-vectors", fn, splitVectors);
   // A vector that is accessed by its lanes can be promoted only now.
-  run("promote-variables", promoteVariables);
-  run("simplify", simplify);
-  promoteAll(run);
+  run("promote-variables", fn, promoteVariables);
+  run("simplify", fn, simplify);
+  promoteAll(fn, run);
   bodies.set(original, fn);
   return fn;
-}
-
-function runnerFor(fn: Func, options: PrepareOptions): Run {
-  return (name, pass) => {
-    const result = pass(fn);
-    options.afterPass(name, fn);
-    return result;
-  };
 }
 
 /** Asks the launch about an image argument, by specialising a function that only returns the field. */

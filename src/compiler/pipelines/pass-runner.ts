@@ -1,33 +1,49 @@
-// Runs the passes of a pipeline, showing and verifying the IR after each if that was asked for.
+// Runs the passes of a pipeline. It skips those that are disabled, and shows or verifies the IR after each on request.
 
 import type { Func } from "../../ir/core/module.ts";
 import { verifyFunc } from "../../ir/verify/verify.ts";
+import { OPTIMISING_PASSES, type PassName, type RequiredPass } from "./pass-names.ts";
 
 export interface PassOptions {
   /** Runs the verifier after each pass, and names the pass at fault. */
   readonly verify?: boolean;
-  /** Sees a function after each pass. */
-  readonly afterPass?: (pass: string, fn: Func) => void;
+  /** Sees a function after each pass. It has no effect on which passes run. */
+  readonly afterPass?: (pass: PassName, fn: Func) => void;
+  /** Optional passes to leave out. */
+  readonly disabledPasses?: readonly string[];
 }
 
-/** Gives what the pass gives. */
-export type Run = <Result>(name: string, fn: Func, pass: (fn: Func) => Result) => Result;
+export interface Run {
+  /** Gives what the pass gives, or undefined if it is disabled. */
+  <Result>(name: RequiredPass, fn: Func, pass: (fn: Func) => Result): Result;
+  <Result>(name: PassName, fn: Func, pass: (fn: Func) => Result): Result | undefined;
+  /** For a pass that changes signatures, so that calls agree again only once every function has had it. */
+  together(name: RequiredPass, functions: readonly Func[], pass: (fn: Func) => void): void;
+  readonly disabled: ReadonlySet<string>;
+}
 
-export function passRunner(options: PassOptions): { run: Run; afterPass: (pass: string, fn: Func) => void } {
-  const afterPass = (pass: string, fn: Func): void => {
-    options.afterPass?.(pass, fn);
-    if (!options.verify) return;
+/** `optimise` is false under `-cl-opt-disable`. */
+export function passRunner({ verify, afterPass, disabledPasses = [] }: PassOptions, optimise = true): Run {
+  const disabled = new Set([...disabledPasses, ...(optimise ? [] : OPTIMISING_PASSES)]);
+  const observe = (name: PassName, fn: Func): void => {
+    afterPass?.(name, fn);
+    if (!verify) return;
     try {
       verifyFunc(fn);
     } catch (error) {
-      if (error instanceof Error) error.message = `after ${pass}: ${error.message}`;
+      if (error instanceof Error) error.message = `after ${name}: ${error.message}`;
       throw error;
     }
   };
-  const run: Run = (name, fn, pass) => {
+  const run = <Result>(name: PassName, fn: Func, pass: (fn: Func) => Result): Result | undefined => {
+    if (disabled.has(name)) return undefined;
     const result = pass(fn);
-    afterPass(name, fn);
+    observe(name, fn);
     return result;
   };
-  return { run, afterPass };
+  const together: Run["together"] = (name, functions, pass) => {
+    for (const fn of functions) pass(fn);
+    for (const fn of functions) observe(name, fn);
+  };
+  return Object.assign(run, { together, disabled });
 }

@@ -2,6 +2,7 @@
 // PTX.
 
 import { GPU_TARGET, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
+import type { PassOptions } from "../../compiler/pipelines/pass-runner.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import {
@@ -33,6 +34,7 @@ export interface CudaOptions {
   /** The CPU device's memory. Transfers and mappings between the host program and the GPU go through it. */
   readonly hostMemory: DeviceMemory;
   readonly verify?: boolean;
+  readonly disabledPasses?: readonly string[];
   /** Replaces the system's driver, in tests. */
   readonly driver?: Driver;
 }
@@ -68,7 +70,12 @@ function formatVersion(version: number): string {
   return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
 }
 
-function createDevice(driver: Driver, ordinal: number, version: number, { hostMemory, verify }: CudaOptions): Device {
+function createDevice(
+  driver: Driver,
+  ordinal: number,
+  version: number,
+  { hostMemory, ...passes }: CudaOptions,
+): Device {
   const attribute = (name: keyof typeof ATTRIBUTE): number =>
     queryInteger(driver, "cuDeviceGetAttribute", ATTRIBUTE[name], ordinal);
   const text = Buffer.alloc(256);
@@ -98,7 +105,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
   return {
     info,
     memory: new GpuMemory(open, hostMemory),
-    load: (program) => loadProgram(gpu, program, verify),
+    load: (program) => loadProgram(gpu, program, passes),
     partition: () => {
       throw new InternalError("a GPU cannot be partitioned");
     },
@@ -109,7 +116,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, { hostMe
   };
 }
 
-function loadProgram(gpu: Gpu, program: CompiledProgram, verify: boolean | undefined): DeviceProgram | undefined {
+function loadProgram(gpu: Gpu, program: CompiledProgram, passes: PassOptions): DeviceProgram | undefined {
   const variables = layOutVariables(program.module);
   let base = 0n;
   if (variables.sizeBytes > 0) {
@@ -131,7 +138,7 @@ function loadProgram(gpu: Gpu, program: CompiledProgram, verify: boolean | undef
     );
     const variants = new GpuVariants(gpu.open, program, {
       kernelName,
-      verify,
+      ...passes,
       addressOf: (variable) => base + BigInt(variables.offsetOf(variable)),
     });
     allVariants.push(variants);

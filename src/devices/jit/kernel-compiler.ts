@@ -1,7 +1,7 @@
 // Turns a kernel and some facts about its launches into code that threads can run.
 
 import { emitC, REQUIRED_FLAGS } from "../../backends/c/emit.ts";
-import { emitWasm, WASM_LANES } from "../../backends/wasm/emit.ts";
+import { emitWasm } from "../../backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../backends/wasm/probe.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import type { CpuKernel, CpuRequest, Strategy } from "../../compiler/pipelines/cpu-kernel.ts";
@@ -12,6 +12,7 @@ import { createFunc } from "../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../ir/core/types.ts";
 import type { Environment, NativeCode, NativeToolchain } from "../../os/environment.ts";
 import { LimitError } from "../../support/limit-error.ts";
+import { AVX2_TARGET, type CpuTarget, WASM_TARGET } from "../../target/cpu.ts";
 import type { Executable } from "../wasm/executable.ts";
 
 /** Optimising more code than this keeps a launch waiting too long; the engine does it later if it is hot. */
@@ -25,7 +26,7 @@ export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "
   readonly isScalar?: boolean;
 }
 
-export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem" | "isInDoubt"> {
+export interface Compiled extends Pick<CpuKernel, "scratch" | "workPerItem" | "mayLoseToScalar"> {
   readonly executable: Executable;
   /** It is slow code, which only spares the first launches a wait. */
   readonly isBaseline?: boolean;
@@ -47,6 +48,7 @@ export interface CompilerOptions {
   readonly strategy?: Strategy;
   /** Checks the IR, and fails a launch rather than hide a failure to improve its code. */
   readonly verify?: boolean;
+  readonly disabledPasses?: readonly string[];
   readonly forbidFma?: boolean;
   /** How long a kernel runs before it gets better code. By default, about what compiling it again would take. */
   readonly repayNanoseconds?: number;
@@ -73,9 +75,9 @@ export class KernelCompiler {
 
   /** If a launch of `waitingItems` waits for it, a large kernel is compiled by the baseline tier. */
   toWasm(task: CompileTask, waitingItems?: number): Compiled {
-    const { functions, entry, scratch, workPerItem, isInDoubt, isBaseline } = this.lower(
+    const { functions, entry, scratch, workPerItem, mayLoseToScalar, isBaseline } = this.lower(
       task,
-      WASM_LANES,
+      WASM_TARGET,
       waitingItems,
     );
     const { hasThreads: sharedMemory, wasmNeedsSchedulingBarriers } = this.environment;
@@ -87,7 +89,7 @@ export class KernelCompiler {
     };
     const module = this.environment.compileWasm(emitWasm(functions, entry, options), eagerly);
     const executable: Executable = { id: ++lastExecutableId, kind: "wasm", module };
-    return { executable, scratch, workPerItem, isInDoubt, isBaseline, unload() {} };
+    return { executable, scratch, workPerItem, mayLoseToScalar, isBaseline, unload() {} };
   }
 
   get hasNativeTier(): boolean {
@@ -98,7 +100,10 @@ export class KernelCompiler {
   toNative(task: CompileTask): NativeSource {
     const toolchain = this.openToolchain();
     if (toolchain instanceof Error) throw toolchain;
-    const { functions, entry, scratch, workPerItem, isInDoubt } = this.lower(task, toolchain.lanes);
+    const { functions, entry, scratch, workPerItem, mayLoseToScalar } = this.lower(
+      task,
+      toolchain.lanes === 8 ? AVX2_TARGET : WASM_TARGET,
+    );
     if (functions.some((fn) => countInsts(fn) > MAX_NATIVE_INSTS)) {
       throw new LimitError(`native code has a limit of ${MAX_NATIVE_INSTS} instructions in a function`);
     }
@@ -107,7 +112,7 @@ export class KernelCompiler {
       executable: { id: ++lastExecutableId, kind: "native", entry },
       scratch,
       workPerItem,
-      isInDoubt,
+      mayLoseToScalar,
       unload,
     });
     return {
@@ -147,11 +152,12 @@ export class KernelCompiler {
     return this.toolchain;
   }
 
-  private lower({ program, isScalar, ...request }: CompileTask, lanes: number, waitingItems?: number): CpuKernel {
-    const { strategy = "auto", verify } = this.options;
+  private lower({ program, isScalar, ...request }: CompileTask, target: CpuTarget, waitingItems?: number): CpuKernel {
+    const { strategy = "auto", verify, disabledPasses } = this.options;
     return compileForCpu(program, {
       ...request,
-      lanes,
+      target,
+      disabledPasses,
       strategy: isScalar ? "scalar" : strategy,
       waitingItems,
       verify,

@@ -163,7 +163,7 @@ export class Family {
 
   private raiseChallenge(current: Variant): void {
     // Only workers can hold a trial, and a variant has no measure until it has gone to them.
-    if (!current.isInDoubt || current.nanosecondsPerGroup === undefined) return;
+    if (!current.mayLoseToScalar || current.nanosecondsPerGroup === undefined) return;
     if (this.verdict || this.challenge || this.challenges === MAX_CHALLENGES) return;
     const isNative = current.executable.kind === "native";
     if (isNative && this.hasNativeFailed) return;

@@ -6,6 +6,7 @@ import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { Environment, Machine } from "../../os/environment.ts";
 import type { Device, DeviceInfo, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
+import { CPU_SUB_GROUP_SIZE } from "../../target/cpu.ts";
 import type { Target } from "../../target/target.ts";
 import { type CompilerOptions, KernelCompiler } from "../jit/kernel-compiler.ts";
 import { KernelVariants } from "../jit/variants.ts";
@@ -18,7 +19,6 @@ import { LaunchQueue } from "./launch-queue.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 import { capacityBytes, WasmMemory } from "./wasm-memory.ts";
 
-const SUB_GROUP_SIZE = 8;
 const MAX_WORK_GROUP_SIZE = 4096;
 /** Programs size their tiles by this, so it is about what a core's own caches hold. */
 const LOCAL_MEMORY_BYTES = 2 ** 19;
@@ -107,7 +107,11 @@ function deviceInfo(core: DeviceCore, threads: number): DeviceInfo {
       return Math.floor(this.globalMemoryBytes / 2 / SLACK_BYTES) * SLACK_BYTES;
     },
     get target() {
-      target ??= { hasFma: core.compiler.hasFma, subGroupSize: SUB_GROUP_SIZE, maxWorkGroupSize: MAX_WORK_GROUP_SIZE };
+      target ??= {
+        hasFma: core.compiler.hasFma,
+        subGroupSize: CPU_SUB_GROUP_SIZE,
+        maxWorkGroupSize: MAX_WORK_GROUP_SIZE,
+      };
       return target;
     },
   };

@@ -5,11 +5,7 @@ import type { Loop } from "../../ir/analysis/loops.ts";
 import type { Block, Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { defined } from "../../support/assert.ts";
-
-/** Copies may add this many scalar instructions, or as many as the function has if that is fewer. */
-const MAX_COPIED_INSTS = 2500;
-/** A small function may grow by this much in any case. */
-const SMALL_CHANGE_INSTS = 200;
+import { TUNING } from "../../target/tuning.ts";
 
 interface Extent {
   insts: number;
@@ -26,7 +22,10 @@ export class CopyBudget {
       const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
       this.subtrees.set(block, sum([extentOf(block), ...below]));
     }
-    this.instsLeft = Math.min(MAX_COPIED_INSTS, defined(this.subtrees.get(tree.order[0])).insts + SMALL_CHANGE_INSTS);
+    this.instsLeft = Math.min(
+      TUNING.maxCopiedInsts,
+      defined(this.subtrees.get(tree.order[0])).insts + TUNING.extraCopiedInsts,
+    );
   }
 
   /** For a block with all that it dominates. A yes is charged to the budget. */

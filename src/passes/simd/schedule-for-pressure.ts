@@ -6,34 +6,32 @@
 
 import type { Block, Func, Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
+import type { CpuTarget } from "../../target/cpu.ts";
+import { TUNING } from "../../target/tuning.ts";
 
-/** Of the 16 vector registers that most processors have; the rest are for constants and temporaries. */
-const REGISTERS = 14;
-const MIN_CHAINS_IN_BATCH = 4;
-const SHORTEST_RUN = 64;
-
-export function scheduleForPressure(fn: Func): void {
-  for (const block of fn.blocks) if (block.insts.length >= SHORTEST_RUN) reorderBlock(block);
+export function scheduleForPressure(fn: Func, target: CpuTarget): void {
+  const available = target.vectorRegisters - TUNING.reservedVectorRegisters;
+  for (const block of fn.blocks) if (block.insts.length >= TUNING.minScheduledInsts) reorderBlock(block, available);
 }
 
-function reorderBlock({ insts }: Block): void {
+function reorderBlock({ insts }: Block, available: number): void {
   let start = 0;
   for (let end = 0; end <= insts.length; end++) {
     if (end < insts.length && OPS[insts[end].op].effect === "pure") continue;
-    if (end - start >= SHORTEST_RUN) {
-      for (const [index, inst] of inBatches(insts.slice(start, end)).entries()) insts[start + index] = inst;
+    if (end - start >= TUNING.minScheduledInsts) {
+      for (const [index, inst] of inBatches(insts.slice(start, end), available).entries()) insts[start + index] = inst;
     }
     start = end + 1;
   }
 }
 
-function inBatches(run: readonly Value[]): readonly Value[] {
+function inBatches(run: readonly Value[], available: number): readonly Value[] {
   const chains = findChains(run);
   const batchOf = new Map<Value, number>();
   let [batch, members, registers] = [0, 0, 0];
   for (const chain of chains) {
     const needed = registersFor(chain);
-    if (members >= MIN_CHAINS_IN_BATCH && registers + needed > REGISTERS)
+    if (members >= TUNING.minInterleavedChains && registers + needed > available)
       [batch, members, registers] = [batch + 1, 0, 0];
     if (needed > 0) members++;
     registers += needed;

@@ -1,7 +1,7 @@
 // Takes out of a vectorised kernel the loops that run faster one lane at a time: those where each
 // lane walks its own stretch of memory, of its own length, and computes little. In lockstep they
 // are all gathers, idle lanes wait for the longest, and the processor's prefetcher loses the trail.
-// Needs: the routine in scalar machine form with closed loops, and its analysis.
+// Needs: the body in scalar machine form with closed loops, and its analysis.
 // Gives: each such loop as a function, called in its place, which leaves its results in the frame.
 
 import { forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
@@ -19,29 +19,26 @@ import {
 } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { I32, sizeBytes, storedType, type Type } from "../../ir/core/types.ts";
+import { TUNING } from "../../target/tuning.ts";
 import type { KernelBody } from "../workgroup/kernel-body.ts";
 import type { Area } from "../workgroup/scratch-layout.ts";
 import type { Divergence } from "./analysis/divergence.ts";
 
-/** With more vector arithmetic than this for each gather, lockstep wins all the same. */
-const MAX_WORK_PER_GATHER = 6;
-/** A lane that moves further than this in an iteration is not walking along a cache line. */
-const LONGEST_STEP_BYTES = 32;
 const RESULT_ACCESS: Access = { space: "private", alignBytes: 4 };
 
-export function serialiseLoops(routine: KernelBody, frame: Area, divergence: Divergence): Func[] {
+export function serialiseLoops(body: KernelBody, frame: Area, divergence: Divergence): Func[] {
   const forest = divergence.nesting.loops;
   const { lanes, vectors } = divergence.shapes.gang;
   const chosen = forest.loops.filter((loop) => loop.children.length === 0 && isFasterSerially(loop, divergence));
   const outlined = chosen.map((loop, i) => {
     const resultAddress = (type: Type, build: Builder): Value => {
       const size = sizeBytes(type);
-      const start = build.op("add", routine.input({ kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
-      return build.op("add", start, build.op("mul", routine.input({ kind: "lane" }), size));
+      const start = build.op("add", body.input({ kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
+      return build.op("add", start, build.op("mul", body.input({ kind: "lane" }), size));
     };
-    return outline(routine.fn, loop, forest, `${routine.fn.name}.loop${i}`, resultAddress);
+    return outline(body.fn, loop, forest, `${body.fn.name}.loop${i}`, resultAddress);
   });
-  removeUnreachable(routine.fn);
+  removeUnreachable(body.fn);
   return outlined;
 }
 
@@ -57,9 +54,9 @@ function isFasterSerially(loop: Loop, divergence: Divergence): boolean {
   const inside = new Set([...insts, ...loop.blocks.flatMap((block) => block.params)]);
   const walks = (gather: Value): boolean => {
     const step = Math.abs(stepPerIteration(gather.args[0], loop, inside, 0));
-    return step > 0 && step <= LONGEST_STEP_BYTES;
+    return step > 0 && step <= TUNING.maxSerialStepBytes;
   };
-  return work <= MAX_WORK_PER_GATHER * gathers.length && gathers.some(walks);
+  return work <= TUNING.maxWorkPerGather * gathers.length && gathers.some(walks);
 }
 
 /** NaN when it is not a constant. */

@@ -6,13 +6,11 @@
 
 import type { Func, Value } from "../../ir/core/module.ts";
 import { sizeBytes } from "../../ir/core/types.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { unrollPartly } from "../loops/unroll-partly.ts";
 import { WINDOW_BYTES } from "./analysis/access-groups.ts";
 import { findRowAccesses } from "./analysis/row-accesses.ts";
 
-/** In one loop, and in all. */
-const MAX_UNROLLED_INSTS = 400;
-const MAX_GROWTH_INSTS = 1600;
 /** A test and a body. Accesses are grouped only within a block. */
 const MAX_BLOCKS = 2;
 
@@ -23,10 +21,10 @@ export function unrollRowWalks(fn: Func): boolean {
     if (isWalk && stepBytes <= 4 && loop.blocks.length <= MAX_BLOCKS) trips.set(inst, WINDOW_BYTES / stepBytes);
   }
   if (trips.size === 0) return false;
-  let room = MAX_GROWTH_INSTS;
+  let room: number = TUNING.maxRowWalkGrowthInsts;
   return unrollPartly(fn, (trip) => {
     const wanted = trip.reduce((most, inst) => Math.max(most, trips.get(inst) ?? 1), 1);
-    if (wanted === 1 || wanted * trip.length > Math.min(MAX_UNROLLED_INSTS, room)) return 1;
+    if (wanted === 1 || wanted * trip.length > Math.min(TUNING.maxRowWalkInsts, room)) return 1;
     room -= wanted * trip.length;
     return wanted;
   });

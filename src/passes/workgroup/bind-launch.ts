@@ -1,5 +1,5 @@
 // Connects a kernel to its launch: its arguments and every question that it asks about its
-// work-item are answered from the routine's inputs.
+// work-item are answered from the kernel body's inputs.
 // Needs: variables placed.
 // Gives: no `workItem`, `imageInfo` or `printfBuffer`. A lane past the group's edge returns at once.
 
@@ -18,7 +18,7 @@ import type { ScratchLayout } from "./scratch-layout.ts";
 import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Binding {
-  readonly routine: KernelBody;
+  readonly body: KernelBody;
   readonly signature: KernelSignature;
   readonly facts: LaunchKnowledge;
   readonly tiling: Tiling;
@@ -28,12 +28,13 @@ export interface Binding {
 }
 
 export function bindLaunch(binding: Binding): void {
-  const { routine, signature } = binding;
-  const { kernelParams } = routine;
-  const entry = routine.fn.blocks[0];
-  const build = new Builder(routine.fn, entry);
-  const body = build.newBlock();
-  [body.insts, body.terminator, entry.insts] = [entry.insts, entry.terminator, []];
+  const { body, signature } = binding;
+  const entry = body.fn.blocks[0];
+  const kernelParams = entry.params.splice(0, signature.params.length);
+  body.fn.paramTypes.splice(0, signature.params.length);
+  const build = new Builder(body.fn, entry);
+  const start = build.newBlock();
+  [start.insts, start.terminator, entry.insts] = [entry.insts, entry.terminator, []];
 
   const launch = new LaunchReader(binding, build);
   const { offsets } = layOutArguments(signature);
@@ -46,13 +47,13 @@ export function bindLaunch(binding: Binding): void {
   const inside = launch.isInsideGroup();
   if (inside) {
     const outside = build.newBlock();
-    build.branch(inside, body, outside);
-    new Builder(routine.fn, outside).return();
+    build.branch(inside, start, outside);
+    new Builder(body.fn, outside).return();
   } else {
-    build.jump(body);
+    build.jump(start);
   }
 
-  rewriteInsts(routine.fn, (inst, at) => {
+  rewriteInsts(body.fn, (inst, at) => {
     if (inst.op === "extract" && inst.args[0].op === "vector") return inst.args[0].args[inst.attr];
     const reader = new LaunchReader(binding, at);
     if (inst.op === "workItem") return at.resize(reader.query(inst.attr), I64, false);
@@ -87,10 +88,10 @@ class LaunchReader {
   }
 
   field(offsetBytes: number, type: Type): Value {
-    const { routine } = this.binding;
-    if (type.bits >= 32) return routine.input({ kind: "launchField", offsetBytes, type });
+    const { body } = this.binding;
+    if (type.bits >= 32) return body.input({ kind: "launchField", offsetBytes, type });
     // An input is at least a word wide, so a smaller field is cut out of the word around it.
-    const word = routine.input({ kind: "launchField", offsetBytes: offsetBytes & -4, type: I32 });
+    const word = body.input({ kind: "launchField", offsetBytes: offsetBytes & -4, type: I32 });
     return this.build.convert("trunc", this.build.op("lshr", word, (offsetBytes & 3) * 8), type);
   }
 
@@ -100,18 +101,14 @@ class LaunchReader {
 
   argument(param: KernelParam, type: Type, offsetBytes: number): Value {
     const { build } = this;
-    const { routine, layout } = this.binding;
+    const { body, layout } = this.binding;
     if (param.kind === "buffer") return this.pointerField(offsetBytes);
     if (param.kind === "local") {
-      const start = build.op("add", routine.input({ kind: "scratch" }), layout.localArgumentsOffset);
+      const start = build.op("add", body.input({ kind: "scratch" }), layout.localArgumentsOffset);
       return scratchPointer(build, build.op("add", start, this.field(offsetBytes, I32)), "local");
     }
     if (type === PTR) {
-      const address = build.op(
-        "add",
-        routine.input({ kind: "launchBlock", type: this.binding.addressType }),
-        offsetBytes,
-      );
+      const address = build.op("add", body.input({ kind: "launchBlock", type: this.binding.addressType }), offsetBytes);
       return build.convert("inttoptr", build.convert("zext", address, I64), PTR);
     }
     const lane = scalarOf(type);
@@ -126,7 +123,7 @@ class LaunchReader {
     const { tiling } = this.binding;
     const extent = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun);
     const size = (dimension: number): Value => (extent ? constant(I32, extent[dimension]) : this.localSize(dimension));
-    const position = (dimension: number): Value => this.binding.routine.input({ kind: "position", dimension });
+    const position = (dimension: number): Value => this.binding.body.input({ kind: "position", dimension });
     if (tiling.kind === "linear") {
       return build.op("slt", position(0), build.op("mul", size(0), build.op("mul", size(1), size(2))));
     }
@@ -137,9 +134,9 @@ class LaunchReader {
 
   query({ query, dimension }: Attributes["workItem"]): Value {
     const { build, idType } = this;
-    const { facts, tiling, routine } = this.binding;
+    const { facts, tiling, body } = this.binding;
     const asId = (value: Value): Value => build.resize(value, idType, false);
-    const firstGroup = (): Value => routine.input({ kind: "groupId", dimension, type: idType });
+    const firstGroup = (): Value => body.input({ kind: "groupId", dimension, type: idType });
     const merged = dimension === 0 && tiling.groupRun > 1;
     switch (query) {
       case "localId":
@@ -179,12 +176,12 @@ class LaunchReader {
 
   private position(dimension: number): Value {
     const { build } = this;
-    const { tiling, routine } = this.binding;
+    const { tiling, body } = this.binding;
     const extent = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun);
     if (extent?.[dimension] === 1) return constant(I32, 0);
     const bounded = (value: Value): Value => (extent ? build.op("bounded", value, extent[dimension] - 1) : value);
-    if (tiling.kind === "box") return bounded(routine.input({ kind: "position", dimension }));
-    let rest = routine.input({ kind: "position", dimension: 0 });
+    if (tiling.kind === "box") return bounded(body.input({ kind: "position", dimension }));
+    let rest = body.input({ kind: "position", dimension: 0 });
     for (let lower = 0; lower < dimension; lower++) rest = build.op("udiv", rest, this.localSize(lower));
     return build.op("urem", rest, this.localSize(dimension));
   }

@@ -20,22 +20,16 @@ export type Input =
 
 export class KernelBody {
   readonly fn: Func;
-  /** The code refers to these until `bindLaunch` has replaced them. */
-  readonly kernelParams: readonly Value[];
-  /** One for each parameter. */
+  /** One for each parameter, after those of the kernel itself, which `bindLaunch` removes. */
   readonly inputs: Input[] = [];
   private readonly positions = new Map<string, number>();
 
-  /** Takes the kernel's own parameters off it. */
   constructor(kernel: Func) {
     this.fn = kernel;
-    this.kernelParams = kernel.blocks[0].params;
-    kernel.blocks[0].params = [];
-    kernel.paramTypes = [];
   }
 
-  /** The number of the parameter that carries an input, which is added on first use. */
-  position(input: Input): number {
+  /** The parameter that carries an input, which is added on first use. */
+  input(input: Input): Value {
     const key = JSON.stringify(input);
     let position = this.positions.get(key);
     if (position === undefined) {
@@ -45,11 +39,7 @@ export class KernelBody {
       this.fn.paramTypes.push(type);
       addParam(this.fn.blocks[0], type);
     }
-    return position;
-  }
-
-  input(input: Input): Value {
-    const position = this.position(input);
-    return this.fn.blocks[0].params[position];
+    const { params } = this.fn.blocks[0];
+    return params[params.length - this.inputs.length + position];
   }
 }

@@ -13,14 +13,13 @@ import { constant, isSubGroupOperation, type Value } from "../../ir/core/module.
 import type { Access } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, VOID } from "../../ir/core/types.ts";
-import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
 import type { KernelBody } from "./kernel-body.ts";
 import type { Area } from "./scratch-layout.ts";
 
 export const EXCHANGE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
 
-export function lowerSubGroups(routine: KernelBody, frame: Area): number {
-  const { fn } = routine;
+export function lowerSubGroups(body: KernelBody, frame: Area, subGroupSize: number): number {
+  const { fn } = body;
   const wait = (build: Builder): Value => build.emit("subGroupBarrier", VOID, [constant(I32, 0)], undefined);
   for (const loop of canonicaliseLoops(fn).loops) {
     if (loop.blocks.some((block) => block.insts.some(isSubGroupOperation)))
@@ -28,16 +27,16 @@ export function lowerSubGroups(routine: KernelBody, frame: Area): number {
   }
 
   const postedOffset = frame.reserve(4, 4);
-  const workspace = routine.input({ kind: "scratch" });
+  const workspace = body.input({ kind: "scratch" });
   rewriteInsts(fn, (inst, build) => {
     if (inst.op !== "subGroupShuffle" && inst.op !== "subGroupBallot") return inst;
-    const posted = build.op("add", routine.input({ kind: "frame" }), postedOffset);
+    const posted = build.op("add", body.input({ kind: "frame" }), postedOffset);
     build.store(posted, build.resize(inst.args[0], I32, false), EXCHANGE_ACCESS);
     wait(build);
     const fromLane = (lane: Value): Value =>
       build.load(I32, build.op("add", workspace, build.op("shl", lane, 2)), EXCHANGE_ACCESS);
-    if (inst.op === "subGroupShuffle") return fromLane(build.op("and", inst.args[1], SUB_GROUP_LANES - 1));
-    const votes = Array.from({ length: SUB_GROUP_LANES }, (_, lane) =>
+    if (inst.op === "subGroupShuffle") return fromLane(build.op("and", inst.args[1], subGroupSize - 1));
+    const votes = Array.from({ length: subGroupSize }, (_, lane) =>
       build.op("shl", fromLane(constant(I32, lane)), lane),
     );
     return votes.reduce((a, b) => build.op("or", a, b));

@@ -1,5 +1,5 @@
 // Gives every variable its address on the CPU, where all address spaces are one memory.
-// Needs: no recursion; only the routine has local variables or can wait at a barrier.
+// Needs: no recursion; only the body has local variables or can wait at a barrier.
 // Gives: no `address`, `spaceCast` or `inSpace`. Each called function takes the thread's scratch
 //   address as a last parameter, and keeps its variables at a fixed place there.
 // Keeps: the control-flow graph.
@@ -9,7 +9,6 @@ import { alignUp } from "../../ir/core/launch-block.ts";
 import { addParam, constant, type Func, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { type AddressSpace, I32, I64, PTR } from "../../ir/core/types.ts";
-import { defined } from "../../support/assert.ts";
 import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
 import type { KernelBody } from "./kernel-body.ts";
 import type { ScratchLayout } from "./scratch-layout.ts";
@@ -18,8 +17,7 @@ import type { ScratchLayout } from "./scratch-layout.ts";
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
 
 export interface Placement {
-  readonly routine: KernelBody;
-  readonly callees: readonly Func[];
+  readonly body: KernelBody;
   readonly gangItems: number;
   readonly layout: ScratchLayout;
   readonly addressOf: (variable: Variable) => bigint;
@@ -29,7 +27,8 @@ export function scratchPointer(build: Builder, address: Value, space: "local" | 
   return build.convert("inttoptr", build.op("or", build.convert("zext", address, I64), SPACE_TAGS[space] << 32n), PTR);
 }
 
-export function placeVariables({ routine, callees, gangItems, layout, addressOf }: Placement): void {
+/** Gives the pass, which must run on the kernel body and on all its callees. */
+export function placeVariables({ body, gangItems, layout, addressOf }: Placement): (fn: Func) => void {
   const sharedOffsets = new Map<Variable, number>();
   const inScratch = (variable: Variable, scratch: Value, build: Builder): Value => {
     if (variable.space === "global" || variable.space === "constant") return constant(PTR, addressOf(variable));
@@ -38,27 +37,26 @@ export function placeVariables({ routine, callees, gangItems, layout, addressOf 
     return scratchPointer(build, build.op("add", scratch, offset), variable.space);
   };
 
-  const interleaved = interleavePrivateArrays(routine.fn, gangItems);
+  const interleaved = interleavePrivateArrays(body.fn, gangItems);
   const frameOffsets = new Map<Variable, number>();
   const inFrame = (variable: Variable, build: Builder): Value => {
     const copyBytes = alignUp(variable.sizeBytes, variable.alignBytes);
     const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, 64));
     const offset = frameOffsets.get(variable) ?? layout.frame.reserve(copyBytes * gangItems, alignBytes);
     frameOffsets.set(variable, offset);
-    const laneOffset = build.op("mul", routine.input({ kind: "lane" }), interleaved.get(variable) ?? copyBytes);
-    const start = build.op("add", routine.input({ kind: "frame" }), offset);
+    const laneOffset = build.op("mul", body.input({ kind: "lane" }), interleaved.get(variable) ?? copyBytes);
+    const start = build.op("add", body.input({ kind: "frame" }), offset);
     return scratchPointer(build, build.op("add", start, laneOffset), "private");
   };
 
-  const routineScratch = routine.input({ kind: "scratch" });
-  place(routine.fn, routineScratch, (variable, build) =>
-    variable.space === "private" ? inFrame(variable, build) : inScratch(variable, routineScratch, build),
-  );
-  for (const fn of callees) {
-    fn.paramTypes = [...fn.paramTypes, I32];
-    const scratch = addParam(defined(fn.blocks[0]), I32);
-    place(fn, scratch, (variable, build) => inScratch(variable, scratch, build));
-  }
+  return (fn) => {
+    const isKernel = fn === body.fn;
+    if (!isKernel) fn.paramTypes = [...fn.paramTypes, I32];
+    const scratch = isKernel ? body.input({ kind: "scratch" }) : addParam(fn.blocks[0], I32);
+    place(fn, scratch, (variable, build) =>
+      isKernel && variable.space === "private" ? inFrame(variable, build) : inScratch(variable, scratch, build),
+    );
+  };
 }
 
 function place(fn: Func, scratch: Value, addressOf: (variable: Variable, build: Builder) => Value): void {

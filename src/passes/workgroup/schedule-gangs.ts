@@ -1,19 +1,18 @@
 // Builds the function that a thread calls: loops over work-groups, and within each over its gangs,
-// around the routine's code.
+// around the kernel body's code.
 //
-// Where the routine waits at barriers, the gangs take turns in rounds, each running to its next
+// Where the kernel body waits at barriers, the gangs take turns in rounds, each running to its next
 // barrier, until all are done. A gang that ends early, or waits at another barrier, holds no one up.
-// Needs: a routine in machine form, suspended if it waits.
-// Gives: the entry described by `CpuKernel`, with the routine moved into it.
+// Needs: a kernel body in machine form, suspended if it waits.
+// Gives: the entry described by `CpuKernel`, with the kernel body moved into it.
 
 import { Builder, type Operand } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
-import { constant, createFunc, FALSE, type Func, type Value } from "../../ir/core/module.ts";
+import { constant, FALSE, type Func, type Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
 import { defined, unreachable } from "../../support/assert.ts";
-import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
 import type { Input, KernelBody } from "./kernel-body.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
 import type { ScratchLayout } from "./scratch-layout.ts";
@@ -21,11 +20,12 @@ import type { States } from "./suspend-at-barriers.ts";
 import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Schedule {
-  readonly routine: KernelBody;
+  readonly body: KernelBody;
   readonly tiling: Tiling;
   readonly layout: ScratchLayout;
   readonly smallIds: boolean;
-  /** If the routine was suspended. */
+  readonly subGroupSize: number;
+  /** If the kernel body was suspended. */
   readonly states: States | undefined;
   /** If its sub-group operations were lowered: where in its frame it posts their operands. */
   readonly postedOffset: number | undefined;
@@ -33,8 +33,8 @@ export interface Schedule {
   readonly byRows: boolean;
 }
 
-export function scheduleGangs(schedule: Schedule): Func {
-  return new Scheduler(schedule).emit();
+export function scheduleGangs(schedule: Schedule): void {
+  new Scheduler(schedule).emit();
 }
 
 const LAUNCH_ACCESS: Access = { space: "constant", alignBytes: 4, invariant: true };
@@ -57,6 +57,8 @@ type Step = (gang: GangPlace, wanted?: Value) => void;
 
 class Scheduler {
   private readonly schedule: Schedule;
+  /** The kernel body as it was, before its function became the entry. */
+  private readonly source: Func;
   private readonly build: Builder;
   private readonly slots: Slot[] = [];
   private readonly launchBlock: Value;
@@ -68,13 +70,16 @@ class Scheduler {
   private groupId: readonly Value[] = [];
 
   constructor(schedule: Schedule) {
-    const { routine, layout, tiling } = schedule;
-    const build = Builder.define(createFunc(routine.fn.name, "linked", [I32, I32, I64, I32], VOID));
+    const { body, layout, tiling } = schedule;
+    this.source = { ...body.fn };
+    body.fn.paramTypes = [I32, I32, I64, I32];
+    body.fn.resultType = VOID;
+    const build = Builder.define(body.fn);
     this.schedule = schedule;
     this.build = build;
     [this.launchBlock, this.scratch] = build.block.params;
     this.stateOffset = schedule.states ? layout.frame.reserve(4, 4) : 0;
-    for (const input of routine.inputs) {
+    for (const input of body.inputs) {
       if (input.kind === "launchField") this.fields.set(input, this.field(input.offsetBytes, input.type));
     }
     const localEnd = build.op("add", this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
@@ -85,11 +90,11 @@ class Scheduler {
       : [0, 1, 2].map((dimension) => this.field(LAUNCH.localSize + 4 * dimension, I32));
   }
 
-  emit(): Func {
+  emit(): void {
     const { build } = this;
     const { states, postedOffset } = this.schedule;
     this.forEachRowOfGroups((forEachGroup) => {
-      const run = (gang: GangPlace): void => void this.runRoutine(gang, undefined);
+      const run = (gang: GangPlace): void => void this.runBody(gang, undefined);
       if (this.schedule.byRows) this.forEachGang(run, forEachGroup);
       else if (!states) forEachGroup(() => this.forEachGang(run));
       else {
@@ -100,7 +105,6 @@ class Scheduler {
     });
     build.return();
     resolveSlots(build.fn, this.slots);
-    return build.fn;
   }
 
   /** Cuts the groups of this call into stretches along x. */
@@ -175,7 +179,7 @@ class Scheduler {
         const isWanted = wanted && build.op("or", build.op("eq", wanted, state), build.op("slt", wanted, 0));
         const isAlive = build.op("ne", state, states.done);
         build.when(isWanted ? build.op("and", isAlive, isWanted) : isAlive, () => {
-          const next = this.runRoutine(gang, state);
+          const next = this.runBody(gang, state);
           build.store(this.stateAddress(gang.frame), next, STATE_ACCESS);
           waiting.set(build.op("or", waiting.get(), build.op("ne", next, states.done)));
         });
@@ -187,9 +191,10 @@ class Scheduler {
   /** Runs each sub-group of single work-items until all of it is at a barrier or done; see lower-sub-groups.ts. */
   private forEachSubGroup(states: States, postedOffset: number, step: Step): void {
     const { build } = this;
+    const { subGroupSize } = this.schedule;
     const itemCount = this.itemCount();
-    this.countTo(itemCount, SUB_GROUP_LANES, (start) => {
-      const size = build.op("smin", build.op("sub", itemCount, start), SUB_GROUP_LANES);
+    this.countTo(itemCount, subGroupSize, (start) => {
+      const size = build.op("smin", build.op("sub", itemCount, start), subGroupSize);
       const forEachItem = (body: (gang: GangPlace, lane: Value) => void): void =>
         this.countTo(size, 1, (lane) => {
           const linear = build.op("add", start, lane);
@@ -214,7 +219,7 @@ class Scheduler {
           step(gang, released);
           wanted.set(build.op("smin", wanted.get(), this.stateOf(gang.frame)));
         });
-        for (let lane = 0; lane < SUB_GROUP_LANES; lane++) settle(lane, zero);
+        for (let lane = 0; lane < subGroupSize; lane++) settle(lane, zero);
         forEachItem(({ frame }, lane) => {
           const posted = build.load(I32, build.op("add", frame, postedOffset), EXCHANGE_ACCESS);
           settle(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), posted, zero));
@@ -224,10 +229,11 @@ class Scheduler {
     });
   }
 
-  /** Moves the routine's blocks here, so it can be done only once. */
-  private runRoutine(gang: GangPlace, state: Value | undefined): Value {
+  /** Moves the kernel body's blocks here, so it can be done only once. */
+  private runBody(gang: GangPlace, state: Value | undefined): Value {
     const { build } = this;
-    const { fn, inputs } = this.schedule.routine;
+    const fn = this.source;
+    const { inputs } = this.schedule.body;
     const args = inputs.map((input) => this.supply(input, gang, state));
     build.jump(fn.blocks[0], args);
     const after = build.newBlock(fn.resultType === VOID ? [] : [fn.resultType]);

@@ -54,8 +54,12 @@ export class ScratchLayout {
     return Math.max(MAX_ALIGN_BYTES, this.frame.alignBytes);
   }
 
-  /** All but the local arguments and the frames. */
-  get fixedBytes(): number {
-    return this.framesOffset + this.frameAlignBytes + SLACK_BYTES;
+  /** `frames` is undefined when it depends on the local size. The tiling then has idle lanes only in its last gang. */
+  needs(frames: number | undefined, gangItems: number): { fixedBytes: number; bytesPerItem: number } {
+    const fixedBytes = this.framesOffset + this.frameAlignBytes + SLACK_BYTES;
+    const { strideBytes } = this.frame;
+    return frames === undefined
+      ? { fixedBytes, bytesPerItem: Math.ceil(strideBytes / gangItems) }
+      : { fixedBytes: fixedBytes + frames * strideBytes, bytesPerItem: 0 };
   }
 }

@@ -1,11 +1,11 @@
-// Makes a routine resumable: it returns at each barrier, and a later call goes on from there. This
+// Makes a body resumable: it returns at each barrier, and a later call goes on from there. This
 // is right for any control flow, and serves both a single work-item and a vectorised gang.
 //
 // A value that is needed after a barrier is stored in the frame where it is defined, and loaded
-// where the routine resumes, unless it is cheaper to compute again. One whose uses lie very far from
+// where the body resumes, unless it is cheaper to compute again. One whose uses lie very far from
 // there is loaded beside them, which keeps the pass linear.
 // Needs: machine form with barriers; no result.
-// Gives: a routine that takes its state and gives its next one. It may be irreducible.
+// Gives: a body that takes its state and gives its next one. It may be irreducible.
 
 import { definingBlocks, forEachOperandList, predecessors } from "../../ir/analysis/cfg.ts";
 import { closeLoops } from "../../ir/analysis/loops.ts";
@@ -18,6 +18,7 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { repairDominance } from "../../ir/core/ssa.ts";
 import { I32, sizeBytes, storedType } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
 import type { KernelBody } from "./kernel-body.ts";
 import type { Area } from "./scratch-layout.ts";
@@ -36,8 +37,6 @@ interface Wait {
 
 const FRAME_ACCESS: Access = { space: "private", alignBytes: 4 };
 
-/** The most instructions that are run again in place of one load. */
-const MAX_RECOMPUTED = 6;
 /** How many blocks are searched, from the uses of values, for the waits that lead to them: whichever is more. */
 const BLOCKS_SEARCHED = { forEach: 256, inAll: 200_000 };
 const QUICK_OPS: ReadonlySet<Op> = new Set([
@@ -54,10 +53,10 @@ const QUICK_OPS: ReadonlySet<Op> = new Set([
   "ult",
 ]);
 
-export function suspendAtBarriers(routine: KernelBody, frame: Area): States {
-  const { fn } = routine;
-  const frameAddress = routine.input({ kind: "frame" });
-  const state = routine.input({ kind: "state" });
+export function suspendAtBarriers(body: KernelBody, frame: Area): States {
+  const { fn } = body;
+  const frameAddress = body.input({ kind: "frame" });
+  const state = body.input({ kind: "state" });
   const found = splitAtWaits(fn);
   localiseSmallIntegers(fn);
   // A sum that a loop builds up is then stored once, at the loop's exit.
@@ -233,7 +232,8 @@ class SavedValues {
   }
 
   private isCheap(value: Value): boolean {
-    return this.cost(value, MAX_RECOMPUTED) <= MAX_RECOMPUTED || isViewOfOperand(value);
+    const limit = TUNING.maxRematerialisedInsts;
+    return this.cost(value, limit) <= limit || isViewOfOperand(value);
   }
 
   /** Counts no further than `limit`. */

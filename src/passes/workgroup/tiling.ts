@@ -1,11 +1,13 @@
 // How a work-group is cut into gangs. Scalar code is the case of a gang of one work-item.
 
 import type { Triple } from "../../ir/core/kernel.ts";
-import { SUB_GROUP_LANES } from "../simd/widen/widen-inst.ts";
+import { TUNING } from "../../target/tuning.ts";
 
 export type Tiling = {
   /** The work-items in a gang: a power of two. */
   readonly items: number;
+  /** Of one of the gang's vectors; 1 in scalar code. */
+  readonly lanes: number;
   /** Of the groups that run as one, side by side along x. */
   readonly groupRun: number;
   /** The size of one group, when it is known. */
@@ -21,26 +23,24 @@ export interface TilingNeeds {
   readonly groupRun: number;
   /** Work-items wait for each other, so each gang needs a frame of its own. */
   readonly suspends: boolean;
-  readonly usesSubGroups: boolean;
+  /** If the kernel has sub-group operations. */
+  readonly subGroupSize: number | undefined;
   /** Nothing is shared within a group, so the work-items of several may run in any order. */
   readonly mayMixGroups: boolean;
 }
 
-export function scalarTiling({ localSize, usesSubGroups }: TilingNeeds): Tiling {
-  const common = { items: 1, groupRun: 1, localSize };
-  return usesSubGroups ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
+export function scalarTiling({ localSize, subGroupSize }: TilingNeeds): Tiling {
+  const common = { items: 1, lanes: 1, groupRun: 1, localSize };
+  return subGroupSize ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
 }
-
-/** A tile that is narrower than a vector turns loads along x into gathers, which cost about this much more. */
-const NARROW_TILE_PENALTY = 1.5;
 
 /** `maxWidth` bounds a box along x, when the local size is known. */
 export function gangTiling(needs: TilingNeeds, items: number, lanes: number, maxWidth: number): Tiling {
   const { localSize, groupRun } = needs;
-  const common = { items, groupRun, localSize };
+  const common = { items, lanes, groupRun, localSize };
   if (!localSize) {
     // Rows may be short, and a frame for each would exceed the scratch memory promised.
-    return needs.suspends || needs.usesSubGroups
+    return needs.suspends || needs.subGroupSize
       ? { ...common, kind: "linear" }
       : { ...common, kind: "box", tile: [items, 1, 1] };
   }
@@ -50,8 +50,8 @@ export function gangTiling(needs: TilingNeeds, items: number, lanes: number, max
   for (let x = Math.min(items, maxWidth); x >= 1; x /= 2) {
     for (let y = items / x; y >= 1; y /= 2) {
       const tile: Triple = [x, y, items / x / y];
-      if (needs.usesSubGroups && !keepsSubGroups(tile, extent)) continue;
-      const cost = tileCount(tile, extent) * (x < lanes && x < extent[0] ? NARROW_TILE_PENALTY : 1);
+      if (needs.subGroupSize && !keepsSubGroups(tile, extent, needs.subGroupSize)) continue;
+      const cost = tileCount(tile, extent) * (x < lanes && x < extent[0] ? TUNING.narrowTilePenalty : 1);
       if (cost < bestCost) [best, bestCost] = [tile, cost];
     }
   }
@@ -84,8 +84,8 @@ function tileCount(tile: Triple, extent: Triple): number {
   return extent.reduce((count, size, dimension) => count * Math.ceil(size / tile[dimension]), 1);
 }
 
-/** Whether each aligned run of 8 lanes is one sub-group. */
-function keepsSubGroups(tile: Triple, extent: Triple): boolean {
+/** Whether each aligned run of lanes is one sub-group. */
+function keepsSubGroups(tile: Triple, extent: Triple, subGroupSize: number): boolean {
   const isOneRow = extent[1] * extent[2] === 1;
-  return tile[0] >= SUB_GROUP_LANES && (isOneRow || extent[0] % SUB_GROUP_LANES === 0);
+  return tile[0] >= subGroupSize && (isOneRow || extent[0] % subGroupSize === 0);
 }

@@ -4,8 +4,8 @@ import type { Builder } from "../../ir/core/builder.ts";
 import type { Value } from "../../ir/core/module.ts";
 import type { Access, Attributes, WorkItemQuery } from "../../ir/core/ops.ts";
 import { I64 } from "../../ir/core/types.ts";
-import { SUB_GROUP_LANES } from "../../passes/simd/widen/widen-inst.ts";
 import type { Allocation } from "../../runtime/device.ts";
+import { CPU_SUB_GROUP_SIZE } from "../../target/cpu.ts";
 
 export const QUERIES: readonly WorkItemQuery[] = [
   "globalId",
@@ -56,7 +56,7 @@ export const FRAME = {
   POSTED: 4,
   RECEIVED: 5,
   /** For each depth of calls, the line that it is on. */
-  LINES: 5 + SUB_GROUP_LANES,
+  LINES: 5 + CPU_SUB_GROUP_SIZE,
 } as const;
 
 export const STATE = { READY: 0, WAITING: 1, DONE: 2, EXCHANGING: 3 } as const;

@@ -9,7 +9,7 @@ import { Builder } from "../../ir/core/builder.ts";
 import { constant, type Func, isSubGroupOperation, type Value } from "../../ir/core/module.ts";
 import { I32, I64, PTR, VOID } from "../../ir/core/types.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
-import { SUB_GROUP_LANES } from "../../passes/simd/widen/widen-inst.ts";
+import { CPU_SUB_GROUP_SIZE } from "../../target/cpu.ts";
 import { FRAME, loadWord, STATE, WORD } from "./layout.ts";
 
 /** Adds a wait at the end of each loop that holds such an operation, and numbers them all, earliest first. */
@@ -33,11 +33,11 @@ export function emitExchange(build: Builder, frame: Value, inst: Value, wait: ()
   build.store(build.offset(frame, 8 * FRAME.POSTED), build.resize(inst.args[0], I64, false), WORD);
   wait();
   if (inst.op === "subGroupShuffle") {
-    const lane = build.resize(build.op("and", inst.args[1], SUB_GROUP_LANES - 1), I64, false);
+    const lane = build.resize(build.op("and", inst.args[1], CPU_SUB_GROUP_SIZE - 1), I64, false);
     const shifted = build.emit("ptradd", PTR, [frame, lane], { scaleBytes: 8 });
     return build.resize(loadWord(build, shifted, FRAME.RECEIVED), I32, false);
   }
-  const votes = Array.from({ length: SUB_GROUP_LANES }, (_, lane) =>
+  const votes = Array.from({ length: CPU_SUB_GROUP_SIZE }, (_, lane) =>
     build.op("shl", loadWord(build, frame, FRAME.RECEIVED + lane), lane),
   );
   return build.resize(
@@ -49,12 +49,12 @@ export function emitExchange(build: Builder, frame: Value, inst: Value, wait: ()
 
 /** `frames` are those of a whole group, in order. */
 export function releaseSubGroups(frames: readonly BigUint64Array[]): void {
-  for (let first = 0; first < frames.length; first += SUB_GROUP_LANES) {
-    const lanes = frames.slice(first, first + SUB_GROUP_LANES);
+  for (let first = 0; first < frames.length; first += CPU_SUB_GROUP_SIZE) {
+    const lanes = frames.slice(first, first + CPU_SUB_GROUP_SIZE);
     const waiting = lanes.filter((frame) => Number(frame[FRAME.STATE]) === STATE.EXCHANGING);
     const earliest = Math.min(...waiting.map((frame) => Number(frame[FRAME.ORDER])));
     const present = waiting.filter((frame) => Number(frame[FRAME.ORDER]) === earliest);
-    const operands = new BigUint64Array(SUB_GROUP_LANES);
+    const operands = new BigUint64Array(CPU_SUB_GROUP_SIZE);
     for (const frame of present) operands[lanes.indexOf(frame)] = frame[FRAME.POSTED];
     for (const frame of present) {
       frame.set(operands, FRAME.RECEIVED);

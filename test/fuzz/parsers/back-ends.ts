@@ -2,7 +2,7 @@
 
 import { emitC } from "../../../src/backends/c/emit.ts";
 import { emitPtx } from "../../../src/backends/ptx/emit.ts";
-import { emitWasm, WASM_LANES } from "../../../src/backends/wasm/emit.ts";
+import { emitWasm } from "../../../src/backends/wasm/emit.ts";
 import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu } from "../../../src/compiler/pipelines/compile-for-gpu.ts";
 import type { BuildResult, CompiledProgram } from "../../../src/compiler/program/program.ts";
@@ -11,6 +11,7 @@ import type { Kernel } from "../../../src/ir/core/module.ts";
 import { verifyModule } from "../../../src/ir/verify/verify.ts";
 import { LimitError } from "../../../src/support/limit-error.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
+import { AVX2_TARGET, WASM_TARGET } from "../../../src/target/cpu.ts";
 
 export function judgeBuild(result: BuildResult): string {
   const log = renderDiagnostics(result.diagnostics);
@@ -38,11 +39,11 @@ function compileKernel(program: CompiledProgram, { signature }: Kernel, backEnd:
   if (backEnd === 0) {
     emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true, manyGroups: false } }));
   } else if (backEnd === 1) {
-    const { functions, entry } = compileForCpu(program, { ...request, strategy: "auto", lanes: 8 });
+    const { functions, entry } = compileForCpu(program, { ...request, strategy: "auto", target: AVX2_TARGET });
     emitC(functions, entry, 8);
   } else {
     const chosen = { ...program, optimise: backEnd === 2 };
-    const { functions, entry } = compileForCpu(chosen, { ...request, strategy: "auto", lanes: WASM_LANES });
+    const { functions, entry } = compileForCpu(chosen, { ...request, strategy: "auto", target: WASM_TARGET });
     const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: false });
     if (!WebAssembly.validate(bytes)) new WebAssembly.Module(bytes);
   }

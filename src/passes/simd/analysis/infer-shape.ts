@@ -3,6 +3,7 @@
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { I32 } from "../../../ir/core/types.ts";
+import { TUNING } from "../../../target/tuning.ts";
 import { type Affine, type Shape, type Shapes, trailingZeros, VARYING } from "./shape.ts";
 
 export interface Inference {
@@ -15,9 +16,6 @@ export interface Inference {
 }
 
 const VARIES: Inference = { shape: VARYING, on: "values" };
-
-/** An index that wraps less often than this is not worth testing for. */
-const LONG_RUN = 32;
 
 export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shapes): Inference {
   const runsOnce = OPS[inst.op].effect === "pure" || inst.op === "load";
@@ -41,7 +39,7 @@ export function guessStride(inst: Value, strides: readonly (number | undefined)[
   const [a, b] = inst.op === "select" ? strides.slice(1) : strides;
   if (a === undefined || b === undefined) return undefined;
   const by = smallConstant(inst.args[1]);
-  const isCoarse = b === 0 && (by === undefined || by >= LONG_RUN - 1);
+  const isCoarse = b === 0 && (by === undefined || by >= TUNING.minContiguousRun - 1);
   switch (inst.op) {
     case "add":
       return a + b;

@@ -5,27 +5,28 @@
 // longer to compile than the code around them.
 
 import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
-import { I32 } from "../../../ir/core/types.ts";
+import { I32, I64 } from "../../../ir/core/types.ts";
 import type { GangValues, Parts, Spread } from "./gang-values.ts";
 
-export function suitsCallInLoop(inst: Value, { gang }: GangValues): boolean {
+export function suitsCallInLoop(inst: Value): boolean {
   if (inst.op !== "call" || inst.attr.inline !== "never") return false;
-  return gang.lanes * gang.vectors <= I32.bits && [inst, ...inst.args].every(({ type }) => type.bits >= I32.bits);
+  return [inst, ...inst.args].every(({ type }) => type.bits >= I32.bits);
 }
 
 export function callInLoop(inst: Inst<"call">, mask: Parts, values: GangValues): Parts {
   const { build, gang } = values;
   const resultType = values.vectorType(inst.type);
+  const bitsType = gang.lanes * gang.vectors > I32.bits ? I64 : I32;
   const active = mask
-    .map((part) => build.emit("laneBits", I32, [part], undefined))
+    .map((part) => build.convert("zext", build.emit("laneBits", I32, [part], undefined), bitsType))
     .reduce((low, high, vector) => build.op("or", low, build.op("shl", high, vector * gang.lanes)));
-  const loop = build.newBlock([I32, ...values.eachVector(() => resultType)]);
+  const loop = build.newBlock([bitsType, ...values.eachVector(() => resultType)]);
   build.jump(loop, [active, ...values.eachVector(() => constant(resultType, 0))]);
 
   // A mask has at least one active lane, so the test can come last.
   build.block = loop;
   const [pending, ...earlier] = loop.params;
-  const item = build.op("ctz", pending);
+  const item = build.resize(build.op("ctz", pending), I32, false);
   const args = inst.args.map((arg) => valueOfItem(values.of(arg), item, values));
   const result = values.splat(build.call(inst.attr, args));
   const results = earlier.map((part, vector) => {

@@ -4,6 +4,7 @@ import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, isLiteral, type Value } from "../../../ir/core/module.ts";
 import { I1, I32, type Type, typeOf, withLanes } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
+import type { CpuTarget } from "../../../target/cpu.ts";
 import type { Divergence } from "../analysis/divergence.ts";
 import type { Affine, Gang, Shape, Shapes } from "../analysis/shape.ts";
 
@@ -24,9 +25,11 @@ export class GangValues {
   readonly divergence: Divergence;
   readonly shapes: Shapes;
   readonly gang: Gang;
+  readonly target: CpuTarget;
   private readonly parts = new Map<Value, Parts>();
 
-  constructor(build: Builder, divergence: Divergence) {
+  constructor(build: Builder, divergence: Divergence, target: CpuTarget) {
+    this.target = target;
     this.build = build;
     this.divergence = divergence;
     this.shapes = divergence.shapes;

@@ -12,8 +12,6 @@ import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 import { storeWhole } from "./widen-whole.ts";
 
-export const SUB_GROUP_LANES = 8;
-
 export function widenBlock(
   block: Block,
   mask: Mask,
@@ -46,7 +44,7 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
     case "atomic":
       return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values);
     case "call":
-      return mask && suitsCallInLoop(inst, values) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
+      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "fence":
@@ -111,38 +109,38 @@ function laneByLane(inst: Value, mask: Mask, values: GangValues): Parts {
 }
 
 /** The first lane in the gang of the sub-group that each lane of a vector belongs to. */
-function subGroupStarts(vector: number, lanes: number): number[] {
-  return Array.from({ length: lanes }, (_, lane) => (vector * lanes + lane) & -SUB_GROUP_LANES);
+function subGroupStarts(vector: number, { gang: { lanes }, target }: GangValues): number[] {
+  return Array.from({ length: lanes }, (_, lane) => (vector * lanes + lane) & -target.subGroupSize);
 }
 
 function ballot(vote: Value, mask: Mask, values: GangValues): Parts {
-  const { build, gang } = values;
+  const { build, gang, target } = values;
   const bits = values
     .vectors(values.of(vote))
     .map((part, vector) => build.emit("laneBits", I32, [mask ? build.op("and", part, mask[vector]) : part], undefined));
   const ofSubGroup = (start: number): Value => {
     const first = Math.floor(start / gang.lanes);
-    const pieces = bits.slice(first, first + Math.ceil(SUB_GROUP_LANES / gang.lanes));
+    const pieces = bits.slice(first, first + Math.ceil(target.subGroupSize / gang.lanes));
     const joined = pieces.reduce((low, high, i) => build.op("or", low, build.op("shl", high, i * gang.lanes)));
-    return build.op("and", build.op("lshr", joined, start % gang.lanes), 2 ** SUB_GROUP_LANES - 1);
+    return build.op("and", build.op("lshr", joined, start % gang.lanes), 2 ** target.subGroupSize - 1);
   };
   return values.eachVector((vector) => {
-    const starts = subGroupStarts(vector, gang.lanes);
-    return gang.lanes <= SUB_GROUP_LANES
+    const starts = subGroupStarts(vector, values);
+    return gang.lanes <= target.subGroupSize
       ? build.splat(ofSubGroup(starts[0]), gang.lanes)
       : build.vector(starts.map(ofSubGroup));
   });
 }
 
 function shuffle(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
-  const { build, gang } = values;
+  const { build, target } = values;
   const zero = constant(values.vectorType(I32), 0);
   const offered = values
     .vectors(values.of(inst.args[0]))
     .map((part, vector) => (mask ? build.select(mask[vector], part, zero) : part));
   const wanted = values.vectors(values.of(inst.args[1])).map((part, vector) => {
-    const starts = values.integers(subGroupStarts(vector, gang.lanes));
-    return build.op("add", build.op("and", part, SUB_GROUP_LANES - 1), starts);
+    const starts = values.integers(subGroupStarts(vector, values));
+    return build.op("add", build.op("and", part, target.subGroupSize - 1), starts);
   });
   return memory.permute(offered, wanted);
 }

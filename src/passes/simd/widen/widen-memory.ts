@@ -6,12 +6,11 @@ import { SLACK_BYTES } from "../../../ir/core/launch-block.ts";
 import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
 import { I32, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
+import { TUNING } from "../../../target/tuning.ts";
 import { VARYING } from "../analysis/shape.ts";
 import type { GangValues, Mask, Parts, Spread } from "./gang-values.ts";
 
 const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
-/** Each test doubles an access's code and splits its block, so a kernel gets only so many. */
-const MAX_TESTED_ACCESSES = 64;
 
 export interface Address {
   readonly spread: Spread;
@@ -23,7 +22,7 @@ export class MemoryWidener {
   private readonly values: GangValues;
   /** The address of 4 bytes for each lane of the gang, which hold nothing between instructions. */
   private readonly workspace: Value;
-  private testsLeft = MAX_TESTED_ACCESSES;
+  private testsLeft: number = TUNING.maxTestedAccesses;
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;
@@ -66,8 +65,7 @@ export class MemoryWidener {
       );
     const stride = values.shapes.stride(address.spread.shape);
     if (stride === sizeBytes(scalar)) return contiguous();
-    // Targets with four lanes cannot shift each lane by its own count.
-    if (stride && stride > 0 && stride < 4 && scalar.bits <= 32 && values.gang.lanes > 4 && !access.volatile) {
+    if (stride && stride > 0 && stride < 4 && scalar.bits <= 32 && values.target.hasVariableShift && !access.volatile) {
       const starts = this.readableStarts(address.spread, mask);
       return values.eachDistinct([starts], ([start]) => this.loadCloseTogether(type, start, stride, access));
     }
@@ -101,9 +99,9 @@ export class MemoryWidener {
         build.emit("scatter", VOID, [addresses[vector], part, all[vector]], access);
       return [];
     };
-    // Targets with four lanes have no masked store, and would branch on each lane.
+    // A target without masked stores would branch on each lane.
     const isShared = access.space !== "local" && access.space !== "private";
-    if (mask && isShared && values.gang.lanes === 4) scattered();
+    if (mask && isShared && !values.target.hasMaskedStore) scattered();
     else if (values.shapes.stride(address.spread.shape) === size) contiguous();
     else if (address.guess?.stride === size) this.ifAsGuessed(address, contiguous, scattered);
     else scattered();

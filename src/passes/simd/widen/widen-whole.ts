@@ -3,11 +3,9 @@
 import { cloneInst } from "../../../ir/core/clone.ts";
 import type { Inst, Value } from "../../../ir/core/module.ts";
 import { sizeBytes } from "../../../ir/core/types.ts";
+import { TUNING } from "../../../target/tuning.ts";
 import type { Components, WholeStore } from "../analysis/whole-vectors.ts";
 import type { GangValues } from "./gang-values.ts";
-
-/** The bits of a lane, added up over the stretches that advance in step. That many hide each other's latency. */
-const BATCH_BITS = 256;
 
 /** In order of address, which prefetchers follow best. */
 export function storeWhole({ stores, stored }: WholeStore, values: GangValues): void {
@@ -15,7 +13,7 @@ export function storeWhole({ stores, stored }: WholeStore, values: GangValues): 
   const access = { space: first.attr.space, alignBytes: 1 };
   const stretches = values.eachVector((vector) => stores.map((_, index) => new Stretch(values, vector, index))).flat();
   const steps = inOrder(stored, new Set());
-  const batchSize = BATCH_BITS / Math.max(32, first.args[1].type.bits);
+  const batchSize = (32 * TUNING.interleavedVectors) / Math.max(32, first.args[1].type.bits);
   for (let start = 0; start < stretches.length; start += batchSize) {
     const batch = stretches.slice(start, start + batchSize);
     for (const step of steps) for (const stretch of batch) stretch.of(step);

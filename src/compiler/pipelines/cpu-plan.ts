@@ -1,0 +1,89 @@
+// The policy that picks one of the three CPU pipelines for a kernel, and the gang that it runs in.
+
+import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
+import { Nesting } from "../../ir/analysis/structure.ts";
+import { type KernelSignature, volume } from "../../ir/core/kernel.ts";
+import { type Func, isSubGroupOperation, type Kernel } from "../../ir/core/module.ts";
+import { chooseGang } from "../../passes/simd/choose-gang.ts";
+import { scalarTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
+import { TUNING } from "../../target/tuning.ts";
+import type { CpuRequest } from "./cpu-kernel.ts";
+
+export interface CpuPlan {
+  readonly pipeline: "baseline" | "scalar" | "simd";
+  /** For the user: how the kernel is vectorised, or why it is not. */
+  readonly reason: string;
+  readonly needs: TilingNeeds;
+  readonly tiling: Tiling;
+}
+
+/** The size up to which a launch waits for a kernel to be optimised: once calls are inlined, and once loops are unrolled. */
+export interface CompileBudget {
+  readonly inlinedInsts: number;
+  readonly unrolledInsts?: number;
+}
+
+export function compileBudget({ isSequential }: Kernel, { strategy, waitingItems }: CpuRequest): CompileBudget {
+  if (strategy === "baseline") return { inlinedInsts: 0 };
+  if (strategy !== "auto" || waitingItems === undefined) return { inlinedInsts: Number.POSITIVE_INFINITY };
+  if (isSequential) return { inlinedInsts: TUNING.baselineAboveInstrumentedInsts };
+  if (waitingItems > TUNING.smallLaunchItems) return { inlinedInsts: TUNING.baselineAboveInsts };
+  return { inlinedInsts: TUNING.baselineAboveSmallLaunchInsts, unrolledInsts: TUNING.baselineAboveSmallLaunchInsts };
+}
+
+export interface Candidate {
+  readonly kernel: Kernel;
+  /** Its code, optimised if that was within the budget. */
+  readonly fn: Func;
+  readonly isWithinBudget: boolean;
+  /** False under `-cl-opt-disable`. */
+  readonly optimise: boolean;
+}
+
+export function choosePlan(candidate: Candidate, request: CpuRequest): CpuPlan {
+  const { kernel, fn } = candidate;
+  const needs = tilingNeeds(fn, kernel.signature, request);
+  const scalar = { needs, tiling: scalarTiling(needs) };
+  if (!candidate.isWithinBudget) return { pipeline: "baseline", reason: "it is in the baseline tier", ...scalar };
+  const refusal = reasonNotToVectorise(candidate, needs, request);
+  if (refusal) return { pipeline: "scalar", reason: refusal, ...scalar };
+  const tiling = chooseGang(fn, needs, request.target);
+  const { items, lanes } = tiling;
+  const reason = `${items} work-items at a time, in ${items / lanes} vector${items > lanes ? "s" : ""} of ${lanes}`;
+  return { pipeline: "simd", reason, needs, tiling };
+}
+
+function reasonNotToVectorise(
+  { kernel, fn, optimise }: Candidate,
+  { localSize, groupRun }: TilingNeeds,
+  { strategy, disabledPasses }: CpuRequest,
+): string | undefined {
+  if (kernel.isSequential) return "a tool has instrumented it";
+  if (strategy === "scalar" || disabledPasses?.includes("vectorise")) return "scalar code was asked for";
+  const { maxVectorisedInsts: maxInsts, maxPendingMergeNodes: maxLabels } = TUNING;
+  const insts = countInsts(fn);
+  if (insts > maxInsts) return `it has ${insts} instructions, and the limit is ${maxInsts}`;
+  const labels = fn.blocks.length > maxLabels ? new Nesting(fn).maxFollowers : 0;
+  if (labels > maxLabels) return `it jumps among ${labels} labels, and the limit is ${maxLabels}`;
+  if (strategy === "vectorised") return undefined;
+  if (!optimise) return "it was built with -cl-opt-disable";
+  const isSmall = localSize && volume(localSize) * groupRun < TUNING.minVectorisedItems;
+  return isSmall ? "its work-groups are too small to fill a vector" : undefined;
+}
+
+function tilingNeeds(fn: Func, signature: KernelSignature, { facts, target }: CpuRequest): TilingNeeds {
+  const suspends = someInst(fn, (inst) => inst.op === "barrier");
+  const usesSubGroups = someInst(fn, isSubGroupOperation);
+  const usesLocalMemory =
+    signature.params.some((param) => param.kind === "local") ||
+    someInst(fn, (inst) => inst.op === "address" && inst.attr.space === "local");
+  const mayMixGroups = !suspends && !usesSubGroups && !usesLocalMemory;
+  const canMergeGroups = facts.localSize && facts.uniformGroups && mayMixGroups;
+  return {
+    localSize: facts.localSize,
+    groupRun: canMergeGroups ? facts.groupRun : 1,
+    suspends,
+    subGroupSize: usesSubGroups ? target.subGroupSize : undefined,
+    mayMixGroups,
+  };
+}

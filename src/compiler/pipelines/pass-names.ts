@@ -1,0 +1,77 @@
+// The name of every pass, and when it may be left out.
+
+/**
+ * - `required`: later passes or the back end depend on what it gives.
+ * - `optional`: `--disable-pass` may leave it out.
+ * - `optimising`: so does `-cl-opt-disable`.
+ */
+const PASSES = {
+  "make-reducible": "required",
+  "promote-variables": "required",
+  "split-vectors": "required",
+  simplify: "required",
+  specialise: "required",
+  "inline-calls": "required",
+  "expand-copies": "required",
+  "unroll-loops": "optimising",
+  "mark-invariant-loads": "optimising",
+  "hoist-invariants": "optimising",
+  "promote-memory-in-loops": "optimising",
+  "forward-memory": "optimising",
+  "convert-ifs": "optimising",
+  "drop-hints": "required",
+
+  "place-variables": "required",
+  "bind-launch": "required",
+  "load-image-fields": "required",
+  "lower-pointers": "required",
+  "widen-small-integers": "required",
+  "narrow-integers": "optional",
+  "divide-by-constants": "optional",
+  "drop-bounds": "required",
+  reassociate: "optional",
+  "reduce-strength": "optimising",
+  "remove-dead-code": "required",
+  /** Does nothing, but lets `--dump-ir` show what the back end is given. */
+  final: "required",
+
+  // For a CPU.
+  "unroll-row-walks": "optimising",
+  "serialise-loops": "optional",
+  vectorise: "optional",
+  "lower-sub-groups": "required",
+  "drop-barriers": "optional",
+  "suspend-at-barriers": "required",
+  "schedule-gangs": "required",
+  "schedule-for-pressure": "optional",
+
+  // For a GPU.
+  "unroll-partly": "optimising",
+  "split-unaligned": "required",
+  "trace-addresses": "required",
+  "run-several-groups": "required",
+  "mark-aligned-barriers": "required",
+  "add-member-masks": "required",
+  "supply-inputs": "required",
+  "merge-accesses": "optional",
+} as const;
+
+export type PassName = keyof typeof PASSES;
+export type RequiredPass = { [Name in PassName]: (typeof PASSES)[Name] extends "required" ? Name : never }[PassName];
+
+export const PASS_NAMES = Object.keys(PASSES) as readonly PassName[];
+export const OPTIONAL_PASSES = PASS_NAMES.filter((name) => PASSES[name] !== "required");
+export const OPTIMISING_PASSES = PASS_NAMES.filter((name) => PASSES[name] === "optimising");
+
+/** The names in a list that commas separate. */
+export function splitPassList(list = ""): string[] {
+  return list.split(/[\s,]+/).filter((name) => name !== "");
+}
+
+/** Why the passes in such a list cannot be disabled, if they cannot. */
+export function refusePassList(list: string): string | undefined {
+  const refused = splitPassList(list).find((name) => !OPTIONAL_PASSES.some((optional) => optional === name));
+  if (refused === undefined) return undefined;
+  const why = Object.hasOwn(PASSES, refused) ? `the pass '${refused}' is required` : `there is no pass '${refused}'`;
+  return `${why}; those that can be disabled are ${OPTIONAL_PASSES.join(", ")}`;
+}

@@ -1,0 +1,53 @@
+// Descriptions of the CPUs that kernels are compiled for. Passes ask these, and assume nothing else of a processor.
+
+/**
+ * - `arena`: an address is an `i32` offset in one 4 GiB memory, which has slack around every allocation.
+ * - `flat`: an address is an `i64` in the host program's own memory, where code may touch only what the kernel accesses.
+ */
+export type AddressModel = "arena" | "flat";
+
+/** The 32-bit lanes in one hardware vector. */
+type Lanes = 4 | 8 | 16;
+
+export interface CpuTarget {
+  readonly name: string;
+  /** Of the widest vector. */
+  readonly lanes: Lanes;
+  /** Of the narrower vector that a kernel uses when it cannot fill the widest. Equal to `lanes` if there is none. */
+  readonly minLanes: Lanes;
+  readonly vectorRegisters: number;
+  readonly hasMaskedStore: boolean;
+  /** Whether each lane can be shifted by its own count. */
+  readonly hasVariableShift: boolean;
+  /** The first-level data cache. */
+  readonly cache: { readonly lineBytes: number; readonly ways: number; readonly sizeBytes: number };
+  readonly subGroupSize: number;
+  readonly addressModel: AddressModel;
+}
+
+/** Programs can observe it, so it is the same on every CPU target and in every tier. */
+export const CPU_SUB_GROUP_SIZE = 8;
+
+/** WebAssembly hides the processor, so its registers and cache are those of a typical x86-64 core. */
+export const WASM_TARGET: CpuTarget = {
+  name: "wasm",
+  lanes: 4,
+  minLanes: 4,
+  vectorRegisters: 16,
+  hasMaskedStore: false,
+  hasVariableShift: false,
+  cache: { lineBytes: 64, ways: 8, sizeBytes: 32 * 1024 },
+  subGroupSize: CPU_SUB_GROUP_SIZE,
+  addressModel: "arena",
+};
+
+export const AVX2_TARGET: CpuTarget = {
+  ...WASM_TARGET,
+  name: "avx2",
+  lanes: 8,
+  minLanes: 8,
+  hasMaskedStore: true,
+  hasVariableShift: true,
+};
+
+export const AVX512_TARGET: CpuTarget = { ...AVX2_TARGET, name: "avx512", lanes: 16, vectorRegisters: 32 };

@@ -1,0 +1,68 @@
+// The thresholds of the CPU pipelines' cost models. None of them can change a kernel's results.
+//
+// Each row ends with the benchmark that set it. "Unmeasured" marks an estimate that no benchmark is known to have set.
+
+export const TUNING = {
+  // Choosing a pipeline.
+
+  /** A launch does not wait for a larger kernel to be optimised. Unmeasured. */
+  baselineAboveInsts: 4000,
+  /** The same for an instrumented kernel, whose checks are slow unless optimised. Unmeasured. */
+  baselineAboveInstrumentedInsts: 16_000,
+  /** The same for a launch of up to `smallLaunchItems`, counted after unrolling. Unmeasured. */
+  baselineAboveSmallLaunchInsts: 1500,
+  smallLaunchItems: 1024,
+  /** Vector code is several times larger than scalar code, and slower to compile. Unmeasured. */
+  maxVectorisedInsts: 40_000,
+  /** Merge nodes that are pending at once; the vectoriser's time is quadratic in them. Unmeasured. */
+  maxPendingMergeNodes: 256,
+  /** With fewer work-items side by side, the idle lanes cost more than the busy ones gain. Unmeasured. */
+  minVectorisedItems: 3,
+  /** Scalar code is timed against vector code that does less than this much per scalarised operation. Backtracking search, list merging. */
+  maxWorkPerScalarisedInst: 12,
+  /** The iterations that a loop is assumed to have. Unmeasured. */
+  assumedTripCount: 8,
+
+  // Choosing a gang.
+
+  /** The largest kernels whose gangs are four vectors, and two. Unmeasured. */
+  fourVectorInsts: 150,
+  twoVectorInsts: 1500,
+  /** A smaller gang is chosen if it runs less than this share of a larger one's lanes. Unmeasured. */
+  smallerGangLaneShare: 0.8,
+  /** The relative cost of a tile that is narrower than a vector, whose loads along x are gathers. Unmeasured. */
+  narrowTilePenalty: 1.5,
+  /** Rows conflict in the cache if their pitch is a multiple of this share of one way. Matrix-vector products. */
+  conflictingWayShare: 0.5,
+
+  // Vectorising.
+
+  /** Unmasked copies of divergent code may add this many scalar instructions, or double the kernel if that is less. Unmeasured. */
+  maxCopiedInsts: 2500,
+  /** A small kernel may grow by this much more. Unmeasured. */
+  extraCopiedInsts: 200,
+  /** Accesses that are tested at run time for being contiguous. Each test doubles an access's code. Unmeasured. */
+  maxTestedAccesses: 64,
+  /** An index that wraps at a shorter period is not worth that test. Unmeasured. */
+  minContiguousRun: 32,
+  /** `serialise-loops` leaves a loop with more vector arithmetic than this for each gather. Unmeasured. */
+  maxWorkPerGather: 6,
+  /** It also leaves one whose lanes move further than this in an iteration. Unmeasured. */
+  maxSerialStepBytes: 32,
+  /** `unroll-row-walks` makes no loop larger, and adds no more in all. Matrix products with a transposed operand. */
+  maxRowWalkInsts: 400,
+  maxRowWalkGrowthInsts: 1600,
+  /** Independent vectors of 32-bit lanes that advance in step, to hide latency. Streaming kernels on `float4`. */
+  interleavedVectors: 8,
+
+  // Scheduling.
+
+  /** `schedule-for-pressure` interleaves at least this many chains. CLBlast's GEMM. */
+  minInterleavedChains: 4,
+  /** It leaves this many vector registers for constants and temporaries. CLBlast's GEMM. */
+  reservedVectorRegisters: 2,
+  /** It leaves a shorter run of arithmetic alone. Unmeasured. */
+  minScheduledInsts: 64,
+  /** After a barrier, a value is rematerialised, not reloaded, if that takes no more instructions. Unmeasured. */
+  maxRematerialisedInsts: 6,
+} as const;
