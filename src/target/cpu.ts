@@ -1,10 +1,8 @@
 // Descriptions of the CPUs that kernels are compiled for. Passes ask these, and assume nothing else of a processor.
 
-/**
- * - `arena`: an address is an `i32` offset in one 4 GiB memory, which has slack around every allocation.
- * - `flat`: an address is an `i64` in the host program's own memory, where code may touch only what the kernel accesses.
- */
-export type AddressModel = "arena" | "flat";
+import type { AddressModel } from "../ir/core/types.ts";
+
+export type { AddressModel };
 
 /** The 32-bit lanes in one hardware vector. */
 type Lanes = 4 | 8 | 16;

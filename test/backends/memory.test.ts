@@ -21,12 +21,14 @@ function* transfersOf(element, lanes) {
   const words = (build, base, offset) => build.load(withLanes(I32, lanes), at(build, base, offset), GLOBAL);
   const maskOf = (build, base) => build.op("ne", words(build, base, MASK), 0);
 
+  const all = constant(withLanes(I1, lanes), 1);
   const picks = indices.map((lane) => (3 * lane + 1) % lanes);
   for (const extension of type.bits < 32 ? ["sext", "zext", undefined] : [undefined]) {
     yield {
       name: `gather ${type.name} ${extension ?? ""}`,
       build(build, base) {
-        const gathered = build.emit("gather", type, [build.op("add", words(build, base, ADDRESSES), 8)], GLOBAL);
+        const addresses = build.op("add", words(build, base, ADDRESSES), 8);
+        const gathered = build.emit("gather", type, [constant(I32, 0), addresses, all], { ...GLOBAL, scaleBytes: 1 });
         build.store(
           at(build, base, OUT),
           extension ? build.convert(extension, gathered, withLanes(I32, lanes)) : gathered,
@@ -83,8 +85,9 @@ function* transfersOf(element, lanes) {
     yield {
       name: `scatter ${type.name} stores ${isMasked ? "the active" : "all"} lanes, lowest first`,
       build(build, base) {
-        const mask = isMasked ? maskOf(build, base) : constant(withLanes(I1, lanes), 1);
-        build.emit("scatter", VOID, [words(build, base, ADDRESSES), build.load(type, base, GLOBAL), mask], GLOBAL);
+        const mask = isMasked ? maskOf(build, base) : all;
+        const operands = [constant(I32, 0), words(build, base, ADDRESSES), build.load(type, base, GLOBAL), mask];
+        build.emit("scatter", VOID, operands, { ...GLOBAL, scaleBytes: 1 });
       },
       check: checkStores(colliding, isMasked ? masks : [full]),
     };

@@ -47,7 +47,7 @@ export function spellGather(writer: FunctionWriter, inst: Inst<"gather">): strin
   const isZeroExtended = type.bits < 32 && !writer.loads.isOnlyFor(inst, "sext");
   const element = isZeroExtended ? unsigned(type.element) : type.element;
   const lanes = range(type.lanes).map((lane) =>
-    cell(element, lanePointer(writer, inst.args[0], lane), inst.attr.volatile),
+    cell(element, lanePointer(writer, inst.args[1], lane), inst.attr.volatile),
   );
   return writer.assemble(type, lanes);
 }
@@ -98,7 +98,10 @@ function allActive(writer: FunctionWriter, active: string): string {
   return `__builtin_expect(${active} == ${2 ** writer.lanes - 1}, 1)`;
 }
 
-export function writeScatter(writer: FunctionWriter, { args: [addresses, values, mask], attr }: Inst<"scatter">): void {
+export function writeScatter(
+  writer: FunctionWriter,
+  { args: [, addresses, values, mask], attr }: Inst<"scatter">,
+): void {
   const active = isAllOnes(mask) ? undefined : writer.keep("i32", `lane_bits(${writer.whole(mask)})`);
   if (active) writer.statement(`if (${allActive(writer, active)}) {`);
   for (const lane of range(writer.lanes)) {

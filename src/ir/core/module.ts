@@ -216,3 +216,18 @@ export function createFunc(name: string, linkage: Linkage, paramTypes: Type[], r
 export function isSubGroupOperation({ op }: Value): boolean {
   return op === "subGroupShuffle" || op === "subGroupBallot" || op === "subGroupBarrier";
 }
+
+export function isLoad(inst: Value): inst is Inst<"load"> | Inst<"maskedLoad"> | Inst<"gather"> {
+  return inst.op === "load" || inst.op === "maskedLoad" || inst.op === "gather";
+}
+
+/** Whether the first operand is an address in machine form. */
+export function isAccess(inst: Value): boolean {
+  const { op } = inst;
+  return isLoad(inst) || op === "store" || op === "maskedStore" || op === "scatter" || op === "atomic";
+}
+
+/** How many of the leading operands make up an address: a gather or scatter has its base and its indices. */
+export function countAddressOperands(inst: Value): number {
+  return inst.op === "gather" || inst.op === "scatter" ? 2 : Number(isAccess(inst));
+}

@@ -163,10 +163,12 @@ export const OPS = {
   /** (address, ...operands) on `i32` or `i64`. Gives the old value; `store` gives nothing. */
   atomic: effectful("writes", -1),
   fence: effectful("writes", 0),
-  /** (vector of i32 addresses): loads every lane. */
-  gather: effectful("reads", 1),
-  /** (vector of i32 addresses, values, mask): stores the active lanes, lowest first. */
-  scatter: effectful("writes", 3),
+  /** (base, indices, mask): each active lane loads from `base + sext(index) * scaleBytes`. The others give zero. */
+  gather: effectful("reads", 3),
+  /** (base, indices, values, mask): stores the active lanes, lowest first, addressed as in `gather`. */
+  scatter: effectful("writes", 4),
+  /** (address, mask): touches only the bytes of the active lanes. The others give zero. */
+  maskedLoad: effectful("reads", 2),
   /** (address, values, mask): touches only the bytes of the active lanes. */
   maskedStore: effectful("writes", 3),
 
@@ -207,6 +209,11 @@ export interface Access {
   readonly volatile?: boolean;
   /** Nothing writes these bytes while the kernel runs. */
   readonly invariant?: boolean;
+}
+
+export interface IndexedAccess extends Access {
+  /** 1, 2, 4 or 8. */
+  readonly scaleBytes: number;
 }
 
 export interface PointerStep {
@@ -274,8 +281,9 @@ export interface Attributes {
   clear: { readonly sizeBytes: number; readonly to: Access };
   atomic: Ordering & { readonly operation: AtomicOperation; readonly space: AddressSpace };
   fence: Ordering;
-  gather: Access;
-  scatter: Access;
+  gather: IndexedAccess;
+  scatter: IndexedAccess;
+  maskedLoad: Access;
   maskedStore: Access;
   workItem: { readonly query: WorkItemQuery; readonly dimension: number };
   imageInfo: ImageField;

@@ -63,6 +63,14 @@ export function sizeBytes(type: Type): number {
 
 export type AddressSpace = "private" | "local" | "global" | "constant" | "generic";
 
+/**
+ * - `arena`: an address is an `i32` offset in one 4 GiB memory, which has slack around every allocation.
+ * - `flat`: an address is an `i64` in the host program's own memory, where code may touch only what the kernel accesses.
+ */
+export type AddressModel = "arena" | "flat";
+
+export const ADDRESS_TYPES: Readonly<Record<AddressModel, Type>> = { arena: I32, flat: I64 };
+
 /** What holds a value in memory. A condition has no size there, so it takes a word. */
 export function storedType(type: Type): Type {
   return type.bits === 1 ? withLanes(I32, type.lanes) : type;

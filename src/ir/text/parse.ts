@@ -336,10 +336,12 @@ class BodyParser {
         return line.space();
       case "load":
       case "store":
-      case "gather":
-      case "scatter":
+      case "maskedLoad":
       case "maskedStore":
         return line.access();
+      case "gather":
+      case "scatter":
+        return { scaleBytes: line.integer("scale"), ...line.access() };
       case "copy":
         return { sizeBytes: line.integer("size"), to: accessAfter("to"), from: accessAfter("from") };
       case "clear":

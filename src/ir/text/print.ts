@@ -191,10 +191,12 @@ class Printer {
         return `${inst.attr.from} to ${inst.attr.to}`;
       case "load":
       case "store":
-      case "gather":
-      case "scatter":
+      case "maskedLoad":
       case "maskedStore":
         return spellAccess(inst.attr);
+      case "gather":
+      case "scatter":
+        return `scale ${inst.attr.scaleBytes} ${spellAccess(inst.attr)}`;
       case "copy":
         return `size ${inst.attr.sizeBytes} to ${spellAccess(inst.attr.to)} from ${spellAccess(inst.attr.from)}`;
       case "clear":

@@ -2,13 +2,13 @@
 
 import { unreachable } from "../../support/assert.ts";
 import { normaliseConstant, type Value } from "../core/module.ts";
-import { OPS, type Op } from "../core/ops.ts";
+import { type IndexedAccess, OPS, type Op } from "../core/ops.ts";
 import { I1, I32, I64, PTR, scalarOf, sizeBytes, type Type, typeOf, VOID, withLanes } from "../core/types.ts";
 
 const isWideInteger = (type: Type) => type.isInteger && type.bits >= 32;
 const isNumber = (type: Type) => type.isFloat || (type.isInteger && type.bits > 1);
 const isStorable = (type: Type) => isNumber(type) || type.element === "ptr";
-const isAddress = (type: Type, lanes = 1) => type.lanes === lanes && ["ptr", "i32", "i64"].includes(type.element);
+const isAddress = (type: Type) => type.lanes === 1 && ["ptr", "i32", "i64"].includes(type.element);
 const isLaneOf = (lane: number, lanes: number) => Number.isInteger(lane) && lane >= 0 && lane < lanes;
 
 /** Whether an instruction or literal has the operands, attribute and type that its operation asks for. */
@@ -63,6 +63,11 @@ function converts(op: Op, from: Type, to: Type): boolean {
     default:
       return false;
   }
+}
+
+function isIndexed(base: Type, indices: Type, { scaleBytes }: IndexedAccess, data: Type): boolean {
+  const hasIndexPerLane = isWideInteger(indices) && indices.lanes === data.lanes && data.lanes > 1;
+  return isAddress(base) && hasIndexPerLane && isStorable(data) && [1, 2, 4, 8].includes(scaleBytes);
 }
 
 function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
@@ -136,15 +141,13 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
     case "fence":
       return type === VOID;
     case "gather":
-      return isVector && isAddress(first, type.lanes) && isStorable(type);
+      return isIndexed(first, second, inst.attr, type) && third === withLanes(I1, type.lanes);
     case "scatter":
+      return type === VOID && isIndexed(first, second, inst.attr, third) && args[3] === withLanes(I1, third.lanes);
+    case "maskedLoad":
+      return isVector && isAddress(first) && isStorable(type) && second === withLanes(I1, type.lanes);
     case "maskedStore":
-      return (
-        type === VOID &&
-        isAddress(first, inst.op === "scatter" ? second.lanes : 1) &&
-        isStorable(second) &&
-        third === withLanes(I1, second.lanes)
-      );
+      return type === VOID && isAddress(first) && isStorable(second) && third === withLanes(I1, second.lanes);
     case "workItem":
       return type === I64 && isLaneOf(inst.attr.dimension, inst.attr.query === "workDim" ? 1 : 3);
     case "imageInfo":

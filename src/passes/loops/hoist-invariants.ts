@@ -8,10 +8,9 @@
 
 import { definingBlocks } from "../../ir/analysis/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
-import type { Block, Func, Value } from "../../ir/core/module.ts";
+import { type Block, countAddressOperands, type Func, type Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { isSafeToLoad } from "../memory/speculation.ts";
-import { isAccess } from "../scalar/fold/patterns.ts";
 import { dependsOnlyOnOperands } from "../scalar/simplify/value-table.ts";
 
 export function hoistInvariants(fn: Func): boolean {
@@ -43,10 +42,10 @@ function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
   const otherwiseUsed: Value[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
-      const staysInLoop = isAccess(inst) && !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
+      const staysInLoop = !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
       inst.args.forEach((arg, index) => {
         if (arg.op !== "add" || arg.args[1].op !== "const") return;
-        if (inst.op === "call" || (index === 0 && staysInLoop)) displacements.add(arg);
+        if (inst.op === "call" || (index < countAddressOperands(inst) && staysInLoop)) displacements.add(arg);
         else otherwiseUsed.push(arg);
       });
     }

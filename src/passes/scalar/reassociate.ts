@@ -13,10 +13,16 @@
 import type { Loop } from "../../ir/analysis/loops.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { isIntrinsic } from "../../ir/core/gpu-form.ts";
-import { type Block, constant, type Func, integerValue, type Value } from "../../ir/core/module.ts";
+import {
+  type Block,
+  constant,
+  countAddressOperands,
+  type Func,
+  integerValue,
+  type Value,
+} from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { Folder } from "./fold/folder.ts";
-import { isAccess } from "./fold/patterns.ts";
 import { removeDeadCode } from "./remove-dead-code.ts";
 
 interface Sum {
@@ -25,13 +31,18 @@ interface Sum {
   readonly addend: bigint;
 }
 
-/** The integer sum to reassociate for an access: its address or, on a GPU, its offset into the buffer. */
-function sumOf({ args: [address] }: Value): Value {
+/** The integer sum to reassociate for an address: itself or, on a GPU, its offset into the buffer. */
+function sumOf(address: Value): Value {
   return isIntrinsic(address, "offset") ? address.args[1] : address;
 }
 
 function isLinear({ op, args }: Value): boolean {
   return op === "add" || op === "sub" || op === "mul" || (op === "shl" && args[1].op === "const");
+}
+
+/** A 32-bit index in a 64-bit address is a sum of its own, since it wraps at its own width. */
+function isIndexExtension({ op, args }: Value): boolean {
+  return (op === "sext" || op === "zext") && args[0].type.bits === 32;
 }
 
 export function reassociate(fn: Func): void {
@@ -46,9 +57,11 @@ export function reassociate(fn: Func): void {
 
 function addressArithmetic(fn: Func): Set<Value> {
   const steps = new Set<Value>();
-  const work = fn.blocks.flatMap((block) => block.insts.filter(isAccess).map(sumOf));
+  const work = fn.blocks.flatMap((block) =>
+    block.insts.flatMap((inst) => inst.args.slice(0, countAddressOperands(inst)).map(sumOf)),
+  );
   for (let value = work.pop(); value; value = work.pop()) {
-    if (!isLinear(value) || steps.has(value)) continue;
+    if (!(isLinear(value) || isIndexExtension(value)) || steps.has(value)) continue;
     steps.add(value);
     work.push(...value.args);
   }
@@ -75,16 +88,18 @@ class SumSplitter {
     if (loop) for (const param of block.params) this.varyingIn.set(param, loop);
     for (const inst of insts) {
       this.build.location = inst.location;
-      if (isAccess(inst) && this.sums.has(sumOf(inst))) {
-        const [address] = inst.args;
-        const sum = this.assemble(sumOf(inst));
-        inst.args[0] = isIntrinsic(address, "offset")
+      const isIndex = isIndexExtension(inst) && steps.has(inst);
+      for (let operand = 0; operand < (isIndex ? 1 : countAddressOperands(inst)); operand++) {
+        const address = inst.args[operand];
+        if (!this.sums.has(sumOf(address))) continue;
+        const sum = this.assemble(sumOf(address));
+        inst.args[operand] = isIntrinsic(address, "offset")
           ? this.build.emit(address.op, address.type, [address.args[0], sum], address.attr)
           : sum;
       }
       block.insts.push(inst);
       if (loop) this.recordVaryingLoop(inst, loop);
-      const sum = steps.has(inst) ? this.split(inst) : undefined;
+      const sum = steps.has(inst) && !isIndex ? this.split(inst) : undefined;
       if (sum) this.sums.set(inst, sum);
     }
   }

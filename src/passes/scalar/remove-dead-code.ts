@@ -4,12 +4,20 @@
 // Gives: no unused instruction, block parameter or private variable.
 // Keeps: the control-flow graph and the function's parameters.
 
-import { type Block, type Edge, type Func, freshMark, type Value, type Variable } from "../../ir/core/module.ts";
+import {
+  type Block,
+  type Edge,
+  type Func,
+  freshMark,
+  isLoad,
+  type Value,
+  type Variable,
+} from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { defined } from "../../support/assert.ts";
 
 function hasEffect(inst: Value): boolean {
-  if (inst.op === "load" || inst.op === "gather") return inst.attr.volatile === true;
+  if (isLoad(inst)) return inst.attr.volatile === true;
   return OPS[inst.op].effect === "writes";
 }
 

@@ -45,7 +45,7 @@ function loadVector(type: Type, address: Address, sign: "s" | "u"): Expr[] {
 
 export function selectGather(selection: Selection, inst: Value): Expr[] {
   const { bits } = inst.type;
-  const at = (lane: number): Address => laneAddress(selection, inst.args[0], lane);
+  const at = (lane: number): Address => laneAddress(selection, inst.args[1], lane);
   if (bits === 64) {
     return [0, 2].map((lane) => accessLane("v128.load64_lane", at(lane + 1), access("v128.load64_zero", at(lane)), 1));
   }
@@ -108,7 +108,7 @@ export function emitMaskedStore(selection: Selection, inst: Inst<"maskedStore">)
   });
 }
 
-export function emitScatter(selection: Selection, { args: [addresses, values, mask] }: Value): void {
+export function emitScatter(selection: Selection, { args: [, addresses, values, mask] }: Value): void {
   const active = isAllOnes(mask) ? undefined : selection.code.keep(laneBits(selection, mask));
   storeLanes(selection, values, active, (lane) => laneAddress(selection, addresses, lane));
 }

@@ -46,12 +46,17 @@ export function foldMemory(inst: Value, build: Folder): Value | undefined {
         ? readConstant(args[0], inst.type, build)
         : undefined;
     case "gather": {
-      const address = inst.attr.volatile || isSmallInteger(inst.type) ? undefined : splatValue(args[0]);
-      if (!address) return undefined;
-      return build.splat(build.load(scalarOf(inst.type), address, inst.attr), inst.type.lanes);
+      const [base, indices, mask] = args;
+      const index = inst.attr.volatile || isSmallInteger(inst.type) ? undefined : splatValue(indices);
+      if (!index || !isAllOnes(mask)) return undefined;
+      const { scaleBytes, ...access } = inst.attr;
+      const address = build.op("add", base, build.op("mul", build.resize(index, base.type, true), scaleBytes));
+      return build.splat(build.load(scalarOf(inst.type), address, access), inst.type.lanes);
     }
     case "scatter":
-      return isZero(args[2]) ? undef(VOID) : undefined;
+      return isZero(args[3]) ? undef(VOID) : undefined;
+    case "maskedLoad":
+      return isAllOnes(args[1]) ? build.load(inst.type, args[0], inst.attr) : undefined;
     case "maskedStore":
       if (isAllOnes(args[2])) return build.emit("store", VOID, [args[0], args[1]], inst.attr);
       return isZero(args[2]) ? undef(VOID) : undefined;

@@ -30,10 +30,3 @@ export function extendedBoolean(value: Value): Value | undefined {
 export function isSmallInteger(type: Type): boolean {
   return type.bits === 8 || type.bits === 16;
 }
-
-/** Whether the first operand is an address in machine form. */
-export function isAccess({ op }: Value): boolean {
-  return (
-    op === "load" || op === "store" || op === "atomic" || op === "gather" || op === "scatter" || op === "maskedStore"
-  );
-}

@@ -1,6 +1,6 @@
 // The scoped hash table for value numbering: finds a congruent instruction that dominates a new one.
 
-import { type Block, sameValue, type Value, type Variable } from "../../../ir/core/module.ts";
+import { type Block, isLoad, sameValue, type Value, type Variable } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 
 interface Entry {
@@ -44,7 +44,7 @@ export class ValueTable {
 
 /** Whether an instruction is pure, or loads from memory that never changes. */
 export function dependsOnlyOnOperands(inst: Value): boolean {
-  if (inst.op !== "load" && inst.op !== "gather") return OPS[inst.op].effect === "pure";
+  if (!isLoad(inst)) return OPS[inst.op].effect === "pure";
   return !inst.attr.volatile && (inst.attr.invariant === true || inst.attr.space === "constant");
 }
 
@@ -78,5 +78,6 @@ function sameAttribute(a: Value, b: Value): boolean {
   if (a.op === "workItem" && b.op === "workItem") {
     return a.attr.query === b.attr.query && a.attr.dimension === b.attr.dimension;
   }
-  return a.op === "add" || a.op === "sub" || a.op === "mul" || a.op === "load" || a.op === "gather";
+  if (a.op === "gather" && b.op === "gather") return a.attr.scaleBytes === b.attr.scaleBytes;
+  return a.op === "add" || a.op === "sub" || a.op === "mul" || isLoad(a);
 }

@@ -60,8 +60,11 @@ export class MemoryWidener {
     const contiguous = (): Parts =>
       values.eachDistinct([this.readableStarts(address.spread, mask)], ([start]) => build.load(type, start, access));
     const gathered = (): Parts =>
-      values.eachDistinct([values.vectors(this.readable(address, mask))], (args) =>
-        build.emit("gather", type, args, access),
+      values.eachDistinct([values.vectors(this.readable(address, mask))], ([addresses]) =>
+        build.emit("gather", type, [constant(I32, 0), addresses, values.maskParts(undefined)[0]], {
+          ...access,
+          scaleBytes: 1,
+        }),
       );
     const stride = values.shapes.stride(address.spread.shape);
     if (stride === sizeBytes(scalar)) return contiguous();
@@ -96,7 +99,10 @@ export class MemoryWidener {
       const addresses = values.vectors(this.writable(address, mask));
       const all = values.maskParts(undefined);
       for (const [vector, part] of parts.entries())
-        build.emit("scatter", VOID, [addresses[vector], part, all[vector]], access);
+        build.emit("scatter", VOID, [constant(I32, 0), addresses[vector], part, all[vector]], {
+          ...access,
+          scaleBytes: 1,
+        });
       return [];
     };
     // A target without masked stores would branch on each lane.
@@ -116,7 +122,10 @@ export class MemoryWidener {
     }
     return indices.map((part) => {
       const addresses = build.op("add", build.splat(this.workspace, gang.lanes), build.op("shl", part, 2));
-      return build.emit("gather", part.type, [addresses], WORKSPACE_ACCESS);
+      return build.emit("gather", part.type, [constant(I32, 0), addresses, values.maskParts(undefined)[0]], {
+        ...WORKSPACE_ACCESS,
+        scaleBytes: 1,
+      });
     });
   }
 
