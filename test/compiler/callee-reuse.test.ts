@@ -19,7 +19,7 @@ kernel void second(global int *out) {
 
 function compile(program, kernelName: string, strategy = "auto") {
   const facts = generalFacts(program.signature(kernelName));
-  const request = { kernelName, facts, strategy, target: WASM_TARGET, addressOf: () => 1n << 16n, verify: true };
+  const request = { kernelName, facts, strategy, target: WASM_TARGET, offsetOf: () => 0, verify: true };
   return compileForCpu(program.compiled, request);
 }
 

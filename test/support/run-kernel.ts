@@ -152,7 +152,7 @@ export class TestProgram {
       facts,
       strategy: "vectorised",
       target: WASM_TARGET,
-      addressOf: () => 1n << 16n,
+      offsetOf: () => 0,
     };
     return compileForCpu(this.compiled, request);
   }

@@ -6,7 +6,7 @@ import { emitC } from "../../backends/c/emit.ts";
 import { emitPtx, GPU_TARGET } from "../../backends/ptx/emit.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
-import { compileForGpu } from "../../compiler/pipelines/compile-for-gpu.ts";
+import { compileForGpu, type GpuRequest } from "../../compiler/pipelines/compile-for-gpu.ts";
 import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import { splitPassList } from "../../compiler/pipelines/pass-names.ts";
 import { typicalLaunch } from "../../compiler/pipelines/typical-launch.ts";
@@ -97,7 +97,7 @@ function emitsKernel({ emit }: Flags): boolean {
   return emit !== undefined && emit !== "ir" && emit !== "types";
 }
 
-type Request = Omit<CpuRequest, "strategy" | "target">;
+type Request = Omit<CpuRequest, "strategy" | "target"> & Pick<GpuRequest, "addressOf">;
 type Spelling = () => string | Uint8Array;
 
 /** Gives a remark on how the kernel will run, and a way to spell it in the form that was asked for. */
@@ -169,6 +169,7 @@ function compileKernels(
         kernelName: name,
         facts: typicalLaunch(signature),
         addressOf,
+        offsetOf: variables.offsetOf,
         verify: flags.verifyIr,
         disabledPasses: splitPassList(flags.disablePass ?? optionsFromEnvironment(process.env).disablePass),
         afterPass,

@@ -166,11 +166,11 @@ function optimisedCallees(compilation: Compilation): Func[] {
 }
 
 function lowerToMachineTypes({ run, fn, kernel, plan, layout, request }: Compilation, callees: Func[]): KernelBody {
-  const { facts, addressOf } = request;
+  const { facts, offsetOf } = request;
   const { tiling } = plan;
   const functions = [fn, ...callees];
   const body = new KernelBody(fn);
-  run.together("place-variables", functions, placeVariables({ body, gangItems: tiling.items, layout, addressOf }));
+  run.together("place-variables", functions, placeVariables({ body, gangItems: tiling.items, layout, offsetOf }));
   run("bind-launch", fn, () =>
     bindLaunch({ body, signature: kernel.signature, facts, tiling, layout, addressType: I32 }),
   );

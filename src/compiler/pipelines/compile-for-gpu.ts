@@ -59,8 +59,6 @@ export interface GpuKernel extends GpuFunctions {
   readonly groupRun: number;
 }
 
-/** Leaves room for the constants that are folded into accesses. */
-export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 /** A block may be no deeper than this, so a deeper group runs as a row of threads. */
 const MAX_BLOCK_DEPTH = 64;
 export const GROUP_RUN = 4;

@@ -16,6 +16,8 @@ export interface LaunchFacts extends LaunchKnowledge {
   readonly groupRun: number;
   /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
   readonly distinctBuffers: boolean;
+  /** No buffer, image or SVM allocation that the kernel can reach exceeds SMALL_BUFFER_BYTES. Only `flat` code gains by it. */
+  readonly smallBuffers?: boolean;
 }
 
 /**
@@ -31,24 +33,27 @@ export interface CpuRequest extends PassOptions {
   /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then baseline. */
   readonly waitingItems?: number;
   readonly target: CpuTarget;
-  /** Where the device put a global or constant variable. */
-  readonly addressOf: (variable: Variable) => bigint;
+  /** Of a global or constant variable, from the launch block's `programVariables`. */
+  readonly offsetOf: (variable: Variable) => number;
 }
 
 /**
  * A kernel in machine form, which a CPU back end can translate directly:
  * - Control flow is reducible.
- * - There is no `ptr` and no variable. An address is an `i32` offset in device memory.
+ * - There is no `ptr` and no variable. An address is an `i32` or `i64`, by the target's address model.
  * - An `i8` or `i16` comes only from a load, gather, `trunc` or literal, and goes only to a store,
  *   scatter, `sext` or `zext`.
  * - Every vector has `lanes` lanes, and `bitcast` keeps the number of lanes. Only `load`, `store`
- *   and `shuffle` also handle shorter vectors of `i32`, in multiples of 4 lanes.
+ *   and `shuffle` also handle shorter vectors of `i32`, in multiples of 4 lanes. So does a `maskedLoad` whose
+ *   mask is a `vector` of four constants.
+ * - In the arena model there is no `maskedLoad`. A gather or scatter has the base 0, `i32` indices and
+ *   the scale 1, and a gather's mask is all true.
  * - These are gone: address, ptradd, spaceCast, inSpace, ptrtoint, inttoptr, declare, copy, clear,
  *   workItem, imageInfo, printfBuffer, the barriers and the sub-group operations.
  */
 export interface CpuKernel {
   /**
-   * `void (i32 launchBlock, i32 scratch, i64 first, i32 count)` runs `count` groups, at least one,
+   * `void (address launchBlock, address scratch, i64 first, i32 count)` runs `count` groups, at least one,
    * from number `first` of the part's box, where x varies fastest.
    */
   readonly entry: Func;

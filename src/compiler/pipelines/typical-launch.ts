@@ -13,6 +13,7 @@ export function typicalLaunch({ requiredWorkGroupSize, params }: KernelSignature
     smallIds: true,
     noOffset: true,
     distinctBuffers: true,
+    smallBuffers: true,
     args: params.map(() => ({ kind: "unknown" })),
   };
 }

@@ -3,9 +3,9 @@
 
 import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
-import { GROUP_RUN, SMALL_BUFFER_BYTES } from "../../compiler/pipelines/compile-for-gpu.ts";
+import { GROUP_RUN } from "../../compiler/pipelines/compile-for-gpu.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
-import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
+import { type ArgumentLayout, LAUNCH, layOutArguments, SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import {
   DeviceError,

@@ -8,7 +8,7 @@ import type { CpuKernel, CpuRequest, Strategy } from "../../compiler/pipelines/c
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { countInsts } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
-import { createFunc } from "../../ir/core/module.ts";
+import { createFunc, type Variable } from "../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../ir/core/types.ts";
 import type { Environment, NativeCode, NativeToolchain } from "../../os/environment.ts";
 import { LimitError } from "../../support/limit-error.ts";
@@ -20,7 +20,8 @@ const MAX_EAGER_INSTS = 16_000;
 /** A C compiler's time and memory grow faster than the size of a function does. */
 const MAX_NATIVE_INSTS = 30_000;
 
-export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts" | "addressOf"> {
+export interface CompileTask extends Pick<CpuRequest, "kernelName" | "facts"> {
+  readonly addressOf: (variable: Variable) => bigint;
   readonly program: CompiledProgram;
   /** In place of the strategy of the options. */
   readonly isScalar?: boolean;
@@ -152,10 +153,15 @@ export class KernelCompiler {
     return this.toolchain;
   }
 
-  private lower({ program, isScalar, ...request }: CompileTask, target: CpuTarget, waitingItems?: number): CpuKernel {
+  private lower(
+    { program, isScalar, addressOf, ...request }: CompileTask,
+    target: CpuTarget,
+    waitingItems?: number,
+  ): CpuKernel {
     const { strategy = "auto", verify, disabledPasses } = this.options;
     return compileForCpu(program, {
       ...request,
+      offsetOf: (variable) => Number(addressOf(variable)),
       target,
       disabledPasses,
       strategy: isScalar ? "scalar" : strategy,

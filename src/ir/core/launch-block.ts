@@ -27,6 +27,8 @@ export const LAUNCH = {
   localArgumentBytes: 148,
   /** u64 pointer. */
   printfBuffer: 152,
+  /** u64 pointer to the block of the program's global and constant variables. Only CPU code reads it. */
+  programVariables: 160,
   /** Where the arguments start. */
   arguments: 256,
 } as const;
@@ -36,6 +38,9 @@ export const MAX_ALIGN_BYTES = 128;
 
 /** Code may read, but never changes, this many bytes before and after an allocation. */
 export const SLACK_BYTES = 256;
+
+/** The largest buffer that counts as small. It leaves room for the constants that are folded into accesses. */
+export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 
 /** Nothing is allocated below this address. A `load` from there may trap; a `gather` does not. */
 export const NULL_PAGE_BYTES = 65536;

@@ -5,13 +5,13 @@
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";
-import { alignUp } from "../../ir/core/launch-block.ts";
-import { addParam, constant, type Func, type Value, type Variable } from "../../ir/core/module.ts";
+import { alignUp, LAUNCH } from "../../ir/core/launch-block.ts";
+import { addParam, type Func, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { type AddressSpace, I32, I64, PTR } from "../../ir/core/types.ts";
 import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
 import type { KernelBody } from "./kernel-body.ts";
-import type { ScratchLayout } from "./scratch-layout.ts";
+import { HEADER_ACCESS, SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
 
 /** Accesses ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
@@ -20,7 +20,7 @@ export interface Placement {
   readonly body: KernelBody;
   readonly gangItems: number;
   readonly layout: ScratchLayout;
-  readonly addressOf: (variable: Variable) => bigint;
+  readonly offsetOf: (variable: Variable) => number;
 }
 
 export function scratchPointer(build: Builder, address: Value, space: "local" | "private"): Value {
@@ -28,10 +28,16 @@ export function scratchPointer(build: Builder, address: Value, space: "local" | 
 }
 
 /** Gives the pass, which must run on the kernel body and on all its callees. */
-export function placeVariables({ body, gangItems, layout, addressOf }: Placement): (fn: Func) => void {
+export function placeVariables({ body, gangItems, layout, offsetOf }: Placement): (fn: Func) => void {
   const sharedOffsets = new Map<Variable, number>();
   const inScratch = (variable: Variable, scratch: Value, build: Builder): Value => {
-    if (variable.space === "global" || variable.space === "constant") return constant(PTR, addressOf(variable));
+    if (variable.space === "global" || variable.space === "constant") {
+      const base =
+        build.fn === body.fn
+          ? body.input({ kind: "launchField", offsetBytes: LAUNCH.programVariables, type: I64 })
+          : build.load(I64, build.op("add", scratch, SCRATCH_HEADER.programVariables), HEADER_ACCESS);
+      return build.convert("inttoptr", build.op("add", base, offsetOf(variable)), PTR);
+    }
     const offset = sharedOffsets.get(variable) ?? layout.shared.reserve(variable.sizeBytes, variable.alignBytes);
     sharedOffsets.set(variable, offset);
     return scratchPointer(build, build.op("add", scratch, offset), variable.space);

@@ -15,7 +15,7 @@ import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
 import { defined, unreachable } from "../../support/assert.ts";
 import type { Input, KernelBody } from "./kernel-body.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
-import type { ScratchLayout } from "./scratch-layout.ts";
+import { SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
 import type { States } from "./suspend-at-barriers.ts";
 import { runExtent, type Tiling } from "./tiling.ts";
 
@@ -82,6 +82,8 @@ class Scheduler {
     for (const input of body.inputs) {
       if (input.kind === "launchField") this.fields.set(input, this.field(input.offsetBytes, input.type));
     }
+    const variables = this.field(LAUNCH.programVariables, I64);
+    build.store(build.op("add", this.scratch, SCRATCH_HEADER.programVariables), variables, STATE_ACCESS);
     const localEnd = build.op("add", this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
     const roundedUp = build.op("add", localEnd, layout.framesOffset + layout.frameAlignBytes - 1);
     this.firstFrame = build.op("and", roundedUp, -layout.frameAlignBytes);

@@ -1,14 +1,22 @@
 // A thread's scratch memory, from low addresses to high:
 //
-//   workspace | slack | local variables and those of called functions | local arguments | slack
+//   workspace | header, in the slack | local variables and those of called functions | local arguments | slack
 //   | a frame for each gang: its private variables, then what it saves while it waits | slack
 //
 // The slack keeps a vector that straddles the end of an array inside the thread's own memory.
 
 import { alignUp, MAX_ALIGN_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
+import type { Access } from "../../ir/core/ops.ts";
 
 /** Room for a word from each lane of the largest gang. It is at offset 0. */
 const WORKSPACE_BYTES = 256;
+
+/** The offsets of what the entry function writes for itself and its callees, which have no launch block. */
+export const SCRATCH_HEADER = {
+  /** u64, from the launch block. */
+  programVariables: WORKSPACE_BYTES,
+} as const;
+export const HEADER_ACCESS: Access = { space: "private", alignBytes: 8, invariant: true };
 
 /** Hands out offsets in a growing block. */
 export class Area {

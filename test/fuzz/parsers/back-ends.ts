@@ -35,7 +35,7 @@ export function compileFurther(program: CompiledProgram, turn: number): void {
 function compileKernel(program: CompiledProgram, { signature }: Kernel, backEnd: number): void {
   const localSize = signature.requiredWorkGroupSize ?? [4, 1, 1];
   const facts = { ...generalFacts(signature), localSize, smallIds: true, uniformGroups: true };
-  const request = { kernelName: signature.name, facts, addressOf: () => 1n << 16n, verify: true };
+  const request = { kernelName: signature.name, facts, offsetOf: () => 0, verify: true };
   if (backEnd === 0) {
     emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true, manyGroups: false } }));
   } else if (backEnd === 1) {
