@@ -2,7 +2,7 @@
 
 import type { Builder } from "../ir/core/builder.ts";
 import type { ScalarName } from "../ir/core/debug.ts";
-import type { Value, Variable } from "../ir/core/module.ts";
+import type { BuiltinRole, Value, Variable } from "../ir/core/module.ts";
 import type { PlainOp } from "../ir/core/ops.ts";
 import { integerType } from "../ir/core/types.ts";
 import { defined } from "../support/assert.ts";
@@ -77,6 +77,19 @@ export function library(name: string, bindings?: Bindings): Lowering {
     call.library(name.replace("{S}", call.scalar), call.args, {
       ...typeBindings(call.scalar, call.lanes),
       ...bindings,
+    });
+}
+
+/** Gives a role to the library function that a lowering calls. */
+export function withRole(role: BuiltinRole, lower: Lowering): Lowering {
+  return (call) =>
+    lower({
+      ...call,
+      library(...request) {
+        const result = call.library(...request);
+        if (result.op === "call") result.attr.role = role;
+        return result;
+      },
     });
 }
 

@@ -77,6 +77,7 @@ const ALWAYS_ON: readonly FindingKind[] = [
   "access-flags",
   "mapped-buffer",
   "barrier-divergence",
+  "deadlock",
   "async-copy",
   "image-access",
   "incomplete",

@@ -4,10 +4,11 @@
 
 import { constant } from "../../ir/core/module.ts";
 import { I64 } from "../../ir/core/types.ts";
-import { defineBuiltins, type Lowering } from "../table.ts";
+import { withRole } from "../lowering.ts";
+import { defineBuiltins } from "../table.ts";
 import { bitsOf, integerOfBits, numbers, spaceOf, spell } from "../types.ts";
 
-const copy: Lowering = (call) => {
+const copy = withRole({ kind: "asyncCopy" }, (call) => {
   const [to, from, count] = call.args;
   const one = constant(I64, 1);
   // The stride applies to whichever side is in global memory.
@@ -21,7 +22,7 @@ const copy: Lowering = (call) => {
     TO_SPACE: toSpace,
     FROM_SPACE: spaceOf(call.argTypes[1]),
   });
-};
+});
 
 export const asyncCopyBuiltins = defineBuiltins({
   async_work_group_copy: {
@@ -38,7 +39,10 @@ export const asyncCopyBuiltins = defineBuiltins({
     since: 110,
     lower: copy,
   },
-  wait_group_events: { forms: ["void(int, event*)"], lower: (call) => call.library("__wait_group_events", call.args) },
+  wait_group_events: {
+    forms: ["void(int, event*)"],
+    lower: withRole({ kind: "waitForCopies" }, (call) => call.library("__wait_group_events", call.args)),
+  },
   // Only a hint, and the IR has no way to pass it on.
   prefetch: { over: numbers, forms: ["void(const global T*, ulong)"], lower: () => undefined },
 });

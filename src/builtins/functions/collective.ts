@@ -4,7 +4,7 @@ import type { Builder } from "../../ir/core/builder.ts";
 import type { ScalarName } from "../../ir/core/debug.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
-import { built, halfAsFloat, integerBits, library, mapLanes, rangeBindings } from "../lowering.ts";
+import { built, halfAsFloat, integerBits, library, mapLanes, rangeBindings, withRole } from "../lowering.ts";
 import { defineBuiltins, type Lowering, type Row } from "../table.ts";
 import { bitsOf, floats, isFloat, numbers } from "../types.ts";
 
@@ -21,11 +21,15 @@ function reductions(group: "work_group" | "sub_group", since?: number): Record<s
     for (const operator of ["add", "min", "max"] as const) {
       const lower = halfAsFloat((call) => {
         const { LOWEST, HIGHEST } = rangeBindings(call.scalar);
-        return library(`__${group}_${kind}`, {
-          COMBINE: operator === "add" ? "__add" : isFloat(call.scalar) ? `f${operator}` : operator,
-          IDENTITY: { add: "0", min: HIGHEST, max: LOWEST }[operator],
-          SCRATCH: `__scratch_${bitsOf(call.scalar)}`,
-        })(call);
+        const role = { kind: group === "work_group" ? "groupCollective" : "subGroupCollective", operator } as const;
+        return withRole(
+          role,
+          library(`__${group}_${kind}`, {
+            COMBINE: operator === "add" ? "__add" : isFloat(call.scalar) ? `f${operator}` : operator,
+            IDENTITY: { add: "0", min: HIGHEST, max: LOWEST }[operator],
+            SCRATCH: `__scratch_${bitsOf(call.scalar)}`,
+          }),
+        )(call);
       });
       rows[`${group}_${kind}_${operator}`] = { over: WIDE_NUMBERS, widths: [1], forms: ["T(T)"], since, lower };
     }
@@ -38,15 +42,20 @@ const workGroupBroadcast: Lowering = (call) => {
   return generic({ ...call, args: [value, x, y, z] });
 };
 
+function vote(operator: "min" | "max"): Row {
+  const row = written("int(int)");
+  return { ...row, since: 200, lower: withRole({ kind: "groupCollective", operator }, row.lower) };
+}
+
 export const workGroupBuiltins = defineBuiltins({
-  work_group_all: { ...written("int(int)"), since: 200 },
-  work_group_any: { ...written("int(int)"), since: 200 },
+  work_group_all: vote("min"),
+  work_group_any: vote("max"),
   work_group_broadcast: {
     over: WIDE_NUMBERS,
     widths: [1],
     forms: ["T(T, ulong)", "T(T, ulong, ulong)", "T(T, ulong, ulong, ulong)"],
     since: 200,
-    lower: workGroupBroadcast,
+    lower: withRole({ kind: "groupCollective" }, workGroupBroadcast),
   },
   ...reductions("work_group", 200),
   __add: {
@@ -75,7 +84,8 @@ function shuffleScalar(build: Builder, value: Value, source: Value): Value {
 const shuffle: Lowering = ({ build, args: [value, source] }) =>
   mapLanes(build, value, (lane) => shuffleScalar(build, lane, source));
 
-const relativeShuffle: Row = { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: generic };
+const moveInSubGroup = withRole({ kind: "subGroupCollective" }, generic);
+const relativeShuffle: Row = { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: moveInSubGroup };
 const all: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_all", call.args) };
 const any: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_any", call.args) };
 
@@ -96,7 +106,7 @@ export const subGroupBuiltins = defineBuiltins({
   sub_group_non_uniform_all_equal: { over: numbers, widths: [1], forms: ["int(T)"], lower: generic },
 
   sub_group_non_uniform_broadcast: { over: numbers, forms: ["T(T, uint)"], lower: shuffle },
-  sub_group_broadcast_first: { over: numbers, widths: [1], forms: ["T(T)"], lower: generic },
+  sub_group_broadcast_first: { over: numbers, widths: [1], forms: ["T(T)"], lower: moveInSubGroup },
   sub_group_ballot: written("uint4(int)"),
   sub_group_inverse_ballot: written("int(uint4)"),
   sub_group_ballot_bit_extract: written("int(uint4, uint)"),

@@ -6,7 +6,7 @@ import type { ImageKind } from "../../ir/core/kernel.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
 import type { ImageField } from "../../ir/core/ops.ts";
 import { I32, I64, PTR, scalarOf } from "../../ir/core/types.ts";
-import { built, halfAsFloat } from "../lowering.ts";
+import { built, halfAsFloat, withRole } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
 
@@ -52,22 +52,26 @@ function bindings({ scalar }: Call, { dimensions, isLayered }: Shape): Bindings 
 }
 
 function read(shape: Shape): Lowering {
-  return halfAsFloat((call) => {
-    const [image] = call.args;
-    const sampler = call.args.length === 3 ? call.args[1] : constant(I32, NO_SAMPLER);
-    const at = position(call, shape, call.args[call.args.length - 1]);
-    const name = at.type.isFloat ? "__read_image_sampled" : "__read_image_indexed";
-    const colour = call.library(name, [image, sampler, at], bindings(call, shape));
-    return call.lanes === 1 ? call.build.extract(colour, 0) : colour;
-  });
+  return halfAsFloat(
+    withRole({ kind: "imageRead" }, (call) => {
+      const [image] = call.args;
+      const sampler = call.args.length === 3 ? call.args[1] : constant(I32, NO_SAMPLER);
+      const at = position(call, shape, call.args[call.args.length - 1]);
+      const name = at.type.isFloat ? "__read_image_sampled" : "__read_image_indexed";
+      const colour = call.library(name, [image, sampler, at], bindings(call, shape));
+      return call.lanes === 1 ? call.build.extract(colour, 0) : colour;
+    }),
+  );
 }
 
 function write(shape: Shape): Lowering {
-  return halfAsFloat((call) => {
-    const [image, coordinates, value] = call.args;
-    const colour = call.lanes === 1 ? call.build.splat(value, 4) : value;
-    return call.library("__write_image", [image, position(call, shape, coordinates), colour], bindings(call, shape));
-  });
+  return halfAsFloat(
+    withRole({ kind: "imageWrite" }, (call) => {
+      const [image, coordinates, value] = call.args;
+      const colour = call.lanes === 1 ? call.build.splat(value, 4) : value;
+      return call.library("__write_image", [image, position(call, shape, coordinates), colour], bindings(call, shape));
+    }),
+  );
 }
 
 /** A row for each kind of image. Depth images hold one float; the others, four of any `scalar`. */

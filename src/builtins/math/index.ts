@@ -179,7 +179,7 @@ export const mathBuiltins = defineBuiltins({
   smoothstep: row(["T(T, T, T)", "T(S, S, T)"], undefined),
   step: row(["T(T, T)", "T(S, T)"], 0),
 
-  cross: geometry("T(T, T)", floats, [3, 4]),
+  cross: { ...geometry("T(T, T)", floats, [3, 4]), lower: lowerings.cross },
   distance: geometry("S(T, T)"),
   dot: geometry("S(T, T)"),
   length: geometry("S(T)"),

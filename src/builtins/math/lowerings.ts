@@ -5,7 +5,7 @@ import type { Builder } from "../../ir/core/builder.ts";
 import type { Value } from "../../ir/core/module.ts";
 import { integerType, typeOf } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
-import { built, byScalar, halfAsFloat, instruction, library, perLane } from "../lowering.ts";
+import { built, byScalar, halfAsFloat, instruction, library, perLane, withRole } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
 import type { Lowering } from "../table.ts";
 import { formatBindings } from "./formats.ts";
@@ -20,8 +20,11 @@ export function lanewise(name?: string): Lowering {
   return halfAsFloat(inOwnType(name));
 }
 
+const onWholeVectors: Lowering = (call) => library(`__${call.name}`, formatBindings(call.scalar))(call);
+
 /** The function `__f`, on whole vectors. */
-export const vectorwise: Lowering = halfAsFloat((call) => library(`__${call.name}`, formatBindings(call.scalar))(call));
+export const vectorwise = halfAsFloat(onWholeVectors);
+export const cross = halfAsFloat(withRole({ kind: "crossProduct" }, onWholeVectors));
 
 /** With a cheaper function for floats, where the build options allow it. */
 export function relaxable(relaxedName: string): Lowering {

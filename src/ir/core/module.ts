@@ -76,7 +76,16 @@ export interface Func {
   location: Location | undefined;
   /** For a function of the built-in library: the declaration, and the macros that it was compiled with. */
   instanceOf?: { readonly name: string; readonly bindings: Readonly<Record<string, string>> };
+  /** For a function of the built-in library that is more than a pure function of its arguments. */
+  role?: BuiltinRole;
 }
+
+/** What a tool must know of a built-in function, whose code it does not instrument. */
+export type BuiltinRole =
+  /** `crossProduct` ignores the fourth lane. */
+  | { readonly kind: "asyncCopy" | "waitForCopies" | "imageRead" | "imageWrite" | "crossProduct" }
+  /** With no operator, it moves values between work-items unchanged. */
+  | { readonly kind: "groupCollective" | "subGroupCollective"; readonly operator?: "add" | "min" | "max" };
 
 /** A pointer inside initial data: the 8 bytes at `offsetBytes` hold `target`'s address plus `addendBytes`. */
 export interface Relocation {

@@ -209,6 +209,8 @@ export interface Access {
   readonly volatile?: boolean;
   /** Nothing writes these bytes while the kernel runs. */
   readonly invariant?: boolean;
+  /** A tool's own memory. It is disjoint from the program's, whatever space or object the address came from. */
+  readonly aliasClass?: "shadow";
 }
 
 export interface IndexedAccess extends Access {

@@ -105,13 +105,14 @@ export class Line {
     return this.oneOf("private", "local", "global", "constant", "generic");
   }
 
-  /** space "align" integer "volatile"? "invariant"? */
+  /** space "align" integer "volatile"? "invariant"? "shadow"? */
   access(): Access {
     return {
       space: this.space(),
       alignBytes: this.integer("align"),
       ...(this.accept("volatile") && { volatile: true }),
       ...(this.accept("invariant") && { invariant: true }),
+      ...(this.accept("shadow") && { aliasClass: "shadow" }),
     };
   }
 

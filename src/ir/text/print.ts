@@ -225,8 +225,9 @@ function spellName(name: string): string {
   return /^[\w.]+$/.test(name) ? name : JSON.stringify(name);
 }
 
-function spellAccess({ space, alignBytes, volatile, invariant }: Access): string {
-  return `${space} align ${alignBytes}${volatile ? " volatile" : ""}${invariant ? " invariant" : ""}`;
+function spellAccess({ space, alignBytes, volatile, invariant, aliasClass }: Access): string {
+  const flags = [volatile && "volatile", invariant && "invariant", aliasClass].filter(Boolean);
+  return [space, "align", alignBytes, ...flags].join(" ");
 }
 
 function spellConstant(value: Constant, bits: number): string {

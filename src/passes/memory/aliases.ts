@@ -20,6 +20,9 @@ export interface AliasFacts {
 /** A variable, or the `printfBuffer` or parameter that stands for memory from the host. */
 type MemoryObject = Variable | Value;
 
+/** The one object that all accesses of the alias class `shadow` are in. */
+const SHADOW: Variable = { name: "", space: "global", sizeBytes: 0, alignBytes: 1, linkage: "internal" };
+
 export type PlainAccess = Extract<Value, { op: "load" | "store" }>;
 
 /** The bytes that an access touches: what LLVM calls a memory location. */
@@ -92,6 +95,9 @@ export class Aliases {
     const [address] = access.args;
     const { base, offsetBytes } = splitOffset(address);
     const type = access.args.length > 1 ? access.args[1].type : access.type;
+    if (access.op !== "atomic" && access.attr.aliasClass) {
+      return { space: "generic", object: SHADOW, base, offsetBytes, type };
+    }
     const object = this.objects.get(address) ?? undefined;
     const space = object && "space" in object ? object.space : access.attr.space;
     return { space, object, base, offsetBytes, type };

@@ -8,6 +8,7 @@
 // Keeps: reducibility, and the function's parameters.
 
 import { removeUnreachable } from "../../ir/analysis/cfg.ts";
+import { Builder } from "../../ir/core/builder.ts";
 import type { Location } from "../../ir/core/debug.ts";
 import {
   type Block,
@@ -48,7 +49,31 @@ export interface InliningOptions {
 }
 
 export function inlineCalls(fn: Func, options: InliningOptions): void {
-  new Inliner(fn, options).run();
+  const bodyToInline = (callee: Func) => (shouldInline(callee, options) ? options.bodyOf(callee) : undefined);
+  new Inliner(fn, { ...options, folds: true, bodyToInline }).run();
+}
+
+/**
+ * For tools, which must see every instruction and branch of the source. `bodyToInline` gives undefined for
+ * a call that is to stay. Control flow may be irreducible.
+ */
+export function inlineWithoutFolding(fn: Func, bodyToInline: Policy["bodyToInline"]): void {
+  new Inliner(fn, { growth: { instructions: 0 }, folds: false, bodyToInline, knownImageField: () => undefined }).run();
+}
+
+interface Policy extends Pick<InliningOptions, "growth" | "knownImageField"> {
+  readonly folds: boolean;
+  bodyToInline(callee: Func): Func | undefined;
+}
+
+function shouldInline(callee: Func, { optimise, growth }: InliningOptions): boolean {
+  if (callee.blocks.length === 0) throw new LimitError(`'${callee.name}' is called, but has no definition`);
+  const { needsKernel, totalSize } = summarise(callee);
+  if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
+  if (callee.paramTypes.length > MAX_PARAMS_PASSED) return true;
+  if (!optimise || callee.inline === "never") return false;
+  const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
+  return growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
 }
 
 /** A copied edge whose target block has not been copied yet. */
@@ -101,11 +126,11 @@ class InlineFrame {
 
 class Inliner {
   private readonly fn: Func;
-  private readonly options: InliningOptions;
-  private readonly build: Folder;
+  private readonly options: Policy;
+  private readonly build: Builder;
   private readonly frames: InlineFrame[];
 
-  constructor(fn: Func, options: InliningOptions) {
+  constructor(fn: Func, options: Policy) {
     this.fn = fn;
     this.options = options;
     removeUnreachable(fn);
@@ -114,7 +139,7 @@ class Inliner {
     this.frames = [new InlineFrame({ ...fn }, entry.params)];
     fn.blocks = [entry];
     fn.variables = [...fn.variables];
-    this.build = new Folder(fn, entry);
+    this.build = options.folds ? new Folder(fn, entry) : new Builder(fn, entry);
   }
 
   run(): void {
@@ -137,8 +162,9 @@ class Inliner {
     }
     const args = inst.args.map(frame.copyOf);
     const location = frame.locate(inst.location);
-    if (inst.op === "call" && this.shouldInline(inst.attr)) {
-      const callee = new InlineFrame(this.options.bodyOf(inst.attr), args, inst, location);
+    const body = inst.op === "call" ? this.options.bodyToInline(inst.attr) : undefined;
+    if (body) {
+      const callee = new InlineFrame(body, args, inst, location);
       for (const variable of callee.variables.values()) this.fn.variables.push(variable);
       this.frames.push(callee);
       return;
@@ -148,16 +174,6 @@ class Inliner {
     const known = inst.op === "imageInfo" ? this.options.knownImageField(args[0], inst.attr) : undefined;
     this.build.location = location;
     frame.values.set(inst, known ?? this.build.emit(inst.op, inst.type, args, attr));
-  }
-
-  private shouldInline(callee: Func): boolean {
-    if (callee.blocks.length === 0) throw new LimitError(`'${callee.name}' is called, but has no definition`);
-    const { needsKernel, totalSize } = summarise(callee);
-    if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
-    if (callee.paramTypes.length > MAX_PARAMS_PASSED) return true;
-    if (!this.options.optimise || callee.inline === "never") return false;
-    const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
-    return this.options.growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
   }
 
   private copyTerminator(frame: InlineFrame, { terminator }: Block): void {
@@ -171,7 +187,7 @@ class Inliner {
       return;
     }
 
-    const taken = isConditional(terminator) ? edgeTaken(terminator, args[0]) : undefined;
+    const taken = this.options.folds && isConditional(terminator) ? edgeTaken(terminator, args[0]) : undefined;
     const edges = (taken ? [taken] : terminator.edges).map((original) => {
       const header = frame.headers.get(original.to);
       const edge = { to: header ?? from, args: original.args.map(frame.copyOf) };

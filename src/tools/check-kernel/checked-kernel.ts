@@ -9,9 +9,11 @@ import { nowNanoseconds } from "../../os/clock.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { flatten } from "../instrument/flatten.ts";
+import { GLOBAL_PARAM, type InstrumentedProgram, LOCAL_PARAM } from "../instrument/instrumented-program.ts";
+import { bufferArgument } from "../instrument/memory.ts";
 import { PointsToAnalysis } from "./analysis/points-to.ts";
+import { boundWork } from "./analysis/work-bound.ts";
 import { type CheckPlan, type Instrumented, NEEDS, needsItemState } from "./check-plan.ts";
-import type { CheckedProgram } from "./checked-program.ts";
 import type { DeviceChecker, LaunchOrigin } from "./device-checker.ts";
 import { instrument } from "./instrument/instrument.ts";
 import { argumentMemory, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
@@ -39,16 +41,16 @@ interface Variant {
 }
 
 export class CheckedKernel {
-  private readonly program: CheckedProgram;
+  private readonly program: InstrumentedProgram;
   private readonly checker: DeviceChecker;
   private readonly source: Kernel;
   private readonly plain: DeviceKernel;
   private analysis: PointsToAnalysis | undefined;
   private variant: Variant | undefined;
 
-  constructor(program: CheckedProgram, source: Kernel, plain: DeviceKernel) {
+  constructor(checker: DeviceChecker, program: InstrumentedProgram, source: Kernel, plain: DeviceKernel) {
     this.program = program;
-    this.checker = program.checker;
+    this.checker = checker;
     this.source = source;
     this.plain = plain;
   }
@@ -116,8 +118,8 @@ export class CheckedKernel {
       sharedMemory: origin?.sharedMemory.filter((memory) => !memory.isDestroyed) ?? [],
       programVariables: program.variables,
       generation: serials.generation,
-      addressOf: program.addressOf,
-      raceShadowOf: program.raceShadowOf,
+      addressOf: (variable) => program.addressOf(variable),
+      raceShadowOf: (variable) => checker.raceShadowOf(program, variable),
     });
     const { code, kernel } = this.variantFor(plan, objects);
     const groupStride = launch.localSize.reduce((product, size) => product * size);
@@ -136,7 +138,7 @@ export class CheckedKernel {
       ...launch.args.map((arg, position) =>
         arg.kind === "local" ? { ...arg, sizeBytes: objects[FIRST_ARGUMENT_OBJECT + position].extent ?? 0 } : arg,
       ),
-      { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: allocation.range.sizeBytes } },
+      bufferArgument(allocation),
       { kind: "local", sizeBytes: groupBytes(code.plan, groupStride) },
     ];
     // Shadows lie outside the arguments, so the compiler must assume nothing of where those end.
@@ -165,7 +167,8 @@ export class CheckedKernel {
     });
     if (!this.variant || needs.some((need, position) => need !== met?.[position])) {
       const code = instrument({ ...plan, needs }, this.program.device.info.target);
-      this.variant = { code, kernel: this.program.add(this.source, code) };
+      const kernel = this.program.add(this.source, code.fn, [GLOBAL_PARAM, LOCAL_PARAM], boundWork(plan.analysis));
+      this.variant = { code, kernel };
     }
     return this.variant;
   }
@@ -175,8 +178,8 @@ export class CheckedKernel {
     const { launch, origin } = request;
     if (state.isClean) return;
     const kernel = this.source.signature.name;
-    for (const finding of describeViolations(state.readViolations(), { kernel, code, objects, launch })) {
-      if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, origin?.command);
+    for (const { finding, memory } of describeViolations(state.readViolations(), { kernel, code, objects, launch })) {
+      if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, origin?.command, memory);
     }
     for (const notice of describeNotices(state.notices, kernel, checker.options.kinds)) {
       checker.options.notice?.(notice, origin?.command);

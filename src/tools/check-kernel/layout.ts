@@ -2,42 +2,15 @@
 // share. Each is declared once here, which gives both its offsets and its OpenCL C.
 
 import { alignUp } from "../../ir/core/launch-block.ts";
-import { defined } from "../../support/assert.ts";
+import { Records } from "../instrument/records.ts";
 
-export interface Layout<Field extends string> {
-  readonly at: Readonly<Record<Field, number>>;
-  /** A multiple of 8. */
-  readonly bytes: number;
-}
-
-export const TYPEDEFS = new Map<string, string>();
-const typeBytes = new Map([
-  ["uint", 4],
-  ["ulong", 8],
-]);
-
-/** A field's type is a pointer, `uint`, `ulong` or an earlier record, and may end in a count: `uint[3]`. */
-function record<Field extends string>(name: string, fields: Record<Field, string>): Layout<Field> {
-  const at = {} as Record<Field, number>;
-  const members: string[] = [];
-  let end = 0;
-  for (const field of Object.keys(fields) as Field[]) {
-    const [type, count] = fields[field].split(/[[\]]/);
-    const bytes = type.endsWith("*") ? 8 : defined(typeBytes.get(type), `the size of ${type}`);
-    at[field] = alignUp(end, Math.min(bytes, 8));
-    end = at[field] + bytes * Number(count ?? 1);
-    members.push(`${type} ${field}${count ? `[${count}]` : ""};`);
-  }
-  typeBytes.set(name, alignUp(end, 8));
-  TYPEDEFS.set(name, `typedef struct __attribute__((aligned(8))) { ${members.join(" ")} } ${name};`);
-  return { at, bytes: alignUp(end, 8) };
-}
+export const RECORDS = new Records();
 
 /** Bytes of an object that the host has mapped. */
-export const MAPPED = record("Mapped", { start: "uint", end: "uint", for_writing: "uint" });
+export const MAPPED = RECORDS.define("Mapped", { start: "uint", end: "uint", for_writing: "uint" });
 
 /** A buffer, image or variable. A shadow is found by adding to the object's address, and 0 means that it has none. */
-export const OBJECT = record("Object", {
+export const OBJECT = RECORDS.define("Object", {
   size: "uint",
   /** The size, or 0 if each such access needs a closer look. */
   read_limit: "uint",
@@ -70,10 +43,10 @@ export const FIXED_OBJECTS = { UNCHECKED_OBJECT: 0, NULL_OBJECT: 1, WILD_OBJECT:
 export const FIRST_ARGUMENT_OBJECT = 3;
 
 /** The addresses that stand for an object when a pointer's history is unknown. In order, without overlap. */
-export const REGION = record("Region", { first: "ulong", last: "ulong", object: "uint" });
+export const REGION = RECORDS.define("Region", { first: "ulong", last: "ulong", object: "uint" });
 
 /** What went wrong at one site, for the lowest work-item. The details depend on the problem. */
-export const VIOLATION = record("Violation", {
+export const VIOLATION = RECORDS.define("Violation", {
   count: "ulong",
   details: "ulong[3]",
   back_edges: "uint",
@@ -101,27 +74,27 @@ export const LIMITS = {
 export const SCOPES = { GROUP_SCOPE: 0, DEVICE_SCOPE: 1, SCOPE_COUNT: 2 } as const;
 
 /** For each key (an atomic location), the time of the latest publication that is known. `floor` holds for all keys. */
-record("VectorClock", {
+RECORDS.define("VectorClock", {
   floor: "uint",
   keys: `uint[${LIMITS.CLOCK_ELEMENTS}]`,
   times: `uint[${LIMITS.CLOCK_ELEMENTS}]`,
 });
 
 /** What an acquire of an atomic location gains. */
-export const LOCATION = record("Location", { lock: "uint", clock: "VectorClock" });
+export const LOCATION = RECORDS.define("Location", { lock: "uint", clock: "VectorClock" });
 
 /** The accesses before `tick` were released through the location `key` at `time`. */
-record("Publication", { tick: "uint", key: "uint", time: "uint" });
+RECORDS.define("Publication", { tick: "uint", key: "uint", time: "uint" });
 
 /** The publications of one work-item or group, oldest first. */
-export const RELEASE_LOG = record("ReleaseLog", {
+export const RELEASE_LOG = RECORDS.define("ReleaseLog", {
   lock: "uint",
   count: "uint",
   entries: `Publication[${LIMITS.LOG_ENTRIES}]`,
 });
 
 /** One launch. Its objects follow it. */
-export const STATE = record("State", {
+export const STATE = RECORDS.define("State", {
   /** Work-items have serial numbers that go on from launch to launch, which is how old cells expire. */
   first_serial: "uint",
   /** The numbers that each group takes up. */
@@ -159,7 +132,7 @@ export const STATE = record("State", {
 
 export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2, OUT_OF_COPIES: 4, LOST_POINTER: 8 } as const;
 
-record("Clock", {
+RECORDS.define("Clock", {
   /** The serial number of the group's first work-item. */
   first: "uint",
   /** Lower serial numbers belong to the past. */
@@ -169,7 +142,7 @@ record("Clock", {
 });
 
 /** What a work-item's fences have left for its atomics, and the reverse, at one scope. */
-record("Fences", {
+RECORDS.define("Fences", {
   /** What its relaxed atomics have read, and so what an acquire fence gains. */
   observed: "VectorClock",
   /** Of its last release fence, and of the last barrier before that. 0 if there was none. */
@@ -179,14 +152,14 @@ record("Fences", {
   delegated_tick: "uint",
 });
 
-export const ITEM_STATE = record("ItemState", {
+export const ITEM_STATE = RECORDS.define("ItemState", {
   acquired: "VectorClock",
   fences: `Fences[${SCOPES.SCOPE_COUNT}]`,
   sub_group_ordered_before: "uint[3]",
 });
 
 /** An asynchronous copy that has not been waited for. Addresses are 32 bits, and steps are in bytes. */
-export const COPY = record("Copy", {
+export const COPY = RECORDS.define("Copy", {
   event: "ulong",
   site: "uint",
   element_bytes: "uint",
@@ -198,7 +171,7 @@ export const COPY = record("Copy", {
 });
 
 /** One work-group, in local memory. Its lanes and copies follow it, if the kernel needs them. */
-export const GROUP = record("Group", {
+export const GROUP = RECORDS.define("Group", {
   state: "global State *",
   objects: "global Object *",
   items: "local ItemState *",

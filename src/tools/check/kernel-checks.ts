@@ -28,8 +28,8 @@ export interface KernelCheckOptions {
   readonly countsBackEdges?: boolean;
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
   readonly outlinesAllChecks?: boolean;
-  /** Hears, as each launch ends, of each place where it went wrong. */
-  report(finding: Finding, launch?: LaunchCommand): void;
+  /** Hears, as each launch ends, of each place where it went wrong. `memory` holds the undefined or freed bytes. */
+  report(finding: Finding, launch?: LaunchCommand, memory?: MemoryObject): void;
   /** Hears that a launch exceeded a limit of the checker, which may then have missed something. */
   notice?(message: string, launch?: LaunchCommand): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */

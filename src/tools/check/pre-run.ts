@@ -9,7 +9,7 @@ import type { Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/
 import { DeviceError } from "../../runtime/device.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
-import { bytesOf } from "../instrument/helpers.ts";
+import { bytesOf } from "../instrument/memory.ts";
 
 export function withPreRun(checker: Tool, tool: Tool): Tool {
   const starting = new WeakMap<Launch, { task: Task; command: LaunchCommand }>();

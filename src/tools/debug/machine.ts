@@ -7,7 +7,7 @@ import { alignUp, MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import type { WorkItemQuery } from "../../ir/core/ops.ts";
 import type { Allocation, Device, DeviceKernel, Launch } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
-import { bufferArgument, bytesOf } from "../instrument/helpers.ts";
+import { bufferArgument, bytesOf } from "./helpers.ts";
 import { CONTROL, FRAME, QUERIES, STATE, wordsOf } from "./layout.ts";
 import type { Resumable } from "./make-resumable.ts";
 import { describeId } from "./protocol.ts";

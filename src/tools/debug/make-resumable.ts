@@ -23,7 +23,7 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, I64, PTR, sizeBytes, storedType, VOID } from "../../ir/core/types.ts";
 import { scratchPointer } from "../../passes/workgroup/place-variables.ts";
 import type { Span } from "../../support/source.ts";
-import { type Routines, STATE_PARAM } from "../instrument/helpers.ts";
+import { type Routines, STATE_PARAM } from "./helpers.ts";
 import { CONTROL, FRAME, loadId, loadWord, STATE, WORD } from "./layout.ts";
 import { isLap, isMark, markAndInline } from "./mark-lines.ts";
 import { emitExchange, orderSubGroupWaits } from "./sub-groups.ts";

@@ -2,17 +2,15 @@
 // and another wherever it goes round a loop.
 // Gives: calls only to library functions that know nothing of the work-item. Variables stay in memory.
 
-import { countInsts, reversePostorder, splitEdge } from "../../ir/analysis/cfg.ts";
+import { reversePostorder, splitEdge } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
 import type { Location } from "../../ir/core/debug.ts";
 import { type Block, createFunc, createValue, type Func, TRUE, type Value } from "../../ir/core/module.ts";
-import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I1, VOID } from "../../ir/core/types.ts";
 import { summarise } from "../../passes/scalar/call-graph.ts";
-import { LimitError } from "../../support/limit-error.ts";
 import type { Span } from "../../support/source.ts";
-import { splice } from "../instrument/flatten.ts";
+import { inlineAll } from "../instrument/flatten.ts";
 
 const MAX_INSTRUCTIONS = 100_000;
 
@@ -28,21 +26,14 @@ export function isLap(inst: Value): boolean {
 
 /** Adds to `parameters` where each parameter of the functions is declared. */
 export function markAndInline(original: Func, parameters: Set<Span>): Func {
-  const fn = cloneFunc(original);
-  if (original.linkage !== "library") {
-    markLines(fn, original, parameters);
+  return inlineAll(original, MAX_INSTRUCTIONS, (callee) => {
+    if (callee.linkage === "library")
+      return callee !== LAP && summarise(callee).needsKernel ? cloneFunc(callee) : undefined;
+    const fn = cloneFunc(callee);
+    markLines(fn, callee, parameters);
     markLaps(fn);
-  }
-  let added = 0;
-  rewriteInsts(fn, (inst, build) => {
-    if (inst.op !== "call" || isLap(inst) || (inst.attr.linkage === "library" && !summarise(inst.attr).needsKernel))
-      return inst;
-    const body = markAndInline(inst.attr, parameters);
-    added += countInsts(body);
-    if (added > MAX_INSTRUCTIONS) throw new LimitError(`with its calls, it has over ${MAX_INSTRUCTIONS} instructions`);
-    return splice(body, inst, build);
+    return fn;
   });
-  return fn;
 }
 
 function markLines(fn: Func, original: Func, parameters: Set<Span>): void {

@@ -6,7 +6,7 @@ import type { Launch } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
 import type { Finding, SourcePlace } from "../../support/finding.ts";
 import { messageOf } from "../../support/message-of.ts";
-import { stackOf } from "../check-kernel/report/context.ts";
+import { stackOf } from "../instrument/coordinates.ts";
 import { type Debuggee, Evaluator } from "./evaluator.ts";
 import { ANY_DEPTH, LaunchInspector, type Stopped } from "./inspector.ts";
 import { CONTROL, FRAME, STATE, WHY } from "./layout.ts";

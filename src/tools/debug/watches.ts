@@ -1,6 +1,6 @@
 // The watchpoints of a launch. Before each line, the kernel compares their bytes with a copy.
 
-import { bytesOf } from "../instrument/helpers.ts";
+import { bytesOf } from "./helpers.ts";
 import { CONTROL, MAX_WATCHED_BYTES, MAX_WATCHES, WATCH_WORDS } from "./layout.ts";
 import type { Group, Machine } from "./machine.ts";
 import { type Datum, offsetOf, spellValue } from "./values.ts";

@@ -1,30 +1,13 @@
-// What a function of the built-in library means to the checks.
+// Decodes a call of the library function behind `async_work_group_copy`.
 
 import { type Func, integerValue, type Value } from "../../ir/core/module.ts";
 import type { AddressSpace } from "../../ir/core/types.ts";
-
-/** A `pure` one gives a result, and may fill a temporary, from its arguments alone. */
-export type BuiltinRole =
-  "copy" | "wait" | "readImage" | "writeImage" | "groupCollective" | "subGroupCollective" | "pure";
-
-const ROLES: readonly (readonly [RegExp, BuiltinRole])[] = [
-  [/^__async_copy$/, "copy"],
-  [/^__wait_group_events$/, "wait"],
-  [/^__read_image_/, "readImage"],
-  [/^__write_image$/, "writeImage"],
-  [/^__work_group_(reduce|scan|all|any|broadcast)/, "groupCollective"],
-  [/^__sub_group_(reduce|scan|shuffle|broadcast)/, "subGroupCollective"],
-];
-
-export function builtinRole({ instanceOf }: Func): BuiltinRole {
-  return ROLES.find(([pattern]) => pattern.test(instanceOf?.name ?? ""))?.[1] ?? "pure";
-}
 
 export interface CopyShape {
   readonly toSpace: AddressSpace;
   readonly fromSpace: AddressSpace;
   readonly elementBytes: number;
-  /** Fewer, for a vector of three. */
+  /** Without padding, which a vector of three has. */
   readonly valueBytes: number;
 }
 

@@ -1,17 +1,16 @@
-// Makes a kernel one function, with its plain variables in SSA values, and changes nothing else:
-// no access, division or branch of the source is folded away. Each site then has one call stack,
-// and most pointers one object.
-// Gives: calls only to the built-in library; an `undef` for each unwritten variable, which remembers it.
+// Inlining and mem2reg without any folding, so that a tool sees every access, division and branch of the
+// source. Afterwards each instruction has one call stack, and most pointers have one underlying object.
+// Gives: calls only to the built-in library. Reading an uninitialised variable gives an `undef` that
+// `variableOfUndef` maps back to it.
 
 import { countInsts, forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
-import { Builder } from "../../ir/core/builder.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
-import type { Location } from "../../ir/core/debug.ts";
 import { type Func, integerValue, undef, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
-import { scalarOf, sizeBytes, type Type, VOID } from "../../ir/core/types.ts";
+import { scalarOf, sizeBytes, type Type } from "../../ir/core/types.ts";
 import { promoteVariables } from "../../passes/memory/promote-variables.ts";
 import { accessAt } from "../../passes/memory/reinterpret.ts";
+import { inlineWithoutFolding } from "../../passes/scalar/inline-calls.ts";
 import { LimitError } from "../../support/limit-error.ts";
 
 const MAX_INSTRUCTIONS = 500_000;
@@ -30,60 +29,43 @@ export function variableOfUndef(value: Value): Variable | undefined {
 export function flatten(original: Func): Func {
   let fn = flattened.get(original);
   if (!fn) {
-    fn = cloneFunc(original);
+    fn = inlineAll(original, MAX_INSTRUCTIONS, (callee) =>
+      callee.linkage === "library" ? undefined : promoted(callee),
+    );
     promote(fn);
-    if (inlineCalls(fn)) promote(fn);
     removeUnreachable(fn);
     flattened.set(original, fn);
   }
   return fn;
 }
 
-function inlineCalls(fn: Func): boolean {
+/**
+ * Gives a copy of a function with its calls inlined. `prepare` gives the code to use for the function and for
+ * each callee, or undefined for a call that is to stay. It is asked once for each.
+ */
+export function inlineAll(original: Func, maxInsts: number, prepare: (fn: Func) => Func | undefined): Func {
+  const fn = prepare(original) ?? cloneFunc(original);
+  const bodies = new Map<Func, Func | undefined>();
   let added = 0;
-  rewriteInsts(fn, (inst, build) => {
-    if (inst.op !== "call" || inst.attr.linkage === "library") return inst;
-    const body = cloneFunc(flatten(inst.attr));
-    added += countInsts(body);
-    if (added > MAX_INSTRUCTIONS) {
-      throw new LimitError(`'${fn.name}' is too large to check: with its calls, over ${MAX_INSTRUCTIONS} instructions`);
+  inlineWithoutFolding(fn, (callee) => {
+    if (!bodies.has(callee)) {
+      const prepared = prepare(callee);
+      if (prepared) removeUnreachable(prepared);
+      bodies.set(callee, prepared);
     }
-    return splice(body, inst, build);
+    const body = bodies.get(callee);
+    added += body ? countInsts(body) : 0;
+    if (added > maxInsts)
+      throw new LimitError(`with its calls inlined, '${fn.name}' has over ${maxInsts} instructions`);
+    return body;
   });
-  return added > 0;
+  return fn;
 }
 
-/** Moves a copy of the called function to where the builder is, and gives its result. */
-export function splice(body: Func, call: Value, build: Builder): Value | undefined {
-  const [entry] = body.blocks;
-  for (const [index, param] of entry.params.splice(0).entries()) param.forward = call.args[index];
-  for (const variable of body.variables) build.fn.variables.push(variable);
-  build.jump(entry);
-
-  const returns = body.blocks.filter(({ terminator }) => terminator.kind === "return");
-  const onlyResult = returns.length === 1 ? returns[0].terminator.args.at(0) : undefined;
-  const after = build.newBlock(call.type === VOID || onlyResult ? [] : [call.type]);
-  for (const block of returns) new Builder(build.fn, block).jump(after, onlyResult ? [] : block.terminator.args);
-
-  const locate = withinCall(call.location);
-  for (const block of body.blocks) {
-    build.fn.blocks.push(block);
-    for (const inst of block.insts) inst.location = locate(inst.location);
-    block.terminator.location = locate(block.terminator.location);
-  }
-  build.block = after;
-  return onlyResult ?? after.params.at(0);
-}
-
-function withinCall(call: Location | undefined): (location: Location | undefined) => Location | undefined {
-  const known = new Map<Location, Location>();
-  const locate = (location: Location | undefined): Location | undefined => {
-    if (!location) return call;
-    const inlined = known.get(location) ?? { ...location, inlinedAt: locate(location.inlinedAt) };
-    known.set(location, inlined);
-    return inlined;
-  };
-  return locate;
+function promoted(original: Func): Func {
+  const fn = cloneFunc(original);
+  promote(fn);
+  return fn;
 }
 
 function promote(fn: Func): void {

@@ -7,9 +7,9 @@ import { constant, type Func, type Value } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
-import { runtimeHelper } from "../check-kernel/runtime/library.ts";
-import { builtinRole, shapeOfCopy } from "../instrument/async-copy.ts";
+import { shapeOfCopy } from "../instrument/async-copy.ts";
 import type { Counts } from "./profile.ts";
+import { profilerRuntime } from "./runtime.ts";
 
 export interface Traffic {
   /** An `i32`. */
@@ -22,15 +22,15 @@ const FILTER_LINEAR = 0x20;
 
 /** Emits the code that works it out. */
 export function trafficOf(build: Builder, callee: Func, args: readonly Value[], target: Target): Traffic | undefined {
-  const role = builtinRole(callee);
-  if (role === "copy") return trafficOfCopy(build, callee, args);
-  if (role !== "readImage" && role !== "writeImage") return undefined;
+  const role = callee.role?.kind;
+  if (role === "asyncCopy") return trafficOfCopy(build, callee, args);
+  if (role !== "imageRead" && role !== "imageWrite") return undefined;
   const [image, sampler, coordinates] = args;
   const format = [IMAGE_DESCRIPTOR.channelOrder, IMAGE_DESCRIPTOR.channelDataType].map((offset) =>
     build.load(I32, build.offset(image, offset), { space: "constant", alignBytes: 4 }),
   );
-  const pixelBytes = build.call(runtimeHelper("__pixel_bytes", target), format);
-  if (role === "writeImage") return { bytes: pixelBytes, each: { globalBytesWritten: 1 } };
+  const pixelBytes = build.call(profilerRuntime.helper("__pixel_bytes", target), format);
+  if (role === "imageWrite") return { bytes: pixelBytes, each: { globalBytesWritten: 1 } };
 
   const { COLOUR, DIMENSIONS } = defined(callee.instanceOf).bindings;
   const corners = COLOUR === "float4" && coordinates.type.isFloat ? 2 ** Number(DIMENSIONS) : 1;

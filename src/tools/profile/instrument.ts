@@ -12,12 +12,10 @@ import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
 import { flatten } from "../instrument/flatten.ts";
-import type { Routines } from "../instrument/helpers.ts";
+import { callHelper } from "../instrument/runtime-library.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
-
-/** The `Counters` of warps.cl, as 64-bit words. */
-export const COUNTER = { executions: 0, requests: 1, hurt: 2, unmatched: 3, words: 4 } as const;
+import { COUNTERS, profilerRuntime } from "./runtime.ts";
 
 /** What one counter says about one place. */
 export interface Charge {
@@ -25,8 +23,8 @@ export interface Charge {
   readonly location: Location;
   /** For each execution. */
   readonly each: Partial<Counts>;
-  /** Where the counter's requests, and the harm to them, are added. */
-  readonly byWarp?: readonly [requests: CountName, hurt: CountName];
+  /** Where the counter's requests, and their penalty, are added. */
+  readonly byWarp?: readonly [requests: CountName, penalty: CountName];
   /** Absent if the counter is of bytes, not of executions. */
   readonly instruction?: string;
   readonly sizeBytes?: number;
@@ -56,13 +54,12 @@ const BY_WARP = {
 /** These only name a value or a place, and a GPU would run nothing for them. */
 const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
 
-export function addCounters(kernel: Func, routines: Routines, target: Target): CountingKernel {
-  return new Instrumenter(cloneFunc(flatten(kernel)), routines, target).run();
+export function addCounters(kernel: Func, target: Target): CountingKernel {
+  return new Instrumenter(cloneFunc(flatten(kernel)), target).run();
 }
 
 class Instrumenter {
   private readonly build: Builder;
-  private readonly routines: Routines;
   private readonly target: Target;
   private readonly charges: Charge[] = [];
   private readonly firstCounter: Value;
@@ -71,11 +68,10 @@ class Instrumenter {
   private iteration = constant(I64, 0);
   private counters = 0;
 
-  constructor(fn: Func, routines: Routines, target: Target) {
+  constructor(fn: Func, target: Target) {
     this.target = target;
     makeReducible(fn);
     this.build = new Builder(fn, fn.blocks[0]);
-    this.routines = routines;
     this.firstCounter = addParam(fn.blocks[0], PTR);
     this.table = addParam(fn.blocks[0], PTR);
     fn.paramTypes.push(PTR, PTR);
@@ -90,7 +86,7 @@ class Instrumenter {
       const { insts, terminator } = block;
       block.insts = [];
       build.block = block;
-      if (block === fn.blocks[0]) this.warp = build.call(this.routines("warp_number"), [this.table]);
+      if (block === fn.blocks[0]) this.warp = this.call("__warp_number", [this.table]);
       this.iteration = iterationIn(block);
       const counter = this.count();
       for (const [index, inst] of insts.entries()) {
@@ -111,7 +107,7 @@ class Instrumenter {
     }
     const traffic = inst.op === "call" ? trafficOf(build, inst.attr, inst.args, this.target) : undefined;
     if (traffic) {
-      build.call(this.routines("count_bytes"), [this.nextCounter(), traffic.bytes]);
+      this.call("__count_bytes", [this.nextCounter(), traffic.bytes]);
       this.charges.push({ counter: this.counters++, location, each: traffic.each });
     }
     for (const use of uses) {
@@ -129,7 +125,6 @@ class Instrumenter {
     space: Exclude<AddressSpace, "generic">,
     location: Location,
   ): void {
-    const { build } = this;
     const each: Partial<Counts> = {};
     if (kind !== "store") each[`${space}BytesRead`] = sizeBytes;
     if (kind !== "load" && space !== "constant") each[`${space}BytesWritten`] = sizeBytes;
@@ -138,8 +133,7 @@ class Instrumenter {
       this.charges.push({ ...charge, counter: this.count() });
       return;
     }
-    const address = build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32);
-    const counter = this.note(`note_${space}`, address, constant(I32, sizeBytes));
+    const counter = this.note(`__note_${space}`, pointer, constant(I32, sizeBytes));
     this.charges.push({ ...charge, counter, byWarp: BY_WARP[space] });
   }
 
@@ -150,22 +144,26 @@ class Instrumenter {
     let way = wayTo(edges.length - 1);
     if (kind === "branch") way = build.select(tested, wayTo(0), way);
     for (const [edge, value] of cases.entries()) way = build.select(build.op("eq", tested, value), wayTo(edge), way);
-    const counter = this.note("note_branch", way);
+    const counter = this.note("__note_branch", way);
     this.charges.push({ counter, location, each: {}, byWarp: BY_WARP.branch, instruction: kind });
   }
 
   private count(): number {
-    this.build.call(this.routines("count"), [this.nextCounter()]);
+    this.call("__count", [this.nextCounter()]);
     return this.counters++;
   }
 
-  private note(routine: string, ...args: Value[]): number {
-    this.build.call(this.routines(routine), [this.nextCounter(), this.table, this.warp, this.iteration, ...args]);
+  private note(helper: string, ...args: Value[]): number {
+    this.call(helper, [this.nextCounter(), this.table, this.warp, this.iteration, ...args]);
     return this.counters++;
+  }
+
+  private call(helper: string, args: readonly Value[]): Value {
+    return callHelper(this.build, profilerRuntime.helper(helper, this.target), args);
   }
 
   private nextCounter(): Value {
-    return this.build.offset(this.firstCounter, this.counters * COUNTER.words * 8);
+    return this.build.offset(this.firstCounter, this.counters * COUNTERS.bytes);
   }
 }
 

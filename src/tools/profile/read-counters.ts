@@ -1,8 +1,9 @@
 // Turns the counters of one launch into counts by source line, and by kind of instruction.
 
 import type { SourceFile } from "../../support/source.ts";
-import { type Charge, COUNTER } from "./instrument.ts";
+import type { Charge } from "./instrument.ts";
 import type { CountName, Counts, KernelProfile, LineProfile } from "./profile.ts";
+import { COUNTERS } from "./runtime.ts";
 
 export interface InstructionCount {
   readonly name: string;
@@ -37,18 +38,18 @@ export class ProfileReader {
     this.unsentSources = [...files].map((file) => ({ name: file.name, text: file.text }));
   }
 
-  profile(words: BigUint64Array, workItems: number): KernelProfile {
-    const lines = this.lines.map(({ charges, ...place }) => ({ ...place, counts: countsOf(charges, words) }));
+  profile(counters: DataView, workItems: number): KernelProfile {
+    const lines = this.lines.map(({ charges, ...place }) => ({ ...place, counts: countsOf(charges, counters) }));
     const sources = this.unsentSources;
     this.unsentSources = undefined;
     return { name: this.name, launches: 1, workItems, lines, sources };
   }
 
-  instructions(words: BigUint64Array): InstructionCount[] {
+  instructions(counters: DataView): InstructionCount[] {
     const byName = new Map<string, InstructionCount>();
     for (const { counter, instruction: name, sizeBytes = 0 } of this.charges) {
       if (name === undefined) continue;
-      const executions = read(words, counter, COUNTER.executions);
+      const executions = read(counters, counter, "executions");
       const { count, bytes } = byName.get(name) ?? { count: 0, bytes: 0 };
       if (executions > 0) byName.set(name, { name, count: count + executions, bytes: bytes + executions * sizeBytes });
     }
@@ -56,22 +57,22 @@ export class ProfileReader {
   }
 }
 
-function countsOf(charges: readonly Charge[], words: BigUint64Array): Partial<Counts> {
+function countsOf(charges: readonly Charge[], counters: DataView): Partial<Counts> {
   const counts: Partial<Counts> = {};
   const add = (name: CountName, amount: number): void => {
     if (amount > 0) counts[name] = (counts[name] ?? 0) + amount;
   };
   for (const { counter, each, byWarp } of charges) {
-    const executions = read(words, counter, COUNTER.executions);
+    const executions = read(counters, counter, "executions");
     for (const [name, amount] of Object.entries(each)) add(name as CountName, amount * executions);
     if (!byWarp) continue;
-    add(byWarp[0], read(words, counter, COUNTER.requests));
-    add(byWarp[1], read(words, counter, COUNTER.hurt));
-    add("unmatched", read(words, counter, COUNTER.unmatched));
+    add(byWarp[0], read(counters, counter, "requests"));
+    add(byWarp[1], read(counters, counter, "penalty"));
+    add("unmatched", read(counters, counter, "unmatched"));
   }
   return counts;
 }
 
-function read(words: BigUint64Array, counter: number, field: number): number {
-  return Number(words[counter * COUNTER.words + field]);
+function read(counters: DataView, counter: number, field: keyof typeof COUNTERS.at): number {
+  return Number(counters.getBigUint64(counter * COUNTERS.bytes + COUNTERS.at[field], true));
 }

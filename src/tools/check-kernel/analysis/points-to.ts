@@ -6,7 +6,7 @@ import type { KernelSignature } from "../../../ir/core/kernel.ts";
 import type { Func, Value, Variable } from "../../../ir/core/module.ts";
 import type { Ordering } from "../../../ir/core/ops.ts";
 import { type AddressSpace, PTR, sizeBytes } from "../../../ir/core/types.ts";
-import { builtinRole, shapeOfCopy } from "../../instrument/async-copy.ts";
+import { shapeOfCopy } from "../../instrument/async-copy.ts";
 import { variableOfUndef } from "../../instrument/flatten.ts";
 import { isGroupOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
 
@@ -204,9 +204,9 @@ export class PointsToAnalysis {
   }
 
   private noteCall({ args }: Value, callee: Func): void {
-    const role = builtinRole(callee);
-    if (role === "writeImage") this.noteAccess(args[0], "global", 4, true);
-    if (role !== "copy") return;
+    const role = callee.role?.kind;
+    if (role === "imageWrite") this.noteAccess(args[0], "global", 4, true);
+    if (role !== "asyncCopy") return;
     this.hasCopies = true;
     const { toSpace, fromSpace, elementBytes } = shapeOfCopy(callee, args);
     this.noteAccess(args[0], toSpace, elementBytes, true);

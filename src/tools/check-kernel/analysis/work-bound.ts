@@ -5,7 +5,6 @@ import { reversePostorder } from "../../../ir/analysis/cfg.ts";
 import type { Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { sizeBytes } from "../../../ir/core/types.ts";
-import { builtinRole } from "../../instrument/async-copy.ts";
 import type { PointsToAnalysis } from "./points-to.ts";
 
 /** In instructions. Each group sets up its state, and may have only one work-item. */
@@ -36,7 +35,7 @@ function workOf(inst: Value): number {
     case "declare":
       return WORK.perByte * inst.attr.sizeBytes;
     case "call":
-      return builtinRole(inst.attr) === "pure" ? WORK.builtin : Number.POSITIVE_INFINITY;
+      return inst.attr.role && inst.attr.role.kind !== "crossProduct" ? Number.POSITIVE_INFINITY : WORK.builtin;
     default:
       return OPS[inst.op].effect === "pure" ? WORK.operation : WORK.builtin;
   }

@@ -159,7 +159,7 @@ function updatedShadow(emitter: Emitter, { args, attr: { operation } }: Inst<"at
 }
 
 function shadowAccess({ space }: Access): Access {
-  return { space: space === "constant" ? "global" : space, alignBytes: 1 };
+  return { space: space === "constant" ? "global" : space, alignBytes: 1, aliasClass: "shadow" };
 }
 
 /** Whether a pointer leads to private or local memory, as `i1`. */

@@ -3,7 +3,6 @@
 import { constant, type Inst, integerValue, type Value } from "../../../ir/core/module.ts";
 import { integerType, scalarOf, VOID } from "../../../ir/core/types.ts";
 import { defined, unreachable } from "../../../support/assert.ts";
-import { builtinRole } from "../../instrument/async-copy.ts";
 import { COLOUR_KINDS, ORIGIN_SHIFT } from "../layout.ts";
 import { storeShadow } from "./accesses.ts";
 import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from "./convergent-operations.ts";
@@ -20,28 +19,29 @@ const COLOURS: Readonly<Record<string, number>> = {
 
 /** `mayBeUndefined` if the result can hold unwritten bits. */
 export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value, mayBeUndefined: boolean): void {
-  const role = builtinRole(inst.attr);
-  switch (role) {
-    case "copy":
+  const { role } = inst.attr;
+  switch (role?.kind) {
+    case "asyncCopy":
       emitter.values.set(inst, emitAsyncCopy(emitter, inst, iterations));
       break;
-    case "wait":
+    case "waitForCopies":
       emitWait(emitter, inst, iterations);
       break;
-    case "readImage":
+    case "imageRead":
       emitImageRead(emitter, inst, mayBeUndefined);
       break;
-    case "writeImage":
+    case "imageWrite":
       emitImageWrite(emitter, inst);
       break;
     case "groupCollective":
-      aroundCollective(emitter, iterations, () => emitCollective(emitter, inst, mayBeUndefined));
+      aroundCollective(emitter, iterations, () => emitCollective(emitter, inst, role.operator, mayBeUndefined));
       break;
     case "subGroupCollective":
-      if (inst.attr.instanceOf?.bindings.COMBINE) checkWholeSubGroup(emitter, "sub-group collective");
-      emitCollective(emitter, inst, mayBeUndefined);
+      if (role.operator) checkWholeSubGroup(emitter, "sub-group collective");
+      emitCollective(emitter, inst, role.operator, mayBeUndefined);
       break;
-    case "pure":
+    case "crossProduct":
+    case undefined:
       emitPure(emitter, inst, mayBeUndefined);
       break;
     default:
@@ -60,7 +60,7 @@ function emitPure(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
   const shadows = inst.args.map((arg) => emitter.shadow(arg));
   const origin = firstOrigin(emitter, shadows);
   // The geometric functions are the ones that take whole vectors, and each lane depends on all.
-  const usedLanes = inst.attr.instanceOf?.name === "__cross" ? 3 : Number.POSITIVE_INFINITY;
+  const usedLanes = inst.attr.role?.kind === "crossProduct" ? 3 : Number.POSITIVE_INFINITY;
   const operands = shadows.flatMap(({ bits }) =>
     Array.from({ length: Math.min(bits.type.lanes, usedLanes) }, (_, lane) => build.extract(bits, lane)),
   );
@@ -80,25 +80,25 @@ function emitPure(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
 }
 
 /** The same collective, run on the shadows, tells whose result they reach. */
-function emitCollective(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
+function emitCollective(emitter: Emitter, inst: Call, operator: string | undefined, mayBeUndefined: boolean): void {
   const { build } = emitter;
   emitCall(emitter, inst);
   if (!mayBeUndefined) return;
-  const { name, bindings } = defined(inst.attr.instanceOf);
   const { type } = inst;
   const { bits, origin } = emitter.shadow(inst.args[0]);
   const again = (value: Value): Value =>
     build.call(inst.attr, [value, ...inst.args.slice(1).map((arg) => emitter.value(arg))]);
-  if (/shuffle|broadcast/.test(name)) {
+  if (!operator) {
     const moved = again(build.convert("bitcast", bits, type));
     emitter.shadows.set(inst, { bits: build.convert("bitcast", moved, shadowType(type)), origin });
     return;
   }
   const [zero, one] = [constant(type, 0), constant(type, 1)];
   const isPoisoned = emitter.isAnySet(bits);
-  const isReached = /min|all/.test(bindings.COMBINE ?? name)
-    ? build.op(type.isFloat ? "feq" : "eq", again(build.select(isPoisoned, zero, one)), zero)
-    : build.op(type.isFloat ? "flt" : "slt", zero, again(build.select(isPoisoned, one, zero)));
+  const isReached =
+    operator === "min"
+      ? build.op(type.isFloat ? "feq" : "eq", again(build.select(isPoisoned, zero, one)), zero)
+      : build.op(type.isFloat ? "flt" : "slt", zero, again(build.select(isPoisoned, one, zero)));
   emitter.shadows.set(inst, { bits: poisoned(emitter, [isReached], type), origin });
 }
 

@@ -55,7 +55,7 @@ function converge(
   const current = build.load(I32, build.offset(group, GROUP.at.round), {
     space: "local",
     alignBytes: 4,
-    volatile: true,
+    aliasClass: "shadow",
   });
   emitter.when(build.op("eq", current, round), () => {
     emitter.call("__open_round", [group, operation.flags]);

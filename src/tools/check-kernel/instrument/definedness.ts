@@ -4,7 +4,6 @@
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
 import { I1, I64, PTR, type Type, withLanes } from "../../../ir/core/types.ts";
-import { builtinRole } from "../../instrument/async-copy.ts";
 import { isGroupOwned } from "../analysis/objects.ts";
 import { type CheckPlan, NEEDS } from "../check-plan.ts";
 import { type Emitter, type Shadow, shadowType, word } from "./emitter.ts";
@@ -20,7 +19,7 @@ export function findMaybeUndefined({ analysis, kinds, needs }: CheckPlan): Set<V
     return object.kind === "argument" && (needs[object.position] & NEEDS.bits) !== 0;
   };
   const reads = (inst: Value): boolean =>
-    inst.op === "load" || inst.op === "atomic" || (inst.op === "call" && builtinRole(inst.attr) === "readImage");
+    inst.op === "load" || inst.op === "atomic" || (inst.op === "call" && inst.attr.role?.kind === "imageRead");
 
   for (let count = -1; count !== maybeUndefined.size; ) {
     count = maybeUndefined.size;

@@ -11,11 +11,12 @@ import { Folder } from "../../../passes/scalar/fold/folder.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
 import { variableOfUndef } from "../../instrument/flatten.ts";
+import { callHelper } from "../../instrument/runtime-library.ts";
 import { isGroupOwned, type KernelObject, WILD } from "../analysis/objects.ts";
 import { type CheckPlan, inlineShadowsOf, NEEDS, type Site } from "../check-plan.ts";
 import { OBJECT, STATE } from "../layout.ts";
 import { PROBLEM_CODES, type Problem } from "../problems.ts";
-import { runtimeHelper } from "../runtime/library.ts";
+import { checkerRuntime } from "../runtime/library.ts";
 
 export interface Provenance {
   /** The object's number. */
@@ -150,13 +151,8 @@ export class Emitter {
     return number;
   }
 
-  /** Calls a routine, fitting numbers, integers and pointers to its parameters. */
   call(name: string, args: readonly Operand[], bindings?: Bindings): Value {
-    const callee = runtimeHelper(name, this.target, bindings);
-    return this.build.call(
-      callee,
-      args.map((arg, index) => this.fit(arg, callee.paramTypes[index])),
-    );
+    return callHelper(this.build, checkerRuntime.helper(name, this.target, bindings), args);
   }
 
   report(site: Operand, problem: Problem, first: Operand = 0, second: Operand = 0, third: Operand = 0): void {
@@ -215,12 +211,6 @@ export class Emitter {
 
   private query(query: "localId" | "groupId" | "localSize" | "groupCount", dimension: number): Value {
     return this.build.convert("trunc", this.build.emit("workItem", I64, [], { query, dimension }), I32);
-  }
-
-  private fit(arg: Operand, type: Type): Value {
-    if (typeof arg !== "object") return constant(type, arg);
-    if (arg.type === type) return arg;
-    return this.build.resize(arg.type === PTR ? this.build.convert("ptrtoint", arg, I64) : arg, type, false);
   }
 
   private loadField(index: Value, offsetBytes: number, type: Type): Value {

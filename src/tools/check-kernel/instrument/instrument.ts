@@ -9,7 +9,6 @@ import { OPS, type Op } from "../../../ir/core/ops.ts";
 import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
-import { builtinRole } from "../../instrument/async-copy.ts";
 import { findLoopsAround } from "../analysis/source-loops.ts";
 import { type CheckPlan, type Instrumented, needsItemState } from "../check-plan.ts";
 import { ITEM_STATE } from "../layout.ts";
@@ -269,8 +268,6 @@ function canOutline({ op }: Value): boolean {
 }
 
 function isConvergent(inst: Value): boolean {
-  return (
-    inst.op === "barrier" ||
-    (inst.op === "call" && ["copy", "wait", "groupCollective"].includes(builtinRole(inst.attr)))
-  );
+  const kind = inst.op === "call" ? inst.attr.role?.kind : undefined;
+  return inst.op === "barrier" || kind === "asyncCopy" || kind === "waitForCopies" || kind === "groupCollective";
 }

@@ -51,6 +51,11 @@ export function markWritten(memory: ShadowMemory, box: Box): void {
   if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) bits.markWritten(start, end);
 }
 
+export function* unwrittenRanges(memory: ShadowMemory, box: Box): Iterable<ByteRange> {
+  const bits = shadowsOfObject(memory, box.memory)?.bits;
+  if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) yield* bits.unwrittenRanges(start, end);
+}
+
 function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
   const from = shadowsOfObject(memory, source.memory)?.bits;
   const to = shadowsOfObject(memory, target.memory)?.bits;

@@ -3,6 +3,7 @@
 
 import { alignUp, NULL_PAGE_BYTES, SLACK_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
+import { bytesOf, viewOf } from "../../instrument/memory.ts";
 import { findsRaces, type Instrumented } from "../check-plan.ts";
 import {
   FIXED_OBJECTS,
@@ -19,7 +20,6 @@ import {
 } from "../layout.ts";
 import { KERNEL_KINDS, type Problem, problemOf } from "../problems.ts";
 import type { BoundObject } from "./bind-objects.ts";
-import { bytesOf } from "./shadow-memory.ts";
 
 /** Work-items or groups past this many share release logs. */
 const MAX_RELEASE_LOGS = 2 ** 17;
@@ -88,8 +88,8 @@ export class LaunchState {
     if (!allocation) throw new Error("the device has no memory left for the checker's state");
     this.allocation = allocation;
     this.violationsOffset = parts.violations;
-    const { segment, offsetBytes: start } = allocation.range;
-    this.view = new DataView(segment.buffer, start, end);
+    const start = allocation.range.offsetBytes;
+    this.view = viewOf(allocation);
     bytesOf(allocation).fill(0, 0, parts.violations).set(code.data, parts.data);
 
     for (const name of Object.keys(parts) as (keyof typeof parts)[]) this.set(STATE.at[name], start + parts[name]);

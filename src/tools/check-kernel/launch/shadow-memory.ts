@@ -5,13 +5,11 @@ import { alignUp } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
 import type { Mapping } from "../../../runtime/memory/memory.ts";
 import type { FindingKind } from "../../../support/finding.ts";
+import type { ByteRange } from "../../check/kernel-checks.ts";
+import { bytesOf } from "../../instrument/memory.ts";
 import { LIMITS } from "../layout.ts";
 
 const WRITTEN = 0xff;
-
-export function bytesOf({ range }: Allocation): Uint8Array {
-  return new Uint8Array(range.segment.buffer, range.offsetBytes, range.sizeBytes);
-}
 
 /** RaceShadow expire by their serial numbers, so they are cleared only when those start again. */
 export class RaceShadow {
@@ -69,6 +67,19 @@ class DefinednessBits {
     if (source.extent === "some") this.bytes().set(source.bytes().subarray(from, from + sizeBytes), to);
     else if (this.extent !== "none") this.bytes().fill(0, to, to + sizeBytes);
     this.frontier = Math.min(this.frontier, to);
+  }
+
+  *unwrittenRanges(start: number, end: number): Iterable<ByteRange> {
+    if (this.extent === "none") yield { start, end };
+    if (this.extent === "some") this.advanceFrontier();
+    if (this.extent !== "some") return;
+    const bytes = this.bytes();
+    for (let at = Math.max(start, this.frontier); at < end; at++) {
+      if (bytes[at] === WRITTEN) continue;
+      const first = at;
+      while (at < end && bytes[at] !== WRITTEN) at++;
+      yield { start: first, end: at };
+    }
   }
 
   private bytes(): Uint8Array {

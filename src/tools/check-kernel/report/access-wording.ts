@@ -1,7 +1,9 @@
 // The wording of problems with one access, and of races between two.
 
 import type { Occurrence } from "../../../support/finding.ts";
+import { stackOf } from "../../instrument/coordinates.ts";
 import type { Site } from "../check-plan.ts";
+import type { BoundObject } from "../launch/bind-objects.ts";
 import type { Violation } from "../launch/launch-state.ts";
 import { tickShiftOf } from "../launch/launch-state.ts";
 import { FIXED_OBJECTS, ORIGIN_SHIFT, RECORD } from "../layout.ts";
@@ -12,7 +14,6 @@ import {
   occurrenceAt,
   type ReportContext,
   siteOf,
-  stackOf,
 } from "./context.ts";
 import { counted, formatPlace, formatSize, nameOf } from "./places.ts";
 
@@ -159,8 +160,12 @@ export function describeSubscript(
   };
 }
 
-export function describeOrigin({ objects }: ReportContext, origin: bigint): Occurrence[] {
-  const object = objects.at(Number(origin) % 2 ** ORIGIN_SHIFT || Number(origin >> BigInt(ORIGIN_SHIFT)));
+export function originOf({ objects }: ReportContext, origin: bigint): BoundObject | undefined {
+  return objects.at(Number(origin) % 2 ** ORIGIN_SHIFT || Number(origin >> BigInt(ORIGIN_SHIFT)));
+}
+
+export function describeOrigin(context: ReportContext, origin: bigint): Occurrence[] {
+  const object = originOf(context, origin);
   if (!object || object.source?.kind === "unchecked") return [];
   const { source } = object;
   if (source?.kind === "variable") {

@@ -1,10 +1,9 @@
 // Turns the numbers in a violation back into sites, objects and work-items.
 
-import type { Location } from "../../../ir/core/debug.ts";
-import type { Triple } from "../../../ir/core/kernel.ts";
 import type { Launch } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
-import { type Finding, type Occurrence, placeOf, type SourcePlace, type WorkItem } from "../../../support/finding.ts";
+import type { Finding, Occurrence, WorkItem } from "../../../support/finding.ts";
+import { byAxis, delinearise, stackOf } from "../../instrument/coordinates.ts";
 import type { Instrumented, Site } from "../check-plan.ts";
 import type { BoundObject } from "../launch/bind-objects.ts";
 
@@ -25,14 +24,6 @@ export function siteOf({ code }: ReportContext, number: number | bigint): Site {
   return defined(code.sites[Number(number)], `site ${number}`);
 }
 
-export function stackOf(innermost: Location | undefined): SourcePlace[] {
-  const stack: SourcePlace[] = [];
-  for (let location = innermost; location; location = location.inlinedAt) {
-    stack.push(placeOf(location.span, location.scope.functionName));
-  }
-  return stack;
-}
-
 export function occurrenceAt(context: ReportContext, site: Site, description: string, item?: number): Occurrence {
   const stack = stackOf(site.location);
   return item === undefined ? { description, stack } : { description, stack, workItem: workItemOf(context, item) };
@@ -41,16 +32,16 @@ export function occurrenceAt(context: ReportContext, site: Site, description: st
 export function workItemOf({ launch }: ReportContext, item: number): WorkItem {
   const { globalSize, localSize, globalOffset } = launch;
   const stride = localSize[0] * localSize[1] * localSize[2];
-  const group = unflatten(
+  const group = delinearise(
     Math.floor(item / stride),
-    mapAxes((axis) => Math.ceil(globalSize[axis] / localSize[axis])),
+    byAxis((axis) => Math.ceil(globalSize[axis] / localSize[axis])),
   );
-  const start = mapAxes((axis) => group[axis] * localSize[axis]);
-  const local = unflatten(
+  const start = byAxis((axis) => group[axis] * localSize[axis]);
+  const local = delinearise(
     item % stride,
-    mapAxes((axis) => Math.min(localSize[axis], globalSize[axis] - start[axis])),
+    byAxis((axis) => Math.min(localSize[axis], globalSize[axis] - start[axis])),
   );
-  return { global: mapAxes((axis) => Number(globalOffset[axis]) + start[axis] + local[axis]), local, group };
+  return { global: byAxis((axis) => Number(globalOffset[axis]) + start[axis] + local[axis]), local, group };
 }
 
 /** As Oclgrind shows one: the space, then a number for the object above the offset. */
@@ -67,12 +58,4 @@ export function formatAddress(context: ReportContext, index: number, offset: big
 
 function sharesNumbers(object: BoundObject, space: BoundObject["space"]): boolean {
   return object.space === space || (object.address !== undefined && (space === "global" || space === "constant"));
-}
-
-function unflatten(linear: number, [width, height]: Triple): Triple {
-  return [linear % width, Math.floor(linear / width) % height, Math.floor(linear / width / height)];
-}
-
-function mapAxes(map: (axis: number) => number): Triple {
-  return [map(0), map(1), map(2)];
 }

@@ -1,19 +1,26 @@
 // Makes findings of a launch's violations. A first line is Oclgrind's wherever it has one.
 
 import { CHANNEL_TYPES } from "../../../builtins/image/formats.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Finding } from "../../../support/finding.ts";
 import type { Site } from "../check-plan.ts";
 import type { Violation } from "../launch/launch-state.ts";
 import { kindOf } from "../problems.ts";
-import { describeAccess, describeOrigin, describeSubscript } from "./access-wording.ts";
+import { describeAccess, describeOrigin, describeSubscript, originOf } from "./access-wording.ts";
 import { type FindingText, occurrenceAt, type ReportContext, siteOf } from "./context.ts";
 import { counted, nameOf } from "./places.ts";
 
 const SAMPLER = { normalised: 1, linear: 0x20 } as const;
 
+export interface Described {
+  readonly finding: Finding;
+  /** The memory object that the undefined bits came from. */
+  readonly memory: MemoryObject | undefined;
+}
+
 /** In the order of the source, so that a report does not depend on how threads ran. */
-export function describeViolations(violations: readonly Violation[], context: ReportContext): Finding[] {
+export function describeViolations(violations: readonly Violation[], context: ReportContext): Described[] {
   const explanations = new Map<number, Violation>();
   const own = violations.filter((violation) => {
     const site = siteOf(context, violation.site);
@@ -21,14 +28,14 @@ export function describeViolations(violations: readonly Violation[], context: Re
     explanations.set(site.explains, violation);
     return false;
   });
-  const findings = own.map((violation): Finding => {
+  const findings = own.map((violation): Described => {
     const site = siteOf(context, violation.site);
     const { kind = kindOf(violation.problem), related = [], ...wording } = describe(context, violation, site);
     const subscript = explanations.get(violation.site);
     if (violation.problem === "OUTSIDE_OBJECT" && subscript?.item === violation.item) {
       wording.description = describe(context, subscript, siteOf(context, subscript.site)).description;
     }
-    return {
+    const finding: Finding = {
       kind,
       severity: kind === "uninitialized" ? "warning" : "error",
       kernel: context.kernel,
@@ -38,9 +45,11 @@ export function describeViolations(violations: readonly Violation[], context: Re
       count: violation.count,
       backEdges: context.code.plan.countsBackEdges ? violation.backEdges : undefined,
     };
+    return { finding, memory: kind === "uninitialized" ? originOf(context, violation.details[2])?.memory : undefined };
   });
   return findings.sort(
-    (a, b) => compareStacks(a, b) || a.kind.localeCompare(b.kind) || a.message.localeCompare(b.message),
+    ({ finding: a }, { finding: b }) =>
+      compareStacks(a, b) || a.kind.localeCompare(b.kind) || a.message.localeCompare(b.message),
   );
 }
 

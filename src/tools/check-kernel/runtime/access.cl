@@ -1,7 +1,12 @@
 // Recording problems, and the slow paths of an access. An address here is the low 32 bits of a pointer.
 
-global void *__pointer(uint address) {
+// A pointer to the checker's own memory, and one to the program's. They have different alias classes.
+global void *__shadow(uint address) {
   return (global void *)(ulong)address;
+}
+
+void *__data(uint address) {
+  return (void *)(ulong)address;
 }
 
 // Keeping the lowest work-item makes a report the same however the threads ran.
@@ -79,11 +84,11 @@ OUTLINED void __note_lost_pointer(local Group *group) {
 
 // The size is a multiple of 16.
 OUTLINED void __zero(uint address, uint size) {
-  for (uint done = 0; done < size; done += 16) *(global ulong2 *)__pointer(address + done) = 0;
+  for (uint done = 0; done < size; done += 16) *(global ulong2 *)__shadow(address + done) = 0;
 }
 
 uint __origin_at(global Object *object, uint index, uint address) {
-  uint tag = object->tags ? *(global uint *)__pointer((address & ~3u) + object->tags) : 0;
+  uint tag = object->tags ? *(global uint *)__shadow((address & ~3u) + object->tags) : 0;
   return (tag & 0xffff) | index << ORIGIN_SHIFT;
 }
 
@@ -96,24 +101,24 @@ OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint 
   bool has_reported = false;
   if (target->tags && source->tags && size >= 4) {
     for (uint done = 0; done + 4 <= size; done += 4) {
-      *(global uint *)__pointer(to + target->tags + done) = *(global uint *)__pointer(from + source->tags + done);
+      *(global uint *)__shadow(to + target->tags + done) = *(global uint *)__shadow(from + source->tags + done);
     }
   }
   if (!target->bits && !source->bits) return;
   for (uint done = 0; done < size; done += is_wordwise ? 4 : 1) {
-    global void *from_bits = __pointer(from + source->bits + done);
+    global void *from_bits = __shadow(from + source->bits + done);
     uint undefined = !source->bits ? 0 : is_wordwise ? ~*(global uint *)from_bits : (uchar)~*(global uchar *)from_bits;
     if (undefined) {
       uint origin = __origin_at(source, from_index, from + done);
       if (!is_global) {
-        *(global uint *)__pointer(((to + done) & ~3u) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
-      } else if (!has_reported && (!used || (undefined & *(global uint *)__pointer(used + done)))) {
+        *(global uint *)__shadow(((to + done) & ~3u) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
+      } else if (!has_reported && (!used || (undefined & *(global uint *)__shadow(used + done)))) {
         __report(group, local_id, site, UNDEFINED_STORE, to_index, to + done - (uint)target->address, origin);
         has_reported = true;
       }
     }
     if (!target->bits) continue;
-    global void *to_bits = __pointer(to + target->bits + done);
+    global void *to_bits = __shadow(to + target->bits + done);
     uint written = is_global ? ~0u : ~undefined;
     if (is_wordwise) *(global uint *)to_bits = written;
     else *(global uchar *)to_bits = written;

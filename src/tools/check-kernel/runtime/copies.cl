@@ -31,7 +31,7 @@ OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong cou
     __track(group, COPY_ITEM, site / 2 << SITE_SHIFT | PLAIN, from_index, source, from_offset, bytes, 0);
     __track(group, COPY_ITEM, (site / 2 + 1) << SITE_SHIFT | KIND, to_index, target, to_offset, bytes, source);
     __copy_shadows(group, COPY_ITEM, site + 2, to_index, target, from_index, source, bytes, used + (uint)from_offset % used_period);
-    for (uint i = 0; i < bytes; i++) *(global uchar *)__pointer(target + i) = *(global uchar *)__pointer(source + i);
+    for (uint i = 0; i < bytes; i++) *(uchar *)__data(target + i) = *(uchar *)__data(source + i);
     to_offset += to_step;
     from_offset += from_step;
   }
@@ -45,12 +45,12 @@ OUTLINED void __start_copy(local Group *group, uint site, ulong event, ulong cou
 
 OUTLINED ulong __hash_events(uint events, uint count) {
   ulong hash = count;
-  for (uint i = 0; i < count; i++) hash = hash * 0x9e3779b97f4a7c15ul + ((global ulong *)__pointer(events))[i];
+  for (uint i = 0; i < count; i++) hash = hash * 0x9e3779b97f4a7c15ul + ((ulong *)__data(events))[i];
   return hash;
 }
 
 OUTLINED void __finish_copies(local Group *group, uint local_id, uint site, uint events, uint count) {
-  global ulong *list = __pointer(events);
+  ulong *list = __data(events);
   for (uint i = 0; i < count; i++) {
     bool is_known = list[i] == 0 || group->lost_copies;
     for (uint earlier = 0; earlier < i; earlier++) is_known |= list[earlier] == list[i];

@@ -19,7 +19,7 @@ OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint in
   __track(group, local_id, site / 2 << SITE_SHIFT | (stored ? KIND : PLAIN), index, address, offset, bytes, stored);
   uchar written = 0xff;
   for (uint i = 0; object->bits && i < bytes; i++) {
-    global uchar *bits = __pointer(address + object->bits + i);
+    global uchar *bits = __shadow(address + object->bits + i);
     if (stored) *bits = 0xff;
     else written &= *bits;
   }

@@ -109,8 +109,8 @@ OUTLINED void __update_entry(local Group *group, uint local_id, uint index, uint
   uint changed = 0;
   #pragma unroll 1
   for (uint i = 0; i < count; i++) {
-    global uchar *byte = __pointer(address + i);
-    uchar value = *(global uchar *)__pointer(stored + i);
+    uchar *byte = __data(address + i);
+    uchar value = *(uchar *)__data(stored + i);
     changed |= (*byte != value) << (first + i);
     if (is_shared) *byte = value;
   }
@@ -137,7 +137,7 @@ bool __claim(global ulong *entry, uint place, ulong one, ulong two, ulong access
   bool is_unchanged = entry[1] == two;
   if (is_unchanged) {
     entry[place] = access | LOCKED;
-    if (stored) *(global uint *)__pointer(address) = *(global uint *)__pointer(stored);
+    if (stored) *(uint *)__data(address) = *(uint *)__data(stored);
   }
   atomic_store((global atomic_uint *)entry, (uint)*entry & ~LOCKED);
   return is_unchanged;
@@ -181,7 +181,7 @@ OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, 
   uint shift = object->flags & BYTE_GRANULAR ? 0 : 2;
   uint base = address - offset;
   uint position = offset + (base & 3);
-  global ulong *entry = __pointer(base + object->race_shadow + (position >> shift) * SHADOW_ENTRY_BYTES);
+  global ulong *entry = __shadow(base + object->race_shadow + (position >> shift) * SHADOW_ENTRY_BYTES);
   for (uint done = 0; done < size; entry += 2) {
     uint first = (position + done) & ((1u << shift) - 1);
     uint count = min((1u << shift) - first, size - done);
@@ -196,7 +196,7 @@ OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, 
 
 // The same for one word of an object whose cells are by word and go by CLOCK, in a kernel with no copies.
 OUTLINED void __track_word(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint race_shadow, uint stored) {
-  global ulong *entry = __pointer(address + race_shadow + 3 * offset);
+  global ulong *entry = __shadow(address + race_shadow + 3 * offset);
   ulong access = upsample(group->clocks[CLOCK].first + local_id, what | group->shifted_tick | BYTES);
   if (((address | offset) & 3) || !__try_fast_path(group, CLOCK, entry, access, address, stored)) {
     __track(group, local_id, what, index, address, offset, 4, stored);
