@@ -1,10 +1,12 @@
 import { defineConfig } from "vite";
+import { viteThreadScripts } from "../scripts/bundle.ts";
 
 export default defineConfig({
   // Relative addresses in one flat folder, so that any static server can host it under any path.
   base: "./",
   logLevel: "warn",
-  worker: { format: "es" },
+  plugins: [viteThreadScripts],
+  worker: { format: "es", plugins: () => [viteThreadScripts] },
   build: {
     outDir: "../dist/playground",
     emptyOutDir: true,

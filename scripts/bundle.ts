@@ -1,8 +1,10 @@
-// What every bundle that scripts/build.ts makes has in common.
+// What every bundle has in common.
 
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+
+const THREAD_QUERY = /\?thread$/;
 
 /** `import text from "./file.cl?raw"`, as Vite has it. */
 const rawText: Plugin = {
@@ -12,9 +14,41 @@ const rawText: Plugin = {
       path: join(resolveDir, path.replace(/\?raw$/, "")),
       suffix: "?raw",
     }));
-    bundler.onLoad({ filter: /\.(cl|h|c)$/ }, async ({ path }) => ({ contents: await readFile(path), loader: "text" }));
+    bundler.onLoad({ filter: /\.(cl|h|c|py)$/ }, async ({ path }) => ({
+      contents: await readFile(path),
+      loader: "text",
+    }));
   },
 };
+
+/** `import script from "./worker.ts?thread"`; see src/os/thread-script.d.ts. */
+const threadScripts: Plugin = {
+  name: "thread-scripts",
+  setup(bundler) {
+    bundler.onResolve({ filter: THREAD_QUERY }, ({ path, resolveDir }) => ({
+      path: relative(".", join(resolveDir, path.replace(THREAD_QUERY, ""))),
+      namespace: "thread",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "thread" }, async ({ path }) => ({
+      contents: await bundleThread(path),
+      loader: "text",
+    }));
+  },
+};
+
+/** The same for Vite, which runs the tests and builds the playground. */
+export const viteThreadScripts = {
+  name: "thread-scripts",
+  enforce: "pre",
+  load: async (id: string): Promise<string | undefined> =>
+    THREAD_QUERY.test(id)
+      ? `export default ${JSON.stringify(await bundleThread(id.replace(THREAD_QUERY, "")))};`
+      : undefined,
+} as const;
+
+function bundleThread(entry: string): Promise<string> {
+  return bundle(entry, { format: "iife", globalName: "threadModule", platform: "neutral" });
+}
 
 /** The paths of the files that have gone into any bundle so far. */
 export const bundledFiles = new Set<string>();
@@ -33,7 +67,7 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
     // Code that asks where it is uses whichever of `__filename` and `import.meta` it has.
     logOverride: { "empty-import-meta": "silent" },
     ...options,
-    plugins: [rawText, ...(options.plugins ?? [])],
+    plugins: [rawText, threadScripts, ...(options.plugins ?? [])],
     write: false,
     metafile: true,
   });

@@ -18,7 +18,9 @@ export function addPlatformOptions(command: Command): Command {
 
 export function platformFlag(name: keyof Settings): Option {
   const { placeholder, description, variable, isList } = OPTIONS[name];
-  return new Option(`${flagOf(name)} <${placeholder}>`, `${description} [${variable}]`).argParser((text, earlier) =>
+  const help = `${description} [${variable}]`;
+  if (!placeholder) return new Option(flagOf(name), help);
+  return new Option(`${flagOf(name)} <${placeholder}>`, help).argParser((text, earlier) =>
     parseOption(name, isList && earlier ? `${earlier},${text}` : text),
   );
 }

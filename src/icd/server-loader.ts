@@ -5,12 +5,15 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { nodeModule } from "../os/node/lazy-modules.ts";
 import { loadAddon } from "./addon.ts";
 import {
   CHECKSUM_BYTES,
+  COMPILER_THREAD_FLAG,
   codeCacheFile,
   nativeDigest,
   SERVER_BUNDLE_FILE,
+  serverDigest,
   WARM_UP_FLAG,
 } from "./install/installation.ts";
 import type * as Main from "./server/main.ts";
@@ -32,8 +35,10 @@ function readCache(): Buffer | undefined {
   return undefined;
 }
 
+const isCompilerThread = addresses === COMPILER_THREAD_FLAG;
+const codeCache: Uint8Array | undefined = isCompilerThread ? nodeModule("worker_threads").workerData : readCache();
 // The bundle is ASCII, and one function expression; see scripts/build.ts.
-const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: readCache() });
+const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: codeCache });
 const server: typeof Main = script.runInThisContext()(require, filename, __dirname);
 
 async function writeCache(): Promise<void> {
@@ -49,5 +54,7 @@ async function writeCache(): Promise<void> {
   }
 }
 
-if (addresses === WARM_UP_FLAG) void writeCache();
-else server.serve(nativeFolder, addresses, libraryDigest === nativeDigest());
+const bundle = { digest: serverDigest(), loaderPath: __filename, codeCache };
+if (isCompilerThread) server.runCompilerThread();
+else if (addresses === WARM_UP_FLAG) void writeCache();
+else server.serve(nativeFolder, addresses, libraryDigest === nativeDigest(), bundle);

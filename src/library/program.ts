@@ -60,24 +60,13 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
       binder.bind(args);
       checkLocalMemory(kernel, device);
       if (range.globalSize.includes(0)) return { milliseconds: 0, findings: [], notices: [] };
-      const result = this.launch(kernel.launchCommand(device, range), binder.arrays);
-      return signal ? this.untilAborted(result, signal) : result;
+      const command = kernel.launchCommand(device, range);
+      if (!signal) return this.launch(command, binder.arrays);
+      return untilAborted(this.launch({ ...command, launch: { ...command.launch, signal } }, binder.arrays), signal);
     } finally {
       // By now the commands are in the queue, and hold what they need.
       for (const { buffer } of binder.arrays) buffer.release();
       kernel.release();
-    }
-  }
-
-  /** A kernel stops only with the threads that run it, and may leave any of the device's memory half written. */
-  private async untilAborted(run: Promise<RunResult>, signal: AbortSignal): Promise<RunResult> {
-    const stop = (): void => this.device.dispose();
-    signal.addEventListener("abort", stop);
-    try {
-      return await run;
-    } finally {
-      signal.removeEventListener("abort", stop);
-      signal.throwIfAborted();
     }
   }
 
@@ -98,6 +87,15 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
       notices: findings.noticesOf(command),
     };
   }
+}
+
+/** Rejects at once, though the launch may still be waiting behind another that never ends. */
+function untilAborted(run: Promise<RunResult>, signal: AbortSignal): Promise<RunResult> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    void run.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
 }
 
 function publish(diagnostic: CompilerDiagnostic): Diagnostic {

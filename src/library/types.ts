@@ -172,7 +172,7 @@ export interface RunOptions {
   /** The default is the size that the kernel requires, or else the device's choice. */
   readonly localSize?: number | readonly number[];
   readonly globalOffset?: number | readonly number[];
-  /** Rejects the run with the signal's reason. If the run is under way, this also disposes of its device. */
+  /** Ends this run alone, which rejects with the signal's reason. */
   readonly signal?: AbortSignal;
 }
 

@@ -1,7 +1,4 @@
-/**
- * A monotonic clock that all threads share. Worker threads are given this function as text, so it
- * may refer to nothing else in the project.
- */
+/** A monotonic clock that all threads share. */
 export function nowNanoseconds(): number {
   if (typeof process === "undefined") return (performance.timeOrigin + performance.now()) * 1e6;
   const time = process.hrtime();

@@ -1,5 +1,5 @@
-// What the CPU device needs from the JavaScript environment. `#os` is node-environment.ts or
-// browser-environment.ts, as `imports` in package.json tells the bundler.
+// What the CPU devices need from the JavaScript environment. `#os` is node/environment.ts or
+// browser/environment.ts, as `imports` in package.json tells the bundler.
 
 export interface Machine {
   readonly processorName: string;
@@ -8,38 +8,8 @@ export interface Machine {
   readonly memoryBytes: number;
 }
 
-/** Where a native kernel is in this process. Unlike a function, it can be sent to a thread. */
-export interface NativeEntry {
-  readonly addonPath: string;
-  readonly address: number;
-}
-
-/** Throws where WebAssembly would trap. */
-export type NativeCall = (launchBlock: number, scratch: number, first: number, count: number) => void;
-
-export interface NativeCaller {
-  /** For the thread that calls this. */
-  bindNative(entry: NativeEntry, memory: WebAssembly.Memory): NativeCall;
-}
-
-export interface NativeCode {
-  readonly entry: NativeEntry;
-  unload(): void;
-}
-
-/** Each method takes a C file and the flags that it needs, and fails with an error that says why. */
-export interface NativeToolchain {
-  /** The 32-bit lanes in a hardware vector. */
-  readonly lanes: number;
-  readonly description: string;
-  build(source: string, flags: readonly string[]): NativeCode;
-  /** Looks only in the cache. */
-  findBuilt(source: string, flags: readonly string[]): NativeCode | undefined;
-  buildInBackground(source: string, flags: readonly string[]): Promise<NativeCode>;
-}
-
 /** A worker thread's view of the world. */
-export interface ThreadPort extends NativeCaller {
+export interface ThreadPort {
   onMessage(receive: (message: unknown) => void): void;
   post(message: unknown): void;
 }
@@ -54,24 +24,27 @@ export interface Thread {
   post(message: unknown): void;
   /** Whether the process has to wait for this thread before it exits. At first it does not. */
   keepAlive(needed: boolean): void;
-  /** Settles when the thread has ended, if the environment tells. */
+  /** Settles when the thread has ended. */
   stop(): Promise<void>;
 }
 
-export interface Environment extends NativeCaller {
+/** A cache that outlives the process. It may lose anything, and never throws. */
+export interface BlobStore {
+  /** A digest of the parts, and of the build of Cleat. */
+  keyOf(parts: readonly (string | Int32Array)[]): string;
+  read(key: string): Uint8Array | undefined;
+  /** Stores the parts as one blob. */
+  write(key: string, parts: readonly (string | Uint8Array)[]): void;
+}
+
+export interface Environment {
   /** The cores that this process may use. */
   countCores(): number;
   describeMachine(): Machine;
   /** Whether memory can be shared with threads. */
   readonly hasThreads: boolean;
-  /** `source` is the text of a function, which the thread calls with its `ThreadPort`. */
-  startThread(source: string, events: ThreadEvents): Thread;
-  /** With relaxed SIMD allowed if it can be. `eagerly` asks for optimised code from the first call. */
-  compileWasm(bytes: Uint8Array<ArrayBuffer>, eagerly: boolean): WebAssembly.Module;
-  /** Whether eager compilation moves arithmetic far from the loads that feed it, but never duplicates it. */
-  readonly wasmNeedsSchedulingBarriers: boolean;
-  /** Throws an error that says why, if there can be no native code. */
-  openToolchain(): NativeToolchain;
-  /** Calls `action` later, unless the process has nothing else to live for. */
-  remind(delayMilliseconds: number, action: () => void): void;
+  /** `script` is a module that was imported with `?thread`. The thread calls its `serve` with a `ThreadPort`. */
+  startThread(script: string, events: ThreadEvents): Thread;
+  /** With relaxed SIMD allowed if it can be. */
+  compileWasm(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module;
 }

@@ -2,6 +2,8 @@
 
 import { findCudaDevice } from "#cuda";
 import { splitPassList } from "../compiler/pipelines/pass-names.ts";
+import type { CompilerOptions } from "../devices/jit/compiler/compiler.ts";
+import type { JitOptions } from "../devices/jit/jit.ts";
 import type { MemoryMapper } from "../devices/wasm/memory-mapper.ts";
 import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device } from "../runtime/device.ts";
@@ -14,6 +16,9 @@ import { withTimeout } from "./timeout.ts";
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Limits, Partial<Output> {
   readonly mapper?: MemoryMapper;
+  readonly compiler?: CompilerOptions;
+  /** Gets the lines of `traceJit`, and any bug of the compiler's that fails no launch. */
+  readonly log?: (line: string) => void;
   /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
   readonly tool?: Tool;
   /** Makes that device's CL_DEVICE_TYPE every type at once, as Oclgrind's is. */
@@ -27,10 +32,10 @@ export interface PlatformOptions extends Limits, Partial<Output> {
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { backend, threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
+  const { threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const disabledPasses = splitPassList(options.disablePass);
-  const plain = createWasmDevice({ backend, threads, mapper, disabledPasses });
+  const plain = createWasmDevice({ ...jitOptionsOf(options), threads, mapper, disabledPasses });
   // A timeout's clock, and a debugger's interrupt, need this thread while a kernel runs.
   const needsThread = timeout !== undefined || tool !== undefined;
   const device = timed(needsThread ? { ...plain, help: () => plain.help?.(false) ?? false } : plain);
@@ -49,6 +54,11 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
     [...(tool?.observers ?? []), ...(options.observer ? [options.observer] : [])],
     options.buildOptions,
   );
+}
+
+function jitOptionsOf({ compiler, traceJit, timeout, log = console.error }: PlatformOptions): JitOptions {
+  // A timeout's clock starts when the launch returns, and must not count compiling.
+  return { ...compiler, blocksLaunches: timeout !== undefined, trace: traceJit ? log : undefined, reportBug: log };
 }
 
 function ignore(): void {}

@@ -12,6 +12,8 @@ export interface Settings {
   readonly as?: "gpu";
   /** In seconds, for each launch. */
   readonly timeout?: number;
+  /** Writes a line for each compilation of a kernel for the CPU. */
+  readonly traceJit?: boolean;
   /** Added to the options of every build from source. */
   readonly buildOptions?: string;
   /** Optional passes that the compiler leaves out, separated by commas. */
@@ -28,8 +30,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Option<T> {
   readonly variable: string;
-  /** What follows the flag, for help. */
-  readonly placeholder: string;
+  /** What follows the flag, for help. A switch has none. */
+  readonly placeholder?: string;
   readonly description: string;
   /** What it accepts, for errors. */
   readonly expected: string;
@@ -100,6 +102,12 @@ export const OPTIONS: { readonly [Name in keyof Settings]-?: Option<NonNullable<
       return seconds >= 0.001 && seconds <= MAX_SECONDS ? seconds : undefined;
     },
   },
+  traceJit: {
+    variable: "CLEAT_TRACE_JIT",
+    description: "write a line to standard error for each compilation of a kernel",
+    expected: "0 or 1",
+    parse: (text) => (["1", "true"].includes(text) ? true : ["0", "false"].includes(text) ? false : undefined),
+  },
   buildOptions: {
     variable: "CLEAT_BUILD_OPTIONS",
     placeholder: "OPTIONS",
@@ -133,7 +141,7 @@ export function flagOf(name: keyof Settings): string {
 export const OPTION_NAMES = Object.keys(OPTIONS) as readonly (keyof Settings)[];
 
 /** `label` is what the user called the option. */
-export function parseOption(name: keyof Settings, text: string, label = flagOf(name)): string | number {
+export function parseOption(name: keyof Settings, text: string, label = flagOf(name)): string | number | boolean {
   const value = OPTIONS[name].parse(text);
   if (value === undefined) throw new OptionError(`${label} is '${text}', but must be ${OPTIONS[name].expected}`);
   return value;

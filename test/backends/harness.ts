@@ -1,9 +1,8 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
-import { emitC, REQUIRED_FLAGS } from "../../src/backends/c/emit.ts";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
-import { createRunner } from "../../src/devices/wasm/executable.ts";
+import { createRunner } from "../../src/devices/wasm/runner.ts";
 import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
 import { constant, createFunc } from "../../src/ir/core/module.ts";
@@ -15,41 +14,18 @@ import { WASM_TARGET } from "../../src/target/cpu.ts";
 export const memory = new WasmMemory(true);
 export const GLOBAL = { space: "global", alignBytes: 1 };
 
-function wasm(name, relaxedSimd, eagerly) {
+function wasm(name, relaxedSimd) {
   const load = (functions, entry) => {
     const bytes = emitWasm(functions, entry, { sharedMemory: true, relaxedSimd });
-    return createRunner(
-      { id: 1, kind: "wasm", module: nodeEnvironment.compileWasm(bytes, eagerly) },
-      memory.wasm,
-      nodeEnvironment,
-    );
+    return createRunner(nodeEnvironment.compileWasm(bytes), memory.wasm);
   };
   return { name, kind: "wasm", lanes: WASM_TARGET.lanes, hasFma: relaxedSimd, load };
 }
 
-const WASM = wasm(
-  "wasm",
-  probeRelaxedSimd((bytes) => nodeEnvironment.compileWasm(bytes, false)),
-  true,
-);
-export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false, false);
+const WASM = wasm("wasm", probeRelaxedSimd(nodeEnvironment.compileWasm));
+export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 
-function native(toolchain, lanes) {
-  const load = (functions, entry) => {
-    const code = toolchain.build(emitC(functions, entry, lanes), REQUIRED_FLAGS);
-    return createRunner({ id: 1, kind: "native", entry: code.entry }, memory.wasm, nodeEnvironment);
-  };
-  return { name: `C with ${lanes} lanes`, kind: "c", lanes, hasFma: WASM.hasFma, load };
-}
-
-/** The code for 4 lanes is the portable one, so it is tested on every machine. */
-function nativeBackends() {
-  if (process.platform !== "linux") return [];
-  const toolchain = nodeEnvironment.openToolchain();
-  return [...new Set([toolchain.lanes, 4])].map((lanes) => native(toolchain, lanes));
-}
-
-export const BACKENDS = [WASM, PLAIN_WASM, ...nativeBackends()];
+export const BACKENDS = [WASM, PLAIN_WASM];
 
 export function defineFunction(name, paramTypes, resultType, body) {
   const fn = createFunc(name, "internal", paramTypes, resultType);

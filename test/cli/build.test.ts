@@ -61,14 +61,6 @@ test("--emit wasm writes a module", () => {
   expect(WebAssembly.Module.exports(new WebAssembly.Module(readFileSync(output)))).toMatchObject([{ name: "run" }]);
 });
 
-test("--emit c writes a kernel with none of its names", () => {
-  const output = join(folder, "k.c");
-  build("--emit", "c", "--kernel", "second", "-o", output, ...OPTIONS, file);
-  const text = readFileSync(output, "utf8");
-  expect(text).toContain("void cleat_run(");
-  expect(text).not.toMatch(/void second|k\.cl/);
-});
-
 test.each([
   [["--emit=wasm", file], "the source has first, second"],
   [["--kernel=third", file], "there is no kernel 'third'"],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { emitC } from "../../src/backends/c/emit.ts";
+import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { WASM_TARGET } from "../../src/target/cpu.ts";
@@ -36,7 +36,7 @@ test("a kernel's code does not depend on what was compiled before it", () => {
   compile(warm, "first", "baseline");
   compile(warm, "first");
   const [reused, fresh] = [compile(warm, "second"), compile(cold, "second")];
-  expect(emitC(reused.functions, reused.entry, 4)).toBe(emitC(fresh.functions, fresh.entry, 4));
+  expect(emitWasm(reused.functions, reused.entry, {})).toEqual(emitWasm(fresh.functions, fresh.entry, {}));
 });
 
 test("shared callees give the right results", async () => {

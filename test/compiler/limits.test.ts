@@ -2,23 +2,16 @@
 // own tests have the rest.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
-import { KernelCompiler } from "../../src/devices/jit/kernel-compiler.ts";
 import { generalFacts } from "../../src/devices/jit/launch-facts.ts";
 import { countInsts } from "../../src/ir/analysis/cfg.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
 import { createFunc } from "../../src/ir/core/module.ts";
 import { I64, withLanes } from "../../src/ir/core/types.ts";
 import { openDevice } from "../../src/library/index.ts";
-import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
-import { CCompiler } from "../../src/os/node/native/c-compiler.ts";
-import { CodeCache } from "../../src/os/node/native/code-cache.ts";
 import { WASM_TARGET } from "../../src/target/cpu.ts";
 import { messages } from "../frontend/support.ts";
 import { TARGET } from "../support/preprocess-text.ts";
@@ -37,12 +30,6 @@ function taskOf(text: string) {
 function compile(text: string, strategy = "baseline") {
   const { program, ...request } = taskOf(text);
   return compileForCpu(program, { ...request, strategy, target: WASM_TARGET });
-}
-
-function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "cleat-limits-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
 }
 
 describe("a source", { timeout: SLOW }, () => {
@@ -121,21 +108,10 @@ describe("a kernel", { timeout: SLOW }, () => {
     expect(countInsts(compile(source).entry)).toBeLessThan(500 * 50);
   });
 
-  test("that is very large is neither vectorised nor given to the C compiler", () => {
+  test("that is very large is not vectorised", () => {
     const source = kernel(`int16 v = vload16(0, data); ${"v = v * v ^ x;".repeat(1300)} vstore16(v, 1, data);`);
     expect(compile(source, "auto").remark).toMatch(/instructions, and the limit is 40000/);
-    const environment = { ...nodeEnvironment, openToolchain: () => ({ lanes: 4 }) };
-    expect(() => new KernelCompiler(environment, {}).toNative(taskOf(source))).toThrow("limit of 30000 instructions");
   });
-});
-
-test.runIf(process.platform === "linux")("the C compiler's time and memory are bounded", () => {
-  const folder = temporaryFolder();
-  const script = join(folder, "cc.sh");
-  writeFileSync(script, `(ulimit -t; ulimit -d) > '${folder}/limits'; exit 1`);
-  const compiler = new CCompiler(["/bin/sh", script], new CodeCache(join(folder, "cache")), "");
-  expect(() => compiler.compile({ source: "", flags: [] })).toThrow("failed");
-  expect(readFileSync(join(folder, "limits"), "utf8")).toBe(`60\n${2 ** 20}\n`);
 });
 
 describe("memory", () => {

@@ -79,7 +79,7 @@ test("without threads, everything runs on the caller, in unshared memory", async
 });
 
 test("a worker that dies fails its launches, and the next gets a new one", async () => {
-  const sources = ['() => { throw new Error("no luck"); }'];
+  const sources = ['throw new Error("no luck");'];
   const environment = {
     ...nodeEnvironment,
     startThread: (source, events) => nodeEnvironment.startThread(sources.pop() ?? source, events),
@@ -98,76 +98,24 @@ test("a kernel that needs more memory than there is fails in its turn", async ()
   expect(data[0]).toBe(3);
 });
 
-describe.each(["wasm", "native"])("on %s", (backend) => {
+describe("a fault", () => {
   test.each([
     ["a store past the end of memory", "*(global long *)(size_t)(uint)(n - 5) = 1", /outside every buffer/],
     ["a misaligned atomic", "atomic_inc((global int *)((global char *)data + n))", /misaligned/],
   ])("%s fails the launch, and the device lives on", async (_, statement, reason) => {
-    const { data, launch } = createRig(`if (n == 1) ${statement}; ${LOOP}`, { backend, verify: true });
+    const { data, launch } = createRig(`if (n == 1) ${statement}; ${LOOP}`, { verify: true });
     const results = await Promise.all([launch({ n: 1, global: 64 }), launch({ n: 4, global: 64 })]);
     expect(results.map(({ failure }) => failure)).toEqual([expect.stringMatching(reason), undefined]);
     expect(data[1003]).toBe(3);
   });
 
   test("closing the device stops a kernel that would never end", async () => {
-    const { device, data, launch } = createRig("for (;;) atomic_inc(data);", { backend, verify: true });
+    const { device, data, launch } = createRig("for (;;) atomic_inc(data);", { verify: true });
     const launches = [launch(), launch()];
     await until(() => data[0] !== 0);
     device.close();
     for (const result of [...launches, launch()]) expect((await result).failure).toMatch(/closed/);
     // Once the counter has been cleared and stays so, nothing is running.
     await until(() => Atomics.exchange(data, 0, 0) === 0);
-  });
-});
-
-describe("a caller that stands in for a worker", () => {
-  // The bound comes from memory, or the loop would go once `n` is known.
-  const COUNT = "for (int j = data[999]; j < n; j++) atomic_inc(data + i);";
-  const LAUNCH = { n: 1, global: 256, local: 16 };
-
-  /** A crowded machine may make a launch seem long, so this goes on until one counts as brief. */
-  async function untilHelped({ device, submit, launch }, mayBlock: boolean) {
-    for (let launches = 2; ; launches += 2) {
-      await launch(LAUNCH);
-      let hasHelped = false;
-      submit(LAUNCH, () => {});
-      do hasHelped = device.help(mayBlock) || hasHelped;
-      while (device.poll());
-      if (hasHelped) return launches;
-    }
-  }
-
-  test.each([1, 3])("runs each group once, with %i threads", async (threads) => {
-    const rig = createRig(COUNT, { threads });
-    let launches = 0;
-    for (let round = 0; round < 100; round++) launches += await untilHelped(rig, true);
-    expect(new Set(rig.data.subarray(0, LAUNCH.global))).toEqual(new Set([launches]));
-  });
-
-  test("leaves a kernel with loops to the workers, unless it may block", async () => {
-    const rig = createRig(COUNT, { threads: 1 });
-    const launches = await untilHelped(rig, true);
-    rig.submit(LAUNCH, () => {});
-    do expect(rig.device.help(false)).toBe(false);
-    while (rig.device.poll());
-    expect(rig.data[0]).toBe(launches + 1);
-  });
-
-  test("hears of a failure in its own chunk", async () => {
-    const rig = createRig(`if (n == 2) __builtin_trap(); ${COUNT}`, { threads: 1 });
-    await untilHelped(rig, true);
-    const results = [];
-    rig.submit({ ...LAUNCH, n: 2 }, (result) => results.push(result.failure));
-    do rig.device.help(true);
-    while (rig.device.poll());
-    expect(results).toEqual([expect.stringMatching(/trap/)]);
-  });
-
-  test("has scratch memory of its own", async () => {
-    const body = `int own[64]; for (int j = 0; j < 64; j++) own[(j * n) & 63] = i;
-      for (int j = data[999]; j < 64; j++) data[i] += own[j] != i;`;
-    const rig = createRig(body, { threads: 2, strategy: "scalar" });
-    for (let round = 0; round < 200; round++) await untilHelped(rig, true);
-    expect(new Set(rig.data.subarray(0, LAUNCH.global))).toEqual(new Set([0]));
   });
 });

@@ -7,7 +7,7 @@ import { renderDiagnostics } from "../../src/support/render.ts";
 
 /** The kernel is `k(global int *data, int n)`, with `body` as its body. */
 export function createRig(body, options = {}) {
-  const device = createWasmDevice({ threads: 2, backend: "wasm", ...options });
+  const device = createWasmDevice({ threads: 2, ...options });
   onTestFinished(() => device.close());
   const text = `kernel void k(global int *data, int n) { int i = get_global_id(0); ${body} }`;
   const built = buildProgram({ name: "rig.cl", text, options: "-cl-std=CL3.0" }, device.info.target);
@@ -16,13 +16,13 @@ export function createRig(body, options = {}) {
   const data = new Int32Array(allocation.range.segment.buffer, allocation.range.offsetBytes, 2 ** 18);
   const kernel = device.load(built.program).kernel("k");
 
-  const submit = ({ n = 0, global = 1, local = 1 }, done, to = kernel) => {
+  const submit = ({ n = 0, global = 1, local = 1, signal = undefined }, done, to = kernel) => {
     const args = [
       { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: data.byteLength } },
       { kind: "value", bytes: new Uint8Array(Int32Array.of(n).buffer) },
     ];
     const sizes = { globalSize: [global, 1, 1], localSize: [local, 1, 1], globalOffset: [0n, 0n, 0n] };
-    to.launch({ workDim: 1, ...sizes, args, reachesSharedMemory: false }, done);
+    to.launch({ workDim: 1, ...sizes, args, reachesSharedMemory: false, signal }, done);
   };
   const launch = (setup = {}, to = kernel) => new Promise((resolve) => submit(setup, resolve, to));
   return { device, program: built.program, data, submit, launch };

@@ -15,22 +15,8 @@ const isRoot = process.geteuid?.() === 0;
 let host: string;
 
 const newFolder = () => fs.mkdtempSync(join(folder, "each-"));
-const cleat = (args: string[], env = {}) => run([process.execPath, CLI, ...args], { env });
-const runNatively = (env) => run([host, "runs_a_kernel"], { env: { CLEAT_BACKEND: "native", ...env } });
 const pathsIn = (root: string) => fs.readdirSync(root, { recursive: true }).map((name) => join(root, String(name)));
 const filesIn = (root: string) => pathsIn(root).filter((path) => fs.statSync(path).isFile());
-
-function script(text: string) {
-  const path = join(newFolder(), "script");
-  fs.writeFileSync(path, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-  return path;
-}
-
-/** An empty cache, with a compiler that counts its runs. */
-function countingCache() {
-  const env = { XDG_CACHE_HOME: newFolder(), CC: script('echo >> "$0.runs"; exec cc "$@"') };
-  return { env, entries: () => filesIn(env.XDG_CACHE_HOME), runs: () => fs.statSync(`${env.CC}.runs`).size };
-}
 
 function damage(path: string) {
   const bytes = fs.readFileSync(path);
@@ -42,40 +28,22 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
     host = buildHost(folder, libraryPath());
   });
 
-  test("eight processes share one cache, whose damaged entries are rebuilt", async () => {
-    const { env, entries, runs } = countingCache();
-    expect(await Promise.all(Array.from({ length: 8 }, () => runNatively(env)))).toEqual(Array(8).fill(CLEAN));
-    // The kernel, and the addon that runs it.
-    expect(entries()).toEqual(Array(2).fill(expect.stringMatching(/\/[\da-f]{64}\.so$/)));
-    const before = runs();
-    expect([await runNatively(env), runs()]).toEqual([CLEAN, before]);
-
-    entries().forEach(damage);
-    expect([await runNatively(env), runs()]).toEqual([CLEAN, before + 2]);
-    expect([await runNatively(env), runs()]).toEqual([CLEAN, before + 2]);
+  test("eight processes share one cache of kernels, whose damaged entries are rebuilt", async () => {
+    const env = { XDG_CACHE_HOME: newFolder() };
+    const origin = async () => {
+      const { status, stderr } = await run([host, "runs_a_kernel"], { env: { ...env, CLEAT_TRACE_JIT: "1" } });
+      return status === 0 && /: cached/.test(stderr) ? "cache" : "compiler";
+    };
+    const eight = Array.from({ length: 8 }, () => run([host, "runs_a_kernel"], { env }));
+    expect(await Promise.all(eight)).toEqual(Array(8).fill(CLEAN));
+    expect(await origin()).toBe("cache");
+    for (const path of filesIn(env.XDG_CACHE_HOME)) fs.truncateSync(path, 100);
+    expect([await origin(), await origin()]).toEqual(["compiler", "cache"]);
   });
 
-  test.each([
-    ["no compiler", () => ({ CC: "no-such-cc" }), /'no-such-cc' was not found; install/],
-    ["a failing compiler", () => ({ CC: script("echo 'error: no licence' >&2; exit 1") }), /failed: error: no licence/],
-    ["a compiler that crashes", () => ({ CC: script("kill -KILL $$") }), /script failed: /],
-    ["a compiler that writes rubbish", () => ({ CC: script("echo rubbish > code.so") }), /too short|invalid ELF/],
-    // Permissions would not stop root.
-    ["a home that cannot be written to", () => ({ XDG_CACHE_HOME: "", HOME: script("") }), /cannot write to .*XDG_/],
-    ["a cache that is open to others", () => ({ XDG_CACHE_HOME: openCache() }), /other users can write to/],
-  ])("with %s, kernels run on WebAssembly, and cleat devices says why", async (_, setUp, reason) => {
-    const env = { XDG_CACHE_HOME: newFolder(), ...setUp() };
-    expect(await runNatively(env)).toEqual(CLEAN);
-    const { status, stdout } = await cleat(["devices"], env);
-    expect([status, /no native code: .*/.exec(stdout)?.[0]]).toEqual([0, expect.stringMatching(reason)]);
+  test("kernels run with a home that cannot be written to", async () => {
+    expect(await run([host, "runs_a_kernel"], { env: { XDG_CACHE_HOME: "", HOME: "/dev/null" } })).toEqual(CLEAN);
   });
-
-  function openCache() {
-    const root = newFolder();
-    fs.mkdirSync(join(root, "cleat/native-v1"), { recursive: true });
-    fs.chmodSync(join(root, "cleat/native-v1"), 0o777);
-    return root;
-  }
 
   // It is taken after a kernel has been compiled, so any V8 flag that was left changed would spoil it.
   test("V8 accepts the server's code cache", async () => {
@@ -98,9 +66,9 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
         env: { XDG_CACHE_HOME: join(root, "cache") },
       });
     const program = buildHost(root, (await copy("icd", "path")).stdout.trim());
-    expect(await copy("run", "--backend", "native", program, "runs_a_kernel")).toEqual(CLEAN);
+    expect(await copy("run", program, "runs_a_kernel")).toEqual(CLEAN);
     const made = [join(dist, "native"), join(root, "cache")].flatMap((each) => [each, ...pathsIn(each)]);
-    expect(made.filter((path) => /\.(so|cache|node)$/.test(path))).toHaveLength(5);
+    expect(made.filter((path) => /\.(so|cache|node)$/.test(path))).toHaveLength(3);
     expect(made.filter((path) => fs.statSync(path).mode & 0o022)).toEqual([]);
 
     const cache = made.find((path) => path.endsWith(".cache"));

@@ -2,7 +2,7 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { until } from "../devices/rig.ts";
@@ -22,26 +22,16 @@ const TIMED_OUT = "cleat: kernel 'spin' failed: it was still running after 2 sec
 
 const cleat = (args: string[], env = {}) => run([process.execPath, CLI, ...args], { env });
 
-/** A command with a temporary folder and a cache of its own. The former also marks every process that it starts. */
-function startApart(args: string[], compilerHangs = false) {
+/** A command with a temporary folder of its own, which also marks every process that it starts. */
+function startApart(args: string[]) {
   const home = mkdtempSync(join(folder, "apart-"));
-  const [temporary, compiler, started] = ["tmp", "cc", "started"].map((name) => join(home, name));
-  mkdirSync(temporary);
-  writeFileSync(compiler, `#!/bin/sh\n: > "$TMPDIR/scratch"; : > '${started}'; sleep 1000\n`, { mode: 0o755 });
-  const env = {
-    ...process.env,
-    TMPDIR: temporary,
-    MARK: home,
-    ...(compilerHangs && { CC: compiler, XDG_CACHE_HOME: home }),
-  };
+  const env = { ...process.env, TMPDIR: home, MARK: home };
   const child = spawn(process.execPath, [CLI, ...args], { env, stdio: ["ignore", "pipe", "ignore"] });
   const processes = () => readdirSync("/proc").filter((pid) => environmentOf(pid).includes(`MARK=${home}\0`));
   onTestFinished(() => {
     for (const pid of processes()) process.kill(Number(pid), "SIGKILL");
   });
-  const files = () =>
-    [temporary, join(home, "cleat/native-v1/work")].filter(existsSync).flatMap((each) => readdirSync(each));
-  return { child, processes, files, isCompiling: () => existsSync(started) };
+  return { child, processes, files: () => readdirSync(home) };
 }
 
 function environmentOf(pid: string) {
@@ -91,16 +81,6 @@ describe.runIf(process.platform === "linux")("a host program", () => {
       await until(() => processes().length === 0);
       expect(files()).toEqual([]);
     });
-  });
-
-  test.each(["auto", "native"])("takes the C compiler with it when it is killed, on %s", async (backend) => {
-    const args = ["run", "--backend", backend, host, "waits_for_an_endless_kernel"];
-    const { child, processes, files, isCompiling } = startApart(args, true);
-    await until(isCompiling);
-    expect(files()).not.toEqual([]);
-    await endWith(child, "SIGKILL");
-    await until(() => processes().length === 0);
-    expect(files()).toEqual([]);
   });
 
   test("leaves nothing behind when it is killed in a kernel that had always been brief", async () => {

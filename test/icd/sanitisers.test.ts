@@ -26,16 +26,6 @@ function sanitisedNode() {
   return path;
 }
 
-/** The addon that runs native kernels is the one unit that is linked to stay loaded. */
-function sanitisingCompiler() {
-  const path = join(folder, "cc");
-  const text = `#!/bin/sh
-    case "$*" in *nodelete*) set -- ${[...STRICT, ...SANITISE].join(" ")} "$@";; esac
-    exec cc "$@"\n`;
-  writeFileSync(path, text, { mode: 0o755 });
-  return path;
-}
-
 describe.runIf(process.platform === "linux")("the C parts", () => {
   let host: string;
   let env: NodeJS.ProcessEnv;
@@ -43,7 +33,7 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
     const node = SANITISE.length > 0 ? sanitisedNode() : process.execPath;
     await compileNative({ dist: DIST, output: folder, finalFolder: folder, node, flags: [...STRICT, ...SANITISE] });
     host = buildHost(folder, join(folder, LIBRARY_FILE), SANITISE);
-    env = { CC: sanitisingCompiler(), XDG_CACHE_HOME: folder, CLEAT_BACKEND: "native" };
+    env = { XDG_CACHE_HOME: folder };
   });
 
   const expectClean = async (name: string, more = {}) => {

@@ -143,11 +143,15 @@ describe("names what is wrong", () => {
 describe("an AbortSignal", () => {
   const SPIN = "kernel void spin(volatile global int *flag) { while (flag[0]) {} flag[1] = 1; }";
 
-  test("ends a kernel that never would, and its device", async () => {
-    const program = await (await openDevice({ threads: 1 })).compile(SPIN);
-    const run = program.run("spin", [Int32Array.of(1, 0)], { globalSize: 1, signal: AbortSignal.timeout(50) });
-    await expect(run).rejects.toMatchObject({ name: "TimeoutError" });
-    await expect(program.device.compile(SPIN)).rejects.toThrow("disposed of");
+  test.each([false, true])("ends its own run and nothing else, with check %s", async (check) => {
+    const program = await (await openDevice({ threads: 1, check })).compile(SPIN);
+    const kept = program.device.createBuffer(Int32Array.of(0, 0, 42));
+    const spin = (milliseconds) =>
+      program.run("spin", [Int32Array.of(1, 0)], { globalSize: 1, signal: AbortSignal.timeout(milliseconds) });
+    const runs = await Promise.allSettled([spin(300), spin(1), program.run("spin", [kept], { globalSize: 1 })]);
+    expect(runs.map(({ reason }) => reason?.name)).toEqual(["TimeoutError", "TimeoutError", undefined]);
+    expect([...(await kept.read())]).toEqual([0, 1, 42]);
+    program.device.dispose();
   });
 
   test("leaves the device alone before and after the run", async () => {

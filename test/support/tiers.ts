@@ -14,13 +14,13 @@ export interface Tier {
   readonly outlinesAllChecks?: boolean;
 }
 
-export const SCALAR: Tier = { name: "scalar", device: { backend: "wasm", strategy: "scalar" } };
-export const VECTORISED: Tier = { name: "vectorised", device: { backend: "wasm", strategy: "vectorised" } };
+export const SCALAR: Tier = { name: "scalar", device: { strategy: "scalar" } };
+export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vectorised" } };
 export const UNOPTIMISED: Tier = { ...SCALAR, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** What a large kernel starts on. */
-export const BASELINE: Tier = { name: "baseline", device: { backend: "wasm", strategy: "baseline" } };
-/** Where there can be no native code, this is the vectorised tier again. */
-export const NATIVE: Tier = { name: "native", device: { backend: "native", strategy: "vectorised" } };
+export const BASELINE: Tier = { name: "baseline", device: { strategy: "baseline" } };
+/** Machine code. */
+export const NATIVE: Tier = { name: "native", device: { strategy: "vectorised" } };
 /** Only kernel files run on this, since only they can say which findings they expect. */
 export const CHECKED: Tier = { ...SCALAR, name: "checked", isChecked: true };
 

@@ -2,7 +2,6 @@
 
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
-import { emitC } from "../../backends/c/emit.ts";
 import { emitPtx, GPU_TARGET } from "../../backends/ptx/emit.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
@@ -19,19 +18,18 @@ import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
 import { printModule } from "../../ir/text/print.ts";
 import { verifyModule } from "../../ir/verify/verify.ts";
 import { typedModule } from "../../library/typed-module.ts";
-import { describeProcessor } from "../../os/node/native/processor.ts";
 import { Output, stderr, stdout } from "../../os/node/output.ts";
 import { findSourceFile, readSourceFile } from "../../os/node/source-files.ts";
 import { optionsFromEnvironment } from "../../platform/options.ts";
 import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { renderDiagnostics } from "../../support/render.ts";
-import { AVX2_TARGET, WASM_TARGET } from "../../target/cpu.ts";
+import { WASM_TARGET } from "../../target/cpu.ts";
 import type { Target } from "../../target/target.ts";
 import { platformFlag } from "../platform-options.ts";
 
 interface Flags {
-  readonly emit?: "ir" | "wasm" | "c" | "ptx" | "types";
+  readonly emit?: "ir" | "wasm" | "ptx" | "types";
   readonly output?: string;
   readonly kernel?: string;
   readonly verbose?: boolean;
@@ -54,8 +52,8 @@ export function define(command: Command): void {
     .addOption(
       new Option(
         "--emit <FORM>",
-        "write the program's IR or a typed TypeScript module, or a kernel's WebAssembly, C or PTX",
-      ).choices(["ir", "wasm", "c", "ptx", "types"]),
+        "write the program's IR or a typed TypeScript module, or a kernel's WebAssembly or PTX",
+      ).choices(["ir", "wasm", "ptx", "types"]),
     )
     .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
     .option("--kernel <NAME>", "take only this kernel further than the IR")
@@ -115,13 +113,9 @@ function compileKernel(
     });
     return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
   }
-  const cpu = emit === "c" && describeProcessor().lanes === 8 ? AVX2_TARGET : WASM_TARGET;
-  const kernel = compileForCpu(program, { ...request, strategy: "auto", target: cpu });
-  const { functions, entry, lanes, vectorised, remark } = kernel;
-  const spell: Spelling = () =>
-    emit === "c"
-      ? emitC(functions, entry, lanes)
-      : emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma });
+  const kernel = compileForCpu(program, { ...request, strategy: "auto", target: WASM_TARGET });
+  const { functions, entry, vectorised, remark } = kernel;
+  const spell: Spelling = () => emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma });
   return [`${vectorised ? "" : "not "}vectorised: ${remark}`, spell];
 }
 

@@ -27,7 +27,7 @@ export interface Job<Code> {
 /** A launch, or a slice of a long one, that is ready to run. */
 export interface PreparedLaunch<Code> {
   readonly launch: Launch;
-  /** To be run one after another. After a failure, the rest are skipped. */
+  /** To be run one after another. After a failure, the rest may be skipped. */
   readonly jobs: readonly Job<Code>[];
   /** Whether it needs a printf buffer. */
   readonly prints: boolean;

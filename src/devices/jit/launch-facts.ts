@@ -2,10 +2,14 @@
 
 import type { ArgumentFact, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
+import { SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
 import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";
 import type { Part } from "../shared/launch-shape.ts";
+import { isSameTriple } from "./compare-launches.ts";
 
 const UNKNOWN: ArgumentFact = { kind: "unknown" };
+/** The facts that are either assumed or not. */
+const FLAGS = ["uniformGroups", "smallIds", "noOffset", "distinctBuffers", "smallBuffers"] as const;
 
 /** Facts that hold for every launch. */
 export function generalFacts(signature: KernelSignature): LaunchFacts {
@@ -13,16 +17,25 @@ export function generalFacts(signature: KernelSignature): LaunchFacts {
   return { groupRun: 1, uniformGroups: false, smallIds: false, noOffset: false, distinctBuffers: false, args };
 }
 
+/** What most launches have in common, for compiling before there is one. */
+export function likelyFacts(signature: KernelSignature): LaunchFacts {
+  const flags = Object.fromEntries(FLAGS.map((flag) => [flag, true]));
+  return { ...generalFacts(signature), ...flags, localSize: signature.requiredWorkGroupSize };
+}
+
 /** All but the values of integer arguments. The edges of a launch are too small to compile for their sizes. */
 export function observeFacts(launch: Launch, part: Part, isEdge: boolean): LaunchFacts {
   const { globalSize, globalOffset, localSize } = launch;
+  const ranges = launch.args.flatMap((arg) => ((arg.kind === "buffer" || arg.kind === "image") && arg.memory) || []);
   return {
     localSize: isEdge ? undefined : part.localSize,
     groupRun: part.groupRun,
     uniformGroups: globalSize.every((size, axis) => size % localSize[axis] === 0),
     smallIds: globalSize.every((size, axis) => size + Number(globalOffset[axis]) < 2 ** 31),
     noOffset: globalOffset.every((offset) => offset === 0n),
-    distinctBuffers: !launch.reachesSharedMemory && areDistinct(launch.args),
+    distinctBuffers: !launch.reachesSharedMemory && areDistinct(ranges),
+    smallBuffers:
+      !launch.reachesSharedMemory && ranges.every((range) => range.offsetBytes + range.sizeBytes <= SMALL_BUFFER_BYTES),
     args: launch.args.map(factOf),
   };
 }
@@ -33,29 +46,54 @@ function factOf(arg: LaunchArgument): ArgumentFact {
   return { kind: "image", channelOrder: arg.layout.channelOrder, channelDataType: arg.layout.channelDataType };
 }
 
-function areDistinct(args: readonly LaunchArgument[]): boolean {
-  const ranges = args.flatMap((arg) => ((arg.kind === "buffer" || arg.kind === "image") && arg.memory) || []);
-  const overlap = (a: MemoryRange, b: MemoryRange): boolean =>
-    a.allocation === b.allocation &&
-    a.offsetBytes < b.offsetBytes + b.sizeBytes &&
-    b.offsetBytes < a.offsetBytes + a.sizeBytes;
+function areDistinct(ranges: readonly MemoryRange[]): boolean {
   return ranges.every(
     (range, index) => ranges.findIndex((other) => other === range || overlap(range, other)) === index,
   );
 }
 
-export function areSameFacts(a: LaunchFacts, b: LaunchFacts): boolean {
+/** Two allocations overlap if a program has made both from the same memory of its own. A GPU's never do. */
+function overlap(a: MemoryRange, b: MemoryRange): boolean {
+  const isSame = a.allocation === b.allocation;
+  if (!isSame && (a.allocation.remote || b.allocation.remote)) return false;
+  const distance = (isSame ? 0 : Number(b.allocation.address - a.allocation.address)) + b.offsetBytes - a.offsetBytes;
+  return distance < a.sizeBytes && -distance < b.sizeBytes;
+}
+
+/** Whether code that assumes `assumed` is right wherever `known` holds. */
+export function implies(known: LaunchFacts, assumed: LaunchFacts): boolean {
   return (
-    a.localSize?.[0] === b.localSize?.[0] &&
-    a.localSize?.[1] === b.localSize?.[1] &&
-    a.localSize?.[2] === b.localSize?.[2] &&
-    a.groupRun === b.groupRun &&
-    a.uniformGroups === b.uniformGroups &&
-    a.smallIds === b.smallIds &&
-    a.noOffset === b.noOffset &&
-    a.distinctBuffers === b.distinctBuffers &&
-    a.args.every((fact, index) => isSameFact(fact, b.args[index]))
+    (!assumed.localSize || haveSameLocalSize(known, assumed)) &&
+    known.groupRun % assumed.groupRun === 0 &&
+    FLAGS.every((flag) => known[flag] || !assumed[flag]) &&
+    assumed.args.every((fact, index) => fact.kind === "unknown" || isSameFact(fact, known.args[index]))
   );
+}
+
+/** What both imply, but with the image formats and samplers of `a`. */
+export function commonFacts(a: LaunchFacts, b: LaunchFacts): LaunchFacts {
+  const isSameSize = haveSameLocalSize(a, b);
+  return {
+    ...a,
+    ...Object.fromEntries(FLAGS.map((flag) => [flag, a[flag] && b[flag]])),
+    localSize: isSameSize ? a.localSize : undefined,
+    groupRun: isSameSize ? Math.min(a.groupRun, b.groupRun) : 1,
+  };
+}
+
+export function withoutFormats(facts: LaunchFacts): LaunchFacts {
+  return { ...facts, args: facts.args.map(() => UNKNOWN) };
+}
+
+/** Facts count for more than any others that they imply. */
+export function countAssumptions(facts: LaunchFacts): number {
+  const flags = FLAGS.filter((flag) => facts[flag]);
+  const args = facts.args.filter(({ kind }) => kind !== "unknown");
+  return (facts.localSize ? FLAGS.length : 0) + Math.log2(facts.groupRun) + flags.length + args.length;
+}
+
+function haveSameLocalSize(a: LaunchFacts, b: LaunchFacts): boolean {
+  return a.localSize !== undefined && b.localSize !== undefined && isSameTriple(a.localSize, b.localSize);
 }
 
 function isSameFact(a: ArgumentFact, b: ArgumentFact): boolean {
@@ -69,7 +107,12 @@ export type Integers = readonly (number | undefined)[];
 
 export function integerParams({ params }: KernelSignature): number[] {
   return params.flatMap(({ kind, sourceType: type }, index) =>
-    kind === "value" && type.kind === "scalar" && !["half", "float", "double"].includes(type.scalar) ? [index] : [],
+    kind === "value" &&
+    type.kind === "scalar" &&
+    type.sizeBytes <= 8 &&
+    !["half", "float", "double"].includes(type.scalar)
+      ? [index]
+      : [],
   );
 }
 

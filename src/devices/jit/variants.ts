@@ -1,49 +1,219 @@
-// Sorts the launches of one kernel into families, by the facts that are always worth compiling for:
-// the local size, image formats and so on. A kernel whose launches keep changing ends up on general code.
+// The variants of one kernel and the profiles of its shapes. tiering.ts decides; this keeps the state,
+// and asks the compiler.
 
 import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
-import type { KernelSignature } from "../../ir/core/kernel.ts";
-import type { Compiled, CompileTask, KernelCompiler } from "./kernel-compiler.ts";
-import { areSameFacts, generalFacts, integerParams } from "./launch-facts.ts";
-import { Family } from "./variant-set.ts";
+import { LimitError } from "../../support/limit-error.ts";
+import { fasterCode, isScalarTurn } from "./autotune.ts";
+import type { GeneratedCode } from "./generate-code.ts";
+import { agree, type Integers, implies } from "./launch-facts.ts";
+import {
+  countValues,
+  type Decision,
+  firstVariant,
+  nextVariant,
+  rankVariants,
+  type ShapeProfile,
+  thresholdNanoseconds,
+  type VariantKey,
+} from "./tiering.ts";
 
-const MAX_FAMILIES = 16;
+/** An argument that has changed is steady again after so many launches with one value. */
+const LAUNCHES_TO_SETTLE = 16;
+/** The oldest profile is dropped to make room. */
+const MAX_SHAPES = 64;
 
-export class KernelVariants {
-  private readonly compiler: KernelCompiler;
-  private readonly task: Omit<CompileTask, "facts">;
-  private readonly signature: KernelSignature;
-  private readonly families: Family[] = [];
+export interface Variant<Code> extends Omit<GeneratedCode, "bytes"> {
+  readonly key: VariantKey;
+  readonly code: Code;
+}
 
-  constructor(compiler: KernelCompiler, task: Omit<CompileTask, "facts">, signature: KernelSignature) {
-    this.compiler = compiler;
-    this.task = task;
-    this.signature = signature;
+export interface VariantSource<Code> {
+  /** Calls `done` now or later. `waitingItems` is the size of the launch that waits, if one does. */
+  compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void;
+  /** Says that a launch now waits for the prefetched variant. False if that had not begun, and has been dropped. */
+  awaitPrefetch(): boolean;
+  /** For an error of the compiler's that fails no launch. */
+  report(error: Error): void;
+  /** In place of the policy's. */
+  readonly thresholdNanoseconds: number | undefined;
+}
+
+interface Comparison<Code> {
+  readonly simd: Variant<Code>;
+  readonly scalar: Variant<Code>;
+  readonly simdTimes: number[];
+  readonly scalarTimes: number[];
+  turns: number;
+}
+
+/** The launches of a kernel that have the same facts. */
+export class Shape<Code> implements ShapeProfile {
+  readonly facts: LaunchFacts;
+  specialisations = 0;
+  faster: ShapeProfile["faster"];
+  /** On one thread, as last measured. */
+  nanosecondsPerItem: number | undefined;
+  /** The expected time of what has been submitted and has not ended. */
+  submittedNanoseconds = 0;
+  /** Its run time since its code last changed. */
+  spentNanoseconds = 0;
+  state: "idle" | "compiling" | "failed" = "idle";
+  /** Why it has no code. */
+  error: Error | undefined;
+  comparison: Comparison<Code> | undefined;
+  ranked: readonly Variant<Code>[] = [];
+  /** The kernel's version when `ranked` was made. */
+  rankedVersion = -1;
+  latestIntegers: Integers = [];
+  /** For each argument, the launches to go until it counts as steady. */
+  private readonly unsettled: number[] = [];
+
+  constructor(facts: LaunchFacts) {
+    this.facts = facts;
   }
 
-  /** `items` is the size of the launch. Throws if the kernel cannot be compiled. */
-  familyFor(observed: LaunchFacts, items: number): Family {
-    const known = this.find(observed);
+  get steadyIntegers(): Integers {
+    return this.latestIntegers.map((value, index) => (this.unsettled[index] === 0 ? value : undefined));
+  }
+
+  noteLaunch(integers: Integers): void {
+    const { latestIntegers, unsettled } = this;
+    for (let index = 0; index < integers.length; index++) {
+      if (index === unsettled.length) unsettled.push(0);
+      else if (latestIntegers[index] !== integers[index]) unsettled[index] = LAUNCHES_TO_SETTLE;
+      else if (unsettled[index] > 0) unsettled[index]--;
+    }
+    this.latestIntegers = integers;
+  }
+}
+
+export class KernelVariants<Code> {
+  readonly variants: Variant<Code>[] = [];
+  /** Changes whenever a launch might get other code than before. */
+  version = 0;
+  private readonly source: VariantSource<Code>;
+  private readonly shapes: Shape<Code>[] = [];
+  /** The keys of all that launches have waited for. */
+  private readonly demanded: VariantKey[] = [];
+  /** Those of them that are still being compiled. */
+  private readonly pending = new Set<VariantKey>();
+  private prefetching: VariantKey | undefined;
+
+  constructor(source: VariantSource<Code>) {
+    this.source = source;
+  }
+
+  shapeFor(facts: LaunchFacts): Shape<Code> {
+    const known = this.shapes.findLast((shape) => implies(shape.facts, facts) && implies(facts, shape.facts));
     if (known) return known;
-    if (this.families.length < MAX_FAMILIES) return this.add(observed, items);
-    // What is left is a few bits, so these are bounded too.
-    const { smallIds, uniformGroups } = observed;
-    const general = { ...generalFacts(this.signature), smallIds, uniformGroups };
-    return this.find(general) ?? this.add(general, items);
+    const shape = new Shape<Code>(facts);
+    if (this.shapes.push(shape) > MAX_SHAPES) this.shapes.shift();
+    return shape;
   }
 
-  /** Gives the code that is now of no use. */
-  release(): Compiled[] {
-    return this.families.flatMap((family) => family.release());
+  /** Starts on a variant before any launch needs it. */
+  prefetch(facts: LaunchFacts): void {
+    if (this.prefetching || this.variants.length > 0 || this.demanded.length > 0) return;
+    const key = { facts, integers: [], isScalar: false };
+    this.prefetching = key;
+    this.source.compile({ key, reason: "prefetch" }, Infinity, (result) => {
+      this.prefetching = undefined;
+      this.addOrReport(result);
+    });
   }
 
-  private find(facts: LaunchFacts): Family | undefined {
-    return this.families.find((family) => areSameFacts(family.task.facts, facts));
+  /** The best code for a launch of `items`. If there is none yet, this sees to it that some is being compiled. */
+  select(shape: Shape<Code>, integers: Integers, items: number): Variant<Code> | undefined {
+    const known = this.best(shape, integers);
+    if (known || shape.error) return known;
+    this.demand(shape, items);
+    return this.best(shape, integers);
   }
 
-  private add(facts: LaunchFacts, items: number): Family {
-    const family = new Family(this.compiler, { ...this.task, facts }, integerParams(this.signature), items);
-    this.families.push(family);
-    return family;
+  /** While two variants are being compared, gives the one whose turn it is in place of `best`. */
+  takeTurn({ comparison }: Shape<Code>, best: Variant<Code>): Variant<Code> {
+    if (comparison?.simd !== best) return best;
+    return isScalarTurn(comparison.turns++) ? comparison.scalar : best;
+  }
+
+  /** Takes note of a run's time for each work-item, on one thread. */
+  measure(shape: Shape<Code>, variant: Variant<Code>, nanosecondsPerItem: number): void {
+    const { comparison } = shape;
+    if (variant !== comparison?.scalar) shape.nanosecondsPerItem = nanosecondsPerItem;
+    if (!comparison) return;
+    if (variant === comparison.scalar) comparison.scalarTimes.push(nanosecondsPerItem);
+    else if (variant === comparison.simd && comparison.turns > 0) comparison.simdTimes.push(nanosecondsPerItem);
+    shape.faster = fasterCode(comparison.simdTimes, comparison.scalarTimes);
+    // The arguments may have moved on from what the two assume.
+    if (shape.faster || this.best(shape, shape.latestIntegers) !== comparison.simd) {
+      shape.comparison = undefined;
+      this.version++;
+    }
+  }
+
+  /** Adds to a shape's run time, and starts its next step if that is due. */
+  charge(shape: Shape<Code>, nanoseconds: number): void {
+    shape.spentNanoseconds += nanoseconds;
+    const current = shape.state === "idle" && !shape.comparison && this.best(shape, shape.latestIntegers);
+    if (!current || shape.spentNanoseconds < (this.source.thresholdNanoseconds ?? thresholdNanoseconds(current)))
+      return;
+    shape.spentNanoseconds = 0;
+    const decision = nextVariant(current, shape, this.variants.length);
+    if (decision) this.tierUp(shape, current, decision);
+  }
+
+  /** Whether better code may yet take over from `current`. */
+  mayImprove(shape: Shape<Code>, current: Variant<Code>): boolean {
+    return shape.state !== "failed" && nextVariant(current, shape, this.variants.length) !== undefined;
+  }
+
+  private best(shape: Shape<Code>, integers: Integers): Variant<Code> | undefined {
+    if (shape.rankedVersion !== this.version) {
+      shape.ranked = rankVariants(this.variants, shape);
+      shape.rankedVersion = this.version;
+    }
+    const { ranked } = shape;
+    for (let index = 0; index < ranked.length; index++) {
+      if (agree(ranked[index].key.integers, integers)) return ranked[index];
+    }
+    return undefined;
+  }
+
+  private demand(shape: Shape<Code>, items: number): void {
+    const serves = (key: VariantKey): boolean => implies(shape.facts, key.facts);
+    if ([...this.pending].some(serves)) return;
+    if (this.prefetching && this.source.awaitPrefetch()) {
+      if (serves(this.prefetching)) return;
+    } else {
+      this.prefetching = undefined;
+    }
+    const decision = firstVariant(this.demanded, shape.facts);
+    this.demanded.push(decision.key);
+    this.pending.add(decision.key);
+    this.source.compile(decision, items, (result) => {
+      this.pending.delete(decision.key);
+      if (result instanceof Error) shape.error = result;
+      else this.addOrReport(result);
+    });
+  }
+
+  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision): void {
+    shape.state = "compiling";
+    if (decision.reason === "specialise" && countValues(decision.key.integers) > 0) shape.specialisations++;
+    this.source.compile(decision, undefined, (result) => {
+      shape.state = result instanceof Error ? "failed" : "idle";
+      shape.spentNanoseconds = 0;
+      if (decision.reason === "autotune" && !(result instanceof Error)) {
+        shape.comparison = { simd: current, scalar: result, simdTimes: [], scalarTimes: [], turns: 0 };
+      }
+      this.addOrReport(result);
+    });
+  }
+
+  private addOrReport(result: Variant<Code> | Error): void {
+    this.version++;
+    if (!(result instanceof Error)) this.variants.push(result);
+    // Optimising can take a kernel past a limit that its present code is within. That is no bug.
+    else if (!(result instanceof LimitError)) this.source.report(result);
   }
 }

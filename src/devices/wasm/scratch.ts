@@ -6,14 +6,12 @@ import type { Region, WasmMemory } from "./wasm-memory.ts";
 
 const MIN_STRIDE_BYTES = 2 ** 16;
 /** An arena with a larger stride is not kept for later. */
-export const MAX_KEPT_STRIDE_BYTES = 2 ** 22;
+const MAX_KEPT_STRIDE_BYTES = 2 ** 22;
 
 export interface Arena {
   readonly region: Region;
   /** From one thread's memory to the next's. */
   readonly strideBytes: number;
-  /** Whether there is memory for one thread more, after the workers'. */
-  readonly hasSpare: boolean;
   users: number;
 }
 
@@ -32,9 +30,8 @@ export class Scratch {
     const strideBytes = alignUp(bytesPerThread + SLACK_BYTES, MIN_STRIDE_BYTES);
     if (!this.current || this.current.strideBytes < strideBytes) {
       if (this.current?.users === 0) this.memory.release(this.current.region);
-      const hasSpare = strideBytes <= MAX_KEPT_STRIDE_BYTES;
-      const region = this.memory.take(strideBytes * (this.threads + Number(hasSpare)));
-      this.current = region && { region, strideBytes, hasSpare, users: 0 };
+      const region = this.memory.take(strideBytes * this.threads);
+      this.current = region && { region, strideBytes, users: 0 };
     }
     if (this.current) this.current.users++;
     return this.current;

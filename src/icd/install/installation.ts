@@ -18,8 +18,15 @@ export const SOURCES_FOLDER = "c";
 /** Tells the loader to write the code cache instead of serving. */
 export const WARM_UP_FLAG = "--warm-up";
 
+/** Tells the loader that it is in a compiler thread of the server. */
+export const COMPILER_THREAD_FLAG = "--compiler-thread";
+
 export function nativeDigest(): string {
   return BUILD.nativeDigest;
+}
+
+export function serverDigest(): string {
+  return BUILD.serverDigest;
 }
 
 /** At the start of the code cache. */

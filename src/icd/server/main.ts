@@ -9,6 +9,7 @@ import { findSourceFile } from "../../os/node/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { loadAddon } from "../addon.ts";
+import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 import { raiseFailureFlag } from "../reports/failure-flags.ts";
 import { HandleCells } from "./handles.ts";
@@ -17,14 +18,15 @@ import { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
 import { platformOptionsOf } from "./tools.ts";
 
+export { runCompilerThread } from "../compiler-setup.ts";
 export { warmUp } from "./warm-up.ts";
 
 /** `addresses` are the host's, in hexadecimal and separated by commas. */
-export function serve(nativeFolder: string, addresses: string, isLibraryCurrent: boolean): void {
+export function serve(nativeFolder: string, addresses: string, isLibraryCurrent: boolean, bundle: ServerBundle): void {
   try {
     if (!isLibraryCurrent)
       throw new Error(`${nativeFolder} is of another version of Cleat; run 'cleat icd install' again`);
-    start(nativeFolder, addresses);
+    start(nativeFolder, addresses, bundle);
   } catch (error) {
     warn(messageOf(error));
     writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(0));
@@ -33,7 +35,7 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
   writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(1));
 }
 
-function start(nativeFolder: string, addresses: string): void {
+function start(nativeFolder: string, addresses: string, bundle: ServerBundle): void {
   const addon = loadAddon(nativeFolder);
   const [control, deviceMemory, dispatchTable, rootCells] = addresses.split(",").map(Number);
   const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
@@ -42,6 +44,8 @@ function start(nativeFolder: string, addresses: string): void {
     createPlatform({
       ...platformOptionsOf(process.env, (text) => host.print(Buffer.from(text))),
       mapper,
+      compiler: compilerOptionsFor(bundle),
+      log: warn,
       print: (bytes) => host.print(bytes),
       warn(message) {
         warn(message);

@@ -54,8 +54,8 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
     if (environment.OCLGRIND_LOG !== "/dev/stdout") requireReachable(environment, "OCLGRIND_LOG");
     const oclgrind = oclgrindSettings(environment);
     const tool = createOclgrindTool(oclgrind, print, frontend);
-    const { backend, timeout } = settings;
-    return { backend, timeout, ...oclgrind.platform, ...oclgrind.limits, tool, claimsEveryType: true };
+    const { backend, timeout, traceJit } = settings;
+    return { backend, timeout, traceJit, ...oclgrind.platform, ...oclgrind.limits, tool, claimsEveryType: true };
   }
   if (mode !== "1") throw new OptionError(`${CHECK_VARIABLE} is '${mode}', but must be 0, 1 or oclgrind`);
 

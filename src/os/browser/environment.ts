@@ -1,5 +1,5 @@
-// The CPU device's environment in a browser, on a page or in a worker. Only a page that is
-// cross-origin isolated may share memory; on any other, kernels run on the thread that launches them.
+// The environment in a browser, on a page or in a worker. Only a page that is cross-origin isolated may
+// share memory; on any other, kernels run on the thread that launches them.
 
 import type { Environment, Thread, ThreadEvents } from "../environment.ts";
 
@@ -9,23 +9,19 @@ export const environment: Environment = {
   hasThreads: globalThis.crossOriginIsolated === true,
   startThread,
   compileWasm: (bytes) => new WebAssembly.Module(bytes),
-  wasmNeedsSchedulingBarriers: false,
-  openToolchain: refuseNativeCode,
-  bindNative: refuseNativeCode,
-  remind: (delayMilliseconds, action) => void setTimeout(action, delayMilliseconds),
 };
 
-function refuseNativeCode(): never {
-  throw new Error("a browser cannot run native code");
-}
-
-function startThread(source: string, events: ThreadEvents): Thread {
-  const script = `
-    (${source})({
-      onMessage: (receive) => addEventListener("message", ({ data }) => receive(data)),
+// A browser may let a busy worker run on for seconds after `terminate`, and does not say when it has ended. So the
+// worker serves only while it holds a lock, which the browser releases at that moment.
+function startThread(script: string, events: ThreadEvents): Thread {
+  const lock = `cleat-${crypto.randomUUID()}`;
+  const main = `${script}
+    const locked = new Promise((resolve) => navigator.locks.request("${lock}", () => new Promise(() => resolve())));
+    threadModule.serve({
+      onMessage: (receive) => addEventListener("message", ({ data }) => locked.then(() => receive(data)).catch(reportError)),
       post: (message) => postMessage(message),
     });`;
-  const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+  const url = URL.createObjectURL(new Blob([main], { type: "text/javascript" }));
   const worker = new Worker(url);
   worker.onmessage = ({ data }) => events.message(data);
   worker.onerror = ({ message }) => events.died(message || "the page may not allow workers from blob: addresses");
@@ -37,6 +33,7 @@ function startThread(source: string, events: ThreadEvents): Thread {
       worker.onerror = null;
       worker.terminate();
       URL.revokeObjectURL(url);
+      await navigator.locks.request(lock, () => {});
     },
   };
 }

@@ -6,6 +6,7 @@
 import { buildProgram } from "../../../src/compiler/program/build.ts";
 import type { CompiledProgram } from "../../../src/compiler/program/program.ts";
 import { createWasmDevice } from "../../../src/devices/wasm/wasm-device.ts";
+import { environment } from "../../../src/os/node/environment.ts";
 import type { Device } from "../../../src/runtime/device.ts";
 import { FINDING_KINDS } from "../../../src/support/finding.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
@@ -13,23 +14,20 @@ import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-chec
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
 import { BASELINE, CHECKED, NATIVE, SCALAR, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generate.ts";
-import { type Arguments, argumentsFor, type Launch } from "./launch.ts";
-import { quickEnvironment } from "./quick-environment.ts";
+import type { Arguments, Launch } from "./launch.ts";
 
 export interface Runner {
   readonly name: string;
   run(source: string, launch: Launch, args: Arguments): Promise<void>;
-  /** Says that `run` will be called with these, if that lets several kernels share the cost of compiling. */
-  expect?(source: string, launch: Launch): Promise<void>;
 }
+
+const UNTHREADED = { ...environment, hasThreads: false };
 
 const MODES = {
   full: () => ({ threads: 2, verify: true }),
-  quick: () => ({ environment: quickEnvironment() }),
+  quick: () => ({ environment: UNTHREADED }),
   /** Compiles again for the integer arguments at once, and not only after a long run. */
-  specialised: () => ({ environment: quickEnvironment(), repayNanoseconds: 0 }),
-  /** The C that processors without AVX2 get. */
-  narrow: () => ({ environment: quickEnvironment(4) }),
+  specialised: () => ({ environment: UNTHREADED, thresholdNanoseconds: 0 }),
 };
 
 /** The first is the reference. */
@@ -40,7 +38,7 @@ export function runnersFor(seed: number, isFull = false): Runner[] {
   return [
     runnerOn(UNOPTIMISED, "quick"),
     runnerOn(VECTORISED, turn % 8 === 1 ? "specialised" : "quick"),
-    runnerOn(NATIVE, turn % 32 === 2 ? "specialised" : turn % 8 === 3 ? "narrow" : "quick"),
+    runnerOn(NATIVE, turn % 32 === 2 ? "specialised" : "quick"),
     runnerOn(CHECKED, "quick"),
     ...(turn % 4 === 0 ? [runnerOn(BASELINE, "quick")] : []),
   ];
@@ -57,23 +55,8 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
   const kinds = new Set(Object.keys(FINDING_KINDS));
   const device = tier.isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
 
-  const rehearsed = new Map<string, TestProgram>();
-
-  async function expect(source: string, launch: Launch): Promise<void> {
-    options.environment.isPreRunning = true;
-    try {
-      const program = new TestProgram(build(source, tier, device), device);
-      await program.run({ ...launch, args: { ...argumentsFor(launch), n: 0 } });
-      rehearsed.set(source, program);
-    } catch {
-      // `run` meets the same fault, and reports it.
-    }
-    options.environment.isPreRunning = false;
-  }
-
   async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
-    const program = rehearsed.get(source) ?? new TestProgram(build(source, tier, device), device);
-    rehearsed.delete(source);
+    const program = new TestProgram(build(source, tier, device), device);
     findings.length = 0;
     try {
       for (const n of launch.counts) await program.run({ ...launch, args: { ...args, n } });
@@ -85,8 +68,7 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
     }
   }
 
-  const rehearses = tier === NATIVE && (mode === "quick" || mode === "narrow");
-  runners.set(name, { name, run, expect: rehearses ? expect : undefined });
+  runners.set(name, { name, run });
   return runners.get(name);
 }
 

@@ -1,6 +1,5 @@
 // Judges a build: what fails must say why, and what succeeds must get through every back end.
 
-import { emitC } from "../../../src/backends/c/emit.ts";
 import { emitPtx } from "../../../src/backends/ptx/emit.ts";
 import { emitWasm } from "../../../src/backends/wasm/emit.ts";
 import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
@@ -39,8 +38,7 @@ function compileKernel(program: CompiledProgram, { signature }: Kernel, backEnd:
   if (backEnd === 0) {
     emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true, manyGroups: false } }));
   } else if (backEnd === 1) {
-    const { functions, entry } = compileForCpu(program, { ...request, strategy: "auto", target: AVX2_TARGET });
-    emitC(functions, entry, 8);
+    compileForCpu(program, { ...request, strategy: "auto", target: AVX2_TARGET });
   } else {
     const chosen = { ...program, optimise: backEnd === 2 };
     const { functions, entry } = compileForCpu(chosen, { ...request, strategy: "auto", target: WASM_TARGET });

@@ -1,0 +1,132 @@
+// The main thread's side of the compiler threads: a priority queue, and threads that are started as it grows.
+//
+// Most of a first compilation's time goes to running the passes in the JavaScript engine's interpreter, and each
+// thread has to warm up by itself. So work goes to the first thread that is idle, which is the warmest.
+
+import type { Thread, ThreadEvents } from "../../../os/environment.ts";
+import { LimitError } from "../../../support/limit-error.ts";
+import type { GeneratedCode } from "../generate-code.ts";
+import type { CompileTask } from "./compiler.ts";
+import type { CompileMessage, CompilerReply } from "./compiler-thread.ts";
+import type { EncodedKernel } from "./encode-ir.ts";
+
+const PRIORITIES = ["launch", "recompile", "prefetch"] as const;
+/** A thread forgets the IR that it has been sent once there is this much. */
+const MAX_KEPT_WORDS = 2 ** 20;
+
+export interface ThreadOptions {
+  maxThreads(): number;
+  /** Starts a thread that calls `serveCompiles`. */
+  start(events: ThreadEvents): Thread;
+}
+
+export interface QueuedTask {
+  readonly task: CompileTask;
+  readonly encoded: EncodedKernel;
+  /** With nothing, if no thread could do it. */
+  done(result: GeneratedCode | Error | undefined): void;
+}
+
+interface CompilerThread {
+  readonly thread: Thread;
+  /** The ids of the nodes that it has. */
+  readonly sent: Set<number>;
+  sentWords: number;
+  isReady: boolean;
+  current: QueuedTask | undefined;
+}
+
+export class CompilerThreads {
+  private readonly options: ThreadOptions;
+  private readonly threads: CompilerThread[] = [];
+  private queue: QueuedTask[] = [];
+  private isClosed = false;
+
+  constructor(options: ThreadOptions) {
+    this.options = options;
+  }
+
+  get isUsable(): boolean {
+    return !this.isClosed;
+  }
+
+  get hasIdleThread(): boolean {
+    return this.threads.some(isIdle);
+  }
+
+  add(queued: QueuedTask): void {
+    const rank = ({ task }: QueuedTask): number => PRIORITIES.indexOf(task.priority);
+    this.queue.splice(this.queue.findLastIndex((other) => rank(other) <= rank(queued)) + 1, 0, queued);
+    this.assign();
+  }
+
+  /** Says whether it was still queued. */
+  remove(task: CompileTask): boolean {
+    const { length } = this.queue;
+    this.queue = this.queue.filter((queued) => queued.task !== task);
+    return this.queue.length < length;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.queue = [];
+    for (const { thread } of this.threads.splice(0)) void thread.stop();
+  }
+
+  private assign(): void {
+    for (const thread of this.threads) {
+      const next = isIdle(thread) && this.queue.shift();
+      if (next) send(thread, next);
+    }
+    const isShortOfThreads = this.queue.length > 0 && this.threads.every(({ isReady }) => isReady);
+    if (isShortOfThreads && this.threads.length < this.options.maxThreads()) this.startThread();
+  }
+
+  private startThread(): void {
+    const thread = this.options.start({
+      message: (reply) => this.receive(started, reply as CompilerReply),
+      died: () => this.giveUp(),
+    });
+    const started: CompilerThread = { thread, sent: new Set(), sentWords: 0, isReady: false, current: undefined };
+    this.threads.push(started);
+  }
+
+  private receive(thread: CompilerThread, reply: CompilerReply): void {
+    const { current } = thread;
+    thread.isReady = true;
+    thread.current = undefined;
+    thread.thread.keepAlive(false);
+    if (this.isClosed) return;
+    if (reply.kind === "code") current?.done(reply.code);
+    if (reply.kind === "error") current?.done(reply.isLimit ? new LimitError(reply.error.message) : reply.error);
+    this.assign();
+  }
+
+  /** A process may be unable to start threads. The main thread then compiles, and meets any bug that killed one. */
+  private giveUp(): void {
+    const unfinished = [...this.threads.flatMap(({ current }) => current ?? []), ...this.queue];
+    this.close();
+    for (const { done } of unfinished) done(undefined);
+  }
+}
+
+function isIdle({ isReady, current }: CompilerThread): boolean {
+  return isReady && !current;
+}
+
+function send(to: CompilerThread, queued: QueuedTask): void {
+  const startsAfresh = to.sentWords > MAX_KEPT_WORDS;
+  if (startsAfresh) {
+    to.sent.clear();
+    to.sentWords = 0;
+  }
+  const nodes = queued.encoded.nodes.filter(({ id }) => !to.sent.has(id));
+  for (const { id, words, json } of nodes) {
+    to.sent.add(id);
+    to.sentWords += words.length + json.length;
+  }
+  to.current = queued;
+  to.thread.keepAlive(queued.task.priority === "launch");
+  const message: CompileMessage = { kernel: { ...queued.encoded, nodes }, request: queued.task.request, startsAfresh };
+  to.thread.post(message);
+}

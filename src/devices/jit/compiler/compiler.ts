@@ -1,0 +1,87 @@
+// Gets code for the JIT from the cheapest place: the cache on disk, a compiler thread, or this thread.
+
+import type { BlobStore } from "../../../os/environment.ts";
+import { type CodeRequest, type GeneratedCode, generateCode, type KernelSource } from "../generate-code.ts";
+import { cacheEntryFor } from "./code-cache.ts";
+import { CompilerThreads, type ThreadOptions } from "./compiler-threads.ts";
+import { encodeKernel } from "./encode-ir.ts";
+
+export interface CompilerOptions {
+  /** Without them, everything is compiled on the calling thread, and nothing ahead of its launch. */
+  readonly compilerThreads?: ThreadOptions;
+  readonly cache?: BlobStore;
+  /** Whether a launch must have its code by the time that it returns. */
+  readonly blocksLaunches?: boolean;
+}
+
+export type Origin = "cache" | "main thread" | "compiler thread";
+
+export interface CompileTask {
+  readonly source: KernelSource;
+  readonly request: CodeRequest;
+  /** `launch` means that a launch waits for it. */
+  readonly priority: "launch" | "recompile" | "prefetch";
+  /** May be called before `start` returns. */
+  done(result: GeneratedCode | Error, origin: Origin): void;
+}
+
+export class Compiler {
+  private readonly cache: BlobStore | undefined;
+  private readonly threads: CompilerThreads | undefined;
+  private readonly blocksLaunches: boolean;
+  private readonly cancelled = new WeakSet<CompileTask>();
+
+  constructor({ compilerThreads, cache, blocksLaunches = false }: CompilerOptions) {
+    this.cache = cache;
+    this.blocksLaunches = blocksLaunches;
+    this.threads = compilerThreads && new CompilerThreads(compilerThreads);
+  }
+
+  start(task: CompileTask): void {
+    const { source, request, priority } = task;
+    const { cache, threads } = this;
+    const encoded = cache || threads ? resultOf(() => encodeKernel(source)) : undefined;
+    if (encoded instanceof Error) {
+      task.done(encoded, "main thread");
+      return;
+    }
+    const entry = cache && encoded && cacheEntryFor(cache, encoded, request);
+    const cached = entry?.read();
+    const finish = (result: GeneratedCode | Error, origin: Origin): void => {
+      if (!this.cancelled.has(task)) task.done(result, origin);
+      if (origin !== "cache" && !(result instanceof Error)) entry?.write(result);
+    };
+    const compileHere = (): void =>
+      finish(
+        resultOf(() => generateCode(source, request)),
+        "main thread",
+      );
+    // A launch does not wait for a thread to start, or to finish other work, since this thread is free.
+    const staysHere = priority === "launch" && (this.blocksLaunches || !threads?.hasIdleThread);
+    if (cached) finish(cached, "cache");
+    else if (!encoded || !threads?.isUsable || staysHere) compileHere();
+    else threads.add({ task, encoded, done: (result) => (result ? finish(result, "compiler thread") : compileHere()) });
+  }
+
+  /** Says whether it was. Its `done` is then never called. */
+  dropIfQueued(task: CompileTask): boolean {
+    return this.threads?.remove(task) ?? false;
+  }
+
+  cancel(task: CompileTask): void {
+    this.dropIfQueued(task);
+    this.cancelled.add(task);
+  }
+
+  close(): void {
+    this.threads?.close();
+  }
+}
+
+function resultOf<T>(action: () => T): T | Error {
+  try {
+    return action();
+  } catch (error) {
+    return error as Error;
+  }
+}

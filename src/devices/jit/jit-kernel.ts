@@ -1,0 +1,108 @@
+// A kernel on a CPU device: chooses the geometry of its launches, and hands them to the dispatcher.
+
+import type { KernelSignature, Triple } from "../../ir/core/kernel.ts";
+import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
+import type { Kernel } from "../../ir/core/module.ts";
+import type { DeviceKernel, Launch } from "../../runtime/device.ts";
+import { findKernelNeeds } from "../shared/kernel-needs.ts";
+import { chooseLocalSize, GANG_ITEMS, idealLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
+import { localArgumentBytes, writeLaunchBlock } from "../shared/write-launch-block.ts";
+import { areAlike, isSameTriple } from "./compare-launches.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { PartPlan } from "./jobs.ts";
+import { integerParams, observeFacts } from "./launch-facts.ts";
+import { type KernelTraits, PendingLaunch } from "./pending-launch.ts";
+import type { KernelVariants } from "./variants.ts";
+
+/** Enough for a program that goes round a few buffers or sizes. */
+const MAX_PLANS = 8;
+/** Rows of a group that are a multiple of this fill whole vectors. */
+const GOOD_ROW_ITEMS = 8;
+
+/** Where a kernel's program is loaded. */
+interface Placement {
+  readonly threads: number;
+  readonly variablesAddress: bigint;
+}
+
+export function createKernel<Code>(
+  kernel: Kernel,
+  variants: KernelVariants<Code>,
+  dispatcher: Dispatcher<Code>,
+  placement: Placement,
+): DeviceKernel {
+  const { signature } = kernel;
+  const { prints, ignoresGroups, ...memoryNeeds } = findKernelNeeds(kernel.fn);
+  const hasLocalArguments = signature.params.some(({ kind }) => kind === "local");
+  const mayRegroup = ignoresGroups && !hasLocalArguments && !signature.requiredWorkGroupSize && !kernel.isSequential;
+  const planner = new LaunchPlanner(signature, variants, placement, mayRegroup);
+  const { layout } = planner;
+  const traits: KernelTraits<Code> = { variants, prints, layout, integerParams: integerParams(signature) };
+  return {
+    ...memoryNeeds,
+    preferredGroupMultiple: GANG_ITEMS,
+    chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? planner.localSizeFor(globalSize),
+    launch: (launch, done, interest = "times") =>
+      dispatcher.add(new PendingLaunch(traits, planner.plan(launch), launch, done, interest)),
+  };
+}
+
+/** Programs launch a kernel again and again with only its scalar arguments changed, so the latest plans are kept. */
+class LaunchPlanner<Code> {
+  readonly layout: ArgumentLayout;
+  private readonly variants: KernelVariants<Code>;
+  private readonly threads: number;
+  private readonly variablesAddress: bigint;
+  /** Whether the kernel may run in other groups than a launch asks for. */
+  private readonly mayRegroup: boolean;
+  private readonly plans: { readonly launch: Launch; readonly parts: readonly PartPlan<Code>[] }[] = [];
+  private chosen: Pick<Launch, "globalSize" | "localSize"> | undefined;
+
+  constructor(signature: KernelSignature, variants: KernelVariants<Code>, placement: Placement, mayRegroup: boolean) {
+    this.layout = layOutArguments(signature);
+    this.variants = variants;
+    this.threads = placement.threads;
+    this.variablesAddress = placement.variablesAddress;
+    this.mayRegroup = mayRegroup;
+  }
+
+  localSizeFor(globalSize: Triple): Triple {
+    if (!this.chosen || !isSameTriple(this.chosen.globalSize, globalSize)) {
+      // Single work-items get regrouped, so that launches of all sizes share their code.
+      const isRegrouped = this.mayRegroup && idealLocalSize(globalSize, this.threads);
+      this.chosen = { globalSize, localSize: isRegrouped ? [1, 1, 1] : chooseLocalSize(globalSize, this.threads) };
+    }
+    return this.chosen.localSize;
+  }
+
+  plan(launch: Launch): readonly PartPlan<Code>[] {
+    const { plans } = this;
+    for (let index = plans.length - 1; index >= 0; index--) {
+      if (areAlike(plans[index].launch, launch)) return plans[index].parts;
+    }
+    const parts = this.split(this.regroup(launch));
+    if (plans.push({ launch, parts }) > MAX_PLANS) plans.shift();
+    return parts;
+  }
+
+  private regroup(launch: Launch): Launch {
+    if (!this.mayRegroup || launch.localSize[0] % GOOD_ROW_ITEMS === 0) return launch;
+    return { ...launch, localSize: idealLocalSize(launch.globalSize, this.threads) ?? launch.localSize };
+  }
+
+  private launchBlockFor(launch: Launch, part: Part): Uint8Array {
+    const block = writeLaunchBlock(launch, part, this.layout);
+    new DataView(block.buffer).setBigUint64(LAUNCH.programVariables, this.variablesAddress, true);
+    return block;
+  }
+
+  private split(launch: Launch): PartPlan<Code>[] {
+    return splitLaunch(launch.globalSize, launch.localSize, this.threads).map((part, index) => ({
+      part,
+      shape: this.variants.shapeFor(observeFacts(launch, part, index > 0)),
+      launchBlock: this.launchBlockFor(launch, part),
+      localArgumentBytes: localArgumentBytes(launch),
+      maxThreads: this.threads,
+    }));
+  }
+}

@@ -1,0 +1,109 @@
+// The tiering policy: which variant of a kernel to compile next, and which to run. All of it is pure.
+//
+// A *variant* is the kernel compiled under some assumptions, which its key states. A *shape* is the class of
+// launches that have the same facts (local size, image formats and so on), and it has a profile.
+//
+// A launch waits for the compiler only if no variant can run it. The first variant assumes all the facts of
+// the first launch. A later one that is waited for assumes only what all launches so far have in common, so
+// facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
+//
+// Everything else is compiled in the background, one step at a time, for a shape that has run for about as
+// long as the step will take:
+//   1. optimised code in place of baseline code;
+//   2. code for exactly this shape, and for the integer arguments that have kept their values;
+//   3. scalar code, if it may beat the SIMD code. The two are then timed against each other.
+
+import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
+import { agree, commonFacts, countAssumptions, type Integers, implies, withoutFormats } from "./launch-facts.ts";
+
+/** Past this many, a kernel gets only the variants that it cannot do without. */
+const MAX_VARIANTS = 24;
+/** For one shape. An argument that keeps settling on new values is not worth following. */
+const MAX_SPECIALISATIONS = 3;
+const MIN_THRESHOLD_NANOSECONDS = 10e6;
+
+export interface VariantKey {
+  readonly facts: LaunchFacts;
+  /** The values that it assumes of the integer arguments. */
+  readonly integers: Integers;
+  /** Scalar code was asked for, where the compiler would have chosen SIMD code. */
+  readonly isScalar: boolean;
+}
+
+export interface VariantSummary {
+  readonly key: VariantKey;
+  readonly isBaseline: boolean;
+  readonly mayLoseToScalar: boolean;
+  readonly compileNanoseconds: number;
+}
+
+export interface ShapeProfile {
+  readonly facts: LaunchFacts;
+  /** The integer arguments of the latest launch, with those that have changed lately left open. */
+  readonly steadyIntegers: Integers;
+  /** How many of its variants assume the value of an argument. */
+  readonly specialisations: number;
+  /** Which kind of code was faster, once both have been timed. */
+  readonly faster: "simd" | "scalar" | undefined;
+}
+
+export type Reason = "prefetch" | "first launch" | "new shape" | "optimise" | "specialise" | "autotune";
+
+export interface Decision {
+  readonly key: VariantKey;
+  readonly reason: Reason;
+}
+
+/** The variants that can run a shape if the integer arguments agree, best first. */
+export function rankVariants<V extends VariantSummary>(variants: readonly V[], profile: ShapeProfile): V[] {
+  const isOtherKind = ({ key }: V): number => Number(key.isScalar !== (profile.faster === "scalar"));
+  const assumptions = ({ key }: V): number => countAssumptions(key.facts) + countValues(key.integers);
+  return variants
+    .filter(({ key }) => implies(profile.facts, key.facts))
+    .sort(
+      (a, b) =>
+        Number(a.isBaseline) - Number(b.isBaseline) ||
+        isOtherKind(a) - isOtherKind(b) ||
+        assumptions(b) - assumptions(a),
+    );
+}
+
+/** For a launch that no variant can run. `earlier` holds the keys of all that launches have waited for. */
+export function firstVariant(earlier: readonly VariantKey[], facts: LaunchFacts): Decision {
+  const common = earlier.reduce((sum, key) => commonFacts(sum, key.facts), facts);
+  // Code for unknown image formats is many times larger and slower, so it is the last resort.
+  const general = earlier.length < MAX_VARIANTS / 2 ? common : withoutFormats(common);
+  return {
+    key: { facts: general, integers: [], isScalar: false },
+    reason: earlier.length === 0 ? "first launch" : "new shape",
+  };
+}
+
+/** The next step for a shape that runs on `current`, or undefined if there is nothing to gain. */
+export function nextVariant(
+  current: VariantSummary,
+  profile: ShapeProfile,
+  variantCount: number,
+): Decision | undefined {
+  const { key } = current;
+  const isFull = variantCount >= MAX_VARIANTS;
+  if (current.isBaseline) return { key: isFull ? key : { ...key, facts: profile.facts }, reason: "optimise" };
+  if (isFull) return undefined;
+
+  const integers = profile.specialisations < MAX_SPECIALISATIONS ? profile.steadyIntegers : [];
+  const isScalar = profile.faster === "scalar";
+  const isExact = implies(key.facts, profile.facts) && agree(integers, key.integers) && key.isScalar === isScalar;
+  if (!isExact) return { key: { facts: profile.facts, integers, isScalar }, reason: "specialise" };
+  if (current.mayLoseToScalar && !profile.faster) return { key: { ...key, isScalar: true }, reason: "autotune" };
+  return undefined;
+}
+
+/** How long a shape must have run on `current` before its next step is compiled. */
+export function thresholdNanoseconds({ compileNanoseconds, isBaseline }: VariantSummary): number {
+  // The compiler is warmer the second time, but baseline code has skipped most of its work.
+  return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 1 : 0.5));
+}
+
+export function countValues(integers: Integers): number {
+  return integers.filter((value) => value !== undefined).length;
+}

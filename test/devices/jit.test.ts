@@ -1,0 +1,205 @@
+// When the JIT compiles, where it does, and that launches run whole and in order whatever code they get.
+
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { serveCompiles } from "../../src/devices/jit/compiler/compiler-thread.ts";
+import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
+import { createRig, until } from "./rig.ts";
+
+function tracedRig(body, options = {}) {
+  const lines = [];
+  const reasons = () => lines.map((line) => /\], ([\w ]+):/.exec(line)[1]);
+  return { ...createRig(body, { trace: (line) => lines.push(line), ...options }), lines, reasons };
+}
+
+/** Compiler threads that are only turns of this thread's event loop, and that a test can pause. */
+function fakeThreads() {
+  const paused = [];
+  const threads = {
+    maxThreads: () => 1,
+    isPaused: false,
+    resume() {
+      threads.isPaused = false;
+      for (const work of paused.splice(0)) work();
+    },
+    start(events) {
+      let receive: (message) => void;
+      const post = (message) => setImmediate(() => events.message(structuredClone(message)));
+      serveCompiles({ onMessage: (listener) => (receive = listener), post });
+      const send = (message) => {
+        const copy = structuredClone(message);
+        if (threads.isPaused) paused.push(() => receive(copy));
+        else setImmediate(() => receive(copy));
+      };
+      threads.die = () => events.died("no luck");
+      return { post: send, keepAlive() {}, async stop() {} };
+    },
+    hasWork: () => paused.length > 0,
+  };
+  return threads;
+}
+
+function memoryCache() {
+  const blobs = new Map();
+  return {
+    blobs,
+    keyOf: (parts) => parts.join("|"),
+    read: (key) => blobs.get(key),
+    write: (key, parts) => blobs.set(key, Buffer.concat(parts.map((part) => Buffer.from(part)))),
+  };
+}
+
+const SLOW = "uint x = i; for (int j = 0; j < n; j++) x = x * x + j; data[i] += 1 + (x == 0x12345 && n < 0);";
+
+test("a kernel with ever new local sizes is compiled twice", async () => {
+  const { data, launch, reasons } = tracedRig("data[i] = get_local_size(0) + get_local_id(0);", {
+    thresholdNanoseconds: Infinity,
+  });
+  for (let local = 1; local <= 100; local++) {
+    await launch({ global: local, local });
+    expect(data[local - 1]).toBe(2 * local - 1);
+  }
+  expect(reasons()).toEqual(["first launch", "new shape"]);
+});
+
+test("large launches of a kernel that cannot see its groups share their code, whatever the sizes", async () => {
+  const { data, launch, lines } = tracedRig("data[i] = get_global_size(0);", { thresholdNanoseconds: Infinity });
+  for (const local of [1, 3, 5, 7, 10, 11, 13, 30, 100]) {
+    const global = local * (Math.ceil(20_000 / local) | 1);
+    data.fill(0);
+    await launch({ global, local });
+    expect([data.indexOf(0), data.lastIndexOf(global)]).toEqual([global, global - 1]);
+  }
+  expect(lines).toHaveLength(2);
+});
+
+test("a kernel that can see its groups keeps them", async () => {
+  const { data, launch } = createRig("data[i] = get_group_id(0);");
+  await launch({ global: 30_000, local: 3 });
+  expect(data[29_999]).toBe(9999);
+});
+
+test("code that assumes an argument runs only while it holds, and such code is bounded", async () => {
+  const { data, launch, lines } = tracedRig("data[i] = n;", { thresholdNanoseconds: 0 });
+  for (let count = 0; count < 400; count++) {
+    await launch({ n: count >> 5 });
+    expect(data[0]).toBe(count >> 5);
+  }
+  expect(lines.map((line) => /n=\d+/.exec(line)?.[0])).toEqual([undefined, "n=0", "n=1", "n=2"]);
+});
+
+const UNROLLED =
+  "int w[200] = {n}; for (int j = 1; j < 200; j++) w[j] = (w[j - 1] * i ^ w[j / 2] >> 3) + w[j / 3] * j;";
+
+test("one launch moves from baseline code to specialised code, and runs each work-item once", async () => {
+  const body = `${SLOW} if (n == 0) { ${UNROLLED} data[i] = w[199]; }`;
+  const { data, launch, reasons } = tracedRig(body, { thresholdNanoseconds: 0 });
+  const result = await launch({ n: 20_000, global: 1000, local: 8 });
+  expect([result.failure, new Set(data.subarray(0, 1000)), data[1000]]).toEqual([undefined, new Set([1]), 0]);
+  expect(reasons()).toEqual(["first launch", "optimise", "specialise"]);
+});
+
+test.each([
+  [4096, 64],
+  [4128, 1],
+  [3000, 40],
+])("every work-item runs once while scalar code is tried: %i in groups of %i", async (global, local) => {
+  const body = `int steps[8] = {0};
+    for (int at = i; at % 13 != 0; at += data[8192 + at % 64] + 1) steps[at % 8]++;
+    for (int k = 0; k < 8; k++) data[i] += steps[k];
+    data[i]++;`;
+  const { data, launch, reasons } = tracedRig(body, { thresholdNanoseconds: 0 });
+  const launches = 30;
+  await Promise.all(Array.from({ length: launches }, () => launch({ global, local })));
+  expect(data.slice(0, global)).toEqual(
+    Int32Array.from({ length: global }, (_, i) => launches * (1 + ((13 - (i % 13)) % 13))),
+  );
+  expect(reasons().filter((reason) => reason === "autotune")).toHaveLength(1);
+});
+
+test("a bug in a recompile is reported once, and the kernel goes on running", async () => {
+  const compileWasm = vi.fn(nodeEnvironment.compileWasm);
+  const reportBug = vi.fn();
+  const environment = { ...nodeEnvironment, compileWasm };
+  const { data, launch } = createRig("data[i] += n;", { environment, reportBug, thresholdNanoseconds: 0 });
+  compileWasm.mockImplementationOnce(nodeEnvironment.compileWasm).mockImplementation(() => null.field);
+  for (let count = 0; count < 3; count++) expect((await launch({ n: 2 })).failure).toBeUndefined();
+  expect(data[0]).toBe(6);
+  expect(reportBug.mock.calls).toEqual([[expect.stringMatching(/kernel 'k'.*internal error: TypeError/)]]);
+});
+
+describe("with compiler threads", () => {
+  test("no launch waits for a recompile", async () => {
+    const compilerThreads = fakeThreads();
+    compilerThreads.isPaused = true;
+    const { data, launch, lines } = tracedRig("data[i] += n;", { compilerThreads, thresholdNanoseconds: 0 });
+    for (let count = 0; count < 5; count++) await launch({ n: 3 });
+    expect([data[0], lines.length]).toEqual([15, 1]);
+    compilerThreads.resume();
+    await until(() => /n=3.*specialise: .* on the compiler thread/.test(lines[1]));
+    await launch({ n: 3 });
+    expect(data[0]).toBe(18);
+  });
+
+  test("launches keep their order while one waits for its code, even if the thread dies", async () => {
+    const compilerThreads = fakeThreads();
+    const options = { compilerThreads, thresholdNanoseconds: 0 };
+    const { data, launch, lines } = tracedRig("data[0] = data[0] * 10 + get_local_size(0) * (i == 0);", options);
+    await launch({ global: 1, local: 1 });
+    await until(() => lines.length === 2);
+    compilerThreads.isPaused = true;
+    const launches = [launch({ global: 2, local: 2 }), launch({ global: 1, local: 1 })];
+    expect([compilerThreads.hasWork(), data[0]]).toEqual([true, 1]);
+    compilerThreads.die();
+    expect((await Promise.all(launches)).map(({ failure }) => failure)).toEqual([undefined, undefined]);
+    expect(data[0] % 10).toBe(1);
+  });
+});
+
+describe("with a cache", () => {
+  test("a second device compiles nothing, unless the kernel differs", async () => {
+    const cache = memoryCache();
+    const run = async (body) => {
+      const { data, launch, lines } = tracedRig(body, { cache });
+      await launch({ n: 5 });
+      return [data[0], /cached/.test(lines[0])];
+    };
+    const table = (last) => `constant int table[] = {1, 2, 3, 4, 5, ${last}}; data[i] = table[n];`;
+    expect([await run(table(6)), await run(`\n${table(6)}`), await run(table(7))]).toEqual([
+      [6, false],
+      [6, true],
+      [7, false],
+    ]);
+  });
+
+  test("code that assumes an argument is not stored", async () => {
+    const cache = memoryCache();
+    const { launch, reasons } = tracedRig("data[i] ^= n;", { cache, thresholdNanoseconds: 0 });
+    await launch({ n: 0x5ec2e7 });
+    expect([reasons(), cache.blobs.size]).toEqual([["first launch", "specialise"], 1]);
+  });
+});
+
+describe("a launch with a signal", () => {
+  const ENDLESS = "atomic_inc(data + 1); while (n == 0) atomic_inc(data); data[2] += n;";
+
+  test("is ended alone, between launches that run", async () => {
+    const { data, launch } = createRig(ENDLESS);
+    const controller = new AbortController();
+    onTestFinished(() => controller.abort());
+    const launches = [launch({ n: 1 }), launch({ n: 0, signal: controller.signal }), launch({ n: 2 })];
+    await until(() => data[0] !== 0);
+    controller.abort();
+    const failures = (await Promise.all(launches)).map(({ failure }) => failure);
+    expect([failures, data[1], data[2]]).toEqual([[undefined, "it was aborted", undefined], 3, 3]);
+    expect([Atomics.exchange(data, 0, 0) > 0, (await launch({ n: 4 })).failure, data[0]]).toEqual([true, undefined, 0]);
+  });
+
+  test("never starts if it is aborted while it waits", async () => {
+    const { data, launch } = createRig(ENDLESS);
+    const controller = new AbortController();
+    const launches = [launch({ n: 1 }), launch({ n: 0, signal: controller.signal })];
+    controller.abort();
+    const failures = (await Promise.all(launches)).map(({ failure }) => failure);
+    expect([failures, data[1]]).toEqual([[undefined, "it was aborted"], 1]);
+  });
+});
