@@ -16,8 +16,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -81,12 +81,29 @@ static napi_value checksum(napi_env env, napi_callback_info info) {
   return number(env, (double)((sum_of_sums * odd + sum) * odd >> 12));
 }
 
-static napi_value create_memory_file(napi_env env, napi_callback_info info) {
+static napi_value connect_socket(napi_env env, napi_callback_info info) {
   Arguments arguments = arguments_of(env, info);
-  int fd = memfd_create(elements(&arguments, 0, NULL), MFD_CLOEXEC);
-  if (fd < 0) return throw_if(env, errno);
-  fchmod(fd, S_IRUSR | S_IWUSR);
-  return number(env, fd);
+  struct sockaddr_un name = {.sun_family = AF_UNIX};
+  size_t size = 0;
+  const char *path = elements(&arguments, 0, &size);
+  memcpy(name.sun_path, path, size < sizeof name.sun_path ? size : sizeof name.sun_path);
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (fd < 0 || !connect(fd, (struct sockaddr *)&name, sizeof name)) return number(env, fd);
+  close(fd);
+  return number(env, -1);
+}
+
+static struct {
+  int fd;
+  const void *bytes;
+  size_t size;
+} last_write;
+
+static napi_value write_at_exit(napi_env env, napi_callback_info info) {
+  Arguments arguments = arguments_of(env, info);
+  last_write.fd = (int)integer(&arguments, 0);
+  last_write.bytes = elements(&arguments, 1, &last_write.size);
+  return NULL;
 }
 
 static napi_value map_file(napi_env env, napi_callback_info info) {
@@ -250,6 +267,7 @@ static void *exit_with_host(void *unused) {
   int type;
   nfds_t count = getsockopt(host.process_fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) ? 2 : 1;
   while (poll(watched, count, -1) <= 0) continue;
+  if (last_write.size) send(last_write.fd, last_write.bytes, last_write.size, MSG_NOSIGNAL);
   // After an orderly exit a compiler may finish, so that the program's next run finds its code.
   if (!*host.is_exiting) stop_compilers();
   _exit(0);
@@ -306,7 +324,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
       {"punchHole", punch_hole}, {"wake", wake},            {"microseconds", microseconds},
       {"spin", spin},            {"watchHost", watch_host}, {"replaceProcess", replace_process},
       {"commitHugePage", commit_huge_page}, {"leaveCore", leave_core}, {"checksum", checksum},
-      {"createMemoryFile", create_memory_file}, {"steerWorkers", steer_workers},
+      {"connectSocket", connect_socket}, {"writeAtExit", write_at_exit}, {"steerWorkers", steer_workers},
   };
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
     napi_value function;

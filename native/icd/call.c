@@ -73,8 +73,10 @@ static cl_int exchange(Call *call) {
 
   pthread_mutex_lock(&connection->lock);
   Cell *event = call->header.event = call->event_out ? allocate_event(connection) : NULL;
+  bool is_posted = (event || !call->event_out) && may_post(connection, call);
+  attach_host_stack(connection, call, is_posted);
   if (call->event_out && !event) call->status = CL_OUT_OF_HOST_MEMORY;
-  else if (may_post(connection, call)) post(connection, call);
+  else if (is_posted) post(connection, call);
   else send_and_wait(connection, call);
 
   if (event && call->status == CL_SUCCESS) {

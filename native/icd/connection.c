@@ -194,7 +194,10 @@ static Connection *connect_to_new_server(void) {
   if (connection == MAP_FAILED) return NULL;
   connection->memory_fd = connection->socket_fd = -1;
   pthread_mutex_init(&connection->lock, NULL);
-  if (open_connection(connection)) return connection;
+  if (open_connection(connection)) {
+    watch_host_for_tools(connection);
+    return connection;
+  }
   close_descriptors(connection);
   return NULL;
 }

@@ -1,21 +1,32 @@
 // Tells the `cleat` command that supervises this program, if one does, that Cleat has failed.
-// See src/icd/reports/failure-flags.ts, and src/icd/reports/report-log.ts for the variable's two words.
+// src/icd/reports/supervisor-link.ts describes the variable and the exchange.
 #include "icd.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-void note_own_failure(void) {
-  const char *spool = secure_getenv("CLEAT_INTERNAL_FAILURE_FLAGS");
-  char path[64], name[64], target[PATH_MAX] = "";
-  if (!spool || sscanf(spool, "%63s %63s", path, name) != 2) return;
-  if (readlink(path, target, sizeof target - 1) < 0 || !strstr(target, name)) return;
-  int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (fd < 0) return;
-  dprintf(fd, "\"own-failure\"\n");
+static bool send_flag(const char *address, const char *token) {
+  struct sockaddr_un name = {.sun_family = AF_UNIX};
+  memcpy(name.sun_path, address, strlen(address));
+  if (address[0] == '@') name.sun_path[0] = 0;
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (fd < 0) return false;
+  char text[160];
+  int size = snprintf(text, sizeof text, "%s flags\n\"own-failure\"\n", token);
+  // Waiting for the greeting makes sure that the supervisor has accepted the connection before this process ends.
+  bool is_sent = !connect(fd, (struct sockaddr *)&name, sizeof name) && send(fd, text, size, MSG_NOSIGNAL) == size &&
+                 recv(fd, text, sizeof text, 0) > 0;
   close(fd);
+  return is_sent;
+}
+
+void note_own_failure(void) {
+  const char *link = secure_getenv("CLEAT_INTERNAL_FLAGS");
+  char token[64], abstract[109], path[108];
+  if (!link || sscanf(link, "%63s %108s %107s", token, abstract, path) != 3) return;
+  if (!send_flag(abstract, token)) send_flag(path, token);
 }

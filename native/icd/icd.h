@@ -14,6 +14,8 @@ _Static_assert(sizeof(void *) == 8, "Cleat's ICD is for 64-bit programs");
 
 enum { CL_PLATFORM_NOT_FOUND_KHR = -1001 };
 
+#define EXPORTED __attribute__((visibility("default")))
+
 typedef void (*Function)(void);
 
 // What a handle points to.
@@ -32,6 +34,8 @@ typedef struct {
   uint32_t is_from_callback_thread;
   // The number of the promise that covers the call, or 0.
   uint32_t promise;
+  // The hash of the host's stack, or 0.
+  uint64_t stack;
 } RequestHeader;
 _Static_assert(sizeof(RequestHeader) == LAYOUT_REQUEST_HEADER_BYTES, "the server reads headers too");
 
@@ -136,6 +140,13 @@ Connection *get_connection(void);
 void start_native_kernel_thread(Connection *connection, uint32_t mailbox);
 bool has_only_inherited_objects(void);
 bool check_server(Connection *connection);
+
+// exit-hook.c
+void watch_host_for_tools(Connection *connection);
+
+// host-stack.c
+void enable_host_stacks(void);
+void attach_host_stack(Connection *connection, Call *call, bool is_posted);
 
 // failure-flags.c
 void note_own_failure(void);

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
 enum { CL_LAYER_API_VERSION = 0x4240, CL_LAYER_API_VERSION_100 = 100 };
 
 // The loader fills each empty slot with what it would have done anyway.
@@ -41,3 +39,13 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const Function *target_dispatch
   *layer_dispatch_ret = layer_table;
   return CL_SUCCESS;
 }
+
+// Loaders of May 2026 and later skip a layer that lacks these two. No property is defined yet.
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries, const Function *target_dispatch,
+                                          cl_uint *num_entries_ret, const Function **layer_dispatch_ret,
+                                          const cl_ulong *properties) {
+  if (properties && properties[0]) return CL_INVALID_PROPERTY;
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+EXPORTED cl_int clDeinitLayer(void) { return CL_SUCCESS; }

@@ -1,7 +1,7 @@
 // The flags that `cleat check` and `cleat sim` share.
 
 import { resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { CHECK_OPTIONS, type CheckOptionName, checkOption } from "../platform/check-options.ts";
 
 const OPTION_NAMES = Object.keys(CHECK_OPTIONS) as readonly CheckOptionName[];
@@ -11,17 +11,21 @@ export function addCheckOptions(command: Command, names = OPTION_NAMES): Command
     const { placeholder, description, variable } = CHECK_OPTIONS[name];
     const merge = (value: string, earlier?: string): string =>
       placeholder === "KINDS" && earlier ? `${earlier},${value}` : value;
-    command.option(`--${name} <${placeholder}>`, `${description} [${variable}]`, merge);
+    const help = `${description} [${variable}]`;
+    if (placeholder) command.option(`--${name} <${placeholder}>`, help, merge);
+    else command.option(`--${name}`, help);
   }
   return command;
 }
 
 /** Turns the flags into this process's variables. A path is made absolute, since a program may change folder. */
 export function exportCheckOptions(command: Command, names = OPTION_NAMES): void {
-  const flags = command.opts<Partial<Record<CheckOptionName, string>>>();
   for (const name of names) {
     const { variable, placeholder } = CHECK_OPTIONS[name];
-    const value = flags[name] ?? checkOption(process.env, name);
-    if (value !== undefined) process.env[variable] = placeholder === "FILE" ? resolve(value) : value;
+    const flag: string | true | undefined = command.getOptionValue(new Option(`--${name}`).attributeName());
+    const value =
+      flag === true ? "1" : (flag ?? checkOption(process.env, name) ?? (name === "source-root" ? "." : undefined));
+    if (value !== undefined)
+      process.env[variable] = placeholder === "FILE" || placeholder === "DIR" ? resolve(value) : value;
   }
 }

@@ -37,17 +37,7 @@ export async function runSimFile({
   dumpsAllMemory = false,
   streams = STANDARD_STREAMS,
 }: SimRun): Promise<string | undefined> {
-  const text = findSourceFile(path);
-  if (text === undefined) throw new SimError("Unable to open simulator file.");
-  const file = new SimFile(text);
-  const beside = isAbsolute(file.programPath) ? file.programPath : join(dirname(path), file.programPath);
-  const candidates = likeOclgrind ? [file.programPath, beside] : [beside, file.programPath];
-  const programPath = candidates.find(existsSync) ?? file.programPath;
-  const source = findSourceFile(programPath);
-  if (source === undefined) throw new SimError(`Unable to open ${file.programPath}`);
-  if (source.startsWith("BC\udcc0"))
-    throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
-
+  const { file, programPath, source } = readSimFile(path, likeOclgrind);
   const platform = createPlatform({ ...options, print: streams.output });
   try {
     const { failure, dump } = await simulate(platform, {
@@ -64,6 +54,29 @@ export async function runSimFile({
     return failure;
   } finally {
     platform.close();
+  }
+}
+
+function readSimFile(path: string, likeOclgrind: boolean): { file: SimFile; programPath: string; source: string } {
+  const text = findSourceFile(path);
+  if (text === undefined) throw new SimError("Unable to open simulator file.");
+  const file = new SimFile(text);
+  const beside = isAbsolute(file.programPath) ? file.programPath : join(dirname(path), file.programPath);
+  const candidates = likeOclgrind ? [file.programPath, beside] : [beside, file.programPath];
+  const programPath = candidates.find(existsSync) ?? file.programPath;
+  const source = findSourceFile(programPath);
+  if (source === undefined) throw new SimError(`Unable to open ${file.programPath}`);
+  if (source.startsWith("BC\udcc0"))
+    throw new SimError(`Failed to load bitcode from ${programPath}: Cleat takes only source`);
+  return { file, programPath, source };
+}
+
+/** Throws if the file or its program cannot be read. A command calls this before it empties any output file. */
+export function loadSimFile(path: string): void {
+  try {
+    readSimFile(path, false);
+  } catch (error) {
+    throw error instanceof SimError ? new Error(`${path}: ${error.message}`) : error;
   }
 }
 

@@ -9,8 +9,10 @@ export interface Addon {
   addressOf(view: Uint8Array): number;
   /** Tells accidental damage, at the speed of memory. */
   checksum(bytes: Uint8Array): number;
-  /** Gives the descriptor of a new file in memory, for its owner alone. The name ends with a NUL. */
-  createMemoryFile(name: Uint8Array): number;
+  /** Gives a blocking descriptor for the Unix socket of that name, or -1. */
+  connectSocket(name: Uint8Array): number;
+  /** Has `watchHost` send these bytes, as they are by then, before it exits. The caller keeps them alive. */
+  writeAtExit(socket: number, bytes: Uint8Array): void;
   /** Replaces whole pages with a shared, writable mapping of a file. */
   mapFile(address: number, sizeBytes: number, descriptor: number, offsetBytes: number): void;
   /** The pages stay readable either way. */

@@ -50,7 +50,7 @@ export const LAYOUT = {
   RING_OFFSET,
   RING_BYTES,
   /** `RequestHeader` in native/icd/icd.h. */
-  REQUEST_HEADER_BYTES: 32,
+  REQUEST_HEADER_BYTES: 40,
 
   MAILBOXES_OFFSET,
   MAILBOX_BYTES,
@@ -85,7 +85,7 @@ export const LAYOUT = {
 export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 
 /** Requests other than calls, whose opcode is their place in the dispatch table. */
-export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001 } as const;
+export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001, DEFINE_STACK: 1002, FINISH_LAUNCHES: 1003 } as const;
 
 /** Whom the server lets have its core while it spins. */
 export const YIELD = { NEVER: 0, TO_HOST: 1, ALWAYS: 2 } as const;

@@ -1,17 +1,19 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
 import type { ChildProcess } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { accessSync, existsSync, constants as files, readFileSync, statSync } from "node:fs";
 import { constants } from "node:os";
+import { join } from "node:path";
 import { type Addon, loadAddon } from "../icd/addon.ts";
 import { type Icd, prepareIcd } from "../icd/install/prepare.ts";
 import type { FailureFlag } from "../icd/reports/failure-flags.ts";
-import type { ReportLog } from "../icd/reports/report-log.ts";
 import { runIfKilled } from "../icd/reports/watchdog.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
 import { EXIT_FAILURE } from "../os/node/output.ts";
+import { protectInputs } from "../os/node/protected-files.ts";
 import { environmentFromOptions, type Settings } from "../platform/options.ts";
 import { messageOf } from "../support/message-of.ts";
+import type { Collector } from "./collector.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
 import { faithfulCommand, originalBytes } from "./original-bytes.ts";
@@ -22,9 +24,9 @@ export type Ending = number | NodeJS.Signals;
 export interface Supervision {
   /** In place of its first descriptors. */
   readonly standard?: readonly ("ignore" | "pipe")[];
-  /** Whether a command that failed, such as a kernel that trapped, makes the run a failure. */
-  readonly needsEveryCommand?: boolean;
   started?(child: ChildProcess): void;
+  /** The collector stays open until this settles. */
+  ended?(): Promise<void>;
 }
 
 /** For a command that reads standard input itself. */
@@ -50,6 +52,7 @@ export class HostProgram {
   private readonly descriptors: readonly number[];
   private readonly addon: Addon;
   private readonly library: string;
+  private collector: Collector | undefined;
 
   /** Call it before anything opens a file. It sets this process's variables for the program. */
   static async prepare(words: readonly string[], settings: Settings): Promise<HostProgram> {
@@ -60,6 +63,7 @@ export class HostProgram {
     // These add platforms, or choose among them by number.
     delete process.env.OCL_ICD_FILENAMES;
     delete process.env.OCL_ICD_DEFAULT_PLATFORM;
+    protectInputs(words);
     return new HostProgram(words, descriptors, icd);
   }
 
@@ -75,18 +79,20 @@ export class HostProgram {
     process.env.OPENCL_LAYERS = [this.library, process.env.OPENCL_LAYERS].filter(Boolean).join(":");
   }
 
-  /** Sets `variable`, by which the program's processes find it. */
-  async openReportLog(variable: string): Promise<ReportLog> {
-    const { ReportLog } = await import("../icd/reports/report-log.ts");
-    return new ReportLog(this.addon, variable);
+  /** Throws what starting it would. A command calls this before it empties any output file. */
+  requireRunnable(): void {
+    const [name] = this.words;
+    // Node has mangled a name that is not UTF-8, so only starting it can tell.
+    if (name.includes("\ufffd")) return;
+    const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":");
+    const paths = name.includes("/") ? [name] : folders.map((folder) => join(folder || ".", name));
+    if (!paths.some(isExecutableFile)) throw this.cannotRun(paths.some(existsSync) ? "EACCES" : "ENOENT");
   }
 
-  /** Gives a path at which each of the program's processes can read the text. */
-  async share(text: string): Promise<string> {
-    const { pathForOthers } = await import("../icd/reports/report-log.ts");
-    const descriptor = this.addon.createMemoryFile(Buffer.from("text\0"));
-    writeFileSync(descriptor, text);
-    return pathForOthers(descriptor);
+  /** It lasts until `supervise` has ended. */
+  async openCollector(): Promise<Collector> {
+    this.collector ??= new (await import("./collector.ts")).Collector();
+    return this.collector;
   }
 
   /** With no process in between, descriptors, signals and the exit status need no passing on. */
@@ -100,13 +106,17 @@ export class HostProgram {
 
   /** Runs it as a child, for a command that has work to do when it has ended. A flag overrules its success. */
   async supervise(supervision: Supervision = {}): Promise<Ending> {
-    const { FAILURE_FLAGS_VARIABLE } = await import("../icd/reports/failure-flags.ts");
-    const spool = await this.openReportLog(FAILURE_FLAGS_VARIABLE);
-    const ending = await this.runAsChild(supervision);
-    if (ending !== 0) return ending;
-    const flags = new Set(spool.records<FailureFlag>());
-    if (flags.has("own-failure")) return EXIT_FAILURE;
-    return flags.has("timeout") || (supervision.needsEveryCommand && flags.has("failed-command")) ? 1 : 0;
+    const collector = await this.openCollector();
+    const flags = collector.collect<FailureFlag>("flags");
+    try {
+      const ending = await this.runAsChild(supervision);
+      await supervision.ended?.();
+      await collector.drain();
+      if (ending !== 0) return ending;
+      return flags.includes("own-failure") ? EXIT_FAILURE : Number(flags.includes("timeout"));
+    } finally {
+      collector.close();
+    }
   }
 
   private runAsChild({ standard = [], started }: Supervision): Promise<Ending> {
@@ -139,6 +149,15 @@ export class HostProgram {
   }
 }
 
+function isExecutableFile(path: string): boolean {
+  try {
+    accessSync(path, files.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
 function adviceFor(name: string): string {
   if (name.endsWith(".sim")) return "; 'cleat sim' runs a .sim file";
   if (name.endsWith(".cl")) return "; this takes a host program, and 'cleat build' a kernel's source";
@@ -158,7 +177,7 @@ export function endAs(ending: Ending): void {
   process.kill(process.pid, ending);
 }
 
-function isInForeground(): boolean {
+export function isInForeground(): boolean {
   const stat = readFileSync("/proc/self/stat", "latin1");
   const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   return group === foregroundGroup;

@@ -9,7 +9,7 @@ import { type Environment, OptionError } from "./options.ts";
 /** `1` checks a program that loads the ICD directly; `oclgrind` reads Oclgrind's variables instead of these. */
 export const CHECK_VARIABLE = "CLEAT_CHECK";
 
-/** The flag is `--` and the key. */
+/** The flag is `--` and the key. One with no placeholder is a switch, whose variable is 1 or 0. */
 export const CHECK_OPTIONS = {
   enable: {
     variable: "CLEAT_ENABLE",
@@ -27,6 +27,31 @@ export const CHECK_OPTIONS = {
   log: { variable: "CLEAT_LOG", placeholder: "FILE", description: "write reports here, not to standard error" },
   json: { variable: "CLEAT_JSON", placeholder: "FILE", description: "write the findings as JSON, one on each line" },
   sarif: { variable: "CLEAT_SARIF", placeholder: "FILE", description: "write the findings as SARIF 2.1.0" },
+  "gen-suppressions": {
+    variable: "CLEAT_GEN_SUPPRESSIONS",
+    placeholder: "FILE",
+    description: "write a suppression rule for each finding",
+  },
+  "source-root": {
+    variable: "CLEAT_SOURCE_ROOT",
+    placeholder: "DIR",
+    description: "where the sources are (default: the working folder)",
+  },
+  "error-exitcode": {
+    variable: "CLEAT_ERROR_EXITCODE",
+    placeholder: "N",
+    description: "the exit status when there are findings (default: 1)",
+  },
+  "stop-at-first": {
+    variable: "CLEAT_STOP_AT_FIRST",
+    placeholder: "",
+    description: "end the program at its first finding",
+  },
+  "per-process": {
+    variable: "CLEAT_PER_PROCESS",
+    placeholder: "",
+    description: "each process also prints its own findings, and fails if it has any",
+  },
 } as const;
 
 export type CheckOptionName = keyof typeof CHECK_OPTIONS;
@@ -47,6 +72,26 @@ export function checkSettingsFromEnvironment(
     ...launchSelectionFromEnvironment(environment),
     suppressions: path === undefined ? [] : parseSuppressions(readFile(path), path),
   };
+}
+
+export interface ExitPolicy {
+  /** For a run with findings. */
+  readonly exitStatus: number;
+  readonly stopsAtFirst: boolean;
+  readonly isPerProcess: boolean;
+}
+
+export function exitPolicyFromEnvironment(environment: Environment): ExitPolicy {
+  const status = checkOption(environment, "error-exitcode") ?? "1";
+  if (!/^\d+$/.test(status) || Number(status) > 255) {
+    throw new OptionError(`--error-exitcode is '${status}', but must be a number from 0 to 255`);
+  }
+  const isOn = (name: CheckOptionName): boolean => {
+    const value = checkOption(environment, name) ?? "0";
+    if (value === "0" || value === "1") return value === "1";
+    throw new OptionError(`${CHECK_OPTIONS[name].variable} is '${value}', but must be 0 or 1`);
+  };
+  return { exitStatus: Number(status), stopsAtFirst: isOn("stop-at-first"), isPerProcess: isOn("per-process") };
 }
 
 export function launchSelectionFromEnvironment(environment: Environment): LaunchSelection {

@@ -34,6 +34,19 @@ export interface SourcePlace {
   readonly length: number;
   readonly lineText: string;
   readonly functionName: string;
+  /** Present if the text was found under the source root. The fields above are then of that file, but `lineText`. */
+  readonly compiledAs?: Pick<SourcePlace, "file" | "line" | "column">;
+}
+
+/** A frame of the host program's stack. A native frame has `file` and `line` only if it has debug information. */
+export interface HostFrame {
+  readonly functionName?: string;
+  readonly file?: string;
+  readonly line?: number;
+  /** The executable or shared library of a native frame. */
+  readonly module?: string;
+  /** Set on the innermost frame that is the user's own code, and not a library's. */
+  readonly isOwn?: boolean;
 }
 
 export interface WorkItem {
@@ -49,6 +62,8 @@ export interface Occurrence {
   /** The place itself, then the calls that led to it. Empty when there is no kernel line. */
   readonly stack: readonly SourcePlace[];
   readonly workItem?: WorkItem;
+  /** The host's stack at the launch, call or allocation, innermost first. */
+  readonly host?: readonly HostFrame[];
 }
 
 export interface Finding extends Occurrence {
@@ -57,6 +72,13 @@ export interface Finding extends Occurrence {
   /** The report's first line. Where Oclgrind knows the kind this is its wording, since scripts search for it. */
   readonly message: string;
   readonly kernel?: string;
+  /** The launch's number in its process, from 1, and its scalar arguments as C would print them. */
+  readonly launch?: number;
+  readonly arguments?: Readonly<Record<string, string>>;
+  /** The `.sim` file in which the launch was saved. */
+  readonly capture?: string;
+  /** Where the rule or comment that silenced it is, as `file:line`, and the comment above a rule. */
+  readonly suppressedBy?: { readonly kind: "rule" | "comment"; readonly origin: string; readonly reason?: string };
   /** For a call that failed. */
   readonly call?: { readonly name: string; readonly error: string; readonly reason: string };
   /** The other side of a race, the other barrier, or a value's origin. */
@@ -72,4 +94,8 @@ export function placeOf({ file, start, end }: Span, functionName: string): Sourc
   const { fileName, line, column, lineText } = file.position(start);
   const length = Math.max(1, Math.min(end - start, lineText.length - column + 1));
   return { file: fileName, line, column, length, lineText, functionName };
+}
+
+export function ownFrame({ host }: Occurrence): HostFrame | undefined {
+  return host?.find(({ isOwn }) => isOwn);
 }

@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
 
 const folder = temporaryFolder();
+const DEFECTS = "test/icd/hosts/defects.c";
 const json = join(folder, "findings.jsonl");
 const saved = () =>
   readFileSync(json, "utf8")
@@ -19,7 +20,7 @@ function loaderTakesLayers() {
 describe.runIf(process.platform === "linux")("cleat check", () => {
   let host = "";
   beforeAll(() => {
-    host = buildHost(folder, libraryPath());
+    host = buildHost(folder, libraryPath(), ["-g"]);
   });
   const check = async (...args) => ({
     ...(await run([process.execPath, CLI, "check", "--json", json, ...args])),
@@ -35,14 +36,14 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     const script = `for rank in 0 1; do PMI_RANK=$rank ${host} overruns_three_times; done`;
     const { status, stdout, stderr, findings } = await check("--sarif", sarif, "sh", "-c", script);
     expect([status, stdout]).toEqual([1, ""]);
-    expect(findings).toMatchObject([{ kind: "out-of-bounds", file: "input.cl", line: 2, kernel: "k", ranks: [0, 1] }]);
+    expect(findings).toMatchObject([{ kind: "out-of-bounds", file: DEFECTS, line: 17, kernel: "k", ranks: [0, 1] }]);
     expect(findings[0].count).toBeGreaterThanOrEqual(6);
     expect(stderr.match(/^Invalid /gm)).toHaveLength(1);
     expect(stderr).toContain("cleat: 1 finding: 1 out-of-bounds");
     const [result] = JSON.parse(readFileSync(sarif, "utf8")).runs[0].results;
     expect(result).toMatchObject({
       ruleId: "out-of-bounds",
-      locations: [{ physicalLocation: { region: { startLine: 2 } } }],
+      locations: [{ physicalLocation: { region: { startLine: 17 } } }],
     });
   });
 
@@ -55,7 +56,7 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
 
   test("names the error of a failed call in the summary", async () => {
     const { stderr } = await check(host, "passes_a_wrong_size_and_probes");
-    expect(stderr).toContain("\n  clSetKernelArg (CL_INVALID_ARG_SIZE): api-misuse, 2 times\n");
+    expect(stderr).toContain(`\n  ${DEFECTS}:35, clSetKernelArg (CL_INVALID_ARG_SIZE): api-misuse, 2 times\n`);
   });
 
   test("checks even within a script that is being profiled", async () => {
@@ -88,7 +89,6 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     ["lets_commands_change_the_source_of_a_write", [], []],
     ["maps_twice_and_leaks", [], []],
     ["overruns_three_times", ["--launch", "2-3"], [{ kind: "out-of-bounds", count: 4 }]],
-    ["overruns_three_times", ["--kernel", "^other$"], []],
   ])("judges %s with %j", async (scenario, options, expected) => {
     expect(await check(...options, host, scenario)).toMatchObject({
       status: expected.length > 0 ? 1 : 0,

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { chooseKinds } from "../../src/tools/check/settings.ts";
-import { isSuppressed, parseSuppressions } from "../../src/tools/report/suppressions.ts";
+import { findSuppression, parseSuppressions } from "../../src/tools/report/suppressions.ts";
 
+const isSuppressed = (finding, rules) => findSuppression(finding, rules) !== undefined;
 const place = (functionName, line, lineText) => ({
   file: "src/sort.cl",
   line,

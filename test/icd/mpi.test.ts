@@ -91,15 +91,11 @@ describe.runIf(process.platform === "linux")("a rank", () => {
     expect(readdirSync(cwd)).toHaveLength(6);
   });
 
-  test("on another machine reports for itself, and leaves alone what has the spool's path there", async () => {
+  test("on another machine reports for itself, and fails by its exit status", async () => {
     const cwd = newFolder();
-    const elsewhere = `exec 9> other; CLEAT_INTERNAL_REPORT_LOG="/proc/$$/fd/9 \${CLEAT_INTERNAL_REPORT_LOG#* }"`;
-    const script = `${elsewhere}; SLURM_PROCID=5 "$0" overruns_three_times`;
-    const { stderr } = await run([process.execPath, CLI, "check", "--json", "f.json", "sh", "-c", script, host], {
-      cwd,
-    });
-    expect(stderr).toContain("rank 5");
+    const script = `CLEAT_INTERNAL_FINDINGS="token ${join(cwd, "none")}" SLURM_PROCID=5 "$0" overruns_three_times`;
+    const words = [process.execPath, CLI, "check", "--json", "f.json", "sh", "-c", script, host];
+    expect(await run(words, { cwd })).toMatchObject({ status: 1, stderr: expect.stringContaining("rank 5") });
     expect(JSON.parse(readFileSync(join(cwd, "f.rank5.json"), "utf8")).ranks).toEqual([5]);
-    expect(readFileSync(join(cwd, "other"), "utf8")).toBe("");
   });
 });

@@ -184,7 +184,7 @@ function compileKernels(
 }
 
 function emit(data: string | Uint8Array, { output }: Flags): void {
-  if (output !== undefined) Output.open(output).write(data);
+  if (output !== undefined) Output.open(output, { isSource: /\.m?ts$/.test(output) }).write(data);
   else if (typeof data === "string" || !isatty(1)) stdout.write(data);
   else throw new Error("WebAssembly is binary; give -o FILE, or redirect the output");
 }

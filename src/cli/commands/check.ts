@@ -1,22 +1,21 @@
-// `cleat check`. The program's processes spool their findings; this one reports them as they come,
-// and sums them up when the program has ended.
+// `cleat check`. The program's processes send their findings; this one reports them as they come, and sums
+// them up when the program has ended.
 
+import type { ChildProcess } from "node:child_process";
+import { isatty } from "node:tty";
 import type { Command } from "commander";
-import { Outputs } from "../../icd/reports/outputs.ts";
-import { REPORT_LOG_VARIABLE } from "../../icd/reports/report-log.ts";
-import { endAs, HostProgram } from "../../launcher/host-program.ts";
-import { isStream } from "../../os/node/output.ts";
-import { readSourceFile } from "../../os/node/source-files.ts";
-import {
-  CHECK_OPTIONS,
-  CHECK_VARIABLE,
-  checkOption,
-  checkSettingsFromEnvironment,
-} from "../../platform/check-options.ts";
-import { addCheckOptions, exportCheckOptions } from "../check-options.ts";
+import type { FindingMessage, FindingsGreeting } from "../../icd/reports/check-host-program.ts";
+import { isImmediate } from "../../icd/reports/outputs.ts";
+import { type Accept, readMessages } from "../../launcher/collector.ts";
+import { endAs, HostProgram, isInForeground } from "../../launcher/host-program.ts";
+import { CHECK_VARIABLE, checkOption } from "../../platform/check-options.ts";
+import { findSuppression } from "../../tools/report/suppressions.ts";
+import type { Tallied } from "../../tools/report/tally.ts";
+import { CheckRun } from "../check/check-run.ts";
+import { ProcessCoverage } from "../check/process-coverage.ts";
+import { showStatusLine } from "../check/status-line.ts";
+import { addCheckOptions } from "../check-options.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
-
-const POLL_MILLISECONDS = 200;
 
 export function define(command: Command): void {
   addCheckOptions(addPlatformOptions(command))
@@ -28,31 +27,51 @@ export function define(command: Command): void {
 
 async function check(words: readonly string[], command: Command): Promise<void> {
   const program = await HostProgram.prepare(words, settingsOf(command));
+  program.requireRunnable();
   program.showEveryCall();
-  exportCheckOptions(command);
-  await prepareSettings(program);
-  const outputs = new Outputs(process.env);
-  const spool = await program.openReportLog(REPORT_LOG_VARIABLE);
+  const run = new CheckRun(command, words);
   process.env[CHECK_VARIABLE] = "1";
 
-  let seenBytes = 0;
-  const polling = setInterval(() => {
-    if (spool.sizeBytes === seenBytes) return;
-    seenBytes = spool.sizeBytes;
-    outputs.show(spool.read());
-  }, POLL_MILLISECONDS);
-  // A launch that failed was not checked to its end.
-  const ending = await program.supervise({ needsEveryCommand: true }).finally(() => clearInterval(polling));
-  const findings = spool.read();
-  outputs.finish(findings);
-  endAs(ending === 0 && findings.length > 0 ? 1 : ending);
+  let child: ChildProcess | undefined;
+  let isStopped = false;
+  const receive = (finding: Tallied): void => {
+    if (isStopped) return;
+    run.add(finding);
+    isStopped = run.policy.stopsAtFirst && isImmediate(finding);
+    if (isStopped) child?.kill("SIGKILL");
+  };
+  const coverage = new ProcessCoverage();
+  const collector = await program.openCollector();
+  const greeting: FindingsGreeting = { path: checkOption(process.env, "suppressions"), text: run.rules };
+  collector.listen("findings", acceptFindings(receive), greeting);
+  collector.listen("coverage", coverage.accept);
+
+  const showsStatus = isatty(2) && process.env.TERM !== "dumb" && isInForeground();
+  const hideStatus = showsStatus ? showStatusLine(() => coverage.totals) : undefined;
+  const ending = await program
+    .supervise({
+      started(started) {
+        child = started;
+      },
+      async ended() {
+        const finding = await coverage.findUnfinished();
+        const { kinds, suppressions = [] } = run.settings;
+        if (finding && kinds.has(finding.kind))
+          receive({ ...finding, suppressedBy: findSuppression(finding, suppressions) });
+      },
+    })
+    .finally(hideStatus);
+  endAs(run.finish(isStopped ? 0 : ending, coverage.totals));
 }
 
-/** Refuses wrong options before the program starts. Its processes each read the suppressions, which a pipe gives once. */
-async function prepareSettings(program: HostProgram): Promise<void> {
-  const path = checkOption(process.env, "suppressions");
-  const rules = path === undefined ? "" : readSourceFile(path);
-  checkSettingsFromEnvironment(process.env, () => rules);
-  if (path !== undefined && isStream(path))
-    process.env[CHECK_OPTIONS.suppressions.variable] = await program.share(rules);
+function acceptFindings(receive: (finding: Tallied) => void): Accept {
+  return (socket) => {
+    const received: Tallied[] = [];
+    return readMessages<FindingMessage>((message) => {
+      if ("repeat" in message) return receive({ ...received[message.repeat], count: message.count });
+      received.push(message.finding);
+      receive(message.finding);
+      socket.write("null\n");
+    });
+  };
 }

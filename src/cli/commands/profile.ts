@@ -1,8 +1,7 @@
-// `cleat profile`. A program's processes spool the counts of each launch, and this one adds them up.
+// `cleat profile`. A program's processes send the counts of each launch, and this one adds them up.
 
 import type { Command } from "commander";
 import { openForRank } from "../../icd/reports/mpi-rank.ts";
-import { PROFILE_VARIABLE } from "../../icd/reports/report-log.ts";
 import { endAs, HostProgram } from "../../launcher/host-program.ts";
 import { stderr } from "../../os/node/output.ts";
 import { CHECK_VARIABLE } from "../../platform/check-options.ts";
@@ -11,7 +10,7 @@ import { createProfiler } from "../../tools/profile/profiler.ts";
 import { renderJson, renderTable } from "../../tools/profile/render.ts";
 import { renderHtml } from "../../tools/profile/render-html.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
-import { isSimFile, runSimCommand } from "../run-sim-file.ts";
+import { isSimFile, loadSimFile, runSimCommand } from "../run-sim-file.ts";
 
 export function define(command: Command): void {
   addPlatformOptions(command)
@@ -27,8 +26,10 @@ async function profile(words: readonly string[], command: Command): Promise<void
   const settings = settingsOf(command);
   const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
   const paths = command.opts<{ json?: string; html?: string }>();
+  if (program) program.requireRunnable();
+  else loadSimFile(words[0]);
   // Now, so that a wrong path is known before the program runs.
-  const [json, html] = [paths.json, paths.html].map((path) => openForRank(path, process.env));
+  const [json, html] = openForRank([paths.json, paths.html], process.env);
   const report = (launches: Iterable<KernelProfile>): void => {
     const kernels = mergeProfiles(launches);
     stderr.write(renderTable(kernels));
@@ -38,9 +39,9 @@ async function profile(words: readonly string[], command: Command): Promise<void
 
   if (program) {
     delete process.env[CHECK_VARIABLE];
-    const spool = await program.openReportLog(PROFILE_VARIABLE);
+    const launches = (await program.openCollector()).collect<KernelProfile>("profile");
     const ending = await program.supervise();
-    report(spool.records<KernelProfile>());
+    report(launches);
     endAs(ending);
   } else {
     const launches: KernelProfile[] = [];

@@ -1,14 +1,16 @@
 // `cleat sim`: runs and checks the one launch that a `.sim` file describes.
 
 import type { Command } from "commander";
-import { Outputs } from "../../icd/reports/outputs.ts";
-import { readSourceFile } from "../../os/node/source-files.ts";
-import { checkSettingsFromEnvironment } from "../../platform/check-options.ts";
+import { Locator } from "../../icd/sources/locator.ts";
+import { statusOf } from "../../launcher/host-program.ts";
+import { EXIT_FAILURE } from "../../os/node/output.ts";
 import { createChecker } from "../../tools/check/checker.ts";
-import { Tally } from "../../tools/report/tally.ts";
-import { addCheckOptions, exportCheckOptions } from "../check-options.ts";
+import { COUNTER, createCounters } from "../../tools/check/coverage.ts";
+import type { Surroundings } from "../../tools/check/settings.ts";
+import { CheckRun } from "../check/check-run.ts";
+import { addCheckOptions } from "../check-options.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
-import { runSimCommand } from "../run-sim-file.ts";
+import { loadSimFile, runSimCommand } from "../run-sim-file.ts";
 
 export function define(command: Command): void {
   addCheckOptions(addPlatformOptions(command))
@@ -17,16 +19,24 @@ export function define(command: Command): void {
 }
 
 async function sim(path: string, command: Command): Promise<void> {
-  exportCheckOptions(command);
-  const tally = new Tally();
-  const tool = createChecker(checkSettingsFromEnvironment(process.env, readSourceFile), (finding) =>
-    tally.add(finding),
-  );
-  const outputs = new Outputs(process.env);
+  const platform = settingsOf(command);
+  loadSimFile(path);
+  const run = new CheckRun(command, [path]);
+  const counters = createCounters();
+  counters[COUNTER.CONTEXTS] = 1;
+  const locator = new Locator(run.root);
+  const surroundings: Surroundings = {
+    counters,
+    suppressed: run.add,
+    locate: (finding, units) => locator.locate(finding, units),
+  };
+  const tool = createChecker({ ...run.settings, surroundings }, run.add);
+  let status = EXIT_FAILURE;
   try {
-    const status = await runSimCommand({ path, platform: { ...settingsOf(command), tool } });
-    process.exitCode = tally.findings.length > 0 ? 1 : status;
+    // A launch that fails is a finding.
+    await runSimCommand({ path, platform: { ...platform, tool } });
+    status = 0;
   } finally {
-    outputs.finish(tally.findings);
+    process.exitCode = statusOf(run.finish(status, counters));
   }
 }

@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { version } from "../../../package.json";
 import { isStream, stderr, stdout } from "../../os/node/output.ts";
+import { claimOutput, protectInputs } from "../../os/node/protected-files.ts";
 import {
   OCLGRIND_FLAGS,
   type OclgrindFlag,
@@ -57,6 +58,7 @@ async function start(standIn: StandIn, words: string[]): Promise<void> {
     const isSet = (process.env[`OCLGRIND_${variable}`] || "0") !== "0";
     if (ignored && isSet) stderr.write(`${standIn.name}: ${long} has no effect: ${ignored}\n`);
   }
+  protectInputs(operands);
   emptyLog();
   return standIn.run(operands, oclgrindSettings(process.env));
 }
@@ -64,6 +66,11 @@ async function start(standIn: StandIn, words: string[]): Promise<void> {
 function emptyLog(): void {
   if (!process.env.OCLGRIND_LOG || isStream(process.env.OCLGRIND_LOG)) return;
   process.env.OCLGRIND_LOG = resolve(process.env.OCLGRIND_LOG);
+  try {
+    claimOutput(process.env.OCLGRIND_LOG);
+  } catch (error) {
+    throw new Error(`Oclgrind: Unable to open log file '${process.env.OCLGRIND_LOG}': ${messageOf(error)}`);
+  }
   try {
     writeFileSync(process.env.OCLGRIND_LOG, "");
   } catch {

@@ -6,6 +6,7 @@
 
 import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { fnv1a } from "../../support/fnv.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { codeCacheFile, LIBRARY_FILE, nativeDigest, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
 import { privateFolder } from "./private-folder.ts";
@@ -27,7 +28,7 @@ export async function prepareIcd(dist: string): Promise<Icd> {
   if (process.platform !== "linux" || !process.arch.endsWith("64")) {
     throw new Error("running OpenCL programs needs 64-bit Linux; 'cleat build' and the library work everywhere");
   }
-  const name = `${process.arch}-${hash([nativeDigest(), process.execPath, dist].join("\0"))}`;
+  const name = `${process.arch}-${fnv1a([nativeDigest(), process.execPath, dist].join("\0"))}`;
   const inPackage = join(dist, "native", name);
   const folder = existsSync(inPackage) ? inPackage : await findOrBuild(dist, name);
   await ensureCodeCache(dist, folder);
@@ -115,11 +116,4 @@ function isWritable(folder: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** 64-bit FNV-1a. Loading node:crypto would slow every `cleat run`. */
-function hash(text: string): string {
-  let value = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(text)) value = BigInt.asUintN(64, (value ^ BigInt(byte)) * 0x100000001b3n);
-  return value.toString(16).padStart(16, "0");
 }

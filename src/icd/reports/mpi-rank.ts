@@ -29,7 +29,7 @@ export function pathForRank(path: string, environment: Environment): string {
   return join(dir, `${name}.rank${rank}${ext}`);
 }
 
-/** Undefined if the user named no file. */
-export function openForRank(path: string | undefined, environment: Environment): Output | undefined {
-  return path === undefined ? undefined : Output.open(pathForRank(path, environment));
+/** An entry is undefined if the user named no file. */
+export function openForRank(paths: readonly (string | undefined)[], environment: Environment): (Output | undefined)[] {
+  return Output.openAll(paths.map((path) => path && pathForRank(path, environment)));
 }

@@ -85,9 +85,8 @@ export class Dispatcher {
     } catch (thrown) {
       const error = asClError(entry, thrown);
       this.posting.failed(entry, call, args, error);
-      if (!call.thread) return;
       settle(entry, call, error);
-      call.host.answer(call);
+      if (call.thread) call.host.answer(call);
     } finally {
       call.host.currentCall = undefined;
     }

@@ -11,7 +11,7 @@ import { messageOf } from "../../support/message-of.ts";
 import { loadAddon } from "../addon.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
-import { raiseFailureFlag } from "../reports/failure-flags.ts";
+import { useAddonForLinks } from "../reports/supervisor-link.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
@@ -37,20 +37,18 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
 
 function start(nativeFolder: string, addresses: string, bundle: ServerBundle): void {
   const addon = loadAddon(nativeFolder);
+  useAddonForLinks(addon);
   const [control, deviceMemory, dispatchTable, rootCells] = addresses.split(",").map(Number);
   const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
   const mapper = new SharedMapper(file);
   const server = new Server(file, mapper, (host) =>
     createPlatform({
-      ...platformOptionsOf(process.env, (text) => host.print(Buffer.from(text))),
+      ...platformOptionsOf(process.env, nativeFolder, (text) => host.print(Buffer.from(text))),
       mapper,
       compiler: compilerOptionsFor(bundle),
       log: warn,
       print: (bytes) => host.print(bytes),
-      warn(message) {
-        warn(message);
-        raiseFailureFlag("failed-command");
-      },
+      warn,
     }),
   );
 

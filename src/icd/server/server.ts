@@ -7,6 +7,7 @@ import { threadIds } from "../../os/node/threads.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
+import { hostProcess } from "../reports/host-process.ts";
 import { Call } from "./call.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Host } from "./host.ts";
@@ -30,7 +31,16 @@ const RING = LAYOUT.RING_OFFSET / 4;
 const RING_WORDS = LAYOUT.RING_BYTES / 4;
 const BODY = LAYOUT.REQUEST_HEADER_BYTES / 4;
 /** The fields of a request's header, as indices of 32-bit words. */
-const HEADER = { SIZE: 0, OPCODE: 1, MAILBOX: 2, SPILLED_SIZE: 3, EVENT: 4, IS_FROM_CALLBACK: 6, PROMISE: 7 } as const;
+const HEADER = {
+  SIZE: 0,
+  OPCODE: 1,
+  MAILBOX: 2,
+  SPILLED_SIZE: 3,
+  EVENT: 4,
+  IS_FROM_CALLBACK: 6,
+  PROMISE: 7,
+  STACK: 8,
+} as const;
 
 export class Server {
   readonly host: Host;
@@ -148,6 +158,7 @@ export class Server {
     }
     const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
     const event = ring.numberAt(header + HEADER.EVENT);
+    hostProcess.stackHash = ring.numberAt(header + HEADER.STACK);
     const repeat = this.promises.find(control[header + HEADER.PROMISE]);
     let failure: unknown;
     try {
@@ -166,6 +177,7 @@ export class Server {
     const call = new Call(host, request, thread, event);
     call.isFromCallback = control[header + HEADER.IS_FROM_CALLBACK] !== 0;
     call.isPromised = repeat !== undefined;
-    this.dispatcher.serve(opcode, call, failure);
+    if (opcode >= OPCODE.DEFINE_STACK) hostProcess.serve(opcode, call);
+    else this.dispatcher.serve(opcode, call, failure);
   }
 }

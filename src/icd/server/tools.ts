@@ -1,8 +1,7 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
 import { isDescriptorPath, isStream } from "../../os/node/output.ts";
-import { readSourceFile } from "../../os/node/source-files.ts";
-import { CHECK_OPTIONS, CHECK_VARIABLE, checkSettingsFromEnvironment } from "../../platform/check-options.ts";
+import { CHECK_OPTIONS, CHECK_VARIABLE } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";
 import { type Environment, OptionError, optionsFromEnvironment, TRACE_FILE_VARIABLE } from "../../platform/options.ts";
@@ -12,41 +11,41 @@ import { createDebugger } from "../../tools/debug/debugger.ts";
 import { createProfiler } from "../../tools/profile/profiler.ts";
 import { watchCommands } from "../../tools/profile/timeline.ts";
 import { createOclgrindTool } from "../oclgrind-tool.ts";
+import { checkHostProgram } from "../reports/check-host-program.ts";
 import { connectToFrontend, DEBUG_VARIABLE } from "../reports/debug-link.ts";
 import { raiseFailureFlag } from "../reports/failure-flags.ts";
-import { mpiRank, pathForRank } from "../reports/mpi-rank.ts";
-import { reportDirectly } from "../reports/outputs.ts";
-import {
-  appendToReportLog,
-  findReportLog,
-  PROFILE_VARIABLE,
-  REPORT_LOG_VARIABLE,
-  TRACE_VARIABLE,
-  writeToReportLog,
-} from "../reports/report-log.ts";
+import { hostProcess } from "../reports/host-process.ts";
+import { pathForRank } from "../reports/mpi-rank.ts";
+import { SupervisorLink } from "../reports/supervisor-link.ts";
 import { traceDirectly } from "./trace-file.ts";
 
 /** `print` writes to the host program's standard output. */
-export function platformOptionsOf(environment: Environment, print: (text: string) => void): PlatformOptions {
+export function platformOptionsOf(
+  environment: Environment,
+  nativeFolder: string,
+  print: (text: string) => void,
+): PlatformOptions {
   const timedOut = (): void => raiseFailureFlag("timeout");
-  return { ...chooseTool(environment, print), observer: traceObserver(environment), timedOut };
+  return { ...chooseTool(environment, nativeFolder, print), observer: traceObserver(environment), timedOut };
 }
 
 function traceObserver(environment: Environment): Observer | undefined {
-  const spool = findReportLog(environment, TRACE_VARIABLE);
-  if (spool) return watchCommands(process.pid, appendToReportLog(spool));
+  const link = SupervisorLink.open(environment, "trace");
+  if (link) return watchCommands(process.pid, link.send);
   const path = environment[TRACE_FILE_VARIABLE];
   if (!path) return undefined;
   requireRewritable(environment, TRACE_FILE_VARIABLE);
   return watchCommands(process.pid, traceDirectly(pathForRank(path, environment)));
 }
 
-function chooseTool(environment: Environment, print: (text: string) => void): PlatformOptions {
+function chooseTool(environment: Environment, nativeFolder: string, print: (text: string) => void): PlatformOptions {
   const settings = optionsFromEnvironment(environment);
   const mode = environment[CHECK_VARIABLE] || "0";
-  const profile = findReportLog(environment, PROFILE_VARIABLE);
+  const profile = SupervisorLink.open(environment, "profile");
+  // Under the debugger, a launch may be at a stop for any time.
+  hostProcess.finishesLaunches = !environment[DEBUG_VARIABLE];
   // `cleat profile` turns checking off, so of two such commands the inner one has its way.
-  if (profile && mode === "0") return { ...settings, tool: createProfiler(appendToReportLog(profile)) };
+  if (profile && mode === "0") return { ...settings, tool: createProfiler(profile.send) };
   const socket = environment[DEBUG_VARIABLE];
   const frontend = socket ? connectToFrontend(socket) : undefined;
   if (mode === "0") return { ...settings, tool: frontend && createDebugger(frontend) };
@@ -59,18 +58,17 @@ function chooseTool(environment: Environment, print: (text: string) => void): Pl
   }
   if (mode !== "1") throw new OptionError(`${CHECK_VARIABLE} is '${mode}', but must be 0, 1 or oclgrind`);
 
-  requireReachable(environment, CHECK_OPTIONS.suppressions.variable);
-  const check = checkSettingsFromEnvironment(environment, readSourceFile);
-  const spool = findReportLog(environment, REPORT_LOG_VARIABLE);
-  if (!spool) {
-    requireReachable(environment, CHECK_OPTIONS.log.variable);
-    for (const { variable } of [CHECK_OPTIONS.json, CHECK_OPTIONS.sarif]) requireRewritable(environment, variable);
-  }
-  const report = spool ? writeToReportLog(spool) : reportDirectly(environment);
-  if (frontend) return { ...settings, tool: createDebugger(frontend, { settings: check, report }) };
-  const rank = mpiRank(environment);
-  const ranks = rank === undefined ? undefined : [rank];
-  return { ...settings, tool: createChecker(check, (finding) => report({ ...finding, ranks })) };
+  const isOnlyPlatform =
+    environment.OCL_ICD_VENDORS?.startsWith(nativeFolder) === true && !environment.OCL_ICD_FILENAMES;
+  const checks = checkHostProgram(environment, isOnlyPlatform, () => {
+    const { suppressions, log, json, sarif } = CHECK_OPTIONS;
+    for (const { variable } of [suppressions, log]) requireReachable(environment, variable);
+    for (const { variable } of [json, sarif]) requireRewritable(environment, variable);
+  });
+  return {
+    ...settings,
+    tool: frontend ? createDebugger(frontend, checks) : createChecker(checks.settings, checks.report),
+  };
 }
 
 /** Of the program's descriptors, the server has only standard error. */

@@ -2,10 +2,20 @@
 // Each write is made at once, so that it keeps its place among those of the program that is being run.
 //
 // A file that cannot be created throws, before any work is done. A later failure, such as a full disk,
-// comes in the middle of a launch, which must still end. It is told once, and makes the exit status 2.
+// comes in the middle of a launch, which must still end. It is reported once, and makes the exit status 2.
 
-import { fstatSync, openSync, statSync, writeFileSync, writeSync } from "node:fs";
+import {
+  constants,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { messageOf } from "../../support/message-of.ts";
+import { claimOutput } from "./protected-files.ts";
 
 /** For a usage error, or a failure of Cleat's own. */
 export const EXIT_FAILURE = 2;
@@ -21,6 +31,12 @@ const STANDARD_PATHS = new Map([
 
 type Text = string | Uint8Array;
 
+interface OpenOptions {
+  readonly appends?: boolean;
+  /** What is written is source code, so the file may have a source's name. */
+  readonly isSource?: boolean;
+}
+
 export class Output {
   private readonly name: string;
   private readonly descriptor: number;
@@ -29,11 +45,28 @@ export class Output {
   private hasFailed = false;
 
   /** Creates or empties it now. It stays open, since the reader of a pipe would take a close for the end. */
-  static open(path: string, flags: "w" | "a" = "w"): Output {
+  static open(path: string, options: OpenOptions = {}): Output {
+    const output = Output.claim(path, options);
+    if (!options.appends) output.empty();
+    return output;
+  }
+
+  /** As `open`, but empties none of the files unless all can be written. */
+  static openAll(paths: readonly (string | undefined)[]): (Output | undefined)[] {
+    const outputs = paths.map((path) => (path === undefined ? undefined : Output.claim(path, {})));
+    const files = outputs.flatMap((output) => (output?.path ? [realpathSync(output.path)] : []));
+    const repeated = files.find((file, index) => files.indexOf(file) !== index);
+    if (repeated) throw new Error(`two options write to '${repeated}'`);
+    for (const output of outputs) output?.empty();
+    return outputs;
+  }
+
+  private static claim(path: string, { appends, isSource }: OpenOptions): Output {
     const standard = STANDARD_PATHS.get(path);
     if (standard !== undefined) return new Output(`'${path}'`, standard);
     try {
-      const descriptor = openSync(path, flags);
+      const descriptor = openSync(path, appends ? "a" : constants.O_WRONLY | constants.O_CREAT);
+      claimOutput(path, isSource);
       return new Output(`'${path}'`, descriptor, fstatSync(descriptor).isFile() ? path : undefined);
     } catch (error) {
       throw new Error(`cannot write '${path}': ${messageOf(error)}`);
@@ -46,6 +79,11 @@ export class Output {
     this.path = path;
   }
 
+  /** Whether `save` can be called more than once. */
+  get isRewritable(): boolean {
+    return this.path !== undefined;
+  }
+
   /** Follows the last write, unless it is given an offset in bytes. */
   write(text: Text, offset?: number): void {
     this.attempt(() => writeAll(this.descriptor, typeof text === "string" ? Buffer.from(text) : text, offset));
@@ -56,6 +94,10 @@ export class Output {
     const { path } = this;
     if (path === undefined) this.write(text);
     else this.attempt(() => writeFileSync(path, text));
+  }
+
+  private empty(): void {
+    if (this.isRewritable) ftruncateSync(this.descriptor);
   }
 
   private attempt(write: () => void): void {

@@ -3,12 +3,14 @@
 import { readFileSync } from "node:fs";
 import { messageOf } from "../../support/message-of.ts";
 import { decodeSource } from "../../support/source-encoding.ts";
+import { protectInputs } from "./protected-files.ts";
 
 const STDIN = 0;
 
 /** Throws an error that names the file. Without a path, it reads standard input. */
 export function readSourceFile(path?: string): string {
   try {
+    if (path !== undefined) protectInputs([path]);
     return decode(readFileSync(path ?? STDIN));
   } catch (error) {
     throw new Error(`cannot read ${path === undefined ? "standard input" : `'${path}'`}: ${messageOf(error)}`);

@@ -34,7 +34,7 @@ export function watchCalls(report: ReportFinding, countsProbing = false): Observ
     callFailed({ name, code, reason, isUnknownQuery }) {
       if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code))) return;
       const error = constantName(code) ?? String(code);
-      const message = "Oclgrind - OpenCL runtime error detected";
+      const message = "OpenCL runtime error detected";
       const description = `${name} returned ${error}: ${reason}`;
       report(hostFinding({ kind: "api-misuse", message, description, call: { name, error, reason } }));
     },
@@ -59,7 +59,7 @@ export function watchMaps(report: ReportFinding): Observer {
         const description = `the map at byte ${mapping.box.offsetBytes} of an object of ${sizeBytes} bytes overlaps a mapping for writing that has not been unmapped`;
         const hint = "unmap the region first; the specification lets an implementation refuse this map";
         const message = "Region mapped while it is mapped for writing";
-        report(hostFinding({ kind: "overlapping-map", severity: "warning", message, description, hint }));
+        report(hostFinding({ kind: "overlapping-map", severity: "warning", message, description, hint }), command);
       }
       others.add(mapping);
     },
@@ -73,6 +73,8 @@ export function watchLeaks(report: ReportFinding): Observer {
     const description = `${describeObject(resource)} was not released before the program ended`;
     report(
       hostFinding({ kind: "leak", severity: "warning", message: "Object never released", description, count: change }),
+      undefined,
+      resource,
     );
   };
   return {

@@ -1,10 +1,11 @@
 // What the checks on the host's behaviour have in common.
 
 import type { Command } from "../../runtime/commands/command.ts";
+import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Finding } from "../../support/finding.ts";
 
-/** `command` is the one at fault, if there is one. */
-export type ReportFinding = (finding: Finding, command?: Command) => void;
+/** `command` is the one at fault, and `object` is what leaked, or the memory whose origin matters. */
+export type ReportFinding = (finding: Finding, command?: Command, object?: Resource) => void;
 
 /** One occurrence, with no kernel line. */
 export function hostFinding(finding: Pick<Finding, "kind" | "message" | "description"> & Partial<Finding>): Finding {

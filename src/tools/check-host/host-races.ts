@@ -4,6 +4,7 @@ import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import { type Box, inStorage } from "../../runtime/memory/box.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import type { Attribution } from "../check/attribution.ts";
 import type { ByteRange, Footprint } from "../check/kernel-checks.ts";
 import { argumentMemory } from "../check-kernel/launch/bind-objects.ts";
 import { precedes, type Step, type StepListener } from "./command-order.ts";
@@ -18,10 +19,12 @@ interface Touch {
 export class HostRaces implements StepListener {
   private readonly report: ReportFinding;
   private readonly checksLaunch: (command: LaunchCommand) => boolean;
+  private readonly attribution: Attribution;
   private readonly footprints = new WeakMap<Command, readonly Footprint[]>();
   private readonly writable = new WeakMap<Command, readonly number[]>();
 
-  constructor(report: ReportFinding, checksLaunch: (command: LaunchCommand) => boolean) {
+  constructor(report: ReportFinding, checksLaunch: (command: LaunchCommand) => boolean, attribution: Attribution) {
+    this.attribution = attribution;
     this.report = report;
     this.checksLaunch = checksLaunch;
   }
@@ -63,10 +66,11 @@ export class HostRaces implements StepListener {
             kind: "host-race",
             message: "Unordered commands use the same memory",
             description: `${describe(second, b)}, and does not wait for ${describeCommand(first.command)} ${where}`,
-            related: [{ description: describe(first, a), stack: [] }],
+            related: [this.attribution.noteFor(first.command, describe(first, a))],
             kernel: launch?.kernel.signature.name,
             hint: "put the first command's event in the second's wait list, or wait for it before enqueueing the second",
           }),
+          second.command,
         );
         return true;
       }

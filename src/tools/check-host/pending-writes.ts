@@ -66,11 +66,12 @@ export class PendingWrites implements StepListener {
     }
   }
 
-  private reportChange({ box }: TransferCommand, how: string, hint: string): void {
+  private reportChange(command: TransferCommand, how: string, hint: string): void {
+    const { box } = command;
     const bytes = box.region.reduce((a, b) => a * b);
     const message = "Host memory changed while a write from it was pending";
     const description = `the source of a non-blocking write of ${bytes} bytes to byte ${box.offsetBytes} of a memory object ${how}`;
-    this.report(hostFinding({ kind: "host-race", message, description, hint }));
+    this.report(hostFinding({ kind: "host-race", message, description, hint }), command);
   }
 
   private compare(step: Step): void {

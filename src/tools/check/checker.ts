@@ -3,7 +3,6 @@
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Device } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
-import type { Finding } from "../../support/finding.ts";
 import { watchCalls, watchLeaks, watchMaps } from "../check-host/calls.ts";
 import { CommandOrder } from "../check-host/command-order.ts";
 import { tellContextsOfFailedCalls } from "../check-host/context-callbacks.ts";
@@ -12,7 +11,9 @@ import { HostRaces } from "../check-host/host-races.ts";
 import { incompleteCheck, watchFailedCommands } from "../check-host/incomplete.ts";
 import { PendingWrites } from "../check-host/pending-writes.ts";
 import { createKernelChecker } from "../check-kernel/kernel-checker.ts";
-import { isSuppressed } from "../report/suppressions.ts";
+import { findSuppression } from "../report/suppressions.ts";
+import { Attribution } from "./attribution.ts";
+import { countCoverage } from "./coverage.ts";
 import { LaunchFilter } from "./launch-filter.ts";
 import type { CheckSettings } from "./settings.ts";
 
@@ -21,14 +22,22 @@ import type { CheckSettings } from "./settings.ts";
  * A leak is taken back by a count of -1.
  */
 export function createChecker(settings: CheckSettings, found: ReportFinding): Tool {
-  const { kinds, suppressions = [], uniformWrites = false, quick = false } = settings;
-  const report = (finding: Finding, launch?: Command): void => {
-    if (kinds.has(finding.kind) && !isSuppressed(finding, suppressions)) found(finding, launch);
-  };
+  const { kinds, suppressions = [], uniformWrites = false, quick = false, surroundings } = settings;
   const filter = new LaunchFilter(settings);
+  const attribution = new Attribution(filter, () => surroundings?.currentStack?.());
+  const report: ReportFinding = (raw, command, object) => {
+    if (!kinds.has(raw.kind)) return;
+    const attributed = attribution.attribute(raw, command, object);
+    const units = command?.kind === "launch" ? command.kernel.executable.compiled.units : undefined;
+    const finding = (units && surroundings?.locate(attributed, units)) ?? attributed;
+    const suppressedBy = findSuppression(finding, suppressions);
+    if (suppressedBy) surroundings?.suppressed({ ...finding, suppressedBy });
+    // The debugger looks for the place again in the source as it was compiled.
+    else found(settings.countsBackEdges ? attributed : finding, command);
+  };
   const checksLaunch = (command: LaunchCommand): boolean => filter.selects(command);
   const writes = new PendingWrites(report);
-  const races = new HostRaces(report, checksLaunch);
+  const races = new HostRaces(report, checksLaunch, attribution);
   const order = new CommandOrder([races, writes]);
   const findsRaces = kinds.has("host-race");
 
@@ -47,10 +56,12 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
   return {
     wrap: (device: Device) => {
       writes.useMemory(device.memory);
-      return inKernels.wrap?.(device) ?? device;
+      return attribution.watchAllocations(inKernels.wrap?.(device) ?? device);
     },
     observers: [
       filter,
+      attribution,
+      ...(surroundings ? [countCoverage(surroundings.counters, filter)] : []),
       watchFailedCommands(report),
       ...inKernels.observers,
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),

@@ -1,7 +1,10 @@
 // What a user can choose about checking, and the parsing of lists of kinds.
 
-import { FINDING_KINDS, type FindingKind } from "../../support/finding.ts";
+import type { TranslationUnit } from "../../compiler/program/program.ts";
+import { FINDING_KINDS, type Finding, type FindingKind } from "../../support/finding.ts";
 import type { Suppression } from "../report/suppressions.ts";
+import type { HostStack } from "./attribution.ts";
+import type { Counters } from "./coverage.ts";
 import type { LaunchSelection } from "./launch-filter.ts";
 
 export interface CheckSettings extends LaunchSelection {
@@ -15,6 +18,18 @@ export interface CheckSettings extends LaunchSelection {
   readonly callsLikeOclgrind?: boolean;
   /** Gives findings their `backEdges`, by which the debugger finds the same moment again. */
   readonly countsBackEdges?: boolean;
+  readonly surroundings?: Surroundings;
+}
+
+/** What the checker can learn from the process that it runs in, and tell it. A browser has none of this. */
+export interface Surroundings {
+  readonly counters: Counters;
+  /** Of the call that is being served. */
+  currentStack?(): HostStack | undefined;
+  /** Gives the finding with its places in the user's files. */
+  locate(finding: Finding, units: readonly TranslationUnit[]): Finding;
+  /** Hears of the findings that a rule or a comment silences. */
+  suppressed(finding: Finding): void;
 }
 
 const KIND_NAMES = Object.keys(FINDING_KINDS) as readonly FindingKind[];

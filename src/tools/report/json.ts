@@ -1,4 +1,4 @@
-// Findings as the records that `--json` and the library give. These fields are promised; see docs/checking.md.
+// Findings as the records that `--json` and the library give. These fields are a stable interface; see docs/checking.md.
 
 import type { Occurrence, SourcePlace, WorkItem } from "../../support/finding.ts";
 import type { Tallied } from "./tally.ts";
@@ -10,6 +10,12 @@ interface Frame {
   readonly column: number;
 }
 
+interface HostFrameRecord {
+  readonly function: string | null;
+  readonly file: string | null;
+  readonly line: number | null;
+}
+
 interface OccurrenceRecord {
   readonly description: string;
   readonly file: string | null;
@@ -18,10 +24,14 @@ interface OccurrenceRecord {
   readonly source: string | null;
   readonly stack: readonly Frame[];
   readonly workItem: WorkItem | null;
+  readonly host: readonly HostFrameRecord[];
 }
 
 export interface FindingRecord extends OccurrenceRecord, Pick<Tallied, "kind" | "severity" | "message" | "count"> {
   readonly kernel: string | null;
+  readonly launch: number | null;
+  readonly arguments: Readonly<Record<string, string>>;
+  readonly capture: string | null;
   readonly call: { readonly name: string; readonly error: string } | null;
   readonly hint: string | null;
   readonly ranks: readonly number[];
@@ -36,6 +46,9 @@ export function recordOf(finding: Tallied): FindingRecord {
     message,
     ...occurrenceRecord(finding),
     kernel,
+    launch: finding.launch ?? null,
+    arguments: finding.arguments ?? {},
+    capture: finding.capture ?? null,
     call: call ? { name: call.name, error: call.error } : null,
     count,
     hint,
@@ -48,7 +61,7 @@ export function renderJsonLines(findings: readonly Tallied[]): string {
   return findings.map((finding) => `${JSON.stringify(recordOf(finding))}\n`).join("");
 }
 
-function occurrenceRecord({ description, stack, workItem }: Occurrence): OccurrenceRecord {
+function occurrenceRecord({ description, stack, workItem, host = [] }: Occurrence): OccurrenceRecord {
   const place: SourcePlace | undefined = stack[0];
   return {
     description,
@@ -58,5 +71,6 @@ function occurrenceRecord({ description, stack, workItem }: Occurrence): Occurre
     source: place?.lineText ?? null,
     stack: stack.map(({ functionName, file, line, column }) => ({ function: functionName, file, line, column })),
     workItem: workItem ?? null,
+    host: host.map(({ functionName = null, file = null, line = null }) => ({ function: functionName, file, line })),
   };
 }

@@ -6,7 +6,8 @@ import { printable } from "../../support/render.ts";
 import { describeWorkItem } from "./text.ts";
 
 export function renderLikeOclgrind(finding: Finding): string {
-  const lines = [finding.message, ...bodyOf(finding).map((line) => `\t${line}`)];
+  const heading = finding.call ? `Oclgrind - ${finding.message}` : finding.message;
+  const lines = [heading, ...bodyOf(finding).map((line) => `\t${line}`)];
   return `\n${lines.map(printable).join("\n")}\n${finding.call ? "\n" : "\t\n"}`;
 }
 

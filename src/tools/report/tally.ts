@@ -1,24 +1,33 @@
 // Merges findings, so that each place is reported once, with a count.
 
-import type { Finding } from "../../support/finding.ts";
+import { type Finding, ownFrame } from "../../support/finding.ts";
 
 export interface Tallied extends Finding {
   /** The MPI ranks that it happened in, if the program has any. */
   readonly ranks?: readonly number[];
 }
 
-/** Programs built from strings share a file name, so the line's text is part of a place. */
-export function placeKey({ kind, stack, message, description }: Finding): string {
-  const [place] = stack;
-  if (place) return [kind, place.file, place.line, place.column, place.lineText].join("\n");
-  // Handles, sizes and offsets differ between repeats of one mistake in the host's code.
-  return [kind, message, description.replace(/(?<!argument |\w)(0x[\da-f]+|\d+)/g, "")].join("\n");
+/** The identity of a finding. Programs built from strings share a file name, so the line's text is part of it. */
+export function placeKey(finding: Finding): string {
+  const { kind, stack, message, description, suppressedBy } = finding;
+  const place = stack.at(0);
+  const where = place
+    ? [place.file, place.line, place.column, place.lineText]
+    : // Handles, sizes and offsets differ between repeats of one mistake in the host's code.
+      [message, description.replace(/(?<!argument |\w)(0x[\da-f]+|\d+)/g, "")];
+  const frame = isPlacedInHost(finding) ? ownFrame(finding) : undefined;
+  return [kind, ...where, frame?.file, frame?.line, suppressedBy?.origin].join("\n");
+}
+
+/** Whether the line to fix is the host's: there is no kernel line, or a library made and launched the kernel. */
+export function isPlacedInHost({ stack, host }: Finding): boolean {
+  return stack.length === 0 || (!stack[0].compiledAs && host?.[0]?.isOwn !== true);
 }
 
 /** Of a race: the key that it would have if its other access had come second. */
 function mirroredKey(finding: Finding): string | undefined {
   const { kind, related } = finding;
-  return kind === "data-race" && related.length > 0 ? placeKey({ ...finding, ...related[0] }) : undefined;
+  return kind === "data-race" && related.length > 0 ? placeKey({ ...finding, stack: related[0].stack }) : undefined;
 }
 
 export class Tally {

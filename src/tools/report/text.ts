@@ -1,12 +1,12 @@
 // Findings as a person reads them. Only a report's first line has the wording that scripts count.
 
-import type { Occurrence, SourcePlace, WorkItem } from "../../support/finding.ts";
+import { type Occurrence, ownFrame, type SourcePlace, type WorkItem } from "../../support/finding.ts";
 import { printable, renderExcerpt } from "../../support/render.ts";
-import type { Tallied } from "./tally.ts";
+import { isPlacedInHost, type Tallied } from "./tally.ts";
 
 /** Ends with an empty line. */
 export function renderFinding(finding: Tallied): string {
-  const { message, kind, kernel, related, count, hint, ranks } = finding;
+  const { message, kind, kernel, related, count, hint, ranks, capture } = finding;
   const context = [
     kernel !== undefined && `kernel '${kernel}'`,
     ranks && describeRanks(ranks),
@@ -17,6 +17,8 @@ export function renderFinding(finding: Tallied): string {
     ...renderOccurrence(finding, `${finding.severity}: `, ` [${kind}]`),
     ...related.flatMap((occurrence) => renderOccurrence(occurrence, "note: ", "")),
     ...(context.length > 0 ? [`  in ${context.join(", ")}`.replace(/^ {2}in (?=\d)/, "  ")] : []),
+    ...renderLaunch(finding),
+    ...(capture ? [`  saved as ${capture}`] : []),
     ...(hint ? [`  hint: ${hint}`] : []),
   ];
   return `${lines.map(printable).join("\n")}\n\n`;
@@ -27,29 +29,49 @@ export function renderSummary(findings: readonly Tallied[]): string {
   if (findings.length === 0) return "";
   const kinds = [...new Set(findings.map(({ kind }) => kind))];
   const byKind = kinds.map((kind) => `${findings.filter((finding) => finding.kind === kind).length} ${kind}`);
-  const rows = findings.map(({ kind, stack, call, kernel, count, ranks }) => {
-    const place = stack[0]
-      ? describePlace(stack[0])
-      : call
-        ? `${call.name} (${call.error})`
-        : kernel
-          ? `kernel '${kernel}'`
-          : "host";
+  const rows = findings.map((finding) => {
+    const { kind, count, ranks } = finding;
+    const place = summarisePlace(finding);
     return `  ${place}: ${kind}, ${count === 1 ? "once" : `${count} times`}${ranks ? `, ${describeRanks(ranks)}` : ""}`;
   });
   const heading = `cleat: ${findings.length} ${findings.length === 1 ? "finding" : "findings"}: ${byKind.join(", ")}`;
   return `${[heading, ...rows].map(printable).join("\n")}\n`;
 }
 
+function summarisePlace(finding: Tallied): string {
+  const { stack, call, kernel } = finding;
+  const subject = call ? `${call.name} (${call.error})` : kernel && `kernel '${kernel}'`;
+  const hostLine = isPlacedInHost(finding) && describeHostLine(finding);
+  if (hostLine) return subject ? `${hostLine}, ${subject}` : hostLine;
+  return stack[0] ? describePlace(stack[0]) : (subject ?? "host");
+}
+
+function renderLaunch(finding: Tallied): string[] {
+  if (finding.launch === undefined) return [];
+  const values = Object.entries(finding.arguments ?? {}).map(([name, value]) => `${name} = ${value}`);
+  const frame = ownFrame(finding);
+  const caller = frame?.functionName ? ` '${frame.functionName}'` : "";
+  const line = describeHostLine(finding);
+  const origin = frame ? `, from${caller} ${line ? `at ${line}` : `in ${frame.module}`}` : "";
+  return [`  launch ${finding.launch}${values.length > 0 ? ` (${values.join(", ")})` : ""}${origin}`];
+}
+
+function describeHostLine(occurrence: Occurrence): string | undefined {
+  const frame = ownFrame(occurrence);
+  return frame?.file && `${frame.file}:${frame.line}`;
+}
+
 export function describeWorkItem({ global, local, group }: WorkItem): string {
   return `Global(${global}) Local(${local}) Group(${group})`;
 }
 
-function renderOccurrence({ description, stack, workItem }: Occurrence, label: string, suffix: string): string[] {
+function renderOccurrence(occurrence: Occurrence, label: string, suffix: string): string[] {
+  const { description, stack, workItem } = occurrence;
   const [place, ...callers] = stack;
+  const where = place ? describePlace(place) : describeHostLine(occurrence);
   return [
-    `${place ? `${describePlace(place)}: ` : ""}${label}${description}${suffix}`,
-    ...(place ? renderExcerpt(place, place.length) : []),
+    `${where ? `${where}: ` : ""}${label}${description}${suffix}`,
+    ...(place ? renderExcerpt({ ...place, column: (place.compiledAs ?? place).column }, place.length) : []),
     ...(callers.length > 0 ? [`  in '${place.functionName}'`] : []),
     ...callers.map((caller) => `  called from '${caller.functionName}' at ${describePlace(caller)}`),
     ...(workItem ? [`  work-item ${describeWorkItem(workItem)}`] : []),

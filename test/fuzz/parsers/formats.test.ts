@@ -9,7 +9,7 @@ import { loadBinary, saveBinary } from "../../../src/compiler/program/binary.ts"
 import { buildProgram, compileProgram, linkPrograms } from "../../../src/compiler/program/build.ts";
 import { joinOptions, splitOptions } from "../../../src/compiler/program/split-options.ts";
 import { createPlatform } from "../../../src/platform/create-platform.ts";
-import { isSuppressed, parseSuppressions } from "../../../src/tools/report/suppressions.ts";
+import { findSuppression, parseSuppressions } from "../../../src/tools/report/suppressions.ts";
 import { SimError, SimFile } from "../../../src/tools/sim/sim-file.ts";
 import { simulate } from "../../../src/tools/sim/simulate.ts";
 import { TARGET } from "../../support/preprocess-text.ts";
@@ -125,7 +125,7 @@ test("a suppressions file gives rules, or names the line that is wrong", async (
   const finding = { kind: "data-race", kernel: "sort", stack: [place], related: [] };
   await search({ cases: 600, outcomes: ["silenced", "reported", "refused"] }, files, (text) => {
     try {
-      return isSuppressed(finding, parseSuppressions(text, "rules")) ? "silenced" : "reported";
+      return findSuppression(finding, parseSuppressions(text, "rules")) ? "silenced" : "reported";
     } catch ({ message }) {
       expect(message).toMatch(/^rules:\d+: \S/);
       expectDiagnostic(message);
