@@ -4,6 +4,7 @@
 import type { Random } from "../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, code, fixed } from "./code.ts";
+import { edgeValue } from "./float-edges.ts";
 import { COMPARISONS, converted, floatOperation, integerOperation, literal, vectorOperation } from "./operations.ts";
 import { elementOf, isFloat, laneDigit, lanesOf, SCALARS, signedOf, vectorOf } from "./types.ts";
 
@@ -185,6 +186,7 @@ export class Expressions {
     const value = choices.choose("leaf", [
       [14, read],
       [4, () => literal(type, random)],
+      [isFloat(type) && 4, () => edgeValue(random.pick([type, type, "float", "double", "ulong"]), choices)],
       [2, () => code("int")`${this.small(scope)}`],
       [1, () => code("int")`table[${this.index(8, scope, depth)}]`],
       [isKernel && 2, () => code("uint")`in[${this.index(256, scope, depth)}]`],

@@ -5,6 +5,7 @@
 import { Random } from "../random.ts";
 import { Choices } from "./choices.ts";
 import { type Code, fixed, namesIn, neededBy, render, sizeOf, statement } from "./code.ts";
+import { EDGE_TABLES } from "./float-edges.ts";
 import { generateLaunch, type Launch, MAX_GROUP_ITEMS, PARAMETERS } from "./launch.ts";
 import { type Context, Statements } from "./statements.ts";
 import { bitsOf, elementOf, isFloat, laneDigit, lanesOf } from "./types.ts";
@@ -160,6 +161,7 @@ class ProgramWriter {
       AnyShort: "typedef ushort __attribute__((may_alias)) AnyShort;",
       AnyLong: "typedef ulong __attribute__((may_alias)) AnyLong;",
       table: "constant int table[8] = { 3, -1, 4, 100000, -5, 9, 2, 6 };",
+      ...EDGE_TABLES,
       fold: "uint fold(ulong a) { return a ^ a >> 32; }",
       bits_of_float: "uint bits_of_float(float a) { return a != a ? 1 : as_uint(a); }",
       bits_of_double: "uint bits_of_double(double a) { return a != a ? 1 : fold(as_ulong(a)); }",

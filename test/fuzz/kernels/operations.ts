@@ -5,6 +5,7 @@
 import type { Random } from "../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, code } from "./code.ts";
+import { edgeOperation } from "./float-edges.ts";
 import * as types from "./types.ts";
 
 const { bitsOf, elementOf, INTEGERS, isFloat, laneDigit, lanesOf, SCALARS, signedOf, unsignedOf, vectorOf } = types;
@@ -103,6 +104,7 @@ export function floatOperation(type: string, of: Operand, choices: Choices): Cod
     [1, () => typed`copysign(${of()}, convert_${type}(${of(signedOf(type))}))`],
     [lanesOf(type) === 1 && 2, () => typed`(${of()} ${random.pick(["+", "*"])} ${of(random.pick(SCALARS))})`],
     [type === "float", inexact],
+    [12, () => edgeOperation(type, of, choices)],
   ]);
 }
 

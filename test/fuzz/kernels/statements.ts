@@ -5,6 +5,7 @@ import type { Random } from "../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, statement } from "./code.ts";
 import { Expressions, type Scope } from "./expressions.ts";
+import { edgeOperation } from "./float-edges.ts";
 import { Sharing } from "./sharing.ts";
 import { bitsOf, elementOf, isFloat, isUnsigned, lanesOf } from "./types.ts";
 
@@ -61,6 +62,7 @@ export class Statements {
     const { isKernel, together, jumps } = context;
     return this.choices.choose("statement", [
       [10, () => this.assignment(context)],
+      [2, () => this.floatEdge(context)],
       [2, () => this.sequenced(context)],
       [3, () => this.traffic(context)],
       [3, () => this.aggregate(context)],
@@ -103,6 +105,13 @@ export class Statements {
 
   private assignment(context: Context): Code {
     return statement`${this.update(context, this.random.pick([1, 1, 2, 2, 3]))};\n`;
+  }
+
+  /** Its bits go straight into the checksum, where a zero's sign cannot be lost. */
+  private floatEdge(context: Context): Code {
+    const type = this.random.pick(["float", "float", "double"]);
+    const inner = () => edgeOperation(type, () => this.expressions.value(type, context, 0), this.choices);
+    return statement`v2 = v2 * 3 + bits_of_${type}(${edgeOperation(type, inner, this.choices)});\n`;
   }
 
   /** Side effects within an expression, with a sequence point between any two. */
