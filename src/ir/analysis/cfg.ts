@@ -10,12 +10,16 @@ export interface IncomingEdge {
 
 export type Predecessors = ReadonlyMap<Block, readonly IncomingEdge[]>;
 
-/** One entry for each edge, so a block with two edges to the same place appears twice. */
-export function predecessors(fn: Func): Map<Block, IncomingEdge[]> {
+/**
+ * The edges into each of `targets`. A block with two edges to the same target appears twice. Naming only the
+ * targets that matter saves most of the allocation.
+ */
+export function predecessors(fn: Func, targets: readonly Block[] = fn.blocks): Map<Block, IncomingEdge[]> {
   const incoming = new Map<Block, IncomingEdge[]>();
-  for (const block of fn.blocks) incoming.set(block, []);
+  for (const block of targets) incoming.set(block, []);
   for (const from of fn.blocks) {
-    for (const edge of from.terminator.edges) incoming.get(edge.to)?.push({ from, edge });
+    const { edges } = from.terminator;
+    for (let i = 0; i < edges.length; i++) incoming.get(edges[i].to)?.push({ from, edge: edges[i] });
   }
   return incoming;
 }
@@ -73,10 +77,10 @@ export function splitEdge(fn: Func, edge: Edge): Block {
 }
 
 /** Calls `visit` with each list of operands in a block, which it may edit. */
-export function forEachOperandList(block: Block, visit: (operands: Value[]) => void): void {
-  for (const inst of block.insts) visit(inst.args);
-  visit(block.terminator.args);
-  for (const edge of block.terminator.edges) visit(edge.args);
+export function forEachOperandList({ insts, terminator }: Block, visit: (operands: Value[]) => void): void {
+  for (let i = 0; i < insts.length; i++) visit(insts[i].args);
+  visit(terminator.args);
+  for (const edge of terminator.edges) visit(edge.args);
 }
 
 /** The block that defines each parameter and instruction. Literals have none. */

@@ -70,7 +70,8 @@ export class DominatorTree {
   private findParents(): Int32Array {
     const incoming: number[][] = this.order.map(() => []);
     this.order.forEach((block, from) => {
-      for (const edge of block.terminator.edges) incoming[this.position(edge.to)].push(from);
+      const { edges } = block.terminator;
+      for (let i = 0; i < edges.length; i++) incoming[edges[i].to.position].push(from);
     });
     const parents = new Int32Array(this.order.length).fill(-1);
     parents[0] = 0;

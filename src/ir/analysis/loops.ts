@@ -2,9 +2,10 @@
 // canonical forms for loops. An irreducible cycle, which has several entries, does not count as a
 // loop.
 
+import { MarkMap } from "../core/mark-map.ts";
 import { addParam, type Block, type Func, type Value } from "../core/module.ts";
 import { repairDominance } from "../core/ssa.ts";
-import { definingBlocks, forEachOperandList, type IncomingEdge, interpose, predecessors, splitEdge } from "./cfg.ts";
+import { forEachOperandList, type IncomingEdge, interpose, predecessors, splitEdge } from "./cfg.ts";
 import { DominatorTree } from "./dominators.ts";
 
 export interface Loop {
@@ -71,6 +72,17 @@ export class LoopForest {
     );
   }
 
+  /** The defining block of each value that is defined in some loop. Valid until something else marks values. */
+  definitions(): MarkMap<Block> {
+    const blocks = new MarkMap<Block>();
+    for (const block of this.innermost.keys()) {
+      const { params, insts } = block;
+      for (let i = 0; i < params.length; i++) blocks.set(params[i], block);
+      for (let i = 0; i < insts.length; i++) blocks.set(insts[i], block);
+    }
+    return blocks;
+  }
+
   /** Finds a loop's blocks by walking backwards from its back edges. Loops found earlier become its children. */
   private collectBlocks(loop: Loop, edgesTo: (block: Block) => IncomingEdge[]): void {
     this.loops.push(loop);
@@ -125,19 +137,18 @@ export function canonicaliseLoops(fn: Func): LoopForest {
 
 /**
  * Puts loops in canonical and loop-closed SSA form (LCSSA): a value defined in a loop is used outside it
- * only as an argument on an exit edge.
+ * only as an argument on an exit edge. A caller whose loops are canonical already can pass their forest.
  */
-export function closeLoops(fn: Func): LoopForest {
-  const forest = canonicaliseLoops(fn);
+export function closeLoops(fn: Func, forest = canonicaliseLoops(fn)): LoopForest {
   if (forest.loops.length === 0) return forest;
-  const definedIn = definingBlocks(fn);
+  const definedIn = forest.definitions();
   const liveOut = new Set<Value>();
   for (const block of fn.blocks) {
     forEachOperandList(block, (operands) => {
-      for (const operand of operands) {
-        const definition = definedIn.get(operand);
+      for (let i = 0; i < operands.length; i++) {
+        const definition = definedIn.get(operands[i]);
         const loop = definition && definition !== block ? forest.loopOf(definition) : undefined;
-        if (loop && !forest.contains(loop, block)) liveOut.add(operand);
+        if (loop && !forest.contains(loop, block)) liveOut.add(operands[i]);
       }
     });
   }

@@ -6,8 +6,8 @@
 // Gives: canonical loops with no invariant arithmetic. Returns whether the function has any loops.
 // Keeps: machine form, and reducibility.
 
-import { definingBlocks } from "../../ir/analysis/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
+import type { MarkMap } from "../../ir/core/mark-map.ts";
 import { type Block, countAddressOperands, type Func, type Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { isSafeToLoad } from "../memory/speculation.ts";
@@ -16,14 +16,13 @@ import { dependsOnlyOnOperands } from "../scalar/simplify/value-table.ts";
 export function hoistInvariants(fn: Func): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
-  const definedIn = definingBlocks(fn);
+  const definedIn = forest.definitions();
   const displacements = findDisplacements(fn, forest);
   for (const block of fn.blocks) {
     if (!forest.loopOf(block)) continue;
     block.insts = block.insts.filter((inst) => {
-      const isMovable = dependsOnlyOnOperands(inst) && !displacements.has(inst);
-      const loop = isMovable ? outermostInvariantLoop(inst, block, definedIn, forest) : undefined;
-      if (!loop) return true;
+      const loop = outermostInvariantLoop(inst, block, definedIn, forest);
+      if (!loop || displacements.has(inst)) return true;
       const preheader = loop.entries[0].from;
       preheader.insts.push(inst);
       definedIn.set(inst, preheader);
@@ -42,12 +41,13 @@ function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
   const otherwiseUsed: Value[] = [];
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
-      const staysInLoop = !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
-      inst.args.forEach((arg, index) => {
-        if (arg.op !== "add" || arg.args[1].op !== "const") return;
+      for (let index = 0; index < inst.args.length; index++) {
+        const arg = inst.args[index];
+        if (arg.op !== "add" || arg.args[1].op !== "const") continue;
+        const staysInLoop = !(dependsOnlyOnOperands(inst) && forest.loopHeadedBy(block));
         if (inst.op === "call" || (index < countAddressOperands(inst) && staysInLoop)) displacements.add(arg);
         else otherwiseUsed.push(arg);
-      });
+      }
     }
   }
   for (const value of otherwiseUsed) displacements.delete(value);
@@ -57,16 +57,17 @@ function findDisplacements(fn: Func, forest: LoopForest): Set<Value> {
 function outermostInvariantLoop(
   inst: Value,
   block: Block,
-  definedIn: ReadonlyMap<Value, Block>,
+  definedIn: MarkMap<Block>,
   forest: LoopForest,
 ): Loop | undefined {
-  const canSpeculate = OPS[inst.op].effect === "pure" || isSafeToLoad(inst);
   let outermost: Loop | undefined;
   for (let loop = forest.loopOf(block); loop; loop = loop.parent) {
-    for (const arg of inst.args) {
-      const definition = definedIn.get(arg);
+    for (let i = 0; i < inst.args.length; i++) {
+      const definition = definedIn.get(inst.args[i]);
       if (definition && forest.contains(loop, definition)) return outermost;
     }
+    if (!dependsOnlyOnOperands(inst)) break;
+    const canSpeculate = OPS[inst.op].effect === "pure" || isSafeToLoad(inst);
     if (!canSpeculate && loop.header !== (outermost?.entries[0].from ?? block)) break;
     outermost = loop;
   }

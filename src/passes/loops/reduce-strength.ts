@@ -6,8 +6,9 @@
 // any.
 // Keeps: machine form, and reducibility.
 
-import { definingBlocks, someInst } from "../../ir/analysis/cfg.ts";
+import { someInst } from "../../ir/analysis/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
+import type { MarkMap } from "../../ir/core/mark-map.ts";
 import { addParam, type Block, type Func, type Value } from "../../ir/core/module.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { Folder } from "../scalar/fold/folder.ts";
@@ -24,14 +25,14 @@ interface Recurrence {
 export function reduceStrength(fn: Func): boolean {
   if (!someInst(fn, ({ op }) => op === "mul")) return false;
   const forest = canonicaliseLoops(fn);
-  const definedIn = definingBlocks(fn);
+  const definedIn = forest.definitions();
   let changed = false;
   for (const loop of forest.loops) changed = reduceLoop(fn, loop, forest, definedIn) || changed;
   if (changed) applyForwarding(fn);
   return changed;
 }
 
-function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, definedIn: Map<Value, Block>): boolean {
+function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, definedIn: MarkMap<Block>): boolean {
   const insts = loop.blocks.flatMap((block) => (forest.loopOf(block) === loop ? block.insts : []));
   if (!insts.some(({ op }) => op === "mul")) return false;
   const isInvariant = (value: Value): boolean => {

@@ -28,7 +28,7 @@ export function unrollLoops(fn: Func, withBarriers = false, allows = (_insts: nu
   if (forest.loops.length === 0) return false;
   const { chosen, insts } = chooseLoops(fn, forest, withBarriers);
   if (chosen.size === 0 || !allows(insts)) return false;
-  for (const loop of closeLoops(fn).loops) {
+  for (const loop of closeLoops(fn, forest).loops) {
     const tripCount = chosen.get(loop.header);
     // Peel one extra copy, for the final run of the header that exits the loop.
     if (tripCount !== undefined) peel(fn, loop, tripCount + 1);

@@ -5,7 +5,7 @@
 // Gives: the unrolled loops. Returns whether there are any; if so, simplify afterwards.
 // Keeps: reducibility, and any loop that contains a barrier, a sub-group operation or a call.
 
-import { canonicaliseLoops, closeLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
+import { closeLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { cloneBlocks } from "../../ir/core/clone.ts";
 import { type Block, constant, type Func, integerValue, type Value } from "../../ir/core/module.ts";
@@ -26,7 +26,6 @@ const MAX_STEP = 1n << 24n;
 
 /** `factorFor` chooses the unroll factor, from the loop body's instructions and any `#pragma unroll` factor. */
 export function unrollPartly(fn: Func, factorFor: (body: readonly Value[], requested?: number) => number): boolean {
-  if (canonicaliseLoops(fn).loops.length === 0) return false;
   const forest = closeLoops(fn);
   let changed = false;
   for (const loop of forest.loops) {

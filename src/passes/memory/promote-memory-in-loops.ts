@@ -10,9 +10,10 @@
 // any.
 // Keeps: reducibility.
 
-import { definingBlocks, type IncomingEdge, splitEdge } from "../../ir/analysis/cfg.ts";
+import { type IncomingEdge, splitEdge } from "../../ir/analysis/cfg.ts";
 import { canonicaliseLoops, type Loop, type LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
+import type { MarkMap } from "../../ir/core/mark-map.ts";
 import { type Block, type Func, TRUE, type Value, type Variable } from "../../ir/core/module.ts";
 import { type Access, OPS } from "../../ir/core/ops.ts";
 import { sizeBytes, type Type, VOID } from "../../ir/core/types.ts";
@@ -51,7 +52,7 @@ export function promoteMemoryInLoops(fn: Func, facts: AliasFacts): boolean {
   const forest = canonicaliseLoops(fn);
   if (forest.loops.length === 0) return false;
   const aliases = new Aliases(fn, facts);
-  const definedIn = definingBlocks(fn);
+  const definedIn = forest.definitions();
   const deferred = new Set<Loop>();
   const promotions: LoopPromotion[] = [];
   for (const loop of forest.loops) {
@@ -68,7 +69,7 @@ function planLoop(
   loop: Loop,
   forest: LoopForest,
   aliases: Aliases,
-  definedIn: ReadonlyMap<Value, Block>,
+  definedIn: MarkMap<Block>,
 ): LoopPromotion | undefined {
   const { header } = loop;
   const exits = forest.exits(loop);

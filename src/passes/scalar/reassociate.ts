@@ -13,6 +13,7 @@
 import type { Loop } from "../../ir/analysis/loops.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { isIntrinsic } from "../../ir/core/gpu-form.ts";
+import { MarkMap } from "../../ir/core/mark-map.ts";
 import {
   type Block,
   constant,
@@ -73,7 +74,7 @@ class SumSplitter {
   private readonly build: Folder;
   private readonly sums = new Map<Value, Sum>();
   /** The innermost loop in which a value changes. */
-  private readonly varyingIn = new Map<Value, Loop>();
+  private readonly varyingIn = new MarkMap<Loop>();
 
   constructor(fn: Func, forest: LoopForest) {
     this.forest = forest;
@@ -106,8 +107,8 @@ class SumSplitter {
 
   private recordVaryingLoop(inst: Value, loop: Loop): void {
     let innermost = OPS[inst.op].effect === "pure" ? undefined : loop;
-    for (const arg of inst.args) {
-      const around = this.innermostVaryingLoop(arg);
+    for (let i = 0; i < inst.args.length; i++) {
+      const around = this.innermostVaryingLoop(inst.args[i]);
       if (around && around.depth > (innermost?.depth ?? 0)) innermost = around;
     }
     if (innermost) this.varyingIn.set(inst, innermost);
@@ -154,9 +155,9 @@ class SumSplitter {
   }
 
   private combine(op: "add" | "sub", left: Sum, right: Sum): Sum {
-    const parts = Array.from({ length: Math.max(left.parts.length, right.parts.length) }, (_, depth) => {
-      const [a, b] = [left.parts[depth], right.parts[depth]];
-      return b ? this.build.op(op, a ?? constant(b.type, 0), b) : a;
+    const parts = [...left.parts];
+    right.parts.forEach((part, depth) => {
+      parts[depth] = part ? this.build.op(op, parts[depth] ?? constant(part.type, 0), part) : parts[depth];
     });
     return { parts, addend: op === "add" ? left.addend + right.addend : left.addend - right.addend };
   }
@@ -176,12 +177,16 @@ class SumSplitter {
 
   /** Adds up the parts, outermost first, in the type of `like`. */
   private total({ parts, addend }: Sum, like: Value): Value {
-    let total = constant(like.type, 0);
-    for (const part of parts) if (part) total = this.build.op("add", total, part);
-    return this.build.op("add", total, addend);
+    let total: Value | undefined;
+    for (const part of parts) if (part) total = total ? this.build.op("add", total, part) : part;
+    if (!total) return constant(like.type, addend);
+    return addend === 0n ? total : this.build.op("add", total, addend);
   }
 }
 
 function atDepth(depth: number, value: Value): (Value | undefined)[] {
-  return Array.from({ length: depth + 1 }, (_, index) => (index === depth ? value : undefined));
+  const parts: (Value | undefined)[] = [];
+  while (parts.length < depth) parts.push(undefined);
+  parts.push(value);
+  return parts;
 }

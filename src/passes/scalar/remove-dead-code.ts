@@ -22,44 +22,52 @@ function hasEffect(inst: Value): boolean {
 }
 
 export function removeDeadCode(fn: Func): void {
+  const live = freshMark();
+  const work: Value[] = [];
   const edgesTo = new Map<Block, Edge[]>();
   const paramPlaces = new Map<Value, { edges: Edge[]; index: number }>();
+  for (const param of fn.blocks[0].params) param.mark = live;
   for (const block of fn.blocks) {
-    if (block.params.length === 0) continue;
+    const { params, insts, terminator } = block;
+    for (let i = 0; i < insts.length; i++) if (hasEffect(insts[i])) mark(insts[i], live, work);
+    if (terminator.args.length > 0) mark(terminator.args[0], live, work);
+    if (params.length === 0) continue;
     const edges: Edge[] = [];
     edgesTo.set(block, edges);
-    for (let index = 0; index < block.params.length; index++) paramPlaces.set(block.params[index], { edges, index });
+    for (let index = 0; index < params.length; index++) paramPlaces.set(params[index], { edges, index });
   }
-
-  const live = freshMark();
-  for (const param of fn.blocks[0].params) param.mark = live;
-  const work: Value[] = [];
-  const mark = (value: Value): void => {
-    if (value.mark === live) return;
-    value.mark = live;
-    work.push(value);
-  };
-  for (const { insts, terminator } of fn.blocks) {
-    insts.filter(hasEffect).forEach(mark);
-    terminator.args.forEach(mark);
-    for (const edge of terminator.edges) edgesTo.get(edge.to)?.push(edge);
+  for (const { terminator } of fn.blocks) {
+    for (const edge of terminator.edges) if (edge.args.length > 0) edgesTo.get(edge.to)?.push(edge);
   }
 
   const usedVariables = new Set<Variable>();
   for (let value = work.pop(); value; value = work.pop()) {
-    value.args.forEach(mark);
+    const { args } = value;
+    for (let i = 0; i < args.length; i++) mark(args[i], live, work);
     if (value.op === "address" || value.op === "declare") usedVariables.add(value.attr);
     if (value.op !== "param") continue;
     const { edges, index } = defined(paramPlaces.get(value), "a parameter's block");
-    for (const edge of edges) mark(edge.args[index]);
+    for (let i = 0; i < edges.length; i++) mark(edges[i].args[index], live, work);
   }
 
-  const isLive = (value: Value): boolean => value.mark === live;
-  for (const block of fn.blocks) block.insts = block.insts.filter(isLive);
-  for (const [block, edges] of edgesTo) {
-    if (block.params.every(isLive)) continue;
-    for (const edge of edges) edge.args = edge.args.filter((_, index) => isLive(block.params[index]));
-    block.params = block.params.filter(isLive);
+  for (const block of fn.blocks) sweep(block.insts, live);
+  for (const [{ params }, edges] of edgesTo) {
+    if (params.every((param) => param.mark === live)) continue;
+    for (const edge of edges) edge.args = edge.args.filter((_, index) => params[index].mark === live);
+    sweep(params, live);
   }
   fn.variables = fn.variables.filter((variable) => usedVariables.has(variable));
+}
+
+function mark(value: Value, live: number, work: Value[]): void {
+  if (value.mark === live) return;
+  value.mark = live;
+  if (value.op !== "const") work.push(value);
+}
+
+/** Removes the unmarked values in place. */
+function sweep(values: Value[], live: number): void {
+  let kept = 0;
+  for (let i = 0; i < values.length; i++) if (values[i].mark === live) values[kept++] = values[i];
+  if (kept < values.length) values.length = kept;
 }

@@ -55,9 +55,10 @@ export class Ranges {
 
   /** The value must be an integer other than an `i1`. */
   of(value: Value, depth = 0): Range {
+    if (value.op === "const") return ofConstant(value.type, value.attr as bigint);
     let range = this.known.get(value);
     if (range) return range;
-    if (depth > MAX_DEPTH && value.op !== "const") return anyValue(value.type);
+    if (depth > MAX_DEPTH) return anyValue(value.type);
     range = this.derive(value, depth + 1);
     this.known.set(value, range);
     return range;
@@ -70,10 +71,6 @@ export class Ranges {
   private derive(value: Value, depth: number): Range {
     const { type, args } = value;
     switch (value.op) {
-      case "const": {
-        const exact = value.attr as bigint;
-        return wrapping(type, Number(exact), Number(exact), exact === 0n ? type.bits : trailingZeros(exact));
-      }
       case "splat":
         return this.of(args[0], depth);
       case "sext":
@@ -121,6 +118,13 @@ export class Ranges {
         return anyValue(type);
     }
   }
+}
+
+function ofConstant(type: Type, exact: bigint): Range {
+  const number = Number(exact);
+  if (number === 0) return wrapping(type, 0, 0, type.bits);
+  // Arithmetic on `bigint` allocates, and most constants are small.
+  return wrapping(type, number, number, type.bits <= 32 ? 31 - Math.clz32(number & -number) : trailingZeros(exact));
 }
 
 function shifted({ op, type, args }: Value, a: Range): Range {

@@ -13,7 +13,7 @@ const MAX_SWEEPS = 16;
 export function removeRedundantParams(fn: Func): boolean {
   const joins = fn.blocks.filter((block) => block.params.length > 0 && block !== fn.blocks[0]);
   if (joins.length === 0) return false;
-  const incoming = predecessors(fn);
+  const incoming = predecessors(fn, joins);
   let sweeps = 0;
   for (; sweeps < MAX_SWEEPS; sweeps++) {
     let found = false;

@@ -3,14 +3,16 @@
 // could make the loop irreducible.
 
 import { forEachOperandList, predecessors, removeUnreachable } from "../../../ir/analysis/cfg.ts";
+import { MarkMap } from "../../../ir/core/mark-map.ts";
 import type { Block, Edge, Func, Value } from "../../../ir/core/module.ts";
 import { edgeTaken, foldTerminator, isConditional } from "../fold/terminators.ts";
 
 /** Needs blocks in reverse postorder. Returns whether it folded or bypassed a conditional branch. */
 export function threadJumps(fn: Func): boolean {
-  const positions = new Map(fn.blocks.map((block, position) => [block, position]));
-  const incoming = predecessors(fn);
-  const pinned = blocksWithEscapingParams(fn);
+  const empty = fn.blocks.filter(({ insts, terminator }) => insts.length === 0 && terminator.edges.length > 0);
+  const incoming = predecessors(fn, empty);
+  const pinned = blocksWithEscapingParams(fn, empty);
+  const visited = new Set<Block>();
   let redirected = false;
   let folded = false;
 
@@ -21,9 +23,11 @@ export function threadJumps(fn: Func): boolean {
     if (terminator !== block.terminator) folded = true;
     block.terminator = terminator;
 
-    const edges = incoming.get(block) ?? [];
-    if (block.insts.length > 0 || terminator.edges.length === 0 || pinned.has(block)) continue;
-    if (edges.some(({ from }) => (positions.get(from) ?? 0) >= position)) continue;
+    visited.add(block);
+    const edges = incoming.get(block);
+    if (!edges || pinned.has(block)) continue;
+    const isLoopHeader = edges.some(({ from }) => visited.has(from));
+    if (isLoopHeader) continue;
     for (const { edge } of edges) {
       if (!redirect(edge, block)) continue;
       redirected = true;
@@ -44,17 +48,15 @@ function redirect(edge: Edge, { params, terminator }: Block): boolean {
 }
 
 /** The empty blocks whose parameters are used in other blocks. Bypassing one would break dominance. */
-function blocksWithEscapingParams(fn: Func): Set<Block> {
-  const definedIn = new Map<Value, Block>();
-  for (const block of fn.blocks) {
-    if (block.insts.length === 0) for (const param of block.params) definedIn.set(param, block);
-  }
+function blocksWithEscapingParams(fn: Func, empty: readonly Block[]): Set<Block> {
+  const definedIn = new MarkMap<Block>();
+  for (const block of empty) for (const param of block.params) definedIn.set(param, block);
   const pinned = new Set<Block>();
-  if (definedIn.size === 0) return pinned;
+  if (empty.every(({ params }) => params.length === 0)) return pinned;
   for (const block of fn.blocks) {
     forEachOperandList(block, (operands) => {
-      for (const operand of operands) {
-        const definition = operand.op === "param" ? definedIn.get(operand) : undefined;
+      for (let i = 0; i < operands.length; i++) {
+        const definition = definedIn.get(operands[i]);
         if (definition && definition !== block) pinned.add(definition);
       }
     });
