@@ -5,22 +5,26 @@
 // Gives: fewer blocks. Returns whether it changed anything.
 // Keeps: reducibility.
 
-import { removeUnreachable } from "../../ir/analysis/cfg.ts";
+import { definingBlocks, forEachOperandList, predecessors, removeUnreachable } from "../../ir/analysis/cfg.ts";
+import { DominatorTree } from "../../ir/analysis/dominators.ts";
 import { Builder } from "../../ir/core/builder.ts";
-import type { Block, Edge, Func, Value } from "../../ir/core/module.ts";
-import { sameValue } from "../../ir/core/module.ts";
+import { type Block, type Edge, FALSE, type Func, sameValue, TRUE, type Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
+import { I1 } from "../../ir/core/types.ts";
 import { isSafeToLoad } from "../memory/speculation.ts";
+import { type AccessPair, mergeSides, pairAccesses } from "./pair-accesses.ts";
 
 /** The most instructions to speculate: about the cost of a mispredicted branch. */
 const MAX_COST = 12;
 const SLOW_COST = 8;
+/** What merging a pair of accesses saves: their address arithmetic is counted twice, but mostly done once. */
+const PAIR_SAVING = 2;
 
 export function convertIfs(fn: Func): boolean {
   removeUnreachable(fn);
+  let changed = formDiamonds(fn);
   const converter = new Converter(fn);
-  let changed = false;
   // Postorder visits inner branches before the branches around them.
   for (const block of fn.blocks.toReversed()) {
     while (block.terminator.kind === "branch" && (converter.convertDiamond(block) || converter.foldBranches(block))) {
@@ -32,6 +36,63 @@ export function convertIfs(fn: Func): boolean {
     applyForwarding(fn);
   }
   return changed;
+}
+
+/**
+ * A condition such as `a && (b || c)` reaches each side of its `if` by several edges. Where the sides have
+ * accesses to merge, this routes all those edges through one new branch, which makes them a diamond.
+ */
+function formDiamonds(fn: Func): boolean {
+  const candidates = fn.blocks.filter(({ terminator: { kind, edges } }) => {
+    const sides = edges.map(({ to }) => to);
+    if (kind !== "branch" || sides[0] === sides[1] || !sides.every(isStraight)) return false;
+    const [ifTrue, ifFalse] = sides.map(({ terminator }) => terminator.edges[0]);
+    return ifTrue.to === ifFalse.to && Boolean(planDiamond(sides, ifTrue, ifFalse)?.length);
+  });
+  if (candidates.length === 0) return false;
+
+  const incoming = predecessors(fn);
+  const tree = new DominatorTree(fn);
+  const definedIn = definingBlocks(fn);
+  const taken = new Set<Block>();
+  for (const block of candidates) {
+    const { args, edges, location } = block.terminator;
+    const sides = edges.map(({ to }) => to);
+    const entries = sides.flatMap((side) => incoming.get(side) ?? []);
+    if (entries.length === 2 || sides.some((side) => taken.has(side))) continue;
+    // Each side gains the other's predecessors, so its operands must be available there too.
+    const isAvailable = (value: Value): boolean => {
+      const definition = definedIn.get(value);
+      return !definition || entries.every(({ from }) => tree.dominates(definition, from));
+    };
+    const hasOperands = (side: Block): boolean => {
+      const operands: Value[] = [];
+      forEachOperandList(side, (list) => operands.push(...list));
+      return operands.every((operand) => definedIn.get(operand) === side || isAvailable(operand));
+    };
+    const isLoopHeader = entries.some(({ from, edge }) => tree.position(from) >= tree.position(edge.to));
+    if (isLoopHeader || !sides.every(hasOperands)) continue;
+
+    const build = new Builder(fn, block);
+    const head = build.newBlock([I1]);
+    for (const { edge } of entries) {
+      edge.args = [edge.to === sides[0] ? TRUE : FALSE];
+      edge.to = head;
+    }
+    build.location = location;
+    build.jump(head, args);
+    build.block = head;
+    build.branch(head.params[0], sides[0], sides[1]);
+    for (const side of sides) taken.add(side);
+  }
+  if (taken.size > 0) removeUnreachable(fn);
+  return taken.size > 0;
+}
+
+/** An edge, followed through the block that it enters if that block could be speculated. */
+interface Arm {
+  readonly blocks: readonly Block[];
+  readonly edge: Edge;
 }
 
 class Converter {
@@ -47,15 +108,16 @@ class Converter {
   convertDiamond(block: Block): boolean {
     const { args, edges } = block.terminator;
     if (args[0].op === "unlikely") return false;
-    const sides = edges.map(({ to }) => (to.terminator.kind === "jump" && this.hasOnePredecessor(to) ? to : undefined));
-    const [ifTrue, ifFalse] = edges.map((edge, index) => sides[index]?.terminator.edges[0] ?? edge);
-    if (ifTrue.to !== ifFalse.to) return false;
-    const speculated = sides.filter((side) => side !== undefined);
-    if (!isCheap(speculated, ifTrue, ifFalse)) return false;
+    const [ifTrue, ifFalse] = edges.map((edge) => this.armOf(edge));
+    if (ifTrue.edge.to !== ifFalse.edge.to) return false;
+    const sides = [...ifTrue.blocks, ...ifFalse.blocks];
+    const pairs = planDiamond(sides, ifTrue.edge, ifFalse.edge);
+    if (!pairs) return false;
 
-    const build = this.speculate(block, speculated);
-    build.jump(ifTrue.to, selectArguments(build, args[0], ifTrue, ifFalse));
-    this.count(ifTrue.to, -1);
+    const build = this.builderAt(block);
+    mergeSides(build, args[0], sides, pairs);
+    build.jump(ifTrue.edge.to, selectArguments(build, args[0], ifTrue.edge, ifFalse.edge));
+    this.count(ifTrue.edge.to, -1);
     this.mergeSuccessor(block);
     return true;
   }
@@ -65,22 +127,31 @@ class Converter {
     const { args, edges } = block.terminator;
     for (const [side, { to: second }] of edges.entries()) {
       if (second.terminator.kind !== "branch" || !this.hasOnePredecessor(second)) continue;
-      const directEdge = edges[1 - side];
-      const shared = second.terminator.edges.findIndex(({ to }) => to === directEdge.to);
+      const direct = this.armOf(edges[1 - side]);
+      const arms = second.terminator.edges.map((edge) => this.armOf(edge));
+      const shared = arms.findIndex(({ edge }) => edge.to === direct.edge.to);
       if (shared < 0) continue;
-      const indirectEdge = second.terminator.edges[shared];
-      if (!isCheap([second], indirectEdge, directEdge)) continue;
+      const indirect = arms[shared];
+      const speculated = [second, ...indirect.blocks, ...direct.blocks];
+      if (!isCheap(speculated, indirect.edge, direct.edge)) continue;
 
-      const build = this.speculate(block, [second]);
+      const build = this.builderAt(block);
+      for (const { insts } of speculated) block.insts.push(...insts);
       const reachesSecond = side === 0 ? args[0] : build.not(args[0]);
       const [test] = second.terminator.args;
       const avoidsShared = build.op("and", reachesSecond, shared === 1 ? test : build.not(test));
-      const joined = { to: directEdge.to, args: selectArguments(build, reachesSecond, indirectEdge, directEdge) };
+      const joined = { to: direct.edge.to, args: selectArguments(build, reachesSecond, indirect.edge, direct.edge) };
       build.branch(avoidsShared, second.terminator.edges[1 - shared], joined);
-      this.count(directEdge.to, -1);
+      this.count(joined.to, -1);
       return true;
     }
     return false;
+  }
+
+  private armOf(edge: Edge): Arm {
+    const { to } = edge;
+    if (!isStraight(to) || !this.hasOnePredecessor(to)) return { blocks: [], edge };
+    return { blocks: [to], edge: to.terminator.edges[0] };
   }
 
   private hasOnePredecessor(block: Block): boolean {
@@ -91,8 +162,7 @@ class Converter {
     this.edgeCounts.set(block, (this.edgeCounts.get(block) ?? 0) + change);
   }
 
-  private speculate(block: Block, speculated: readonly Block[]): Builder {
-    for (const { insts } of speculated) block.insts.push(...insts);
+  private builderAt(block: Block): Builder {
     const build = new Builder(this.fn, block);
     build.location = block.terminator.location;
     return build;
@@ -111,12 +181,31 @@ class Converter {
   }
 }
 
-function isCheap(speculated: readonly Block[], first: Edge, second: Edge): boolean {
-  if (speculated.some(({ insts }) => insts.length > 2 * MAX_COST)) return false;
+function isStraight({ params, terminator }: Block): boolean {
+  return params.length === 0 && terminator.kind === "jump";
+}
+
+/** The accesses to merge, if converting a diamond or triangle is both possible and cheap. */
+function planDiamond(sides: readonly Block[], ifTrue: Edge, ifFalse: Edge): AccessPair[] | undefined {
+  if (sides.some(isLong)) return undefined;
+  const pairs = sides.length === 2 ? pairAccesses(sides, (inst) => costOf(inst) < Infinity) : [];
+  return pairs && isCheap(sides, ifTrue, ifFalse, pairs) ? pairs : undefined;
+}
+
+function isLong({ insts }: Block): boolean {
+  return insts.length > 2 * MAX_COST;
+}
+
+function isCheap(speculated: readonly Block[], first: Edge, second: Edge, pairs: readonly AccessPair[] = []): boolean {
+  if (speculated.some(isLong)) return false;
   const selects = first.args.filter((arg, index) => !sameValue(arg, second.args[index])).length;
-  return (
-    speculated.flatMap(({ insts }) => insts).reduce((total, inst) => total + costOf(inst), selects / 2) <= MAX_COST
-  );
+  let cost = selects / 2 - PAIR_SAVING * pairs.length;
+  for (const { insts } of speculated) {
+    for (const inst of insts) {
+      if (!pairs.some(({ ifTrue, ifFalse }) => inst === ifTrue || inst === ifFalse)) cost += costOf(inst);
+    }
+  }
+  return cost <= MAX_COST;
 }
 
 function costOf(inst: Value): number {
