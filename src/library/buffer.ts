@@ -2,9 +2,9 @@
 
 import { execute } from "../runtime/commands/execute.ts";
 import { transferCommand } from "../runtime/memory/array-memory.ts";
-import { fillBox, rangeOf } from "../runtime/memory/box.ts";
+import { type Box, fillBox, rangeOf } from "../runtime/memory/box.ts";
 import { BufferObject, type MemoryObject } from "../runtime/memory/memory.ts";
-import { checkCount, describe, isTypedArray, mismatch } from "./checks.ts";
+import { checkCount, describe, isTypedArray, mismatch, refuseExtra } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Owner } from "./owner.ts";
 import type { DeviceBuffer, TypedArray } from "./types.ts";
@@ -26,6 +26,7 @@ export class LibraryBuffer<T extends TypedArray> extends Owner<BufferObject> imp
 
   constructor(device: LibraryDevice, source: T | ArrayType<T>, length: number | undefined) {
     const data = typeof source === "function" ? undefined : source;
+    if (data) refuseExtra("createBuffer(data)", [length]);
     const type = typeof source === "function" ? source : arrayTypeOf(source);
     const sample = new type(0);
     if (!isTypedArray(sample)) throw mismatch("a buffer's type", "a typed array's constructor", source);
@@ -39,21 +40,28 @@ export class LibraryBuffer<T extends TypedArray> extends Owner<BufferObject> imp
     this.type = type;
   }
 
-  async read(): Promise<T> {
-    const { contents } = this.use("the buffer");
-    const data = new this.type(this.length);
-    await this.device.submit(transferCommand("read", contents, data));
+  async read(offset = 0, length?: number, ...extra: never[]): Promise<T> {
+    refuseExtra("read(offset, length)", extra);
+    const count = length === undefined ? Math.max(this.length - offset, 0) : checkCount("the length", length, 0);
+    const box = this.elements(offset, count);
+    const data = new this.type(count);
+    await this.device.submit(transferCommand("read", box, data));
     return data;
   }
 
-  async write(data: T, offset = 0): Promise<void> {
-    const buffer = this.use("the buffer");
+  async write(data: T, offset = 0, ...extra: never[]): Promise<void> {
+    refuseExtra("write(data, offset)", extra);
     if (describe(data) !== describe(this.sample)) throw mismatch("the data", describe(this.sample), data);
-    if (checkCount("the offset", offset, 0) + data.length > this.length) {
-      throw new RangeError(`${data.length} elements at offset ${offset} do not fit in a buffer of ${this.length}`);
+    await this.device.submit(transferCommand("write", this.elements(offset, data.length), data));
+  }
+
+  private elements(offset: number, count: number): Box {
+    const buffer = this.use("the buffer");
+    if (checkCount("the offset", offset, 0) + count > this.length) {
+      throw new RangeError(`${count} elements at offset ${offset} do not fit in a buffer of ${this.length}`);
     }
-    const box = rangeOf(buffer, offset * data.BYTES_PER_ELEMENT, data.byteLength);
-    await this.device.submit(transferCommand("write", box, data));
+    const { BYTES_PER_ELEMENT } = this.sample;
+    return rangeOf(buffer, offset * BYTES_PER_ELEMENT, count * BYTES_PER_ELEMENT);
   }
 }
 

@@ -40,6 +40,13 @@ export function checkKeys(what: string, object: unknown, known: readonly string[
     throw new TypeError(`${what} cannot have '${unknown}'; the choices are ${known.join(", ")}`);
 }
 
+/** JavaScript would drop them in silence, and the caller would believe that they had an effect. */
+export function refuseExtra(call: string, extra: readonly unknown[]): void {
+  const given = extra.find((value) => value !== undefined);
+  if (given !== undefined)
+    throw new TypeError(`${call} takes no more arguments, but was also given ${describe(given)}`);
+}
+
 export function choose<T>(what: string, key: unknown, choices: Readonly<Record<string, T>>): T {
   if (typeof key === "string" && Object.hasOwn(choices, key)) return choices[key];
   throw new RangeError(`${what} is '${String(key)}', but must be one of ${Object.keys(choices).join(", ")}`);

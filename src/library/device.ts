@@ -7,7 +7,7 @@ import { type Placement, place } from "../runtime/memory/memory.ts";
 import { Context } from "../runtime/objects/context.ts";
 import { Queue } from "../runtime/objects/queue.ts";
 import { type ArrayType, LibraryBuffer } from "./buffer.ts";
-import { checkKeys, mismatch } from "./checks.ts";
+import { checkKeys, mismatch, refuseExtra } from "./checks.ts";
 import { RunFindings } from "./findings.ts";
 import { LibraryImage } from "./image.ts";
 import { LibraryProgram } from "./program.ts";
@@ -20,23 +20,27 @@ export class LibraryDevice implements Device {
   isDisposed = false;
 
   constructor(options: DeviceOptions) {
-    checkKeys("the device's options", options, ["type", "threads", "backend", "onPrint", "check"]);
-    const { threads, backend, onPrint = printToConsole } = options;
-    if (typeof onPrint !== "function") throw mismatch("onPrint", "a function", onPrint);
+    checkKeys("the device's options", options, ["type", "threads", "backend", "onPrint", "onWarning", "check"]);
+    const { threads, backend, onPrint = printToConsole, onWarning = warnOnConsole } = options;
+    for (const [name, callback] of Object.entries({ onPrint, onWarning })) {
+      if (typeof callback !== "function") throw mismatch(name, "a function", callback);
+    }
     const print = (bytes: Uint8Array) => {
       const text = new TextDecoder().decode(bytes);
       // The caller's code must not run, or throw, in the middle of the scheduler.
       queueMicrotask(() => onPrint(text));
     };
-    this.context = new Context(
-      createPlatform({
-        device: options.type ?? "cpu",
-        threads,
-        backend,
-        print,
-        tool: this.findings.toolFor(options.check),
-      }),
-    );
+    const warn = (message: string) => queueMicrotask(() => onWarning(message));
+    const platform = createPlatform({
+      device: options.type ?? "cpu",
+      threads,
+      backend,
+      print,
+      warn,
+      tool: this.findings.toolFor(options.check),
+    });
+    // A failed run rejects with its reason.
+    this.context = new Context(platform, platform.devices, { isQuiet: true });
     this.queue = new Queue(this.context, undefined, { profiling: true });
   }
 
@@ -44,16 +48,19 @@ export class LibraryDevice implements Device {
     return this.queue.device.info.name;
   }
 
-  async compile(source: string, options: CompileOptions = {}): Promise<LibraryProgram> {
+  async compile(source: string, options: CompileOptions = {}, ...extra: never[]): Promise<LibraryProgram> {
+    refuseExtra("compile(source, options)", extra);
     this.checkOpen();
     return LibraryProgram.build(this, source, options);
   }
 
-  createBuffer<T extends TypedArray>(source: T | ArrayType<T>, length?: number): LibraryBuffer<T> {
+  createBuffer<T extends TypedArray>(source: T | ArrayType<T>, length?: number, ...extra: never[]): LibraryBuffer<T> {
+    refuseExtra("createBuffer(type, length)", extra);
     return new LibraryBuffer(this, source, length);
   }
 
-  createImage(options: ImageOptions): LibraryImage {
+  createImage(options: ImageOptions, ...extra: never[]): LibraryImage {
+    refuseExtra("createImage(options)", extra);
     return new LibraryImage(this, options);
   }
 
@@ -97,6 +104,10 @@ export function completion(task: Task): Promise<void> {
       task.release();
     });
   });
+}
+
+function warnOnConsole(message: string): void {
+  console.warn(`cleat: ${message}`);
 }
 
 function printToConsole(text: string): void {

@@ -6,7 +6,7 @@ import * as CL from "../runtime/constants.ts";
 import { transferCommand } from "../runtime/memory/array-memory.ts";
 import { ImageObject, imageBytes } from "../runtime/objects/image.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
-import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch } from "./checks.ts";
+import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch, refuseExtra } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Owner } from "./owner.ts";
 import type { DeviceImage, ImageOptions, TypedArray } from "./types.ts";
@@ -55,7 +55,8 @@ export class LibraryImage extends Owner<ImageObject> implements DeviceImage {
     this.format = format;
   }
 
-  async read(): Promise<TypedArray> {
+  async read(...extra: never[]): Promise<TypedArray> {
+    refuseExtra("an image's read()", extra);
     const { contents, sizeBytes } = this.use("the image");
     const type = arrayTypeOf(this.format);
     const data = new type(sizeBytes / new type(0).BYTES_PER_ELEMENT);
@@ -63,7 +64,8 @@ export class LibraryImage extends Owner<ImageObject> implements DeviceImage {
     return data;
   }
 
-  async write(data: TypedArray): Promise<void> {
+  async write(data: TypedArray, ...extra: never[]): Promise<void> {
+    refuseExtra("an image's write(data)", extra);
     const { contents, sizeBytes } = this.use("the image");
     checkPixels(data, this.format, sizeBytes);
     await this.device.submit(transferCommand("write", contents, data));

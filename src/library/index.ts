@@ -1,5 +1,6 @@
 // The TypeScript API: what `import ... from "cleat-opencl"` gives. docs/library.md is its manual.
 
+import { refuseExtra } from "./checks.ts";
 import { LibraryDevice } from "./device.ts";
 import type { CompileOptions, Device, DeviceOptions, Program } from "./types.ts";
 
@@ -14,6 +15,7 @@ export type {
   DeviceOptions,
   Diagnostic,
   Finding,
+  FindingKind,
   ImageOptions,
   Program,
   RunOptions,
@@ -25,12 +27,14 @@ export type {
 let defaultDevice: LibraryDevice | undefined;
 
 /** Builds OpenCL C source for a device that the whole process shares. Rejects with a `BuildError`. */
-export async function compile(source: string, options?: CompileOptions): Promise<Program> {
+export async function compile(source: string, options?: CompileOptions, ...extra: never[]): Promise<Program> {
+  refuseExtra("compile(source, options)", extra);
   if (!defaultDevice || defaultDevice.isDisposed) defaultDevice = new LibraryDevice({});
   return defaultDevice.compile(source, options);
 }
 
 /** A device with its own settings, memory and threads. */
-export async function openDevice(options: DeviceOptions = {}): Promise<Device> {
+export async function openDevice(options: DeviceOptions = {}, ...extra: never[]): Promise<Device> {
+  refuseExtra("openDevice(options)", extra);
   return new LibraryDevice(options);
 }

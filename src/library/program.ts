@@ -10,7 +10,7 @@ import type { Diagnostic as CompilerDiagnostic } from "../support/diagnostic.ts"
 import { renderDiagnostics } from "../support/render.ts";
 import { ArgumentBinder, type StagedArray } from "./arguments.ts";
 import { BuildError } from "./build-error.ts";
-import { checkKeys, choose, mismatch } from "./checks.ts";
+import { checkKeys, choose, mismatch, refuseExtra } from "./checks.ts";
 import { completion, type LibraryDevice } from "./device.ts";
 import { checkLocalMemory, rangeFor } from "./launch-range.ts";
 import { Owner } from "./owner.ts";
@@ -45,7 +45,8 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
     return [...this.use("the program").executables[0].signatures.values()];
   }
 
-  async run(kernelName: string, args: unknown, options: RunOptions): Promise<RunResult> {
+  async run(kernelName: string, args: unknown, options: RunOptions, ...extra: never[]): Promise<RunResult> {
+    refuseExtra("run(kernelName, args, options)", extra);
     const program = this.use("the program");
     const [executable] = program.executables;
     const signature = choose("the kernel's name", kernelName, Object.fromEntries(executable.signatures));

@@ -24,6 +24,8 @@ export interface DeviceOptions {
   readonly backend?: "auto" | "wasm" | "native";
   /** Is given what each launch wrote with `printf`. The default writes it to the console. */
   readonly onPrint?: (text: string) => void;
+  /** Is told what went wrong without failing a run, such as `printf` output that was cut short. The default is the console. */
+  readonly onWarning?: (message: string) => void;
   /** Checks every kernel as it runs. Each run's result then has its findings. */
   readonly check?: boolean | CheckOptions;
 }
@@ -52,9 +54,29 @@ export interface Occurrence {
   readonly workItem: Readonly<Record<"global" | "local" | "group", readonly [number, number, number]>> | null;
 }
 
+export type FindingKind =
+  | "out-of-bounds"
+  | "misaligned"
+  | "null-pointer"
+  | "access-flags"
+  | "mapped-buffer"
+  | "data-race"
+  | "uninitialized"
+  | "barrier-divergence"
+  | "deadlock"
+  | "async-copy"
+  | "image-access"
+  | "integer-division"
+  | "api-misuse"
+  | "host-race"
+  | "incomplete"
+  | "signed-overflow"
+  | "overlapping-map"
+  | "leak";
+
 /** A defect, with the fields that `cleat check --json` gives it. */
 export interface Finding extends Occurrence {
-  readonly kind: string;
+  readonly kind: FindingKind;
   readonly severity: "error" | "warning";
   readonly message: string;
   readonly kernel: string | null;
@@ -105,8 +127,8 @@ export interface Device extends Releasable {
 /** Memory that stays on the device between runs. */
 export interface DeviceBuffer<T extends TypedArray = TypedArray> extends Releasable {
   readonly length: number;
-  /** Its contents, in a new array. */
-  read(): Promise<T>;
+  /** `length` elements from `offset` on, in a new array. The default is all of them. */
+  read(offset?: number, length?: number): Promise<T>;
   /** Copies `data` in, from element `offset` on. */
   write(data: T, offset?: number): Promise<void>;
 }

@@ -169,3 +169,43 @@ describe("an AbortSignal", () => {
     expect(flag[1]).toBe(1);
   });
 });
+
+test("a buffer is read in part", async () => {
+  const buffer = device.createBuffer(Int16Array.of(10, 11, 12, 13));
+  expect([...(await buffer.read(1, 2))]).toEqual([11, 12]);
+  expect([...(await buffer.read(3))]).toEqual([13]);
+  expect([...(await buffer.read(4))]).toEqual([]);
+  await expect(buffer.read(3, 2)).rejects.toThrow("2 elements at offset 3 do not fit in a buffer of 4");
+  await expect(buffer.read(5)).rejects.toThrow(RangeError);
+  await expect(buffer.read(-1)).rejects.toThrow("the offset must be a whole number");
+  await expect(buffer.read(0, 1.5)).rejects.toThrow("the length must be a whole number");
+  await expect(buffer.read(new Int16Array(4))).rejects.toThrow("the offset must be a number");
+});
+
+test("an argument too many is refused", async () => {
+  const data = Float32Array.of(1);
+  const [buffer, image] = [device.createBuffer(data), device.createImage({ width: 1 })];
+  const calls = [
+    () => compile("", {}, 1),
+    () => openDevice({}, 1),
+    () => device.compile("", {}, 1),
+    () => device.createBuffer(data, 1),
+    () => device.createBuffer(Float32Array, 1, 1),
+    () => device.createImage({ width: 1 }, 1),
+    () => buffer.read(0, 1, 1),
+    () => buffer.write(data, 0, 1),
+    () => image.read(1),
+    () => image.write(new Uint8Array(4), 1),
+    () => program.run("scale", [data, 2], { globalSize: 1 }, 1),
+  ];
+  for (const call of calls) await expect(async () => call()).rejects.toThrow(/takes no more arguments.* given 1$/);
+  expect(data[0]).toBe(1);
+});
+
+test("output that overflows the printf buffer is warned of", async () => {
+  const warnings = [];
+  using own = await openDevice({ threads: 1, onPrint: () => {}, onWarning: (message) => warnings.push(message) });
+  const loud = await own.compile('kernel void loud(void) { printf("%d\\n", 1); }');
+  await loud.run("loud", [], { globalSize: 2_000_000 });
+  expect(warnings).toEqual([expect.stringContaining("'loud' filled its printf buffer")]);
+});

@@ -11,6 +11,8 @@ export interface ContextOptions {
   readonly properties?: readonly bigint[];
   /** Hears of the errors that happen after a call has returned. */
   readonly onError?: (message: string) => void;
+  /** Keeps those errors off the platform's output. */
+  readonly isQuiet?: boolean;
 }
 
 export class Context extends Resource {
@@ -49,7 +51,7 @@ export class Context extends Resource {
   }
 
   reportError(message: string): void {
-    this.platform.output.warn(message);
+    if (!this.options.isQuiet) this.platform.output.warn(message);
     this.options.onError?.(message);
   }
 
