@@ -14,9 +14,14 @@ export function spell(type: CType, useAliases = true): string {
   return spellAround(type, "", useAliases);
 }
 
+/** As a declaration of `name` would be written. */
+export function spellDeclaration(type: CType, name: string): string {
+  return spellAround(type, name, true);
+}
+
 function spellAround(type: CType, inner: string, useAliases: boolean): string {
   const qualifiers = spellQualifiers(type, inner.startsWith("*") || inner.startsWith("(*"));
-  const join = (name: string): string => [...qualifiers, name].join(" ") + (/^[*(]/.test(inner) ? " " : "") + inner;
+  const join = (name: string): string => [...qualifiers, name].join(" ") + (/^[^[]/.test(inner) ? " " : "") + inner;
   if (useAliases && type.alias) return join(type.alias);
   switch (type.kind) {
     case "pointer": {

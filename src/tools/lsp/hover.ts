@@ -1,0 +1,128 @@
+// What to show of the name under the pointer: its declaration, a few facts, and the comment above it.
+
+import { builtinLibrary } from "../../builtins/library.ts";
+import { spell as spellTokens } from "../../frontend/preprocess/lexer.ts";
+import { reinterpretedType } from "../../frontend/sema/expressions/names.ts";
+import { alignOf, isComplete, sizeOf } from "../../frontend/types/layout.ts";
+import { spell, spellDeclaration } from "../../frontend/types/spell.ts";
+import { type CType, numberType } from "../../frontend/types/type.ts";
+import { unreachable } from "../../support/assert.ts";
+import type { Span } from "../../support/source.ts";
+import type { Cursor } from "./analyse.ts";
+import { definitionsOf } from "./navigate.ts";
+import { occurrencesAt } from "./resolve.ts";
+import { macroSignature, signaturesOf, signatureText } from "./signatures.ts";
+import type { Entity, Occurrence } from "./source-index.ts";
+
+interface Description {
+  /** OpenCL C. */
+  readonly code: string;
+  /** Paragraphs of plain text. */
+  readonly notes: readonly string[];
+}
+
+export interface Hover extends Description {
+  readonly span: Span;
+  readonly entity: Entity;
+}
+
+const MAX_OVERLOADS_SHOWN = 12;
+const MAX_CHARACTERS_SHOWN = 1000;
+
+export function hoverAt(cursor: Cursor): Hover | undefined {
+  const [occurrence] = occurrencesAt(cursor);
+  const description = occurrence && describe(occurrence);
+  if (!description) return undefined;
+  const [definition] = definitionsOf(occurrence);
+  const comment = definition && commentAbove(definition);
+  const notes = comment ? [...description.notes, comment] : description.notes;
+  return { code: shorten(description.code), notes, span: occurrence.span, entity: occurrence.entity };
+}
+
+/** Undefined for a name that is unknown. */
+function describe(occurrence: Occurrence): Description | undefined {
+  const { name, meaning } = occurrence.entity;
+  switch (meaning.kind) {
+    case "variable":
+      return { code: spellDeclaration(meaning.type, name), notes: [] };
+    case "field": {
+      const { field, owner } = meaning;
+      const place = `At offset ${field.offsetBytes}${owner.record.tag || owner.alias ? ` of ${spell(owner)}` : ""}.`;
+      return { code: spellDeclaration(field.type, name), notes: [`${place} ${layoutOf(field.type)}`] };
+    }
+    case "swizzle": {
+      const lanes = countComponents(name, meaning.vector.lanes);
+      return { code: `${spell(numberType(meaning.vector.scalar, lanes))} .${name}`, notes: [] };
+    }
+    case "typedef": {
+      const meant = spellDeclaration({ ...meaning.type, alias: undefined }, name);
+      return { code: meant === `${name} ${name}` ? name : `typedef ${meant}`, notes: [layoutOf(meaning.type)] };
+    }
+    case "tag":
+      return { code: spell(meaning.type), notes: [layoutOf(meaning.type)] };
+    case "enumerator":
+      return { code: `${spellDeclaration(meaning.type, name)} = ${meaning.value}`, notes: [] };
+    case "macro": {
+      const macro = occurrence.macro ?? meaning.macro;
+      const head = macro.params ? signatureText(macroSignature(macro)) : name;
+      return { code: `#define ${head} ${spellTokens(macro.tokens)}`.trim(), notes: macro.span ? [] : ["Predefined."] };
+    }
+    case "macro-parameter":
+      return { code: name, notes: ["A parameter of this macro."] };
+    case "label":
+      return { code: `${name}:`, notes: [] };
+    case "functions":
+    case "undeclared":
+      return describeFunction(occurrence);
+    default:
+      return unreachable(meaning);
+  }
+}
+
+function describeFunction(occurrence: Occurrence): Description | undefined {
+  const { name, meaning } = occurrence.entity;
+  const reinterpreted = meaning.kind === "undeclared" ? reinterpretedType(name) : undefined;
+  if (reinterpreted) {
+    const note = `Built in. Reinterprets any scalar or vector T of ${sizeOf(reinterpreted)} bytes.`;
+    return { code: `${spellDeclaration(reinterpreted, name)}(T)`, notes: [note] };
+  }
+  const { all, chosen } = signaturesOf(occurrence);
+  if (all.length === 0) return undefined;
+  const shown = chosen ? [chosen] : all.slice(0, MAX_OVERLOADS_SHOWN);
+  const since = meaning.kind === "undeclared" ? builtinLibrary.builtin(name)?.since : undefined;
+  const more = all.length - shown.length;
+  const facts = [
+    since ? `Built in${since > 100 ? ` since OpenCL C ${(since / 100).toFixed(1)}` : ""}.` : "",
+    more > 0 ? `It has ${more} other ${more === 1 ? "overload" : "overloads"}.` : "",
+  ];
+  const note = facts.join(" ").trim();
+  return { code: shown.map(signatureText).join("\n"), notes: note ? [note] : [] };
+}
+
+function layoutOf(type: CType): string {
+  const isOpaque = !isComplete(type) || ["image", "sampler", "event", "error"].includes(type.kind);
+  return isOpaque ? "Its size is not known." : `Size ${sizeOf(type)}, alignment ${alignOf(type)}.`;
+}
+
+function countComponents(swizzle: string, lanes: number): number {
+  if (/^(lo|hi|even|odd)$/.test(swizzle)) return Math.ceil(lanes / 2);
+  return swizzle.replace(/^s/i, "").length;
+}
+
+/** The comment on the lines just above a declaration that starts its line, without the comment's marks. */
+function commentAbove({ file, start }: Span): string | undefined {
+  const lines = file.text.slice(Math.max(0, start - 2 * MAX_CHARACTERS_SHOWN), start).split(/\r\n?|\n/);
+  // A parameter or a field on the line of its function or struct does not own the comment.
+  if (/[({]/.test(lines.pop() ?? "")) return undefined;
+  const isBlock = lines.at(-1)?.trimEnd().endsWith("*/");
+  const first = isBlock
+    ? lines.findLastIndex((line) => line.includes("/*"))
+    : lines.findLastIndex((line) => !/^\s*\/\//.test(line)) + 1;
+  if (!/^\s*\/[/*]/.test(lines[first] ?? "")) return undefined;
+  const texts = lines.slice(first).map((line) => line.replace(/\*\/\s*$/, "").replace(/^\s*[/*]+/, ""));
+  return shorten(texts.map((text) => text.trim()).join("\n")).trim();
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_CHARACTERS_SHOWN ? `${text.slice(0, MAX_CHARACTERS_SHOWN)}…` : text;
+}
