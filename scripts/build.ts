@@ -1,6 +1,7 @@
 // Builds dist/, from the package's root:
 //
 //   cli.js, cli-*.js    the command line, with a bundle for each sub-command
+//   lsp-worker.js       the thread on which the language server compiles kernels
 //   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
 //   library*.mjs        the TypeScript API, for Node and for browsers
@@ -117,6 +118,7 @@ async function emitPrograms(identity: BuildIdentity): Promise<void> {
   const options = { ...COMMON_JS, define: { BUILD: JSON.stringify(identity) } };
   emit(SERVER_LOADER_FILE, await bundle("src/icd/server-loader.ts", options));
   await emitCommandLine(options);
+  emit("lsp-worker.js", await bundle("src/cli/lsp/remarks-worker.ts", options));
   emit("package.json", `${JSON.stringify({ type: "commonjs" })}\n`);
 }
 

@@ -17,6 +17,7 @@ const COMMANDS: Readonly<Record<string, SubCommand>> = {
   sim: { summary: "run and check one launch that a .sim file describes", load: () => import("./commands/sim.ts") },
   debug: { summary: "step through the kernels of a program or a .sim file", load: () => import("./commands/debug.ts") },
   dap: { summary: "serve the debugger to an editor", load: () => import("./commands/dap.ts") },
+  lsp: { summary: "serve the language server to an editor", load: () => import("./commands/lsp.ts") },
   profile: {
     summary: "show where kernels spend their work, by source line",
     load: () => import("./commands/profile.ts"),

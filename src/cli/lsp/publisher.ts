@@ -1,0 +1,66 @@
+// Keeps the editor's diagnostics up to date: after each edit, and when a file changes on disk.
+
+import type { Connection } from "vscode-languageserver";
+import { messageOf } from "../../support/message-of.ts";
+import { markersOf } from "./diagnostics.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Lets a burst of edits that have already arrived be analysed once. */
+const EDIT_DELAY_MILLISECONDS = 5;
+/** The other open files, which may include the edited one, wait for a pause in the typing. */
+const PAUSE_MILLISECONDS = 200;
+/** Headers, the project file and the findings are polled, since not every editor watches files for a server. */
+const POLL_MILLISECONDS = 1000;
+
+export class Publisher {
+  private readonly connection: Connection;
+  private readonly workspace: Workspace;
+  /** The JSON of what was last sent for each open file. */
+  private readonly published = new Map<string, string>();
+  private readonly edited = new Set<string>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(connection: Connection, workspace: Workspace) {
+    this.connection = connection;
+    this.workspace = workspace;
+  }
+
+  changed(name: string): void {
+    this.published.delete(name);
+    this.edited.add(name);
+    this.after(EDIT_DELAY_MILLISECONDS, () => {
+      for (const each of this.edited) this.publish(each);
+      this.edited.clear();
+      this.after(PAUSE_MILLISECONDS, () => this.poll());
+    });
+  }
+
+  closed(name: string, uri: string): void {
+    this.published.delete(name);
+    void this.connection.sendDiagnostics({ uri, diagnostics: [] });
+  }
+
+  private poll(): void {
+    for (const name of this.workspace.documents.keys()) this.publish(name);
+    this.after(POLL_MILLISECONDS, () => this.poll());
+  }
+
+  private after(milliseconds: number, action: () => void): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(action, milliseconds).unref();
+  }
+
+  private publish(name: string): void {
+    const document = this.workspace.documents.get(name);
+    if (!document) return;
+    try {
+      const diagnostics = markersOf(this.workspace, name);
+      const json = JSON.stringify(diagnostics);
+      if (this.published.get(name) === json) return;
+      this.published.set(name, json);
+      void this.connection.sendDiagnostics({ uri: document.uri, version: document.version, diagnostics });
+    } catch (error) {
+      this.connection.console.error(`no diagnostics for ${name}: ${messageOf(error)}`);
+    }
+  }
+}
