@@ -1,14 +1,23 @@
 // What the page and its workers say to each other. A worker answers each request once.
 
-import type { Diagnostic, Finding, TypedArray } from "../src/library/types.ts";
+import type { Finding, TypedArray } from "../src/library/types.ts";
+import type { Completion } from "../src/tools/lsp/complete.ts";
 import type { Sketch } from "./sketch.ts";
+
+/** What messages call the source. */
+export const FILE_NAME = "kernel.cl";
 
 export interface Parameter {
   readonly name: string;
   readonly typeName: string;
-  readonly kind: "buffer" | "local" | "value" | "image" | "sampler";
+  readonly kind: "buffer" | "local" | "value" | "image" | "sampler" | "unknown";
   /** What its field holds until the user changes it. */
   readonly initialText: string;
+}
+
+/** One whose declaration has an error. */
+export function unknownParameter(name: string): Parameter {
+  return { name, typeName: "", kind: "unknown", initialText: "" };
 }
 
 export interface KernelOutline {
@@ -16,10 +25,15 @@ export interface KernelOutline {
   readonly parameters: readonly Parameter[];
 }
 
-export interface Analysis {
-  readonly diagnostics: readonly Diagnostic[];
-  /** Undefined if the source has errors. */
-  readonly kernels?: readonly KernelOutline[];
+/** Offsets in the source. */
+interface Extent {
+  readonly from: number;
+  readonly to: number;
+}
+
+export interface Problem extends Extent {
+  readonly severity: "error" | "warning";
+  readonly message: string;
 }
 
 /** A buffer or image that the kernel could write to. */
@@ -35,15 +49,21 @@ export interface Output {
 }
 
 export interface Outcome {
+  /** Why the launch failed. */
+  readonly failure?: string;
   readonly milliseconds: number;
-  readonly dimensions: number;
+  /** With as many dimensions as the launch. */
+  readonly localSize: readonly number[];
   readonly findings: readonly Finding[];
   readonly outputs: readonly Output[];
   readonly printed: string;
+  readonly warnings: readonly string[];
 }
 
 export interface Answers {
-  readonly analyse: Analysis;
+  readonly analyse: { readonly problems: readonly Problem[]; readonly kernels: readonly KernelOutline[] };
+  readonly hover: (Extent & { readonly code: string; readonly notes: readonly string[] }) | null;
+  readonly complete: readonly Completion[];
   readonly run: Outcome;
 }
 
@@ -51,6 +71,8 @@ export interface Request {
   readonly id: number;
   readonly action: keyof Answers;
   readonly sketch: Sketch;
+  /** Of the cursor, for `hover` and `complete`. */
+  readonly offset: number;
 }
 
 export type Reply = { readonly id: number } & (

@@ -57,7 +57,7 @@ function decode(payload: string): unknown {
   }
 }
 
-function isSketch(value: unknown): value is Sketch {
+export function isSketch(value: unknown): value is Sketch {
   if (!isObject(value) || !isObject(value.args)) return false;
   const texts = [value.source, value.buildOptions, value.kernel, value.globalSize, value.localSize];
   return (

@@ -2,6 +2,7 @@
 
 import type { Sketch } from "../sketch.ts";
 import add from "./add.cl?raw";
+import blank from "./blank.cl?raw";
 import divergentBarrier from "./divergent-barrier.cl?raw";
 import endless from "./endless.cl?raw";
 import histogram from "./histogram.cl?raw";
@@ -38,6 +39,8 @@ function working(title: string, source: string, launch: Partial<Sketch>): Exampl
 function faulty(title: string, source: string, launch: Partial<Sketch>): Example {
   return { ...working(title, source, launch), isFaulty: true };
 }
+
+export const BLANK: Example = working("Blank kernel", blank, { globalSize: "64", localSize: "" });
 
 export const EXAMPLES: readonly Example[] = [
   working("Mandelbrot set", mandelbrot, {

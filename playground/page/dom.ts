@@ -21,6 +21,10 @@ export function svg(tag: string, attributes: Record<string, string | number>, ..
   return element;
 }
 
+export function note(text: string): HTMLElement {
+  return html("p", { className: "hint" }, text);
+}
+
 export function byId<T extends HTMLElement>(id: string, type: new () => T): T {
   const element = document.getElementById(id);
   return defined(element instanceof type ? element : undefined, `element ${id}`);

@@ -1,6 +1,6 @@
 // The form for a launch: its sizes, and a row for each parameter of the chosen kernel.
 
-import type { KernelOutline, Parameter } from "../protocol.ts";
+import { type KernelOutline, type Parameter, unknownParameter } from "../protocol.ts";
 import { type ArgumentSetting, FILLS, type Sketch, settingOf } from "../sketch.ts";
 import { choice, html } from "./dom.ts";
 
@@ -10,17 +10,18 @@ export interface SketchStore {
 }
 
 const PLACEHOLDERS: Readonly<Record<Parameter["kind"], string>> = {
-  buffer: "one element for each work-item",
-  local: "one element for each work-item of a group",
-  image: "one pixel for each work-item",
+  buffer: "one per work-item",
+  local: "one per group member",
+  image: "a pixel per work-item",
   value: "",
   sampler: "",
+  unknown: "",
 };
 
 export function launchForm(kernels: readonly KernelOutline[], store: SketchStore): HTMLElement[] {
   const sketch = store.get();
-  const kernel = kernels.find(({ name }) => name === sketch.kernel) ?? kernels.at(0);
-  const names = kernels.map(({ name }) => name);
+  const kernel = kernels.find(({ name }) => name === sketch.kernel) ?? kernels.at(0) ?? savedOutline(sketch);
+  const names = (kernels.length > 0 ? kernels : [kernel]).map(({ name }) => name);
   const setting = (label: string, key: "globalSize" | "localSize" | "buildOptions", placeholder: string) =>
     html(
       "label",
@@ -35,27 +36,32 @@ export function launchForm(kernels: readonly KernelOutline[], store: SketchStore
       "label",
       {},
       "Kernel",
-      choice("Kernel", names, kernel?.name ?? "", (name) => store.change({ kernel: name })),
+      choice("Kernel", names, kernel.name, (name) => store.change({ kernel: name })),
     ),
     setting("Global size", "globalSize", "64, or 16 x 16"),
     setting("Local size", "localSize", "automatic"),
     setting("Build options", "buildOptions", "none"),
   );
-  const rows = (kernel?.parameters ?? []).flatMap((parameter) => parameterRow(parameter, store));
+  const rows = kernel.parameters.flatMap((parameter) => parameterRow(parameter, store));
   return [sizes, html("div", { className: "parameters" }, ...rows)];
+}
+
+/** Stands in until the source has a kernel that can be read. */
+function savedOutline({ kernel, args }: Sketch): KernelOutline {
+  return { name: kernel, parameters: Object.keys(args).map(unknownParameter) };
 }
 
 function parameterRow({ name, typeName, kind, initialText }: Parameter, store: SketchStore): HTMLElement[] {
   const current = (): ArgumentSetting => settingOf(store.get(), name) ?? { text: initialText };
   const change = (changes: Partial<ArgumentSetting>): void =>
     store.change({ args: { ...store.get().args, [name]: { ...current(), ...changes } } });
-  const { text, fill = "zeros" } = current();
-  const hasContents = kind === "buffer" || kind === "image";
+  const { text, fill } = current();
+  const hasContents = kind === "buffer" || kind === "image" || (kind === "unknown" && fill !== undefined);
   return [
     html("code", {}, html("span", { className: "type" }, `${kind === "local" ? "local " : ""}${typeName} `), name),
-    html("span", {}, hasContents || kind === "local" ? "size" : "value"),
+    html("span", {}, hasContents || kind === "local" ? "size" : kind === "unknown" ? "" : "value"),
     field(name, text, PLACEHOLDERS[kind], (text) => change({ text })),
-    hasContents ? choice(`Contents of ${name}`, FILLS, fill, (fill) => change({ fill })) : html("span"),
+    hasContents ? choice(`Contents of ${name}`, FILLS, fill ?? "zeros", (fill) => change({ fill })) : html("span"),
   ];
 }
 

@@ -9,10 +9,14 @@ export class WorkerClient {
   private nextId = 0;
 
   /** Gives undefined if `stop` comes first. */
-  async ask<Action extends keyof Answers>(action: Action, sketch: Sketch): Promise<Answers[Action] | undefined> {
+  async ask<Action extends keyof Answers>(
+    action: Action,
+    sketch: Sketch,
+    offset = 0,
+  ): Promise<Answers[Action] | undefined> {
     const id = this.nextId++;
     this.worker ??= this.start();
-    this.worker.postMessage({ id, action, sketch } satisfies Request);
+    this.worker.postMessage({ id, action, sketch, offset } satisfies Request);
     const reply = await new Promise<Reply | undefined>((resolve) => this.waiting.set(id, resolve));
     this.waiting.delete(id);
     if (reply && "error" in reply) throw new Error(reply.error);

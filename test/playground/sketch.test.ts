@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { EXAMPLES } from "../../playground/gallery/examples.ts";
 import { fromFragment, toFragment } from "../../playground/sketch.ts";
+import { automaticLocalSize, parseSizes } from "../../playground/worker/sizes.ts";
+import { parseValue } from "../../playground/worker/values.ts";
 
 // Links like this one are in people's notes. It must open for ever.
 const VERSION_1 =
@@ -30,3 +32,41 @@ test("a link that cannot be read says why", () => {
     expect(() => fromFragment(fragment)).toThrow("damaged");
   }
 });
+
+test.each([
+  ["640 x 480", [640, 480]],
+  ["640, 480", [640, 480]],
+  ["16,16", [16, 16]],
+  ["4 4 4", [4, 4, 4]],
+  ["1,000,000", [1000000]],
+  ["1,024 × 768", [1024, 768]],
+  ["16_384", [16384]],
+])("the size '%s' is read", (text, sizes) => expect(parseSizes("it", text)).toEqual(sizes));
+
+test.each(["16,384", "16 384"])("the size '%s' gets a question", (text) => {
+  expect(() => parseSizes("it", text)).toThrow("Do you mean 16384, or 16 x 384?");
+});
+
+test.each(["", "0", "1.5", "1 x 2 x 3 x 4", "0x10"])("the size '%s' is refused", (text) => {
+  expect(() => parseSizes("it", text)).toThrow("must be 1 to 3 whole numbers");
+});
+
+test("an automatic local size divides the launch", () => {
+  expect([[512], [100], [97], [6, 40], [4, 4, 8]].map(automaticLocalSize)).toEqual([
+    [64],
+    [50],
+    [1],
+    [6, 10],
+    [4, 4, 4],
+  ]);
+});
+
+test.each([
+  ["2.5f", 2.5],
+  [".5", 0.5],
+  ["-0x10", -16],
+  ["1e3", 1000],
+  ["-INFINITY", -Infinity],
+  ["true", true],
+  ['{"x1": [18446744073709551615, 0x1f], "2": 7u}', { x1: [2n ** 64n - 1n, 31], 2: 7 }],
+])("the value '%s' is read", (text, value) => expect(parseValue({ name: "it" }, text)).toEqual(value));
