@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { constant } from "../../src/ir/core/module.ts";
-import { I32, I64, typeOf } from "../../src/ir/core/types.ts";
+import { F64, I1, I32, I64 } from "../../src/ir/core/types.ts";
 import {
   compileRoutines,
   defineFunction,
@@ -81,26 +81,27 @@ const nestedLoops = {
   },
 };
 
-function callWithVectors(lanes) {
-  const type = typeOf("i64", lanes);
-  const helper = defineFunction('a name */ \\ " that needs care', [type, I64], type, (build, vector, scalar) =>
-    build.op("sub", vector, build.splat(scalar, lanes)),
-  );
-  return {
-    name: "a call passes and returns wide vectors",
-    helpers: [helper],
-    build: (build, base) =>
-      build.store(base, build.call(helper, [build.load(type, base, GLOBAL), constant(I64, 1)]), GLOBAL),
-    check(base, run) {
-      const values = Array.from({ length: lanes }, (_, lane) => BigInt(lane) << 40n);
-      writeLanes("i64", base, values);
-      run();
-      expect(readLanes("i64", base, lanes)).toEqual(values.map((value) => value - 1n));
-    },
-  };
-}
+const difference = defineFunction('a name */ \\ " that needs care', [F64, I64, I1], F64, (build, a, b, isWanted) =>
+  build.select(isWanted, build.op("fsub", a, build.convert("sitofp", b, F64)), a),
+);
+
+const call = {
+  name: "a call passes and returns scalars, and the caller's values survive it",
+  helpers: [difference],
+  build(build, base) {
+    const before = build.load(F64, base, GLOBAL);
+    const result = build.call(difference, [build.op("fadd", before, 1), constant(I64, 2n ** 40n), constant(I1, 1)]);
+    build.store(base, build.op("fadd", result, before), GLOBAL);
+  },
+  check(base, run) {
+    writeLanes("f64", base, [0.25]);
+    run();
+    expect(readLanes("f64", base, 1)).toEqual([1.5 - 2 ** 40]);
+  },
+};
 
 const trap = {
+  fails: true,
   name: "a trap fails the run, and the next run works",
   build(build, base) {
     const [trapping, after] = [build.newBlock(), build.newBlock()];
@@ -114,13 +115,13 @@ const trap = {
   },
 };
 
-testScenarios(function* (lanes) {
+testScenarios(function* () {
   for (const type of [I32, I64]) {
     const highest = 2n ** BigInt(type.bits - 1) - 1n;
     yield switchOn(type, "dense", [3n, -2n, 0n, 1n, 4n, 6n]);
     yield switchOn(type, "sparse", [highest, -highest - 1n, 1000n, -5n, 10n, 11n, 12n, 14n, 15n, 99999n]);
   }
-  yield* [swap, nestedLoops, callWithVectors(lanes), trap];
+  yield* [swap, nestedLoops, call, trap];
 });
 
 test("WebAssembly takes a function with more values than it allows locals, and deep nesting", () => {

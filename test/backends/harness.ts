@@ -1,7 +1,10 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
+import { readFileSync } from "node:fs";
+import koffi from "koffi";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
+import { emitX64 } from "../../src/backends/x64/emit.ts";
 import { createRunner } from "../../src/devices/wasm/runner.ts";
 import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
@@ -25,7 +28,35 @@ function wasm(name, relaxedSimd) {
 const WASM = wasm("wasm", probeRelaxedSimd(nodeEnvironment.compileWasm));
 export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 
-export const BACKENDS = [WASM, PLAIN_WASM];
+function x64(lanes, features) {
+  const libc = koffi.load("libc.so.6");
+  const mmap = libc.func("void *mmap(void *, size_t, int, int, int, long)");
+  const memcpy = libc.func("void *memcpy(void *, void *, size_t)");
+  const load = (_functions, entry) => {
+    const { bytes } = emitX64({ entry }, features);
+    const code = mmap(null, bytes.length, 7, 0x22, -1, 0);
+    memcpy(code, bytes, bytes.length);
+    return (block, scratch, first, count) =>
+      void koffi.call(code, ENTRY, block, scratch, first, count, memory.allBytes);
+  };
+  return {
+    name: `x64 with ${lanes} lanes of ${features.avx512 ? "AVX-512" : "AVX2"}`,
+    kind: `x64 ${features.avx512}`,
+    lanes,
+    hasFma: true,
+    load,
+  };
+}
+const ENTRY = koffi.proto("void entry(uint64_t, uint64_t, int64_t, int32_t, void *)");
+
+export const BACKENDS = [
+  WASM,
+  PLAIN_WASM,
+  x64(8, { avx512: false }),
+  ...(/avx512vl/.test(readFileSync("/proc/cpuinfo", "utf8")) ? [8, 16] : []).map((lanes) =>
+    x64(lanes, { avx512: true }),
+  ),
+];
 
 export function defineFunction(name, paramTypes, resultType, body) {
   const fn = createFunc(name, "internal", paramTypes, resultType);

@@ -116,6 +116,7 @@ function* addressing(lanes) {
     };
   }
   yield {
+    fails: true,
     name: "a store past the end of memory fails",
     build: (build, base) => build.store(build.load(I32, base, GLOBAL), constant(type, 1), GLOBAL),
     check(base, _run, attempt) {

@@ -2,14 +2,23 @@
 // plain data, so it runs on any thread and its result can be stored.
 
 import { emitWasm } from "../../backends/wasm/emit.ts";
+import { emitX64 } from "../../backends/x64/emit.ts";
+import type { X64Features } from "../../backends/x64/features.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import type { CpuKernel, CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
-import { WASM_TARGET } from "../../target/cpu.ts";
+import { type AddressModel, AVX2_TARGET, AVX512_TARGET, type CpuTarget, WASM_TARGET } from "../../target/cpu.ts";
 
-export type CodeTarget = { readonly kind: "wasm"; readonly sharedMemory: boolean; readonly relaxedSimd: boolean };
+export type CodeTarget =
+  | { readonly kind: "wasm"; readonly sharedMemory: boolean; readonly relaxedSimd: boolean }
+  | { readonly kind: "x64"; readonly features: X64Features; readonly addressModel: AddressModel };
+
+export function cpuTargetOf(target: CodeTarget): CpuTarget {
+  if (target.kind === "wasm") return WASM_TARGET;
+  return { ...(target.features.avx512 ? AVX512_TARGET : AVX2_TARGET), addressModel: target.addressModel };
+}
 
 export interface KernelSource extends Pick<CpuRequest, "offsetOf"> {
   readonly program: CompiledProgram;
@@ -37,14 +46,14 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
   const compiled = compileForCpu(program, {
     ...options,
     kernelName: kernel.signature.name,
-    target: WASM_TARGET,
+    target: cpuTargetOf(target),
     offsetOf,
   });
   const { functions, entry, scratch, workPerItem, isBaseline, mayLoseToScalar, remark } = compiled;
   return {
-    bytes: emitWasm(functions, entry, target),
-    entryOffset: 0,
-    stackBytes: 0,
+    ...(target.kind === "x64"
+      ? emitX64(compiled, target.features)
+      : { bytes: emitWasm(functions, entry, target), entryOffset: 0, stackBytes: 0 }),
     scratch,
     workPerItem,
     isBaseline,

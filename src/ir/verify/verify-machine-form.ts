@@ -51,6 +51,7 @@ const isNarrow = (type: Type) => type.bits === 8 || type.bits === 16;
 export function verifyMachineForm(fn: Func, lanes: number, model: AddressModel = "arena"): void {
   verifyFunc(fn);
   if (fn.blocks.length === 0) reportBrokenIr(fn, "a function has no body");
+  if ([...fn.paramTypes, fn.resultType].some(({ lanes }) => lanes > 1)) reportBrokenIr(fn, "a call passes a vector");
   if (fn.variables.length > 0) reportBrokenIr(fn, "a variable is left");
 
   const checkValue = (value: Value, culprit: Value | Terminator): void => {

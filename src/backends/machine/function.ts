@@ -1,0 +1,91 @@
+// Machine IR: one target's instructions, in SSA form over virtual registers. Instruction selection makes it, and
+// register allocation reads only the constraints declared here, so the allocator serves any instruction set.
+
+export type VirtualRegister = number;
+/** No virtual register. */
+export const NONE = -1;
+
+/** `REGISTERS_PER_CLASS * class + number`, or `IN_MEMORY`. */
+export type Location = number;
+export const REGISTERS_PER_CLASS = 32;
+/** The value is in its stack slot or, if it is a constant, in the constant pool. */
+export const IN_MEMORY = -1;
+
+export interface VirtualRegisterInfo {
+  readonly registerClass: number;
+  readonly sizeBytes: number;
+  /** A constant has no defining instruction. It is rematerialised wherever it is needed, and is never spilled. */
+  readonly constant: Uint8Array | undefined;
+}
+
+/** The masks have a bit for each operand. */
+export interface MachineInst {
+  result: VirtualRegister;
+  /** A register that the instruction overwrites, apart from all its others. */
+  readonly temporary: VirtualRegister;
+  readonly operands: readonly VirtualRegister[];
+  /** The operands whose register the result may take, if this is their last use. */
+  readonly reusable: number;
+  /** It is a two-address instruction, which needs a copy first unless the result takes such a register. */
+  readonly isDestructive: boolean;
+  /** The operands that it can read from memory, one at most. */
+  readonly foldable: number;
+  /** The operands that it reads only from memory. */
+  readonly memoryOnly: number;
+  /** For each class, a mask of the registers that it overwrites. No operand or result is put in one. */
+  readonly clobbers: readonly number[] | undefined;
+  // Register allocation fills these in.
+  resultLocation: Location;
+  temporaryLocation: Location;
+  readonly locations: Location[];
+}
+
+/** A copy, spill or reload. It does not change the processor's flags. */
+export interface Move {
+  readonly source: VirtualRegister;
+  readonly from: Location;
+  readonly target: VirtualRegister;
+  readonly to: Location;
+}
+
+export interface MachineEdge<I> {
+  readonly to: MachineBlock<I>;
+  readonly args: readonly VirtualRegister[];
+  /** From register allocation: what runs when the edge is taken. */
+  moves: Move[];
+}
+
+export interface MachineBlock<I> {
+  /** In the function's list. */
+  readonly index: number;
+  readonly loop: MachineLoop | undefined;
+  /** An estimate of how often it runs for each call. */
+  readonly frequency: number;
+  params: VirtualRegister[];
+  /** The last one picks an edge or leaves the function, and has no operands. */
+  insts: I[];
+  edges: MachineEdge<I>[];
+  /** From register allocation: the instructions, with the moves between them. */
+  code: (I | Move)[];
+}
+
+/** The blocks from index `first`, which is the header, to `last`. */
+export interface MachineLoop {
+  readonly parent: MachineLoop | undefined;
+  readonly first: number;
+  last: number;
+}
+
+export interface MachineFunction<I> {
+  /** Each comes after its dominators, and the blocks of a loop are contiguous. */
+  readonly blocks: readonly MachineBlock<I>[];
+  readonly registers: VirtualRegisterInfo[];
+}
+
+export function isMove<I extends MachineInst>(step: I | Move): step is Move {
+  return "source" in step;
+}
+
+export function isLoopHeader(block: MachineBlock<unknown>): boolean {
+  return block.loop?.first === block.index;
+}

@@ -1,0 +1,276 @@
+// Emits instructions and moves whose registers have been allocated. This is where a two-address instruction gets
+// its copy, and where a form with several encodings picks the one that needs none.
+
+import { assert, defined } from "../../../support/assert.ts";
+import {
+  IN_MEMORY,
+  type Location,
+  type Move,
+  NONE,
+  REGISTERS_PER_CLASS,
+  type VirtualRegister,
+  type VirtualRegisterInfo,
+} from "../../machine/function.ts";
+import type { Assembler } from "../encode/assembler.ts";
+import { type Encoding, encodingOf, operandBytes } from "../encode/encodings.ts";
+import { type Masking, type Memory, memoryAt, NO_REGISTER, type Operand, RAX, RDX, RSP } from "../encode/operands.ts";
+import type { X64Features } from "../features.ts";
+import { type Address, GENERAL, type Instruction, MASK, type Source } from "../instruction.ts";
+import { TRUTH_COLUMNS } from "../select/arithmetic.ts";
+import type { ConstantPool } from "./constant-pool.ts";
+import type { Frame } from "./frame.ts";
+
+const numberOf = (location: Location): number => location % REGISTERS_PER_CLASS;
+
+export class InstructionEmitter {
+  private readonly assembler: Assembler;
+  private readonly pool: ConstantPool;
+  private readonly frame: Frame;
+  private readonly registers: readonly VirtualRegisterInfo[];
+  private readonly features: X64Features;
+
+  constructor(
+    assembler: Assembler,
+    pool: ConstantPool,
+    frame: Frame,
+    registers: readonly VirtualRegisterInfo[],
+    features: X64Features,
+  ) {
+    this.assembler = assembler;
+    this.pool = pool;
+    this.frame = frame;
+    this.registers = registers;
+    this.features = features;
+  }
+
+  move({ source, from, target, to }: Move): void {
+    const info = this.registers[target];
+    if (to === IN_MEMORY) {
+      this.emit(`${moveName(info)}.store`, info.sizeBytes, this.frame.slotOf(target), numberOf(from));
+    } else if (from !== IN_MEMORY) {
+      if (from === to) return;
+      const isVector = info.registerClass !== GENERAL && info.registerClass !== MASK;
+      this.emit(
+        isVector ? "vmovaps" : moveName(info),
+        isVector ? Math.max(16, info.sizeBytes) : info.sizeBytes,
+        numberOf(to),
+        numberOf(from),
+      );
+    } else if (this.registers[source].constant) {
+      this.rematerialise(this.registers[source], numberOf(to));
+    } else {
+      this.emit(moveName(info), info.sizeBytes, numberOf(to), this.frame.slotOf(source));
+    }
+  }
+
+  /** For all forms but calls and terminators. */
+  instruction(inst: Instruction): void {
+    const { form, sizeBytes, sources } = inst;
+    if (form === "copy") {
+      this.copyToResult(inst, sources[0]);
+      return;
+    }
+    const encoding = defined(inst.encoding);
+    const result = numberOf(inst.resultLocation);
+    const operand = (index: number): Operand => this.operandOf(inst, sources[index]);
+    switch (form) {
+      case "fma":
+        this.fusedMultiplyAdd(inst, encoding);
+        break;
+      case "ternary":
+        this.ternaryLogic(inst, encoding);
+        break;
+      case "flag":
+        this.assembler.emit(encoding, 1, [result]);
+        this.emit("movzx.8", 4, result, result);
+        break;
+      case "quotient":
+      case "remainder":
+      case "highProduct":
+        this.emit("mov", sizeBytes, RAX, operand(0));
+        if (encoding.mnemonic === "idiv") this.emit(sizeBytes === 8 ? "cqo" : "cdq", sizeBytes);
+        if (encoding.mnemonic === "div") this.emit("xor", 4, RDX, RDX);
+        this.assembler.emit(encoding, sizeBytes, [operand(1)]);
+        this.emit("mov", sizeBytes, result, form === "quotient" ? RAX : RDX);
+        break;
+      case "compareExchange":
+        this.emit("mov", sizeBytes, RAX, operand(0));
+        this.assembler.emit(encoding, sizeBytes, [operand(1), operand(2)]);
+        this.emit("mov", sizeBytes, result, RAX);
+        break;
+      case "exchange":
+        this.copyToResult(inst, sources[0]);
+        this.assembler.emit(encoding, sizeBytes, [operand(1), result]);
+        break;
+      case "gather":
+      case "scatter":
+        this.indexedAccess(inst, encoding);
+        break;
+      default:
+        assert(form === "plain", `'${form}' is in the middle of a block`);
+        this.plain(inst, encoding);
+    }
+  }
+
+  private plain(inst: Instruction, encoding: Encoding): void {
+    const { sizeBytes, modifiers } = inst;
+    const result = numberOf(inst.resultLocation);
+    const sources = encoding.commutes && this.prefersSwapped(inst, encoding) ? inst.sources.toReversed() : inst.sources;
+    if (encoding.mnemonic === "add" && this.addWithLea(inst, sources)) return;
+    if (encoding.isTied) this.copyToResult(inst, sources[0]);
+    if (modifiers.merge !== undefined) this.copyToResult(inst, modifiers.merge);
+    const operands = sources.map((source, index) =>
+      encoding.isTied && index === 0 ? result : this.operandOf(inst, source),
+    );
+    if (inst.result !== NONE && !encoding.isTied) operands.unshift(result);
+    if (modifiers.immediate !== undefined) operands.push(modifiers.immediate);
+    this.assembler.emit(encoding, sizeBytes, operands, this.maskingOf(inst, encoding));
+  }
+
+  private prefersSwapped(inst: Instruction, encoding: Encoding): boolean {
+    const [first, second] = inst.sources.map((source) => this.locationOf(inst, source));
+    if (encoding.rmIndex === 0) return second === IN_MEMORY;
+    return first === IN_MEMORY || (encoding.isTied && second === inst.resultLocation);
+  }
+
+  /** Saves the copy, if the sum goes to another register than its sources. */
+  private addWithLea(inst: Instruction, sources: readonly Source[]): boolean {
+    const locations = sources.map((source) => this.locationOf(inst, source));
+    if (locations[0] === inst.resultLocation || locations.includes(IN_MEMORY)) return false;
+    const address = memoryAt(locations[0], inst.modifiers.immediate ?? 0, locations[1] ?? NO_REGISTER);
+    this.emit("lea", inst.sizeBytes, inst.resultLocation, address);
+    return true;
+  }
+
+  /** The order of three sources that has first the one to overwrite, and last the one in memory. */
+  private arrange(inst: Instruction): number[] {
+    const locations = inst.sources.map((source) => this.locationOf(inst, source));
+    const overwritten = locations.includes(inst.resultLocation)
+      ? locations.indexOf(inst.resultLocation)
+      : locations.findIndex((location) => location !== IN_MEMORY);
+    const [second, third] = [0, 1, 2].filter((index) => index !== overwritten);
+    this.copyToResult(inst, inst.sources[overwritten]);
+    return locations[second] === IN_MEMORY ? [overwritten, third, second] : [overwritten, second, third];
+  }
+
+  private arrangedOperands(inst: Instruction, [, second, third]: readonly number[]): Operand[] {
+    return [
+      numberOf(inst.resultLocation),
+      this.operandOf(inst, inst.sources[second]),
+      this.operandOf(inst, inst.sources[third]),
+    ];
+  }
+
+  private fusedMultiplyAdd(inst: Instruction, encoding: Encoding): void {
+    const order = this.arrange(inst);
+    // The digits name the two factors and then the addend, which is source 0.
+    const name = encoding.name.replace("231", ["231", "132", "213"][order.indexOf(0)]);
+    this.assembler.emit(encodingOf(name), inst.sizeBytes, this.arrangedOperands(inst, order));
+  }
+
+  private ternaryLogic(inst: Instruction, encoding: Encoding): void {
+    const order = this.arrange(inst);
+    const columns = [0, 1, 2].map((source) => TRUTH_COLUMNS[order.indexOf(source)]);
+    let table = 0;
+    for (let row = 0; row < 8; row++) {
+      const originalRow = columns.reduce((bits, column) => (bits << 1) | ((column >> row) & 1), 0);
+      table |= (((inst.modifiers.immediate ?? 0) >> originalRow) & 1) << row;
+    }
+    this.assembler.emit(encoding, inst.sizeBytes, [...this.arrangedOperands(inst, order), table]);
+  }
+
+  private indexedAccess(inst: Instruction, encoding: Encoding): void {
+    const { sources, sizeBytes, temporary, temporaryLocation } = inst;
+    const mask = sources[sources.length - 1] as VirtualRegister;
+    this.move({ source: mask, from: this.locationOf(inst, mask), target: temporary, to: temporaryLocation });
+    const [address, result, lanes] = [
+      this.operandOf(inst, sources[0]),
+      numberOf(inst.resultLocation),
+      numberOf(temporaryLocation),
+    ];
+    const masking = { register: lanes, isZeroing: false };
+    if (inst.form === "scatter") {
+      this.assembler.emit(encoding, sizeBytes, [address, this.operandOf(inst, sources[1])], masking);
+      return;
+    }
+    // A gather keeps the inactive lanes of its result, and would wait for whatever last wrote that register.
+    this.emit("vpxor", 16, result, result, result);
+    if (encoding.hasEvex) this.assembler.emit(encoding, sizeBytes, [result, address], masking);
+    else this.assembler.emit(encoding, sizeBytes, [result, address, lanes]);
+  }
+
+  private copyToResult(inst: Instruction, source: Source): void {
+    assert(typeof source === "number", "an instruction would overwrite its memory operand");
+    this.move({ source, from: this.locationOf(inst, source), target: inst.result, to: inst.resultLocation });
+  }
+
+  private rematerialise({ registerClass, sizeBytes, constant }: VirtualRegisterInfo, register: number): void {
+    const bytes = defined(constant);
+    if (registerClass === GENERAL) {
+      const value = new DataView(bytes.buffer).getBigInt64(0, true);
+      if (value === BigInt.asUintN(32, value)) this.emit("mov.imm32", 4, register, Number(value));
+      else if (value === BigInt.asIntN(32, value)) this.emit("mov.imm", 8, register, Number(value));
+      else this.emit("mov", 8, register, this.pool.operand(bytes, 8));
+    } else if (registerClass === MASK) {
+      this.emit("kmovw", 2, register, this.pool.operand(bytes, 2));
+    } else if (bytes.every((byte) => byte === 0)) {
+      this.emit("vpxor", 16, register, register, register);
+    } else {
+      const name = bytes.length === 4 ? "vpbroadcastd" : bytes.length === 8 ? "vpbroadcastq" : "vmovups";
+      this.emit(name, sizeBytes, register, this.pool.operand(bytes, bytes.length));
+    }
+  }
+
+  private locationOf(inst: Instruction, source: Source): Location {
+    return typeof source === "number" ? inst.locations[inst.operands.indexOf(source)] : IN_MEMORY;
+  }
+
+  private operandOf(inst: Instruction, source: Source): Operand {
+    if (typeof source !== "number") return this.memoryOf(inst, source);
+    const location = this.locationOf(inst, source);
+    if (location !== IN_MEMORY) return numberOf(location);
+    const { constant } = this.registers[source];
+    if (!constant) return this.frame.slotOf(source);
+    const { operands, rmIndex, elementBytes } = defined(inst.encoding);
+    if (this.features.avx512 && constant.length <= elementBytes) return this.pool.operand(constant, elementBytes, true);
+    return this.pool.operand(constant, operandBytes(operands[rmIndex], inst.sizeBytes));
+  }
+
+  private memoryOf(
+    inst: Instruction,
+    { base, index, scale, displacement, area, isBroadcast = false }: Address,
+  ): Memory {
+    const registerOf = (value: VirtualRegister): number =>
+      value === NONE ? NO_REGISTER : numberOf(this.locationOf(inst, value));
+    const start =
+      area === "slot" ? this.frame.slotOf(base).displacement : area === "incoming" ? this.frame.sizeBytes : 0;
+    return {
+      base: area ? RSP : registerOf(base),
+      index: registerOf(index),
+      scale,
+      displacement: start + displacement,
+      label: undefined,
+      isBroadcast,
+    };
+  }
+
+  private maskingOf(inst: Instruction, encoding: Encoding): Masking | undefined {
+    const { mask, merge } = inst.modifiers;
+    if (mask === undefined) return undefined;
+    // A store and a comparison have no choice, and a blend takes its inactive lanes from its first source.
+    const writesVector = inst.result !== NONE && encoding.operands[0].bank === "vector";
+    const keepsLanes = merge !== undefined || encoding.isTied || encoding.mnemonic.startsWith("vblendm");
+    return { register: numberOf(this.locationOf(inst, mask)), isZeroing: writesVector && !keepsLanes };
+  }
+
+  private emit(name: string, sizeBytes: number, ...operands: Operand[]): void {
+    this.assembler.emit(encodingOf(name), sizeBytes, operands);
+  }
+}
+
+/** The instruction that loads such a value. With ".store" it stores one. */
+function moveName({ registerClass, sizeBytes }: VirtualRegisterInfo): string {
+  if (registerClass === GENERAL) return "mov";
+  if (registerClass === MASK) return "kmovw";
+  return sizeBytes === 4 ? "vmovss" : sizeBytes === 8 ? "vmovsd" : "vmovups";
+}

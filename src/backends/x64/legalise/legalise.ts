@@ -1,0 +1,85 @@
+// Legalisation for x86-64: reduces machine form to the operations and types that instruction selection knows.
+
+import type { Builder } from "../../../ir/core/builder.ts";
+import { cloneFunc } from "../../../ir/core/clone.ts";
+import { type Func, isAllOnes, type Value } from "../../../ir/core/module.ts";
+import { OPS } from "../../../ir/core/ops.ts";
+import { asCompareExchangeLoop, asPlainAccesses, faultIfMisaligned } from "../../machine/legalise/atomics.ts";
+import { EXPANDED, expandOperations } from "../../machine/legalise/expand.ts";
+import { lowerArena } from "../../machine/legalise/lower-arena.ts";
+import { lowerSwitches } from "../../machine/legalise/lower-switches.ts";
+import { splitWideVectors } from "../../machine/legalise/split-wide-vectors.ts";
+import {
+  gatherByLanes,
+  gatherThroughWords,
+  maskedLoadByGather,
+  maskedStoreByBlend,
+  maskedStoreByLanes,
+  maskedStoreIfPartial,
+  scatterByLanes,
+} from "../../machine/legalise/vector-memory.ts";
+import { isThreadOwned } from "../../patterns.ts";
+import { vectorBytesOf, type X64Features } from "../features.ts";
+import { expandConversion } from "./conversions.ts";
+import { expandScalarInteger, expandVectorInteger } from "./integers.ts";
+import { expandComparison, expandLaneOperation } from "./lanes.ts";
+
+const HARDWARE_ATOMICS: ReadonlySet<string> = new Set(["load", "store", "exchange", "compareExchange", "add", "sub"]);
+
+/** Gives a copy, since a function may be shared between kernels. Its calls still name the originals. */
+export function legalise(original: Func, features: X64Features, usesArena: boolean): Func {
+  const fn = cloneFunc(original);
+  if (usesArena) lowerArena(fn);
+  lowerSwitches(fn);
+  expandOperations(fn, (inst, build) => expand(inst, build, features));
+  splitWideVectors(fn, vectorBytesOf(features));
+  return fn;
+}
+
+function expand(inst: Value, build: Builder, features: X64Features): Value | undefined {
+  const { form, effect } = OPS[inst.op];
+  switch (form) {
+    case "integer":
+      return inst.type.lanes === 1 ? expandScalarInteger(inst, build) : expandVectorInteger(inst, build, features);
+    case "compare":
+      return features.avx512 || inst.type.lanes === 1 ? undefined : expandComparison(inst, build);
+    case "convert":
+      return expandConversion(inst, build, features);
+    case "special":
+      return effect === "pure" ? expandLaneOperation(inst, build) : expandAccess(inst, build, features);
+    default:
+      return undefined;
+  }
+}
+
+function expandAccess(inst: Value, build: Builder, { avx512 }: X64Features): Value | undefined {
+  const { type, args } = inst;
+  switch (inst.op) {
+    case "gather":
+      if (type.bits >= 32) return undefined;
+      return isAllOnes(args[2]) ? gatherByLanes(inst, build) : gatherThroughWords(inst, build);
+    case "scatter":
+      return avx512 && args[2].type.bits >= 32 ? undefined : scatterByLanes(inst, build);
+    case "maskedLoad":
+      return avx512 || type.bits >= 32 ? undefined : maskedLoadByGather(inst, build);
+    case "maskedStore":
+      if (avx512) return undefined;
+      // AVX2's masked store is many times slower than a plain one on AMD's processors.
+      if (isThreadOwned(inst.attr.space)) return maskedStoreByBlend(inst, build);
+      return maskedStoreIfPartial(inst, build, () =>
+        args[1].type.bits < 32 ? maskedStoreByLanes(inst, build) : keep(inst, build),
+      );
+    case "atomic":
+      if (isThreadOwned(inst.attr.space)) return asPlainAccesses(inst, build);
+      if (!HARDWARE_ATOMICS.has(inst.attr.operation)) return asCompareExchangeLoop(inst, build);
+      faultIfMisaligned(inst, build);
+      return undefined;
+    default:
+      return undefined;
+  }
+}
+
+function keep(inst: Value, build: Builder): Value {
+  build.block.insts.push(inst);
+  return EXPANDED;
+}

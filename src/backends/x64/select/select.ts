@@ -1,0 +1,141 @@
+// Instruction selection: from a legalised function to machine IR, by pattern matching in one backward walk.
+
+import type { Block, Func, Inst, Value } from "../../../ir/core/module.ts";
+import { I32, VOID } from "../../../ir/core/types.ts";
+import { assert, defined } from "../../../support/assert.ts";
+import { placeBlocks } from "../../machine/block-order.ts";
+import { type MachineBlock, type MachineFunction, NONE, type VirtualRegister } from "../../machine/function.ts";
+import { EXTRACT_AT } from "../../machine/legalise/vector-memory.ts";
+import type { X64Features } from "../features.ts";
+import { argumentAddress, type Instruction } from "../instruction.ts";
+import { matchAddress } from "./addresses.ts";
+import { selectArithmetic } from "./arithmetic.ts";
+import { selectCondition } from "./conditions.ts";
+import { selectMask, selectSelect } from "./masks.ts";
+import {
+  load,
+  selectAtomic,
+  selectFence,
+  selectGather,
+  selectMaskedLoad,
+  selectMaskedStore,
+  selectScatter,
+  store,
+} from "./memory.ts";
+import { selectScalarInteger } from "./scalar-integers.ts";
+import { hasSideEffect, Selector } from "./selector.ts";
+import { buildVector, loadLane, selectExtract, selectShuffle, selectSplat } from "./shuffles.ts";
+
+type Placement = ReadonlyMap<Block, MachineBlock<Instruction>>;
+
+export function selectInstructions(
+  fn: Func,
+  features: X64Features,
+  calleeClobbers: ReadonlyMap<Func, readonly number[]>,
+): MachineFunction<Instruction> {
+  const placement = placeBlocks<Instruction>(fn);
+  const blocks = [...placement.keys()];
+  const select = new Selector(blocks, features, calleeClobbers);
+  for (const block of blocks.toReversed()) selectBlock(select, block, placement);
+  return { blocks: [...placement.values()], registers: select.registers };
+}
+
+function selectBlock(select: Selector, block: Block, placement: Placement): void {
+  const machineBlock = defined(placement.get(block));
+  const reversed: Instruction[] = [];
+  const define = (value: Value, emit: () => VirtualRegister): void => {
+    const demanded = select.demandedRegister(value);
+    if (demanded === NONE && !hasSideEffect(value)) return;
+    select.begin(block, value);
+    const result = emit();
+    const last = select.sequence.at(-1);
+    const isAlike = demanded !== NONE && select.registers[result] === select.registers[demanded];
+    if (isAlike && last?.result === result) last.result = demanded;
+    else if (demanded !== NONE) select.emitForm({ form: "copy" }, demanded, [result]);
+    for (let i = select.sequence.length - 1; i >= 0; i--) reversed.push(select.sequence[i]);
+  };
+
+  select.begin(block);
+  machineBlock.edges = block.terminator.edges.map(({ to, args }) => ({
+    to: defined(placement.get(to)),
+    args: args.map((arg) => zeroExtended(select, arg)),
+    moves: [],
+  }));
+  selectTerminator(select, block);
+  for (let i = select.sequence.length - 1; i >= 0; i--) reversed.push(select.sequence[i]);
+  for (const inst of block.insts.toReversed()) define(inst, () => selectInst(select, inst));
+  if (machineBlock.index > 0) machineBlock.params = block.params.map((param) => select.register(param));
+  else
+    for (const [index, param] of block.params.entries())
+      define(param, () => load(select, param.type, argumentAddress("incoming", index)));
+  machineBlock.insts = reversed.reverse();
+}
+
+/** The register of a value, with a clear upper half if it is an `i32`, as a parameter or an index needs. */
+function zeroExtended(select: Selector, arg: Value): VirtualRegister {
+  return arg.op === "trunc" && arg.type === I32 ? select.emit("mov", I32, 4, [arg]) : select.register(arg);
+}
+
+function selectTerminator(select: Selector, { terminator: { kind, args } }: Block): void {
+  assert(kind !== "switch", "a switch is left");
+  if (kind === "return" && args.length > 0) store(select, argumentAddress("incoming", 0), args[0]);
+  select.emitForm({ form: kind, condition: kind === "branch" ? selectCondition(select, args[0]) : undefined });
+}
+
+/** Gives the register of the result, or NONE. */
+function selectInst(select: Selector, inst: Value): VirtualRegister {
+  const { type, args } = inst;
+  switch (inst.op) {
+    case "load":
+      return load(select, type, matchAddress(select, args[0]));
+    case "maskedLoad":
+      return selectMaskedLoad(select, inst);
+    case "gather":
+      return selectGather(select, inst);
+    case "atomic":
+      return selectAtomic(select, inst);
+    case "call":
+      return selectCall(select, inst);
+    case "store":
+      store(select, matchAddress(select, args[0]), args[1]);
+      return NONE;
+    case "maskedStore":
+      selectMaskedStore(select, args);
+      return NONE;
+    case "scatter":
+      selectScatter(select, inst);
+      return NONE;
+    case "fence":
+      selectFence(select, inst);
+      return NONE;
+    default:
+      return selectPure(select, inst);
+  }
+}
+
+function selectPure(select: Selector, inst: Value): VirtualRegister {
+  const { type, args } = inst;
+  if (inst.op === "extract") return selectExtract(select, inst);
+  if (inst.op === "intrinsic" && inst.attr === EXTRACT_AT)
+    return loadLane(select, args[0], zeroExtended(select, args[1]), 0);
+  if (type.lanes === 1 && !type.isFloat) return selectScalarInteger(select, inst);
+  if (type.bits === 1) return selectMask(select, inst);
+  switch (inst.op) {
+    case "select":
+      return selectSelect(select, inst);
+    case "shuffle":
+      return selectShuffle(select, inst);
+    case "splat":
+      return selectSplat(select, inst);
+    case "vector":
+      return buildVector(select, args);
+    default:
+      return selectArithmetic(select, inst);
+  }
+}
+
+function selectCall(select: Selector, { type, args, attr: callee }: Inst<"call">): VirtualRegister {
+  for (const [index, arg] of args.entries()) store(select, argumentAddress("outgoing", index), arg);
+  select.emitForm({ form: "call", callee, clobbers: defined(select.calleeClobbers.get(callee)) });
+  return type === VOID ? NONE : load(select, type, argumentAddress("outgoing", 0));
+}
