@@ -1,4 +1,4 @@
-// The thresholds of the CPU pipelines' cost models. None of them can change a kernel's results.
+// The thresholds of the pipelines' cost models. None of them can change a kernel's results.
 //
 // Each row ends with the benchmark that set it. "Unmeasured" marks an estimate that no benchmark is known to have set.
 
@@ -22,6 +22,50 @@ export const TUNING = {
   maxWorkPerScalarisedInst: 12,
   /** The iterations that a loop is assumed to have. Unmeasured. */
   assumedTripCount: 8,
+
+  // Inlining and scalar optimisation.
+
+  /** Once this many instructions have been inlined, only tiny callees and those marked `always_inline` still are. Unmeasured. */
+  maxInlinedInsts: 30_000,
+  /** Counted in the front end's output, where most instructions are loads and stores that promotion removes. Unmeasured. */
+  tinyCalleeInsts: 40,
+  /** If-conversion speculates no more than this: about the cost of a mispredicted branch. Unmeasured. */
+  maxSpeculatedInsts: 12,
+  /** What it counts for a floating-point division or square root. Unmeasured. */
+  slowInstCost: 8,
+  /** What it credits for merging two accesses, whose address arithmetic is then mostly done once. Unmeasured. */
+  mergedAccessSaving: 2,
+  /** Promotion's limit on pieces of variables times the blocks that they are live across. Unmeasured. */
+  promotionBudget: 500_000,
+  promotionBudgetPerBlock: 16,
+
+  // Loops. Sizes are of scalar code after folding; the vectoriser multiplies them by up to four.
+
+  /** The largest result of fully unrolling a loop: by default, with a pragma, and if it frees a private array. Unmeasured. */
+  maxUnrolledInsts: 320,
+  maxPragmaUnrolledInsts: 2000,
+  maxArrayUnrolledInsts: 5000,
+  /** Unrolling stops when the function reaches this size. Unmeasured. */
+  maxUnrolledFunctionInsts: 16_000,
+  maxUnrolledTripCount: 256,
+  /** A larger private array would mostly be spilled, so promoting it is no reason to unroll. Unmeasured. */
+  maxUnrolledArrayBytes: 1024,
+  /** Products that are strength-reduced in one loop. Each takes a register, and its step another. Unmeasured. */
+  maxReducedProducts: 6,
+  /** Memory locations that are tried for promotion in one loop. More would only be spilled. Unmeasured. */
+  maxPromotedLocations: 32,
+
+  // GPUs.
+
+  /** Runtime unrolling fills a loop up to this size. Unmeasured. */
+  gpuUnrolledLoopInsts: 256,
+  /** Its largest factor. Independent loads in flight hide memory latency, so a loop with none gains less. Unmeasured. */
+  gpuUnrollFactor: 16,
+  gpuUnrollFactorWithoutLoads: 4,
+  /** The work-groups of a short kernel that one block runs. Unmeasured. */
+  groupsPerBlock: 4,
+  /** That needs this many blocks for each multiprocessor, so that the partly idle last wave hardly matters. Unmeasured. */
+  blocksToFillMultiprocessor: 24,
 
   // Choosing a gang.
 

@@ -8,7 +8,7 @@ import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import type { Block, Edge, Func, Inst, Value } from "../../ir/core/module.ts";
 import { type Type, VOID } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
-import type { Target } from "../../target/target.ts";
+import { WARP_SIZE } from "../../target/gpu.ts";
 import { emitPure } from "./arithmetic.ts";
 import { classOf, FunctionText } from "./function-text.ts";
 import { emitAtomic, emitFence, emitLoad, emitStore } from "./memory.ts";
@@ -17,8 +17,6 @@ export const PTX_ENTRY = "run";
 /** The oldest CUDA driver and compute capability that accept the emitted PTX. */
 export const MIN_DRIVER_VERSION = 12010;
 export const MIN_CAPABILITY = 70;
-export const WARP_SIZE = 32;
-export const GPU_TARGET: Target = { hasFma: true, subGroupSize: WARP_SIZE, maxWorkGroupSize: 1024 };
 
 export function emitPtx(kernel: GpuFunctions): string {
   const { entry, callees, blockSize, launchBlockBytes } = kernel;

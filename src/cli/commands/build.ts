@@ -2,7 +2,7 @@
 
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
-import { emitPtx, GPU_TARGET } from "../../backends/ptx/emit.ts";
+import { emitPtx } from "../../backends/ptx/emit.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu, type GpuRequest } from "../../compiler/pipelines/compile-for-gpu.ts";
@@ -25,6 +25,7 @@ import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { renderDiagnostics } from "../../support/render.ts";
 import { WASM_TARGET } from "../../target/cpu.ts";
+import { GPU_TARGET } from "../../target/gpu.ts";
 import type { Target } from "../../target/target.ts";
 import { platformFlag } from "../platform-options.ts";
 

@@ -1,8 +1,8 @@
-// The pipeline from one kernel of a program to the form that the PTX back end spells.
+// The pipeline from one kernel of a program to the form that the PTX back end takes.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
-import type { Builder } from "../../ir/core/builder.ts";
+import { cloneFunc } from "../../ir/core/clone.ts";
 import type { GpuFunctions } from "../../ir/core/gpu-form.ts";
 import type { KernelSignature, Triple } from "../../ir/core/kernel.ts";
 import { layOutArguments } from "../../ir/core/launch-block.ts";
@@ -11,6 +11,7 @@ import { I32, I64 } from "../../ir/core/types.ts";
 import { addMemberMasks } from "../../passes/gpu/add-member-masks.ts";
 import { intrinsic } from "../../passes/gpu/intrinsics.ts";
 import {
+  type GpuPlacement,
   lowerGpuPointers,
   placeGpuVariables,
   splitUnaligned,
@@ -33,9 +34,11 @@ import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
 import { Area, ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
 import type { Tiling } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
+import { GPU_TARGET } from "../../target/gpu.ts";
+import { TUNING } from "../../target/tuning.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import { optimiseAddresses, prepareKernel, strengthReduceLoops } from "./optimise.ts";
-import { type PassOptions, passRunner } from "./pass-runner.ts";
+import { type PassOptions, passRunner, type Run } from "./pass-runner.ts";
 
 export interface GpuFacts extends LaunchKnowledge {
   readonly localSize: Triple;
@@ -53,19 +56,11 @@ export interface GpuRequest extends PassOptions {
 }
 
 export interface GpuKernel extends GpuFunctions {
-  /** Before the `local` arguments. */
+  /** The local memory that the kernel's variables take. `local` arguments come after it. */
   readonly localMemoryBytes: number;
-  /** The groups along x that each block runs. */
-  readonly groupRun: number;
+  /** How many consecutive work-groups along x each block runs. */
+  readonly groupsPerBlock: number;
 }
-
-/** A block may be no deeper than this, so a deeper group runs as a row of threads. */
-const MAX_BLOCK_DEPTH = 64;
-export const GROUP_RUN = 4;
-const UNROLLED_TRIP_INSTS = 256;
-const MAX_TRIPS_AT_A_TIME = 16;
-
-const withHardwareMath = new WeakMap<Func, Func>();
 
 export function compileForGpu(program: CompiledProgram, request: GpuRequest): GpuKernel {
   const { facts, addressOf } = request;
@@ -74,9 +69,8 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     `kernel ${request.kernelName}`,
   );
   const run = passRunner(request, program.optimise);
-  const original = withHardwareMath.get(source) ?? useHardwareMath(source, program.exactDivision);
-  withHardwareMath.set(source, original);
-  const functions = prepareKernel(original, {
+
+  const functions = prepareKernel(withHardwareMath(source, program.exactDivision, run), {
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
@@ -86,50 +80,33 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const [entry, ...callees] = functions;
   for (const fn of callees) run("load-image-fields", fn, loadImageFields);
   for (const fn of functions) {
-    if (run("unroll-partly", fn, () => unrollPartly(fn, tripsAtATime))) run("simplify", fn, simplify);
+    if (run("unroll-partly", fn, () => unrollPartly(fn, unrollFactor))) run("simplify", fn, simplify);
     run("split-unaligned", fn, splitUnaligned);
     run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
   }
+  const coarsens = shouldCoarsen(entry, signature, facts);
 
-  const isShortAndAlone = new LoopForest(entry).loops.length === 0 && !usesItsGroup(entry, signature);
-  const routine = new KernelBody(entry);
+  const body = new KernelBody(entry);
   const layout = new ScratchLayout(new Area());
-  const isDeep = facts.localSize[2] > MAX_BLOCK_DEPTH;
-  const common = { items: 1, lanes: 1, groupRun: 1, localSize: facts.localSize };
-  const tiling: Tiling = isDeep ? { ...common, kind: "linear" } : { ...common, kind: "box", tile: [1, 1, 1] };
-  const local = { base: routine.input({ kind: "scratch" }), area: layout.shared };
+  const { tiling, blockSize } = mapToBlock(facts.localSize);
+  const local = { base: body.input({ kind: "scratch" }), area: layout.shared };
+  const inKernel: GpuPlacement = { local, privateBase: () => body.input({ kind: "frame" }), addressOf };
+  const inCallee: GpuPlacement = { privateBase: (build) => intrinsic(build, "privateBase", I32), addressOf };
   const frames = new Map<Func, Area>();
-  frames.set(
-    entry,
-    placeGpuVariables(entry, { local, privateBase: () => routine.input({ kind: "frame" }), addressOf }),
-  );
-  for (const fn of callees) {
-    frames.set(
-      fn,
-      placeGpuVariables(fn, { privateBase: (build: Builder) => intrinsic(build, "privateBase", I32), addressOf }),
-    );
-  }
-  run("bind-launch", entry, () => bindLaunch({ body: routine, signature, facts, tiling, layout, addressType: I64 }));
-
+  run.together("place-variables", functions, (fn) => {
+    frames.set(fn, placeGpuVariables(fn, fn === entry ? inKernel : inCallee));
+  });
+  run("bind-launch", entry, () => bindLaunch({ body, signature, facts, tiling, layout, addressType: I64 }));
   run.together("lower-pointers", functions, lowerGpuPointers);
   run.together("widen-small-integers", functions, widenSmallIntegers);
   for (const fn of functions) {
     optimiseAddresses(fn, run);
     strengthReduceLoops(fn, run);
   }
-  const groupRun = facts.manyGroups && facts.smallIds && isShortAndAlone ? GROUP_RUN : 1;
-  if (groupRun > 1) {
-    run("run-several-groups", entry, () => runSeveralGroups(routine, groupRun));
-    run("hoist-invariants", entry, hoistInvariants);
-  }
-  const [x, y, z] = facts.localSize;
-  const blockSize: Triple = isDeep ? [x * y * z, 1, 1] : facts.localSize;
-  if (someInst(entry, (inst) => inst.op === "barrier" || isSubGroupOperation(inst))) {
-    const divergence = analyseWarp(entry, routine.inputs, blockSize[0]);
-    run("mark-aligned-barriers", entry, () => markAlignedBarriers(entry, divergence));
-    run("add-member-masks", entry, () => addMemberMasks(entry, divergence));
-  }
-  const aligned = run("supply-inputs", entry, () => supplyInputs(routine, signature));
+
+  const groupsPerBlock = coarsens ? coarsen(body, run) : 1;
+  synchroniseWarps(body, blockSize, run);
+  const aligned = run("supply-inputs", entry, () => supplyInputs(body, signature));
   run("remove-dead-code", entry, removeDeadCode);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
   run("final", entry, () => {});
@@ -140,24 +117,76 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     frames,
     blockSize,
     launchBlockBytes: layOutArguments(signature).blockBytes,
-    groupRun,
+    groupsPerBlock,
     localMemoryBytes: layout.localArgumentsOffset,
   };
 }
 
-/** Independent loads in flight hide the latency of memory, so a loop without any gains little. */
-function tripsAtATime(trip: readonly Value[], asked?: number): number {
-  if (asked !== undefined) return asked;
-  const most = trip.some(({ op }) => op === "load") ? MAX_TRIPS_AT_A_TIME : 4;
-  return Math.min(most, 2 ** Math.floor(Math.log2(Math.max(1, UNROLLED_TRIP_INSTS / trip.length))));
+const hardwareMathCopies = new WeakMap<Func, Func>();
+
+/** Copies a kernel and all that it calls, using the GPU's math instructions. Every variant shares the copy. */
+function withHardwareMath(kernel: Func, exactDivision: boolean, run: Run): Func {
+  if (run.disabled.has("use-hardware-math")) return kernel;
+  const cached = hardwareMathCopies.get(kernel);
+  if (cached) return cached;
+  const root = cloneFunc(kernel);
+  const copies = new Map([[kernel, root]]);
+  for (const fn of copies.values()) {
+    run("use-hardware-math", fn, () => useHardwareMath(fn, exactDivision));
+    for (const inst of fn.blocks.flatMap(({ insts }) => insts)) {
+      if (inst.op !== "call") continue;
+      const callee = copies.get(inst.attr) ?? cloneFunc(inst.attr);
+      copies.set(inst.attr, callee);
+      inst.attr = callee;
+    }
+  }
+  hardwareMathCopies.set(kernel, root);
+  return root;
 }
 
-function usesItsGroup(fn: Func, { params }: KernelSignature): boolean {
-  const isShared = (inst: Value): boolean =>
-    inst.op === "barrier" || isSubGroupOperation(inst) || (inst.op === "address" && inst.attr.space === "local");
-  return params.some(({ kind }) => kind === "local") || someInst(fn, isShared);
+/** A block has the shape of the work-group, unless that is too deep: then it is one row of threads. */
+function mapToBlock(localSize: Triple): { tiling: Tiling; blockSize: Triple } {
+  const [x, y, z] = localSize;
+  const oneItem = { items: 1, lanes: 1, groupRun: 1, localSize };
+  return z > GPU_TARGET.maxBlockDepth
+    ? { tiling: { ...oneItem, kind: "linear" }, blockSize: [x * y * z, 1, 1] }
+    : { tiling: { ...oneItem, kind: "box", tile: [1, 1, 1] }, blockSize: localSize };
 }
 
+function unrollFactor(body: readonly Value[], requested?: number): number {
+  if (requested !== undefined) return requested;
+  const max = body.some(({ op }) => op === "load") ? TUNING.gpuUnrollFactor : TUNING.gpuUnrollFactorWithoutLoads;
+  return Math.min(max, 2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))));
+}
+
+function isConvergent(inst: Value): boolean {
+  return inst.op === "barrier" || isSubGroupOperation(inst);
+}
+
+/** A block runs several work-groups if the kernel has no loop, and its work-items do not communicate. */
+function shouldCoarsen(kernel: Func, { params }: KernelSignature, facts: GpuFacts): boolean {
+  const communicates =
+    params.some(({ kind }) => kind === "local") ||
+    someInst(kernel, (inst) => isConvergent(inst) || (inst.op === "address" && inst.attr.space === "local"));
+  return facts.manyGroups && facts.smallIds && !communicates && new LoopForest(kernel).loops.length === 0;
+}
+
+/** Returns the number of work-groups that each block then runs. */
+function coarsen(body: KernelBody, run: Run): number {
+  if (run.disabled.has("run-several-groups")) return 1;
+  run("run-several-groups", body.fn, () => runSeveralGroups(body, TUNING.groupsPerBlock));
+  run("hoist-invariants", body.fn, hoistInvariants);
+  return TUNING.groupsPerBlock;
+}
+
+function synchroniseWarps({ fn, inputs }: KernelBody, [blockWidth]: Triple, run: Run): void {
+  if (!someInst(fn, isConvergent)) return;
+  const divergence = analyseWarp(fn, inputs, blockWidth);
+  run("mark-aligned-barriers", fn, () => markAlignedBarriers(fn, divergence));
+  run("add-member-masks", fn, () => addMemberMasks(fn, divergence));
+}
+
+/** The kernel's parameters that point to objects small enough for 32-bit offsets. */
 function smallObjects(kernel: Func, { params }: KernelSignature, facts: GpuFacts): Set<Value> {
   const isSmall = (index: number): boolean => params[index].kind === "value" || facts.smallBuffers;
   return new Set(kernel.blocks[0].params.filter((_, index) => isSmall(index)));

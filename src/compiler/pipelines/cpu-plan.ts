@@ -63,7 +63,7 @@ function reasonNotToVectorise(
   const { maxVectorisedInsts: maxInsts, maxPendingMergeNodes: maxLabels } = TUNING;
   const insts = countInsts(fn);
   if (insts > maxInsts) return `it has ${insts} instructions, and the limit is ${maxInsts}`;
-  const labels = fn.blocks.length > maxLabels ? new Nesting(fn).maxFollowers : 0;
+  const labels = fn.blocks.length > maxLabels ? new Nesting(fn).maxMergeNodes : 0;
   if (labels > maxLabels) return `it jumps among ${labels} labels, and the limit is ${maxLabels}`;
   if (strategy === "vectorised") return undefined;
   if (!optimise) return "it was built with -cl-opt-disable";

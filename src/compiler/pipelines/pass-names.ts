@@ -46,11 +46,12 @@ const PASSES = {
   "schedule-for-pressure": "optional",
 
   // For a GPU.
+  "use-hardware-math": "optional",
   "unroll-partly": "optimising",
   "split-unaligned": "required",
   "trace-addresses": "required",
-  "run-several-groups": "required",
-  "mark-aligned-barriers": "required",
+  "run-several-groups": "optional",
+  "mark-aligned-barriers": "optional",
   "add-member-masks": "required",
   "supply-inputs": "required",
   "merge-accesses": "optional",

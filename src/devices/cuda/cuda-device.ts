@@ -1,7 +1,7 @@
 // The device for an NVIDIA GPU: finds it, describes it, and loads programs, which go to the driver as
 // PTX.
 
-import { GPU_TARGET, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
+import { MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
 import type { PassOptions } from "../../compiler/pipelines/pass-runner.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
@@ -14,6 +14,7 @@ import {
   type DeviceProgram,
 } from "../../runtime/device.ts";
 import { defined, InternalError } from "../../support/assert.ts";
+import { GPU_TARGET } from "../../target/gpu.ts";
 import { layOutVariables } from "../shared/variable-layout.ts";
 import { CudaContext } from "./context.ts";
 import { Driver } from "./driver.ts";

@@ -1,9 +1,7 @@
 // Launches one kernel on a GPU. A launch becomes one CUDA grid, or several if its work-groups are not
 // all the same size or exceed the limits of a grid.
 
-import { WARP_SIZE } from "../../backends/ptx/emit.ts";
 import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
-import { GROUP_RUN } from "../../compiler/pipelines/compile-for-gpu.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
 import { type ArgumentLayout, LAUNCH, layOutArguments, SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
@@ -16,6 +14,8 @@ import {
   type MemoryRange,
 } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
+import { GPU_TARGET, WARP_SIZE } from "../../target/gpu.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
@@ -30,10 +30,7 @@ import type { Stream } from "./stream.ts";
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
-/** Blocks per multiprocessor that fill the GPU: with this many, the partly idle last wave hardly matters. */
-const BLOCKS_TO_FILL = 24;
 const MAX_PLANS = 8;
-const MAX_GRID: Triple = [2 ** 31 - 1, 65535, 65535];
 
 export interface Gpu {
   readonly open: () => CudaContext;
@@ -143,8 +140,9 @@ export class CudaKernel implements DeviceKernel {
     const grids = parts.map((part): Grid => {
       const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, constants);
       const [columns, rows, slices] = part.groupCount;
+      const blocks = (columns * rows * slices) / TUNING.groupsPerBlock;
       const manyGroups =
-        columns >= GROUP_RUN && columns * rows * slices >= GROUP_RUN * BLOCKS_TO_FILL * this.gpu.multiprocessors;
+        columns >= TUNING.groupsPerBlock && blocks >= TUNING.blocksToFillMultiprocessor * this.gpu.multiprocessors;
       const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers, manyGroups });
       const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
@@ -152,7 +150,7 @@ export class CudaKernel implements DeviceKernel {
         block,
         launch: context.driver.prepare("cuLaunchKernel", [
           Number(variant.entry),
-          Math.ceil(columns / variant.groupRun),
+          Math.ceil(columns / variant.groupsPerBlock),
           rows,
           slices,
           ...variant.blockSize,
@@ -217,16 +215,17 @@ function onGpu({ allocation }: MemoryRange): GpuAllocation {
 
 /** Splits a part of a launch that exceeds CUDA's limits on the size of a grid. */
 function fitGrid(part: Part): Part[] {
-  const axis = part.groupCount.findIndex((count, i) => count > MAX_GRID[i]);
+  const { maxGridSize } = GPU_TARGET;
+  const axis = part.groupCount.findIndex((count, i) => count > maxGridSize[i]);
   if (axis < 0) return [part];
   const changed = ([x, y, z]: Triple, value: number): Triple => [
     axis === 0 ? value : x,
     axis === 1 ? value : y,
     axis === 2 ? value : z,
   ];
-  return Array.from({ length: Math.ceil(part.groupCount[axis] / MAX_GRID[axis]) }, (_, i) => ({
+  return Array.from({ length: Math.ceil(part.groupCount[axis] / maxGridSize[axis]) }, (_, i) => ({
     ...part,
-    firstGroup: changed(part.firstGroup, part.firstGroup[axis] + i * MAX_GRID[axis]),
-    groupCount: changed(part.groupCount, Math.min(MAX_GRID[axis], part.groupCount[axis] - i * MAX_GRID[axis])),
+    firstGroup: changed(part.firstGroup, part.firstGroup[axis] + i * maxGridSize[axis]),
+    groupCount: changed(part.groupCount, Math.min(maxGridSize[axis], part.groupCount[axis] - i * maxGridSize[axis])),
   })).flatMap(fitGrid);
 }

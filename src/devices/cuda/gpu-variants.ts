@@ -17,7 +17,7 @@ const MAX_VARIANTS = 64;
 const JIT_ERROR_LOG_BUFFER = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
 
-export interface Variant extends Pick<GpuKernel, "blockSize" | "groupRun" | "localMemoryBytes"> {
+export interface Variant extends Pick<GpuKernel, "blockSize" | "groupsPerBlock" | "localMemoryBytes"> {
   readonly module: bigint;
   readonly entry: bigint;
 }
@@ -96,7 +96,7 @@ export class GpuVariants {
       module: module[0],
       entry,
       blockSize: kernel.blockSize,
-      groupRun: kernel.groupRun,
+      groupsPerBlock: kernel.groupsPerBlock,
       localMemoryBytes: kernel.localMemoryBytes,
     };
   }

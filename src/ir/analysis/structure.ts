@@ -51,7 +51,7 @@ export class Nesting {
   }
 
   /** The most merge nodes that follow any one block or loop. Each needs a `block` construct around that code. */
-  get maxFollowers(): number {
+  get maxMergeNodes(): number {
     return [...this.inner.values(), ...this.afterLoop.values()].reduce((most, { length }) => Math.max(most, length), 0);
   }
 

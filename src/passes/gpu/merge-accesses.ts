@@ -10,6 +10,7 @@ import { type Block, type Func, type Inst, integerValue, type Value } from "../.
 import { OPS } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { sizeBytes, type Type, withLanes } from "../../ir/core/types.ts";
+import { GPU_TARGET } from "../../target/gpu.ts";
 import { splitOffset } from "../scalar/fold/memory-rules.ts";
 import { intrinsic } from "./intrinsics.ts";
 
@@ -20,7 +21,7 @@ interface Member {
   readonly offsetBytes: number;
 }
 
-const WIDEST_BYTES = 16;
+const { maxAccessBytes } = GPU_TARGET;
 const MAX_DEPTH = 12;
 
 /** `aligned` are the values, such as buffers' addresses, that are known to be multiples of 16. */
@@ -105,7 +106,7 @@ function* alignedRuns(neighbours: readonly Member[], alignment: Alignments): Gen
   const size = sizeBytes(typeOf(sorted[0].access));
   for (let first = 0; first < sorted.length; ) {
     const { access, offsetBytes } = sorted[first];
-    const maxLanes = Math.min(WIDEST_BYTES, Math.max(access.attr.alignBytes, alignment.of(access.args[0]))) / size;
+    const maxLanes = Math.min(maxAccessBytes, Math.max(access.attr.alignBytes, alignment.of(access.args[0]))) / size;
     let count = 1;
     while (count < maxLanes && sorted[first + count]?.offsetBytes === offsetBytes + count * size) count++;
     count = 2 ** Math.floor(Math.log2(count));
@@ -120,7 +121,7 @@ class Alignments {
   private readonly incoming = new Map<Value, Value[]>();
 
   constructor(fn: Func, aligned: ReadonlySet<Value>) {
-    for (const value of aligned) this.known.set(value, WIDEST_BYTES);
+    for (const value of aligned) this.known.set(value, maxAccessBytes);
     for (const [block, edges] of predecessors(fn)) {
       for (const [i, param] of block.params.entries()) {
         if (edges.length > 0)
@@ -137,7 +138,7 @@ class Alignments {
     if (alignment !== undefined || depth > MAX_DEPTH) return alignment ?? 1;
     this.known.set(value, 1);
     alignment = Math.min(
-      WIDEST_BYTES,
+      maxAccessBytes,
       this.derive(value, (operand) => this.of(operand, depth + 1)),
     );
     this.known.set(value, alignment);
@@ -146,7 +147,7 @@ class Alignments {
 
   private derive(value: Value, of: (operand: Value) => number): number {
     const integer = integerValue(value);
-    if (integer !== undefined) return Number(integer & -integer & 15n) || WIDEST_BYTES;
+    if (integer !== undefined) return Number(integer & -integer & 15n) || maxAccessBytes;
     const [a, b] = value.args;
     if (value.op === "add" || value.op === "sub" || isIntrinsic(value, "offset")) return Math.min(of(a), of(b));
     if (value.op === "mul") return of(a) * of(b);

@@ -2,10 +2,10 @@
 // the GPU's approximate instructions where those meet OpenCL's accuracy limits. Divisions and square
 // roots inside the library stay correctly rounded, since its error bounds depend on that.
 // Needs: the front end's IR.
-// Gives: a copy of the kernel and of all that it calls.
+// Gives: intrinsics in place of those calls and operations.
+// Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";
-import { cloneFunc } from "../../ir/core/clone.ts";
 import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";
 import type { Func, Value } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
@@ -54,31 +54,15 @@ const REPLACEMENTS: Readonly<Record<string, Replacement>> = {
   __float_to_half: (x, build) => build.convert("trunc", intrinsic(build, "floatToHalf", I32, x), I16),
 };
 
-export function useHardwareMath(kernel: Func, exactDivision: boolean): Func {
-  const copies = new Map([[kernel, cloneFunc(kernel)]]);
-  for (const fn of copies.values()) {
-    const isApproximate = !exactDivision && fn.linkage !== "library";
-    rewriteInsts(fn, (inst, build) => {
-      if (isApproximate && inst.type.element === "f32" && (inst.op === "fdiv" || inst.op === "sqrt")) {
-        const lane = (i: number): Value =>
-          intrinsic(
-            build,
-            inst.op === "fdiv" ? "divide" : "sqrt",
-            F32,
-            ...inst.args.map((arg) => build.extract(arg, i)),
-          );
-        return build.vector(Array.from({ length: inst.type.lanes }, (_, i) => lane(i)));
-      }
-      if (inst.op !== "call") return inst;
-      const replace = replacementFor(inst.attr);
-      if (replace) return replace(inst.args[0], build);
-      const callee = copies.get(inst.attr) ?? cloneFunc(inst.attr);
-      copies.set(inst.attr, callee);
-      inst.attr = callee;
-      return inst;
-    });
-  }
-  return [...copies.values()][0];
+export function useHardwareMath(fn: Func, exactDivision: boolean): void {
+  const isApproximate = !exactDivision && fn.linkage !== "library";
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op === "call") return replacementFor(inst.attr)?.(inst.args[0], build) ?? inst;
+    if (!isApproximate || inst.type.element !== "f32" || (inst.op !== "fdiv" && inst.op !== "sqrt")) return inst;
+    const name = inst.op === "fdiv" ? "divide" : "sqrt";
+    const lane = (i: number): Value => intrinsic(build, name, F32, ...inst.args.map((arg) => build.extract(arg, i)));
+    return build.vector(Array.from({ length: inst.type.lanes }, (_, i) => lane(i)));
+  });
 }
 
 function replacementFor({ instanceOf, paramTypes, resultType }: Func): Replacement | undefined {

@@ -3,11 +3,10 @@
 import { closeLoops } from "../../ir/analysis/loops.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";
 import type { Func } from "../../ir/core/module.ts";
+import { WARP_SIZE } from "../../target/gpu.ts";
 import { Divergence } from "../simd/analysis/divergence.ts";
 import { type Shape, Shapes, VARYING } from "../simd/analysis/shape.ts";
 import type { Input } from "../workgroup/kernel-body.ts";
-
-const WARP_SIZE = 32;
 
 /** `inputs` describe the function's parameters, and `blockWidth` is the block's size along x. Closes the loops. */
 export function analyseWarp(fn: Func, inputs: readonly Input[], blockWidth: number): Divergence {

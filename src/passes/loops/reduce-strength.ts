@@ -11,10 +11,8 @@ import { canonicaliseLoops, type Loop, type LoopForest } from "../../ir/analysis
 import type { MarkMap } from "../../ir/core/mark-map.ts";
 import { addParam, type Block, type Func, type Value } from "../../ir/core/module.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { Folder } from "../scalar/fold/folder.ts";
-
-/** Limits register pressure: each new induction variable takes one register, and its step another. */
-const MAX_PRODUCTS = 6;
 
 /** An affine recurrence: `first + step * iteration`. Both terms are computed in the preheader. */
 interface Recurrence {
@@ -52,7 +50,8 @@ function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, definedIn: MarkMap
     const recurrence = deriveRecurrence(inst, recurrences, isInvariant, preheader);
     if (!recurrence) continue;
     recurrences.set(inst, recurrence);
-    const isReduced = inst.op === "mul" ? products++ < MAX_PRODUCTS : inst.op === "shl" && inst.args[0].forward;
+    const isReduced =
+      inst.op === "mul" ? products++ < TUNING.maxReducedProducts : inst.op === "shl" && inst.args[0].forward;
     if (!isReduced) continue;
     inst.forward = addParam(loop.header, inst.type);
     entry.edge.args.push(recurrence.first);

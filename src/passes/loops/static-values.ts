@@ -6,10 +6,8 @@
 import type { Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import type { Func, Value, Variable } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { exitTests } from "./trip-count.ts";
-
-/** A larger array would mostly be spilled, so promoting it is no reason to unroll. */
-const MAX_ARRAY_BYTES = 1024;
 
 export class StaticValues {
   /** For each static value, what it is computed from. */
@@ -77,7 +75,8 @@ export class StaticValues {
   /** The addresses of the accesses to each array that is only ever accessed at static addresses. */
   private addressesInPromotableArrays(): Value[] {
     const addresses = new Map<Variable, Value[]>();
-    for (const variable of this.fn.variables) if (variable.sizeBytes <= MAX_ARRAY_BYTES) addresses.set(variable, []);
+    for (const variable of this.fn.variables)
+      if (variable.sizeBytes <= TUNING.maxUnrolledArrayBytes) addresses.set(variable, []);
     if (addresses.size === 0) return [];
 
     const arrays = new Map<Value, Variable>();

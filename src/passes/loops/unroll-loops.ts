@@ -11,16 +11,10 @@ import { canonicaliseLoops, closeLoops, type Loop, type LoopForest } from "../..
 import { cloneBlocks } from "../../ir/core/clone.ts";
 import type { Block, Func } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { Ranges } from "../scalar/fold/ranges.ts";
 import { StaticValues } from "./static-values.ts";
 import { maxTripCount } from "./trip-count.ts";
-
-// Sizes are of the result, in instructions. The vectoriser multiplies them by up to four.
-const PLAIN_BUDGET = 320;
-const PRAGMA_BUDGET = 2000;
-const ARRAY_BUDGET = 5000;
-const FUNCTION_BUDGET = 16_000;
-const MAX_TRIPS = 256;
 
 /** `allows` is given the function's estimated size after unrolling, and can veto it. */
 export function unrollLoops(fn: Func, withBarriers = false, allows = (_insts: number): boolean => true): boolean {
@@ -47,27 +41,29 @@ function chooseLoops(
   const indexArrays = statics.loopsThatIndexArrays();
   const ranges = new Ranges();
   const deferred = new Set<Loop>();
-  let budgetLeft = FUNCTION_BUDGET - countInsts(fn);
+  let budgetLeft = TUNING.maxUnrolledFunctionInsts - countInsts(fn);
 
   for (const loop of forest.loops) {
     const tripCount =
-      deferred.has(loop) || loop.header.unroll === 1 ? undefined : maxTripCount(loop, forest, ranges, MAX_TRIPS);
+      deferred.has(loop) || loop.header.unroll === 1
+        ? undefined
+        : maxTripCount(loop, forest, ranges, TUNING.maxUnrolledTripCount);
     if (tripCount === undefined) continue;
     const size = iterationSize(loop, statics, withBarriers);
     const growth = (tripCount - 1) * size;
-    const budget = indexArrays.has(loop) ? ARRAY_BUDGET : plainBudget(loop, tripCount);
+    const budget = indexArrays.has(loop) ? TUNING.maxArrayUnrolledInsts : plainBudget(loop, tripCount);
     if (tripCount > 1 && (tripCount * size > budget || growth > budgetLeft)) continue;
     if (size === Infinity) continue;
     budgetLeft -= growth;
     chosen.set(loop.header, tripCount);
     for (let outer = loop.parent; outer; outer = outer.parent) deferred.add(outer);
   }
-  return { chosen, insts: FUNCTION_BUDGET - budgetLeft };
+  return { chosen, insts: TUNING.maxUnrolledFunctionInsts - budgetLeft };
 }
 
 function plainBudget({ header, children }: Loop, tripCount: number): number {
-  if (header.unroll === "full" || (header.unroll ?? 0) >= tripCount) return PRAGMA_BUDGET;
-  return children.length === 0 ? PLAIN_BUDGET : 0;
+  if (header.unroll === "full" || (header.unroll ?? 0) >= tripCount) return TUNING.maxPragmaUnrolledInsts;
+  return children.length === 0 ? TUNING.maxUnrolledInsts : 0;
 }
 
 /** The estimated size of one unrolled iteration after constant folding. */

@@ -17,12 +17,10 @@ import type { MarkMap } from "../../ir/core/mark-map.ts";
 import { type Block, type Func, TRUE, type Value, type Variable } from "../../ir/core/module.ts";
 import { type Access, OPS } from "../../ir/core/ops.ts";
 import { sizeBytes, type Type, VOID } from "../../ir/core/types.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { dependsOnlyOnOperands } from "../scalar/simplify/value-table.ts";
 import { Aliases, type AliasFacts, type Footprint, isSameBytes, type PlainAccess } from "./aliases.ts";
 import { LoopWrites } from "./loop-writes.ts";
-
-/** The most locations to try in one loop. More would only be spilled. */
-const MAX_LOCATIONS = 32;
 
 interface LoopAccess {
   readonly access: PlainAccess;
@@ -90,7 +88,10 @@ function planLoop(
   for (const site of sites) {
     const definition = definedIn.get(site.access.args[0]);
     if (!site.alwaysRuns || site.access.attr.volatile || (definition && forest.contains(loop, definition))) continue;
-    if (candidates.length < MAX_LOCATIONS && !candidates.some((other) => isSameBytes(other.footprint, site.footprint)))
+    if (
+      candidates.length < TUNING.maxPromotedLocations &&
+      !candidates.some((other) => isSameBytes(other.footprint, site.footprint))
+    )
       candidates.push(site);
   }
   if (candidates.length === 0) return undefined;

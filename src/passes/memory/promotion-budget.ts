@@ -5,10 +5,7 @@
 
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import type { Block, Func } from "../../ir/core/module.ts";
-
-// A variable's cost is its number of pieces times the number of blocks that it is live across.
-const FIXED_BUDGET = 500_000;
-const BUDGET_PER_BLOCK = 16;
+import { TUNING } from "../../target/tuning.ts";
 
 export interface Lifetime {
   readonly pieces: number;
@@ -20,7 +17,7 @@ export interface Lifetime {
 
 /** Returns the variables that must stay in memory. Needs blocks in reverse postorder. */
 export function variablesOverBudget<T>(fn: Func, variables: readonly T[], lifetimeOf: (variable: T) => Lifetime): T[] {
-  let budget = FIXED_BUDGET + BUDGET_PER_BLOCK * fn.blocks.length;
+  let budget = TUNING.promotionBudget + TUNING.promotionBudgetPerBlock * fn.blocks.length;
   const pieces = variables.reduce((sum, variable) => sum + lifetimeOf(variable).pieces, 0);
   if (pieces * fn.blocks.length <= budget) return [];
 

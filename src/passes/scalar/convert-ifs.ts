@@ -12,14 +12,9 @@ import { type Block, type Edge, FALSE, type Func, sameValue, TRUE, type Value } 
 import { OPS } from "../../ir/core/ops.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { I1 } from "../../ir/core/types.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { isSafeToLoad } from "../memory/speculation.ts";
 import { type AccessPair, mergeSides, pairAccesses } from "./pair-accesses.ts";
-
-/** The most instructions to speculate: about the cost of a mispredicted branch. */
-const MAX_COST = 12;
-const SLOW_COST = 8;
-/** What merging a pair of accesses saves: their address arithmetic is counted twice, but mostly done once. */
-const PAIR_SAVING = 2;
 
 export function convertIfs(fn: Func): boolean {
   removeUnreachable(fn);
@@ -174,7 +169,7 @@ class Converter {
    */
   private mergeSuccessor(block: Block): void {
     const [{ to: next, args }] = block.terminator.edges;
-    if (this.edgeCounts.get(next) !== 1 || next.insts.length > MAX_COST) return;
+    if (this.edgeCounts.get(next) !== 1 || next.insts.length > TUNING.maxSpeculatedInsts) return;
     for (const [index, param] of next.params.entries()) param.forward = args[index];
     block.insts.push(...next.insts);
     block.terminator = next.terminator;
@@ -193,19 +188,19 @@ function planDiamond(sides: readonly Block[], ifTrue: Edge, ifFalse: Edge): Acce
 }
 
 function isLong({ insts }: Block): boolean {
-  return insts.length > 2 * MAX_COST;
+  return insts.length > 2 * TUNING.maxSpeculatedInsts;
 }
 
 function isCheap(speculated: readonly Block[], first: Edge, second: Edge, pairs: readonly AccessPair[] = []): boolean {
   if (speculated.some(isLong)) return false;
   const selects = first.args.filter((arg, index) => !sameValue(arg, second.args[index])).length;
-  let cost = selects / 2 - PAIR_SAVING * pairs.length;
+  let cost = selects / 2 - TUNING.mergedAccessSaving * pairs.length;
   for (const { insts } of speculated) {
     for (const inst of insts) {
       if (!pairs.some(({ ifTrue, ifFalse }) => inst === ifTrue || inst === ifFalse)) cost += costOf(inst);
     }
   }
-  return cost <= MAX_COST;
+  return cost <= TUNING.maxSpeculatedInsts;
 }
 
 function costOf(inst: Value): number {
@@ -216,10 +211,10 @@ function costOf(inst: Value): number {
     case "udiv":
     case "srem":
     case "urem":
-      return inst.args[1].op === "const" ? SLOW_COST / 2 : Infinity;
+      return inst.args[1].op === "const" ? TUNING.slowInstCost / 2 : Infinity;
     case "fdiv":
     case "sqrt":
-      return SLOW_COST;
+      return TUNING.slowInstCost;
     case "bitcast":
     case "bounded":
     case "address":

@@ -25,14 +25,11 @@ import type { ImageField } from "../../ir/core/ops.ts";
 import { VOID } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { summarise } from "./call-graph.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
 
-/** Once this many instructions have been inlined, only tiny callees and those that ask for it still are. */
-const GROWTH_BUDGET = 30_000;
-/** Measured on the front end's output, where most instructions are loads and stores that promotion removes. */
-const TINY_SIZE = 40;
 /** WebAssembly can pass no more than 1,000. */
 const MAX_PARAMS_PASSED = 512;
 const MAX_INLINED_INSTRUCTIONS = 1_000_000;
@@ -72,8 +69,8 @@ function shouldInline(callee: Func, { optimise, growth }: InliningOptions): bool
   if (needsKernel || callee.resultType.lanes > 1 || callee.paramTypes.some((type) => type.lanes > 1)) return true;
   if (callee.paramTypes.length > MAX_PARAMS_PASSED) return true;
   if (!optimise || callee.inline === "never") return false;
-  const isFavoured = totalSize <= TINY_SIZE || callee.inline === "always";
-  return growth.instructions < GROWTH_BUDGET * (isFavoured ? 3 : 1);
+  const isFavoured = totalSize <= TUNING.tinyCalleeInsts || callee.inline === "always";
+  return growth.instructions < TUNING.maxInlinedInsts * (isFavoured ? 3 : 1);
 }
 
 /** A copied edge whose target block has not been copied yet. */
