@@ -15,6 +15,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
+import { FAST_START_OPTIONS } from "../src/cli/shebang.ts";
 import {
   type BuildIdentity,
   SERVER_BUNDLE_FILE,
@@ -89,29 +90,34 @@ const lazyChildProcess: Plugin = {
   },
 };
 
+/** With the options that start Node sooner, if this machine's `env` has them. */
+function shebang(): string {
+  const isFast = process.platform === "linux" && spawnSync("/usr/bin/env", [`${FAST_START_OPTIONS} true`]).status === 0;
+  return isFast ? `#!/usr/bin/env ${FAST_START_OPTIONS} node` : "#!/usr/bin/env node";
+}
+
 async function emitCommandLine(options: BuildOptions): Promise<void> {
-  const commands: string[] = [];
+  const parts: string[] = [];
   const fileOf = (path: string): string => `cli-${basename(path, ".ts")}.js`;
-  const separateCommands: Plugin = {
-    name: "separate-commands",
+  const separateParts: Plugin = {
+    name: "separate-parts",
     setup(bundler) {
       bundler.onResolve({ filter: /^\.\// }, ({ path, kind, resolveDir }) => {
-        if (kind !== "dynamic-import") return undefined;
-        commands.push(join(resolveDir, path));
+        if (kind !== "dynamic-import" || resolveDir !== resolve("src/cli")) return undefined;
+        parts.push(join(resolveDir, path));
         return { path: `./${fileOf(path)}`, external: true };
       });
     },
   };
-  const banner = { js: "#!/usr/bin/env node" };
-  emit(
-    "cli.js",
-    await bundle("src/cli/main.ts", { ...options, banner, plugins: [separateCommands, lazyChildProcess] }),
-    0o755,
-  );
+  const split = { ...options, plugins: [separateParts, lazyChildProcess] };
+  emit("cli.js", await bundle("src/cli/entry.ts", { ...split, banner: { js: shebang() } }), 0o755);
+  for (const main of parts.splice(0)) emit(fileOf(main), await bundle(main, split));
   for (const name of ["oclgrind", "oclgrind-kernel"]) {
+    const banner = { js: "#!/usr/bin/env node" };
     emit(`${name}.js`, await bundle(`src/cli/oclgrind/${name}.ts`, { ...options, banner }), 0o755);
   }
-  await Promise.all(commands.map(async (path) => emit(fileOf(path), await bundle(path, options))));
+  const whole = { ...options, plugins: [lazyChildProcess] };
+  await Promise.all(parts.map(async (path) => emit(fileOf(path), await bundle(path, whole))));
 }
 
 async function emitPrograms(identity: BuildIdentity): Promise<void> {

@@ -47,6 +47,17 @@ describe.runIf(process.platform === "linux")("cleat run", () => {
     expect(stdout).toBe("same\n");
   });
 
+  test.each([[[]], [["--threads=1"]]])(
+    "passes on the variable that it hides from Node, with options %j",
+    async (options) => {
+      const script = 'echo "$NODE_EXTRA_CA_CERTS"; env | grep -c HIDDEN_CA';
+      const env = { NODE_EXTRA_CA_CERTS: "/my company/$roots.pem" };
+      expect((await run([CLI, "run", ...options, "sh", "-c", script], { env })).stdout).toBe(
+        "/my company/$roots.pem\n0\n",
+      );
+    },
+  );
+
   test("ends as the program does", async () => {
     expect(await cleat(["run", "--", "sh", "-c", "exit 7"])).toEqual({ ...CLEAN, status: 7 });
     expect(await cleat(["run", "sh", "-c", "kill -PIPE $$"])).toEqual({ ...CLEAN, status: null, signal: "SIGPIPE" });
