@@ -19,10 +19,12 @@ import { verifyFunc } from "../../src/ir/verify/verify.ts";
 import { unrollLoops } from "../../src/passes/loops/unroll-loops.ts";
 import { unrollPartly } from "../../src/passes/loops/unroll-partly.ts";
 import { promoteVariables } from "../../src/passes/memory/promote-variables.ts";
+import { GPU_PASSES } from "./gpu/adapters.ts";
 
 const PASSES = Object.assign(
   {},
   ...Object.values(import.meta.glob("../../src/passes/{scalar,loops,memory,lower}/*.ts", { eager: true })),
+  GPU_PASSES,
   {
     promoteVariables: (fn) => promoteVariables(fn),
     unrollLoops: (fn) => unrollLoops(fn),
