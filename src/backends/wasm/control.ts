@@ -6,13 +6,12 @@ import type { Block, Edge, Func, Terminator } from "../../ir/core/module.ts";
 import { defined, unreachable } from "../../support/assert.ts";
 import { type Expr, type Local, op, scalarConstant } from "./expression.ts";
 import type { FunctionCode, Label } from "./function-code.ts";
+import { emitInstruction } from "./instructions/instructions.ts";
 import { CONTROL } from "./opcodes.ts";
-import { SchedulingBarriers } from "./scheduling-barriers.ts";
 import type { Selection } from "./selection.ts";
 
 export function emitBody(selection: Selection, fn: Func): void {
   const { code } = selection;
-  const barriers = new SchedulingBarriers(selection, fn);
   const exits = new Map<Block | Edge, Label>();
   const loops = new Map<Block, Label>();
   for (const step of structure(fn)) {
@@ -33,7 +32,7 @@ export function emitBody(selection: Selection, fn: Func): void {
         code.close();
         break;
       case "code":
-        barriers.emitBlock(step.block);
+        for (const inst of step.block.insts) emitInstruction(selection, inst);
         break;
       case "move":
         emitMoves(selection, step.edge);

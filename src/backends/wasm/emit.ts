@@ -6,7 +6,7 @@ import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { emitBody } from "./control.ts";
 import { encodeModule } from "./module-encoder.ts";
-import { initialGlobals, type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
+import { type ModuleContext, partTypesOf, Selection, type WasmOptions } from "./selection.ts";
 
 export type { WasmOptions } from "./selection.ts";
 
@@ -16,7 +16,7 @@ const MAX_FUNCTION_BYTES = 7_654_321;
 /** The module imports `env.memory`, and exports `entry` as `run`. */
 export function emitWasm(functions: readonly Func[], entry: Func, options: WasmOptions): Uint8Array<ArrayBuffer> {
   const functionIndices = new Map(functions.map((fn, index) => [fn, index]));
-  const module: ModuleContext = { options, functionIndices, globals: initialGlobals() };
+  const module: ModuleContext = { options, functionIndices, globals: [] };
   const encoded = functions.map((fn) => {
     const selection = new Selection(fn, module);
     emitBody(selection, fn);

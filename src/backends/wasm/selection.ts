@@ -9,7 +9,7 @@ import type { Constant } from "../../ir/core/ops.ts";
 import type { Type } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { LoadUsers } from "../load-users.ts";
-import { type Expr, i32, type Operation, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
+import { type Expr, type Operation, op, opWith, scalarConstant, vectorBytes } from "./expression.ts";
 import { FunctionCode } from "./function-code.ts";
 import type { WasmType } from "./opcodes.ts";
 
@@ -20,8 +20,6 @@ export interface WasmOptions {
   readonly sharedMemory: boolean;
   /** Whether the engine has relaxed SIMD, with a fused `madd`. The IR holds no `fma` otherwise. */
   readonly relaxedSimd: boolean;
-  /** See scheduling-barriers.ts. They slow code down on engines that may clone a computation into each branch. */
-  readonly schedulingBarriers?: boolean;
 }
 
 /** What the functions of a module share. */
@@ -30,13 +28,6 @@ export interface ModuleContext {
   readonly functionIndices: ReadonlyMap<Func, number>;
   /** The initial value of each. */
   readonly globals: Operation[];
-}
-
-/** The first globals of every module, which scheduling barriers use. */
-export const GLOBAL = { zero: 0, sink: 1 } as const;
-
-export function initialGlobals(): Operation[] {
-  return [i32(0), opWith("v128.const", vectorBytes("i32", [0]))];
 }
 
 /** Each costs a stack slot and a load on entry. */
