@@ -1,7 +1,6 @@
-// The little of Node-API and libuv that Cleat's addons use. Both have a stable ABI, so declaring it
+// The little of Node-API and libuv that the addon uses. Both have a stable ABI, so declaring it
 // here spares users Node's headers, which many installations lack.
-#ifndef CLEAT_NODE_API_H
-#define CLEAT_NODE_API_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -11,6 +10,8 @@ typedef struct napi_value__ *napi_value;
 typedef struct napi_ref__ *napi_ref;
 typedef struct napi_handle_scope__ *napi_handle_scope;
 typedef struct napi_callback_info__ *napi_callback_info;
+typedef struct napi_threadsafe_function__ *napi_threadsafe_function;
+typedef void (*napi_finalize)(napi_env env, void *data, void *hint);
 typedef napi_value (*napi_callback)(napi_env env, napi_callback_info info);
 // 0 means success.
 typedef int napi_status;
@@ -37,6 +38,17 @@ napi_status napi_throw_error(napi_env, const char *code, const char *message);
 napi_status napi_get_and_clear_last_exception(napi_env, napi_value *result);
 napi_status napi_fatal_exception(napi_env, napi_value error);
 
+enum { NAPI_NONBLOCKING = 0, NAPI_ABORT = 1 };
+
+napi_status napi_create_string_utf8(napi_env, const char *text, size_t length, napi_value *result);
+napi_status napi_create_threadsafe_function(napi_env, napi_value function, napi_value resource, napi_value name,
+                                            size_t max_queued, size_t threads, void *finalize_data, napi_finalize,
+                                            void *context, void *call, napi_threadsafe_function *result);
+napi_status napi_call_threadsafe_function(napi_threadsafe_function, void *data, int mode);
+napi_status napi_release_threadsafe_function(napi_threadsafe_function, int mode);
+napi_status napi_ref_threadsafe_function(napi_env, napi_threadsafe_function);
+napi_status napi_unref_threadsafe_function(napi_env, napi_threadsafe_function);
+
 typedef struct uv_loop_s uv_loop_t;
 typedef struct uv_poll_s uv_poll_t;
 enum { UV_POLL = 8, UV_READABLE = 1 };
@@ -47,5 +59,3 @@ int uv_poll_init(uv_loop_t *, uv_poll_t *, int fd);
 int uv_poll_start(uv_poll_t *, int events, void (*callback)(uv_poll_t *, int status, int events));
 
 __attribute__((visibility("default"))) napi_value napi_register_module_v1(napi_env env, napi_value exports);
-
-#endif

@@ -22,6 +22,7 @@ import {
   SERVER_LOADER_FILE,
   SOURCES_FOLDER,
 } from "../src/icd/install/installation.ts";
+import { DIGEST_FILE } from "../src/os/node/find-addon.ts";
 import { bundle, bundledFiles } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
 import { renderNotices } from "./notices.ts";
@@ -54,11 +55,11 @@ function filesIn(folder: string): string[] {
 function emitNativeSources(): string {
   const sources = [
     ...filesIn("native").map((path) => [relative("native", path), readFileSync(path, "utf8")]),
-    ...Object.entries(generateIcd()).map(([name, text]) => [join("icd", name), text]),
+    ...Object.entries(generateIcd()),
   ];
   for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
   const result = digest([...sources.flat(), readFileSync("src/icd/install/compile-native.ts", "utf8")].join("\0"));
-  emit(join(SOURCES_FOLDER, "icd", "digest.h"), `#define SOURCES_DIGEST "${result}"\n`);
+  emit(DIGEST_FILE, `#define SOURCES_DIGEST "${result}"\n`);
   return result;
 }
 
@@ -125,7 +126,8 @@ async function emitPrograms(identity: BuildIdentity): Promise<void> {
   emit(SERVER_LOADER_FILE, await bundle("src/icd/server-loader.ts", options));
   await emitCommandLine(options);
   emit("lsp-worker.js", await bundle("src/cli/lsp/remarks-worker.ts", options));
-  emit("package.json", `${JSON.stringify({ type: "commonjs" })}\n`);
+  const imports = { "#native-digest": `./${DIGEST_FILE}` };
+  emit("package.json", `${JSON.stringify({ type: "commonjs", imports })}\n`);
 }
 
 async function emitLibrary(): Promise<void> {

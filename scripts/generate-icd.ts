@@ -1,7 +1,8 @@
-// Writes the C that follows from the table of entry points and from the protocol: the OpenCL
+// Writes the C that follows from the table of entry points and from the protocols: the OpenCL
 // declarations, a stub for each entry point, and the dispatch table.
 
-import { ACTION, DESCRIPTOR, LAYOUT, MAILBOX, OPCODE, SIGNATURE, YIELD } from "../src/icd/protocol.ts";
+import * as POOL_PROTOCOL from "../src/devices/cpu/pool-protocol.ts";
+import * as ICD_PROTOCOL from "../src/icd/protocol.ts";
 import type { Absent, Entry, Served } from "../src/icd/table/entry.ts";
 import { DISPATCH_TABLE, EXTENSION_FUNCTIONS } from "../src/icd/table/entry-points.ts";
 import * as CL from "../src/runtime/constants.ts";
@@ -34,9 +35,14 @@ typedef struct {
   cl_mem mem_object;
 } cl_image_desc;`;
 
-/** The text of each file, by name. */
+/** The text of each file, by its path in native/. */
 export function generateIcd(): Record<string, string> {
-  return { "cleat-cl.h": declarations(), "protocol.h": protocol(), "entry-points.c": entryPoints() };
+  return {
+    "icd/cleat-cl.h": declarations(),
+    "icd/protocol.h": protocol({ ...ICD_PROTOCOL, DISPATCH_TABLE: { LENGTH: DISPATCH_TABLE.length } }),
+    "icd/entry-points.c": entryPoints(),
+    "pool/pool-protocol.h": protocol(POOL_PROTOCOL),
+  };
 }
 
 function file(...parts: string[]): string {
@@ -61,10 +67,8 @@ function declarations(): string {
   );
 }
 
-function protocol(): string {
-  const groups = Object.entries({ LAYOUT, DESCRIPTOR, OPCODE, MAILBOX, ACTION, SIGNATURE, YIELD });
-  const length = defines("DISPATCH_TABLE", { LENGTH: DISPATCH_TABLE.length });
-  return file("#pragma once", length, ...groups.map(([prefix, values]) => defines(prefix, values)));
+function protocol(groups: Readonly<Record<string, Readonly<Record<string, number>>>>): string {
+  return file("#pragma once", ...Object.entries(groups).map(([prefix, values]) => defines(prefix, values)));
 }
 
 function entryPoints(): string {

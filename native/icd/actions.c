@@ -4,23 +4,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-typedef struct {
-  char *start;
-  size_t row_pitch, slice_pitch;
-} Box;
-
-static uint64_t take_word(const uint64_t **next) { return *(*next)++; }
 
 static void *take_pointer(const uint64_t **next) { return (void *)(uintptr_t)take_word(next); }
 
-static const void *take_bytes(const uint64_t **next, size_t *size) {
-  *size = take_word(next);
-  const void *bytes = *next;
-  *next += padded(*size) / 8;
-  return bytes;
+static Region take_region(const uint64_t **next) {
+  Region region;
+  region.row_bytes = take_word(next);
+  region.rows = take_word(next);
+  region.slices = take_word(next);
+  return region;
 }
 
 static Box take_box(const uint64_t **next) {
@@ -38,24 +30,20 @@ static void store(const uint64_t **next) {
   memcpy(target, bytes, size);
 }
 
-// The checker looks at memory that a faulty program may have freed.
-static void *peek(void *to, const void *from, size_t size) {
-  process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
-  return to;
-}
-
-static void copy(const uint64_t **next, void *(*move)(void *, const void *, size_t)) {
-  size_t row_bytes = take_word(next);
-  size_t rows = take_word(next);
-  size_t slices = take_word(next);
+static void copy(Pool *pool, const uint64_t **next, bool is_peek) {
+  Region region = take_region(next);
   Box to = take_box(next);
   Box from = take_box(next);
-  for (size_t slice = 0; slice < slices; slice++) {
-    for (size_t row = 0; row < rows; row++) {
-      move(to.start + slice * to.slice_pitch + row * to.row_pitch,
-           from.start + slice * from.slice_pitch + row * from.row_pitch, row_bytes);
-    }
-  }
+  if (is_peek) pool_peek(region, to, from);
+  else pool_copy(pool, region, to, from);
+}
+
+static void fill(Pool *pool, const uint64_t **next) {
+  Region region = take_region(next);
+  Box to = take_box(next);
+  size_t size;
+  const void *pattern = take_bytes(next, &size);
+  pool_fill(pool, region, to, pattern, size);
 }
 
 static void print(const uint64_t **next) {
@@ -104,12 +92,10 @@ static void call_back(const uint64_t **next) {
   }
 }
 
-static void accept_shape(Connection *connection, const Call *call, const uint64_t **next) {
-  uint32_t size = (uint32_t)take_word(next);
-  uint32_t promise = (uint32_t)take_word(next);
-  uint32_t epoch = (uint32_t)take_word(next);
+static void with_lock(void (*action)(Connection *, const Call *, const uint64_t **), Connection *connection,
+                      const Call *call, const uint64_t **next) {
   pthread_mutex_lock(&connection->lock);
-  remember_shape(connection, call, size, promise, epoch);
+  action(connection, call, next);
   pthread_mutex_unlock(&connection->lock);
 }
 
@@ -118,12 +104,13 @@ bool run_actions(Connection *connection, Call *call, const uint64_t *words, size
   for (const uint64_t *next = words; next < words + size / 8;) {
     switch (take_word(&next)) {
     case ACTION_STORE: store(&next); break;
-    // A mapped pointer may be written to its own buffer, so the two sides can overlap.
-    case ACTION_COPY: copy(&next, memmove); break;
-    case ACTION_PEEK: copy(&next, peek); break;
+    case ACTION_COPY: copy(connection->pool, &next, false); break;
+    case ACTION_PEEK: copy(connection->pool, &next, true); break;
+    case ACTION_FILL: fill(connection->pool, &next); break;
     case ACTION_PRINT: print(&next); break;
     case ACTION_CALL: call_back(&next); break;
-    case ACTION_ACCEPT: accept_shape(connection, call, &next); break;
+    case ACTION_CACHE: with_lock(add_to_cache, connection, call, &next); break;
+    case ACTION_PREPARE: with_lock(add_prepared_launch, connection, call, &next); break;
     case ACTION_START_THREAD: start_native_kernel_thread(connection, (uint32_t)take_word(&next)); break;
     case ACTION_RETURN:
       call->status = (cl_int)take_word(&next);

@@ -47,7 +47,7 @@ void put_bytes(Call *call, const void *bytes, size_t size) {
   call->last_contents = call->size;
   char *place = bytes && size ? extend(call, size) : NULL;
   if (!place) return;
-  // Shapes are compared by whole words.
+  // Keys of the validation cache are compared by whole words.
   memset(place + padded(size) - 8, 0, 8);
   memcpy(place, bytes, size);
 }

@@ -35,16 +35,24 @@ void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call) {
   }
 }
 
-// These two are called with the lock held, and return with it held.
-static void post(Connection *connection, Call *call) {
-  call->header.mailbox = LAYOUT_NO_MAILBOX;
-  if (send_request(connection, call->header, call->body, call->size)) call->status = CL_SUCCESS;
+// The functions from here to `deliver` are called with the lock held, and return with it held.
+
+static void raise_barrier(Connection *connection) {
+  connection->barrier = connection->ring_head;
+  connection->has_barrier = true;
+  connection->latest_replay.queue = 0;
+}
+
+// For a call that starts no work, so that the server can sleep on.
+static void post_quietly(Connection *connection, Call *call) {
+  if (queue_request(connection, call->header, call->body, call->size)) call->status = CL_SUCCESS;
 }
 
 static void send_and_wait(Connection *connection, Call *call) {
   uint32_t mailbox = take_mailbox(connection);
   if (mailbox == LAYOUT_NO_MAILBOX) return;
   call->header.mailbox = mailbox;
+  atomic_store_explicit(&mailbox_at(connection, mailbox)->awaited_job, 0, memory_order_relaxed);
   call->header.is_from_callback_thread = pthread_equal(pthread_self(), connection->callback_thread);
 
   bool sent;
@@ -55,11 +63,61 @@ static void send_and_wait(Connection *connection, Call *call) {
     sent = spill(connection, mailbox, call->body, call->size) && send_request(connection, call->header, NULL, 0);
   }
   if (sent) {
+    raise_barrier(connection);
+    uint32_t own_barrier = connection->barrier;
     pthread_mutex_unlock(&connection->lock);
     serve_mailbox(connection, mailbox, call);
     pthread_mutex_lock(&connection->lock);
+    if (connection->barrier == own_barrier) connection->has_barrier = false;
   }
   connection->free_mailboxes[connection->free_mailbox_count++] = (uint16_t)mailbox;
+}
+
+// A launch that cannot be replayed is posted, but now and then it waits. That lets the server catch up, or prepare it.
+static void launch(Connection *connection, Call *call, CacheEntry *entry) {
+  const PreparedLaunch *prepared = find_prepared_launch(connection, entry);
+  if (prepared && may_replay(connection, prepared)) {
+    if (replay(connection, call, prepared)) call->status = CL_SUCCESS;
+  } else if (entry->posts_left) {
+    entry->posts_left--;
+    if (send_request(connection, call->header, call->body, call->size)) call->status = CL_SUCCESS;
+    raise_barrier(connection);
+  } else {
+    entry->posts_left = LAYOUT_POSTS_BETWEEN_WAITS;
+    if (!prepared) call->header.prepared = LAYOUT_WANTS_PREPARED;
+    send_and_wait(connection, call);
+  }
+}
+
+static void deliver(Connection *connection, Call *call) {
+  call->header.mailbox = LAYOUT_NO_MAILBOX;
+  // A posted call cannot fail, so of those only a launch needs its stack.
+  if (call->kind == CALL_LAUNCHES) attach_host_stack(connection, call);
+  CacheEntry *entry;
+  switch (call->kind) {
+  case CALL_RETAINS_EVENT:
+  case CALL_RELEASES_EVENT:
+    if (!count_reference(connection, call, call->kind == CALL_RETAINS_EVENT ? 1 : (uint32_t)-1)) break;
+    post_quietly(connection, call);
+    return;
+  case CALL_CACHED:
+  case CALL_LAUNCHES:
+    if (!(entry = find_in_cache(connection, call))) break;
+    call->header.cache_id = entry->id;
+    store_argument(connection, entry, call);
+    if (call->kind == CALL_LAUNCHES) launch(connection, call, entry);
+    else post_quietly(connection, call);
+    return;
+  case CALL_WAITS_FOR_QUEUE:
+  case CALL_WAITS_FOR_EVENTS:
+    if (!wait_for_replay(connection, call)) break;
+    call->status = CL_SUCCESS;
+    return;
+  case CALL_SYNCHRONOUS:
+  case CALL_RELEASES: break;
+  }
+  if (call->kind != CALL_LAUNCHES) attach_host_stack(connection, call);
+  send_and_wait(connection, call);
 }
 
 static cl_int exchange(Call *call) {
@@ -73,11 +131,8 @@ static cl_int exchange(Call *call) {
 
   pthread_mutex_lock(&connection->lock);
   Cell *event = call->header.event = call->event_out ? allocate_event(connection) : NULL;
-  bool is_posted = (event || !call->event_out) && may_post(connection, call);
-  attach_host_stack(connection, call, is_posted);
   if (call->event_out && !event) call->status = CL_OUT_OF_HOST_MEMORY;
-  else if (is_posted) post(connection, call);
-  else send_and_wait(connection, call);
+  else deliver(connection, call);
 
   if (event && call->status == CL_SUCCESS) {
     event->references = 1;

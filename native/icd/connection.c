@@ -6,19 +6,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-// V8 reserves 10 GiB around a WebAssembly memory, and Node needs some for itself.
-enum { NEEDED_ADDRESS_SPACE_GIB = 12 };
 
 Cell root_cells[LAYOUT_ROOT_COUNT];
 
@@ -31,40 +25,16 @@ static bool fail(const char *what, int error) {
   return false;
 }
 
-static rlim_t address_space_limit(void) {
-  struct rlimit limit;
-  return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
-
 static void explain_address_space(void) {
-  if (address_space_limit() == RLIM_INFINITY) return;
-  fprintf(stderr,
-          "cleat: address space is limited to %llu MiB (ulimit -v). Cleat reserves %d GiB, and up to 1 GiB more for "
-          "each thread, though it uses little of that. Raise the limit, or lift it with 'ulimit -v unlimited'.\n",
-          (unsigned long long)address_space_limit() >> 20, NEEDED_ADDRESS_SPACE_GIB);
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY) return;
+  fprintf(stderr, "cleat: address space is limited to %llu MiB; raise that, or lift it with 'ulimit -v unlimited'\n",
+          (unsigned long long)limit.rlim_cur >> 20);
 }
 
 static void report_lost_server(const char *when) {
   fprintf(stderr, "cleat: the Node.js process that runs OpenCL %s\n", when);
   explain_address_space();
-}
-
-static bool map_at(char *start, size_t size, int fd, off_t offset) {
-  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) return false;
-  // Dumping core would commit every page.
-  madvise(start, size, MADV_DONTDUMP);
-  return true;
-}
-
-// Maps part of the memory file at a multiple of `alignment`.
-static char *map_shared(int fd, off_t offset, size_t size, size_t alignment) {
-  char *reserved = mmap(NULL, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (reserved == MAP_FAILED) return NULL;
-  size_t before = -(uintptr_t)reserved & (alignment - 1);
-  char *start = reserved + before;
-  if (before) munmap(reserved, before);
-  munmap(start + size, alignment - before);
-  return map_at(start, size, fd, offset) ? start : NULL;
 }
 
 // A host that started with a standard stream closed may still write to its number, or replace it.
@@ -75,17 +45,17 @@ static int above_standard_streams(int fd) {
   return moved;
 }
 
-static bool start_server(Connection *connection, const char *device_memory) {
+static bool start_server(Connection *connection) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets)) return fail("create a socket", errno);
   connection->socket_fd = above_standard_streams(sockets[0]);
   int server_socket = above_standard_streams(sockets[1]);
   // The socket alone would keep the server alive for as long as any copy of it is open.
-  int host = above_standard_streams((int)syscall(SYS_pidfd_open, getpid(), 0));
+  int host = above_standard_streams(os_open_own_process());
 
   char addresses[80];
-  snprintf(addresses, sizeof addresses, "%p,%p,%p,%p", (void *)connection->control, (const void *)device_memory,
-           (const void *)dispatch_table, (void *)root_cells);
+  snprintf(addresses, sizeof addresses, "%p,%p,%p", (void *)connection->control, (const void *)dispatch_table,
+           (void *)root_cells);
   int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host},
                            (char *[]){CLEAT_NODE, CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, SOURCES_DIGEST, NULL});
   close(server_socket);
@@ -116,17 +86,9 @@ static void *run_native_kernels(void *mailbox) {
   return NULL;
 }
 
-// The host's signals are for its own threads, apart from those that a thread causes itself.
 static bool start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, const char *name) {
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  int error = pthread_create(thread, NULL, routine, argument);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int error = os_start_thread(thread, routine, argument, 0, name);
   if (error) return fail("start a thread", error);
-  pthread_setname_np(*thread, name);
   pthread_detach(*thread);
   return true;
 }
@@ -138,20 +100,21 @@ void start_native_kernel_thread(Connection *connection, uint32_t mailbox) {
   connection->lost = true;
 }
 
-static bool open_connection(Connection *connection) {
-  connection->memory_fd = above_standard_streams(memfd_create("cleat", MFD_CLOEXEC));
-  if (connection->memory_fd < 0) return fail("create shared memory", errno);
-  // It starts with every permission, and /proc gives it a path.
-  fchmod(connection->memory_fd, S_IRUSR | S_IWUSR);
-  connection->control = map_shared(connection->memory_fd, 0, LAYOUT_CONTROL_BYTES, 1 << 16);
-  // Aligned like this, a host address wrapped to 32 bits is the WebAssembly address of the same byte.
-  char *device = map_shared(connection->memory_fd, LAYOUT_DEVICE_OFFSET, LAYOUT_DEVICE_BYTES, LAYOUT_DEVICE_BYTES);
-  if (!connection->control || !device) return fail("reserve address space for device memory (see ulimit -v)", errno);
+static void report_to_server(void *connection) { wake_server(connection); }
 
-  if (!start_server(connection, device)) return false;
-  off_t offset = LAYOUT_DEVICE_OFFSET + *(uint32_t *)(connection->control + LAYOUT_DEVICE_SHIFT_OFFSET);
-  if (!map_at(device, LAYOUT_DEVICE_BYTES, connection->memory_fd, offset)) return fail("map device memory", errno);
-  return start_thread(&(pthread_t){0}, move_bytes, connection, "cleat-transfers") &&
+static bool open_connection(Connection *connection) {
+  connection->memory_fd = above_standard_streams(os_create_memory_file("cleat"));
+  if (connection->memory_fd < 0) return fail("create shared memory", errno);
+  connection->control = os_reserve(LAYOUT_CONTROL_BYTES, POOL_GUARD_BYTES, POOL_GUARD_BYTES);
+  if (connection->control && os_map_file(connection->control, LAYOUT_CONTROL_BYTES, connection->memory_fd, 0)) {
+    connection->jobs = (Ring *)(connection->control + LAYOUT_JOBS_OFFSET);
+    connection->pool = pool_create(connection->jobs, connection->memory_fd, report_to_server, connection);
+  }
+  if (!connection->pool) return fail("map shared memory (see ulimit -v)", errno);
+
+  // The server sizes the file, so nothing may touch the mapping before it is ready.
+  return start_server(connection) && start_thread(&(pthread_t){0}, pool_serve_calls, connection->pool, "cleat-pool") &&
+         start_thread(&(pthread_t){0}, move_bytes, connection, "cleat-transfers") &&
          start_thread(&(pthread_t){0}, watch_server, connection, "cleat-watch") &&
          start_thread(&connection->callback_thread, run_callbacks, connection, "cleat-callbacks");
 }
@@ -178,15 +141,9 @@ __attribute__((constructor)) static void initialise(void) {
   pthread_atfork(NULL, NULL, forget_connection_in_child);
 }
 
-// Lets the server tell an exit from a kill, after which it leaves no compiler running.
-__attribute__((destructor)) static void note_exit(void) {
-  Connection *connection = current;
-  if (connection) *control_word(connection, LAYOUT_HOST_EXITING_OFFSET) = 1;
-}
-
 static Connection *connect_to_new_server(void) {
-  if (address_space_limit() < (rlim_t)NEEDED_ADDRESS_SPACE_GIB << 30) {
-    explain_address_space();
+  if (os_forbids_generated_code()) {
+    fputs("cleat: cannot start: this process may not make memory executable (MemoryDenyWriteExecute)\n", stderr);
     return NULL;
   }
   // Mapped, not allocated: it is never freed, which a leak checker in the host would report.

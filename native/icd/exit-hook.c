@@ -16,7 +16,7 @@ static cl_int finish_launches(bool is_exiting) {
   if (pthread_mutex_timedlock(&watched->lock, &(struct timespec){.tv_sec = time(NULL) + 2})) return 0;
   pthread_mutex_unlock(&watched->lock);
   Call call;
-  begin_call(&call, OPCODE_FINISH_LAUNCHES, CALL_WAITS);
+  begin_call(&call, OPCODE_FINISH_LAUNCHES, CALL_SYNCHRONOUS);
   put_word(&call, is_exiting);
   return finish_call(&call);
 }

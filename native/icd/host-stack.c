@@ -141,7 +141,7 @@ static uint64_t send_if_new(const Stack *stack) {
   if (sent[hash % SENT_COUNT] == hash) return hash;
 
   Call call;
-  begin_call(&call, OPCODE_DEFINE_STACK, CALL_WAITS);
+  begin_call(&call, OPCODE_DEFINE_STACK, CALL_SYNCHRONOUS);
   put_word(&call, hash);
   put_word(&call, getpid());
   put_word(&call, stack->is_python);
@@ -171,10 +171,9 @@ static uint64_t take_stack(void) {
   return hash;
 }
 
-// Needs the lock, and releases it meanwhile. A posted call cannot fail, so only a launch needs its stack then.
-void attach_host_stack(Connection *connection, Call *call, bool is_posted) {
+// Needs the lock, and releases it meanwhile.
+void attach_host_stack(Connection *connection, Call *call) {
   if (!is_enabled || call->header.opcode >= DISPATCH_TABLE_LENGTH) return;
-  if (is_posted && dispatch_table[call->header.opcode] != (Function)clEnqueueNDRangeKernel) return;
   pthread_mutex_unlock(&connection->lock);
   call->header.stack = take_stack();
   pthread_mutex_lock(&connection->lock);

@@ -3,12 +3,9 @@
 // bytes to move and which callbacks to run. src/icd/protocol.ts describes the shared memory.
 #pragma once
 
+#include "../pool/pool.h"
 #include "cleat-cl.h"
 #include "protocol.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 
 _Static_assert(sizeof(void *) == 8, "Cleat's ICD is for 64-bit programs");
 
@@ -32,45 +29,95 @@ typedef struct {
   // For the event that the call creates.
   Cell *event;
   uint32_t is_from_callback_thread;
-  // The number of the promise that covers the call, or 0.
-  uint32_t promise;
+  // The entry of the validation cache that covers the call, or 0.
+  uint32_t cache_id;
+  // For a launch: the prepared launch that the library has submitted for it, counted from 1, and its first job.
+  // Otherwise 0, or LAYOUT_WANTS_PREPARED.
+  uint32_t prepared, first_job;
   // The hash of the host's stack, or 0.
   uint64_t stack;
 } RequestHeader;
 _Static_assert(sizeof(RequestHeader) == LAYOUT_REQUEST_HEADER_BYTES, "the server reads headers too");
 
-// The start of a request that the server has promised to accept, while an epoch lasts. The promise's
-// number, modulo LAYOUT_EPOCH_COUNT, says which epoch.
 typedef struct {
-  uint32_t opcode, size, promise, epoch;
-  uint64_t words[18];
-} Shape;
+  _Atomic uint32_t state;
+  uint32_t size;
+  // 0, or 2^32 plus the number of a job. The call cannot return before all earlier jobs are complete.
+  _Atomic uint64_t awaited_job;
+  uint64_t words[];
+} Mailbox;
+_Static_assert(sizeof(Mailbox) == LAYOUT_MAILBOX_HEADER_BYTES, "the server writes mailboxes");
 
-enum { SHAPE_COUNT = 1024 };
+// Says that the server accepts the requests that start with `key`, for as long as an epoch lasts. The id, modulo
+// LAYOUT_EPOCH_COUNT, says which epoch.
+typedef struct {
+  uint32_t opcode, key_bytes, id, epoch;
+  // For an argument: the argument block that it goes in, counted from 1, and where. The token is stored there,
+  // or if that is 0, the rest of the request.
+  uint32_t block, offset;
+  uint64_t token;
+  // For a launch: the newest of its prepared launches, counted from 1; and how often it may be posted without one.
+  uint32_t prepared, posts_left;
+  uint64_t key[16];
+} CacheEntry;
+
+enum { CACHE_SETS = 1024, CACHE_WAYS = 4, BLOCK_WORDS = SLOT_BLOCK_BYTES / 8 };
+
+// The current arguments of a kernel, at their offsets in its launch block.
+typedef uint64_t ArgumentBlock[BLOCK_WORDS];
+
+// The jobs of a launch, which the library may submit again while the cache entry that leads here is valid.
+typedef struct {
+  uint32_t next, block, job_count;
+  // The ring's count of failures when it was made. After another failure, the server has something to say.
+  uint32_t failures;
+  // The bits of the argument block in `guarded` must equal `expected`. Those in `patched` go into the launch blocks.
+  ArgumentBlock guarded, expected, patched;
+  struct {
+    Job job;
+    ArgumentBlock launch_block;
+  } jobs[LAYOUT_MAX_PREPARED_JOBS];
+} PreparedLaunch;
+
+// The latest launch that the library has submitted, if no request that could change its queue has followed.
+typedef struct {
+  // 0 if there is none.
+  uint64_t queue;
+  const Cell *event;
+  uint32_t end_job, failures;
+} Replay;
 
 typedef struct {
   char *control;
+  Ring *jobs;
+  Pool *pool;
   int memory_fd, socket_fd;
   pthread_t callback_thread;
   atomic_bool lost;
-  _Atomic int64_t crowded_until, crowded_period;
 
   // Guards the rest, the ring's head and the reference counts in cells.
   pthread_mutex_t lock;
   uint32_t ring_head, known_ring_tail;
-  _Atomic uint32_t used_mailboxes;
-  uint32_t free_mailbox_count;
+  // The end of the latest request that may enqueue work, until the server is known to have served it.
+  uint32_t barrier;
+  bool has_barrier;
+  Replay latest_replay;
+  uint32_t used_mailboxes, free_mailbox_count;
   uint16_t free_mailboxes[LAYOUT_MAILBOX_COUNT];
   uint32_t next_event, event_capacity, busy_events_seen;
-  Shape shapes[SHAPE_COUNT];
+  CacheEntry cache[CACHE_SETS][CACHE_WAYS];
+  ArgumentBlock argument_blocks[LAYOUT_ARGUMENT_BLOCK_COUNT];
+  PreparedLaunch prepared[LAYOUT_PREPARED_COUNT];
 } Connection;
 
-// How a call may do without the server's answer.
+// `CallKind` in src/icd/table/entry.ts explains these.
 typedef enum {
-  CALL_WAITS,
-  CALL_WAITS_BY_SHAPE,
+  CALL_SYNCHRONOUS,
   CALL_RELEASES,
-  CALL_POSTS_SHAPE,
+  CALL_CACHED,
+  CALL_LAUNCHES,
+  CALL_WAITS_FOR_QUEUE,
+  CALL_WAITS_FOR_EVENTS,
   CALL_RETAINS_EVENT,
   CALL_RELEASES_EVENT,
 } CallKind;
@@ -86,13 +133,28 @@ typedef struct {
   cl_event *event_out;
   cl_int status;
   void *value;
-  uint64_t small[48];
+  // Enough for any argument that fits an argument block.
+  uint64_t small[BLOCK_WORDS];
 } Call;
 
 static inline size_t padded(size_t size) { return (size + 7) & ~(size_t)7; }
 
 static inline _Atomic uint32_t *control_word(const Connection *connection, size_t offset) {
   return (_Atomic uint32_t *)(connection->control + offset);
+}
+
+static inline Mailbox *mailbox_at(const Connection *connection, uint32_t index) {
+  return (Mailbox *)(connection->control + LAYOUT_MAILBOXES_OFFSET + (size_t)index * LAYOUT_MAILBOX_BYTES);
+}
+
+// These read the operands of an action.
+static inline uint64_t take_word(const uint64_t **next) { return *(*next)++; }
+
+static inline const void *take_bytes(const uint64_t **next, size_t *size) {
+  *size = take_word(next);
+  const void *bytes = *next;
+  *next += padded(*size) / 8;
+  return bytes;
 }
 
 // entry-points.c, which is generated
@@ -125,14 +187,27 @@ void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call);
 bool run_actions(Connection *connection, Call *call, const uint64_t *words, size_t size);
 
 // transport.c
+bool queue_request(Connection *connection, RequestHeader header, const void *body, size_t size);
 bool send_request(Connection *connection, RequestHeader header, const void *body, size_t size);
+bool wake_server(Connection *connection);
 const uint64_t *receive_batch(Connection *connection, uint32_t mailbox, bool is_call, size_t *size, void **to_free);
 bool spill(Connection *connection, uint32_t mailbox, const char *bytes, size_t size);
 
-// posting.c
+// events.c
 Cell *allocate_event(Connection *connection);
-bool may_post(Connection *connection, Call *call);
-void remember_shape(Connection *connection, const Call *call, uint32_t size, uint32_t promise, uint32_t epoch);
+bool count_reference(Connection *connection, const Call *call, uint32_t change);
+
+// validation-cache.c
+CacheEntry *find_in_cache(Connection *connection, const Call *call);
+void add_to_cache(Connection *connection, const Call *call, const uint64_t **next);
+void store_argument(Connection *connection, const CacheEntry *entry, const Call *call);
+
+// replay.c
+void add_prepared_launch(Connection *connection, const Call *call, const uint64_t **next);
+PreparedLaunch *find_prepared_launch(Connection *connection, const CacheEntry *entry);
+bool may_replay(Connection *connection, const PreparedLaunch *prepared);
+bool replay(Connection *connection, Call *call, const PreparedLaunch *prepared);
+bool wait_for_replay(Connection *connection, const Call *call);
 
 // connection.c
 extern Cell root_cells[LAYOUT_ROOT_COUNT];
@@ -146,7 +221,7 @@ void watch_host_for_tools(Connection *connection);
 
 // host-stack.c
 void enable_host_stacks(void);
-void attach_host_stack(Connection *connection, Call *call, bool is_posted);
+void attach_host_stack(Connection *connection, Call *call);
 
 // failure-flags.c
 void note_own_failure(void);

@@ -78,7 +78,10 @@ static void fail_owed_callbacks(void) {
 void *watch_server(void *argument) {
   Connection *connection = argument;
   while (poll(&(struct pollfd){.fd = connection->socket_fd}, 1, -1) < 0 && errno == EINTR) continue;
-  if (!check_server(connection)) fail_owed_callbacks();
+  if (check_server(connection)) return NULL;
+  // A thread of the program may be running a kernel that never ends.
+  pool_drain(connection->pool);
+  fail_owed_callbacks();
   return NULL;
 }
 

@@ -11,7 +11,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,7 +21,7 @@ typedef struct {
   char *const *arguments;
   char **environment;
   int error;
-} Plan;
+} SpawnRequest;
 
 // Node's variables are meant for some other script, and slow its start. A preloaded sanitiser or
 // tracer is meant for the host.
@@ -36,13 +35,6 @@ static char **server_environment(void) {
   return kept;
 }
 
-static void close_from(int first) {
-#ifdef SYS_close_range
-  if (!syscall(SYS_close_range, first, ~0U, 0)) return;
-#endif
-  for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);
-}
-
 // Of the host's descriptors the server keeps only stderr.
 static bool arrange_descriptors(const int *descriptors) {
   int copies[DESCRIPTOR_COUNT];
@@ -50,7 +42,7 @@ static bool arrange_descriptors(const int *descriptors) {
   for (int i = 0; i < DESCRIPTOR_COUNT; i++) {
     if (dup2(copies[i], DESCRIPTOR_MEMORY + i) < 0) return false;
   }
-  close_from(FIRST_UNUSED);
+  os_close_from(FIRST_UNUSED);
   // Node opens /dev/null in their place.
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
@@ -58,9 +50,9 @@ static bool arrange_descriptors(const int *descriptors) {
 }
 
 static int go_between(void *argument) {
-  Plan *plan = argument;
-  if (!arrange_descriptors(plan->descriptors)) {
-    plan->error = errno;
+  SpawnRequest *request = argument;
+  if (!arrange_descriptors(request->descriptors)) {
+    request->error = errno;
     return 0;
   }
   // In a process group of its own, the terminal's Ctrl-C reaches the host alone, which may handle it.
@@ -72,31 +64,31 @@ static int go_between(void *argument) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
   pid_t server;
-  plan->error = posix_spawn(&server, plan->arguments[0], NULL, &attributes, plan->arguments, plan->environment);
+  request->error = posix_spawn(&server, request->arguments[0], NULL, &attributes, request->arguments, request->environment);
   // An upgrade may have removed the Node that this library was built for.
-  if (plan->error == ENOENT) {
-    plan->error = posix_spawnp(&server, "node", NULL, &attributes, plan->arguments, plan->environment);
+  if (request->error == ENOENT) {
+    request->error = posix_spawnp(&server, "node", NULL, &attributes, request->arguments, request->environment);
   }
   return 0;
 }
 
 // Gives an errno value, or 0. The descriptors become DESCRIPTOR_MEMORY and the two after it.
 int spawn_server(const int descriptors[3], char *const arguments[]) {
-  Plan plan = {descriptors, arguments, server_environment(), ENOMEM};
+  SpawnRequest request = {descriptors, arguments, server_environment(), ENOMEM};
   char *stack = malloc(STACK_BYTES);
-  if (stack && plan.environment) {
+  if (stack && request.environment) {
     // The host's handlers must not run in the go-between.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     // Where tools such as Valgrind copy the memory after all, this stays 0 and the socket tells.
-    plan.error = 0;
-    pid_t pid = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &plan);
-    if (pid < 0) plan.error = errno;
+    request.error = 0;
+    pid_t pid = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &request);
+    if (pid < 0) request.error = errno;
     else waitpid(pid, NULL, __WALL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
   }
   free(stack);
-  free(plan.environment);
-  return plan.error;
+  free(request.environment);
+  return request.error;
 }

@@ -1,30 +1,23 @@
-// The host's end of the ring and of the mailboxes. A thread that waits first spins, yielding if
-// the server or another caller may be on the same core, and then sleeps on a futex. On a crowded machine a yield gives
-// some other program a whole time slice, whereas a sleeper is woken at once; so after a yield has
-// made an answer wait, threads do without for a while, and for longer if that soon happens again.
+// The host's end of the ring of requests and of the mailboxes. A thread that waits first spins, running what jobs
+// it may, and then sleeps on a futex.
 #include "icd.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
   SPIN_NANOSECONDS = 100 * 1000,
-  CROWDED_SPIN_NANOSECONDS = 10 * 1000,
-  SLOW_YIELD_NANOSECONDS = 500 * 1000,
-  SHORTEST_CROWDED_NANOSECONDS = 250 * 1000,
-  LONGEST_CROWDED_NANOSECONDS = 128 * 1000 * 1000,
   // Short beside the time that the server needs for a full ring.
   FULL_RING_NAP_NANOSECONDS = 200 * 1000,
   // How long a sleeping call may take to notice that the server has died.
   SERVER_CHECK_NANOSECONDS = 100 * 1000 * 1000,
+  // The next synchronous call has to wait until the server has read all that was queued while it slept.
+  MAX_BACKLOG_BYTES = 16 * 1024,
 };
 
 static bool wait_for_room(Connection *connection, uint32_t size) {
@@ -45,8 +38,15 @@ static char *claim(Connection *connection, uint32_t size) {
   return place;
 }
 
-// Needs the lock. Fails only if the server is lost.
-bool send_request(Connection *connection, RequestHeader header, const void *body, size_t size) {
+// These three fail only if the server is lost.
+bool wake_server(Connection *connection) {
+  _Atomic uint32_t *asleep = control_word(connection, LAYOUT_SERVER_ASLEEP_OFFSET);
+  if (!*asleep || !atomic_exchange(asleep, 0)) return true;
+  return send(connection->socket_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0 || check_server(connection);
+}
+
+// Needs the lock. The server is left asleep, unless it has fallen far behind.
+bool queue_request(Connection *connection, RequestHeader header, const void *body, size_t size) {
   header.size = (uint32_t)(sizeof header + size);
   uint32_t before_end = LAYOUT_RING_BYTES - connection->ring_head % LAYOUT_RING_BYTES;
   uint32_t skipped = before_end < header.size ? before_end : 0;
@@ -59,14 +59,16 @@ bool send_request(Connection *connection, RequestHeader header, const void *body
   char *place = claim(connection, header.size);
   memcpy(place, &header, sizeof header);
   if (size) memcpy(place + sizeof header, body, size);
-  atomic_store_explicit(control_word(connection, LAYOUT_HOST_CORE_OFFSET), sched_getcpu(), memory_order_relaxed);
   *control_word(connection, LAYOUT_RING_HEAD_OFFSET) = connection->ring_head;
 
-  _Atomic uint32_t *asleep = control_word(connection, LAYOUT_SERVER_ASLEEP_OFFSET);
-  if (*asleep && atomic_exchange(asleep, 0)) {
-    if (send(connection->socket_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0) return check_server(connection);
-  }
-  return true;
+  if (connection->ring_head - connection->known_ring_tail < MAX_BACKLOG_BYTES) return true;
+  connection->known_ring_tail = *control_word(connection, LAYOUT_RING_TAIL_OFFSET);
+  return connection->ring_head - connection->known_ring_tail < MAX_BACKLOG_BYTES || wake_server(connection);
+}
+
+// Needs the lock.
+bool send_request(Connection *connection, RequestHeader header, const void *body, size_t size) {
+  return queue_request(connection, header, body, size) && wake_server(connection);
 }
 
 static off_t spill_offset(uint32_t mailbox) { return LAYOUT_SPILL_OFFSET + (off_t)mailbox * LAYOUT_SPILL_BYTES; }
@@ -91,73 +93,53 @@ static void *unspill(Connection *connection, uint32_t mailbox, size_t size) {
       bytes = NULL;
     }
   }
-  fallocate(connection->memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, spill_offset(mailbox),
-            LAYOUT_SPILL_BYTES);
+  os_punch_hole(connection->memory_fd, spill_offset(mailbox), LAYOUT_SPILL_BYTES);
   return bytes;
 }
 
-static int64_t now_nanoseconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+static bool help(Guest *guest, const Mailbox *mailbox) {
+  uint64_t awaited = mailbox->awaited_job;
+  return pool_help(guest, awaited ? &(uint32_t){(uint32_t)awaited} : NULL);
 }
 
-static void note_slow_yield(Connection *connection, int64_t start, int64_t end) {
-  int64_t period = connection->crowded_period;
-  if (start - connection->crowded_until > period) period = SHORTEST_CROWDED_NANOSECONDS;
-  else if (period < LONGEST_CROWDED_NANOSECONDS) period *= 2;
-  connection->crowded_period = period;
-  connection->crowded_until = end + period;
-}
-
-static bool may_share_core(const Connection *connection) {
-  uint32_t server_core = *control_word(connection, LAYOUT_SERVER_CORE_OFFSET);
-  return server_core == LAYOUT_ANY_CORE || server_core == (uint32_t)sched_getcpu() || connection->used_mailboxes > 1;
-}
-
-static bool spin_until_full(Connection *connection, _Atomic uint32_t *state) {
-  int64_t start = now_nanoseconds();
-  bool is_crowded = start < connection->crowded_until;
-  int64_t end = start + (is_crowded ? CROWDED_SPIN_NANOSECONDS : SPIN_NANOSECONDS);
-  for (int64_t now = start; *state != MAILBOX_FULL;) {
-    if (now > end && !*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET)) return false;
-    bool yields = !is_crowded && may_share_core(connection);
-    if (yields) sched_yield();
-    int64_t before = now;
-    now = now_nanoseconds();
-    if (yields && now - before > SLOW_YIELD_NANOSECONDS && *state == MAILBOX_FULL) {
-      note_slow_yield(connection, before, now);
+// The library's own threads run no jobs, and always yield, since nothing of theirs is urgent.
+static void spin_until_full(Connection *connection, const Mailbox *mailbox, bool is_call) {
+  Guest guest = is_call ? pool_enter(connection->pool) : (Guest){0};
+  for (int64_t idle_since = os_now();;) {
+    bool is_full = mailbox->state == MAILBOX_FULL;
+    // Even with the answer here: the call may have been a short launch, which the server has left to this thread.
+    if (help(&guest, mailbox)) idle_since = os_now();
+    else if (!is_full) {
+      uint32_t mode = *control_word(connection, LAYOUT_SPIN_MODE_OFFSET);
+      if (os_now() - idle_since > SPIN_NANOSECONDS && !(is_call && mode == SPIN_UNTIL_ANSWERED && !connection->lost)) break;
+      if (is_call && mode == SPIN_BUSY) os_pause();
+      else sched_yield();
     }
+    if (is_full) break;
   }
-  return true;
+  pool_leave(&guest);
 }
 
 // Only calls watch the server, so that an idle program's threads never wake.
-static bool wait_until_full(Connection *connection, _Atomic uint32_t *state, bool is_call) {
-  if (spin_until_full(connection, state)) return true;
-  *control_word(connection, LAYOUT_HOST_CORE_OFFSET) = LAYOUT_ANY_CORE;
-  uint32_t empty = MAILBOX_EMPTY;
-  atomic_compare_exchange_strong(state, &empty, MAILBOX_SLEEPING);
-  while (*state != MAILBOX_FULL) {
-    struct timespec timeout = {.tv_nsec = SERVER_CHECK_NANOSECONDS};
-    syscall(SYS_futex, state, FUTEX_WAIT, MAILBOX_SLEEPING, is_call ? &timeout : NULL, NULL, 0);
-    if (*state != MAILBOX_FULL && !check_server(connection)) return false;
+static bool wait_until_full(Connection *connection, Mailbox *mailbox, bool is_call) {
+  spin_until_full(connection, mailbox, is_call);
+  atomic_compare_exchange_strong(&mailbox->state, &(uint32_t){MAILBOX_EMPTY}, MAILBOX_SLEEPING);
+  while (mailbox->state != MAILBOX_FULL) {
+    os_wait(&mailbox->state, MAILBOX_SLEEPING, is_call ? SERVER_CHECK_NANOSECONDS : OS_FOREVER);
+    if (mailbox->state != MAILBOX_FULL && !check_server(connection)) return false;
   }
   return true;
 }
 
 // The batch stays valid until the thread sends DONE. NULL if none will come.
 const uint64_t *receive_batch(Connection *connection, uint32_t mailbox, bool is_call, size_t *size, void **to_free) {
-  size_t offset = LAYOUT_MAILBOXES_OFFSET + (size_t)mailbox * LAYOUT_MAILBOX_BYTES;
-  _Atomic uint32_t *state = control_word(connection, offset);
-  if (!wait_until_full(connection, state, is_call)) return NULL;
-  atomic_store_explicit(state, MAILBOX_EMPTY, memory_order_relaxed);
+  Mailbox *own = mailbox_at(connection, mailbox);
+  if (!wait_until_full(connection, own, is_call)) return NULL;
+  atomic_store_explicit(&own->state, MAILBOX_EMPTY, memory_order_relaxed);
 
-  *size = *control_word(connection, offset + sizeof *state);
+  *size = own->size;
   *to_free = NULL;
-  if (*size <= LAYOUT_MAILBOX_BYTES - LAYOUT_MAILBOX_HEADER_BYTES) {
-    return (const uint64_t *)(connection->control + offset + LAYOUT_MAILBOX_HEADER_BYTES);
-  }
+  if (*size <= LAYOUT_MAILBOX_BYTES - sizeof *own) return own->words;
   *to_free = unspill(connection, mailbox, *size);
   // The server would wait for ever for this batch to be carried out.
   if (!*to_free) connection->lost = true;

@@ -78,6 +78,8 @@ export class ClError extends Error {
 
 /** The result of a call that has to wait. It is returned unsettled, and settles once. */
 export class Pending<T> {
+  /** As `Event.endJob`. The calling thread may run those jobs while it waits. */
+  endJob: number | undefined;
   private listener: ((outcome: T | ClError) => void) | undefined;
 
   /** To be called as soon as the entry point has returned. */

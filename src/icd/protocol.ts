@@ -7,11 +7,14 @@
 //   mailboxes     One for each call in progress, and one for each of the library's threads. The server
 //                 answers with a batch of actions. If the last is not RETURN, the thread sends DONE
 //                 after carrying them out, and waits for the next batch.
+//   the jobs      The ring of the thread pool that runs kernels in the host program (native/pool).
 //   handle cells  What handles point to. The loader finds the dispatch table in a cell's first word.
 //
-// Device memory follows. A message too large for the ring or a mailbox is written to the file
-// beyond that, in the spill area of its mailbox. The version is a digest of the C sources, which
-// the library passes when it starts the server.
+// A message too large for the ring or a mailbox is written to the file beyond that, in the spill area
+// of its mailbox. Device memory that both processes map comes last. The version is a digest of the C
+// sources, which the library passes when it starts the server.
+
+import { RING } from "../devices/cpu/pool-protocol.ts";
 
 const KIB = 1024;
 const GIB = 1024 * 1024 * KIB;
@@ -21,7 +24,8 @@ const RING_BYTES = 256 * KIB;
 const MAILBOXES_OFFSET = RING_OFFSET + RING_BYTES;
 const MAILBOX_BYTES = 4 * KIB;
 const MAILBOX_COUNT = 4096;
-const OBJECTS_OFFSET = MAILBOXES_OFFSET + MAILBOX_BYTES * MAILBOX_COUNT;
+const JOBS_OFFSET = MAILBOXES_OFFSET + MAILBOX_BYTES * MAILBOX_COUNT;
+const OBJECTS_OFFSET = JOBS_OFFSET + Math.ceil(RING.BYTES / (64 * KIB)) * 64 * KIB;
 const CELL_BYTES = 16;
 const OBJECT_COUNT = 4 * KIB * KIB;
 const EVENTS_OFFSET = OBJECTS_OFFSET + CELL_BYTES * OBJECT_COUNT;
@@ -30,33 +34,27 @@ const EVENT_COUNT = 32 * KIB * KIB;
 export const LAYOUT = {
   // 32-bit words, on separate cache lines where their writers differ.
   RING_HEAD_OFFSET: 0,
-  /** The core from which the latest request came, and the server's; ANY_CORE after a sleep. */
-  HOST_CORE_OFFSET: 4,
   RING_TAIL_OFFSET: 128,
-  SERVER_CORE_OFFSET: 264,
-  ANY_CORE: 65535,
   /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
   SERVER_ASLEEP_OFFSET: 256,
-  /** Set while the server spins for a GPU. A thread that waits for it then spins too. */
-  KEEP_SPINNING_OFFSET: 260,
-  /** How far past DEVICE_OFFSET device memory starts in the file. Set before the server says that it is ready. */
-  DEVICE_SHIFT_OFFSET: 320,
-  /** Set once the host has called `exit`. */
-  HOST_EXITING_OFFSET: 324,
-  /** One counter for each kind of shape; see server/promises.ts. */
+  /** One of SPIN. */
+  SPIN_MODE_OFFSET: 260,
+  /** Set while some command, or its output or callback, still needs the server. The library then replays no launch. */
+  SERVER_HAS_WORK_OFFSET: 264,
+  /** See server/validation-cache.ts. */
   EPOCHS_OFFSET: 384,
   EPOCH_COUNT: 2,
 
   RING_OFFSET,
   RING_BYTES,
   /** `RequestHeader` in native/icd/icd.h. */
-  REQUEST_HEADER_BYTES: 40,
+  REQUEST_HEADER_BYTES: 48,
 
   MAILBOXES_OFFSET,
   MAILBOX_BYTES,
   MAILBOX_COUNT,
-  /** 32 bits each of state and of the size of the batch. */
-  MAILBOX_HEADER_BYTES: 8,
+  /** `Mailbox` in native/icd/icd.h. */
+  MAILBOX_HEADER_BYTES: 16,
   MOVER_MAILBOX: 0,
   CALLBACK_MAILBOX: 1,
   /** Those up to FIRST_CALL_MAILBOX are for threads that run native kernels, which start on demand. */
@@ -75,10 +73,21 @@ export const LAYOUT = {
   EVENT_COUNT,
   CONTROL_BYTES: EVENTS_OFFSET + CELL_BYTES * EVENT_COUNT,
 
-  DEVICE_OFFSET: 4 * GIB,
-  DEVICE_BYTES: 4 * GIB,
-  SPILL_OFFSET: 12 * GIB,
+  JOBS_OFFSET,
+  /** The library's tables for replaying launches; see server/replay.ts. */
+  ARGUMENT_BLOCK_COUNT: 1024,
+  PREPARED_COUNT: 512,
+  MAX_PREPARED_JOBS: 4,
+  /** Marks a launch that none of the library's prepared launches suits. */
+  WANTS_PREPARED: 0xffffffff,
+  /** Of the launches that the library cannot replay. */
+  POSTS_BETWEEN_WAITS: 64,
+
+  SPILL_OFFSET: 4 * GIB,
   SPILL_BYTES: 4 * GIB,
+  DEVICE_OFFSET: 4 * GIB * (1 + MAILBOX_COUNT),
+  /** No part of the file is used twice, and only what is in use takes memory. */
+  FILE_BYTES: 2 ** 52,
 } as const;
 
 /** The descriptors with which the server starts. */
@@ -87,8 +96,14 @@ export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 /** Requests other than calls, whose opcode is their place in the dispatch table. */
 export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001, DEFINE_STACK: 1002, FINISH_LAUNCHES: 1003 } as const;
 
-/** Whom the server lets have its core while it spins. */
-export const YIELD = { NEVER: 0, TO_HOST: 1, ALWAYS: 2 } as const;
+/** How the server and the host's calls spin while they wait for each other. */
+export const SPIN = {
+  BUSY: 0,
+  /** Another thread may need the core: kernels are running, or there is only one. */
+  YIELDING: 1,
+  /** Yielding, and a call does not go to sleep, since the server is spinning for a GPU. */
+  UNTIL_ANSWERED: 2,
+} as const;
 
 export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;
 
@@ -104,12 +119,19 @@ export const ACTION = {
   PRINT: 3,
   /** signature, function, user data, handle, status, bytes */
   CALL: 4,
-  /** size of the shape, the promise's number, its epoch's value */
-  ACCEPT: 5,
+  /** size of the key, id, the value of its epoch, argument block, offset in that, token */
+  CACHE: 5,
   /** As COPY, but a source that cannot be read is skipped. */
   PEEK: 6,
   /** the mailbox that a new thread is to serve */
   START_THREAD: 7,
+  /** As COPY, but with the bytes of a pattern in place of the source. */
+  FILL: 8,
+  /**
+   * How often the launch may be posted, and a prepared launch's number or 0. With a number: argument block,
+   * failures, the count of jobs, then as bytes the guarded bits, the patched bits, the arguments, and each job.
+   */
+  PREPARE: 9,
 } as const;
 
 /** The C types of callbacks. */

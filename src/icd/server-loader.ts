@@ -5,8 +5,8 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
+import { loadAddon } from "../os/node/addon.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
-import { loadAddon } from "./addon.ts";
 import {
   CHECKSUM_BYTES,
   COMPILER_THREAD_FLAG,

@@ -2,9 +2,9 @@
 
 import { findCudaDevice } from "#cuda";
 import { splitPassList } from "../compiler/pipelines/pass-names.ts";
+import type { Pool } from "../devices/cpu/pool.ts";
 import type { CompilerOptions } from "../devices/jit/compiler/compiler.ts";
 import type { JitOptions } from "../devices/jit/jit.ts";
-import type { MemoryMapper } from "../devices/wasm/memory-mapper.ts";
 import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device } from "../runtime/device.ts";
 import { type Guise, type Output, Platform, PlatformDevice } from "../runtime/objects/platform.ts";
@@ -15,7 +15,8 @@ import { withTimeout } from "./timeout.ts";
 
 /** Output that is given no sink is dropped. A failed launch also shows in its event. */
 export interface PlatformOptions extends Limits, Partial<Output> {
-  readonly mapper?: MemoryMapper;
+  /** The host program's. Without it, kernels run in this process. */
+  readonly pool?: Pool;
   readonly compiler?: CompilerOptions;
   /** Gets the lines of `traceJit`, and any bug of the compiler's that fails no launch. */
   readonly log?: (line: string) => void;
@@ -32,13 +33,11 @@ export interface PlatformOptions extends Limits, Partial<Output> {
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { threads, mapper, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
+  const { threads, pool, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const disabledPasses = splitPassList(options.disablePass);
-  const plain = createWasmDevice({ ...jitOptionsOf(options), threads, mapper, disabledPasses });
-  // A timeout's clock, and a debugger's interrupt, need this thread while a kernel runs.
-  const needsThread = timeout !== undefined || tool !== undefined;
-  const device = timed(needsThread ? { ...plain, help: () => plain.help?.(false) ?? false } : plain);
+  const createMapper = () => pool?.createMapper?.(false);
+  const device = timed(createWasmDevice({ ...jitOptionsOf(options), threads, createMapper, disabledPasses }));
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory, disabledPasses }) : "it was not asked for";

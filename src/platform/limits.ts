@@ -43,7 +43,7 @@ function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Devic
     partition: (computeUnits) => withInfo(device.partition(computeUnits), { ...info, computeUnits }, memory),
     describeBackends: device.describeBackends,
     poll: () => device.poll(),
-    help: device.help,
+    ring: device.ring,
     abort: (reason) => device.abort(reason),
     close: () => device.close(),
   };
@@ -73,6 +73,7 @@ function withSmallGroups(kernel: DeviceKernel, maxItems: number): DeviceKernel {
 function rationed(memory: DeviceMemory, capacityBytes: number): DeviceMemory {
   let usedBytes = 0;
   return {
+    wrapHostMemory: memory.wrapHostMemory?.bind(memory),
     allocate(sizeBytes): Allocation | undefined {
       const allocation = usedBytes + sizeBytes <= capacityBytes ? memory.allocate(sizeBytes) : undefined;
       if (!allocation) return undefined;

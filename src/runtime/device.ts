@@ -23,12 +23,20 @@ export interface DeviceInfo {
   readonly target: Target;
 }
 
-/** Memory that the runtime can touch, and that a host program may have mapped too. */
+/** A stretch of device memory. */
 export interface Segment {
-  readonly id: number;
+  /** Of its first byte, as the host program and the engine see it. */
+  readonly address: number;
+  /** Tools and the GPU's driver use this. The private memory of another process has none. */
   readonly buffer: ArrayBufferLike;
-  /** As `memmove`. */
-  move(targetOffset: number, sourceOffset: number, sizeBytes: number): void;
+  readonly engine: CopyEngine;
+}
+
+/** Offsets here are addresses. Commands happen in the order of the calls, and `done` may be called at once. */
+export interface CopyEngine {
+  copy(region: Triple, target: Pitched, source: Pitched, done: () => void): void;
+  /** A row holds a whole number of patterns. */
+  fill(region: Triple, target: Pitched, pattern: Uint8Array, done: () => void): void;
 }
 
 export interface SegmentRange {
@@ -91,6 +99,8 @@ export interface DeviceMemory {
   allocate(sizeBytes: number, isSparse?: boolean): Allocation | undefined;
   /** For the message when there is no room, if the reason is not plain. */
   readonly shortageNote?: string;
+  /** If kernels can reach all of the host program's memory: some of that, to be used in place. */
+  wrapHostMemory?(address: bigint, sizeBytes: number): Allocation;
 }
 
 export interface MemoryRange {
@@ -142,6 +152,8 @@ export interface LaunchResult {
   /** On the clock of `nowNanoseconds`. */
   readonly startNanoseconds: number;
   readonly endNanoseconds: number;
+  /** For a replay, which the runtime hears of late: when the host program submitted it. */
+  readonly submitNanoseconds?: number;
 }
 
 /**
@@ -163,6 +175,24 @@ export interface DeviceKernel {
    * The default interest is `times`.
    */
   launch(launch: Launch, done: (result: LaunchResult) => void, interest?: Interest): void;
+  /** If the launch that has just been made can be replayed. */
+  replayOf?(launch: Launch): Replay | undefined;
+}
+
+/** A prepared launch that the host program may submit to the device's ring again, with other scalar arguments. */
+export interface Replay {
+  /** As the ring takes them. */
+  readonly jobs: readonly Uint8Array[];
+  /** By position, the offset in the launch block of each argument that may change; undefined for the others. */
+  readonly argumentOffsets: readonly (number | undefined)[];
+  /** How many jobs had failed on the device when this was made. It is void after another. */
+  readonly failures: number;
+  /** False once the kernel has better code. */
+  isCurrent(): boolean;
+  /** Takes note of a replay, if it has already succeeded, and says whether it has. */
+  collect(firstJob: number): boolean;
+  /** Otherwise follows it as `DeviceKernel.launch` would. Replays are passed to these two in order. */
+  adopt(firstJob: number, done: (result: LaunchResult) => void, interest: Interest): void;
 }
 
 /** An executable on a device, with its program-scope variables. */
@@ -188,11 +218,13 @@ export interface Device {
    * event loop gets there too; this is for a caller that spins instead of returning to it.
    */
   poll(): boolean;
-  /**
-   * For such a caller, before each `poll`: runs a little of a pending launch on this thread, and says whether it did.
-   * `mayBlock` allows a kernel that is not sure to end, for when nothing else can need the thread meanwhile.
-   */
-  help?(mayBlock: boolean): boolean;
+  /** For a device whose ring of jobs is in the host program. */
+  readonly ring?: {
+    /** The number after that of the last job that it has been given. */
+    readonly endJob: number;
+    /** Whether some launch has yet to go on the ring, or will have output. */
+    readonly hasDeferredWork: boolean;
+  };
   /**
    * Fails what is pending, even in the middle of a kernel, though not before this returns. Launch
    * nothing until it has settled. A GPU cannot stop a kernel, and is of no use afterwards.

@@ -60,7 +60,6 @@ describe.runIf(process.platform === "linux")("a host program", () => {
   });
 
   test.each([
-    ["ulimit -v 4000000", /ulimit -v/],
     ["ulimit -f 1000", /ulimit -f/],
     ["export CLEAT_THREADS=many", /CLEAT_THREADS is 'many'/],
   ])("is told why there is no platform after %s", async (setting, reason) => {

@@ -46,19 +46,22 @@ export function enqueueAndWait<T>(submitted: Submission, command: Command, block
   }
   const { queue, type, waitFor, event } = submitted;
   const task = queue.enqueue(command, waitFor, type);
-  return block((settle) => {
-    task.whenSettled(() => {
-      noteComplete(task);
-      const error = failureOf(task) ?? unwatchedFailureOf(queue);
-      if (event === 0 || error) task.release();
-      else publish(task, event);
-      settle(error ?? result);
-    });
-  });
+  return block(
+    (settle) => {
+      task.whenSettled(() => {
+        noteComplete(task);
+        const error = failureOf(task) ?? unwatchedFailureOf(queue);
+        if (event === 0 || error) task.release();
+        else publish(task, event);
+        settle(error ?? result);
+      });
+    },
+    queue.isOutOfOrder ? undefined : queue.endJob,
+  );
 }
 
 /** Gives the outcome directly if `start` settles before it returns, and otherwise a `Pending`. */
-export function block<T>(start: (settle: (outcome: T | ClError) => void) => void): Blocking<T> {
+export function block<T>(start: (settle: (outcome: T | ClError) => void) => void, endJob?: number): Blocking<T> {
   const call: { early?: { readonly outcome: T | ClError }; pending?: Pending<T> } = {};
   start((outcome) => {
     if (call.pending) call.pending.settle(outcome);
@@ -66,6 +69,7 @@ export function block<T>(start: (settle: (outcome: T | ClError) => void) => void
   });
   if (!call.early) {
     call.pending = new Pending();
+    call.pending.endJob = endJob;
     return call.pending;
   }
   if (call.early.outcome instanceof ClError) throw call.early.outcome;

@@ -1,5 +1,6 @@
 // Events: waiting, callbacks, user events and profiling.
 
+import { countDeferredWork } from "../../runtime/commands/progress.ts";
 import { Task } from "../../runtime/commands/task.ts";
 import * as CL from "../../runtime/constants.ts";
 import { Event } from "../../runtime/objects/event.ts";
@@ -25,17 +26,20 @@ export function clSetUserEventStatus(handle: Handle, status: number): void {
 export function clWaitForEvents(eventList: Counted<Handle>): Blocking<void> {
   const awaited = nonEmpty(eventList, "event_list").map((handle) => events.resolve(handle, "an event in event_list"));
   for (const event of awaited) checkSameContext(event, awaited[0].context, "an event in event_list");
-  return block<void>((settle) => {
-    let remaining = awaited.length;
-    let error: ClError | undefined;
-    for (const event of awaited) {
-      event.whenSettled(() => {
-        noteComplete(event);
-        error ??= failureOf(event);
-        if (--remaining === 0) settle(error);
-      });
-    }
-  });
+  return block<void>(
+    (settle) => {
+      let remaining = awaited.length;
+      let error: ClError | undefined;
+      for (const event of awaited) {
+        event.whenSettled(() => {
+          noteComplete(event);
+          error ??= failureOf(event);
+          if (--remaining === 0) settle(error);
+        });
+      }
+    },
+    awaited[awaited.length - 1].endJob,
+  );
 }
 
 export function clSetEventCallback(
@@ -48,7 +52,9 @@ export function clSetEventCallback(
   if (status !== CL.SUBMITTED && status !== CL.RUNNING && status !== CL.COMPLETE) {
     throw invalidValue(`command_exec_callback_type is ${status}; pass CL_SUBMITTED, CL_RUNNING or CL_COMPLETE`);
   }
+  countDeferredWork(1);
   event.retain().whenStatus(status, (reached) => {
+    countDeferredWork(-1);
     if (reached <= CL.COMPLETE) noteComplete(event);
     callback(handle, reached, () => event.release());
   });

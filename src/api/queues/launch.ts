@@ -2,6 +2,7 @@
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import { volume } from "../../ir/core/kernel.ts";
+import type { Command } from "../../runtime/commands/command.ts";
 import { NO_EVENTS } from "../../runtime/commands/task.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Launch } from "../../runtime/device.ts";
@@ -46,27 +47,26 @@ export function clEnqueueNDRangeKernel(
 }
 
 /**
- * For a launch with no wait list that has just succeeded: gives a function that makes it again, with the
+ * For a launch with no wait list that has just succeeded: gives a function that makes its command again, with the
  * kernel's arguments of that time. It checks only what can have changed, given that no object has been
  * released and no `local` argument resized.
  */
-export function prepareLaunch(queueHandle: Handle, kernelHandle: Handle, sizes: LaunchSizes): (event: Handle) => void {
-  const queue = queues.resolve(queueHandle);
-  const kernel = kernels.resolve(kernelHandle);
+export function launchCommandMaker(queue: Queue, kernel: Kernel, sizes: LaunchSizes): () => Command {
   const { device } = queue;
   const range = checkedRange(queue, checkReady(queue, kernel), sizes);
   const limitsConstants = device.info.constantMemoryBytes !== undefined;
   let command = NO_WORK;
-  // Tools tell launches apart by their commands.
-  const reusesCommand = queue.context.platform.observers.length === 0;
-  return (event) => {
-    if (!reusesCommand || command.kind !== "launch" || !kernel.isCurrent(command)) {
+  return () => {
+    if (command.kind !== "launch" || !kernel.isCurrent(command)) {
       if (limitsConstants || kernel.findMissingArgument() >= 0) checkReady(queue, kernel);
       if (range) command = kernel.launchCommand(device, range);
     }
-    if (event === 0) queue.post(command, NO_EVENTS, CL.COMMAND_NDRANGE_KERNEL);
-    else enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
+    return command;
   };
+}
+
+export function enqueueLaunch(queue: Queue, command: Command, event: Handle): void {
+  enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
 }
 
 /** Undefined for an empty range, which since OpenCL 2.1 is a launch that does nothing. */

@@ -85,7 +85,8 @@ export function clFlush(handle: Handle): void {
 
 export function clFinish(handle: Handle): Blocking<void> {
   const queue = queues.resolve(handle);
-  if (queue.pendingCount > 0) return block<void>((settle) => queue.finish(() => settle(noteFinished(queue))));
+  if (queue.pendingCount > 0)
+    return block<void>((settle) => queue.finish(() => settle(noteFinished(queue))), queue.endJob);
   const failure = noteFinished(queue);
   if (failure) throw failure;
 }

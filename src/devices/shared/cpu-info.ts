@@ -10,6 +10,7 @@ import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
 const MAX_WORK_GROUP_SIZE = 4096;
 /** Programs size their tiles by this, so it is about what a core's own caches hold. */
 const LOCAL_MEMORY_BYTES = 2 ** 19;
+const MIN_RESERVED_BYTES = 2 ** 28;
 
 export interface CpuTraits {
   readonly environment: Environment;
@@ -39,14 +40,20 @@ export function cpuDeviceInfo({ environment, threads, capacityBytes, hasFma }: C
       return machine().clockMegahertz;
     },
     get globalMemoryBytes() {
-      return Math.min(capacityBytes, machine().memoryBytes);
+      return Math.min(capacityBytes, usableBytes(machine().memoryBytes));
     },
     get maxAllocationBytes() {
-      return Math.floor(this.globalMemoryBytes / 2 / SLACK_BYTES) * SLACK_BYTES;
+      return Math.floor((0.75 * this.globalMemoryBytes) / SLACK_BYTES) * SLACK_BYTES;
     },
     get target() {
       target ??= { hasFma: hasFma(), subGroupSize: CPU_SUB_GROUP_SIZE, maxWorkGroupSize: MAX_WORK_GROUP_SIZE };
       return target;
     },
   };
+}
+
+/** The program and the compiler need some too, and a container that exceeds its limit is killed without an error. */
+function usableBytes(memoryBytes: number): number {
+  const reservedBytes = Math.min(memoryBytes / 2, Math.max(MIN_RESERVED_BYTES, memoryBytes / 16));
+  return Math.floor((memoryBytes - reservedBytes) / 2 ** 20) * 2 ** 20;
 }

@@ -1,32 +1,37 @@
 // The buffer into which kernels print: a u32 count of the bytes used, a u32 capacity, then records.
 
 import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
-import type { Region, WasmMemory } from "../wasm/wasm-memory.ts";
+import type { Allocation } from "../../runtime/device.ts";
+import type { CpuMemory } from "./cpu-memory.ts";
 
 export const PRINTF_BUFFER_BYTES = 2 ** 22;
 const HEADER_BYTES = 8;
+/** Longer than most strings. */
+const FIRST_READ_BYTES = 256;
 
 /** Undefined when there is no room. */
-export function openPrintfBuffer(memory: WasmMemory): Region | undefined {
-  const region = memory.take(HEADER_BYTES + PRINTF_BUFFER_BYTES);
-  if (!region) return undefined;
-  memory.view.setUint32(region.offsetBytes, 0, true);
-  memory.view.setUint32(region.offsetBytes + 4, PRINTF_BUFFER_BYTES, true);
-  return region;
+export function openPrintfBuffer(memory: CpuMemory): Allocation | undefined {
+  const buffer = memory.allocate(HEADER_BYTES + PRINTF_BUFFER_BYTES);
+  if (buffer) memory.write(buffer.address, new Uint8Array(Uint32Array.of(0, PRINTF_BUFFER_BYTES).buffer));
+  return buffer;
 }
 
 /** Frees the buffer, and gives its text. */
-export function closePrintfBuffer(memory: WasmMemory, region: Region): PrintfOutput {
-  const readString = (address: bigint): Uint8Array => {
-    const start = Number(BigInt.asUintN(32, address));
-    const limit = Math.min(start + PRINTF_BUFFER_BYTES, memory.view.byteLength);
-    let end = start;
-    while (end < limit && memory.view.getUint8(end) !== 0) end++;
-    return end > start ? memory.bytes(start, end - start).slice() : new Uint8Array();
-  };
+export function closePrintfBuffer(memory: CpuMemory, buffer: Allocation): PrintfOutput {
   try {
-    return formatPrintfBuffer(memory.bytes(region.offsetBytes, region.sizeBytes), readString);
+    const [usedBytes] = new Uint32Array(memory.read(buffer.address, HEADER_BYTES).slice().buffer);
+    const records = memory.read(buffer.address, HEADER_BYTES + Math.min(usedBytes, PRINTF_BUFFER_BYTES));
+    return formatPrintfBuffer(records, (address) => readString(memory, address));
   } finally {
-    memory.release(region);
+    buffer.free();
+  }
+}
+
+function readString(memory: CpuMemory, address: bigint): Uint8Array {
+  for (let sizeBytes = FIRST_READ_BYTES; ; sizeBytes *= 4) {
+    const bytes = memory.read(address, sizeBytes);
+    const end = bytes.indexOf(0);
+    if (end >= 0) return bytes.slice(0, end);
+    if (bytes.length < sizeBytes || sizeBytes >= PRINTF_BUFFER_BYTES) return bytes.slice();
   }
 }

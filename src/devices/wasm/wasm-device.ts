@@ -15,7 +15,7 @@ import { capacityBytes, WasmMemory } from "./wasm-memory.ts";
 export interface WasmDeviceOptions extends JitOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
-  readonly mapper?: MemoryMapper;
+  readonly createMapper?: () => MemoryMapper | undefined;
   readonly environment?: Environment;
   readonly forbidFma?: boolean;
 }
@@ -41,7 +41,7 @@ export function createWasmDevice(options: WasmDeviceOptions = {}): Device {
   // A program that only asks about the device pays for none of this.
   const started = (): Resources => {
     if (resources) return resources;
-    const memory = new WasmMemory(hasThreads, options.mapper);
+    const memory = new WasmMemory(hasThreads, options.createMapper?.());
     const executor = new WasmExecutor(environment, memory, allThreads, hasFma());
     resources = { memory, executor, jit: new Jit(executor, options) };
     return resources;

@@ -4,7 +4,7 @@
 import { LAUNCH } from "../../ir/core/launch-block.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Environment } from "../../os/environment.ts";
-import type { Interest, LaunchResult } from "../../runtime/device.ts";
+import type { Allocation, Interest, LaunchResult } from "../../runtime/device.ts";
 import type { Executor, PreparedLaunch } from "../jit/executor.ts";
 import type { CodeTarget, GeneratedCode } from "../jit/generate-code.ts";
 import { Fifo } from "../shared/fifo.ts";
@@ -31,7 +31,7 @@ interface Run {
   readonly isAwaited: boolean;
   readonly launchBlocks: Region[];
   arena?: Arena;
-  printfBuffer?: Region;
+  printfBuffer?: Allocation;
   /** Its jobs that are on the ring. */
   jobsLeft: number;
   failure?: string;
@@ -181,10 +181,8 @@ export class WasmExecutor implements Executor<WasmCode> {
       if (!block) return `${noRoom} its arguments`;
       run.launchBlocks.push(block);
       memory.allBytes.set(job.launchBlock, block.offsetBytes);
-      if (run.printfBuffer) {
-        const address = memory.addressOf(run.printfBuffer.offsetBytes);
-        memory.view.setBigUint64(block.offsetBytes + LAUNCH.printfBuffer, address, true);
-      }
+      if (run.printfBuffer)
+        memory.view.setBigUint64(block.offsetBytes + LAUNCH.printfBuffer, run.printfBuffer.address, true);
       scratchBytes = Math.max(scratchBytes, job.scratchBytes);
     }
     run.arena = this.scratch.acquire(scratchBytes);

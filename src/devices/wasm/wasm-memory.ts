@@ -4,11 +4,12 @@
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
 // only pages that are allocated or kept are writable, so that most wild stores trap.
 
-import { createMove, type Move } from "../../backends/wasm/instructions/move.ts";
 import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
-import type { Allocation, DeviceMemory, Segment } from "../../runtime/device.ts";
+import { type Allocation, DeviceError, type Segment } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
+import type { CpuMemory } from "../shared/cpu-memory.ts";
 import { Heap } from "../shared/heap.ts";
+import { WasmCopyEngine } from "./copy-engine.ts";
 import type { MemoryMapper } from "./memory-mapper.ts";
 
 const PAGE_BYTES = 65536;
@@ -30,7 +31,7 @@ export function capacityBytes(isShared: boolean): number {
   return (isShared ? SHARED_BYTES : UNSHARED_BYTES) - NULL_PAGE_BYTES - PAGE_BYTES;
 }
 
-export class WasmMemory implements DeviceMemory {
+export class WasmMemory implements CpuMemory {
   readonly wasm: WebAssembly.Memory;
   readonly segment: Segment;
   readonly view: DataView;
@@ -44,12 +45,12 @@ export class WasmMemory implements DeviceMemory {
   private readonly spareLaunchBlocks: Region[] = [];
   private readonly launchBlocksEnd: number;
   private keptBytes = 0;
-  private mover: Move | undefined;
 
   constructor(isShared: boolean, mapper?: MemoryMapper) {
     this.wasm = mapper?.memory ?? reserveMemory(isShared);
     const buffer = this.wasm.buffer as ArrayBufferLike;
-    this.segment = { id: 0, buffer, move: (target, source, sizeBytes) => this.move(target, source, sizeBytes) };
+    const address = Number(mapper?.hostAddress ?? 0);
+    this.segment = { address, buffer, engine: new WasmCopyEngine(this.wasm, address) };
     this.view = new DataView(buffer);
     this.allBytes = new Uint8Array(buffer, 0, NULL_PAGE_BYTES + capacityBytes(isShared));
     this.mapper = mapper;
@@ -117,9 +118,13 @@ export class WasmMemory implements DeviceMemory {
     return new Uint8Array(this.segment.buffer, offsetBytes, sizeBytes);
   }
 
-  private move(targetOffset: number, sourceOffset: number, sizeBytes: number): void {
-    this.mover ??= createMove(this.wasm);
-    this.mover(targetOffset, sourceOffset, sizeBytes);
+  read(address: bigint, sizeBytes: number): Uint8Array {
+    const start = Number(BigInt.asUintN(32, address));
+    return this.allBytes.subarray(start, start + sizeBytes);
+  }
+
+  write(address: bigint, bytes: Uint8Array): void {
+    this.allBytes.set(bytes, Number(address - this.baseAddress));
   }
 
   /** Changes the pages that differ, a run at a time. Those that become unwritable go back to the system. */
@@ -147,6 +152,6 @@ export function reserveMemory(shared: boolean): WebAssembly.Memory {
     return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
   } catch (cause) {
     const reason = "it needs about 12 GB of address space, though little of that is used; is `ulimit -v` set?";
-    throw new Error(`cannot reserve the CPU device's memory: ${reason}`, { cause });
+    throw new DeviceError(`cannot reserve the CPU device's memory: ${reason}`, { cause });
   }
 }

@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { ADDON_FILE } from "../addon.ts";
+import { ADDON_FILE } from "../../os/node/addon.ts";
 import { LIBRARY_FILE, SERVER_LOADER_FILE, SOURCES_FOLDER } from "./installation.ts";
 
 export interface NativeBuild {
@@ -19,23 +19,26 @@ export interface NativeBuild {
 // Without -Werror: a user's newer compiler may have new warnings. The tests build with it.
 const FLAGS = "-std=gnu11 -O2 -Wall -Wextra -D_GNU_SOURCE -shared -fPIC -pthread -fvisibility=hidden".split(" ");
 
-// The dispatch table must point to these functions, not to the loader's of the same names. The
-// library's threads outlive any dlclose.
-const LIBRARY_FLAGS = ["-Wl,-Bsymbolic", "-Wl,-z,nodelete"];
+// The dispatch table must point to these functions, not to the loader's of the same names. The pool's
+// threads and signal handlers outlive any dlclose.
+const LINKER_FLAGS = ["-Wl,-Bsymbolic", "-Wl,-z,nodelete"];
 
 export async function compileNative(build: NativeBuild): Promise<void> {
   const { dist, output, finalFolder, node = process.execPath, flags = [] } = build;
-  const sources = join(dist, SOURCES_FOLDER);
-  const librarySources = readdirSync(join(sources, "icd")).filter((name) => name.endsWith(".c"));
+  const sources = (part: string): string[] =>
+    [part, "pool", "os"].flatMap((name) => {
+      const folder = join(dist, SOURCES_FOLDER, name);
+      return readdirSync(folder).flatMap((file) => (file.endsWith(".c") ? join(folder, file) : []));
+    });
   const paths = { NODE: node, SERVER: join(dist, SERVER_LOADER_FILE), NATIVE_FOLDER: finalFolder };
   const results = await Promise.allSettled([
     compile([
-      ...[...LIBRARY_FLAGS, ...flags],
+      ...flags,
       ...Object.entries(paths).map(([name, path]) => `-DCLEAT_${name}=${stringLiteral(path)}`),
-      ...librarySources.map((name) => join(sources, "icd", name)),
+      ...sources("icd"),
       ...["-o", join(output, LIBRARY_FILE)],
     ]),
-    compile([...flags, join(sources, "addon.c"), "-o", join(output, ADDON_FILE)]),
+    compile([...flags, ...sources("addon"), "-o", join(output, ADDON_FILE)]),
   ]);
   for (const result of results) {
     if (result.status === "rejected") throw result.reason;
@@ -49,7 +52,7 @@ function stringLiteral(text: string): string {
 function compile(args: readonly string[]): Promise<void> {
   const [compiler, ...ownFlags] = process.env.CC?.match(/\S+/g) ?? ["cc"];
   return new Promise((resolve, reject) => {
-    execFile(compiler, [...ownFlags, ...FLAGS, ...args], (error, _stdout, stderr) => {
+    execFile(compiler, [...ownFlags, ...FLAGS, ...LINKER_FLAGS, ...args], (error, _stdout, stderr) => {
       if (!error) resolve();
       else reject(new Error(error.code === "ENOENT" ? missing(compiler) : failed(compiler, stderr || error.message)));
     });

@@ -1,14 +1,11 @@
 // Finds the compiled parts of the ICD, and builds them on first use: npm may have skipped install
 // scripts. They go inside the package if it can be written to, and otherwise in the user's cache.
-//
-// The library has the paths of Node and of the server compiled in, so that it needs no variables when
-// a loader finds it. Its folder is therefore named after those paths as well as the sources.
 
 import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fnv1a } from "../../support/fnv.ts";
+import { nativeFolderName } from "../../os/node/find-addon.ts";
 import { messageOf } from "../../support/message-of.ts";
-import { codeCacheFile, LIBRARY_FILE, nativeDigest, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
+import { codeCacheFile, LIBRARY_FILE, SERVER_LOADER_FILE, WARM_UP_FLAG } from "./installation.ts";
 import { privateFolder } from "./private-folder.ts";
 
 export const ICD_FILE = "cleat.icd";
@@ -28,7 +25,7 @@ export async function prepareIcd(dist: string): Promise<Icd> {
   if (process.platform !== "linux" || !process.arch.endsWith("64")) {
     throw new Error("running OpenCL programs needs 64-bit Linux; 'cleat build' and the library work everywhere");
   }
-  const name = `${process.arch}-${fnv1a([nativeDigest(), process.execPath, dist].join("\0"))}`;
+  const name = nativeFolderName(dist);
   const inPackage = join(dist, "native", name);
   const folder = existsSync(inPackage) ? inPackage : await findOrBuild(dist, name);
   await ensureCodeCache(dist, folder);

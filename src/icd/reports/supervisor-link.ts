@@ -6,8 +6,8 @@
 // are lines of JSON. Calls block, so what was sent survives the sender, and an answer means that the work is done.
 
 import { readSync, writeFileSync } from "node:fs";
+import type { Addon } from "../../os/node/addon.ts";
 import type { Environment } from "../../platform/options.ts";
-import type { Addon } from "../addon.ts";
 
 export type Channel = "findings" | "coverage" | "flags" | "profile" | "trace";
 

@@ -3,12 +3,12 @@
 import type { Handle } from "../../api/convention.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { ACTION } from "../protocol.ts";
-import type { Host } from "./host.ts";
+import type { HostProgram } from "./host-program.ts";
 import type { HostThread } from "./host-thread.ts";
 import type { Request } from "./request.ts";
 
 export class Call {
-  readonly host: Host;
+  readonly host: HostProgram;
   /** Can be read only until the entry point returns. */
   readonly request: Request;
   /** The thread that waits for the answer. A posted call has none, nor has one that has been answered. */
@@ -24,15 +24,13 @@ export class Call {
 
   /** Whether the thread is the library's own, which runs callbacks. */
   isFromCallback = false;
-  /** Whether a promise covers it. */
-  isPromised = false;
   /** Whether the thread would be waiting even if it had nothing to do. */
   blocks = false;
   status = 0;
   /** What a function returns, if that is not the status. */
   value = 0;
 
-  constructor(host: Host, request: Request, thread: HostThread | undefined, event: Handle) {
+  constructor(host: HostProgram, request: Request, thread: HostThread | undefined, event: Handle) {
     this.host = host;
     this.request = request;
     this.thread = thread;

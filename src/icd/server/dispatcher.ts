@@ -37,7 +37,7 @@ function routeOf(opcode: number): Route {
     if ("note" in parameter) notes.push(parameter.note);
     else decoders.push(afterNotes(notes.splice(0), parameter.decode));
   }
-  const isWait = entry.functionName === "clFinish" || entry.functionName === "clWaitForEvents";
+  const isWait = entry.callKind === "WAITS_FOR_QUEUE" || entry.callKind === "WAITS_FOR_EVENTS";
   return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes, isWait };
 }
 
@@ -57,7 +57,7 @@ export class Dispatcher {
     this.posting = posting;
   }
 
-  /** `failure` is what went wrong in repeating the call by its promise. It is reported, and not tried again. */
+  /** `failure` is what went wrong in its handler in the validation cache. It is reported, and not tried again. */
   serve(opcode: number, call: Call, failure?: unknown): void {
     this.routes[opcode] ??= routeOf(opcode);
     const { entry, run, decoders, notes, isWait } = this.routes[opcode];
@@ -73,6 +73,7 @@ export class Dispatcher {
       if (result instanceof Pending) {
         call.blocks = true;
         call.host.waitingCalls++;
+        if (result.endJob !== undefined) call.thread?.mayRunJobsBefore(result.endJob);
         result.whenSettled((outcome) => {
           call.host.waitingCalls--;
           settle(entry, call, outcome);

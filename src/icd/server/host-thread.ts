@@ -8,11 +8,15 @@ const TWO_TO_32 = 2 ** 32;
 const HEADER_HALVES = LAYOUT.MAILBOX_HEADER_BYTES / 4;
 const MAILBOX_HALVES = LAYOUT.MAILBOX_BYTES / 4 - HEADER_HALVES;
 
+/** In the header. */
+const AWAITED_JOB = 2;
+
 type Listener = () => void;
 
 export class HostThread {
   private readonly file: SharedFile;
   private readonly mailbox: number;
+  private readonly header: number;
   /** The next batch, as 32-bit halves of words. */
   private batch = new Uint32Array(MAILBOX_HALVES);
   private length = 0;
@@ -23,6 +27,7 @@ export class HostThread {
   constructor(file: SharedFile, mailbox: number) {
     this.file = file;
     this.mailbox = mailbox;
+    this.header = (LAYOUT.MAILBOXES_OFFSET + mailbox * LAYOUT.MAILBOX_BYTES) / 4;
   }
 
   /** Whether every action that someone waits for has been carried out. */
@@ -74,6 +79,13 @@ export class HostThread {
     for (const listener of listeners) listener();
   }
 
+  /** The thread's call cannot return before the jobs with earlier numbers are complete. */
+  mayRunJobsBefore(endJob: number): void {
+    const { control } = this.file;
+    control[this.header + AWAITED_JOB] = endJob;
+    Atomics.store(control, this.header + AWAITED_JOB + 1, 1);
+  }
+
   /** Ends the call that the thread is in. It must be idle. */
   return(status: number, value: number): void {
     this.reserve(6);
@@ -91,7 +103,7 @@ export class HostThread {
   private send(): void {
     const { file, batch, length } = this;
     const { control } = file;
-    const start = (LAYOUT.MAILBOXES_OFFSET + this.mailbox * LAYOUT.MAILBOX_BYTES) / 4;
+    const start = this.header;
     if (length <= MAILBOX_HALVES) {
       for (let index = 0; index < length; index++) control[start + HEADER_HALVES + index] = batch[index];
     } else {

@@ -3,19 +3,18 @@
 import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
+import { loadAddon } from "../../os/node/addon.ts";
 import { nodeModule } from "../../os/node/lazy-modules.ts";
 import { warn } from "../../os/node/output.ts";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { messageOf } from "../../support/message-of.ts";
-import { loadAddon } from "../addon.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
-import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
+import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
 import { HandleCells } from "./handles.ts";
 import { Server } from "./server.ts";
 import { SharedFile } from "./shared-file.ts";
-import { SharedMapper } from "./shared-mapper.ts";
 import { platformOptionsOf } from "./tools.ts";
 
 export { runCompilerThread } from "../compiler-setup.ts";
@@ -38,13 +37,12 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
 function start(nativeFolder: string, addresses: string, bundle: ServerBundle): void {
   const addon = loadAddon(nativeFolder);
   useAddonForLinks(addon);
-  const [control, deviceMemory, dispatchTable, rootCells] = addresses.split(",").map(Number);
-  const file = new SharedFile(addon, { control, deviceMemory, dispatchTable, rootCells });
-  const mapper = new SharedMapper(file);
-  const server = new Server(file, mapper, (host) =>
+  const [control, dispatchTable, rootCells] = addresses.split(",").map(Number);
+  const file = new SharedFile(addon, { control, dispatchTable, rootCells });
+  const server = new Server(file, (host, pool) =>
     createPlatform({
       ...platformOptionsOf(process.env, nativeFolder, (text) => host.print(Buffer.from(text))),
-      mapper,
+      pool,
       compiler: compilerOptionsFor(bundle),
       log: warn,
       print: (bytes) => host.print(bytes),
@@ -61,8 +59,7 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
     readFile: (path) => readInclude(path, server.host.currentCall?.directory),
   });
   cells.sealRoots();
-  const isHostExiting = file.control.subarray(LAYOUT.HOST_EXITING_OFFSET / 4);
-  addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, isHostExiting, () => server.wake());
+  addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, () => server.wake());
 }
 
 /** A GPU's kernels are often shorter than their launch takes in V8's interpreter, and the cores are free to compile. */

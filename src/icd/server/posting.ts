@@ -1,8 +1,7 @@
 // Decides which calls the library may post from now on, without waiting for an answer.
 //
-// When a call succeeds, the server may promise that the same request will succeed again. Anything that
-// could make such a call fail ends the promise before it returns, so the next one waits, and gets its
-// error as usual.
+// When a call succeeds, it may go in the validation cache. Anything that could make such a call fail ends the
+// entry's epoch before it returns, so the next one waits, and gets its error as usual.
 
 import { kernels, queues } from "../../api/handles.ts";
 import * as api from "../../api/index.ts";
@@ -10,14 +9,21 @@ import * as CL from "../../runtime/constants.ts";
 import type { Kernel } from "../../runtime/objects/kernel.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
+import { ACTION } from "../protocol.ts";
 import type { Served } from "../table/entry.ts";
 import type { Call } from "./call.ts";
 import type { HostThread } from "./host-thread.ts";
-import { EPOCH, type Promises, type Repeat } from "./validation-cache.ts";
+import type { Replays } from "./replay.ts";
+import { EPOCH, type Handler, type ValidationCache } from "./validation-cache.ts";
 
 /** A host that launches faster than the device runs is made to wait, so that memory stays flat. */
 const MAX_PENDING_COMMANDS = 4096;
 const BACKLOG_CHECK_MILLISECONDS = 1;
+
+/** For one launch's cache entry. That is enough for a program that cycles through a few buffers. */
+const MAX_PREPARED_LAUNCHES = 16;
+/** A launch that cannot be replayed asks ever less often whether it now can. */
+const MAX_POSTS_BETWEEN_ASKS = 1024;
 
 /** In clSetKernelArg's request, after the kernel, the index and the size. */
 const ARGUMENT_VALUE_WORD = 3;
@@ -25,68 +31,62 @@ const ARGUMENT_VALUE_WORD = 3;
 type LaunchArguments = Parameters<typeof api.clEnqueueNDRangeKernel>;
 
 export class Posting {
-  private readonly promises: Promises;
+  private readonly cache: ValidationCache;
+  private readonly replays: Replays;
   private readonly platform: Platform;
   private readonly localSizes = new WeakMap<Kernel, number[]>();
-  private launchesSinceCheck = 0;
 
-  constructor(promises: Promises, platform: Platform) {
-    this.promises = promises;
+  constructor(cache: ValidationCache, replays: Replays, platform: Platform) {
+    this.cache = cache;
+    this.replays = replays;
     this.platform = platform;
   }
 
   /** Says whether the call may be answered now. If not, this answers it later. */
   succeeded(entry: Served, call: Call, args: readonly unknown[]): boolean {
-    if (entry.callKind === "RELEASES") this.promises.endAll();
+    if (entry.callKind === "RELEASES") this.cache.endAll();
     const { thread } = call;
     if (!thread) return true;
-    if (entry.callKind === "WAITS_BY_SHAPE" && !call.isPromised) this.finished(call, thread, args[0] as api.Handle);
-    if (entry.callKind !== "POSTS_SHAPE") return true;
-    if (entry.functionName === "clEnqueueNDRangeKernel") return this.launched(call, thread, args as LaunchArguments);
-
-    if (entry.functionName === "clSetKernelArg") this.argumentSet(call, thread, args);
-    else this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, succeed);
+    if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);
+    if (entry.callKind !== "CACHED") return true;
+    // Queues hold nothing back, so clFlush has nothing to do.
+    if (entry.functionName === "clFlush") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
+    else this.argumentSet(call, thread, args);
     return true;
   }
 
   failed(entry: Served, call: Call, args: readonly unknown[], error: api.ClError): void {
     // Calls that were each accepted alone may make a launch fail together.
-    this.promises.endAll();
+    this.cache.endAll();
     if (call.thread) return;
 
     this.platform.output.warn(`${entry.name} failed after it had returned: ${error.message}`);
     if (call.event !== 0) failEvent(args[0] as api.Handle, call.event, error.code);
   }
 
-  /** Short launches run as they are served, so there is often nothing left for clFinish to wait for. */
-  private finished({ host, request }: Call, thread: HostThread, handle: api.Handle): void {
-    const queue = queues.resolve(handle);
-    if (this.platform.observers.length > 0) return;
-    this.promises.make(thread, request.readBytes, EPOCH.OBJECTS, () => queue.isSettled && host.isQuiet);
-  }
-
-  private argumentSet(call: Call, thread: HostThread, args: readonly unknown[]): void {
-    const [handle, index, sizeBytes] = args as [api.Handle, number, number];
+  private argumentSet({ request }: Call, thread: HostThread, args: readonly unknown[]): void {
+    const [handle, index] = args as [api.Handle, number];
     const kernel = kernels.resolve(handle);
-    const { kind } = kernel.signature.params[index];
-    if (kind === "value") {
-      this.promises.make(thread, call.request.lastContentsBytes, EPOCH.OBJECTS, (request) => {
-        const value = request.skip(ARGUMENT_VALUE_WORD).bytes();
+    const { argument, memory } = kernel.argumentAt(index);
+    if (argument?.kind === "value") {
+      const setValue: Handler = (posted) => {
+        const value = posted.skip(ARGUMENT_VALUE_WORD).bytes();
         if (value) kernel.setValue(index, value);
         return value !== null;
-      });
+      };
+      this.cache.add(thread, request.lastContentsBytes, EPOCH.OBJECTS, setValue, this.replays.slotOf(kernel, index));
       return;
     }
-    if (kind !== "local") this.promises.end(EPOCH.LAUNCHES);
-    else if (this.changeLocalSize(kernel, index, sizeBytes)) this.promises.endAll();
-    const { argument, memory } = kernel.argumentAt(index);
-    this.promises.make(thread, call.request.readBytes, EPOCH.OBJECTS, () => {
+    if (argument?.kind !== "local") this.cache.end(EPOCH.LAUNCHES);
+    else if (this.changeLocalSize(kernel, index, argument.sizeBytes)) this.cache.endAll();
+    const setArgument: Handler = () => {
       kernel.setArgument(index, argument, memory);
       return true;
-    });
+    };
+    this.cache.add(thread, request.readBytes, EPOCH.OBJECTS, setArgument, this.replays.slotOf(kernel, index));
   }
 
-  /** Sizes that each fit need not fit together, so only the current one is ever promised. */
+  /** Sizes that each fit need not fit together, so only the current one is ever cached. */
   private changeLocalSize(kernel: Kernel, index: number, sizeBytes: number): boolean {
     const sizes = this.localSizes.get(kernel) ?? [];
     this.localSizes.set(kernel, sizes);
@@ -99,23 +99,32 @@ export class Posting {
     const [queueHandle, , , , , , waitList] = args;
     const queue = queues.resolve(queueHandle);
     if (waitList?.length === 0) {
-      this.promises.make(thread, call.request.readBytes, EPOCH.LAUNCHES, this.repeatLaunch(queue, args));
+      this.cache.add(thread, call.request.readBytes, EPOCH.LAUNCHES, this.launchHandler(queue, args));
     }
     if (!isBacklogged(queue)) return true;
     this.answerWhenCaughtUp(call, queue);
     return false;
   }
 
-  private repeatLaunch(queue: Queue, args: LaunchArguments): Repeat {
-    let launch: ((event: api.Handle) => void) | undefined;
-    return (_request, event) => {
-      if (!launch) {
-        const [queueHandle, kernelHandle, workDim, offsets, globalSizes, localSizes] = args;
-        launch = api.prepareLaunch(queueHandle, kernelHandle, { workDim, offsets, globalSizes, localSizes });
+  private launchHandler(queue: Queue, args: LaunchArguments): Handler {
+    const [, kernelHandle, workDim, offsets, globalSizes, localSizes] = args;
+    const kernel = kernels.resolve(kernelHandle);
+    let makeCommand: ReturnType<typeof api.launchCommandMaker> | undefined;
+    let preparedCount = 0;
+    let posts = 1;
+    return (_request, event, asker) => {
+      makeCommand ??= api.launchCommandMaker(queue, kernel, { workDim, offsets, globalSizes, localSizes });
+      const command = makeCommand();
+      api.enqueueLaunch(queue, command, event);
+      // The next launch is then served in full, and waits for the device.
+      if (isBacklogged(queue)) this.cache.end(EPOCH.LAUNCHES);
+      if (!asker) return true;
+      if (preparedCount < MAX_PREPARED_LAUNCHES && this.replays.offer(asker, queue, kernel, command)) {
+        preparedCount++;
+      } else {
+        posts = Math.min(4 * posts, MAX_POSTS_BETWEEN_ASKS);
+        asker.word(ACTION.PREPARE).word(posts).word(0);
       }
-      launch(event);
-      // Makes the host's next launch wait for an answer.
-      if (++this.launchesSinceCheck % 1024 === 0 && isBacklogged(queue)) this.promises.end(EPOCH.LAUNCHES);
       return true;
     };
   }
@@ -129,9 +138,6 @@ export class Posting {
     }
   }
 }
-
-/** Queues hold nothing back, so clFlush has nothing to do. */
-const succeed: Repeat = () => true;
 
 function isBacklogged(queue: Queue): boolean {
   return queue.pendingCount > MAX_PENDING_COMMANDS;

@@ -3,30 +3,28 @@
 // the workers until the host rings the socket or a launch ends.
 
 import { ClError } from "../../api/convention.ts";
-import { threadIds } from "../../os/node/threads.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
 import { hostProcess } from "../reports/host-process.ts";
 import { Call } from "./call.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { Host } from "./host.ts";
+import { HostPool } from "./host-pool.ts";
+import { HostProgram } from "./host-program.ts";
 import { Posting } from "./posting.ts";
+import { Replays } from "./replay.ts";
 import { Request } from "./request.ts";
 import type { SharedFile } from "./shared-file.ts";
-import type { SharedMapper } from "./shared-mapper.ts";
 import { Spinner } from "./spinner.ts";
-import { Promises } from "./validation-cache.ts";
+import { ValidationCache } from "./validation-cache.ts";
 
 /** Timers and messages from workers get a turn this often, however busy the host keeps the server. */
 const TURN_MICROSECONDS = 2000;
 
 const HEAD = LAYOUT.RING_HEAD_OFFSET / 4;
-const HOST_CORE = LAYOUT.HOST_CORE_OFFSET / 4;
-const SERVER_CORE = LAYOUT.SERVER_CORE_OFFSET / 4;
 const TAIL = LAYOUT.RING_TAIL_OFFSET / 4;
 const ASLEEP = LAYOUT.SERVER_ASLEEP_OFFSET / 4;
-const KEEP_SPINNING = LAYOUT.KEEP_SPINNING_OFFSET / 4;
+const HAS_WORK = LAYOUT.SERVER_HAS_WORK_OFFSET / 4;
 const RING = LAYOUT.RING_OFFSET / 4;
 const RING_WORDS = LAYOUT.RING_BYTES / 4;
 const BODY = LAYOUT.REQUEST_HEADER_BYTES / 4;
@@ -38,17 +36,21 @@ const HEADER = {
   SPILLED_SIZE: 3,
   EVENT: 4,
   IS_FROM_CALLBACK: 6,
-  PROMISE: 7,
-  STACK: 8,
+  CACHE_ID: 7,
+  PREPARED: 8,
+  FIRST_JOB: 9,
+  STACK: 10,
 } as const;
 
 export class Server {
-  readonly host: Host;
+  readonly host: HostProgram;
   readonly platform: Platform;
   private readonly file: SharedFile;
   private readonly control: Uint32Array;
+  private readonly pool: HostPool;
   private readonly dispatcher: Dispatcher;
-  private readonly promises: Promises;
+  private readonly cache: ValidationCache;
+  private readonly replays: Replays;
   private readonly spinner: Spinner;
   private readonly ring: Request;
   /** As an index into the ring, and as the count of bytes that the library sees, which wraps. */
@@ -56,20 +58,26 @@ export class Server {
   private tail = 0;
   /** Whether the loop is running, or about to. */
   private isAwake = false;
-  private isPatient = false;
-  private kernelsRan = false;
+  /** Whether the library has replayed a launch since the last call that was served in full. */
+  private isReplaying = false;
 
-  constructor(file: SharedFile, mapper: SharedMapper, createPlatform: (host: Host) => Platform) {
+  constructor(file: SharedFile, createPlatform: (host: HostProgram, pool: HostPool) => Platform) {
     this.file = file;
     this.control = file.control;
     this.spinner = new Spinner(file);
     this.ring = new Request(file.control);
-    this.host = new Host(file, mapper, () => this.changed());
-    this.platform = createPlatform(this.host);
-    this.promises = new Promises(file);
-    this.dispatcher = new Dispatcher(new Posting(this.promises, this.platform));
+    this.host = new HostProgram(
+      file,
+      () => this.changed(),
+      () => this.publishDeferredWork(),
+    );
+    const isAttended = (): boolean => !this.isReplaying || this.host.waitingCalls > 0 || this.platform.hasDeferredWork;
+    this.pool = new HostPool(file, this.host.transfers, isAttended);
+    this.platform = createPlatform(this.host, this.pool);
+    this.cache = new ValidationCache(file);
+    this.replays = new Replays(this.cache);
+    this.dispatcher = new Dispatcher(new Posting(this.cache, this.replays, this.platform));
     file.control[ASLEEP] = 1;
-    file.control[SERVER_CORE] = LAYOUT.ANY_CORE;
   }
 
   /** The host has rung. */
@@ -84,46 +92,38 @@ export class Server {
   }
 
   private readonly run = (isNextTurn = false): void => {
-    const { host, spinner } = this;
-    const { addon } = this.file;
+    const { host, platform, spinner } = this;
     this.isAwake = true;
     Atomics.store(this.control, ASLEEP, 0);
-    // Linux may put two threads that wake each other on one core, and is slow to part two that yield.
-    if (isNextTurn) addon.leaveCore(this.control[HOST_CORE]);
-    const start = isNextTurn && this.platform.isUsingGpu ? spinner.spinPatiently() : spinner.noteActivity();
-    while (spinner.now - start < TURN_MICROSECONDS) {
-      // While this thread and the host spin, Linux sees no idle core, and may wake two workers on one.
-      if (!this.kernelsRan) addon.steerWorkers(threadIds, 1);
+    if (isNextTurn && platform.isUsingGpu) spinner.spin(0);
+    else spinner.noteActivity();
+    for (const start = spinner.now; spinner.now - start < TURN_MICROSECONDS; ) {
       const served = this.serveRing();
-      // Makes a waiting host yield, since a worker may need its core. Spinning sets this again.
-      if (host.waitingCalls > 0) this.control[SERVER_CORE] = LAYOUT.ANY_CORE;
-      const helped = this.platform.help(host.isBlocked);
-      const kernelsRun = this.platform.poll();
-      this.kernelsRan = kernelsRun;
-      const isPatient = this.platform.isUsingGpu && spinner.isPatient(kernelsRun);
-      const isActive = host.isFlushDue || served || helped;
-      if (host.isFlushDue) host.flush();
-      if (isPatient !== this.isPatient) this.setPatient(isPatient);
+      this.pool.ring.clearReport();
+      const kernelsRun = platform.poll();
+      const isActive = host.isFlushDue || served;
       if (isActive) spinner.noteActivity();
-      else if (isPatient) spinner.spinPatiently();
-      else if (!spinner.spin(kernelsRun) && this.fallAsleep()) return;
+      const microsecondsLeft = spinner.chooseMode(kernelsRun, platform.isUsingGpu);
+      if (host.isFlushDue) host.flush();
+      this.publishDeferredWork();
+      if (isActive) continue;
+      if (microsecondsLeft >= 0) spinner.spin(kernelsRun ? 0 : microsecondsLeft + 1);
+      else if (this.fallAsleep()) return;
     }
-    if (this.kernelsRan) addon.steerWorkers(threadIds, 0);
     setImmediate(this.run, true);
   };
 
-  private setPatient(isPatient: boolean): void {
-    Atomics.store(this.control, KEEP_SPINNING, Number(isPatient));
-    this.isPatient = isPatient;
+  /** The library must not see that a request has been served before it sees the work that this left. */
+  private publishDeferredWork(): void {
+    const hasWork = Number(this.platform.hasDeferredWork || this.host.hasDeferredWork);
+    if (this.control[HAS_WORK] !== hasWork) Atomics.store(this.control, HAS_WORK, hasWork);
   }
 
-  /** The library looks at the flag after it moves the head, so one of the two sees the other. */
+  /** The library looks at the flag after it posts a request or a report, so one of the two sees the other. */
   private fallAsleep(): boolean {
     const { control } = this;
-    this.file.addon.steerWorkers(threadIds, 0);
-    control[SERVER_CORE] = LAYOUT.ANY_CORE;
     Atomics.store(control, ASLEEP, 1);
-    this.isAwake = Atomics.load(control, HEAD) !== this.tail;
+    this.isAwake = Atomics.load(control, HEAD) !== this.tail || this.pool.ring.hasReport;
     if (this.isAwake) Atomics.store(control, ASLEEP, 0);
     return !this.isAwake;
   }
@@ -142,6 +142,7 @@ export class Server {
       remainingBytes -= sizeBytes;
     }
     this.tail = head;
+    this.publishDeferredWork();
     Atomics.store(control, TAIL, head);
     return true;
   }
@@ -156,13 +157,24 @@ export class Server {
       host.thread(mailbox).done();
       return;
     }
-    const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
     const event = ring.numberAt(header + HEADER.EVENT);
+    const prepared = control[header + HEADER.PREPARED];
+    if (prepared !== 0 && prepared !== LAYOUT.WANTS_PREPARED) {
+      this.isReplaying = true;
+      this.replays.follow(prepared, control[header + HEADER.FIRST_JOB] | 0, event);
+      return;
+    }
+
+    const thread = mailbox === LAYOUT.NO_MAILBOX ? undefined : host.thread(mailbox);
+    // The library may have waited for a replay by itself, and then the answer must not be older than that.
+    if (thread && this.isReplaying) this.platform.poll();
+    if (thread) this.isReplaying = false;
     hostProcess.stackHash = ring.numberAt(header + HEADER.STACK);
-    const repeat = this.promises.find(control[header + HEADER.PROMISE]);
+    const handler = this.cache.find(control[header + HEADER.CACHE_ID]);
     let failure: unknown;
     try {
-      if (repeat?.(ring.seek(header + BODY), event)) {
+      if (handler?.(ring.seek(header + BODY), event, prepared === 0 ? undefined : thread)) {
+        if (thread) this.publishDeferredWork();
         thread?.return(CL.SUCCESS, 0);
         return;
       }
@@ -176,7 +188,6 @@ export class Server {
       spilledBytes === 0 ? ring.seek(header + BODY) : new Request(this.file.unspill(mailbox, spilledBytes));
     const call = new Call(host, request, thread, event);
     call.isFromCallback = control[header + HEADER.IS_FROM_CALLBACK] !== 0;
-    call.isPromised = repeat !== undefined;
     if (opcode >= OPCODE.DEFINE_STACK) hostProcess.serve(opcode, call);
     else this.dispatcher.serve(opcode, call, failure);
   }

@@ -1,18 +1,18 @@
 // The server's view of the memory file that it shares with the host program; see protocol.ts.
 
 import { ftruncateSync, readSync, writeSync } from "node:fs";
-import type { Addon } from "../addon.ts";
+import { POOL } from "../../devices/cpu/pool-protocol.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
+import type { Addon } from "../../os/node/addon.ts";
+import { allocatePages } from "../../os/node/pages.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 
 /** Where things are in the host program. */
 export interface HostAddresses {
   readonly control: number;
-  readonly deviceMemory: number;
   readonly dispatchTable: number;
   readonly rootCells: number;
 }
-
-const LARGEST_PAGE_BYTES = 65536;
 
 export class SharedFile {
   readonly addon: Addon;
@@ -20,23 +20,29 @@ export class SharedFile {
   /** The control area. An offset in bytes, divided by four, is an index. */
   readonly control: Uint32Array;
   readonly controlAddress: number;
+  private reservedEnd: number = LAYOUT.DEVICE_OFFSET;
 
   constructor(addon: Addon, inHost: HostAddresses) {
     this.addon = addon;
     this.inHost = inHost;
     try {
-      ftruncateSync(DESCRIPTOR.MEMORY, spillOffset(LAYOUT.MAILBOX_COUNT));
+      ftruncateSync(DESCRIPTOR.MEMORY, LAYOUT.FILE_BYTES);
     } catch (cause) {
       throw new Error("cannot size the memory that is shared with the program; lift the limit of 'ulimit -f'", {
         cause,
       });
     }
-    // Unlike an external buffer, a shared one does not count towards the next garbage collection.
-    const buffer = new SharedArrayBuffer(LAYOUT.CONTROL_BYTES + LARGEST_PAGE_BYTES);
-    const start = addon.addressOf(new Uint8Array(buffer));
-    this.controlAddress = Math.ceil(start / LARGEST_PAGE_BYTES) * LARGEST_PAGE_BYTES;
-    addon.mapFile(this.controlAddress, LAYOUT.CONTROL_BYTES, DESCRIPTOR.MEMORY, 0);
-    this.control = new Uint32Array(buffer, this.controlAddress - start, LAYOUT.CONTROL_BYTES / 4);
+    const { buffer, offsetBytes, address } = allocatePages(addon, LAYOUT.CONTROL_BYTES, POOL.GUARD_BYTES);
+    addon.mapFile(address, LAYOUT.CONTROL_BYTES, DESCRIPTOR.MEMORY, 0);
+    this.controlAddress = address;
+    this.control = new Uint32Array(buffer, offsetBytes, LAYOUT.CONTROL_BYTES / 4);
+  }
+
+  /** Gives the offset of a new part of the file, for device memory. It is aligned for huge pages. */
+  reserve(sizeBytes: number): number {
+    const offsetBytes = this.reservedEnd;
+    this.reservedEnd += alignUp(sizeBytes, POOL.HUGE_PAGE_BYTES);
+    return offsetBytes;
   }
 
   wake(index: number): void {

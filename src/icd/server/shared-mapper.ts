@@ -1,19 +1,19 @@
-// Puts the CPU device's memory in the file that the host program has mapped, so that a map is the
-// buffer's own storage and the library can move bytes with memcpy.
+// Puts a WebAssembly memory in the file that is shared with the host program, and has the program map it too, so
+// that a mapping is the buffer's own storage. It serves the Wasm device, and the native device under a tool.
 
+import { ACCESS, POOL, POOL_CALL } from "../../devices/cpu/pool-protocol.ts";
 import type { MemoryMapper } from "../../devices/wasm/memory-mapper.ts";
 import { reserveMemory } from "../../devices/wasm/wasm-memory.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
 import { nodeModule } from "../../os/node/lazy-modules.ts";
-import type { Segment } from "../../runtime/device.ts";
-import { assert } from "../../support/assert.ts";
-import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
+import { DESCRIPTOR } from "../protocol.ts";
+import type { HostPool } from "./host-pool.ts";
 import type { SharedFile } from "./shared-file.ts";
 
 /** Compiled code may load this far past an address, because it folds small constants into offsets. */
 const READABLE_GUARD_BYTES = 128 * 1024;
 
-const HUGE_PAGE_BYTES = 2 ** 21;
+const { HUGE_PAGE_BYTES } = POOL;
 const MIN_HUGE_BYTES = 3 * HUGE_PAGE_BYTES;
 /** A larger buffer may well be mostly unused, and is committed page by page as it is touched. */
 const MAX_COMMITTED_AT_ONCE_BYTES = 2 ** 29;
@@ -24,26 +24,33 @@ export class SharedMapper implements MemoryMapper {
   private readonly file: SharedFile;
   private readonly address: number;
   private readonly fileOffset: number;
+  private readonly protect: (offsetBytes: number, sizeBytes: number, writable: boolean) => void;
   private hasHugePages = true;
 
-  constructor(file: SharedFile) {
-    const { addon, inHost, control } = file;
+  /** With `isNative`, kernels run in the host program, so the pages are protected there. */
+  constructor(file: SharedFile, pool: HostPool, isNative: boolean) {
+    const { addon } = file;
     const { buffer } = this.memory;
+    const sizeBytes = buffer.byteLength;
     this.file = file;
-    this.hostAddress = BigInt(inHost.deviceMemory);
     this.address = addon.addressOf(new Uint8Array(buffer, 0, 1));
     // A huge page has to be aligned both in the file and here, and V8 chooses the address.
-    const shiftBytes = this.address % HUGE_PAGE_BYTES;
-    control[LAYOUT.DEVICE_SHIFT_OFFSET / 4] = shiftBytes;
-    this.fileOffset = LAYOUT.DEVICE_OFFSET + shiftBytes;
+    this.fileOffset = file.reserve(sizeBytes + HUGE_PAGE_BYTES) + (this.address % HUGE_PAGE_BYTES);
+    // Aligned to its size, a host address wrapped to 32 bits is the offset of the same byte.
+    const inHost = pool.call(POOL_CALL.MAP_SHARED, sizeBytes, sizeBytes, this.fileOffset);
+    this.hostAddress = BigInt(inHost);
     addon.mapFile(this.address, buffer.byteLength, DESCRIPTOR.MEMORY, this.fileOffset);
+    this.protect = isNative
+      ? (offset, size, writable) =>
+          pool.call(POOL_CALL.PROTECT, inHost + offset, size, writable ? ACCESS.WRITE : ACCESS.READ)
+      : (offset, size, writable) => addon.protect(this.address + offset, size, writable ? 1 : 0);
     // Elsewhere V8 may check bounds in code, and the pages that follow are then someone else's.
-    const guardBytes = process.arch === "x64" ? READABLE_GUARD_BYTES : 0;
-    addon.protect(this.address, buffer.byteLength + guardBytes, 0);
+    const guardBytes = !isNative && process.arch === "x64" ? READABLE_GUARD_BYTES : 0;
+    this.protect(0, sizeBytes + guardBytes, false);
   }
 
   setWritable(offsetBytes: number, sizeBytes: number, writable: boolean, isSparse: boolean): void {
-    this.file.addon.protect(this.address + offsetBytes, sizeBytes, writable ? 1 : 0);
+    this.protect(offsetBytes, sizeBytes, writable);
     if (writable && !isSparse) this.commitHugePages(this.address + offsetBytes, sizeBytes);
   }
 
@@ -64,11 +71,5 @@ export class SharedMapper implements MemoryMapper {
       // A system that has none to spare would search for one every time.
       this.hasHugePages = this.file.addon.commitHugePage(page, HUGE_PAGE_BYTES) === 1;
     }
-  }
-
-  /** Where the host program has the start of a segment. */
-  hostAddressOf(segment: Segment): number {
-    assert(segment.buffer === this.memory.buffer, "a transfer names memory that the host has not mapped");
-    return this.file.inHost.deviceMemory;
   }
 }

@@ -1,63 +1,72 @@
-// Moves bytes between the host program's memory and device memory, by asking a host thread to copy.
-// That is the caller, if it would otherwise only wait or the copy is small; else the library's own
-// thread. A large copy is shared between the two. Copies stay in order: one thread's must be done
-// before another thread is given any.
+// Copies and fills memory in the host program, by asking one of its threads to. That is the caller, if it would
+// otherwise only wait or there is little to do; else the library's own thread. Idle workers of the thread pool help
+// either. Transfers stay in order: one thread's must be done before another thread is given any.
 
+import type { Triple } from "../../ir/core/kernel.ts";
+import type { CopyEngine } from "../../runtime/device.ts";
 import type { HostMemory, Pitched, Transfer } from "../../runtime/memory/host-memory.ts";
 import { ACTION } from "../protocol.ts";
 import type { Call } from "./call.ts";
 import type { HostThread } from "./host-thread.ts";
-import type { SharedMapper } from "./shared-mapper.ts";
 
 /** Copying this much takes about as long as waking another thread. */
 const SMALL_COPY_BYTES = 64 * 1024;
-/** From here on the bytes are not in one core's caches, and one core cannot draw all that memory can give. */
-const LARGE_COPY_BYTES = 8 * 1024 * 1024;
 
-interface Side {
-  readonly address: number;
-  readonly layout: Pitched;
+/** Offsets are addresses. */
+interface Action {
+  readonly code: number;
+  readonly region: Triple;
+  readonly target: Pitched;
+  readonly source: Pitched | Uint8Array;
 }
 
-interface Copy {
-  readonly region: Transfer["region"];
-  readonly to: Side;
-  readonly from: Side;
-  /** The call that named the host's memory. It may have returned long ago. */
-  readonly call: Call;
+interface Waiting extends Action {
+  /** The call that asked for it, if that is known. It may have returned long ago. */
+  readonly call: Call | undefined;
   readonly done: () => void;
 }
 
-export class Transfers {
-  private readonly mapper: SharedMapper;
+export class Transfers implements CopyEngine {
   private readonly mover: HostThread;
-  private readonly waiting: Copy[] = [];
+  private readonly changed: () => void;
+  private readonly currentCall: () => Call | undefined;
+  private readonly waiting: Waiting[] = [];
   private copier: HostThread | undefined;
   private copiesInFlight = 0;
   /** A peek must not see what a later copy brings. */
   private peeksInFlight = 0;
-  private readonly changed: () => void;
 
   /** After `changed`, `dispatch` is due. */
-  constructor(mapper: SharedMapper, mover: HostThread, changed: () => void) {
-    this.mapper = mapper;
+  constructor(mover: HostThread, changed: () => void, currentCall: () => Call | undefined) {
     this.mover = mover;
     this.changed = changed;
+    this.currentCall = currentCall;
+  }
+
+  copy(region: Triple, target: Pitched, source: Pitched, done: () => void): void {
+    this.add({ code: ACTION.COPY, region, target, source, call: this.currentCall(), done });
+  }
+
+  fill(region: Triple, target: Pitched, pattern: Uint8Array, done: () => void): void {
+    this.add({ code: ACTION.FILL, region, target, source: pattern, call: this.currentCall(), done });
   }
 
   memoryAt(address: number, call: Call): HostMemory {
-    const add = (transfer: Transfer, toDevice: boolean, done: () => void): void => {
-      const [device, host] = this.sidesOf(transfer, address);
-      const [to, from] = toDevice ? [device, host] : [host, device];
-      this.waiting.push({ region: transfer.region, to, from, call, done });
-      this.changed();
-    };
+    const toDevice = ({ region, segment, device, host }: Transfer, code: number): Action => ({
+      code,
+      region,
+      target: movedBy(device, segment.address),
+      source: movedBy(host, address),
+    });
     return {
       address: BigInt(address),
-      copyToDevice: (transfer, done) => add(transfer, true, done),
-      copyFromDevice: (transfer, done) => add(transfer, false, done),
+      copyToDevice: (transfer, done) => this.add({ ...toDevice(transfer, ACTION.COPY), call, done }),
+      copyFromDevice: ({ region, segment, device, host }, done) => {
+        const [target, source] = [movedBy(host, address), movedBy(device, segment.address)];
+        this.add({ code: ACTION.COPY, region, target, source, call, done });
+      },
       peek: (transfer, done) => {
-        writeCopy(this.mover.word(ACTION.PEEK), transfer.region, this.sidesOf(transfer, address));
+        write(this.mover, toDevice(transfer, ACTION.PEEK));
         this.peeksInFlight++;
         call.host.holdAnswersForMover(() => {
           this.peeksInFlight--;
@@ -70,71 +79,41 @@ export class Transfers {
   dispatch(): void {
     if (this.waiting.length === 0 || this.peeksInFlight > 0) return;
     let count = 0;
-    for (const copy of this.waiting) {
-      const thread = this.threadFor(copy);
+    for (const action of this.waiting) {
+      const thread = this.threadFor(action);
       if (this.copiesInFlight > 0 && thread !== this.copier) break;
-      if (this.copiesInFlight === 0 && thread !== this.mover && isWorthSharing(copy)) {
-        this.copier = undefined;
-        this.share(copy, thread);
-      } else {
-        this.copier = thread;
-        this.send(copy, thread);
-      }
+      this.copier = thread;
+      this.copiesInFlight++;
+      write(thread, action);
+      thread.whenDone(() => {
+        this.copiesInFlight--;
+        action.done();
+      });
       count++;
     }
     this.waiting.splice(0, count);
     this.copier?.flush();
   }
 
-  private sidesOf({ segment, device, host }: Transfer, address: number): [device: Side, host: Side] {
-    return [
-      { address: this.mapper.hostAddressOf(segment), layout: device },
-      { address, layout: host },
-    ];
+  private add(action: Waiting): void {
+    this.waiting.push(action);
+    this.changed();
   }
 
-  private threadFor({ call, region }: Copy): HostThread {
-    const suitsCaller = call.blocks || region[0] * region[1] * region[2] <= SMALL_COPY_BYTES;
-    return suitsCaller && call.thread ? call.thread : this.mover;
-  }
-
-  private share(copy: Copy, caller: HostThread): void {
-    const [sizeBytes] = copy.region;
-    const half = Math.floor(sizeBytes / 2);
-    let unfinished = 2;
-    const done = (): void => {
-      if (--unfinished === 0) copy.done();
-    };
-    const later = (side: Side): Side => ({ ...side, address: side.address + half });
-    this.send({ ...copy, region: [half, 1, 1], done }, caller);
-    this.send(
-      { ...copy, region: [sizeBytes - half, 1, 1], to: later(copy.to), from: later(copy.from), done },
-      this.mover,
-    );
-    caller.flush();
-  }
-
-  private send({ region, to, from, done }: Copy, thread: HostThread): void {
-    writeCopy(thread.word(ACTION.COPY), region, [to, from]);
-    this.copiesInFlight++;
-    thread.whenDone(() => {
-      this.copiesInFlight--;
-      done();
-    });
+  private threadFor({ call, region }: Waiting): HostThread {
+    const suitsCaller = call?.blocks || region[0] * region[1] * region[2] <= SMALL_COPY_BYTES;
+    return (suitsCaller && call?.thread) || this.mover;
   }
 }
 
-function isWorthSharing({ region: [sizeBytes, rows, slices], to, from }: Copy): boolean {
-  const distance = Math.abs(to.address + to.layout.offsetBytes - from.address - from.layout.offsetBytes);
-  return rows * slices === 1 && sizeBytes >= LARGE_COPY_BYTES && distance >= sizeBytes;
+function movedBy({ offsetBytes, rowPitch, slicePitch }: Pitched, address: number): Pitched {
+  return { offsetBytes: address + offsetBytes, rowPitch, slicePitch };
 }
 
-function writeCopy(thread: HostThread, region: Transfer["region"], sides: readonly Side[]): void {
-  thread.word(region[0]).word(region[1]).word(region[2]);
-  for (const { address, layout } of sides) {
-    thread
-      .word(address + layout.offsetBytes)
-      .word(layout.rowPitch)
-      .word(layout.slicePitch);
+function write(thread: HostThread, { code, region, target, source }: Action): void {
+  thread.word(code).word(region[0]).word(region[1]).word(region[2]);
+  for (const side of [target, source]) {
+    if (side instanceof Uint8Array) thread.bytes(side);
+    else thread.word(side.offsetBytes).word(side.rowPitch).word(side.slicePitch);
   }
 }

@@ -1,8 +1,8 @@
-// The server's promises that a request will succeed again, which let the library post it.
+// The validation cache: the requests that are known to succeed, which the library may post without waiting.
 //
-// A promise lasts as long as an epoch, a counter in shared memory. A posted request carries its promise's
-// number, and the promise knows how to repeat the call without decoding and checking it again. A request
-// that was posted just as its epoch ended finds no promise, and is served like any other.
+// An entry lasts as long as an epoch, a counter in shared memory. A posted request carries its entry's id, and the
+// entry's handler repeats the call without decoding and checking it again. A request that was posted just as its
+// epoch ended finds no entry, and is served like any other.
 
 import type { Handle } from "../../api/convention.ts";
 import { ACTION, LAYOUT } from "../protocol.ts";
@@ -10,44 +10,63 @@ import type { HostThread } from "./host-thread.ts";
 import type { Request } from "./request.ts";
 import type { SharedFile } from "./shared-file.ts";
 
-/** A launch depends on its kernel's arguments as well as on the life of objects. */
+/** A launch depends on its kernel's arguments and code, as well as on the life of objects. */
 export const EPOCH = { OBJECTS: 0, LAUNCHES: 1 } as const;
 export type Epoch = (typeof EPOCH)[keyof typeof EPOCH];
 
-/** `request` is at its first argument. Gives false, having done nothing, if the call must be served in full. */
-export type Repeat = (request: Request, event: Handle) => boolean;
+/**
+ * `request` is at its first argument. `asker` is the thread, if it wants a prepared launch. Gives false, having
+ * done nothing, if the call must be served in full.
+ */
+export type Handler = (request: Request, event: Handle, asker: HostThread | undefined) => boolean;
 
-/** Several times what the library remembers. */
-const MAX_PROMISES = 4096;
-/** Numbers stay small integers for V8. They come round long after the ring has forgotten them. */
-const NUMBERS = 2 ** 28;
+/** Where the library stores an argument that such a request sets; see `CacheEntry` in native/icd/icd.h. */
+export interface ArgumentSlot {
+  readonly block: number;
+  readonly offsetBytes: number;
+  readonly token: number;
+}
 
-export class Promises {
-  private readonly file: SharedFile;
-  private readonly repeats = [new Map<number, Repeat>(), new Map<number, Repeat>()];
-  private made = 0;
+const NO_SLOT: ArgumentSlot = { block: 0, offsetBytes: 0, token: 0 };
+/** As many as the library can hold. */
+const MAX_ENTRIES = 4096;
+/** Ids stay small integers for V8. They wrap long after the ring has forgotten them. */
+const ID_COUNT = 2 ** 28;
+
+export class ValidationCache {
+  private readonly control: Uint32Array;
+  private readonly handlers = [new Map<number, Handler>(), new Map<number, Handler>()];
+  private added = 0;
 
   constructor(file: SharedFile) {
-    this.file = file;
+    this.control = file.control;
   }
 
-  /** Covers the requests that start with the same `shapeBytes` as the one that `thread` waits for. */
-  make(thread: HostThread, shapeBytes: number, epoch: Epoch, repeat: Repeat): void {
-    if (this.repeats[epoch].size === MAX_PROMISES) this.end(epoch);
-    this.made = (this.made % NUMBERS) + 1;
-    const number = this.made * LAYOUT.EPOCH_COUNT + epoch;
-    this.repeats[epoch].set(number, repeat);
-    const value = this.file.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch];
-    thread.word(ACTION.ACCEPT).word(shapeBytes).word(number).word(value);
+  versionOf(epoch: Epoch): number {
+    return this.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch];
   }
 
-  find(number: number): Repeat | undefined {
-    return this.repeats[number % LAYOUT.EPOCH_COUNT].get(number);
+  /** Covers the requests that start with the same `keyBytes` as the one that `thread` waits for. */
+  add(thread: HostThread, keyBytes: number, epoch: Epoch, handler: Handler, slot = NO_SLOT): void {
+    // The argument's block is of this epoch, so this request must not outlast it.
+    if (this.handlers[epoch].size === MAX_ENTRIES) {
+      this.endAll();
+      return;
+    }
+    this.added = (this.added % ID_COUNT) + 1;
+    const id = this.added * LAYOUT.EPOCH_COUNT + epoch;
+    this.handlers[epoch].set(id, handler);
+    thread.word(ACTION.CACHE).word(keyBytes).word(id).word(this.versionOf(epoch));
+    thread.word(slot.block).word(slot.offsetBytes).word(slot.token);
+  }
+
+  find(id: number): Handler | undefined {
+    return this.handlers[id % LAYOUT.EPOCH_COUNT].get(id);
   }
 
   end(epoch: Epoch): void {
-    this.file.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch]++;
-    if (this.repeats[epoch].size > 0) this.repeats[epoch].clear();
+    this.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch]++;
+    if (this.handlers[epoch].size > 0) this.handlers[epoch].clear();
   }
 
   endAll(): void {

@@ -9,11 +9,21 @@ import type { Result } from "./results.ts";
 type Functions = typeof functions;
 export type FunctionName = Extract<keyof Functions, `cl${string}`>;
 
-/**
- * How a call may do without the server's answer; the library has these as CALL_*. One that waits by its shape
- * always needs the answer, but a promise may give it sooner.
- */
-export type CallKind = "WAITS" | "WAITS_BY_SHAPE" | "RELEASES" | "POSTS_SHAPE" | "RETAINS_EVENT" | "RELEASES_EVENT";
+/** Whether a call has to wait for the server's answer. The library has these as CALL_*. */
+export type CallKind =
+  | "SYNCHRONOUS"
+  /** Synchronous, and empties the validation cache. */
+  | "RELEASES"
+  /** Posted if the validation cache has it. It starts no work, so the server is not woken. */
+  | "CACHED"
+  /** Posted if the validation cache has it, and the library may submit its jobs itself. */
+  | "LAUNCHES"
+  /** These two need no server if they wait for a launch that the library has submitted. */
+  | "WAITS_FOR_QUEUE"
+  | "WAITS_FOR_EVENTS"
+  /** These two are posted if the host is known to hold the event. */
+  | "RETAINS_EVENT"
+  | "RELEASES_EVENT";
 
 export interface Served {
   readonly kind: "served";
@@ -61,7 +71,7 @@ export function entry<Name extends FunctionName, T, const List extends readonly 
   name: Name & Fits<Functions[Name], List, T>,
   result: Result<T>,
   parameters: List,
-  callKind: CallKind = "WAITS",
+  callKind: CallKind = "SYNCHRONOUS",
 ): Served {
   return {
     kind: "served",

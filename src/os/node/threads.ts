@@ -38,6 +38,3 @@ export function startWorker(entry: string, options: WorkerOptions, events: Threa
     },
   };
 }
-
-/** For the server's steering of threads, which no longer has any to steer. */
-export const threadIds = new Int32Array(8);

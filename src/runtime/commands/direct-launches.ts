@@ -38,6 +38,7 @@ export class DirectLaunches {
     command.kernel.code.launch(command.launch, done, "none");
     if (state !== "launching") return;
     state = "pending";
+    this.queue.noteSubmitted();
     this.hold(command);
   }
 

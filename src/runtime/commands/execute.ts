@@ -19,12 +19,10 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: (failure
       break;
     }
     case "copy":
-      copyBox(command.source, command.target);
-      updateHost(command.target, done);
+      copyBox(command.source, command.target, () => updateHost(command.target, done));
       break;
     case "fill":
-      fillBox(command.box, command.pattern);
-      updateHost(command.box, done);
+      fillBox(command.box, command.pattern, () => updateHost(command.box, done));
       break;
     case "map":
       map(command.mapping, done);

@@ -1,18 +1,24 @@
-// Counts the commands that have started, and that will complete whatever the host does.
+// Counts the commands that are active: they have started, and will complete whatever the host does. Also counts
+// deferred work: what the runtime has yet to do before a launch may be replayed, or a wait for one may return.
 
 let activeCount = 0;
+let deferredCount = 0;
 let waiters: (() => void)[] = [];
 
 export function hasActiveCommands(): boolean {
   return activeCount > 0;
 }
 
-export function hasOneActiveCommand(): boolean {
-  return activeCount === 1;
-}
-
 export function countActiveCommand(change: 1 | -1): void {
   activeCount += change;
+}
+
+export function hasDeferredWork(): boolean {
+  return deferredCount > 0;
+}
+
+export function countDeferredWork(change: 1 | -1): void {
+  deferredCount += change;
 }
 
 /** Calls back once when some command has moved on. Says false instead if only the host could make that happen. */

@@ -14,7 +14,7 @@ import type { PlatformDevice } from "../objects/platform.ts";
 import type { Queue } from "../objects/queue.ts";
 import { type Command, describeFailure, type LaunchCommand, memoryOf, printOutput } from "./command.ts";
 import { execute, fetchForCpu } from "./execute.ts";
-import { announceProgress, countActiveCommand } from "./progress.ts";
+import { announceProgress, countActiveCommand, countDeferredWork } from "./progress.ts";
 
 /** On the clock of `nowNanoseconds`. */
 export interface Profile {
@@ -80,6 +80,7 @@ export class Task extends Event implements Dependent {
     this.isWatched = options.isWatched;
     this.launchesOn = command.kind === "launch" ? queue.device.root : undefined;
     this.command = command;
+    countDeferredWork(1);
     this.waitFor = options.waitFor;
     if (command.kind === "launch") command.kernel.executable.retain();
     for (const memory of memoryOf(command)) {
@@ -173,12 +174,15 @@ export class Task extends Event implements Dependent {
       (result) => this.launchEnded(command, result),
       !this.isWatched ? "none" : this.profile ? "times" : "end",
     );
+    this.endJob = this.queue.noteSubmitted();
+    countDeferredWork(-1);
     this.markSubmitted(this.queue.device.root);
   }
 
   private launchEnded(command: LaunchCommand, result: LaunchResult): void {
     const { context, profile } = this;
     if (profile) {
+      if (result.submitNanoseconds !== undefined) profile.queued = profile.submitted = result.submitNanoseconds;
       profile.started = Math.max(result.startNanoseconds, profile.submitted);
       profile.ended = Math.max(result.endNanoseconds, profile.started);
     }
@@ -208,6 +212,7 @@ export class Task extends Event implements Dependent {
     for (const memory of memoryOf(command)) memory.release();
     this.queue.taskCompleted(this);
     if (this.isActive) countActiveCommand(-1);
+    if (!this.submittedTo) countDeferredWork(-1);
     this.settle(this.outcome);
     this.release();
   }

@@ -2,7 +2,7 @@
 // is a box of one row.
 
 import type { Triple } from "../../ir/core/kernel.ts";
-import type { RemoteBox, RemoteMemory, Segment } from "../device.ts";
+import type { CopyEngine, RemoteBox, RemoteMemory } from "../device.ts";
 import type { HostMemory, Pitched } from "./host-memory.ts";
 import type { MemoryObject } from "./memory.ts";
 
@@ -70,8 +70,8 @@ export function overlap(a: Box, b: Box): boolean {
   let rowA = 0;
   let rowB = 0;
   while (rowA < rowCount(a) && rowB < rowCount(b)) {
-    const atA = startA + rowOffset(a, rowA);
-    const atB = startB + rowOffset(b, rowB);
+    const atA = startA + rowOffset(a, a.region, rowA);
+    const atB = startB + rowOffset(b, b.region, rowB);
     if (atA + a.region[0] <= atB) rowA++;
     else if (atB + b.region[0] <= atA) rowB++;
     else return true;
@@ -79,56 +79,35 @@ export function overlap(a: Box, b: Box): boolean {
   return false;
 }
 
-/** The boxes have the same region, and are in one segment. */
-export function copyBox(source: Box, target: Box): void {
+/** The boxes have the same region. */
+export function copyBox(source: Box, target: Box, done: () => void): void {
   const [remoteSource, remoteTarget] = [remoteOf(source), remoteOf(target)];
   if (remoteSource && remoteTarget) {
     remoteTarget.copyFrom(remoteSource, inStorage(source), remoteBox(target));
-    return;
-  }
-  const segment = segmentOf(target);
-  const from = startOf(source);
-  const to = startOf(target);
-  if (isPacked(source) && isPacked(target)) {
-    segment.move(to, from, spanBytes(source, source.region));
-    return;
-  }
-  for (let row = 0; row < rowCount(source); row++) {
-    segment.move(to + rowOffset(target, row), from + rowOffset(source, row), source.region[0]);
+    done();
+  } else {
+    engineOf(target).copy(target.region, byAddress(target), byAddress(source), done);
   }
 }
-
-/** Small enough that what is copied from stays in the cache. */
-const FILL_CHUNK_BYTES = 1 << 14;
 
 /** A row holds a whole number of patterns. */
-export function fillBox(box: Box, pattern: Uint8Array): void {
+export function fillBox(box: Box, pattern: Uint8Array, done: () => void = () => {}): void {
   const remote = remoteOf(box);
-  if (remote) {
-    if (box.region[0] > 0) remote.fill(remoteBox(box), pattern);
+  if (!remote && box.region[0] > 0) {
+    engineOf(box).fill(box.region, byAddress(box), pattern, done);
     return;
   }
-  const segment = segmentOf(box);
-  const start = startOf(box);
-  const [runBytes, runs] = isPacked(box) ? [spanBytes(box, box.region), 1] : [box.region[0], rowCount(box)];
-  if (runBytes === 0) return;
-  new Uint8Array(segment.buffer, start, pattern.length).set(pattern);
-  let chunk = pattern.length;
-  for (let filled = chunk; filled < runBytes; ) {
-    segment.move(start + filled, start, Math.min(chunk, runBytes - filled));
-    filled += chunk;
-    if (chunk < FILL_CHUNK_BYTES) chunk = filled;
-  }
-  for (let run = 1; run < runs; run++) segment.move(start + rowOffset(box, run), start, runBytes);
+  if (box.region[0] > 0) remote?.fill(remoteBox(box), pattern);
+  done();
 }
 
-function segmentOf(box: Box): Segment {
-  return box.memory.storage.allocation.range.segment;
+function engineOf(box: Box): CopyEngine {
+  return box.memory.storage.allocation.range.segment.engine;
 }
 
-/** In its segment. */
-function startOf(box: Box): number {
-  return inStorage(box, box.memory.storage.allocation.range.offsetBytes).offsetBytes;
+function byAddress(box: Box): Pitched {
+  const { segment, offsetBytes } = box.memory.storage.allocation.range;
+  return inStorage(box, segment.address + offsetBytes);
 }
 
 export function isPacked(box: Box): boolean {
@@ -139,6 +118,7 @@ function rowCount(box: Box): number {
   return box.region[1] * box.region[2];
 }
 
-function rowOffset(box: Box, row: number): number {
-  return Math.floor(row / box.region[1]) * box.slicePitch + (row % box.region[1]) * box.rowPitch;
+/** From the first row to another, counting through the slices. */
+export function rowOffset(layout: Pitched, region: Triple, row: number): number {
+  return Math.floor(row / region[1]) * layout.slicePitch + (row % region[1]) * layout.rowPitch;
 }

@@ -25,6 +25,8 @@ export class Event extends Resource {
   failure: string | undefined;
   /** For a launch that a device has been given: the root of that device. */
   submittedTo: PlatformDevice | undefined;
+  /** For such a launch, if the device has a ring: the event cannot settle before all earlier jobs are complete. */
+  endJob: number | undefined;
   private dependents: Dependent[] | undefined;
   private listeners: Listener[] | undefined;
 

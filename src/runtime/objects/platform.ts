@@ -1,6 +1,6 @@
 // The platform and its devices, as programs see them.
 
-import { hasActiveCommands, hasOneActiveCommand } from "../commands/progress.ts";
+import { hasActiveCommands, hasDeferredWork } from "../commands/progress.ts";
 import type { Device, DeviceInfo } from "../device.ts";
 import type { Observer } from "../observer.ts";
 import { Resource } from "./resource.ts";
@@ -45,9 +45,9 @@ export class Platform {
     return busy !== undefined;
   }
 
-  /** See `Device.help`. While other commands are under way, a program that waits may be waiting for one of those. */
-  help(isProgramWaiting: boolean): boolean {
-    return hasActiveCommands() && this.devices[0].driver.help?.(isProgramWaiting && hasOneActiveCommand()) === true;
+  /** Whether a launch that the host program replayed now could overtake something; see progress.ts. */
+  get hasDeferredWork(): boolean {
+    return hasDeferredWork() || this.devices[0].driver.ring?.hasDeferredWork === true;
   }
 
   close(): void {

@@ -3,6 +3,7 @@
 
 import { COMMAND_TYPES, type Command } from "../commands/command.ts";
 import { DirectLaunches } from "../commands/direct-launches.ts";
+import { countDeferredWork } from "../commands/progress.ts";
 import { NO_EVENTS, Task } from "../commands/task.ts";
 import type { Context } from "./context.ts";
 import type { Event } from "./event.ts";
@@ -22,9 +23,11 @@ export class Queue extends Resource {
   readonly isOutOfOrder: boolean;
   readonly isProfiled: boolean;
   readonly properties: readonly bigint[];
+  /** As `Event.endJob`, for its latest launch. */
+  endJob: number | undefined;
   private taskCount = 0;
   private readonly direct = new DirectLaunches(this);
-  private readonly mayLaunchDirectly: boolean;
+  readonly mayLaunchDirectly: boolean;
   /** What the next command has to wait for: in order, the last command; out of order, the last barrier. */
   private gate: Task | undefined;
   /** Out of order: the pending commands that no marker or barrier waits for yet. */
@@ -44,11 +47,6 @@ export class Queue extends Resource {
   /** Commands that are not complete. */
   get pendingCount(): number {
     return this.taskCount + this.direct.count;
-  }
-
-  /** Whether all its commands are complete, and all their failures told. */
-  get isSettled(): boolean {
-    return this.taskCount === 0 && this.direct.count === 0 && this.unwatchedFailure === undefined;
   }
 
   /** Enqueues a command and gives its event, which the caller must release. `waitFor` is kept. */
@@ -79,11 +77,19 @@ export class Queue extends Resource {
   takeUnwatchedFailure(): string | undefined {
     const failure = this.unwatchedFailure;
     this.unwatchedFailure = undefined;
+    if (failure !== undefined) countDeferredWork(-1);
     return failure;
   }
 
   noteUnwatchedFailure(failure: string): void {
+    if (this.unwatchedFailure === undefined) countDeferredWork(1);
     this.unwatchedFailure ??= failure;
+  }
+
+  /** Its device has just been given one of its launches. Gives the new `endJob`. */
+  noteSubmitted(): number | undefined {
+    this.endJob = this.device.driver.ring?.endJob;
+    return this.endJob;
   }
 
   taskCompleted(task: Task): void {
@@ -111,6 +117,7 @@ export class Queue extends Resource {
   }
 
   protected destroy(): void {
+    this.takeUnwatchedFailure();
     this.device.release();
     this.context.release();
   }

@@ -11,7 +11,6 @@ import type { HostFunction } from "../table/parameters.ts";
 import type { Call } from "./call.ts";
 import { HostThread } from "./host-thread.ts";
 import type { SharedFile } from "./shared-file.ts";
-import type { SharedMapper } from "./shared-mapper.ts";
 import { Transfers } from "./transfers.ts";
 
 const CALLBACK_GRACE_MILLISECONDS = 20;
@@ -23,7 +22,7 @@ export interface CallbackArguments {
   readonly bytes?: Uint8Array;
 }
 
-export class Host {
+export class HostProgram {
   readonly transfers: Transfers;
   /** The call whose entry point is running. */
   currentCall: Call | undefined;
@@ -32,6 +31,7 @@ export class Host {
   waitingCalls = 0;
   private readonly file: SharedFile;
   private readonly changed: () => void;
+  private readonly beforeAnswer: () => void;
   private readonly threads: (HostThread | undefined)[] = [];
   private readonly mover: HostThread;
   private readonly callbacks: HostThread;
@@ -42,7 +42,8 @@ export class Host {
   private areCallbacksOverdue = false;
 
   /** `wake` is called when `isFlushDue` is set. */
-  constructor(file: SharedFile, mapper: SharedMapper, wake: () => void) {
+  constructor(file: SharedFile, wake: () => void, beforeAnswer: () => void) {
+    this.beforeAnswer = beforeAnswer;
     this.file = file;
     this.changed = () => {
       this.isFlushDue = true;
@@ -50,18 +51,17 @@ export class Host {
     };
     this.mover = this.thread(LAYOUT.MOVER_MAILBOX);
     this.callbacks = this.thread(LAYOUT.CALLBACK_MAILBOX);
-    this.transfers = new Transfers(mapper, this.mover, this.changed);
+    this.transfers = new Transfers(this.mover, this.changed, () => this.currentCall);
   }
 
   /** Whether there is nothing that the host must learn before it gets an answer. */
   get isQuiet(): boolean {
-    return !this.isFlushDue && this.holds === 0 && this.callbacks.isIdle;
+    return !this.isFlushDue && !this.hasDeferredWork;
   }
 
-  /** Whether the program is waiting, and has never made two calls at once, so that no other is to be expected. */
-  get isBlocked(): boolean {
-    const hasOneThread = this.threads.length === LAYOUT.FIRST_CALL_MAILBOX + 1 && this.nativeKernelThreads.length === 0;
-    return this.waitingCalls > 0 && hasOneThread && this.isQuiet;
+  /** Whether the library's own threads have yet to print, or to run a callback. */
+  get hasDeferredWork(): boolean {
+    return this.holds > 0 || !this.callbacks.isIdle;
   }
 
   thread(mailbox: number): HostThread {
@@ -148,6 +148,7 @@ export class Host {
     thread.flush();
     if (!thread.isIdle || (call.blocks && !call.isFromCallback && this.shouldWaitForCallbacks())) return false;
     call.thread = undefined;
+    this.beforeAnswer();
     thread.return(call.status, call.value);
     return true;
   }

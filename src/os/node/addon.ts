@@ -1,12 +1,13 @@
-// The functions of native/addon.c. Addresses are those of this process. A failed system call throws.
+// The functions of native/addon. Addresses are those of this process. A failed system call throws.
 
 import { join } from "node:path";
-import type { YIELD } from "./protocol.ts";
 
 export const ADDON_FILE = "cleat.node";
 
-export interface Addon {
+export interface Addon extends PoolFunctions {
   addressOf(view: Uint8Array): number;
+  /** The x86-64 microarchitecture level: 4 with AVX-512, 3 with AVX2 and FMA, or else 0. */
+  x64Level(): number;
   /** Tells accidental damage, at the speed of memory. */
   checksum(bytes: Uint8Array): number;
   /** Gives a blocking descriptor for the Unix socket of that name, or -1. */
@@ -15,6 +16,8 @@ export interface Addon {
   writeAtExit(socket: number, bytes: Uint8Array): void;
   /** Replaces whole pages with a shared, writable mapping of a file. */
   mapFile(address: number, sizeBytes: number, descriptor: number, offsetBytes: number): void;
+  /** Replaces whole pages with private, writable ones that hold zeros. */
+  mapPrivate(address: number, sizeBytes: number): void;
   /** The pages stay readable either way. */
   protect(address: number, sizeBytes: number, writable: 0 | 1): void;
   /** Backs an aligned range of a mapped file with one huge page. 1 if that worked, else 0. */
@@ -25,18 +28,30 @@ export interface Addon {
   /** The monotonic clock. */
   microseconds(): number;
   /** Waits, for a moment at least, until the ring has a request or the time is up. Then reads the monotonic clock. */
-  spin(controlAddress: number, microseconds: number, yields: (typeof YIELD)[keyof typeof YIELD]): number;
-  /** If this thread is on that core while another is idle, moves it. It may come back later. */
-  leaveCore(core: number): void;
-  /**
-   * If there is a worker for each core, keeps the last on this thread's core and the others off it; or with 0, lets
-   * them go anywhere again. Zeros follow the threads' ids. It is quick when nothing has changed.
-   */
-  steerWorkers(threadIds: Int32Array, steers: 0 | 1): void;
+  spin(controlAddress: number, microseconds: number): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
-  watchHost(socket: number, hostProcess: number, isHostExiting: Uint32Array, listener: () => void): void;
+  watchHost(socket: number, hostProcess: number, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */
   replaceProcess(words: Uint8Array, descriptors: Int32Array): never;
+}
+
+/** A `pool` is one in this process, and a `ring` is the address of the ring of one in another. */
+interface PoolFunctions {
+  /** `report` is called from the event loop. The ring must stay allocated until the pool is closed. */
+  openPool(ring: number, report: () => void): number;
+  /** Fails the jobs that are pending, and ends the threads. */
+  closePool(pool: number): void;
+  /** Whether the process has to wait for a report before it exits. At first it does not. */
+  keepPoolAlive(pool: number, needed: 0 | 1): void;
+  /** One of POOL_CALL, with its operands. */
+  callPool(pool: number, operation: number, a: number, b: number, c: number): number;
+  callRemotePool(ring: number, operation: number, a: number, b: number, c: number): number;
+  /** Gives the job's number. A short job may have been run by then. */
+  submitJob(pool: number, job: Uint8Array): number;
+  submitRemoteJob(ring: number, job: Uint8Array): number;
+  /** `numbers` are a region, then the address, row pitch and slice pitch of the target, and of any source. */
+  copy(pool: number, numbers: Float64Array): void;
+  fill(pool: number, numbers: Float64Array, pattern: Uint8Array): void;
 }
 
 export function loadAddon(nativeFolder: string): Addon {

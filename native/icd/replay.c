@@ -1,0 +1,93 @@
+// Submits a launch that the server has prepared to the thread pool again, with new arguments, and waits for it,
+// all without the server. That learns of the launch from a posted request. src/icd/server/replay.ts is its side.
+// Everything here needs the connection's lock.
+#include "icd.h"
+
+#include <string.h>
+
+static void take_into(const uint64_t **next, void *target) {
+  size_t size;
+  const void *bytes = take_bytes(next, &size);
+  memcpy(target, bytes, size);
+}
+
+// Carries out ACTION_PREPARE for the call that it answers.
+void add_prepared_launch(Connection *connection, const Call *call, const uint64_t **next) {
+  CacheEntry *entry = find_in_cache(connection, call);
+  if (entry && entry->id != call->header.cache_id) entry = NULL;
+  uint32_t posts_left = (uint32_t)take_word(next), number = (uint32_t)take_word(next);
+  if (entry) entry->posts_left = posts_left;
+  if (!number) return;
+
+  // If the epoch has ended since, the number may be another launch's by now.
+  PreparedLaunch unused, *prepared = entry ? &connection->prepared[number - 1] : &unused;
+  prepared->block = (uint32_t)take_word(next);
+  prepared->failures = (uint32_t)take_word(next);
+  prepared->job_count = (uint32_t)take_word(next);
+  take_into(next, prepared->guarded);
+  take_into(next, prepared->patched);
+  take_into(next, prepared->expected);
+  for (uint32_t i = 0; i < prepared->job_count; i++) take_into(next, &prepared->jobs[i]);
+  if (!entry) return;
+  memcpy(connection->argument_blocks[prepared->block - 1], prepared->expected, prepared->jobs[0].job.block_bytes);
+  prepared->next = entry->prepared;
+  entry->prepared = number;
+}
+
+static bool suits_arguments(const Connection *connection, const PreparedLaunch *prepared) {
+  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1];
+  uint64_t difference = 0;
+  for (size_t i = 0; i < prepared->jobs[0].job.block_bytes / 8; i++) {
+    difference |= (arguments[i] ^ prepared->expected[i]) & prepared->guarded[i];
+  }
+  return !difference;
+}
+
+PreparedLaunch *find_prepared_launch(Connection *connection, const CacheEntry *entry) {
+  for (uint32_t number = entry->prepared; number; number = connection->prepared[number - 1].next) {
+    PreparedLaunch *prepared = &connection->prepared[number - 1];
+    if (prepared->failures == connection->jobs->failures && suits_arguments(connection, prepared)) return prepared;
+  }
+  return NULL;
+}
+
+// Whether everything that the launch may have to follow is complete, or already on the ring of jobs.
+bool may_replay(Connection *connection, const PreparedLaunch *prepared) {
+  if (connection->has_barrier && is_before(*control_word(connection, LAYOUT_RING_TAIL_OFFSET), connection->barrier)) {
+    return false;
+  }
+  connection->has_barrier = false;
+  return !*control_word(connection, LAYOUT_SERVER_HAS_WORK_OFFSET) && ring_room(connection->jobs) >= prepared->job_count;
+}
+
+// The request goes first, so that the server has it if a job fails. False if the server is lost.
+bool replay(Connection *connection, Call *call, const PreparedLaunch *prepared) {
+  call->header.prepared = (uint32_t)(prepared - connection->prepared) + 1;
+  call->header.first_job = connection->jobs->submitted;
+  if (!queue_request(connection, call->header, NULL, 0)) return false;
+
+  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1];
+  for (uint32_t index = 0; index < prepared->job_count; index++) {
+    const Job *job = &prepared->jobs[index].job;
+    ArgumentBlock block;
+    for (size_t i = 0; i < job->block_bytes / 8; i++) {
+      block[i] = (prepared->jobs[index].launch_block[i] & ~prepared->patched[i]) | (arguments[i] & prepared->patched[i]);
+    }
+    pool_submit(connection->pool, job, block);
+  }
+  uint32_t end_job = call->header.first_job + prepared->job_count;
+  connection->latest_replay = (Replay){call->small[0], call->header.event, end_job, prepared->failures};
+  return true;
+}
+
+// If the call waits for the latest replay and no more, does so, with the lock released. Says whether that was all.
+bool wait_for_replay(Connection *connection, const Call *call) {
+  Replay latest = connection->latest_replay;
+  // A list of one event is its count, its size in bytes, and the handle.
+  bool is_its_event = call->size == 3 * 8 && latest.event && call->small[2] == (uintptr_t)latest.event && latest.event->references;
+  if (!latest.queue || !(call->kind == CALL_WAITS_FOR_QUEUE ? call->small[0] == latest.queue : is_its_event)) return false;
+  pthread_mutex_unlock(&connection->lock);
+  pool_wait(connection->pool, latest.end_job);
+  pthread_mutex_lock(&connection->lock);
+  return connection->jobs->failures == latest.failures;
+}

@@ -1,0 +1,116 @@
+#include "os.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+// Older headers lack these, and older kernels refuse them.
+enum { ADVICE_COLLAPSE = 25, GET_MEMORY_DENY_WRITE_EXECUTE = 66, DENIED_AND_INHERITED = 1 };
+
+enum { NANOSECONDS_PER_SECOND = 1000000000 };
+
+int64_t os_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (int64_t)time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t nanoseconds) {
+  struct timespec timeout = {nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND};
+  syscall(SYS_futex, word, FUTEX_WAIT, value, nanoseconds == OS_FOREVER ? NULL : &timeout, NULL, 0);
+}
+
+void os_wake(_Atomic uint32_t *word, int count) { syscall(SYS_futex, word, FUTEX_WAKE, count, NULL, NULL, 0); }
+
+int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, size_t stack_bytes, const char *name) {
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  if (stack_bytes) pthread_attr_setstacksize(&attributes, stack_bytes);
+
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  int error = pthread_create(thread, &attributes, routine, argument);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_destroy(&attributes);
+  if (!error) pthread_setname_np(*thread, name);
+  return error;
+}
+
+size_t os_stack_room(void) {
+  static _Thread_local struct {
+    bool is_known;
+    void *bottom;
+    size_t size;
+  } stack;
+  pthread_attr_t attributes;
+  if (!stack.is_known && !pthread_getattr_np(pthread_self(), &attributes)) {
+    pthread_attr_getstack(&attributes, &stack.bottom, &stack.size);
+    pthread_attr_destroy(&attributes);
+  }
+  stack.is_known = true;
+  size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.bottom;
+  return room < stack.size ? room : 0;
+}
+
+char *os_reserve(size_t size, size_t alignment, size_t margin) {
+  char *reserved = mmap(NULL, size + 2 * margin + alignment, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (reserved == MAP_FAILED) return NULL;
+  size_t before = -(uintptr_t)(reserved + margin) & (alignment - 1);
+  char *start = reserved + before + margin;
+  if (before) munmap(reserved, before);
+  munmap(start + size + margin, alignment - before);
+  return start;
+}
+
+int os_create_memory_file(const char *name) {
+  int fd = memfd_create(name, MFD_CLOEXEC);
+  // It starts with every permission, and /proc gives it a path.
+  if (fd >= 0) fchmod(fd, S_IRUSR | S_IWUSR);
+  return fd;
+}
+
+bool os_map_file(void *start, size_t size, int fd, off_t offset) {
+  if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, offset) == MAP_FAILED) return false;
+  // Dumping core would commit every page.
+  madvise(start, size, MADV_DONTDUMP);
+  return true;
+}
+
+bool os_punch_hole(int fd, off_t offset, off_t size) {
+  return !fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+}
+
+void os_prefer_huge_pages(void *start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }
+
+bool os_commit_huge_page(void *start, size_t size) {
+  // The kernel leaves a range alone unless some page of it exists.
+  (void)*(volatile char *)start;
+  return !madvise(start, size, ADVICE_COLLAPSE);
+}
+
+void os_peek(void *to, const void *from, size_t size) {
+  process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
+}
+
+int os_open_own_process(void) { return (int)syscall(SYS_pidfd_open, getpid(), 0); }
+
+void os_close_from(int first_fd) {
+#ifdef SYS_close_range
+  if (!syscall(SYS_close_range, first_fd, ~0U, 0)) return;
+#endif
+  for (long fd = first_fd, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);
+}
+
+bool os_forbids_generated_code(void) {
+  return prctl(GET_MEMORY_DENY_WRITE_EXECUTE, 0L, 0L, 0L, 0L) == DENIED_AND_INHERITED;
+}

@@ -1,0 +1,76 @@
+// Lets a thread of the host program run jobs while it waits. That saves waking a worker and being woken by it,
+// which takes longer than many kernels do.
+#include "internal.h"
+
+#include <sched.h>
+
+enum { SPIN_NANOSECONDS = 200 * 1000 };
+
+Guest pool_enter(Pool *pool) {
+  bool is_guest = atomic_compare_exchange_strong(&pool->ring->has_guest, &(uint32_t){false}, true);
+  return (Guest){is_guest ? pool : NULL, false};
+}
+
+void pool_leave(Guest *guest) {
+  Pool *pool = guest->pool;
+  if (!pool) return;
+  trim_scratch(&pool->guest, KEPT_SCRATCH_BYTES);
+  if (guest->is_active) pool->ring->active--;
+  pool->ring->has_guest = false;
+  ring_wake_workers(pool->ring, false);
+  *guest = (Guest){0};
+}
+
+bool pool_help(Guest *guest, const uint32_t *awaited) {
+  if (!guest->pool) return false;
+  Ring *ring = guest->pool->ring;
+  uint32_t number;
+  Slot *slot = ring_find_work(ring, &number);
+  if (!slot) return false;
+  if (!slot->is_short && !(awaited && is_before(number, *awaited))) {
+    // Workers must not count on this thread for the job.
+    if (!guest->is_active) return false;
+    guest->is_active = false;
+    ring->active--;
+    ring_wake_workers(ring, false);
+    return false;
+  }
+  if (os_stack_room() < slot->stack_bytes + POOL_STACK_RESERVE_BYTES || !can_catch_faults()) {
+    pool_leave(guest);
+    return false;
+  }
+  if (!guest->is_active) ring->active++;
+  guest->is_active = true;
+  return run_chunk(&guest->pool->guest, number);
+}
+
+uint32_t pool_submit(Pool *pool, const Job *job, const void *block) {
+  Guest guest = job->flags & JOB_FLAG_SHORT ? pool_enter(pool) : (Guest){0};
+  uint32_t number = ring_submit(pool->ring, job, block);
+  while (guest.pool && pool->ring->completed == number && pool_help(&guest, NULL)) continue;
+  pool_leave(&guest);
+  return number;
+}
+
+// Returns once the jobs are complete, or there has been nothing to do for a while.
+static void help_until(Pool *pool, uint32_t awaited) {
+  Guest guest = pool_enter(pool);
+  for (int64_t idle_since = 0; is_before(pool->ring->completed, awaited);) {
+    if (pool_help(&guest, &awaited)) idle_since = 0;
+    else if (!idle_since) idle_since = os_now();
+    else if (os_now() - idle_since > SPIN_NANOSECONDS) break;
+    else sched_yield();
+  }
+  pool_leave(&guest);
+}
+
+void pool_wait(Pool *pool, uint32_t awaited) {
+  Ring *ring = pool->ring;
+  while (is_before(ring->completed, awaited)) {
+    help_until(pool, awaited);
+    ring->threads_awaiting_completion++;
+    uint32_t completed = ring->completed;
+    if (is_before(completed, awaited)) os_wait(&ring->completed, completed, OS_FOREVER);
+    ring->threads_awaiting_completion--;
+  }
+}

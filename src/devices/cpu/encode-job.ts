@@ -1,0 +1,42 @@
+// Writes a job as `Job` in native/pool/ring.h has it, followed by its launch block.
+
+import type { Job } from "../jit/executor.ts";
+import type { MachineCode } from "./machine-code.ts";
+import type { ScratchLease } from "./native-memory.ts";
+import { SLOT } from "./pool-protocol.ts";
+
+/** Where a job's memory is. */
+export interface JobPlacement {
+  readonly arena: number;
+  /** 0 to have it go with the job. */
+  readonly launchBlock: number;
+  readonly scratch: ScratchLease;
+}
+
+const bytes = new Uint8Array(SLOT.JOB_BYTES + SLOT.BLOCK_BYTES);
+const halves = new Uint32Array(bytes.buffer);
+
+/** The result is overwritten by the next call, and may be longer than the job. */
+export function encodeJob(
+  job: Job<MachineCode>,
+  { arena, launchBlock, scratch }: JobPlacement,
+  flags: number,
+): Uint8Array {
+  const { code } = job;
+  const blockBytes = launchBlock === 0 ? job.launchBlock.length : 0;
+  // biome-ignore format: a line for each of the struct's
+  const words = [
+    code.address, code.sizeBytes, code.entry, code.stackBytes,
+    arena,
+    launchBlock, blockBytes,
+    scratch.address, scratch.strideBytes,
+    job.firstGroup, job.groups, job.groupsPerUnit, job.minChunk, job.maxChunk, job.threads,
+    flags,
+  ];
+  for (let index = 0; index < words.length; index++) {
+    halves[2 * index] = words[index];
+    halves[2 * index + 1] = words[index] / 2 ** 32;
+  }
+  if (blockBytes > 0) bytes.set(job.launchBlock, SLOT.JOB_BYTES);
+  return bytes;
+}
