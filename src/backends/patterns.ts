@@ -2,7 +2,6 @@
 
 import { NULL_PAGE_BYTES } from "../ir/core/launch-block.ts";
 import { integerValue, isAllOnes, sameValue, type Value } from "../ir/core/module.ts";
-import type { AddressSpace } from "../ir/core/types.ts";
 
 export interface Displaced {
   readonly base: Value;
@@ -64,9 +63,4 @@ export function matchExtendedProduct({ type, args: [a, b] }: Value): { signed: b
 export function isSafeDivisor(divisor: Value): boolean {
   const value = integerValue(divisor);
   return value !== undefined && value !== 0n && value !== -1n;
-}
-
-/** Whether only the running thread can see memory of this space: one thread runs a whole group. */
-export function isThreadOwned(space: AddressSpace): boolean {
-  return space === "local" || space === "private";
 }

@@ -1,10 +1,14 @@
-// Runs a function that touches no memory, lane by lane, with nothing but the folder's evaluator.
+// Runs a function lane by lane, with nothing but the folder's evaluator.
 
 import { normaliseConstant } from "../../src/ir/core/module.ts";
 import { evaluate } from "../../src/passes/scalar/fold/evaluate.ts";
+import { Fault } from "./strict-memory.ts";
 
-/** Values are arrays of lanes. Gives undefined if the result depends on a NaN's bits. */
-export function interpret(fn, args) {
+/**
+ * Values are arrays of lanes. Gives undefined if the result depends on a NaN's bits. With a `memory`
+ * (see strict-memory.ts), it runs all of machine form.
+ */
+export function interpret(fn, args, memory?) {
   const values = new Map();
   const read = (value) => {
     if (value.op === "const") return Array(value.type.lanes).fill(value.attr);
@@ -15,17 +19,62 @@ export function interpret(fn, args) {
   for (;;) {
     for (const [index, param] of block.params.entries()) values.set(param, passed[index]);
     for (const inst of block.insts) {
-      const result = execute(inst, inst.args.map(read));
+      const operands = inst.args.map(read);
+      const result = memory ? executeInMemory(inst, operands, memory) : execute(inst, operands);
       if (result.includes(undefined)) return undefined;
       values.set(inst, result);
     }
     const { kind, args: operands, edges, cases } = block.terminator;
-    if (kind === "return") return read(operands[0]);
+    if (kind === "return") return operands.flatMap(read);
+    if (kind === "trap") throw new Fault("the kernel trapped");
     const tested = kind === "jump" ? undefined : read(operands[0])[0];
     const edge = kind === "switch" ? edges.at(cases.indexOf(tested)) : edges[tested === 0n ? 1 : 0];
     passed = edge.args.map(read);
     block = edge.to;
   }
+}
+
+function executeInMemory(inst, operands, memory) {
+  const { op, type, attr } = inst;
+  const [[base] = [], second] = operands;
+  const data = type.bits > 0 ? type : inst.args[op === "scatter" ? 2 : 1]?.type;
+  const addressOf = (lane) =>
+    op === "gather" || op === "scatter"
+      ? base + second[lane] * BigInt(attr.scaleBytes)
+      : base + BigInt((lane * data.bits) / 8);
+  const isActive = (lane) => op === "load" || op === "store" || operands.at(-1)[lane] === 1n;
+  const lanes = (make) => Array.from({ length: data.lanes }, (_, lane) => make(lane));
+  switch (op) {
+    case "load":
+    case "maskedLoad":
+    case "gather":
+      return lanes((lane) => (isActive(lane) ? memory.load(type, addressOf(lane)) : normaliseConstant(type, 0)));
+    case "store":
+    case "maskedStore":
+    case "scatter":
+      lanes((lane) => isActive(lane) && memory.store(data, addressOf(lane), operands[op === "scatter" ? 2 : 1][lane]));
+      return [];
+    case "atomic": {
+      const old = memory.load(data, base);
+      memory.store(data, base, updated(attr.operation, data, old, operands.slice(1).flat()));
+      return [old];
+    }
+    case "fence":
+      return [];
+    case "call":
+      return interpret(attr, operands, memory);
+    case "bitcast":
+      return operands[0].map((lane) => memory.bitcast(inst.args[0].type, type, lane));
+    default:
+      // The evaluator declines to make a NaN.
+      return execute(inst, operands).map((lane) => lane ?? Number.NaN);
+  }
+}
+
+function updated(operation, type, old, [operand, desired]) {
+  if (operation === "load") return old;
+  if (operation === "compareExchange") return old === operand ? desired : old;
+  return operation === "store" || operation === "exchange" ? operand : evaluate(operation, type, type, [old, operand]);
 }
 
 function execute(inst, operands) {

@@ -1,10 +1,13 @@
 // The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
 
 import type { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
+import type { Device } from "../../src/runtime/device.ts";
 
 export interface Tier {
   readonly name: string;
   readonly device: Parameters<typeof createWasmDevice>[0];
+  /** In place of the WebAssembly device. */
+  readonly createDevice?: () => Device;
   readonly isGpu?: boolean;
   /** Added to each test's own. */
   readonly buildOptions?: string;

@@ -3,11 +3,13 @@
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import type { Func, Kernel } from "../../ir/core/module.ts";
-import { I32 } from "../../ir/core/types.ts";
+import { ADDRESS_TYPES } from "../../ir/core/types.ts";
 import { verifyMachineForm } from "../../ir/verify/verify-machine-form.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { lowerPointers } from "../../passes/lower/lower-pointers.ts";
+import { markInboundsIndices } from "../../passes/lower/mark-inbounds-indices.ts";
+import { separateOffsets } from "../../passes/lower/separate-offsets.ts";
 import { widenSmallIntegers } from "../../passes/lower/widen-small-integers.ts";
 import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
@@ -67,7 +69,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
     `kernel ${kernelName}`,
   );
   const run = passRunner(request, optimise);
-  const reuse = new CalleeReuse([target.addressModel, ...run.disabled].join());
+  const reuse = new CalleeReuse([target.addressModel, facts.smallBuffers, ...run.disabled].join());
   const options: PrepareOptions = {
     run,
     optimise,
@@ -103,9 +105,10 @@ function compileBaseline(compilation: Compilation): CpuKernel {
   reuse.exclude(unoptimised);
   const workPerItem = boundWork(compilation, callees);
 
-  const body = lowerToMachineTypes(compilation, callees);
-  for (const each of [fn, ...unoptimised]) run("drop-bounds", each, dropBounds);
-  for (const callee of callees) if (!unoptimised.has(callee)) optimiseCallee(compilation, callee);
+  const body = bindToLaunch(compilation, callees);
+  const optimised = callees.filter((callee) => !unoptimised.has(callee));
+  lowerToMachineTypes(compilation, optimised, [fn, ...unoptimised]);
+  for (const callee of optimised) optimiseLoops(compilation, callee);
   const postedOffset = lowerScalarSubGroups(compilation, body);
   const states = needsSuspending(compilation) ? suspend(compilation, body) : undefined;
   const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
@@ -119,14 +122,13 @@ function compileScalar(compilation: Compilation): CpuKernel {
   const callees = optimisedCallees(compilation);
   const workPerItem = boundWork(compilation, callees);
 
-  const body = lowerToMachineTypes(compilation, callees);
-  optimiseAddresses(fn, run);
-  for (const callee of callees) optimiseCallee(compilation, callee);
+  const body = bindToLaunch(compilation, callees);
+  lowerToMachineTypes(compilation, [fn, ...callees]);
   const postedOffset = lowerScalarSubGroups(compilation, body);
   const states = simplifyAndSuspend(compilation, body);
   const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
   run("simplify", entry, simplify);
-  optimiseLoops(compilation, entry);
+  for (const each of [entry, ...callees]) optimiseLoops(compilation, each);
   return link(compilation, entry, { states, workPerItem, mayLoseToScalar: false });
 }
 
@@ -139,9 +141,8 @@ function compileSimd(compilation: Compilation): CpuKernel {
   const workPerItem = boundWork(compilation, callees);
   if (run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
 
-  const body = lowerToMachineTypes(compilation, callees);
-  optimiseAddresses(fn, run);
-  for (const callee of callees) optimiseCallee(compilation, callee);
+  const body = bindToLaunch(compilation, callees);
+  lowerToMachineTypes(compilation, [fn, ...callees]);
 
   const divergence = analyseBody(body, tiling);
   const byRows = needs.mayMixGroups && isStreaming(fn, divergence, target);
@@ -153,7 +154,7 @@ function compileSimd(compilation: Compilation): CpuKernel {
   const states = simplifyAndSuspend(compilation, body);
   const entry = schedule(compilation, { body, states, postedOffset: undefined, byRows });
   run("simplify", entry, simplify);
-  for (const each of [entry, ...serialLoops]) optimiseLoops(compilation, each);
+  for (const each of [entry, ...callees, ...serialLoops]) optimiseLoops(compilation, each);
   run("schedule-for-pressure", entry, () => scheduleForPressure(entry, target));
   return link(compilation, entry, { states, workPerItem, mayLoseToScalar: mayLose });
 }
@@ -165,24 +166,32 @@ function optimisedCallees(compilation: Compilation): Func[] {
   return callees;
 }
 
-function lowerToMachineTypes({ run, fn, kernel, plan, layout, request }: Compilation, callees: Func[]): KernelBody {
+function bindToLaunch({ run, fn, kernel, plan, layout, request }: Compilation, callees: Func[]): KernelBody {
   const { facts, offsetOf } = request;
   const { tiling } = plan;
-  const functions = [fn, ...callees];
-  const body = new KernelBody(fn);
-  run.together("place-variables", functions, placeVariables({ body, gangItems: tiling.items, layout, offsetOf }));
-  run("bind-launch", fn, () =>
-    bindLaunch({ body, signature: kernel.signature, facts, tiling, layout, addressType: I32 }),
+  const addressType = ADDRESS_TYPES[request.target.addressModel];
+  const body = new KernelBody(fn, addressType);
+  run.together(
+    "place-variables",
+    [...callees, fn],
+    placeVariables({ body, gangItems: tiling.items, layout, offsetOf }),
   );
+  run("bind-launch", fn, () => bindLaunch({ body, signature: kernel.signature, facts, tiling, layout, addressType }));
   for (const callee of callees) run("load-image-fields", callee, loadImageFields);
-  run.together("lower-pointers", functions, lowerPointers);
-  run.together("widen-small-integers", functions, widenSmallIntegers);
   return body;
 }
 
-function optimiseCallee(compilation: Compilation, callee: Func): void {
-  optimiseAddresses(callee, compilation.run);
-  optimiseLoops(compilation, callee);
+function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], unoptimised: Func[] = []): void {
+  const { addressModel } = request.target;
+  const { smallBuffers = false } = request.facts;
+  const functions = [...optimised, ...unoptimised];
+  const withFlatIndices = addressModel === "flat" ? optimised : [];
+  for (const fn of withFlatIndices) run("mark-inbounds-indices", fn, () => markInboundsIndices(fn, smallBuffers));
+  run.together("lower-pointers", functions, (fn) => lowerPointers(fn, addressModel));
+  run.together("widen-small-integers", functions, widenSmallIntegers);
+  for (const fn of unoptimised) run("drop-bounds", fn, dropBounds);
+  for (const fn of optimised) optimiseAddresses(fn, run);
+  for (const fn of withFlatIndices) run("separate-offsets", fn, () => separateOffsets(fn, smallBuffers));
 }
 
 function optimiseLoops({ run }: Compilation, fn: Func): void {
@@ -232,7 +241,7 @@ function link(
   const lanes = Math.max(tiling.lanes, request.target.minLanes);
   const functions = reuse.link(entry);
   run("final", entry, () => {});
-  if (request.verify) for (const fn of functions) verifyMachineForm(fn, lanes);
+  if (request.verify) for (const fn of functions) verifyMachineForm(fn, lanes, request.target.addressModel);
   const scratch = layout.needs(states ? gangCount(tiling) : 1, tiling.items);
   const [vectorised, isBaseline] = [pipeline === "simd", pipeline === "baseline"];
   return { entry, functions, lanes, scratch, vectorised, isBaseline, remark: reason, ...facts };

@@ -37,6 +37,8 @@ const PASSES = {
 
   // For a CPU.
   "unroll-row-walks": "optimising",
+  "mark-inbounds-indices": "optional",
+  "separate-offsets": "optional",
   "serialise-loops": "optional",
   vectorise: "optional",
   "lower-sub-groups": "required",

@@ -101,6 +101,11 @@ export class Builder {
       : this.emit("ptradd", PTR, [pointer, constant(I64, offsetBytes)], { scaleBytes: 1 });
   }
 
+  /** Adds an unsigned `i32` count of bytes to an address in machine form. */
+  advance(address: Value, bytes: Value): Value {
+    return this.op("add", address, this.convert("zext", bytes, address.type));
+  }
+
   load(type: Type, address: Value, access: Access): Value {
     return this.emit("load", type, [address], access);
   }

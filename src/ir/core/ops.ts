@@ -213,6 +213,13 @@ export interface Access {
   readonly aliasClass?: "shadow";
 }
 
+/**
+ * What is known of a 32-bit index that is extended to make an address. A pass may always drop it.
+ * - `inbounds`: it steps within an object of under 2 GiB, so it is not near the limits of an `i32`.
+ * - `accessed`: the same block accesses a buffer of under 2 GiB with it, so it does not wrap between active lanes.
+ */
+export type IndexMark = "inbounds" | "accessed";
+
 export interface IndexedAccess extends Access {
   /** 1, 2, 4 or 8. */
   readonly scaleBytes: number;
@@ -268,6 +275,8 @@ export interface Attributes {
   add: "signed" | undefined;
   sub: "signed" | undefined;
   mul: "signed" | undefined;
+  sext: IndexMark | undefined;
+  zext: IndexMark | undefined;
   extract: number;
   insert: number;
   shuffle: readonly number[];

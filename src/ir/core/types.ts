@@ -63,6 +63,11 @@ export function sizeBytes(type: Type): number {
 
 export type AddressSpace = "private" | "local" | "global" | "constant" | "generic";
 
+/** Whether only the running thread can see memory of this space: one thread runs a whole group. */
+export function isThreadOwned(space: AddressSpace): boolean {
+  return space === "local" || space === "private";
+}
+
 /**
  * - `arena`: an address is an `i32` offset in one 4 GiB memory, which has slack around every allocation.
  * - `flat`: an address is an `i64` in the host program's own memory, where code may touch only what the kernel accesses.

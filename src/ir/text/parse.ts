@@ -310,6 +310,9 @@ class BodyParser {
         return line.acceptOneOf("signed");
       case "barrier":
         return line.acceptOneOf("aligned");
+      case "sext":
+      case "zext":
+        return line.acceptOneOf("inbounds", "accessed");
       case "extract":
       case "insert":
         return line.integer();

@@ -1,16 +1,20 @@
-// Turns pointers into integers, and the address of each access into its low 32 bits.
+// Turns pointers into 64-bit integers. In the arena model, each access uses the low 32 bits of its address.
 // Needs: no `address`, `imageInfo`, `printfBuffer`, `inSpace`, `copy` or `clear`. It must run on
 // every function that is called, too.
-// Gives: no `ptr`, in signatures either. `narrowIntegers` then removes the 64-bit arithmetic.
+// Gives: no `ptr`, in signatures either. `narrowIntegers` then removes the 64-bit arithmetic that is not needed.
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";
-import type { Func, Value } from "../../ir/core/module.ts";
-import { I32, I64, PTR } from "../../ir/core/types.ts";
+import { type Func, isAccess, type Value } from "../../ir/core/module.ts";
+import { type AddressModel, I32, I64, PTR } from "../../ir/core/types.ts";
 import { changeTypes } from "./change-types.ts";
 
-export function lowerPointers(fn: Func): void {
-  changeTypes(fn, (type) => (type === PTR ? I64 : type), lowerPointer);
+export function lowerPointers(fn: Func, model: AddressModel = "arena"): void {
+  changeTypes(
+    fn,
+    (type) => (type === PTR ? I64 : type),
+    (inst, args, build) => (model === "flat" && isAccess(inst) ? undefined : lowerPointer(inst, args, build)),
+  );
 }
 
 export function lowerPointer(inst: Value, args: Value[], build: Builder): Value | undefined {

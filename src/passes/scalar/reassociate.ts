@@ -24,6 +24,7 @@ import {
 } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { Folder } from "./fold/folder.ts";
+import { isIndexExtension } from "./fold/patterns.ts";
 import { removeDeadCode } from "./remove-dead-code.ts";
 
 interface Sum {
@@ -39,11 +40,6 @@ function sumOf(address: Value): Value {
 
 function isLinear({ op, args }: Value): boolean {
   return op === "add" || op === "sub" || op === "mul" || (op === "shl" && args[1].op === "const");
-}
-
-/** A 32-bit index in a 64-bit address is a sum of its own, since it wraps at its own width. */
-function isIndexExtension({ op, args }: Value): boolean {
-  return (op === "sext" || op === "zext") && args[0].type.bits === 32;
 }
 
 export function reassociate(fn: Func): void {
@@ -89,6 +85,7 @@ class SumSplitter {
     if (loop) for (const param of block.params) this.varyingIn.set(param, loop);
     for (const inst of insts) {
       this.build.location = inst.location;
+      // A 32-bit index in a 64-bit address is a sum of its own, since it wraps at its own width.
       const isIndex = isIndexExtension(inst) && steps.has(inst);
       for (let operand = 0; operand < (isIndex ? 1 : countAddressOperands(inst)); operand++) {
         const address = inst.args[operand];

@@ -20,6 +20,8 @@ import {
 import type { Access } from "../../ir/core/ops.ts";
 import { I32, sizeBytes, storedType, type Type } from "../../ir/core/types.ts";
 import { TUNING } from "../../target/tuning.ts";
+import { constantFactor } from "../lower/address-terms.ts";
+import { isIndexExtension } from "../scalar/fold/patterns.ts";
 import type { KernelBody } from "../workgroup/kernel-body.ts";
 import type { Area } from "../workgroup/scratch-layout.ts";
 import type { Divergence } from "./analysis/divergence.ts";
@@ -34,7 +36,7 @@ export function serialiseLoops(body: KernelBody, frame: Area, divergence: Diverg
     const resultAddress = (type: Type, build: Builder): Value => {
       const size = sizeBytes(type);
       const start = build.op("add", body.input({ kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
-      return build.op("add", start, build.op("mul", body.input({ kind: "lane" }), size));
+      return build.advance(start, build.op("mul", body.input({ kind: "lane" }), size));
     };
     return outline(body.fn, loop, forest, `${body.fn.name}.loop${i}`, resultAddress);
   });
@@ -64,13 +66,14 @@ function stepPerIteration(value: Value, loop: Loop, inside: ReadonlySet<Value>, 
   if (!inside.has(value)) return 0;
   const carried: Value | undefined = loop.backEdges[0].edge.args[loop.header.params.indexOf(value)];
   if (carried?.op === "add" && carried.args[0] === value) return Number(integerValue(carried.args[1]));
-  if (value.args.length !== 2 || depth > 6) return Number.NaN;
+  if (depth > 8) return Number.NaN;
   const step = (arg: Value): number => stepPerIteration(arg, loop, inside, depth + 1);
   const [a, b] = value.args;
+  if (isIndexExtension(value)) return step(a);
   if (value.op === "add") return step(a) + step(b);
   if (value.op === "sub") return step(a) - step(b);
-  if (value.op === "mul") return step(a) * Number(integerValue(b));
-  return value.op === "shl" ? step(a) * 2 ** Number(integerValue(b)) : Number.NaN;
+  const factor = constantFactor(value);
+  return factor === undefined ? Number.NaN : step(a) * Number(factor);
 }
 
 /** The new function stores the arguments of the exit that it takes, and returns that exit's number. */

@@ -3,7 +3,7 @@
 // without making a mask.
 
 import { integerValue, type Value } from "../../ir/core/module.ts";
-import { I32 } from "../../ir/core/types.ts";
+import { I32, I64 } from "../../ir/core/types.ts";
 import type { Affine } from "./analysis/shape.ts";
 import type { GangValues } from "./widen/gang-values.ts";
 
@@ -21,11 +21,7 @@ interface Span {
 export function holdsThroughout(condition: Value, truth: boolean, values: GangValues, depth = 0): Value | undefined {
   const { build } = values;
   const { shape, parts } = values.of(condition);
-  if (shape.kind === "affine")
-    return all(
-      [...new Set(parts)].map((part) => (truth ? part : build.not(part))),
-      values,
-    );
+  if (shape.kind === "affine") return values.all([...new Set(parts)].map((part) => (truth ? part : build.not(part))));
   if (depth > MAX_NESTED_CONDITIONS) return undefined;
   const [a, b] = condition.args;
   switch (condition.op) {
@@ -51,16 +47,12 @@ export function holdsThroughout(condition: Value, truth: boolean, values: GangVa
       const order = truth === (condition.op === strict) ? strict : loose;
       return compareSpans(truth ? a : b, truth ? b : a, values, (x, y) => {
         const unwrapped = [x, y].filter((span) => span.mayWrap).map((span) => build.op(loose, span.low, span.high));
-        return all([build.op(order, x.high, y.low), ...unwrapped], values);
+        return values.all([build.op(order, x.high, y.low), ...unwrapped]);
       });
     }
     default:
       return undefined;
   }
-}
-
-function all(tests: readonly Value[], { build }: GangValues): Value {
-  return tests.reduce((a, b) => build.op("and", a, b));
 }
 
 function areApart(x: Span, y: Span, { build }: GangValues): Value {
@@ -70,7 +62,8 @@ function areApart(x: Span, y: Span, { build }: GangValues): Value {
 
 function compareSpans(a: Value, b: Value, values: GangValues, test: (x: Span, y: Span) => Value): Value | undefined {
   const shapes = [a, b].map((operand) => values.shapeOf(operand));
-  if (a.type !== I32 || !shapes.every((shape): shape is Affine => shape.kind === "affine")) return undefined;
+  if ((a.type !== I32 && a.type !== I64) || !shapes.every((shape): shape is Affine => shape.kind === "affine"))
+    return undefined;
   // Where both sides change across the gang, their extremes say little.
   if (shapes.every((shape) => shape.offsets !== values.shapes.noOffsets)) return undefined;
   const bases = values.shapes.commonBases(shapes);
@@ -81,7 +74,7 @@ function compareSpans(a: Value, b: Value, values: GangValues, test: (x: Span, y:
     });
     return test(x, y);
   });
-  return all(tests, values);
+  return values.all(tests);
 }
 
 function spanOf(base: Value, offsets: readonly number[], zeroBits: number, values: GangValues): Span {

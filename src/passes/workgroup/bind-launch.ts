@@ -105,7 +105,7 @@ class LaunchReader {
     if (param.kind === "buffer") return this.pointerField(offsetBytes);
     if (param.kind === "local") {
       const start = build.op("add", body.input({ kind: "scratch" }), layout.localArgumentsOffset);
-      return scratchPointer(build, build.op("add", start, this.field(offsetBytes, I32)), "local");
+      return scratchPointer(build, build.advance(start, this.field(offsetBytes, I32)), "local");
     }
     if (type === PTR) {
       const address = build.op("add", body.input({ kind: "launchBlock", type: this.binding.addressType }), offsetBytes);

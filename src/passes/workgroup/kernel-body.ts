@@ -22,9 +22,12 @@ export class KernelBody {
   readonly fn: Func;
   /** One for each parameter, after those of the kernel itself, which `bindLaunch` removes. */
   readonly inputs: Input[] = [];
+  /** Of an address in scratch memory. */
+  readonly scratchType: Type;
   private readonly positions = new Map<string, number>();
 
-  constructor(kernel: Func) {
+  constructor(kernel: Func, scratchType = I32) {
+    this.scratchType = scratchType;
     this.fn = kernel;
   }
 
@@ -35,7 +38,8 @@ export class KernelBody {
     if (position === undefined) {
       position = this.inputs.push(input) - 1;
       this.positions.set(key, position);
-      const type = "type" in input ? input.type : I32;
+      const type =
+        "type" in input ? input.type : input.kind === "scratch" || input.kind === "frame" ? this.scratchType : I32;
       this.fn.paramTypes.push(type);
       addParam(this.fn.blocks[0], type);
     }

@@ -34,7 +34,7 @@ export function lowerSubGroups(body: KernelBody, frame: Area, subGroupSize: numb
     build.store(posted, build.resize(inst.args[0], I32, false), EXCHANGE_ACCESS);
     wait(build);
     const fromLane = (lane: Value): Value =>
-      build.load(I32, build.op("add", workspace, build.op("shl", lane, 2)), EXCHANGE_ACCESS);
+      build.load(I32, build.advance(workspace, build.op("shl", lane, 2)), EXCHANGE_ACCESS);
     if (inst.op === "subGroupShuffle") return fromLane(build.op("and", inst.args[1], subGroupSize - 1));
     const votes = Array.from({ length: subGroupSize }, (_, lane) =>
       build.op("shl", fromLane(constant(I32, lane)), lane),

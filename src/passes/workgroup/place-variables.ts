@@ -1,6 +1,6 @@
 // Gives every variable its address on the CPU, where all address spaces are one memory.
 // Needs: no recursion; only the body has local variables or can wait at a barrier.
-// Gives: no `address`, `spaceCast` or `inSpace`. Each called function takes the thread's scratch
+// Gives: no `address` or `inSpace`. Each called function takes the thread's scratch
 //   address as a last parameter, and keeps its variables at a fixed place there.
 // Keeps: the control-flow graph.
 
@@ -13,7 +13,7 @@ import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
 import type { KernelBody } from "./kernel-body.ts";
 import { HEADER_ACCESS, SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
 
-/** Accesses ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
+/** Accesses to an arena ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
 
 export interface Placement {
@@ -24,10 +24,11 @@ export interface Placement {
 }
 
 export function scratchPointer(build: Builder, address: Value, space: "local" | "private"): Value {
+  if (address.type === I64) return build.convert("inttoptr", address, PTR);
   return build.convert("inttoptr", build.op("or", build.convert("zext", address, I64), SPACE_TAGS[space] << 32n), PTR);
 }
 
-/** Gives the pass, which must run on the kernel body and on all its callees. */
+/** Gives the pass, which must run on all the callees and then on the kernel body. */
 export function placeVariables({ body, gangItems, layout, offsetOf }: Placement): (fn: Func) => void {
   const sharedOffsets = new Map<Variable, number>();
   const inScratch = (variable: Variable, scratch: Value, build: Builder): Value => {
@@ -52,13 +53,14 @@ export function placeVariables({ body, gangItems, layout, offsetOf }: Placement)
     frameOffsets.set(variable, offset);
     const laneOffset = build.op("mul", body.input({ kind: "lane" }), interleaved.get(variable) ?? copyBytes);
     const start = build.op("add", body.input({ kind: "frame" }), offset);
-    return scratchPointer(build, build.op("add", start, laneOffset), "private");
+    return scratchPointer(build, build.advance(start, laneOffset), "private");
   };
 
   return (fn) => {
     const isKernel = fn === body.fn;
-    if (!isKernel) fn.paramTypes = [...fn.paramTypes, I32];
-    const scratch = isKernel ? body.input({ kind: "scratch" }) : addParam(fn.blocks[0], I32);
+    if (isKernel) layout.startLocals();
+    if (!isKernel) fn.paramTypes = [...fn.paramTypes, body.scratchType];
+    const scratch = isKernel ? body.input({ kind: "scratch" }) : addParam(fn.blocks[0], body.scratchType);
     place(fn, scratch, (variable, build) =>
       isKernel && variable.space === "private" ? inFrame(variable, build) : inScratch(variable, scratch, build),
     );
@@ -68,16 +70,33 @@ export function placeVariables({ body, gangItems, layout, offsetOf }: Placement)
 function place(fn: Func, scratch: Value, addressOf: (variable: Variable, build: Builder) => Value): void {
   rewriteInsts(fn, (inst, build) => {
     if (inst.op === "address") return addressOf(inst.attr, build);
-    if (inst.op === "spaceCast") return inst.args[0];
-    if (inst.op === "inSpace") return pointsInto(inst.attr, inst.args[0], build);
+    if (inst.op === "inSpace") return pointsInto(inst.attr, inst.args[0], scratch, build);
     if (inst.op === "call") inst.args.push(scratch);
     return inst;
   });
   fn.variables = [];
 }
 
-function pointsInto(space: AddressSpace, pointer: Value, build: Builder): Value {
-  const tag = build.convert("trunc", build.op("lshr", build.convert("ptrtoint", pointer, I64), 32), I32);
-  if (space === "local" || space === "private") return build.op("eq", tag, SPACE_TAGS[space]);
-  return build.op("and", build.op("ne", tag, SPACE_TAGS.local), build.op("ne", tag, SPACE_TAGS.private));
+function pointsInto(space: AddressSpace, pointer: Value, scratch: Value, build: Builder): Value {
+  const address = build.convert("ptrtoint", pointer, I64);
+  const tests = scratch.type === I64 ? testRanges(address, scratch, build) : testTags(address, build);
+  return space === "local" || space === "private"
+    ? tests[space]
+    : build.not(build.op("or", tests.local, tests.private));
+}
+
+function testTags(address: Value, build: Builder): Record<"local" | "private", Value> {
+  const tag = build.convert("trunc", build.op("lshr", address, 32), I32);
+  return { local: build.op("eq", tag, SPACE_TAGS.local), private: build.op("eq", tag, SPACE_TAGS.private) };
+}
+
+/** A flat address has no tag. Local memory is one range of the thread's scratch memory, and the rest of that is private. */
+function testRanges(address: Value, scratch: Value, build: Builder): Record<"local" | "private", Value> {
+  const [localStart, localEnd, end] = [SCRATCH_HEADER.localStart, SCRATCH_HEADER.localEnd, SCRATCH_HEADER.end].map(
+    (offset) => build.load(I64, build.op("add", scratch, offset), HEADER_ACCESS),
+  );
+  const isWithin = (first: Value, last: Value): Value =>
+    build.op("ule", build.op("sub", address, first), build.op("sub", last, first));
+  const local = isWithin(localStart, localEnd);
+  return { local, private: build.op("and", isWithin(scratch, end), build.not(local)) };
 }

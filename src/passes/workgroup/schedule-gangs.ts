@@ -6,7 +6,7 @@
 // Needs: a kernel body in machine form, suspended if it waits.
 // Gives: the entry described by `CpuKernel`, with the kernel body moved into it.
 
-import { Builder, type Operand } from "../../ir/core/builder.ts";
+import { Builder } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
 import { constant, FALSE, type Func, type Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
@@ -15,9 +15,9 @@ import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
 import { defined, unreachable } from "../../support/assert.ts";
 import type { Input, KernelBody } from "./kernel-body.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
-import { SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
+import { HEADER_ACCESS, SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
 import type { States } from "./suspend-at-barriers.ts";
-import { runExtent, type Tiling } from "./tiling.ts";
+import { gangCount, runExtent, type Tiling } from "./tiling.ts";
 
 export interface Schedule {
   readonly body: KernelBody;
@@ -72,7 +72,7 @@ class Scheduler {
   constructor(schedule: Schedule) {
     const { body, layout, tiling } = schedule;
     this.source = { ...body.fn };
-    body.fn.paramTypes = [I32, I32, I64, I32];
+    body.fn.paramTypes = [body.scratchType, body.scratchType, I64, I32];
     body.fn.resultType = VOID;
     const build = Builder.define(body.fn);
     this.schedule = schedule;
@@ -82,14 +82,13 @@ class Scheduler {
     for (const input of body.inputs) {
       if (input.kind === "launchField") this.fields.set(input, this.field(input.offsetBytes, input.type));
     }
-    const variables = this.field(LAUNCH.programVariables, I64);
-    build.store(build.op("add", this.scratch, SCRATCH_HEADER.programVariables), variables, STATE_ACCESS);
-    const localEnd = build.op("add", this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
-    const roundedUp = build.op("add", localEnd, layout.framesOffset + layout.frameAlignBytes - 1);
+    const pastArguments = build.advance(this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
+    const roundedUp = build.op("add", pastArguments, layout.framesOffset + layout.frameAlignBytes - 1);
     this.firstFrame = build.op("and", roundedUp, -layout.frameAlignBytes);
     this.extent = tiling.localSize
       ? runExtent(tiling.localSize, tiling.groupRun).map((size) => constant(I32, size))
       : [0, 1, 2].map((dimension) => this.field(LAUNCH.localSize + 4 * dimension, I32));
+    this.writeHeader(build.op("add", pastArguments, layout.localArgumentsOffset));
   }
 
   emit(): void {
@@ -107,6 +106,22 @@ class Scheduler {
     });
     build.return();
     resolveSlots(build.fn, this.slots);
+  }
+
+  private writeHeader(localEnd: Value): void {
+    const { build, scratch } = this;
+    const { layout, tiling, states } = this.schedule;
+    const write = (field: keyof typeof SCRATCH_HEADER, value: Value): void =>
+      build.store(build.op("add", scratch, SCRATCH_HEADER[field]), value, HEADER_ACCESS);
+    write("programVariables", this.field(LAUNCH.programVariables, I64));
+    if (scratch.type !== I64) return;
+    const gangs = states ? gangCount(tiling) : 1;
+    const frames = gangs
+      ? constant(I32, gangs)
+      : build.op("udiv", build.op("add", this.itemCount(), tiling.items - 1), tiling.items);
+    write("localStart", build.op("add", scratch, layout.localsOffset));
+    write("localEnd", localEnd);
+    write("end", build.advance(this.firstFrame, build.op("mul", frames, layout.frame.strideBytes)));
   }
 
   /** Cuts the groups of this call into stretches along x. */
@@ -200,17 +215,11 @@ class Scheduler {
       const forEachItem = (body: (gang: GangPlace, lane: Value) => void): void =>
         this.countTo(size, 1, (lane) => {
           const linear = build.op("add", start, lane);
-          const frame = build.op(
-            "add",
-            this.firstFrame,
-            build.op("mul", linear, this.schedule.layout.frame.strideBytes),
-          );
+          const frame = build.advance(this.firstFrame, build.op("mul", linear, this.schedule.layout.frame.strideBytes));
           body({ position: [linear], frame }, lane);
         });
-      const settle = (lane: Operand, value: Value): void => {
-        const offset = typeof lane === "object" ? build.op("shl", lane, 2) : Number(lane) * 4;
-        build.store(build.op("add", this.scratch, offset), value, EXCHANGE_ACCESS);
-      };
+      const settle = (lane: Value, value: Value): void =>
+        build.store(build.advance(this.scratch, build.op("shl", lane, 2)), value, EXCHANGE_ACCESS);
       const zero = constant(I32, 0);
       // A negative state stands for any, which releases the whole sub-group from the last barrier.
       const wanted = this.cell(constant(I32, -1));
@@ -221,7 +230,7 @@ class Scheduler {
           step(gang, released);
           wanted.set(build.op("smin", wanted.get(), this.stateOf(gang.frame)));
         });
-        for (let lane = 0; lane < subGroupSize; lane++) settle(lane, zero);
+        for (let lane = 0; lane < subGroupSize; lane++) settle(constant(I32, lane), zero);
         forEachItem(({ frame }, lane) => {
           const posted = build.load(I32, build.op("add", frame, postedOffset), EXCHANGE_ACCESS);
           settle(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), posted, zero));

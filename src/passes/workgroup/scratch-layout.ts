@@ -1,7 +1,7 @@
 // A thread's scratch memory, from low addresses to high:
 //
-//   workspace | header, in the slack | local variables and those of called functions | local arguments | slack
-//   | a frame for each gang: its private variables, then what it saves while it waits | slack
+//   workspace | header, in the slack | called functions' variables | local variables | local arguments
+//   | slack | a frame for each gang: its private variables, then what it saves while it waits | slack
 //
 // The slack keeps a vector that straddles the end of an array inside the thread's own memory.
 
@@ -15,8 +15,12 @@ const WORKSPACE_BYTES = 256;
 export const SCRATCH_HEADER = {
   /** u64, from the launch block. */
   programVariables: WORKSPACE_BYTES,
+  /** Flat addresses: the bounds of local memory, and the end of the last frame. */
+  localStart: WORKSPACE_BYTES + 8,
+  localEnd: WORKSPACE_BYTES + 16,
+  end: WORKSPACE_BYTES + 24,
 } as const;
-export const HEADER_ACCESS: Access = { space: "private", alignBytes: 8, invariant: true };
+export const HEADER_ACCESS: Access = { space: "private", alignBytes: 8 };
 
 /** Hands out offsets in a growing block. */
 export class Area {
@@ -43,9 +47,15 @@ export class ScratchLayout {
   /** Everything before the local arguments, whose size only the launch knows. */
   readonly shared: Area;
   readonly frame = new Area();
+  localsOffset = 0;
 
   constructor(shared = new Area(WORKSPACE_BYTES + SLACK_BYTES)) {
     this.shared = shared;
+  }
+
+  /** Ends the called functions' variables. The byte of padding keeps a pointer just past one out of local memory. */
+  startLocals(): void {
+    this.localsOffset = this.shared.reserve(1, 1) + 1;
   }
 
   /** Ask only once every variable has its place. */

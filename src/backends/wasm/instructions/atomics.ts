@@ -3,7 +3,7 @@
 
 import type { Inst } from "../../../ir/core/module.ts";
 import type { AtomicOperation } from "../../../ir/core/ops.ts";
-import { isThreadOwned } from "../../patterns.ts";
+import { isThreadOwned } from "../../../ir/core/types.ts";
 import { type Address, access, type Expr, memoryArgument, op, opWith, select } from "../expression.ts";
 import type { FunctionCode } from "../function-code.ts";
 import type { WasmType } from "../opcodes.ts";

@@ -2,7 +2,8 @@
 
 import { type Inst, isAllOnes, type Value } from "../../../ir/core/module.ts";
 import type { Type } from "../../../ir/core/types.ts";
-import { isThreadOwned, splitAddress, splitSum } from "../../patterns.ts";
+import { isThreadOwned } from "../../../ir/core/types.ts";
+import { splitAddress, splitSum } from "../../patterns.ts";
 import { type Address, access, accessLane, type Expr, i32, op } from "../expression.ts";
 import { LANES, laneTypeOf, type Selection } from "../selection.ts";
 import { ALL_LANES, blend, laneBits, masksFor } from "./lanes.ts";

@@ -4,6 +4,7 @@ import type { Builder } from "../../../ir/core/builder.ts";
 import { cloneFunc } from "../../../ir/core/clone.ts";
 import { type Func, isAllOnes, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
+import { isThreadOwned } from "../../../ir/core/types.ts";
 import { asCompareExchangeLoop, asPlainAccesses, faultIfMisaligned } from "../../machine/legalise/atomics.ts";
 import { EXPANDED, expandOperations } from "../../machine/legalise/expand.ts";
 import { lowerArena } from "../../machine/legalise/lower-arena.ts";
@@ -18,7 +19,6 @@ import {
   maskedStoreIfPartial,
   scatterByLanes,
 } from "../../machine/legalise/vector-memory.ts";
-import { isThreadOwned } from "../../patterns.ts";
 import { vectorBytesOf, type X64Features } from "../features.ts";
 import { expandConversion } from "./conversions.ts";
 import { expandScalarInteger, expandVectorInteger } from "./integers.ts";

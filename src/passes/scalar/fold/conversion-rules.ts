@@ -34,7 +34,9 @@ export function foldConversion(inst: Value, build: Folder): Value | undefined {
   }
 }
 
-function foldExtension({ op, type, args: [from] }: Value, build: Folder): Value | undefined {
+function foldExtension({ op, type, attr, args: [from] }: Value, build: Folder): Value | undefined {
+  // These rules would drop the mark of an index.
+  if (attr !== undefined) return undefined;
   if (from.op === "zext" || (from.op === "sext" && op === "sext")) return build.convert(from.op, from.args[0], type);
   if (from.type.bits === 1) return undefined;
 

@@ -1,6 +1,6 @@
 // Pattern matchers that several sets of rules share.
 
-import { integerValue, isAllOnes, type Value } from "../../../ir/core/module.ts";
+import { type Inst, integerValue, isAllOnes, type Value } from "../../../ir/core/module.ts";
 import type { Type } from "../../../ir/core/types.ts";
 
 export function isZero(value: Value): boolean {
@@ -19,6 +19,11 @@ export function constantOperand(value: Value, op: Value["op"]): bigint | undefin
 
 export function isExtension(value: Value): boolean {
   return value.op === "zext" || value.op === "sext";
+}
+
+/** An extension from 32 to 64 bits, as of an index in an address. */
+export function isIndexExtension(value: Value): value is Inst<"sext"> | Inst<"zext"> {
+  return isExtension(value) && value.args[0].type.bits === 32;
 }
 
 /** The `i1` that an integer is an extension of. */

@@ -11,7 +11,7 @@ import { dependentsOf } from "../../../ir/analysis/dependents.ts";
 import type { Loop } from "../../../ir/analysis/loops.ts";
 import type { Nesting } from "../../../ir/analysis/structure.ts";
 import { type Block, type Edge, type Func, isLiteral, type Value } from "../../../ir/core/module.ts";
-import { I32 } from "../../../ir/core/types.ts";
+import { I32, I64 } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import { guessStride, inferShape, literalShape } from "./infer-shape.ts";
 import { Agenda, mustWait, outside, type Parked, withStops } from "./reconvergence.ts";
@@ -129,7 +129,7 @@ export class Divergence {
       const operands = inst.args.map((arg) => this.shapeOf(arg));
       const { shape, on } = inferShape(inst, operands, this.shapes);
       this.known.set(inst, shape);
-      if (shape.kind === "varying" && inst.type === I32) {
+      if (shape.kind === "varying" && (inst.type === I32 || inst.type === I64)) {
         const strides = inst.args.map((arg) => this.likelyStride(arg));
         this.guesses.set(inst, guessStride(inst, strides));
       }

@@ -2,9 +2,11 @@
 
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
-import { I32 } from "../../../ir/core/types.ts";
+import { I32, I64 } from "../../../ir/core/types.ts";
 import { TUNING } from "../../../target/tuning.ts";
-import { type Affine, type Shape, type Shapes, trailingZeros, VARYING } from "./shape.ts";
+import { constantFactor, MAX_INDEX_DISPLACEMENT } from "../../lower/address-terms.ts";
+import { isIndexExtension } from "../../scalar/fold/patterns.ts";
+import { type Affine, isCarryFree, type Shape, type Shapes, trailingZeros, VARYING } from "./shape.ts";
 
 export interface Inference {
   readonly shape: Shape;
@@ -17,13 +19,16 @@ export interface Inference {
 
 const VARIES: Inference = { shape: VARYING, on: "values" };
 
+/** The offsets of an `i64` stay below this, so that the difference of two fits an `i32`. */
+const MAX_WIDE_OFFSET = 2 ** 29;
+
 export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shapes): Inference {
   const runsOnce = OPS[inst.op].effect === "pure" || inst.op === "load";
   if (!runsOnce || !operands.every((shape): shape is Affine => shape.kind === "affine")) return VARIES;
   if (operands.every((shape) => shape.offsets === shapes.noOffsets)) {
     return { shape: scalarResult(inst, operands, shapes), on: "values" };
   }
-  const offsets = inst.type === I32 ? distributeOverOffsets(inst, operands) : undefined;
+  const offsets = inst.type === I32 ? distributeOverOffsets(inst, operands) : distributeOverWideOffsets(inst, operands);
   if (offsets)
     return { shape: shapes.affine(shapes.commonBases(operands), offsets, zeroBits(inst, operands)), on: "bases" };
   if (operands.some((shape) => shapes.stride(shape) !== 0)) return VARIES;
@@ -36,9 +41,10 @@ export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shap
  * wrapping and dividing an index break its pattern only here and there.
  */
 export function guessStride(inst: Value, strides: readonly (number | undefined)[]): number | undefined {
+  if (isIndexExtension(inst)) return strides[0];
   const [a, b] = inst.op === "select" ? strides.slice(1) : strides;
   if (a === undefined || b === undefined) return undefined;
-  const by = smallConstant(inst.args[1]);
+  const by = integerValue(inst.args[1]);
   const isCoarse = b === 0 && (by === undefined || by >= TUNING.minContiguousRun - 1);
   switch (inst.op) {
     case "add":
@@ -46,9 +52,10 @@ export function guessStride(inst: Value, strides: readonly (number | undefined)[
     case "sub":
       return a - b;
     case "mul":
-      return by !== undefined ? a * by : a === 0 && b === 0 ? 0 : undefined;
-    case "shl":
-      return by !== undefined ? a << by : a === 0 && b === 0 ? 0 : undefined;
+    case "shl": {
+      const factor = constantFactor(inst);
+      return a === 0 && b === 0 ? 0 : factor === undefined ? undefined : a * Number(factor);
+    }
     case "smin":
     case "smax":
     case "umin":
@@ -75,7 +82,7 @@ export function literalShape(literal: Value, shapes: Shapes): Shape {
 }
 
 function scalarResult(inst: Value, operands: readonly Affine[], shapes: Shapes): Affine {
-  const known = inst.type === I32 ? Math.max(0, Math.min(32, zeroBits(inst, operands))) : 0;
+  const known = Math.max(0, Math.min(32, zeroBits(inst, operands)));
   return { kind: "affine", bases: shapes.commonBases(operands), offsets: shapes.noOffsets, zeroBits: known };
 }
 
@@ -97,8 +104,7 @@ function distributeOverOffsets(inst: Value, operands: readonly Affine[]): readon
   if (inst.op === "shl") return a.offsets.map((offset) => offset << by);
 
   // Bitwise operations distribute when the offsets lie wholly in the base's zero bits.
-  const room = 2 ** Math.min(a.zeroBits, 31);
-  if (a.offsets.some((offset) => offset < 0 || offset >= room)) return undefined;
+  if (!isCarryFree(a)) return undefined;
   switch (inst.op) {
     case "and":
       return a.offsets.map((offset) => offset & by);
@@ -114,7 +120,25 @@ function distributeOverOffsets(inst: Value, operands: readonly Affine[]): readon
   }
 }
 
+/** The same for an `i64`, whose offsets are exact. */
+function distributeOverWideOffsets(inst: Value, [a, b, c]: readonly Affine[]): readonly number[] | undefined {
+  if (inst.type !== I64) return undefined;
+  if (isIndexExtension(inst)) {
+    const isNear = a.offsets.every((offset) => Math.abs(offset) <= MAX_INDEX_DISPLACEMENT);
+    return isNear && (inst.attr || isCarryFree(a)) ? a.offsets : undefined;
+  }
+  if (inst.op === "select") return b.offsets === c.offsets ? b.offsets : undefined;
+  const sign = inst.op === "add" ? 1 : inst.op === "sub" ? -1 : undefined;
+  const factor = constantFactor(inst);
+  if (sign === undefined && factor === undefined) return undefined;
+  const offsets = a.offsets.map((offset, i) => (sign ? offset + sign * b.offsets[i] : offset * Number(factor)));
+  return offsets.every((offset) => Math.abs(offset) < MAX_WIDE_OFFSET)
+    ? offsets.map((offset) => offset | 0)
+    : undefined;
+}
+
 function zeroBits(inst: Value, operands: readonly Affine[]): number {
+  if (inst.type !== I32) return 0;
   const [a, b, c] = operands;
   const by = smallConstant(inst.args[1]);
   switch (inst.op) {

@@ -14,9 +14,9 @@ export interface Affine {
   readonly kind: "affine";
   /** For each vector, the first vector that has the same base. */
   readonly bases: readonly number[];
-  /** For each lane of the gang, modulo 2^32. Only an `i32` has any that are not zero. */
+  /** For each lane of the gang. Those of an `i32` wrap, those of an `i64` are small, and other types have only zeros. */
   readonly offsets: readonly number[];
-  /** How many low bits of every base are known to be zero. */
+  /** For an `i32`, how many low bits of every base are known to be zero. */
   readonly zeroBits: number;
 }
 
@@ -67,6 +67,12 @@ export class Shapes {
     return shape.offsets[vector * this.gang.lanes];
   }
 
+  /** The lowest and highest offset in the vectors that have the same base as `vector`. */
+  offsetRange({ bases, offsets }: Affine, vector: number): { low: number; high: number } {
+    const shared = offsets.filter((_, lane) => bases[Math.floor(lane / this.gang.lanes)] === bases[vector]);
+    return { low: Math.min(...shared), high: Math.max(...shared) };
+  }
+
   /** Two vectors share a base in the result only if they do in every one of `shapes`. */
   commonBases(shapes: readonly Affine[]): readonly number[] {
     if (shapes.every((shape) => shape.bases === this.oneBase)) return this.oneBase;
@@ -100,6 +106,12 @@ export class Shapes {
     if (!known) this.lists.set(key, list);
     return known ?? list;
   }
+}
+
+/** Whether the offsets lie wholly in the zero bits of the base, so that adding one never carries. */
+export function isCarryFree({ offsets, zeroBits }: Affine): boolean {
+  const room = 2 ** Math.min(zeroBits, 31);
+  return offsets.every((offset) => offset >= 0 && offset < room);
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {

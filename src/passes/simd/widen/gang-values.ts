@@ -1,7 +1,8 @@
 // What each scalar value has become in the vectorised function, and conversions between forms.
 
 import type { Builder } from "../../../ir/core/builder.ts";
-import { constant, isLiteral, type Value } from "../../../ir/core/module.ts";
+import { constant, isLiteral, TRUE, type Value } from "../../../ir/core/module.ts";
+import type { Constant } from "../../../ir/core/ops.ts";
 import { I1, I32, type Type, typeOf, withLanes } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { CpuTarget } from "../../../target/cpu.ts";
@@ -102,7 +103,7 @@ export class GangValues {
     return this.eachVector((vector) => {
       const offsets = shape.offsets.slice(vector * lanes, (vector + 1) * lanes);
       const key = `${shape.bases[vector]}:${offsets}`;
-      const sum = made.get(key) ?? this.build.op("add", splats[vector], this.integers(offsets));
+      const sum = made.get(key) ?? this.build.op("add", splats[vector], this.integers(offsets, parts[0].type));
       made.set(key, sum);
       return sum;
     });
@@ -117,9 +118,9 @@ export class GangValues {
     return this.eachBase(target, (vector) => this.plus(parts[vector], gap(vector)));
   }
 
-  integers(lanes: readonly number[]): Value {
-    if (lanes.every((lane) => lane === lanes[0])) return constant(this.vectorType(I32), lanes[0]);
-    return this.build.vector(lanes.map((lane) => constant(I32, lane)));
+  integers(lanes: readonly Constant[], type = I32): Value {
+    if (lanes.every((lane) => lane === lanes[0])) return constant(this.vectorType(type), lanes[0]);
+    return this.build.vector(lanes.map((lane) => constant(type, lane)));
   }
 
   plus(value: Value, addend: number): Value {
@@ -130,6 +131,11 @@ export class GangValues {
   maskParts(mask: Mask): Parts {
     const all = constant(typeOf("i1", this.gang.lanes), 1);
     return mask ?? this.eachVector(() => all);
+  }
+
+  /** The conjunction of scalar conditions. */
+  all(conditions: readonly Value[]): Value {
+    return conditions.reduce((a, b) => this.build.op("and", a, b), TRUE);
   }
 
   anyLane(mask: Parts): Value {

@@ -1,26 +1,22 @@
 // Emits a group of neighbouring accesses (see access-groups.ts) as whole words.
 
-import type { Builder } from "../../../ir/core/builder.ts";
-import type { Value } from "../../../ir/core/module.ts";
+import { FALSE, TRUE, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
-import { I32, typeOf, withLanes } from "../../../ir/core/types.ts";
+import { I8, I16, I32, I64 } from "../../../ir/core/types.ts";
 import type { AccessGroup } from "../analysis/access-groups.ts";
 import { VARYING } from "../analysis/shape.ts";
+import type { Address } from "./gang-addresses.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
-import type { Address, MemoryWidener } from "./widen-memory.ts";
-
-const CHUNK = typeOf("i32", 4);
+import { loadPacked } from "./load-packed.ts";
+import { joinQuads, QUAD, shuffle, transposeQuads } from "./shuffles.ts";
+import type { MemoryWidener } from "./widen-memory.ts";
 
 export function loadGroup(group: AccessGroup, mask: Mask, values: GangValues, memory: MemoryWidener): void {
   const { build } = values;
   const { address, access } = startOf(group, memory);
-  let words: Parts[];
-  if (group.words === 1) {
-    words = [memory.loadVectors(I32, address, mask, access)];
-  } else {
-    const byVector = loadRows(group.words, address, mask, access, values, memory);
-    words = byVector[0].map((_, word) => byVector.map((row) => row[word]));
-  }
+  const loader = new WordLoader(values, memory, mask, access);
+  const extentBytes = Math.max(...group.members.map((member) => member.offsetBytes + member.sizeBytes));
+  const words = loader.load(address, memory.addresses.hasSlack(access) ? 4 * group.words : extentBytes);
   for (const { inst, offsetBytes } of group.members) {
     const type = values.vectorType(inst.type);
     const parts = words[offsetBytes >> 2].map((word) => {
@@ -44,7 +40,7 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
   }
 
   if (group.words === 4) {
-    const places = memory.writable(address, mask);
+    const places = memory.addresses.writable(address, mask);
     for (let vector = 0; vector < gang.vectors; vector++) {
       const rows = transposeQuads(
         build,
@@ -54,7 +50,7 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
         const quad = lane & -4;
         const chunk =
           gang.lanes === 4 ? rows[lane] : shuffle(build, rows[lane % 4], rows[lane % 4], 4, (i) => quad + i);
-        build.store(values.lane(places, vector, lane), chunk, access);
+        build.store(memory.addresses.lane(places, vector, lane), chunk, access);
       }
     }
   } else if (group.words === 2 && !mask && values.shapes.stride(address.spread.shape) === 8) {
@@ -67,67 +63,94 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
     }
   } else {
     for (const [i, parts] of words.entries()) {
-      memory.storeVectors(memory.displaced(address, 4 * i), { shape: VARYING, parts }, mask, access);
+      memory.storeVectors(memory.addresses.displaced(address, 4 * i), { shape: VARYING, parts }, mask, access);
     }
   }
 }
 
 function startOf({ anchor }: AccessGroup, memory: MemoryWidener): { address: Address; access: Access } {
-  const address = memory.displaced(memory.addressOf(anchor.inst.args[0]), -anchor.offsetBytes);
+  const address = memory.addresses.displaced(memory.addresses.of(anchor.inst.args[0]), -anchor.offsetBytes);
   return { address, access: { space: anchor.inst.attr.space, alignBytes: 1 } };
 }
 
-/** For each vector of the gang, a vector of each word. */
-function loadRows(
-  words: number,
-  address: Address,
-  mask: Mask,
-  access: Access,
-  values: GangValues,
-  memory: MemoryWidener,
-): Value[][] {
-  const { build, gang } = values;
-  if (words === 2 && values.shapes.stride(address.spread.shape) === 8) {
-    return memory.readableStarts(address.spread, mask).map((start) => {
-      const [low, high] = [0, 4 * gang.lanes].map((by) =>
-        build.load(values.vectorType(I32), values.plus(start, by), access),
+/** Loads up to 16 consecutive bytes in each lane. Where memory has no slack, it touches no others. */
+class WordLoader {
+  private readonly values: GangValues;
+  private readonly memory: MemoryWidener;
+  private readonly mask: Mask;
+  private readonly access: Access;
+
+  constructor(values: GangValues, memory: MemoryWidener, mask: Mask, access: Access) {
+    this.values = values;
+    this.memory = memory;
+    this.mask = mask;
+    this.access = access;
+  }
+
+  /** Gives each word across the gang. */
+  load(address: Address, sizeBytes: number): Parts[] {
+    const count = sizeBytes >> 2;
+    const words = this.wholeWords(address, count);
+    if (sizeBytes % 4 === 0) return words;
+    return [...words, this.partOfWord(this.memory.addresses.displaced(address, 4 * count), sizeBytes % 4)];
+  }
+
+  private wholeWords(address: Address, count: number): Parts[] {
+    const { values, memory, mask, access } = this;
+    const { build } = values;
+    if (count <= 1) return count === 0 ? [] : [memory.loadVectors(I32, address, mask, access)];
+    const hasSlack = memory.addresses.hasSlack(access);
+    if (count === 2 && values.shapes.stride(address.spread.shape) === 8 && (hasSlack || !mask)) {
+      return this.interleavedPairs(address);
+    }
+    if (hasSlack || count > 2) return this.transposed(address, hasSlack ? QUAD.lanes : count).slice(0, count);
+    const pairs = memory.loadVectors(I64, address, mask, access);
+    const half = (pair: Value, shift: number): Value =>
+      build.convert("trunc", build.op("lshr", pair, shift), values.vectorType(I32));
+    return [0, 32].map((shift) => pairs.map((pair) => half(pair, shift)));
+  }
+
+  private partOfWord(address: Address, sizeBytes: number): Parts {
+    const { values, memory, mask, access } = this;
+    const { build } = values;
+    const packed = loadPacked({ address, sizeBytes, mask, access }, values, memory.addresses);
+    if (packed) return packed;
+    const low = memory
+      .loadVectors(sizeBytes === 1 ? I8 : I16, address, mask, access)
+      .map((part) => build.convert("zext", part, values.vectorType(I32)));
+    if (sizeBytes < 3) return low;
+    const high = this.partOfWord(memory.addresses.displaced(address, 2), 1);
+    return low.map((part, vector) => build.op("or", part, build.op("shl", high[vector], 16)));
+  }
+
+  private interleavedPairs(address: Address): Parts[] {
+    const { values, mask, access } = this;
+    const { build, gang } = values;
+    const halves = this.memory.addresses
+      .readableStarts(address, mask, access)
+      .map((start) =>
+        [0, 4 * gang.lanes].map((by) => build.load(values.vectorType(I32), values.plus(start, by), access)),
       );
-      return [0, 1].map((word) => shuffle(build, low, high, gang.lanes, (i) => 2 * i + word));
-    });
-  }
-  const places = memory.readable(address, mask);
-  const rows: Value[][] = [];
-  const transposed = (vector: number): Value[] => {
-    const row = (first: number, lanes: number): Value =>
-      lanes === 4
-        ? build.load(CHUNK, values.lane(places, vector, first), access)
-        : shuffle(build, row(first, lanes / 2), row(first + lanes / 2, lanes / 2), lanes, (i) => i);
-    return transposeQuads(
-      build,
-      [0, 1, 2, 3].map((first) => row(first, gang.lanes)),
+    return [0, 1].map((word) =>
+      halves.map(([low, high]) => shuffle(build, low, high, gang.lanes, (i) => 2 * i + word)),
     );
-  };
-  for (const [vector, first] of values.firstsAlike(places).entries()) {
-    rows.push(first === vector ? transposed(vector) : rows[first]);
   }
-  return rows;
-}
 
-/** Transposes each 4 by 4 block of four vectors, with shuffles that stay inside 128 bits. */
-function transposeQuads(build: Builder, [a, b, c, d]: readonly Value[]): Value[] {
-  const { lanes } = a.type;
-  const mix = (x: Value, y: Value, pattern: readonly number[]): Value =>
-    shuffle(build, x, y, lanes, (i) => (i & -4) + (pattern[i % 4] % 4) + (pattern[i % 4] < 4 ? 0 : lanes));
-  return [
-    [0, 4, 1, 5],
-    [2, 6, 3, 7],
-  ].flatMap((zip) => {
-    const [ab, cd] = [mix(a, b, zip), mix(c, d, zip)];
-    return [mix(ab, cd, [0, 1, 4, 5]), mix(ab, cd, [2, 3, 6, 7])];
-  });
-}
-
-function shuffle(build: Builder, a: Value, b: Value, lanes: number, pick: (lane: number) => number): Value {
-  const picks = Array.from({ length: lanes }, (_, lane) => pick(lane));
-  return build.emit("shuffle", withLanes(a.type, lanes), [a, b], picks);
+  /** Loads the first `count` words of a quad for each lane, and transposes them. */
+  private transposed(address: Address, count: number): Parts[] {
+    const { values, access } = this;
+    const { build, gang } = values;
+    const { addresses } = this.memory;
+    const places = addresses.readable(address, this.mask, access);
+    const wanted = count < QUAD.lanes && build.vector([0, 1, 2, 3].map((word) => (word < count ? TRUE : FALSE)));
+    const loadQuad = (at: Value): Value =>
+      wanted ? build.emit("maskedLoad", QUAD, [at, wanted], access) : build.load(QUAD, at, access);
+    const byVector: Value[][] = [];
+    for (const [vector, first] of values.firstsAlike(places.spread).entries()) {
+      const row = (lane: number): Value =>
+        joinQuads(build, gang.lanes, (quad) => loadQuad(addresses.lane(places, vector, 4 * quad + lane)));
+      byVector.push(first === vector ? transposeQuads(build, [0, 1, 2, 3].map(row)) : byVector[first]);
+    }
+    return [0, 1, 2, 3].map((word) => byVector.map((words) => words[word]));
+  }
 }

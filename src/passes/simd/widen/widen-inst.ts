@@ -4,9 +4,11 @@ import { cloneInst } from "../../../ir/core/clone.ts";
 import { type Block, constant, undef, type Value } from "../../../ir/core/module.ts";
 import { I32, type Type, VOID } from "../../../ir/core/types.ts";
 import { findAccessGroups } from "../analysis/access-groups.ts";
+import { isCarryFree } from "../analysis/shape.ts";
 import type { WholeVectors } from "../analysis/whole-vectors.ts";
 import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
 import { canCombine, combineAtomics } from "./combine-atomics.ts";
+import { extendAccessedIndex } from "./extend-index.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
@@ -56,7 +58,7 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
     case "subGroupShuffle":
       return shuffle(inst, mask, values, memory);
     default:
-      return widenPure(inst, values);
+      return widenPure(inst, mask, values);
   }
 }
 
@@ -67,10 +69,12 @@ function emitLike(inst: Value, args: Value[], type: Type, values: GangValues): V
 }
 
 /** No operation traps, so inactive lanes may compute whatever they like. */
-function widenPure(inst: Value, values: GangValues): Parts {
+function widenPure(inst: Value, mask: Mask, values: GangValues): Parts {
   const shape = values.shapeOf(inst);
   if (shape.kind === "affine") {
     const onBases = values.divergence.appliesToBases(inst);
+    const index = onBases && inst.attr === "accessed" ? values.shapeOf(inst.args[0]) : undefined;
+    if (index?.kind === "affine" && !isCarryFree(index)) return extendAccessedIndex(inst, shape, mask, values);
     return values.eachBase(shape, (vector) => {
       const args = inst.args.map((arg) =>
         onBases ? values.of(arg).parts[vector] : values.lane(values.of(arg), vector, 0),

@@ -2,39 +2,35 @@
 // access, a contiguous vector, or a gather or scatter. An address that is only likely to be
 // contiguous, such as a clamped index, is tested at run time.
 
-import { SLACK_BYTES } from "../../../ir/core/launch-block.ts";
-import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
+import type { Inst, Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
-import { I32, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
+import { I32, isThreadOwned, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
 import { TUNING } from "../../../target/tuning.ts";
 import { VARYING } from "../analysis/shape.ts";
+import { type Address, GangAddresses } from "./gang-addresses.ts";
 import type { GangValues, Mask, Parts, Spread } from "./gang-values.ts";
+import type { IndexedAddress } from "./index-address.ts";
+import { loadPacked } from "./load-packed.ts";
+import { hasLikelyStride } from "./test-stride.ts";
 
 const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
 
-export interface Address {
-  readonly spread: Spread;
-  /** A term of a varying address that has all of its variation within a vector, and its likely stride. */
-  readonly guess?: { readonly term: Value; readonly stride: number };
-}
-
 export class MemoryWidener {
+  readonly addresses: GangAddresses;
   private readonly values: GangValues;
-  /** The address of 4 bytes for each lane of the gang, which hold nothing between instructions. */
-  private readonly workspace: Value;
   private testsLeft: number = TUNING.maxTestedAccesses;
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;
-    this.workspace = workspace;
+    this.addresses = new GangAddresses(values, workspace);
   }
 
   load(inst: Inst<"load">, mask: Mask): Parts {
-    const { values } = this;
-    const address = this.addressOf(inst.args[0]);
+    const { values, addresses } = this;
+    const address = addresses.of(inst.args[0]);
     const result = values.shapeOf(inst);
     if (result.kind === "varying") return this.loadVectors(inst.type, address, mask, inst.attr);
-    const starts = this.readableStarts(address.spread, mask);
+    const starts = addresses.readableStarts(address, mask, inst.attr);
     return values.eachBase(result, (vector) => values.build.load(inst.type, starts[vector], inst.attr));
   }
 
@@ -43,7 +39,7 @@ export class MemoryWidener {
     const { shapes, build } = values;
     const [address, stored] = inst.args.map((arg) => values.of(arg));
     if (shapes.stride(address.shape) !== 0 || shapes.stride(stored.shape) !== 0) {
-      this.storeVectors(this.addressOf(inst.args[0]), stored, mask, inst.attr);
+      this.storeVectors(this.addresses.of(inst.args[0]), stored, mask, inst.attr);
       return;
     }
     const store = (vector: number): void =>
@@ -54,171 +50,89 @@ export class MemoryWidener {
   }
 
   loadVectors(scalar: Type, address: Address, mask: Mask, access: Access): Parts {
-    const { values } = this;
+    const { values, addresses } = this;
     const { build } = values;
     const type = values.vectorType(scalar);
-    const contiguous = (): Parts =>
-      values.eachDistinct([this.readableStarts(address.spread, mask)], ([start]) => build.load(type, start, access));
+    const size = sizeBytes(scalar);
+    const contiguous = (): Parts => {
+      const isMasked = mask && !addresses.hasSlack(access);
+      const starts = addresses.readableStarts(address, isMasked ? undefined : mask, access);
+      return isMasked
+        ? values.eachDistinct([starts, mask], (args) => build.emit("maskedLoad", type, args, access))
+        : values.eachDistinct([starts], ([start]) => build.load(type, start, access));
+    };
     const gathered = (): Parts =>
-      values.eachDistinct([values.vectors(this.readable(address, mask))], ([addresses]) =>
-        build.emit("gather", type, [constant(I32, 0), addresses, values.maskParts(undefined)[0]], {
-          ...access,
-          scaleBytes: 1,
-        }),
-      );
-    const stride = values.shapes.stride(address.spread.shape);
-    if (stride === sizeBytes(scalar)) return contiguous();
-    if (stride && stride > 0 && stride < 4 && scalar.bits <= 32 && values.target.hasVariableShift && !access.volatile) {
-      const starts = this.readableStarts(address.spread, mask);
-      return values.eachDistinct([starts], ([start]) => this.loadCloseTogether(type, start, stride, access));
-    }
-    if (address.guess?.stride !== sizeBytes(scalar)) return gathered();
-    if (scalar.bits >= 32) return this.ifAsGuessed(address, contiguous, gathered);
+      addresses.isFlat
+        ? this.gather(type, addresses.indexed(address), mask, access)
+        : this.gather(type, addresses.indexed(addresses.readable(address, mask, access)), undefined, access);
+    if (values.shapes.stride(address.spread.shape) === size) return contiguous();
+    const words = size <= 4 && loadPacked({ address, sizeBytes: size, mask, access }, values, addresses);
+    if (words) return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
+    if (size >= 4) return this.ifContiguous(address, size, contiguous, gathered);
     // A block's parameter cannot be a small integer.
     const widened = (load: () => Parts) => (): Parts =>
       load().map((part) => build.convert("zext", part, values.vectorType(I32)));
-    return this.ifAsGuessed(address, widened(contiguous), widened(gathered)).map((part) =>
-      build.convert("trunc", part, type),
-    );
+    const parts = this.ifContiguous(address, size, widened(contiguous), widened(gathered));
+    return parts.map((part) => build.convert("trunc", part, type));
   }
 
   storeVectors(address: Address, stored: Spread, mask: Mask, access: Access): void {
-    const { values } = this;
+    const { values, addresses } = this;
     const { build } = values;
     const parts = values.vectors(stored);
     const size = parts[0].type.bits / 8;
     const contiguous = (): Parts => {
       for (const [vector, part] of parts.entries()) {
-        const start = values.lane(address.spread, vector, 0);
+        const start = addresses.lane(address, vector, 0);
         if (mask) build.emit("maskedStore", VOID, [start, part, mask[vector]], access);
         else build.store(start, part, access);
       }
       return [];
     };
     const scattered = (): Parts => {
-      const addresses = values.vectors(this.writable(address, mask));
-      const all = values.maskParts(undefined);
-      for (const [vector, part] of parts.entries())
-        build.emit("scatter", VOID, [constant(I32, 0), addresses[vector], part, all[vector]], {
-          ...access,
-          scaleBytes: 1,
-        });
+      const { isFlat } = addresses;
+      const { bases, indices, scaleBytes } = addresses.indexed(isFlat ? address : addresses.writable(address, mask));
+      const active = values.maskParts(isFlat ? mask : undefined);
+      for (const [k, index] of values.vectors(indices).entries()) {
+        build.emit("scatter", VOID, [bases[k], index, parts[k], active[k]], { ...access, scaleBytes });
+      }
       return [];
     };
     // A target without masked stores would branch on each lane.
-    const isShared = access.space !== "local" && access.space !== "private";
-    if (mask && isShared && !values.target.hasMaskedStore) scattered();
+    if (mask && !isThreadOwned(access.space) && !values.target.hasMaskedStore) scattered();
     else if (values.shapes.stride(address.spread.shape) === size) contiguous();
-    else if (address.guess?.stride === size) this.ifAsGuessed(address, contiguous, scattered);
-    else scattered();
+    else this.ifContiguous(address, size, contiguous, scattered);
   }
 
   /** For each lane, the lane of `source` that `indices` names in the gang. */
   permute(source: Parts, indices: Parts): Parts {
     const { values } = this;
     const { build, gang } = values;
+    const { workspace, isFlat } = this.addresses;
     for (const [vector, part] of source.entries()) {
-      build.store(values.plus(this.workspace, vector * gang.lanes * 4), part, WORKSPACE_ACCESS);
+      build.store(values.plus(workspace, vector * gang.lanes * 4), part, WORKSPACE_ACCESS);
     }
-    return indices.map((part) => {
-      const addresses = build.op("add", build.splat(this.workspace, gang.lanes), build.op("shl", part, 2));
-      return build.emit("gather", part.type, [constant(I32, 0), addresses, values.maskParts(undefined)[0]], {
-        ...WORKSPACE_ACCESS,
-        scaleBytes: 1,
-      });
-    });
+    const inArena = (part: Value): Value => build.op("add", values.splat(workspace), build.op("shl", part, 2));
+    const address = isFlat
+      ? { bases: values.eachVector(() => workspace), indices: { shape: VARYING, parts: indices }, scaleBytes: 4 }
+      : this.addresses.indexed({ spread: { shape: VARYING, parts: indices.map(inArena) } });
+    return this.gather(source[0].type, address, undefined, WORKSPACE_ACCESS);
   }
 
-  addressOf(value: Value): Address {
+  private gather(type: Type, { bases, indices, scaleBytes }: IndexedAddress, mask: Mask, access: Access): Parts {
     const { values } = this;
-    const spread = values.of(value);
-    const stride = spread.shape.kind === "varying" ? values.divergence.likelyStride(value) : undefined;
-    if (stride === undefined) return { spread };
-    // Accesses to several rows often share this term, and so its test.
-    let term = value;
-    while (term.op === "add") {
-      const steady = term.args.findIndex((arg) => values.shapes.stride(values.shapeOf(arg)) === 0);
-      if (steady < 0) break;
-      term = term.args[1 - steady];
-    }
-    return { spread, guess: { term, stride } };
+    return values.eachDistinct([bases, values.vectors(indices), values.maskParts(mask)], (args) =>
+      values.build.emit("gather", type, args, { ...access, scaleBytes }),
+    );
   }
 
-  displaced({ spread, guess }: Address, bytes: number): Address {
-    const parts = this.values.eachDistinct([spread.parts], ([part]) => this.values.plus(part, bytes));
-    return { spread: { ...spread, parts }, guess };
-  }
-
-  /** The address, with every inactive lane sent where a read does no harm. */
-  readable({ spread }: Address, mask: Mask): Spread {
-    return this.isCompact(spread) ? spread : this.redirected(spread, mask, constant(I32, 0));
-  }
-
-  /** Sending the inactive lanes to the workspace costs less than a branch on each. */
-  writable({ spread }: Address, mask: Mask): Spread {
-    return this.redirected(spread, mask, this.workspace);
-  }
-
-  /** Each vector's first address, or 0 for one that has no active lane to vouch for it. */
-  readableStarts(address: Spread, mask: Mask): Parts {
-    const { values } = this;
-    const rows =
-      address.shape.kind === "affine" ? values.shapes.rebased(address.shape).bases : values.eachVector((k) => k);
-    return values.eachBase({ bases: rows }, (vector) => {
-      const start = values.lane(address, vector, 0);
-      if (!mask || this.isCompact(address)) return start;
-      const active = values.anyLane(mask.filter((_, other) => rows[other] === vector));
-      return values.build.select(active, start, constant(I32, 0));
-    });
-  }
-
-  /** Whether every lane's address is within the slack around any other's, so that one active lane vouches for all. */
-  private isCompact({ shape }: Spread): boolean {
-    if (shape.kind === "varying" || shape.bases !== this.values.shapes.oneBase) return false;
-    return Math.max(...shape.offsets) - Math.min(...shape.offsets) + 16 <= SLACK_BYTES;
-  }
-
-  /** Lanes that are less than a word apart, as the pixels of an RGB image are, all lie within one vector. */
-  private loadCloseTogether(type: Type, start: Value, strideBytes: number, { space }: Access): Value {
+  /** Emits both forms behind a run-time test if the address is likely to be contiguous, and else only `otherwise`. */
+  private ifContiguous({ source }: Address, size: number, likely: () => Parts, otherwise: () => Parts): Parts {
     const { values } = this;
     const { build } = values;
-    const words = build.load(values.vectorType(I32), start, { space, alignBytes: 1 });
-    const offsets = Array.from({ length: type.lanes }, (_, lane) => lane * strideBytes);
-    const [low, high] = [0, 1].map((next) =>
-      build.emit(
-        "shuffle",
-        words.type,
-        [words, words],
-        offsets.map((offset) => (offset >> 2) + next),
-      ),
-    );
-    const shifts = offsets.map((offset) => 8 * (offset % 4));
-    // A shift by 32 would be one by 0.
-    const upper = build.op("shl", build.op("shl", high, 1), values.integers(shifts.map((shift) => 31 - shift)));
-    const word = build.op("or", build.op("lshr", low, values.integers(shifts)), upper);
-    return build.convert(type.bits < 32 ? "trunc" : "bitcast", word, type);
-  }
-
-  private redirected(address: Spread, mask: Mask, harmless: Value): Spread {
-    if (!mask) return address;
-    const { values } = this;
-    const fallback = values.build.splat(harmless, values.gang.lanes);
-    const parts = values.eachDistinct([mask, values.vectors(address)], ([active, part]) =>
-      values.build.select(active, part, fallback),
-    );
-    return { shape: VARYING, parts };
-  }
-
-  private ifAsGuessed({ guess }: Address, likely: () => Parts, otherwise: () => Parts): Parts {
-    if (!guess || this.testsLeft-- <= 0) return otherwise();
-    const { values } = this;
-    const { build, gang } = values;
-    const steps = values.integers(Array.from({ length: gang.lanes }, (_, lane) => lane * guess.stride));
-    const agree = values.eachDistinct([values.vectors(values.of(guess.term))], ([part]) =>
-      build.op("eq", build.op("sub", part, steps), build.splat(build.extract(part, 0), gang.lanes)),
-    );
+    if (!source || values.divergence.likelyStride(source) !== size || this.testsLeft-- <= 0) return otherwise();
     const sides = [build.newBlock(), build.newBlock()];
-    build.branch(values.allLanes(agree), sides[0], sides[1]);
+    build.branch(hasLikelyStride(source, values), sides[0], sides[1]);
     const outcomes = [likely, otherwise].map((emit, i) => {
       build.block = sides[i];
       return { parts: emit(), end: build.block };

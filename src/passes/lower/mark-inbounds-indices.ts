@@ -1,0 +1,49 @@
+// Marks the 32-bit indices that cannot be near the limits of an `i32`, because they step within an object of under
+// 2 GiB. It is the knowledge that `inbounds` gives LLVM. With it, an index that is affine across a gang gives an affine
+// 64-bit address, and a constant can be moved out of the index into the addressing mode.
+//
+// Local and private objects are always small, so the whole offset of such an access is computed in 32 bits, as one index.
+// Needs: variables placed, and pointers not yet lowered. For the flat address model.
+// Gives: `sext [inbounds]` as the index of those pointer steps. A generic access that provably goes to local or private
+//   memory is given that space.
+// Keeps: the control-flow graph.
+
+import type { Builder } from "../../ir/core/builder.ts";
+import { constant, type Func, type Inst, isLiteral, type Value } from "../../ir/core/module.ts";
+import { rewriteInsts } from "../../ir/core/rewrite.ts";
+import { I32, I64, isThreadOwned, PTR } from "../../ir/core/types.ts";
+import { fitsSigned, Ranges } from "../scalar/fold/ranges.ts";
+
+/** A longer chain of pointer steps is cut, which keeps the pass linear. */
+const MAX_STEPS = 16;
+
+/** `smallBuffers` says that every global object is small too. */
+export function markInboundsIndices(fn: Func, smallBuffers: boolean): void {
+  const ranges = new Ranges();
+  rewriteInsts(fn, (inst, build) => {
+    if (inst.op === "load" || inst.op === "store") narrowScratchAccess(inst, build);
+    if (inst.op !== "ptradd" || !smallBuffers) return inst;
+    const [pointer, index] = inst.args;
+    if (!isLiteral(index) && fitsSigned(ranges.of(index), 32)) {
+      inst.args = [pointer, build.emit("sext", I64, [build.convert("trunc", index, I32)], "inbounds")];
+    }
+    return inst;
+  });
+}
+
+function narrowScratchAccess(access: Inst<"load"> | Inst<"store">, build: Builder): void {
+  const steps: Inst<"ptradd">[] = [];
+  let [root] = access.args;
+  let { space } = access.attr;
+  for (; (root.op === "ptradd" || root.op === "spaceCast") && steps.length < MAX_STEPS; root = root.args[0]) {
+    if (root.op === "ptradd") steps.unshift(root);
+    else if (space === "generic") space = root.attr.from;
+  }
+  if (!isThreadOwned(space)) return;
+  access.attr = { ...access.attr, space };
+  if (steps.every(({ args }) => isLiteral(args[1]))) return;
+  const addStep = (sum: Value, { args, attr }: Inst<"ptradd">): Value =>
+    build.op("add", sum, build.op("mul", build.convert("trunc", args[1], I32), attr.scaleBytes));
+  const offset = build.emit("sext", I64, [steps.reduce(addStep, constant(I32, 0))], "inbounds");
+  access.args[0] = build.emit("ptradd", PTR, [root, offset], { scaleBytes: 1 });
+}
