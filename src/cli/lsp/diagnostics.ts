@@ -17,22 +17,22 @@ import { findingText, locate, parseFindings, type RecordedPlace } from "../../to
 import { isRealFile } from "../../tools/lsp/source-index.ts";
 import { toRange } from "./convert.ts";
 import type { Project } from "./project.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Unit, Workspace } from "./workspace.ts";
 
 const SEVERITIES = { error: DiagnosticSeverity.Error, warning: DiagnosticSeverity.Warning };
 
-export function markersOf(workspace: Workspace, name: string): Marker[] {
-  const { analysis, project } = workspace.unitShowing(name);
+export function markersOf(workspace: Workspace, name: string, { analysis, project }: Unit): Marker[] {
   const file = analysis.files.get(name) ?? analysis.main;
   const problems: Diagnostic[] = project.problem ? [{ severity: "error", message: project.problem }] : [];
   return [
     ...[...problems, ...analysis.diagnostics].flatMap((each) => toMarker(workspace, analysis, file, each) ?? []),
-    ...findingMarkers(workspace, project, file),
+    ...findingMarkers(workspace, project, name),
   ];
 }
 
 export function quickFixes(workspace: Workspace, name: string, range: Range): CodeAction[] {
-  const { analysis } = workspace.unitShowing(name);
+  const offset = workspace.documents.get(name)?.offsetAt(range.start);
+  const { analysis } = workspace.quickUnitShowing(name, offset);
   return analysis.diagnostics.flatMap((diagnostic) => {
     const { fix, span } = diagnostic;
     // An edit to what a macro produced would replace the macro's whole call.
@@ -101,14 +101,20 @@ function includeLeadingTo({ index, main }: Analysis, file: SourceFile, header: S
   return undefined;
 }
 
-function findingMarkers(workspace: Workspace, { folder, findingsPath }: Project, file: SourceFile): Marker[] {
+function findingMarkers(workspace: Workspace, { folder, findingsPath }: Project, name: string): Marker[] {
+  const files = new Map<string, SourceFile>();
+  const spanOf = (place: RecordedPlace): Span | undefined => {
+    const path = resolve(folder, place.file);
+    const file = files.get(path) ?? new SourceFile(path, workspace.read(path) ?? "");
+    files.set(path, file);
+    return locate(place, file);
+  };
   const relatedTo = (place: RecordedPlace): DiagnosticRelatedInformation[] => {
-    const name = resolve(folder, place.file);
-    const span = locate(place, name === file.name ? file : new SourceFile(name, workspace.read(name) ?? ""));
+    const span = spanOf(place);
     return span ? [relatedAt(workspace, span, place.description)] : [];
   };
   return parseFindings(workspace.read(findingsPath) ?? "").flatMap((finding) => {
-    const span = resolve(folder, finding.file) === file.name ? locate(finding, file) : undefined;
+    const span = resolve(folder, finding.file) === name ? spanOf(finding) : undefined;
     if (!span) return [];
     return {
       range: toRange(span),

@@ -7,8 +7,8 @@ import type { Workspace } from "./workspace.ts";
 
 /** Lets a burst of edits that have already arrived be analysed once. */
 const EDIT_DELAY_MILLISECONDS = 5;
-/** The other open files, which may include the edited one, wait for a pause in the typing. */
-const PAUSE_MILLISECONDS = 200;
+/** The whole analysis of a large file waits for a pause in the typing, as do the other open files. */
+const PAUSE_MILLISECONDS = 500;
 /** Headers, the project file and the findings are polled, since not every editor watches files for a server. */
 const POLL_MILLISECONDS = 1000;
 
@@ -29,7 +29,7 @@ export class Publisher {
     this.published.delete(name);
     this.edited.add(name);
     this.after(EDIT_DELAY_MILLISECONDS, () => {
-      for (const each of this.edited) this.publish(each);
+      for (const each of this.edited) this.publish(each, "quick");
       this.edited.clear();
       this.after(PAUSE_MILLISECONDS, () => this.poll());
     });
@@ -41,7 +41,7 @@ export class Publisher {
   }
 
   private poll(): void {
-    for (const name of this.workspace.documents.keys()) this.publish(name);
+    for (const name of this.workspace.documents.keys()) this.publish(name, "whole");
     this.after(POLL_MILLISECONDS, () => this.poll());
   }
 
@@ -50,11 +50,13 @@ export class Publisher {
     this.timer = setTimeout(action, milliseconds).unref();
   }
 
-  private publish(name: string): void {
-    const document = this.workspace.documents.get(name);
+  private publish(name: string, depth: "quick" | "whole"): void {
+    const { workspace } = this;
+    const document = workspace.documents.get(name);
     if (!document) return;
     try {
-      const diagnostics = markersOf(this.workspace, name);
+      const unit = depth === "quick" ? workspace.quickUnitShowing(name) : workspace.unitShowing(name);
+      const diagnostics = markersOf(workspace, name, unit);
       const json = JSON.stringify(diagnostics);
       if (this.published.get(name) === json) return;
       this.published.set(name, json);

@@ -36,7 +36,7 @@ import {
 import { quickFixes } from "./diagnostics.ts";
 import { Publisher } from "./publisher.ts";
 import { RemarkCompiler } from "./remarks.ts";
-import { nameOf, type Unit, Workspace } from "./workspace.ts";
+import { nameOf, Workspace } from "./workspace.ts";
 
 /** How long a hover over a kernel's name waits to learn whether it vectorises. */
 const REMARK_WAIT_MILLISECONDS = 3000;
@@ -93,7 +93,7 @@ export class LanguageServer {
       publisher.changed(nameOf(document.uri));
     });
     documents.onDidClose(({ document: { uri } }) => {
-      workspace.documents.delete(nameOf(uri));
+      workspace.close(nameOf(uri));
       publisher.closed(nameOf(uri), uri);
     });
     documents.listen(connection);
@@ -108,7 +108,10 @@ export class LanguageServer {
       const { name, meaning } = hover.entity;
       const isKernel = meaning.kind === "functions" && meaning.overloads.some((each) => each.isKernel);
       const remarks = isKernel
-        ? await Promise.race([this.remarks.remarksOn(cursor.unit), sleep(REMARK_WAIT_MILLISECONDS)])
+        ? await Promise.race([
+            this.remarks.remarksOn(this.workspace.unitShowing(cursor.file.name)),
+            sleep(REMARK_WAIT_MILLISECONDS),
+          ])
         : undefined;
       const notes = [remarks?.get(name) ?? [], hover.notes].flat();
       const usesMarkdown = this.client.textDocument?.hover?.contentFormat?.includes("markdown") ?? false;
@@ -117,7 +120,7 @@ export class LanguageServer {
     connection.onDefinition((params) => this.toLocations(definitionsAt(this.cursorAt(params))));
     connection.onDeclaration((params) => this.toLocations(declarationsAt(this.cursorAt(params))));
     connection.onDocumentHighlight((params) => {
-      const cursor = this.cursorAt(params);
+      const cursor = this.cursorAt(params, "whole");
       const spans = distinctSpans(referencesAt(cursor, []).map(({ span }) => span));
       return spans.filter(({ file }) => file === cursor.file).map((span) => ({ range: toRange(span) }));
     });
@@ -137,7 +140,7 @@ export class LanguageServer {
     connection.onCodeAction(({ textDocument, range }) => quickFixes(workspace, nameOf(textDocument.uri), range));
     connection.onDocumentSymbol(({ textDocument }) => {
       const name = nameOf(textDocument.uri);
-      const { analysis } = workspace.unitShowing(name);
+      const { analysis } = workspace.quickUnitShowing(name);
       const outline = outlineOf(analysis, analysis.files.get(name) ?? analysis.main);
       const isTree = this.client.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport;
       return isTree ? outline.map(toDocumentSymbol) : this.toSymbolList(outline);
@@ -156,17 +159,17 @@ export class LanguageServer {
   private answerAcrossUnits(): void {
     const { connection, workspace } = this;
     connection.onReferences((params) => {
-      const cursor = this.cursorAt(params);
+      const cursor = this.cursorAt(params, "whole");
       const references = referencesAt(cursor, this.unitsSharingName(cursor));
       const wanted = references.filter((each) => params.context?.includeDeclaration !== false || !each.isDeclaration);
       return this.toLocations(distinctSpans(wanted.map(({ span }) => span)));
     });
     connection.onPrepareRename((params) => {
-      const span = explainingRefusal(() => prepareRename(this.cursorAt(params)));
+      const span = explainingRefusal(() => prepareRename(this.cursorAt(params, "whole")));
       return span ? toRange(span) : null;
     });
     connection.onRenameRequest(({ newName, ...params }) => {
-      const cursor = this.cursorAt(params);
+      const cursor = this.cursorAt(params, "whole");
       const changes: Record<string, TextEdit[]> = {};
       const spans = explainingRefusal(() => renameAt(cursor, this.unitsSharingName(cursor), newName));
       for (const { uri, range } of this.toLocations(spans)) {
@@ -187,13 +190,15 @@ export class LanguageServer {
     });
   }
 
-  private cursorAt({ textDocument, position }: TextDocumentPositionParams): Cursor & { readonly unit: Unit } {
+  /** Only a question about every use of a name needs the `whole` analysis. */
+  private cursorAt({ textDocument, position }: TextDocumentPositionParams, depth: "quick" | "whole" = "quick"): Cursor {
+    const { workspace } = this;
     const name = nameOf(textDocument.uri);
-    const unit = this.workspace.unitShowing(name);
-    const { analysis } = unit;
-    const file = analysis.files.get(name) ?? analysis.main;
-    const document = this.workspace.documents.get(name) ?? TextDocument.create(name, "opencl", 0, file.text);
-    return { unit, analysis, file, offset: document.offsetAt(position) };
+    const document =
+      workspace.documents.get(name) ?? TextDocument.create(name, "opencl", 0, workspace.read(name) ?? "");
+    const offset = document.offsetAt(position);
+    const { analysis } = depth === "quick" ? workspace.quickUnitShowing(name, offset) : workspace.unitShowing(name);
+    return { analysis, file: analysis.files.get(name) ?? analysis.main, offset };
   }
 
   /** The units that use a file in which the name at the cursor occurs. */

@@ -6,13 +6,15 @@
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { type Analysis, analyse, hasErrors } from "../../tools/lsp/analyse.ts";
+import { type Analysis, type AnalysisInput, analyse, hasErrors } from "../../tools/lsp/analyse.ts";
 import { kernelsOf } from "../../tools/lsp/outline.ts";
+import { isWorthSkipping, type QuickAnalysis, reanalyse } from "../../tools/lsp/reanalyse.ts";
 import { Disk, isSourcePath, listCode } from "./disk.ts";
 import { isWithin, type Project, projectOf } from "./project.ts";
 
-export interface Unit {
-  readonly analysis: Analysis;
+export interface Unit<A extends Analysis = Analysis> {
+  readonly analysis: A;
+  readonly text: string;
   readonly project: Project;
   /** What each path that the preprocessor asked for resolved to, and the text there, if any. */
   readonly probes: ReadonlyMap<string, { readonly name: string; readonly text: string | undefined }>;
@@ -27,6 +29,8 @@ export class Workspace {
   private readonly disk = new Disk();
   /** The most recently used comes last. */
   private readonly units = new Map<string, Unit>();
+  /** For each open file: the whole analysis that it was last shown in, and the last quick one since. */
+  private readonly shown = new Map<string, { readonly whole: Unit; quick?: Unit<QuickAnalysis> }>();
   /** The source in whose context each header is analysed, or undefined if the search found none. */
   private readonly includers = new Map<string, string | undefined>();
 
@@ -41,19 +45,27 @@ export class Workspace {
     this.includers.clear();
   }
 
-  /**
-   * The unit to show a file in. A header often needs what comes before it, so it is shown in a source
-   * that includes it. So is a `.cl` file that has no kernel and does not compile alone.
-   */
+  close(name: string): void {
+    this.documents.delete(name);
+    this.shown.delete(name);
+  }
+
   unitShowing(name: string): Unit {
-    const own = isSourcePath(name) || !isAbsolute(name) ? this.unitOf(name) : undefined;
-    if (own && (!hasErrors(own.analysis) || kernelsOf(own.analysis).length > 0)) return own;
-    if (!this.includers.has(name)) {
-      const includer = this.sourcesIncluding([name]).find((source) => source !== name && this.includes(source, name));
-      this.includers.set(name, includer);
-    }
-    const includer = this.includers.get(name);
-    return includer !== undefined && this.includes(includer, name) ? this.unitOf(includer) : this.unitOf(name);
+    const whole = this.chooseUnit(name);
+    if (this.documents.has(name)) this.shown.set(name, { whole });
+    return whole;
+  }
+
+  /** As `unitShowing`, but after an edit to a large unit it analyses only what changed, and the function at `offset`. */
+  quickUnitShowing(name: string, offset?: number): Unit {
+    const shown = this.shown.get(name);
+    if (!shown || !isWorthSkipping(shown.whole.analysis)) return this.unitShowing(name);
+    const { whole, quick } = shown;
+    if (this.isCurrent(whole)) return whole;
+    if (quick && this.isCurrent(quick) && (offset === undefined || quick.analysis.covers(name, offset))) return quick;
+    const focus = offset === undefined ? undefined : { name, offset };
+    shown.quick = this.analyse(whole.analysis.main.name, (input) => reanalyse(whole.analysis, input, focus));
+    return shown.quick.analysis.files.has(name) ? shown.quick : this.unitShowing(name);
   }
 
   /** The analyses of the workspace's sources that are, or include, one of these files. */
@@ -68,12 +80,8 @@ export class Workspace {
   }
 
   unitOf(name: string): Unit {
-    const [text, project, known] = [this.read(name) ?? "", this.projectOf(name), this.units.get(name)];
-    const isCurrent =
-      known?.analysis.main.text === text &&
-      JSON.stringify(known.project) === JSON.stringify(project) &&
-      [...known.probes.values()].every((probe) => this.read(probe.name) === probe.text);
-    const unit = isCurrent ? known : this.analyse(name, text, project);
+    const known = this.units.get(name);
+    const unit = known && this.isCurrent(known) ? known : this.analyse(name, analyse);
     this.units.delete(name);
     this.units.set(name, unit);
     const closed = [...this.units.keys()].filter((each) => !this.documents.has(each));
@@ -81,7 +89,31 @@ export class Workspace {
     return unit;
   }
 
-  private analyse(name: string, text: string, project: Project): Unit {
+  /**
+   * A header often needs what comes before it, so it is shown in a source
+   * that includes it. So is a `.cl` file that has no kernel and does not compile alone.
+   */
+  private chooseUnit(name: string): Unit {
+    const own = isSourcePath(name) || !isAbsolute(name) ? this.unitOf(name) : undefined;
+    if (own && (!hasErrors(own.analysis) || kernelsOf(own.analysis).length > 0)) return own;
+    if (!this.includers.has(name)) {
+      const includer = this.sourcesIncluding([name]).find((source) => source !== name && this.includes(source, name));
+      this.includers.set(name, includer);
+    }
+    const includer = this.includers.get(name);
+    return includer !== undefined && this.includes(includer, name) ? this.unitOf(includer) : this.unitOf(name);
+  }
+
+  private isCurrent({ analysis: { main }, text, project, probes }: Unit): boolean {
+    return (
+      (this.read(main.name) ?? "") === text &&
+      JSON.stringify(this.projectOf(main.name)) === JSON.stringify(project) &&
+      [...probes.values()].every((probe) => this.read(probe.name) === probe.text)
+    );
+  }
+
+  private analyse<A extends Analysis>(name: string, run: (input: AnalysisInput) => A): Unit<A> {
+    const [text, project] = [this.read(name) ?? "", this.projectOf(name)];
     const probes = new Map<string, { name: string; text: string | undefined }>();
     const include = (path: string): { name: string; text: string } | undefined => {
       const name = resolve(project.folder, path);
@@ -89,8 +121,8 @@ export class Workspace {
       probes.set(path, { name, text });
       return text === undefined ? undefined : { name, text };
     };
-    const analysis = analyse({ name, text, options: project.buildOptions, include });
-    return { analysis, project, probes };
+    const analysis = run({ name, text, options: project.buildOptions, include });
+    return { analysis, text, project, probes };
   }
 
   private projectOf(name: string): Project {

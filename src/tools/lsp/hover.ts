@@ -5,7 +5,7 @@ import { spell as spellTokens } from "../../frontend/preprocess/lexer.ts";
 import { reinterpretedType } from "../../frontend/sema/expressions/names.ts";
 import { alignOf, isComplete, sizeOf } from "../../frontend/types/layout.ts";
 import { spell, spellDeclaration } from "../../frontend/types/spell.ts";
-import { type CType, numberType } from "../../frontend/types/type.ts";
+import { type CType, numberType, type RecordType } from "../../frontend/types/type.ts";
 import { unreachable } from "../../support/assert.ts";
 import type { Span } from "../../support/source.ts";
 import type { Cursor } from "./analyse.ts";
@@ -33,7 +33,11 @@ export function hoverAt(cursor: Cursor): Hover | undefined {
   const [occurrence] = occurrencesAt(cursor);
   const description = occurrence && describe(occurrence);
   if (!description) return undefined;
-  const [definition] = definitionsOf(occurrence);
+  const { meaning } = occurrence.entity;
+  // The name of a `typedef struct` comes after its body, and its comment before.
+  const type = meaning.kind === "typedef" && meaning.type.kind === "record" ? meaning.type : undefined;
+  const body = type && cursor.analysis.index.records.find((each) => each.type.record === type.record);
+  const definition = body?.span ?? definitionsOf(occurrence).at(0);
   const comment = definition && commentAbove(definition);
   const notes = comment ? [...description.notes, comment] : description.notes;
   return { code: shorten(description.code), notes, span: occurrence.span, entity: occurrence.entity };
@@ -46,20 +50,23 @@ function describe(occurrence: Occurrence): Description | undefined {
     case "variable":
       return { code: spellDeclaration(meaning.type, name), notes: [] };
     case "field": {
-      const { field, owner } = meaning;
-      const place = `At offset ${field.offsetBytes}${owner.record.tag || owner.alias ? ` of ${spell(owner)}` : ""}.`;
-      return { code: spellDeclaration(field.type, name), notes: [`${place} ${layoutOf(field.type)}`] };
+      const { type, offsetBytes } = meaning.field;
+      return { code: spellDeclaration(type, name), notes: [`At offset ${offsetBytes}.`, ...layoutOf(type)] };
     }
     case "swizzle": {
       const lanes = countComponents(name, meaning.vector.lanes);
       return { code: `${spell(numberType(meaning.vector.scalar, lanes))} .${name}`, notes: [] };
     }
     case "typedef": {
-      const meant = spellDeclaration({ ...meaning.type, alias: undefined }, name);
-      return { code: meant === `${name} ${name}` ? name : `typedef ${meant}`, notes: [layoutOf(meaning.type)] };
+      const { type } = meaning;
+      const meant =
+        type.kind === "record" ? `${recordText(type)} ${name}` : spellDeclaration({ ...type, alias: undefined }, name);
+      return { code: meant.endsWith(`${name} ${name}`) ? name : `typedef ${meant}`, notes: layoutOf(type) };
     }
-    case "tag":
-      return { code: spell(meaning.type), notes: [layoutOf(meaning.type)] };
+    case "tag": {
+      const { type } = meaning;
+      return { code: type.kind === "record" ? recordText(type) : spell(type), notes: layoutOf(type) };
+    }
     case "enumerator":
       return { code: `${spellDeclaration(meaning.type, name)} = ${meaning.value}`, notes: [] };
     case "macro": {
@@ -99,9 +106,15 @@ function describeFunction(occurrence: Occurrence): Description | undefined {
   return { code: shown.map(signatureText).join("\n"), notes: note ? [note] : [] };
 }
 
-function layoutOf(type: CType): string {
+function recordText({ record: { keyword, tag, layout } }: RecordType): string {
+  const head = tag ? `${keyword} ${tag}` : keyword;
+  const fields = layout?.fields.map(({ name, type }) => `  ${spellDeclaration(type, name)};\n`);
+  return fields ? `${head} {\n${fields.join("")}}` : head;
+}
+
+function layoutOf(type: CType): string[] {
   const isOpaque = !isComplete(type) || ["image", "sampler", "event", "error"].includes(type.kind);
-  return isOpaque ? "Its size is not known." : `Size ${sizeOf(type)}, alignment ${alignOf(type)}.`;
+  return isOpaque ? [] : [`Size ${sizeOf(type)}, alignment ${alignOf(type)}.`];
 }
 
 function countComponents(swizzle: string, lanes: number): number {

@@ -26,9 +26,12 @@ export function outlineOf({ index }: Analysis, file: SourceFile): OutlineItem[] 
 }
 
 /** In order of declaration, and also those whose bodies have errors. */
-export function kernelsOf({ index }: Analysis): FunctionSymbol[] {
-  const functions = index.allEntities.flatMap(({ meaning }) => (meaning.kind === "functions" ? meaning.overloads : []));
-  return functions.filter(({ isKernel }) => isKernel);
+export function functionsOf({ index }: Analysis): FunctionSymbol[] {
+  return [...index.functionSets].flatMap(({ overloads }) => overloads);
+}
+
+export function kernelsOf(analysis: Analysis): FunctionSymbol[] {
+  return functionsOf(analysis).filter(({ isKernel }) => isKernel);
 }
 
 function itemOf(

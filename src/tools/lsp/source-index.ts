@@ -4,7 +4,7 @@
 import type { ParserObserver, PreprocessorObserver } from "../../frontend/observer.ts";
 import type { Macro } from "../../frontend/preprocess/macro.ts";
 import type { Scope } from "../../frontend/sema/sema.ts";
-import type { Declared } from "../../frontend/symbols.ts";
+import type { Declared, FunctionSet } from "../../frontend/symbols.ts";
 import type { Token } from "../../frontend/token.ts";
 import type { Expr, Label } from "../../frontend/tree.ts";
 import type { CType, Field, NumberType, RecordType } from "../../frontend/types/type.ts";
@@ -13,7 +13,7 @@ import type { SourceFile, Span } from "../../support/source.ts";
 
 export type Meaning =
   | Declared
-  | { readonly kind: "field"; readonly field: Field; readonly owner: RecordType }
+  | { readonly kind: "field"; readonly field: Field }
   | { readonly kind: "swizzle"; readonly vector: NumberType }
   | { readonly kind: "tag"; readonly type: CType }
   /** With its last definition. All the definitions of a name are one entity. */
@@ -52,6 +52,7 @@ export class SourceIndex implements PreprocessorObserver, ParserObserver {
   readonly occurrences: Occurrence[] = [];
   readonly includes: { readonly operand: Span; readonly file: SourceFile }[] = [];
   readonly macros = new Map<string, Entity>();
+  readonly functionSets = new Set<FunctionSet>();
   /** The type to the left of each `.` and `->`. */
   readonly memberAccesses: { readonly operator: Span; readonly base: CType }[] = [];
   /** The type that each member's name was looked up in and not found, as when it is half typed. */
@@ -65,10 +66,6 @@ export class SourceIndex implements PreprocessorObserver, ParserObserver {
   private previous: Token | undefined;
   private openBraces = 0;
   private expandedTokens = 0;
-
-  get allEntities(): Entity[] {
-    return [...this.macros.values(), ...this.entities.values()];
-  }
 
   /** The innermost scope at a place, then those around it. */
   scopesAt(file: SourceFile, offset: number): Scope[] {
@@ -96,7 +93,7 @@ export class SourceIndex implements PreprocessorObserver, ParserObserver {
     if (base.kind !== "record") return undefined;
     const field = base.record.layout?.members.get(name);
     // The fields of an anonymous member are copied into the record around it, and keep their spans.
-    return field && this.intern(field.span, name, { kind: "field", field, owner: base });
+    return field && this.intern(field.span, name, { kind: "field", field });
   }
 
   macroDefined(macro: Macro): void {
@@ -135,6 +132,7 @@ export class SourceIndex implements PreprocessorObserver, ParserObserver {
   nameDeclared(name: string, span: Span, declared: Declared, scope: Scope): void {
     const entity = this.entityOf(name, declared);
     entity.scope ??= scope;
+    if (declared.kind === "functions") this.functionSets.add(declared);
     this.add(entity, span, true);
   }
 
