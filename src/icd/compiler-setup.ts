@@ -16,16 +16,17 @@ const MAX_COMPILER_THREADS = 4;
 /** What the server's loader knows of the bundle that it has started. */
 export interface ServerBundle {
   readonly digest: string;
+  checksum(bytes: Uint8Array): number;
   readonly loaderPath: string;
   /** V8's, if there is one. */
   readonly codeCache: Uint8Array | undefined;
 }
 
-export function compilerOptionsFor({ digest, loaderPath, codeCache }: ServerBundle): CompilerOptions {
+export function compilerOptionsFor({ digest, checksum, loaderPath, codeCache }: ServerBundle): CompilerOptions {
   const start = (events: ThreadEvents): Thread =>
     startWorker(loaderPath, { argv: ["", COMPILER_THREAD_FLAG], workerData: codeCache }, events);
   const maxThreads = (): number => Math.max(1, Math.min(MAX_COMPILER_THREADS, environment.countCores() - 1));
-  return { cache: openDiskCache(digest), compilerThreads: { start, maxThreads } };
+  return { cache: openDiskCache({ build: digest, checksum }), compilerThreads: { start, maxThreads } };
 }
 
 export function runCompilerThread(): void {

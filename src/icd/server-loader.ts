@@ -5,7 +5,7 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { loadAddon } from "../os/node/addon.ts";
+import { type Addon, loadAddon } from "../os/node/addon.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
 import {
   CHECKSUM_BYTES,
@@ -21,12 +21,18 @@ import type * as Main from "./server/main.ts";
 const [nativeFolder, addresses, libraryDigest] = process.argv.slice(2);
 const cachePath = join(nativeFolder, codeCacheFile());
 const filename = join(__dirname, SERVER_BUNDLE_FILE);
+let addon: Addon | undefined;
+
+function checksum(bytes: Uint8Array): number {
+  addon ??= loadAddon(nativeFolder);
+  return addon.checksum(bytes);
+}
 
 function readCache(): Buffer | undefined {
   try {
     const file = readFileSync(cachePath);
     const data = file.subarray(CHECKSUM_BYTES);
-    if (data.length > 0 && file.readDoubleLE() === loadAddon(nativeFolder).checksum(data)) return data;
+    if (data.length > 0 && file.readDoubleLE() === checksum(data)) return data;
     // The next `cleat` command makes it again.
     rmSync(cachePath);
   } catch {
@@ -47,14 +53,14 @@ async function writeCache(): Promise<void> {
   } finally {
     const temporary = `${cachePath}.${process.pid}`;
     const data = script.createCachedData();
-    const checksum = Buffer.alloc(CHECKSUM_BYTES);
-    checksum.writeDoubleLE(loadAddon(nativeFolder).checksum(data));
-    writeFileSync(temporary, Buffer.concat([checksum, data]), { mode: 0o644 });
+    const head = Buffer.alloc(CHECKSUM_BYTES);
+    head.writeDoubleLE(checksum(data));
+    writeFileSync(temporary, Buffer.concat([head, data]), { mode: 0o644 });
     renameSync(temporary, cachePath);
   }
 }
 
-const bundle = { digest: serverDigest(), loaderPath: __filename, codeCache };
+const bundle = { digest: serverDigest(), checksum, loaderPath: __filename, codeCache };
 if (isCompilerThread) server.runCompilerThread();
 else if (addresses === WARM_UP_FLAG) void writeCache();
 else server.serve(nativeFolder, addresses, libraryDigest === nativeDigest(), bundle);

@@ -28,14 +28,11 @@ export interface Thread {
   stop(): Promise<void>;
 }
 
-/** A cache that outlives the process. It may lose anything, and never throws. */
-export interface BlobStore {
-  /** A digest of the parts, and of the build of Cleat. */
-  keyOf(parts: readonly (string | Int32Array)[]): string;
-  read(key: string): Uint8Array | undefined;
-  /** Stores the parts as one blob. */
-  write(key: string, parts: readonly (string | Uint8Array)[]): void;
-}
+/** Laid end to end. */
+export type BlobParts = readonly (string | Uint8Array | Int32Array)[];
+
+/** A cache that outlives the process, as a function from a key to its entry. It may lose anything, and never throws. */
+export type BlobStore = (key: BlobParts) => { read(): Uint8Array | undefined; write(blob: BlobParts): void };
 
 export interface Environment {
   /** The cores that this process may use. */

@@ -55,9 +55,16 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   );
 }
 
-function jitOptionsOf({ compiler, traceJit, timeout, log = console.error }: PlatformOptions): JitOptions {
+function jitOptionsOf({ compiler, traceJit, timeout, tool, log = console.error }: PlatformOptions): JitOptions {
   // A timeout's clock starts when the launch returns, and must not count compiling.
-  return { ...compiler, blocksLaunches: timeout !== undefined, trace: traceJit ? log : undefined, reportBug: log };
+  // A tool launches its own copy of each kernel, so the original is not worth compiling early.
+  return {
+    ...compiler,
+    prefetches: !tool,
+    blocksLaunches: timeout !== undefined,
+    trace: traceJit ? log : undefined,
+    reportBug: log,
+  };
 }
 
 function ignore(): void {}

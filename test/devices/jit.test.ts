@@ -40,12 +40,11 @@ function fakeThreads() {
 
 function memoryCache() {
   const blobs = new Map();
-  return {
-    blobs,
-    keyOf: (parts) => parts.join("|"),
-    read: (key) => blobs.get(key),
-    write: (key, parts) => blobs.set(key, Buffer.concat(parts.map((part) => Buffer.from(part)))),
-  };
+  const cache = (key) => ({
+    read: () => blobs.get(key.join("|")),
+    write: (parts) => blobs.set(key.join("|"), Buffer.concat(parts.map((part) => Buffer.from(part)))),
+  });
+  return Object.assign(cache, { blobs });
 }
 
 const SLOW = "uint x = i; for (int j = 0; j < n; j++) x = x * x + j; data[i] += 1 + (x == 0x12345 && n < 0);";
@@ -138,6 +137,26 @@ describe("with compiler threads", () => {
     await until(() => /n=3.*specialise: .* on the compiler thread/.test(lines[1]));
     await launch({ n: 3 });
     expect(data[0]).toBe(18);
+  });
+
+  test("a kernel is compiled while its program is idle, and a launch waits for that", async () => {
+    const compilerThreads = fakeThreads();
+    compilerThreads.isPaused = true;
+    const options = { compilerThreads, prefetches: true, thresholdNanoseconds: Infinity };
+    const { data, launch, reasons } = tracedRig("data[i] = n + get_local_id(0);", options);
+    await until(compilerThreads.hasWork);
+    const launched = launch({ n: 3, global: 10, local: 5 });
+    compilerThreads.resume();
+    expect([(await launched).failure, data[9], reasons()]).toEqual([undefined, 7, ["prefetch"]]);
+  });
+
+  test("a launch does not wait for a thread to start", async () => {
+    const start = vi.fn(() => ({ post() {}, keepAlive() {}, async stop() {} }));
+    const options = { compilerThreads: { maxThreads: () => 1, start }, prefetches: true };
+    const { data, launch, reasons } = tracedRig("data[i] = n;", options);
+    await until(() => start.mock.calls.length > 0);
+    await launch({ n: 3 });
+    expect([data[0], reasons()]).toEqual([3, ["first launch"]]);
   });
 
   test("launches keep their order while one waits for its code, even if the thread dies", async () => {

@@ -1,27 +1,27 @@
 // The JIT that both CPU devices share. It compiles a kernel when it is launched, recompiles it as its profile
 // grows (tiering.ts), and turns launches into prepared launches for the device's executor (executor.ts).
 
-import type { CpuRequest, Strategy } from "../../compiler/pipelines/cpu-kernel.ts";
+import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
-import { type DeviceKernel, type DeviceProgram, failureOf } from "../../runtime/device.ts";
+import type { Kernel } from "../../ir/core/module.ts";
+import type { DeviceKernel, DeviceProgram } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
-import { Compiler, type CompilerOptions, type CompileTask } from "./compiler/compiler.ts";
+import { Compiler, type CompilerOptions } from "./compiler/compiler.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Executor } from "./executor.ts";
-import type { KernelSource } from "./generate-code.ts";
 import { createKernel } from "./jit-kernel.ts";
-import { integerParams, withIntegers } from "./launch-facts.ts";
-import { describeCompilation } from "./trace.ts";
-import { KernelVariants, type Variant, type VariantSource } from "./variants.ts";
+import { type JitServices, KernelCompiler, type VariantOptions } from "./kernel-compiler.ts";
+import { likelyFacts } from "./launch-facts.ts";
+import { KernelVariants } from "./variants.ts";
 
-export interface JitOptions extends CompilerOptions, Pick<CpuRequest, "verify" | "disabledPasses"> {
-  readonly strategy?: Strategy;
-  /** How long a kernel runs before it is compiled again. By default, about what that would take. */
-  readonly thresholdNanoseconds?: number;
-  /** Gets a line for each compilation. */
-  readonly trace?: (line: string) => void;
-  /** Hears of a bug in the compiler that fails no launch. By default it goes to the console. */
-  readonly reportBug?: (message: string) => void;
+/** A program that launches sooner than this builds on demand, and gains more from code for the launch's own facts. */
+const PREFETCH_DELAY_MILLISECONDS = 3;
+/** A program with more kernels is a library, most of which is never launched. */
+const MAX_PREFETCHED_KERNELS = 8;
+
+export interface JitOptions extends CompilerOptions, VariantOptions {
+  /** Whether kernels are compiled, for the likely facts, while the program prepares its first launch. */
+  readonly prefetches?: boolean;
 }
 
 /** Where a device has put a program's global and constant variables. */
@@ -30,17 +30,22 @@ export interface PlacedVariables extends Pick<CpuRequest, "offsetOf"> {
   release(): void;
 }
 
+interface JitKernel<Code> {
+  readonly compiler: KernelCompiler<Code>;
+  readonly variants: KernelVariants<Code>;
+  readonly launcher: DeviceKernel;
+}
+
 export class Jit<Code> {
-  private readonly executor: Executor<Code>;
-  private readonly options: JitOptions;
-  private readonly compiler: Compiler;
+  private readonly services: JitServices<Code>;
   private readonly dispatcher: Dispatcher<Code>;
+  private readonly prefetches: boolean;
 
   constructor(executor: Executor<Code>, options: JitOptions) {
-    this.executor = executor;
-    this.options = options;
-    this.compiler = new Compiler(options);
-    this.dispatcher = new Dispatcher(executor);
+    const dispatcher = new Dispatcher(executor);
+    this.dispatcher = dispatcher;
+    this.services = { executor, options, compiler: new Compiler(options), compiled: () => dispatcher.advance() };
+    this.prefetches = options.prefetches === true && options.compilerThreads !== undefined && !options.blocksLaunches;
   }
 
   /** Whether launches wait in the JIT. They are pending too, and the executor must run no other ahead of them. */
@@ -51,22 +56,32 @@ export class Jit<Code> {
   /** Takes over `variables`. The program's launches use at most `threads`. */
   load(program: CompiledProgram, variables: PlacedVariables, threads: number): DeviceProgram {
     const { address, offsetOf } = variables;
-    const kernels = new Map<string, DeviceKernel>();
-    const releases: (() => void)[] = [];
-    const loadKernel = (name: string): DeviceKernel => {
-      const found = program.module.kernels.find(({ signature }) => signature.name === name);
-      const kernel = defined(found, `kernel ${name}`);
-      const { variants, release } = this.createVariants({ program, kernel, offsetOf });
-      releases.push(release);
-      const loaded = createKernel(kernel, variants, this.dispatcher, { threads, variablesAddress: address });
-      kernels.set(name, loaded);
-      return loaded;
+    const { kernels } = program.module;
+    const loaded = new Map<Kernel, JitKernel<Code>>();
+    const load = (kernel: Kernel): JitKernel<Code> => {
+      const known = loaded.get(kernel);
+      if (known) return known;
+      const compiler = new KernelCompiler(this.services, { program, kernel, offsetOf });
+      const variants = new KernelVariants(compiler);
+      const launcher = createKernel(kernel, variants, this.dispatcher, { threads, variablesAddress: address });
+      loaded.set(kernel, { compiler, variants, launcher });
+      return { compiler, variants, launcher };
     };
+    const prefetch = (): void => {
+      if ([...loaded.values()].some(({ variants }) => variants.hasBeenLaunched)) return;
+      for (const kernel of kernels.filter(isPredictable)) load(kernel).variants.prefetch(likelyFacts(kernel.signature));
+    };
+    const isPrefetched = this.prefetches && kernels.length <= MAX_PREFETCHED_KERNELS;
+    const timer = isPrefetched ? setTimeout(prefetch, PREFETCH_DELAY_MILLISECONDS) : undefined;
     return {
-      kernel: (name) => kernels.get(name) ?? loadKernel(name),
+      kernel: (name) => {
+        const found = kernels.find(({ signature }) => signature.name === name);
+        return load(defined(found, `kernel ${name}`)).launcher;
+      },
       addressOf: (variable) => address + BigInt(offsetOf(variable)),
       release: () => {
-        for (const release of releases.splice(0)) release();
+        clearTimeout(timer);
+        for (const { compiler } of loaded.values()) compiler.release();
         variables.release();
       },
     };
@@ -79,63 +94,12 @@ export class Jit<Code> {
 
   /** Fails the launches that wait, and all later ones. The device itself fails those that it has been given. */
   close(): void {
-    this.compiler.close();
+    this.services.compiler.close();
     this.dispatcher.close();
   }
+}
 
-  private createVariants(source: KernelSource): { variants: KernelVariants<Code>; release(): void } {
-    const { executor, compiler, options } = this;
-    const { strategy = "auto", verify, disabledPasses, trace, reportBug = console.error } = options;
-    const { signature } = source.kernel;
-    const tasks = new Set<CompileTask>();
-    let prefetch: CompileTask | undefined;
-
-    const compile: VariantSource<Code>["compile"] = (decision, waitingItems, done) => {
-      const { key, reason } = decision;
-      const facts = withIntegers(key.facts, integerParams(signature), key.integers);
-      const task: CompileTask = {
-        source,
-        request: {
-          target: executor.target,
-          facts,
-          strategy: key.isScalar ? "scalar" : strategy,
-          waitingItems,
-          verify,
-          disabledPasses,
-        },
-        priority: reason === "prefetch" ? "prefetch" : waitingItems === undefined ? "recompile" : "launch",
-        done: (result, origin) => {
-          tasks.delete(task);
-          trace?.(describeCompilation(signature, decision, result, origin));
-          let variant: Variant<Code> | Error;
-          try {
-            if (result instanceof Error) throw result;
-            const { bytes: _, ...summary } = result;
-            // Under that strategy there is no better tier to move to.
-            const isBaseline = result.isBaseline && strategy !== "baseline";
-            variant = { ...summary, isBaseline, key, code: executor.install(result, signature.name) };
-          } catch (error) {
-            variant = error as Error;
-          }
-          done(variant);
-          this.dispatcher.advance();
-        },
-      };
-      tasks.add(task);
-      if (reason === "prefetch") prefetch = task;
-      compiler.start(task);
-    };
-
-    const variants = new KernelVariants<Code>({
-      compile,
-      awaitPrefetch: () => !compiler.dropIfQueued(defined(prefetch)),
-      report: (error) => reportBug(`kernel '${signature.name}' could not be optimised: ${failureOf(error)}`),
-      thresholdNanoseconds: options.thresholdNanoseconds,
-    });
-    const release = (): void => {
-      for (const task of tasks) compiler.cancel(task);
-      for (const { code } of variants.variants) executor.uninstall(code);
-    };
-    return { variants, release };
-  }
+/** Code for an unknown image format or sampler is too large and slow to be worth having early. */
+function isPredictable({ signature }: Kernel): boolean {
+  return signature.params.every(({ kind }) => kind !== "image" && kind !== "sampler");
 }

@@ -88,10 +88,10 @@ export class Shape<Code> implements ShapeProfile {
 }
 
 export class KernelVariants<Code> {
-  readonly variants: Variant<Code>[] = [];
   /** Changes whenever a launch might get other code than before. */
   version = 0;
   private readonly source: VariantSource<Code>;
+  private readonly variants: Variant<Code>[] = [];
   private readonly shapes: Shape<Code>[] = [];
   /** The keys of all that launches have waited for. */
   private readonly demanded: VariantKey[] = [];
@@ -101,6 +101,10 @@ export class KernelVariants<Code> {
 
   constructor(source: VariantSource<Code>) {
     this.source = source;
+  }
+
+  get hasBeenLaunched(): boolean {
+    return this.shapes.length > 0;
   }
 
   shapeFor(facts: LaunchFacts): Shape<Code> {
@@ -113,7 +117,6 @@ export class KernelVariants<Code> {
 
   /** Starts on a variant before any launch needs it. */
   prefetch(facts: LaunchFacts): void {
-    if (this.prefetching || this.variants.length > 0 || this.demanded.length > 0) return;
     const key = { facts, integers: [], isScalar: false };
     this.prefetching = key;
     this.source.compile({ key, reason: "prefetch" }, Infinity, (result) => {

@@ -1,50 +1,71 @@
 // A cache of blobs in a folder of the user's own.
 //
-// A file holds the SHA-256 of its key and its blob, and then the blob. It appears by a rename, so concurrent
-// writers do no harm, and the digest catches a file that a crash has truncated. Blobs are machine code, so only
-// a file that the user owns, and that no one else may write, is read; the digest also ties it to its key.
-// Files are spread over shards, each with its own bounds, so that storing one never lists the whole cache.
-// The least recently used go first.
+// A file is named after the checksum of its key. It holds a checksum of the rest, the whole key and the blob, so
+// keys that collide are told apart, and a file that a crash has truncated is not used. It appears by a rename, so
+// concurrent writers do no harm. Blobs are machine code, so only a file that the user owns, and that no one else
+// may write, is read. Files are spread over shards, each with its own bounds, so that storing one never lists the
+// whole cache. The least recently used go first.
 
 import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { BlobStore } from "../environment.ts";
+import type { BlobParts, BlobStore } from "../environment.ts";
 import { nodeModule } from "./lazy-modules.ts";
 
 const FORMAT = "kernels-v1";
-const DIGEST_BYTES = 32;
-const SHARDS = 64;
+const CHECKSUM_BYTES = 8;
+const SHARDS = 32;
+const SHARD_LIMITS = { files: 128, bytes: 2 ** 23 };
 /** The mode bit of a folder such as /tmp, where users make folders of their own. */
 const STICKY = 0o1000;
-const SHARD_LIMITS = { files: 64, bytes: 2 ** 22 };
 
-export function defaultCacheFolder(): string {
-  const { XDG_CACHE_HOME = "" } = process.env;
-  const base = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(nodeModule("os").homedir(), ".cache");
+export interface DiskCacheOptions {
+  /** Only the same build finds an entry again. */
+  readonly build: string;
+  /** A whole number. Node's own digests take longer to load than a small kernel takes to compile. */
+  checksum(bytes: Uint8Array): number;
+  readonly folder?: string;
+  readonly limits?: typeof SHARD_LIMITS;
+}
+
+export function openDiskCache({ build, checksum, folder, limits = SHARD_LIMITS }: DiskCacheOptions): BlobStore {
+  return (keyParts) => {
+    const key = concatenate([`${build} ${keyParts.map(({ length }) => length)}\n`, ...keyParts]);
+    const name = checksum(key);
+    const pathOf = (): string => join(folder ?? defaultFolder(), String(name % SHARDS), `${name}.bin`);
+    return {
+      read: () => {
+        const file = ignoringFailure(() => readPrivateFile(pathOf()));
+        const rest = file?.subarray(CHECKSUM_BYTES);
+        if (!rest?.subarray(0, key.length).equals(key) || file?.readDoubleLE() !== checksum(rest)) return undefined;
+        return rest.subarray(key.length);
+      },
+      write: (parts) =>
+        ignoringFailure(() => {
+          const file = concatenate([new Uint8Array(CHECKSUM_BYTES), key, ...parts]);
+          if (file.length > limits.bytes) return;
+          file.writeDoubleLE(checksum(file.subarray(CHECKSUM_BYTES)));
+          writePrivateFile(pathOf(), file);
+          evict(dirname(pathOf()), limits);
+        }),
+    };
+  };
+}
+
+function defaultFolder(): string {
+  const { XDG_CACHE_HOME = "", HOME } = process.env;
+  const base = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(HOME || nodeModule("os").homedir(), ".cache");
   return join(base, "cleat", FORMAT);
 }
 
-/** `folderOf` is first called when the cache is used. Only the same `build` finds an entry again. */
-export function openDiskCache(build: string, folderOf = defaultCacheFolder, limits = SHARD_LIMITS): BlobStore {
-  let folder: string | undefined;
-  const pathOf = (key: string): string => {
-    folder ??= folderOf();
-    return join(folder, String(Number.parseInt(key.slice(0, 2), 16) % SHARDS), key);
-  };
-  return {
-    keyOf: (parts) => sha256([build, parts.map(({ length }) => length).join(), ...parts]).toString("hex"),
-    read: (key) => ignoringFailure(() => read(pathOf(key), key)),
-    write: (key, parts) =>
-      ignoringFailure(() => {
-        const blob = Buffer.concat(parts.map((part) => Buffer.from(part)));
-        if (blob.length > limits.bytes) return;
-        write(pathOf(key), Buffer.concat([sha256([key, blob]), blob]));
-        evict(dirname(pathOf(key)), limits);
-      }),
-  };
+function concatenate(parts: BlobParts): Buffer {
+  return Buffer.concat(
+    parts.map((part) =>
+      typeof part === "string" ? Buffer.from(part) : new Uint8Array(part.buffer, part.byteOffset, part.byteLength),
+    ),
+  );
 }
 
-/** A missing, read-only or full disk only means compiling again. */
+/** A read-only or full disk only means compiling again. */
 function ignoringFailure<T>(action: () => T): T | undefined {
   try {
     return action();
@@ -54,29 +75,20 @@ function ignoringFailure<T>(action: () => T): T | undefined {
   }
 }
 
-function sha256(parts: readonly (string | NodeJS.ArrayBufferView)[]): Buffer {
-  return parts.reduce((hash, part) => hash.update(part), nodeModule("crypto").createHash("sha256")).digest();
-}
-
-function isPrivate({ uid, mode }: fs.Stats): boolean {
-  return uid === process.geteuid?.() && (mode & 0o022) === 0;
-}
-
-function read(path: string, key: string): Uint8Array | undefined {
-  const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+function readPrivateFile(path: string): Buffer | undefined {
+  if (!fs.existsSync(path)) return undefined;
+  const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   try {
-    if (!isPrivate(fs.fstatSync(descriptor))) return undefined;
-    const file = fs.readFileSync(descriptor);
-    const blob = file.subarray(DIGEST_BYTES);
-    if (!sha256([key, blob]).equals(file.subarray(0, DIGEST_BYTES))) return undefined;
+    const { uid, mode } = fs.fstatSync(descriptor);
+    if (uid !== process.geteuid?.() || (mode & 0o022) !== 0) return undefined;
     ignoringFailure(() => fs.futimesSync(descriptor, new Date(), new Date()));
-    return blob;
+    return fs.readFileSync(descriptor);
   } finally {
     fs.closeSync(descriptor);
   }
 }
 
-function write(path: string, bytes: Uint8Array): void {
+function writePrivateFile(path: string, bytes: Uint8Array): void {
   makePrivateFolder(dirname(path));
   // One that a crash leaves behind is evicted in its turn.
   const temporary = `${path}.${process.pid}`;
@@ -84,7 +96,7 @@ function write(path: string, bytes: Uint8Array): void {
   fs.renameSync(temporary, path);
 }
 
-/** Makes nothing inside another user's folder, as root would under `sudo -E`, and evicts nothing there. */
+/** Makes nothing inside another user's folder, as root would under `sudo -E`. */
 function makePrivateFolder(folder: string): void {
   const stats = fs.statSync(folder, { throwIfNoEntry: false });
   if (!stats) {
@@ -98,7 +110,7 @@ function makePrivateFolder(folder: string): void {
 function evict(shard: string, limits: typeof SHARD_LIMITS): void {
   const files = fs
     .readdirSync(shard)
-    .filter((name) => /^[\da-f]{64}/.test(name))
+    .filter((name) => /^\d+\.bin/.test(name))
     .map((name) => ({ path: join(shard, name), stats: fs.statSync(join(shard, name), { throwIfNoEntry: false }) }))
     .sort((a, b) => (b.stats?.mtimeMs ?? 0) - (a.stats?.mtimeMs ?? 0));
   let bytes = 0;

@@ -20,17 +20,17 @@ export function cacheEntryFor(store: BlobStore, kernel: EncodedKernel, request: 
   const { waitingItems, ...rest } = request;
   const positions = new Map(kernel.nodes.map(({ id }, position) => [id, position]));
   const links = kernel.nodes.map(({ references }) => references.map((id) => positions.get(id)));
-  const key = store.keyOf([
+  const entry = store([
     JSON.stringify([rest, links, kernel.offsets.map(([, offset]) => offset)]),
     ...kernel.nodes.flatMap(({ json, words }) => [json, words]),
   ]);
   return {
     read: () => {
-      const blob = store.read(key);
+      const blob = entry.read();
       const code = blob && decode(blob);
       return code?.isBaseline && waitingItems === undefined ? undefined : code;
     },
-    write: ({ bytes, ...header }) => store.write(key, [`${JSON.stringify(header)}\n`, bytes]),
+    write: ({ bytes, ...header }) => entry.write([`${JSON.stringify(header)}\n`, bytes]),
   };
 }
 

@@ -54,6 +54,11 @@ export class CompilerThreads {
     return this.threads.some(isIdle);
   }
 
+  /** Starts the first thread before there is work for it. */
+  warmUp(): void {
+    if (this.threads.length === 0 && !this.isClosed) this.startThread();
+  }
+
   add(queued: QueuedTask): void {
     const rank = ({ task }: QueuedTask): number => PRIORITIES.indexOf(task.priority);
     this.queue.splice(this.queue.findLastIndex((other) => rank(other) <= rank(queued)) + 1, 0, queued);

@@ -1,13 +1,14 @@
 // Gets code for the JIT from the cheapest place: the cache on disk, a compiler thread, or this thread.
 
 import type { BlobStore } from "../../../os/environment.ts";
+import { resultOf } from "../../../support/result-of.ts";
 import { type CodeRequest, type GeneratedCode, generateCode, type KernelSource } from "../generate-code.ts";
 import { cacheEntryFor } from "./code-cache.ts";
 import { CompilerThreads, type ThreadOptions } from "./compiler-threads.ts";
 import { encodeKernel } from "./encode-ir.ts";
 
 export interface CompilerOptions {
-  /** Without them, everything is compiled on the calling thread, and nothing ahead of its launch. */
+  /** Without them, everything is compiled on the calling thread. */
   readonly compilerThreads?: ThreadOptions;
   readonly cache?: BlobStore;
   /** Whether a launch must have its code by the time that it returns. */
@@ -30,6 +31,7 @@ export class Compiler {
   private readonly threads: CompilerThreads | undefined;
   private readonly blocksLaunches: boolean;
   private readonly cancelled = new WeakSet<CompileTask>();
+  private compiledHere = 0;
 
   constructor({ compilerThreads, cache, blocksLaunches = false }: CompilerOptions) {
     this.cache = cache;
@@ -51,11 +53,12 @@ export class Compiler {
       if (!this.cancelled.has(task)) task.done(result, origin);
       if (origin !== "cache" && !(result instanceof Error)) entry?.write(result);
     };
-    const compileHere = (): void =>
-      finish(
-        resultOf(() => generateCode(source, request)),
-        "main thread",
-      );
+    const compileHere = (): void => {
+      // One kernel is often all that a program has. With two there are usually more, and a thread pays.
+      if (++this.compiledHere === 2) threads?.warmUp();
+      const result = resultOf(() => generateCode(source, request));
+      finish(result, "main thread");
+    };
     // A launch does not wait for a thread to start, or to finish other work, since this thread is free.
     const staysHere = priority === "launch" && (this.blocksLaunches || !threads?.hasIdleThread);
     if (cached) finish(cached, "cache");
@@ -75,13 +78,5 @@ export class Compiler {
 
   close(): void {
     this.threads?.close();
-  }
-}
-
-function resultOf<T>(action: () => T): T | Error {
-  try {
-    return action();
-  } catch (error) {
-    return error as Error;
   }
 }

@@ -1,0 +1,99 @@
+// Compiles the variants of one kernel, and installs them in the executor.
+
+import type { CpuRequest, Strategy } from "../../compiler/pipelines/cpu-kernel.ts";
+import { failureOf } from "../../runtime/device.ts";
+import { resultOf } from "../../support/result-of.ts";
+import type { Compiler, CompileTask } from "./compiler/compiler.ts";
+import type { Executor } from "./executor.ts";
+import type { CodeRequest, GeneratedCode, KernelSource } from "./generate-code.ts";
+import { integerParams, withIntegers } from "./launch-facts.ts";
+import type { Decision, VariantKey } from "./tiering.ts";
+import { describeCompilation } from "./trace.ts";
+import type { Variant, VariantSource } from "./variants.ts";
+
+export interface VariantOptions extends Pick<CpuRequest, "verify" | "disabledPasses"> {
+  readonly strategy?: Strategy;
+  /** How long a kernel runs before it is compiled again. By default, about what that would take. */
+  readonly thresholdNanoseconds?: number;
+  /** Gets a line for each compilation. */
+  readonly trace?: (line: string) => void;
+  /** Hears of a bug in the compiler that fails no launch. By default it goes to the console. */
+  readonly reportBug?: (message: string) => void;
+}
+
+/** What all the kernels of a device share. */
+export interface JitServices<Code> {
+  readonly executor: Executor<Code>;
+  readonly compiler: Compiler;
+  readonly options: VariantOptions;
+  /** A compilation has ended, so a launch may be able to go on. */
+  compiled(): void;
+}
+
+export class KernelCompiler<Code> implements VariantSource<Code> {
+  readonly thresholdNanoseconds: number | undefined;
+  private readonly services: JitServices<Code>;
+  private readonly source: KernelSource;
+  private readonly tasks = new Set<CompileTask>();
+  private readonly installed: Code[] = [];
+
+  constructor(services: JitServices<Code>, source: KernelSource) {
+    this.services = services;
+    this.source = source;
+    this.thresholdNanoseconds = services.options.thresholdNanoseconds;
+  }
+
+  compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void {
+    const { services, source } = this;
+    const task: CompileTask = {
+      source,
+      request: this.requestFor(decision.key, waitingItems),
+      priority: decision.reason === "prefetch" ? "prefetch" : waitingItems === undefined ? "recompile" : "launch",
+      done: (result, origin) => {
+        this.tasks.delete(task);
+        services.options.trace?.(describeCompilation(source.kernel.signature, decision, result, origin));
+        done(result instanceof Error ? result : resultOf(() => this.install(decision.key, result)));
+        services.compiled();
+      },
+    };
+    this.tasks.add(task);
+    services.compiler.start(task);
+  }
+
+  awaitPrefetch(): boolean {
+    const task = [...this.tasks].find(({ priority }) => priority === "prefetch");
+    if (task && this.services.compiler.dropIfQueued(task)) this.tasks.delete(task);
+    return task !== undefined && this.tasks.has(task);
+  }
+
+  report(error: Error): void {
+    const { reportBug = console.error } = this.services.options;
+    reportBug(`kernel '${this.source.kernel.signature.name}' could not be optimised: ${failureOf(error)}`);
+  }
+
+  release(): void {
+    for (const task of this.tasks) this.services.compiler.cancel(task);
+    for (const code of this.installed.splice(0)) this.services.executor.uninstall(code);
+  }
+
+  private requestFor({ facts, integers, isScalar }: VariantKey, waitingItems: number | undefined): CodeRequest {
+    const { strategy = "auto", verify, disabledPasses } = this.services.options;
+    return {
+      target: this.services.executor.target,
+      facts: withIntegers(facts, integerParams(this.source.kernel.signature), integers),
+      strategy: isScalar ? "scalar" : strategy,
+      waitingItems,
+      verify,
+      disabledPasses,
+    };
+  }
+
+  private install(key: VariantKey, generated: GeneratedCode): Variant<Code> {
+    const { bytes: _, ...summary } = generated;
+    const code = this.services.executor.install(generated, this.source.kernel.signature.name);
+    this.installed.push(code);
+    // Under that strategy there is no better tier to move to.
+    const isBaseline = generated.isBaseline && this.services.options.strategy !== "baseline";
+    return { ...summary, isBaseline, key, code };
+  }
+}
