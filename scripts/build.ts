@@ -5,6 +5,7 @@
 //   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
 //   library*.mjs        the TypeScript API, for Node and for browsers
+//   python/             what `cleat check` adds to Python: the pytest plugin and its like
 //   licenses.md         the notices of the packages that are bundled
 //   c/                  the C sources, from which native/ is compiled here or on first use
 //
@@ -164,5 +165,6 @@ function removeLeftovers(nativeFolder: string | undefined, serverDigest: string)
 
 const [serverDigest] = await Promise.all([emitServer(), emitLibrary()]);
 await emitPrograms({ nativeDigest: emitNativeSources(), serverDigest });
+for (const path of filesIn("src/launcher/python")) emit(relative("src/launcher", path), readFileSync(path, "utf8"));
 emit("licenses.md", renderNotices(bundledFiles));
 removeLeftovers(prepareIcd(), serverDigest);

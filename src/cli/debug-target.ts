@@ -10,6 +10,7 @@ import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { Tally } from "../tools/report/tally.ts";
 import { renderFinding } from "../tools/report/text.ts";
+import { enableKindsOf, loadSimFile } from "./load-sim-file.ts";
 import { isSimFile, runSimCommand, type Streams } from "./run-sim-file.ts";
 
 export interface DebugTarget {
@@ -24,8 +25,10 @@ export interface DebugTarget {
 /** Call it before anything opens a file. */
 export async function prepareTarget(target: DebugTarget): Promise<(frontend: Frontend) => Promise<Ending>> {
   const { words, settings, streams } = target;
+  const loaded = isSimFile(words) ? loadSimFile(words[0]) : undefined;
+  if (loaded) enableKindsOf(loaded);
   const check = target.checks ? checkSettingsFromEnvironment(process.env, readSourceFile) : undefined;
-  if (!isSimFile(words)) {
+  if (!loaded) {
     const program = await HostProgram.prepare(words, settings);
     process.env[CHECK_VARIABLE] = check ? "1" : "0";
     return (frontend) => {
@@ -37,6 +40,6 @@ export async function prepareTarget(target: DebugTarget): Promise<(frontend: Fro
   const report = (finding: Finding): void => void (seen.add(finding) && streams.error(renderFinding(finding)));
   return (frontend) => {
     const tool = createDebugger(frontend, check && { settings: check, report });
-    return runSimCommand({ path: words[0], platform: { ...settings, tool }, streams });
+    return runSimCommand({ loaded, platform: { ...settings, tool }, streams });
   };
 }

@@ -79,6 +79,11 @@ export class HostProgram {
     process.env.OPENCL_LAYERS = [this.library, process.env.OPENCL_LAYERS].filter(Boolean).join(":");
   }
 
+  /** Gives Python processes the pytest plugin, reports in notebooks, and memory pools that hide nothing. */
+  adaptPython(): void {
+    process.env.PYTHONPATH = [join(DIST_FOLDER, "python"), process.env.PYTHONPATH].filter(Boolean).join(":");
+  }
+
   /** Throws what starting it would. A command calls this before it empties any output file. */
   requireRunnable(): void {
     const [name] = this.words;

@@ -71,6 +71,7 @@ export type FindingKind =
   | "host-race"
   | "incomplete"
   | "signed-overflow"
+  | "unwritten-read"
   | "overlapping-map"
   | "leak";
 

@@ -3,6 +3,7 @@
 import { messageOf } from "../support/message-of.ts";
 import type { LaunchSelection } from "../tools/check/launch-filter.ts";
 import { type CheckSettings, chooseKinds } from "../tools/check/settings.ts";
+import { builtInSuppressions } from "../tools/report/built-in-suppressions.ts";
 import { parseSuppressions } from "../tools/report/suppressions.ts";
 import { type Environment, OptionError } from "./options.ts";
 
@@ -32,6 +33,7 @@ export const CHECK_OPTIONS = {
     placeholder: "FILE",
     description: "write a suppression rule for each finding",
   },
+  capture: { variable: "CLEAT_CAPTURE", placeholder: "DIR", description: "save each launch that has a new finding" },
   "source-root": {
     variable: "CLEAT_SOURCE_ROOT",
     placeholder: "DIR",
@@ -61,16 +63,19 @@ export function checkOption(environment: Environment, name: CheckOptionName): st
   return environment[CHECK_OPTIONS[name].variable] || undefined;
 }
 
+export function kindsIn(environment: Environment, name: "enable" | "disable"): string[] {
+  return checkOption(environment, name)?.match(/[^\s,]+/g) ?? [];
+}
+
 export function checkSettingsFromEnvironment(
   environment: Environment,
   readFile: (path: string) => string,
 ): CheckSettings {
-  const list = (name: CheckOptionName): string[] => checkOption(environment, name)?.match(/[^\s,]+/g) ?? [];
   const path = checkOption(environment, "suppressions");
   return {
-    kinds: chooseKinds(list("enable"), list("disable")),
+    kinds: chooseKinds(kindsIn(environment, "enable"), kindsIn(environment, "disable")),
     ...launchSelectionFromEnvironment(environment),
-    suppressions: path === undefined ? [] : parseSuppressions(readFile(path), path),
+    suppressions: [...(path === undefined ? [] : parseSuppressions(readFile(path), path)), ...builtInSuppressions()],
   };
 }
 

@@ -20,6 +20,7 @@ export const FINDING_KINDS = {
   "host-race": true,
   incomplete: true,
   "signed-overflow": false,
+  "unwritten-read": false,
   "overlapping-map": false,
   leak: false,
 } as const;

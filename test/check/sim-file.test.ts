@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buildProgram } from "../../src/compiler/program/build.ts";
 import { formatElement } from "../../src/tools/sim/elements.ts";
-import { SimError, SimFile } from "../../src/tools/sim/sim-file.ts";
+import { SimFile } from "../../src/tools/sim/sim-file.ts";
+import { SimError } from "../../src/tools/sim/tokens.ts";
 
 const TARGET = { hasFma: false, subGroupSize: 8, maxWorkGroupSize: 64 };
 const paramsOf = (list) =>

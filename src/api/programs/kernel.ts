@@ -15,7 +15,7 @@ import { buffers, hex, images, kernels, programs, publish, samplers } from "../h
 const POINTER_BYTES = 8;
 const NULL_POINTER: LaunchArgument = { kind: "buffer" };
 
-const IMAGE_TYPES: Readonly<Record<ImageKind, number>> = {
+export const IMAGE_TYPES: Readonly<Record<ImageKind, number>> = {
   "1d": CL.MEM_OBJECT_IMAGE1D,
   "1d_array": CL.MEM_OBJECT_IMAGE1D_ARRAY,
   "1d_buffer": CL.MEM_OBJECT_IMAGE1D_BUFFER,

@@ -1,9 +1,8 @@
 // What `cleat check` and `cleat sim` have in common: the options, the outputs, and the verdict at the end.
 
-import { statSync } from "node:fs";
+import { accessSync, constants, mkdirSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { isatty } from "node:tty";
-import type { Command } from "commander";
 import { Outputs } from "../../icd/reports/outputs.ts";
 import { SourceRoot } from "../../icd/sources/source-root.ts";
 import { type Ending, statusOf } from "../../launcher/host-program.ts";
@@ -16,11 +15,11 @@ import {
   exitPolicyFromEnvironment,
 } from "../../platform/check-options.ts";
 import { defined } from "../../support/assert.ts";
+import { messageOf } from "../../support/message-of.ts";
 import { printable } from "../../support/render.ts";
 import { COUNTER, type Counters } from "../../tools/check/coverage.ts";
 import type { CheckSettings } from "../../tools/check/settings.ts";
 import type { Tallied } from "../../tools/report/tally.ts";
-import { exportCheckOptions } from "../check-options.ts";
 import { describeCoverage } from "./status-line.ts";
 
 export class CheckRun {
@@ -33,8 +32,7 @@ export class CheckRun {
   private readonly usedRules = new Set<string | undefined>();
 
   /** Throws if an option is wrong, before it touches any output. `words` are the program or the `.sim` file. */
-  constructor(command: Command, words: readonly string[]) {
-    exportCheckOptions(command);
+  constructor(words: readonly string[]) {
     const { env } = process;
     const path = checkOption(env, "suppressions");
     this.rules = path === undefined ? "" : readSourceFile(path);
@@ -44,6 +42,8 @@ export class CheckRun {
     if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new Error(`--source-root '${folder}' is not a folder`);
     this.root = new SourceRoot(folder);
+    const captures = checkOption(env, "capture");
+    if (captures !== undefined) prepareCaptureFolder(captures);
     const files = words.filter(isFile).flatMap((word) => this.root.relativePathOf(word) ?? []);
     this.outputs = new Outputs(env, files[0] ?? basename(words[0]));
   }
@@ -86,6 +86,15 @@ export class CheckRun {
       return value === undefined ? [] : [`--${name} ${value}`];
     });
     return filters.length > 0 ? `${filters.join(" ")} matched no launch, out of ${launches}` : undefined;
+  }
+}
+
+function prepareCaptureFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+    accessSync(path, constants.W_OK);
+  } catch (error) {
+    throw new Error(`cannot write captures in '${path}': ${messageOf(error)}`);
   }
 }
 

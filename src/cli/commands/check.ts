@@ -14,7 +14,7 @@ import type { Tallied } from "../../tools/report/tally.ts";
 import { CheckRun } from "../check/check-run.ts";
 import { ProcessCoverage } from "../check/process-coverage.ts";
 import { showStatusLine } from "../check/status-line.ts";
-import { addCheckOptions } from "../check-options.ts";
+import { addCheckOptions, exportCheckOptions } from "../check-options.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
 
 export function define(command: Command): void {
@@ -29,7 +29,9 @@ async function check(words: readonly string[], command: Command): Promise<void> 
   const program = await HostProgram.prepare(words, settingsOf(command));
   program.requireRunnable();
   program.showEveryCall();
-  const run = new CheckRun(command, words);
+  program.adaptPython();
+  exportCheckOptions(command);
+  const run = new CheckRun(words);
   process.env[CHECK_VARIABLE] = "1";
 
   let child: ChildProcess | undefined;

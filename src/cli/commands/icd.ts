@@ -1,9 +1,10 @@
 // `cleat icd`: registers Cleat with the OpenCL loader, which reads a file for each platform.
 
-import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { ICD_FILE, prepareIcd } from "../../icd/install/prepare.ts";
+import { findReplaceable } from "../../icd/install/private-folder.ts";
 import { DIST_FOLDER } from "../../launcher/dist-folder.ts";
 import { stdout } from "../../os/node/output.ts";
 import { messageOf } from "../../support/message-of.ts";
@@ -28,13 +29,29 @@ export function registrationFile(): string {
 }
 
 async function install(): Promise<void> {
-  const { library } = await prepareIcd(DIST_FOLDER);
+  const dependencies = join(DIST_FOLDER, "..", "node_modules", "koffi");
+  refuseIfReplaceable([process.execPath, DIST_FOLDER, ...[dependencies].filter(existsSync)]);
+  const { folder, library } = await prepareIcd(DIST_FOLDER);
+  refuseIfReplaceable([folder]);
   const file = registrationFile();
+  // Every user's programs must be able to read it, and none may change it, whatever this user's mask.
+  process.umask(0o022);
   change(file, () => {
     mkdirSync(join(file, ".."), { recursive: true });
-    writeFileSync(file, `${library}\n`);
+    rmSync(file, { force: true });
+    writeFileSync(file, `${library}\n`, { flag: "wx" });
   });
   stdout.write(`Registered Cleat in ${file}\n`);
+}
+
+/** What root registers runs inside every user's OpenCL programs, root's own among them. */
+function refuseIfReplaceable(paths: readonly string[]): void {
+  const path = process.geteuid?.() === 0 ? findReplaceable(paths) : undefined;
+  if (path === undefined) return;
+  throw new Error(
+    `another user can change ${path}, and so could run code in every program that uses OpenCL. Install Node.js and ` +
+      "Cleat where only root can write, or run this as that user with OCL_ICD_VENDORS set to a folder of theirs.",
+  );
 }
 
 function uninstall(): void {

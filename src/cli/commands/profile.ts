@@ -9,8 +9,9 @@ import { type KernelProfile, mergeProfiles } from "../../tools/profile/profile.t
 import { createProfiler } from "../../tools/profile/profiler.ts";
 import { renderJson, renderTable } from "../../tools/profile/render.ts";
 import { renderHtml } from "../../tools/profile/render-html.ts";
+import { loadSimFile } from "../load-sim-file.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
-import { isSimFile, loadSimFile, runSimCommand } from "../run-sim-file.ts";
+import { isSimFile, runSimCommand } from "../run-sim-file.ts";
 
 export function define(command: Command): void {
   addPlatformOptions(command)
@@ -24,10 +25,10 @@ export function define(command: Command): void {
 
 async function profile(words: readonly string[], command: Command): Promise<void> {
   const settings = settingsOf(command);
-  const program = isSimFile(words) ? undefined : await HostProgram.prepare(words, settings);
+  const loaded = isSimFile(words) ? loadSimFile(words[0]) : undefined;
+  const program = loaded ? undefined : await HostProgram.prepare(words, settings);
   const paths = command.opts<{ json?: string; html?: string }>();
-  if (program) program.requireRunnable();
-  else loadSimFile(words[0]);
+  program?.requireRunnable();
   // Now, so that a wrong path is known before the program runs.
   const [json, html] = openForRank([paths.json, paths.html], process.env);
   const report = (launches: Iterable<KernelProfile>): void => {
@@ -43,10 +44,10 @@ async function profile(words: readonly string[], command: Command): Promise<void
     const ending = await program.supervise();
     report(launches);
     endAs(ending);
-  } else {
+  } else if (loaded) {
     const launches: KernelProfile[] = [];
     const tool = createProfiler((launch) => launches.push(launch));
-    process.exitCode = await runSimCommand({ path: words[0], platform: { ...settings, tool } });
+    process.exitCode = await runSimCommand({ loaded, platform: { ...settings, tool } });
     report(launches);
   }
 }

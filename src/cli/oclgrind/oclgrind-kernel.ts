@@ -5,6 +5,7 @@ import { stderr, stdout } from "../../os/node/output.ts";
 import { optionsFromEnvironment } from "../../platform/options.ts";
 import type { Frontend } from "../../tools/debug/protocol.ts";
 import { withConsole } from "../debug-console.ts";
+import { readSimFile } from "../load-sim-file.ts";
 import { runSimFile } from "../run-sim-file.ts";
 import { runStandIn } from "./command-line.ts";
 
@@ -22,9 +23,8 @@ runStandIn({
     const simulate = (frontend?: Frontend): Promise<string | undefined> => {
       const tool = createOclgrindTool(settings, (text) => stdout.write(text), frontend);
       return runSimFile({
-        path,
+        loaded: readSimFile(path, true),
         platform: { backend, timeout, ...settings.platform, tool },
-        likeOclgrind: true,
         dumpsAllMemory,
       });
     };

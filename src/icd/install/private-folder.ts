@@ -1,8 +1,8 @@
 // Folders that programs will load code from, by a path that is written down for later. Nobody else
 // may be able to put code in one, or to put another folder in its place.
 
-import { lstatSync, mkdirSync, realpathSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
+import { lstatSync, mkdirSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 const ROOT = 0;
 const GROUP_WRITES = 0o020;
@@ -22,6 +22,18 @@ export function privateFolder(path: string): string {
     if (isOpenToOthers(lstatSync(above))) throw new Error(`other users can replace what is in ${above}`);
   }
   return folder;
+}
+
+/** The first of these files and folders, with all in them and above them, that another user could change. */
+export function findReplaceable(paths: readonly string[]): string | undefined {
+  const withAncestors = (path: string): string[] =>
+    path === dirname(path) ? [] : [path, ...withAncestors(dirname(path))];
+  const withContents = (path: string): string[] => {
+    const names = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: "utf8" }) : [];
+    return [path, ...names.map((name) => join(path, name))];
+  };
+  const used = paths.flatMap(withContents).flatMap((path) => [path, realpathSync(path)].flatMap(withAncestors));
+  return [...new Set(used)].find((path) => isOpenToOthers(statSync(path)));
 }
 
 function isOpenToOthers({ uid, gid, mode }: Stats): boolean {

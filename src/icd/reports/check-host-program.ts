@@ -13,6 +13,8 @@ import { renderFinding } from "../../tools/report/text.ts";
 import { HostFrames } from "../sources/host-frames.ts";
 import { Locator } from "../sources/locator.ts";
 import { SourceRoot } from "../sources/source-root.ts";
+import { captureFolder } from "./capture-folder.ts";
+import { raiseFailureFlag } from "./failure-flags.ts";
 import { hostProcess } from "./host-process.ts";
 import { mpiRank } from "./mpi-rank.ts";
 import { isImmediate, Outputs } from "./outputs.ts";
@@ -81,8 +83,10 @@ export function checkHostProgram(
 
   const root = new SourceRoot(checkOption(environment, "source-root") ?? ".");
   const [frames, locator] = [new HostFrames(root), new Locator(root)];
+  const folder = checkOption(environment, "capture");
   const surroundings: CheckSettings["surroundings"] = {
     counters,
+    captures: folder === undefined ? undefined : captureFolder(folder, root, () => raiseFailureFlag("own-failure")),
     suppressed: report,
     locate: (finding, units) => locator.locate(finding, units),
     currentStack() {

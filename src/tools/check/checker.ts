@@ -10,9 +10,11 @@ import type { ReportFinding } from "../check-host/host-finding.ts";
 import { HostRaces } from "../check-host/host-races.ts";
 import { incompleteCheck, watchFailedCommands } from "../check-host/incomplete.ts";
 import { PendingWrites } from "../check-host/pending-writes.ts";
+import { watchUnwrittenReads } from "../check-host/unwritten-reads.ts";
 import { createKernelChecker } from "../check-kernel/kernel-checker.ts";
 import { findSuppression } from "../report/suppressions.ts";
 import { Attribution } from "./attribution.ts";
+import { Capture } from "./capture.ts";
 import { countCoverage } from "./coverage.ts";
 import { LaunchFilter } from "./launch-filter.ts";
 import type { CheckSettings } from "./settings.ts";
@@ -31,9 +33,10 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
     const units = command?.kind === "launch" ? command.kernel.executable.compiled.units : undefined;
     const finding = (units && surroundings?.locate(attributed, units)) ?? attributed;
     const suppressedBy = findSuppression(finding, suppressions);
-    if (suppressedBy) surroundings?.suppressed({ ...finding, suppressedBy });
+    if (suppressedBy) return surroundings?.suppressed({ ...finding, suppressedBy });
     // The debugger looks for the place again in the source as it was compiled.
-    else found(settings.countsBackEdges ? attributed : finding, command);
+    const shown = settings.countsBackEdges ? attributed : finding;
+    found({ ...shown, capture: capture?.saveFor(finding, command) }, command);
   };
   const checksLaunch = (command: LaunchCommand): boolean => filter.selects(command);
   const writes = new PendingWrites(report);
@@ -42,7 +45,8 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
   const findsRaces = kinds.has("host-race");
 
   const inKernels = createKernelChecker({
-    kinds,
+    // Only the check for uninitialised values tracks which bytes have been written.
+    kinds: kinds.has("unwritten-read") ? new Set([...kinds, "uninitialized"]) : kinds,
     checksLaunch,
     uniformWrites,
     quick,
@@ -53,16 +57,20 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
     touched: (command, footprints) => races.touched(command, footprints),
     mayWrite: (command, positions) => races.mayWrite(command, positions),
   });
+  const capture = surroundings?.captures && new Capture(surroundings.captures, settings, filter, inKernels);
   return {
     wrap: (device: Device) => {
       writes.useMemory(device.memory);
-      return attribution.watchAllocations(inKernels.wrap?.(device) ?? device);
+      const checked = attribution.watchAllocations(inKernels.wrap?.(device) ?? device);
+      return capture?.wrap(checked) ?? checked;
     },
     observers: [
       filter,
       attribution,
       ...(surroundings ? [countCoverage(surroundings.counters, filter)] : []),
       watchFailedCommands(report),
+      ...(kinds.has("unwritten-read") ? [watchUnwrittenReads(report, inKernels.unwrittenRanges)] : []),
+      ...(capture ? [capture] : []),
       ...inKernels.observers,
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
       ...(kinds.has("api-misuse") ? [watchCalls(report, settings.callsLikeOclgrind)] : []),

@@ -75,7 +75,7 @@ function deafToLaunches(observer: Observer): Observer {
   });
 }
 
-function launchOrFail(kernel: DeviceKernel, launch: Launch, done: Parameters<DeviceKernel["launch"]>[1]): void {
+export function launchOrFail(kernel: DeviceKernel, launch: Launch, done: Parameters<DeviceKernel["launch"]>[1]): void {
   try {
     kernel.launch(launch, done);
   } catch (error) {

@@ -4,6 +4,7 @@ import type { TranslationUnit } from "../../compiler/program/program.ts";
 import { FINDING_KINDS, type Finding, type FindingKind } from "../../support/finding.ts";
 import type { Suppression } from "../report/suppressions.ts";
 import type { HostStack } from "./attribution.ts";
+import type { CaptureStore } from "./capture.ts";
 import type { Counters } from "./coverage.ts";
 import type { LaunchSelection } from "./launch-filter.ts";
 
@@ -24,6 +25,7 @@ export interface CheckSettings extends LaunchSelection {
 /** What the checker can learn from the process that it runs in, and tell it. A browser has none of this. */
 export interface Surroundings {
   readonly counters: Counters;
+  readonly captures?: CaptureStore;
   /** Of the call that is being served. */
   currentStack?(): HostStack | undefined;
   /** Gives the finding with its places in the user's files. */

@@ -49,6 +49,7 @@ export const RULES: Readonly<Record<FindingKind, readonly [summary: string, help
     "Defects may have been missed. Remove the cause that the message names, or suppress this finding.",
   ],
   "signed-overflow": ["Signed integer arithmetic overflows", "Use a wider or an unsigned type."],
+  "unwritten-read": ["The host reads bytes that nothing wrote", "Launch over the whole output, or read back less."],
   "overlapping-map": ["A region is mapped while it is mapped for writing", "Unmap the region first."],
   leak: [
     "An object is not released before the program ends",

@@ -1,8 +1,7 @@
 // Runs the launch that a `.sim` file describes, and dumps its buffers as Oclgrind does.
 
-import * as CL from "../../runtime/constants.ts";
 import { transferCommand } from "../../runtime/memory/array-memory.ts";
-import { BufferObject } from "../../runtime/memory/memory.ts";
+import type { Box } from "../../runtime/memory/box.ts";
 import { Context } from "../../runtime/objects/context.ts";
 import { Kernel } from "../../runtime/objects/kernel.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";
@@ -10,12 +9,18 @@ import { Program, type SourceOptions } from "../../runtime/objects/program.ts";
 import { Queue } from "../../runtime/objects/queue.ts";
 import { defined } from "../../support/assert.ts";
 import { renderDiagnostics } from "../../support/render.ts";
+import type { SimArgument } from "./arguments.ts";
+import { bindArguments } from "./bind-arguments.ts";
 import { ELEMENT_TYPES, type Elements, formatElement } from "./elements.ts";
-import { type SimArgument, SimError, type SimFile } from "./sim-file.ts";
+import type { SimFile } from "./sim-file.ts";
+import { SimError } from "./tokens.ts";
 
 export interface Simulation {
   readonly file: SimFile;
-  readonly source: { readonly name: string; readonly text: string };
+  /** A source, or a program binary. */
+  readonly source:
+    | { readonly name: string; readonly text: string }
+    | { readonly name: string; readonly binary: Uint8Array };
   readonly build: SourceOptions;
   /** See `SimFile.readArguments`. */
   readonly strict: boolean;
@@ -29,9 +34,8 @@ export interface SimulationResult {
   readonly dump: Iterable<string>;
 }
 
-interface Placed {
+interface Dumped {
   readonly arg: SimArgument;
-  readonly buffer: BufferObject;
   readonly contents: Elements;
 }
 
@@ -40,22 +44,29 @@ export async function simulate(platform: Platform, simulation: Simulation): Prom
   const { file, strict, dumpsAllMemory } = simulation;
   const queue = new Queue(new Context(platform));
   const kernel = buildKernel(queue, simulation);
-  const placed = file
-    .readArguments(kernel.signature.params, strict)
-    .flatMap((arg, index) => bind(arg, index, kernel, queue));
+  const args = file.readArguments(kernel.signature.params, strict);
+  const boxes = bindArguments(kernel, queue, args, [...file.blocks.values()]);
   checkSizes(kernel, queue, file);
 
-  const { globalSize, localSize } = file;
-  const launch = queue.enqueue(kernel.launchCommand(queue.device, { workDim: 3, globalSize, localSize }));
-  for (const { arg, buffer, contents } of placed) {
-    if (dumpsAllMemory || arg.words.has("dump")) queue.post(transferCommand("read", buffer.contents, contents));
-  }
+  const { workDim, globalSize, globalOffset, localSize } = file;
+  const launch = queue.enqueue(kernel.launchCommand(queue.device, { workDim, globalSize, globalOffset, localSize }));
+  const readBack = ([arg, box]: [SimArgument, Box]): Dumped[] => {
+    if (!dumpsAllMemory && !arg.words.has("dump")) return [];
+    const Elements = ELEMENT_TYPES[arg.type];
+    const contents = new Elements(arg.sizeBytes / Elements.BYTES_PER_ELEMENT);
+    queue.post(transferCommand("read", box, contents));
+    return [{ arg, contents }];
+  };
+  const placed = [...boxes].flatMap(readBack);
   await new Promise<void>((done) => queue.finish(done));
   return { failure: launch.failure, dump: dump(placed, dumpsAllMemory) };
 }
 
 function buildKernel({ context, device }: Queue, { file, source, build }: Simulation): Kernel {
-  const program = new Program(context, { kind: "source", ...source });
+  const program = new Program(context, "text" in source ? { kind: "source", ...source } : { kind: "binary" });
+  if ("binary" in source && !program.loadBinary(device, source.binary)) {
+    throw new SimError(`${source.name} is damaged, or is a program binary of a later Cleat`);
+  }
   program.build(build);
   const { executable, diagnostics } = defined(program.buildFor(device));
   if (!executable) throw new SimError(`Build failure:\n${renderDiagnostics(diagnostics).trimEnd()}`);
@@ -84,28 +95,7 @@ function checkSizes(kernel: Kernel, { device }: Queue, { globalSize, localSize }
   }
 }
 
-function bind(arg: SimArgument, index: number, kernel: Kernel, queue: Queue): Placed[] {
-  const { param, sizeBytes, data, words } = arg;
-  if (param.kind === "local") kernel.setArgument(index, { kind: "local", sizeBytes });
-  else if (param.kind === "value") kernel.setValue(index, new Uint8Array(defined(data).buffer));
-  else if (words.has("null")) kernel.setArgument(index, { kind: "buffer" });
-  else {
-    const flags = words.has("ro") ? CL.MEM_READ_ONLY : words.has("wo") ? CL.MEM_WRITE_ONLY : CL.MEM_READ_WRITE;
-    const fits = sizeBytes <= queue.context.maxAllocationBytes;
-    const buffer = fits ? BufferObject.create(queue.context, sizeBytes, { flags }) : undefined;
-    if (!buffer) {
-      const reason = queue.context.describeShortage(`${sizeBytes} bytes`);
-      throw new SimError(`Failed to allocate global memory (argument ${index}: ${param.name}): ${reason}`);
-    }
-    if (data) queue.post(transferCommand("write", buffer.contents, data));
-    kernel.setMemory(index, buffer);
-    const Elements = ELEMENT_TYPES[arg.type];
-    return [{ arg, buffer, contents: new Elements(sizeBytes / Elements.BYTES_PER_ELEMENT) }];
-  }
-  return [];
-}
-
-function* dump(placed: readonly Placed[], allMemory: boolean): Generator<string> {
+function* dump(placed: readonly Dumped[], allMemory: boolean): Generator<string> {
   for (const { arg, contents } of placed.filter(({ arg }) => arg.words.has("dump"))) {
     const { name } = arg.param;
     yield* ["", `Argument '${name}': ${arg.sizeBytes} bytes`];

@@ -10,8 +10,9 @@ import { buildProgram, compileProgram, linkPrograms } from "../../../src/compile
 import { joinOptions, splitOptions } from "../../../src/compiler/program/split-options.ts";
 import { createPlatform } from "../../../src/platform/create-platform.ts";
 import { findSuppression, parseSuppressions } from "../../../src/tools/report/suppressions.ts";
-import { SimError, SimFile } from "../../../src/tools/sim/sim-file.ts";
+import { SimFile } from "../../../src/tools/sim/sim-file.ts";
 import { simulate } from "../../../src/tools/sim/simulate.ts";
+import { SimError } from "../../../src/tools/sim/tokens.ts";
 import { TARGET } from "../../support/preprocess-text.ts";
 import { compileFurther, judgeBuild } from "./back-ends.ts";
 import { anyIndex, joined, mutants, ODD_CHARACTERS, ODD_NAMES, oneOf } from "./inputs.ts";

@@ -1,0 +1,108 @@
+// The checker under PyOpenCL, pytest and IPython. These need Debian's packages of those.
+
+import { spawnSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { useProjects } from "./project.ts";
+
+const PYTHON = "/usr/bin/python3";
+const has = (modules) => spawnSync(PYTHON, ["-c", `import ${modules}`]).status === 0;
+const newProject = useProjects();
+
+const SETUP = `import numpy, pyopencl, pyopencl.array as array, pyopencl.tools
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+mark = pyopencl.Program(queue.context, """
+kernel void mark(global int *flags) {
+  flags[get_global_id(0)] = 1;
+}""").build().mark
+`;
+const ownLine = ({ host }) => host.find(({ file }) => file === "app.py").line;
+const check = (text, ...options) =>
+  newProject({ "app.py": SETUP + text }).findings("check", ...options, PYTHON, "app.py");
+
+describe.runIf(has("pyopencl"))("PyOpenCL", () => {
+  test("a finding has the line of the string, and the line of the launch", async () => {
+    const { findings } = await check("mark(queue, (5,), None, array.empty(queue, 4, numpy.int32).data)");
+    expect(findings).toMatchObject([{ kind: "out-of-bounds", file: "app.py", line: 5, column: 3, launch: 1 }]);
+    expect(findings.map(ownLine)).toEqual([7]);
+  });
+
+  test("each use of a library's kernel is a finding, with the line of its allocation", async () => {
+    const { findings, stderr } = await check("x = array.empty(queue, 4, numpy.int32)\nx * 2\nx * 3");
+    expect(findings.map((finding) => [ownLine(finding), ownLine(finding.related.at(-1))])).toEqual([
+      [8, 7],
+      [9, 7],
+    ]);
+    expect(stderr).toContain("app.py:7: note: the memory was allocated here");
+  });
+
+  test("a memory pool hides neither an overrun nor a stale read", async () => {
+    const { findings } = await check(`pool = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(queue))
+mark(queue, (1002,), None, array.empty(queue, 1001, numpy.int32, allocator=pool).data).wait()
+array.empty(queue, 1001, numpy.int32, allocator=pool) * 2`);
+    expect(findings.map(({ kind }) => kind)).toEqual(["out-of-bounds", "uninitialized"]);
+  });
+
+  test("unwritten-read is opt-in, and names the bytes", async () => {
+    const text = "x = array.empty(queue, 6, numpy.int32)\nmark(queue, (4,), None, x.data)\nx[:4].get()\nx.get()";
+    expect((await check(text)).findings).toEqual([]);
+    const { findings } = await check(text, "--disable", "all", "--enable", "unwritten-read");
+    expect(findings).toMatchObject([
+      { kind: "unwritten-read", description: expect.stringContaining("bytes 16 to 23") },
+    ]);
+    expect(findings.map(ownLine)).toEqual([10]);
+  });
+
+  test("its own scan passes", async () => {
+    expect(await check("array.cumsum(array.arange(queue, 9000, dtype=numpy.int32)).get()")).toMatchObject({
+      status: 0,
+      findings: [],
+    });
+  });
+
+  test("the sitecustomize that Cleat hides still runs", async () => {
+    const project = newProject({ "site/sitecustomize.py": "print('customised')" });
+    const { stdout } = await project.cleat("check", "sh", "-c", `PYTHONPATH=$PYTHONPATH:site ${PYTHON} -c pass`);
+    expect(stdout).toBe("customised\n");
+  });
+});
+
+test.runIf(has("pyopencl, xdist")).each([[[]], [["-n", "2"]]])(
+  "pytest %j fails each guilty test, and no other",
+  async (options) => {
+    const project = newProject({
+      "test_mark.py": `${SETUP}
+def launch(items): mark(queue, (items,), None, array.empty(queue, 4, numpy.int32).data)
+def test_before(): launch(4)
+def test_guilty(): launch(5)
+def test_between(): launch(3)
+def test_guilty_again(): launch(6)
+`,
+    });
+    const { status, stdout } = await project.cleat("check", PYTHON, "-m", "pytest", ...options);
+    expect([status, stdout.match(/(?<=^FAILED test_mark.py::)\w+/gm).sort()]).toEqual([
+      1,
+      ["test_guilty", "test_guilty_again"],
+    ]);
+    expect(stdout).toContain("from 'launch' at test_mark.py:8");
+  },
+);
+
+test.runIf(has("pyopencl, ipykernel"))("a notebook shows a report in its cell, each time", async () => {
+  const faulty = "mark(queue, (5,), None, array.empty(queue, 4, numpy.int32).data);";
+  const project = newProject({
+    "cells.json": JSON.stringify([SETUP, faulty, "queue.finish()", faulty]),
+    "notebook.py": `import json, jupyter_client
+manager = jupyter_client.KernelManager(transport="ipc")
+manager.start_kernel()
+client = manager.client()
+client.start_channels()
+client.wait_for_ready(60)
+for cell in json.load(open("cells.json")):
+    messages = []
+    client.execute_interactive(cell, output_hook=messages.append, timeout=60)
+    print(sum("[out-of-bounds]" in message["content"].get("text", "") for message in messages))
+manager.shutdown_kernel()
+`,
+  });
+  expect((await project.cleat("check", PYTHON, "notebook.py")).stdout).toBe("0\n1\n0\n1\n");
+});
