@@ -8,6 +8,8 @@ export interface GpuTarget extends Target {
   readonly maxBlockDepth: number;
   /** The most blocks of a grid along each axis. */
   readonly maxGridSize: Triple;
+  /** A block of up to this many threads can be launched however many registers its kernel uses. */
+  readonly threadsWithAllRegisters: number;
   /** Of the widest load or store. */
   readonly maxAccessBytes: number;
 }
@@ -21,5 +23,6 @@ export const GPU_TARGET: GpuTarget = {
   maxWorkGroupSize: 1024,
   maxBlockDepth: 64,
   maxGridSize: [2 ** 31 - 1, 65535, 65535],
+  threadsWithAllRegisters: 256,
   maxAccessBytes: 16,
 };

@@ -66,6 +66,14 @@ export const TUNING = {
   groupsPerBlock: 4,
   /** That needs this many blocks for each multiprocessor, so that the partly idle last wave hardly matters. Unmeasured. */
   blocksToFillMultiprocessor: 24,
+  /** The blocks of a kernel that cannot observe its work-groups: large ones, if there are enough of them. Unmeasured. */
+  smallBlockThreads: 64,
+  largeBlockThreads: 256,
+  largeBlocksPerMultiprocessor: 4,
+  /** A smaller launch takes the same time in any shape of block, so all share one. Unmeasured. */
+  tinyLaunchItems: 4096,
+  /** After this many local sizes, a kernel is compiled once for all others. Unmeasured. */
+  maxSpecialisedLocalSizes: 4,
 
   // Choosing a gang.
 

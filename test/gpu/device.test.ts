@@ -14,6 +14,8 @@ import { USES_GPU } from "../support/tiers.ts";
 
 const SOURCE = `
   kernel void add(global int *x) { x[get_global_id(0)] += 1; }
+  kernel void tally(global int *x) { atomic_inc(&x[get_global_id(0) + get_global_size(0) * get_global_id(1)]); }
+  kernel void grouped(global int *x) { x[get_group_id(0) * get_local_size(0) + get_local_id(0)] += sub_group_any(1); }
   kernel void last(global char *x, ulong at) { x[at] = 7; }
   kernel void wild(global int *x) { x[0] = *(global int *)(ulong)(8 * x[0]); }`;
 
@@ -60,6 +62,26 @@ describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
     const buffer = filled(4 * items + 4, 0);
     await launch(gpu, "add", buffer, items);
     expect((await read(buffer.contents, new Int32Array(items + 1))).findIndex((value) => value !== 1)).toBe(items);
+  });
+
+  test.each([
+    ["add", 1],
+    ["tally", 1],
+    ["tally", 1009],
+    ["grouped", 1],
+  ])("%s runs each work-item once, at many sizes with no local size, in %i rows", async (name, rows) => {
+    const widths = [1, 3, 63, 64, 65, 97, 210, 1000, 1001, 4099, 6006, 9973, 12_345];
+    const items = rows * Math.max(...widths) + 300;
+    const buffer = filled(4 * items, 0);
+    const program = new Program(context, { kind: "source", name: "test.cl", text: SOURCE });
+    program.build({ options: "" });
+    const kernel = new Kernel(program, program.executables[0].signatures.get(name));
+    kernel.setMemory(0, buffer);
+    for (const width of widths) {
+      await ended(gpu.enqueue(kernel.launchCommand(gpu.device, { workDim: 2, globalSize: [width, rows, 1] })));
+    }
+    const counts = await read(buffer.contents, new Int32Array(items));
+    expect(counts.findIndex((count, i) => count !== widths.filter((width) => i < width * rows).length)).toBe(-1);
   });
 
   test("a buffer may be larger than the CPU device's memory, which says so if it is asked to hold it", async () => {

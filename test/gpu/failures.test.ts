@@ -38,7 +38,7 @@ test.each([
   const { context, calls } = openSession();
   const variants = new GpuVariants(() => context, {}, {});
   variants.compile = () => ({ module: 1n });
-  variants.variantFor({ args: [] });
+  variants.variantFor({ localSize: [1, 1, 1], args: [] });
   context.lostReason = lostReason;
   calls.length = 0;
   variants.release();

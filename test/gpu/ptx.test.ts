@@ -15,7 +15,7 @@ import { listKernelFiles, readKernelFile } from "../support/run-kernel-file.ts";
 const folder = temporaryFolder();
 const hasAssembler = spawnSync("ptxas", ["--version"]).status === 0;
 
-function ptxOf(text: string, name = "test.cl", options = ""): string[] {
+function ptxOf(text: string, name = "test.cl", options = "", overrides = {}): string[] {
   const { program } = buildProgram({ name, text, options, readFile: readKernelFile }, GPU_TARGET);
   return (program?.module.kernels ?? []).map(({ signature }) => {
     const known = {
@@ -26,7 +26,12 @@ function ptxOf(text: string, name = "test.cl", options = ""): string[] {
       smallBuffers: true,
       manyGroups: true,
     };
-    const facts = { ...known, localSize: [64, 1, 1], args: signature.params.map(() => ({ kind: "unknown" })) };
+    const facts = {
+      ...known,
+      localSize: [64, 1, 1],
+      args: signature.params.map(() => ({ kind: "unknown" })),
+      ...overrides,
+    };
     return emitPtx(
       compileForGpu(program, { kernelName: signature.name, facts, verify: true, addressOf: () => 1n << 40n }),
     );
@@ -88,4 +93,13 @@ test("a block runs several work-groups only if they use no sub-group function", 
   const loops = (value) =>
     ptxOf(`kernel void k(global int *x) { x[get_global_id(0)] = ${value}; }`)[0].includes("setp");
   expect([loops("1"), loops("sub_group_broadcast(x[0], 0)")]).toEqual([true, false]);
+});
+
+test("code for any local size requires none, and does not assume that a warp stays in one row", () => {
+  const source = "kernel void k(global int *x) { if (get_local_id(1) == 0) x[0] = sub_group_ballot(1).x; }";
+  const count = (localSize) => ptxOf(source, "test.cl", "", { localSize })[0].match(/reqntid|vote/g);
+  expect([count([32, 2, 1]), count(undefined)]).toEqual([
+    ["reqntid", "vote"],
+    ["vote", "vote"],
+  ]);
 });

@@ -25,10 +25,8 @@ export function emitPtx(kernel: GpuFunctions): string {
     const params = fn.paramTypes.map((type, i) => `.reg .${passedAs(type)} argument${i}`);
     return `.func ${result}function${callees.indexOf(fn)}(${params.join(", ")})`;
   };
-  const entryHead = [
-    `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])`,
-    `.reqntid ${blockSize.join(", ")}`,
-  ].join("\n");
+  const requiredSize = blockSize ? `\n.reqntid ${blockSize.join(", ")}` : "";
+  const entryHead = `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])${requiredSize}`;
   return [
     `.version 8.1\n.target sm_${MIN_CAPABILITY}\n.address_size 64`,
     `.extern .shared .align ${MAX_ALIGN_BYTES} .b8 local_memory[];`,

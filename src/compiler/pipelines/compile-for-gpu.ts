@@ -4,11 +4,12 @@ import { someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
 import type { GpuFunctions } from "../../ir/core/gpu-form.ts";
-import type { KernelSignature, Triple } from "../../ir/core/kernel.ts";
+import { type KernelSignature, type Triple, volume } from "../../ir/core/kernel.ts";
 import { layOutArguments } from "../../ir/core/launch-block.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
 import { addMemberMasks } from "../../passes/gpu/add-member-masks.ts";
+import { guardGridEdges } from "../../passes/gpu/guard-grid-edges.ts";
 import { intrinsic } from "../../passes/gpu/intrinsics.ts";
 import {
   type GpuPlacement,
@@ -41,12 +42,13 @@ import { optimiseAddresses, prepareKernel, strengthReduceLoops } from "./optimis
 import { type PassOptions, passRunner, type Run } from "./pass-runner.ts";
 
 export interface GpuFacts extends LaunchKnowledge {
-  readonly localSize: Triple;
   readonly distinctBuffers: boolean;
   /** No buffer or image is larger than SMALL_BUFFER_BYTES. */
   readonly smallBuffers: boolean;
   /** The GPU would be full even if each block ran several groups. */
   readonly manyGroups: boolean;
+  /** The grid is rounded up to whole blocks, and so extends past the global size. Needs `localSize`. */
+  readonly isPadded?: boolean;
 }
 
 export interface GpuRequest extends PassOptions {
@@ -85,6 +87,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
   }
   const coarsens = shouldCoarsen(entry, signature, facts);
+  if (facts.isPadded) run("guard-grid-edges", entry, () => guardGridEdges(entry, defined(facts.localSize)));
 
   const body = new KernelBody(entry);
   const layout = new ScratchLayout(new Area());
@@ -145,11 +148,10 @@ function withHardwareMath(kernel: Func, exactDivision: boolean, run: Run): Func 
 }
 
 /** A block has the shape of the work-group, unless that is too deep: then it is one row of threads. */
-function mapToBlock(localSize: Triple): { tiling: Tiling; blockSize: Triple } {
-  const [x, y, z] = localSize;
+function mapToBlock(localSize: Triple | undefined): { tiling: Tiling; blockSize: Triple | undefined } {
   const oneItem = { items: 1, lanes: 1, groupRun: 1, localSize };
-  return z > GPU_TARGET.maxBlockDepth
-    ? { tiling: { ...oneItem, kind: "linear" }, blockSize: [x * y * z, 1, 1] }
+  return localSize && localSize[2] > GPU_TARGET.maxBlockDepth
+    ? { tiling: { ...oneItem, kind: "linear" }, blockSize: [volume(localSize), 1, 1] }
     : { tiling: { ...oneItem, kind: "box", tile: [1, 1, 1] }, blockSize: localSize };
 }
 
@@ -179,9 +181,9 @@ function coarsen(body: KernelBody, run: Run): number {
   return TUNING.groupsPerBlock;
 }
 
-function synchroniseWarps({ fn, inputs }: KernelBody, [blockWidth]: Triple, run: Run): void {
+function synchroniseWarps({ fn, inputs }: KernelBody, blockSize: Triple | undefined, run: Run): void {
   if (!someInst(fn, isConvergent)) return;
-  const divergence = analyseWarp(fn, inputs, blockWidth);
+  const divergence = analyseWarp(fn, inputs, blockSize?.[0]);
   run("mark-aligned-barriers", fn, () => markAlignedBarriers(fn, divergence));
   run("add-member-masks", fn, () => addMemberMasks(fn, divergence));
 }

@@ -52,6 +52,7 @@ const PASSES = {
   "unroll-partly": "optimising",
   "split-unaligned": "required",
   "trace-addresses": "required",
+  "guard-grid-edges": "required",
   "run-several-groups": "optional",
   "mark-aligned-barriers": "optional",
   "add-member-masks": "required",

@@ -14,16 +14,17 @@ import {
   type MemoryRange,
 } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
-import { GPU_TARGET, WARP_SIZE } from "../../target/gpu.ts";
+import { WARP_SIZE } from "../../target/gpu.ts";
 import { TUNING } from "../../target/tuning.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
-import { chooseLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
+import { chooseLocalSize } from "../shared/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../shared/write-launch-block.ts";
 import type { CudaContext } from "./context.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants } from "./gpu-variants.ts";
+import { chooseBlockSize, gridsOf } from "./grid-shape.ts";
 import type { Range } from "./range-set.ts";
 import type { Stream } from "./stream.ts";
 
@@ -65,6 +66,8 @@ export class CudaKernel implements DeviceKernel {
   private readonly signature: KernelSignature;
   private readonly variants: GpuVariants;
   private readonly prints: boolean;
+  /** Whether threads may be added past the edge of a launch, for `guardGridEdges` to turn away. */
+  private readonly mayPad: boolean;
   private readonly layout: ArgumentLayout;
   private readonly integerParams: readonly number[];
   /** The launch block, which is the kernel's only CUDA parameter. The driver copies it at each launch. */
@@ -75,21 +78,20 @@ export class CudaKernel implements DeviceKernel {
     this.gpu = gpu;
     this.signature = signature;
     this.variants = variants;
-    ({
-      localMemoryBytes: this.localMemoryBytes,
-      privateMemoryBytes: this.privateMemoryBytes,
-      prints: this.prints,
-    } = findKernelNeeds(fn));
+    const needs = findKernelNeeds(fn);
+    this.localMemoryBytes = needs.localMemoryBytes;
+    this.privateMemoryBytes = needs.privateMemoryBytes;
+    this.prints = needs.prints;
+    this.mayPad = !needs.observesGroups && signature.params.every(({ kind }) => kind !== "local");
     this.layout = layOutArguments(signature);
     this.integerParams = integerParams(signature);
     this.block = new Uint8Array(new ArrayBuffer(this.layout.blockBytes));
   }
 
   chooseLocalSize(globalSize: Triple): Triple {
-    return (
-      this.signature.requiredWorkGroupSize ??
-      chooseLocalSize(globalSize, Math.min(this.gpu.multiprocessors, Math.ceil(globalSize[0] / WARP_SIZE)))
-    );
+    const { multiprocessors } = this.gpu;
+    if (this.mayPad) return chooseBlockSize(globalSize, multiprocessors);
+    return chooseLocalSize(globalSize, Math.min(multiprocessors, Math.ceil(globalSize[0] / WARP_SIZE)));
   }
 
   launch(launch: Launch, done: (result: LaunchResult) => void, interest: Interest = "times"): void {
@@ -134,16 +136,22 @@ export class CudaKernel implements DeviceKernel {
       return [{ allocation: onGpu(memory), range, writes: mayWrite(this.signature.params[index]) }];
     });
     const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
-    const parts = splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid);
+    const isPadded = this.mayPad && launch.globalSize.some((size, axis) => size % launch.localSize[axis] !== 0);
     const context = this.gpu.open();
     const parameters = BigUint64Array.of(context.driver.addressOf(this.block));
-    const grids = parts.map((part): Grid => {
+    const grids = gridsOf(launch, isPadded).map((part): Grid => {
       const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, constants);
       const [columns, rows, slices] = part.groupCount;
       const blocks = (columns * rows * slices) / TUNING.groupsPerBlock;
       const manyGroups =
         columns >= TUNING.groupsPerBlock && blocks >= TUNING.blocksToFillMultiprocessor * this.gpu.multiprocessors;
-      const variant = this.variants.variantFor({ ...observed, localSize: part.localSize, smallBuffers, manyGroups });
+      const variant = this.variants.variantFor({
+        ...observed,
+        localSize: part.localSize,
+        smallBuffers,
+        manyGroups,
+        isPadded,
+      });
       const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
       return {
@@ -153,7 +161,7 @@ export class CudaKernel implements DeviceKernel {
           Math.ceil(columns / variant.groupsPerBlock),
           rows,
           slices,
-          ...variant.blockSize,
+          ...(variant.blockSize ?? part.localSize),
           sharedBytes,
           Number(context.kernelStream),
           parameters,
@@ -211,21 +219,4 @@ export class CudaKernel implements DeviceKernel {
 
 function onGpu({ allocation }: MemoryRange): GpuAllocation {
   return defined(allocation instanceof GpuAllocation ? allocation : undefined, "an argument's memory on the GPU");
-}
-
-/** Splits a part of a launch that exceeds CUDA's limits on the size of a grid. */
-function fitGrid(part: Part): Part[] {
-  const { maxGridSize } = GPU_TARGET;
-  const axis = part.groupCount.findIndex((count, i) => count > maxGridSize[i]);
-  if (axis < 0) return [part];
-  const changed = ([x, y, z]: Triple, value: number): Triple => [
-    axis === 0 ? value : x,
-    axis === 1 ? value : y,
-    axis === 2 ? value : z,
-  ];
-  return Array.from({ length: Math.ceil(part.groupCount[axis] / maxGridSize[axis]) }, (_, i) => ({
-    ...part,
-    firstGroup: changed(part.firstGroup, part.firstGroup[axis] + i * maxGridSize[axis]),
-    groupCount: changed(part.groupCount, Math.min(maxGridSize[axis], part.groupCount[axis] - i * maxGridSize[axis])),
-  })).flatMap(fitGrid);
 }

@@ -10,6 +10,9 @@ import {
   type GpuRequest,
 } from "../../compiler/pipelines/compile-for-gpu.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { type Triple, volume } from "../../ir/core/kernel.ts";
+import { GPU_TARGET } from "../../target/gpu.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { agree, type Integers } from "../jit/launch-facts.ts";
 import type { CudaContext } from "./context.ts";
 
@@ -27,6 +30,7 @@ export class GpuVariants {
   private readonly program: CompiledProgram;
   private readonly request: Omit<GpuRequest, "facts">;
   private readonly variants = new Map<string, Variant>();
+  private readonly localSizes = new Set<string>();
   private constants: Integers | undefined;
 
   constructor(open: () => CudaContext, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
@@ -47,10 +51,12 @@ export class GpuVariants {
     return this.constants;
   }
 
-  variantFor(facts: GpuFacts): Variant {
-    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups } = facts;
-    const args = facts.args.map((fact) => Object.values(fact));
-    const key = [localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, args].join();
+  variantFor(observed: GpuFacts & { readonly localSize: Triple }): Variant {
+    const facts =
+      observed.isPadded || this.specialisesFor(observed.localSize) ? observed : { ...observed, localSize: undefined };
+    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, isPadded } = facts;
+    const flags = [uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, isPadded];
+    const key = [localSize, flags, facts.args.map((fact) => Object.values(fact))].join();
     let variant = this.variants.get(key);
     if (!variant) {
       variant = this.compile(facts);
@@ -73,6 +79,14 @@ export class GpuVariants {
     if (context.lostReason === undefined) context.driver.status("cuStreamSynchronize", context.kernelStream);
     for (const { module } of this.variants.values()) context.release("cuModuleUnload", module);
     this.variants.clear();
+  }
+
+  /** The first few local sizes get variants of their own. Later ones share a variant, if they are small enough. */
+  private specialisesFor(localSize: Triple): boolean {
+    if (this.localSizes.size < TUNING.maxSpecialisedLocalSizes) this.localSizes.add(localSize.join());
+    const fitsAnyKernel =
+      volume(localSize) <= GPU_TARGET.threadsWithAllRegisters && localSize[2] <= GPU_TARGET.maxBlockDepth;
+    return !fitsAnyKernel || this.localSizes.has(localSize.join());
   }
 
   private compile(facts: GpuFacts): Variant {

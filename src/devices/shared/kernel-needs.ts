@@ -6,6 +6,8 @@ export interface KernelNeeds {
   readonly localMemoryBytes: number;
   readonly privateMemoryBytes: number;
   readonly prints: boolean;
+  /** It uses local or group ids or sizes, local variables, barriers or sub-groups. */
+  readonly observesGroups: boolean;
   /** Unless it has local arguments, nothing that it does can depend on how its work-items are grouped. */
   readonly ignoresGroups: boolean;
 }
@@ -14,11 +16,13 @@ export function findKernelNeeds(kernel: Func): KernelNeeds {
   const functions = new Set([kernel]);
   const locals = new Set<Variable>();
   let prints = false;
-  let seesGroups = false;
+  let observesGroups = false;
+  let usesAtomics = false;
   for (const fn of functions) {
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
-        seesGroups ||= dependsOnGroups(inst);
+        observesGroups ||= dependsOnGroups(inst);
+        usesAtomics ||= inst.op === "atomic";
         if (inst.op === "call") functions.add(inst.attr);
         else if (inst.op === "address" && inst.attr.space === "local") locals.add(inst.attr);
         else if (inst.op === "printfBuffer") prints = true;
@@ -30,7 +34,9 @@ export function findKernelNeeds(kernel: Func): KernelNeeds {
     localMemoryBytes: totalBytes([...locals]),
     privateMemoryBytes: totalBytes(privates),
     prints,
-    ignoresGroups: !seesGroups,
+    observesGroups,
+    // Work-items that wait for each other through atomics may count on being in different groups.
+    ignoresGroups: !observesGroups && !usesAtomics,
   };
 }
 
@@ -40,8 +46,6 @@ function dependsOnGroups(inst: Value): boolean {
       return !["globalId", "globalSize", "globalOffset", "workDim"].includes(inst.attr.query);
     case "address":
       return inst.attr.space === "local";
-    // Work-items that wait for each other through atomics may count on being in different groups.
-    case "atomic":
     case "barrier":
     case "subGroupBarrier":
     case "subGroupShuffle":

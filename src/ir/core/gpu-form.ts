@@ -47,6 +47,7 @@ export interface GpuFunctions {
   readonly callees: readonly Func[];
   /** The private memory of each. */
   readonly frames: ReadonlyMap<Func, { readonly sizeBytes: number; readonly alignBytes: number }>;
-  readonly blockSize: Triple;
+  /** Undefined if the code runs in blocks of any size. */
+  readonly blockSize: Triple | undefined;
   readonly launchBlockBytes: number;
 }

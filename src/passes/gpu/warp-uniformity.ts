@@ -8,8 +8,8 @@ import { Divergence } from "../simd/analysis/divergence.ts";
 import { type Shape, Shapes, VARYING } from "../simd/analysis/shape.ts";
 import type { Input } from "../workgroup/kernel-body.ts";
 
-/** `inputs` describe the function's parameters, and `blockWidth` is the block's size along x. Closes the loops. */
-export function analyseWarp(fn: Func, inputs: readonly Input[], blockWidth: number): Divergence {
+/** `inputs` describe the function's parameters, and `blockWidth` is the block's size along x, if known. Closes the loops. */
+export function analyseWarp(fn: Func, inputs: readonly Input[], blockWidth?: number): Divergence {
   const shapes = new Shapes({ lanes: WARP_SIZE, vectors: 1 });
   const laneIds = Array.from({ length: WARP_SIZE }, (_, lane) => lane);
   const shapeOf = (input: Input): Shape => {
@@ -17,7 +17,7 @@ export function analyseWarp(fn: Func, inputs: readonly Input[], blockWidth: numb
     if (input.kind === "frame") return VARYING;
     if (input.kind !== "position") return shapes.uniform();
     // Unless rows are made of whole warps, a warp may wrap from one row to the next.
-    if (blockWidth % WARP_SIZE !== 0) return VARYING;
+    if (blockWidth === undefined || blockWidth % WARP_SIZE !== 0) return VARYING;
     return input.dimension === 0 ? shapes.affine(shapes.oneBase, laneIds, Math.log2(WARP_SIZE)) : shapes.uniform();
   };
   return new Divergence(fn, inputs.map(shapeOf), new Nesting(fn, closeLoops(fn)), shapes);

@@ -3,6 +3,7 @@
 import { applyForwarding } from "../../../src/ir/core/rewrite.ts";
 import { I32 } from "../../../src/ir/core/types.ts";
 import { addMemberMasks } from "../../../src/passes/gpu/add-member-masks.ts";
+import { guardGridEdges } from "../../../src/passes/gpu/guard-grid-edges.ts";
 import { intrinsic } from "../../../src/passes/gpu/intrinsics.ts";
 import {
   lowerGpuPointers,
@@ -50,6 +51,7 @@ export const GPU_PASSES = {
     placeGpuVariables(fn, { privateBase: (build) => intrinsic(build, "privateBase", I32), addressOf: () => 4096n }),
   /** The first parameter is aligned for any access. */
   mergeAccesses: (fn) => mergeAccesses(fn, new Set(fn.blocks[0].params.slice(0, 1))),
+  guardGridEdges: (fn) => guardGridEdges(fn, [BLOCK_WIDTH, 1, 1]),
   runSeveralGroups: (fn) => runSeveralGroups(bodyOf(fn), 4),
   supplyInputs: (fn) => supplyInputs(bodyOf(fn), { params: [] }),
   markAlignedBarriers: (fn) => markAlignedBarriers(fn, analyseWarp(fn, inputsOf(fn), BLOCK_WIDTH)),
