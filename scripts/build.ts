@@ -61,6 +61,8 @@ function emitNativeSources(): string {
   for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
   const result = digest([...sources.flat(), readFileSync("src/icd/install/compile-native.ts", "utf8")].join("\0"));
   emit(DIGEST_FILE, `#define SOURCES_DIGEST "${result}"\n`);
+  // Every C file in the folder gets compiled, so one from an earlier build must go first.
+  for (const path of filesIn(join(DIST, SOURCES_FOLDER))) if (!written.has(path)) rmSync(path);
   return result;
 }
 

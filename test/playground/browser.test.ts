@@ -528,6 +528,21 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     })()`);
     expect(result).toEqual([100000, query === "isolated" && "TimeoutError", expect.stringContaining("no GPU device")]);
   });
+
+  test("the library's next run starts only when an aborted kernel has really stopped", async () => {
+    await page.goto(`${plainUrl}?isolated`);
+    const result = await page.evaluate(`(async () => {
+      const { compile } = await import("/library.browser.mjs");
+      const program = await compile("kernel void k(global int *a, int n) { while (n--) atomic_xchg(a + 1, 7); if (a[2]) for (;;) atomic_or(a, 1); }");
+      const kept = program.device.createBuffer(Int32Array.of(0, 0, 1));
+      const signal = AbortSignal.timeout(2000);
+      const outcome = await program.run("k", [kept, 0], { globalSize: 1, signal }).catch(({ name }) => name);
+      await kept.write(new Int32Array(3));
+      await program.run("k", [kept, 1], { globalSize: 1 });
+      return [outcome, ...(await kept.read())];
+    })()`);
+    expect(result).toEqual(["TimeoutError", 0, 7, 0]);
+  });
 });
 
 // Playwright cannot drive a stock Firefox, so a page drives the playground and posts what it saw.
