@@ -30,12 +30,11 @@ static void store(const uint64_t **next) {
   memcpy(target, bytes, size);
 }
 
-static void copy(Pool *pool, const uint64_t **next, bool is_peek) {
+static void copy(Pool *pool, const uint64_t **next, void (*move)(Pool *, Region, Box, Box)) {
   Region region = take_region(next);
   Box to = take_box(next);
   Box from = take_box(next);
-  if (is_peek) pool_peek(region, to, from);
-  else pool_copy(pool, region, to, from);
+  move(pool, region, to, from);
 }
 
 static void fill(Pool *pool, const uint64_t **next) {
@@ -104,8 +103,9 @@ bool run_actions(Connection *connection, Call *call, const uint64_t *words, size
   for (const uint64_t *next = words; next < words + size / 8;) {
     switch (take_word(&next)) {
     case ACTION_STORE: store(&next); break;
-    case ACTION_COPY: copy(connection->pool, &next, false); break;
-    case ACTION_PEEK: copy(connection->pool, &next, true); break;
+    case ACTION_COPY: copy(connection->pool, &next, pool_copy); break;
+    case ACTION_PEEK: copy(connection->pool, &next, pool_peek); break;
+    case ACTION_UPDATE: copy(connection->pool, &next, pool_update); break;
     case ACTION_FILL: fill(connection->pool, &next); break;
     case ACTION_PRINT: print(&next); break;
     case ACTION_CALL: call_back(&next); break;

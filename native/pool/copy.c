@@ -12,6 +12,7 @@ enum {
   PIECES_PER_THREAD = 2,
   // A multiple of every pattern's size, and small enough to stay in the cache.
   FILL_BLOCK_BYTES = 4096,
+  SMALLEST_PAGE_BYTES = 4096,
 };
 
 typedef struct {
@@ -67,6 +68,13 @@ static void run_transfer(Pool *pool, Transfer transfer) {
 
 static void copy_run(void *to, const void *from, size_t size) { memmove(to, from, size); }
 
+static void update_run(void *to, const void *from, size_t size) {
+  for (size_t at = 0, step; at < size; at += step) {
+    step = smaller(SMALLEST_PAGE_BYTES - ((uintptr_t)to + at) % SMALLEST_PAGE_BYTES, size - at);
+    if (memcmp((char *)to + at, (const char *)from + at, step)) memcpy((char *)to + at, (const char *)from + at, step);
+  }
+}
+
 static void fill_run(void *to, const void *block, size_t size) {
   for (size_t at = 0; at < size; at += FILL_BLOCK_BYTES) memcpy((char *)to + at, block, smaller(FILL_BLOCK_BYTES, size - at));
 }
@@ -92,6 +100,10 @@ void pool_fill(Pool *pool, Region region, Box to, const void *pattern, size_t pa
                                 .is_fill = true});
 }
 
-void pool_peek(Region region, Box to, Box from) {
-  run_transfer(NULL, (Transfer){.move_run = os_peek, .region = region, .to = to, .from = from});
+void pool_peek(Pool *pool, Region region, Box to, Box from) {
+  run_transfer(pool, (Transfer){.move_run = os_peek, .region = region, .to = to, .from = from});
+}
+
+void pool_update(Pool *pool, Region region, Box to, Box from) {
+  run_transfer(pool, (Transfer){.move_run = update_run, .region = region, .to = to, .from = from});
 }

@@ -53,9 +53,11 @@ typedef struct {
   size_t row_pitch, slice_pitch;
 } Box;
 
-// These two run on the calling thread, and idle workers help with a large one. They do not wait for the ring.
+// These run on the calling thread, and idle workers help with a large one. They do not wait for the ring.
 void pool_copy(Pool *pool, Region region, Box to, Box from);
 // A row holds a whole number of patterns, whose size is a power of two up to 128.
 void pool_fill(Pool *pool, Region region, Box to, const void *pattern, size_t pattern_bytes);
 // As `pool_copy`, but skips memory that cannot be read.
-void pool_peek(Region region, Box to, Box from);
+void pool_peek(Pool *pool, Region region, Box to, Box from);
+// As `pool_copy`, but writes no page that it would leave as it is. The boxes must not overlap.
+void pool_update(Pool *pool, Region region, Box to, Box from);

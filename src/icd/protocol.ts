@@ -132,6 +132,8 @@ export const ACTION = {
    * failures, the count of jobs, then as bytes the guarded bits, the patched bits, the arguments, and each job.
    */
   PREPARE: 9,
+  /** As COPY, but writes only the pages that differ. */
+  UPDATE: 10,
 } as const;
 
 /** The C types of callbacks. */

@@ -5,10 +5,10 @@ import { splitPassList } from "../compiler/pipelines/pass-names.ts";
 import type { Pool } from "../devices/cpu/pool.ts";
 import type { CompilerOptions } from "../devices/jit/compiler/compiler.ts";
 import type { JitOptions } from "../devices/jit/jit.ts";
-import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device } from "../runtime/device.ts";
 import { type Guise, type Output, Platform, PlatformDevice } from "../runtime/objects/platform.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
+import { createCpuDevice } from "./cpu-device.ts";
 import { type Limits, limitDevice } from "./limits.ts";
 import { checkOptions, OptionError } from "./options.ts";
 import { withTimeout } from "./timeout.ts";
@@ -33,15 +33,17 @@ export interface PlatformOptions extends Limits, Partial<Output> {
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { threads, pool, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
+  const { backend, cpuFeatures, threads, pool, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const disabledPasses = splitPassList(options.disablePass);
-  const createMapper = () => pool?.createMapper?.(false);
-  const device = timed(createWasmDevice({ ...jitOptionsOf(options), threads, createMapper, disabledPasses }));
+  const cpuOptions = { backend, cpuFeatures, threads, pool, hasTool: tool !== undefined, disabledPasses };
+  const plain = createCpuDevice({ ...jitOptionsOf(options), ...cpuOptions });
+  const device = timed(plain);
   const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
   const wantsGpu = options.device !== "cpu" && !tool;
-  const gpu = wantsGpu ? findCudaDevice({ hostMemory: device.memory, disabledPasses }) : "it was not asked for";
+  const gpu = wantsGpu ? findCudaDevice({ hostMemory: plain.sharedMemory, disabledPasses }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {
+    device.close();
     throw new OptionError(
       `there is no GPU device: ${gpu}; to let the CPU stand in for one, use --as gpu (CLEAT_AS=gpu)`,
     );

@@ -257,6 +257,9 @@ export const DEVICE_PARTITION_BY_AFFINITY_DOMAIN = 0x1088;
 
 // cl_device_svm_capabilities
 export const DEVICE_SVM_COARSE_GRAIN_BUFFER = 1 << 0;
+export const DEVICE_SVM_FINE_GRAIN_BUFFER = 1 << 1;
+export const DEVICE_SVM_FINE_GRAIN_SYSTEM = 1 << 2;
+export const DEVICE_SVM_ATOMICS = 1 << 3;
 
 // cl_command_queue_info
 export const QUEUE_CONTEXT = 0x1090;

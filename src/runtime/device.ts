@@ -140,6 +140,8 @@ export interface Launch {
   readonly args: readonly LaunchArgument[];
   /** Whether the kernel may reach SVM allocations through pointers in memory. */
   readonly reachesSharedMemory: boolean;
+  /** If it may: whether none of those exceeds SMALL_BUFFER_BYTES. */
+  readonly isSharedMemorySmall?: boolean;
   /** Fails this launch alone, even in the middle of its kernel. A GPU cannot, and ignores it. */
   readonly signal?: AbortSignal;
 }

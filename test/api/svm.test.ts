@@ -63,5 +63,5 @@ test("an enqueued free completes when the host's function has returned", () => {
 });
 
 test("fine-grained memory is refused", () => {
-  expect(codeOf(() => cl.clSVMAlloc(host.context, CL.MEM_SVM_FINE_GRAIN_BUFFER, 4, 0))).toBe(CL.INVALID_VALUE);
+  expect(codeOf(() => cl.clSVMAlloc(host.context, CL.MEM_SVM_ATOMICS, 4, 0))).toBe(CL.INVALID_VALUE);
 });

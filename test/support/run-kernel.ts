@@ -5,10 +5,10 @@ import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
 import type { CompiledProgram, SourceInput } from "../../src/compiler/program/program.ts";
 import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
-import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import type { KernelParam } from "../../src/ir/core/kernel.ts";
 import { MAX_ALIGN_BYTES } from "../../src/ir/core/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
+import { createCpuDevice } from "../../src/platform/cpu-device.ts";
 import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
 import { packed } from "../../src/runtime/memory/box.ts";
 import { FINDING_KINDS, type Finding } from "../../src/support/finding.ts";
@@ -41,10 +41,10 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu();
   if (tier.createDevice) return tier.createDevice();
-  const options = { threads: 2, verify: true, forbidFma, ...tier.device };
+  const options = { backend: "wasm", hasTool: tier.isChecked, threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked, tier.outlinesAllChecks]);
   if (!devices.has(key))
-    devices.set(key, tier.isChecked ? checked(createWasmDevice(options), tier) : createWasmDevice(options));
+    devices.set(key, tier.isChecked ? checked(createCpuDevice(options), tier) : createCpuDevice(options));
   return devices.get(key);
 }
 

@@ -1,12 +1,13 @@
 // The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
 
-import type { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
+import type { CpuDeviceOptions } from "../../src/platform/cpu-device.ts";
 import type { Device } from "../../src/runtime/device.ts";
 
 export interface Tier {
   readonly name: string;
-  readonly device: Parameters<typeof createWasmDevice>[0];
-  /** In place of the WebAssembly device. */
+  /** The back end is wasm unless this names another. */
+  readonly device: CpuDeviceOptions;
+  /** In place of a CPU device. */
   readonly createDevice?: () => Device;
   readonly isGpu?: boolean;
   /** Added to each test's own. */
@@ -22,8 +23,8 @@ export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vecto
 export const UNOPTIMISED: Tier = { ...SCALAR, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** What a large kernel starts on. */
 export const BASELINE: Tier = { name: "baseline", device: { strategy: "baseline" } };
-/** Machine code. */
-export const NATIVE: Tier = { name: "native", device: { strategy: "vectorised" } };
+/** Machine code, where the processor has a back end. */
+export const NATIVE: Tier = { name: "native", device: { backend: "auto", strategy: "vectorised" } };
 /** Only kernel files run on this, since only they can say which findings they expect. */
 export const CHECKED: Tier = { ...SCALAR, name: "checked", isChecked: true };
 

@@ -6,7 +6,8 @@
 
 import { afterProgress } from "../../runtime/commands/progress.ts";
 import * as CL from "../../runtime/constants.ts";
-import { type NewStorage, place } from "../../runtime/memory/memory.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import { type NewStorage, place, placeOnHost } from "../../runtime/memory/memory.ts";
 import type { Context } from "../../runtime/objects/context.ts";
 import { type Blocking, ClError, Pending } from "../convention.ts";
 import { block } from "../queues/enqueue.ts";
@@ -31,6 +32,21 @@ export function withStorage<T>(
     };
     attempt();
   });
+}
+
+/** As `withStorage`, but heeds CL_MEM_USE_HOST_PTR. `use` gets the host's memory if that has yet to be copied. */
+export function withStorageFor<T>(
+  context: Context,
+  { flags, host, sizeBytes }: { readonly flags: number; readonly host: HostMemory | null; readonly sizeBytes: number },
+  use: (placement: NewStorage, host: HostMemory | null) => Blocking<T>,
+): Blocking<T> {
+  if (host && flags & CL.MEM_USE_HOST_PTR) {
+    const inPlace = placeOnHost(context, host.address, sizeBytes);
+    if (inPlace) return use(inPlace, null);
+    const storage = context.hostCopies.find({ address: host.address, sizeBytes });
+    if (storage) return use({ storage, offsetBytes: 0 }, host);
+  }
+  return withStorage(context, sizeBytes, (placement) => use(placement, host));
 }
 
 function noRoom(context: Context, sizeBytes: number): ClError {

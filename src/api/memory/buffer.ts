@@ -7,7 +7,7 @@ import { BufferObject } from "../../runtime/memory/memory.ts";
 import { invalidValue, readProperties, required } from "../checks.ts";
 import { type Blocking, type BufferRegion, ClError, type Handle, type Properties } from "../convention.ts";
 import { buffers, contexts, hex, publish } from "../handles.ts";
-import { withStorage } from "./allocation.ts";
+import { withStorageFor } from "./allocation.ts";
 import { checkBounds, checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
 
 export function clCreateBuffer(
@@ -41,9 +41,9 @@ export function clCreateBufferWithProperties(
   if (shared && flags & CL.MEM_USE_HOST_PTR) {
     return publish(shared.buffer.subBuffer(shared.offsetBytes, sizeBytes, options));
   }
-  return withStorage(context, sizeBytes, (placement) => {
+  return withStorageFor(context, { flags, host, sizeBytes }, (placement, source) => {
     const buffer = new BufferObject(context, placement, sizeBytes, options);
-    return publishWithContents(buffer, host, buffer.contents);
+    return publishWithContents(buffer, source, buffer.contents);
   });
 }
 

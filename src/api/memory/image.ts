@@ -21,7 +21,7 @@ import {
 import { contexts, hex, images, memoryObjects, publish } from "../handles.ts";
 import * as info from "../info.ts";
 import { MAX_IMAGE_2D_SIZE, MAX_IMAGE_3D_SIZE, MAX_IMAGE_ARRAY_SIZE, MAX_IMAGE_BUFFER_PIXELS } from "../limits.ts";
-import { withStorage } from "./allocation.ts";
+import { withStorageFor } from "./allocation.ts";
 import { checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
 
 /** The largest width, height, and depth or number of layers, for each type of image. */
@@ -98,14 +98,14 @@ export function clCreateImageWithProperties(
   if (!host && (description.rowPitch !== 0 || (hasSlices(type) && description.slicePitch !== 0))) {
     throw badDescription("the pitches must be 0 when host_ptr is NULL");
   }
-  // The device's copy of a host array has the same padding, so that the two share their offsets.
+  // An image on a host array keeps its padding, as does any copy of it.
   const given = layoutOf(supported, description);
   const layout =
     flags & CL.MEM_USE_HOST_PTR ? given : layoutOf(supported, { ...description, rowPitch: 0, slicePitch: 0 });
   const rowPitch = type === CL.MEM_OBJECT_IMAGE1D_ARRAY ? given.slicePitch : given.rowPitch;
-  return withStorage(context, imageBytes(layout), (placement) => {
+  return withStorageFor(context, { flags, host, sizeBytes: imageBytes(layout) }, (placement, source) => {
     const image = new ImageObject(context, placement, type, layout, options);
-    return publishWithContents(image, host, { offsetBytes: 0, rowPitch, slicePitch: given.slicePitch });
+    return publishWithContents(image, source, { offsetBytes: 0, rowPitch, slicePitch: given.slicePitch });
   });
 }
 

@@ -1,11 +1,11 @@
-// Coarse-grained shared virtual memory.
+// Shared virtual memory. On a CPU device all of it is fine-grained. With system SVM, any of the host's memory is SVM.
 
 import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import { type Box, rangeOf } from "../../runtime/memory/box.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
-import { BufferObject } from "../../runtime/memory/memory.ts";
+import { BufferObject, placeOnHost } from "../../runtime/memory/memory.ts";
 import type { Context } from "../../runtime/objects/context.ts";
 import { checkBits, counted, invalidValue, isPowerOfTwo, nonEmpty, required } from "../checks.ts";
 import { type Blocking, type Callback, ClError, type Counted, type Handle, type Sizes } from "../convention.ts";
@@ -17,9 +17,11 @@ import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS, re
 export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
   const context = contexts.resolve(handle);
   if (context.hasGpu) throw invalidValue("the context has a GPU, which has no shared virtual memory");
-  if (flags & (CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS)) throw invalidValue("no device has fine-grained SVM");
-  checkBits(flags, KERNEL_ACCESS, "flags");
-  checkMemoryFlags(flags);
+  const svmBits = CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS;
+  if ((flags & svmBits) === CL.MEM_SVM_ATOMICS)
+    throw invalidValue("CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+  checkBits(flags, KERNEL_ACCESS | svmBits, "flags");
+  checkMemoryFlags(flags, svmBits);
   if (sizeBytes === 0 || sizeBytes > context.maxAllocationBytes) {
     throw invalidValue(`size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
   }
@@ -28,7 +30,7 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
   return withStorage(context, sizeBytes + padding, ({ storage }) => {
     const offsetBytes = Number(-storage.allocation.address & BigInt(Math.max(alignment, 1) - 1));
     const buffer = new BufferObject(context, { storage, offsetBytes }, sizeBytes, {
-      flags: flags || CL.MEM_READ_WRITE,
+      flags: flags & KERNEL_ACCESS || CL.MEM_READ_WRITE,
     });
     context.sharedMemory.add(buffer);
     return buffer.address;
@@ -72,10 +74,24 @@ function findRange(context: Context, address: bigint, sizeBytes: number, paramet
   return rangeOf(shared.buffer, shared.offsetBytes, sizeBytes);
 }
 
-function resolveRange(context: Context, address: bigint, sizeBytes: number, parameter: string): Box {
+/** Also takes any other address, if the context has system SVM. The box is valid only until `use` returns. */
+function withRange<T>(
+  context: Context,
+  address: bigint,
+  sizeBytes: number,
+  parameter: string,
+  use: (box: Box) => T,
+): T {
   const range = findRange(context, address, sizeBytes, parameter);
-  if (!range) throw invalidValue(`${parameter} (${hex(address)}) is not in an SVM allocation of this context`);
-  return range;
+  if (range) return use(range);
+  const placement = address === 0n ? undefined : placeOnHost(context, address, sizeBytes);
+  if (!placement) throw invalidValue(`${parameter} (${hex(address)}) is not in an SVM allocation of this context`);
+  const buffer = new BufferObject(context, placement, sizeBytes, {});
+  try {
+    return use(buffer.contents);
+  } finally {
+    buffer.release();
+  }
 }
 
 export function clEnqueueSVMMemcpy(
@@ -102,8 +118,10 @@ export function clEnqueueSVMMemcpy(
   if (source) return submit({ kind: "read", box: source, host: to });
   if (target) return submit({ kind: "write", box: target, host: from });
   if (sizeBytes === 0) return submit(NO_WORK);
+  if (context.hasSystemSvm)
+    return withRange(context, from.address, sizeBytes, "src_ptr", (box) => submit({ kind: "read", box, host: to }));
 
-  // The runtime cannot touch the host's memory, so a copy within it goes through the device.
+  // The device cannot reach the host's memory, so a copy within that goes through a buffer.
   const staging = BufferObject.create(context, sizeBytes);
   if (!staging) throw new ClError(CL.OUT_OF_RESOURCES, `the device has no room to pass ${sizeBytes} bytes through`);
   const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
@@ -126,9 +144,10 @@ export function clEnqueueSVMMemFill(
   event: Handle,
 ): void {
   const queue = queues.resolve(queueHandle);
-  const box = resolveRange(queue.context, address, sizeBytes, "svm_ptr");
-  const pattern = readPattern(patternBytes, patternSize, box.offsetBytes, sizeBytes);
-  enqueue(submission(queue, CL.COMMAND_SVM_MEMFILL, waitList, event), { kind: "fill", box, pattern });
+  withRange(queue.context, address, sizeBytes, "svm_ptr", (box) => {
+    const pattern = readPattern(patternBytes, patternSize, Number(address), sizeBytes);
+    enqueue(submission(queue, CL.COMMAND_SVM_MEMFILL, waitList, event), { kind: "fill", box, pattern });
+  });
 }
 
 export function clEnqueueSVMMap(
@@ -141,21 +160,22 @@ export function clEnqueueSVMMap(
   event: Handle,
 ): Blocking<void> {
   const queue = queues.resolve(queueHandle);
-  const box = resolveRange(queue.context, address, sizeBytes, "svm_ptr");
-  if (sizeBytes === 0) throw invalidValue("size is 0");
-  checkMapFlags(flags, box.memory);
-  const submitted = submission(queue, CL.COMMAND_SVM_MAP, waitList, event);
-  return enqueueAndWait<void>(
-    submitted,
-    { kind: "map", mapping: box.memory.beginMapping(box, flags) },
-    blocking,
-    undefined,
-  );
+  return withRange(queue.context, address, sizeBytes, "svm_ptr", (box) => {
+    if (sizeBytes === 0) throw invalidValue("size is 0");
+    checkMapFlags(flags, box.memory);
+    const submitted = submission(queue, CL.COMMAND_SVM_MAP, waitList, event);
+    return enqueueAndWait<void>(
+      submitted,
+      { kind: "map", mapping: box.memory.beginMapping(box, flags) },
+      blocking,
+      undefined,
+    );
+  });
 }
 
 export function clEnqueueSVMUnmap(queueHandle: Handle, address: bigint, waitList: WaitList, event: Handle): void {
   const queue = queues.resolve(queueHandle);
-  const { memory } = resolveRange(queue.context, address, 0, "svm_ptr");
+  const memory = withRange(queue.context, address, 0, "svm_ptr", (box) => box.memory);
   const submitted = submission(queue, CL.COMMAND_SVM_UNMAP, waitList, event);
   // The specification has no error for a pointer that is not mapped.
   const mapping = memory.endMapping(address);
@@ -171,9 +191,11 @@ export function clEnqueueSVMMigrateMem(
   event: Handle,
 ): void {
   const queue = queues.resolve(queueHandle);
-  const objects = nonEmpty(pointers, "svm_pointers").map(
-    (address, index) => resolveRange(queue.context, address, sizes?.[index] ?? 0, `svm_pointers[${index}]`).memory,
-  );
+  const objects = nonEmpty(pointers, "svm_pointers")
+    .map((address, index) =>
+      withRange(queue.context, address, sizes?.[index] ?? 0, `svm_pointers[${index}]`, (box) => box.memory),
+    )
+    .filter(({ isDestroyed }) => !isDestroyed);
   checkMigrationFlags(flags);
   enqueue(submission(queue, CL.COMMAND_SVM_MIGRATE_MEM, waitList, event), { kind: "migrate", objects });
 }

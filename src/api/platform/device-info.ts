@@ -134,7 +134,7 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_MEM_BASE_ADDR_ALIGN]: () => uint(8 * MAX_ALIGN_BYTES),
   [CL.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE]: () => uint(MAX_ALIGN_BYTES),
   [CL.DEVICE_ERROR_CORRECTION_SUPPORT]: () => bool(false),
-  [CL.DEVICE_SVM_CAPABILITIES]: ({ info }) => ulong(info.type === "cpu" ? CL.DEVICE_SVM_COARSE_GRAIN_BUFFER : 0),
+  [CL.DEVICE_SVM_CAPABILITIES]: (device) => ulong(svmCapabilitiesOf(device)),
 
   // Images
   [CL.DEVICE_IMAGE_SUPPORT]: () => bool(true),
@@ -198,4 +198,10 @@ function atomicCapabilities(): number {
     (hasFeature("atomic_scope_device") ? CL.DEVICE_ATOMIC_SCOPE_DEVICE : 0) |
     (hasFeature("atomic_scope_all_devices") ? CL.DEVICE_ATOMIC_SCOPE_ALL_DEVICES : 0)
   );
+}
+
+function svmCapabilitiesOf({ info, driver }: PlatformDevice): number {
+  if (info.type !== "cpu") return 0;
+  const buffers = CL.DEVICE_SVM_COARSE_GRAIN_BUFFER | CL.DEVICE_SVM_FINE_GRAIN_BUFFER | CL.DEVICE_SVM_ATOMICS;
+  return buffers | (driver.memory.wrapHostMemory ? CL.DEVICE_SVM_FINE_GRAIN_SYSTEM : 0);
 }

@@ -184,13 +184,15 @@ export function clSetKernelArgSVMPointer(handle: Handle, index: number, address:
   }
   // As in C, a pointer may be just past the end.
   const shared = kernel.program.context.sharedMemory.find(address, 0);
-  if (!shared) throw new ClError(CL.INVALID_ARG_VALUE, `arg_value (${hex(address)}) is not in an SVM allocation`);
-  kernel.setMemoryAt(index, shared.buffer, shared.offsetBytes);
+  if (shared) kernel.setMemoryAt(index, shared.buffer, shared.offsetBytes);
+  else if (!kernel.setSystemPointer(index, address)) {
+    throw new ClError(CL.INVALID_ARG_VALUE, `arg_value (${hex(address)}) is not in an SVM allocation`);
+  }
 }
 
 /** Kernels can reach all of their context's SVM whatever is declared here, so it only has to be valid. */
 export function clSetKernelExecInfo(handle: Handle, name: number, sizeBytes: number, value: Uint8Array | null): void {
-  kernels.resolve(handle);
+  const { context } = kernels.resolve(handle).program;
   switch (name) {
     case CL.KERNEL_EXEC_INFO_SVM_PTRS:
       if (sizeBytes % POINTER_BYTES !== 0) throw invalidValue(`param_value_size (${sizeBytes}) is not whole pointers`);
@@ -198,8 +200,8 @@ export function clSetKernelExecInfo(handle: Handle, name: number, sizeBytes: num
       break;
     case CL.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
       if (sizeBytes !== 4) throw invalidValue(`param_value_size (${sizeBytes}) is not that of a cl_bool`);
-      if (required(value, "param_value").some((byte) => byte !== 0)) {
-        throw new ClError(CL.INVALID_OPERATION, "no device supports fine-grained system SVM");
+      if (required(value, "param_value").some((byte) => byte !== 0) && !context.hasSystemSvm) {
+        throw new ClError(CL.INVALID_OPERATION, "the context has no fine-grained system SVM");
       }
       break;
     default:

@@ -35,7 +35,7 @@ async function show(settings: Settings): Promise<void> {
   platform.close();
   const limit = /^Max address space +(\d+)/m.exec(readText("/proc/self/limits"))?.[1];
   if (limit) {
-    const needed = "the CPU device reserves 12 GiB, and up to 1 GiB more for each thread";
+    const needed = "Cleat needs about 3 GiB besides the buffers, and 12 GiB under a tool or --backend wasm";
     printSection("Limits", [["ulimit -v", `${gibibytes(Number(limit))}; ${needed}`]]);
   }
   printSection("OpenCL programs", await icdFacts());

@@ -20,6 +20,9 @@ import type { CudaContext } from "./context.ts";
 import { type Range, RangeSet } from "./range-set.ts";
 import { runsOf, Staging } from "./staging.ts";
 
+/** A typed array cannot span a buffer of several gigabytes. */
+const MAX_VIEW_BYTES = 2 ** 30;
+
 export class GpuMemory implements DeviceMemory {
   readonly open: () => CudaContext;
   readonly hostMemory: DeviceMemory;
@@ -158,8 +161,12 @@ export class GpuAllocation implements Allocation, RemoteMemory {
     if (ranges.length === 0) return;
     const context = this.memory.open();
     const { segment, offsetBytes } = this.range;
-    for (const [start, end] of ranges)
-      copy(context, this.pointer + BigInt(start), new Uint8Array(segment.buffer, offsetBytes + start, end - start));
+    for (const [first, end] of ranges) {
+      for (let start = first; start < end; start += MAX_VIEW_BYTES) {
+        const bytes = new Uint8Array(segment.buffer, offsetBytes + start, Math.min(end - start, MAX_VIEW_BYTES));
+        copy(context, this.pointer + BigInt(start), bytes);
+      }
+    }
     context.finishCopies();
   }
 }

@@ -6,6 +6,7 @@ import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.t
 /** Whether two launches of a kernel differ only in their scalar arguments. */
 export function areAlike(a: Launch, b: Launch): boolean {
   if (a.workDim !== b.workDim || a.reachesSharedMemory !== b.reachesSharedMemory) return false;
+  if (a.isSharedMemorySmall !== b.isSharedMemorySmall) return false;
   if (!isSameTriple(a.globalSize, b.globalSize) || !isSameTriple(a.localSize, b.localSize)) return false;
   if (a.globalOffset !== b.globalOffset && !isSameTriple(a.globalOffset, b.globalOffset)) return false;
   for (let index = 0; index < a.args.length; index++) {

@@ -35,7 +35,8 @@ export function observeFacts(launch: Launch, part: Part, isEdge: boolean): Launc
     noOffset: globalOffset.every((offset) => offset === 0n),
     distinctBuffers: !launch.reachesSharedMemory && areDistinct(ranges),
     smallBuffers:
-      !launch.reachesSharedMemory && ranges.every((range) => range.offsetBytes + range.sizeBytes <= SMALL_BUFFER_BYTES),
+      (!launch.reachesSharedMemory || launch.isSharedMemorySmall === true) &&
+      ranges.every((range) => range.offsetBytes + range.sizeBytes <= SMALL_BUFFER_BYTES),
     args: launch.args.map(factOf),
   };
 }

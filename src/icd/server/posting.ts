@@ -45,6 +45,8 @@ export class Posting {
   /** Says whether the call may be answered now. If not, this answers it later. */
   succeeded(entry: Served, call: Call, args: readonly unknown[]): boolean {
     if (entry.callKind === "RELEASES") this.cache.endAll();
+    // Prepared launches are compiled for the SVM that there is.
+    if (entry.functionName === "clSVMAlloc") this.cache.end(EPOCH.LAUNCHES);
     const { thread } = call;
     if (!thread) return true;
     if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);

@@ -51,7 +51,7 @@ export class Transfers implements CopyEngine {
     this.add({ code: ACTION.FILL, region, target, source: pattern, call: this.currentCall(), done });
   }
 
-  memoryAt(address: number, call: Call): HostMemory {
+  memoryAt(address: number, call: Call, fromDevice: number = ACTION.COPY): HostMemory {
     const toDevice = ({ region, segment, device, host }: Transfer, code: number): Action => ({
       code,
       region,
@@ -63,8 +63,9 @@ export class Transfers implements CopyEngine {
       copyToDevice: (transfer, done) => this.add({ ...toDevice(transfer, ACTION.COPY), call, done }),
       copyFromDevice: ({ region, segment, device, host }, done) => {
         const [target, source] = [movedBy(host, address), movedBy(device, segment.address)];
-        this.add({ code: ACTION.COPY, region, target, source, call, done });
+        this.add({ code: fromDevice, region, target, source, call, done });
       },
+      asWriteBackTarget: () => this.memoryAt(address, call, ACTION.UPDATE),
       peek: (transfer, done) => {
         write(this.mover, toDevice(transfer, ACTION.PEEK));
         this.peeksInFlight++;

@@ -25,7 +25,8 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: (failure
       fillBox(command.box, command.pattern, () => updateHost(command.box, done));
       break;
     case "map":
-      map(command.mapping, done);
+      map(command.mapping);
+      done();
       break;
     case "unmap":
       remoteOf(command.mapping.box)?.unmap(command.mapping);
@@ -33,10 +34,7 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: (failure
       break;
     case "call":
       fetchForCpu(command.objects, command.objects);
-      command.run(() => {
-        for (const memory of command.objects) memory.context.writeBack.add(memory);
-        done();
-      });
+      command.run(done);
       break;
     case "migrate":
     case "marker":
@@ -61,12 +59,9 @@ function updateHost(box: Box, done: () => void): void {
 
 // A mapping is the CPU device's own memory, so only a GPU's object, or one with a host copy, has anything to move.
 
-function map(mapping: Mapping, done: () => void): void {
+function map(mapping: Mapping): void {
   const { box, flags } = mapping;
   if (!box.memory.storage.hostCopy) remoteOf(box)?.map(mapping, remoteBox(box), flags !== CL.MAP_READ);
-  const isAboutToBeWrittenBack = box.memory.context.writeBack.has(box.memory);
-  if (flags === CL.MAP_WRITE_INVALIDATE_REGION || isAboutToBeWrittenBack) done();
-  else updateHost(box, done);
 }
 
 function unmap({ box, flags }: Mapping, done: () => void): void {

@@ -57,7 +57,7 @@ export class Task extends Event implements Dependent {
   /** In a queue with profiling. */
   readonly profile: Profile | undefined;
   private readonly isWatched: boolean;
-  /** For a launch, the root of its device. */
+  /** For a launch that may follow others on its device, the root of that. */
   private readonly launchesOn: PlatformDevice | undefined;
   /** These two are dropped on completion, so that an event that is kept does not keep its past alive. */
   private command: Command | undefined;
@@ -78,15 +78,14 @@ export class Task extends Event implements Dependent {
     this.queue = queue.retain();
     this.profile = queue.isProfiled ? { queued: nowNanoseconds(), submitted: 0, started: 0, ended: 0 } : undefined;
     this.isWatched = options.isWatched;
-    this.launchesOn = command.kind === "launch" ? queue.device.root : undefined;
+    // Copying the host's memory in has to wait until the launches before have ended.
+    const mayFollow = command.kind === "launch" && (!command.bound.hasHostCopy || queue.context.hasGpu);
+    this.launchesOn = mayFollow ? queue.device.root : undefined;
     this.command = command;
     countDeferredWork(1);
     this.waitFor = options.waitFor;
     if (command.kind === "launch") command.kernel.executable.retain();
-    for (const memory of memoryOf(command)) {
-      const { hostCopy } = memory.retain().storage;
-      if (hostCopy) this.dependOn(hostCopy.take());
-    }
+    for (const memory of memoryOf(command)) memory.retain();
     for (const event of options.waitFor) this.dependOn(event);
   }
 
@@ -142,10 +141,21 @@ export class Task extends Event implements Dependent {
       profile.started = profile.submitted;
     }
     this.advanceTo(CL.SUBMITTED);
+    const { hostCopies } = this.context;
+    const work = (): void => this.attempt(() => this.work(command));
+    if (hostCopies.isEmpty) work();
+    else this.attempt(() => hostCopies.prepare(command, work));
+  }
+
+  private work(command: Command): void {
+    for (const observer of this.context.platform.observers) observer.starting?.(this, command);
+    if (command.kind === "launch") this.launch(command);
+    else execute(command, (failure) => this.worked(failure));
+  }
+
+  private attempt(step: () => void): void {
     try {
-      for (const observer of this.context.platform.observers) observer.starting?.(this, command);
-      if (command.kind === "launch") this.launch(command);
-      else execute(command, (failure) => this.worked(failure));
+      step();
     } catch (error) {
       // Even a bug of ours must end the command, or a wait for it would never return.
       if (this.phase !== "working") throw error;
@@ -187,17 +197,17 @@ export class Task extends Event implements Dependent {
       profile.ended = Math.max(result.endNanoseconds, profile.started);
     }
     if (result.output) printOutput(context.platform, command.kernel, result.output);
-    for (const memory of command.bound.written) context.writeBack.add(memory);
     if (result.failure !== undefined) this.fail(describeFailure(command.kernel, result.failure));
     this.enter("worked");
   }
 
   /** Brings the host's copies of memory up to date, if the host may look at them next. */
   private conclude(command: Command): void {
-    const { writeBack } = this.context;
-    if (!writeBack.isSettled && (this.isWatched || command.kind === "map" || this.queue.pendingCount === 1)) {
+    const { hostCopies } = this.context;
+    if (!hostCopies.isEmpty) hostCopies.ended(command);
+    if (!hostCopies.isEmpty && (this.isWatched || command.kind === "map" || this.queue.pendingCount === 1)) {
       this.phase = "working";
-      writeBack.flush(() => this.enter("concluding"));
+      hostCopies.handOver(() => this.enter("concluding"));
     } else {
       this.complete(command);
     }

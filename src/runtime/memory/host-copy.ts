@@ -1,37 +1,26 @@
-// CL_MEM_USE_HOST_PTR. Kernels cannot reach the host's memory, so the device has a copy of it.
+// CL_MEM_USE_HOST_PTR on a device whose kernels cannot reach the host's memory, and which therefore has a copy.
 //
-// The specification asks only that the two agree at a map and an unmap. Programs written for CPU
-// runtimes, where there is just one, expect more, so the copy is also kept in step like this:
-// - It is taken when a command first uses it, since programs fill their array after creating the buffer.
+// The specification asks only that the two agree at a map and an unmap. Programs written for CPU runtimes, where
+// there is just one, expect more. So the copy is a write-back cache of the host's memory:
+// - An object is copied in when a command starts to read it, unless it is still current.
 // - What a write, copy or fill changes goes back to the host as part of that command.
-// - What kernels may have changed goes back before the host can learn that they have finished.
+// - What kernels may have changed goes back before the host can learn that they have finished. The host may then
+//   change its memory, so nothing is current any more. A GPU's copy stays current, since the bus is slow.
 
-import * as CL from "../constants.ts";
-import { Event } from "../objects/event.ts";
-import { type Box, inStorage, transferBox } from "./box.ts";
+import { type Command, memoryOf } from "../commands/command.ts";
+import { type Box, inStorage, packed, spanBytes, transferBox } from "./box.ts";
 import type { HostMemory } from "./host-memory.ts";
-import type { MemoryObject } from "./memory.ts";
+import type { MemoryObject, Storage } from "./memory.ts";
+import { findStoredArguments } from "./stored-arguments.ts";
 
 export class HostCopy {
   readonly host: HostMemory;
-  private readonly contents: Box;
-  private taken: Event | undefined;
+  /** Of the first object that was made on it. */
+  readonly contents: Box;
 
   constructor(host: HostMemory, contents: Box) {
     this.host = host;
     this.contents = contents;
-  }
-
-  /** What every command that uses the copy waits for. */
-  take(): Event {
-    if (this.taken) return this.taken;
-    const taken = new Event(this.contents.memory.context, CL.COMMAND_MIGRATE_MEM_OBJECTS);
-    this.taken = taken;
-    this.toDevice(this.contents, () => {
-      taken.settle(CL.COMPLETE);
-      taken.release();
-    });
-    return taken;
   }
 
   toDevice(box: Box, done: () => void): void {
@@ -39,48 +28,156 @@ export class HostCopy {
   }
 
   toHost(box: Box, done: () => void): void {
-    transferBox("read", box, this.host, inStorage(box), done);
+    transferBox("read", box, this.host.asWriteBackTarget?.() ?? this.host, inStorage(box), done);
   }
 }
 
-/** The objects of one context that kernels may have changed since the host's memory last agreed. */
-export class WriteBack {
-  private readonly stale = new Set<MemoryObject>();
+/** Of the host's addresses. */
+interface Span {
+  readonly address: bigint;
+  readonly sizeBytes: number;
+}
+
+/** Those of one context. */
+export class HostCopies {
+  private readonly isOnGpu: boolean;
+  private readonly storages = new Set<Storage>();
+  private readonly current = new Set<MemoryObject>();
+  /** Retained. */
+  private readonly modified = new Set<MemoryObject>();
+  /** The objects of the launches that are running, which must not be copied in again meanwhile. */
+  private readonly inUse = new Map<Command, readonly MemoryObject[]>();
   private copiesInFlight = 0;
-  private waiters: (() => void)[] = [];
+  private readonly waiters: (() => void)[] = [];
 
-  get isSettled(): boolean {
-    return this.stale.size === 0 && this.copiesInFlight === 0;
+  constructor(isOnGpu: boolean) {
+    this.isOnGpu = isOnGpu;
   }
 
-  has(memory: MemoryObject): boolean {
-    return this.stale.has(memory);
+  get isEmpty(): boolean {
+    return this.storages.size === 0;
   }
 
-  /** Ignores an object that has no host copy, or that kernels may not write. */
-  add(memory: MemoryObject): void {
-    if (!memory.storage.hostCopy || memory.flags & CL.MEM_READ_ONLY) return;
-    if (!this.stale.has(memory)) this.stale.add(memory.retain());
+  add(storage: Storage): void {
+    this.storages.add(storage);
   }
 
-  flush(done: () => void): void {
-    const objects = [...this.stale];
-    this.stale.clear();
-    this.waiters.push(done);
-    this.copiesInFlight += objects.length + 1;
-    for (const memory of objects) {
-      memory.storage.hostCopy?.toHost(memory.contents, () => {
-        memory.release();
-        this.copyEnded();
-      });
+  delete(storage: Storage): void {
+    this.storages.delete(storage);
+    if (storage.hostCopy) this.current.delete(storage.hostCopy.contents.memory);
+  }
+
+  /** Storage that a new object on the same memory can share, so that kernels see the two as one. */
+  find({ address, sizeBytes }: Span): Storage | undefined {
+    for (const storage of this.isOnGpu ? [] : this.storages) {
+      if (storage.hostCopy?.host.address === address && sizeBytes <= storage.allocation.range.sizeBytes) return storage;
     }
-    this.copyEnded();
+    return undefined;
   }
 
-  private copyEnded(): void {
-    if (--this.copiesInFlight > 0) return;
-    const waiters = this.waiters;
-    this.waiters = [];
-    for (const waiter of waiters) waiter();
+  /** Calls back when both copies have what the command will read. */
+  prepare(command: Command, ready: () => void): void {
+    const span = hostSpanOf(command);
+    const needsHost = span !== undefined && [...this.modified].some((memory) => intersect(memory, span));
+    if (needsHost || this.missingFor(command).length > 0) this.writeBack();
+    this.whenIdle(() => {
+      for (const box of this.missingFor(command)) {
+        if (box === box.memory.contents) this.current.add(box.memory);
+        this.track((done) => box.memory.storage.hostCopy?.toDevice(box, done));
+      }
+      if (command.kind === "launch" || command.kind === "call") this.inUse.set(command, memoryOf(command));
+      this.whenIdle(ready);
+    });
   }
+
+  /** Takes note of what the command may have changed. */
+  ended(command: Command): void {
+    const hasRun = this.inUse.delete(command);
+    for (const memory of changedBy(command)) {
+      if (!memory.storage.hostCopy) continue;
+      if (hasRun && !this.modified.has(memory)) this.modified.add(memory.retain());
+      this.invalidate((other) => other.storage !== memory.storage && intersect(other, memory));
+    }
+    const span = command.kind === "read" ? hostSpanOf(command) : undefined;
+    if (span) this.invalidate((other) => intersect(other, span));
+  }
+
+  /** The host is about to look at its memory, and may change it. */
+  handOver(done: () => void): void {
+    this.writeBack();
+    this.invalidate(() => true);
+    this.whenIdle(done);
+  }
+
+  private missingFor(command: Command): Box[] {
+    const boxes = this.isOnGpu
+      ? memoryOf(command).flatMap(({ storage }) => storage.hostCopy?.contents ?? [])
+      : readBy(command);
+    return [...new Set(boxes)].filter(
+      ({ memory, region }) => memory.storage.hostCopy && region[0] > 0 && !this.current.has(memory),
+    );
+  }
+
+  private invalidate(isAffected: (memory: MemoryObject) => boolean): void {
+    if (this.isOnGpu || this.current.size === 0) return;
+    const inUse = new Set([...this.inUse.values()].flat());
+    for (const memory of this.current) if (isAffected(memory) && !inUse.has(memory)) this.current.delete(memory);
+  }
+
+  private writeBack(): void {
+    const objects = [...this.modified];
+    this.modified.clear();
+    for (const memory of objects) {
+      this.track((done) =>
+        memory.storage.hostCopy?.toHost(memory.contents, () => {
+          memory.release();
+          done();
+        }),
+      );
+    }
+  }
+
+  private track(copy: (done: () => void) => void): void {
+    this.copiesInFlight++;
+    const done = (): void => {
+      if (--this.copiesInFlight === 0) for (const waiter of this.waiters.splice(0)) this.whenIdle(waiter);
+    };
+    try {
+      copy(done);
+    } catch (error) {
+      done();
+      throw error;
+    }
+  }
+
+  private whenIdle(call: () => void): void {
+    if (this.copiesInFlight === 0) call();
+    else this.waiters.push(call);
+  }
+}
+
+function readBy(command: Command): Box[] {
+  if (command.kind === "launch" || command.kind === "call") return memoryOf(command).map(({ contents }) => contents);
+  return command.kind === "read" ? [command.box] : command.kind === "copy" ? [command.source] : [];
+}
+
+function changedBy(command: Command): readonly MemoryObject[] {
+  if (command.kind !== "launch") return command.kind === "read" || command.kind === "map" ? [] : memoryOf(command);
+  const { kernel, bound } = command;
+  if (!bound.hasHostCopy) return [];
+  const source = kernel.executable.compiled.module.kernels.find(({ signature }) => signature === kernel.signature);
+  const isStored = source && findStoredArguments(source);
+  return bound.memory.filter((memory) =>
+    bound.args.some((arg, index) => arg === memory.argument && isStored?.[index] !== false),
+  );
+}
+
+function hostSpanOf(command: Command): Span | undefined {
+  if (command.kind !== "read" && command.kind !== "write") return undefined;
+  const { box, host, hostLayout = packed(box.region) } = command;
+  return { address: host.address + BigInt(hostLayout.offsetBytes), sizeBytes: spanBytes(hostLayout, box.region) };
+}
+
+function intersect(a: Span, b: Span): boolean {
+  return a.address - b.address < b.sizeBytes && b.address - a.address < a.sizeBytes;
 }

@@ -25,6 +25,8 @@ export interface HostMemory {
   /** In both, `done` may be called before the method returns. Transfers happen in the order of the calls. */
   copyToDevice(transfer: Transfer, done: () => void): void;
   copyFromDevice(transfer: Transfer, done: () => void): void;
+  /** The same memory, but a copy to it skips the pages that it would not change, since those may be read-only. */
+  asWriteBackTarget?(): HostMemory;
   /** For a tool: copies to the device before the host goes on, skipping memory that is no longer there. */
   peek?(transfer: Transfer, done: () => void): void;
 }

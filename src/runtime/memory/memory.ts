@@ -11,8 +11,10 @@ import type { HostMemory } from "./host-memory.ts";
 
 export class Storage {
   readonly allocation: Allocation;
-  /** For CL_MEM_USE_HOST_PTR. */
+  /** For CL_MEM_USE_HOST_PTR, unless the allocation is the host's memory itself. */
   hostCopy: HostCopy | undefined;
+  /** The objects without a parent that lie in it. */
+  owners = 0;
   /** It was filled when it was made, by no command and with no CL_MEM_*_HOST_PTR flag. */
   isPrefilled = false;
 
@@ -26,7 +28,7 @@ export interface NewStorage {
   readonly offsetBytes: number;
 }
 
-/** Where a new memory object lies: in storage that it then owns, or inside another object. */
+/** Where a new memory object lies: in storage of which it is then an owner, or inside another object. */
 export type Placement = NewStorage | { readonly parent: MemoryObject; readonly offsetBytes: number };
 
 export interface MemoryOptions {
@@ -65,6 +67,7 @@ export abstract class MemoryObject extends Resource {
     this.context = context.retain();
     this.parent = "parent" in placement ? placement.parent.retain() : undefined;
     this.storage = "parent" in placement ? placement.parent.storage : placement.storage;
+    if (!this.parent) this.storage.owners++;
     this.offsetBytes = (this.parent?.offsetBytes ?? 0) + placement.offsetBytes;
     this.sizeBytes = sizeBytes;
     this.flags = options.flags ?? CL.MEM_READ_WRITE;
@@ -82,7 +85,8 @@ export abstract class MemoryObject extends Resource {
 
   /** Makes a new object, which has no parent, a cached copy of `host`. */
   useHostMemory(host: HostMemory): void {
-    this.storage.hostCopy = new HostCopy(host, this.contents);
+    this.storage.hostCopy ??= new HostCopy(host, this.contents);
+    this.context.hostCopies.add(this.storage);
   }
 
   beginMapping(box: Box, flags: number): Mapping {
@@ -98,8 +102,11 @@ export abstract class MemoryObject extends Resource {
   }
 
   protected destroy(): void {
-    if (this.parent) this.parent.release();
-    else this.storage.allocation.free();
+    this.parent?.release();
+    if (!this.parent && --this.storage.owners === 0) {
+      this.context.hostCopies.delete(this.storage);
+      this.storage.allocation.free();
+    }
     this.context.release();
   }
 }
@@ -107,6 +114,12 @@ export abstract class MemoryObject extends Resource {
 /** New storage, or undefined when there is no room. */
 export function place(context: Context, sizeBytes: number): NewStorage | undefined {
   const allocation = context.allocate(sizeBytes);
+  return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
+}
+
+/** The host's own memory, or undefined if kernels cannot reach that. */
+export function placeOnHost(context: Context, address: bigint, sizeBytes: number): NewStorage | undefined {
+  const allocation = context.wrapHostMemory(address, sizeBytes);
   return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
 }
 

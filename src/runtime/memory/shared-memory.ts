@@ -1,6 +1,7 @@
-// Coarse-grained shared virtual memory. A device address is the host's address too, so an SVM
+// The allocations of shared virtual memory. A device address is the host's address too, so an SVM
 // allocation is a buffer that is found by its address instead of by a handle.
 
+import { SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
 import type { BufferObject } from "./memory.ts";
 
 export interface SharedPointer {
@@ -11,6 +12,7 @@ export interface SharedPointer {
 export class SharedMemory {
   /** In order of address. */
   private readonly buffers: BufferObject[] = [];
+  private largeCount = 0;
 
   get all(): readonly BufferObject[] {
     return this.buffers;
@@ -20,16 +22,23 @@ export class SharedMemory {
     return this.buffers.length === 0;
   }
 
+  get isSmall(): boolean {
+    return this.largeCount === 0;
+  }
+
   /** Takes over the caller's reference. */
   add(buffer: BufferObject): void {
     this.buffers.splice(this.countAtOrBefore(buffer.address), 0, buffer);
+    if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount++;
   }
 
   /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */
   free(address: bigint): boolean {
     const index = this.countAtOrBefore(address) - 1;
     if (index < 0 || this.buffers[index].address !== address) return false;
-    this.buffers.splice(index, 1)[0].release();
+    const [buffer] = this.buffers.splice(index, 1);
+    if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount--;
+    buffer.release();
     return true;
   }
 

@@ -1,7 +1,7 @@
 // A context: some devices, and the memory that they share.
 
 import type { Allocation, DeviceMemory } from "../device.ts";
-import { WriteBack } from "../memory/host-copy.ts";
+import { HostCopies } from "../memory/host-copy.ts";
 import { SharedMemory } from "../memory/shared-memory.ts";
 import type { Platform, PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
@@ -20,7 +20,7 @@ export class Context extends Resource {
   readonly devices: readonly PlatformDevice[];
   readonly options: ContextOptions;
   readonly sharedMemory = new SharedMemory();
-  readonly writeBack = new WriteBack();
+  readonly hostCopies: HostCopies;
   readonly hasGpu: boolean;
   /** Sub-devices share the CPU's, and a GPU's allocations can be brought there. */
   private readonly memory: DeviceMemory;
@@ -32,6 +32,7 @@ export class Context extends Resource {
     this.options = options;
     const gpu = devices.find(({ info }) => info.type === "gpu");
     this.hasGpu = gpu !== undefined;
+    this.hostCopies = new HostCopies(this.hasGpu);
     this.memory = (gpu ?? devices[0]).driver.memory;
   }
 
@@ -42,6 +43,16 @@ export class Context extends Resource {
   /** Undefined when there is no room. */
   allocate(sizeBytes: number): Allocation | undefined {
     return this.memory.allocate(sizeBytes);
+  }
+
+  /** Whether kernels can reach all of the host program's memory. */
+  get hasSystemSvm(): boolean {
+    return this.memory.wrapHostMemory !== undefined;
+  }
+
+  /** Undefined without system SVM. */
+  wrapHostMemory(address: bigint, sizeBytes: number): Allocation | undefined {
+    return this.memory.wrapHostMemory?.(address, sizeBytes);
   }
 
   /** Why `allocate` gave nothing. */

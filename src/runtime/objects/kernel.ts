@@ -29,6 +29,9 @@ export interface NdRange {
   readonly localSize?: Triple;
 }
 
+/** More than any address space holds, so that such a pointer overlaps every other, and is not taken to be small. */
+const UNKNOWN_BYTES = 2 ** 52;
+
 const NO_OFFSET = [0n, 0n, 0n] as const;
 
 export class Kernel extends Resource {
@@ -93,6 +96,14 @@ export class Kernel extends Resource {
     this.setArgument(index, { kind: "buffer", memory: range }, memory);
   }
 
+  /** Passes a pointer to any of the host's memory. False if the context has no system SVM. */
+  setSystemPointer(index: number, address: bigint): boolean {
+    const allocation = this.program.context.wrapHostMemory(address, UNKNOWN_BYTES);
+    if (allocation)
+      this.setArgument(index, { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: UNKNOWN_BYTES } });
+    return allocation !== undefined;
+  }
+
   /** The bytes are copied. */
   setValue(index: number, bytes: Uint8Array): void {
     const current = this.args[index];
@@ -126,6 +137,7 @@ export class Kernel extends Resource {
   /** The program is built for the device, and no argument is missing. */
   launchCommand(device: PlatformDevice, range: NdRange): LaunchCommand {
     const kernel = defined(this.loadedOn(device), "the device's executable");
+    const { sharedMemory } = this.program.context;
     this.bound ??= this.bind();
     const launch: Launch = {
       workDim: range.workDim,
@@ -135,14 +147,17 @@ export class Kernel extends Resource {
         range.localSize ?? this.signature.requiredWorkGroupSize ?? kernel.code.chooseLocalSize(range.globalSize),
       args: this.bound.args,
       // Programs often follow SVM pointers without declaring them, and other CPU runtimes let them.
-      reachesSharedMemory: !this.program.context.sharedMemory.isEmpty,
+      reachesSharedMemory: !sharedMemory.isEmpty,
+      isSharedMemorySmall: sharedMemory.isSmall,
     };
     return { kind: "launch", kernel, bound: this.bound, launch };
   }
 
   /** Whether a command that it gave earlier is still what it would give for the same range. */
   isCurrent({ bound, launch }: LaunchCommand): boolean {
-    if (bound !== this.bound || launch.reachesSharedMemory === this.program.context.sharedMemory.isEmpty) return false;
+    const { isEmpty, isSmall } = this.program.context.sharedMemory;
+    if (bound !== this.bound || launch.reachesSharedMemory === isEmpty || launch.isSharedMemorySmall !== isSmall)
+      return false;
     for (let index = 0; index < bound.memory.length; index++) if (bound.memory[index].isDestroyed) return false;
     return true;
   }

@@ -142,7 +142,7 @@ export class CheckedKernel {
       { kind: "local", sizeBytes: groupBytes(code.plan, groupStride) },
     ];
     // Shadows lie outside the arguments, so the compiler must assume nothing of where those end.
-    const checked = { ...launch, args, reachesSharedMemory: true };
+    const checked = { ...launch, args, reachesSharedMemory: true, isSharedMemorySmall: false };
     return () =>
       kernel.launch(checked, (result) => {
         if (request.isChecked) this.report(state, code, objects, request);

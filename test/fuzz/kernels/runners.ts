@@ -5,8 +5,8 @@
 
 import { buildProgram } from "../../../src/compiler/program/build.ts";
 import type { CompiledProgram } from "../../../src/compiler/program/program.ts";
-import { createWasmDevice } from "../../../src/devices/wasm/wasm-device.ts";
 import { environment } from "../../../src/os/node/environment.ts";
+import { createCpuDevice } from "../../../src/platform/cpu-device.ts";
 import type { Device } from "../../../src/runtime/device.ts";
 import { FINDING_KINDS } from "../../../src/support/finding.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
@@ -51,7 +51,7 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
   if (runners.has(name)) return runners.get(name);
   const findings = [];
   const options = MODES[mode]();
-  const plain = createWasmDevice({ ...tier.device, ...options });
+  const plain = createCpuDevice({ backend: "wasm", hasTool: tier.isChecked, ...tier.device, ...options });
   const kinds = new Set(Object.keys(FINDING_KINDS));
   const device = tier.isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
 

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-// The first runs on the server's own thread. The second may be long, so it goes to the workers.
+// The first is short, so the calling thread runs it. The second may be long, so it goes to the workers.
 static const char STORES[] =
     "kernel void store(global int *p, long index) { p[index] = 1; }\n"
     "kernel void fill(global int *p, long index) { for (long i = index; i > index - *p; i--) p[i] = 1; }";
@@ -50,8 +50,8 @@ SCENARIO(runs_out_of_memory) {
   EXPECT(error, CL_INVALID_BUFFER_SIZE);
 
   // Nothing touches these, so they take no real memory. One fits even with the checker's shadows.
-  enum { SIZE = 520 << 20, TOO_MANY = 64 };
-  cl_mem buffers[TOO_MANY];
+  enum { SIZE = 520 << 20, TOO_MANY = 1 << 16 };
+  static cl_mem buffers[TOO_MANY];
   int count = 0;
   while (count < TOO_MANY && (buffers[count] = clCreateBuffer(context, 0, SIZE, NULL, &error))) count++;
   EXPECT(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
@@ -163,7 +163,7 @@ static void run_briefly(cl_kernel spin) {
   }
 }
 
-// Its history makes the server take part in the last launch, unless there is a timeout.
+// The waiting thread takes part in the last launch.
 SCENARIO(waits_for_a_kernel_that_turns_endless) {
   open_device();
   volatile int *flags;

@@ -1,0 +1,34 @@
+// Chooses between the two CPU devices.
+
+import { openLocalPool } from "#pool";
+import { createNativeDevice, X64_LEVEL } from "../devices/cpu/native-device.ts";
+import type { Pool } from "../devices/cpu/pool.ts";
+import type { JitOptions } from "../devices/jit/jit.ts";
+import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
+import type { Device, DeviceMemory } from "../runtime/device.ts";
+import { OptionError, type Settings } from "./options.ts";
+
+export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" | "cpuFeatures" | "threads"> {
+  /** The host program's. Without it, kernels run in this process. */
+  readonly pool?: Pool;
+  /** Whether a tool will wrap the device. */
+  readonly hasTool?: boolean;
+  readonly forbidFma?: boolean;
+}
+
+/** `sharedMemory` is memory that both this process and the host program can touch. */
+export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { readonly sharedMemory: DeviceMemory } {
+  const { backend, cpuFeatures, pool: hostPool, hasTool, ...common } = options;
+  const pool = backend === "wasm" ? "the back end is set to wasm" : (hostPool ?? openLocalPool());
+  if (typeof pool !== "string" && pool.x64Level >= X64_LEVEL.AVX2) {
+    const features = cpuFeatures === "avx2" ? { avx512: false } : undefined;
+    return createNativeDevice(pool, { ...common, features, addressModel: hasTool ? "arena" : "flat" });
+  }
+
+  if (typeof pool !== "string" && pool !== hostPool) pool.close();
+  const reason = typeof pool === "string" ? pool : "it needs an x86-64 processor with AVX2 and FMA";
+  if (backend === "native") throw new OptionError(`the native back end cannot be used: ${reason}`);
+  const device = createWasmDevice({ ...common, createMapper: () => hostPool?.createMapper?.(false) });
+  const describeBackends = (): string[] => [...(device.describeBackends?.() ?? []), `no native code: ${reason}`];
+  return { ...device, describeBackends, sharedMemory: device.memory };
+}
