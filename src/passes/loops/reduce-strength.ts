@@ -63,7 +63,7 @@ function reduceLoop(fn: Func, loop: Loop, forest: LoopForest, definedIn: MarkMap
   return products > 0;
 }
 
-function findInductionVariables(
+export function findInductionVariables(
   { header, entries, backEdges }: Loop,
   isInvariant: (value: Value) => boolean,
 ): Map<Value, Recurrence> {

@@ -21,7 +21,7 @@ const MAX_STEPS = 16;
 export function markInboundsIndices(fn: Func, smallBuffers: boolean): void {
   const ranges = new Ranges();
   rewriteInsts(fn, (inst, build) => {
-    if (inst.op === "load" || inst.op === "store") narrowScratchAccess(inst, build);
+    if (inst.op === "load" || inst.op === "store" || inst.op === "atomic") narrowScratchAccess(inst, build);
     if (inst.op !== "ptradd" || !smallBuffers) return inst;
     const [pointer, index] = inst.args;
     if (!isLiteral(index) && fitsSigned(ranges.of(index), 32)) {
@@ -31,7 +31,7 @@ export function markInboundsIndices(fn: Func, smallBuffers: boolean): void {
   });
 }
 
-function narrowScratchAccess(access: Inst<"load"> | Inst<"store">, build: Builder): void {
+function narrowScratchAccess(access: Inst<"load"> | Inst<"store"> | Inst<"atomic">, build: Builder): void {
   const steps: Inst<"ptradd">[] = [];
   let [root] = access.args;
   let { space } = access.attr;
@@ -40,7 +40,7 @@ function narrowScratchAccess(access: Inst<"load"> | Inst<"store">, build: Builde
     else if (space === "generic") space = root.attr.from;
   }
   if (!isThreadOwned(space)) return;
-  access.attr = { ...access.attr, space };
+  Object.assign(access, { attr: { ...access.attr, space } });
   if (steps.every(({ args }) => isLiteral(args[1]))) return;
   const addStep = (sum: Value, { args, attr }: Inst<"ptradd">): Value =>
     build.op("add", sum, build.op("mul", build.convert("trunc", args[1], I32), attr.scaleBytes));

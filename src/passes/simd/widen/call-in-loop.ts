@@ -43,7 +43,13 @@ export function callInLoop(inst: Inst<"call">, mask: Parts, values: GangValues):
 /** No instruction extracts a lane that is known only at run time, so selects do. */
 function valueOfItem(value: Spread, item: Value, values: GangValues): Value {
   const { build, gang } = values;
-  if (values.shapes.isUniform(value.shape)) return value.parts[0];
+  const { shape, parts } = value;
+  if (values.shapes.isUniform(shape)) return parts[0];
+  const stride = values.shapes.stride(shape) ?? 0;
+  const isLinear = shape.kind === "affine" && shape.offsets.every((offset, lane) => offset === lane * stride);
+  if (isLinear && shape.bases === values.shapes.oneBase) {
+    return build.op("add", parts[0], build.op("mul", build.convert("zext", item, parts[0].type), stride));
+  }
   const choose = (index: Value, choices: Parts): Value =>
     choices.reduce((chosen, choice, at) => build.select(build.op("eq", index, at), choice, chosen));
   const vector = choose(build.op("lshr", item, Math.log2(gang.lanes)), values.vectors(value));

@@ -4,15 +4,16 @@ import type { Value } from "../../../ir/core/module.ts";
 import { defined } from "../../../support/assert.ts";
 import { constantFactor } from "../../lower/address-terms.ts";
 import { isIndexExtension } from "../../scalar/fold/patterns.ts";
-import type { GangValues } from "./gang-values.ts";
+import type { GangValues, Mask } from "./gang-values.ts";
 
 /** It tests only the innermost term that holds all the variation, which accesses to several rows often share. */
-export function hasLikelyStride(address: Value, values: GangValues): Value {
+export function hasLikelyStride(address: Value, mask: Mask, values: GangValues): Value {
   const { build, gang, divergence } = values;
   const tests: Value[] = [];
   let term = address;
   for (let inner = varyingOperand(term, values); inner; inner = varyingOperand(term, values)) {
-    if (isIndexExtension(term) && term.attr !== "inbounds") tests.push(...doesNotWrap(term, values));
+    const cannotWrap = term.attr === "inbounds" || (term.attr === "accessed" && !mask);
+    if (isIndexExtension(term) && !cannotWrap) tests.push(...doesNotWrap(term, values));
     term = inner;
   }
   const { shape, parts } = values.of(term);
@@ -39,12 +40,12 @@ function varyingOperand(value: Value, values: GangValues): Value | undefined {
   return steady < 0 ? undefined : value.args[1 - steady];
 }
 
-/** Given that the index has its likely stride: for each vector, whether its first and last lanes are in order. */
+/** Given that the index has its likely stride: for each vector, whether its lowest lane leaves room for the others. */
 function doesNotWrap({ op, args: [index] }: Value, values: GangValues): Value[] {
-  const ends = [0, values.gang.lanes - 1];
-  if (defined(values.divergence.likelyStride(index)) < 0) ends.reverse();
-  return values.eachVector((vector) => {
-    const [low, high] = ends.map((lane) => values.lane(values.of(index), vector, lane));
-    return values.build.op(op === "sext" ? "sle" : "ule", low, high);
-  });
+  const last = values.gang.lanes - 1;
+  const span = defined(values.divergence.likelyStride(index)) * last;
+  const [atMost, max] = op === "sext" ? (["sle", 2 ** 31 - 1] as const) : (["ule", 2 ** 32 - 1] as const);
+  return values.eachVector((vector) =>
+    values.build.op(atMost, values.lane(values.of(index), vector, span < 0 ? last : 0), max - Math.abs(span)),
+  );
 }

@@ -44,9 +44,9 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       memory.store(inst, mask);
       return [];
     case "atomic":
-      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values);
+      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values, memory);
     case "call":
-      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values);
+      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values, memory);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "fence":
@@ -87,10 +87,13 @@ function widenPure(inst: Value, mask: Mask, values: GangValues): Parts {
 }
 
 /** Runs a scalar instruction for each active lane, lowest first. */
-function laneByLane(inst: Value, mask: Mask, values: GangValues): Parts {
+function laneByLane(inst: Value, mask: Mask, values: GangValues, { addresses }: MemoryWidener): Parts {
   const { build, gang } = values;
+  const address = inst.op === "atomic" && addresses.of(inst.args[0]);
   const once = (vector: number, lane: number): Value => {
-    const args = inst.args.map((arg) => values.lane(values.of(arg), vector, lane));
+    const args = inst.args.map((arg, index) =>
+      address && index === 0 ? addresses.lane(address, vector, lane) : values.lane(values.of(arg), vector, lane),
+    );
     return emitLike(inst, args, inst.type, values);
   };
   const onceIf = (active: Value, vector: number, lane: number): Value => {

@@ -68,11 +68,11 @@ export class MemoryWidener {
     if (values.shapes.stride(address.spread.shape) === size) return contiguous();
     const words = size <= 4 && loadPacked({ address, sizeBytes: size, mask, access }, values, addresses);
     if (words) return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
-    if (size >= 4) return this.ifContiguous(address, size, contiguous, gathered);
+    if (size >= 4) return this.ifContiguous(address, size, mask, contiguous, gathered);
     // A block's parameter cannot be a small integer.
     const widened = (load: () => Parts) => (): Parts =>
       load().map((part) => build.convert("zext", part, values.vectorType(I32)));
-    const parts = this.ifContiguous(address, size, widened(contiguous), widened(gathered));
+    const parts = this.ifContiguous(address, size, mask, widened(contiguous), widened(gathered));
     return parts.map((part) => build.convert("trunc", part, type));
   }
 
@@ -101,7 +101,7 @@ export class MemoryWidener {
     // A target without masked stores would branch on each lane.
     if (mask && !isThreadOwned(access.space) && !values.target.hasMaskedStore) scattered();
     else if (values.shapes.stride(address.spread.shape) === size) contiguous();
-    else this.ifContiguous(address, size, contiguous, scattered);
+    else this.ifContiguous(address, size, mask, contiguous, scattered);
   }
 
   /** For each lane, the lane of `source` that `indices` names in the gang. */
@@ -127,12 +127,18 @@ export class MemoryWidener {
   }
 
   /** Emits both forms behind a run-time test if the address is likely to be contiguous, and else only `otherwise`. */
-  private ifContiguous({ source }: Address, size: number, likely: () => Parts, otherwise: () => Parts): Parts {
+  private ifContiguous(
+    { source }: Address,
+    size: number,
+    mask: Mask,
+    likely: () => Parts,
+    otherwise: () => Parts,
+  ): Parts {
     const { values } = this;
     const { build } = values;
     if (!source || values.divergence.likelyStride(source) !== size || this.testsLeft-- <= 0) return otherwise();
     const sides = [build.newBlock(), build.newBlock()];
-    build.branch(hasLikelyStride(source, values), sides[0], sides[1]);
+    build.branch(hasLikelyStride(source, mask, values), sides[0], sides[1]);
     const outcomes = [likely, otherwise].map((emit, i) => {
       build.block = sides[i];
       return { parts: emit(), end: build.block };
