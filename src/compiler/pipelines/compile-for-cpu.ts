@@ -6,6 +6,7 @@ import type { Func, Kernel } from "../../ir/core/module.ts";
 import { ADDRESS_TYPES } from "../../ir/core/types.ts";
 import { verifyMachineForm } from "../../ir/verify/verify-machine-form.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
+import { widenInductionVariables } from "../../passes/loops/widen-induction-variables.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { lowerPointers } from "../../passes/lower/lower-pointers.ts";
 import { markInboundsIndices } from "../../passes/lower/mark-inbounds-indices.ts";
@@ -26,14 +27,16 @@ import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
 import { type Schedule, scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
 import { ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
-import { type States, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
+import { isSuspension, type States, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
 import { gangCount } from "../../passes/workgroup/tiling.ts";
+import { yieldInSpinLoops } from "../../passes/workgroup/yield-in-spin-loops.ts";
 import { defined } from "../../support/assert.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import { CalleeReuse } from "./callee-reuse.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
 import { type CompileBudget, type CpuPlan, choosePlan, compileBudget } from "./cpu-plan.ts";
 import {
+  bodyOf,
   hoistFromLoops,
   inlineKernel,
   lowerUnoptimised,
@@ -82,7 +85,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
 
   const fn = inlineKernel(kernel.fn, growth, options);
   const isWithinBudget = weigh(fn) <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
-  const plan = choosePlan({ kernel, fn, isWithinBudget, optimise }, request);
+  const plan = choosePlan({ kernel, fn, isWithinBudget, optimise, bodyOf: (callee) => bodyOf(callee, run) }, request);
   const layout = new ScratchLayout();
   return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, layout, reuse });
 }
@@ -90,6 +93,7 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
 /** Scalar code from as few passes as machine form needs. */
 function compileBaseline(compilation: Compilation): CpuKernel {
   const { run, fn, budget, growth, reuse } = compilation;
+  addYields(compilation);
   lowerUnoptimised(fn, run);
   // What a large kernel calls is often small and hot, so its callees get a budget of their own.
   const unoptimised = new Set<Func>();
@@ -119,6 +123,7 @@ function compileBaseline(compilation: Compilation): CpuKernel {
 /** Optimised code that runs one work-item at a time. */
 function compileScalar(compilation: Compilation): CpuKernel {
   const { run, fn } = compilation;
+  addYields(compilation);
   const callees = optimisedCallees(compilation);
   const workPerItem = boundWork(compilation, callees);
 
@@ -159,6 +164,10 @@ function compileSimd(compilation: Compilation): CpuKernel {
   return link(compilation, entry, { states, workPerItem, mayLoseToScalar: mayLose });
 }
 
+function addYields({ run, fn, plan: { yieldingLoops } }: Compilation): void {
+  if (yieldingLoops.length > 0) run("yield-in-spin-loops", fn, () => yieldInSpinLoops(fn, yieldingLoops));
+}
+
 function optimisedCallees(compilation: Compilation): Func[] {
   const { fn, growth, reuse } = compilation;
   const callees = prepareCallees(fn, growth, compilation, (callee) => optimiseFunction(callee, false, compilation));
@@ -197,6 +206,7 @@ function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], u
 function optimiseLoops({ run }: Compilation, fn: Func): void {
   hoistFromLoops(fn, run);
   strengthReduceLoops(fn, run);
+  run("widen-induction-variables", fn, widenInductionVariables);
 }
 
 function lowerScalarSubGroups({ run, fn, plan, layout }: Compilation, body: KernelBody): number | undefined {
@@ -207,7 +217,7 @@ function lowerScalarSubGroups({ run, fn, plan, layout }: Compilation, body: Kern
 /** Drops the barriers of a group that is a single gang, and tells whether any wait is left. */
 function needsSuspending({ run, fn, plan }: Compilation): boolean {
   if (gangCount(plan.tiling) === 1) run("drop-barriers", fn, dropBarriers);
-  return someInst(fn, (inst) => inst.op === "barrier" || inst.op === "subGroupBarrier");
+  return someInst(fn, isSuspension);
 }
 
 function suspend({ run, fn, layout }: Compilation, body: KernelBody): States {

@@ -3,8 +3,9 @@
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";
 import { type KernelSignature, volume } from "../../ir/core/kernel.ts";
-import { type Func, isSubGroupOperation, type Kernel } from "../../ir/core/module.ts";
+import { type Block, type Func, isSubGroupOperation, type Kernel } from "../../ir/core/module.ts";
 import { chooseGang } from "../../passes/simd/choose-gang.ts";
+import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import { scalarTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
 import { TUNING } from "../../target/tuning.ts";
 import type { CpuRequest } from "./cpu-kernel.ts";
@@ -15,6 +16,8 @@ export interface CpuPlan {
   readonly reason: string;
   readonly needs: TilingNeeds;
   readonly tiling: Tiling;
+  /** The headers of the spin loops in which a work-item is to yield. */
+  readonly yieldingLoops: readonly Block[];
 }
 
 /** The size up to which a launch waits for a kernel to be optimised: once calls are inlined, and once loops are unrolled. */
@@ -38,19 +41,28 @@ export interface Candidate {
   readonly isWithinBudget: boolean;
   /** False under `-cl-opt-disable`. */
   readonly optimise: boolean;
+  /** The code to analyse for a function that it calls. */
+  bodyOf(callee: Func): Func;
 }
 
 export function choosePlan(candidate: Candidate, request: CpuRequest): CpuPlan {
   const { kernel, fn } = candidate;
   const needs = tilingNeeds(fn, kernel.signature, request);
-  const scalar = { needs, tiling: scalarTiling(needs) };
+  // A tool's work-items must not yield, and its helpers have locks of their own.
+  const spinLoops = kernel.isSequential ? new Map<Func, Block[]>() : new SpinLoops(fn, candidate.bodyOf).find();
+  // A callee cannot yield, and could spin for ever on a work-item that has. Sub-groups have a schedule of their own.
+  const canYield = spinLoops.size === 1 && !needs.subGroupSize;
+  const scalar = { needs, tiling: scalarTiling(needs), yieldingLoops: (canYield && spinLoops.get(fn)) || [] };
   if (!candidate.isWithinBudget) return { pipeline: "baseline", reason: "it is in the baseline tier", ...scalar };
-  const refusal = reasonNotToVectorise(candidate, needs, request);
+  const refusal =
+    spinLoops.size > 0
+      ? "it has a loop that may wait for another work-item"
+      : reasonNotToVectorise(candidate, needs, request);
   if (refusal) return { pipeline: "scalar", reason: refusal, ...scalar };
   const tiling = chooseGang(fn, needs, request.target);
   const { items, lanes } = tiling;
   const reason = `${items} work-items at a time, in ${items / lanes} vector${items > lanes ? "s" : ""} of ${lanes}`;
-  return { pipeline: "simd", reason, needs, tiling };
+  return { pipeline: "simd", reason, needs, tiling, yieldingLoops: [] };
 }
 
 function reasonNotToVectorise(

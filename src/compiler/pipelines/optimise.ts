@@ -216,7 +216,7 @@ function promoteAll(fn: Func, run: Run): void {
 const bodies = new WeakMap<Func, Func>();
 
 /** A function made ready to be inlined. That depends on no launch and uses no optional pass, so it is done once. */
-function bodyOf(original: Func, run: Run): Func {
+export function bodyOf(original: Func, run: Run): Func {
   const cached = bodies.get(original);
   if (cached) return cached;
   const fn = cloneFunc(original);

@@ -39,6 +39,8 @@ const PASSES = {
   "unroll-row-walks": "optimising",
   "mark-inbounds-indices": "optional",
   "separate-offsets": "optional",
+  "widen-induction-variables": "optimising",
+  "yield-in-spin-loops": "required",
   "serialise-loops": "optional",
   vectorise: "optional",
   "lower-sub-groups": "required",

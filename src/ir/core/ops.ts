@@ -188,6 +188,9 @@ export const OPS = {
   /** (i1): an `i32` with a bit for each lane that takes part and passed true. */
   subGroupBallot: effectful("writes", -1),
 
+  /** Lets the other work-items of the group run, without waiting for any. */
+  yield: effectful("writes", 0),
+
   /** A pure operation of one target, by name; see gpu-form.ts. */
   intrinsic: pure("special", -1),
 

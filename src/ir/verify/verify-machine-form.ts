@@ -30,6 +30,7 @@ const LOWERED_AWAY: ReadonlySet<Op> = new Set([
   "printfBuffer",
   "intrinsic",
   "barrier",
+  "yield",
   "subGroupBarrier",
   "subGroupShuffle",
   "subGroupBallot",

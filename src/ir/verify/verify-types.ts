@@ -139,6 +139,7 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
       );
     }
     case "fence":
+    case "yield":
       return type === VOID;
     case "gather":
       return isIndexed(first, second, inst.attr, type) && third === withLanes(I1, type.lanes);

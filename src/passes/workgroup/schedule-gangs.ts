@@ -8,7 +8,7 @@
 
 import { Builder } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
-import { constant, FALSE, type Func, type Value } from "../../ir/core/module.ts";
+import { constant, FALSE, type Func, TRUE, type Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
@@ -99,8 +99,11 @@ class Scheduler {
       if (this.schedule.byRows) this.forEachGang(run, forEachGroup);
       else if (!states) forEachGroup(() => this.forEachGang(run));
       else {
-        const round = (step: Step): void =>
-          postedOffset === undefined ? this.forEachGang(step) : this.forEachSubGroup(states, postedOffset, step);
+        const round = (step: Step): void => {
+          if (postedOffset !== undefined) this.forEachSubGroup(states, postedOffset, step);
+          else if (states.lastNonBarrier > 0) this.untilNoneYields(states, step);
+          else this.forEachGang(step);
+        };
         forEachGroup(() => this.inRounds(states, round));
       }
     });
@@ -205,6 +208,22 @@ class Scheduler {
     });
   }
 
+  /** Runs every work-item, and then again those that have yielded, until all are at a barrier or done. */
+  private untilNoneYields(states: States, step: Step): void {
+    const { build } = this;
+    const isFirstTurn = this.cell(TRUE);
+    const hasYielded = ({ frame }: GangPlace): Value => build.op("sle", this.stateOf(frame), states.lastNonBarrier);
+    this.repeat(() => {
+      const anyYielded = this.cell(FALSE);
+      this.forEachGang((gang) => {
+        build.when(build.op("or", isFirstTurn.get(), hasYielded(gang)), () => step(gang));
+        anyYielded.set(build.op("or", anyYielded.get(), hasYielded(gang)));
+      });
+      isFirstTurn.set(FALSE);
+      return anyYielded.get();
+    });
+  }
+
   /** Runs each sub-group of single work-items until all of it is at a barrier or done; see lower-sub-groups.ts. */
   private forEachSubGroup(states: States, postedOffset: number, step: Step): void {
     const { build } = this;
@@ -235,7 +254,7 @@ class Scheduler {
           const posted = build.load(I32, build.op("add", frame, postedOffset), EXCHANGE_ACCESS);
           settle(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), posted, zero));
         });
-        return build.op("sle", wanted.get(), states.lastSubGroupWait);
+        return build.op("sle", wanted.get(), states.lastNonBarrier);
       });
     });
   }

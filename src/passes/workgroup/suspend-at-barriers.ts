@@ -23,9 +23,9 @@ import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
 import type { KernelBody } from "./kernel-body.ts";
 import type { Area } from "./scratch-layout.ts";
 
-/** State 0 is the start. Then come the sub-group waits, earliest first; then the barriers; then `done`. */
+/** State 0 is the start. Then come the sub-group waits or yields, earliest first; then the barriers; then `done`. */
 export interface States {
-  readonly lastSubGroupWait: number;
+  readonly lastNonBarrier: number;
   readonly done: number;
 }
 
@@ -88,13 +88,17 @@ export function suspendAtBarriers(body: KernelBody, frame: Area): States {
   build.switch(state, cases, [...resumes, start]);
   fn.resultType = I32;
   repairDominance(fn, copies);
-  return { lastSubGroupWait: waits.filter((wait) => !wait.wholeGroup).length, done: waits.length + 1 };
+  return { lastNonBarrier: waits.filter((wait) => !wait.wholeGroup).length, done: waits.length + 1 };
+}
+
+export function isSuspension({ op }: Value): boolean {
+  return op === "barrier" || op === "subGroupBarrier" || op === "yield";
 }
 
 function splitAtWaits(fn: Func): Map<Block, Wait> {
   const waits = new Map<Block, Wait>();
   rewriteInsts(fn, (inst, build) => {
-    if (inst.op !== "barrier" && inst.op !== "subGroupBarrier") return inst;
+    if (!isSuspension(inst)) return inst;
     const wait = { before: build.block, after: build.newBlock(), wholeGroup: inst.op === "barrier" };
     waits.set(wait.after, wait);
     build.jump(wait.after);
