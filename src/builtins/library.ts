@@ -30,7 +30,7 @@ import addressingSource from "./image/addressing.cl?raw";
 import { imageBuiltins } from "./image/image.ts";
 import pixelSource from "./image/pixel.cl?raw";
 import { mathBuiltins, mathSources } from "./math/index.ts";
-import type { Builtin, BuiltinLibrary } from "./overload.ts";
+import { type Builtin, type BuiltinLibrary, isPublicName } from "./overload.ts";
 import printfSource from "./printf/printf.cl?raw";
 import { printfBuiltins } from "./printf/printf.ts";
 import { type BuiltinTable, expandRows } from "./table.ts";
@@ -78,6 +78,7 @@ export const librarySources: readonly string[] = [
 ];
 
 const expanded = new Map<string, Builtin>();
+let publicNames: string[] | undefined;
 let declarations: Map<string, string> | undefined;
 
 export const builtinLibrary: BuiltinLibrary = {
@@ -89,6 +90,11 @@ export const builtinLibrary: BuiltinLibrary = {
     const builtin = expandRows(name, rows);
     expanded.set(name, builtin);
     return builtin;
+  },
+
+  names() {
+    publicNames ??= builtinTables.flatMap((table) => table.names()).filter(isPublicName);
+    return publicNames;
   },
 
   declaration(name) {

@@ -45,6 +45,7 @@ export interface BuiltinCall {
 }
 
 export interface Overload {
+  readonly name: string;
   readonly params: readonly BuiltinType[];
   readonly variadic: boolean;
   readonly result: BuiltinType;
@@ -71,6 +72,8 @@ export function isPublicName(name: string): boolean {
 /** The built-in library as the front end uses it. Everything is looked up on demand. */
 export interface BuiltinLibrary {
   builtin(name: string): Builtin | undefined;
+  /** Of all the built-ins that a program may call. */
+  names(): readonly string[];
   /**
    * The OpenCL C text of one top-level declaration of the library: a function, a constant table or
    * a typedef. The front end asks for each name that library code uses and has not declared.

@@ -105,7 +105,7 @@ function expandRow(name: string, row: Row): Overload[] {
             result,
           });
         const fold = row.fold && lanes === 1 ? (args: readonly Constant[]) => row.fold?.(args, scalar) : undefined;
-        overloads.push({ result, params, variadic, lower, fold });
+        overloads.push({ name, result, params, variadic, lower, fold });
       }
     }
   }

@@ -1,4 +1,4 @@
-/** The part of the build options that changes what a source means. */
+/** The part of the build options that the front end reads. */
 export interface LanguageOptions {
   /** 100, 110, 120, 200 or 300. */
   readonly version: number;
@@ -8,6 +8,8 @@ export interface LanguageOptions {
   readonly singlePrecisionConstant: boolean;
   readonly fastRelaxedMath: boolean;
   readonly finiteMathOnly: boolean;
+  /** The `-W` options, without the `-W`, in order. */
+  readonly warningFlags?: readonly string[];
   /**
    * The source comes from a program binary of format 1, and must mean what it meant when it was stored. Then `long long`
    * is `long`, ambiguous calls and scalar literals beside vectors may lose value, and newer macros are not defined.

@@ -25,7 +25,7 @@ interface Instance {
 }
 
 const IDENTIFIER = /[A-Za-z_]\w*/g;
-const LIBRARY_OPTIONS = { version: 300, singlePrecisionConstant: false };
+const LIBRARY_OPTIONS = { version: 300, singlePrecisionConstant: false, warningFlags: ["no-everything"] };
 
 const caches = new WeakMap<BuiltinLibrary, Map<string, LibraryInstances>>();
 

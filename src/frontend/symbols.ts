@@ -33,6 +33,10 @@ export interface VariableSymbol {
   hasInitializer: boolean;
   /** A definition in another unit may replace this one. */
   isWeak: boolean;
+  /** How often the source names it. The `unused` attribute makes this infinite. */
+  mentions: number;
+  /** A parameter that was declared as an array, and is a pointer. */
+  isDecayedArray: boolean;
 }
 
 export interface FunctionDefinition {
@@ -49,6 +53,10 @@ export interface FunctionSymbol {
   readonly isOverloadable: boolean;
   isKernel: boolean;
   isStatic: boolean;
+  isNoreturn: boolean;
+  isMaybeUnused: boolean;
+  /** It calls a function that all work-items of a group must reach, such as `barrier`. */
+  hasBarrier: boolean;
   isWeak: boolean;
   /** Every declaration so far says `inline` and none `extern`, so other units do not see it. */
   isInlineOnly: boolean;
@@ -84,5 +92,7 @@ export function createVariable(name: string, type: CType, span: Span, linkage: L
     data: undefined,
     hasInitializer: false,
     isWeak: false,
+    mentions: 0,
+    isDecayedArray: false,
   };
 }

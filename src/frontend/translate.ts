@@ -1,8 +1,9 @@
 // The front end after the preprocessor: tokens in, a module of IR out.
 //
 //   parse/     reads the grammar, and calls semantic analysis for each construct
-//   check/     applies the language's rules, and builds the typed tree of tree.ts
+//   sema/      applies the language's rules, and builds the typed tree of tree.ts
 //   evaluate/  works out constant expressions and initial data
+//   warnings/  looks for likely mistakes in that tree
 //   lower/     turns the tree into IR, keeping every variable, bound and location
 //   types/     is what they all know about types
 

@@ -74,6 +74,7 @@ export type ExprOf<K extends keyof Variants> = {
   readonly kind: K;
   readonly type: CType;
   readonly span: Span;
+  readonly isParenthesized?: boolean;
 } & Variants[K];
 
 export type Expr = { [K in keyof Variants]: ExprOf<K> }[keyof Variants];

@@ -14,6 +14,10 @@ export interface Diagnostic {
   readonly span?: Span;
   readonly notes?: readonly Note[];
   readonly hint?: string;
+  /** For a warning: the name that `-Wno-NAME` turns it off by. */
+  readonly flag?: string;
+  /** For a warning: whether it fails the build. If this is absent, `-Werror` decides. */
+  readonly isFatal?: boolean;
   /** The hint as an edit, which an editor offers as a quick fix: `text` replaces `span`. */
   readonly fix?: { readonly span: Span; readonly text: string };
 }

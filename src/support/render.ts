@@ -14,8 +14,8 @@ const LENGTH_BEFORE_CARET = 60;
 
 /** Empty when there are none; otherwise it ends in a newline. */
 export function renderDiagnostics(diagnostics: readonly Diagnostic[]): string {
-  const lines = diagnostics.flatMap(({ severity, message, span, notes = [], hint }) => [
-    ...renderMessage(severity, message, span),
+  const lines = diagnostics.flatMap(({ severity, message, span, notes = [], hint, flag }) => [
+    ...renderMessage(severity, flag ? `${message} [-W${flag}]` : message, span),
     ...(hint ? [`  hint: ${hint}`] : []),
     ...notes.flatMap((note) => renderMessage("note", note.message, note.span)),
   ]);

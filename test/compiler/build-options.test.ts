@@ -46,9 +46,7 @@ test("flags have their effects", () => {
 });
 
 test("other vendors' options are ignored", () => {
-  expect(optionsOf("-O3 -cl-nv-verbose -cl-nv-maxrregcount=32 -Wall -Wno-unused -fno-bin-llvmir")).toEqual(
-    optionsOf(""),
-  );
+  expect(optionsOf("-O3 -cl-nv-verbose -cl-nv-maxrregcount=32 -fno-bin-llvmir")).toEqual(optionsOf(""));
 });
 
 test.each([

@@ -141,7 +141,6 @@ test.each([
   ["const int a = 1; take(&a);", "discards qualifiers"],
   ["long address = g;", "pointer to integer conversion"],
   ["int a __attribute__((shiny(1, (2))));", "unknown attribute 'shiny' ignored"],
-  ["\n#pragma shiny\n", "unknown pragma ignored"],
   ["\n#pragma OPENCL EXTENSION cl_shiny : enable\n", "unsupported OpenCL extension 'cl_shiny'"],
   ["\n#pragma unroll n\nwhile (n--);", "'#pragma unroll' ignored"],
   ["int a[1] = {1, 2, {3}};", "excess elements in array initializer"],

@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { messages } from "./support.ts";
 
+/** With every warning on, so that their analyses meet these inputs too. */
+const errors = (source: string) => messages(source, "-Weverything").filter((message) => message.startsWith("error"));
+
 const inFunction = (body: string) => `struct n { struct n *next; }; int f(int x, int *p, struct n *q) { ${body} }`;
 const times = (count: number, make: (index: number) => string) =>
   Array.from({ length: count }, (_, index) => make(index)).join("");
@@ -24,7 +27,7 @@ test.each([
     `struct s0 { int x; }; ${times(LONG, (i) => `struct s${i + 1} { struct s${i} x; };`)} void g(struct s${LONG} s) {}`,
   ],
 ])("a long chain of %s is not nesting", (_, source) => {
-  expect(messages(source)).toEqual([]);
+  expect(errors(source)).toEqual([]);
 });
 
 const NESTINGS: [string, (depth: number) => string][] = [
@@ -46,8 +49,8 @@ const NESTINGS: [string, (depth: number) => string][] = [
 ];
 
 test.each(NESTINGS)("%s nest deeply, and then meet the limit", (_, make) => {
-  expect(messages(make(160))).toEqual([]);
-  expect(messages(make(5000))).toEqual(["error: nesting exceeds the limit of 512 levels"]);
+  expect(errors(make(160))).toEqual([]);
+  expect(errors(make(5000))).toEqual(["error: nesting exceeds the limit of 512 levels"]);
 });
 
 test.each([
@@ -55,5 +58,5 @@ test.each([
   ["constant int a[] = {[1 << 29] = 1};", "initial data exceeds the limit"],
   ["constant char a[] = {[0 ... 1 << 24] = 1};", "range designators fill exceeds the limit"],
 ])("%s is refused", (source, message) => {
-  expect(messages(source)).toEqual([expect.stringContaining(message)]);
+  expect(errors(source)).toEqual([expect.stringContaining(message)]);
 });

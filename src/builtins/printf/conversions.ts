@@ -22,10 +22,19 @@ interface Conversion {
   readonly letter: string;
 }
 
-const CONVERSION =
+export const CONVERSION =
   /%%|%([-+ #0]*)(\*|\d{1,6})?(?:\.(\*|\d{0,6}))?(v(?:2|3|4|8|16))?(hh|hl|h|ll|l|z|t|j)?([diouxXfFeEgGaAcsp])/g;
 
-const LENGTH_BITS: Readonly<Record<string, number>> = { hh: 8, h: 16, hl: 32, l: 64, ll: 64, z: 64, t: 64, j: 64 };
+export const LENGTH_BITS: Readonly<Record<string, number>> = {
+  hh: 8,
+  h: 16,
+  hl: 32,
+  l: 64,
+  ll: 64,
+  z: 64,
+  t: 64,
+  j: 64,
+};
 const RADIXES: Readonly<Record<string, number>> = { d: 10, i: 10, u: 10, o: 8, x: 16, X: 16 };
 
 /** The most that six digits can say, which also bounds a width or precision from an argument. */

@@ -21,7 +21,7 @@ export class BuildLog {
 
   readonly report: Report = (diagnostic) => {
     if (diagnostic.severity === "warning" && this.warnings === "hidden") return;
-    const severity = this.warnings === "errors" ? "error" : diagnostic.severity;
+    const severity = (diagnostic.isFatal ?? this.warnings === "errors") ? "error" : diagnostic.severity;
     if (this.counts[severity] > MAX_SHOWN || this.diagnostics.some((earlier) => repeats(earlier, diagnostic))) return;
     if (++this.counts[severity] > MAX_SHOWN) {
       this.diagnostics.push({ severity, message: `too many ${severity}s; only the first ${MAX_SHOWN} are shown` });

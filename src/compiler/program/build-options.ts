@@ -57,7 +57,7 @@ const LINK_ONLY: readonly Flag[] = ["-create-library", "-enable-link-options"];
 
 /** What programs pass to other vendors' compilers. None changes what a correct kernel computes. */
 const FOREIGN_OPTION =
-  /^-(O[0-5sz]?|g[0-3]|W[a-z][\w=+-]*|cl-(nv|intel|arm)-.+|nv-.+|f(no-)?bin-\w+|save-temps(=.*)?|f(no-)?(inline|unroll-loops|strict-aliasing|signed-zeros|builtin))$/;
+  /^-(O[0-5sz]?|g[0-3]|cl-(nv|intel|arm)-.+|nv-.+|f(no-)?bin-\w+|save-temps(=.*)?|f(no-)?(inline|unroll-loops|strict-aliasing|signed-zeros|builtin))$/;
 
 const MACRO = /^([A-Za-z_$][\w$]*(?:\([^()]*\))?)(?:=(.*))?$/s;
 
@@ -67,6 +67,7 @@ export function parseBuildOptions(text: string, stage: "compile" | "link"): Pars
   const flags = new Set<Flag>();
   const macros: { name: string; value?: string }[] = [];
   const includeDirectories: string[] = [];
+  const warningFlags: string[] = [];
   let version = DEFAULT_VERSION;
 
   const words = splitOptions(text);
@@ -86,6 +87,8 @@ export function parseBuildOptions(text: string, stage: "compile" | "link"): Pars
       else if (prefix === "-I") includeDirectories.push(operand || ".");
       else if (!macro) problems.push(`'${operand}' after '${prefix}' is not NAME or NAME=VALUE`);
       else macros.push(prefix === "-U" ? { name: macro[1] } : { name: macro[1], value: macro[2] ?? "1" });
+    } else if (/^-W[a-z][\w=+-]*$/.test(word)) {
+      warningFlags.push(word.slice(2));
     } else if (word.startsWith("-cl-std=")) {
       const chosen = VERSIONS.get(word.slice("-cl-std=".length).toUpperCase());
       if (!chosen) problems.push(`'${word}' is not supported; choose CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0`);
@@ -100,17 +103,18 @@ export function parseBuildOptions(text: string, stage: "compile" | "link"): Pars
   if (problems.length > 0) {
     return { valid: false, diagnostics: problems.map((message) => ({ severity: "error", message })) };
   }
-  return { valid: true, options: interpret(flags, { version, macros, includeDirectories }) };
+  return { valid: true, options: interpret(flags, { version, macros, includeDirectories, warningFlags }) };
 }
 
 function interpret(
   flags: ReadonlySet<Flag>,
-  language: Pick<LanguageOptions, "version" | "macros" | "includeDirectories">,
+  language: Pick<LanguageOptions, "version" | "macros" | "includeDirectories" | "warningFlags">,
 ): BuildOptions {
   const fastRelaxedMath = flags.has("-cl-fast-relaxed-math");
   return {
     language: {
       ...language,
+      warningFlags: flags.has("-w") ? ["no-everything"] : language.warningFlags,
       singlePrecisionConstant: flags.has("-cl-single-precision-constant"),
       fastRelaxedMath,
       finiteMathOnly: fastRelaxedMath || flags.has("-cl-finite-math-only"),

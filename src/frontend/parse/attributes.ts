@@ -32,7 +32,7 @@ const ARITIES: ReadonlyMap<string, readonly [number, number]> = new Map([
 /** Hints that change no result, and are ignored. */
 const HARMLESS: ReadonlySet<string> = new Set(
   `annotate artificial cold const convergent deprecated endian fallthrough flatten format gnu_inline hot may_alias
-   likely malloc nodiscard noduplicate nodebug nonnull nosvm nothrow optnone pure returns_nonnull unlikely visibility
+   likely malloc max_constant_size nodiscard noduplicate nodebug nonnull nosvm nothrow optnone pure returns_nonnull unlikely visibility
    warn_unused_result`.split(/\s+/),
 );
 
@@ -113,7 +113,7 @@ function parseAttribute(p: Parser): Attribute | undefined {
   }
   const arity = ARITIES.get(name);
   if (!arity) {
-    if (!HARMLESS.has(name)) p.sema.warn(span, `unknown attribute '${name}' ignored`);
+    if (!HARMLESS.has(name)) p.sema.warn("unknown-attributes", span, `unknown attribute '${name}' ignored`);
     if (p.at("(")) p.skipParentheses();
     return undefined;
   }

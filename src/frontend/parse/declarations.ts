@@ -10,6 +10,7 @@ import { declareVariable, deduceType, defineVariable } from "../sema/variables.t
 import type { Token } from "../token.ts";
 import type { InitializerEntry, Statement } from "../tree.ts";
 import { type FunctionType, INT, type Parameter } from "../types/type.ts";
+import { warnAboutFunction, warnAboutUnusedFunctions } from "../warnings/functions.ts";
 import { atAsm, parseAsm } from "./asm.ts";
 import { atAttribute } from "./attributes.ts";
 import { parseDeclarator, parseParameterDeclarator } from "./declarators.ts";
@@ -32,6 +33,7 @@ export function parseUnit(tokens: readonly Token[], sema: Sema): void {
     });
   }
   checkCallGraph(sema);
+  if (sema.errorCount === 0) warnAboutUnusedFunctions(sema, p.token.span.file);
 }
 
 // declaration = static-assert
@@ -99,7 +101,7 @@ function parseParameterDeclarations(p: Parser, type: FunctionType): FunctionType
   }
   const params = type.params.map((param) => {
     if (untyped.has(param.name))
-      p.sema.warn(param.span, `parameter '${param.name}' was not declared, and defaults to 'int'`);
+      p.sema.warn("implicit-int", param.span, `parameter '${param.name}' was not declared, and defaults to 'int'`);
     return declared.get(param.name) ?? { ...param, type: INT };
   });
   return { ...type, params };
@@ -109,11 +111,16 @@ function parseFunctionBody(p: Parser, declaration: Declaration, type: FunctionTy
   if (p.sema.currentFunction) p.fail("function definition is not allowed here");
   const symbol = declareFunction(p.sema, declaration, type);
   const params = beginFunction(p.sema, symbol, type, declaration.span);
+  const { errorCount, warnings } = p.sema;
   p.beginFunction();
   try {
     const body = parseBlock(p);
     p.jumps.checkGotos();
-    symbol.definition = { params, body, closingBrace: p.peek(-1).span };
+    const definition = { params, body, closingBrace: p.peek(-1).span };
+    symbol.definition = definition;
+    if (warnings.hasAny && p.sema.errorCount === errorCount) {
+      warnings.forWholeFunction(() => warnAboutFunction(p.sema, symbol, definition));
+    }
   } finally {
     p.endFunction();
     endFunction(p.sema);

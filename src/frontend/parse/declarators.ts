@@ -4,7 +4,7 @@
 import type { Span } from "../../support/source.ts";
 import { evaluateInteger } from "../evaluate/evaluate.ts";
 import { MAX_NESTING, MAX_OBJECT_BYTES, nestedTooDeeply } from "../limits.ts";
-import { type Attribute, applyTypeAttributes, type Declaration } from "../sema/declaration.ts";
+import { type Attribute, applyTypeAttributes, type Declaration, isMaybeUnused } from "../sema/declaration.ts";
 import { toValue } from "../sema/expressions/conversions.ts";
 import { hasFailed } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
@@ -62,13 +62,24 @@ export function parseDeclarator(p: Parser, specifiers: Specifiers, naming: Namin
   type = qualify(type, takeAddressSpaces(p, attributes, type));
 
   const last = steps.at(-1);
-  if (naming === "either" && type.kind === "array") {
+  const isDecayedArray = naming === "either" && type.kind === "array";
+  if (isDecayedArray && type.kind === "array") {
     type = qualify(pointerWithSpace(p, type.element), last?.kind === "array" ? last.qualifiers : {});
   }
   const { storage, isKernel, isInline } = specifiers;
   const hasIdentifierList = last?.kind === "function" && last.isIdentifierList;
   const span = gathered.name?.span ?? p.spanFrom(specifiers.span);
-  return { name: gathered.name?.text ?? "", span, type, storage, isKernel, isInline, attributes, hasIdentifierList };
+  return {
+    name: gathered.name?.text ?? "",
+    span,
+    type,
+    storage,
+    isKernel,
+    isInline,
+    attributes,
+    hasIdentifierList,
+    isDecayedArray,
+  };
 }
 
 // type-name = specifiers abstract-declarator
@@ -194,7 +205,7 @@ function parseParameter(p: Parser): Parameter {
 }
 
 export function parseParameterDeclarator(p: Parser, specifiers: Specifiers): Parameter {
-  const { name, span, type, storage } = parseDeclarator(p, specifiers, "either");
+  const { name, span, type, storage, attributes, isDecayedArray } = parseDeclarator(p, specifiers, "either");
   if (storage) p.sema.error(span, "invalid storage class specifier in function declarator");
   if (type.kind === "function") {
     p.sema.error(span, "pointers to functions are not allowed");
@@ -204,7 +215,13 @@ export function parseParameterDeclarator(p: Parser, specifiers: Specifiers): Par
   if (type.space && type.space !== "private" && type.kind !== "image" && type.kind !== "error") {
     p.sema.error(span, "parameter may not be qualified with an address space");
   }
-  return { name, span, type: type.space ? { ...type, space: undefined } : type };
+  return {
+    name,
+    span,
+    type: type.space ? { ...type, space: undefined } : type,
+    isMaybeUnused: isMaybeUnused(attributes),
+    isDecayedArray,
+  };
 }
 
 function applyStep(p: Parser, type: CType, step: Step): CType {

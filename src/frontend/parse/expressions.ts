@@ -14,6 +14,7 @@ import { checkCompoundLiteral } from "../sema/variables.ts";
 import type { Token } from "../token.ts";
 import { type ArithmeticOperator, type BinaryOperator, type Expr, joinSpans } from "../tree.ts";
 import type { CType } from "../types/type.ts";
+import { type Operand, warnAboutBinary } from "../warnings/operators.ts";
 import { parseTypeName } from "./declarators.ts";
 import { parseInitializer } from "./initializers.ts";
 import { parseIntrinsic } from "./intrinsics.ts";
@@ -58,7 +59,7 @@ export function parseAssignment(p: Parser): Expr {
 
 // conditional = binary ("?" expression? ":" conditional)?
 export function parseConditional(p: Parser): Expr {
-  let last = parseBinary(p, 1);
+  let last = parseBinary(p, 1).expr;
   if (!p.at("?")) return last;
   const arms: { condition: Expr; ifTrue: Expr | undefined; span: Span }[] = [];
   p.enter();
@@ -66,7 +67,7 @@ export function parseConditional(p: Parser): Expr {
     const { span } = p.next();
     arms.push({ condition: last, ifTrue: p.at(":") ? undefined : parseExpression(p), span });
     p.expect(":");
-    last = parseBinary(p, 1);
+    last = parseBinary(p, 1).expr;
   }
   p.leave();
   return arms.reduceRight(
@@ -76,19 +77,22 @@ export function parseConditional(p: Parser): Expr {
 }
 
 // binary = unary (operator unary)*
-function parseBinary(p: Parser, loosest: number): Expr {
-  let left = parseUnary(p);
+function parseBinary(p: Parser, loosest: number): Operand {
+  let left: Operand = { expr: parseUnary(p) };
   for (;;) {
     const precedence = PRECEDENCE.get(p.token.text) ?? 0;
     if (precedence < loosest) return left;
-    const { text, span } = p.next();
+    const operator = p.next();
+    const { text, span } = operator;
     p.enter();
     const right = parseBinary(p, precedence + 1);
     p.leave();
-    left =
+    warnAboutBinary(p.sema, operator, left, right);
+    const expr =
       text === "&&" || text === "||"
-        ? checkLogical(p.sema, text, left, right, span)
-        : checkBinary(p.sema, text as BinaryOperator, left, right, span);
+        ? checkLogical(p.sema, text, left.expr, right.expr, span)
+        : checkBinary(p.sema, text as BinaryOperator, left.expr, right.expr, span);
+    left = { expr, operator };
   }
 }
 
@@ -212,7 +216,7 @@ function parsePrimary(p: Parser): Expr {
   if (!p.accept("(")) p.fail("expected expression");
   const inner = p.at("{") ? parseStatementExpression(p) : parseExpression(p);
   const span = joinSpans(token.span, p.expect(")").span);
-  return { ...inner, span };
+  return { ...inner, span, isParenthesized: true };
 }
 
 export function parseStrings(p: Parser): Token[] {

@@ -62,7 +62,7 @@ function parsePart(p: Parser, part: Part, output: Output): number {
   else if (!p.at("}")) {
     length = parseLoneItem(p, part, output);
     while (p.accept(",") && !p.at("}")) {
-      if (type.kind !== "error") p.sema.warn(p.token.span, "excess elements in initializer");
+      if (type.kind !== "error") p.sema.warn("excess-initializers", p.token.span, "excess elements in initializer");
       parseLoneItem(p, NOWHERE, output);
     }
   }
@@ -104,7 +104,11 @@ function parseItems(p: Parser, type: RecordType | ArrayType, offsetBytes: number
       repeatEntries(p, output, first, repeats, stepBytes, span);
       cursor.advance();
     } else if (!hasWarned) {
-      p.sema.warn(span, `excess elements in ${type.kind === "array" ? "array" : type.record.keyword} initializer`);
+      p.sema.warn(
+        "excess-initializers",
+        span,
+        `excess elements in ${type.kind === "array" ? "array" : type.record.keyword} initializer`,
+      );
       hasWarned = true;
     }
     if (!p.accept(",")) break;
@@ -175,9 +179,14 @@ function parseVectorItems(p: Parser, type: NumberType, start: Span): Expr {
   const given = countLanes(parts);
   const meansZero = parts.every((part) => part.kind === "constant" && !part.lanes.some(isTrue));
   if (given < type.lanes && !meansZero) {
-    p.sema.warn(span, `too few elements in vector initialization (expected ${type.lanes}, have ${given})`, {
-      hint: "the rest are zero; without braces, one scalar fills every component",
-    });
+    p.sema.warn(
+      "short-vector-initializer",
+      span,
+      `too few elements in vector initialization (expected ${type.lanes}, have ${given})`,
+      {
+        hint: "the rest are zero; without braces, one scalar fills every component",
+      },
+    );
   }
   for (let count = given; count < type.lanes; count++) parts.push(constantExpr(INT, 0n, span));
   return joinVector(p.sema, type, parts, span);

@@ -91,7 +91,7 @@ export class Parser {
     const next = this.token.span;
     const endsLine = next.file !== file || /[\r\n]/.test(file.text.slice(end, next.start));
     if (!endsLine && !this.at("}")) this.fail(message, span);
-    this.sema.error(span, message);
+    this.sema.error(span, message, { hint: "add ';'", fix: { span, text: ";" } });
   }
 
   atName(): boolean {

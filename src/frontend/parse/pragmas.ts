@@ -1,4 +1,4 @@
-// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll`, `pack` and `weak`.
+// Acts on the pragmas that the preprocessor passes on: FP_CONTRACT, EXTENSION, `unroll`, `pack`, `weak` and `diagnostic`.
 
 import { EXTENSIONS } from "../../builtins/features.ts";
 import type { Block } from "../../ir/core/module.ts";
@@ -17,6 +17,7 @@ const CLANG_UNROLL = /^clang loop .*?unroll \( (enable|full|disable) \)/;
 const PACK = /^pack \( ?(push|pop)?(?: ,)? ?(1|2|4|8|16)? \)$/;
 const EXTENSION = /^OPENCL EXTENSION (\w+) : (enable|disable)$/;
 const WEAK = /^weak (\w+)$/;
+const DIAGNOSTIC = /^(?:clang|GCC) diagnostic (push|pop|ignored|warning|error)(?: "-W(.*)")?$/;
 const HARMLESS = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
 
 /** Applies the pragmas up to the next token, and gives the unrolling that they ask of a loop there. */
@@ -40,18 +41,20 @@ function applyPragma(p: Parser, { text, span }: Token): Unroll {
   const pack = PACK.exec(text);
   const extension = EXTENSION.exec(text);
   const weak = WEAK.exec(text);
-  if (weak) p.sema.weakNames.add(weak[1]);
+  const diagnostic = DIAGNOSTIC.exec(text);
+  if (diagnostic) p.sema.warnings.applyPragma(diagnostic[1], diagnostic[2]);
+  else if (weak) p.sema.weakNames.add(weak[1]);
   else if (extension) checkExtension(p, extension[1], extension[2], span);
   else if (contract) p.sema.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
   else if (pack) applyPack(p.packing, pack[1], pack[2] === undefined ? undefined : Number(pack[2]));
-  else if (!HARMLESS.test(text)) p.sema.warn(span, "unknown pragma ignored");
+  else if (!HARMLESS.test(text)) p.sema.warn("unknown-pragmas", span, "unknown pragma ignored");
   return undefined;
 }
 
 /** Every supported extension is always on, so the pragma only tells us what the program expects. */
 function checkExtension(p: Parser, name: string, behaviour: string, span: Span): void {
   if (behaviour === "enable" && name !== "all" && !EXTENSIONS.some((extension) => extension.name === name)) {
-    p.sema.warn(span, `unsupported OpenCL extension '${name}' - ignoring`);
+    p.sema.warn("ignored-pragmas", span, `unsupported OpenCL extension '${name}' - ignoring`);
   }
 }
 
@@ -74,6 +77,6 @@ function unrollCount(p: Parser, text: string, span: Span): Unroll {
     count = requireInteger(silent, parseConditional(inner), "unroll count");
   });
   if (count !== undefined && count >= 0n && inner.atEnd) return Math.max(Number(count), 1);
-  p.sema.warn(span, "'#pragma unroll' ignored: its count is not a non-negative integer constant");
+  p.sema.warn("ignored-pragmas", span, "'#pragma unroll' ignored: its count is not a non-negative integer constant");
   return undefined;
 }

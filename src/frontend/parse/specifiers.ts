@@ -196,7 +196,7 @@ function parseTypedefName(p: Parser): CType {
   if (tagged) {
     const keyword = tagged.kind === "record" ? tagged.record.keyword : "enum";
     p.sema.error(name.span, `must use '${keyword}' tag to refer to type '${name.text}'`);
-  } else reportUndeclared(p.sema, name, "unknown type name");
+  } else reportUndeclared(p.sema, name, "type");
   return tagged ?? ERROR_TYPE;
 }
 
@@ -217,7 +217,11 @@ function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
 function withAccess(p: Parser, type: CType, access: ImageAccess | undefined, span: Span): CType {
   if (!access || type.kind === "error") return type;
   if (type.kind === "image") return { ...type, access: [access] };
-  p.sema.warn(p.spanFrom(span), `access qualifier '${access}' is ignored on a type that is not an image`);
+  p.sema.warn(
+    "ignored-attributes",
+    p.spanFrom(span),
+    `access qualifier '${access}' is ignored on a type that is not an image`,
+  );
   return type;
 }
 

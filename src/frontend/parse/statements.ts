@@ -7,6 +7,8 @@ import { checkReturn } from "../sema/jumps.ts";
 import type { Token } from "../token.ts";
 import type { Block, Expr, IfArm, Statement } from "../tree.ts";
 import { VOID_TYPE } from "../types/type.ts";
+import { warnAboutBody } from "../warnings/layout.ts";
+import { isWrittenOut } from "../warnings/operators.ts";
 import { atAsm, parseAsm } from "./asm.ts";
 import { parseAttributes } from "./attributes.ts";
 import { parseDeclaration } from "./declarations.ts";
@@ -146,10 +148,12 @@ function parseCondition(p: Parser, keyword: string): Expr {
 }
 
 /** The body of an `if`, a loop or a `switch` is a scope even with no braces. */
-function parseBody(p: Parser): Statement {
+function parseBody(p: Parser, keyword: Token): Statement {
+  const [before, first] = [p.peek(-1), p.token];
   p.sema.openScope();
   const body = parseStatement(p);
   p.sema.closeScope();
+  if (keyword.text !== "do") warnAboutBody(p.sema, { keyword, before, first, after: p.token });
   return body;
 }
 
@@ -157,35 +161,50 @@ function parseBody(p: Parser): Statement {
 function parseIf(p: Parser): Statement {
   const { span } = p.token;
   const arms: IfArm[] = [];
-  while (p.accept("if")) {
-    arms.push({ condition: parseCondition(p, "if"), body: parseBody(p) });
-    if (!p.accept("else")) return { kind: "if", span, arms, otherwise: undefined };
-  }
-  return { kind: "if", span, arms, otherwise: parseBody(p) };
+  let keyword: Token;
+  do {
+    keyword = p.next();
+    const condition = parseCondition(p, "if");
+    const { token: first } = p;
+    const body = parseBody(p, keyword);
+    arms.push({ condition, body });
+    if (!p.at("else")) {
+      const hasInnerElse = body.kind === "if" && (body.otherwise || body.arms.length > 1);
+      if (hasInnerElse && isWrittenOut(first) && isWrittenOut(keyword)) {
+        p.sema.warn("dangling-else", first.span, "the 'else' belongs to this inner 'if'", { hint: "add braces" });
+      }
+      return { kind: "if", span, arms, otherwise: undefined };
+    }
+    keyword = p.next();
+  } while (p.at("if"));
+  return { kind: "if", span, arms, otherwise: parseBody(p, keyword) };
 }
 
 // switch = "switch" "(" expression ")" statement
 function parseSwitch(p: Parser): Statement {
-  const { span } = p.next();
+  const keyword = p.next();
+  const { span } = keyword;
   p.expect("(", "after 'switch'");
   const tested = parseExpression(p);
   p.expect(")");
-  const { open, body } = p.jumps.inSwitch(tested, () => parseBody(p));
+  const { open, body } = p.jumps.inSwitch(tested, () => parseBody(p, keyword));
   return { kind: "switch", span, value: open.value, cases: open.cases, otherwise: open.otherwise, body };
 }
 
 // while = "while" condition statement
 function parseWhile(p: Parser, unroll: Unroll): Statement {
-  const { span } = p.next();
+  const keyword = p.next();
+  const { span } = keyword;
   const condition = parseCondition(p, "while");
-  const body = p.jumps.inLoop(() => parseBody(p));
+  const body = p.jumps.inLoop(() => parseBody(p, keyword));
   return { kind: "loop", span, condition, step: undefined, body, testsFirst: true, unroll };
 }
 
 // do = "do" statement "while" condition ";"
 function parseDo(p: Parser, unroll: Unroll): Statement {
-  const { span } = p.next();
-  const body = p.jumps.inLoop(() => parseBody(p));
+  const keyword = p.next();
+  const { span } = keyword;
+  const body = p.jumps.inLoop(() => parseBody(p, keyword));
   p.expect("while", "in do/while loop");
   const condition = parseCondition(p, "while");
   p.expectSemicolon("do/while statement");
@@ -194,7 +213,8 @@ function parseDo(p: Parser, unroll: Unroll): Statement {
 
 // for = "for" "(" (simple | ";") expression? ";" expression? ")" statement
 function parseFor(p: Parser, unroll: Unroll): Statement {
-  const { span } = p.next();
+  const keyword = p.next();
+  const { span } = keyword;
   p.expect("(", "after 'for'");
   p.sema.openScope();
   const start = p.accept(";") ? emptyStatement(span) : parseSimple(p, []);
@@ -202,7 +222,7 @@ function parseFor(p: Parser, unroll: Unroll): Statement {
   p.expect(";", "in 'for' statement specifier");
   const step = p.at(")") ? undefined : toValue(p.sema, parseExpression(p));
   p.expect(")");
-  const body = p.jumps.inLoop(() => parseBody(p));
+  const body = p.jumps.inLoop(() => parseBody(p, keyword));
   p.sema.closeScope();
   return {
     kind: "block",

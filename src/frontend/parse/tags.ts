@@ -97,7 +97,7 @@ function parseFields(p: Parser, list: FieldList): void {
   if (p.at(";")) {
     const { type, attributes, span } = specifiers;
     if (type.kind === "record" && !type.record.tag) addField(p, list, { name: "", type, attributes, span });
-    else p.sema.warn(span, "declaration does not declare anything");
+    else p.sema.warn("missing-declarations", span, "declaration does not declare anything");
   } else {
     do {
       const declaration = p.at(":") ? undefined : parseDeclarator(p, specifiers, "named");
@@ -154,6 +154,7 @@ export function parseEnum(p: Parser): CType {
   const fixed = p.at(":") && startsType(p, 1) ? parseUnderlyingType(p) : undefined;
   if (tag && !p.at("{")) return findEnum(p, tag, fixed);
   p.expect("{");
+  const enumerators = new Map<string, bigint>();
   let [lowest, highest, value] = [0n, 0n, 0n];
   do {
     const { text, span } = p.expectName();
@@ -164,6 +165,7 @@ export function parseEnum(p: Parser): CType {
       p.sema.error(span, `enumerator value ${value} is not representable in the underlying type ${quote(fixed)}`);
     }
     p.sema.bind(text, { kind: "enumerator", type, value: BigInt(convertScalar(value, type.scalar)), span }, span);
+    enumerators.set(text, value);
     lowest = value < lowest ? value : lowest;
     highest = value > highest ? value : highest;
     value++;
@@ -174,7 +176,7 @@ export function parseEnum(p: Parser): CType {
   // As in Clang, it is unsigned unless it has a negative value.
   const narrow = hasAttribute(attributes, "packed") ? (["uchar", "char", "ushort", "short"] as const) : [];
   const underlying = fixed ?? smallestHolding(lowest, highest, [...narrow, "uint", "int", "ulong", "long"]);
-  const type = tag ? { ...underlying, alias: `enum ${tag.text}` } : underlying;
+  const type = { ...underlying, enumerators, alias: tag && `enum ${tag.text}` };
   const previous = tag && p.sema.scope.tags?.get(tag.text);
   if (tag && previous && !(opaqueEnums.has(previous) && sameType(previous, type)))
     p.sema.error(tag.span, `redefinition of '${tag.text}'`);

@@ -19,7 +19,7 @@ const QUERIES: ReadonlySet<string> = new Set(["sizeof", "vec_step", "_Alignof", 
 export function parseTypeQuery(p: Parser): Expr | undefined {
   if (!QUERIES.has(p.token.text)) return undefined;
   const { text, span: start } = p.next();
-  const { type, alignBytes } = parseOperand(p);
+  const { type, alignBytes } = parseOperand(p, text);
   const span = p.spanFrom(start);
   if (type.kind === "error") return errorExpr(span);
   if (text === "vec_step") {
@@ -34,7 +34,7 @@ export function parseTypeQuery(p: Parser): Expr | undefined {
 }
 
 /** A variable may be aligned otherwise than its type. */
-function parseOperand(p: Parser): { type: CType; alignBytes?: number } {
+function parseOperand(p: Parser, operator: string): { type: CType; alignBytes?: number } {
   if (p.at("(") && startsType(p, 1)) {
     const { span } = p.next();
     const type = parseTypeName(p);
@@ -44,6 +44,10 @@ function parseOperand(p: Parser): { type: CType; alignBytes?: number } {
     return { type };
   }
   const operand = parseUnary(p);
+  if (operator === "sizeof" && operand.kind === "variable" && operand.symbol.isDecayedArray) {
+    const message = `'${operand.symbol.name}' is a parameter, so sizeof gives the size of a pointer, not of the array`;
+    p.sema.warn("sizeof-array-argument", operand.span, message);
+  }
   if (operand.kind === "function") return toValue(p.sema, operand);
   return { type: operand.type, alignBytes: operand.kind === "variable" ? operand.symbol.alignBytes : undefined };
 }

@@ -39,6 +39,8 @@ export interface Declaration {
   readonly attributes: readonly Attribute[];
   /** A function in the old style, `f(a, b)`, whose parameters have no types yet. */
   readonly hasIdentifierList?: boolean;
+  /** A parameter that was written as an array. */
+  readonly isDecayedArray?: boolean;
 }
 
 /** What `aligned` means with no argument: enough for the widest vector. */
@@ -46,6 +48,10 @@ const LARGEST_ALIGN_BYTES = 128;
 
 export function hasAttribute(attributes: readonly Attribute[], name: string): boolean {
   return attributes.some((attribute) => attribute.name === name);
+}
+
+export function isMaybeUnused(attributes: readonly Attribute[]): boolean {
+  return attributes.some(({ name }) => name === "unused" || name === "maybe_unused" || name === "used");
 }
 
 export function requestedAlignment(sema: Sema, attributes: readonly Attribute[]): number | undefined {

@@ -7,7 +7,7 @@ import { sameParameters, sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
 import { ERROR_TYPE, type FunctionType, qualify, unqualified } from "../types/type.ts";
-import { type Declaration, hasAttribute } from "./declaration.ts";
+import { type Declaration, hasAttribute, isMaybeUnused } from "./declaration.ts";
 import { candidatesOf } from "./expressions/calls.ts";
 import { applyKernelAttributes, checkKernel } from "./kernels.ts";
 import { previousDefinition, type Sema } from "./sema.ts";
@@ -37,6 +37,8 @@ export function declareFunction(sema: Sema, declaration: Declaration, type: Func
   symbol.isKernel ||= declaration.isKernel;
   symbol.isStatic ||= storage === "static";
   symbol.isWeak ||= hasAttribute(attributes, "weak");
+  symbol.isNoreturn ||= hasAttribute(attributes, "noreturn");
+  symbol.isMaybeUnused ||= isMaybeUnused(attributes) || declaration.isInline;
   symbol.isInlineOnly &&= declaration.isInline && storage !== "extern";
   if (hasAttribute(attributes, "always_inline")) symbol.inline = "always";
   if (hasAttribute(attributes, "noinline")) symbol.inline = "never";
@@ -62,6 +64,9 @@ function findOrAdd(sema: Sema, set: FunctionSet, declaration: Declaration, type:
     isKernel: false,
     isStatic: false,
     isWeak: false,
+    isNoreturn: false,
+    isMaybeUnused: false,
+    hasBarrier: false,
     isInlineOnly: true,
     inline: undefined,
     requiredWorkGroupSize: undefined,
@@ -87,6 +92,7 @@ export function beginFunction(sema: Sema, symbol: FunctionSymbol, type: Function
   symbol.span = span;
   symbol.type = type;
   sema.currentFunction = symbol;
+  sema.warnings.beginFunction();
   sema.openScope();
   return type.params.map((param) => {
     const isUsable = isComplete(param.type);
@@ -96,6 +102,8 @@ export function beginFunction(sema: Sema, symbol: FunctionSymbol, type: Function
       qualify(isUsable ? param.type : ERROR_TYPE, { space: "private" }),
       param.span,
     );
+    if (param.isMaybeUnused) variable.mentions = Infinity;
+    variable.isDecayedArray = param.isDecayedArray ?? false;
     if (param.name) sema.bind(param.name, variable, param.span);
     return variable;
   });

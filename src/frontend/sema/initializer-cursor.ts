@@ -24,6 +24,7 @@ import {
 import { convert, convertImplicitly } from "./expressions/conversions.ts";
 import { constantExpr } from "./expressions/literals.ts";
 import { hasFailed, type Sema } from "./sema.ts";
+import { didYouMean } from "./suggest.ts";
 
 export interface Part {
   readonly type: CType;
@@ -112,6 +113,7 @@ export class InitializerCursor {
       this.sema.error(
         span,
         `field designator '${text}' does not refer to any field in type ${quote(unqualified(type))}`,
+        didYouMean(text, span, layout?.members.keys() ?? []),
       );
       return false;
     }
@@ -176,7 +178,8 @@ export function initialisePart(
     const stepBytes = sizeOf(element);
     const characters = stepBytes === 1 ? bytes : new Uint32Array(bytes.buffer);
     const length = type.length ?? characters.length;
-    if (characters.length - 1 > length) sema.warn(value.span, "initializer-string for char array is too long");
+    if (characters.length - 1 > length)
+      sema.warn("excess-initializers", value.span, "initializer-string for char array is too long");
     for (let index = 0; index < Math.min(length, characters.length); index++) {
       const character = convert(constantExpr(LONG, BigInt(characters[index]), value.span), element);
       entries.push({ offsetBytes: offsetBytes + index * stepBytes, type: element, value: character });

@@ -8,6 +8,7 @@ import { quote } from "../types/spell.ts";
 import { isInteger, promoted } from "../types/type.ts";
 import { convert, convertImplicitly, toValue } from "./expressions/conversions.ts";
 import { hasFailed, type Sema } from "./sema.ts";
+import { didYouMean } from "./suggest.ts";
 
 /** The function's body, or a statement expression, which can be left by a jump but not entered. */
 interface Region {
@@ -79,10 +80,17 @@ export class Jumps {
   checkGotos(): void {
     for (const [index, { name, target }] of this.gotos.entries()) {
       const region = target.definition?.region;
-      if (!region) this.sema.error(name.span, `use of undeclared label '${name.text}'`);
-      else if (index < region.firstGoto || index >= region.endGoto) {
+      if (!region) {
+        const defined = [...this.labels].flatMap(([text, { definition }]) => (definition ? text : []));
+        this.sema.error(name.span, `use of undeclared label '${name.text}'`, didYouMean(name.text, name.span, defined));
+      } else if (index < region.firstGoto || index >= region.endGoto) {
         this.sema.error(name.span, "cannot jump into a statement expression");
       }
+    }
+    const targets = new Set(this.gotos.map(({ target }) => target));
+    for (const [name, label] of this.labels) {
+      if (label.definition && !targets.has(label))
+        this.sema.warn("unused-label", label.definition.span, `unused label '${name}'`);
     }
   }
 
@@ -127,7 +135,7 @@ export class Jumps {
     if (type?.kind !== "number" || low === undefined || high === undefined) return label;
     const [first, last] = [low, high].map((bound) => BigInt(convertScalar(bound, type.scalar)));
     if (first <= last) open?.cases.push({ low: first, high: last, label });
-    else this.sema.warn(span, "empty case range specified");
+    else this.sema.warn("empty-case-range", span, "empty case range specified");
     return label;
   }
 

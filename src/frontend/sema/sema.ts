@@ -14,6 +14,7 @@ import type { Declared, FunctionSet, FunctionSymbol, VariableSymbol } from "../s
 import type { Expr } from "../tree.ts";
 import { predeclared } from "../types/predeclared.ts";
 import { type CType, ERROR_TYPE } from "../types/type.ts";
+import { type Warning, WarningSettings } from "../warnings/settings.ts";
 
 export interface Scope {
   readonly parent: Scope | undefined;
@@ -23,7 +24,7 @@ export interface Scope {
 }
 
 export interface CheckerContext {
-  readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant" | "isFormat1">;
+  readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant" | "isFormat1" | "warningFlags">;
   readonly library: BuiltinLibrary;
   readonly report: Report;
   /** Given only for the library's own code, where it finds the names that the code has not declared. */
@@ -49,12 +50,14 @@ export class Sema {
   currentFunction: FunctionSymbol | undefined;
   /** The state of `#pragma OPENCL FP_CONTRACT`. */
   contracts: boolean;
+  readonly warnings: WarningSettings;
   errorCount = 0;
   private readonly builtins = new Map<string, Builtin | undefined>();
 
   constructor(context: CheckerContext) {
     this.context = context;
     this.observer = context.observer;
+    this.warnings = new WarningSettings(context.options.warningFlags ?? []);
     this.contracts = !this.isLibrary;
   }
 
@@ -125,8 +128,10 @@ export class Sema {
     this.context.report({ severity: "error", message, span, ...details });
   }
 
-  warn(span: Span, message: string, details?: Details): void {
-    this.context.report({ severity: "warning", message, span, ...details });
+  warn(flag: Warning, span: Span, message: string, details?: Details): void {
+    if (!this.warnings.isOn(flag)) return;
+    const isFatal = this.warnings.isFatal(flag);
+    this.context.report({ severity: "warning", message, span, flag, isFatal, ...details });
   }
 
   /** Reports an error, and gives the expression that stands in for the faulty one. */

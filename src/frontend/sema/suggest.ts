@@ -19,8 +19,8 @@ export function didYouMean(name: string, span: Span, candidates: Iterable<string
   let best: string | undefined;
   let limit = Math.floor(name.length / 3);
   for (const candidate of candidates) {
-    if (Math.abs(candidate.length - name.length) > limit) continue;
-    const distance = editDistance(name, candidate);
+    if (candidate === name || Math.abs(candidate.length - name.length) > limit) continue;
+    const distance = editDistance(name, candidate, limit);
     if (distance > limit) continue;
     best = candidate;
     limit = distance - 1;
@@ -48,8 +48,11 @@ export function castSuggestion({ span }: Expr, scalar: ScalarName): Details {
   return { hint: `cast the scalar to '${scalar}'`, fix: { span, text } };
 }
 
-/** Optimal string alignment distance: Levenshtein's, where swapping two neighbours also counts as one edit. */
-function editDistance(a: string, b: string): number {
+/**
+ * Optimal string alignment distance: Levenshtein's, where swapping two neighbours also counts as one edit.
+ * It gives up past `limit`.
+ */
+function editDistance(a: string, b: string, limit: number): number {
   let before: number[] = [];
   let row = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (let i = 0; i < a.length; i++) {
@@ -58,6 +61,7 @@ function editDistance(a: string, b: string): number {
       const swapped = i > 0 && j > 0 && a[i] === b[j - 1] && a[i - 1] === b[j] ? before[j - 1] + 1 : Infinity;
       next.push(Math.min(row[j + 1] + 1, next[j] + 1, row[j] + (a[i] === b[j] ? 0 : 1), swapped));
     }
+    if (next.every((distance) => distance > limit)) return Infinity;
     [before, row] = [row, next];
   }
   return row[b.length];

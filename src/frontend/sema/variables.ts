@@ -10,7 +10,7 @@ import { sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
 import { quote } from "../types/spell.ts";
 import { type CType, ERROR_TYPE, pointerTo, qualify, unqualified } from "../types/type.ts";
-import { type Declaration, hasAttribute, innermostElement, requestedAlignment } from "./declaration.ts";
+import { type Declaration, hasAttribute, innermostElement, isMaybeUnused, requestedAlignment } from "./declaration.ts";
 import { hasFailed, previousDefinition, type Sema } from "./sema.ts";
 
 /** An initialiser, with the object's type once it has given an array its length. */
@@ -34,6 +34,7 @@ export function declareVariable(sema: Sema, declaration: Declaration): VariableS
   const symbol = hasLinkage ? link(sema, fresh) : fresh;
   symbol.alignBytes = requestedAlignment(sema, declaration.attributes) ?? symbol.alignBytes;
   symbol.isWeak ||= hasAttribute(declaration.attributes, "weak") && !sema.isFormat1;
+  if (isMaybeUnused(declaration.attributes)) symbol.mentions = Infinity;
   sema.bind(name, symbol, span);
   return symbol;
 }
@@ -118,7 +119,7 @@ function staticSpace(sema: Sema, { type, span, storage }: Declaration): AddressS
   const message = `${what} variable must reside in constant address space`;
   // Some GPU compilers take `const` to mean `constant` here, and kernels have come to rely on it.
   if (type.isConst && !type.space) {
-    sema.warn(span, message, { hint: "write '__constant'; it is placed there" });
+    sema.warn("opencl-extensions", span, message, { hint: "write '__constant'; it is placed there" });
     return "constant";
   }
   sema.error(span, message, { hint: "write '__constant', or build with -cl-std=CL3.0 for a variable that changes" });
@@ -137,7 +138,11 @@ function functionSpace(sema: Sema, { type, span }: Declaration): AddressSpace {
       hint: "declare it in the kernel, and pass a pointer",
     });
   } else if (sema.scope.parent !== sema.fileScope) {
-    sema.warn(span, "variables in the local address space should be declared in the outermost scope of a kernel");
+    sema.warn(
+      "opencl-extensions",
+      span,
+      "variables in the local address space should be declared in the outermost scope of a kernel",
+    );
   }
   return space;
 }

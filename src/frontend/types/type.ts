@@ -27,6 +27,8 @@ export interface NumberType extends Common {
   readonly kind: "number";
   readonly scalar: ScalarName;
   readonly lanes: number;
+  /** For an enum. */
+  readonly enumerators?: ReadonlyMap<string, bigint>;
 }
 
 export interface PointerType extends Common {
@@ -77,6 +79,8 @@ export interface Parameter {
   readonly name: string;
   readonly type: CType;
   readonly span: Span;
+  readonly isMaybeUnused?: boolean;
+  readonly isDecayedArray?: boolean;
 }
 
 export interface Field {

@@ -42,6 +42,10 @@ export class RuntimeLibrary implements BuiltinLibrary {
     return builtinLibrary.builtin(name);
   }
 
+  names(): readonly string[] {
+    return builtinLibrary.names();
+  }
+
   declaration(name: string): string | undefined {
     const { files, records, constants } = this.sources;
     this.declarations ??= indexDeclarations(files);

@@ -17,7 +17,7 @@ import {
   VECTOR_WIDTHS,
 } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean, sourceText } from "../suggest.ts";
 import { toValue } from "./conversions.ts";
 import { checkBinary, toIndex } from "./operators.ts";
 
@@ -67,7 +67,10 @@ export function checkMember(sema: Sema, operand: Expr, name: Token, isArrow: boo
   const isPointer = operand.type.kind === "pointer" || operand.type.kind === "array";
   if (isArrow !== isPointer) {
     const message = `member reference type ${quote(operand.type)} is ${isPointer ? "a" : "not a"} pointer`;
-    return sema.fail(name.span, message, { hint: `did you mean to use '${isPointer ? "->" : "."}'?` });
+    const [wrong, right] = isPointer ? [".", "->"] : ["->", "."];
+    const between = { file: name.span.file, start: operand.span.end, end: name.span.start };
+    const fix = sourceText(between) === wrong ? { span: between, text: right } : undefined;
+    return sema.fail(name.span, message, { hint: `did you mean to use '${right}'?`, fix });
   }
   const base = isArrow ? checkDereference(sema, operand, operand.span) : operand;
   const { type } = base;

@@ -8,6 +8,7 @@ import { fromBuiltinType } from "../../types/builtin-types.ts";
 import { isComplete } from "../../types/layout.ts";
 import { quote, spell } from "../../types/spell.ts";
 import { type CType, pointerTo, qualify, SCALARS, spaceOf, unqualified } from "../../types/type.ts";
+import { isGroupCall } from "../../warnings/barriers.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { sourceText } from "../suggest.ts";
 import { checkReinterpret } from "./casts.ts";
@@ -90,7 +91,7 @@ export function checkCall(sema: Sema, callee: Expr, operands: readonly Expr[], s
   if ("symbol" in chosen) return callFunction(sema, chosen.symbol, args, span);
   if (builtin && builtin.since > sema.version) {
     const version = (builtin.since / 100).toFixed(1);
-    sema.warn(callee.span, `'${name}' is not part of OpenCL C before version ${version}`, {
+    sema.warn("opencl-extensions", callee.span, `'${name}' is not part of OpenCL C before version ${version}`, {
       hint: `build with -cl-std=CL${version}`,
     });
   }
@@ -105,7 +106,7 @@ function callFunction(sema: Sema, callee: FunctionSymbol, values: readonly Expr[
     return sema.fail(span, `calling '${callee.name}' with incomplete return type ${quote(result)}`);
   }
   if (sema.currentFunction && !sema.currentFunction.calls.has(callee)) sema.currentFunction.calls.set(callee, span);
-  return { kind: "call", type: result, span, callee, args };
+  return noteBarrier(sema, { kind: "call", type: result, span, callee, args });
 }
 
 export function callBuiltin(
@@ -119,7 +120,18 @@ export function callBuiltin(
     if (value.type.kind === "number" || value.type.kind === "pointer") return promoteArgument(value);
     return sema.fail(value.span, `cannot pass a value of type ${quote(value.type)} as a variadic argument`);
   });
-  return { kind: "builtinCall", type: builtinResult(overload, values[0]?.type), span, overload, args };
+  return noteBarrier(sema, {
+    kind: "builtinCall",
+    type: builtinResult(overload, values[0]?.type),
+    span,
+    overload,
+    args,
+  });
+}
+
+function noteBarrier({ currentFunction }: Sema, call: Expr): Expr {
+  if (currentFunction) currentFunction.hasBarrier ||= isGroupCall(call);
+  return call;
 }
 
 /** Settles what a built-in's parameter leaves open: an image's access, and a pointer's space and `volatile`. */

@@ -54,12 +54,12 @@ function resultType(sema: Sema, ifTrue: Expr, ifFalse: Expr, at: Span): CType | 
     const common = commonPointerType(a, b);
     if (!common) sema.error(at, `conditional operator on pointers to non-overlapping address spaces ${types()}`);
     else if (a.pointee.kind !== "void" && b.pointee.kind !== "void" && !sameType(a.pointee, b.pointee)) {
-      sema.warn(at, `pointer type mismatch ${types()}`);
+      sema.warn("conditional-type-mismatch", at, `pointer type mismatch ${types()}`);
     }
     return common;
   }
   if ((a.kind === "pointer" && isInteger(b)) || (isInteger(a) && b.kind === "pointer")) {
-    sema.warn(at, `pointer/integer type mismatch in conditional expression ${types()}`);
+    sema.warn("conditional-type-mismatch", at, `pointer/integer type mismatch in conditional expression ${types()}`);
     return a.kind === "pointer" ? a : b;
   }
   if (sameType(a, b)) return a;

@@ -19,6 +19,7 @@ import {
   spaceOf,
   unqualified,
 } from "../../types/type.ts";
+import { warnAboutConversion } from "../../warnings/operators.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { convertSuggestion } from "../suggest.ts";
 
@@ -88,7 +89,10 @@ export function convertImplicitly(sema: Sema, expr: Expr, target: CType, purpose
   if (hasFailed(value) || to.kind === "error") return errorExpr(value.span);
   if (from.kind !== "atomic" && sameType(from, to)) return value;
 
-  if (to.kind === "number" && isScalarNumber(from)) return convert(value, to);
+  if (to.kind === "number" && isScalarNumber(from)) {
+    if (value.kind === "constant") warnAboutConversion(sema, value, value.lanes[0], to);
+    return convert(value, to);
+  }
   if (to.kind === "number" && to.scalar === "bool" && from.kind === "pointer") return convert(value, to);
   if (to.kind === "pointer" && isNullConstant(value)) return convert(value, to);
   if (to.kind === "pointer" && from.kind === "pointer") return convertPointer(sema, value, from, to, purpose);
@@ -96,7 +100,7 @@ export function convertImplicitly(sema: Sema, expr: Expr, target: CType, purpose
   if (to.kind === "event" && isNullConstant(value)) return convert(value, to);
   if ((to.kind === "pointer" && isInteger(from)) || (isInteger(to) && from.kind === "pointer")) {
     const direction = to.kind === "pointer" ? "integer to pointer" : "pointer to integer";
-    sema.warn(value.span, `incompatible ${direction} conversion ${describe(purpose, from, to)}`);
+    sema.warn("int-conversion", value.span, `incompatible ${direction} conversion ${describe(purpose, from, to)}`);
     return convert(value, to);
   }
   if (from.kind === "number" && to.kind === "number") {
@@ -126,9 +130,9 @@ function convertPointer(sema: Sema, value: Expr, from: PointerType, to: PointerT
     });
   }
   if (source.kind !== "void" && target.kind !== "void" && !sameType(source, target)) {
-    sema.warn(value.span, `incompatible pointer types ${describe(purpose, from, to)}`);
+    sema.warn("incompatible-pointer-types", value.span, `incompatible pointer types ${describe(purpose, from, to)}`);
   } else if (dropsQualifiers(source, target)) {
-    sema.warn(value.span, `${describe(purpose, from, to)} discards qualifiers`);
+    sema.warn("incompatible-pointer-types", value.span, `${describe(purpose, from, to)} discards qualifiers`);
   }
   return convert(value, to);
 }

@@ -43,7 +43,8 @@ export function checkNumber(sema: Sema, { text, span }: Token): Expr {
   const value = hex
     ? roundScaled(format, BigInt(`0x${whole}${fraction}`), exponent - 4 * fraction.length)
     : roundDecimal(format, whole + fraction, exponent - fraction.length);
-  if (value === Infinity) sema.warn(span, `magnitude of floating-point constant too large for type '${format}'`);
+  if (value === Infinity)
+    sema.warn("literal-range", span, `magnitude of floating-point constant too large for type '${format}'`);
   return constantExpr(numberType(format), value, span);
 }
 
@@ -72,7 +73,12 @@ function checkInteger(sema: Sema, text: string, span: Span): Expr {
   const scalar = candidates.find(
     (name) => (SCALARS[name].isSigned ? !mustBeUnsigned : mayBeUnsigned) && convertScalar(value, name) === value,
   );
-  if (!scalar) sema.warn(span, "integer literal is too large for a signed integer type, interpreting as unsigned");
+  if (!scalar)
+    sema.warn(
+      "literal-range",
+      span,
+      "integer literal is too large for a signed integer type, interpreting as unsigned",
+    );
   return constantExpr(numberType(scalar ?? candidates[candidates.length - 1]), value, span);
 }
 
@@ -98,5 +104,6 @@ export function stringExpr(characters: Iterable<number>, span: Span, isWide = fa
 }
 
 function diagnose(sema: Sema): Diagnose {
-  return (severity, span, message) => (severity === "error" ? sema.error(span, message) : sema.warn(span, message));
+  return (severity, span, message) =>
+    severity === "error" ? sema.error(span, message) : sema.warn("literal-encoding", span, message);
 }

@@ -1,8 +1,12 @@
 // Turns a name in an expression into what it stands for.
 
+import { MAX_ERRORS } from "../../limits.ts";
+import { keywords } from "../../parse/keywords.ts";
+import { predefinedMacroNames } from "../../preprocess/predefined.ts";
+import type { Declared } from "../../symbols.ts";
 import type { Token } from "../../token.ts";
 import type { Expr } from "../../tree.ts";
-import { predeclared } from "../../types/predeclared.ts";
+import { predeclared, predeclaredNames } from "../../types/predeclared.ts";
 import { type CType, ERROR_TYPE } from "../../types/type.ts";
 import type { Scope, Sema } from "../sema.ts";
 import { didYouMean } from "../suggest.ts";
@@ -12,6 +16,20 @@ import { constantExpr, stringExpr } from "./literals.ts";
 const OUT_OF_SCOPE =
   /^(?:(?:work_group_|sub_group_)?(?:reserve_|commit_)?(?:read|write)_pipe|get_pipe_\w+|is_valid_reserve_id|reserve_id_t|enqueue_(?:kernel|marker)|get_kernel_\w+|get_default_queue|ndrange_(?:[123]D|t)|queue_t|clk_event_t|kernel_enqueue_flags_t|(?:retain|release|create_user|is_valid)_event|set_user_event_status|capture_event_profiling_info)$/;
 
+/** What kernels ported from CUDA leave behind. */
+const CUDA_NAMES: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    threadIdx: "get_local_id(dimension)",
+    blockIdx: "get_group_id(dimension)",
+    blockDim: "get_local_size(dimension)",
+    gridDim: "get_num_groups(dimension)",
+    __syncthreads: "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+    __global__: "kernel",
+    __shared__: "local",
+    __constant__: "constant",
+  }),
+);
+
 const FUNCTION_NAMES: ReadonlySet<string> = new Set(["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"]);
 
 export function checkName(sema: Sema, token: Token): Expr {
@@ -20,6 +38,7 @@ export function checkName(sema: Sema, token: Token): Expr {
   sema.observer?.nameUsed(token, declared);
   switch (declared?.kind) {
     case "variable":
+      declared.mentions++;
       return { kind: "variable", type: declared.type, span, symbol: declared };
     case "enumerator":
       return constantExpr(declared.type, declared.value, span);
@@ -33,13 +52,25 @@ export function checkName(sema: Sema, token: Token): Expr {
   if (reinterpretedType(name) || sema.builtin(name))
     return { kind: "function", type: ERROR_TYPE, span, name, overloads: [] };
   if (FUNCTION_NAMES.has(name)) return stringExpr(new TextEncoder().encode(sema.currentFunction?.name ?? ""), span);
-  reportUndeclared(sema, { text: name, span }, "use of undeclared identifier");
+  reportUndeclared(sema, { text: name, span }, "value");
   return { kind: "error", type: ERROR_TYPE, span };
 }
 
-export function reportUndeclared(sema: Sema, { text, span }: Pick<Token, "text" | "span">, message: string): void {
-  if (OUT_OF_SCOPE.test(text)) sema.rejectOutOfScope(span, `'${text}' is`);
-  else sema.error(span, `${message} '${text}'`, didYouMean(text, span, visibleNames(sema)));
+export function reportUndeclared(
+  sema: Sema,
+  { text, span }: Pick<Token, "text" | "span">,
+  role: "type" | "value",
+): void {
+  if (OUT_OF_SCOPE.test(text)) {
+    sema.rejectOutOfScope(span, `'${text}' is`);
+    return;
+  }
+  // The search is slow, and an editor goes on past the number of errors at which a build stops.
+  const translation = CUDA_NAMES.get(text);
+  const details = translation
+    ? { hint: `that is CUDA; OpenCL C has ${translation}` }
+    : didYouMean(text, span, sema.errorCount < MAX_ERRORS ? possibleNames(sema, role) : []);
+  sema.error(span, `${role === "type" ? "unknown type name" : "use of undeclared identifier"} '${text}'`, details);
 }
 
 /** The `float4` of `as_float4`. */
@@ -48,6 +79,16 @@ export function reinterpretedType(name: string): CType | undefined {
   return declared?.kind === "typedef" && declared.type.kind === "number" ? declared.type : undefined;
 }
 
-function* visibleNames(sema: Sema): Iterable<string> {
-  for (let scope: Scope | undefined = sema.scope; scope; scope = scope.parent) yield* scope.names.keys();
+/** The program's own names come first, and so win a tie. */
+function* possibleNames(sema: Sema, role: "type" | "value"): Iterable<string> {
+  const fits = (declared: Declared | undefined): boolean => (declared?.kind === "typedef") === (role === "type");
+  for (let scope: Scope | undefined = sema.scope; scope; scope = scope.parent) {
+    for (const [name, declared] of scope.names) if (fits(declared)) yield name;
+  }
+  for (const name of predeclaredNames()) if (fits(predeclared(name))) yield name;
+  if (role === "value") {
+    yield* sema.context.library.names();
+    yield* predefinedMacroNames();
+  }
+  yield* keywords(sema.version);
 }

@@ -67,10 +67,6 @@ export function checkBinary(sema: Sema, operator: BinaryOperator, a: Expr, b: Ex
   const isShift = operator === "<<" || operator === ">>";
   const type = isShift ? shiftType(left.type, right.type) : commonNumberType(sema, left, right, operatorSpan);
   if (!type) return isShift ? invalidOperands(sema, left, right, operatorSpan) : errorExpr(operation.span);
-  const divides = (operator === "/" || operator === "%") && !SCALARS[type.scalar].isFloat;
-  if (divides && right.kind === "constant" && right.lanes.includes(0n)) {
-    sema.warn(operatorSpan, `${operator === "/" ? "division" : "remainder"} by zero is undefined`);
-  }
   const resultType = isComparison(operator) ? truthType(type) : type;
   return binary(sema, operation, resultType, convertOperand(left, type), convertOperand(right, type));
 }
@@ -203,10 +199,14 @@ function comparePointers(sema: Sema, operation: Operation, left: Expr, right: Ex
       return sema.fail(operation.operatorSpan, `comparison of pointers to non-overlapping address spaces ${types()}`);
     }
     if (a.pointee.kind !== "void" && b.pointee.kind !== "void" && !sameType(a.pointee, b.pointee)) {
-      sema.warn(operation.operatorSpan, `comparison of distinct pointer types ${types()}`);
+      sema.warn(
+        "compare-distinct-pointer-types",
+        operation.operatorSpan,
+        `comparison of distinct pointer types ${types()}`,
+      );
     }
   } else if (isInteger(a) || isInteger(b)) {
-    sema.warn(operation.operatorSpan, `comparison between pointer and integer ${types()}`);
+    sema.warn("int-conversion", operation.operatorSpan, `comparison between pointer and integer ${types()}`);
     common = isInteger(a) ? b : a;
   } else return invalidOperands(sema, left, right, operation.operatorSpan);
   return binary(sema, operation, INT, convert(left, common), convert(right, common));
