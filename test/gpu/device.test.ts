@@ -70,7 +70,7 @@ describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
     ["tally", 1009],
     ["grouped", 1],
   ])("%s runs each work-item once, at many sizes with no local size, in %i rows", async (name, rows) => {
-    const widths = [1, 3, 63, 64, 65, 97, 210, 1000, 1001, 4099, 6006, 9973, 12_345];
+    const widths = [1, 3, 63, 64, 65, 97, 210, 1000, 1001, 4099, 6006, 9973, 12_345, 64, 128, 1000];
     const items = rows * Math.max(...widths) + 300;
     const buffer = filled(4 * items, 0);
     const program = new Program(context, { kind: "source", name: "test.cl", text: SOURCE });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chooseBlockSize, gridsOf } from "../../src/devices/cuda/grid-shape.ts";
+import { chooseBlockSize, gridsOf, singleGridOf } from "../../src/devices/cuda/grid-shape.ts";
 
 test("a solver whose square launch shrinks to nothing needs two shapes of block", () => {
   const shapes = Array.from({ length: 2000 }, (_, i) => chooseBlockSize([i + 1, i + 1, 1], 132).join());
@@ -12,7 +12,8 @@ test("a block takes its threads from the axes that have them, within the limit o
 });
 
 test("a padded launch is one grid, where an exact one has an edge along each axis", () => {
-  const launch = { globalSize: [100, 9, 1], localSize: [64, 4, 1] };
-  expect(gridsOf(launch, true).map(({ groupCount }) => groupCount)).toEqual([[2, 3, 1]]);
+  const launch = { globalSize: [100, 9, 1], localSize: [64, 4, 1], globalOffset: [0n, 0n, 0n] };
+  expect(gridsOf(launch, true).map(({ part }) => part.groupCount)).toEqual([[2, 3, 1]]);
   expect(gridsOf(launch, false)).toHaveLength(4);
+  expect([singleGridOf(launch, true), singleGridOf(launch, false)]).toEqual([gridsOf(launch, true)[0], undefined]);
 });

@@ -83,11 +83,6 @@ export class Driver {
     return this.bind(name)(...args);
   }
 
-  /** Binds the arguments of a call that will be repeated. */
-  prepare(name: DriverFunction, args: readonly DriverArgument[]): () => number {
-    return this.bind(name).bind(undefined, ...args);
-  }
-
   call(name: DriverFunction, ...args: DriverArgument[]): void {
     this.check(this.status(name, ...args));
   }

@@ -15,23 +15,22 @@ import {
 } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
 import { WARP_SIZE } from "../../target/gpu.ts";
-import { TUNING } from "../../target/tuning.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
 import { chooseLocalSize } from "../shared/launch-shape.ts";
-import { localArgumentBytes, writeLaunchBlock, writeValueArguments } from "../shared/write-launch-block.ts";
+import { localArgumentBytes, writeLaunchBlock, writeSizes, writeValueArguments } from "../shared/write-launch-block.ts";
 import type { CudaContext } from "./context.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
-import type { GpuVariants } from "./gpu-variants.ts";
-import { chooseBlockSize, gridsOf } from "./grid-shape.ts";
+import type { GpuVariants, Variant } from "./gpu-variants.ts";
+import { chooseBlockSize, type GridShape, gridsOf, hasManyGroups, singleGridOf } from "./grid-shape.ts";
 import type { Range } from "./range-set.ts";
 import type { Stream } from "./stream.ts";
 
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
-const MAX_PLANS = 8;
+const MAX_PLANS = 16;
 
 export interface Gpu {
   readonly open: () => CudaContext;
@@ -46,16 +45,21 @@ interface BufferUse {
 }
 
 interface Grid {
+  shape: GridShape;
+  readonly variant: Variant;
+  readonly sharedBytes: number;
+  /** The launch block, but for the value arguments. */
   readonly block: Uint8Array;
-  /** Launches the grid, and returns the CUresult. */
-  readonly launch: () => number;
+  readonly view: DataView;
 }
 
 interface GpuLaunchPlan {
-  readonly launch: Launch;
+  launch: Launch;
   readonly constants: Integers;
   readonly uses: readonly BufferUse[];
   readonly grids: readonly Grid[];
+  /** It has the launch's `singleGridOf`, so it can serve other global sizes too. */
+  readonly isResizable: boolean;
 }
 
 export class CudaKernel implements DeviceKernel {
@@ -72,6 +76,8 @@ export class CudaKernel implements DeviceKernel {
   private readonly integerParams: readonly number[];
   /** The launch block, which is the kernel's only CUDA parameter. The driver copies it at each launch. */
   private readonly block: Uint8Array;
+  /** The list of parameters for `cuLaunchKernel`: the address of `block`. */
+  private parameters: BigUint64Array | undefined;
   private readonly plans: GpuLaunchPlan[] = [];
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
@@ -124,7 +130,28 @@ export class CudaKernel implements DeviceKernel {
     for (let i = 0; i < plans.length; i++) {
       if (plans[i].constants === constants && areAlike(plans[i].launch, launch)) return plans[i];
     }
-    return this.makePlan(launch, constants);
+    return this.resizePlan(launch, constants) ?? this.makePlan(launch, constants);
+  }
+
+  /** Solvers change the global size at every step. Making a plan takes longer than such a launch, so reuse one. */
+  private resizePlan(launch: Launch, constants: Integers): GpuLaunchPlan | undefined {
+    const shape = singleGridOf(launch, this.mayPad);
+    if (!shape) return undefined;
+    const { multiprocessors } = this.gpu;
+    for (const plan of this.plans) {
+      const grid = plan.grids[0];
+      const hasSameVariant =
+        plan.isResizable &&
+        plan.constants === constants &&
+        grid.shape.isPadded === shape.isPadded &&
+        hasManyGroups(grid.shape.part, multiprocessors) === hasManyGroups(shape.part, multiprocessors);
+      if (!hasSameVariant || !areAlike({ ...plan.launch, globalSize: launch.globalSize }, launch)) continue;
+      plan.launch = launch;
+      grid.shape = shape;
+      writeSizes(grid.view, launch, shape.part);
+      return plan;
+    }
+    return undefined;
   }
 
   private makePlan(launch: Launch, constants: Integers): GpuLaunchPlan {
@@ -136,40 +163,21 @@ export class CudaKernel implements DeviceKernel {
       return [{ allocation: onGpu(memory), range, writes: mayWrite(this.signature.params[index]) }];
     });
     const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
-    const isPadded = this.mayPad && launch.globalSize.some((size, axis) => size % launch.localSize[axis] !== 0);
-    const context = this.gpu.open();
-    const parameters = BigUint64Array.of(context.driver.addressOf(this.block));
-    const grids = gridsOf(launch, isPadded).map((part): Grid => {
-      const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, constants);
-      const [columns, rows, slices] = part.groupCount;
-      const blocks = (columns * rows * slices) / TUNING.groupsPerBlock;
-      const manyGroups =
-        columns >= TUNING.groupsPerBlock && blocks >= TUNING.blocksToFillMultiprocessor * this.gpu.multiprocessors;
+    const grids = gridsOf(launch, this.mayPad).map((shape): Grid => {
+      const { part, isPadded } = shape;
       const variant = this.variants.variantFor({
-        ...observed,
+        ...withIntegers(observeFacts(launch, part, false), this.integerParams, constants),
         localSize: part.localSize,
+        manyGroups: hasManyGroups(part, this.gpu.multiprocessors),
         smallBuffers,
-        manyGroups,
         isPadded,
       });
       const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
-      return {
-        block,
-        launch: context.driver.prepare("cuLaunchKernel", [
-          Number(variant.entry),
-          Math.ceil(columns / variant.groupsPerBlock),
-          rows,
-          slices,
-          ...(variant.blockSize ?? part.localSize),
-          sharedBytes,
-          Number(context.kernelStream),
-          parameters,
-          null,
-        ]),
-      };
+      return { shape, variant, sharedBytes, block, view: new DataView(block.buffer) };
     });
-    this.plans.unshift({ launch, constants, uses, grids });
+    const isResizable = singleGridOf(launch, this.mayPad) !== undefined;
+    this.plans.unshift({ launch, constants, uses, grids, isResizable });
     this.plans.splice(MAX_PLANS);
     return this.plans[0];
   }
@@ -179,9 +187,26 @@ export class CudaKernel implements DeviceKernel {
     writeValueArguments(this.block, 0, launch, this.layout);
     if (printfBuffer !== undefined)
       new DataView(this.block.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
-    const driver = this.gpu.open().enter();
-    const status = grid.launch();
-    if (status !== 0) driver.check(status);
+    const { variant, sharedBytes } = grid;
+    const { groupCount, localSize } = grid.shape.part;
+    const blockSize = variant.blockSize ?? localSize;
+    const context = this.gpu.open();
+    const driver = context.enter();
+    this.parameters ??= BigUint64Array.of(driver.addressOf(this.block));
+    driver.call(
+      "cuLaunchKernel",
+      variant.entry,
+      Math.ceil(groupCount[0] / variant.groupsPerBlock),
+      groupCount[1],
+      groupCount[2],
+      blockSize[0],
+      blockSize[1],
+      blockSize[2],
+      sharedBytes,
+      context.kernelStream,
+      this.parameters,
+      null,
+    );
   }
 
   private openPrintfBuffer(): bigint {

@@ -22,11 +22,42 @@ export function chooseBlockSize(globalSize: Triple, multiprocessors: number): Tr
   return [x, y, cover(globalSize[2], Math.min(threads / (x * y), GPU_TARGET.maxBlockDepth))];
 }
 
-/** A padded launch is rounded up to whole blocks. Any other needs a grid for each size of work-group. */
-export function gridsOf({ globalSize, localSize }: Launch, isPadded: boolean): Part[] {
-  if (!isPadded) return splitLaunch(globalSize, localSize, Number.POSITIVE_INFINITY).flatMap(fitGrid);
-  const [x, y, z] = globalSize.map((size, axis) => Math.ceil(size / localSize[axis]));
-  return fitGrid({ firstGroup: [0, 0, 0], groupCount: [x, y, z], localSize, groupRun: 1 });
+/** One CUDA grid, which covers a launch or a part of it. */
+export interface GridShape {
+  readonly part: Part;
+  /** It is rounded up to whole blocks, and so extends past the global size. */
+  readonly isPadded: boolean;
+}
+
+/** A launch that may not be padded needs a grid for each size of work-group. */
+export function gridsOf(launch: Launch, mayPad: boolean): GridShape[] {
+  const whole = wholeGrid(launch);
+  const isPadded = mayPad && whole.isPadded;
+  const parts = isPadded ? [whole.part] : splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY);
+  return parts.flatMap(fitGrid).map((part) => ({ part, isPadded }));
+}
+
+/** The launch's only grid, if it needs just one and its ids fit in 31 bits. This is cheaper than `gridsOf`. */
+export function singleGridOf(launch: Launch, mayPad: boolean): GridShape | undefined {
+  const whole = wholeGrid(launch);
+  for (let axis = 0; axis < 3; axis++) {
+    if (whole.part.groupCount[axis] > GPU_TARGET.maxGridSize[axis]) return undefined;
+    if (launch.globalSize[axis] + Number(launch.globalOffset[axis]) >= 2 ** 31) return undefined;
+  }
+  return whole.isPadded && !mayPad ? undefined : whole;
+}
+
+function wholeGrid({ globalSize: [x, y, z], localSize }: Launch): GridShape {
+  const groupCount: Triple = [Math.ceil(x / localSize[0]), Math.ceil(y / localSize[1]), Math.ceil(z / localSize[2])];
+  const isPadded = x % localSize[0] !== 0 || y % localSize[1] !== 0 || z % localSize[2] !== 0;
+  return { part: { firstGroup: [0, 0, 0], groupCount, localSize, groupRun: 1 }, isPadded };
+}
+
+/** Whether the GPU would be full even if each block ran several work-groups. */
+export function hasManyGroups({ groupCount }: Part, multiprocessors: number): boolean {
+  const { groupsPerBlock, blocksToFillMultiprocessor } = TUNING;
+  const blocks = volume(groupCount) / groupsPerBlock;
+  return groupCount[0] >= groupsPerBlock && blocks >= blocksToFillMultiprocessor * multiprocessors;
 }
 
 /** Splits a part of a launch that exceeds CUDA's limits on the size of a grid. */

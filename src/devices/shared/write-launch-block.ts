@@ -23,6 +23,14 @@ export function writeLaunchBlock(
   startOf = ({ allocation }: MemoryRange): bigint => allocation.address,
 ): Uint8Array {
   const view = new DataView(new ArrayBuffer(layout.blockBytes));
+  writeSizes(view, launch, part);
+  view.setUint32(LAUNCH.workDim, launch.workDim, true);
+  view.setUint32(LAUNCH.localArgumentBytes, localArgumentBytes(launch), true);
+  writeArguments(view, launch, layout, (range) => (range ? startOf(range) + BigInt(range.offsetBytes) : 0n));
+  return new Uint8Array(view.buffer);
+}
+
+export function writeSizes(view: DataView, launch: Launch, part: Part): void {
   for (let axis = 0; axis < 3; axis++) {
     const wide = 8 * axis;
     setCount(view, wide + LAUNCH.globalSize, launch.globalSize[axis]);
@@ -33,10 +41,6 @@ export function writeLaunchBlock(
     view.setUint32(LAUNCH.localSize + 4 * axis, part.localSize[axis], true);
     view.setUint32(LAUNCH.enqueuedLocalSize + 4 * axis, launch.localSize[axis], true);
   }
-  view.setUint32(LAUNCH.workDim, launch.workDim, true);
-  view.setUint32(LAUNCH.localArgumentBytes, localArgumentBytes(launch), true);
-  writeArguments(view, launch, layout, (range) => (range ? startOf(range) + BigInt(range.offsetBytes) : 0n));
-  return new Uint8Array(view.buffer);
 }
 
 export function writeValueArguments(memory: Uint8Array, block: number, { args }: Launch, layout: ArgumentLayout): void {
