@@ -33,21 +33,17 @@ workload.args.forEach((arg: Argument, index) => {
   }
 });
 
+const sizes = (workload.steps ?? [workload.global]).map((size) => words(size));
+const local = workload.local ? words(workload.local) : null;
+const step = new Int32Array(1);
+
 function timeLaunch(): number {
-  const { global, local } = workload;
   const start = performance.now();
-  call(
-    "clEnqueueNDRangeKernel",
-    queue,
-    kernel,
-    global.length,
-    null,
-    words(global),
-    local ? words(local) : null,
-    0,
-    null,
-    null,
-  );
+  for (const [index, size] of sizes.entries()) {
+    step[0] = index;
+    if (workload.steps) call("clSetKernelArg", kernel, workload.args.length, 4, step);
+    call("clEnqueueNDRangeKernel", queue, kernel, size.length, null, size, local, 0, null, null);
+  }
   call("clFinish", queue);
   return performance.now() - start;
 }

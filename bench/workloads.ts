@@ -13,6 +13,8 @@ export interface Workload {
   /** The implementation chooses when there is none. */
   readonly local?: readonly number[];
   readonly args: readonly Argument[];
+  /** For a solver: the global size of each launch, in place of `global`. Its number is one more `int` argument. */
+  readonly steps?: readonly (readonly number[])[];
 }
 
 let seed = 1;
@@ -121,6 +123,11 @@ export const WORKLOADS: Record<string, (size: Size) => Workload> = {
     global: [n, n],
     local: [16, 16],
     args: [floats(n ** 2), { output: new Float32Array(n ** 2) }, n],
+  })),
+  wavefront: sized(1024, 2048, (n) => ({
+    global: [n],
+    args: [bytes(n), bytes(n), { output: new Int32Array(n * n) }, n],
+    steps: Array.from({ length: 2 * n - 1 }, (_, diagonal) => [Math.min(diagonal + 1, 2 * n - 1 - diagonal)]),
   })),
   wide: sized(MEGA / 8, 16 * MEGA, (n) => ({
     global: [n],
