@@ -62,7 +62,7 @@ test("calls that would multiply without end stay calls", () => {
 test("inlining that cannot be avoided names its limit", () => {
   const fn = doubling(40, (build) => build.emit("workItem", I64, [], { query: "globalId", dimension: 0 }));
   expect(() => prepareKernel(fn, OPTIONS)).toThrow(
-    new LimitError("inlining into 'level39' passed the limit of 1000000 instructions"),
+    new LimitError("inlining into 'level39' exceeds the limit of 1000000 instructions"),
   );
 });
 

@@ -154,7 +154,7 @@ class Inliner {
   private copyInst(frame: InlineFrame, inst: Value): void {
     if (frame.call && ++this.options.growth.instructions > MAX_INLINED_INSTRUCTIONS) {
       throw new LimitError(
-        `inlining into '${this.fn.name}' passed the limit of ${MAX_INLINED_INSTRUCTIONS} instructions`,
+        `inlining into '${this.fn.name}' exceeds the limit of ${MAX_INLINED_INSTRUCTIONS} instructions`,
       );
     }
     const args = inst.args.map(frame.copyOf);
