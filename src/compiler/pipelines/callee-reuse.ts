@@ -1,8 +1,8 @@
-// Lets kernels share the machine form of the functions that they call without inlining. The checker's
-// runtime helpers are such functions, and are three quarters of a small checked kernel's code.
+// A cache of compiled callees, which lets kernels share the machine form of the functions that they call without
+// inlining. The checker's runtime helpers are such functions, and are three quarters of a small checked kernel's code.
 //
-// A function that an earlier compilation has finished goes through the pipeline as a stub, which
-// has its signature and no code. At the end the calls are pointed at the finished function.
+// A function that is in the cache goes through the pipeline as a stub, which has its signature and no code. At the end,
+// `link` redirects the calls from the stub to the cached function.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
@@ -17,7 +17,7 @@ const caches = new Map<string, WeakMap<Func, Func>>();
 export class CalleeReuse {
   /** From each stub to the finished function. */
   private readonly stubs = new Map<Func, Func>();
-  /** From each real copy that others may use to the front end's function. */
+  /** From each copy that is to be cached to the front end's function. */
   private readonly originals = new Map<Func, Func>();
 
   private readonly finished: WeakMap<Func, Func>;
@@ -43,14 +43,14 @@ export class CalleeReuse {
   }
 
   /**
-   * Keeps from later kernels the `baseline` functions, those that use a variable, whose address differs
-   * from kernel to kernel, and all that call either. It must come before variables are placed.
+   * Keeps out of the cache the `baseline` functions, those that use a variable (whose address differs
+   * from kernel to kernel), and all that call either. It must come before variables are placed.
    */
   exclude(baseline: ReadonlySet<Func>): void {
     const callers = new Map<Func, Func[]>([...this.originals.keys()].map((fn) => [fn, []]));
     for (const fn of callers.keys()) for (const callee of calleesOf(fn)) callers.get(callee)?.push(fn);
-    const isUnfit = (fn: Func): boolean => baseline.has(fn) || someInst(fn, (inst) => inst.op === "address");
-    const excluded = new Set([...callers.keys()].filter(isUnfit));
+    const isUncacheable = (fn: Func): boolean => baseline.has(fn) || someInst(fn, (inst) => inst.op === "address");
+    const excluded = new Set([...callers.keys()].filter(isUncacheable));
     for (const fn of excluded) {
       this.originals.delete(fn);
       for (const caller of callers.get(fn) ?? []) excluded.add(caller);

@@ -9,9 +9,8 @@ export type { ArgumentFact } from "../../passes/scalar/specialise-launch.ts";
 
 export interface LaunchFacts extends LaunchKnowledge {
   /**
-   * The box of groups that each call runs is whole along x in runs of this many: `first`, `count`
-   * and the part's count of groups in x are all multiples of it. A power of two. It lets one gang
-   * of work-items span several small groups.
+   * How many small groups, side by side along x, one gang may span: a power of two. The entry's `first`
+   * and `count`, and the number of groups along x, are all multiples of it.
    */
   readonly groupRun: number;
   /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
@@ -21,7 +20,7 @@ export interface LaunchFacts extends LaunchKnowledge {
 }
 
 /**
- * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to pay. `baseline`
+ * `auto` vectorises where it can; `vectorised` tries even when that is unlikely to be faster. `baseline`
  * gives scalar code from as few passes as possible.
  */
 export type Strategy = "auto" | "vectorised" | "scalar" | "baseline";
@@ -30,7 +29,7 @@ export interface CpuRequest extends PassOptions {
   readonly kernelName: string;
   readonly facts: LaunchFacts;
   readonly strategy: Strategy;
-  /** The size of a launch that waits for this code, if better can follow. Under `auto`, a large kernel is then baseline. */
+  /** The size of a launch that is waiting for this code, if the kernel can tier up later. A large kernel is then baseline. */
   readonly waitingItems?: number;
   readonly target: CpuTarget;
   /** Of a global or constant variable, from the launch block's `programVariables`. */
@@ -49,7 +48,7 @@ export interface CpuRequest extends PassOptions {
  * - In the arena model there is no `maskedLoad`. A gather or scatter has the base 0, `i32` indices and
  *   the scale 1, and a gather's mask is all true.
  * - These are gone: address, ptradd, spaceCast, inSpace, ptrtoint, inttoptr, declare, copy, clear,
- *   workItem, imageInfo, printfBuffer, the barriers and the sub-group operations.
+ *   workItem, imageInfo, printfBuffer, yield, the barriers and the sub-group operations.
  */
 export interface CpuKernel {
   /**

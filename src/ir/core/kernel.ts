@@ -18,7 +18,7 @@ export type ImageAccess = "read_only" | "write_only" | "read_write";
  */
 export type KernelParam = {
   readonly name: string;
-  /** As CL_KERNEL_ARG_TYPE_NAME spells it. */
+  /** As CL_KERNEL_ARG_TYPE_NAME reports it. */
   readonly typeName: string;
   readonly sourceType: SourceType;
   readonly qualifiers: readonly ("const" | "restrict" | "volatile")[];
@@ -34,7 +34,7 @@ export interface KernelSignature {
   readonly name: string;
   readonly params: readonly KernelParam[];
   readonly requiredWorkGroupSize?: Triple;
-  /** As CL_KERNEL_ATTRIBUTES spells them. */
+  /** As CL_KERNEL_ATTRIBUTES reports them. */
   readonly attributes: string;
 }
 

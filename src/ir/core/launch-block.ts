@@ -36,13 +36,13 @@ export const LAUNCH = {
 /** The largest alignment of any OpenCL type. Launch blocks, scratch memory and buffers have it. */
 export const MAX_ALIGN_BYTES = 128;
 
-/** Code may read, but never changes, this many bytes before and after an allocation. */
+/** Code may read this many bytes before and after an allocation in an arena, or an object in scratch memory. */
 export const SLACK_BYTES = 256;
 
 /** The largest buffer that counts as small. It leaves room for the constants that are folded into accesses. */
 export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 
-/** Nothing is allocated below this address. A `load` from there may trap; a `gather` does not. */
+/** Nothing is allocated below this address in an arena. Its bytes can be read, which inactive lanes rely on. */
 export const NULL_PAGE_BYTES = 65536;
 
 /** An image argument points to one of these. `data` is a u64 and the rest are u32. */

@@ -106,16 +106,16 @@ export interface Variable {
   readonly location?: Location;
   /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
-  /** Set on a private one that was too dear to promote, so that no later attempt is made. */
+  /** Set on a private one whose promotion to SSA values would cost too much, so that it is not tried again. */
   staysInMemory?: boolean;
 }
 
 export interface Kernel {
   readonly fn: Func;
   readonly signature: KernelSignature;
-  /** Its work-items must take turns, in order of linear local id, as code that a tool has added relies on. */
+  /** Its work-items must run one at a time, in order of linear local id, because a tool's instrumentation relies on that. */
   readonly isSequential?: boolean;
-  /** A bound on the instructions that a work-item runs, from a tool that knows the routines it has added. */
+  /** A bound on the instructions that a work-item runs, from a tool that knows the runtime helpers that it has added. */
   readonly workPerItem?: number;
 }
 

@@ -2,7 +2,7 @@
 //
 // An operation is defined for all inputs, so that every tier and the constant folder give the
 // same bits. Arithmetic, comparisons, conversions and `select` apply lane by lane to vectors.
-// Floating point is IEEE 754 with round-to-nearest-even and subnormals; NaN payloads are open.
+// Floating point is IEEE 754 with round-to-nearest-even and subnormals; NaN payloads are unspecified.
 
 import type { SourceType } from "./debug.ts";
 import type { Func, Variable } from "./module.ts";
@@ -205,9 +205,9 @@ export type Constant = bigint | number;
 
 export interface Access {
   readonly space: AddressSpace;
-  /** What the source promises. A back end for a CPU must survive a broken promise. */
+  /** The alignment that the source type has. A CPU back end must also handle an address that lacks it. */
   readonly alignBytes: number;
-  /** For a checker: the vector or record that this is a part of, if that promises more, and how far into it this is. */
+  /** For a checker: the vector or record that this is a part of, if its alignment is larger, and how far into it this is. */
   readonly within?: { readonly alignBytes: number; readonly offsetBytes: number };
   readonly volatile?: boolean;
   /** Nothing writes these bytes while the kernel runs. */

@@ -1,7 +1,7 @@
-// SSA construction, for a pass that thinks in assignable slots.
+// SSA construction, for a pass that is simpler to write with assignable variables, here called slots.
 //
 // The pass says what each slot holds at the end of the blocks that assign it, and asks for a
-// stand-in wherever it reads one. `resolveSlots` adds block parameters at the iterated dominance frontier
+// placeholder wherever it reads one. `resolveSlots` adds block parameters at the iterated dominance frontier
 // of the assignments (Cytron and others), only where a read leads to them.
 
 import { defined } from "../../support/assert.ts";
@@ -25,7 +25,7 @@ export class Slot {
     this.atEnd.set(block, value);
   }
 
-  /** Until `resolveSlots` has run, the result may be a stand-in that looks like `undef`: do not fold it. */
+  /** Until `resolveSlots` has run, the result may be a placeholder that looks like `undef`: do not fold it. */
   read(block: Block): Value {
     let value = this.atEnd.get(block) ?? this.standIns.get(block);
     if (!value) {
@@ -36,7 +36,7 @@ export class Slot {
   }
 }
 
-/** Replaces every stand-in, and applies all forwarding. A slot that was never written reads as `undef`. */
+/** Replaces every placeholder, and applies all forwarding. A slot that was never written reads as `undef`. */
 export function resolveSlots(fn: Func, slots: Iterable<Slot>): void {
   const unresolved = [...slots].filter((slot) => slot.standIns.size > 0);
   if (unresolved.length === 0) removeUnreachable(fn);

@@ -129,7 +129,7 @@ export class Line {
     const name = this.name();
     const line = this.integer(":");
     const column = this.integer(":");
-    // The source is not at hand, so a blank line stands in for it.
+    // The source is not available, so the span refers to a blank line.
     const file = new SourceFile(name, " ".repeat(column));
     file.lineMarks.push({ offset: 0, line, name });
     const span = { file, start: column - 1, end: column };

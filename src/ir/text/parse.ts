@@ -40,7 +40,7 @@ export function parseFunc(text: string): Func {
   return fn ?? new Line(text, 1).fail("no function is defined");
 }
 
-/** Names in one scope, as they are spelled. */
+/** Names in one scope, as they are written. */
 class Names<T> {
   private readonly entries = new Map<string, T>();
 
@@ -55,15 +55,15 @@ class Names<T> {
   }
 }
 
-function nameOfSymbol(spelling: string): string {
-  return unquote(spelling.slice(1).replace(/#\d+$/, ""));
+function nameOfSymbol(symbol: string): string {
+  return unquote(symbol.slice(1).replace(/#\d+$/, ""));
 }
 
 /** "variable" symbol space "size" integer "align" integer linkage? */
 function parseVariableHead(line: Line, names: Names<Variable>): Variable {
-  const spelling = line.take();
-  return names.define(line, spelling, {
-    name: nameOfSymbol(spelling),
+  const symbol = line.take();
+  return names.define(line, symbol, {
+    name: nameOfSymbol(symbol),
     space: line.oneOf("private", "local", "global", "constant"),
     sizeBytes: line.integer("size"),
     alignBytes: line.integer("align"),
@@ -155,7 +155,7 @@ class ModuleParser {
 
   /** "func" symbol "(" ((value ":")? type),* ")" "->" type linkage? ("inline" when)? location ("{" body "}")? */
   private func(line: Line): Func {
-    const spelling = line.take();
+    const symbol = line.take();
     const paramNames: string[] = [];
     const paramTypes = line.list(() => {
       if (line.atType()) return line.type();
@@ -166,11 +166,7 @@ class ModuleParser {
     line.expect("->");
     const resultType = line.type();
     const linkage = line.acceptOneOf("linked", "internal", "library") ?? "linked";
-    const fn = this.functions.define(
-      line,
-      spelling,
-      createFunc(nameOfSymbol(spelling), linkage, paramTypes, resultType),
-    );
+    const fn = this.functions.define(line, symbol, createFunc(nameOfSymbol(symbol), linkage, paramTypes, resultType));
     if (line.accept("inline")) fn.inline = line.oneOf("always", "never");
     fn.location = line.location({ functionName: fn.name });
     if (line.accept("{")) {

@@ -75,7 +75,7 @@ class Printer {
     const known = this.symbols.get(symbol);
     if (known !== undefined) return known;
     const sigil = "space" in symbol && symbol.space === "private" ? "$" : "@";
-    const base = sigil + (symbol.name === "" ? "" : spellName(symbol.name));
+    const base = sigil + (symbol.name === "" ? "" : formatName(symbol.name));
     const count = (this.timesNamed.get(base) ?? 0) + 1;
     const name = count > 1 || symbol.name === "" ? `${base}#${count}` : base;
     this.timesNamed.set(base, count);
@@ -110,7 +110,7 @@ class Printer {
   }
 
   kernel({ fn, signature }: Kernel): string {
-    const params = signature.params.map((param) => `${spellName(param.name)}: ${kernelParamKind(param)}`);
+    const params = signature.params.map((param) => `${formatName(param.name)}: ${kernelParamKind(param)}`);
     const required = signature.requiredWorkGroupSize;
     return `kernel ${this.symbol(fn)}(${params.join(", ")})${required ? ` requires ${required.join(" ")}` : ""}`;
   }
@@ -172,7 +172,7 @@ class Printer {
   }
 
   private operand(value: Value): string {
-    if (value.op === "const") return `${value.type.name} ${spellConstant(value.attr, value.type.bits)}`;
+    if (value.op === "const") return `${value.type.name} ${formatConstant(value.attr, value.type.bits)}`;
     if (value.op === "undef") return `${value.type.name} undef`;
     return this.labels.get(value) ?? `%missing.${value.op}.${value.id}`;
   }
@@ -193,14 +193,14 @@ class Printer {
       case "store":
       case "maskedLoad":
       case "maskedStore":
-        return spellAccess(inst.attr);
+        return formatAccess(inst.attr);
       case "gather":
       case "scatter":
-        return `scale ${inst.attr.scaleBytes} ${spellAccess(inst.attr)}`;
+        return `scale ${inst.attr.scaleBytes} ${formatAccess(inst.attr)}`;
       case "copy":
-        return `size ${inst.attr.sizeBytes} to ${spellAccess(inst.attr.to)} from ${spellAccess(inst.attr.from)}`;
+        return `size ${inst.attr.sizeBytes} to ${formatAccess(inst.attr.to)} from ${formatAccess(inst.attr.from)}`;
       case "clear":
-        return `size ${inst.attr.sizeBytes} to ${spellAccess(inst.attr.to)}`;
+        return `size ${inst.attr.sizeBytes} to ${formatAccess(inst.attr.to)}`;
       case "atomic":
         return `${inst.attr.operation} ${inst.attr.space} ${inst.attr.order} ${inst.attr.scope}`;
       case "fence":
@@ -221,16 +221,16 @@ class Printer {
   }
 }
 
-function spellName(name: string): string {
+function formatName(name: string): string {
   return /^[\w.]+$/.test(name) ? name : JSON.stringify(name);
 }
 
-function spellAccess({ space, alignBytes, volatile, invariant, aliasClass }: Access): string {
+function formatAccess({ space, alignBytes, volatile, invariant, aliasClass }: Access): string {
   const flags = [volatile && "volatile", invariant && "invariant", aliasClass].filter(Boolean);
   return [space, "align", alignBytes, ...flags].join(" ");
 }
 
-function spellConstant(value: Constant, bits: number): string {
+function formatConstant(value: Constant, bits: number): string {
   if (typeof value === "bigint") return value.toString();
   if (Number.isNaN(value)) return "nan";
   if (!Number.isFinite(value)) return value > 0 ? "inf" : "-inf";

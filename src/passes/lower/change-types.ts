@@ -1,4 +1,4 @@
-// The frame of a pass that represents some types by others throughout a function and its signature.
+// Type legalisation: the traversal that a pass uses to replace some types by others, in a function and its signature.
 
 import { removeUnreachable } from "../../ir/analysis/cfg.ts";
 import { constant, createValue, type Func, undef, type Value } from "../../ir/core/module.ts";

@@ -1,4 +1,4 @@
-// Forgets what `bounded` told the optimiser.
+// Replaces each `bounded` by its operand, once no later pass needs the range that it asserts.
 // Needs: SSA form.
 // Gives: no `bounded`.
 // Keeps: everything else.

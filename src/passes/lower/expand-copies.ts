@@ -1,6 +1,6 @@
 // Turns each `copy` and `clear` into loads and stores, or a loop of them if it is large. A copy
-// moves the same pieces that other code reads and writes in its variables, so that doubles and
-// pointers come through promotion whole.
+// is split at the same offsets and types at which other code accesses its variables, so that promoting
+// them to SSA values does not have to cut up doubles and pointers.
 // Needs: vectors split.
 // Gives: no `copy` or `clear`.
 // Keeps: reducibility.
@@ -15,7 +15,7 @@ import { splitOffset } from "../scalar/fold/memory-rules.ts";
 
 /** The most pieces that are moved without a loop. */
 const MAX_PIECES = 128;
-/** A function with more than this in all moves only a few at a time without one. */
+/** In a function that copies more pieces than this in all, only very small copies are expanded without a loop. */
 const MAX_TOTAL_PIECES = 20_000;
 const FEW_PIECES = 4;
 
@@ -37,7 +37,7 @@ export function expandCopies(fn: Func): void {
   const isSmall = (transfer: Transfer): boolean =>
     countPieces(transfer) <= (total <= MAX_TOTAL_PIECES ? MAX_PIECES : FEW_PIECES);
   const layouts = new Layouts(fn);
-  // A temporary between two copies learns its layout from whichever side has one.
+  // A temporary between two copies takes its layout from whichever side has one.
   for (const transfer of [...transfers.toReversed(), ...transfers]) {
     if (transfer.op === "copy" && isSmall(transfer)) layouts.share(transfer);
   }

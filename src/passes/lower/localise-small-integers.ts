@@ -1,7 +1,7 @@
-// Machine form has no block parameter of type `i8` or `i16`, so such a value must not be live
-// where a later pass may add one.
+// Keeps every `i8` and `i16` within one block. Machine form has no block parameter of those types, so such a value
+// must not be live across an edge, where a later pass may need one.
 // Needs: machine form.
-// Gives: every `i8` and `i16` used only in its own block; between blocks it travels as an `i32`.
+// Gives: every `i8` and `i16` used only in its own block; between blocks it is held in an `i32`.
 // Keeps: the control-flow graph.
 
 import type { Block, Func, Value } from "../../ir/core/module.ts";
@@ -9,18 +9,18 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, withLanes } from "../../ir/core/types.ts";
 
 export function localiseSmallIntegers(fn: Func): void {
-  const homes = new Map<Value, Block>();
-  const travellers = new Set<Value>();
+  const definedIn = new Map<Value, Block>();
+  const liveOut = new Set<Value>();
   for (const block of fn.blocks) {
-    for (const inst of block.insts) if (inst.type.bits === 8 || inst.type.bits === 16) homes.set(inst, block);
+    for (const inst of block.insts) if (inst.type.bits === 8 || inst.type.bits === 16) definedIn.set(inst, block);
   }
-  if (homes.size === 0) return;
+  if (definedIn.size === 0) return;
   for (const block of fn.blocks) {
     for (const arg of block.insts.flatMap((inst) => inst.args)) {
-      if ((homes.get(arg) ?? block) !== block) travellers.add(arg);
+      if ((definedIn.get(arg) ?? block) !== block) liveOut.add(arg);
     }
   }
-  if (travellers.size === 0) return;
+  if (liveOut.size === 0) return;
 
   const widened = new Map<Value, Value>();
   rewriteInsts(fn, (inst, build) => {
@@ -28,7 +28,7 @@ export function localiseSmallIntegers(fn: Func): void {
       const wide = widened.get(arg);
       return wide ? build.convert("trunc", wide, arg.type) : arg;
     });
-    if (!travellers.has(inst)) return inst;
+    if (!liveOut.has(inst)) return inst;
     // Kept, but placed by hand so that its wide copy can follow it.
     build.block.insts.push(inst);
     widened.set(inst, build.convert("zext", inst, withLanes(I32, inst.type.lanes)));

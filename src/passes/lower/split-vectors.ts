@@ -1,4 +1,4 @@
-// Turns each vector operation, load, store and block parameter into one for each lane.
+// Scalarisation: turns each vector operation, load, store and block parameter into one for each lane.
 // Needs: the front end's vectors, not the vectoriser's.
 // Gives: vectors only where a signature has them. Such a value is a function's parameter or a
 // call's result, used only by `extract`, or a `vector`, used only by a call or a return.

@@ -1,7 +1,7 @@
-// Holds each `i8` and `i16` in the low bits of an `i32`. The upper bits are unspecified, so an
-// operation that would see them extends its operands first; folding drops most such extensions.
+// Integer promotion: holds each `i8` and `i16` in the low bits of an `i32`. The upper bits are unspecified, so an
+// operation that depends on them extends its operands first. Folding removes most of those extensions.
 // Needs: scalar code. It must run on every function that is called, too.
-// Gives: small integers only between memory and a conversion, as machine form has them.
+// Gives: small integers only between memory and a conversion, as machine form requires.
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";

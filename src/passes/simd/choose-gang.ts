@@ -1,7 +1,8 @@
-// Decides how many vectors make a gang.
+// The vectoriser's cost model: chooses the vector width and the number of vectors in a gang (LLVM's vectorisation factor
+// and interleave count), and predicts which kernels stream through memory or may run faster as scalar code.
 //
-// More vectors hide the latency of a chain of dependent instructions, and share the scalar work.
-// They cost registers and code, and waste lanes when a group is small or its lanes diverge.
+// More vectors hide the latency of dependent instructions, and share the scalar work. They cost registers and code
+// size, and leave lanes idle when a group is small or its lanes diverge.
 
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import type { Func, Value } from "../../ir/core/module.ts";
@@ -13,7 +14,8 @@ import { gangCount, gangTiling, type Tiling, type TilingNeeds } from "../workgro
 import type { Divergence } from "./analysis/divergence.ts";
 import { findRowAccesses } from "./analysis/row-accesses.ts";
 
-const WITHOUT_WIDE_VECTORS: ReadonlySet<Op> = new Set([
+/** The operations that are scalarised on 64-bit lanes. */
+const SCALARISED_ON_I64: ReadonlySet<Op> = new Set([
   "smulhi",
   "umulhi",
   "sdiv",
@@ -49,8 +51,8 @@ function bestGang(fn: Func, needs: TilingNeeds, lanes: number, target: CpuTarget
 }
 
 /**
- * When each work-item along x walks a row of its own, a gang that is tall instead of wide shares what it gathers.
- * Even one that cannot be tall is better narrow if all its rows fall in the same few sets of the cache.
+ * When each work-item along x reads its own row of a matrix, the work-items along y read the same rows. A tall, narrow
+ * tile then gathers less. A narrow tile is also better if the rows all map to the same few sets of the cache.
  */
 function shouldBeNarrow(fn: Func, { localSize }: TilingNeeds, items: number, { cache }: CpuTarget): boolean {
   const mayBeTall = localSize !== undefined && localSize[1] % (items / cache.ways) === 0;
@@ -66,37 +68,37 @@ function wastesFewerLanes(smaller: Tiling, larger: Tiling): boolean {
 }
 
 /**
- * Whether a kernel only sweeps along rows. It then runs fastest on long ones, which the prefetcher
- * can follow. One that loops or jumps about gains more from the locality of a group.
+ * Whether a kernel has no loop, and only accesses with small strides. It then runs fastest along whole rows of the
+ * launch, which the hardware prefetcher can follow. Other kernels gain more from the locality of one group at a time.
  */
 export function isStreaming(fn: Func, divergence: Divergence, { cache }: CpuTarget): boolean {
-  const jumps = ({ op, args }: Value): boolean =>
+  const hasLongStride = ({ op, args }: Value): boolean =>
     (op === "load" || op === "store") && !(Math.abs(divergence.likelyStride(args[0]) ?? Number.NaN) <= cache.lineBytes);
-  return divergence.nesting.loops.loops.length === 0 && !someInst(fn, jumps);
+  return divergence.nesting.loops.loops.length === 0 && !someInst(fn, hasLongStride);
 }
 
-/** Whether much of the work is done lane by lane even in vector code. Each loop counts as several trips. */
+/** Whether vector code would scalarise much of the work. Instructions are weighted by their loop depth. */
 export function mayLoseToScalar(fn: Func, divergence: Divergence): boolean {
-  const isByLane = (inst: Value, diverges: boolean): boolean => {
+  const isScalarised = (inst: Value, diverges: boolean): boolean => {
     if (inst.op === "atomic" || inst.op === "call") return true;
-    if (inst.op !== "load" && inst.op !== "store") return inst.type.bits === 64 && WITHOUT_WIDE_VECTORS.has(inst.op);
+    if (inst.op !== "load" && inst.op !== "store") return inst.type.bits === 64 && SCALARISED_ON_I64.has(inst.op);
     const size = sizeBytes((inst.args[1] ?? inst).type);
     const [address] = inst.args;
     const stride = diverges ? divergence.shapes.stride(divergence.shapeOf(address)) : divergence.likelyStride(address);
-    // Small neighbours are moved together.
+    // Small elements that lie close together are moved by wide accesses and shuffles.
     return stride === undefined || (stride !== 0 && stride !== size && (size > 4 || Math.abs(stride) > 16));
   };
-  let [byLane, all] = [0, 0];
+  let [scalarised, all] = [0, 0];
   for (const block of fn.blocks) {
     const loop = divergence.nesting.loops.loopOf(block);
     const trips = TUNING.assumedTripCount ** Math.min(4, loop?.depth ?? 0);
-    const diverges = loop !== undefined && divergence.exitsWithParkedLanes(loop).length > 0;
+    const diverges = loop !== undefined && divergence.divergentExits(loop).length > 0;
     for (const inst of block.insts) {
       if (inst.op === "store" || inst.op === "atomic" || divergence.shapeOf(inst).kind === "varying") {
         all += trips;
-        if (isByLane(inst, diverges)) byLane += trips;
+        if (isScalarised(inst, diverges)) scalarised += trips;
       }
     }
   }
-  return byLane * TUNING.maxWorkPerScalarisedInst > all;
+  return scalarised * TUNING.maxWorkPerScalarisedInst > all;
 }

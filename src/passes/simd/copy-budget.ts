@@ -1,4 +1,4 @@
-// Decides which code is worth a second, unmasked copy, and bounds how much is made.
+// The budget for code duplication in the lineariser: decides which divergent regions also get an unmasked copy.
 
 import type { DominatorTree } from "../../ir/analysis/dominators.ts";
 import type { Loop } from "../../ir/analysis/loops.ts";
@@ -7,20 +7,20 @@ import { OPS } from "../../ir/core/ops.ts";
 import { defined } from "../../support/assert.ts";
 import { TUNING } from "../../target/tuning.ts";
 
-interface Extent {
+interface Region {
   insts: number;
-  /** Only what writes gains much from losing its mask. */
+  /** Only code with side effects gains much from having no mask. */
   writes: boolean;
 }
 
 export class CopyBudget {
-  private readonly subtrees = new Map<Block, Extent>();
+  private readonly subtrees = new Map<Block, Region>();
   private instsLeft: number;
 
   constructor(tree: DominatorTree) {
     for (const block of tree.order.toReversed()) {
       const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
-      this.subtrees.set(block, sum([extentOf(block), ...below]));
+      this.subtrees.set(block, sum([regionOf(block), ...below]));
     }
     this.instsLeft = Math.min(
       TUNING.maxCopiedInsts,
@@ -28,23 +28,23 @@ export class CopyBudget {
     );
   }
 
-  /** For a block with all that it dominates. A yes is charged to the budget. */
+  /** Whether a block and all that it dominates may be copied. If so, they are charged to the budget. */
   allowsSubtree(block: Block): boolean {
     return this.spend(defined(this.subtrees.get(block)));
   }
 
   allowsLoop(loop: Loop): boolean {
-    return this.spend(sum(loop.blocks.map(extentOf)));
+    return this.spend(sum(loop.blocks.map(regionOf)));
   }
 
-  private spend({ insts, writes }: Extent): boolean {
+  private spend({ insts, writes }: Region): boolean {
     if (!writes || insts > this.instsLeft) return false;
     this.instsLeft -= insts;
     return true;
   }
 }
 
-function extentOf(block: Block): Extent {
+function regionOf(block: Block): Region {
   return { insts: block.insts.length + 1, writes: block.insts.some(gainsWithoutMask) };
 }
 
@@ -53,6 +53,6 @@ function gainsWithoutMask(inst: Value): boolean {
   return OPS[inst.op].effect === "writes" && !(inst.op === "call" && inst.attr.inline === "never");
 }
 
-function sum(extents: readonly Extent[]): Extent {
-  return extents.reduce((a, b) => ({ insts: a.insts + b.insts, writes: a.writes || b.writes }));
+function sum(regions: readonly Region[]): Region {
+  return regions.reduce((a, b) => ({ insts: a.insts + b.insts, writes: a.writes || b.writes }));
 }

@@ -1,10 +1,10 @@
-// Emits a function's control flow for a gang, by the rule in stops.ts. Uniform branches stay
-// branches; the others become masks, and code that no lane is active in is skipped.
+// Partial control-flow linearisation (after Moll and Hack), in the order that reconvergence.ts describes. Uniform
+// branches stay branches. Divergent ones become masks, and the gang skips code in which no lane is active.
 //
-// Masks are dear mostly for stores, and most branches that could split a gang do not. So where the
-// whole gang may take one side, that side is emitted a second time with no mask.
+// Masks are costly, above all for stores, and most divergent branches are uniform at run time. So where the whole gang
+// may take one side, that side is emitted a second time with no mask, like ispc's coherent `cif`.
 //
-// Parked masks and block parameters are kept in slots, and SSA form is rebuilt at the end.
+// The masks of inactive lanes and the block parameters are kept in slots, and SSA form is constructed at the end.
 
 import type { Loop } from "../../ir/analysis/loops.ts";
 import type { Nesting } from "../../ir/analysis/structure.ts";
@@ -21,39 +21,39 @@ import {
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I1, type Type } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
-import { Agenda, mustWait, outside, type Parked, withStops } from "./analysis/reconvergence.ts";
+import { mustWait, outside, type Pending, Worklist, withPoints } from "./analysis/reconvergence.ts";
 import type { WholeVectors } from "./analysis/whole-vectors.ts";
 import { CopyBudget } from "./copy-budget.ts";
-import { holdsThroughout } from "./uniform-conditions.ts";
+import { holdsInAllLanes } from "./uniform-conditions.ts";
 import type { GangValues, Mask, Parts } from "./widen/gang-values.ts";
 import { widenBlock } from "./widen/widen-inst.ts";
 import type { MemoryWidener } from "./widen/widen-memory.ts";
 
-interface Stop {
+interface ReconvergencePoint {
   readonly depth: number;
-  readonly outer: Stop | undefined;
+  readonly outer: ReconvergencePoint | undefined;
   /** Where the gang resumes. */
   readonly block: Block;
-  /** The lanes that have come so far. */
+  /** The lanes that have arrived so far. */
   readonly lanes: Slot[];
-  /** The lanes that entered the construct which this stop ends. */
+  /** The lanes that entered the construct that ends here. */
   readonly entered: Mask;
-  /** Whether some of those may have been parked further out. */
-  leaks: boolean;
+  /** Whether some of those may have left for an enclosing point. */
+  hasEscapes: boolean;
   reached: boolean;
-  onArrival: Parked<Stop>;
+  pendingOnArrival: Pending<ReconvergencePoint>;
   /** At the end of a loop's body: starts the next iteration. */
-  goRound?: (place: Place) => void;
+  nextIteration?: (state: GangState) => void;
 }
 
-/** Where the gang stands. There is a mask exactly when some lanes may be parked. */
-interface Place {
+/** There is a mask exactly when some point is pending. `scope` is the innermost enclosing point. */
+interface GangState {
   readonly mask: Mask;
-  readonly parked: Parked<Stop>;
-  readonly scope: Stop;
+  readonly pending: Pending<ReconvergencePoint>;
+  readonly scope: ReconvergencePoint;
 }
 
-/** The source's condition behind a mask. */
+/** The branch condition from which a mask was made. */
 interface Test {
   readonly condition: Value;
   readonly truth: boolean;
@@ -66,10 +66,10 @@ export class Lineariser {
   private readonly build: Builder;
   private readonly nesting: Nesting;
   private readonly budget: CopyBudget;
-  private readonly agenda = new Agenda();
+  private readonly worklist = new Worklist();
   private readonly slots: Slot[] = [];
-  /** By the block that edges name; undefined stands for the return. */
-  private readonly stops = new Map<Block | undefined, Stop>();
+  /** By the target of an edge. Undefined stands for the return. */
+  private readonly points = new Map<Block | undefined, ReconvergencePoint>();
   private readonly paramSlots = new Map<Value, Slot[]>();
 
   constructor(values: GangValues, memory: MemoryWidener, whole: WholeVectors) {
@@ -83,137 +83,137 @@ export class Lineariser {
 
   /** The entry's parameters must be bound already. */
   emit(source: Func): void {
-    const exit = this.openStop(undefined, undefined);
-    this.stops.set(undefined, exit);
-    this.emitBody(source.blocks[0], { mask: undefined, parked: [], scope: exit });
-    this.agenda.run();
+    const exit = this.openPoint(undefined, undefined);
+    this.points.set(undefined, exit);
+    this.emitBody(source.blocks[0], { mask: undefined, pending: [], scope: exit });
+    this.worklist.run();
     this.build.block = exit.block;
     this.build.return();
     resolveSlots(this.build.fn, this.slots);
   }
 
-  private emitBlock(block: Block, place: Place): void {
+  private emitBlock(block: Block, state: GangState): void {
     const loop = this.nesting.loops.loopHeadedBy(block);
-    if (loop) this.emitLoop(loop, this.openFollowers(this.nesting.mergeNodesAfterLoop(block), place));
-    else this.emitBody(block, place);
+    if (loop) this.emitLoop(loop, this.openMergeNodes(this.nesting.mergeNodesAfterLoop(block), state));
+    else this.emitBody(block, state);
   }
 
-  private emitBody(block: Block, outerPlace: Place): void {
+  private emitBody(block: Block, outerState: GangState): void {
     const { values } = this;
-    const place = this.openFollowers(this.nesting.mergeNodes(block), outerPlace);
+    const state = this.openMergeNodes(this.nesting.mergeNodes(block), outerState);
     for (const param of block.params) {
       const slots = this.paramSlots.get(param);
       if (slots) values.bind(param, this.read(slots));
     }
-    widenBlock(block, place.mask, values, this.memory, this.whole);
+    widenBlock(block, state.mask, values, this.memory, this.whole);
     const { terminator } = block;
     this.build.location = terminator.location;
     if (terminator.kind === "trap") this.build.trap();
-    else if (terminator.kind === "return") this.leave(undefined, place);
-    else if (terminator.kind === "jump") this.agenda.next([() => this.follow(block, terminator.edges[0], place)]);
-    else if (values.shapes.isUniform(values.shapeOf(terminator.args[0]))) this.emitUniformBranch(block, place);
-    else this.emitSplit(block, place);
+    else if (terminator.kind === "return") this.leave(undefined, state);
+    else if (terminator.kind === "jump") this.worklist.next([() => this.follow(block, terminator.edges[0], state)]);
+    else if (values.shapes.isUniform(values.shapeOf(terminator.args[0]))) this.emitUniformBranch(block, state);
+    else this.emitDivergentBranch(block, state);
   }
 
-  /** Plans the followers, and gives the place inside their stops. */
-  private openFollowers(followers: readonly Block[], place: Place): Place {
-    let { scope } = place;
-    for (const follower of followers.toReversed()) {
-      const stop = this.openStop(scope, place.mask);
-      this.stops.set(follower, stop);
-      // Without this, what an earlier iteration of an outer loop passed would stay alive.
-      for (const slot of follower.params.flatMap((param) => this.slotsOf(param))) {
+  /** Opens a point for each merge node and schedules its code. Gives the state inside those points. */
+  private openMergeNodes(mergeNodes: readonly Block[], state: GangState): GangState {
+    let { scope } = state;
+    for (const mergeNode of mergeNodes.toReversed()) {
+      const point = this.openPoint(scope, state.mask);
+      this.points.set(mergeNode, point);
+      // Otherwise the argument from an earlier iteration of an outer loop would stay live.
+      for (const slot of mergeNode.params.flatMap((param) => this.slotsOf(param))) {
         slot.write(this.build.block, undef(slot.type));
       }
-      this.agenda.next([() => this.resume(stop, follower, (arrival) => this.emitBlock(follower, arrival))]);
-      scope = stop;
+      this.worklist.next([() => this.resume(point, mergeNode, (arrival) => this.emitBlock(mergeNode, arrival))]);
+      scope = point;
     }
-    return { ...place, scope };
+    return { ...state, scope };
   }
 
   /**
-   * A loop that lanes leave at different times keeps its mask in slots. If the whole gang enters
+   * A loop with divergent exits keeps its mask in slots. If the whole gang enters
    * it, a copy with no mask may run until the first lane leaves.
    */
-  private emitLoop(loop: Loop, place: Place): void {
+  private emitLoop(loop: Loop, state: GangState): void {
     const { build, values } = this;
-    const exits = values.divergence.exitsWithParkedLanes(loop).map((label) => defined(this.stops.get(label)));
+    const exits = values.divergence.divergentExits(loop).map((label) => defined(this.points.get(label)));
     const start = build.newBlock();
     if (exits.length === 0) {
       build.jump(start);
-      this.emitIteration(loop, start, place, () => build.jump(start));
+      this.emitIteration(loop, start, state, () => build.jump(start));
       return;
     }
     const lanes = this.newSlots(values.vectorType(I1));
-    const goRound = ({ mask }: Place): void => {
+    const nextIteration = ({ mask }: GangState): void => {
       this.write(lanes, values.maskParts(mask));
       build.jump(start);
     };
     const emitMasked = (): void => {
       build.block = start;
-      for (const exit of exits) this.markLeak(exit, place.scope);
+      for (const exit of exits) this.markEscape(exit, state.scope);
       this.emitIteration(
         loop,
         start,
-        { ...place, mask: this.read(lanes), parked: withStops(place.parked, exits) },
-        goRound,
+        { ...state, mask: this.read(lanes), pending: withPoints(state.pending, exits) },
+        nextIteration,
       );
     };
-    this.agenda.next([emitMasked]);
-    if (!place.mask && this.budget.allowsLoop(loop)) {
+    this.worklist.next([emitMasked]);
+    if (!state.mask && this.budget.allowsLoop(loop)) {
       const unmasked = build.newBlock();
       build.jump(unmasked);
-      this.emitIteration(loop, unmasked, place, (end) => (end.mask ? goRound(end) : build.jump(unmasked)));
+      this.emitIteration(loop, unmasked, state, (end) => (end.mask ? nextIteration(end) : build.jump(unmasked)));
     } else {
-      goRound(place);
+      nextIteration(state);
     }
   }
 
-  private emitIteration(loop: Loop, start: Block, place: Place, goRound: (place: Place) => void): void {
+  private emitIteration(loop: Loop, start: Block, state: GangState, nextIteration: (state: GangState) => void): void {
     this.build.block = start;
-    const end = this.openStop(place.scope, place.mask);
-    this.stops.set(loop.header, end);
-    end.goRound = goRound;
-    this.agenda.next([() => this.resume(end, undefined, goRound)]);
-    this.emitBody(loop.header, { ...place, scope: end });
+    const end = this.openPoint(state.scope, state.mask);
+    this.points.set(loop.header, end);
+    end.nextIteration = nextIteration;
+    this.worklist.next([() => this.resume(end, undefined, nextIteration)]);
+    this.emitBody(loop.header, { ...state, scope: end });
   }
 
-  private emitUniformBranch(from: Block, place: Place): void {
+  private emitUniformBranch(from: Block, state: GangState): void {
     const { build } = this;
     const { kind, args, edges, cases } = from.terminator;
     const condition = this.values.of(args[0]).parts[0];
     const sides = edges.map(() => build.newBlock());
     if (kind === "branch") build.branch(condition, sides[0], sides[1]);
     else build.switch(condition, cases, sides);
-    this.agenda.next(
+    this.worklist.next(
       edges.map((edge, i) => () => {
         build.block = sides[i];
-        this.follow(from, edge, place);
+        this.follow(from, edge, state);
       }),
     );
   }
 
-  /** Lanes that only break out are parked at once; each other side then runs in turn. */
-  private emitSplit(from: Block, place: Place): void {
-    let { parked } = place;
+  /** A divergent branch. Lanes that go straight to a point become inactive, and the other sides run in turn. */
+  private emitDivergentBranch(from: Block, state: GangState): void {
+    let { pending } = state;
     const sides: { edge: Edge; mask: Parts; test?: Test }[] = [];
-    for (const [i, mask] of this.edgeMasks(from.terminator, place.mask).entries()) {
+    for (const [i, mask] of this.edgeMasks(from.terminator, state.mask).entries()) {
       const edge = from.terminator.edges[i];
       const test =
         from.terminator.kind === "branch" ? { condition: from.terminator.args[0], truth: i === 0 } : undefined;
       if (this.nesting.route(from, edge.to) === "inline") sides.push({ edge, mask, test });
-      else parked = this.park(edge, { ...place, mask, parked });
+      else pending = this.deactivate(edge, { ...state, mask, pending });
     }
-    if (sides.length === 0) this.moveOn(parked);
-    const laterStarts = sides.slice(1).map(() => this.openStop(place.scope, undefined));
-    this.agenda.next(
+    if (sides.length === 0) this.skipToPending(pending);
+    const laterStarts = sides.slice(1).map(() => this.openPoint(state.scope, undefined));
+    this.worklist.next(
       sides.map(({ edge, mask, test }, i) => () => {
-        const start: Stop | undefined = laterStarts[i - 1];
-        const next: Stop | undefined = laterStarts[i];
+        const start: ReconvergencePoint | undefined = laterStarts[i - 1];
+        const next: ReconvergencePoint | undefined = laterStarts[i];
         if (start) this.build.block = start.block;
-        const waiting = withStops(start?.onArrival ?? parked, next ? [next] : []);
-        const side = { mask, parked: waiting, scope: next ?? place.scope };
-        const copy = !place.mask && this.budget.allowsSubtree(edge.to);
+        const waiting = withPoints(start?.pendingOnArrival ?? pending, next ? [next] : []);
+        const side = { mask, pending: waiting, scope: next ?? state.scope };
+        const copy = !state.mask && this.budget.allowsSubtree(edge.to);
         this.ifAnyActive(side, copy, (at) => this.follow(from, edge, at), test);
       }),
     );
@@ -230,79 +230,80 @@ export class Lineariser {
     return [...taken, none].map(within);
   }
 
-  /** Goes on with `body` unless the mask is empty; with `copy`, separately for a full mask. */
-  private ifAnyActive(place: Place, copy: boolean, body: (place: Place) => void, test?: Test): void {
+  /** Emits `body` behind a test that some lane is active. With `copy`, also emits it unmasked for when all are. */
+  private ifAnyActive(state: GangState, copy: boolean, body: (state: GangState) => void, test?: Test): void {
     const { build, values } = this;
-    const whole: Place = { mask: undefined, parked: [], scope: place.scope };
-    if (!place.mask || place.parked.length === 0) {
+    const whole: GangState = { mask: undefined, pending: [], scope: state.scope };
+    if (!state.mask || state.pending.length === 0) {
       body(whole);
       return;
     }
-    const bodyAt = (block: Block, at: Place) => (): void => {
+    const bodyAt = (block: Block, at: GangState) => (): void => {
       build.block = block;
       body(at);
     };
     const some = build.newBlock();
-    this.agenda.next([bodyAt(some, place)]);
+    this.worklist.next([bodyAt(some, state)]);
     if (copy) {
       const [all, notAll] = [build.newBlock(), build.newBlock()];
-      const surelyAll = test && holdsThroughout(test.condition, test.truth, values);
-      build.branch(surelyAll ?? values.allLanes(place.mask), all, notAll);
-      this.agenda.next([bodyAt(all, whole)]);
+      const provesAll = test && holdsInAllLanes(test.condition, test.truth, values);
+      build.branch(provesAll ?? values.allLanes(state.mask), all, notAll);
+      this.worklist.next([bodyAt(all, whole)]);
       build.block = notAll;
     }
     const none = build.newBlock();
-    const surelyNone = test && holdsThroughout(test.condition, !test.truth, values);
-    if (surelyNone) {
+    const provesNone = test && holdsInAllLanes(test.condition, !test.truth, values);
+    if (provesNone) {
       const perhaps = build.newBlock();
-      build.branch(surelyNone, none, perhaps);
+      build.branch(provesNone, none, perhaps);
       build.block = perhaps;
     }
-    build.branch(values.anyLane(place.mask), some, none);
+    build.branch(values.anyLane(state.mask), some, none);
     build.block = none;
-    this.moveOn(place.parked);
+    this.skipToPending(state.pending);
   }
 
-  private follow(from: Block, edge: Edge, place: Place): void {
+  private follow(from: Block, edge: Edge, state: GangState): void {
     if (this.nesting.route(from, edge.to) !== "inline") {
-      this.leave(edge, place);
+      this.leave(edge, state);
       return;
     }
     this.passArguments(edge, undefined);
-    this.emitBlock(edge.to, place);
+    this.emitBlock(edge.to, state);
   }
 
-  private leave(edge: Edge | undefined, place: Place): void {
-    const target = defined(this.stops.get(edge?.to));
-    if (mustWait(target, place.parked)) {
-      this.moveOn(this.park(edge, place));
+  private leave(edge: Edge | undefined, state: GangState): void {
+    const target = defined(this.points.get(edge?.to));
+    if (mustWait(target, state.pending)) {
+      this.skipToPending(this.deactivate(edge, state));
       return;
     }
-    this.arrive(target, edge, place);
-    // Unless lanes are waiting at the end of a loop's body, there is no need to stop there.
-    if (target.goRound && !place.parked.includes(target)) target.goRound(place);
-    else this.jumpTo(target, place.parked);
+    this.arrive(target, edge, state);
+    // Unless lanes are waiting at the end of a loop's body, the next iteration can start at once.
+    if (target.nextIteration && !state.pending.includes(target)) target.nextIteration(state);
+    else this.jumpTo(target, state.pending);
   }
 
-  private park(edge: Edge | undefined, place: Place): Parked<Stop> {
-    const target = defined(this.stops.get(edge?.to));
-    this.arrive(target, edge, place);
-    this.markLeak(target, place.scope);
-    return withStops(place.parked, [target]);
+  private deactivate(edge: Edge | undefined, state: GangState): Pending<ReconvergencePoint> {
+    const target = defined(this.points.get(edge?.to));
+    this.arrive(target, edge, state);
+    this.markEscape(target, state.scope);
+    return withPoints(state.pending, [target]);
   }
 
-  private markLeak(target: Stop, scope: Stop): void {
-    for (let stop: Stop | undefined = scope; stop && stop.depth > target.depth; stop = stop.outer) stop.leaks = true;
+  private markEscape(target: ReconvergencePoint, scope: ReconvergencePoint): void {
+    for (let point: ReconvergencePoint | undefined = scope; point && point.depth > target.depth; point = point.outer)
+      point.hasEscapes = true;
   }
 
-  private arrive(target: Stop, edge: Edge | undefined, { mask, parked }: Place): void {
-    const joining = parked.includes(target) ? mask : undefined;
+  private arrive(target: ReconvergencePoint, edge: Edge | undefined, { mask, pending }: GangState): void {
+    const joining = pending.includes(target) ? mask : undefined;
     if (edge) this.passArguments(edge, joining);
     const merged = joining && this.read(target.lanes).map((earlier, i) => this.build.op("or", earlier, joining[i]));
     this.write(target.lanes, merged ?? this.values.maskParts(mask));
   }
 
-  /** With `joining`, the other lanes keep what they passed earlier. */
+  /** With a `joining` mask, the other lanes keep the arguments that they passed earlier. */
   private passArguments(edge: Edge, joining: Mask): void {
     const { values, build } = this;
     edge.to.params.forEach((param, i) => {
@@ -314,35 +315,44 @@ export class Lineariser {
     });
   }
 
-  private moveOn(parked: Parked<Stop>): void {
-    this.jumpTo(parked[parked.length - 1], parked);
+  private skipToPending(pending: Pending<ReconvergencePoint>): void {
+    this.jumpTo(pending[pending.length - 1], pending);
   }
 
-  private jumpTo(stop: Stop, parked: Parked<Stop>): void {
-    stop.reached = true;
-    stop.onArrival = withStops(stop.onArrival, outside(stop, parked));
-    this.build.jump(stop.block);
+  private jumpTo(point: ReconvergencePoint, pending: Pending<ReconvergencePoint>): void {
+    point.reached = true;
+    point.pendingOnArrival = withPoints(point.pendingOnArrival, outside(point, pending));
+    this.build.jump(point.block);
   }
 
-  private resume(stop: Stop, follower: Block | undefined, body: (place: Place) => void): void {
-    if (!stop.reached) return;
-    this.build.block = stop.block;
-    const parked = stop.onArrival;
-    const scope = defined(stop.outer);
-    if (parked.length === 0) body({ mask: undefined, parked, scope });
-    else if (!stop.leaks) body({ mask: stop.entered, parked, scope });
+  private resume(point: ReconvergencePoint, mergeNode: Block | undefined, body: (state: GangState) => void): void {
+    if (!point.reached) return;
+    this.build.block = point.block;
+    const pending = point.pendingOnArrival;
+    const scope = defined(point.outer);
+    if (pending.length === 0) body({ mask: undefined, pending, scope });
+    else if (!point.hasEscapes) body({ mask: point.entered, pending, scope });
     else {
-      const copy = !stop.entered && (!follower || this.budget.allowsSubtree(follower));
-      this.ifAnyActive({ mask: this.read(stop.lanes), parked, scope }, copy, body);
+      const copy = !point.entered && (!mergeNode || this.budget.allowsSubtree(mergeNode));
+      this.ifAnyActive({ mask: this.read(point.lanes), pending, scope }, copy, body);
     }
   }
 
-  private openStop(outer: Stop | undefined, entered: Mask): Stop {
+  private openPoint(outer: ReconvergencePoint | undefined, entered: Mask): ReconvergencePoint {
     const maskType = this.values.vectorType(I1);
     const lanes = this.newSlots(maskType);
     for (const slot of lanes) slot.write(this.build.block, constant(maskType, 0));
     const depth = outer ? outer.depth + 1 : 0;
-    return { depth, outer, block: this.build.newBlock(), lanes, entered, leaks: false, reached: false, onArrival: [] };
+    return {
+      depth,
+      outer,
+      block: this.build.newBlock(),
+      lanes,
+      entered,
+      hasEscapes: false,
+      reached: false,
+      pendingOnArrival: [],
+    };
   }
 
   private slotsOf(param: Value): Slot[] {

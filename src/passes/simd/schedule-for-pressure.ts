@@ -1,6 +1,6 @@
-// Reorders arithmetic on wide OpenCL vectors so that it fits the registers. Each component, in each
-// vector of the gang, is a chain of its own, and the source advances all the chains in step. Here a few
-// chains run together to their end, enough to hide each other's latency, and then the next few.
+// Instruction scheduling for register pressure. Arithmetic on a wide OpenCL vector is one independent chain of
+// instructions for each component and each vector of the gang, and the source interleaves them all, which spills. This
+// runs a batch of chains to its end, as many as fit in the registers, and then the next batch.
 // Needs: vectorised code, with no later pass that reorders it.
 // Keeps: the order of everything that is not pure, and of the instructions within a chain.
 
@@ -40,9 +40,9 @@ function inBatches(run: readonly Value[], available: number): readonly Value[] {
   return batch === 0 ? run : run.toSorted((a, b) => (batchOf.get(a) ?? 0) - (batchOf.get(b) ?? 0));
 }
 
-/** The connected parts of the run's data flow, each in order. */
+/** The connected components of the run's data-flow graph, by union-find. Each is in program order. */
 function findChains(run: readonly Value[]): Value[][] {
-  const places = new Map(run.map((inst, index) => [inst, index]));
+  const positions = new Map(run.map((inst, index) => [inst, index]));
   const parents = run.map((_, index) => index);
   const rootOf = (start: number): number => {
     let index = start;
@@ -54,8 +54,8 @@ function findChains(run: readonly Value[]): Value[][] {
   };
   for (const [index, { args }] of run.entries()) {
     for (const arg of args) {
-      const place = places.get(arg);
-      if (place !== undefined) parents[rootOf(index)] = rootOf(place);
+      const position = positions.get(arg);
+      if (position !== undefined) parents[rootOf(index)] = rootOf(position);
     }
   }
   const chains = new Map<number, Value[]>();
@@ -67,16 +67,16 @@ function findChains(run: readonly Value[]): Value[][] {
   return [...chains.values()];
 }
 
-/** The most of its own vectors that a chain keeps alive at once. */
+/** The largest number of a chain's own vectors that are live at once. */
 function registersFor(chain: readonly Value[]): number {
   const own = new Set(chain);
   const live = new Set<Value>();
-  let most = 0;
+  let max = 0;
   for (const inst of chain.toReversed()) {
     if (inst.type.lanes > 1) live.add(inst);
-    most = Math.max(most, live.size);
+    max = Math.max(max, live.size);
     live.delete(inst);
     for (const arg of inst.args) if (arg.type.lanes > 1 && own.has(arg)) live.add(arg);
   }
-  return most;
+  return max;
 }

@@ -1,8 +1,8 @@
-// Takes out of a vectorised kernel the loops that run faster one lane at a time: those where each
-// lane walks its own stretch of memory, of its own length, and computes little. In lockstep they
-// are all gathers, idle lanes wait for the longest, and the processor's prefetcher loses the trail.
-// Needs: the body in scalar machine form with closed loops, and its analysis.
-// Gives: each such loop as a function, called in its place, which leaves its results in the frame.
+// Outlines the loops that run faster one lane at a time, so that the vectoriser leaves them scalar. In such a loop each
+// lane reads its own range of memory, of its own length, and computes little, as in a sparse matrix-vector product. In
+// lockstep its accesses are gathers, every lane waits for the longest, and the hardware prefetcher sees no pattern.
+// Needs: a kernel body in scalar machine form, and its divergence analysis.
+// Gives: a call in place of each such loop. The new functions leave their results in the frame, and are returned.
 
 import { forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
 import type { Loop, LoopForest } from "../../ir/analysis/loops.ts";
@@ -45,7 +45,7 @@ export function serialiseLoops(body: KernelBody, frame: Area, divergence: Diverg
 }
 
 function isFasterSerially(loop: Loop, divergence: Divergence): boolean {
-  if (divergence.exitsWithParkedLanes(loop).length === 0) return false;
+  if (divergence.divergentExits(loop).length === 0) return false;
   const insts = loop.blocks.flatMap((block) => block.insts);
   if (insts.some((inst) => inst.op === "barrier" || isSubGroupOperation(inst))) return false;
   const isGather = (inst: Value): boolean =>
@@ -54,14 +54,14 @@ function isFasterSerially(loop: Loop, divergence: Divergence): boolean {
   const gathers = insts.filter(isGather);
   const work = insts.filter((inst) => divergence.shapeOf(inst).kind === "varying").length - gathers.length;
   const inside = new Set([...insts, ...loop.blocks.flatMap((block) => block.params)]);
-  const walks = (gather: Value): boolean => {
+  const isSequential = (gather: Value): boolean => {
     const step = Math.abs(stepPerIteration(gather.args[0], loop, inside, 0));
     return step > 0 && step <= TUNING.maxSerialStepBytes;
   };
-  return work <= TUNING.maxWorkPerGather * gathers.length && gathers.some(walks);
+  return work <= TUNING.maxWorkPerGather * gathers.length && gathers.some(isSequential);
 }
 
-/** NaN when it is not a constant. */
+/** How much a value grows in each iteration; NaN if that is not a constant. */
 function stepPerIteration(value: Value, loop: Loop, inside: ReadonlySet<Value>, depth: number): number {
   if (!inside.has(value)) return 0;
   const carried: Value | undefined = loop.backEdges[0].edge.args[loop.header.params.indexOf(value)];
@@ -93,7 +93,7 @@ function outline(
   callee.blocks.push(...loop.blocks);
   const callSite = outer.block;
 
-  const landings = forest.exits(loop).map(({ edge }, exit) => {
+  const exitBlocks = forest.exits(loop).map(({ edge }, exit) => {
     outer.block = callSite;
     const addresses = edge.args.map((arg) => resultAddress(storedType(arg.type), outer));
     outer.block = outer.newBlock();
@@ -124,8 +124,8 @@ function outline(
 
   outer.block = callSite;
   const taken = outer.call(callee, [...inputs.keys()]);
-  const cases = landings.slice(1).map((_, exit) => BigInt(exit));
-  if (cases.length === 0) outer.jump(landings[0]);
-  else outer.switch(taken, cases, landings);
+  const cases = exitBlocks.slice(1).map((_, exit) => BigInt(exit));
+  if (cases.length === 0) outer.jump(exitBlocks[0]);
+  else outer.switch(taken, cases, exitBlocks);
   return callee;
 }

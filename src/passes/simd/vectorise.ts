@@ -1,8 +1,10 @@
-// Turns the code of one work-item into the code of a gang of them, run in lockstep.
-// Needs: scalar machine form, except that barriers and sub-group operations remain; no result.
-// Gives: the same parameters, each now the base of its shape. Barriers remain, and are reached by
-//   the whole gang at once. Sub-group operations are gone: a sub-group is 8 lanes in a row.
-// Keeps: every result, bit for bit, of a program without data races.
+// Whole-function vectorisation (Karrenberg and Hack): turns the code of one work-item into the code of a gang of them,
+// which run in lockstep in the lanes of a few vectors. This file only connects the parts: the divergence analysis, the
+// lineariser for control flow, and widen/ for instructions.
+// Needs: a kernel body in scalar machine form, except that barriers and sub-group operations remain.
+// Gives: the same parameters, each now the base of its shape. Barriers remain, and the whole gang reaches one at once.
+//   Sub-group operations are gone: a sub-group is a run of consecutive lanes.
+// Keeps: every result, bit for bit, of a program that has no data race and no spin loop.
 
 import { closeLoops } from "../../ir/analysis/loops.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";

@@ -1,6 +1,6 @@
-// Finds the loads, and the stores, with which one work-item touches neighbouring bytes: the
-// components of a vector, or the members of a struct. Across a gang each would be a gather or a
-// scatter of its own; together they are one wide access for each lane, and a transposition.
+// Finds interleaved access groups, as LLVM's loop vectoriser calls them: the loads, or the stores, with which one work-item
+// touches neighbouring bytes, such as the components of a vector or the members of a struct. Across a gang each would be
+// a gather or scatter of its own. Together they are one wide access for each lane, and a transposition.
 
 import type { Block, Inst, Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
@@ -21,9 +21,10 @@ export interface AccessGroup {
   /** Of 4 bytes: 1, 2 or 4. */
   readonly words: number;
   /** Where the whole group is emitted: at its first load, or its last store. */
-  readonly anchor: Member;
+  readonly leader: Member;
 }
 
+/** The most that one group spans. */
 export const WINDOW_BYTES = 16;
 
 export function findAccessGroups(
@@ -34,15 +35,15 @@ export function findAccessGroups(
   const groups = new Map<Value, AccessGroup>();
   const order = new Map<Value, number>();
   const loads = new Map<Value, Member[]>();
-  /** No store affects these. */
-  const steadyLoads = new Map<Value, Member[]>();
+  /** These may move past stores. */
+  const invariantLoads = new Map<Value, Member[]>();
   let stores: { base: Value; members: Member[] } | undefined;
 
   const add = (members: Member[], words: number, isStore: boolean): void => {
     const start = members[0].offsetBytes;
     const relative = members.map((member) => ({ ...member, offsetBytes: member.offsetBytes - start }));
     const inOrder = relative.toSorted((a, b) => (order.get(a.inst) ?? 0) - (order.get(b.inst) ?? 0));
-    const group = { members: relative, words, anchor: inOrder[isStore ? inOrder.length - 1 : 0] };
+    const group = { members: relative, words, leader: inOrder[isStore ? inOrder.length - 1 : 0] };
     for (const { inst } of members) groups.set(inst, group);
   };
   const closeLoads = (open: Map<Value, Member[]>): void => {
@@ -60,12 +61,12 @@ export function findAccessGroups(
     const { base, member } = (!isTaken(inst) && asMember(inst, divergence)) || {};
     order.set(inst, order.size);
     if (effect === "writes") closeLoads(loads);
-    if (effect === "writes" && inst.op !== "store") closeLoads(steadyLoads);
+    if (effect === "writes" && inst.op !== "store") closeLoads(invariantLoads);
     const isUnaffected = inst.op === "load" && (inst.attr.invariant || inst.attr.space === "constant");
     if (!isUnaffected && (inst.op !== "store" || base !== stores?.base)) closeStores();
     if (!base || !member) continue;
     if (inst.op === "load") {
-      const open = isSteadyLoad(inst) ? steadyLoads : loads;
+      const open = isInvariantLoad(inst) ? invariantLoads : loads;
       if (!open.has(base)) open.set(base, []);
       open.get(base)?.push(member);
     } else {
@@ -75,13 +76,13 @@ export function findAccessGroups(
     }
   }
   closeLoads(loads);
-  closeLoads(steadyLoads);
+  closeLoads(invariantLoads);
   closeStores();
   return groups;
 }
 
-/** Whether no store can reach it. Programs do pass one buffer as both `constant` and `global`, so that takes analysis. */
-export function isSteadyLoad(inst: Value): boolean {
+/** Whether no store can alias it. The `constant` space does not show that: programs pass one buffer as `global` too. */
+export function isInvariantLoad(inst: Value): boolean {
   return inst.op === "load" && !inst.attr.volatile && inst.attr.invariant === true && inst.attr.space === "global";
 }
 
@@ -113,7 +114,7 @@ function windowAt(sorted: readonly Member[], first: number, bytes: number): Memb
   return sorted.slice(first, end);
 }
 
-/** A load may read a little past what it needs, so gaps do no harm. */
+/** A group of loads may have gaps, but a group of stores may not. */
 function* loadWindows(members: readonly Member[]): Generator<[Member[], number]> {
   const sorted = byOffset(members);
   for (let first = 0; first < sorted.length; ) {

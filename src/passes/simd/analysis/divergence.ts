@@ -1,11 +1,11 @@
-// Uniformity analysis: the shape of every value, and where a gang's lanes part and meet.
+// Divergence analysis: finds the shape of every value, and where a gang's lanes diverge and reconverge.
 //
-// The two depend on each other. A branch on a value that is not uniform parks lanes, and a block
-// that lanes reach at different times has varying parameters. So the function is walked, as
-// emission will walk it, from the most hopeful guess until nothing changes.
+// The two depend on each other. A branch on a value that is not uniform diverges, and a block that lanes reach by
+// different paths has varying parameters. So this is an optimistic data-flow analysis: it starts from the most precise
+// shapes, and traverses the function in the lineariser's order until it reaches a fixed point.
 //
-// A shape speaks only of the lanes that are active. The counter of a loop that lanes leave one by
-// one is uniform inside it, and varies only in the parameter that carries it out.
+// A shape describes only the active lanes. The counter of a loop that lanes leave one by one is uniform inside the
+// loop, and is varying only in the block parameter that carries it out.
 
 import { dependentsOf } from "../../../ir/analysis/dependents.ts";
 import type { Loop } from "../../../ir/analysis/loops.ts";
@@ -13,52 +13,52 @@ import type { Nesting } from "../../../ir/analysis/structure.ts";
 import { type Block, type Edge, type Func, isLiteral, type Value } from "../../../ir/core/module.ts";
 import { I32, I64 } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
-import { guessStride, inferShape, literalShape } from "./infer-shape.ts";
-import { Agenda, mustWait, outside, type Parked, withStops } from "./reconvergence.ts";
+import { inferLikelyStride, inferShape, literalShape } from "./infer-shape.ts";
+import { mustWait, outside, type Pending, Worklist, withPoints } from "./reconvergence.ts";
 import { type Shape, type Shapes, sameShape, VARYING } from "./shape.ts";
 
-interface Stop {
+interface ReconvergencePoint {
   readonly depth: number;
-  onArrival: Parked<Stop>;
+  pendingOnArrival: Pending<ReconvergencePoint>;
 }
 
-/** After this many walks, an alignment that is still shrinking is given up rather than followed bit by bit. */
-const PATIENT_WALKS = 3;
-/** A loop that hands values down a line of variables takes a walk for each. Past this, the whole line varies. */
-const EXACT_WALKS = 16;
-/** The line may also run through branches. Past this, all that any loop carries varies. */
-const HOPEFUL_WALKS = 32;
+/** Widening: after this many iterations, a parameter whose shape changes loses its known zero bits at once. */
+const WIDEN_ALIGNMENT_AFTER = 3;
+/** A chain of loop-carried values takes an iteration per link. After this many, all that depends on a change is varying. */
+const WIDEN_DEPENDENTS_AFTER = 16;
+/** The chain may also run through control dependences. After this many, every loop header's parameters are varying. */
+const WIDEN_ALL_AFTER = 32;
 
 export class Divergence {
   readonly shapes: Shapes;
   readonly nesting: Nesting;
   private readonly known = new Map<Value, Shape>();
-  private readonly guesses = new Map<Value, number | undefined>();
+  private readonly likelyStrides = new Map<Value, number | undefined>();
   private readonly masked = new Set<Block>();
   private readonly onBases = new Set<Value>();
-  /** For each loop, the labels outside it where its lanes get parked; undefined stands for the return. */
-  private readonly parkedExits = new Map<Loop, Set<Block | undefined>>();
-  /** By the block that edges name: a follower, or a header for the end of its loop's body. */
-  private readonly stops = new Map<Block | undefined, Stop>();
-  private readonly agenda = new Agenda();
-  /** The parameters of loops whose shapes changed in this walk. */
-  private unsettled: Value[] = [];
-  private walks = 0;
+  /** For each loop, the targets of its divergent exits. Undefined stands for the return. */
+  private readonly divergentExitsByLoop = new Map<Loop, Set<Block | undefined>>();
+  /** By the target of an edge: a merge node, or a loop header for the end of that loop's body. */
+  private readonly points = new Map<Block | undefined, ReconvergencePoint>();
+  private readonly worklist = new Worklist();
+  /** The parameters of loops whose shapes changed in this iteration. */
+  private changedParams: Value[] = [];
+  private iterations = 0;
   private changed = true;
 
-  /** Needs closed loops. */
+  /** Needs loop-closed SSA form. */
   constructor(fn: Func, paramShapes: readonly Shape[], nesting: Nesting, shapes: Shapes) {
     this.nesting = nesting;
     this.shapes = shapes;
     const entry = fn.blocks[0];
     for (let i = 0; i < entry.params.length; i++) this.known.set(entry.params[i], paramShapes[i]);
-    for (; this.changed; this.walks++) {
+    for (; this.changed; this.iterations++) {
       this.changed = false;
-      this.stops.set(undefined, { depth: 0, onArrival: [] });
-      this.walk(entry, 1, []);
-      this.agenda.run();
-      if (this.changed && this.walks >= EXACT_WALKS) this.stopHoping(fn);
-      this.unsettled = [];
+      this.points.set(undefined, { depth: 0, pendingOnArrival: [] });
+      this.visit(entry, 1, []);
+      this.worklist.run();
+      if (this.changed && this.iterations >= WIDEN_DEPENDENTS_AFTER) this.widen(fn);
+      this.changedParams = [];
     }
   }
 
@@ -69,10 +69,10 @@ export class Divergence {
   /** The step from lane to lane that a value has, or if it is varying, probably has. */
   likelyStride(value: Value): number | undefined {
     const shape = this.shapeOf(value);
-    return shape.kind === "varying" ? this.guesses.get(value) : this.shapes.stride(shape);
+    return shape.kind === "varying" ? this.likelyStrides.get(value) : this.shapes.stride(shape);
   }
 
-  /** Whether lanes that have not yet returned may be elsewhere while a block runs. */
+  /** Whether some lanes may be inactive in a block, other than those that have returned. */
   mayBeMasked(block: Block): boolean {
     return this.masked.has(block);
   }
@@ -82,143 +82,147 @@ export class Divergence {
     return this.onBases.has(inst);
   }
 
-  /** Where lanes wait while others go round the loop again. None means that they all leave together. */
-  exitsWithParkedLanes(loop: Loop): (Block | undefined)[] {
-    return [...(this.parkedExits.get(loop) ?? [])];
+  /** The targets of the exits that some lanes may take while others iterate again. Undefined stands for the return. */
+  divergentExits(loop: Loop): (Block | undefined)[] {
+    return [...(this.divergentExitsByLoop.get(loop) ?? [])];
   }
 
-  private stopHoping(fn: Func): void {
-    const doomed = this.walks < HOPEFUL_WALKS ? dependentsOf(fn, this.unsettled) : undefined;
+  private widen(fn: Func): void {
+    const widened = this.iterations < WIDEN_ALL_AFTER ? dependentsOf(fn, this.changedParams) : undefined;
     for (const { header } of this.nesting.loops.loops) {
-      for (const param of header.params) if (!doomed || doomed.has(param)) this.known.set(param, VARYING);
+      for (const param of header.params) if (!widened || widened.has(param)) this.known.set(param, VARYING);
     }
   }
 
-  private walk(block: Block, depth: number, parked: Parked<Stop>): void {
+  private visit(block: Block, depth: number, pending: Pending<ReconvergencePoint>): void {
     const loop = this.nesting.loops.loopHeadedBy(block);
     if (!loop) {
-      this.walkBody(block, depth, parked);
+      this.visitBody(block, depth, pending);
       return;
     }
-    const inner = this.openStops(this.nesting.mergeNodesAfterLoop(block), depth);
-    this.stops.set(block, { depth: inner, onArrival: [] });
-    const exits = this.exitsWithParkedLanes(loop).map((label) => defined(this.stops.get(label)));
-    const inside = withStops(parked, exits);
-    this.moveOn(inside);
-    this.walkBody(block, inner + 1, inside);
+    const inner = this.openPoints(this.nesting.mergeNodesAfterLoop(block), depth);
+    this.points.set(block, { depth: inner, pendingOnArrival: [] });
+    const exits = this.divergentExits(loop).map((label) => defined(this.points.get(label)));
+    const inside = withPoints(pending, exits);
+    this.skipToPending(inside);
+    this.visitBody(block, inner + 1, inside);
   }
 
-  /** Plans the followers, and gives the depth inside them. */
-  private openStops(followers: readonly Block[], depth: number): number {
-    const visits = followers.map((label, i) => {
-      const stop: Stop = { depth: depth + followers.length - 1 - i, onArrival: [] };
-      this.stops.set(label, stop);
+  /** Opens a point for each merge node and schedules its visit. Gives the depth inside those points. */
+  private openPoints(mergeNodes: readonly Block[], depth: number): number {
+    const visits = mergeNodes.map((label, i) => {
+      const point: ReconvergencePoint = { depth: depth + mergeNodes.length - 1 - i, pendingOnArrival: [] };
+      this.points.set(label, point);
       return () => {
-        this.moveOn(stop.onArrival);
-        this.walk(label, stop.depth, stop.onArrival);
+        this.skipToPending(point.pendingOnArrival);
+        this.visit(label, point.depth, point.pendingOnArrival);
       };
     });
-    this.agenda.next(visits);
-    return depth + followers.length;
+    this.worklist.next(visits);
+    return depth + mergeNodes.length;
   }
 
-  private walkBody(block: Block, outerDepth: number, parked: Parked<Stop>): void {
-    const depth = this.openStops(this.nesting.mergeNodes(block), outerDepth);
-    if (parked.some((stop) => stop.depth > 0)) this.masked.add(block);
+  private visitBody(block: Block, outerDepth: number, pending: Pending<ReconvergencePoint>): void {
+    const depth = this.openPoints(this.nesting.mergeNodes(block), outerDepth);
+    if (pending.some((point) => point.depth > 0)) this.masked.add(block);
     for (const inst of block.insts) {
       const operands = inst.args.map((arg) => this.shapeOf(arg));
       const { shape, on } = inferShape(inst, operands, this.shapes);
       this.known.set(inst, shape);
       if (shape.kind === "varying" && (inst.type === I32 || inst.type === I64)) {
         const strides = inst.args.map((arg) => this.likelyStride(arg));
-        this.guesses.set(inst, guessStride(inst, strides));
+        this.likelyStrides.set(inst, inferLikelyStride(inst, strides));
       }
       if (on === "bases") this.onBases.add(inst);
       else this.onBases.delete(inst);
     }
     const { kind, args, edges } = block.terminator;
-    if (kind === "return") this.leave(block, undefined, parked);
-    else if (args.length > 0 && !this.shapes.isUniform(this.shapeOf(args[0]))) this.split(block, depth, parked);
-    else this.agenda.next(edges.map((edge) => () => this.follow(block, edge, depth, parked)));
+    if (kind === "return") this.leave(block, undefined, pending);
+    else if (args.length > 0 && !this.shapes.isUniform(this.shapeOf(args[0]))) this.diverge(block, depth, pending);
+    else this.worklist.next(edges.map((edge) => () => this.follow(block, edge, depth, pending)));
   }
 
-  private follow(from: Block, edge: Edge, depth: number, parked: Parked<Stop>): void {
+  private follow(from: Block, edge: Edge, depth: number, pending: Pending<ReconvergencePoint>): void {
     if (this.nesting.route(from, edge.to) === "inline") {
       this.pass(edge, false);
-      this.walk(edge.to, depth, parked);
+      this.visit(edge.to, depth, pending);
     } else {
-      this.leave(from, edge, parked);
+      this.leave(from, edge, pending);
     }
   }
 
-  private leave(from: Block, edge: Edge | undefined, parked: Parked<Stop>): void {
-    const target = defined(this.stops.get(edge?.to));
-    if (mustWait(target, parked)) {
-      this.moveOn(this.park(from, edge, parked));
+  private leave(from: Block, edge: Edge | undefined, pending: Pending<ReconvergencePoint>): void {
+    const target = defined(this.points.get(edge?.to));
+    if (mustWait(target, pending)) {
+      this.skipToPending(this.deactivate(from, edge, pending));
       return;
     }
-    if (edge) this.pass(edge, parked.includes(target));
-    this.reach(target, parked);
+    if (edge) this.pass(edge, pending.includes(target));
+    this.reach(target, pending);
   }
 
-  /** A branch on which lanes may disagree: those that only break out are parked, and each other side runs in turn. */
-  private split(from: Block, depth: number, before: Parked<Stop>): void {
-    let parked = before;
+  /** A divergent branch. Lanes that go straight to a point become inactive, and the other sides run in turn. */
+  private diverge(from: Block, depth: number, before: Pending<ReconvergencePoint>): void {
+    let pending = before;
     const sides: Edge[] = [];
     for (const edge of from.terminator.edges) {
       if (this.nesting.route(from, edge.to) === "inline") sides.push(edge);
-      else parked = this.park(from, edge, parked);
+      else pending = this.deactivate(from, edge, pending);
     }
-    if (sides.length === 0) this.moveOn(parked);
-    const starts = sides.map((_, i): Stop => ({ depth, onArrival: i === 0 ? parked : [] }));
-    this.agenda.next(
+    if (sides.length === 0) this.skipToPending(pending);
+    const starts = sides.map((_, i): ReconvergencePoint => ({ depth, pendingOnArrival: i === 0 ? pending : [] }));
+    this.worklist.next(
       sides.map((edge, i) => () => {
-        const waiting = withStops(starts[i].onArrival, starts.slice(i + 1, i + 2));
-        this.moveOn(waiting);
+        const waiting = withPoints(starts[i].pendingOnArrival, starts.slice(i + 1, i + 2));
+        this.skipToPending(waiting);
         this.follow(from, edge, depth + 1, waiting);
       }),
     );
   }
 
-  private park(from: Block, edge: Edge | undefined, parked: Parked<Stop>): Parked<Stop> {
+  private deactivate(
+    from: Block,
+    edge: Edge | undefined,
+    pending: Pending<ReconvergencePoint>,
+  ): Pending<ReconvergencePoint> {
     const label = edge?.to;
-    const target = defined(this.stops.get(label));
-    if (edge) this.pass(edge, parked.includes(target));
+    const target = defined(this.points.get(label));
+    if (edge) this.pass(edge, pending.includes(target));
     const { loops } = this.nesting;
     for (let loop = loops.loopOf(from); loop && !(label && loops.contains(loop, label)); loop = loop.parent) {
-      const exits = this.parkedExits.get(loop) ?? new Set();
+      const exits = this.divergentExitsByLoop.get(loop) ?? new Set();
       if (!exits.has(label)) this.changed = true;
-      this.parkedExits.set(loop, exits.add(label));
+      this.divergentExitsByLoop.set(loop, exits.add(label));
     }
-    return withStops(parked, [target]);
+    return withPoints(pending, [target]);
   }
 
-  /** With no lane active, the gang goes to the nearest stop that may have some. */
-  private moveOn(parked: Parked<Stop>): void {
-    if (parked.length > 0) this.reach(parked[parked.length - 1], parked);
+  /** With no lane active, the gang skips to the innermost pending point. */
+  private skipToPending(pending: Pending<ReconvergencePoint>): void {
+    if (pending.length > 0) this.reach(pending[pending.length - 1], pending);
   }
 
-  private reach(stop: Stop, parked: Parked<Stop>): void {
-    stop.onArrival = withStops(stop.onArrival, outside(stop, parked));
+  private reach(point: ReconvergencePoint, pending: Pending<ReconvergencePoint>): void {
+    point.pendingOnArrival = withPoints(point.pendingOnArrival, outside(point, pending));
   }
 
-  /** `blended` says that other lanes may already have passed their own arguments. */
+  /** Meets each parameter's shape with its argument's. `blended`: other lanes may have passed different arguments. */
   private pass(edge: Edge, blended: boolean): void {
     const isHeader = this.nesting.loops.loopHeadedBy(edge.to) !== undefined;
     edge.to.params.forEach((param, i) => {
       const old = this.known.get(param);
-      // A parameter's guess stands only while every argument agrees with it.
-      const guess = this.likelyStride(edge.args[i]);
-      this.guesses.set(param, !old || this.guesses.get(param) === guess ? guess : undefined);
+      // A parameter has a likely stride only if all its arguments have the same one.
+      const stride = this.likelyStride(edge.args[i]);
+      this.likelyStrides.set(param, !old || this.likelyStrides.get(param) === stride ? stride : undefined);
       const incoming = blended ? VARYING : this.shapeOf(edge.args[i]);
       let shape = old ? this.shapes.meet(old, incoming) : incoming;
       if (old && sameShape(old, shape)) return;
-      if (old && shape.kind === "affine" && this.walks >= PATIENT_WALKS) shape = { ...shape, zeroBits: 0 };
+      if (old && shape.kind === "affine" && this.iterations >= WIDEN_ALIGNMENT_AFTER) shape = { ...shape, zeroBits: 0 };
       this.known.set(param, shape);
-      // Any other block has yet to be walked, and will see the new shape then.
+      // Only a loop header has been visited already, and so needs another iteration.
       if (!old || !isHeader) return;
       this.changed = true;
-      this.unsettled.push(param);
+      this.changedParams.push(param);
     });
   }
 }

@@ -1,4 +1,4 @@
-// The shape of an instruction's result, from the shapes of its operands.
+// The transfer functions of the divergence analysis: an instruction's shape, from the shapes of its operands.
 
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
@@ -38,14 +38,14 @@ export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shap
 
 /**
  * The stride that a varying result has in most vectors, given its operands' strides. Clamping,
- * wrapping and dividing an index break its pattern only here and there.
+ * wrapping and dividing an index break its pattern in only a few vectors.
  */
-export function guessStride(inst: Value, strides: readonly (number | undefined)[]): number | undefined {
+export function inferLikelyStride(inst: Value, strides: readonly (number | undefined)[]): number | undefined {
   if (isIndexExtension(inst)) return strides[0];
   const [a, b] = inst.op === "select" ? strides.slice(1) : strides;
   if (a === undefined || b === undefined) return undefined;
   const by = integerValue(inst.args[1]);
-  const isCoarse = b === 0 && (by === undefined || by >= TUNING.minContiguousRun - 1);
+  const hasLongPeriod = b === 0 && (by === undefined || by >= TUNING.minContiguousRun - 1);
   switch (inst.op) {
     case "add":
       return a + b;
@@ -67,10 +67,10 @@ export function guessStride(inst: Value, strides: readonly (number | undefined)[
     case "and":
     case "urem":
     case "srem":
-      return isCoarse ? a : undefined;
+      return hasLongPeriod ? a : undefined;
     case "udiv":
     case "sdiv":
-      return isCoarse && Math.abs(a) <= 1 ? 0 : undefined;
+      return hasLongPeriod && Math.abs(a) <= 1 ? 0 : undefined;
     default:
       return undefined;
   }

@@ -1,39 +1,41 @@
-// The rule by which a gang moves through nested control flow, shared by analysis and emission.
+// The order in which a gang runs divergent control flow. The divergence analysis and the lineariser share it.
 //
-// When lanes disagree at a branch, some run on and the others are *parked* at a stop: a block that
-// is broken out to, the end of a loop's body, or a later side of the branch. Stops nest as the
-// constructs do. A gang that leaves for an outer stop must first visit each inner one where lanes
-// may be parked; where there is none, it jumps as scalar code would.
+// It is a GPU's reconvergence stack, resolved at compile time. When the lanes disagree at a branch, some run on, and
+// the others become inactive until the gang reaches their *reconvergence point*: a merge node, the end of a loop's
+// body, or a later side of the same branch. The points nest as the structured control flow does. A point is *pending*
+// if inactive lanes may be waiting there. The gang visits every pending point, innermost first; when none is in the
+// way, it jumps as scalar code would.
 
-export interface Stop {
-  /** Larger for a stop that comes sooner. */
+export interface ReconvergencePoint {
+  /** Its nesting depth. The gang reaches a deeper point first. */
   readonly depth: number;
 }
 
-/** The stops where lanes may be parked, innermost last. Empty means that the whole gang is here. */
-export type Parked<S extends Stop> = readonly S[];
+/** The points at which inactive lanes may be waiting, innermost last. It is empty if every lane is active. */
+export type Pending<S extends ReconvergencePoint> = readonly S[];
 
-export function withStops<S extends Stop>(parked: Parked<S>, added: Parked<S>): Parked<S> {
-  if (added.length === 0) return parked;
-  const known = new Set(parked);
-  const fresh = added.filter((stop) => !known.has(stop));
-  return fresh.length === 0 ? parked : [...parked, ...fresh].sort((a, b) => a.depth - b.depth);
+export function withPoints<S extends ReconvergencePoint>(pending: Pending<S>, added: Pending<S>): Pending<S> {
+  if (added.length === 0) return pending;
+  const known = new Set(pending);
+  const fresh = added.filter((point) => !known.has(point));
+  return fresh.length === 0 ? pending : [...pending, ...fresh].sort((a, b) => a.depth - b.depth);
 }
 
-/** Whether lanes bound for `target` must wait there while the gang visits another stop. */
-export function mustWait<S extends Stop>(target: S, parked: Parked<S>): boolean {
-  return parked.length > 0 && parked[parked.length - 1].depth > target.depth;
+/** Whether lanes bound for `target` must become inactive, because a deeper point is pending. */
+export function mustWait<S extends ReconvergencePoint>(target: S, pending: Pending<S>): boolean {
+  return pending.length > 0 && pending[pending.length - 1].depth > target.depth;
 }
 
-export function outside<S extends Stop>(stop: S, parked: Parked<S>): Parked<S> {
-  return parked.filter((other) => other.depth < stop.depth);
+/** The pending points that enclose `point`. */
+export function outside<S extends ReconvergencePoint>(point: S, pending: Pending<S>): Pending<S> {
+  return pending.filter((other) => other.depth < point.depth);
 }
 
-/** Runs nested work in order without recursion, since a function may nest thousands deep. */
-export class Agenda {
+/** Runs a depth-first traversal without recursion, since control flow may nest thousands deep. */
+export class Worklist {
   private readonly tasks: (() => void)[] = [];
 
-  /** These run in order, before everything that was planned earlier. */
+  /** These run in order, before everything that was added earlier. */
   next(tasks: readonly (() => void)[]): void {
     for (let i = tasks.length - 1; i >= 0; i--) this.tasks.push(tasks[i]);
   }

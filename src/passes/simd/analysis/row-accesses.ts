@@ -1,5 +1,6 @@
-// Finds the accesses inside loops that lie far apart for neighbouring work-items: a whole row apart, when each takes
-// a row of a matrix. It runs before the gang is chosen, so it is only a guess, and decides nothing but speed.
+// Stride analysis for the cost model: finds the accesses in loops whose addresses differ between neighbouring work-items,
+// as when each takes a row of a matrix. It runs before the gang is chosen and ignores what it cannot follow, so it is an
+// estimate that may affect only speed.
 
 import { reversePostorder } from "../../../ir/analysis/cfg.ts";
 import { type Loop, LoopForest } from "../../../ir/analysis/loops.ts";
@@ -11,27 +12,28 @@ export interface RowAccess {
   readonly loop: Loop;
   /** From one work-item to the next along x. It is above 0. */
   readonly pitchBytes: number;
-  /** From one trip of the loop to the next. */
+  /** From one iteration of the loop to the next. */
   readonly stepBytes: number;
 }
 
-/** How much each value grows by. What is not known counts as 0. */
+/** The stride of each value. An unknown stride counts as 0. */
 type Steps = Map<Value, number>;
 
 export function findRowAccesses(fn: Func): RowAccess[] {
   const loops = new LoopForest(fn);
   const accesses: RowAccess[] = [];
   if (loops.loops.length === 0) return accesses;
-  const [alongX, byTrip]: Steps[] = [new Map(), new Map()];
-  for (const loop of loops.loops) if (loop.children.length === 0) noteCounters(loop, byTrip);
+  const [alongX, byIteration]: Steps[] = [new Map(), new Map()];
+  for (const loop of loops.loops) if (loop.children.length === 0) noteCounters(loop, byIteration);
   for (const block of reversePostorder(fn)) {
     const loop = loops.loopOf(block);
     for (const inst of block.insts) {
       note(alongX, inst, isIdAlongX(inst) ? 1 : stepOf(inst, alongX));
       if (!loop) continue;
-      note(byTrip, inst, stepOf(inst, byTrip));
+      note(byIteration, inst, stepOf(inst, byIteration));
       const pitch = inst.op === "load" || inst.op === "store" ? alongX.get(inst.args[0]) : undefined;
-      if (pitch) accesses.push({ inst, loop, pitchBytes: Math.abs(pitch), stepBytes: byTrip.get(inst.args[0]) ?? 0 });
+      if (pitch)
+        accesses.push({ inst, loop, pitchBytes: Math.abs(pitch), stepBytes: byIteration.get(inst.args[0]) ?? 0 });
     }
     for (const { to, args } of block.terminator.edges) {
       for (const [index, arg] of args.entries()) note(alongX, to.params[index], alongX.get(arg) ?? 0);

@@ -1,8 +1,9 @@
-// How a value differs between the work-items of a gang.
+// The lattice of the divergence analysis: a value's *shape* says how it differs between the work-items of a gang.
 //
-// A gang is a few hardware vectors. An *affine* value needs no vector at all: in each lane it is a
-// scalar base plus a constant known now. That covers values that are the same everywhere (uniform),
-// that step from lane to lane (strided), and that change only from one row of a tile to the next.
+// A gang is a few hardware vectors. A *varying* value needs those vectors. An *affine* value does not: in each lane it
+// is a scalar base plus an offset that is known at compile time. That covers values that are the same in every lane
+// (uniform), that step from lane to lane (strided), and that change only from one row of a tile to the next, for which
+// each vector may have its own base.
 
 export interface Gang {
   /** In one hardware vector. */
@@ -92,7 +93,7 @@ export class Shapes {
     return this.affine(this.intern(bases), offsets, Math.min(shape.zeroBits, ...firsts.map(trailingZeros)));
   }
 
-  /** The most exact shape that can hold a value of either. */
+  /** The lattice's meet: the most precise shape that can hold a value of either. */
   meet(a: Shape, b: Shape): Shape {
     if (a.kind === "varying" || b.kind === "varying") return VARYING;
     const both = a.offsets === b.offsets ? [a, b] : [this.rebased(a), this.rebased(b)];

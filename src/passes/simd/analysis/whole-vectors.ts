@@ -1,31 +1,33 @@
-// Finds where work-items compute all the components of a vector alike, from neighbouring vectors in
-// memory, as in `out[i] = a * x[i] + y[i]` on `float4`. The gang's components then form one long row, and
-// it does not matter which lane computes which. So a hardware vector takes a stretch of that row as
-// it lies, and nothing is transposed. This needs every lane to be active.
+// Loop-aware SLP analysis: finds trees of isomorphic operations on all the components of an OpenCL vector, from contiguous
+// loads to a contiguous store, as in `out[i] = a * x[i] + y[i]` on `float4`. The gang's components then form one flat
+// array, and it does not matter which lane computes which. So each hardware vector takes a slice of that array as it lies
+// in memory, and nothing is transposed. This needs every lane to be active.
 
 import { type Block, type Func, type Inst, sameValue, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { sizeBytes } from "../../../ir/core/types.ts";
 import { splitOffset } from "../../scalar/fold/memory-rules.ts";
 import { isSmallInteger } from "../../scalar/fold/patterns.ts";
-import { isSteadyLoad } from "./access-groups.ts";
+import { isInvariantLoad } from "./access-groups.ts";
 import type { Divergence } from "./divergence.ts";
 
-/** One value for each component. */
-export type Components = { readonly values: readonly Value[] } /** All are one value, as a scalar factor is. */ & (
+/** A node of the SLP tree, with one value for each component. */
+export type Components = { readonly values: readonly Value[] } & ComponentsKind;
+
+type ComponentsKind =
+  /** They are all the same value, as a scalar factor is. */
   | { readonly kind: "same" }
-  /** They do not depend on the lane. */
-  | { readonly kind: "steady" }
+  /** Each is uniform within a vector. */
+  | { readonly kind: "uniform" }
   /** They are loaded in order, and the next work-item's follow them. */
   | { readonly kind: "loaded" }
-  /** They come from one operation. */
-  | { readonly kind: "computed"; readonly operands: readonly Components[] }
-);
+  /** They are the same operation on operands that are nodes too. */
+  | { readonly kind: "computed"; readonly operands: readonly Components[] };
 
 export interface WholeStore {
   /** In order of address. */
   readonly stores: readonly Inst<"store">[];
-  /** The one that comes last in the block, where all is emitted. */
+  /** The one that comes last in the block, where the whole tree is emitted. */
   readonly last: Inst<"store">;
   readonly stored: Components;
 }
@@ -43,11 +45,11 @@ export class WholeVectors {
     this.divergence = divergence;
   }
 
-  /** By each of their stores. */
+  /** The trees in a block, by each of their stores. */
   storesIn(block: Block): Map<Value, WholeStore> {
     const found = new Map<Value, WholeStore>();
     const computed = new Set<Value>();
-    /** What can be evaluated again at this point: a load only until something may have been written. */
+    /** The values that can be recomputed here. An ordinary load can only until the next write. */
     const pure = new Set<Value>();
     const loads = new Set<Value>();
     let run: Inst<"store">[] = [];
@@ -62,7 +64,7 @@ export class WholeVectors {
       run = [];
     };
     for (const inst of block.insts) {
-      if (OPS[inst.op].effect === "pure" || isSteadyLoad(inst)) {
+      if (OPS[inst.op].effect === "pure" || isInvariantLoad(inst)) {
         pure.add(inst);
       } else if (inst.op === "store" && !inst.attr.volatile) {
         if (run.length > 0 && splitOffset(run[0].args[0]).base !== splitOffset(inst.args[0]).base) closeRun();
@@ -77,21 +79,21 @@ export class WholeVectors {
     return found.size > 0 && this.isUsedElsewhere(computed, found) ? new Map() : found;
   }
 
-  private match(run: readonly Inst<"store">[], isAtHand: (value: Value) => boolean): WholeStore | undefined {
+  private match(run: readonly Inst<"store">[], isAvailable: (value: Value) => boolean): WholeStore | undefined {
     if (run.length > MAX_COMPONENTS) return undefined;
     const stores = run.toSorted((a, b) => splitOffset(a.args[0]).offsetBytes - splitOffset(b.args[0]).offsetBytes);
     const values = stores.map(({ args }) => args[1]);
-    if (!this.formRow(stores, values)) return undefined;
-    const stored = this.classify(values, isAtHand, new Map(), 0);
+    if (!this.areContiguous(stores, values)) return undefined;
+    const stored = this.classify(values, isAvailable, new Map(), 0);
     if (!stored) return undefined;
-    // Small integers are dear to store, and access groups move them as whole words.
+    // Narrowing a vector for a store is costly, and an access group stores small integers as whole words.
     const isCheaperInWords = stored.kind !== "computed" || values.length * sizeBytes(values[0].type) <= 4;
     if (isSmallInteger(values[0].type) && isCheaperInWords) return undefined;
     return { stores, last: run[run.length - 1], stored };
   }
 
   /** Whether the accesses, which load or store `values`, leave no gap within a work-item or between two. */
-  private formRow(accesses: readonly Value[], values: readonly Value[]): boolean {
+  private areContiguous(accesses: readonly Value[], values: readonly Value[]): boolean {
     const { shapes } = this.divergence;
     const { type } = values[0];
     const [start] = accesses[0].args;
@@ -106,30 +108,30 @@ export class WholeVectors {
 
   private classify(
     values: readonly Value[],
-    isAtHand: (value: Value) => boolean,
+    isAvailable: (value: Value) => boolean,
     known: Map<string, Components>,
     depth: number,
   ): Components | undefined {
     const { divergence } = this;
     const [first] = values;
     if (values.some(({ type }) => type !== first.type) || depth > MAX_DEPTH) return undefined;
-    // Machine form cannot move the lanes of small integers about.
+    // Machine form has no shuffle or splat of small integers.
     if (!isSmallInteger(first.type)) {
       if (values.every((value) => sameValue(value, first))) return { kind: "same", values };
-      const isSteady = (value: Value): boolean => divergence.shapes.stride(divergence.shapeOf(value)) === 0;
-      if (values.every(isSteady)) return { kind: "steady", values };
+      const isUniform = (value: Value): boolean => divergence.shapes.stride(divergence.shapeOf(value)) === 0;
+      if (values.every(isUniform)) return { kind: "uniform", values };
     }
-    if (!values.every((value) => value.op === first.op && isAtHand(value))) return undefined;
+    if (!values.every((value) => value.op === first.op && isAvailable(value))) return undefined;
     const key = values.map(({ id }) => id).join();
     const earlier = known.get(key);
     if (earlier) return earlier;
-    if (first.op === "load" && !this.formRow(values, values)) return undefined;
+    if (first.op === "load" && !this.areContiguous(values, values)) return undefined;
 
     const operands: Components[] = [];
     for (const position of first.op === "load" ? [] : first.args.keys()) {
       const operand = this.classify(
         values.map(({ args }) => args[position]),
-        isAtHand,
+        isAvailable,
         known,
         depth + 1,
       );
@@ -142,7 +144,7 @@ export class WholeVectors {
     return components;
   }
 
-  /** If so, the work would be done twice: once by component, and once along the row. */
+  /** If so, the work would be done twice: once by component, and once by slice. */
   private isUsedElsewhere(computed: ReadonlySet<Value>, stores: ReadonlyMap<Value, WholeStore>): boolean {
     this.uses ??= countUses(this.fn);
     let outside = 0;

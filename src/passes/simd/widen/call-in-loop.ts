@@ -6,7 +6,7 @@
 
 import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
 import { I32, I64 } from "../../../ir/core/types.ts";
-import type { GangValues, Parts, Spread } from "./gang-values.ts";
+import type { GangValue, GangValues, Parts } from "./gang-values.ts";
 
 export function suitsCallInLoop(inst: Value): boolean {
   if (inst.op !== "call" || inst.attr.inline !== "never") return false;
@@ -41,7 +41,7 @@ export function callInLoop(inst: Inst<"call">, mask: Parts, values: GangValues):
 }
 
 /** No instruction extracts a lane that is known only at run time, so selects do. */
-function valueOfItem(value: Spread, item: Value, values: GangValues): Value {
+function valueOfItem(value: GangValue, item: Value, values: GangValues): Value {
   const { build, gang } = values;
   const { shape, parts } = value;
   if (values.shapes.isUniform(shape)) return parts[0];

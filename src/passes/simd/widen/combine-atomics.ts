@@ -1,5 +1,5 @@
-// When a whole gang adds to one counter, one atomic addition does for all its lanes. Each lane's result
-// is what it would have got in its turn, lowest first.
+// Warp-aggregated atomics: when a whole gang adds to one counter, it makes a single atomic addition of the sum. A prefix
+// sum gives each lane the result that it would have had if the lanes had added in order.
 
 import { cloneInst } from "../../../ir/core/clone.ts";
 import { constant, type Inst } from "../../../ir/core/module.ts";

@@ -10,11 +10,11 @@ import { I32, I64, isThreadOwned } from "../../../ir/core/types.ts";
 import { Ranges } from "../../scalar/fold/ranges.ts";
 import { WINDOW_BYTES } from "../analysis/access-groups.ts";
 import { VARYING } from "../analysis/shape.ts";
-import type { GangValues, Mask, Parts, Spread } from "./gang-values.ts";
+import type { GangValue, GangValues, Mask, Parts } from "./gang-values.ts";
 import { type IndexedAddress, indexAddress } from "./index-address.ts";
 
 export interface Address {
-  readonly spread: Spread;
+  readonly widened: GangValue;
   /** The scalar code's address, which differs from this by at most a constant. */
   readonly source?: Value;
   /** For a varying address in the flat model. */
@@ -35,15 +35,15 @@ export class GangAddresses {
   }
 
   of(source: Value): Address {
-    const spread = this.values.of(source);
-    const isIndexed = this.isFlat && spread.shape.kind === "varying";
-    return { spread, source, indexed: isIndexed ? indexAddress(source, this.values, this.ranges) : undefined };
+    const widened = this.values.of(source);
+    const isIndexed = this.isFlat && widened.shape.kind === "varying";
+    return { widened, source, indexed: isIndexed ? indexAddress(source, this.values, this.ranges) : undefined };
   }
 
-  displaced({ spread, source, indexed }: Address, bytes: number): Address {
+  displaced({ widened, source, indexed }: Address, bytes: number): Address {
     const move = (parts: Parts): Parts => this.values.eachDistinct([parts], ([part]) => this.values.plus(part, bytes));
     return {
-      spread: { ...spread, parts: move(spread.parts) },
+      widened: { ...widened, parts: move(widened.parts) },
       source,
       indexed: indexed && { ...indexed, bases: move(indexed.bases) },
     };
@@ -54,27 +54,27 @@ export class GangAddresses {
     return !this.isFlat || isThreadOwned(space);
   }
 
-  lane({ spread, indexed }: Address, vector: number, lane: number): Value {
+  lane({ widened, indexed }: Address, vector: number, lane: number): Value {
     const { values } = this;
     const { build } = values;
-    if (!indexed) return values.lane(spread, vector, lane);
+    if (!indexed) return values.lane(widened, vector, lane);
     const index = build.resize(values.lane(indexed.indices, vector, lane), I64, true);
     return build.op("add", indexed.bases[vector], build.op("mul", index, indexed.scaleBytes));
   }
 
   /** The operands of a gather or scatter. */
-  indexed({ spread, indexed }: Address): IndexedAddress {
+  indexed({ widened, indexed }: Address): IndexedAddress {
     const { values } = this;
-    const { shape } = spread;
+    const { shape } = widened;
     if (indexed) return indexed;
     if (!this.isFlat || shape.kind === "varying") {
       const zero = constant(this.workspace.type, 0);
-      return { bases: values.eachVector(() => zero), indices: spread, scaleBytes: 1 };
+      return { bases: values.eachVector(() => zero), indices: widened, scaleBytes: 1 };
     }
     const { bases, offsets } = values.shapes.rebased(shape);
     const zero = constant(I32, 0);
     return {
-      bases: values.eachBase({ bases }, (vector) => values.lane(spread, vector, 0)),
+      bases: values.eachBase({ bases }, (vector) => values.lane(widened, vector, 0)),
       indices: { shape: values.shapes.affine(values.shapes.oneBase, offsets, 0), parts: values.eachVector(() => zero) },
       scaleBytes: 1,
     };
@@ -93,7 +93,7 @@ export class GangAddresses {
   /** Each vector's first address, or a harmless one if none of its lanes is active. */
   readableStarts(address: Address, mask: Mask, access: Access): Parts {
     const { values } = this;
-    const { shape } = address.spread;
+    const { shape } = address.widened;
     const rows = shape.kind === "affine" ? values.shapes.rebased(shape).bases : values.eachVector((k) => k);
     return values.eachBase({ bases: rows }, (vector) => {
       const start = this.lane(address, vector, 0);
@@ -109,7 +109,7 @@ export class GangAddresses {
   }
 
   /** Whether every lane's address is readable provided that any one of them is. */
-  private isCompact({ spread: { shape } }: Address, access: Access): boolean {
+  private isCompact({ widened: { shape } }: Address, access: Access): boolean {
     const { shapes } = this.values;
     if (shape.kind === "varying" || shape.bases !== shapes.oneBase) return false;
     const { low, high } = shapes.offsetRange(shape, 0);
@@ -120,9 +120,9 @@ export class GangAddresses {
     if (!mask) return address;
     const { values } = this;
     const fallback = values.splat(harmless);
-    const parts = values.eachDistinct([mask, values.vectors(address.spread)], ([active, part]) =>
+    const parts = values.eachDistinct([mask, values.vectors(address.widened)], ([active, part]) =>
       values.build.select(active, part, fallback),
     );
-    return { spread: { shape: VARYING, parts } };
+    return { widened: { shape: VARYING, parts } };
   }
 }

@@ -1,4 +1,4 @@
-// What each scalar value has become in the vectorised function, and conversions between forms.
+// The vectoriser's value map: what each scalar value has become, with conversions between its affine and vector forms.
 
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, isLiteral, TRUE, type Value } from "../../../ir/core/module.ts";
@@ -12,13 +12,13 @@ import type { Affine, Gang, Shape, Shapes } from "../analysis/shape.ts";
 /** One value for each vector of the gang: its scalar base if the shape is affine, else the vector itself. */
 export type Parts = readonly Value[];
 
-/** A value across the gang. */
-export interface Spread {
+/** A value in all the lanes of the gang. */
+export interface GangValue {
   readonly shape: Shape;
   readonly parts: Parts;
 }
 
-/** The active lanes of each vector, at least one in the gang. Undefined when all are. */
+/** The active lanes of each vector, or undefined when all are active. At least one lane of the gang is always active. */
 export type Mask = Parts | undefined;
 
 export class GangValues {
@@ -45,7 +45,7 @@ export class GangValues {
     this.parts.set(value, parts);
   }
 
-  of(value: Value): Spread {
+  of(value: Value): GangValue {
     const parts = isLiteral(value)
       ? this.eachVector(() => value)
       : defined(this.parts.get(value), "a vectorised value");
@@ -63,7 +63,7 @@ export class GangValues {
     return parts;
   }
 
-  /** Makes one part for each distinct row of operands. Rows of a tile often repeat each other. */
+  /** Makes one part for each distinct list of operands. The rows of a tile often have the same ones. */
   eachDistinct(operands: readonly Parts[], make: (args: Value[], vector: number) => Value): Parts {
     const parts: Value[] = [];
     for (let vector = 0; vector < this.gang.vectors; vector++) {
@@ -75,7 +75,7 @@ export class GangValues {
   }
 
   /** For each vector, the first in which the value has the same lanes. */
-  firstsAlike({ shape, parts }: Spread): number[] {
+  firstEqualVectors({ shape, parts }: GangValue): number[] {
     const { lanes } = this.gang;
     const offsets = parts.map((_, k) =>
       shape.kind === "affine" ? shape.offsets.slice(k * lanes, (k + 1) * lanes).join() : "",
@@ -88,13 +88,13 @@ export class GangValues {
   }
 
   /** One lane as a scalar. */
-  lane({ shape, parts }: Spread, vector: number, lane: number): Value {
+  lane({ shape, parts }: GangValue, vector: number, lane: number): Value {
     const part = parts[vector];
     if (shape.kind === "varying") return this.build.extract(part, lane);
     return this.plus(part, shape.offsets[vector * this.gang.lanes + lane]);
   }
 
-  vectors({ shape, parts }: Spread): Parts {
+  vectors({ shape, parts }: GangValue): Parts {
     if (shape.kind === "varying") return parts;
     const splats = this.eachBase(shape, (vector) => this.splat(parts[vector]));
     if (shape.offsets === this.shapes.noOffsets) return splats;
@@ -109,8 +109,8 @@ export class GangValues {
     });
   }
 
-  /** The parts that a value has under a less exact shape. */
-  reshaped(value: Spread, target: Shape): Parts {
+  /** The parts that a value has under a less precise shape. */
+  reshaped(value: GangValue, target: Shape): Parts {
     const { shape, parts } = value;
     if (target.kind === "varying" || shape.kind === "varying") return this.vectors(value);
     const gap = (vector: number): number =>
@@ -127,7 +127,7 @@ export class GangValues {
     return addend === 0 ? value : this.build.op("add", value, addend);
   }
 
-  /** A mask as values, for where "all" cannot be left out. */
+  /** A mask as vectors, even if all lanes are active. */
   maskParts(mask: Mask): Parts {
     const all = constant(typeOf("i1", this.gang.lanes), 1);
     return mask ?? this.eachVector(() => all);

@@ -8,11 +8,11 @@ import { expandAddress } from "../../lower/address-terms.ts";
 import { isIndexExtension } from "../../scalar/fold/patterns.ts";
 import type { Ranges } from "../../scalar/fold/ranges.ts";
 import { VARYING } from "../analysis/shape.ts";
-import type { GangValues, Parts, Spread } from "./gang-values.ts";
+import type { GangValue, GangValues, Parts } from "./gang-values.ts";
 
 export interface IndexedAddress {
   readonly bases: Parts;
-  readonly indices: Spread;
+  readonly indices: GangValue;
   readonly scaleBytes: number;
 }
 
@@ -30,13 +30,13 @@ export function indexAddress(address: Value, values: GangValues, ranges: Ranges)
   let laneBytes = values.shapes.noOffsets.map(BigInt);
   const varying: IndexTerm[] = [];
   for (const [term, coefficient] of terms) {
-    const spread = values.of(term);
-    if (spread.shape.kind === "varying") {
+    const widened = values.of(term);
+    if (widened.shape.kind === "varying") {
       varying.push([term, coefficient]);
       continue;
     }
-    const { offsets, bases: shared } = values.shapes.rebased(spread.shape);
-    const firsts = values.eachBase({ bases: shared }, (k) => build.op("mul", values.lane(spread, k, 0), coefficient));
+    const { offsets, bases: shared } = values.shapes.rebased(widened.shape);
+    const firsts = values.eachBase({ bases: shared }, (k) => build.op("mul", values.lane(widened, k, 0), coefficient));
     bases = values.eachDistinct([bases, firsts], ([base, first]) => build.op("add", first, base));
     laneBytes = laneBytes.map((bytes, lane) => bytes + coefficient * BigInt(offsets[lane]));
   }

@@ -20,7 +20,7 @@ export interface PackedLoad {
 export function loadPacked(load: PackedLoad, values: GangValues, addresses: GangAddresses): Parts | undefined {
   const { build, gang, shapes } = values;
   const { address, sizeBytes, mask } = load;
-  const { shape, parts } = address.spread;
+  const { shape, parts } = address.widened;
   const stride = shapes.stride(shape) ?? 0;
   if (shape.kind === "varying" || stride <= 0 || stride > 4) return undefined;
   if (!values.target.hasVariableShift || load.access.volatile) return undefined;

@@ -35,9 +35,9 @@ export function hasLikelyStride(address: Value, mask: Mask, values: GangValues):
 function varyingOperand(value: Value, values: GangValues): Value | undefined {
   if (values.shapeOf(value).kind === "affine") return undefined;
   if (isIndexExtension(value) || constantFactor(value)) return value.args[0];
-  const steady =
+  const uniform =
     value.op === "add" ? value.args.findIndex((arg) => values.shapes.stride(values.shapeOf(arg)) === 0) : -1;
-  return steady < 0 ? undefined : value.args[1 - steady];
+  return uniform < 0 ? undefined : value.args[1 - uniform];
 }
 
 /** Given that the index has its likely stride: for each vector, whether its lowest lane leaves room for the others. */

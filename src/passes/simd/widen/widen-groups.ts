@@ -1,4 +1,4 @@
-// Emits a group of neighbouring accesses (see access-groups.ts) as whole words.
+// Emits an interleaved access group (see access-groups.ts) for a whole gang, as wide accesses and shuffles.
 
 import { FALSE, TRUE, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
@@ -53,12 +53,12 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
         build.store(memory.addresses.lane(places, vector, lane), chunk, access);
       }
     }
-  } else if (group.words === 2 && !mask && values.shapes.stride(address.spread.shape) === 8) {
+  } else if (group.words === 2 && !mask && values.shapes.stride(address.widened.shape) === 8) {
     for (let vector = 0; vector < gang.vectors; vector++) {
       for (const half of [0, gang.lanes / 2]) {
         const pick = (i: number): number => (i % 2) * gang.lanes + half + (i >> 1);
         const pairs = shuffle(build, words[0][vector], words[1][vector], gang.lanes, pick);
-        build.store(values.lane(address.spread, vector, half), pairs, access);
+        build.store(values.lane(address.widened, vector, half), pairs, access);
       }
     }
   } else {
@@ -68,9 +68,9 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
   }
 }
 
-function startOf({ anchor }: AccessGroup, memory: MemoryWidener): { address: Address; access: Access } {
-  const address = memory.addresses.displaced(memory.addresses.of(anchor.inst.args[0]), -anchor.offsetBytes);
-  return { address, access: { space: anchor.inst.attr.space, alignBytes: 1 } };
+function startOf({ leader }: AccessGroup, memory: MemoryWidener): { address: Address; access: Access } {
+  const address = memory.addresses.displaced(memory.addresses.of(leader.inst.args[0]), -leader.offsetBytes);
+  return { address, access: { space: leader.inst.attr.space, alignBytes: 1 } };
 }
 
 /** Loads up to 16 consecutive bytes in each lane. Where memory has no slack, it touches no others. */
@@ -100,7 +100,7 @@ class WordLoader {
     const { build } = values;
     if (count <= 1) return count === 0 ? [] : [memory.loadVectors(I32, address, mask, access)];
     const hasSlack = memory.addresses.hasSlack(access);
-    if (count === 2 && values.shapes.stride(address.spread.shape) === 8 && (hasSlack || !mask)) {
+    if (count === 2 && values.shapes.stride(address.widened.shape) === 8 && (hasSlack || !mask)) {
       return this.interleavedPairs(address);
     }
     if (hasSlack || count > 2) return this.transposed(address, hasSlack ? QUAD.lanes : count).slice(0, count);
@@ -146,7 +146,7 @@ class WordLoader {
     const loadQuad = (at: Value): Value =>
       wanted ? build.emit("maskedLoad", QUAD, [at, wanted], access) : build.load(QUAD, at, access);
     const byVector: Value[][] = [];
-    for (const [vector, first] of values.firstsAlike(places.spread).entries()) {
+    for (const [vector, first] of values.firstEqualVectors(places.widened).entries()) {
       const row = (lane: number): Value =>
         joinQuads(build, gang.lanes, (quad) => loadQuad(addresses.lane(places, vector, 4 * quad + lane)));
       byVector.push(first === vector ? transposeQuads(build, [0, 1, 2, 3].map(row)) : byVector[first]);

@@ -1,4 +1,5 @@
-// Emits scalar instructions for a whole gang.
+// Widens the instructions of one block for a whole gang. An affine result stays scalar, a varying one becomes vector
+// operations, and atomics and calls are scalarised.
 
 import { cloneInst } from "../../../ir/core/clone.ts";
 import { type Block, constant, undef, type Value } from "../../../ir/core/module.ts";
@@ -27,11 +28,11 @@ export function widenBlock(
     values.build.location = inst.location;
     const group = groups.get(inst);
     const wholeStore = wholeStores?.get(inst);
-    // What only such a store needed is emitted too, and left for the removal of dead code.
+    // The instructions of an SLP tree are widened as usual too, and dead code elimination removes them.
     if (wholeStore) {
       if (wholeStore.last === inst) storeWhole(wholeStore, values);
     } else if (!group) values.bind(inst, widenInst(inst, mask, values, memory));
-    else if (group.anchor.inst === inst) (inst.op === "load" ? loadGroup : storeGroup)(group, mask, values, memory);
+    else if (group.leader.inst === inst) (inst.op === "load" ? loadGroup : storeGroup)(group, mask, values, memory);
   }
 }
 
@@ -44,9 +45,9 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       memory.store(inst, mask);
       return [];
     case "atomic":
-      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : laneByLane(inst, mask, values, memory);
+      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : scalarise(inst, mask, values, memory);
     case "call":
-      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : laneByLane(inst, mask, values, memory);
+      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : scalarise(inst, mask, values, memory);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "fence":
@@ -68,7 +69,7 @@ function emitLike(inst: Value, args: Value[], type: Type, values: GangValues): V
   return clone;
 }
 
-/** No operation traps, so inactive lanes may compute whatever they like. */
+/** No pure operation traps, so none needs a mask. */
 function widenPure(inst: Value, mask: Mask, values: GangValues): Parts {
   const shape = values.shapeOf(inst);
   if (shape.kind === "affine") {
@@ -87,7 +88,7 @@ function widenPure(inst: Value, mask: Mask, values: GangValues): Parts {
 }
 
 /** Runs a scalar instruction for each active lane, lowest first. */
-function laneByLane(inst: Value, mask: Mask, values: GangValues, { addresses }: MemoryWidener): Parts {
+function scalarise(inst: Value, mask: Mask, values: GangValues, { addresses }: MemoryWidener): Parts {
   const { build, gang } = values;
   const address = inst.op === "atomic" && addresses.of(inst.args[0]);
   const once = (vector: number, lane: number): Value => {
@@ -142,12 +143,12 @@ function ballot(vote: Value, mask: Mask, values: GangValues): Parts {
 function shuffle(inst: Value, mask: Mask, values: GangValues, memory: MemoryWidener): Parts {
   const { build, target } = values;
   const zero = constant(values.vectorType(I32), 0);
-  const offered = values
+  const sources = values
     .vectors(values.of(inst.args[0]))
     .map((part, vector) => (mask ? build.select(mask[vector], part, zero) : part));
-  const wanted = values.vectors(values.of(inst.args[1])).map((part, vector) => {
+  const indices = values.vectors(values.of(inst.args[1])).map((part, vector) => {
     const starts = values.integers(subGroupStarts(vector, values));
     return build.op("add", build.op("and", part, target.subGroupSize - 1), starts);
   });
-  return memory.permute(offered, wanted);
+  return memory.permute(sources, indices);
 }

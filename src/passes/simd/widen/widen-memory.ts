@@ -8,7 +8,7 @@ import { I32, isThreadOwned, sizeBytes, type Type, VOID } from "../../../ir/core
 import { TUNING } from "../../../target/tuning.ts";
 import { VARYING } from "../analysis/shape.ts";
 import { type Address, GangAddresses } from "./gang-addresses.ts";
-import type { GangValues, Mask, Parts, Spread } from "./gang-values.ts";
+import type { GangValue, GangValues, Mask, Parts } from "./gang-values.ts";
 import type { IndexedAddress } from "./index-address.ts";
 import { loadPacked } from "./load-packed.ts";
 import { hasLikelyStride } from "./test-stride.ts";
@@ -65,18 +65,18 @@ export class MemoryWidener {
       addresses.isFlat
         ? this.gather(type, addresses.indexed(address), mask, access)
         : this.gather(type, addresses.indexed(addresses.readable(address, mask, access)), undefined, access);
-    if (values.shapes.stride(address.spread.shape) === size) return contiguous();
+    if (values.shapes.stride(address.widened.shape) === size) return contiguous();
     const words = size <= 4 && loadPacked({ address, sizeBytes: size, mask, access }, values, addresses);
     if (words) return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
     if (size >= 4) return this.ifContiguous(address, size, mask, contiguous, gathered);
     // A block's parameter cannot be a small integer.
-    const widened = (load: () => Parts) => (): Parts =>
+    const extended = (load: () => Parts) => (): Parts =>
       load().map((part) => build.convert("zext", part, values.vectorType(I32)));
-    const parts = this.ifContiguous(address, size, mask, widened(contiguous), widened(gathered));
+    const parts = this.ifContiguous(address, size, mask, extended(contiguous), extended(gathered));
     return parts.map((part) => build.convert("trunc", part, type));
   }
 
-  storeVectors(address: Address, stored: Spread, mask: Mask, access: Access): void {
+  storeVectors(address: Address, stored: GangValue, mask: Mask, access: Access): void {
     const { values, addresses } = this;
     const { build } = values;
     const parts = values.vectors(stored);
@@ -100,7 +100,7 @@ export class MemoryWidener {
     };
     // A target without masked stores would branch on each lane.
     if (mask && !isThreadOwned(access.space) && !values.target.hasMaskedStore) scattered();
-    else if (values.shapes.stride(address.spread.shape) === size) contiguous();
+    else if (values.shapes.stride(address.widened.shape) === size) contiguous();
     else this.ifContiguous(address, size, mask, contiguous, scattered);
   }
 
@@ -115,7 +115,7 @@ export class MemoryWidener {
     const inArena = (part: Value): Value => build.op("add", values.splat(workspace), build.op("shl", part, 2));
     const address = isFlat
       ? { bases: values.eachVector(() => workspace), indices: { shape: VARYING, parts: indices }, scaleBytes: 4 }
-      : this.addresses.indexed({ spread: { shape: VARYING, parts: indices.map(inArena) } });
+      : this.addresses.indexed({ widened: { shape: VARYING, parts: indices.map(inArena) } });
     return this.gather(source[0].type, address, undefined, WORKSPACE_ACCESS);
   }
 

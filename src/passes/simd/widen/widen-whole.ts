@@ -1,4 +1,4 @@
-// Emits a store of whole vectors (see whole-vectors.ts), and all that computes them, a stretch at a time.
+// Emits an SLP tree (see whole-vectors.ts) and its store, in slices of one hardware vector each.
 
 import { cloneInst } from "../../../ir/core/clone.ts";
 import type { Inst, Value } from "../../../ir/core/module.ts";
@@ -7,17 +7,17 @@ import { TUNING } from "../../../target/tuning.ts";
 import type { Components, WholeStore } from "../analysis/whole-vectors.ts";
 import type { GangValues } from "./gang-values.ts";
 
-/** In order of address, which prefetchers follow best. */
+/** Stores in order of address, which suits hardware prefetchers. */
 export function storeWhole({ stores, stored }: WholeStore, values: GangValues): void {
   const [first] = stores;
   const access = { space: first.attr.space, alignBytes: 1 };
-  const stretches = values.eachVector((vector) => stores.map((_, index) => new Stretch(values, vector, index))).flat();
+  const slices = values.eachVector((vector) => stores.map((_, index) => new Slice(values, vector, index))).flat();
   const steps = inOrder(stored, new Set());
   const batchSize = (32 * TUNING.interleavedVectors) / Math.max(32, first.args[1].type.bits);
-  for (let start = 0; start < stretches.length; start += batchSize) {
-    const batch = stretches.slice(start, start + batchSize);
-    for (const step of steps) for (const stretch of batch) stretch.of(step);
-    for (const stretch of batch) values.build.store(stretch.addressFor(first), stretch.of(stored), access);
+  for (let start = 0; start < slices.length; start += batchSize) {
+    const batch = slices.slice(start, start + batchSize);
+    for (const step of steps) for (const slice of batch) slice.of(step);
+    for (const slice of batch) values.build.store(slice.addressFor(first), slice.of(stored), access);
   }
 }
 
@@ -28,19 +28,19 @@ function inOrder(components: Components, steps: Set<Components>): Set<Components
   return steps.add(components);
 }
 
-/** The work-items of one of the gang's vectors make a row of as many stretches as there are components. */
-class Stretch {
+/** The work-items of one of the gang's vectors make a flat array, which has as many slices as there are components. */
+class Slice {
   private readonly values: GangValues;
   private readonly vector: number;
-  /** For each lane, its place in the row. */
-  private readonly places: readonly number[];
+  /** For each lane, its index in that array. */
+  private readonly indices: readonly number[];
   private readonly made = new Map<Components, Value>();
 
   constructor(values: GangValues, vector: number, index: number) {
     const { lanes } = values.gang;
     this.values = values;
     this.vector = vector;
-    this.places = Array.from({ length: lanes }, (_, lane) => index * lanes + lane);
+    this.indices = Array.from({ length: lanes }, (_, lane) => index * lanes + lane);
   }
 
   of(components: Components): Value {
@@ -52,7 +52,7 @@ class Stretch {
   /** `access` is that of the first component. */
   addressFor(access: Inst<"load"> | Inst<"store">): Value {
     const { type } = access.op === "load" ? access : access.args[1];
-    return this.values.plus(this.inFirstLane(access.args[0]), this.places[0] * sizeBytes(type));
+    return this.values.plus(this.inFirstLane(access.args[0]), this.indices[0] * sizeBytes(type));
   }
 
   private inFirstLane(value: Value): Value {
@@ -60,7 +60,7 @@ class Stretch {
   }
 
   private emit(components: Components): Value {
-    const { values, places } = this;
+    const { values, indices } = this;
     const { build } = values;
     const [first] = components.values;
     const width = components.values.length;
@@ -69,12 +69,12 @@ class Stretch {
       case "same": {
         if (values.shapes.stride(values.shapeOf(first)) === 0) return values.splat(this.inFirstLane(first));
         const part = values.vectors(values.of(first))[this.vector];
-        const items = places.map((place) => Math.floor(place / width));
+        const items = indices.map((element) => Math.floor(element / width));
         return build.emit("shuffle", type, [part, part], items);
       }
-      case "steady": {
+      case "uniform": {
         const scalars = components.values.map((value) => this.inFirstLane(value));
-        return build.vector(places.map((place) => scalars[place % width]));
+        return build.vector(indices.map((element) => scalars[element % width]));
       }
       case "loaded": {
         const load = first as Inst<"load">;
