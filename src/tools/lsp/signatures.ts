@@ -24,6 +24,8 @@ export interface SignatureHelp {
   readonly activeParameter: number;
 }
 
+const MAX_BRACKETS_SEARCHED = 32;
+
 export function signatureText({ head, params }: Signature): string {
   return `${head}(${params.join(", ")})`;
 }
@@ -57,7 +59,8 @@ export function signaturesOf({ entity, call, macro }: Occurrence): { all: Signat
 /** For the innermost call whose brackets are open at the cursor. */
 export function signatureHelpAt(cursor: Cursor): SignatureHelp | undefined {
   const tokens = rawTokens(cursor.file);
-  for (let position = lastBefore(tokens, cursor.offset); position > 0; ) {
+  let position = lastBefore(tokens, cursor.offset);
+  for (let depth = 0; depth < MAX_BRACKETS_SEARCHED; depth++) {
     const { at, commas } = enclosingBracket(tokens, position);
     if (at < 1 || tokens[at].text === "{") return undefined;
     position = at - 1;
