@@ -9,11 +9,18 @@ export const CL_MEM_COPY_HOST_PTR = 0x20;
 // Calls run on a stack of the library's own, and a compiler built on LLVM needs a deep one.
 koffi.config({ sync_stack_size: 16 << 20 });
 const loader = koffi.load("libOpenCL.so.1");
+/** Binding a function takes longer than a short launch, so each is bound once. */
+const bound = new Map<string, ReturnType<typeof loader.func>>();
 
 /** Every argument of these calls fits a register, so one C signature for numbers and one for memory will do. */
 function invoke(name: string, result: string, args: (number | bigint | object | null)[]): number | bigint {
-  const types = args.map((arg) => (typeof arg === "object" ? "void *" : "uint64_t"));
-  return loader.func(name, result, types)(...args);
+  let fn = bound.get(name);
+  if (!fn) {
+    const types = args.map((arg) => (typeof arg === "object" ? "void *" : "uint64_t"));
+    fn = loader.func(name, result, types);
+    bound.set(name, fn);
+  }
+  return fn(...args);
 }
 
 export function call(name: string, ...args: (number | bigint | object | null)[]): void {
