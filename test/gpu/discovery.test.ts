@@ -1,4 +1,4 @@
-// What is said of a driver that cannot be used, with a stand-in for its library.
+// The messages for a driver that cannot be used, with a stub for its library.
 
 import fc from "fast-check";
 import { expect, test } from "vitest";

@@ -1,4 +1,4 @@
-// What follows a failure on a GPU, with a stand-in for the driver.
+// Recovery from failures on a GPU, with a stub for the driver.
 
 import { expect, test } from "vitest";
 import { CudaContext } from "../../src/devices/cuda/context.ts";

@@ -81,6 +81,8 @@ function execute(inst, operands) {
   const [first, second] = operands;
   const lanes = (make) => Array.from({ length: inst.type.lanes }, (_, lane) => make(lane));
   switch (inst.op) {
+    case "ptradd":
+      return [first[0] + second[0] * BigInt(inst.attr.scaleBytes)];
     case "select":
       return lanes((lane) => operands[(first[lane] ?? first[0]) ? 1 : 2][lane]);
     case "splat":
