@@ -33,7 +33,18 @@ export interface PlatformOptions extends Limits, Partial<Output> {
 /** Throws an `OptionError` if the options are wrong, or cannot be met on this machine. */
 export function createPlatform(options: PlatformOptions = {}): Platform {
   checkOptions(options);
-  const { backend, cpuFeatures, threads, pool, tool, timeout, timedOut, print = ignore, warn = ignore } = options;
+  const {
+    backend,
+    cpuFeatures,
+    threads,
+    pool,
+    tool,
+    timeout,
+    timedOut,
+    print = ignore,
+    warn = ignore,
+    note = ignore,
+  } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const disabledPasses = splitPassList(options.disablePass);
   const cpuOptions = { backend, cpuFeatures, threads, pool, hasTool: tool !== undefined, disabledPasses };
@@ -51,7 +62,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   const gpus = typeof gpu === "string" ? [] : [new PlatformDevice(timed(gpu))];
   return new Platform(
     options.device === "gpu" && !tool ? gpus : [cpu, ...gpus],
-    { print, warn },
+    { print, warn, note },
     [...(tool?.observers ?? []), ...(options.observer ? [options.observer] : [])],
     options.buildOptions,
   );

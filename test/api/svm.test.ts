@@ -62,6 +62,6 @@ test("an enqueued free completes when the host's function has returned", () => {
   expect(codeOf(() => cl.clSVMFree(host.context, address))).toBe(CL.INVALID_VALUE);
 });
 
-test("fine-grained memory is refused", () => {
+test("SVM atomics without fine grain are refused", () => {
   expect(codeOf(() => cl.clSVMAlloc(host.context, CL.MEM_SVM_ATOMICS, 4, 0))).toBe(CL.INVALID_VALUE);
 });

@@ -2,12 +2,12 @@
 
 import { onTestFinished } from "vitest";
 import { buildProgram } from "../../src/compiler/program/build.ts";
-import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
+import { createCpuDevice } from "../../src/platform/cpu-device.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
 
 /** The kernel is `k(global int *data, int n)`, with `body` as its body. */
 export function createRig(body, options = {}) {
-  const device = createWasmDevice({ threads: 2, ...options });
+  const device = createCpuDevice({ backend: "wasm", threads: 2, ...options });
   onTestFinished(() => device.close());
   const text = `kernel void k(global int *data, int n) { int i = get_global_id(0); ${body} }`;
   const built = buildProgram({ name: "rig.cl", text, options: "-cl-std=CL3.0" }, device.info.target);

@@ -1,6 +1,7 @@
 // Long runs leave memory flat. REPEATS in the environment of hosts/endurance.c sets their length.
 
 import { beforeAll, describe, expect, test } from "vitest";
+import { HAS_NATIVE } from "../support/tiers.ts";
 import { buildHost, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();
@@ -15,8 +16,8 @@ async function samplesOf(scenario: string, repeats: number, backend: string) {
     .trim()
     .split("\n")
     .map((line) => {
-      const [hostKiB, serverKiB, libraries, descriptors] = line.split(" ").map(Number);
-      return { hostKiB, serverKiB, libraries, descriptors };
+      const [hostKiB, serverKiB, codeMappings, descriptors] = line.split(" ").map(Number);
+      return { hostKiB, serverKiB, codeMappings, descriptors };
     });
 }
 
@@ -25,17 +26,16 @@ describe.runIf(process.platform === "linux")("a long run", () => {
     host = buildHost(folder, libraryPath());
   });
 
-  test("of a million launches takes no more memory", async () => {
-    const samples = await samplesOf("launches_again_and_again", 1_000_000, "wasm");
+  test.each(["auto", "wasm"])("of a million launches on %s takes no more memory", async (backend) => {
+    const samples = await samplesOf("launches_again_and_again", 1_000_000, backend);
     // Keeping anything at all of each launch would take more than these.
     expect(samples[9].serverKiB - samples[2].serverKiB).toBeLessThan(40 * 1024);
     expect(samples[9].hostKiB - samples[2].hostKiB).toBeLessThan(4 * 1024);
   });
 
-  test("of native builds keeps no library and no descriptor", async () => {
+  test.runIf(HAS_NATIVE)("of native builds keeps no code and no descriptor", async () => {
     const samples = await samplesOf("builds_again_and_again", 20, "native");
-    // What stays is the addon that runs kernels.
-    expect(samples.map(({ libraries }) => libraries)).toEqual(Array(10).fill(1));
+    expect(samples.map(({ codeMappings }) => codeMappings)).toEqual(Array(10).fill(0));
     // A worker that is still starting opens a few.
     expect(samples[9].descriptors - samples[1].descriptors).toBeLessThan(16);
   });

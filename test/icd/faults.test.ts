@@ -14,8 +14,8 @@ let host: string;
 const MODES = {
   wasm: ["run", "--backend", "wasm"],
   native: ["run", "--backend", "native"],
-  // The scenarios make wrong calls on purpose.
-  check: ["check", "--disable", "api-misuse"],
+  // The scenarios make wrong calls, and wait for ever, on purpose.
+  check: ["check", "--disable", "api-misuse,deadlock"],
 };
 const LOST = "cleat: the Node.js process that runs OpenCL has ended; all OpenCL calls fail from now on\n";
 const TIMED_OUT = "cleat: kernel 'spin' failed: it was still running after 2 seconds (--timeout)\n";
@@ -54,7 +54,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
 
   describe.each(Object.entries(MODES))("on %s", (mode, command) => {
     test.each([
-      ["runs_out_of_memory", {}],
+      ["runs_out_of_memory", { stderr: expect.stringMatching(/^cleat: the device has no room for .*\n$/) }],
       ["survives_its_server", { stderr: LOST, status: mode === "check" ? 2 : 0 }],
       ["exits_in_a_kernel", {}],
       ["forks", {}],
@@ -136,7 +136,7 @@ test("a timeout ends the kernel of a .sim file, and keeps what it had found", as
   const source = "kernel void spin(volatile global int *p) { p[1] = 1; while (*p == 0); }";
   writeFileSync(join(folder, "spin.cl"), source);
   writeFileSync(join(folder, "spin.sim"), "spin.cl\nspin\n1 1 1\n1 1 1\n<size=4 fill=0>\n");
-  const { status, stderr } = await cleat(["sim", "--timeout", "2", join(folder, "spin.sim")]);
+  const { status, stderr } = await cleat(["sim", "--disable", "deadlock", "--timeout", "2", join(folder, "spin.sim")]);
   expect([status, stderr]).toEqual([1, expect.stringContaining(TIMED_OUT)]);
   expect(stderr).toContain("1 out-of-bounds");
 });

@@ -1,13 +1,14 @@
 // The C parts build without warnings. With TEST_SANITISERS, which .ci/run sets, they also run under
-// AddressSanitizer and UBSan: a machine with only a compiler may lack those libraries.
+// AddressSanitizer and UBSan, and the thread pool under ThreadSanitizer: a machine with only a compiler may lack those libraries.
 
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { compileNative } from "../../src/icd/install/compile-native.ts";
 import { LIBRARY_FILE } from "../../src/icd/install/installation.ts";
-import { buildHost, DIST, run, STRICT, temporaryFolder } from "./support.ts";
+import { HAS_NATIVE } from "../support/tiers.ts";
+import { buildHost, CLEAN, DIST, run, STRICT, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();
 const SANITISE = process.env.TEST_SANITISERS ? ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] : [];
@@ -41,11 +42,21 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
     expect([status, stderr.replace(/^cleat: .*\n/gm, "")]).toEqual([0, ""]);
   };
 
-  test("run native kernels", async () => {
+  test("run kernels", async () => {
     await expectClean("builds_again_and_again", { REPEATS: "10" });
-    const { stdout } = await run([host, "launches_again_and_again"], { env: { ...env, REPEATS: "10" } });
-    const [, , libraries] = stdout.split(" ");
-    expect(libraries).toBe("2");
+    await expectClean("launches_again_and_again", { REPEATS: "1000" });
+  });
+
+  test.runIf(HAS_NATIVE)("keep a pool's jobs in order under stress", async () => {
+    const sources = ["pool", "os"].flatMap((part) =>
+      readdirSync(join(DIST, "c", part)).flatMap((name) => (name.endsWith(".c") ? join(DIST, "c", part, name) : [])),
+    );
+    const program = join(folder, "stress");
+    const flags = [...STRICT, "-O1", "-g", "-D_GNU_SOURCE", "-pthread", `-I${join(DIST, "c")}`];
+    if (SANITISE.length > 0) flags.push("-fsanitize=thread");
+    execFileSync("cc", [...flags, join(import.meta.dirname, "pool/stress.c"), ...sources, "-o", program]);
+    // ThreadSanitizer's fixed layout may clash with randomised addresses.
+    expect(await run(SANITISE.length > 0 ? ["setarch", "-R", program] : [program])).toEqual(CLEAN);
   });
 
   test.runIf(SANITISE.length > 0).each([
@@ -56,6 +67,9 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
     ["moves_bytes_while_a_callback_waits"],
     ["serves_sixteen_threads"],
     ["stores_wildly"],
+    ["large_copies_move_every_byte"],
+    ["replays_follow_every_change_of_argument"],
+    ["replays_have_events_with_times"],
     ["survives_its_server"],
     ["calls_from_a_destructor"],
     ["outlasts_an_endless_kernel", { CLEAT_TIMEOUT: "4" }],

@@ -27,7 +27,7 @@ export function buildHost(folder: string, library: string, flags: string[] = [])
   const sources = readdirSync(hosts).filter((name) => name.endsWith(".c"));
   const program = join(folder, "host");
   const inputs = [...sources.map((name) => join(hosts, name)), library];
-  execFileSync("cc", [...STRICT, ...flags, "-pthread", `-I${join(DIST, "c/icd")}`, ...inputs, "-o", program]);
+  execFileSync("cc", [...STRICT, ...flags, "-pthread", `-I${join(DIST, "c/icd")}`, ...inputs, "-lm", "-o", program]);
   return program;
 }
 

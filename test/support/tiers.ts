@@ -1,5 +1,6 @@
 // The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
 
+import { readFileSync } from "node:fs";
 import type { CpuDeviceOptions } from "../../src/platform/cpu-device.ts";
 import type { Device } from "../../src/runtime/device.ts";
 
@@ -18,13 +19,19 @@ export interface Tier {
   readonly outlinesAllChecks?: boolean;
 }
 
+/** Whether this machine has a native back end. If so, it needs dist/, which `npm test` builds. */
+export const HAS_NATIVE = process.platform === "linux" && /\bavx2\b/.test(readFileSync("/proc/cpuinfo", "latin1"));
+
 export const SCALAR: Tier = { name: "scalar", device: { strategy: "scalar" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vectorised" } };
 export const UNOPTIMISED: Tier = { ...SCALAR, name: "unoptimised", buildOptions: "-cl-opt-disable" };
 /** What a large kernel starts on. */
 export const BASELINE: Tier = { name: "baseline", device: { strategy: "baseline" } };
 /** Machine code, where the processor has a back end. */
-export const NATIVE: Tier = { name: "native", device: { backend: "auto", strategy: "vectorised" } };
+export const NATIVE: Tier = {
+  name: "native",
+  device: { backend: HAS_NATIVE ? "native" : "wasm", strategy: "vectorised" },
+};
 /** Only kernel files run on this, since only they can say which findings they expect. */
 export const CHECKED: Tier = { ...SCALAR, name: "checked", isChecked: true };
 

@@ -12,6 +12,8 @@ import type { Context } from "../../runtime/objects/context.ts";
 import { type Blocking, ClError, Pending } from "../convention.ts";
 import { block } from "../queues/enqueue.ts";
 
+const warned = new WeakSet<Context>();
+
 /** `use` may run after the call has returned. */
 export function withStorage<T>(
   context: Context,
@@ -49,6 +51,10 @@ export function withStorageFor<T>(
   return withStorage(context, sizeBytes, (placement) => use(placement, host));
 }
 
+/** The code alone does not say why. A program may probe for the largest size that it can have, so this is said once. */
 function noRoom(context: Context, sizeBytes: number): ClError {
-  return new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, context.describeShortage(`${sizeBytes} bytes`));
+  const reason = context.describeShortage(`${sizeBytes} bytes`);
+  if (!warned.has(context)) context.platform.output.note(reason);
+  warned.add(context);
+  return new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, reason);
 }

@@ -45,6 +45,7 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
       pool,
       compiler: compilerOptionsFor(bundle),
       log: warn,
+      note: warn,
       print: (bytes) => host.print(bytes),
       warn,
     }),

@@ -11,6 +11,8 @@ export interface Output {
   print(bytes: Uint8Array): void;
   /** Why a launch failed. */
   warn(message: string): void;
+  /** Why a call failed, which the program may well handle. */
+  note(message: string): void;
 }
 
 export class Platform {

@@ -1,5 +1,5 @@
 // Work that is repeated REPEATS times. After each tenth, a line gives the resident KiB of the host and
-// of the server, and the server's counts of mapped libraries and of descriptors.
+// of the server, and the host's count of mappings of code and the server's of descriptors.
 #include "support.h"
 
 #include <glob.h>
@@ -17,15 +17,6 @@ static long resident_kibibytes(int pid) {
   EXPECT(fscanf(file, "%ld %ld", &size, &pages), 2);
   fclose(file);
   return pages * (sysconf(_SC_PAGESIZE) / 1024);
-}
-
-static int count_libraries(int pid) {
-  FILE *file = open_in_proc(pid, "maps");
-  char line[4096];
-  int count = 0;
-  while (fgets(line, sizeof line, file)) count += strstr(line, " r-xp ") && strstr(line, "/cleat/native-");
-  fclose(file);
-  return count;
 }
 
 static size_t count_descriptors(int pid) {
@@ -47,7 +38,7 @@ static void repeat(void (*step)(int)) {
     step(i);
     if (i % (repeats / 10)) continue;
     EXPECT(read_int(sum), i);
-    printf("%ld %ld %d %zu\n", resident_kibibytes(getpid()), resident_kibibytes(server), count_libraries(server),
+    printf("%ld %ld %d %zu\n", resident_kibibytes(getpid()), resident_kibibytes(server), count_generated_code(),
            count_descriptors(server));
     fflush(stdout);
   }

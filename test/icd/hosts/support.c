@@ -91,6 +91,17 @@ volatile int *start_endless_kernel(cl_event *event) {
   return watched;
 }
 
+int count_mappings(const char *wanted, const char *unwanted) {
+  FILE *file = fopen("/proc/self/maps", "r");
+  char line[4096];
+  int count = 0;
+  while (fgets(line, sizeof line, file)) count += strstr(line, wanted) && !strstr(line, unwanted);
+  fclose(file);
+  return count;
+}
+
+int count_generated_code(void) { return count_mappings(" r-xp 00000000 00:00 0 ", "["); }
+
 pthread_t start_blocking(void *(*routine)(void *), void *argument) {
   pthread_t thread;
   OK(pthread_create(&thread, NULL, routine, argument));

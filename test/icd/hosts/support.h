@@ -36,6 +36,13 @@ pthread_t start_blocking(void *(*routine)(void *), void *argument);
 void *wait_for(void *event);
 intptr_t result_of(pthread_t thread);
 
+// The lines of /proc/self/maps that have one text and lack the other.
+int count_mappings(const char *wanted, const char *unwanted);
+// The mappings that hold kernels' machine code.
+int count_generated_code(void);
+// The exit status of a scenario that this machine cannot run.
+enum { SKIPPED = 77 };
+
 // The process that has this host's memory file open.
 int find_server(void);
 

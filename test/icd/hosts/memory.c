@@ -1,0 +1,149 @@
+// Buffers on the host's own memory, shared virtual memory, and buffers of any size.
+#include "support.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static cl_mem buffer_on(void *array, size_t size) {
+  cl_int error;
+  cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, size, array, &error);
+  OK(error);
+  return buffer;
+}
+
+static void run_on(cl_kernel kernel, size_t items, cl_mem first, cl_mem second) {
+  OK(clSetKernelArg(kernel, 0, sizeof first, &first));
+  OK(clSetKernelArg(kernel, 1, sizeof second, &second));
+  launch(kernel, items, NULL);
+}
+
+// It could store to `from`, but never does.
+static const char TRIPLE[] = "kernel void triple(global int *to, global int *from) {\n"
+                             "  size_t i = get_global_id(0);\n"
+                             "  to[i] = 3 * from[i];\n"
+                             "  if (from[i] < 0) from[i] = 0;\n"
+                             "}";
+
+// The array is unaligned, and ends where readable memory does.
+SCENARIO(reads_a_read_only_host_array_to_its_last_byte) {
+  enum { ITEMS = 37 };
+  open_device();
+  size_t page = (size_t)sysconf(_SC_PAGESIZE);
+  char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  int *from = (int *)(pages + page) - ITEMS, to[ITEMS + 1] = {[ITEMS] = -1};
+  for (int i = 0; i < ITEMS; i++) from[i] = i;
+  OK(mprotect(pages, page, PROT_READ));
+  OK(mprotect(pages + page, page, PROT_NONE));
+  run_on(build_kernel(TRIPLE, "triple"), ITEMS, buffer_on(to, 4 * ITEMS), buffer_on(from, 4 * ITEMS));
+  OK(clFinish(queue));
+  for (int i = 0; i <= ITEMS; i++) EXPECT(to[i], i < ITEMS ? 3 * i : -1);
+}
+
+SCENARIO(sees_what_the_host_stores_between_commands) {
+  open_device();
+  int from = 1, to = 0, late = 0;
+  cl_kernel triple = build_kernel(TRIPLE, "triple");
+  cl_mem source = buffer_on(&from, 4), target = buffer_on(&to, 4);
+  for (; from < 5; from++) {
+    run_on(triple, 1, target, source);
+    OK(clFinish(queue));
+    EXPECT(to, 3 * from);
+  }
+  EXPECT(read_int(source), 5);
+
+  // The array is filled by a read, and after the launch has been enqueued.
+  cl_event gate = clCreateUserEvent(context, NULL);
+  OK(clEnqueueReadBuffer(queue, buffer_on(&late, 4), CL_FALSE, 0, 4, &from, 1, &gate, NULL));
+  run_on(triple, 1, target, source);
+  late = 7;
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clFinish(queue));
+  EXPECT(to, 21);
+}
+
+SCENARIO(takes_buffers_on_one_array_as_one) {
+  open_device();
+  int array[3] = {0}, result = 0;
+  cl_kernel twice = build_kernel("kernel void twice(global int *a, global int *b) { *a = 1; *b += 2; *a *= 5; }", "twice");
+  run_on(twice, 1, buffer_on(array, 8), buffer_on(array, 8));
+  // These two overlap in part, and no wait comes between the launches.
+  cl_kernel triple = build_kernel(TRIPLE, "triple");
+  run_on(triple, 1, buffer_on(array + 1, 8), new_buffer(4, &(int){4}));
+  run_on(triple, 1, buffer_on(&result, 4), buffer_on(array + 1, 4));
+  OK(clFinish(queue));
+  EXPECT(array[0], 15);
+  EXPECT(result, 36);
+}
+
+SCENARIO(talks_to_a_running_kernel_through_svm) {
+  open_device();
+  cl_bitfield flags = CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+  atomic_int *word = clSVMAlloc(context, flags, 4, 0);
+  *word = 0;
+  cl_kernel echo = build_kernel("kernel void echo(global int *p) { for (int i = 1; i < 8; i += 2) while (atomic_cmpxchg(p, i, i + 1) != i); }", "echo");
+  OK(clSetKernelArgSVMPointer(echo, 0, word));
+  launch(echo, 1, NULL);
+  for (int i = 1; i < 8; i += 2) {
+    *word = i;
+    while (*word != i + 1) usleep(100);
+  }
+  OK(clFinish(queue));
+}
+
+// The rest need kernels that run in the host's address space.
+
+SCENARIO(follows_any_pointer_of_the_host) {
+  open_device();
+  cl_bitfield capabilities;
+  OK(clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof capabilities, &capabilities, NULL));
+  EXPECT(capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
+  static int numbers[4], copy[4];
+  struct {
+    int *numbers, sum;
+  } node = {numbers + 3, 0};
+  cl_kernel sum = build_kernel("typedef struct { global int *last; int sum; } Node;\n"
+                               "kernel void sum(global Node *n) { for (int i = 0; i < 4; i++) n->sum += n->last[-i]; }",
+                               "sum");
+  OK(clSetKernelExecInfo(sum, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, 4, &(cl_bool){CL_TRUE}));
+  OK(clSetKernelArgSVMPointer(sum, 0, &node));
+  OK(clEnqueueSVMMemFill(queue, copy, &(int){6}, 4, sizeof copy, 0, NULL, NULL));
+  OK(clEnqueueSVMMemcpy(queue, CL_FALSE, numbers, copy, sizeof copy, 0, NULL, NULL));
+  launch(sum, 1, NULL);
+  OK(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, &node, sizeof node, 0, NULL, NULL));
+  EXPECT(node.sum, 24);
+  OK(clEnqueueSVMUnmap(queue, &node, 0, NULL, NULL));
+}
+
+SCENARIO(gives_a_forked_child_its_own_copy_of_a_mapping) {
+  open_device();
+  cl_mem buffer = new_buffer(4, &(int){1});
+  volatile int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 4, 0, NULL, NULL, NULL);
+  int status;
+  if (fork() == 0) _exit(++*mapped);
+  wait(&status);
+  EXPECT(WEXITSTATUS(status), 2);
+  EXPECT(*mapped, 1);
+}
+
+// Only a few of its pages are touched. Exits with SKIPPED on a small machine.
+SCENARIO(reaches_past_four_gibibytes) {
+  open_device();
+  const size_t size = 9ull << 29, last = size - 4;
+  cl_mem large = clCreateBuffer(context, 0, size, NULL, NULL), small = new_buffer(4, NULL);
+  if (!large) exit(SKIPPED);
+  OK(clEnqueueFillBuffer(queue, large, &(int){0}, 4, 0, 4, 0, NULL, NULL));
+  OK(clEnqueueFillBuffer(queue, large, &(int){20}, 4, 1ull << 32, 4, 0, NULL, NULL));
+  run_on(build_kernel("kernel void k(global int *p, global int *q) { p[(9u << 27) - 1] = p[1 << 30] + p[0] + 1; }", "k"), 1, large, small);
+  OK(clEnqueueCopyBuffer(queue, large, small, last, 0, 4, 0, NULL, NULL));
+  EXPECT(read_int(small), 21);
+}
+
+// Under a limit on address space.
+SCENARIO(works_in_little_address_space) {
+  open_device();
+  cl_int error = CL_SUCCESS;
+  for (int count = 0; count < 1000 && error == CL_SUCCESS; count++) clCreateBuffer(context, 0, 64 << 20, NULL, &error);
+  EXPECT(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+}
