@@ -2,6 +2,7 @@
 
 import { readdirSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { CLI, run } from "../icd/support.ts";
 import { useProjects } from "./project.ts";
 
 const newProject = useProjects();
@@ -81,6 +82,17 @@ test("a capture never replaces an earlier one, and needs a folder that it can wr
     status: 2,
     stderr: expect.stringContaining("cannot write captures"),
   });
+});
+
+test.runIf(process.platform === "linux")("a capture that cannot be written whole leaves nothing", async () => {
+  const project = newProject({
+    "k.cl": "kernel void k(global int *x) { *x = 1; }",
+    "k.sim": "k.cl k 1 1 1 1 1 1 <size=1048576 fill=0>",
+  });
+  const script = 'ulimit -f 100; exec "$@" sim --backend wasm --launch 1 --capture saved k.sim';
+  const outcome = await run(["sh", "-c", script, "sh", process.execPath, CLI], { cwd: project.folder });
+  expect(outcome).toMatchObject({ status: 2, stderr: expect.stringContaining("cannot write the capture") });
+  expect(readdirSync(project.path("saved"))).toEqual([]);
 });
 
 test("images, samplers, shared memory and pointers in SVM survive a capture", async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
@@ -108,6 +108,21 @@ describe.runIf(process.platform === "linux")("cleat icd", () => {
     expect((await cleat(["icd", "uninstall"], env)).status).toBe(0);
     expect(existsSync(file)).toBe(false);
   });
+
+  test.runIf(process.geteuid?.() === 0)(
+    "is not registered by root from files that another user can change",
+    async () => {
+      const dist = join(folder, "theirs");
+      cpSync(DIST, dist, { recursive: true, filter: (path) => !path.startsWith(join(DIST, "native")) });
+      chownSync(join(dist, "server.js"), 65534, 65534);
+      const env = { OCL_ICD_VENDORS: join(folder, "unused") };
+      const outcome = await run([process.execPath, join(dist, "cli.js"), "icd", "install"], { env });
+      expect([outcome, existsSync(env.OCL_ICD_VENDORS)]).toEqual([
+        failure(/another user can change .*server.js/),
+        false,
+      ]);
+    },
+  );
 
   test("is built on first use, in the cache if the package cannot be written to", async () => {
     const dist = join(folder, 'an "odd" folder é');

@@ -1,4 +1,4 @@
-// The happens-before relation over commands: what OpenCL promises, not what happened to happen.
+// The happens-before relation over commands: what OpenCL guarantees, not what happened to happen.
 //
 // One command precedes another through its queue's order or a chain of events, which vector clocks
 // record, or because the host knew it to be complete before it enqueued the other, which a single
@@ -11,8 +11,9 @@ import { Queue } from "../../runtime/objects/queue.ts";
 import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Observer } from "../../runtime/observer.ts";
 
-/** A host that never waits is remembered only this far back, so that memory stays flat. */
-const MAX_REMEMBERED = 512;
+/** Memory must stay flat for a host that never waits. Above the first count, redundant commands are dropped. */
+const COMPACTION_COUNT = 512;
+const MAX_REMEMBERED = 4096;
 
 /** Commands that run one after another: an in-order queue, or one command of an out-of-order queue. */
 interface Chain {
@@ -43,6 +44,15 @@ export interface StepListener {
   enqueued?(step: Step, remembered: ReadonlySet<Step>): void;
   ended?(step: Step, remembered: ReadonlySet<Step>): void;
   known?(step: Step): void;
+  /** It is dropped to save memory. */
+  forgotten?(step: Step): void;
+}
+
+export interface HistoryLimit {
+  /** Is equal for two commands that touch the same bytes in the same way. */
+  signatureOf(command: Command): string;
+  /** Commands that could still be part of a race have been dropped. */
+  exceeded(): void;
 }
 
 interface QueueOrder extends Chain {
@@ -58,16 +68,19 @@ export function precedes(earlier: Step, later: Step): boolean {
 
 export class CommandOrder implements Observer {
   private readonly listeners: readonly StepListener[];
+  private readonly limit: HistoryLimit;
   private readonly pasts = new WeakMap<Event, Past>();
   private readonly steps = new WeakMap<Event, Step>();
   private readonly queues = new WeakMap<Queue, QueueOrder>();
   /** Those that the host does not know to be complete, or that a command still running may not follow. */
   private readonly remembered = new Set<Step>();
   private readonly running = new Set<Step>();
+  private compactAt = COMPACTION_COUNT;
   private chainCount = 0;
   private now = 0;
 
-  constructor(listeners: readonly StepListener[]) {
+  constructor(listeners: readonly StepListener[], limit: HistoryLimit) {
+    this.limit = limit;
     this.listeners = listeners;
   }
 
@@ -127,12 +140,7 @@ export class CommandOrder implements Observer {
     step.hasEnded = true;
     this.running.delete(step);
     for (const listener of this.listeners) listener.ended?.(step, this.remembered);
-    if (this.remembered.size - this.running.size <= MAX_REMEMBERED) return;
-    for (const oldest of this.remembered) {
-      if (!oldest.hasEnded) continue;
-      this.forget(oldest);
-      break;
-    }
+    if (this.remembered.size - this.running.size > this.compactAt) this.compact();
   }
 
   seenComplete(what: Event | Queue): void {
@@ -149,6 +157,29 @@ export class CommandOrder implements Observer {
       }
       if (step.knownAt < (oldestRunning?.enqueuedAt ?? Number.POSITIVE_INFINITY)) this.forget(step);
     }
+  }
+
+  /**
+   * Drops each step that precedes a later one with the same signature, since whatever races with it from now on races
+   * with that one too. A loop thus loses nothing. Only if too many remain are the oldest dropped as well.
+   */
+  private compact(): void {
+    const latest = new Map<string, Step>();
+    let keptCount = 0;
+    for (const step of [...this.remembered].reverse()) {
+      if (!step.hasEnded) continue;
+      const signature = this.limit.signatureOf(step.command);
+      const later = latest.get(signature);
+      const isRedundant = later !== undefined && precedes(step, later);
+      if (!isRedundant) {
+        latest.set(signature, step);
+        if (++keptCount <= MAX_REMEMBERED) continue;
+        if (keptCount === MAX_REMEMBERED + 1 && this.mayBeConcurrent) this.limit.exceeded();
+      }
+      for (const listener of this.listeners) listener.forgotten?.(step);
+      this.forget(step);
+    }
+    this.compactAt = Math.max(COMPACTION_COUNT, 2 * Math.min(keptCount, MAX_REMEMBERED));
   }
 
   private joinPast(step: Step): void {

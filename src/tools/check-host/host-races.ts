@@ -98,6 +98,17 @@ export class HostRaces implements StepListener {
     }
   }
 
+  /** See `HistoryLimit`. */
+  signatureOf(command: Command): string {
+    const host = command.kind === "read" || command.kind === "write" ? command.host.address : "";
+    const touches = this.touchesOf(command).map(({ memory, verb, ranges }) => [
+      memory.storage.allocation.address,
+      verb,
+      ranges().map(({ start, end }) => `${start}-${end}`),
+    ]);
+    return [host, ...touches].join(" ");
+  }
+
   /** A launch from when there was one queue was not traced, and is taken to do all that its code could. */
   private touchesOfLaunch(command: LaunchCommand): Touch[] {
     const { memory } = command.bound;

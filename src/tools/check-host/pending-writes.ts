@@ -2,14 +2,18 @@
 // learns that it is complete, however soon the bytes really moved, so the memory is compared as it
 // is when the write is enqueued and when the host is about to be told.
 
+import type { Triple } from "../../ir/core/kernel.ts";
+import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Command, TransferCommand } from "../../runtime/commands/command.ts";
 import type { DeviceMemory } from "../../runtime/device.ts";
 import { packed, spanBytes } from "../../runtime/memory/box.ts";
+import type { Pitched } from "../../runtime/memory/host-memory.ts";
 import { precedes, type Step, type StepListener } from "./command-order.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
+import { incompleteCheck } from "./incomplete.ts";
 
-/** Of a larger write, only the start is watched. */
-const MAX_WATCHED_BYTES = 64 << 20;
+/** A larger write is digested in pieces. */
+const PIECE_BYTES = 16 << 20;
 
 export class PendingWrites implements StepListener {
   private readonly report: ReportFinding;
@@ -47,6 +51,11 @@ export class PendingWrites implements StepListener {
 
   known(step: Step): void {
     this.compare(step);
+  }
+
+  /** The write is still pending, so a change up to now is a race. */
+  forgotten(step: Step): void {
+    if (!Number.isFinite(step.knownAt)) this.compare(step);
   }
 
   /** A read may change the source of a write only if one of the two waits for the other. */
@@ -87,28 +96,57 @@ export class PendingWrites implements StepListener {
     });
   }
 
-  private digest({ host, box, hostLayout }: TransferCommand, done: (digest: number) => void): void {
-    let room = MAX_WATCHED_BYTES;
-    const [x, y, z] = box.region.map((size) => {
-      const part = Math.min(size, room);
-      room = Math.floor(room / Math.max(1, part));
-      return part;
-    });
-    const words = Math.ceil((x * y * z) / 4);
-    const allocation = host.peek && words > 0 ? this.memory?.allocate(4 * words) : undefined;
-    if (!allocation) return;
+  private digest(command: TransferCommand, done: (digest: number) => void): void {
+    const { host, box, hostLayout = packed(box.region) } = command;
+    const totalBytes = box.region.reduce((a, b) => a * b);
+    if (!host.peek || totalBytes === 0) return;
+    const allocation = this.memory?.allocate(alignUp(Math.min(totalBytes, PIECE_BYTES), 4));
+    if (!allocation) {
+      this.report(incompleteCheck("the device has no memory left to watch a pending write"), command);
+      return;
+    }
     const { segment, offsetBytes } = allocation.range;
-    const copy = new Int32Array(segment.buffer, offsetBytes, words).fill(0);
-    const region = [x, y, z] as const;
-    host.peek?.(
-      { region, host: hostLayout ?? packed(box.region), segment, device: packed(region, offsetBytes) },
-      () => {
-        let digest = 0;
-        for (let i = 0; i < words; i++) digest = Math.imul(digest ^ (digest >>> 15) ^ copy[i], 0x2c1b3c6d) + 1;
+    const pieces = piecesOf(box.region, hostLayout);
+    const digestRest = (start: number): void => {
+      const piece = pieces.next();
+      if (piece.done) {
         allocation.free();
-        done(digest);
-      },
-    );
+        done(start);
+        return;
+      }
+      const { region } = piece.value;
+      const words = new Int32Array(
+        segment.buffer,
+        offsetBytes,
+        Math.ceil((region[0] * region[1] * region[2]) / 4),
+      ).fill(0);
+      host.peek?.({ ...piece.value, segment, device: packed(region, offsetBytes) }, () => {
+        let digest = start;
+        for (let i = 0; i < words.length; i++) digest = Math.imul(digest ^ (digest >>> 15) ^ words[i], 0x2c1b3c6d) + 1;
+        digestRest(digest);
+      });
+    };
+    digestRest(0);
+  }
+}
+
+/** Tiles a box of the host's memory with boxes of at most PIECE_BYTES. */
+function* piecesOf(whole: Triple, layout: Pitched): Generator<{ region: Triple; host: Pitched }, void> {
+  const width = Math.min(whole[0], PIECE_BYTES);
+  const height = Math.min(whole[1], Math.floor(PIECE_BYTES / width));
+  const depth = Math.min(whole[2], Math.floor(PIECE_BYTES / width / height));
+  for (let z = 0; z < whole[2]; z += depth) {
+    for (let y = 0; y < whole[1]; y += height) {
+      for (let x = 0; x < whole[0]; x += width) {
+        const offsetBytes = layout.offsetBytes + x + y * layout.rowPitch + z * layout.slicePitch;
+        const region = [
+          Math.min(width, whole[0] - x),
+          Math.min(height, whole[1] - y),
+          Math.min(depth, whole[2] - z),
+        ] as const;
+        yield { region, host: { ...layout, offsetBytes } };
+      }
+    }
   }
 }
 

@@ -41,7 +41,10 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
   const checksLaunch = (command: LaunchCommand): boolean => filter.selects(command);
   const writes = new PendingWrites(report);
   const races = new HostRaces(report, checksLaunch, attribution);
-  const order = new CommandOrder([races, writes]);
+  const order = new CommandOrder([races, writes], {
+    signatureOf: (command) => races.signatureOf(command),
+    exceeded: () => report(incompleteCheck("too many commands ran with no wait for all races between them to be seen")),
+  });
   const findsRaces = kinds.has("host-race");
 
   const inKernels = createKernelChecker({
