@@ -1,0 +1,26 @@
+name: check
+on: [push, pull_request]
+permissions:
+  contents: read
+  security-events: write
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: sudo apt-get update && sudo apt-get install -y cmake libgtest-dev ocl-icd-opencl-dev
+      - run: npm install --global cleat-opencl
+      - run: cmake -B build -DCMAKE_BUILD_TYPE=Debug && cmake --build build
+      - run: cleat check --per-process --sarif cleat.sarif --capture captures ctest --test-dir build --output-on-failure
+      - if: always()
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: cleat.sarif
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: captures
+          path: captures
