@@ -101,7 +101,6 @@ const call = {
 };
 
 const trap = {
-  fails: true,
   name: "a trap fails the run, and the next run works",
   build(build, base) {
     const [trapping, after] = [build.newBlock(), build.newBlock()];

@@ -1,10 +1,15 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
-import { readFileSync } from "node:fs";
-import koffi from "koffi";
+import { afterAll } from "vitest";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
 import { emitX64 } from "../../src/backends/x64/emit.ts";
+import { encodeJob } from "../../src/devices/cpu/encode-job.ts";
+import { openLocalPool } from "../../src/devices/cpu/local-pool.ts";
+import { loadCode } from "../../src/devices/cpu/machine-code.ts";
+import { X64_LEVEL } from "../../src/devices/cpu/native-device.ts";
+import { FAILURES } from "../../src/devices/cpu/native-executor.ts";
+import { JOB_FLAG, POOL_CALL } from "../../src/devices/cpu/pool-protocol.ts";
 import { createRunner } from "../../src/devices/wasm/runner.ts";
 import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
@@ -28,34 +33,37 @@ function wasm(name, relaxedSimd) {
 const WASM = wasm("wasm", probeRelaxedSimd(nodeEnvironment.compileWasm));
 export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 
+const pool = openLocalPool();
+afterAll(() => pool.close?.());
+
+/** Runs on the thread pool, with the WebAssembly memory as its arena. */
 function x64(lanes, features) {
-  const libc = koffi.load("libc.so.6");
-  const mmap = libc.func("void *mmap(void *, size_t, int, int, int, long)");
-  const memcpy = libc.func("void *memcpy(void *, void *, size_t)");
   const load = (_functions, entry) => {
-    const { bytes } = emitX64({ entry }, features);
-    const code = mmap(null, bytes.length, 7, 0x22, -1, 0);
-    memcpy(code, bytes, bytes.length);
-    return (block, scratch, first, count) =>
-      void koffi.call(code, ENTRY, block, scratch, first, count, memory.allBytes);
+    const code = loadCode(pool, emitX64({ entry }, features));
+    pool.call(POOL_CALL.START_WORKERS, 1);
+    return (launchBlock, _scratch, firstGroup, groups) => {
+      const job = { code, firstGroup, groups, groupsPerUnit: 1, minChunk: 1, maxChunk: 1, threads: 1 };
+      const placement = {
+        arena: pool.addressOf(memory),
+        launchBlock,
+        scratch: { address: launchBlock, strideBytes: 0 },
+      };
+      const number = pool.submit(encodeJob(job, placement, JOB_FLAG.SHORT));
+      while (!pool.ring.isComplete(number + 1));
+      const failure = FAILURES[pool.ring.failureOf(number)];
+      pool.ring.retire(number + 1);
+      return failure;
+    };
   };
-  return {
-    name: `x64 with ${lanes} lanes of ${features.avx512 ? "AVX-512" : "AVX2"}`,
-    kind: `x64 ${features.avx512}`,
-    lanes,
-    hasFma: true,
-    load,
-  };
+  const kind = features.avx512 ? "AVX-512" : "AVX2";
+  return { name: `${lanes} lanes of ${kind}`, kind, lanes, hasFma: true, load };
 }
-const ENTRY = koffi.proto("void entry(uint64_t, uint64_t, int64_t, int32_t, void *)");
 
 export const BACKENDS = [
   WASM,
   PLAIN_WASM,
-  x64(8, { avx512: false }),
-  ...(/avx512vl/.test(readFileSync("/proc/cpuinfo", "utf8")) ? [8, 16] : []).map((lanes) =>
-    x64(lanes, { avx512: true }),
-  ),
+  ...(pool.x64Level >= X64_LEVEL.AVX2 ? [x64(8, { avx512: false })] : []),
+  ...(pool.x64Level >= X64_LEVEL.AVX512 ? [8, 16] : []).map((lanes) => x64(lanes, { avx512: true })),
 ];
 
 export function defineFunction(name, paramTypes, resultType, body) {
@@ -66,8 +74,8 @@ export function defineFunction(name, paramTypes, resultType, body) {
 }
 
 /**
- * Compiles routines of the type `void (i32 address)` together, since a native compiler is slow to
- * start. Gives a function that runs one by its index, and says why if it failed.
+ * Compiles routines of the type `void (i32 address)` together.
+ * Gives a function that runs one by its index, and says why if it failed.
  */
 export function compileRoutines(backend, bodies, helpers = []) {
   const routines = bodies.map((body, index) =>

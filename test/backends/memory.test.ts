@@ -116,7 +116,6 @@ function* addressing(lanes) {
     };
   }
   yield {
-    fails: true,
     name: "a store past the end of memory fails",
     build: (build, base) => build.store(build.load(I32, base, GLOBAL), constant(type, 1), GLOBAL),
     check(base, _run, attempt) {

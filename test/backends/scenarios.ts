@@ -11,7 +11,7 @@ const region = memory.take(2 ** 16);
  */
 export function testScenarios(list) {
   describe.each(BACKENDS)("$name", (backend) => {
-    const scenarios = [...list(backend.lanes)].filter(({ fails }) => !fails || backend.kind === "wasm");
+    const scenarios = [...list(backend.lanes)];
     let run = (_index, _address) => "nothing was compiled";
     beforeAll(() => {
       const bodies = scenarios.map(({ build }) => build);

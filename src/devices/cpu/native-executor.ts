@@ -26,7 +26,7 @@ const CANCEL_RETRY_MILLISECONDS = 1;
 /** The JIT needs the time of replays for its profile, and hears of it at intervals that double between these. */
 const REPORT_MICROSECONDS = { first: 2000, last: 1_000_000 };
 
-const FAILURES: Readonly<Record<number, string>> = {
+export const FAILURES: Readonly<Record<number, string>> = {
   [FAILURE.BAD_ACCESS]: "it accessed memory outside every buffer",
   [FAILURE.TRAP]: "it reached a trap, or code that cannot be reached",
   [FAILURE.NO_SCRATCH]: "the system has no memory left for its private and local variables; try smaller work-groups",
