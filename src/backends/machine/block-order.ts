@@ -1,5 +1,6 @@
 // Block placement: reverse postorder with each loop made contiguous, and static estimates of block frequency.
 
+import type { DominatorTree } from "../../ir/analysis/dominators.ts";
 import { type Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import type { Block, Func } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";
@@ -7,8 +8,14 @@ import type { MachineBlock, MachineLoop } from "./function.ts";
 
 const ASSUMED_TRIP_COUNT = 8;
 
-/** An empty machine block for each reachable block, in the order of their code. The graph must be reducible. */
-export function placeBlocks<I>(fn: Func): Map<Block, MachineBlock<I>> {
+export interface Placement<I> {
+  /** An empty machine block for each reachable block, in the order of their code. */
+  readonly blocks: ReadonlyMap<Block, MachineBlock<I>>;
+  readonly dominators: DominatorTree;
+}
+
+/** The graph must be reducible. */
+export function placeBlocks<I>(fn: Func): Placement<I> {
   const forest = new LoopForest(fn);
   const placed = new Map<Block, MachineBlock<I>>();
 
@@ -51,5 +58,5 @@ export function placeBlocks<I>(fn: Func): Map<Block, MachineBlock<I>> {
     for (const { to } of terminator.edges) incomingCounts.set(to, (incomingCounts.get(to) ?? 0) + 1);
   }
   place(forest.dominators.order, undefined, undefined);
-  return placed;
+  return { blocks: placed, dominators: forest.dominators };
 }

@@ -1,6 +1,8 @@
 // Machine IR: one target's instructions, in SSA form over virtual registers. Instruction selection makes it, and
 // register allocation reads only the constraints declared here, so the allocator serves any instruction set.
 
+import type { Effect } from "../../ir/core/ops.ts";
+
 export type VirtualRegister = number;
 /** No virtual register. */
 export const NONE = -1;
@@ -34,6 +36,9 @@ export interface MachineInst {
   readonly memoryOnly: number;
   /** For each class, a mask of the registers that it overwrites. No operand or result is put in one. */
   readonly clobbers: readonly number[] | undefined;
+  effect: Effect;
+  /** It must directly follow the instruction before it, as one that reads the processor's flags does. */
+  isBundled: boolean;
   // Register allocation fills these in.
   resultLocation: Location;
   temporaryLocation: Location;

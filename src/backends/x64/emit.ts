@@ -5,6 +5,10 @@ import type { Func } from "../../ir/core/module.ts";
 import { I32 } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { allocateRegisters } from "../machine/allocate/allocate.ts";
+import { countRegisters } from "../machine/allocate/register-file.ts";
+import { placeBlocks } from "../machine/block-order.ts";
+import { scheduleForPressure } from "../machine/schedule.ts";
+import { sinkInstructions } from "../machine/sink.ts";
 import { emitBlocks } from "./emit/blocks.ts";
 import { ConstantPool } from "./emit/constant-pool.ts";
 import { emitEntryThunk, Frame, THUNK_STACK_BYTES } from "./emit/frame.ts";
@@ -12,7 +16,7 @@ import { InstructionEmitter } from "./emit/instructions.ts";
 import { Assembler } from "./encode/assembler.ts";
 import type { Label } from "./encode/operands.ts";
 import type { X64Features } from "./features.ts";
-import { allocatableRegisters, GENERAL } from "./instruction.ts";
+import { allocatableRegisters, GENERAL, type Instruction } from "./instruction.ts";
 import { legalise } from "./legalise/legalise.ts";
 import { selectInstructions } from "./select/select.ts";
 
@@ -73,8 +77,12 @@ class ModuleEmitter {
   private emitFunction(fn: Func): void {
     const { assembler, features } = this;
     const usesArena = this.entry.paramTypes[0] === I32;
-    const machine = selectInstructions(legalise(fn, features, usesArena), features, this.clobbers);
-    const allocation = allocateRegisters(machine, allocatableRegisters(features));
+    const placement = placeBlocks<Instruction>(legalise(fn, features, usesArena));
+    sinkInstructions(placement);
+    const machine = selectInstructions(placement, features, this.clobbers);
+    const registers = allocatableRegisters(features);
+    scheduleForPressure(machine, registers.map(countRegisters));
+    const allocation = allocateRegisters(machine, registers);
     const callees = calleesOf(fn);
     // One slot more than a callee has parameters holds the arena's base, or a result.
     const frame = new Frame(

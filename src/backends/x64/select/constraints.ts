@@ -70,6 +70,8 @@ export function createInstruction(
     foldable,
     memoryOnly,
     clobbers: modifiers.clobbers,
+    effect: sources.some((source) => typeof source !== "number" && source.area !== "slot") ? "reads" : "pure",
+    isBundled: false,
     resultLocation: IN_MEMORY,
     temporaryLocation: IN_MEMORY,
     locations: operands.map(() => IN_MEMORY),

@@ -3,8 +3,8 @@
 import type { Block, Func, Inst, Value } from "../../../ir/core/module.ts";
 import { I32, VOID } from "../../../ir/core/types.ts";
 import { assert, defined } from "../../../support/assert.ts";
-import { placeBlocks } from "../../machine/block-order.ts";
-import { type MachineBlock, type MachineFunction, NONE, type VirtualRegister } from "../../machine/function.ts";
+import type { Placement } from "../../machine/block-order.ts";
+import { type MachineFunction, NONE, type VirtualRegister } from "../../machine/function.ts";
 import { EXTRACT_AT } from "../../machine/legalise/vector-memory.ts";
 import type { X64Features } from "../features.ts";
 import { argumentAddress, type Instruction } from "../instruction.ts";
@@ -26,23 +26,26 @@ import { selectScalarInteger } from "./scalar-integers.ts";
 import { hasSideEffect, Selector } from "./selector.ts";
 import { buildVector, loadLane, selectExtract, selectShuffle, selectSplat } from "./shuffles.ts";
 
-type Placement = ReadonlyMap<Block, MachineBlock<Instruction>>;
-
 export function selectInstructions(
-  fn: Func,
+  placement: Placement<Instruction>,
   features: X64Features,
   calleeClobbers: ReadonlyMap<Func, readonly number[]>,
 ): MachineFunction<Instruction> {
-  const placement = placeBlocks<Instruction>(fn);
-  const blocks = [...placement.keys()];
+  const blocks = [...placement.blocks.keys()];
   const select = new Selector(blocks, features, calleeClobbers);
   for (const block of blocks.toReversed()) selectBlock(select, block, placement);
-  return { blocks: [...placement.values()], registers: select.registers };
+  return { blocks: [...placement.blocks.values()], registers: select.registers };
 }
 
-function selectBlock(select: Selector, block: Block, placement: Placement): void {
-  const machineBlock = defined(placement.get(block));
+function selectBlock(select: Selector, block: Block, placement: Placement<Instruction>): void {
+  const machineBlock = defined(placement.blocks.get(block));
   const reversed: Instruction[] = [];
+  const addBundle = (): void => {
+    for (let i = select.sequence.length - 1; i >= 0; i--) {
+      select.sequence[i].isBundled = i > 0;
+      reversed.push(select.sequence[i]);
+    }
+  };
   const define = (value: Value, emit: () => VirtualRegister): void => {
     const demanded = select.demandedRegister(value);
     if (demanded === NONE && !hasSideEffect(value)) return;
@@ -52,17 +55,18 @@ function selectBlock(select: Selector, block: Block, placement: Placement): void
     const isAlike = demanded !== NONE && select.registers[result] === select.registers[demanded];
     if (isAlike && last?.result === result) last.result = demanded;
     else if (demanded !== NONE) select.emitForm({ form: "copy" }, demanded, [result]);
-    for (let i = select.sequence.length - 1; i >= 0; i--) reversed.push(select.sequence[i]);
+    if (hasSideEffect(value) && last) last.effect = "writes";
+    addBundle();
   };
 
   select.begin(block);
   machineBlock.edges = block.terminator.edges.map(({ to, args }) => ({
-    to: defined(placement.get(to)),
+    to: defined(placement.blocks.get(to)),
     args: args.map((arg) => zeroExtended(select, arg)),
     moves: [],
   }));
   selectTerminator(select, block);
-  for (let i = select.sequence.length - 1; i >= 0; i--) reversed.push(select.sequence[i]);
+  addBundle();
   for (const inst of block.insts.toReversed()) define(inst, () => selectInst(select, inst));
   if (machineBlock.index > 0) machineBlock.params = block.params.map((param) => select.register(param));
   else
