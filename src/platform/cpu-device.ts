@@ -1,6 +1,7 @@
 // Chooses between the two CPU devices.
 
 import { openLocalPool } from "#pool";
+import type { X64Features } from "../backends/x64/features.ts";
 import { createNativeDevice, X64_LEVEL } from "../devices/cpu/native-device.ts";
 import type { Pool } from "../devices/cpu/pool.ts";
 import type { JitOptions } from "../devices/jit/jit.ts";
@@ -20,8 +21,8 @@ export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" |
 export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { readonly sharedMemory: DeviceMemory } {
   const { backend, cpuFeatures, pool: hostPool, hasTool, ...common } = options;
   const pool = backend === "wasm" ? "the back end is set to wasm" : (hostPool ?? openLocalPool());
-  if (typeof pool !== "string" && pool.x64Level >= X64_LEVEL.AVX2) {
-    const features = cpuFeatures === "avx2" ? { avx512: false } : undefined;
+  const features = typeof pool === "string" ? undefined : featuresAt(pool.x64Level, cpuFeatures);
+  if (typeof pool !== "string" && features) {
     return createNativeDevice(pool, { ...common, features, addressModel: hasTool ? "arena" : "flat" });
   }
 
@@ -31,4 +32,16 @@ export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { read
   const device = createWasmDevice({ ...common, createMapper: () => hostPool?.createMapper?.(false) });
   const describeBackends = (): string[] => [...(device.describeBackends?.() ?? []), `no native code: ${reason}`];
   return { ...device, describeBackends, sharedMemory: device.memory };
+}
+
+/** What machine code may use on this machine, without making a device. Undefined if kernels would run on WebAssembly. */
+export function nativeFeatures({ backend, cpuFeatures }: Settings): X64Features | undefined {
+  const pool = backend === "wasm" ? backend : openLocalPool();
+  if (typeof pool === "string") return undefined;
+  pool.close();
+  return featuresAt(pool.x64Level, cpuFeatures);
+}
+
+function featuresAt(x64Level: number, limit: Settings["cpuFeatures"]): X64Features | undefined {
+  return x64Level < X64_LEVEL.AVX2 ? undefined : { avx512: x64Level >= X64_LEVEL.AVX512 && limit !== "avx2" };
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -42,6 +43,17 @@ function build(...words: string[]) {
 test("a good source prints nothing, and a bad one its errors", () => {
   expect(build(...OPTIONS, "--verify-ir", file)).toEqual({ status: 0, stdout: "", stderr: "" });
   expect(build(file)).toMatchObject({ status: 1, stderr: expect.stringContaining("k.cl:1:10: error: 'step.h' file") });
+});
+
+test.runIf(process.arch === "x64")("--emit asm lists code that an assembler accepts", () => {
+  const { stdout } = build(file, ...OPTIONS, "--kernel", "first", "--emit", "asm", "--cpu-features", "avx2");
+  expect(stdout).toMatch(/^first\.\d+:$/m);
+  expect(stdout).toMatch(/ymm/);
+  expect(stdout).not.toMatch(/zmm/);
+  expect(spawnSync("as", ["-o", `${file}.o`], { input: stdout, encoding: "utf8" })).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
 });
 
 test("--verbose says whether each kernel is vectorised", () => {

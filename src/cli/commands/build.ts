@@ -4,6 +4,7 @@ import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
 import { emitPtx } from "../../backends/ptx/emit.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
+import { listX64 } from "../../backends/x64/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu, type GpuRequest } from "../../compiler/pipelines/compile-for-gpu.ts";
 import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
@@ -12,6 +13,7 @@ import { typicalLaunch } from "../../compiler/pipelines/typical-launch.ts";
 import { buildProgram } from "../../compiler/program/build.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { joinOptions } from "../../compiler/program/split-options.ts";
+import { type CodeTarget, cpuTargetOf } from "../../devices/jit/generate-code.ts";
 import { layOutVariables } from "../../devices/shared/variable-layout.ts";
 import { createWasmDevice } from "../../devices/wasm/wasm-device.ts";
 import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
@@ -20,23 +22,23 @@ import { verifyModule } from "../../ir/verify/verify.ts";
 import { typedModule } from "../../library/typed-module.ts";
 import { Output, stderr, stdout } from "../../os/node/output.ts";
 import { findSourceFile, readSourceFile } from "../../os/node/source-files.ts";
-import { optionsFromEnvironment } from "../../platform/options.ts";
+import { nativeFeatures } from "../../platform/cpu-device.ts";
+import { optionsFromEnvironment, type Settings } from "../../platform/options.ts";
 import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { renderDiagnostics } from "../../support/render.ts";
-import { WASM_TARGET } from "../../target/cpu.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
-import type { Target } from "../../target/target.ts";
 import { platformFlag } from "../platform-options.ts";
 
 interface Flags {
-  readonly emit?: "ir" | "wasm" | "ptx" | "types";
+  readonly emit?: "ir" | "asm" | "wasm" | "ptx" | "types";
   readonly output?: string;
   readonly kernel?: string;
   readonly verbose?: boolean;
   readonly dumpIr?: string;
   readonly verifyIr?: boolean;
   readonly disablePass?: string;
+  readonly cpuFeatures?: Settings["cpuFeatures"];
 }
 
 /** Device memory keeps its first page empty. */
@@ -53,8 +55,8 @@ export function define(command: Command): void {
     .addOption(
       new Option(
         "--emit <FORM>",
-        "write the program's IR or a typed TypeScript module, or a kernel's WebAssembly or PTX",
-      ).choices(["ir", "wasm", "ptx", "types"]),
+        "write the program's IR or a typed TypeScript module, or a kernel's machine code, WebAssembly or PTX",
+      ).choices(["ir", "asm", "wasm", "ptx", "types"]),
     )
     .option("-o, --output <FILE>", "where --emit writes (default: standard output)")
     .option("--kernel <NAME>", "take only this kernel further than the IR")
@@ -62,6 +64,7 @@ export function define(command: Command): void {
     .option("--dump-ir <PASS>", "print each kernel's IR after this pass, or after 'all'")
     .option("--verify-ir", "check the IR after every pass")
     .addOption(platformFlag("disablePass"))
+    .addOption(platformFlag("cpuFeatures"))
     .action((words: string[], flags: Flags) => {
       process.exitCode = build(words, flags) ? 0 : 1;
     });
@@ -71,7 +74,10 @@ export function define(command: Command): void {
 function build(words: readonly string[], flags: Flags): boolean {
   if (flags.output !== undefined && !flags.emit) throw new Error("-o needs --emit to say what to write");
   const { path, options } = separateFile(words);
-  const target = flags.emit === "ptx" ? GPU_TARGET : createWasmDevice().info.target;
+  const codeTarget = flags.emit === "ptx" ? undefined : cpuCodeTarget(flags);
+  const target = codeTarget
+    ? { ...createWasmDevice().info.target, hasFma: codeTarget.kind === "x64" || codeTarget.relaxedSimd }
+    : GPU_TARGET;
   const [name, text] = path === "-" ? ["<stdin>", readSourceFile()] : [path, readSourceFile(path)];
   const input = { name, text, options, readFile: findSourceFile };
   const result = buildProgram(input, target);
@@ -83,7 +89,7 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (flags.verifyIr) verifyModule(program.module);
   const kernels = chooseKernels(program, flags);
   const goesFurther = emitsKernel(flags) || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
-  const texts = goesFurther ? compileKernels(program, kernels, flags, target) : [];
+  const texts = goesFurther ? compileKernels(program, kernels, flags, codeTarget) : [];
   if (!texts) return false;
 
   if (flags.emit === "ir") emit(printModule(program.module), flags);
@@ -97,16 +103,20 @@ function emitsKernel({ emit }: Flags): boolean {
 }
 
 type Request = Omit<CpuRequest, "strategy" | "target"> & Pick<GpuRequest, "addressOf">;
-type Spelling = () => string | Uint8Array;
+type Emitter = () => string | Uint8Array;
 
-/** Gives a remark on how the kernel will run, and a way to spell it in the form that was asked for. */
-function compileKernel(
-  program: CompiledProgram,
-  request: Request,
-  { emit }: Flags,
-  target: Target,
-): [string, Spelling] {
-  if (emit === "ptx") {
+/** What the CPU device would compile for here, unless --emit asks for something else. */
+function cpuCodeTarget({ emit, cpuFeatures }: Flags): CodeTarget {
+  const settings = optionsFromEnvironment(process.env);
+  const features =
+    emit === "wasm" ? undefined : nativeFeatures({ ...settings, cpuFeatures: cpuFeatures ?? settings.cpuFeatures });
+  if (features || emit === "asm") return { kind: "x64", features: features ?? { avx512: false }, addressModel: "flat" };
+  return { kind: "wasm", sharedMemory: true, relaxedSimd: createWasmDevice().info.target.hasFma };
+}
+
+/** Gives a remark on how the kernel will run, and a function that emits its code. With no `target`, it is for a GPU. */
+function compileKernel(program: CompiledProgram, request: Request, target: CodeTarget | undefined): [string, Emitter] {
+  if (!target) {
     const localSize = defined(request.facts.localSize);
     const kernel = compileForGpu(program, {
       ...request,
@@ -114,10 +124,11 @@ function compileKernel(
     });
     return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
   }
-  const kernel = compileForCpu(program, { ...request, strategy: "auto", target: WASM_TARGET });
+  const kernel = compileForCpu(program, { ...request, strategy: "auto", target: cpuTargetOf(target) });
   const { functions, entry, vectorised, remark } = kernel;
-  const spell: Spelling = () => emitWasm(functions, entry, { sharedMemory: true, relaxedSimd: target.hasFma });
-  return [`${vectorised ? "" : "not "}vectorised: ${remark}`, spell];
+  const emitter: Emitter = () =>
+    target.kind === "x64" ? listX64(kernel, target.features) : emitWasm(functions, entry, target);
+  return [`${vectorised ? "" : "not "}vectorised: ${remark}`, emitter];
 }
 
 /** The file is the one word that is neither a build option nor the operand of one. */
@@ -145,13 +156,13 @@ function compileKernels(
   program: CompiledProgram,
   kernels: readonly Kernel[],
   flags: Flags,
-  target: Target,
-): Spelling[] | undefined {
+  target: CodeTarget | undefined,
+): Emitter[] | undefined {
   const out = flags.emit && flags.output === undefined ? stderr : stdout;
   const variables = layOutVariables(program.module);
   const addressOf = (variable: Variable): bigint => BigInt(FIRST_VARIABLE_ADDRESS + variables.offsetOf(variable));
   const passes = new Set(["all"]);
-  const compiled: Spelling[] = [];
+  const compiled: Emitter[] = [];
   for (const { fn, signature } of kernels) {
     const { name } = signature;
     const afterPass = (pass: string, result: Func): void => {
@@ -169,9 +180,9 @@ function compileKernels(
         disabledPasses: splitPassList(flags.disablePass ?? optionsFromEnvironment(process.env).disablePass),
         afterPass,
       };
-      const [remark, spell] = compileKernel(program, request, flags, target);
+      const [remark, emitter] = compileKernel(program, request, target);
       if (flags.verbose) out.write(`${name}: ${remark}\n`);
-      compiled.push(spell);
+      compiled.push(emitter);
     } catch (error) {
       if (!(error instanceof LimitError)) throw error;
       stderr.write(renderDiagnostics([{ severity: "error", message: error.message, span: fn.location?.span }]));
