@@ -58,6 +58,7 @@ export type FindingKind =
   | "out-of-bounds"
   | "misaligned"
   | "null-pointer"
+  | "use-after-free"
   | "access-flags"
   | "mapped-buffer"
   | "data-race"
@@ -72,6 +73,8 @@ export type FindingKind =
   | "incomplete"
   | "signed-overflow"
   | "unwritten-read"
+  | "nan"
+  | "float-conversion"
   | "overlapping-map"
   | "leak";
 

@@ -74,6 +74,7 @@ const ALWAYS_ON: readonly FindingKind[] = [
   "out-of-bounds",
   "misaligned",
   "null-pointer",
+  "use-after-free",
   "access-flags",
   "mapped-buffer",
   "barrier-divergence",

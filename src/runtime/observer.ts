@@ -3,6 +3,7 @@
 import type { Command } from "./commands/command.ts";
 import type { Task } from "./commands/task.ts";
 import type { Device } from "./device.ts";
+import type { BufferObject } from "./memory/memory.ts";
 import type { Event } from "./objects/event.ts";
 import type { Queue } from "./objects/queue.ts";
 import type { Resource } from "./objects/resource.ts";
@@ -28,6 +29,9 @@ export interface Observer {
   /** The host has been given a new object, and has released its last reference to one. */
   created?(resource: Resource): void;
   released?(resource: Resource): void;
+  svmAllocated?(buffer: BufferObject): void;
+  /** Before the allocation is released, so that a tool can retain it. */
+  svmFreed?(buffer: BufferObject): void;
   /** The host is about to be told that an event, or all that a queue has been given, is complete. */
   seenComplete?(what: Event | Queue): void;
   /** A transfer has been enqueued, and its call is about to return without waiting. */

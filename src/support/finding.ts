@@ -7,6 +7,7 @@ export const FINDING_KINDS = {
   "out-of-bounds": true,
   misaligned: true,
   "null-pointer": true,
+  "use-after-free": true,
   "access-flags": true,
   "mapped-buffer": true,
   "data-race": true,
@@ -21,6 +22,8 @@ export const FINDING_KINDS = {
   incomplete: true,
   "signed-overflow": false,
   "unwritten-read": false,
+  nan: false,
+  "float-conversion": false,
   "overlapping-map": false,
   leak: false,
 } as const;

@@ -3,6 +3,7 @@
 import { beforeEach, expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
+import { StaleMappings } from "../../src/tools/check-host/stale-mappings.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { LIST, pointerTo, setArg, settled, useHost, viewAt } from "../api/host.ts";
 import { checkOptions } from "../support/run-kernel.ts";
@@ -15,7 +16,8 @@ const options = checkOptions(found, {
   wantsFootprint: () => wantsFootprint,
   touched: (_, touched) => footprints.push(...touched.map(({ read, written }) => ({ read, written }))),
 });
-const host = useHost({ tool: createKernelChecker(options) });
+const { wrap, observers } = createKernelChecker(options);
+const host = useHost({ tool: { wrap, observers: [...observers, new StaleMappings(options.report)] } });
 
 beforeEach(() => {
   found.length = 0;
@@ -89,6 +91,50 @@ test("SVM is checked through interior pointers and through pointers in memory", 
   expect((await run(kernel, [], 3)).map(([, description]) => description)).toEqual([
     "writes 4 bytes to byte 8 of an SVM allocation, but that has 8 bytes",
     "reads 4 bytes from middle[2], but 'middle' points 8 bytes into an allocation of 16 bytes",
+  ]);
+});
+
+test("freed SVM is not reused at once, and accesses to it are found", async () => {
+  const kernel = host.kernel("kernel void follow(global ulong *table) { *(global int *)*table = 1; }");
+  const allocations = Array.from({ length: 40 }, () => cl.clSVMAlloc(host.context, 0, 8, 0));
+  const follow = (address) => run(kernel, [host.buffer(BigUint64Array.of(address))], 1);
+  expect(await follow(allocations[7])).toEqual([]);
+  cl.clSVMFree(host.context, allocations[7]);
+  const later = cl.clSVMAlloc(host.context, 0, 8, 0);
+  expect(await follow(allocations[7] + 4n)).toEqual([
+    ["Invalid write of size 4", "writes 4 bytes to byte 4 of an SVM allocation, which has been freed", 1],
+  ]);
+  expect([await follow(later), await follow(allocations[8])]).toEqual([[], []]);
+
+  const direct = host.kernel("kernel void direct(global int *data) { *data = 1; }");
+  cl.clSetKernelArgSVMPointer(direct, 0, later);
+  cl.clSVMFree(host.context, later);
+  expect((await run(direct, [], 1))[0][1]).toBe("writes 4 bytes to data[0], which has been freed");
+});
+
+test("two buffers over one host array race where they overlap", async () => {
+  const array = new Int32Array(96);
+  const over = (start) =>
+    cl.clCreateBuffer(
+      host.context,
+      CL.MEM_USE_HOST_PTR,
+      256,
+      pointerTo(array.subarray(start), { address: 4096n + 4n * BigInt(start) }),
+    );
+  const buffers = [over(0), over(32)];
+  expect(await run(host.kernel(COPY), buffers, 32)).toEqual([]);
+  expect(await run(host.kernel(COPY), buffers, 34)).toMatchObject([["Read-write data race", expect.anything(), 2]]);
+});
+
+test("a store through an unmapped pointer is found at the next command", async () => {
+  const data = host.buffer(new Int32Array(4));
+  const address = await settled(cl.clEnqueueMapBuffer(host.queue, data, true, CL.MAP_WRITE, 4, 8, [], 0));
+  viewAt(address, Int32Array, 2)[0] = 1;
+  cl.clEnqueueUnmapMemObject(host.queue, data, address, [], 0);
+  await host.finish();
+  viewAt(address, Int32Array, 2)[1] = 1;
+  expect(await run(host.kernel(COPY), [data, empty(16)], 4)).toMatchObject([
+    ["Host write through a pointer that was unmapped", expect.stringContaining("changed byte 8"), 1],
   ]);
 });
 

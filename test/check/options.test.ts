@@ -39,6 +39,50 @@ test("signed overflow is found only when asked for, and other kinds then are not
   ]);
 });
 
+test("nan names the operation that makes a NaN or an infinity, with its operands", async () => {
+  const source = `kernel void k(global float *x, global half *h) {
+    float zero = x[0], big = x[1];
+    x[2] = sqrt(zero / zero) + 1;
+    x[3] = ((float2)(1, big) * big).y - 1;
+    x[4] = log(zero) + pown(big, 3);
+    x[5] = dot((float2)big, (float2)big);
+    x[6] = (float)((double)big * big);
+    vstore_half(big, 0, h);
+    x[7] = fmax(1.0f / 0.0f, NAN) + x[7] * INFINITY;
+  }`;
+  const run = (x) => check(source, { args: [x, new Uint16Array(1)] }, { kinds: new Set(["nan"]) });
+  expect((await run(Float32Array.of(0, 1e30, 0, 0, 0, 0, 0, 0))).map(({ description }) => description)).toEqual([
+    "computes 0 / 0, which gives a NaN",
+    "computes 1e+30 * 1e+30, which gives an infinity",
+    "computes log(0), which gives an infinity",
+    "computes pown(1e+30, 3), which gives an infinity",
+    "computes dot(...), which gives an infinity",
+    "computes (float)1.0000000300949327e+60, which gives an infinity",
+    "computes (half)1e+30, which gives an infinity",
+  ]);
+  expect(await run(Float32Array.of(1, 1, 0, 0, 0, 0, 0, 0))).toMatchObject([
+    { description: "computes 0 * inf, which gives a NaN" },
+  ]);
+});
+
+test("float-conversion knows the range of the integer type, and allows saturation", async () => {
+  const source = `kernel void k(global float *x, global long *out) {
+    out[0] = (uchar)x[0] + (uchar)x[1] + convert_int_sat(x[3]) + (int)-x[3];
+    out[1] = convert_uchar_rte(x[1]);
+    out[2] = (uint)x[2];
+    out[3] = convert_int2((float2)(0, x[3])).y;
+    out[4] = x[4];
+  }`;
+  const args = [Float32Array.of(-0.9, 255.9, -1, 2 ** 31, Number.NaN), new BigInt64Array(5)];
+  const found = await check(source, { args }, { kinds: new Set(["float-conversion"]) });
+  expect(found.map(({ description }) => description.split(",")[0])).toEqual([
+    "converts 256 to 'uchar'",
+    "converts -1 to 'uint'",
+    "converts 2147483600 to 'int'",
+    "converts nan to 'long'",
+  ]);
+});
+
 test("stores of the same value race if asked", async () => {
   const found = await check(
     "kernel void set(global int *flag) { *flag = 1; }",

@@ -42,7 +42,8 @@ function toInteger(call: Call, value: Value, to: ScalarName, rounding: Rounding,
   const integral = rounding === "rtz" ? real : build.op(TO_INTEGRAL[rounding], real);
   // The IR's conversions saturate, but only give 32 or 64 bits.
   const wide = bitsOf(to) < 32 ? "int" : to;
-  const converted = build.convert(isSigned(wide) ? "fptosi" : "fptoui", integral, irType(wide, lanes));
+  const op = isSigned(wide) ? "fptosi" : "fptoui";
+  const converted = build.emit(op, irType(wide, lanes), [integral], saturates ? undefined : to);
   return betweenIntegers(build, converted, wide, to, saturates);
 }
 

@@ -64,8 +64,8 @@ function convertNumber(fx: FunctionLowering, value: Value, from: NumberType, to:
   const word = withLanes(I32, to.lanes);
   if (source.isFloat && target.isFloat) return build.convert("fconvert", value, type);
   if (source.isFloat) {
-    if (target.bits < 32) return build.convert("trunc", build.convert("fptosi", value, word), type);
-    return build.convert(target.isSigned ? "fptosi" : "fptoui", value, type);
+    if (target.bits < 32) return build.convert("trunc", build.emit("fptosi", word, [value], to.scalar), type);
+    return build.emit(target.isSigned ? "fptosi" : "fptoui", type, [value], to.scalar);
   }
   if (!target.isFloat) return build.resize(value, type, source.isSigned);
   if (source.bits < 32) return build.convert("sitofp", build.resize(value, word, source.isSigned), type);

@@ -4,7 +4,7 @@
 // same bits. Arithmetic, comparisons, conversions and `select` apply lane by lane to vectors.
 // Floating point is IEEE 754 with round-to-nearest-even and subnormals; NaN payloads are unspecified.
 
-import type { SourceType } from "./debug.ts";
+import type { ScalarName, SourceType } from "./debug.ts";
 import type { Func, Variable } from "./module.ts";
 import type { AddressSpace } from "./types.ts";
 
@@ -280,6 +280,9 @@ export interface Attributes {
   mul: "signed" | undefined;
   sext: IndexMark | undefined;
   zext: IndexMark | undefined;
+  /** The source type that the value must fit in, for a checker. A saturating conversion has none. */
+  fptosi: ScalarName | undefined;
+  fptoui: ScalarName | undefined;
   extract: number;
   insert: number;
   shuffle: readonly number[];

@@ -304,6 +304,9 @@ class BodyParser {
       case "sub":
       case "mul":
         return line.acceptOneOf("signed");
+      case "fptosi":
+      case "fptoui":
+        return line.acceptOneOf("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong");
       case "barrier":
         return line.acceptOneOf("aligned");
       case "sext":

@@ -2,6 +2,7 @@
 // allocation is a buffer that is found by its address instead of by a handle.
 
 import { SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
+import { partitionPoint } from "../../support/partition-point.ts";
 import type { BufferObject } from "./memory.ts";
 
 export interface SharedPointer {
@@ -30,6 +31,7 @@ export class SharedMemory {
   add(buffer: BufferObject): void {
     this.buffers.splice(this.countAtOrBefore(buffer.address), 0, buffer);
     if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount++;
+    for (const observer of buffer.context.platform.observers) observer.svmAllocated?.(buffer);
   }
 
   /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */
@@ -38,6 +40,7 @@ export class SharedMemory {
     if (index < 0 || this.buffers[index].address !== address) return false;
     const [buffer] = this.buffers.splice(index, 1);
     if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount--;
+    for (const observer of buffer.context.platform.observers) observer.svmFreed?.(buffer);
     buffer.release();
     return true;
   }
@@ -52,13 +55,6 @@ export class SharedMemory {
   }
 
   private countAtOrBefore(address: bigint): number {
-    let low = 0;
-    let high = this.buffers.length;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.buffers[middle].address <= address) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return partitionPoint(this.buffers, (buffer) => buffer.address <= address);
   }
 }

@@ -21,6 +21,7 @@ export class HostRaces implements StepListener {
   private readonly checksLaunch: (command: LaunchCommand) => boolean;
   private readonly attribution: Attribution;
   private readonly footprints = new WeakMap<Command, readonly Footprint[]>();
+  private readonly touches = new WeakMap<Command, readonly Touch[]>();
   private readonly writable = new WeakMap<Command, readonly number[]>();
 
   constructor(report: ReportFinding, checksLaunch: (command: LaunchCommand) => boolean, attribution: Attribution) {
@@ -45,8 +46,8 @@ export class HostRaces implements StepListener {
     for (const other of remembered) {
       if (other.chain === step.chain || !other.hasEnded || precedes(other, step) || precedes(step, other)) continue;
       const [first, second] = other.enqueuedAt < step.enqueuedAt ? [other, step] : [step, other];
-      const sort = describeCommand(other.command);
-      if (!reported.has(sort) && this.compare(first, second)) reported.add(sort);
+      if (reported.size > 0 && reported.has(describeCommand(other.command))) continue;
+      if (this.compare(first, second)) reported.add(describeCommand(other.command));
     }
   }
 
@@ -78,7 +79,17 @@ export class HostRaces implements StepListener {
     return false;
   }
 
-  private touchesOf(command: Command): Touch[] {
+  /** A command is compared with hundreds of others, and only after it has ended. */
+  private touchesOf(command: Command): readonly Touch[] {
+    let touches = this.touches.get(command);
+    if (!touches) {
+      touches = this.findTouches(command);
+      this.touches.set(command, touches);
+    }
+    return touches;
+  }
+
+  private findTouches(command: Command): Touch[] {
     switch (command.kind) {
       case "launch":
         return this.checksLaunch(command) ? this.touchesOfLaunch(command) : [];

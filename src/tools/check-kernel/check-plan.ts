@@ -73,6 +73,8 @@ export type Site = { readonly location: Location | undefined } & (
       readonly explains?: number;
     }
   | { readonly kind: "arithmetic"; readonly operator: string; readonly bits: number; readonly isSigned: boolean }
+  /** `operator` is a symbol, a function's name, or the type that is converted to. */
+  | { readonly kind: "float"; readonly operator: string; readonly operandBits: readonly number[] }
   | {
       readonly kind:
         | "branch"

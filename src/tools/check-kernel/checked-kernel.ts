@@ -6,6 +6,7 @@
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
+import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { flatten } from "../instrument/flatten.ts";
@@ -14,10 +15,10 @@ import { bufferArgument } from "../instrument/memory.ts";
 import { PointsToAnalysis } from "./analysis/points-to.ts";
 import { boundWork } from "./analysis/work-bound.ts";
 import { type CheckPlan, type Instrumented, NEEDS, needsItemState } from "./check-plan.ts";
-import type { DeviceChecker, LaunchOrigin } from "./device-checker.ts";
+import type { DeviceChecker } from "./device-checker.ts";
 import { instrument } from "./instrument/instrument.ts";
-import { argumentMemory, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
-import { footprintOf } from "./launch/footprints.ts";
+import { argumentMemory, type Binding, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
+import { takeFootprints } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
 import { MAX_SERIALS, type Serials } from "./launch/launch-queue.ts";
 import { LaunchState } from "./launch/launch-state.ts";
@@ -30,7 +31,7 @@ type Done = (result: LaunchResult) => void;
 
 interface Request {
   readonly launch: Launch;
-  readonly origin: LaunchOrigin | undefined;
+  readonly command: LaunchCommand | undefined;
   readonly isChecked: boolean;
   readonly wantsFootprint: boolean;
 }
@@ -57,12 +58,12 @@ export class CheckedKernel {
 
   launch(launch: Launch, done: Done): void {
     const { checker } = this;
-    const { options, upcoming: origin } = checker;
+    const { options, upcoming: command } = checker;
     checker.upcoming = undefined;
-    const wantsFootprint = origin !== undefined && options.wantsFootprint(origin.command);
-    const isChecked = origin === undefined || options.checksLaunch(origin.command);
+    const wantsFootprint = command !== undefined && options.wantsFootprint(command);
+    const isChecked = command === undefined || options.checksLaunch(command);
     const hasChecks = isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
-    const request = { launch, origin, isChecked, wantsFootprint };
+    const request = { launch, command, isChecked, wantsFootprint };
     const items = serialCount(launch);
     checker.queue.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
       const finish: Done = (result) => {
@@ -70,17 +71,16 @@ export class CheckedKernel {
         ended();
       };
       // What the checks do not see being written must not look unwritten later.
-      if (!hasChecks || options.quick) this.assumeWritten(origin);
+      if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
       if (hasChecks || wantsFootprint) this.startChecked(request, serials, finish);
       else this.plain.launch(launch, finish);
     });
   }
 
-  private assumeWritten(origin: LaunchOrigin | undefined): void {
-    if (!origin) return;
-    for (const memory of [...origin.command.bound.written, ...origin.sharedMemory]) {
-      markWritten(this.checker.memory, memory.contents);
-    }
+  private assumeWritten({ bound, launch }: LaunchCommand): void {
+    const { memory } = this.checker;
+    const indirect = launch.reachesSharedMemory ? memory.svm.allocations : [];
+    for (const object of [...bound.written, ...indirect]) markWritten(memory, object.contents);
   }
 
   private startChecked(request: Request, serials: Serials, done: Done): void {
@@ -97,7 +97,7 @@ export class CheckedKernel {
 
   private prepare(request: Request, serials: Serials, done: Done): () => void {
     const { program, checker } = this;
-    const { launch, origin, wantsFootprint } = request;
+    const { launch, command, wantsFootprint } = request;
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
     this.analysis ??= new PointsToAnalysis(flatten(this.source.fn), this.source.signature);
@@ -109,28 +109,28 @@ export class CheckedKernel {
       countsBackEdges,
       outlinesAllChecks,
     };
-    const objects = bindObjects({
+    const binding = bindObjects({
+      checker,
+      program,
       plan,
       launch,
       wantsFootprint,
-      memory: checker.memory,
-      argumentMemory: origin ? argumentMemory(origin.command) : [],
-      sharedMemory: origin?.sharedMemory.filter((memory) => !memory.isDestroyed) ?? [],
-      programVariables: program.variables,
+      argumentMemory: command ? argumentMemory(command) : [],
       generation: serials.generation,
-      addressOf: (variable) => program.addressOf(variable),
-      raceShadowOf: (variable) => checker.raceShadowOf(program, variable),
     });
+    const { objects, svm } = binding;
     const { code, kernel } = this.variantFor(plan, objects);
     const groupStride = launch.localSize.reduce((product, size) => product * size);
     const state = new LaunchState(program.device.memory, {
       code,
       objects,
+      svm,
+      wantsFootprint,
       items,
       groupStride,
       firstSerial: serials.first,
       reportsSameValues: checker.options.uniformWrites,
-      spills: objects.some(({ address, raceShadow }) => address && raceShadow) ? checker.spills : undefined,
+      spills: svm || objects.some(({ address, raceShadow }) => address && raceShadow) ? checker.spills : undefined,
     });
 
     const { allocation } = state;
@@ -145,11 +145,13 @@ export class CheckedKernel {
     const checked = { ...launch, args, reachesSharedMemory: true, isSharedMemorySmall: false };
     return () =>
       kernel.launch(checked, (result) => {
-        if (request.isChecked) this.report(state, code, objects, request);
-        if (origin && wantsFootprint) this.reportFootprints(origin, objects, serials);
-        else if (origin) checker.options.mayWrite?.(origin.command, plan.analysis.writtenArguments);
+        if (request.isChecked) this.report(state, code, binding, request);
+        if (command && wantsFootprint)
+          checker.options.touched(command, takeFootprints(checker, state, binding, serials.first));
+        else if (command) checker.options.mayWrite?.(command, plan.analysis.writtenArguments);
         const failure = state.isDeadlocked ? "a work-item waits forever for another" : result.failure;
         allocation.free();
+        binding.release();
         done({ ...result, failure });
       });
   }
@@ -173,28 +175,18 @@ export class CheckedKernel {
     return this.variant;
   }
 
-  private report(state: LaunchState, code: Instrumented, objects: readonly BoundObject[], request: Request): void {
+  private report(state: LaunchState, code: Instrumented, binding: Binding, request: Request): void {
     const { checker } = this;
-    const { launch, origin } = request;
+    const { launch, command } = request;
     if (state.isClean) return;
     const kernel = this.source.signature.name;
+    const objects = [...binding.objects, ...(binding.svm?.objects ?? [])];
     for (const { finding, memory } of describeViolations(state.readViolations(), { kernel, code, objects, launch })) {
-      if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, origin?.command, memory);
+      if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, command, memory);
     }
     for (const notice of describeNotices(state.notices, kernel, checker.options.kinds)) {
-      checker.options.notice?.(notice, origin?.command);
+      checker.options.notice?.(notice, command);
     }
-  }
-
-  private reportFootprints({ command }: LaunchOrigin, objects: readonly BoundObject[], { first }: Serials): void {
-    const { checker } = this;
-    const footprints = [...new Set(objects.flatMap(({ memory }) => memory ?? []))].flatMap((memory) => {
-      const raceShadow = memory.isDestroyed
-        ? undefined
-        : checker.memory.shadowsOf(memory.storage.allocation)?.raceShadow;
-      return raceShadow ? [footprintOf(memory, raceShadow.allocation, checker.spills, first)] : [];
-    });
-    checker.options.touched(command, footprints);
   }
 }
 

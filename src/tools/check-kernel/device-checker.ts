@@ -3,7 +3,6 @@
 import type { Variable } from "../../ir/core/module.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Allocation, Device } from "../../runtime/device.ts";
-import type { MemoryObject } from "../../runtime/memory/memory.ts";
 import type { KernelCheckOptions } from "../check/kernel-checks.ts";
 import type { InstrumentedProgram } from "../instrument/instrumented-program.ts";
 import { LaunchQueue } from "./launch/launch-queue.ts";
@@ -11,18 +10,14 @@ import { RaceShadow, ShadowMemory } from "./launch/shadow-memory.ts";
 
 const MAX_SPILL_BYTES = 2 ** 27;
 
-export interface LaunchOrigin {
-  readonly command: LaunchCommand;
-  /** The SVM allocations of its context. */
-  readonly sharedMemory: readonly MemoryObject[];
-}
-
 export class DeviceChecker {
   readonly options: KernelCheckOptions;
   readonly memory: ShadowMemory;
   readonly queue = new LaunchQueue();
   /** Of the launch that the runtime is about to give the device. */
-  upcoming: LaunchOrigin | undefined;
+  upcoming: LaunchCommand | undefined;
+  /** Set for good once a launch may race on SVM, so that the table of SVM is not bound again and again. */
+  tracksSvmRaces = false;
   private readonly device: Device;
   private readonly variableShadows = new WeakMap<InstrumentedProgram, Map<Variable, RaceShadow>>();
   private spillArea: Allocation | undefined;

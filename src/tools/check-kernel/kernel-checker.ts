@@ -1,9 +1,12 @@
 // The checks that are compiled into kernels, as a tool. docs/check-internals.md says how they work.
 
+import type { TransferCommand } from "../../runtime/commands/command.ts";
 import type { Device } from "../../runtime/device.ts";
 import type { Box } from "../../runtime/memory/box.ts";
+import { Context } from "../../runtime/objects/context.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import type { ByteRange, KernelCheckOptions } from "../check/kernel-checks.ts";
+import { hostFinding } from "../check-host/host-finding.ts";
 import { type Interceptor, interceptLaunches } from "../instrument/instrumented-program.ts";
 import { CheckedKernel } from "./checked-kernel.ts";
 import { DeviceChecker } from "./device-checker.ts";
@@ -18,10 +21,19 @@ export interface KernelChecker extends Tool {
 export function createKernelChecker(options: KernelCheckOptions): KernelChecker {
   let current: DeviceChecker | undefined;
   const observer: Observer = {
-    starting(task, command) {
+    starting(_task, command) {
       if (!current) return;
-      if (command.kind === "launch") current.upcoming = { command, sharedMemory: [...task.context.sharedMemory.all] };
+      if (command.kind === "launch") current.upcoming = command;
       else followCommand(current.memory, command);
+      if (command.kind === "read" || command.kind === "write") checkTransfer(current, command);
+    },
+    svmAllocated: (buffer) => current?.memory.svm.add(buffer),
+    svmFreed(buffer) {
+      current?.memory.mappedSvm.delete(buffer);
+      current?.memory.svm.free(buffer, options.kinds.has("use-after-free"));
+    },
+    released(resource) {
+      if (resource instanceof Context) current?.memory.svm.emptyQuarantine(resource);
     },
   };
   const wrap = (device: Device): Device => {
@@ -38,4 +50,17 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
     observers: [observer],
     unwrittenRanges: (box) => (current ? unwrittenRanges(current.memory, box) : []),
   };
+}
+
+/** The runtime takes a pointer into freed SVM for one into the host's own memory. */
+function checkTransfer({ memory, options }: DeviceChecker, command: TransferCommand): void {
+  const freed = memory.svm.findFreed(command.host.address);
+  if (!freed) return;
+  const verb = command.kind === "read" ? "writes to" : "reads from";
+  const description = `a transfer ${verb} byte ${command.host.address - freed.address} of an SVM allocation, which has been freed`;
+  options.report(
+    hostFinding({ kind: "use-after-free", message: "Transfer uses freed memory", description }),
+    command,
+    freed,
+  );
 }

@@ -1,7 +1,7 @@
 // The records in device memory that the host, the instrumented code and the routines in runtime/
 // share. Each is declared once here, which gives both its offsets and its OpenCL C.
 
-import { alignUp } from "../../ir/core/launch-block.ts";
+import { alignUp, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import { Records } from "../instrument/records.ts";
 
 export const RECORDS = new Records();
@@ -28,13 +28,23 @@ export const OBJECT = RECORDS.define("Object", {
   argument_offset: "uint",
   /** Of a local object: the bytes that it and its shadows take. */
   extent: "uint",
+  /** For a footprint: the range of bytes that was accessed, with its start inverted so that zeros mean none. */
+  inverted_touched_start: "uint",
+  touched_end: "uint",
   mapped_count: "uint",
   mapped: "global Mapped *",
   /** 0 for private and local objects, which have many. */
   address: "ulong",
 });
 
-export const OBJECT_FLAGS = { UNCHECKED: 1, IS_NULL: 2, NO_READS: 4, NO_WRITES: 8, BYTE_GRANULAR: 16 } as const;
+export const OBJECT_FLAGS = {
+  UNCHECKED: 1,
+  IS_NULL: 2,
+  NO_READS: 4,
+  NO_WRITES: 8,
+  BYTE_GRANULAR: 16,
+  IS_FREED: 32,
+} as const;
 /** In the order of the CLK_*_MEM_FENCE bits. */
 export const CLOCKS = { LOCAL_CLOCK: 0, GLOBAL_CLOCK: 1, IMAGE_CLOCK: 2 } as const;
 
@@ -44,6 +54,9 @@ export const FIRST_ARGUMENT_OBJECT = 3;
 
 /** The addresses that stand for an object when a pointer's history is unknown. In order, without overlap. */
 export const REGION = RECORDS.define("Region", { first: "ulong", last: "ulong", object: "uint" });
+
+/** A pointer this far outside an object still belongs to it. */
+export const REGION_MARGIN = SLACK_BYTES / 2;
 
 /** What went wrong at one site, for the lowest work-item. The details depend on the problem. */
 export const VIOLATION = RECORDS.define("Violation", {
@@ -109,6 +122,10 @@ export const STATE = RECORDS.define("State", {
   spills_used: "uint",
   spill_capacity: "uint",
   region_count: "uint",
+  /** Objects with higher numbers are in `svm_objects`. */
+  object_count: "uint",
+  svm_count: "uint",
+  wants_footprint: "uint",
   item_log_mask: "uint",
   group_log_mask: "uint",
   /** For deadlock detection, and guarded by `lock`. */
@@ -122,6 +139,9 @@ export const STATE = RECORDS.define("State", {
   violations: "global Violation *",
   spills: "global ulong *",
   regions: "global Region *",
+  /** See launch/svm-table.ts. */
+  svm_objects: "global Object *",
+  svm_order: "global uint *",
   /** Hash tables, by work-item, by group and by key. */
   item_logs: "global ReleaseLog *",
   group_logs: "global ReleaseLog *",
@@ -178,6 +198,9 @@ export const GROUP = RECORDS.define("Group", {
   copies: "local Copy *",
   /** For each lane, if the kernel counts them. They follow the copies. */
   back_edges: "local uint *",
+  /** Copies from the state, for the fast paths. */
+  object_count: "uint",
+  wants_footprint: "uint",
   number: "uint",
   first_item: "uint",
   size: "uint",
@@ -273,6 +296,7 @@ export const CONSTANTS: Readonly<Record<string, number>> = {
   ...SCOPES,
   ...COLOUR_KINDS,
   ORIGIN_SHIFT,
+  REGION_MARGIN,
   FIRST_TICK: 1,
   /** In a publication, matches every location. */
   ANY_KEY: 0,

@@ -7,6 +7,8 @@ const KINDS = {
   // Object, offset, size.
   OUTSIDE_OBJECT: "out-of-bounds",
   THROUGH_NULL: "null-pointer",
+  AFTER_FREE: "use-after-free",
+  AFTER_SCOPE: "use-after-free",
   MISALIGNED: "misaligned",
   READS_WRITE_ONLY: "access-flags",
   WRITES_READ_ONLY: "access-flags",
@@ -39,6 +41,11 @@ const KINDS = {
   // The two operands.
   BAD_DIVISION: "integer-division",
   OVERFLOW: "signed-overflow",
+  // Up to three operands, each as a double.
+  MAKES_NAN: "nan",
+  MAKES_INFINITY: "nan",
+  MAKES_NAN_OF_INFINITY: "nan",
+  BAD_CONVERSION: "float-conversion",
 } as const satisfies Record<string, FindingKind>;
 
 export type Problem = keyof typeof KINDS;

@@ -10,6 +10,7 @@ import type { ReportFinding } from "../check-host/host-finding.ts";
 import { HostRaces } from "../check-host/host-races.ts";
 import { incompleteCheck, watchFailedCommands } from "../check-host/incomplete.ts";
 import { PendingWrites } from "../check-host/pending-writes.ts";
+import { StaleMappings } from "../check-host/stale-mappings.ts";
 import { watchUnwrittenReads } from "../check-host/unwritten-reads.ts";
 import { createKernelChecker } from "../check-kernel/kernel-checker.ts";
 import { findSuppression } from "../report/suppressions.ts";
@@ -78,6 +79,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
       ...(kinds.has("api-misuse") ? [watchCalls(report, settings.callsLikeOclgrind)] : []),
       ...(settings.callsLikeOclgrind ? [tellContextsOfFailedCalls()] : []),
+      ...(kinds.has("mapped-buffer") && !settings.callsLikeOclgrind ? [new StaleMappings(report)] : []),
       ...(kinds.has("overlapping-map") ? [watchMaps(report)] : []),
       ...(kinds.has("leak") ? [watchLeaks(report)] : []),
     ],

@@ -1,6 +1,6 @@
 // The contract between the checks that are compiled into kernels and the rest of the checker.
 
-import type { LaunchCommand } from "../../runtime/commands/command.ts";
+import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
 import type { Finding, FindingKind } from "../../support/finding.ts";
 
@@ -29,7 +29,7 @@ export interface KernelCheckOptions {
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
   readonly outlinesAllChecks?: boolean;
   /** Hears, as each launch ends, of each place where it went wrong. `memory` holds the undefined or freed bytes. */
-  report(finding: Finding, launch?: LaunchCommand, memory?: MemoryObject): void;
+  report(finding: Finding, command?: Command, memory?: MemoryObject): void;
   /** Hears that a launch exceeded a limit of the checker, which may then have missed something. */
   notice?(message: string, launch?: LaunchCommand): void;
   /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */

@@ -12,6 +12,7 @@ import { promoteVariables } from "../../passes/memory/promote-variables.ts";
 import { accessAt } from "../../passes/memory/reinterpret.ts";
 import { inlineWithoutFolding } from "../../passes/scalar/inline-calls.ts";
 import { LimitError } from "../../support/limit-error.ts";
+import { isOutOfScope } from "./lifetimes.ts";
 
 const MAX_INSTRUCTIONS = 500_000;
 /** Promoting a pointer can free the variable that it points to. */
@@ -130,6 +131,7 @@ function step(inst: Value, from: Place): Place | undefined {
 
 function isPlainAccess(inst: Value, { variable, offsetBytes }: Place): boolean {
   if ((inst.op !== "load" && inst.op !== "store") || inst.attr.volatile) return false;
+  if (isOutOfScope(variable, inst.location)) return false;
   const end = offsetBytes + sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
   const { within, alignBytes } = inst.attr;
   const isAligned = (offsetBytes - (within?.offsetBytes ?? 0)) % (within?.alignBytes ?? alignBytes) === 0;

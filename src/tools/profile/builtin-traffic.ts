@@ -7,7 +7,7 @@ import { constant, type Func, type Value } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
-import { shapeOfCopy } from "../instrument/async-copy.ts";
+import { shapeOfCopy } from "../instrument/builtin-calls.ts";
 import type { Counts } from "./profile.ts";
 import { profilerRuntime } from "./runtime.ts";
 

@@ -11,6 +11,7 @@ import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/core/t
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
+import { builtinName } from "../instrument/builtin-calls.ts";
 import { flatten } from "../instrument/flatten.ts";
 import { callHelper } from "../instrument/runtime-library.ts";
 import { trafficOf } from "./builtin-traffic.ts";
@@ -212,6 +213,6 @@ function operationsOf({ op, type }: Value): Partial<Counts> {
 }
 
 function nameOf(inst: Value): string {
-  if (inst.op === "call") return `call ${(inst.attr.instanceOf ?? inst.attr).name.replace(/^_+/, "")}()`;
+  if (inst.op === "call") return `call ${builtinName(inst.attr)}()`;
   return inst.op === "workItem" ? inst.attr.query : inst.op;
 }

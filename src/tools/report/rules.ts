@@ -9,6 +9,18 @@ export const RULES: Readonly<Record<FindingKind, readonly [summary: string, help
   ],
   misaligned: ["An access that is not aligned for its type", "Use vloadn and vstoren, or a packed struct."],
   "null-pointer": ["An access through a null pointer", "Set the argument, or test it before use."],
+  "use-after-free": [
+    "An access to freed memory, or to a variable after its block has ended",
+    "Free an allocation only after the commands that use it, and do not keep a pointer to a local variable.",
+  ],
+  nan: [
+    "An operation makes a NaN or an infinity",
+    "Guard the division, or clamp the operand to the function's domain.",
+  ],
+  "float-conversion": [
+    "A float is converted to an integer type that cannot hold it",
+    "Use a saturating convert_ function.",
+  ],
   "access-flags": ["An access that the buffer's flags forbid", "Create the buffer with CL_MEM_READ_WRITE."],
   "mapped-buffer": [
     "The host and the device use a buffer at the same time",

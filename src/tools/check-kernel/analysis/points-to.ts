@@ -6,7 +6,7 @@ import type { KernelSignature } from "../../../ir/core/kernel.ts";
 import type { Func, Value, Variable } from "../../../ir/core/module.ts";
 import type { Ordering } from "../../../ir/core/ops.ts";
 import { type AddressSpace, PTR, sizeBytes } from "../../../ir/core/types.ts";
-import { shapeOfCopy } from "../../instrument/async-copy.ts";
+import { shapeOfCopy } from "../../instrument/builtin-calls.ts";
 import { variableOfUndef } from "../../instrument/flatten.ts";
 import { isGroupOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
 
@@ -25,6 +25,8 @@ export class PointsToAnalysis {
   readonly escaped = new Map<Variable | KernelObject, KernelObject>();
   /** By their positions. */
   readonly writtenArguments: readonly number[];
+  /** The objects that a pointer which varies may point to, as far as the kernel itself names them. */
+  readonly merged = new Set<KernelObject>();
   readonly localVariables = new Set<Variable>();
   /** Whether any pointer comes from memory or from an integer of unknown history. */
   findsPointers = false;
@@ -67,6 +69,7 @@ export class PointsToAnalysis {
     }
     while (this.propagate());
     for (const { insts } of fn.blocks) for (const inst of insts) this.note(inst);
+    for (const pointer of this.sources.keys()) if (!this.objectOf(pointer)) this.noteMerge(pointer);
     for (const { args } of this.swaps) this.findCasSeeds(args[1], this.objectOf(args[0]));
     this.writtenArguments = [...signature.params.keys()].filter((at) => this.mayWrite(this.objects.ofArgument(at)));
   }
@@ -190,6 +193,13 @@ export class PointsToAnalysis {
     }
   }
 
+  private noteMerge(pointer: Value): void {
+    for (const operand of pointer.op === "select" ? pointer.args.slice(1) : (this.incoming.get(pointer) ?? [])) {
+      const object = this.objectOf(operand);
+      if (object) this.merged.add(object);
+    }
+  }
+
   private noteOrdering(ordering: Ordering): void {
     if (ordering.order === "relaxed") return;
     this.hasOrdering = true;
@@ -223,6 +233,7 @@ export class PointsToAnalysis {
   private noteEscape(pointer: Value): void {
     const object = this.objectOf(pointer);
     if (!object || !isGroupOwned(object.space)) return;
+    this.merged.add(object);
     let root = pointer;
     while (root.op === "ptradd" || root.op === "spaceCast") root = root.args[0];
     if (root.op === "address") this.escaped.set(root.attr, object);

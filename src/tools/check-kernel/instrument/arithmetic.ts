@@ -1,6 +1,6 @@
 // Integer division that has no result, and signed overflow.
 
-import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
+import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { I64 } from "../../../ir/core/types.ts";
 import type { Problem } from "../problems.ts";
 import type { Emitter } from "./emitter.ts";
@@ -47,14 +47,9 @@ function reportLanes(emitter: Emitter, inst: Value, problem: Problem, isWrong: V
   const isSigned = !op.startsWith("u");
   emitter.when(emitter.isAnySet(isWrong), () => {
     const site = emitter.site({ kind: "arithmetic", location, operator: OPERATORS[op], bits: type.bits, isSigned });
-    const [a, b] = inst.args.map((arg) => {
-      let chosen = constant(I64, 0);
-      for (let lane = type.lanes - 1; lane >= 0; lane--) {
-        const operand = build.resize(build.extract(emitter.value(arg), lane), I64, isSigned);
-        chosen = build.select(build.extract(isWrong, lane), operand, chosen);
-      }
-      return chosen;
-    });
+    const [a, b] = inst.args.map((arg) =>
+      build.resize(emitter.firstLaneWhere(isWrong, emitter.value(arg)), I64, isSigned),
+    );
     emitter.report(site, problem, a, b);
   });
 }

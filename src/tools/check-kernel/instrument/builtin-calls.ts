@@ -8,6 +8,7 @@ import { storeShadow } from "./accesses.ts";
 import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from "./convergent-operations.ts";
 import { firstOrigin, poisoned } from "./definedness.ts";
 import { type Emitter, shadowType } from "./emitter.ts";
+import { checkFloatingPoint } from "./floating-point.ts";
 
 type Call = Inst<"call"> & Value;
 
@@ -43,6 +44,7 @@ export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value,
     case "crossProduct":
     case undefined:
       emitPure(emitter, inst, mayBeUndefined);
+      checkFloatingPoint(emitter, inst);
       break;
     default:
       unreachable(role);

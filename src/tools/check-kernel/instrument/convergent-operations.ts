@@ -3,7 +3,7 @@
 
 import { constant, type Inst, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../../ir/core/types.ts";
-import { shapeOfCopy } from "../../instrument/async-copy.ts";
+import { shapeOfCopy } from "../../instrument/builtin-calls.ts";
 import { findsRaces, needsItemState } from "../check-plan.ts";
 import { ACCESS_FLAGS, GROUP } from "../layout.ts";
 import { PROBLEM_CODES } from "../problems.ts";

@@ -137,11 +137,11 @@ export class Emitter {
   /** A field of an object's descriptor, as a constant where that is known. */
   field({ object, index }: Pick<Pointer, "object" | "index">, name: ObjectField): Value {
     const known = object && this.knownField(object, name);
-    return known === undefined ? this.loadField(index, OBJECT.at[name], I32) : word(known);
+    return known === undefined ? this.loadField({ object, index }, OBJECT.at[name], I32) : word(known);
   }
 
   objectAddress(index: Value): Value {
-    return this.loadField(index, OBJECT.at.address, I64);
+    return this.loadField({ object: undefined, index }, OBJECT.at.address, I64);
   }
 
   /** `isRecorded` if cells are to record it. */
@@ -185,6 +185,16 @@ export class Emitter {
     return union.type.bits === 1 ? union : build.op("ne", union, 0);
   }
 
+  /** The lane of `value` at the first lane that is set in `mask`. */
+  firstLaneWhere(mask: Value, value: Value): Value {
+    const { build } = this;
+    let chosen = build.extract(value, value.type.lanes - 1);
+    for (let lane = value.type.lanes - 2; lane >= 0; lane--) {
+      chosen = build.select(build.extract(mask, lane), build.extract(value, lane), chosen);
+    }
+    return chosen;
+  }
+
   /** Puts a value where a routine can read its bytes. */
   stage(value: Value): Value {
     if (!this.staging) {
@@ -213,11 +223,21 @@ export class Emitter {
     return this.build.convert("trunc", this.build.emit("workItem", I64, [], { query, dimension }), I32);
   }
 
-  private loadField(index: Value, offsetBytes: number, type: Type): Value {
+  private loadField({ object, index }: Pick<Pointer, "object" | "index">, offsetBytes: number, type: Type): Value {
     const { build } = this;
-    const step = [this.state, build.convert("zext", index, I64)];
-    const object = build.emit("ptradd", PTR, step, { scaleBytes: OBJECT.bytes });
-    return build.load(type, build.offset(object, STATE.bytes + offsetBytes), STATE_ACCESS);
+    const stateField = (fieldType: Type, at: number): Value =>
+      build.load(fieldType, build.offset(this.state, at), STATE_ACCESS);
+    let [table, entry] = [build.offset(this.state, STATE.bytes), index];
+    if (!object && this.plan.analysis.findsPointers) {
+      const count = stateField(I32, STATE.at.object_count);
+      const isSvm = build.op("ule", count, index);
+      table = build.select(isSvm, stateField(PTR, STATE.at.svm_objects), table);
+      entry = build.select(isSvm, build.op("sub", index, count), index);
+    }
+    const descriptor = build.emit("ptradd", PTR, [table, build.convert("zext", entry, I64)], {
+      scaleBytes: OBJECT.bytes,
+    });
+    return build.load(type, build.offset(descriptor, offsetBytes), STATE_ACCESS);
   }
 
   private knownField(object: KernelObject, name: ObjectField): number | undefined {

@@ -2,8 +2,9 @@
 // arrays, aligned and allowed. One comparison passes nearly all; a routine looks at the rest.
 
 import { MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
-import { constant, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
+import { constant, FALSE, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I64 } from "../../../ir/core/types.ts";
+import { isOutOfScope } from "../../instrument/lifetimes.ts";
 import type { Site } from "../check-plan.ts";
 import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
 import { type Emitter, type Pointer, word } from "./emitter.ts";
@@ -59,7 +60,18 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
     return [build.op("ne", emitter.call("__check_access", args), 0)];
   }, [TRUE]);
   if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, site, isAllowed);
+  if (plan.kinds.has("use-after-free")) checkLifetime(emitter, pointer, site);
   return { pointer, site, sizeBytes, raceShadow, isAllowed };
+}
+
+function checkLifetime(emitter: Emitter, { object, index, offset }: Pointer, site: number): void {
+  const { build, plan } = emitter;
+  let isDead = FALSE;
+  for (const candidate of object ? [object] : plan.analysis.merged) {
+    if (candidate.kind !== "variable" || !isOutOfScope(candidate.variable, build.location)) continue;
+    isDead = build.op("or", isDead, build.op("eq", index, candidate.index));
+  }
+  emitter.when(isDead, () => emitter.report(site, "AFTER_SCOPE", index, offset));
 }
 
 /** `part` is what the address is worked out from, if that is not the pointer. */

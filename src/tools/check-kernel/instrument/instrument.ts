@@ -18,6 +18,7 @@ import { emitBuiltinCall } from "./builtin-calls.ts";
 import { emitBarrier, emitSubGroupBarrier, hashOf } from "./convergent-operations.ts";
 import { findMaybeUndefined, propagate } from "./definedness.ts";
 import { Emitter, shadowType, word } from "./emitter.ts";
+import { checkFloatingPoint } from "./floating-point.ts";
 import { emitFence } from "./ordering.ts";
 import { Outliner } from "./outliner.ts";
 import { derivePointer } from "./provenance.ts";
@@ -221,6 +222,7 @@ class Instrumenter {
     if (inst.type === PTR) emitter.provenances.set(inst, derivePointer(emitter, inst));
     if (this.maybeUndefined.has(inst)) emitter.shadows.set(inst, propagate(emitter, inst));
     checkArithmetic(emitter, inst);
+    checkFloatingPoint(emitter, inst);
   }
 
   private emitTerminator(block: Block): void {

@@ -53,7 +53,7 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
   emitter.when(build.op("ne", tags, 0), () => {
     const address = shadowAddress(emitter, place.address, tags);
     const offset = build.op("smax", build.op("smin", stored.offset, MAX_TAGGED_OFFSET), -MAX_TAGGED_OFFSET);
-    build.store(address, build.op("or", checksumOf(emitter, stored.address), stored.index), access);
+    build.store(address, build.op("xor", checksumOf(emitter, stored.address), stored.index), access);
     build.store(build.offset(address, 4), build.convert("trunc", offset, I32), access);
   });
 }

@@ -8,14 +8,18 @@ import type { LaunchCommand } from "../../../runtime/commands/command.ts";
 import * as CL from "../../../runtime/constants.ts";
 import type { Allocation, ImageLayout, Launch, LaunchArgument, MemoryRange } from "../../../runtime/device.ts";
 import { isPacked } from "../../../runtime/memory/box.ts";
-import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import type { MemoryObject, Storage } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
 import type { ByteRange } from "../../check/kernel-checks.ts";
+import type { InstrumentedProgram } from "../../instrument/instrumented-program.ts";
 import { isGroupOwned, type KernelObject } from "../analysis/objects.ts";
 import { type CheckPlan, findsRaces, inlineShadowsOf } from "../check-plan.ts";
+import type { DeviceChecker } from "../device-checker.ts";
 import { CLOCKS, LIMITS, OBJECT_FLAGS } from "../layout.ts";
+import { findHostAliases, type HostAliases } from "./host-aliases.ts";
 import { rowsOf, shadowsOfObject } from "./host-commands.ts";
-import type { RaceShadow, ShadowMemory, Shadows } from "./shadow-memory.ts";
+import { RaceShadow, type ShadowMemory, type Shadows } from "./shadow-memory.ts";
+import type { SvmSnapshot } from "./svm-table.ts";
 
 export interface MappedRange extends ByteRange {
   readonly isForWriting: boolean;
@@ -41,60 +45,100 @@ export interface BoundObject {
   readonly mapped?: readonly MappedRange[];
   readonly memory?: MemoryObject;
   readonly image?: ImageLayout;
+  /** The names of all the arguments that overlap it in the host's memory, its own included. */
+  readonly hostAliases?: readonly string[];
+  /** It is a part of a larger SVM allocation, which a pointer of unknown origin belongs to instead. */
+  readonly isPartOfSvm?: boolean;
 }
 
 export interface BindRequest {
+  readonly checker: DeviceChecker;
+  readonly program: InstrumentedProgram;
   readonly plan: Omit<CheckPlan, "needs">;
-  readonly memory: ShadowMemory;
   readonly launch: Launch;
   /** For each argument, its memory object if that is known. */
   readonly argumentMemory: readonly (MemoryObject | undefined)[];
-  readonly sharedMemory: readonly MemoryObject[];
-  readonly programVariables: readonly Variable[];
   readonly wantsFootprint: boolean;
   readonly generation: number;
-  addressOf(variable: Variable): bigint;
-  raceShadowOf(variable: Variable): RaceShadow;
+}
+
+export interface Binding {
+  readonly objects: readonly BoundObject[];
+  /** For a kernel that looks pointers up. Its objects are numbered after `objects`. */
+  readonly svm: SvmSnapshot | undefined;
+  /** To be called when the launch has ended. */
+  release(): void;
 }
 
 const FIXED_FLAGS = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 };
+const SVM = { name: "", space: "global" } as const;
 
-export function bindObjects(request: BindRequest): BoundObject[] {
+export function bindObjects(request: BindRequest): Binding {
   return new Binder(request).bindAll();
 }
 
 class Binder {
   private readonly request: BindRequest;
-  /** Only these can hold a race. */
+  private readonly memory: ShadowMemory;
+  /** Only these can have a race. */
   private readonly written = new Set<Allocation>();
+  /** Where the race shadow of a storage is, if it shares one with others. */
+  private readonly aliased = new Map<Storage, { readonly raceShadow: number; readonly names: readonly string[] }>();
+  private readonly temporaries: Allocation[] = [];
 
   constructor(request: BindRequest) {
     this.request = request;
-    const { plan, launch, sharedMemory } = request;
+    const { checker, plan, launch, argumentMemory, wantsFootprint } = request;
+    const { analysis } = plan;
+    this.memory = checker.memory;
+    checker.tracksSvmRaces ||= analysis.findsPointers && wantsFootprint;
     if (!findsRaces(plan)) return;
-    for (const [position, arg] of launch.args.entries()) {
-      const range = rangeOf(arg);
-      if (range && plan.analysis.mayWrite(plan.analysis.objects.ofArgument(position)))
-        this.written.add(range.allocation);
+    checker.tracksSvmRaces ||= analysis.findsPointers && analysis.writesAnywhere;
+    for (const position of analysis.writtenArguments) {
+      const [range, memory] = [rangeOf(launch.args[position]), argumentMemory[position]];
+      if (range) this.written.add(range.allocation);
+      if (analysis.findsPointers && memory && this.memory.svm.allocationOf(memory)) checker.tracksSvmRaces = true;
     }
-    if (plan.analysis.writesAnywhere) for (const { storage } of sharedMemory) this.written.add(storage.allocation);
+    for (const aliases of findHostAliases(argumentMemory)) this.shareRaceShadow(aliases);
   }
 
-  bindAll(): BoundObject[] {
-    const { plan, sharedMemory, programVariables } = this.request;
+  bindAll(): Binding {
+    const { checker, program, plan, generation } = this.request;
     const { analysis } = plan;
-    const bound = analysis.objects.all.map((source) => this.bind(source));
-    if (!analysis.findsPointers) return bound;
-    const named = new Set(analysis.objects.all.map((object) => object.kind === "variable" && object.variable));
-    return [
-      ...bound,
-      ...programVariables
-        .filter((variable) => !named.has(variable))
-        .map((variable) => this.bindProgramVariable(variable, analysis.writesAnywhere)),
-      ...sharedMemory.map((memory) =>
-        this.bindRange(defined(rangeOf(memory.argument)), memory, { name: "", space: "global" }),
-      ),
-    ];
+    const objects = analysis.objects.all.map((source) => this.bind(source));
+    let svm: SvmSnapshot | undefined;
+    if (analysis.findsPointers) {
+      const named = new Set(analysis.objects.all.map((object) => object.kind === "variable" && object.variable));
+      for (const variable of program.variables) {
+        if (!named.has(variable)) objects.push(this.bindProgramVariable(variable, analysis.writesAnywhere));
+      }
+      const bindSvm = (buffer: MemoryObject): BoundObject =>
+        this.bindRange(defined(rangeOf(buffer.argument)), buffer, SVM);
+      for (const buffer of this.memory.mappedSvm) objects.push(bindSvm(buffer));
+      const key = `${generation} ${checker.tracksSvmRaces}`;
+      svm = this.memory.svm.acquire(key, bindSvm);
+    }
+    const release = (): void => {
+      if (svm) this.memory.svm.release(svm);
+      for (const allocation of this.temporaries) allocation.free();
+    };
+    return { objects, svm, release };
+  }
+
+  private shareRaceShadow({ offsets, sizeBytes }: HostAliases): void {
+    const { plan, argumentMemory, generation } = this.request;
+    if (![...offsets.keys()].some(({ allocation }) => this.written.has(allocation))) return;
+    const shadow = RaceShadow.allocate(this.memory.inner, sizeBytes);
+    if (!shadow) throw new Error("the device has no memory left for the checker's shadow of overlapping buffers");
+    this.temporaries.push(shadow.allocation);
+    const start = shadow.open(generation);
+    const names = plan.analysis.objects.all.flatMap((object) => {
+      const memory = object.kind === "argument" && argumentMemory[object.position];
+      return memory && offsets.has(memory.storage) ? object.param.name : [];
+    });
+    for (const [storage, offset] of offsets) {
+      this.aliased.set(storage, { raceShadow: start + (offset / 4) * LIMITS.SHADOW_ENTRY_BYTES, names });
+    }
   }
 
   private bind(object: KernelObject): BoundObject {
@@ -134,12 +178,12 @@ class Binder {
   }
 
   private bindProgramVariable(variable: Variable, mayBeWritten: boolean, source?: KernelObject): BoundObject {
-    const { plan, generation, addressOf, raceShadowOf } = this.request;
+    const { checker, program, plan, generation } = this.request;
     const { name, space, sizeBytes, sourceType } = variable;
-    const address = addressOf(variable);
+    const address = program.addressOf(variable);
     const hasRaceShadow = space === "global" && mayBeWritten && findsRaces(plan);
     const raceShadow = hasRaceShadow
-      ? raceShadowOf(variable).open(generation) - Number(BigInt.asUintN(32, address))
+      ? checker.raceShadowOf(program, variable).open(generation) - Number(BigInt.asUintN(32, address))
       : 0;
     return {
       name,
@@ -160,15 +204,18 @@ class Binder {
     memory: MemoryObject | undefined,
     { name, space, type, source }: Pick<BoundObject, "name" | "space" | "type" | "source">,
   ): BoundObject {
-    const { plan, wantsFootprint, generation } = this.request;
+    const { checker, plan, wantsFootprint, generation } = this.request;
     const { allocation } = range;
     const { offsetBytes, sizeBytes } = memory ?? range;
-    const shadows = memory ? shadowsOfObject(this.request.memory, memory) : this.request.memory.shadowsOf(allocation);
+    const shadows = memory ? shadowsOfObject(this.memory, memory) : this.memory.shadowsOf(allocation);
     const start = allocation.range.offsetBytes;
     // With no memory object, there has been no way to hear what the host wrote.
     const bits = memory && shadows?.bits?.open();
-    const raceShadow =
-      wantsFootprint || this.written.has(allocation) ? shadows?.raceShadow?.open(generation) : undefined;
+    const svm = memory && this.memory.svm.allocationOf(memory);
+    const aliased = memory && this.aliased.get(memory.storage);
+    const mayRace =
+      wantsFootprint || this.written.has(allocation) || (svm && checker.tracksSvmRaces && plan.analysis.findsPointers);
+    const raceShadow = aliased?.raceShadow ?? (mayRace ? shadows?.raceShadow?.open(generation) : undefined);
     const rights = plan.kinds.has("access-flags") ? (memory?.flags ?? 0) : 0;
     return {
       name,
@@ -178,7 +225,8 @@ class Binder {
       sizeBytes,
       flags:
         (rights & CL.MEM_WRITE_ONLY ? OBJECT_FLAGS.NO_READS : 0) |
-        (rights & CL.MEM_READ_ONLY ? OBJECT_FLAGS.NO_WRITES : 0),
+        (rights & CL.MEM_READ_ONLY ? OBJECT_FLAGS.NO_WRITES : 0) |
+        (svm && this.memory.svm.isFreed(svm) ? OBJECT_FLAGS.IS_FREED : 0),
       address: allocation.address + BigInt(offsetBytes),
       bits: bits ? bits - start : 0,
       raceShadow: raceShadow
@@ -188,6 +236,8 @@ class Binder {
       argumentOffset: range.offsetBytes - offsetBytes,
       mapped: memory && plan.kinds.has("mapped-buffer") ? mappedRanges(defined(shadows), memory) : [],
       memory,
+      hostAliases: aliased?.names,
+      isPartOfSvm: svm !== undefined && svm.sizeBytes > sizeBytes,
     };
   }
 }

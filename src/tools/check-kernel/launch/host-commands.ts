@@ -3,7 +3,7 @@
 import type { Command } from "../../../runtime/commands/command.ts";
 import * as CL from "../../../runtime/constants.ts";
 import { type Box, inStorage, isPacked } from "../../../runtime/memory/box.ts";
-import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import type { Mapping, MemoryObject } from "../../../runtime/memory/memory.ts";
 import type { ByteRange } from "../../check/kernel-checks.ts";
 import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 
@@ -32,12 +32,12 @@ export function followCommand(memory: ShadowMemory, command: Command): void {
       followCopy(memory, command.source, command.target);
       break;
     case "map":
-      shadowsOfObject(memory, command.mapping.box.memory)?.mappings.add(command.mapping);
+      followMapping(memory, command.mapping, "add");
       // What the host stores through a mapping cannot be seen, so all of it counts as written.
       if (command.mapping.flags !== CL.MAP_READ) markWritten(memory, command.mapping.box);
       break;
     case "unmap":
-      shadowsOfObject(memory, command.mapping.box.memory)?.mappings.delete(command.mapping);
+      followMapping(memory, command.mapping, "delete");
       break;
     case "call":
       for (const object of command.objects) markWritten(memory, object.contents);
@@ -46,7 +46,15 @@ export function followCommand(memory: ShadowMemory, command: Command): void {
   }
 }
 
+function followMapping(memory: ShadowMemory, mapping: Mapping, change: "add" | "delete"): void {
+  const mappings = shadowsOfObject(memory, mapping.box.memory)?.mappings;
+  mappings?.[change](mapping);
+  const allocation = memory.svm.allocationOf(mapping.box.memory);
+  if (allocation) memory.mappedSvm[mappings?.size ? "add" : "delete"](allocation);
+}
+
 export function markWritten(memory: ShadowMemory, box: Box): void {
+  memory.svm.invalidate(box.memory);
   const bits = shadowsOfObject(memory, box.memory)?.bits;
   if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) bits.markWritten(start, end);
 }
@@ -60,6 +68,7 @@ function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
   const from = shadowsOfObject(memory, source.memory)?.bits;
   const to = shadowsOfObject(memory, target.memory)?.bits;
   if (!from || !to) return;
+  memory.svm.invalidate(target.memory);
   const joinsRows = isPacked(source) && isPacked(target);
   const sources = rowsOf(source, joinsRows);
   for (const [row, { start, end }] of rowsOf(target, joinsRows).entries()) {

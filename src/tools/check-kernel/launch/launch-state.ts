@@ -1,7 +1,7 @@
 // The block of device memory through which an instrumented kernel learns of its objects and leaves
 // its violations. It lasts for one launch.
 
-import { alignUp, NULL_PAGE_BYTES, SLACK_BYTES } from "../../../ir/core/launch-block.ts";
+import { alignUp, NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
 import { bytesOf, viewOf } from "../../instrument/memory.ts";
 import { findsRaces, type Instrumented } from "../check-plan.ts";
@@ -11,15 +11,17 @@ import {
   LOCATION,
   MAPPED,
   OBJECT,
-  OBJECT_FLAGS,
   RECORD,
   REGION,
+  REGION_MARGIN,
   RELEASE_LOG,
   STATE,
   VIOLATION,
 } from "../layout.ts";
 import { KERNEL_KINDS, type Problem, problemOf } from "../problems.ts";
 import type { BoundObject } from "./bind-objects.ts";
+import { writeDescriptor } from "./descriptors.ts";
+import type { SvmSnapshot } from "./svm-table.ts";
 
 /** Work-items or groups past this many share release logs. */
 const MAX_RELEASE_LOGS = 2 ** 17;
@@ -36,6 +38,8 @@ export interface Violation {
 export interface StateContents {
   readonly code: Instrumented;
   readonly objects: readonly BoundObject[];
+  readonly svm: SvmSnapshot | undefined;
+  readonly wantsFootprint: boolean;
   readonly firstSerial: number;
   readonly items: number;
   readonly groupStride: number;
@@ -60,7 +64,7 @@ export class LaunchState {
 
   /** Throws if there is no room. */
   constructor(memory: DeviceMemory, contents: StateContents) {
-    const { code, objects, items, spills } = contents;
+    const { code, objects, svm, items, spills } = contents;
     const regions = code.plan.analysis.findsPointers ? regionsOf(objects) : [];
     const tracksReleases = findsRaces(code.plan) && code.plan.analysis.releases;
     const [itemLogs, groupLogs] = [items, items / contents.groupStride].map((count) =>
@@ -98,6 +102,13 @@ export class LaunchState {
     this.set(STATE.at.tick_shift, tickShiftOf(code));
     this.set(STATE.at.reports_same_values, Number(contents.reportsSameValues));
     this.set(STATE.at.region_count, regions.length);
+    this.set(STATE.at.object_count, objects.length);
+    this.set(STATE.at.wants_footprint, Number(contents.wantsFootprint));
+    if (svm) {
+      this.set(STATE.at.svm_count, svm.count);
+      this.set(STATE.at.svm_objects, svm.allocation.range.offsetBytes);
+      this.set(STATE.at.svm_order, svm.allocation.range.offsetBytes + svm.capacity * OBJECT.bytes);
+    }
     this.set(STATE.at.item_log_mask, itemLogs - 1);
     this.set(STATE.at.group_log_mask, groupLogs - 1);
     this.set(STATE.at.spills, spills?.range.offsetBytes ?? 0);
@@ -141,22 +152,8 @@ export class LaunchState {
   }
 
   private writeObject(at: number, object: BoundObject, mappedOffset: number): void {
-    const { sizeBytes, flags, mapped = [] } = object;
-    const mayRead = !(flags & OBJECT_FLAGS.NO_READS) && !mapped.some(({ isForWriting }) => isForWriting);
-    const mayWrite = !(flags & OBJECT_FLAGS.NO_WRITES) && mapped.length === 0;
-    this.set(at + OBJECT.at.size, sizeBytes);
-    this.set(at + OBJECT.at.read_limit, mayRead ? sizeBytes : 0);
-    this.set(at + OBJECT.at.write_limit, mayWrite ? sizeBytes : 0);
-    this.set(at + OBJECT.at.flags, flags);
-    this.set(at + OBJECT.at.bits, object.bits ?? 0);
-    this.set(at + OBJECT.at.tags, object.tags ?? 0);
-    this.set(at + OBJECT.at.race_shadow, object.raceShadow ?? 0);
-    this.set(at + OBJECT.at.extent, object.extent ?? 0);
-    this.set(at + OBJECT.at.clock, object.clock ?? 0);
-    this.set(at + OBJECT.at.argument_offset, object.argumentOffset ?? 0);
-    if (object.address) this.view.setBigUint64(at + OBJECT.at.address, object.address, true);
-    this.set(at + OBJECT.at.mapped_count, mapped.length);
-    this.set(at + OBJECT.at.mapped, this.allocation.range.offsetBytes + mappedOffset);
+    const { mapped = [] } = object;
+    writeDescriptor(this.view, at, object, this.allocation.range.offsetBytes + mappedOffset);
     for (const [index, { start, end, isForWriting }] of mapped.entries()) {
       const entry = mappedOffset + index * MAPPED.bytes;
       this.set(entry + MAPPED.at.start, start);
@@ -175,14 +172,14 @@ export class LaunchState {
   }
 }
 
-/** Of two objects that overlap, the outer one counts. A pointer a little outside an object still belongs to it. */
+/** Of two objects that overlap, the outer one counts. */
 function regionsOf(objects: readonly BoundObject[]): Region[] {
   const spans = objects
-    .flatMap(({ address, sizeBytes }, object) =>
-      address ? [{ address, end: address + BigInt(sizeBytes), object }] : [],
+    .flatMap(({ address, sizeBytes, isPartOfSvm }, object) =>
+      address && !isPartOfSvm ? [{ address, end: address + BigInt(sizeBytes), object }] : [],
     )
     .sort((a, b) => Number(a.address - b.address) || Number(b.end - a.end));
-  const margin = BigInt(SLACK_BYTES / 2);
+  const margin = BigInt(REGION_MARGIN);
   const regions: Region[] = [{ first: 0n, last: BigInt(NULL_PAGE_BYTES) - 1n, object: FIXED_OBJECTS.NULL_OBJECT }];
   let reached = 0n;
   for (const { address, end, object } of spans) {

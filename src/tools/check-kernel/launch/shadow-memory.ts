@@ -3,11 +3,12 @@
 
 import { alignUp } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
-import type { Mapping } from "../../../runtime/memory/memory.ts";
+import type { Mapping, MemoryObject } from "../../../runtime/memory/memory.ts";
 import type { FindingKind } from "../../../support/finding.ts";
 import type { ByteRange } from "../../check/kernel-checks.ts";
 import { bytesOf } from "../../instrument/memory.ts";
 import { LIMITS } from "../layout.ts";
+import { SvmTable } from "./svm-table.ts";
 
 const WRITTEN = 0xff;
 
@@ -114,6 +115,9 @@ export interface Shadows {
 
 export class ShadowMemory implements DeviceMemory {
   readonly inner: DeviceMemory;
+  readonly svm: SvmTable;
+  /** The SVM allocations that the host has mapped. Each launch binds them itself, since the table has no mappings. */
+  readonly mappedSvm = new Set<MemoryObject>();
   readonly shortageNote: string | undefined;
   private readonly hasBits: boolean;
   private readonly hasRaceShadow: boolean;
@@ -121,6 +125,7 @@ export class ShadowMemory implements DeviceMemory {
 
   constructor(inner: DeviceMemory, kinds: ReadonlySet<FindingKind>) {
     this.inner = inner;
+    this.svm = new SvmTable(inner);
     this.hasBits = kinds.has("uninitialized");
     this.hasRaceShadow = kinds.has("data-race") || kinds.has("async-copy") || kinds.has("host-race");
     const factor = 1 + Number(this.hasBits) + (this.hasRaceShadow ? LIMITS.SHADOW_ENTRY_BYTES / 4 : 0);
@@ -140,7 +145,7 @@ export class ShadowMemory implements DeviceMemory {
     };
     if (!data || (this.hasBits && !bits) || (this.hasRaceShadow && !raceShadow)) {
       free();
-      return undefined;
+      return this.svm.emptyQuarantine() ? this.allocate(sizeBytes) : undefined;
     }
     const allocation = { address: data.address, range: data.range, free };
     const written = bits && new DefinednessBits(bits, sizeBytes);

@@ -1,5 +1,6 @@
 // The wording of problems with one access, and of races between two.
 
+import type { Location } from "../../../ir/core/debug.ts";
 import type { Occurrence } from "../../../support/finding.ts";
 import { stackOf } from "../../instrument/coordinates.ts";
 import type { Site } from "../check-plan.ts";
@@ -49,6 +50,14 @@ export function describeAccess(context: ReportContext, { problem, details }: Vio
         description: object.name
           ? `${access}, but ${name} is null`
           : formatAccess(site, `offset ${offset} of a null pointer`),
+      };
+    case "AFTER_FREE":
+      return { message: invalid, description: `${access}, which has been freed` };
+    case "AFTER_SCOPE":
+      return {
+        message: invalid,
+        description: `${access}, after the end of the block that declares ${name}`,
+        related: [{ description: `${name} is declared here`, stack: stackOf(declarationOf(object)) }],
       };
     case "MISALIGNED":
       return {
@@ -102,6 +111,10 @@ export function describeAccess(context: ReportContext, { problem, details }: Vio
   }
 }
 
+function declarationOf({ source }: BoundObject): Location | undefined {
+  return source?.kind === "variable" ? source.variable.location : undefined;
+}
+
 function formatAlignment({ alignBytes, within }: AccessSite, offset: bigint): string {
   if (!within) return `needs a multiple of ${alignBytes}`;
   return `that is part of a value at byte ${offset - BigInt(within.offsetBytes)}, which needs a multiple of ${within.alignBytes}`;
@@ -129,7 +142,11 @@ function describeRace(
     : object.space === "local"
       ? "CLK_LOCAL_MEM_FENCE"
       : "CLK_GLOBAL_MEM_FENCE";
-  const hint = `within a work-group, barrier(${fence}) orders them${object.space === "local" ? "" : "; no barrier orders different groups"}`;
+  const alias = object.hostAliases?.find((name) => name !== object.name);
+  const hint =
+    alias !== undefined
+      ? `${nameOf(object)} and '${alias}' were created over the same host memory`
+      : `within a work-group, barrier(${fence}) orders them${object.space === "local" ? "" : "; no barrier orders different groups"}`;
   const description = `${access}, with nothing to order that and another access`;
   if (site.by?.kind === "copy" || other.by?.kind === "copy") {
     return {

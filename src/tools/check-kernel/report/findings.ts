@@ -9,20 +9,24 @@ import type { Violation } from "../launch/launch-state.ts";
 import { kindOf } from "../problems.ts";
 import { describeAccess, describeOrigin, describeSubscript, originOf } from "./access-wording.ts";
 import { type FindingText, occurrenceAt, type ReportContext, siteOf } from "./context.ts";
+import { describeFloat } from "./float-wording.ts";
 import { counted, nameOf } from "./places.ts";
 
 const SAMPLER = { normalised: 1, linear: 0x20 } as const;
 
 export interface Described {
   readonly finding: Finding;
-  /** The memory object that the undefined bits came from. */
+  /** The memory object that was freed, or that the undefined bits came from. */
   readonly memory: MemoryObject | undefined;
 }
 
 /** In the order of the source, so that a report does not depend on how threads ran. */
 export function describeViolations(violations: readonly Violation[], context: ReportContext): Described[] {
   const explanations = new Map<number, Violation>();
+  // If the launch made an infinity itself, that is the cause of the NaNs that follow from one.
+  const madeInfinity = violations.some(({ problem }) => problem === "MAKES_INFINITY");
   const own = violations.filter((violation) => {
+    if (madeInfinity && violation.problem === "MAKES_NAN_OF_INFINITY") return false;
     const site = siteOf(context, violation.site);
     if (site.kind !== "subscript" || site.explains === undefined) return true;
     explanations.set(site.explains, violation);
@@ -45,12 +49,17 @@ export function describeViolations(violations: readonly Violation[], context: Re
       count: violation.count,
       backEdges: context.code.plan.countsBackEdges ? violation.backEdges : undefined,
     };
-    return { finding, memory: kind === "uninitialized" ? originOf(context, violation.details[2])?.memory : undefined };
+    return { finding, memory: memoryOf(context, violation) };
   });
   return findings.sort(
     ({ finding: a }, { finding: b }) =>
       compareStacks(a, b) || a.kind.localeCompare(b.kind) || a.message.localeCompare(b.message),
   );
+}
+
+function memoryOf(context: ReportContext, { problem, details }: Violation): MemoryObject | undefined {
+  if (problem === "AFTER_FREE") return context.objects[Number(details[0])].memory;
+  return kindOf(problem) === "uninitialized" ? originOf(context, details[2])?.memory : undefined;
 }
 
 function compareStacks(a: Finding, b: Finding): number {
@@ -80,6 +89,7 @@ function describe(context: ReportContext, violation: Violation, site: Site): Fin
     };
   }
   if (site.kind === "subscript") return describeSubscript(context, violation, site);
+  if (site.kind === "float") return describeFloat(violation, site);
   if (site.kind === "arithmetic") return describeArithmetic(violation, site);
   if (kind === "image-access") return describeImageAccess(context, violation, site);
   const isDivergence = kind === "barrier-divergence" || (kind === "async-copy" && problem !== "CONFLICTS_WITH_COPY");

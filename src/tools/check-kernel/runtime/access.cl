@@ -9,6 +9,10 @@ void *__data(uint address) {
   return (void *)(ulong)address;
 }
 
+global Object *__object(local Group *group, uint index) {
+  return index < group->object_count ? group->objects + index : group->state->svm_objects + (index - group->object_count);
+}
+
 // Keeping the lowest work-item makes a report the same however the threads ran.
 OUTLINED void __report(local Group *group, uint local_id, uint site, uint problem, ulong first, ulong second, ulong third) {
   global State *state = group->state;
@@ -39,12 +43,13 @@ OUTLINED void __report(local Group *group, uint local_id, uint site, uint proble
 // Looks at an access that failed the quick test, and says whether to carry it out. The upper
 // half of `alignment` says how far the access is into the value that must be aligned.
 OUTLINED int __check_access(local Group *group, uint local_id, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
-  global Object *object = group->objects + index;
+  global Object *object = __object(group, index);
   if (object->flags & UNCHECKED) return 1;
   if (size > object->size || offset > object->size - size) {
     __report(group, local_id, site, object->flags & IS_NULL ? THROUGH_NULL : OUTSIDE_OBJECT, index, offset, size);
     return 0;
   }
+  if (object->flags & IS_FREED) __report(group, local_id, site, AFTER_FREE, index, offset, size);
   uint start = offset - (alignment >> 16);
   uint low_bits = (ushort)alignment - 1;
   if ((start & low_bits) && (((uint)object->address + start) & low_bits)) {
@@ -75,6 +80,16 @@ OUTLINED uint __find_object(local Group *group, ulong address) {
     else if (address > regions[middle].last) low = middle + 1;
     else return regions[middle].object;
   }
+  low = 0;
+  high = group->state->svm_count;
+  while (low < high) {
+    uint middle = (low + high) / 2;
+    uint slot = group->state->svm_order[middle];
+    global Object *object = group->state->svm_objects + slot;
+    if (address < object->address - REGION_MARGIN) high = middle;
+    else if (address >= object->address + object->size + REGION_MARGIN) low = middle + 1;
+    else return group->object_count + slot;
+  }
   return WILD_OBJECT;
 }
 
@@ -94,8 +109,8 @@ uint __origin_at(global Object *object, uint index, uint address) {
 
 // Carries the shadows along with a copy. `used` points to a byte of ones for each byte that is not padding.
 OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
-  global Object *target = group->objects + to_index;
-  global Object *source = group->objects + from_index;
+  global Object *target = __object(group, to_index);
+  global Object *source = __object(group, from_index);
   bool is_global = target->tags == 0;
   bool is_wordwise = ((to | from | size) & 3) == 0;
   bool has_reported = false;

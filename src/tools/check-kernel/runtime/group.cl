@@ -9,6 +9,8 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   group->objects = (global Object *)(state + 1);
   group->items = item_bytes ? items : 0;
   group->copies = (local Copy *)(items + (item_bytes ? size : 0));
+  group->object_count = state->object_count;
+  group->wants_footprint = state->wants_footprint;
   group->number = number;
   group->first_item = number * state->group_stride;
   group->size = size;
@@ -23,7 +25,7 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
 
 // Makes a local object undefined and untouched.
 OUTLINED void __open_local(local Group *group, uint index, uint address) {
-  global Object *object = group->objects + index;
+  global Object *object = __object(group, index);
   uint start = (max(object->size, 1u) + 15) & ~15u;
   __zero(address + start, object->extent - start);
 }

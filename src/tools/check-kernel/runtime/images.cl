@@ -11,7 +11,7 @@ void __report_outside(local Group *group, uint local_id, uint site, uint index, 
 
 // A write has the pixel's new bytes at `stored`. For a read, says whether any were never written.
 OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint index, __image image, int x, int y, int z, uint stored) {
-  global Object *object = group->objects + index;
+  global Object *object = __object(group, index);
   uint bytes = __pixel_bytes(__image_order(image), __image_type(image));
   uint address = (ulong)__pixel_address(image, (int3)(x, y, z), bytes);
   uint offset = address - (uint)object->address;
@@ -27,7 +27,7 @@ OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint in
 }
 
 int __visit_sample(local Group *group, uint local_id, uint site, uint index, __image image, uint sampler, int3 at, int layer) {
-  global Object *object = group->objects + index;
+  global Object *object = __object(group, index);
   if (!(object->race_shadow | object->bits | object->mapped_count)) return 0;
   int3 size = __image_size(image);
   if (__addressing_mode(sampler) == CLK_ADDRESS_REPEAT) at += (size & (at < 0)) - (size & (at >= size));

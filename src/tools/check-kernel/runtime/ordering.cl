@@ -47,7 +47,7 @@ bool __has_reached(VectorClock *clock, uint key, uint time) {
 
 // Each group has its own key for a location that it uses at group scope, or that is in local memory.
 uint __key_of(local Group *group, uint index, uint address, uint scope) {
-  bool is_per_group = scope == GROUP_SCOPE || group->objects[index].clock == LOCAL_CLOCK;
+  bool is_per_group = scope == GROUP_SCOPE || __object(group, index)->clock == LOCAL_CLOCK;
   return is_per_group ? (address + group->number * 0x85ebca6cu) | 1 : address;
 }
 

@@ -40,7 +40,7 @@ global ulong *__eviction_victim(global ulong *records, uint count) {
 // `changed` has the bytes whose value a store alters. The first record keeps its lock throughout.
 void __check_race(local Group *group, uint local_id, uint index, uint offset, global ulong *entry, ulong access, uint changed) {
   global State *state = group->state;
-  uint clock = group->objects[index].clock;
+  uint clock = __object(group, index)->clock;
   uint first = group->clocks[clock].first;
   uint oldest = group->clocks[clock].oldest;
   uint bytes = access & BYTES;
@@ -100,7 +100,7 @@ void __check_race(local Group *group, uint local_id, uint index, uint offset, gl
 // `stored` is where the bytes of a plain store are. They go into memory under the entry's lock, so
 // that the next thread to store there compares its value with the right one.
 OUTLINED void __update_entry(local Group *group, uint local_id, uint index, uint offset, global ulong *entry, ulong access, uint address, uint stored) {
-  bool is_shared = group->objects[index].clock != LOCAL_CLOCK;
+  bool is_shared = __object(group, index)->clock != LOCAL_CLOCK;
   uint first = ctz((uint)access);
   uint count = stored ? popcount((uint)access & BYTES) : 0;
   if (is_shared) {
@@ -166,10 +166,16 @@ __attribute__((always_inline)) bool __try_fast_path(local Group *group, uint clo
   return true;
 }
 
+OUTLINED void __widen_footprint(global Object *object, uint offset, uint size) {
+  if (~offset > object->inverted_touched_start) atomic_max(&object->inverted_touched_start, ~offset);
+  if (offset + size > object->touched_end) atomic_max(&object->touched_end, offset + size);
+}
+
 // Every access to memory that another work-item may touch comes here, with its site and kind in `what`.
 OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint size, uint stored) {
-  global Object *object = group->objects + index;
+  global Object *object = __object(group, index);
   if (!object->race_shadow) return;
+  if (group->wants_footprint && object->clock != LOCAL_CLOCK) __widen_footprint(object, offset, size);
   if (group->copy_count) __check_copies(group, local_id, what, index, address, offset, size);
   uint clock = object->clock;
   // A copy's accesses seem to the group to come before all of its own. The list of copies sees to the rest.
@@ -198,6 +204,7 @@ OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, 
 OUTLINED void __track_word(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint race_shadow, uint stored) {
   global ulong *entry = __shadow(address + race_shadow + 3 * offset);
   ulong access = upsample(group->clocks[CLOCK].first + local_id, what | group->shifted_tick | BYTES);
+  if (CLOCK != LOCAL_CLOCK && group->wants_footprint) __widen_footprint(__object(group, index), offset, 4);
   if (((address | offset) & 3) || !__try_fast_path(group, CLOCK, entry, access, address, stored)) {
     __track(group, local_id, what, index, address, offset, 4, stored);
   }

@@ -1,4 +1,4 @@
-// Decodes a call of the library function behind `async_work_group_copy`.
+// Decodes calls of the built-in library, which tools treat as single operations.
 
 import { type Func, integerValue, type Value } from "../../ir/core/module.ts";
 import type { AddressSpace } from "../../ir/core/types.ts";
@@ -17,4 +17,9 @@ export function shapeOfCopy({ instanceOf }: Func, args: readonly Value[]): CopyS
   return instanceOf?.bindings.TO_SPACE === "local"
     ? { toSpace: "local", fromSpace: "global", elementBytes, valueBytes }
     : { toSpace: "global", fromSpace: "local", elementBytes, valueBytes };
+}
+
+/** The library's name for the function, without its leading underscores. */
+export function builtinName(callee: Func): string {
+  return (callee.instanceOf ?? callee).name.replace(/^_+/, "");
 }

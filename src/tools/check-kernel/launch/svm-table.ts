@@ -1,0 +1,168 @@
+// The descriptors of all SVM allocations, for kernels that find pointers in memory.
+//
+// The table stays in device memory from launch to launch, and only its changed entries are written again, so
+// a launch does not pay for allocations that it never touches. It is copied on write while a launch uses it.
+// A freed allocation stays in the table, and keeps its memory, in a FIFO quarantine like AddressSanitizer's.
+
+import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
+import type { MemoryObject, Storage } from "../../../runtime/memory/memory.ts";
+import type { Resource } from "../../../runtime/objects/resource.ts";
+import { defined } from "../../../support/assert.ts";
+import { partitionPoint } from "../../../support/partition-point.ts";
+import { allocateZeros, bytesOf, viewOf } from "../../instrument/memory.ts";
+import { OBJECT } from "../layout.ts";
+import type { BoundObject } from "./bind-objects.ts";
+import { writeDescriptor } from "./descriptors.ts";
+
+const QUARANTINE = { maxBytes: 64 << 20, maxCount: 4096 } as const;
+const PURPOSE = "the checker's table of SVM allocations";
+const UNUSED: BoundObject = { name: "", space: "global", sizeBytes: 0, flags: 0 };
+
+interface Entry {
+  readonly buffer: MemoryObject;
+  readonly address: bigint;
+  readonly slot: number;
+}
+
+/** The table as launches see it: `capacity` descriptors, then the `count` slots in use in order of address. */
+export interface SvmSnapshot {
+  readonly allocation: Allocation;
+  readonly capacity: number;
+  count: number;
+  /** By slot. */
+  readonly objects: BoundObject[];
+  users: number;
+}
+
+export class SvmTable {
+  private readonly memory: DeviceMemory;
+  private readonly entries = new Map<Storage, Entry>();
+  private readonly byAddress: Entry[] = [];
+  private readonly freeSlots: number[] = [];
+  /** Oldest first. */
+  private readonly quarantine = new Set<MemoryObject>();
+  private quarantinedBytes = 0;
+  private readonly dirty = new Set<Entry>();
+  private isOrderDirty = false;
+  private snapshot: SvmSnapshot | undefined;
+  private bindingKey = "";
+
+  constructor(memory: DeviceMemory) {
+    this.memory = memory;
+  }
+
+  add(buffer: MemoryObject): void {
+    const entry = { buffer, address: buffer.address, slot: this.freeSlots.pop() ?? this.entries.size };
+    this.entries.set(buffer.storage, entry);
+    this.byAddress.splice(this.countAtOrBefore(entry.address), 0, entry);
+    this.dirty.add(entry);
+    this.isOrderDirty = true;
+  }
+
+  /** The allocation that an object is in, if that is SVM. */
+  allocationOf({ storage }: MemoryObject): MemoryObject | undefined {
+    return this.entries.get(storage)?.buffer;
+  }
+
+  get allocations(): MemoryObject[] {
+    return this.byAddress.map(({ buffer }) => buffer);
+  }
+
+  isFreed(object: MemoryObject): boolean {
+    return this.quarantine.has(this.allocationOf(object) ?? object);
+  }
+
+  /** The freed allocation that holds an address. */
+  findFreed(address: bigint): MemoryObject | undefined {
+    const entry = this.quarantine.size > 0 ? this.byAddress[this.countAtOrBefore(address) - 1] : undefined;
+    return entry && address - entry.address < entry.buffer.sizeBytes && this.isFreed(entry.buffer)
+      ? entry.buffer
+      : undefined;
+  }
+
+  /** Notes that an object's descriptor may have changed. */
+  invalidate({ storage }: MemoryObject): void {
+    const entry = this.entries.get(storage);
+    if (entry) this.dirty.add(entry);
+  }
+
+  free(buffer: MemoryObject, quarantines: boolean): void {
+    this.quarantine.add(buffer.retain());
+    this.quarantinedBytes += buffer.sizeBytes;
+    this.invalidate(buffer);
+    for (const oldest of this.quarantine) {
+      const fits = this.quarantinedBytes <= QUARANTINE.maxBytes && this.quarantine.size <= QUARANTINE.maxCount;
+      if (quarantines && (fits || oldest === buffer)) break;
+      this.evict(oldest);
+    }
+  }
+
+  /** Releases the quarantined memory of one context, or of all. Says whether there was any. */
+  emptyQuarantine(context?: Resource): boolean {
+    const evicted = [...this.quarantine].filter((buffer) => buffer.context === (context ?? buffer.context));
+    for (const buffer of evicted) this.evict(buffer);
+    return evicted.length > 0;
+  }
+
+  /** `bindingKey` changes whenever `bind` may give other results for unchanged allocations. Throws if there is no room. */
+  acquire(bindingKey: string, bind: (buffer: MemoryObject) => BoundObject): SvmSnapshot {
+    if (bindingKey !== this.bindingKey) for (const entry of this.byAddress) this.dirty.add(entry);
+    this.bindingKey = bindingKey;
+    if (!this.snapshot || this.dirty.size > 0 || this.isOrderDirty) this.update(bind);
+    const snapshot = defined(this.snapshot);
+    snapshot.users++;
+    return snapshot;
+  }
+
+  release(snapshot: SvmSnapshot): void {
+    if (--snapshot.users === 0 && snapshot !== this.snapshot) snapshot.allocation.free();
+  }
+
+  private get slotCount(): number {
+    return this.entries.size + this.freeSlots.length;
+  }
+
+  private update(bind: (buffer: MemoryObject) => BoundObject): void {
+    const snapshot = this.writableSnapshot();
+    const view = viewOf(snapshot.allocation);
+    while (snapshot.objects.length < this.slotCount) snapshot.objects.push(UNUSED);
+    for (const { buffer, slot } of this.dirty) {
+      snapshot.objects[slot] = bind(buffer);
+      writeDescriptor(view, slot * OBJECT.bytes, snapshot.objects[slot]);
+    }
+    const orderOffset = snapshot.capacity * OBJECT.bytes;
+    if (this.isOrderDirty)
+      this.byAddress.forEach(({ slot }, index) => void view.setUint32(orderOffset + 4 * index, slot, true));
+    snapshot.count = this.byAddress.length;
+    this.dirty.clear();
+    this.isOrderDirty = false;
+  }
+
+  private writableSnapshot(): SvmSnapshot {
+    const old = this.snapshot;
+    if (old && old.users === 0 && old.capacity >= this.slotCount) return old;
+    const capacity = 2 ** Math.ceil(Math.log2(this.slotCount + 1));
+    const allocation = allocateZeros(this.memory, capacity * (OBJECT.bytes + 4), PURPOSE);
+    if (old) bytesOf(allocation).set(bytesOf(old.allocation).subarray(0, old.objects.length * OBJECT.bytes));
+    if (old?.users === 0) old.allocation.free();
+    this.isOrderDirty = true;
+    this.snapshot = { allocation, capacity, count: 0, objects: [...(old?.objects ?? [])], users: 0 };
+    return this.snapshot;
+  }
+
+  private evict(buffer: MemoryObject): void {
+    const entry = defined(this.entries.get(buffer.storage));
+    this.quarantine.delete(buffer);
+    this.quarantinedBytes -= buffer.sizeBytes;
+    this.entries.delete(buffer.storage);
+    this.dirty.delete(entry);
+    this.byAddress.splice(this.countAtOrBefore(entry.address) - 1, 1);
+    this.freeSlots.push(entry.slot);
+    this.isOrderDirty = true;
+    buffer.release();
+  }
+
+  private countAtOrBefore(address: bigint): number {
+    return partitionPoint(this.byAddress, (entry) => entry.address <= address);
+  }
+}

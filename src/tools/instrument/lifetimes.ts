@@ -1,0 +1,16 @@
+// The lifetimes of private variables, from lexical scopes. OpenCL C has no recursion, so in inlined code a
+// variable is alive just where its scope encloses the instruction or one of the calls that lead to it.
+
+import type { Location, Scope } from "../../ir/core/debug.ts";
+import type { Variable } from "../../ir/core/module.ts";
+
+/** False for temporaries and for code without a location. */
+export function isOutOfScope({ space, name, location: declared }: Variable, at: Location | undefined): boolean {
+  if (space !== "private" || !name || !declared || !at) return false;
+  for (let call: Location | undefined = at; call; call = call.inlinedAt) {
+    for (let scope: Scope | undefined = call.scope; scope; scope = scope.parent) {
+      if (scope === declared.scope) return false;
+    }
+  }
+  return true;
+}
