@@ -1,14 +1,22 @@
 // The extensions and optional features that Cleat has. The preprocessor defines a macro for each,
 // and the device's queries list them, so the two cannot disagree.
 
+import { combinations } from "./table.ts";
+
 export interface Capability {
   readonly name: string;
   /** Major, minor and patch, as in a `cl_name_version`. */
   readonly version: readonly [number, number, number];
+  /** A program binary of format 1 does not see its macro. */
+  readonly isRecent?: boolean;
 }
 
 function atVersion(version: Capability["version"], names: readonly string[]): Capability[] {
   return names.map((name) => ({ name, version }));
+}
+
+function recent(version: Capability["version"], names: readonly string[]): Capability[] {
+  return names.map((name) => ({ name, version, isRecent: true }));
 }
 
 /** For CL_DEVICE_EXTENSIONS. Each is also a macro, in every version of the language. */
@@ -32,6 +40,19 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
     "cl_khr_subgroup_shuffle",
     "cl_khr_subgroup_shuffle_relative",
   ],
+).concat(
+  recent(
+    [1, 0, 0],
+    [
+      "cl_ext_float_atomics",
+      "cl_khr_extended_bit_ops",
+      "cl_khr_subgroup_clustered_reduce",
+      "cl_khr_subgroup_extended_types",
+      "cl_khr_subgroup_non_uniform_arithmetic",
+      "cl_khr_subgroup_rotate",
+    ],
+  ),
+  recent([2, 0, 0], ["cl_khr_integer_dot_product"]),
 );
 
 /** For CL_DEVICE_OPENCL_C_FEATURES. Each is also a macro, from OpenCL C 2.0 on. */
@@ -53,9 +74,21 @@ export const FEATURES: readonly Capability[] = atVersion(
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
   ],
+).concat(
+  recent(
+    [3, 0, 0],
+    [
+      "__opencl_c_integer_dot_product_input_4x8bit",
+      "__opencl_c_integer_dot_product_input_4x8bit_packed",
+      ...combinations(["__opencl_c_ext_"], ["fp32", "fp64"], ["_global", "_local"], ["_atomic_add", "_atomic_min_max"]),
+    ],
+  ),
 );
 
-/** For CL_DEVICE_OPENCL_C_ALL_VERSIONS. `-cl-std=CL2.0` is accepted, but not listed: that promises pipes and blocks. */
+/**
+ * For CL_DEVICE_OPENCL_C_ALL_VERSIONS. `-cl-std=CL2.0` is accepted, but not listed: that promises pipes and blocks.
+ * Nor is `CL3.1`, which only an OpenCL 3.1 device may list.
+ */
 export const LANGUAGE_VERSIONS: readonly Capability[] = [
   { name: "OpenCL C", version: [1, 0, 0] },
   { name: "OpenCL C", version: [1, 1, 0] },

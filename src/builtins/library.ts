@@ -10,14 +10,14 @@ import { indexDeclarations } from "./declarations.ts";
 import { addressSpaceBuiltins } from "./functions/address-space.ts";
 import asyncCopySource from "./functions/async-copy.cl?raw";
 import { asyncCopyBuiltins } from "./functions/async-copy.ts";
-import { c11AtomicBuiltins, legacyAtomicBuiltins } from "./functions/atomic.ts";
-import { subGroupBuiltins, workGroupBuiltins } from "./functions/collective.ts";
+import { c11AtomicBuiltins, floatAtomicBuiltins, legacyAtomicBuiltins } from "./functions/atomic.ts";
+import { extendedSubGroupBuiltins, subGroupBuiltins, workGroupBuiltins } from "./functions/collective.ts";
 import convertSource from "./functions/convert.cl?raw";
 import { convertBuiltins } from "./functions/convert.ts";
 import halfSource from "./functions/half.cl?raw";
 import int128Source from "./functions/int128.cl?raw";
 import integerSource from "./functions/integer.cl?raw";
-import { integerBuiltins } from "./functions/integer.ts";
+import { bitFieldBuiltins, dotProductBuiltins, integerBuiltins } from "./functions/integer.ts";
 import { relationalBuiltins } from "./functions/relational.ts";
 import { shuffleBuiltins } from "./functions/shuffle.ts";
 import subGroupSource from "./functions/sub-group.cl?raw";
@@ -54,6 +54,10 @@ export const builtinTables: readonly BuiltinTable[] = [
   imageBuiltins,
   workGroupBuiltins,
   subGroupBuiltins,
+  extendedSubGroupBuiltins,
+  bitFieldBuiltins,
+  dotProductBuiltins,
+  floatAtomicBuiltins,
   clangBitBuiltins,
   clangOverflowBuiltins,
   clangMemoryBuiltins,

@@ -49,6 +49,8 @@ export interface Overload {
   readonly params: readonly BuiltinType[];
   readonly variadic: boolean;
   readonly result: BuiltinType;
+  /** See `Row.isRecent`. */
+  readonly isRecent: boolean;
   /** Emits the call. A `void` function may give any value, or none. */
   lower(call: BuiltinCall): Value | undefined;
   /** The result for constant scalar arguments, where a constant expression may call it. */

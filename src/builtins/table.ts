@@ -31,6 +31,11 @@ export interface Row {
   readonly since?: number;
   /** Whether equal arguments give different results in different types. An ambiguous call is then never widened. */
   readonly dependsOnWidth?: boolean;
+  /**
+   * From an extension that many programs are older than. Their own prototypes of its name are not taken for the
+   * built-in's, and a program binary of format 1 does not see it.
+   */
+  readonly isRecent?: boolean;
   /** The error that the specification allows, for the accuracy tests. */
   readonly ulp?: number | Readonly<Partial<Record<ScalarName, number>>>;
   readonly lower: Lowering;
@@ -50,6 +55,11 @@ export function defineBuiltins(rows: Readonly<Record<string, Row | readonly Row[
     rows: (name) => (Object.hasOwn(rows, name) ? [rows[name]].flat() : []),
     names: () => Object.keys(rows),
   };
+}
+
+/** The same table, with `isRecent` set in every row. */
+export function recent(table: BuiltinTable): BuiltinTable {
+  return { ...table, rows: (name) => table.rows(name).map((row) => ({ ...row, isRecent: true })) };
 }
 
 /** For names made of parts, such as `convert_int4_sat`: the rows are made from the pattern's groups. */
@@ -105,7 +115,7 @@ function expandRow(name: string, row: Row): Overload[] {
             result,
           });
         const fold = row.fold && lanes === 1 ? (args: readonly Constant[]) => row.fold?.(args, scalar) : undefined;
-        overloads.push({ name, result, params, variadic, lower, fold });
+        overloads.push({ name, result, params, variadic, lower, fold, isRecent: row.isRecent === true });
       }
     }
   }

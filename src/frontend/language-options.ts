@@ -1,6 +1,6 @@
 /** The part of the build options that the front end reads. */
 export interface LanguageOptions {
-  /** 100, 110, 120, 200 or 300. */
+  /** 100, 110, 120, 200, 300 or 310. */
   readonly version: number;
   /** `-D` and `-U`, in order. A name may carry parameters; no value means `-U`. */
   readonly macros: readonly { readonly name: string; readonly value?: string }[];

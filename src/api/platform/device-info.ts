@@ -66,6 +66,14 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_OPENCL_C_FEATURES]: () => nameVersions(FEATURES),
   [CL.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT]: () => bool(hasFeature("generic_address_space")),
   [CL.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT]: () => bool(hasFeature("work_group_collective_functions")),
+  // Vectors and packed words of four bytes. Each property is one of six flags for hardware that Cleat does not use.
+  [CL.DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES]: () => ulong(0b11),
+  [CL.DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT]: () => uint(0, 0, 0, 0, 0, 0),
+  [CL.DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED]: () => uint(0, 0, 0, 0, 0, 0),
+  // Load and store, add, and min and max: bits 0 to 2 for global memory, and 16 to 18 for local memory.
+  [CL.DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT]: () => ulong(0x70007),
+  [CL.DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT]: () => ulong(0x70007),
+  [CL.DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT]: () => ulong(0),
   [CL.DEVICE_ATOMIC_MEMORY_CAPABILITIES]: () => ulong(atomicCapabilities()),
   [CL.DEVICE_ATOMIC_FENCE_CAPABILITIES]: () =>
     ulong(atomicCapabilities() | CL.DEVICE_ATOMIC_ORDER_ACQ_REL | CL.DEVICE_ATOMIC_SCOPE_WORK_ITEM),

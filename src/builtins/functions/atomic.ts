@@ -4,8 +4,10 @@ import type { ScalarName } from "../../ir/core/debug.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
 import type { AtomicOperation, Ordering } from "../../ir/core/ops.ts";
 import { I32, integerType, VOID } from "../../ir/core/types.ts";
-import { integerBits } from "../lowering.ts";
-import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
+import { defined } from "../../support/assert.ts";
+import { instruction, integerBits } from "../lowering.ts";
+import { fmax, fmin } from "../math/lowerings.ts";
+import { type Call, defineBuiltins, type Lowering, type Row, recent } from "../table.ts";
 import { accessThrough, bitsOf, irType, isSigned, spaceOf } from "../types.ts";
 import { orderingOf } from "./ordering.ts";
 
@@ -131,3 +133,21 @@ export const c11AtomicBuiltins = defineBuiltins({
   ...c11("flag_test_and_set", ["int"], "bool(A*)", (call) => call.build.op("ne", setFlag(call, "exchange", 1), 0)),
   ...c11("flag_clear", ["int"], "void(A*)", (call) => setFlag(call, "store", 0)),
 });
+
+function onFloats(name: string, combine: Lowering): Record<string, Row> {
+  return c11(name, ["float", "double"], "T(A*, T)", (call) => {
+    const [, operand, order, scope] = call.args;
+    const update = (old: Value): Value => defined(combine({ ...call, args: [old, operand] }));
+    return updateInLoop(call, update, orderingOf(order, scope));
+  });
+}
+
+/** cl_ext_float_atomics, without its `half` functions. */
+export const floatAtomicBuiltins = recent(
+  defineBuiltins({
+    ...onFloats("fetch_add", instruction("fadd")),
+    ...onFloats("fetch_sub", instruction("fsub")),
+    ...onFloats("fetch_min", fmin),
+    ...onFloats("fetch_max", fmax),
+  }),
+);

@@ -4,9 +4,11 @@ import type { Builder } from "../../ir/core/builder.ts";
 import type { ScalarName } from "../../ir/core/debug.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
+import { defined } from "../../support/assert.ts";
 import { built, halfAsFloat, integerBits, library, mapLanes, rangeBindings, withRole } from "../lowering.ts";
-import { defineBuiltins, type Lowering, type Row } from "../table.ts";
-import { bitsOf, floats, isFloat, numbers } from "../types.ts";
+import type { Bindings } from "../overload.ts";
+import { defineBuiltins, type Lowering, type Row, recent } from "../table.ts";
+import { bitsOf, floats, integers, isFloat, numbers } from "../types.ts";
 
 const WIDE_NUMBERS: readonly ScalarName[] = ["int", "uint", "long", "ulong", ...floats];
 
@@ -14,24 +16,35 @@ const WIDE_NUMBERS: readonly ScalarName[] = ["int", "uint", "long", "ulong", ...
 const generic: Lowering = (call) => library(`__${call.name}`)(call);
 const written = (form: string): Row => ({ forms: [form], lower: (call) => call.library(`__${call.name}`, call.args) });
 
-/** The nine functions GROUP_KIND_OPERATOR. The library sees the operator as COMBINE, with its IDENTITY. */
-function reductions(group: "work_group" | "sub_group", since?: number): Record<string, Row> {
+/** The library sees an operator as COMBINE, with its IDENTITY. */
+function operatorBindings(operator: string, scalar: ScalarName): Bindings {
+  if (operator === "min" || operator === "max") {
+    const { LOWEST, HIGHEST } = rangeBindings(scalar);
+    return { COMBINE: isFloat(scalar) ? `f${operator}` : operator, IDENTITY: operator === "min" ? HIGHEST : LOWEST };
+  }
+  return { COMBINE: `__combine_${operator}`, IDENTITY: operator === "mul" ? "1" : operator === "and" ? "(-1)" : "0" };
+}
+
+/** The nine functions GROUP_KIND_OPERATOR. */
+function reductions(
+  group: "work_group" | "sub_group",
+  over: readonly ScalarName[],
+  since?: number,
+): Record<string, Row> {
   const rows: Record<string, Row> = {};
   for (const kind of ["reduce", "scan_inclusive", "scan_exclusive"]) {
     for (const operator of ["add", "min", "max"] as const) {
       const lower = halfAsFloat((call) => {
-        const { LOWEST, HIGHEST } = rangeBindings(call.scalar);
         const role = { kind: group === "work_group" ? "groupCollective" : "subGroupCollective", operator } as const;
         return withRole(
           role,
           library(`__${group}_${kind}`, {
-            COMBINE: operator === "add" ? "__add" : isFloat(call.scalar) ? `f${operator}` : operator,
-            IDENTITY: { add: "0", min: HIGHEST, max: LOWEST }[operator],
+            ...operatorBindings(operator, call.scalar),
             SCRATCH: `__scratch_${bitsOf(call.scalar)}`,
           }),
         )(call);
       });
-      rows[`${group}_${kind}_${operator}`] = { over: WIDE_NUMBERS, widths: [1], forms: ["T(T)"], since, lower };
+      rows[`${group}_${kind}_${operator}`] = { over, widths: [1], forms: ["T(T)"], since, lower };
     }
   }
   return rows;
@@ -57,13 +70,7 @@ export const workGroupBuiltins = defineBuiltins({
     since: 200,
     lower: withRole({ kind: "groupCollective" }, workGroupBroadcast),
   },
-  ...reductions("work_group", 200),
-  __add: {
-    over: ["int", "uint", "long", "ulong", "float", "double"],
-    widths: [1],
-    forms: ["T(T, T)"],
-    lower: built((build, [a, b]) => build.op(a.type.isFloat ? "fadd" : "add", a, b)),
-  },
+  ...reductions("work_group", WIDE_NUMBERS, 200),
 });
 
 /** The IR moves 32 bits at a time between work-items. */
@@ -93,7 +100,7 @@ export const subGroupBuiltins = defineBuiltins({
   sub_group_all: all,
   sub_group_any: any,
   sub_group_broadcast: { over: numbers, forms: ["T(T, uint)"], lower: shuffle },
-  ...reductions("sub_group"),
+  ...reductions("sub_group", WIDE_NUMBERS),
 
   sub_group_shuffle: { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: shuffle },
   sub_group_shuffle_xor: relativeShuffle,
@@ -125,3 +132,42 @@ export const subGroupBuiltins = defineBuiltins({
     lower: built((build, [predicate]) => build.emit("subGroupBallot", I32, [predicate], undefined)),
   },
 });
+
+/** The reductions and scans over those work-items that take part, and over clusters of them. */
+function nonUniformArithmetic(): Record<string, Row> {
+  const rows: Record<string, Row> = {};
+  for (const kind of [
+    "non_uniform_reduce",
+    "non_uniform_scan_inclusive",
+    "non_uniform_scan_exclusive",
+    "clustered_reduce",
+  ]) {
+    const row = (operator: string, over: readonly ScalarName[]): Row => ({
+      over,
+      widths: [1],
+      forms: [kind === "clustered_reduce" ? "T(T, uint)" : "T(T)"],
+      lower: halfAsFloat((call) => library(`__sub_group_${kind}`, operatorBindings(operator, call.scalar))(call)),
+    });
+    for (const operator of ["add", "mul", "min", "max"]) rows[`sub_group_${kind}_${operator}`] = row(operator, numbers);
+    for (const operator of ["and", "or", "xor"]) {
+      rows[`sub_group_${kind}_${operator}`] = row(operator, integers);
+      const bitwise = row(operator, ["int"]);
+      const lower: Lowering = (call) => {
+        const truth = (value: Value): Value => call.build.convert("zext", call.build.op("ne", value, 0), I32);
+        return truth(defined(bitwise.lower({ ...call, args: call.args.with(0, truth(call.args[0])) })));
+      };
+      rows[`sub_group_${kind}_logical_${operator}`] = { ...bitwise, lower };
+    }
+  }
+  return rows;
+}
+
+/** cl_khr_subgroup_extended_types, rotate, non_uniform_arithmetic and clustered_reduce. */
+export const extendedSubGroupBuiltins = recent(
+  defineBuiltins({
+    ...reductions("sub_group", ["char", "uchar", "short", "ushort"]),
+    sub_group_rotate: { ...relativeShuffle, forms: ["T(T, int)"] },
+    sub_group_clustered_rotate: { ...relativeShuffle, forms: ["T(T, int, uint)"] },
+    ...nonUniformArithmetic(),
+  }),
+);

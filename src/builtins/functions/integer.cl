@@ -61,3 +61,31 @@ T __integer_mad_sat(T a, T b, T c) {
   return mul_hi(a, b) != 0 ? HIGHEST : sum;
   #endif
 }
+
+// The low `count` bits, for a count from 0 to BITS.
+U __low_bit_mask(uint count) {
+  return count == 0 ? 0 : (U)-1 >> (BITS - count);
+}
+
+T __integer_bitfield_insert(T base, T insert, uint offset, uint count) {
+  U mask = __low_bit_mask(count) << offset;
+  return (base & ~mask) | ((U)insert << offset & mask);
+}
+
+U __integer_bitfield_extract_unsigned(T base, uint offset, uint count) {
+  return (U)base >> offset & __low_bit_mask(count);
+}
+
+I __integer_bitfield_extract_signed(T base, uint offset, uint count) {
+  I at_top = (U)base << (BITS - offset - count);
+  return count == 0 ? 0 : at_top >> (BITS - count);
+}
+
+// A and B are vectors of four bytes.
+T __byte_dot(A a, B b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+T __byte_dot_acc_sat(A a, B b, T sum) {
+  return add_sat(__byte_dot(a, b), sum);
+}

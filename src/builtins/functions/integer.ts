@@ -3,8 +3,8 @@
 import { constant } from "../../ir/core/module.ts";
 import { integerType } from "../../ir/core/types.ts";
 import * as folds from "../folds.ts";
-import { built, instruction, perLane, rangeBindings } from "../lowering.ts";
-import { defineBuiltins, type Lowering } from "../table.ts";
+import { built, instruction, library, perLane, rangeBindings } from "../lowering.ts";
+import { defineBuiltins, type Lowering, type Row, recent } from "../table.ts";
 import { bitsOf, integers, isSigned } from "../types.ts";
 
 const written: Lowering = (call) => perLane(`__integer_${call.name}`, rangeBindings(call.scalar))(call);
@@ -74,3 +74,41 @@ export const integerBuiltins = defineBuiltins({
     lower: built((build, [x, y, z]) => build.op("add", build.op("mul", x, y), z)),
   },
 });
+
+/** cl_khr_extended_bit_ops. */
+export const bitFieldBuiltins = recent(
+  defineBuiltins({
+    bitfield_insert: { over: integers, forms: ["T(T, T, uint, uint)"], dependsOnWidth, lower: written },
+    bitfield_extract_signed: { over: integers, forms: ["I(T, uint, uint)"], dependsOnWidth, lower: written },
+    bitfield_extract_unsigned: { over: integers, forms: ["U(T, uint, uint)"], dependsOnWidth, lower: written },
+    bit_reverse: {
+      over: integers,
+      forms: ["T(T)"],
+      dependsOnWidth,
+      lower: perLane("__reverse_bits"),
+      fold: folds.reverseBits,
+    },
+  }),
+);
+
+const dotRows: Record<string, Row[]> = { dot: [], dot_acc_sat: [] };
+for (const signs of ["uu", "ss", "us", "su"]) {
+  const [A, B] = Array.from(signs, (sign) => (sign === "u" ? "uchar4" : "char4"));
+  const result = signs === "uu" ? "uint" : "int";
+  const row = (name: string, params: string): Row => ({
+    over: [result],
+    widths: [1],
+    forms: [`T(${params})`],
+    lower(call) {
+      const [a, b] = call.args.slice(0, 2).map((arg) => call.build.convert("bitcast", arg, integerType(8, 4)));
+      return library(name, { A, B })({ ...call, args: [a, b, ...call.args.slice(2)] });
+    },
+  });
+  dotRows.dot.push(row("__byte_dot", `${A}, ${B}`));
+  dotRows.dot_acc_sat.push(row("__byte_dot_acc_sat", `${A}, ${B}, T`));
+  dotRows[`dot_4x8packed_${signs}_${result}`] = [row("__byte_dot", "uint, uint")];
+  dotRows[`dot_acc_sat_4x8packed_${signs}_${result}`] = [row("__byte_dot_acc_sat", "uint, uint, T")];
+}
+
+/** cl_khr_integer_dot_product. A packed operand holds its first byte lowest. */
+export const dotProductBuiltins = recent(defineBuiltins(dotRows));

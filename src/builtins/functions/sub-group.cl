@@ -13,7 +13,68 @@ T __sub_group_shuffle_down(T value, uint delta) {
   return sub_group_shuffle(value, get_sub_group_local_id() + delta);
 }
 
-// Each step doubles the run that a work-item has combined. It looks only at lower ids, so a short
+// A shuffle takes its index modulo the sub-group's size.
+T __sub_group_rotate(T value, int delta) {
+  return sub_group_shuffle(value, get_sub_group_local_id() + delta);
+}
+
+T __sub_group_clustered_rotate(T value, int delta, uint cluster_size) {
+  uint id = get_sub_group_local_id();
+  return sub_group_shuffle(value, (id & -cluster_size) | ((id + delta) & (cluster_size - 1)));
+}
+
+T __combine_add(T a, T b) {
+  return a + b;
+}
+
+T __combine_mul(T a, T b) {
+  return a * b;
+}
+
+T __combine_and(T a, T b) {
+  return a & b;
+}
+
+T __combine_or(T a, T b) {
+  return a | b;
+}
+
+T __combine_xor(T a, T b) {
+  return a ^ b;
+}
+
+// Combines, in order of id, the values of the work-items that take part and have a bit in `mask`. Any
+// of them may be missing, which a tree of shuffles could not bridge, so each one's value is fetched.
+T __combine_masked(T x, uint mask) {
+  uint members = __ballot(true) & mask;
+  T total = IDENTITY;
+  #pragma unroll
+  for (uint id = 0; id < __CLEAT_SUB_GROUP_SIZE__; id++) {
+    T next = sub_group_shuffle(x, id);
+    // Starting from the first value rather than the identity keeps a -0 or a NaN.
+    T combined = id == ctz(members) ? next : COMBINE(total, next);
+    total = members >> id & 1 ? combined : total;
+  }
+  return total;
+}
+
+T __sub_group_non_uniform_reduce(T x) {
+  return __combine_masked(x, ~0u);
+}
+
+T __sub_group_non_uniform_scan_inclusive(T x) {
+  return __combine_masked(x, get_sub_group_le_mask().x);
+}
+
+T __sub_group_non_uniform_scan_exclusive(T x) {
+  return __combine_masked(x, get_sub_group_lt_mask().x);
+}
+
+T __sub_group_clustered_reduce(T x, uint cluster_size) {
+  return __combine_masked(x, ~0u >> (32 - cluster_size) << (get_sub_group_local_id() & -cluster_size));
+}
+
+// Hillis and Steele's scan: each step doubles the run that a work-item has combined. It looks only at lower ids, so a short
 // sub-group needs no special care.
 T __sub_group_scan_inclusive(T x) {
   #pragma unroll

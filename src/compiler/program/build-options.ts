@@ -26,6 +26,7 @@ const VERSIONS: ReadonlyMap<string, number> = new Map([
   ["CL1.2", 120],
   ["CL2.0", 200],
   ["CL3.0", 300],
+  ["CL3.1", 310],
 ]);
 
 const FLAGS = [
@@ -91,7 +92,7 @@ export function parseBuildOptions(text: string, stage: "compile" | "link"): Pars
       warningFlags.push(word.slice(2));
     } else if (word.startsWith("-cl-std=")) {
       const chosen = VERSIONS.get(word.slice("-cl-std=".length).toUpperCase());
-      if (!chosen) problems.push(`'${word}' is not supported; choose CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0`);
+      if (!chosen) problems.push(`'${word}' is not supported; choose CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1`);
       version = chosen ?? version;
     } else if (word !== "" && !FOREIGN_OPTION.test(word)) {
       problems.push(`unknown option '${word}'`);

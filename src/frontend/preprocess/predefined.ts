@@ -141,8 +141,8 @@ const KERNEL_EXEC =
 interface Definitions {
   readonly always: ReadonlyMap<string, string>;
   readonly since200: ReadonlyMap<string, string>;
-  /** Those that a program binary of format 1 must not see. */
-  readonly sinceFormat2: ReadonlyMap<string, string>;
+  /** Those that a program binary of format 1 does not see. */
+  readonly recent: ReadonlySet<string>;
 }
 
 let definitions: Definitions | undefined;
@@ -173,19 +173,19 @@ function buildDefinitions(): Definitions {
     ["ATOMIC_FLAG_INIT", " 0"],
     ...FEATURES.map(({ name }): [string, string] => [name, " 1"]),
   ]);
-  const sinceFormat2 = new Map(Object.entries(clangMacros(FLOAT_LIMITS)).map(([name, value]) => [name, ` ${value}`]));
-  return { always, since200, sinceFormat2 };
+  const recent = new Set([...EXTENSIONS, ...FEATURES].flatMap(({ name, isRecent }) => (isRecent ? name : [])));
+  for (const [name, value] of Object.entries({ ...clangMacros(FLOAT_LIMITS), CL_VERSION_3_1: 310 })) {
+    if (always.has(name)) continue;
+    recent.add(name);
+    define(name, value);
+  }
+  return { always, since200, recent };
 }
 
 /** For completion. Some are defined only in later versions of the language. */
 export function predefinedMacroNames(): string[] {
   definitions ??= buildDefinitions();
-  return [
-    "__OPENCL_C_VERSION__",
-    ...definitions.always.keys(),
-    ...definitions.since200.keys(),
-    ...definitions.sinceFormat2.keys(),
-  ];
+  return ["__OPENCL_C_VERSION__", ...definitions.always.keys(), ...definitions.since200.keys()];
 }
 
 export function predefinedMacros(
@@ -198,7 +198,7 @@ export function predefinedMacros(
   target: Target,
 ): Predefined {
   definitions ??= buildDefinitions();
-  const { always, since200, sinceFormat2 } = definitions;
+  const { always, since200, recent } = definitions;
   return (name) => {
     switch (name) {
       case "__OPENCL_C_VERSION__":
@@ -213,11 +213,8 @@ export function predefinedMacros(
       case "FP_FAST_FMAF":
         return target.hasFma ? " 1" : undefined;
       default:
-        return (
-          always.get(name) ??
-          (version >= 200 ? since200.get(name) : undefined) ??
-          (isFormat1 ? undefined : sinceFormat2.get(name))
-        );
+        if (isFormat1 && recent.has(name)) return undefined;
+        return always.get(name) ?? (version >= 200 ? since200.get(name) : undefined);
     }
   };
 }

@@ -16,7 +16,8 @@ import { previousDefinition, type Sema } from "./sema.ts";
 export function restatesBuiltin(sema: Sema, name: string, type: FunctionType): boolean {
   const builtin = sema.linked.has(name) ? undefined : sema.builtin(name);
   if (!builtin) return false;
-  return candidatesOf(builtin).some(
+  const established = candidatesOf(builtin).filter(({ overload }) => !overload.isRecent);
+  return established.some(
     ({ params, variadic }) =>
       (variadic && type.variadic) ||
       (params.length === type.params.length &&

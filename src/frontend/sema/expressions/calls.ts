@@ -56,7 +56,9 @@ function ownCandidatesOf(overloads: readonly FunctionSymbol[]): readonly Program
 
 /** Before 2.0 there is no generic space, though a later built-in that is used anyway may need it. */
 function candidatesInVersion(sema: Sema, builtin: Builtin): readonly BuiltinCandidate[] {
-  const all = candidatesOf(builtin);
+  const all = sema.isFormat1
+    ? candidatesOf(builtin).filter(({ overload }) => !overload.isRecent)
+    : candidatesOf(builtin);
   if (sema.version >= 200 || builtin.since >= 200) return all;
   const isGeneric = (param: CType): boolean => param.kind === "pointer" && param.pointee.space === "generic";
   return all.some(({ params }) => params.some(isGeneric)) ? all.filter(({ params }) => !params.some(isGeneric)) : all;
