@@ -1,10 +1,9 @@
-// Cuts the library's OpenCL C files into top-level declarations, so that a program pays to parse
-// only those that it uses.
+// Splits the library's OpenCL C files into top-level declarations, so that only those that a program uses are parsed.
 //
-// No parsing happens here; the files keep to a layout instead. A declaration starts with a letter
-// or an underscore in the first column, and runs to the next line that does. Its name is on that
-// first line, except that a typedef of a struct has it after the closing brace. Between
-// declarations there are only blank lines and `//` comments.
+// No parsing happens here; the files follow a layout convention instead. A declaration starts with a letter or an
+// underscore in the first column, and runs to the next line that does. Its name is on that first line, except that a
+// typedef of a struct has it after the closing brace. Between declarations there are only blank lines and `//`
+// comments.
 
 import { assert, defined } from "../support/assert.ts";
 

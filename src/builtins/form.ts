@@ -17,7 +17,7 @@ import type { ImageAccess, ImageKind } from "../ir/core/kernel.ts";
 import type { AddressSpace } from "../ir/core/types.ts";
 import { defined, InternalError } from "../support/assert.ts";
 import type { BuiltinType } from "./overload.ts";
-import { bitsOf, integerOfBits, isScalarName, isSigned, numberType, spell } from "./types.ts";
+import { bitsOf, integerOfBits, isScalarName, isSigned, numberType, typeName } from "./types.ts";
 
 export interface Signature {
   readonly result: BuiltinType;
@@ -90,7 +90,7 @@ function parseNamedNumber(text: string): TypeAt {
 export function describeType(type: BuiltinType): string {
   switch (type.kind) {
     case "number":
-      return spell(type.scalar, type.lanes);
+      return typeName(type.scalar, type.lanes);
     case "atomic":
       return `atomic_${type.scalar}`;
     case "pointer":

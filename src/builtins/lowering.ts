@@ -1,4 +1,4 @@
-// The ways in which a row turns a call into IR.
+// Combinators that build a row's lowering, the function that turns a call into IR.
 
 import type { Builder } from "../ir/core/builder.ts";
 import type { ScalarName } from "../ir/core/debug.ts";
@@ -19,8 +19,8 @@ import {
   isSigned,
   type NumberType,
   numberType,
-  spell,
   storageBytes,
+  typeName,
 } from "./types.ts";
 
 /** One IR instruction, with scalar operands broadcast. Unsigned types may take another one. */
@@ -96,9 +96,9 @@ export function withRole(role: BuiltinRole, lower: Lowering): Lowering {
 /** The names through which library code is generic in its type. T, S, I and U are as in form.ts. */
 export function typeBindings(scalar: ScalarName, lanes: number): Bindings {
   const bits = bitsOf(scalar);
-  const T = spell(scalar, lanes);
-  const I = spell(integerOfBits(bits, true), lanes);
-  const U = spell(integerOfBits(bits, false), lanes);
+  const T = typeName(scalar, lanes);
+  const I = typeName(integerOfBits(bits, true), lanes);
+  const U = typeName(integerOfBits(bits, false), lanes);
   return {
     T,
     S: scalar,
@@ -127,7 +127,7 @@ export function byScalar(lowerings: Partial<Record<ScalarName | "otherwise", Low
   return (call) => defined(lowerings[call.scalar] ?? lowerings.otherwise, `${call.name} for ${call.scalar}`)(call);
 }
 
-/** Does a call on halves as the same call on floats, then rounds what it gives and stores. */
+/** Lowers a call on halves as the same call on floats, then rounds the result and any output parameters. */
 export function halfAsFloat(lower: Lowering): Lowering {
   return (call) => {
     if (call.scalar !== "half") return lower(call);

@@ -1,5 +1,5 @@
-// Built-in functions are declared as rows of tables. A row stands for its forms (see form.ts) at
-// each of its scalar types and widths, and becomes overloads only when a program names it.
+// Built-in functions are declared as rows of tables. A row declares its forms (see form.ts) at each of its scalar
+// types and widths, and becomes overloads only when a program names it.
 
 import type { ScalarName } from "../ir/core/debug.ts";
 import type { Value } from "../ir/core/module.ts";
@@ -63,7 +63,7 @@ export function recent(table: BuiltinTable): BuiltinTable {
 }
 
 /** For names made of parts, such as `convert_int4_sat`: the rows are made from the pattern's groups. */
-export function defineFamily(
+export function defineByPattern(
   pattern: RegExp,
   rowsOf: (groups: readonly (string | undefined)[]) => readonly Row[],
   names: () => string[],
@@ -82,7 +82,7 @@ export function combinations(...parts: readonly (readonly string[])[]): string[]
   return parts.reduce<string[]>((heads, tails) => heads.flatMap((head) => tails.map((tail) => head + tail)), [""]);
 }
 
-/** Where two forms meet, as `T(T, T)` and `T(T, S)` do for scalars, the first one stands. */
+/** Where two forms give the same signature, as `T(T, T)` and `T(T, S)` do for scalars, the first is kept. */
 export function expandRows(name: string, rows: readonly Row[]): Builtin {
   const overloads = new Map<string, Overload>();
   for (const row of rows) {
@@ -101,19 +101,7 @@ function expandRow(name: string, row: Row): Overload[] {
     for (const scalar of row.over ?? (["int"] as const)) {
       for (const lanes of row.widths ?? (row.over ? allWidths : [1])) {
         const { result, params, variadic } = signatureAt(scalar, lanes);
-        const lower = (call: BuiltinCall): Value | undefined =>
-          row.lower({
-            build: call.build,
-            target: call.target,
-            relaxedMath: call.relaxedMath,
-            args: call.args,
-            argTypes: call.argTypes,
-            library: (callee, args, bindings) => call.library(callee, args, bindings),
-            name,
-            scalar,
-            lanes,
-            result,
-          });
+        const lower = (call: BuiltinCall): Value | undefined => row.lower({ ...call, name, scalar, lanes, result });
         const fold = row.fold && lanes === 1 ? (args: readonly Constant[]) => row.fold?.(args, scalar) : undefined;
         overloads.push({ name, result, params, variadic, lower, fold, isRecent: row.isRecent === true });
       }

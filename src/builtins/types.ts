@@ -73,8 +73,8 @@ export function integerRange(scalar: ScalarName): { readonly lowest: bigint; rea
   return { lowest, highest: lowest + count - 1n };
 }
 
-/** As the source spells it: `uint`, `float4`. */
-export function spell(scalar: ScalarName, lanes: number): string {
+/** The name in OpenCL C: `uint`, `float4`. */
+export function typeName(scalar: ScalarName, lanes: number): string {
   return lanes === 1 ? scalar : `${scalar}${lanes}`;
 }
 
@@ -88,7 +88,7 @@ export function asPointer(type: BuiltinType): PointerType {
   return type;
 }
 
-/** The room that a value takes in memory, and its alignment: three lanes count as four. */
+/** A value's size in memory, which is also its alignment: three lanes count as four. */
 export function storageBytes({ scalar, lanes }: NumberType): number {
   return (bitsOf(scalar) / 8) * (lanes === 3 ? 4 : lanes);
 }
@@ -97,7 +97,7 @@ export function spaceOf(argumentType: BuiltinType): AddressSpace {
   return defined(asPointer(argumentType).space, "the address space of a pointer argument");
 }
 
-/** An access through an argument that points to numbers, aligned as their type promises. */
+/** An access through an argument that points to numbers, with their type's natural alignment. */
 export function accessThrough(type: BuiltinType): Access {
   return { space: spaceOf(type), alignBytes: storageBytes(asNumber(asPointer(type).pointee)) };
 }

@@ -1,10 +1,10 @@
-// Compiles the built-in library one declaration at a time, as programs come to use it.
+// Instantiates the built-in library's templates on demand, one declaration at a time.
 //
-// A declaration is a template: its bindings, such as `{ T: "uint" }`, are macros while it is
-// compiled. Any name that it uses and has not declared is another declaration, compiled with the
-// same bindings. An instance remembers the names that it mentions, itself or through those it uses,
-// and serves every later request whose bindings agree on those. So a helper that never mentions `T`
-// exists once. Instances are never edited, and last as long as the process.
+// A declaration is a template: its bindings, such as `{ T: "uint" }`, are macros while it is compiled. Any name that
+// it uses and has not declared is another declaration, compiled with the same bindings. An instance records the
+// identifiers that it mentions, directly or through its callees, and is reused for every later request whose bindings
+// agree on those. So a helper that never mentions `T` exists once. Instances are never edited, and last as long as
+// the process.
 
 import type { Bindings, BuiltinLibrary } from "../builtins/overload.ts";
 import type { Func } from "../ir/core/module.ts";
@@ -42,7 +42,7 @@ class LibraryInstances {
   private readonly library: BuiltinLibrary;
   private readonly unit: UnitLowering;
   private readonly instances = new Map<string, Instance[]>();
-  /** The names being compiled, so that one cannot find itself. */
+  /** The names being compiled, which stops a declaration from instantiating itself recursively. */
   private readonly inProgress = new Set<string>();
 
   constructor(library: BuiltinLibrary, target: Target, relaxedMath: boolean) {
@@ -55,7 +55,7 @@ class LibraryInstances {
     });
   }
 
-  /** With its body, and those of all that it calls. */
+  /** The function, with its body and those of all its callees lowered. */
   function(name: string, bindings: Bindings): Func {
     const fn = this.declare(name, bindings);
     this.unit.finish();
@@ -70,7 +70,7 @@ class LibraryInstances {
 
   private find(name: string, bindings: Bindings): Instance | undefined {
     const known = this.instances.get(name) ?? [];
-    const shared = known.find((instance) => serves(instance, bindings));
+    const shared = known.find((instance) => isReusable(instance, bindings));
     if (shared || this.inProgress.has(name)) return shared;
     const text = this.library.declaration(name);
     if (text === undefined) return undefined;
@@ -120,7 +120,7 @@ class LibraryInstances {
   }
 }
 
-function serves({ bindings, mentions }: Instance, wanted: Bindings): boolean {
+function isReusable({ bindings, mentions }: Instance, wanted: Bindings): boolean {
   for (const key in bindings) if (bindings[key] !== wanted[key] && mentions.has(key)) return false;
   for (const key in wanted) if (bindings[key] === undefined && mentions.has(key)) return false;
   return true;

@@ -1,4 +1,4 @@
-// What a name can stand for.
+// Symbols: the entities that a name can refer to.
 
 import type { Triple } from "../ir/core/kernel.ts";
 import type { Linkage } from "../ir/core/module.ts";
@@ -62,7 +62,7 @@ export interface FunctionSymbol {
   isInlineOnly: boolean;
   inline: "always" | "never" | undefined;
   requiredWorkGroupSize: Triple | undefined;
-  /** By name, each as CL_KERNEL_ATTRIBUTES spells it. */
+  /** By name, each in the form that CL_KERNEL_ATTRIBUTES returns. */
   readonly kernelAttributes: Map<string, string>;
   definition: FunctionDefinition | undefined;
   /** The functions that it calls, each with its first call. */

@@ -2,10 +2,10 @@
 //
 //   parse/     reads the grammar, and calls semantic analysis for each construct
 //   sema/      applies the language's rules, and builds the typed tree of tree.ts
-//   evaluate/  works out constant expressions and initial data
+//   evaluate/  evaluates constant expressions and static initialisers
 //   warnings/  looks for likely mistakes in that tree
 //   lower/     turns the tree into IR, keeping every variable, bound and location
-//   types/     is what they all know about types
+//   types/     defines the types, their layout and their printing
 
 import type { BuiltinLibrary } from "../builtins/overload.ts";
 import type { Module } from "../ir/core/module.ts";
@@ -16,7 +16,7 @@ import { libraryInstances } from "./library-instances.ts";
 import { FatalError } from "./limits.ts";
 import { lowerModule } from "./lower/module.ts";
 import { parseUnit } from "./parse/declarations.ts";
-import { type CheckerContext, Sema } from "./sema/sema.ts";
+import { Sema, type SemaContext } from "./sema/sema.ts";
 import type { Token } from "./token.ts";
 
 export interface TranslationContext {
@@ -27,7 +27,7 @@ export interface TranslationContext {
 }
 
 /** Parses and checks, which is all that an editor needs. Throws a `FatalError` if the unit exceeds a limit. */
-export function checkUnit(tokens: readonly Token[], context: CheckerContext): Sema {
+export function checkUnit(tokens: readonly Token[], context: SemaContext): Sema {
   const sema = new Sema(context);
   parseUnit(tokens, sema);
   return sema;

@@ -1,8 +1,8 @@
 // The checked tree, which the parser builds through semantic analysis and lowering reads.
 //
-// Every conversion is explicit, as is every read of an object: an expression either names a place
-// (see `isPlace`) or gives a value, and only `load` turns the first into the second. Chains that
-// generated code makes thousands long are lists here, or lean one way so that a loop can walk them.
+// Every conversion is explicit, as is every read of an object: an expression either names a place (see `isPlace`) or
+// gives a value, and only `load` turns the first into the second. Generated code has chains of thousands of
+// operators, so these are lists, or nest on one side only, and a loop can walk them.
 
 import type { Overload } from "../builtins/overload.ts";
 import type { Block as IrBlock } from "../ir/core/module.ts";
@@ -20,7 +20,7 @@ interface Variants {
   constant: { readonly lanes: readonly Constant[] };
   /** The name of a function, which can only be called. */
   function: { readonly name: string; readonly overloads: readonly FunctionSymbol[] };
-  /** Stands in for what has been diagnosed. */
+  /** Replaces an expression whose error has been reported. */
   error: unknown;
 
   variable: { readonly symbol: VariableSymbol };
@@ -36,9 +36,9 @@ interface Variants {
   load: { readonly place: Expr };
   /** Also an array's decay. */
   addressOf: { readonly place: Expr };
-  /** Keeps the value as far as it can; a scalar may become a vector. */
+  /** A value conversion. A scalar may be splatted to a vector. */
   convert: { readonly operand: Expr };
-  /** Keeps the bits. */
+  /** A bit cast. */
   reinterpret: { readonly operand: Expr };
   /** Scalars and shorter vectors, all of the result's element type. */
   vector: { readonly parts: readonly Expr[] };
@@ -52,7 +52,7 @@ interface Variants {
     /** Whether FP_CONTRACT is on here. */
     readonly contracts: boolean;
   };
-  /** Stops early on scalars; on vectors it evaluates both sides. */
+  /** Short-circuits on scalars; on vectors it evaluates both sides. */
   logical: { readonly operator: "&&" | "||"; readonly left: Expr; readonly right: Expr };
   /** With a vector condition it evaluates both sides, and each lane's top bit picks. */
   conditional: { readonly condition: Expr; readonly ifTrue: Expr; readonly ifFalse: Expr };
@@ -61,7 +61,7 @@ interface Variants {
   update: { readonly place: Expr; readonly previous: Expr; readonly value: Expr; readonly givesPrevious: boolean };
   /** Evaluates `value` once, for `body` to use through `name`. */
   bind: { readonly name: Expr; readonly value: Expr; readonly body: Expr };
-  /** The value that an enclosing `update` or `bind` gave to this very node. */
+  /** A placeholder for the value that an enclosing `update` or `bind` supplies, like Clang's OpaqueValueExpr. */
   bound: unknown;
   comma: { readonly discarded: readonly Expr[]; readonly result: Expr };
   call: { readonly callee: FunctionSymbol; readonly args: readonly Expr[] };
@@ -89,7 +89,7 @@ export interface InitializerEntry {
 /** Applied in order, so a later entry overrides. Whatever none covers is zero. */
 export type Initializer = readonly InitializerEntry[];
 
-/** Somewhere to jump to: a named label, a `case` or a `default`. Only its identity matters. */
+/** A jump target: a named label, a `case` or a `default`. Only its identity matters. */
 export interface Label {
   readonly span: Span;
 }
@@ -147,18 +147,10 @@ export function isPlace(expr: Expr): boolean {
   return expr.type.space !== undefined;
 }
 
+const COMPARISONS: ReadonlySet<string> = new Set(["==", "!=", "<", "<=", ">", ">="]);
+
 export function isComparison(operator: BinaryOperator): operator is ComparisonOperator {
-  switch (operator) {
-    case "==":
-    case "!=":
-    case "<":
-    case "<=":
-    case ">":
-    case ">=":
-      return true;
-    default:
-      return false;
-  }
+  return COMPARISONS.has(operator);
 }
 
 /** From the start of one span to the end of another, if they are in order in one file. */

@@ -1,4 +1,5 @@
-// A mistake in a kernel is collected as a diagnostic. A bug of ours throws, through these.
+// A mistake in a kernel is collected as a diagnostic. A bug in Cleat throws an `InternalError`, through these
+// functions.
 
 export class InternalError extends Error {
   override readonly name = "InternalError";
@@ -8,7 +9,7 @@ export function assert(condition: unknown, message: string): asserts condition {
   if (!condition) throw new InternalError(message);
 }
 
-/** Unwraps a lookup that an invariant says cannot miss. */
+/** Asserts that a lookup found a value. */
 export function defined<T>(value: T | undefined | null, what = "a value"): T {
   if (value === undefined || value === null) throw new InternalError(`${what} is missing`);
   return value;

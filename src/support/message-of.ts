@@ -1,4 +1,4 @@
-// The words of whatever was thrown, for a message that gives its cause.
+// The message of a thrown value, which need not be an `Error`.
 
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);

@@ -1,6 +1,6 @@
 // Runs OpenCL C expressions over lists of values. Integers are `bigint` here, and floats `number`.
 
-import { bitsOf, integerRange, isFloat, spell } from "../../src/builtins/types.ts";
+import { bitsOf, integerRange, isFloat, typeName } from "../../src/builtins/types.ts";
 import { runKernel } from "../support/run-kernel.ts";
 import { decode, encode } from "../support/scalars.ts";
 
@@ -80,7 +80,7 @@ export async function mismatches({ scalar, lanes, cases, checks, tier }) {
   const source = `#pragma OPENCL EXTENSION cl_khr_fp16 : enable
     kernel void evaluate(${params.join(", ")}) {
       size_t i = get_global_id(0);
-      ${names.map((name) => `${spell(scalar, lanes)} ${name} = ${load(name)};`).join("\n")}
+      ${names.map((name) => `${typeName(scalar, lanes)} ${name} = ${load(name)};`).join("\n")}
       ${checks.map(store).join("\n")}
     }`;
   const inputs = names.map((_, position) =>

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { builtinLibrary, builtinTables } from "../../src/builtins/library.ts";
 import { mathBuiltins } from "../../src/builtins/math/index.ts";
 import { expandRows } from "../../src/builtins/table.ts";
-import { spell } from "../../src/builtins/types.ts";
+import { typeName } from "../../src/builtins/types.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
@@ -16,7 +16,7 @@ const ANY_SPACE = ["global", "local", "private"];
 function declare(type, choice) {
   switch (type.kind) {
     case "number":
-      return spell(type.scalar, type.lanes);
+      return typeName(type.scalar, type.lanes);
     case "atomic":
       return `atomic_${type.scalar}`;
     case "pointer":

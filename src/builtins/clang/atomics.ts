@@ -6,10 +6,10 @@
 import { constant, type Value } from "../../ir/core/module.ts";
 import type { Ordering } from "../../ir/core/ops.ts";
 import { I32, I64, PTR, VOID } from "../../ir/core/types.ts";
-import { atomic, type Operation, updateInLoop } from "../functions/atomic.ts";
+import { atomic, compareExchangeWith, type Operation, updateInLoop } from "../functions/atomic.ts";
 import { orderingOf } from "../functions/ordering.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
-import { accessThrough, bitsOf, integers, irType, isSigned } from "../types.ts";
+import { bitsOf, integers, irType, isSigned } from "../types.ts";
 
 type Update = Operation | "nand";
 
@@ -78,16 +78,10 @@ const ordered = (update: Update, gives: "old" | "new" = "old", form = "T(T*, T, 
 
 const compareAndSwap = (call: Call): Value => apply(call, "compareExchange", call.args.slice(1, 3), SEQUENTIAL);
 
-const compareExchange: Lowering = (call) => {
-  const { build } = call;
-  const [, expectedAddress, desired, , order] = call.args;
-  const access = accessThrough(call.argTypes[1]);
-  const expected = build.load(desired.type, expectedAddress, access);
-  const found = apply(call, "compareExchange", [expected, desired], orderingOf(order, undefined));
-  const succeeded = build.op("eq", found, expected);
-  build.when(build.not(succeeded), () => build.store(expectedAddress, found, access));
-  return succeeded;
-};
+const compareExchange: Lowering = (call) =>
+  compareExchangeWith(call, (operands) =>
+    apply(call, "compareExchange", operands, orderingOf(call.args[4], undefined)),
+  );
 
 /** Keeps the compiler from moving accesses across it, and orders nothing between work-items. */
 const compilerBarrier: Lowering = ({ build }) => build.emit("fence", VOID, [], { order: "relaxed", scope: "workItem" });

@@ -1,4 +1,4 @@
-// The atomic functions of OpenCL C 1.x, and those from C11. Floats go through their bits.
+// The atomic functions of OpenCL C 1.x, and those from C11. Floats are bit-cast to integers.
 
 import type { ScalarName } from "../../ir/core/debug.ts";
 import { constant, type Value } from "../../ir/core/module.ts";
@@ -45,8 +45,8 @@ export function updateInLoop(call: Call, update: (old: Value) => Value, ordering
 }
 
 /**
- * atomic_NAME, and atom_NAME from the extensions. With no operands, it counts by one. The specification gives 64 bits
- * only to atom_NAME, but programs pass them to both, and a 32-bit overload would update half of the value.
+ * atomic_NAME, and atom_NAME from the extensions. With no operands, it adds or subtracts 1. The specification gives
+ * 64 bits only to atom_NAME, but programs pass them to both, and a 32-bit overload would update half of the value.
  */
 function legacy(name: string, operation: Operation, operandCount: number): Record<string, Row> {
   const forms = ["global", "local", "generic"].map((space) => `T(${space} T*${", T".repeat(operandCount)})`);
@@ -95,17 +95,23 @@ function withOperand(operation: Operation): Lowering {
 
 const load: Lowering = (call) => atomic(call, "load", [], orderingOf(call.args[1], call.args[2]));
 
-/** The order for failure is never the stronger one, so the order for success serves both. */
-const compareExchange: Lowering = (call) => {
+/** C11's compare-exchange, around `swap`, which gives the value that it found. A failure stores that in `expected`. */
+export function compareExchangeWith(call: Call, swap: (operands: Value[]) => Value): Value {
   const { build } = call;
-  const [, expectedAddress, desired, successOrder, , scope] = call.args;
+  const [, expectedAddress, desired] = call.args;
   const access = accessThrough(call.argTypes[1]);
   const expected = build.load(desired.type, expectedAddress, access);
-  const found = atomic(call, "compareExchange", [expected, desired], orderingOf(successOrder, scope));
+  const found = swap([expected, desired]);
   const succeeded = build.op("eq", integerBits(build, found), integerBits(build, expected));
   build.when(build.not(succeeded), () => build.store(expectedAddress, found, access));
   return succeeded;
-};
+}
+
+/** The failure order is never stronger than the success order, so the latter is used for both. */
+const compareExchange: Lowering = (call) =>
+  compareExchangeWith(call, (operands) =>
+    atomic(call, "compareExchange", operands, orderingOf(call.args[3], call.args[5])),
+  );
 
 const initialise: Lowering = ({ build, args, argTypes, scalar }) => {
   build.store(args[0], args[1], { space: spaceOf(argTypes[0]), alignBytes: bitsOf(scalar) / 8 });

@@ -21,7 +21,7 @@ ushort __float_to_half_directed(float x, int direction) {
   return nearest + (__rounds_away_from_zero(x < 0, direction) ? too_small : -too_large);
 }
 
-// From the integer type SOURCE, whose unsigned twin is MAGNITUDE.
+// From the integer type SOURCE, whose unsigned counterpart is MAGNITUDE.
 T __integer_to_float_directed(SOURCE x, int direction) {
   MAGNITUDE magnitude = abs(x);
   int precision = BITS == 32 ? FLT_MANT_DIG : DBL_MANT_DIG;

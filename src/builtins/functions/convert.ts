@@ -6,7 +6,7 @@ import { constant, type Value } from "../../ir/core/module.ts";
 import { I32, integerType } from "../../ir/core/types.ts";
 import { halfToFloat, mapLanes, typeBindings } from "../lowering.ts";
 import type { Bindings } from "../overload.ts";
-import { type Call, combinations, defineFamily, type Row } from "../table.ts";
+import { type Call, combinations, defineByPattern, type Row } from "../table.ts";
 import { bitsOf, floats, integerRange, integers, irType, isFloat, isScalarName, isSigned, numbers } from "../types.ts";
 
 export type Rounding = "rte" | "rtz" | "rtp" | "rtn";
@@ -18,7 +18,7 @@ export const WIDTH_SUFFIXES = ["", "2", "3", "4", "8", "16"];
 const DIRECTIONS = { rtz: 0, rtp: 1, rtn: -1 } as const;
 const TO_INTEGRAL = { rte: "rint", rtp: "ceil", rtn: "floor" } as const;
 
-export const convertBuiltins = defineFamily(
+export const convertBuiltins = defineByPattern(
   /^convert_([a-z]+)(2|3|4|8|16)?(_sat)?(?:_(rt[ezpn]))?$/,
   ([to = "", width, sat, mode]): Row[] => {
     if (!isScalarName(to) || to === "bool" || (sat && isFloat(to))) return [];

@@ -5,7 +5,7 @@ U __integer_abs_diff(T x, T y) {
   return (U)max(x, y) - (U)min(x, y);
 }
 
-// The bits that both have count in full, and those that one has count half.
+// x + y is 2 * (x & y) + (x ^ y), which can be halved without overflow.
 T __integer_hadd(T x, T y) {
   return (x & y) + ((x ^ y) >> 1);
 }
@@ -18,7 +18,7 @@ T __integer_mad_hi(T a, T b, T c) {
   return (U)mul_hi(a, b) + (U)c;
 }
 
-// The end of a signed range that lies on the same side of zero as x.
+// The type's minimum if x is negative, and otherwise its maximum.
 T __limit_towards(T x) {
   return (x >> (BITS - 1)) ^ HIGHEST;
 }

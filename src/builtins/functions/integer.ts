@@ -7,7 +7,7 @@ import { built, instruction, library, perLane, rangeBindings } from "../lowering
 import { defineBuiltins, type Lowering, type Row, recent } from "../table.ts";
 import { bitsOf, integers, isSigned } from "../types.ts";
 
-const written: Lowering = (call) => perLane(`__integer_${call.name}`, rangeBindings(call.scalar))(call);
+const fromLibrary: Lowering = (call) => perLane(`__integer_${call.name}`, rangeBindings(call.scalar))(call);
 
 const clamp = built((build, [x, lowest, highest], { scalar }) => {
   const [min, max] = isSigned(scalar) ? (["smin", "smax"] as const) : (["umin", "umax"] as const);
@@ -31,12 +31,12 @@ const dependsOnWidth = true;
 
 export const integerBuiltins = defineBuiltins({
   abs: { over: integers, forms: ["U(T)"], lower: abs, fold: folds.abs },
-  abs_diff: { over: integers, forms: ["U(T, T)"], lower: written },
-  add_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: written },
-  sub_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: written },
-  mad_sat: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: written },
-  hadd: { over: integers, forms: ["T(T, T)"], lower: written },
-  rhadd: { over: integers, forms: ["T(T, T)"], lower: written },
+  abs_diff: { over: integers, forms: ["U(T, T)"], lower: fromLibrary },
+  add_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: fromLibrary },
+  sub_sat: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: fromLibrary },
+  mad_sat: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: fromLibrary },
+  hadd: { over: integers, forms: ["T(T, T)"], lower: fromLibrary },
+  rhadd: { over: integers, forms: ["T(T, T)"], lower: fromLibrary },
   min: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smin", "umin"), fold: folds.min },
   max: { over: integers, forms: ["T(T, T)", "T(T, S)"], lower: instruction("smax", "umax"), fold: folds.max },
   clamp: { over: integers, forms: ["T(T, T, T)", "T(T, S, S)"], since: 110, lower: clamp },
@@ -59,14 +59,14 @@ export const integerBuiltins = defineBuiltins({
   },
   rotate: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: instruction("rotl"), fold: folds.rotateLeft },
   mul_hi: { over: integers, forms: ["T(T, T)"], dependsOnWidth, lower: instruction("smulhi", "umulhi") },
-  mad_hi: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: written },
+  mad_hi: { over: integers, forms: ["T(T, T, T)"], dependsOnWidth, lower: fromLibrary },
   upsample: {
     over: integers.filter((scalar) => bitsOf(scalar) < 64),
     forms: ["W(T, U)"],
     dependsOnWidth,
     lower: upsample,
   },
-  // Past 24 bits the result is up to us, and a full multiplication is the cheapest.
+  // Past 24 bits the result is implementation-defined, and a full multiplication is the cheapest.
   mul24: { over: ["int", "uint"], forms: ["T(T, T)"], lower: instruction("mul") },
   mad24: {
     over: ["int", "uint"],
@@ -78,9 +78,9 @@ export const integerBuiltins = defineBuiltins({
 /** cl_khr_extended_bit_ops. */
 export const bitFieldBuiltins = recent(
   defineBuiltins({
-    bitfield_insert: { over: integers, forms: ["T(T, T, uint, uint)"], dependsOnWidth, lower: written },
-    bitfield_extract_signed: { over: integers, forms: ["I(T, uint, uint)"], dependsOnWidth, lower: written },
-    bitfield_extract_unsigned: { over: integers, forms: ["U(T, uint, uint)"], dependsOnWidth, lower: written },
+    bitfield_insert: { over: integers, forms: ["T(T, T, uint, uint)"], dependsOnWidth, lower: fromLibrary },
+    bitfield_extract_signed: { over: integers, forms: ["I(T, uint, uint)"], dependsOnWidth, lower: fromLibrary },
+    bitfield_extract_unsigned: { over: integers, forms: ["U(T, uint, uint)"], dependsOnWidth, lower: fromLibrary },
     bit_reverse: {
       over: integers,
       forms: ["T(T)"],

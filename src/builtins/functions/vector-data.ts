@@ -1,15 +1,15 @@
-// vload and vstore, with their half forms. Each is one load or store of the whole vector, which
-// promises only the alignment that the specification asks of the pointer.
+// vload and vstore, with their half forms. Each is one load or store of the whole vector, which assumes only the
+// alignment that the specification requires of the pointer.
 
 import type { Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { PTR } from "../../ir/core/types.ts";
 import { halfToFloat } from "../lowering.ts";
-import { type Call, combinations, defineFamily, type Row } from "../table.ts";
+import { type Call, combinations, defineByPattern, type Row } from "../table.ts";
 import { asNumber, asPointer, irType, numbers, spaceOf, storageBytes } from "../types.ts";
 import { ROUNDING_SUFFIXES, type Rounding, toFloat, WIDTH_SUFFIXES } from "./convert.ts";
 
-/** The place that the last two arguments, an offset in vectors and a pointer, stand for. */
+/** The address given by the last two arguments: an offset in vectors, and a pointer. */
 function locate(call: Call, isAligned: boolean): { address: Value; access: Access } {
   const [offset, pointer] = call.args.slice(-2);
   const pointerType = call.argTypes[call.args.length - 1];
@@ -31,7 +31,7 @@ function store(call: Call, value: Value, isAligned: boolean): undefined {
   call.build.store(address, value, access);
 }
 
-export const vectorDataBuiltins = defineFamily(
+export const vectorDataBuiltins = defineByPattern(
   /^v(load|store)(2|3|4|8|16)$/,
   ([verb, width]): Row[] => {
     const types = { over: numbers, widths: [Number(width)] };
@@ -42,7 +42,7 @@ export const vectorDataBuiltins = defineFamily(
   () => combinations(["vload", "vstore"], WIDTH_SUFFIXES.slice(1)),
 );
 
-export const halfLoadBuiltins = defineFamily(
+export const halfLoadBuiltins = defineByPattern(
   /^vload(a)?_half(2|3|4|8|16)?$/,
   ([aligned, width]) => [
     {
@@ -55,7 +55,7 @@ export const halfLoadBuiltins = defineFamily(
   () => combinations(["vload_half", "vloada_half"], WIDTH_SUFFIXES),
 );
 
-export const halfStoreBuiltins = defineFamily(
+export const halfStoreBuiltins = defineByPattern(
   /^vstore(a)?_half(2|3|4|8|16)?(?:_(rt[ezpn]))?$/,
   ([aligned, width, rounding = "rte"]) => [
     {

@@ -43,7 +43,7 @@ COLOUR __read_pixel(__image image, uint sampler, int3 at) {
   return DECODE(__unpack_channels(words, type), order, type);
 }
 
-// Overwrites the coordinates that the sampler has no say in.
+// Overwrites the coordinates that the sampler does not affect.
 int3 __in_layer(__image image, int3 at, int layer) {
   int z = DIMENSIONS > 2 ? at.z : IS_LAYERED ? clamp(layer, 0, __image_layers(image) - 1) : 0;
   return (int3)(at.x, DIMENSIONS > 1 ? at.y : 0, z);

@@ -101,7 +101,7 @@ uint4 __pack_channels(uint4 channels, int type) {
   return (uint4)(fields.x | fields.y << 16, fields.z | fields.w << 16, 0u, 0u);
 }
 
-// These two move bits, so they serve floats and integers alike. `opaque` stands in for a missing alpha.
+// These two only move bits, so they work for floats and integers alike. `opaque` is the value of a missing alpha.
 uint4 __to_colour_order(uint4 stored, int order, uint opaque) {
   switch (order) {
   case CLK_RGBA:
@@ -173,7 +173,7 @@ uint4 __floats_to_channels(float4 values, int type) {
   float4 highest = convert_float4(__channel_masks(type) >> (uint)is_signed);
   float4 lowest = is_signed ? -1.0f - highest : (float4)0.0f;
   float4 scaled = values * highest;
-  // A NaN must become 0. Where that is the lowest code, the clamp sees to it.
+  // A NaN must become 0. Where 0 is the lowest code, the clamp does that already.
   if (is_signed) scaled = isnan(scaled) ? (float4)0.0f : scaled;
   scaled = lowest < scaled ? scaled : lowest;
   scaled = scaled < highest ? scaled : highest;

@@ -1,4 +1,4 @@
-// The functions with one right answer: rounding, exponents, neighbours and remainders.
+// The functions whose results are exact: rounding, exponents, neighbours and remainders.
 
 T __round(T x) {
   // Adding a full half would carry the number just below a half up to 1.

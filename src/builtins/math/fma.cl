@@ -1,8 +1,8 @@
 // A correctly rounded fma where there is no instruction for it.
 //
-// All of it rests on rounding to odd: an inexact sum becomes whichever neighbour has its last bit set.
-// It then cannot pass for a tie, so rounding it again to at least two bits fewer gives the same as
-// rounding the exact sum once.
+// It uses rounding to odd (Boldo and Melquiond): an inexact sum becomes whichever neighbour has its last bit set. It
+// then cannot be mistaken for a tie, so rounding it again to at least two bits fewer gives the same as rounding the
+// exact sum once.
 
 // The neighbour of x, which is not 0, on the side that `direction`'s sign gives.
 T __step_towards(T x, T direction) {

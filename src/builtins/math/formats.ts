@@ -1,5 +1,5 @@
-// The names through which one OpenCL C function serves both float and double. They add to the ones
-// that every library function gets: T, I, U, AS_T, AS_I, AS_U and BITS.
+// The bindings that make one OpenCL C function generic over float and double. They add to the ones that every library
+// function gets: T, I, U, AS_T, AS_I, AS_U and BITS.
 
 import type { ScalarName } from "../../ir/core/debug.ts";
 import { defined } from "../../support/assert.ts";

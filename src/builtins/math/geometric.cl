@@ -24,12 +24,12 @@ T __cross(T p, T q) {
 #endif
 }
 
-// Whether a sum of squares has neither overflowed nor lost anything that matters to underflow.
+// Whether a sum of squares has neither overflowed nor lost precision to underflow.
 bool __is_safe_sum(S sum) {
   return sum >= MIN_NORMAL * 0x1p26f && sum < INFINITY;
 }
 
-// A power of two that brings the elements behind an unsafe sum to where their squares are safe.
+// A power of two that scales the elements so that their squares neither overflow nor underflow.
 S __rescue_factor(S sum) {
 #if BITS == 32
   return sum < 1 ? 0x1p100f : 0x1p-66f;

@@ -44,7 +44,7 @@ T __doubled_log1p(T x, T doublings) {
   T e;
   T f = __split_near_one(sum, &e) - 1;
   e += doublings;
-  // What rounding the sum dropped, times the logarithm's slope.
+  // The rounding error of the sum, times the logarithm's derivative.
   T dropped = (x - (sum - 1)) / sum;
   T2 step = __ln2();
   T small_terms = mad(e, step.lo, dropped == dropped ? dropped : 0) - __log_shortfall(f);

@@ -1,8 +1,8 @@
 // The cheap float functions, for native_*, half_* and -cl-fast-relaxed-math.
 //
-// Programs that use them are written for graphics processors, and check their results to match. So
-// these stay within about 1e-6, and give infinities and NaNs where those do. What they save on is
-// subnormal numbers, which count as 0, and the extra precision that large arguments need.
+// Programs that use them are written for graphics processors, and check their results to match. So these stay within
+// about 1e-6, and give infinities and NaNs where those do. They flush subnormal numbers to 0, and omit the extra
+// precision that large arguments need.
 
 T __native_exp2(T x) {
   // The exponent fields of these limits are those of 0 and infinity.
@@ -75,7 +75,7 @@ T __native_sincos(T x, private T *cosine) {
   return __native_sin(x);
 }
 
-// Without the rare path, and so meaningless for a huge angle.
+// Omits the Payne-Hanek reduction, so the result is meaningless for a huge angle.
 T __native_tan(T x) {
   U quarters;
   T r = __reduce_angle(x, &quarters);

@@ -1,4 +1,4 @@
-// Taking floating-point numbers apart, and arithmetic that keeps its rounding errors.
+// Decomposition of floating-point numbers, and error-free transformations for double-word arithmetic.
 //
 // Here and in the other files of this folder, T is float or double and the other names in capitals
 // describe it (see formats.ts). A T2 is a number in two parts, hi + lo, where lo is much the smaller.
@@ -22,13 +22,13 @@ T __power_of_two(int k) {
   return AS_T((U)(k + BIAS) << FRACTION_BITS);
 }
 
-// The exact sum, when a is 0 or its exponent is at least b's.
+// Fast2Sum: the exact sum, when a is 0 or its exponent is at least b's.
 T2 __ordered_sum(T a, T b) {
   T sum = a + b;
   return __pair(sum, b - (sum - a));
 }
 
-// The exact sum.
+// 2Sum: the exact sum of any two numbers.
 T2 __exact_sum(T a, T b) {
   T sum = a + b;
   T from_b = sum - a;
@@ -88,7 +88,8 @@ T __split_normal_near_one(T x, private T *exponent) {
 #if BITS == 32
   *exponent = (T)(AS_I(offset) >> FRACTION_BITS);
 #else
-  // SIMD units can neither shift a signed long nor convert one, so it is planted in a significand.
+  // SIMD units can neither shift a signed long nor convert one, so the value is placed in the significand of a
+  // constant, which is then subtracted.
   *exponent = AS_T((offset >> FRACTION_BITS) ^ AS_U(ROUNDER + 2048)) - (ROUNDER + 2048);
 #endif
   return AS_T(AS_U(x) - (offset & (~(U)0 << FRACTION_BITS)));

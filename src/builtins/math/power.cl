@@ -36,7 +36,7 @@ T __signed_power(T magnitude, T x, T y) {
   return result;
 }
 
-// Squares and cubes are most of what programs ask for, with a constant y that removes the rest.
+// Most calls have a constant y of 2 or 3, and constant folding then removes the general case.
 T __pow(T x, T y) {
   if (y == 2 || y == 3) return x * x * (y == 2 ? 1 : x);
   return __signed_power(__powr(fabs(x), y), x, y);
@@ -60,7 +60,7 @@ T __rootn(T x, int n) {
   return n == 0 || (x < 0 && !(n & 1)) ? (T)NAN : result;
 }
 
-// One step of Newton's method, which doubles the number of right digits.
+// One step of Newton's method, which doubles the number of correct digits.
 T __refine_cbrt(T root, T cube) {
   T square = root * root;
   return root - mad(square, root, -cube) / (3 * square);

@@ -1,8 +1,8 @@
 // Sine, cosine and tangent.
 //
-// An angle is written as n quarter turns plus an r within about pi/4 of 0. The low two bits of n pick
-// sin(r) or cos(r), and a sign. Both polynomials are always evaluated, so a kernel that wants the sine
-// and the cosine of one angle pays for little more than one of them.
+// An angle is written as n quarter turns plus an r within about pi/4 of 0. The low two bits of n pick sin(r) or
+// cos(r), and a sign. Both polynomials are always evaluated, so a kernel that wants the sine and the cosine of one
+// angle costs little more than one of them.
 
 // sin(r + quarters * pi/2).
 T __turned_sin(T r, U quarters) {
@@ -21,7 +21,7 @@ T __turned_tan(T r, U quarters) {
   return (quarters & 1) == 0 ? tangent : turned;
 }
 
-// Whether the quarter turns in x are too many for __reduce_angle.
+// Whether x is too large for __reduce_angle.
 bool __is_huge_angle(T x) {
   return fabs(x) > (BITS == 64 && __CLEAT_FMA__ ? 0x1p36f : 0x1p17f);
 }

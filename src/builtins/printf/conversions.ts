@@ -1,7 +1,7 @@
 // Expands a printf format as C does, with OpenCL's vectors.
 //
-// Each argument comes with its own type, so one that does not match its conversion is converted
-// by value. A conversion that is malformed, or has no argument left, is printed as it stands.
+// Each argument comes with its own type, so one that does not match its conversion is converted by value. A
+// conversion that is malformed, or has no argument left, is printed literally.
 
 import { floatDigits } from "./float-digits.ts";
 
@@ -37,7 +37,7 @@ export const LENGTH_BITS: Readonly<Record<string, number>> = {
 };
 const RADIXES: Readonly<Record<string, number>> = { d: 10, i: 10, u: 10, o: 8, x: 16, X: 16 };
 
-/** The most that six digits can say, which also bounds a width or precision from an argument. */
+/** The largest six-digit number, which also bounds a width or precision from an argument. */
 const MAX_FIELD = 999_999;
 
 export function expandFormat(format: string, args: readonly Argument[], stringAt: (address: bigint) => string): string {

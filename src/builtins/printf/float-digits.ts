@@ -61,7 +61,7 @@ function scaled(exact: Exact, decimals: number): bigint {
 /** The first `count` digits, rounded, and the power of ten of the first. */
 function significantDigits(exact: Exact, magnitude: number, count: number): { digits: string; power: number } {
   if (magnitude === 0) return { digits: "0".repeat(count), power: 0 };
-  // The logarithm can be wrong by one next to a power of ten, so it only picks where to look.
+  // The logarithm can be wrong by one next to a power of ten, so it is only a first estimate.
   const near = Math.round(Math.log10(magnitude));
   const [numerator, denominator] = ratio(exact, -near);
   const power = numerator >= denominator ? near : near - 1;

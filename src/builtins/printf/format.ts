@@ -5,7 +5,7 @@
 
 import type { Type } from "../../ir/core/types.ts";
 import { type Argument, expandFormat, type Lane } from "./conversions.ts";
-import { BUFFER_HEADER_BYTES, COUNT_OFFSET, layOutRecord, TAGS_OFFSET, typeOfTag } from "./record.ts";
+import { BUFFER_HEADER_BYTES, COUNT_OFFSET, layOutPrintfRecord, TAGS_OFFSET, typeOfTag } from "./record.ts";
 
 export interface PrintfOutput {
   readonly text: Uint8Array;
@@ -30,7 +30,7 @@ export function formatPrintfBuffer(buffer: Uint8Array, readString: (address: big
     const tags = buffer.subarray(start + TAGS_OFFSET).subarray(0, view.getUint16(start + COUNT_OFFSET, true));
     const types = Array.from(tags, typeOfTag);
     if (!types.every((type) => type !== undefined)) break;
-    const { valueOffsets, recordBytes } = layOutRecord(types);
+    const { valueOffsets, recordBytes } = layOutPrintfRecord(types);
     if (start + recordBytes > end) break;
     const args = types.map((type, index) => readArgument(view, start + valueOffsets[index], type));
     output += expandFormat(stringAt(view.getBigUint64(start, true)), args, stringAt);

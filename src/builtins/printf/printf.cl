@@ -1,5 +1,5 @@
-// Takes room in the printf buffer (see record.ts), or gives null. The count of bytes used never
-// passes the capacity, so all that it covers is whole records.
+// Reserves a record in the printf buffer (see record.ts), or gives null if it is full. The count of bytes used never
+// exceeds the capacity, so it covers only complete records.
 
 global uchar *__reserve_printf_record(uint bytes) {
   global uint *header = __printf_buffer();

@@ -5,7 +5,7 @@ import { I1, I8, I16, I32, I64, PTR } from "../../ir/core/types.ts";
 import { built, halfToFloat } from "../lowering.ts";
 import type { BuiltinType } from "../overload.ts";
 import { type Call, defineBuiltins, type Lowering } from "../table.ts";
-import { COUNT_OFFSET, layOutRecord, TAGS_OFFSET, tagOf } from "./record.ts";
+import { COUNT_OFFSET, layOutPrintfRecord, TAGS_OFFSET, tagOf } from "./record.ts";
 
 function recordable(call: Call, value: Value, type: BuiltinType): Value {
   if (type.kind === "number" && type.scalar === "half") return halfToFloat(call, value);
@@ -16,7 +16,7 @@ function recordable(call: Call, value: Value, type: BuiltinType): Value {
 const printf: Lowering = (call) => {
   const { build } = call;
   const [format, ...values] = call.args.map((arg, index) => recordable(call, arg, call.argTypes[index]));
-  const { valueOffsets, recordBytes } = layOutRecord(values.map((value) => value.type));
+  const { valueOffsets, recordBytes } = layOutPrintfRecord(values.map((value) => value.type));
   const record = call.library("__reserve_printf_record", [constant(I32, recordBytes)]);
   const put = (offsetBytes: number, value: Value): void =>
     build.store(build.offset(record, offsetBytes), value, { space: "global", alignBytes: value.type.bits / 8 });

@@ -26,12 +26,12 @@ export function typeOfTag(tag: number): Type | undefined {
   return element && tag >> 3 > 0 ? typeOf(element, tag >> 3) : undefined;
 }
 
-export interface RecordLayout {
+export interface PrintfRecordLayout {
   readonly valueOffsets: readonly number[];
   readonly recordBytes: number;
 }
 
-export function layOutRecord(types: readonly Type[]): RecordLayout {
+export function layOutPrintfRecord(types: readonly Type[]): PrintfRecordLayout {
   let end = TAGS_OFFSET + types.length;
   const valueOffsets = types.map((type) => {
     const offset = alignUp(end, type.bits / 8);

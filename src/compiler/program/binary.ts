@@ -1,5 +1,5 @@
-// Program binaries. One holds the sources, with their options and included files, and loading it
-// compiles them again. It holds no IR, so it stays good when the compiler changes.
+// Program binaries. One holds the sources, with their options and included files, and loading it compiles them again.
+// It holds no IR, so it stays valid when the compiler changes.
 //
 //   offset  bytes
 //   0       8      "CLEATBIN"
@@ -76,7 +76,7 @@ function rebuild({ kind, units }: Contents, target: Target): BuildResult {
   return linkPrograms(objects, kind === "library" ? "-create-library" : "", target);
 }
 
-/** The contents, or what is wrong. Bytes after them are ignored, as some hosts store a final NUL. */
+/** The contents, or an error message. Bytes after them are ignored, as some hosts store a final NUL. */
 function readContents(bytes: Uint8Array): Contents | string {
   const hasMagic = [...MAGIC].every((letter, index) => bytes[index] === letter.charCodeAt(0));
   if (!hasMagic || bytes.length < HEADER.sizeBytes) return "this is not a program binary made by Cleat";

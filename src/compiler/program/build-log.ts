@@ -3,7 +3,7 @@
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import type { BuildOptions } from "./build-options.ts";
 
-/** Of errors, and of warnings. Nobody reads more, and one macro can cause millions. */
+/** The limit on errors, and on warnings, in one log. A single macro can cause millions. */
 const MAX_SHOWN = 100;
 
 export class BuildLog {

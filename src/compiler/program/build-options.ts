@@ -40,7 +40,7 @@ const FLAGS = [
   "-cl-kernel-arg-info",
   "-create-library",
   "-enable-link-options",
-  // The rest change nothing: each allows what Cleat never does, or asks for what it always does.
+  // The rest have no effect: each permits an optimisation that Cleat does not make, or asks for its default.
   "-g",
   "-cl-denorms-are-zero",
   "-cl-fp32-correctly-rounded-divide-sqrt",
@@ -48,7 +48,7 @@ const FLAGS = [
   "-cl-no-subgroup-ifp",
   "-cl-mad-enable",
   "-cl-no-signed-zeros",
-  // Specifications before 3.0 spell it so for the linker.
+  // The linker's form of the option before OpenCL 3.0.
   "-cl-no-signed-zeroes",
   "-cl-unsafe-math-optimizations",
 ] as const;

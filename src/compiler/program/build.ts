@@ -62,7 +62,7 @@ function compile(
   return { kind: "object", units, module, optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo };
 }
 
-/** Whatever happens in `work`, the host gets a result. */
+/** An exception in `work` becomes an internal compiler error in the log. */
 function runStage(
   optionText: string,
   stage: "compile" | "link",

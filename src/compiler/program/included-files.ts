@@ -4,7 +4,7 @@ import { SourceFile } from "../../support/source.ts";
 import type { SourceInput } from "./program.ts";
 
 export class IncludedFiles {
-  /** By the path that found each. */
+  /** Keyed by the path at which each file was found. */
   readonly texts = new Map<string, string>();
   private readonly files = new Map<string, SourceFile | undefined>();
   private readonly headers: ReadonlyMap<string, string>;

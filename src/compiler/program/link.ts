@@ -1,4 +1,4 @@
-// Joins the modules of separately compiled sources into one, and checks that a module is whole.
+// Links the modules of separately compiled sources into one, and checks that every symbol is resolved.
 //
 // A compiled object may be linked many times, so the result is made of copies. Each `linked`
 // function or variable is replaced by its definition if a module has one, and otherwise by its
@@ -109,8 +109,8 @@ function isCompatible<T extends Entity>(a: T, b: Entity): b is T {
 }
 
 /**
- * Reports what would stop a kernel from running: a use of something that no source defines, and
- * recursion, which no one source may show. Code that no kernel reaches is let be.
+ * Reports what would stop a kernel from running: a use of something that no source defines, and recursion, which may
+ * span several sources. Code that no kernel reaches is not checked.
  */
 export function checkExecutable(module: Module, report: Report): void {
   const missing = new Set<Entity>();

@@ -4,7 +4,7 @@ import type { Module } from "../../ir/core/module.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 
 export interface SourceInput {
-  /** What diagnostics call it. */
+  /** The file name in diagnostics. */
   readonly name: string;
   readonly text: string;
   /** As given to clBuildProgram or clCompileProgram. */
@@ -24,7 +24,7 @@ export interface TranslationUnit {
   readonly name: string;
   readonly text: string;
   readonly options: string;
-  /** Every file that it included, by the path that found it. */
+  /** Every file that it included, keyed by the path at which it was found. */
   readonly files: ReadonlyMap<string, string>;
   readonly isFormat1?: boolean;
 }

@@ -1,5 +1,5 @@
-// Splits a string of build options into words. The specification gives no quoting rules, so these
-// follow a POSIX shell, bent towards what hosts write:
+// Splits a string of build options into words. The specification gives no quoting rules, so these follow a POSIX
+// shell, with exceptions for what host programs commonly write:
 //
 // - Quotes group, and are removed: `-DX="a b"`, `-I 'my files'`. `\"` is a quote that stays.
 // - A single character in single quotes is a C constant, and keeps them: `-DSEPARATOR=','`.

@@ -1,4 +1,4 @@
-// Known values, and their little-endian bytes in memory.
+// Compile-time constant values, and their little-endian representation in memory.
 
 import type { ScalarName } from "../../ir/core/debug.ts";
 import type { Constant } from "../../ir/core/ops.ts";
@@ -9,24 +9,24 @@ import { halfFromBits, halfToBits } from "./floats.ts";
 import { convertScalar } from "./scalars.ts";
 
 /** A pointer that has no target, such as null, is one integer lane. */
-export type Known =
+export type ConstantValue =
   | { readonly kind: "lanes"; readonly lanes: readonly Constant[] }
   | { readonly kind: "address"; readonly target: VariableSymbol; readonly offsetBytes: number }
   /** An aggregate, or floats whose NaN payloads a JavaScript number would lose. */
   | { readonly kind: "data"; readonly data: StaticData };
 
 /** With no value, the part is zero. */
-export interface KnownPart {
+export interface ConstantPart {
   readonly offsetBytes: number;
   readonly type: CType;
-  readonly value: Known | undefined;
+  readonly value: ConstantValue | undefined;
 }
 
 const QUIET_NAN_F32 = 0x7fc00000;
 const QUIET_NAN_F64 = 0x7ff8000000000000n;
 
 /** Later parts overwrite earlier ones. */
-export function writeData(parts: readonly KnownPart[]): StaticData {
+export function writeData(parts: readonly ConstantPart[]): StaticData {
   let endBytes = 0;
   for (const { offsetBytes, type, value } of parts) {
     if (value) endBytes = Math.max(endBytes, offsetBytes + sizeOf(type));
@@ -59,7 +59,7 @@ export function writeData(parts: readonly KnownPart[]): StaticData {
   return { bytes, pointers: [...pointers.values()] };
 }
 
-export function readData(data: StaticData, offsetBytes: number, type: CType): Known | undefined {
+export function readData(data: StaticData, offsetBytes: number, type: CType): ConstantValue | undefined {
   const end = offsetBytes + sizeOf(type);
   const pointers = data.pointers
     .filter((pointer) => pointer.offsetBytes + 8 > offsetBytes && pointer.offsetBytes < end)
@@ -95,7 +95,7 @@ function writeScalar(view: DataView, at: number, scalar: ScalarName, value: Cons
     else view.setUint8(at, Number(value));
   } else if (scalar === "half") view.setUint16(at, halfToBits(value), true);
   else if (scalar === "float") {
-    // The engine would write whichever NaN it holds, and the same source must give the same bytes.
+    // Write a canonical NaN: the JavaScript engine may use any payload, and builds must be reproducible.
     if (Number.isNaN(value)) view.setUint32(at, QUIET_NAN_F32, true);
     else view.setFloat32(at, value, true);
   } else if (Number.isNaN(value)) view.setBigUint64(at, QUIET_NAN_F64, true);

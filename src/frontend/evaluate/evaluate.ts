@@ -1,5 +1,6 @@
-// Works out constant expressions. Like Clang, it goes beyond C99: it reads `const` and `constant`
-// variables whose values are known, and handles vectors, `as_type` and the built-ins that have a `fold`.
+// Evaluates constant expressions, by recursion over the checked tree. Like Clang, it goes beyond C99: it reads
+// `const` and `constant` variables whose values are known, and handles vectors, `as_type` and the built-ins that have
+// a `fold`.
 
 import type { Constant } from "../../ir/core/ops.ts";
 import { MAX_TREE_DEPTH, nestedTooDeeply } from "../limits.ts";
@@ -7,10 +8,10 @@ import type { StaticData } from "../symbols.ts";
 import { type Expr, type ExprOf, type Initializer, isComparison, isPlace } from "../tree.ts";
 import { sizeOf } from "../types/layout.ts";
 import { type CType, isVector, SCALARS } from "../types/type.ts";
-import { type Known, type KnownPart, readData, writeData } from "./data.ts";
+import { type ConstantPart, type ConstantValue, readData, writeData } from "./data.ts";
 import { calculate, compare, convertScalar, isTrue } from "./scalars.ts";
 
-export function evaluate(expr: Expr): Known | undefined {
+export function evaluate(expr: Expr): ConstantValue | undefined {
   return compute(expr, 0);
 }
 
@@ -26,30 +27,30 @@ export function evaluateInteger(expr: Expr): bigint | undefined {
 
 /** The bytes that an initialiser gives, or else its first expression that is not constant. */
 export function evaluateInitializer(initializer: Initializer, depth = 0): StaticData | Expr {
-  const parts: KnownPart[] = [];
+  const parts: ConstantPart[] = [];
   for (const { offsetBytes, type, value } of initializer) {
-    const known = value && compute(value, depth);
-    if (value && !known) return value;
-    parts.push({ offsetBytes, type, value: known });
+    const result = value && compute(value, depth);
+    if (value && !result) return value;
+    parts.push({ offsetBytes, type, value: result });
   }
   return writeData(parts);
 }
 
-/** Replaces an operation whose operands are all literally constants by its result. */
+/** Constant folding: replaces an operation by its result if every operand is a `constant` node. */
 export function fold(expr: Expr, ...operands: Expr[]): Expr {
   for (const operand of operands) {
     if (operand.kind !== "constant") return expr;
     // A NaN here has no sign, so negating one is left to run time.
     if (expr.kind === "unary" && operand.lanes.some(Number.isNaN)) return expr;
   }
-  // Dividing by -1 can overflow, which a checker must get to see.
+  // Dividing by -1 can overflow, so it is left for the checker to report.
   const divisor = expr.kind === "binary" && (expr.operator === "/" || expr.operator === "%") ? expr.right : undefined;
   if (divisor?.kind === "constant" && divisor.lanes.includes(-1n)) return expr;
-  const known = compute(expr, 0);
-  return known?.kind === "lanes" ? { kind: "constant", type: expr.type, span: expr.span, lanes: known.lanes } : expr;
+  const result = compute(expr, 0);
+  return result?.kind === "lanes" ? { kind: "constant", type: expr.type, span: expr.span, lanes: result.lanes } : expr;
 }
 
-function known(lanes: readonly Constant[] | undefined): Known | undefined {
+function fromLanes(lanes: readonly Constant[] | undefined): ConstantValue | undefined {
   return lanes && { kind: "lanes", lanes };
 }
 
@@ -57,7 +58,7 @@ function lanesOf(expr: Expr, depth: number): readonly Constant[] | undefined {
   return asLanes(compute(expr, depth), expr.type);
 }
 
-function asLanes(value: Known | undefined, type: CType): readonly Constant[] | undefined {
+function asLanes(value: ConstantValue | undefined, type: CType): readonly Constant[] | undefined {
   if (value?.kind === "data" && type.kind === "number" && type.lanes === 1) return [Number.NaN];
   return value?.kind === "lanes" ? value.lanes : undefined;
 }
@@ -67,12 +68,12 @@ function truth(holds: boolean, type: CType): bigint {
   return holds ? (isVector(type) ? -1n : 1n) : 0n;
 }
 
-function compute(expr: Expr, outer: number): Known | undefined {
+function compute(expr: Expr, outer: number): ConstantValue | undefined {
   const depth = outer + 1;
   if (depth > MAX_TREE_DEPTH) throw nestedTooDeeply(expr.span);
   switch (expr.kind) {
     case "constant":
-      return known(expr.lanes);
+      return fromLanes(expr.lanes);
     case "load":
       return contentsOf(expr.place, depth);
     case "addressOf":
@@ -88,17 +89,19 @@ function compute(expr: Expr, outer: number): Known | undefined {
     case "vector":
       return joinParts(expr, depth);
     case "unary":
-      return known(lanesOf(expr.operand, depth)?.map((lane) => unary(expr, lane)));
+      return fromLanes(lanesOf(expr.operand, depth)?.map((lane) => unary(expr, lane)));
     case "binary":
     case "logical":
       return chain(expr, depth);
     case "conditional":
       return conditional(expr, depth);
     case "bind": {
-      // `a ?: b` is the only source of these.
+      // Only `a ?: b` makes a `bind` node.
       const first = lanesOf(expr.value, depth);
       if (first?.length !== 1 || expr.body.kind !== "conditional") return undefined;
-      return isTrue(first[0]) ? convert(known(first), expr.value.type, expr.type) : compute(expr.body.ifFalse, depth);
+      return isTrue(first[0])
+        ? convert(fromLanes(first), expr.value.type, expr.type)
+        : compute(expr.body.ifFalse, depth);
     }
     case "builtinCall":
       return builtinCall(expr, depth);
@@ -109,38 +112,38 @@ function compute(expr: Expr, outer: number): Known | undefined {
   }
 }
 
-function builtinCall({ overload, args, type }: ExprOf<"builtinCall">, depth: number): Known | undefined {
+function builtinCall({ overload, args, type }: ExprOf<"builtinCall">, depth: number): ConstantValue | undefined {
   if (!overload.fold || type.kind !== "number") return undefined;
   const values = args.map((arg) => lanesOf(arg, depth)?.[0]);
   const result = values.every((value) => value !== undefined) ? overload.fold(values) : undefined;
-  return result === undefined ? undefined : known([convertScalar(result, type.scalar)]);
+  return result === undefined ? undefined : fromLanes([convertScalar(result, type.scalar)]);
 }
 
-function pickLanes(lanes: readonly Constant[] | undefined, picks: readonly number[]): Known | undefined {
-  return known(lanes && picks.map((pick) => lanes[pick] ?? lanes[0]));
+function pickLanes(lanes: readonly Constant[] | undefined, picks: readonly number[]): ConstantValue | undefined {
+  return fromLanes(lanes && picks.map((pick) => lanes[pick] ?? lanes[0]));
 }
 
-function joinParts(expr: ExprOf<"vector">, depth: number): Known | undefined {
+function joinParts(expr: ExprOf<"vector">, depth: number): ConstantValue | undefined {
   const lanes: Constant[] = [];
   for (const part of expr.parts) {
     const partLanes = lanesOf(part, depth);
     if (!partLanes) return undefined;
     lanes.push(...partLanes);
   }
-  return known(lanes);
+  return fromLanes(lanes);
 }
 
-function convert(value: Known | undefined, from: CType, to: CType): Known | undefined {
+function convert(value: ConstantValue | undefined, from: CType, to: CType): ConstantValue | undefined {
   if (value?.kind === "address") {
-    if (to.kind === "number" && to.scalar === "bool") return known([1n]);
+    if (to.kind === "number" && to.scalar === "bool") return fromLanes([1n]);
     return !isVector(to) && sizeOf(to) === 8 ? value : undefined;
   }
   const lanes = asLanes(value, from);
   if (!lanes || to.kind === "void") return undefined;
-  if (to.kind !== "number") return known([convertScalar(lanes[0], to.kind === "sampler" ? "uint" : "ulong")]);
-  if (lanes.length === to.lanes) return known(lanes.map((lane) => convertScalar(lane, to.scalar)));
+  if (to.kind !== "number") return fromLanes([convertScalar(lanes[0], to.kind === "sampler" ? "uint" : "ulong")]);
+  if (lanes.length === to.lanes) return fromLanes(lanes.map((lane) => convertScalar(lane, to.scalar)));
   const isBool = from.kind === "number" && from.scalar === "bool";
-  return known(new Array<Constant>(to.lanes).fill(convertScalar(isBool ? -lanes[0] : lanes[0], to.scalar)));
+  return fromLanes(new Array<Constant>(to.lanes).fill(convertScalar(isBool ? -lanes[0] : lanes[0], to.scalar)));
 }
 
 function unary(expr: ExprOf<"unary">, lane: Constant): Constant {
@@ -149,7 +152,7 @@ function unary(expr: ExprOf<"unary">, lane: Constant): Constant {
 }
 
 /** Walks down the left side of `a + b + c + ...` with a loop. */
-function chain(last: ExprOf<"binary"> | ExprOf<"logical">, depth: number): Known | undefined {
+function chain(last: ExprOf<"binary"> | ExprOf<"logical">, depth: number): ConstantValue | undefined {
   const links: (ExprOf<"binary"> | ExprOf<"logical">)[] = [];
   let first: Expr = last;
   for (; first.kind === "binary" || first.kind === "logical"; first = first.left) links.push(first);
@@ -161,43 +164,48 @@ function chain(last: ExprOf<"binary"> | ExprOf<"logical">, depth: number): Known
   return value;
 }
 
-function logical(expr: ExprOf<"logical">, leftValue: Known, depth: number): Known | undefined {
+function logical(expr: ExprOf<"logical">, leftValue: ConstantValue, depth: number): ConstantValue | undefined {
   const left = leftValue.kind === "address" ? [1n] : asLanes(leftValue, expr.left.type);
   if (!left) return undefined;
   const decisive = expr.operator === "||";
-  if (left.length === 1 && isTrue(left[0]) === decisive) return known([truth(decisive, expr.type)]);
+  if (left.length === 1 && isTrue(left[0]) === decisive) return fromLanes([truth(decisive, expr.type)]);
   const right = lanesOf(expr.right, depth);
-  return known(
+  return fromLanes(
     right?.map((lane, index) => truth(isTrue(left[index]) === decisive ? decisive : isTrue(lane), expr.type)),
   );
 }
 
-function binary(expr: ExprOf<"binary">, left: Known, right: Known | undefined): Known | undefined {
+function binary(
+  expr: ExprOf<"binary">,
+  left: ConstantValue,
+  right: ConstantValue | undefined,
+): ConstantValue | undefined {
   const { operator, type } = expr;
   const operandType = expr.left.type;
   const a = asLanes(left, operandType);
   const b = asLanes(right, expr.right.type);
   if (isComparison(operator)) {
-    return known(b && a?.map((lane, index) => truth(compare(operator, lane, b[index]), type)));
+    return fromLanes(b && a?.map((lane, index) => truth(compare(operator, lane, b[index]), type)));
   }
   if (operandType.kind === "pointer") {
     const stepBytes = sizeOf(operandType.pointee);
-    if (type.kind === "pointer") return b && move(left, Number(b[0]) * (operator === "-" ? -stepBytes : stepBytes));
+    if (type.kind === "pointer")
+      return b && offsetPointer(left, Number(b[0]) * (operator === "-" ? -stepBytes : stepBytes));
     const distance = distanceBytes(left, right);
-    return distance === undefined ? undefined : known([distance / BigInt(stepBytes || 1)]);
+    return distance === undefined ? undefined : fromLanes([distance / BigInt(stepBytes || 1)]);
   }
   if (!a || !b || type.kind !== "number") return undefined;
   const lanes = a.map((lane, index) => calculate(operator, lane, b[index], type.scalar));
-  return lanes.every((lane) => lane !== undefined) ? known(lanes) : undefined;
+  return lanes.every((lane) => lane !== undefined) ? fromLanes(lanes) : undefined;
 }
 
-function distanceBytes(to: Known, from: Known | undefined): bigint | undefined {
+function distanceBytes(to: ConstantValue, from: ConstantValue | undefined): bigint | undefined {
   if (to.kind === "lanes" && from?.kind === "lanes") return BigInt(to.lanes[0]) - BigInt(from.lanes[0]);
   if (to.kind !== "address" || from?.kind !== "address" || to.target !== from.target) return undefined;
   return BigInt(to.offsetBytes - from.offsetBytes);
 }
 
-function conditional(first: ExprOf<"conditional">, depth: number): Known | undefined {
+function conditional(first: ExprOf<"conditional">, depth: number): ConstantValue | undefined {
   let expr: Expr = first;
   while (expr.kind === "conditional") {
     const condition = lanesOf(expr.condition, depth);
@@ -208,29 +216,33 @@ function conditional(first: ExprOf<"conditional">, depth: number): Known | undef
   return compute(expr, depth);
 }
 
-function selectLanes(expr: ExprOf<"conditional">, condition: readonly Constant[], depth: number): Known | undefined {
+function selectLanes(
+  expr: ExprOf<"conditional">,
+  condition: readonly Constant[],
+  depth: number,
+): ConstantValue | undefined {
   const ifTrue = lanesOf(expr.ifTrue, depth);
   const ifFalse = lanesOf(expr.ifFalse, depth);
   if (!ifTrue || !ifFalse || expr.type.kind !== "number") return undefined;
   const { bits } = SCALARS[expr.type.scalar];
-  return known(condition.map((lane, index) => (BigInt.asIntN(bits, BigInt(lane)) < 0n ? ifTrue : ifFalse)[index]));
+  return fromLanes(condition.map((lane, index) => (BigInt.asIntN(bits, BigInt(lane)) < 0n ? ifTrue : ifFalse)[index]));
 }
 
-function move(pointer: Known | undefined, bytes: number): Known | undefined {
+function offsetPointer(pointer: ConstantValue | undefined, bytes: number): ConstantValue | undefined {
   if (pointer?.kind === "address") return { ...pointer, offsetBytes: pointer.offsetBytes + bytes };
   if (pointer?.kind !== "lanes") return undefined;
-  return known([BigInt.asUintN(64, BigInt(pointer.lanes[0]) + BigInt(bytes))]);
+  return fromLanes([BigInt.asUintN(64, BigInt(pointer.lanes[0]) + BigInt(bytes))]);
 }
 
 /** A private or local object has no address until the kernel runs. */
-function addressOf(place: Expr, depth: number): Known | undefined {
+function addressOf(place: Expr, depth: number): ConstantValue | undefined {
   const address = locate(place, depth);
   if (address?.kind !== "address") return address;
   const { space } = address.target.type;
   return space === "global" || space === "constant" ? address : undefined;
 }
 
-function locate(place: Expr, outer: number): Known | undefined {
+function locate(place: Expr, outer: number): ConstantValue | undefined {
   const depth = outer + 1;
   if (depth > MAX_TREE_DEPTH) throw nestedTooDeeply(place.span);
   if (!isPlace(place)) return undefined;
@@ -242,17 +254,17 @@ function locate(place: Expr, outer: number): Known | undefined {
     case "dereference":
       return compute(place.pointer, depth);
     case "member":
-      return move(locate(place.base, depth), place.offsetBytes);
+      return offsetPointer(locate(place.base, depth), place.offsetBytes);
     case "element": {
       const index = lanesOf(place.index, depth);
-      return index && move(locate(place.base, depth), Number(index[0]) * sizeOf(place.type));
+      return index && offsetPointer(locate(place.base, depth), Number(index[0]) * sizeOf(place.type));
     }
     default:
       return undefined;
   }
 }
 
-function contentsOf(place: Expr, depth: number): Known | undefined {
+function contentsOf(place: Expr, depth: number): ConstantValue | undefined {
   if (place.kind === "swizzle") return pickLanes(asLanes(contentsOf(place.base, depth), place.base.type), place.lanes);
   if (place.kind === "compoundLiteral") {
     const data = evaluateInitializer(place.initializer, depth);

@@ -22,7 +22,7 @@ export function roundTo(format: FloatName, value: number): number {
   const magnitude = Math.abs(value);
   if (magnitude >= HALF_OVERFLOW) return value * Infinity;
   if (!(magnitude > 0)) return value;
-  // Adding a number whose last place is the half's last place makes the hardware round there.
+  // Adding and subtracting a double whose ulp equals the half's ulp rounds to half precision.
   const shifter = 2 ** (halfExponent(magnitude) - 10 + 52);
   return Math.sign(value) * (magnitude + shifter - shifter);
 }

@@ -77,7 +77,7 @@ function calculateIntegers(operator: ArithmeticOperator, a: bigint, b: bigint, b
   }
 }
 
-/** A double has more than twice a float's digits, so rounding its result again is still correct. */
+/** Double rounding is harmless here, since a double has more than twice a float's precision. */
 function calculateFloats(operator: ArithmeticOperator, a: number, b: number): number | undefined {
   switch (operator) {
     case "+":

@@ -1,7 +1,8 @@
 // Lowers binary operators, and contracts `a * b + c` into `fma`.
 //
-// A product that may be contracted is held back as its two factors. If a sum takes it, they go into
-// an `fma`; any other user multiplies them first. As in Clang, the left product wins if both are.
+// A product that may be contracted is kept as its two factors until it is used. An addition or subtraction fuses them
+// into an `fma`; any other use multiplies them first. As in Clang, if both operands are products, the left one is
+// fused.
 
 import { constant, type Value } from "../../ir/core/module.ts";
 import type { PlainOp } from "../../ir/core/ops.ts";

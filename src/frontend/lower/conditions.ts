@@ -1,4 +1,4 @@
-// Lowers truth: as branches where control depends on it, and as `i1` where it is a value.
+// Lowers boolean expressions: to short-circuit branches in a condition, and to an `i1` where a value is needed.
 
 import { type Block, createBlock, FALSE, TRUE, type Value } from "../../ir/core/module.ts";
 import { I1, VOID } from "../../ir/core/types.ts";

@@ -1,4 +1,4 @@
-// The state of lowering one function: where instructions go, and what its names and labels have become.
+// The state of lowering one function: the insertion point, and the IR for its variables and labels.
 
 import { Builder } from "../../ir/core/builder.ts";
 import type { Scope } from "../../ir/core/debug.ts";
@@ -30,7 +30,7 @@ export class FunctionLowering {
     this.scope = scope;
   }
 
-  /** Gives the instructions that follow this place in the source. */
+  /** Sets the source location of the instructions that follow. */
   at(span: Span): Builder {
     const { build } = this;
     if (build.location?.span !== span || build.location.scope !== this.scope) {
@@ -56,7 +56,7 @@ export class FunctionLowering {
     return block;
   }
 
-  /** Goes on in a block from `createBlock`. Adding it only now keeps the blocks in source order. */
+  /** Appends a block from `createBlock` and moves the insertion point there. This keeps the blocks in source order. */
   startBlock(block: Block): void {
     this.build.fn.blocks.push(block);
     this.build.block = block;
@@ -67,7 +67,7 @@ export class FunctionLowering {
     this.startBlock(block);
   }
 
-  /** After a jump, for whatever follows it. */
+  /** Starts a block for the dead code that follows a jump. */
   startUnreachable(): void {
     this.startBlock(createBlock());
   }
@@ -80,7 +80,7 @@ export class FunctionLowering {
     return result;
   }
 
-  /** The parser bounds nesting, but a long run of postfix operators or conversions is deep only here. */
+  /** Bounds the recursion. The parser's limit does not cover long runs of postfix operators or conversions. */
   descend(span: Span): void {
     if (++this.depth > MAX_TREE_DEPTH) throw nestedTooDeeply(span);
     this.unit.checkSize(span);

@@ -48,7 +48,7 @@ function convertNumber(fx: FunctionLowering, value: Value, from: NumberType, to:
   if (from.scalar === "half") return convertNumber(fx, halfToFloat(fx, value), float, to);
   if (to.scalar === "half") {
     if (from.scalar === "double") return callForEachLane(fx, "__double_to_half", value);
-    // Going through float rounds twice only for integers that overflow a half anyway.
+    // Converting through float rounds twice only for integers that overflow a half anyway.
     return floatToHalf(fx, convertNumber(fx, value, from, float));
   }
 
@@ -89,7 +89,7 @@ function callForEachLane(fx: FunctionLowering, name: string, value: Value): Valu
   );
 }
 
-/** Three lanes take the room of four, so `as_type` may add or drop one. */
+/** A three-lane vector has the size of a four-lane one, so `as_type` may add or drop one. */
 export function reinterpretValue(fx: FunctionLowering, value: Value, to: CType): Value {
   const type = irType(to);
   if (sizeBytes(value.type) === sizeBytes(type)) return fx.build.convert("bitcast", value, type);

@@ -14,7 +14,7 @@ export interface FunctionSource {
   readonly definition: FunctionDefinition;
   readonly result: CType;
   readonly scope: Scope;
-  /** Whether a launch calls it, rather than another function. */
+  /** Whether it is a kernel's entry point, which a launch calls. */
   readonly isEntry: boolean;
 }
 
@@ -33,7 +33,7 @@ export function lowerFunction(unit: UnitLowering, fn: Func, source: FunctionSour
   lowerStatements(fx, definition.body.body);
   fx.at(definition.closingBrace).return(fn.resultType === VOID ? undefined : undef(fn.resultType));
   removeUnreachableBlocks(fn);
-  // These last as long as the program, and a list that has grown has spare room.
+  // Trims each array's spare capacity, since the IR lives as long as the program.
   for (const block of fn.blocks) block.insts = block.insts.slice();
 }
 

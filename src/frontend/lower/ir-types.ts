@@ -36,7 +36,7 @@ export function irConstant(type: CType, value: Constant): Value {
   return constant(irType(type), isHalf ? halfToBits(Number(value)) : value);
 }
 
-/** For where semantic analysis has made sure of it. */
+/** Asserts what semantic analysis has already checked. */
 export function asNumber(type: CType): NumberType {
   if (type.kind !== "number") throw new InternalError(`expected a number type, found ${type.kind}`);
   return type;

@@ -1,4 +1,4 @@
-// Lowers a checked translation unit to a module: what other units or the host can see, and all that it uses.
+// Lowers a checked translation unit to a module: its externally visible symbols, and everything that they reference.
 
 import type { Func, Kernel, Module, Variable } from "../../ir/core/module.ts";
 import { signatureOf } from "../sema/kernels.ts";
@@ -29,7 +29,7 @@ export function lowerModule(sema: Sema, context: LoweringContext): Module {
   return { functions: [...functions], variables: [...variables], kernels, weakNames };
 }
 
-/** A set's iterator goes on to what is added meanwhile. */
+/** Computes the transitive closure. A set's iterator also visits the entries added during iteration. */
 function addReferenced(functions: Set<Func>, variables: Set<Variable>): void {
   for (const fn of functions) {
     for (const block of fn.blocks) {

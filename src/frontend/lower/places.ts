@@ -1,5 +1,5 @@
-// Places in memory, and reading and writing them. Each access touches just the bytes that the
-// source names, so that two work-items may write `v.x` and `v.y` at once.
+// Lowers places (C's lvalues), and loads from and stores to them. Each access touches just the bytes that the source
+// names, so that two work-items may write `v.x` and `v.y` at once.
 
 import { undef, type Value } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
@@ -20,7 +20,7 @@ export interface Place {
   readonly pointer: Value;
   /** With its address space, or none for private. */
   readonly type: CType;
-  /** Less than the type's inside a packed struct. */
+  /** Inside a packed struct this is less than the type's alignment. */
   readonly alignBytes: number;
   readonly within?: Access["within"];
   /** For a swizzle: which lanes of the vector at `pointer`. */
@@ -167,7 +167,7 @@ function lanesAt(fx: FunctionLowering, vector: Place, first: number, count: numb
   return partOf(fx, vector, first * sizeOf(numberType(scalar)), numberType(scalar, count));
 }
 
-/** Lanes that follow one another are one access. */
+/** Consecutive lanes are accessed with one load or store. */
 function contiguousRun(fx: FunctionLowering, vector: Place, lanes: readonly number[]): Place | undefined {
   const isRun = lanes.every((lane, index) => lane === lanes[0] + index && hasLane(vector, lane));
   return isRun ? lanesAt(fx, vector, lanes[0], lanes.length) : undefined;

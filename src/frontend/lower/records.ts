@@ -11,7 +11,7 @@ import { lowerEffects } from "./expressions.ts";
 import { copyPlace, lowerPlace, type Place, temporaryPlace } from "./places.ts";
 import { lowerStatements } from "./statements.ts";
 
-/** For the kinds of expression that `lowerPlace` does not know. */
+/** For a struct-valued expression that is not itself a place. */
 export function lowerRecord(fx: FunctionLowering, expr: Expr): Place {
   switch (expr.kind) {
     case "load":
@@ -31,7 +31,7 @@ export function lowerRecord(fx: FunctionLowering, expr: Expr): Place {
       return result;
     }
     case "conditional":
-      return lowerChoice(fx, expr);
+      return lowerConditionalRecord(fx, expr);
     case "comma":
       for (const part of expr.discarded) lowerEffects(fx, part);
       return lowerPlace(fx, expr.result);
@@ -54,7 +54,7 @@ export function lowerInto(fx: FunctionLowering, to: Place, expr: Expr): void {
   copyPlace(fx, to, from);
 }
 
-function lowerChoice(fx: FunctionLowering, first: ExprOf<"conditional">): Place {
+function lowerConditionalRecord(fx: FunctionLowering, first: ExprOf<"conditional">): Place {
   const result = temporaryPlace(fx, first.type, first.span);
   const end = createBlock();
   let expr: Expr = first;

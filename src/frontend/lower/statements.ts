@@ -13,9 +13,9 @@ import { calculateInt128, compareInt128, int128Constant } from "./int128.ts";
 import { declarePlace } from "./places.ts";
 import { lowerInto } from "./records.ts";
 
-/** A longer `case low ... high` is tested by comparison rather than listed. */
+/** A longer `case low ... high` becomes a range test, instead of one `switch` case for each value. */
 const MAX_LISTED_RANGE = 64n;
-/** So is every range, once so many values are listed. */
+/** Once the `switch` has this many cases, every further range becomes a range test. */
 const MAX_LISTED_VALUES = 4096;
 
 export function lowerStatements(fx: FunctionLowering, statements: readonly Statement[]): void {

@@ -10,8 +10,8 @@ import type { Target } from "../../target/target.ts";
 import { MAX_LOWERED_VALUES, tooLarge } from "../limits.ts";
 import type { FunctionSymbol, VariableSymbol } from "../symbols.ts";
 import { alignOf, sizeOf } from "../types/layout.ts";
+import { mangle } from "../types/print.ts";
 import { sourceTypeOf } from "../types/source-type.ts";
-import { mangle } from "../types/spell.ts";
 import { lowerFunction } from "./function.ts";
 import { irType } from "./ir-types.ts";
 
@@ -30,7 +30,7 @@ export class UnitLowering {
   private readonly functions = new Map<FunctionSymbol, Func>();
   private readonly callableKernels = new Map<FunctionSymbol, Func>();
   private readonly variables = new Map<VariableSymbol, Variable>();
-  /** Bodies and initial data wait here, so that a long chain of references needs no recursion. */
+  /** A worklist of bodies and initialisers, so that a long chain of references needs no recursion. */
   private readonly pending: (() => void)[] = [];
   private firstValue = 0;
 
@@ -38,7 +38,7 @@ export class UnitLowering {
     this.context = context;
   }
 
-  /** Its body is there once `finish` has run. */
+  /** The body is lowered later, by `finish`. */
   functionFor(symbol: FunctionSymbol, name?: string): Func {
     let fn = this.functions.get(symbol);
     if (!fn) {
@@ -49,17 +49,17 @@ export class UnitLowering {
     return fn;
   }
 
-  /** A kernel finds a struct argument in constant memory, so a caller, whose struct is private, gets a twin. */
+  /** A kernel reads a struct argument from constant memory. Other functions pass a private one, so they call a copy. */
   calleeFor(symbol: FunctionSymbol): Func {
-    const needsTwin =
+    const needsCopy =
       symbol.isKernel && symbol.definition && symbol.type.params.some(({ type }) => type.kind === "record");
-    if (!needsTwin) return this.functionFor(symbol);
-    const twin = this.callableKernels.get(symbol) ?? this.create(symbol, `${symbol.name}.called`, "internal", false);
-    this.callableKernels.set(symbol, twin);
-    return twin;
+    if (!needsCopy) return this.functionFor(symbol);
+    const copy = this.callableKernels.get(symbol) ?? this.create(symbol, `${symbol.name}.called`, "internal", false);
+    this.callableKernels.set(symbol, copy);
+    return copy;
   }
 
-  /** One that is not private. */
+  /** For a variable outside the private address space. */
   variableFor(symbol: VariableSymbol, scope: Scope = PROGRAM_SCOPE): Variable {
     const known = this.variables.get(symbol);
     if (known) return known;
@@ -98,7 +98,7 @@ export class UnitLowering {
     }
   }
 
-  /** Lowers all that has been asked for, and all that this asks for in turn. */
+  /** Drains the worklist. */
   finish(): void {
     this.firstValue = countCreated();
     for (let task = this.pending.pop(); task; task = this.pending.pop()) task();

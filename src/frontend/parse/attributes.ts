@@ -30,7 +30,7 @@ const ARITIES: ReadonlyMap<string, readonly [number, number]> = new Map([
 ]);
 
 /** Hints that change no result, and are ignored. */
-const HARMLESS: ReadonlySet<string> = new Set(
+const IGNORED: ReadonlySet<string> = new Set(
   `annotate artificial cold const convergent deprecated endian fallthrough flatten format gnu_inline hot may_alias
    likely malloc max_constant_size nodiscard noduplicate nodebug nonnull nosvm nothrow optnone pure returns_nonnull unlikely visibility
    warn_unused_result`.split(/\s+/),
@@ -48,7 +48,7 @@ const MODE_BITS: ReadonlyMap<string, number> = new Map(
 /** For `__has_attribute`. */
 export function isKnownAttribute(name: string): boolean {
   return (
-    name === "vec_type_hint" || name === "mode" || NAMED_SPACE.test(name) || ARITIES.has(name) || HARMLESS.has(name)
+    name === "vec_type_hint" || name === "mode" || NAMED_SPACE.test(name) || ARITIES.has(name) || IGNORED.has(name)
   );
 }
 
@@ -113,7 +113,7 @@ function parseAttribute(p: Parser): Attribute | undefined {
   }
   const arity = ARITIES.get(name);
   if (!arity) {
-    if (!HARMLESS.has(name)) p.sema.warn("unknown-attributes", span, `unknown attribute '${name}' ignored`);
+    if (!IGNORED.has(name)) p.sema.warn("unknown-attributes", span, `unknown attribute '${name}' ignored`);
     if (p.at("(")) p.skipParentheses();
     return undefined;
   }

@@ -3,7 +3,7 @@
 import { checkCallGraph } from "../sema/call-graph.ts";
 import { type Attribute, type Declaration, declareTypedef } from "../sema/declaration.ts";
 import { requireInteger, toValue } from "../sema/expressions/conversions.ts";
-import { beginFunction, declareFunction, endFunction, restatesBuiltin } from "../sema/functions.ts";
+import { beginFunction, declareFunction, endFunction, redeclaresBuiltin } from "../sema/functions.ts";
 import { initialisePart } from "../sema/initializer-cursor.ts";
 import type { Sema } from "../sema/sema.ts";
 import { declareVariable, deduceType, defineVariable } from "../sema/variables.ts";
@@ -59,7 +59,7 @@ export function parseDeclaration(p: Parser, attributes: Attribute[]): Statement[
     else if (p.at("{") || declaration.hasIdentifierList) {
       parseFunctionBody(p, declaration, declaration.hasIdentifierList ? parseParameterDeclarations(p, type) : type);
       return statements;
-    } else if (!restatesBuiltin(p.sema, declaration.name, type)) declareFunction(p.sema, declaration, type);
+    } else if (!redeclaresBuiltin(p.sema, declaration.name, type)) declareFunction(p.sema, declaration, type);
   } while (p.accept(","));
   p.expectSemicolon("declaration");
   return statements;

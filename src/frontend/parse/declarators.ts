@@ -1,5 +1,5 @@
-// Parses declarators. They read inside out, so one is first gathered as a list of steps, which then
-// build its type up from that of the specifiers.
+// Parses declarators. They read inside out, so as in Clang each is first parsed into a list of chunks
+// (pointer, array or function), which are then applied to the type of the specifiers.
 
 import type { Span } from "../../support/source.ts";
 import { evaluateInteger } from "../evaluate/evaluate.ts";
@@ -9,7 +9,7 @@ import { toValue } from "../sema/expressions/conversions.ts";
 import { hasFailed } from "../sema/sema.ts";
 import type { Token } from "../token.ts";
 import { isComplete, sizeOf } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import {
   arrayOf,
   type CType,
@@ -30,7 +30,7 @@ import { combineQualifiers, parseSpecifiers, type Specifiers, startsType } from 
 /** Whether the declarator must have a name, must not, or (as a parameter) may. */
 export type Naming = "named" | "abstract" | "either";
 
-type Step = { readonly span: Span } & (
+type DeclaratorChunk = { readonly span: Span } & (
   | { readonly kind: "pointer"; readonly qualifiers: Qualifiers }
   | { readonly kind: "array"; readonly length: number | undefined; readonly qualifiers: Qualifiers }
   | {
@@ -39,38 +39,38 @@ type Step = { readonly span: Span } & (
       readonly variadic: boolean;
       readonly isIdentifierList?: boolean;
     }
-  /** One that has been diagnosed. */
+  /** A chunk whose error has been reported. */
   | { readonly kind: "error" }
 );
 
-interface Gathered {
+interface DeclaratorParts {
   readonly naming: Naming;
   readonly attributes: Attribute[];
   name: Token | undefined;
 }
 
 export function parseDeclarator(p: Parser, specifiers: Specifiers, naming: Naming): Declaration {
-  const gathered: Gathered = { naming, attributes: [...specifiers.attributes], name: undefined };
-  const steps = parseSteps(p, gathered);
-  const attributes = parseAttributes(p, gathered.attributes);
+  const parts: DeclaratorParts = { naming, attributes: [...specifiers.attributes], name: undefined };
+  const chunks = parseChunks(p, parts);
+  const attributes = parseAttributes(p, parts.attributes);
   let type = applyTypeAttributes(p.sema, specifiers.type, attributes);
   if (specifiers.isDeduced && (naming !== "named" || !p.at("=") || specifiers.storage === "typedef")) {
     p.fail("'__auto_type' needs a variable with an initializer", specifiers.span);
   }
-  if (steps.length > 0 && steps.length + derivationDepth(type) > MAX_NESTING) throw nestedTooDeeply(steps[0].span);
-  for (const step of steps) type = applyStep(p, type, step);
+  if (chunks.length > 0 && chunks.length + derivationDepth(type) > MAX_NESTING) throw nestedTooDeeply(chunks[0].span);
+  for (const chunk of chunks) type = applyChunk(p, type, chunk);
   type = qualify(type, takeAddressSpaces(p, attributes, type));
 
-  const last = steps.at(-1);
+  const last = chunks.at(-1);
   const isDecayedArray = naming === "either" && type.kind === "array";
   if (isDecayedArray && type.kind === "array") {
     type = qualify(pointerWithSpace(p, type.element), last?.kind === "array" ? last.qualifiers : {});
   }
   const { storage, isKernel, isInline } = specifiers;
   const hasIdentifierList = last?.kind === "function" && last.isIdentifierList;
-  const span = gathered.name?.span ?? p.spanFrom(specifiers.span);
+  const span = parts.name?.span ?? p.spanFrom(specifiers.span);
   return {
-    name: gathered.name?.text ?? "",
+    name: parts.name?.text ?? "",
     span,
     type,
     storage,
@@ -90,30 +90,29 @@ export function parseTypeName(p: Parser): CType {
 }
 
 // declarator = ("*" qualifiers)* (name | "(" declarator ")")? (array-suffix | parameters)*
-function parseSteps(p: Parser, gathered: Gathered): Step[] {
+function parseChunks(p: Parser, parts: DeclaratorParts): DeclaratorChunk[] {
   p.enter();
-  const pointers: Step[] = [];
-  parseAttributes(p, gathered.attributes);
+  const pointers: DeclaratorChunk[] = [];
+  parseAttributes(p, parts.attributes);
   while (p.at("*") || p.at("^")) {
     const { span, text } = p.next();
-    if (text === "^") p.sema.rejectOutOfScope(span, "blocks are");
-    const qualifiers = parseQualifiers(p, gathered.attributes);
+    if (text === "^") p.sema.rejectUnsupported(span, "blocks are");
+    const qualifiers = parseQualifiers(p, parts.attributes);
     pointers.push(text === "^" ? { kind: "error", span } : { kind: "pointer", span, qualifiers });
   }
 
-  let inner: Step[] = [];
-  if (p.at("(") && !opensParameters(p, gathered.naming)) {
+  let inner: DeclaratorChunk[] = [];
+  if (p.at("(") && !opensParameters(p, parts.naming)) {
     p.next();
-    inner = parseSteps(p, gathered);
+    inner = parseChunks(p, parts);
     p.expect(")");
-  } else if (gathered.naming === "named") gathered.name = p.expectName("identifier or '('");
-  else if (gathered.naming === "either" && p.atName()) gathered.name = p.next();
+  } else if (parts.naming === "named") parts.name = p.expectName("identifier or '('");
+  else if (parts.naming === "either" && p.atName()) parts.name = p.next();
 
-  const suffixes: Step[] = [];
+  const suffixes: DeclaratorChunk[] = [];
   while (p.at("(") || (p.at("[") && !atAttribute(p))) {
     if (p.at("[")) suffixes.push(parseArraySuffix(p));
-    else
-      suffixes.push(gathered.naming === "named" && atIdentifierList(p) ? parseIdentifierList(p) : parseParameters(p));
+    else suffixes.push(parts.naming === "named" && atIdentifierList(p) ? parseIdentifierList(p) : parseParameters(p));
   }
   p.leave();
   return pointers.concat(suffixes.reverse(), inner);
@@ -136,7 +135,7 @@ function parseQualifiers(p: Parser, attributes: Attribute[]): Qualifiers {
 }
 
 // array-suffix = "[" "static"? qualifiers "static"? assignment? "]"
-function parseArraySuffix(p: Parser): Step {
+function parseArraySuffix(p: Parser): DeclaratorChunk {
   const { span } = p.next();
   p.accept("static");
   const qualifiers = parseQualifiers(p, []);
@@ -168,7 +167,7 @@ function atIdentifierList(p: Parser): boolean {
 
 // identifier-list = "(" name ("," name)* ")"
 /** The parameters get their types from the declarations that follow. */
-function parseIdentifierList(p: Parser): Step {
+function parseIdentifierList(p: Parser): DeclaratorChunk {
   const { span } = p.next();
   const params: Parameter[] = [];
   do {
@@ -180,7 +179,7 @@ function parseIdentifierList(p: Parser): Step {
 }
 
 // parameters = "(" ("void" | parameter ("," parameter)* ("," "...")?)? ")"
-function parseParameters(p: Parser): Step {
+function parseParameters(p: Parser): DeclaratorChunk {
   const { span } = p.next();
   const params: Parameter[] = [];
   let variadic = false;
@@ -211,7 +210,7 @@ export function parseParameterDeclarator(p: Parser, specifiers: Specifiers): Par
     p.sema.error(span, "pointers to functions are not allowed");
     return { name, span, type: ERROR_TYPE };
   }
-  // An image is in global memory, and some kernels say so.
+  // Some kernels write `global` on an image, which is harmless.
   if (type.space && type.space !== "private" && type.kind !== "image" && type.kind !== "error") {
     p.sema.error(span, "parameter may not be qualified with an address space");
   }
@@ -224,37 +223,37 @@ export function parseParameterDeclarator(p: Parser, specifiers: Specifiers): Par
   };
 }
 
-function applyStep(p: Parser, type: CType, step: Step): CType {
+function applyChunk(p: Parser, type: CType, chunk: DeclaratorChunk): CType {
   const reject = (message: string): CType => {
-    p.sema.error(step.span, message);
+    p.sema.error(chunk.span, message);
     return ERROR_TYPE;
   };
-  if (step.kind === "error" || (type.kind === "error" && step.kind !== "function")) return ERROR_TYPE;
-  if (step.kind === "pointer") {
+  if (chunk.kind === "error" || (type.kind === "error" && chunk.kind !== "function")) return ERROR_TYPE;
+  if (chunk.kind === "pointer") {
     if (type.kind === "function") return reject("pointers to functions are not allowed");
     if (type.kind === "image" || type.kind === "sampler")
       return reject(`pointer to type ${quote(type)} is invalid in OpenCL`);
-    return qualify(pointerWithSpace(p, type), step.qualifiers);
+    return qualify(pointerWithSpace(p, type), chunk.qualifiers);
   }
-  if (step.kind === "array") {
+  if (chunk.kind === "array") {
     if (!isComplete(type)) return reject(`array has incomplete element type ${quote(type)}`);
     if (type.kind === "image" || type.kind === "sampler")
       return reject(`array of ${quote(type)} type is invalid in OpenCL`);
-    if ((step.length ?? 0) * (sizeOf(type) || 1) > MAX_OBJECT_BYTES)
-      return reject(`array is too large (${step.length} elements): the limit is ${MAX_OBJECT_BYTES} bytes`);
-    return arrayOf(type, step.length);
+    if ((chunk.length ?? 0) * (sizeOf(type) || 1) > MAX_OBJECT_BYTES)
+      return reject(`array is too large (${chunk.length} elements): the limit is ${MAX_OBJECT_BYTES} bytes`);
+    return arrayOf(type, chunk.length);
   }
   const isReturnable = type.kind !== "array" && type.kind !== "function";
   const result = isReturnable ? unqualified(type) : reject(`function cannot return type ${quote(type)}`);
   if (type.space && type.space !== "private") reject("return value cannot be qualified with address space");
-  return { kind: "function", result, params: step.params, variadic: step.variadic };
+  return { kind: "function", result, params: chunk.params, variadic: chunk.variadic };
 }
 
 function pointerWithSpace(p: Parser, pointee: CType): CType {
   return pointerTo(pointee.space ? pointee : qualify(pointee, { space: p.sema.defaultPointeeSpace }));
 }
 
-/** Typedefs can stack pointers and arrays higher than any one declarator does. */
+/** Counts the pointer and array levels, which typedefs can nest deeper than one declarator may. */
 function derivationDepth(type: CType): number {
   let depth = 0;
   for (let inner = type; inner.kind === "pointer" || inner.kind === "array"; depth++) {

@@ -1,5 +1,5 @@
-// Parses expressions. Binary operators go by precedence climbing, and every chain (`a + b + c`,
-// `a ? b : c ? d : e`) is read by a loop, so that its length costs no stack.
+// Parses expressions. Binary operators use precedence climbing, and every chain (`a + b + c`, `a ? b : c ? d : e`) is
+// read by a loop, so that its length costs no stack.
 
 import type { Span } from "../../support/source.ts";
 import { checkAddressOf, checkDereference, checkMember, checkSubscript } from "../sema/expressions/access.ts";
@@ -23,7 +23,7 @@ import { startsType } from "./specifiers.ts";
 import { parseStatementExpression } from "./statements.ts";
 import { parseTypeQuery } from "./type-queries.ts";
 
-/** Loosest first. */
+/** From the lowest precedence to the highest. */
 const PRECEDENCE: ReadonlyMap<string, number> = new Map(
   ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"].flatMap((operators, level) =>
     operators.split(" ").map((operator) => [operator, level + 1] as const),
@@ -77,11 +77,11 @@ export function parseConditional(p: Parser): Expr {
 }
 
 // binary = unary (operator unary)*
-function parseBinary(p: Parser, loosest: number): Operand {
+function parseBinary(p: Parser, minPrecedence: number): Operand {
   let left: Operand = { expr: parseUnary(p) };
   for (;;) {
     const precedence = PRECEDENCE.get(p.token.text) ?? 0;
-    if (precedence < loosest) return left;
+    if (precedence < minPrecedence) return left;
     const operator = p.next();
     const { text, span } = operator;
     p.enter();
@@ -123,7 +123,7 @@ function parsePrefixed(p: Parser): Expr | undefined {
     case "--":
       return checkIncrement(p.sema, text === "++" ? "+" : "-", parseOperand(p), false, p.spanFrom(span));
     case "^":
-      p.sema.rejectOutOfScope(span, "blocks are");
+      p.sema.rejectUnsupported(span, "blocks are");
       return p.abandon();
     default:
       return undefined;

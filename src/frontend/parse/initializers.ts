@@ -30,8 +30,8 @@ interface Output {
   endBytes: number;
 }
 
-/** Where excess items and those with a faulty designator go. */
-const NOWHERE: Part = { type: ERROR_TYPE, offsetBytes: 0 };
+/** The target for excess items, and for those with an invalid designator. */
+const DISCARDED: Part = { type: ERROR_TYPE, offsetBytes: 0 };
 
 // initializer = assignment | "{" (item ("," item)* ","?)? "}"
 export function parseInitializer(p: Parser, type: CType): Initialization {
@@ -60,10 +60,10 @@ function parsePart(p: Parser, part: Part, output: Output): number {
   if (isAggregate(type) && !isBracedString) length = parseItems(p, type, offsetBytes, output);
   else if (type.kind === "number" && type.lanes > 1) addValue(p, part, parseVectorItems(p, type, span), output);
   else if (!p.at("}")) {
-    length = parseLoneItem(p, part, output);
+    length = parseScalarItem(p, part, output);
     while (p.accept(",") && !p.at("}")) {
       if (type.kind !== "error") p.sema.warn("excess-initializers", p.token.span, "excess elements in initializer");
-      parseLoneItem(p, NOWHERE, output);
+      parseScalarItem(p, DISCARDED, output);
     }
   }
   p.expect("}");
@@ -79,7 +79,7 @@ function addValue(p: Parser, part: Part, value: Expr, output: Output): number {
 }
 
 /** An item in the braces of a scalar, or of something whose type is unknown after an error. */
-function parseLoneItem(p: Parser, part: Part, output: Output): number {
+function parseScalarItem(p: Parser, part: Part, output: Output): number {
   if (p.at(".") || p.at("[")) {
     if (part.type.kind !== "error") p.fail("designator in initializer for scalar type");
     while (!p.accept("=") && !p.atEnd) p.next();
@@ -98,8 +98,8 @@ function parseItems(p: Parser, type: RecordType | ArrayType, offsetBytes: number
     const value = p.at("{") ? undefined : parseAssignment(p);
     const stepBytes = sizeOf(cursor.current()?.type ?? ERROR_TYPE);
     const part = value ? cursor.currentFor(value) : cursor.current();
-    if (value) addValue(p, part ?? NOWHERE, value, output);
-    else parsePart(p, part ?? NOWHERE, output);
+    if (value) addValue(p, part ?? DISCARDED, value, output);
+    else parsePart(p, part ?? DISCARDED, output);
     if (part) {
       repeatEntries(p, output, first, repeats, stepBytes, span);
       cursor.advance();

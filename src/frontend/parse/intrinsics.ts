@@ -12,13 +12,13 @@ import { constantExpr } from "../sema/expressions/literals.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema/sema.ts";
 import type { Expr } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { type CType, INT, numberType, pointerTo, qualify, SIZE_T } from "../types/type.ts";
 import { parseTypeName } from "./declarators.ts";
 import { parseArguments, parseAssignment, parseExpression } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 
-/** Parses what is between the parentheses, and gives what makes the result once its span is known. */
+/** Parses the arguments, and returns a function that builds the result from the whole call's span. */
 type SpecialForm = (p: Parser) => (span: Span) => Expr;
 
 const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map([

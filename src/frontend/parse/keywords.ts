@@ -1,5 +1,5 @@
-// The reserved words, in all their spellings. Type names such as `uint` and `half` are predeclared
-// typedefs instead, so a program may reuse them.
+// The reserved words, with their alternative forms. Type names such as `uint` and `half` are predeclared typedefs
+// instead, so a program may reuse them.
 
 import type { ImageAccess } from "../../ir/core/kernel.ts";
 import type { StorageClass } from "../sema/declaration.ts";

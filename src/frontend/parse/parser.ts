@@ -1,7 +1,7 @@
-// The parser's place in the tokens, and how it carries on after a syntax error.
+// The parser's position in the tokens, and its error recovery.
 //
-// Parsing is recursive descent, with one function for each rule of the grammar. A syntax error
-// throws to the nearest statement, field or top-level declaration, which skips to where the next begins.
+// Parsing is recursive descent, with one function for each rule of the grammar. Recovery is panic mode: a syntax
+// error throws to the nearest statement, field or top-level declaration, which skips to where the next begins.
 
 import type { Span } from "../../support/source.ts";
 import { MAX_FUNCTION_TOKENS, MAX_NESTING, nestedTooDeeply, tooLarge } from "../limits.ts";
@@ -11,7 +11,7 @@ import type { Token } from "../token.ts";
 import { joinSpans } from "../tree.ts";
 import { isKeyword } from "./keywords.ts";
 
-/** Has been reported by the time it is thrown. */
+/** Unwinds to a recovery point. The error has already been reported. */
 class SyntaxFailure extends Error {}
 
 export interface PlacedPragma {
@@ -22,20 +22,20 @@ export interface PlacedPragma {
 
 export class Parser {
   readonly sema: Sema;
-  /** The next one, not yet consumed. */
+  /** The next token, not yet consumed. */
   token: Token;
-  /** Of the function being parsed. */
+  /** The labels and jumps of the function being parsed. */
   jumps: Jumps;
   /** From `#pragma pack`: the last is in force. */
   readonly packing: (number | undefined)[] = [undefined];
   /** What the unit's initialisers have used of their limits. */
   readonly initialised = { bytes: 0, rangeElements: 0 };
   private readonly tokens: Token[] = [];
-  /** Last first. They may stand anywhere, so they are kept out of the grammar's way. */
+  /** In reverse order. A pragma may appear between any two tokens, so they are kept apart from the token stream. */
   private readonly pragmas: PlacedPragma[] = [];
   private position = 0;
   private nesting = 0;
-  /** The furthest that the function being parsed may reach. */
+  /** The token index at which the current function exceeds its size limit. */
   private functionLimit = Number.POSITIVE_INFINITY;
   private lastFailure = -1;
 
@@ -82,7 +82,7 @@ export class Parser {
     return this.next();
   }
 
-  /** One that is missing at the end of a line is taken as read. */
+  /** A semicolon that is missing at the end of a line is reported, and parsing goes on as if it were there. */
   expectSemicolon(after: string): void {
     if (this.accept(";")) return;
     const { file, end } = this.tokens[this.position - 1].span;
@@ -123,7 +123,7 @@ export class Parser {
     this.functionLimit = Number.POSITIVE_INFINITY;
   }
 
-  /** Every cycle in the grammar passes through this and `leave`. */
+  /** Bounds the recursion. Every cycle in the grammar calls this and `leave`. */
   enter(): void {
     if (++this.nesting > MAX_NESTING) throw nestedTooDeeply(this.token.span);
     if (this.position > this.functionLimit) {

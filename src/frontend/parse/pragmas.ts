@@ -18,7 +18,7 @@ const PACK = /^pack \( ?(push|pop)?(?: ,)? ?(1|2|4|8|16)? \)$/;
 const EXTENSION = /^OPENCL EXTENSION (\w+) : (enable|disable)$/;
 const WEAK = /^weak (\w+)$/;
 const DIAGNOSTIC = /^(?:clang|GCC) diagnostic (push|pop|ignored|warning|error)(?: "-W(.*)")?$/;
-const HARMLESS = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
+const IGNORED = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
 
 /** Applies the pragmas up to the next token, and gives the unrolling that they ask of a loop there. */
 export function applyPragmas(p: Parser): Unroll {
@@ -47,7 +47,7 @@ function applyPragma(p: Parser, { text, span }: Token): Unroll {
   else if (extension) checkExtension(p, extension[1], extension[2], span);
   else if (contract) p.sema.contracts = (contract[1] ?? contract[2]).toUpperCase() !== "OFF";
   else if (pack) applyPack(p.packing, pack[1], pack[2] === undefined ? undefined : Number(pack[2]));
-  else if (!HARMLESS.test(text)) p.sema.warn("unknown-pragmas", span, "unknown pragma ignored");
+  else if (!IGNORED.test(text)) p.sema.warn("unknown-pragmas", span, "unknown pragma ignored");
   return undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Attribute, StorageClass } from "../sema/declaration.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
 import { reportUndeclared } from "../sema/expressions/names.ts";
 import { alignOf } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { type CType, ERROR_TYPE, numberType, type Qualifiers, qualify, SCALARS, VOID_TYPE } from "../types/type.ts";
 import { parseAttributes, takeAddressSpaces } from "./attributes.ts";
 import { parseTypeName } from "./declarators.ts";
@@ -28,7 +28,7 @@ export interface Specifiers {
 }
 
 /** What has been seen of the type so far. */
-interface Pieces {
+interface TypeSpecifiers {
   named: CType | undefined;
   readonly words: BasicWord[];
   qualifiers: Qualifiers;
@@ -58,7 +58,7 @@ const BASIC_TYPES: ReadonlyMap<string, ScalarName> = new Map(
       "__int128 signed",
     ],
     "unsigned long long": ["long long unsigned", "int long long unsigned", "__int128 unsigned"],
-  }).flatMap(([scalar, spellings]) => spellings.map((spelling) => [spelling, scalar as ScalarName] as const)),
+  }).flatMap(([scalar, forms]) => forms.map((form) => [form, scalar as ScalarName] as const)),
 );
 
 /** Whether the token that is `distance` ahead begins a type. */
@@ -86,41 +86,41 @@ export function parseSpecifiers(p: Parser, attributes: Attribute[] = []): Specif
     attributes,
     span,
   };
-  const pieces: Pieces = { named: undefined, words: [], qualifiers: {}, access: undefined };
+  const seen: TypeSpecifiers = { named: undefined, words: [], qualifiers: {}, access: undefined };
   p.enter();
   parseAttributes(p, attributes);
   while (p.token.kind === "identifier") {
     const word = specifierWord(p.token.text, p.sema.version);
-    if (word) parseWord(p, word, result, pieces);
-    else if (pieces.named || pieces.words.length > 0) break;
-    else if (atPlainTypeof(p)) parseWord(p, { role: "typeof" }, result, pieces);
-    else pieces.named = parseTypedefName(p);
+    if (word) parseWord(p, word, result, seen);
+    else if (seen.named || seen.words.length > 0) break;
+    else if (atPlainTypeof(p)) parseWord(p, { role: "typeof" }, result, seen);
+    else seen.named = parseTypedefName(p);
   }
   p.leave();
-  const type = withAccess(p, baseType(p, pieces, span), pieces.access, span);
-  result.type = qualify(type, combineQualifiers(p, type, takeAddressSpaces(p, attributes, pieces.qualifiers), span));
+  const type = withAccess(p, baseType(p, seen, span), seen.access, span);
+  result.type = qualify(type, combineQualifiers(p, type, takeAddressSpaces(p, attributes, seen.qualifiers), span));
   return result;
 }
 
-function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: Pieces): void {
+function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, seen: TypeSpecifiers): void {
   const { span, text } = p.token;
   const name = (type: CType): void => {
-    if (pieces.named) p.fail("cannot combine with previous type specifier", span);
-    pieces.named = type;
+    if (seen.named) p.fail("cannot combine with previous type specifier", span);
+    seen.named = type;
   };
   if (word.role === "attribute") parseAttributes(p, result.attributes);
   else if (word.role === "record") name(parseRecord(p));
   else p.next();
   switch (word.role) {
     case "basic":
-      pieces.words.push(word.word);
+      seen.words.push(word.word);
       break;
     case "qualifier":
-      pieces.qualifiers = combineQualifiers(p, pieces.qualifiers, word.qualifiers, span);
+      seen.qualifiers = combineQualifiers(p, seen.qualifiers, word.qualifiers, span);
       break;
     case "access":
-      if (pieces.access && pieces.access !== word.access) p.sema.error(span, "multiple access qualifiers");
-      pieces.access = word.access;
+      if (seen.access && seen.access !== word.access) p.sema.error(span, "multiple access qualifiers");
+      seen.access = word.access;
       break;
     case "storage":
       if (result.storage && result.storage !== word.storage) {
@@ -157,8 +157,8 @@ function parseWord(p: Parser, word: SpecifierWord, result: Specifiers, pieces: P
       p.sema.error(span, `OpenCL C does not support the '${text}' storage class specifier`);
       break;
     case "pipe":
-      p.sema.rejectOutOfScope(span, "pipes are");
-      pieces.access = undefined;
+      p.sema.rejectUnsupported(span, "pipes are");
+      seen.access = undefined;
       break;
     default:
       break;
@@ -200,7 +200,7 @@ function parseTypedefName(p: Parser): CType {
   return tagged ?? ERROR_TYPE;
 }
 
-function baseType(p: Parser, { named, words }: Pieces, span: Span): CType {
+function baseType(p: Parser, { named, words }: TypeSpecifiers, span: Span): CType {
   if (named && (words.length === 0 || named.kind === "error")) return named;
   if (words.length === 0) p.fail("expected a type");
   const written = words.length === 1 ? words[0] : words.sort().join(" ");
@@ -230,7 +230,7 @@ function parseTypeof(p: Parser): CType {
   p.expect("(", "after 'typeof'");
   const type = startsType(p) ? parseTypeName(p) : parseExpression(p).type;
   p.expect(")");
-  // Being private says where the operand lives, and would stop `local typeof(x) y`.
+  // Drop the private address space, so that `local typeof(x) y` is valid.
   const anywhere = (inner: CType): CType =>
     inner.kind === "array"
       ? { ...inner, space: undefined, element: anywhere(inner.element) }

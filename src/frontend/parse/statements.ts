@@ -48,7 +48,7 @@ function parseScopedBlock(p: Parser): Block {
 // statement-expression = "(" block ")"
 export function parseStatementExpression(p: Parser): Expr {
   if (!p.sema.currentFunction) p.fail("statement expression not allowed at file scope");
-  // It takes more of the stack than other nesting does, so it counts once more.
+  // It uses more stack than other constructs do, so it counts as an extra level.
   p.enter();
   const { span, body } = p.jumps.inStatementExpression(() => parseScopedBlock(p));
   p.leave();
@@ -128,7 +128,7 @@ function emptyStatement(span: Span): Statement {
 function parseSimple(p: Parser, attributes: Attribute[]): Statement {
   p.accept("__extension__");
   const { span } = p.token;
-  // Two names in a row can only be a declaration whose type is misspelt.
+  // An unknown name followed by another name is a declaration with a misspelt type.
   const isMisspeltType =
     p.peek().kind === "identifier" && p.atName() && !p.sema.lookUp(p.token.text) && !p.at("vec_step");
   if (startsType(p) || isMisspeltType || p.at("_Static_assert")) {

@@ -8,7 +8,7 @@ import { requireInteger } from "../sema/expressions/conversions.ts";
 import type { Token } from "../token.ts";
 import { sameType } from "../types/compare.ts";
 import { type FieldDeclaration, isComplete, layOutRecord } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import {
   type CType,
   ERROR_TYPE,
@@ -44,7 +44,7 @@ export function parseRecord(p: Parser): CType {
   if (!p.accept("{")) return type;
 
   const list: FieldList = { fields: [], names: new Set() };
-  // With its specifiers, a record counts as two levels, which is the stack that it takes.
+  // A record counts as two levels with its specifiers, because parsing one uses twice as much stack.
   p.enter();
   while (!p.at("}") && !p.atEnd) p.recovering(() => parseFields(p, list));
   p.leave();

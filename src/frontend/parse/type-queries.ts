@@ -6,7 +6,7 @@ import { constantExpr } from "../sema/expressions/literals.ts";
 import { errorExpr } from "../sema/sema.ts";
 import type { Expr } from "../tree.ts";
 import { alignOf, isComplete, sizeOf } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { type CType, INT, SIZE_T, unqualified } from "../types/type.ts";
 import { parseTypeName } from "./declarators.ts";
 import { parseCompoundLiteral, parseUnary } from "./expressions.ts";

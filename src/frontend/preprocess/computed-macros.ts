@@ -5,10 +5,10 @@ import { isKnownAttribute } from "../parse/attributes.ts";
 import { isClangBuiltin } from "../parse/intrinsics.ts";
 import type { Expander } from "./expander.ts";
 import { type HeaderName, parseHeaderName } from "./includes.ts";
-import { createToken, type PpToken, spell } from "./lexer.ts";
+import { createToken, joinTokens, type PpToken } from "./lexer.ts";
 import { quote } from "./substitute.ts";
 
-export interface Surroundings {
+export interface ComputedMacroContext {
   readonly report: Report;
   hasHeader(name: HeaderName): boolean;
 }
@@ -28,11 +28,11 @@ const SUPPORTED: ReadonlyMap<string, (name: string) => boolean> = new Map([
 const OTHERS = words("__FILE__ __LINE__ __COUNTER__ __has_include");
 
 export class ComputedMacros {
-  private readonly surroundings: Surroundings;
+  private readonly context: ComputedMacroContext;
   private counter = 0;
 
-  constructor(surroundings: Surroundings) {
-    this.surroundings = surroundings;
+  constructor(context: ComputedMacroContext) {
+    this.context = context;
   }
 
   has(name: string): boolean {
@@ -55,13 +55,13 @@ export class ComputedMacros {
     const operand = input.readArguments(name, 1)?.args[0];
     if (!operand) return 0;
     const supported = SUPPORTED.get(name.text);
-    if (supported) return Number(supported(spell(operand).replace(/^__(\w+)__$/, "$1")));
+    if (supported) return Number(supported(joinTokens(operand).replace(/^__(\w+)__$/, "$1")));
     const header = parseHeaderName(operand) ?? parseHeaderName(input.expandAlone(operand, name.span));
-    return header ? Number(this.surroundings.hasHeader(header)) : this.fail('expected "FILENAME" or <FILENAME>', name);
+    return header ? Number(this.context.hasHeader(header)) : this.fail('expected "FILENAME" or <FILENAME>', name);
   }
 
   private fail(message: string, name: PpToken): 0 {
-    this.surroundings.report({ severity: "error", message, span: name.span });
+    this.context.report({ severity: "error", message, span: name.span });
     return 0;
   }
 }

@@ -4,7 +4,7 @@
 import type { Report } from "../../support/diagnostic.ts";
 import type { Expander } from "./expander.ts";
 import type { PpToken } from "./lexer.ts";
-import { MAX_NESTING } from "./limits.ts";
+import { MAX_MACRO_NESTING } from "./limits.ts";
 import { characterValue } from "./quoted-literals.ts";
 
 interface Integer {
@@ -12,7 +12,7 @@ interface Integer {
   readonly unsigned: boolean;
 }
 
-/** Loosest first. */
+/** From the lowest precedence to the highest. */
 const BINARY_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"];
 const PRECEDENCE = new Map(BINARY_LEVELS.flatMap((level, index) => level.split(" ").map((op) => [op, index])));
 
@@ -39,7 +39,7 @@ export function evaluateCondition(
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;
     report({ severity: "error", message: `${error.message} in preprocessor expression`, span: error.token.span });
-    // Reading to the end leaves no macro active.
+    // Consume the rest of the line, so that no macro stays marked as being expanded.
     while (input.nextUnexpanded().kind !== "end");
     return false;
   }
@@ -122,7 +122,8 @@ class Evaluator {
 
   /** ("+" | "-" | "~" | "!") unary | "(" expression ")" | defined | number | character | identifier */
   private unary(evaluated: boolean, depth: number): Integer {
-    if (depth > MAX_NESTING) throw new BadExpression(`nesting beyond the limit of ${MAX_NESTING}`, this.token);
+    if (depth > MAX_MACRO_NESTING)
+      throw new BadExpression(`nesting beyond the limit of ${MAX_MACRO_NESTING}`, this.token);
     if (this.token.text === "defined") return this.defined();
     const token = this.take();
     if (token.kind === "number") return parseInteger(token, this.bits);

@@ -3,13 +3,14 @@
 
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { SourceFile, type Span } from "../../support/source.ts";
+import { FatalError } from "../limits.ts";
 import type { PreprocessorObserver } from "../observer.ts";
 import { ComputedMacros } from "./computed-macros.ts";
 import { evaluateCondition } from "./condition.ts";
 import { Expander, type ExpansionContext } from "./expander.ts";
 import { findHeader, type HeaderName, parseHeaderName } from "./includes.ts";
-import { createToken, isHash, Lexer, type PpToken, spell } from "./lexer.ts";
-import { Budget, checkSourceSize, FatalError, MAX_INCLUDE_DEPTH } from "./limits.ts";
+import { createToken, isHash, joinTokens, Lexer, type PpToken } from "./lexer.ts";
+import { Budget, checkSourceSize, MAX_INCLUDE_DEPTH } from "./limits.ts";
 import { type Macro, MacroTable, type Predefined, parseMacro, sameDefinition } from "./macro.ts";
 
 export interface ReaderContext {
@@ -25,10 +26,10 @@ export interface ReaderContext {
 /** An `#if` whose `#endif` is still to come. */
 interface Conditional {
   readonly span: Span;
-  /** Whether the text of the current branch is kept. */
+  /** Whether the current branch is compiled. */
   live: boolean;
-  /** Whether no later branch may be kept. */
-  settled: boolean;
+  /** Whether every later branch is skipped. */
+  skipsRest: boolean;
   sawElse: boolean;
 }
 
@@ -47,7 +48,7 @@ export class DirectiveReader {
   private readonly computed: ComputedMacros;
   private current: OpenFile;
   private readonly includers: OpenFile[] = [];
-  /** The texts that have `#pragma once`. A file's path does not identify it. */
+  /** The contents of the files that have `#pragma once`, since one file may have several paths. */
   private readonly includedOnce = new Set<string>();
   private readonly pushedMacros = new Map<string, (Macro | undefined)[]>();
 
@@ -108,8 +109,8 @@ export class DirectiveReader {
         this.pushOrPopMacro(first, rest);
         return undefined;
       default: {
-        // Only those that hold numbers are expanded. An extension's name, for one, is also a macro.
-        const expands = /^(unroll|pack|GCC unroll|clang loop)\b/.test(spell(words.slice(0, 2)));
+        // Only pragmas with numeric operands are macro-expanded. An extension's name is a macro too, and must stay.
+        const expands = /^(unroll|pack|GCC unroll|clang loop)\b/.test(joinTokens(words.slice(0, 2)));
         const tokens = [first, ...(expands ? this.expander(rest, span).rest() : rest)];
         return createToken("pragma", tokens.map((token) => token.text).join(" "), span);
       }
@@ -140,7 +141,7 @@ export class DirectiveReader {
         break;
       case "error":
       case "warning":
-        this.context.report({ severity: name.text, message: spell(operands) || `#${name.text}`, span: name.span });
+        this.context.report({ severity: name.text, message: joinTokens(operands) || `#${name.text}`, span: name.span });
         break;
       case "ident":
         break;
@@ -158,7 +159,7 @@ export class DirectiveReader {
     if (/^if(n?def)?$/.test(name.text)) {
       const reachable = this.isLive();
       const live = reachable && this.test(name, operands);
-      conditionals.push({ span: name.span, live, settled: live || !reachable, sawElse: false });
+      conditionals.push({ span: name.span, live, skipsRest: live || !reachable, sawElse: false });
       return true;
     }
     if (!/^(elif(n?def)?|else|endif)$/.test(name.text)) return false;
@@ -170,8 +171,8 @@ export class DirectiveReader {
     } else {
       if (open.sawElse) this.error(`#${name.text} after #else`, name.span);
       open.sawElse ||= name.text === "else";
-      open.live = !open.settled && (name.text === "else" || this.test(name, operands));
-      open.settled ||= open.live;
+      open.live = !open.skipsRest && (name.text === "else" || this.test(name, operands));
+      open.skipsRest ||= open.live;
     }
     return true;
   }
@@ -195,7 +196,7 @@ export class DirectiveReader {
 
   private define(directive: PpToken, operands: readonly PpToken[]): void {
     const { report } = this.context;
-    // A token takes about twice the memory in a definition.
+    // A token in a definition takes about twice as much memory as one in the output.
     this.expansion.budget.keep(2 * operands.length, directive.span);
     const macro = this.checkMacroName(directive, operands) && parseMacro(operands[0], operands.slice(1), report);
     if (!macro) return;

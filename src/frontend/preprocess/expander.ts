@@ -7,9 +7,10 @@
 
 import type { Report } from "../../support/diagnostic.ts";
 import type { Span } from "../../support/source.ts";
+import { FatalError } from "../limits.ts";
 import type { PreprocessorObserver } from "../observer.ts";
 import { createToken, type PpToken } from "./lexer.ts";
-import { type Budget, checkTokenCount, FatalError, MAX_NESTING } from "./limits.ts";
+import { type Budget, checkTokenCount, MAX_MACRO_NESTING } from "./limits.ts";
 import type { Macro, MacroTable } from "./macro.ts";
 import { substitute, withSpace } from "./substitute.ts";
 
@@ -32,7 +33,7 @@ interface Replacement {
 
 export class Expander {
   private readonly context: ExpansionContext;
-  /** Gives `end` for ever once it runs out. */
+  /** Keeps returning an `end` token once the input is exhausted. */
   private readonly source: () => PpToken;
   private readonly depth: number;
   private readonly stack: Replacement[] = [];
@@ -46,8 +47,8 @@ export class Expander {
 
   /** An expander for `tokens` alone, which ends at `span`. */
   static over(context: ExpansionContext, tokens: readonly PpToken[], span: Span, depth = 0): Expander {
-    if (depth > MAX_NESTING) {
-      throw new FatalError(`macro calls are nested deeper than the limit of ${MAX_NESTING}`, span);
+    if (depth > MAX_MACRO_NESTING) {
+      throw new FatalError(`macro calls are nested deeper than the limit of ${MAX_MACRO_NESTING}`, span);
     }
     let next = 0;
     return new Expander(context, () => (next < tokens.length ? tokens[next++] : createToken("end", "", span)), depth);
@@ -109,8 +110,8 @@ export class Expander {
   }
 
   /**
-   * After `name` and `(`, reads to the matching `)`. Commas part the arguments until there are
-   * `maxCount`. The span covers the whole call.
+   * After `name` and `(`, reads to the matching `)`. Commas separate the arguments until there are `maxCount`. The
+   * span covers the whole call.
    */
   readArguments(name: PpToken, maxCount: number): { args: PpToken[][]; span: Span } | undefined {
     const args: PpToken[][] = [[]];

@@ -1,7 +1,7 @@
 // Finds the file that an `#include` names.
 
 import type { SourceFile } from "../../support/source.ts";
-import { type PpToken, spell } from "./lexer.ts";
+import { joinTokens, type PpToken } from "./lexer.ts";
 
 export interface HeaderName {
   readonly path: string;
@@ -13,7 +13,7 @@ export interface HeaderName {
 export function parseHeaderName(tokens: readonly PpToken[]): HeaderName | undefined {
   if (tokens[0]?.kind === "string") return { path: tokens[0].text.slice(1, -1), quoted: true };
   const close = tokens.findIndex((token) => token.text === ">");
-  return tokens[0]?.text === "<" && close > 0 ? { path: spell(tokens.slice(1, close)), quoted: false } : undefined;
+  return tokens[0]?.text === "<" && close > 0 ? { path: joinTokens(tokens.slice(1, close)), quoted: false } : undefined;
 }
 
 /** Looks beside the including file (for a quoted name), then in the `-I` folders, then in the working directory. */

@@ -24,7 +24,7 @@ export function isHash(token: Token): boolean {
 }
 
 /** The text of some tokens, with one space wherever the source had any. */
-export function spell(tokens: readonly PpToken[], textOf = (token: PpToken) => token.text): string {
+export function joinTokens(tokens: readonly PpToken[], textOf = (token: PpToken) => token.text): string {
   return tokens.map((token, index) => (index > 0 && token.spaceBefore ? " " : "") + textOf(token)).join("");
 }
 

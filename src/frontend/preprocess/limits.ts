@@ -2,28 +2,17 @@
 // programs need, turn that into an error.
 
 import type { SourceFile, Span } from "../../support/source.ts";
+import { FatalError } from "../limits.ts";
 
-/** Of one file. */
+/** The length of one file. */
 const MAX_SOURCE_CHARACTERS = 2 ** 26;
 export const MAX_INCLUDE_DEPTH = 200;
-/** Of macro calls within arguments, and of brackets and operators in `#if`. */
-export const MAX_NESTING = 256;
-/** In the result and the macros' definitions together, and in any one line, argument or expansion. */
+/** The depth of macro calls within arguments, and of brackets and operators in `#if`. */
+export const MAX_MACRO_NESTING = 256;
+/** The tokens in the output and in macro definitions together, and also in any one line, argument or expansion. */
 const MAX_TOKENS = 4_000_000;
 /** A step is a token that a macro takes or gives, a character that it makes, or a few characters of included text. */
 const MAX_STEPS = 20_000_000;
-
-/** An error after which preprocessing cannot usefully go on. */
-export class FatalError extends Error {
-  readonly span: Span | undefined;
-  readonly hint: string | undefined;
-
-  constructor(message: string, span: Span | undefined, hint?: string) {
-    super(message);
-    this.span = span;
-    this.hint = hint;
-  }
-}
 
 /** What one translation unit has used up. */
 export class Budget {

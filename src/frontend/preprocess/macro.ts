@@ -69,7 +69,7 @@ function parsePredefined(text: string): Macro | undefined {
   return parsedPredefined.get(text);
 }
 
-/** C99 §6.10.3 allows a macro to be defined again only in the same words. */
+/** C99 §6.10.3 allows a macro to be redefined only with the same tokens. */
 export function sameDefinition(a: Macro, b: Macro): boolean {
   return (
     a.variadic === b.variadic &&

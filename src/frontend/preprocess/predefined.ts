@@ -1,4 +1,4 @@
-// The macros that OpenCL C defines before the first line of a source. They stay text until used.
+// The macros that OpenCL C defines before the first line of a source. Each is tokenised on first use.
 
 import { EXTENSIONS, FEATURES } from "../../builtins/features.ts";
 import type { Target } from "../../target/target.ts";
@@ -27,7 +27,7 @@ const LANGUAGE: Table = {
   __TIME__: '"00:00:00"',
 };
 
-/** What headers shared with the host ask of GCC and Clang. */
+/** GCC's and Clang's macros for the data model, which headers shared with the host test. */
 const DATA_MODEL: Table = {
   __LP64__: 1,
   __CHAR_BIT__: 8,
@@ -137,7 +137,7 @@ const CHANNEL_CODES: readonly (readonly [number, string])[] = [
 const KERNEL_EXEC =
   "(X, typen) __kernel __attribute__((work_group_size_hint(X, 1, 1))) __attribute__((vec_type_hint(typen)))";
 
-/** Each with what follows its name in a `#define`. */
+/** Each map gives the text that follows a macro's name in its `#define`. */
 interface Definitions {
   readonly always: ReadonlyMap<string, string>;
   readonly since200: ReadonlyMap<string, string>;

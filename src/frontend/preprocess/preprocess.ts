@@ -1,20 +1,21 @@
 // The C99 preprocessor: source text in, the parser's tokens out.
 //
-// It is a chain in which each link pulls tokens from the one before. The lexer splits a file, the
-// directive reader follows `#include` and `#if`, the expander replaces macros, and this file deals
-// with what can be seen only after expansion.
+// It is a pipeline in which each stage pulls tokens from the one before. The lexer splits a file, the directive
+// reader follows `#include` and `#if`, the expander replaces macros, and this file deals with what can be seen only
+// after expansion.
 
 import type { Bindings } from "../../builtins/overload.ts";
 import type { Report } from "../../support/diagnostic.ts";
 import { SourceFile } from "../../support/source.ts";
 import type { Target } from "../../target/target.ts";
 import type { LanguageOptions } from "../language-options.ts";
+import { FatalError } from "../limits.ts";
 import type { PreprocessorObserver } from "../observer.ts";
 import type { Token } from "../token.ts";
 import { DirectiveReader } from "./directives.ts";
 import { Expander } from "./expander.ts";
 import { createToken, Lexer, type PpToken } from "./lexer.ts";
-import { checkSourceSize, FatalError } from "./limits.ts";
+import { checkSourceSize } from "./limits.ts";
 import { predefinedMacros } from "./predefined.ts";
 
 export interface PreprocessContext {
@@ -92,7 +93,7 @@ function readAll(source: SourceFile, report: Report, open: () => DirectiveReader
     }
   } catch (error) {
     if (!(error instanceof FatalError)) throw error;
-    report({ severity: "error", message: error.message, span: error.span, hint: error.hint });
+    report(error.diagnostic);
     return [createToken("end", "", { file: source, start: 0, end: 0 })];
   }
 }

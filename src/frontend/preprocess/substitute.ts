@@ -2,7 +2,7 @@
 
 import type { Report } from "../../support/diagnostic.ts";
 import { SourceFile, type Span } from "../../support/source.ts";
-import { createToken, Lexer, type PpToken, spell } from "./lexer.ts";
+import { createToken, joinTokens, Lexer, type PpToken } from "./lexer.ts";
 import { type Budget, checkTokenCount } from "./limits.ts";
 import type { BodyPart, Macro } from "./macro.ts";
 
@@ -76,7 +76,7 @@ function isVariadicAfterComma(macro: Macro, part: BodyPart, before: BodyPart): b
 }
 
 function stringify(call: MacroCall, tokens: readonly PpToken[]): PpToken {
-  const text = spell(tokens, ({ kind, text }) => {
+  const text = joinTokens(tokens, ({ kind, text }) => {
     call.budget.spend(text.length, call.span);
     return kind === "string" || kind === "character" ? escapeForString(text) : text;
   });

@@ -5,7 +5,7 @@ import type { Span } from "../../support/source.ts";
 import { MAX_ALIGN_BYTES } from "../limits.ts";
 import { sameQualifiers, sameType } from "../types/compare.ts";
 import { sizeOf } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import {
   type CType,
   ERROR_TYPE,

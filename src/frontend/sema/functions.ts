@@ -1,11 +1,11 @@
-// Declares functions, joining each declaration to the earlier ones of the same function or overload.
+// Declares functions, merging each declaration with the earlier ones of the same function or overload.
 
 import type { Span } from "../../support/source.ts";
 import { MAX_OVERLOADS, tooLarge } from "../limits.ts";
 import { createVariable, type FunctionSet, type FunctionSymbol, type VariableSymbol } from "../symbols.ts";
 import { sameParameters, sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { ERROR_TYPE, type FunctionType, qualify, unqualified } from "../types/type.ts";
 import { type Declaration, hasAttribute, isMaybeUnused } from "./declaration.ts";
 import { candidatesOf } from "./expressions/calls.ts";
@@ -13,7 +13,7 @@ import { applyKernelAttributes, checkKernel } from "./kernels.ts";
 import { previousDefinition, type Sema } from "./sema.ts";
 
 /** Whether this is a prototype of a built-in, as programs write for `printf`. It adds nothing. */
-export function restatesBuiltin(sema: Sema, name: string, type: FunctionType): boolean {
+export function redeclaresBuiltin(sema: Sema, name: string, type: FunctionType): boolean {
   const builtin = sema.linked.has(name) ? undefined : sema.builtin(name);
   if (!builtin) return false;
   const established = candidatesOf(builtin).filter(({ overload }) => !overload.isRecent);

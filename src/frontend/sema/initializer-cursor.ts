@@ -1,4 +1,4 @@
-// Keeps the place within one pair of braces of an initialiser (C99 §6.7.8).
+// Tracks the current subobject within one pair of braces of an initialiser (C99 §6.7.8).
 //
 // The cursor is a path from the braced object down to the part that the next item initialises. It
 // goes deeper where inner braces were left out or a designator points, and climbs back as parts fill up.
@@ -10,7 +10,7 @@ import type { Token } from "../token.ts";
 import type { Expr, InitializerEntry } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { sizeOf } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import {
   type ArrayType,
   type CType,
@@ -59,7 +59,10 @@ export class InitializerCursor {
     return part;
   }
 
-  /** The part that `value` initialises: the current one, or the first within it that is of its kind. */
+  /**
+   * The part that `value` initialises: the current one, or its first subobject that `value` can initialise (brace
+   * elision).
+   */
   currentFor(value: Expr): Part | undefined {
     let part = this.current();
     while (part && isAggregate(part.type) && !initialisesWhole(value, part.type)) {
@@ -165,7 +168,7 @@ function initialisesWhole(value: Expr, type: CType): boolean {
   return type.kind === "array" ? isStringFor(value, type) : sameType(value.type, type);
 }
 
-/** Adds what one expression gives one part. */
+/** Appends the entries that initialise one subobject from one expression. */
 export function initialisePart(
   sema: Sema,
   { type, offsetBytes }: Part,

@@ -4,7 +4,7 @@ import type { Span } from "../../support/source.ts";
 import { convertScalar } from "../evaluate/scalars.ts";
 import type { Token } from "../token.ts";
 import type { Expr, Label, SwitchCase } from "../tree.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { isInteger, promoted } from "../types/type.ts";
 import { convert, convertImplicitly, toValue } from "./expressions/conversions.ts";
 import { hasFailed, type Sema } from "./sema.ts";

@@ -3,8 +3,8 @@
 import type { KernelParam, KernelSignature } from "../../ir/core/kernel.ts";
 import type { FunctionSymbol } from "../symbols.ts";
 import { alignOf, sizeOf } from "../types/layout.ts";
+import { bareName, quote } from "../types/print.ts";
 import { sourceTypeOf } from "../types/source-type.ts";
-import { bareName, quote } from "../types/spell.ts";
 import type { CType, FunctionType, Parameter } from "../types/type.ts";
 import type { Attribute, Declaration } from "./declaration.ts";
 import type { Sema } from "./sema.ts";

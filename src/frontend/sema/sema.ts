@@ -1,7 +1,7 @@
-// The state that checking shares: scopes, the function being defined, and the diagnostics.
+// The state of semantic analysis: scopes, the function being defined, and the diagnostics.
 //
-// The parser calls the functions of this folder as it recognises each construct, and gets checked
-// tree nodes back. A mistake is reported once and becomes an `error` node, which later checks pass over.
+// The parser calls the functions of this folder as it recognises each construct, and gets checked tree nodes back. A
+// mistake is reported once and becomes an `error` node, which later checks ignore.
 
 import { type Builtin, type BuiltinLibrary, isPublicName } from "../../builtins/overload.ts";
 import type { AddressSpace } from "../../ir/core/types.ts";
@@ -19,11 +19,11 @@ import { type Warning, WarningSettings } from "../warnings/settings.ts";
 export interface Scope {
   readonly parent: Scope | undefined;
   readonly names: Map<string, Declared>;
-  /** Of structs, unions and enums. */
+  /** The tags of structs, unions and enums. */
   tags: Map<string, CType> | undefined;
 }
 
-export interface CheckerContext {
+export interface SemaContext {
   readonly options: Pick<LanguageOptions, "version" | "singlePrecisionConstant" | "isFormat1" | "warningFlags">;
   readonly library: BuiltinLibrary;
   readonly report: Report;
@@ -37,7 +37,7 @@ export interface CheckerContext {
 export type Details = Pick<Diagnostic, "hint" | "notes" | "fix">;
 
 export class Sema {
-  readonly context: CheckerContext;
+  readonly context: SemaContext;
   readonly observer: ParserObserver | undefined;
   readonly fileScope: Scope = { parent: undefined, names: new Map(), tags: undefined };
   scope: Scope = this.fileScope;
@@ -54,7 +54,7 @@ export class Sema {
   errorCount = 0;
   private readonly builtins = new Map<string, Builtin | undefined>();
 
-  constructor(context: CheckerContext) {
+  constructor(context: SemaContext) {
     this.context = context;
     this.observer = context.observer;
     this.warnings = new WarningSettings(context.options.warningFlags ?? []);
@@ -122,7 +122,7 @@ export class Sema {
 
   error(span: Span, message: string, details?: Details): void {
     if (this.errorCount === (this.context.maxErrors ?? MAX_ERRORS)) {
-      throw new FatalError({ severity: "error", message: "too many errors emitted, stopping now" });
+      throw new FatalError("too many errors emitted, stopping now");
     }
     this.errorCount++;
     this.context.report({ severity: "error", message, span, ...details });
@@ -134,14 +134,14 @@ export class Sema {
     this.context.report({ severity: "warning", message, span, flag, isFatal, ...details });
   }
 
-  /** Reports an error, and gives the expression that stands in for the faulty one. */
+  /** Reports an error, and gives an `error` node to use in place of the invalid expression. */
   fail(span: Span, message: string, details?: Details): Expr {
     this.error(span, message, details);
     return errorExpr(span);
   }
 
-  /** Blocks, pipes and device-side enqueue. */
-  rejectOutOfScope(span: Span, what: string): void {
+  /** Reports a use of blocks, pipes or device-side enqueue. */
+  rejectUnsupported(span: Span, what: string): void {
     this.error(span, `${what} not supported`, {
       hint: "blocks, pipes and device-side enqueue are out of scope for Cleat",
     });

@@ -1,5 +1,5 @@
-// Declares variables: which address space each lives in, who else can see it, and how it may be
-// initialised (OpenCL C §6.7 and §6.10).
+// Declares variables: which address space each lives in, its linkage, and how it may be initialised (OpenCL C §6.7
+// and §6.10).
 
 import type { AddressSpace } from "../../ir/core/types.ts";
 import type { Span } from "../../support/source.ts";
@@ -8,7 +8,7 @@ import { createVariable, type StaticData, type VariableSymbol } from "../symbols
 import type { Expr, Initializer } from "../tree.ts";
 import { sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { type CType, ERROR_TYPE, pointerTo, qualify, unqualified } from "../types/type.ts";
 import { type Declaration, hasAttribute, innermostElement, isMaybeUnused, requestedAlignment } from "./declaration.ts";
 import { hasFailed, previousDefinition, type Sema } from "./sema.ts";
@@ -105,7 +105,7 @@ function requireData(sema: Sema, initializer: Initializer): StaticData {
   return ALL_ZERO;
 }
 
-/** For a variable that lasts as long as the program. */
+/** The address space of a variable with static storage duration. */
 function staticSpace(sema: Sema, { type, span, storage }: Declaration): AddressSpace {
   if (type.kind === "sampler" && (type.isConst || type.space === "constant")) return "constant";
   if (type.space === "constant" || type.kind === "error") return "constant";
@@ -158,7 +158,7 @@ function checkObjectType(sema: Sema, { type, span }: Declaration, space: Address
   return ERROR_TYPE;
 }
 
-/** Joins a declaration to earlier ones of the same variable. */
+/** Merges a declaration with earlier ones of the same variable. */
 function link(sema: Sema, fresh: VariableSymbol): VariableSymbol {
   const { name, type, span } = fresh;
   const previous = sema.linked.get(name);

@@ -1,4 +1,4 @@
-// When two types are the same, and when one address space holds another.
+// Type compatibility, and containment between address spaces.
 
 import type { AddressSpace } from "../../ir/core/types.ts";
 import type { CType, FunctionType } from "./type.ts";

@@ -4,7 +4,7 @@ import { unreachable } from "../../support/assert.ts";
 import type { Span } from "../../support/source.ts";
 import { type CType, type Field, type RecordLayout, SCALARS } from "./type.ts";
 
-/** A field as declared, before it has a place. */
+/** A field as declared, before it has an offset. */
 export interface FieldDeclaration {
   readonly name: string;
   readonly span: Span;

@@ -1,8 +1,8 @@
-// Describes a type for the IR, where semantic analysis, the debugger and the host API read it.
+// Describes a type for the IR, where the checker, the debugger and the host API read it.
 
 import type { SourceField, SourceType } from "../../ir/core/debug.ts";
 import { sizeOf } from "./layout.ts";
-import { bareName, spell } from "./spell.ts";
+import { bareName, printType } from "./print.ts";
 import { type CType, type RecordLayout, spaceOf, unqualified } from "./type.ts";
 
 const fieldLists = new WeakMap<RecordLayout, SourceField[]>();
@@ -28,7 +28,7 @@ export function sourceTypeOf(type: CType): SourceType {
 }
 
 function describe(type: CType, unfilled: RecordLayout[]): SourceType {
-  const name = type.kind === "pointer" ? spell(unqualified(type)) : bareName(type);
+  const name = type.kind === "pointer" ? printType(unqualified(type)) : bareName(type);
   const sizeBytes = sizeOf(type);
   switch (type.kind) {
     case "number":

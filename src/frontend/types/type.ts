@@ -163,7 +163,7 @@ export function arrayOf(element: CType, length: number | undefined): ArrayType {
   return { kind: "array", element, length, isConst, isVolatile, space };
 }
 
-/** The same few types are qualified again and again, and copying one is slow. The key is from `keyOf`. */
+/** Interns qualified types, since the same few are requested often and copying one is slow. The key is from `keyOf`. */
 const requalified = new WeakMap<CType, CType[]>();
 const SPACES: readonly (AddressSpace | undefined)[] = [undefined, "private", "local", "global", "constant", "generic"];
 

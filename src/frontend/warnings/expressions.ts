@@ -9,7 +9,7 @@ import type { Sema } from "../sema/sema.ts";
 import { sourceText } from "../sema/suggest.ts";
 import type { VariableSymbol } from "../symbols.ts";
 import { type Expr, type ExprOf, isComparison } from "../tree.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { isInteger, SCALARS, unqualified } from "../types/type.ts";
 import { warnAboutFormat } from "./format.ts";
 import { isLiteral, isWrittenOut } from "./operators.ts";

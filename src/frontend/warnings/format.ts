@@ -3,7 +3,7 @@
 import { CONVERSION, LENGTH_BITS } from "../../builtins/printf/conversions.ts";
 import type { Sema } from "../sema/sema.ts";
 import type { Expr, ExprOf } from "../tree.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { type CType, isInteger, SCALARS } from "../types/type.ts";
 import { withoutImplicitConversions } from "./walk.ts";
 

@@ -9,7 +9,7 @@ import type { Details, Sema } from "../sema/sema.ts";
 import { sourceText } from "../sema/suggest.ts";
 import type { Token } from "../token.ts";
 import { type Expr, type ExprOf, joinSpans } from "../tree.ts";
-import { quote } from "../types/spell.ts";
+import { quote } from "../types/print.ts";
 import { commonScalar, isInteger, type NumberType, promoted, SCALARS, unqualified } from "../types/type.ts";
 import type { Warning } from "./settings.ts";
 

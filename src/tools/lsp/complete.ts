@@ -6,7 +6,7 @@ import { keywords } from "../../frontend/parse/keywords.ts";
 import { predefinedMacroNames, predefinedMacros } from "../../frontend/preprocess/predefined.ts";
 import { reinterpretedType } from "../../frontend/sema/expressions/names.ts";
 import { predeclared, predeclaredNames } from "../../frontend/types/predeclared.ts";
-import { spell } from "../../frontend/types/spell.ts";
+import { printType } from "../../frontend/types/print.ts";
 import { type CType, numberType } from "../../frontend/types/type.ts";
 import { type Analysis, type Cursor, EDITOR_TARGET } from "./analyse.ts";
 import { isMemberOperator, lastBefore, macroParameters, type RawToken, rawTokens } from "./raw-tokens.ts";
@@ -67,12 +67,12 @@ function designated({ analysis, file, offset }: Cursor): CType | undefined {
 function members(type: CType | undefined): Completion[] {
   if (type?.kind === "record") {
     const fields = [...(type.record.layout?.members.values() ?? [])];
-    return fields.map((field) => ({ label: field.name, kind: "field", detail: spell(field.type) }));
+    return fields.map((field) => ({ label: field.name, kind: "field", detail: printType(field.type) }));
   }
   if (type?.kind !== "number" || type.lanes === 1) return [];
   const { scalar, lanes } = type;
   const of = (count: number, labels: readonly string[]): Completion[] =>
-    labels.map((label) => ({ label, kind: "field", detail: spell(numberType(scalar, count)) }));
+    labels.map((label) => ({ label, kind: "field", detail: printType(numberType(scalar, count)) }));
   const letters = lanes <= 4 ? "xyzw".slice(0, lanes) : "";
   const numbered = Array.from({ length: lanes }, (_, lane) => `s${lane.toString(16)}`);
   return [
@@ -96,7 +96,7 @@ function ownNames({ analysis: { index }, file, offset }: Cursor): Completion[] {
 function completionOf({ name: label, meaning }: Entity): Completion {
   switch (meaning.kind) {
     case "variable":
-      return { label, kind: "variable", detail: spell(meaning.type) };
+      return { label, kind: "variable", detail: printType(meaning.type) };
     case "functions":
       return { label, kind: "function", detail: meaning.overloads.map(functionSignature).map(signatureText)[0] };
     case "enumerator":

@@ -1,10 +1,10 @@
 // What to show of the name under the pointer: its declaration, a few facts, and the comment above it.
 
 import { builtinLibrary } from "../../builtins/library.ts";
-import { spell as spellTokens } from "../../frontend/preprocess/lexer.ts";
+import { joinTokens } from "../../frontend/preprocess/lexer.ts";
 import { reinterpretedType } from "../../frontend/sema/expressions/names.ts";
 import { alignOf, isComplete, sizeOf } from "../../frontend/types/layout.ts";
-import { spell, spellDeclaration } from "../../frontend/types/spell.ts";
+import { printDeclaration, printType } from "../../frontend/types/print.ts";
 import { type CType, numberType, type RecordType } from "../../frontend/types/type.ts";
 import { unreachable } from "../../support/assert.ts";
 import type { Span } from "../../support/source.ts";
@@ -48,31 +48,31 @@ function describe(occurrence: Occurrence): Description | undefined {
   const { name, meaning } = occurrence.entity;
   switch (meaning.kind) {
     case "variable":
-      return { code: spellDeclaration(meaning.type, name), notes: [] };
+      return { code: printDeclaration(meaning.type, name), notes: [] };
     case "field": {
       const { type, offsetBytes } = meaning.field;
-      return { code: spellDeclaration(type, name), notes: [`At offset ${offsetBytes}.`, ...layoutOf(type)] };
+      return { code: printDeclaration(type, name), notes: [`At offset ${offsetBytes}.`, ...layoutOf(type)] };
     }
     case "swizzle": {
       const lanes = countComponents(name, meaning.vector.lanes);
-      return { code: `${spell(numberType(meaning.vector.scalar, lanes))} .${name}`, notes: [] };
+      return { code: `${printType(numberType(meaning.vector.scalar, lanes))} .${name}`, notes: [] };
     }
     case "typedef": {
       const { type } = meaning;
       const meant =
-        type.kind === "record" ? `${recordText(type)} ${name}` : spellDeclaration({ ...type, alias: undefined }, name);
+        type.kind === "record" ? `${recordText(type)} ${name}` : printDeclaration({ ...type, alias: undefined }, name);
       return { code: meant.endsWith(`${name} ${name}`) ? name : `typedef ${meant}`, notes: layoutOf(type) };
     }
     case "tag": {
       const { type } = meaning;
-      return { code: type.kind === "record" ? recordText(type) : spell(type), notes: layoutOf(type) };
+      return { code: type.kind === "record" ? recordText(type) : printType(type), notes: layoutOf(type) };
     }
     case "enumerator":
-      return { code: `${spellDeclaration(meaning.type, name)} = ${meaning.value}`, notes: [] };
+      return { code: `${printDeclaration(meaning.type, name)} = ${meaning.value}`, notes: [] };
     case "macro": {
       const macro = occurrence.macro ?? meaning.macro;
       const head = macro.params ? signatureText(macroSignature(macro)) : name;
-      return { code: `#define ${head} ${spellTokens(macro.tokens)}`.trim(), notes: macro.span ? [] : ["Predefined."] };
+      return { code: `#define ${head} ${joinTokens(macro.tokens)}`.trim(), notes: macro.span ? [] : ["Predefined."] };
     }
     case "macro-parameter":
       return { code: name, notes: ["A parameter of this macro."] };
@@ -91,7 +91,7 @@ function describeFunction(occurrence: Occurrence): Description | undefined {
   const reinterpreted = meaning.kind === "undeclared" ? reinterpretedType(name) : undefined;
   if (reinterpreted) {
     const note = `Built in. Reinterprets any scalar or vector T of ${sizeOf(reinterpreted)} bytes.`;
-    return { code: `${spellDeclaration(reinterpreted, name)}(T)`, notes: [note] };
+    return { code: `${printDeclaration(reinterpreted, name)}(T)`, notes: [note] };
   }
   const { all, chosen } = signaturesOf(occurrence);
   if (all.length === 0) return undefined;
@@ -108,7 +108,7 @@ function describeFunction(occurrence: Occurrence): Description | undefined {
 
 function recordText({ record: { keyword, tag, layout } }: RecordType): string {
   const head = tag ? `${keyword} ${tag}` : keyword;
-  const fields = layout?.fields.map(({ name, type }) => `  ${spellDeclaration(type, name)};\n`);
+  const fields = layout?.fields.map(({ name, type }) => `  ${printDeclaration(type, name)};\n`);
   return fields ? `${head} {\n${fields.join("")}}` : head;
 }
 

@@ -1,7 +1,7 @@
 // The outline of a file: what it declares at file scope, with the fields of each struct.
 
 import type { FunctionSymbol } from "../../frontend/symbols.ts";
-import { spell } from "../../frontend/types/spell.ts";
+import { printType } from "../../frontend/types/print.ts";
 import type { CType } from "../../frontend/types/type.ts";
 import type { SourceFile, Span } from "../../support/source.ts";
 import type { Analysis } from "./analyse.ts";
@@ -46,13 +46,13 @@ function itemOf(
     case "macro":
       return item("macro", "");
     case "variable":
-      return item("variable", spell(meaning.type));
+      return item("variable", printType(meaning.type));
     case "enumerator":
       return item("enumerator", String(meaning.value));
     case "functions": {
       const defined = meaning.overloads.find((overload) => overload.span === span);
       const symbol = defined ?? meaning.overloads.at(0);
-      const detail = symbol ? `${symbol.isKernel ? "kernel " : ""}${spell(symbol.type)}` : "";
+      const detail = symbol ? `${symbol.isKernel ? "kernel " : ""}${printType(symbol.type)}` : "";
       return item("function", detail, defined?.definition?.closingBrace);
     }
     case "tag":
@@ -72,7 +72,14 @@ function fieldsOf(type: CType, file: SourceFile): OutlineItem[] {
   const fields = type.kind === "record" ? [...(type.record.layout?.members.values() ?? [])] : [];
   return fields
     .filter(({ span }) => span.file === file)
-    .map(({ name, type, span }) => ({ name, kind: "field", detail: spell(type), span, extent: span, children: [] }));
+    .map(({ name, type, span }) => ({
+      name,
+      kind: "field",
+      detail: printType(type),
+      span,
+      extent: span,
+      children: [],
+    }));
 }
 
 function cover(span: Span, other: Span | undefined): Span {

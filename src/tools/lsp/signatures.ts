@@ -5,7 +5,7 @@ import type { Overload } from "../../builtins/overload.ts";
 import type { Macro } from "../../frontend/preprocess/macro.ts";
 import type { FunctionSymbol } from "../../frontend/symbols.ts";
 import { fromBuiltinType } from "../../frontend/types/builtin-types.ts";
-import { spell, spellDeclaration } from "../../frontend/types/spell.ts";
+import { printDeclaration, printType } from "../../frontend/types/print.ts";
 import type { Cursor } from "./analyse.ts";
 import { enclosingBracket, lastBefore, rawTokens } from "./raw-tokens.ts";
 import { occurrencesAt } from "./resolve.ts";
@@ -31,8 +31,8 @@ export function signatureText({ head, params }: Signature): string {
 }
 
 export function functionSignature({ name, type, isKernel, isStatic }: FunctionSymbol): Signature {
-  const head = `${isKernel ? "kernel " : isStatic ? "static " : ""}${spellDeclaration(type.result, name)}`;
-  return { head, params: type.params.map((param) => spellDeclaration(param.type, param.name)), isVariadic: false };
+  const head = `${isKernel ? "kernel " : isStatic ? "static " : ""}${printDeclaration(type.result, name)}`;
+  return { head, params: type.params.map((param) => printDeclaration(param.type, param.name)), isVariadic: false };
 }
 
 export function macroSignature({ name, params = [], variadic }: Macro): Signature {
@@ -77,7 +77,7 @@ export function signatureHelpAt(cursor: Cursor): SignatureHelp | undefined {
 }
 
 function builtinSignature(name: string, { result, params, variadic }: Overload): Signature {
-  const types = params.map((param) => spell(fromBuiltinType(param)));
-  const head = spellDeclaration(fromBuiltinType(result), name);
+  const types = params.map((param) => printType(fromBuiltinType(param)));
+  const head = printDeclaration(fromBuiltinType(result), name);
   return { head, params: variadic ? [...types, "..."] : types, isVariadic: variadic };
 }

@@ -1,10 +1,10 @@
-// Checks the operators that reach into objects: `*`, `&`, subscripts, members and swizzles.
+// Checks the operators that access objects: `*`, `&`, subscripts, members and swizzles.
 
 import type { Span } from "../../../support/source.ts";
 import { fold } from "../../evaluate/evaluate.ts";
 import type { Token } from "../../token.ts";
 import { type Expr, isPlace, joinSpans } from "../../tree.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   type CType,
   isInteger,

@@ -3,7 +3,7 @@
 import type { Span } from "../../../support/source.ts";
 import { type ArithmeticOperator, type Expr, isPlace, joinSpans } from "../../tree.ts";
 import { isComplete } from "../../types/layout.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import { INT, unqualified } from "../../types/type.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
 import { convertImplicitly } from "./conversions.ts";

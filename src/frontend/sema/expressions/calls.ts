@@ -6,7 +6,7 @@ import type { FunctionSymbol } from "../../symbols.ts";
 import type { Expr, ExprOf } from "../../tree.ts";
 import { fromBuiltinType } from "../../types/builtin-types.ts";
 import { isComplete } from "../../types/layout.ts";
-import { quote, spell } from "../../types/spell.ts";
+import { printType, quote } from "../../types/print.ts";
 import { type CType, pointerTo, qualify, SCALARS, spaceOf, unqualified } from "../../types/type.ts";
 import { isGroupCall } from "../../warnings/barriers.ts";
 import { errorExpr, hasFailed, type Sema } from "../sema.ts";
@@ -43,7 +43,7 @@ export function candidatesOf(builtin: Builtin): readonly BuiltinCandidate[] {
   return candidates;
 }
 
-/** A name's list of overloads only grows. */
+/** Cached. A name's list of overloads only grows, so only its new entries are converted. */
 function ownCandidatesOf(overloads: readonly FunctionSymbol[]): readonly ProgramCandidate[] {
   if (overloads.length === 0) return [];
   const candidates = ownCandidates.get(overloads) ?? [];
@@ -89,7 +89,7 @@ export function checkCall(sema: Sema, callee: Expr, operands: readonly Expr[], s
   const [chosen] = best;
   // The program's own overloads come first, and win a tie with a built-in.
   const isClear = best.length === 1 || (best.length > 1 && "symbol" in chosen && !("symbol" in best[1]));
-  if (!isClear) return reportNoChoice(sema, callee, best.length > 0 ? best : candidates, best.length > 0, args);
+  if (!isClear) return reportOverloadFailure(sema, callee, best.length > 0 ? best : candidates, best.length > 0, args);
   if ("symbol" in chosen) return callFunction(sema, chosen.symbol, args, span);
   if (builtin && builtin.since > sema.version) {
     const version = (builtin.since / 100).toFixed(1);
@@ -136,7 +136,10 @@ function noteBarrier({ currentFunction }: Sema, call: Expr): Expr {
   return call;
 }
 
-/** Settles what a built-in's parameter leaves open: an image's access, and a pointer's space and `volatile`. */
+/**
+ * Takes from the argument what a built-in's parameter leaves unspecified: an image's access, and a pointer's space
+ * and `volatile`.
+ */
 function fitParameter(param: CType, arg: CType): CType {
   if (param.kind === "image") return arg;
   if (param.kind !== "pointer") return param;
@@ -167,7 +170,7 @@ export function wrongCount(sema: Sema, expected: number, given: number, span: Sp
   );
 }
 
-function reportNoChoice(
+function reportOverloadFailure(
   sema: Sema,
   callee: ExprOf<"function">,
   candidates: readonly Candidate[],
@@ -175,11 +178,12 @@ function reportNoChoice(
   args: readonly Expr[],
 ): Expr {
   const signature = (types: readonly CType[]): string =>
-    `${callee.name}(${types.map((type) => spell(unqualified(type))).join(", ")})`;
-  const likeness = ({ params }: Candidate): number =>
+    `${callee.name}(${types.map((type) => printType(unqualified(type))).join(", ")})`;
+  const similarity = ({ params }: Candidate): number =>
     (params.length === args.length ? args.length : 0) +
-    params.filter((param, index) => index < args.length && spell(param) === spell(args[index].type, false)).length;
-  const closest = candidates.toSorted((a, b) => likeness(b) - likeness(a)).slice(0, MAX_CANDIDATE_NOTES);
+    params.filter((param, index) => index < args.length && printType(param) === printType(args[index].type, false))
+      .length;
+  const closest = candidates.toSorted((a, b) => similarity(b) - similarity(a)).slice(0, MAX_CANDIDATE_NOTES);
   const notes = closest.map((candidate) => ({
     message: `candidate function: ${signature(candidate.params)}`,
     span: "symbol" in candidate ? candidate.symbol.span : undefined,

@@ -1,11 +1,11 @@
-// The conversions that a program asks for: casts, vector literals and `as_type`.
+// Explicit conversions: casts, vector literals and `as_type`.
 
 import type { Span } from "../../../support/source.ts";
 import { fold } from "../../evaluate/evaluate.ts";
 import type { Expr } from "../../tree.ts";
 import { sameType, spaceHolds } from "../../types/compare.ts";
 import { sizeOf } from "../../types/layout.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   type CType,
   isInteger,
@@ -50,7 +50,7 @@ export function checkCast(sema: Sema, target: CType, operand: Expr, span: Span):
       sameLanes ? convertSuggestion(value, type, span) : undefined,
     );
   }
-  // Even a cast that changes nothing stays: it keeps a product from being contracted into a sum.
+  // A no-op cast is kept, because it prevents a product from being contracted into a sum.
   return fold({ kind: "convert", type, span, operand: value }, value);
 }
 

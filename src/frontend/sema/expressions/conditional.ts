@@ -4,7 +4,7 @@ import type { Span } from "../../../support/source.ts";
 import { fold } from "../../evaluate/evaluate.ts";
 import { type Expr, joinSpans } from "../../tree.ts";
 import { sameType } from "../../types/compare.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   type CType,
   commonScalar,

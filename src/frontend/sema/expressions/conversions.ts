@@ -1,11 +1,11 @@
-// The conversions that happen by themselves: reading an object, decaying an array, and making a
-// value fit where it is assigned, passed or returned.
+// Implicit conversions: lvalue-to-rvalue, array decay, and the conversion of a value that is assigned, passed or
+// returned.
 
 import { evaluateInteger, fold } from "../../evaluate/evaluate.ts";
 import { type Expr, isPlace } from "../../tree.ts";
 import { dropsQualifiers, sameType, spaceHolds } from "../../types/compare.ts";
 import { isComplete } from "../../types/layout.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   type CType,
   isInteger,
@@ -43,13 +43,13 @@ export function toValue(sema: Sema, expr: Expr): Expr {
   return type.kind === "sampler" && type.space === "constant" ? fold(load) : load;
 }
 
-/** Converts a value, asking no questions. */
+/** Converts a value, without checking that the conversion is allowed. */
 export function convert(operand: Expr, type: CType): Expr {
   if (sameType(operand.type, type)) return operand;
   return fold({ kind: "convert", type, span: operand.span, operand }, operand);
 }
 
-/** What a variadic argument undergoes. */
+/** C's default argument promotions. */
 export function promoteArgument(value: Expr): Expr {
   const { type } = value;
   if (type.kind !== "number" || type.lanes > 1) return value;

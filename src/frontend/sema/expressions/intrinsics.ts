@@ -7,7 +7,7 @@ import type { Span } from "../../../support/source.ts";
 import { evaluate } from "../../evaluate/evaluate.ts";
 import type { Expr } from "../../tree.ts";
 import { sameType } from "../../types/compare.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   BOOL,
   ERROR_TYPE,

@@ -1,4 +1,4 @@
-// Turns a name in an expression into what it stands for.
+// Name lookup in expressions.
 
 import { MAX_ERRORS } from "../../limits.ts";
 import { keywords } from "../../parse/keywords.ts";
@@ -13,7 +13,7 @@ import { didYouMean } from "../suggest.ts";
 import { constantExpr, stringExpr } from "./literals.ts";
 
 /** The built-ins and types of pipes and of device-side enqueue. */
-const OUT_OF_SCOPE =
+const UNSUPPORTED =
   /^(?:(?:work_group_|sub_group_)?(?:reserve_|commit_)?(?:read|write)_pipe|get_pipe_\w+|is_valid_reserve_id|reserve_id_t|enqueue_(?:kernel|marker)|get_kernel_\w+|get_default_queue|ndrange_(?:[123]D|t)|queue_t|clk_event_t|kernel_enqueue_flags_t|(?:retain|release|create_user|is_valid)_event|set_user_event_status|capture_event_profiling_info)$/;
 
 /** What kernels ported from CUDA leave behind. */
@@ -61,8 +61,8 @@ export function reportUndeclared(
   { text, span }: Pick<Token, "text" | "span">,
   role: "type" | "value",
 ): void {
-  if (OUT_OF_SCOPE.test(text)) {
-    sema.rejectOutOfScope(span, `'${text}' is`);
+  if (UNSUPPORTED.test(text)) {
+    sema.rejectUnsupported(span, `'${text}' is`);
     return;
   }
   // The search is slow, and an editor goes on past the number of errors at which a build stops.

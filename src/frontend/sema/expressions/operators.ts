@@ -6,7 +6,7 @@ import { isRepresentable } from "../../evaluate/scalars.ts";
 import { type BinaryOperator, type Expr, isComparison, joinSpans } from "../../tree.ts";
 import { sameType, spaceHolds } from "../../types/compare.ts";
 import { isComplete } from "../../types/layout.ts";
-import { quote } from "../../types/spell.ts";
+import { quote } from "../../types/print.ts";
 import {
   type CType,
   commonScalar,

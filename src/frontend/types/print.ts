@@ -1,37 +1,37 @@
-// Types as text: for messages, for kernel argument queries, and for the names of overloads.
+// Prints types: for messages, for kernel argument queries, and for the names of overloads.
 
 import type { CType, FunctionType, Qualifiers } from "./type.ts";
 
 /** As a message shows it, in quotes, and with what a typedef stands for. */
 export function quote(type: CType): string {
-  const written = spell(type);
-  const meant = spell(type, false);
+  const written = printType(type);
+  const meant = printType(type, false);
   return written === meant || type.kind === "record" ? `'${written}'` : `'${written}' (aka '${meant}')`;
 }
 
 /** In C's syntax. The private space is named only behind a pointer, where it matters. */
-export function spell(type: CType, useAliases = true): string {
-  return spellAround(type, "", useAliases);
+export function printType(type: CType, useAliases = true): string {
+  return printDeclarator(type, "", useAliases);
 }
 
 /** As a declaration of `name` would be written. */
-export function spellDeclaration(type: CType, name: string): string {
-  return spellAround(type, name, true);
+export function printDeclaration(type: CType, name: string): string {
+  return printDeclarator(type, name, true);
 }
 
-function spellAround(type: CType, inner: string, useAliases: boolean): string {
-  const qualifiers = spellQualifiers(type, inner.startsWith("*") || inner.startsWith("(*"));
+function printDeclarator(type: CType, inner: string, useAliases: boolean): string {
+  const qualifiers = qualifierWords(type, inner.startsWith("*") || inner.startsWith("(*"));
   const join = (name: string): string => [...qualifiers, name].join(" ") + (/^[^[]/.test(inner) ? " " : "") + inner;
   if (useAliases && type.alias) return join(type.alias);
   switch (type.kind) {
     case "pointer": {
       const star = `*${qualifiers.join(" ")}${qualifiers.length > 0 && inner ? " " : ""}${inner}`;
-      return spellAround(type.pointee, type.pointee.kind === "array" ? `(${star})` : star, useAliases);
+      return printDeclarator(type.pointee, type.pointee.kind === "array" ? `(${star})` : star, useAliases);
     }
     case "array":
-      return spellAround(type.element, `${inner}[${type.length ?? ""}]`, useAliases);
+      return printDeclarator(type.element, `${inner}[${type.length ?? ""}]`, useAliases);
     case "function":
-      return spellAround(type.result, `${inner}(${spellParameters(type, useAliases)})`, useAliases);
+      return printDeclarator(type.result, `${inner}(${printParameters(type, useAliases)})`, useAliases);
     case "image":
       return join(`${type.access.map((access) => `__${access}`).join("/")} ${baseName(type)}`);
     default:
@@ -39,7 +39,7 @@ function spellAround(type: CType, inner: string, useAliases: boolean): string {
   }
 }
 
-function spellQualifiers(type: Qualifiers, isPointee: boolean): string[] {
+function qualifierWords(type: Qualifiers, isPointee: boolean): string[] {
   const words: string[] = [];
   if (type.isConst) words.push("const");
   if (type.isVolatile) words.push("volatile");
@@ -48,8 +48,8 @@ function spellQualifiers(type: Qualifiers, isPointee: boolean): string[] {
   return words;
 }
 
-function spellParameters(type: FunctionType, useAliases: boolean): string {
-  const params = type.params.map((param) => spell(param.type, useAliases));
+function printParameters(type: FunctionType, useAliases: boolean): string {
+  const params = type.params.map((param) => printType(param.type, useAliases));
   return (type.variadic ? [...params, "..."] : params).join(", ");
 }
 
@@ -71,7 +71,7 @@ function baseName(type: CType): string {
   }
 }
 
-/** Without qualifiers or spaces round the stars, as CL_KERNEL_ARG_TYPE_NAME wants it. */
+/** Without qualifiers or spaces around the stars, as CL_KERNEL_ARG_TYPE_NAME requires. */
 export function bareName(type: CType): string {
   if (type.alias) return type.alias;
   if (type.kind === "pointer") return `${bareName(type.pointee)}*`;
@@ -87,7 +87,7 @@ export function mangle(name: string, type: FunctionType): string {
 
 function mangleType(type: CType): string {
   if (type.kind === "pointer") {
-    return [...spellQualifiers(type.pointee, true), mangleType(type.pointee), "ptr"].join("_").replaceAll("__", "");
+    return [...qualifierWords(type.pointee, true), mangleType(type.pointee), "ptr"].join("_").replaceAll("__", "");
   }
   if (type.kind === "array") return `${mangleType(type.element)}_x${type.length ?? ""}`;
   const name = type.kind === "image" ? `${type.access[0]}_${baseName(type)}` : baseName(type);

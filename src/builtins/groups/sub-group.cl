@@ -118,7 +118,7 @@ uint4 __as_ballot(uint bits) {
   return (uint4)(bits, 0u, 0u, 0u);
 }
 
-// Drops the bits that stand for no work-item.
+// Clears the bits at and above the sub-group size.
 uint __within_sub_group(uint bits) {
   return bits & (0xffffffffu >> (32 - __CLEAT_SUB_GROUP_SIZE__));
 }

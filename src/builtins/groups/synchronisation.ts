@@ -4,11 +4,11 @@ import type { Builder } from "../../ir/core/builder.ts";
 import { integerValue, type Value } from "../../ir/core/module.ts";
 import type { Ordering } from "../../ir/core/ops.ts";
 import { VOID } from "../../ir/core/types.ts";
+import { orderingOf, scopeOf } from "../functions/ordering.ts";
 import { built } from "../lowering.ts";
 import { defineBuiltins, type Lowering, type Row } from "../table.ts";
-import { orderingOf, scopeOf } from "./ordering.ts";
 
-/** A barrier orders memory among those who meet at it. A wider scope takes fences around it. */
+/** A barrier orders memory among the work-items that reach it. A wider scope adds fences around it. */
 function barrier(op: "barrier" | "subGroupBarrier", covered: readonly Ordering["scope"][]): Lowering {
   return built((build, [flags, scopeArgument]) => {
     const scope = scopeArgument ? scopeOf(scopeArgument) : "workItem";

@@ -8,7 +8,9 @@ import { defineBuiltins, type Row } from "../table.ts";
 
 const DIMENSIONS = [0, 1, 2];
 
-/** A launch fills in the dimensions that it does not use, so only those past the third give `beyond`. */
+/**
+ * A launch supplies defaults for its unused dimensions, so `beyond` is the result only for a dimension of 3 or more.
+ */
 function perDimension(query: WorkItemQuery, beyond: number, since?: number): Row {
   const lower = built((build, [dimension]) => {
     const inDimension = (index: number): Value => build.emit("workItem", I64, [], { query, dimension: index });

@@ -12,9 +12,12 @@ import { bitsOf, floats, integers, isFloat, numbers } from "../types.ts";
 
 const WIDE_NUMBERS: readonly ScalarName[] = ["int", "uint", "long", "ulong", ...floats];
 
-/** The library function of the same name, behind two underscores. */
-const generic: Lowering = (call) => library(`__${call.name}`)(call);
-const written = (form: string): Row => ({ forms: [form], lower: (call) => call.library(`__${call.name}`, call.args) });
+/** Calls the library function of the same name, prefixed with two underscores. */
+const fromTemplate: Lowering = (call) => library(`__${call.name}`)(call);
+const fromLibrary = (form: string): Row => ({
+  forms: [form],
+  lower: (call) => call.library(`__${call.name}`, call.args),
+});
 
 /** The library sees an operator as COMBINE, with its IDENTITY. */
 function operatorBindings(operator: string, scalar: ScalarName): Bindings {
@@ -52,11 +55,11 @@ function reductions(
 
 const workGroupBroadcast: Lowering = (call) => {
   const [value, x, y = constant(I64, 0), z = constant(I64, 0)] = call.args;
-  return generic({ ...call, args: [value, x, y, z] });
+  return fromTemplate({ ...call, args: [value, x, y, z] });
 };
 
 function vote(operator: "min" | "max"): Row {
-  const row = written("int(int)");
+  const row = fromLibrary("int(int)");
   return { ...row, since: 200, lower: withRole({ kind: "groupCollective", operator }, row.lower) };
 }
 
@@ -91,7 +94,7 @@ function shuffleScalar(build: Builder, value: Value, source: Value): Value {
 const shuffle: Lowering = ({ build, args: [value, source] }) =>
   mapLanes(build, value, (lane) => shuffleScalar(build, lane, source));
 
-const moveInSubGroup = withRole({ kind: "subGroupCollective" }, generic);
+const moveInSubGroup = withRole({ kind: "subGroupCollective" }, fromTemplate);
 const relativeShuffle: Row = { over: numbers, widths: [1], forms: ["T(T, uint)"], lower: moveInSubGroup };
 const all: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_all", call.args) };
 const any: Row = { forms: ["int(int)"], lower: (call) => call.library("__sub_group_any", call.args) };
@@ -107,26 +110,26 @@ export const subGroupBuiltins = defineBuiltins({
   sub_group_shuffle_up: relativeShuffle,
   sub_group_shuffle_down: relativeShuffle,
 
-  sub_group_elect: written("int()"),
+  sub_group_elect: fromLibrary("int()"),
   sub_group_non_uniform_all: all,
   sub_group_non_uniform_any: any,
-  sub_group_non_uniform_all_equal: { over: numbers, widths: [1], forms: ["int(T)"], lower: generic },
+  sub_group_non_uniform_all_equal: { over: numbers, widths: [1], forms: ["int(T)"], lower: fromTemplate },
 
   sub_group_non_uniform_broadcast: { over: numbers, forms: ["T(T, uint)"], lower: shuffle },
   sub_group_broadcast_first: { over: numbers, widths: [1], forms: ["T(T)"], lower: moveInSubGroup },
-  sub_group_ballot: written("uint4(int)"),
-  sub_group_inverse_ballot: written("int(uint4)"),
-  sub_group_ballot_bit_extract: written("int(uint4, uint)"),
-  sub_group_ballot_bit_count: written("uint(uint4)"),
-  sub_group_ballot_inclusive_scan: written("uint(uint4)"),
-  sub_group_ballot_exclusive_scan: written("uint(uint4)"),
-  sub_group_ballot_find_lsb: written("uint(uint4)"),
-  sub_group_ballot_find_msb: written("uint(uint4)"),
-  get_sub_group_eq_mask: written("uint4()"),
-  get_sub_group_ge_mask: written("uint4()"),
-  get_sub_group_gt_mask: written("uint4()"),
-  get_sub_group_le_mask: written("uint4()"),
-  get_sub_group_lt_mask: written("uint4()"),
+  sub_group_ballot: fromLibrary("uint4(int)"),
+  sub_group_inverse_ballot: fromLibrary("int(uint4)"),
+  sub_group_ballot_bit_extract: fromLibrary("int(uint4, uint)"),
+  sub_group_ballot_bit_count: fromLibrary("uint(uint4)"),
+  sub_group_ballot_inclusive_scan: fromLibrary("uint(uint4)"),
+  sub_group_ballot_exclusive_scan: fromLibrary("uint(uint4)"),
+  sub_group_ballot_find_lsb: fromLibrary("uint(uint4)"),
+  sub_group_ballot_find_msb: fromLibrary("uint(uint4)"),
+  get_sub_group_eq_mask: fromLibrary("uint4()"),
+  get_sub_group_ge_mask: fromLibrary("uint4()"),
+  get_sub_group_gt_mask: fromLibrary("uint4()"),
+  get_sub_group_le_mask: fromLibrary("uint4()"),
+  get_sub_group_lt_mask: fromLibrary("uint4()"),
   __ballot: {
     forms: ["uint(bool)"],
     lower: built((build, [predicate]) => build.emit("subGroupBallot", I32, [predicate], undefined)),

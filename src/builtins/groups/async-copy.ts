@@ -1,12 +1,12 @@
-// Copies between global and local memory. Each work-item does its share at once, and waiting is a
-// barrier, after which every share is done and visible. So an event has nothing to identify.
-// Events, and the size of an element without its padding, are passed on only for a checker to see.
+// Copies between global and local memory. Each work-item copies its part immediately, and waiting is a barrier, after
+// which all parts are visible. So an event carries no state. Events, and the size of an element without its padding,
+// are passed on only for a checker to see.
 
 import { constant } from "../../ir/core/module.ts";
 import { I64 } from "../../ir/core/types.ts";
 import { withRole } from "../lowering.ts";
 import { defineBuiltins } from "../table.ts";
-import { bitsOf, integerOfBits, numbers, spaceOf, spell } from "../types.ts";
+import { bitsOf, integerOfBits, numbers, spaceOf, typeName } from "../types.ts";
 
 const copy = withRole({ kind: "asyncCopy" }, (call) => {
   const [to, from, count] = call.args;
@@ -18,7 +18,7 @@ const copy = withRole({ kind: "asyncCopy" }, (call) => {
   const event = call.args[call.args.length - 1];
   const valueBytes = constant(I64, (bitsOf(call.scalar) / 8) * call.lanes);
   return call.library("__async_copy", [to, from, count, ...strides, event, valueBytes], {
-    ELEMENT: spell(integerOfBits(bitsOf(call.scalar), false), call.lanes === 3 ? 4 : call.lanes),
+    ELEMENT: typeName(integerOfBits(bitsOf(call.scalar), false), call.lanes === 3 ? 4 : call.lanes),
     TO_SPACE: toSpace,
     FROM_SPACE: spaceOf(call.argTypes[1]),
   });
