@@ -20,7 +20,7 @@ export interface Example {
   readonly sketch: Sketch;
 }
 
-const USUAL = {
+const DEFAULTS = {
   buildOptions: "",
   kernel: "",
   globalSize: "32",
@@ -33,7 +33,7 @@ const COUNTING = { text: "", fill: "index" } as const;
 const RANDOM = { text: "", fill: "random" } as const;
 
 function working(title: string, source: string, launch: Partial<Sketch>): Example {
-  return { title, isFaulty: false, sketch: { ...USUAL, source, ...launch } };
+  return { title, isFaulty: false, sketch: { ...DEFAULTS, source, ...launch } };
 }
 
 function faulty(title: string, source: string, launch: Partial<Sketch>): Example {

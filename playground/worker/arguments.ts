@@ -24,15 +24,15 @@ interface Prepared {
   readonly read?: () => Promise<Output>;
 }
 
-/** What a page can be expected to hold, copy and draw. */
+/** In one buffer or image, which the page has to copy and draw. */
 const MAX_VALUES = 2 ** 26;
 
 export function prepareArgument(param: KernelParam, context: RunContext): Prepared {
   const { name, typeName, sourceType } = param;
   const { sketch, globalSize, localSize, device, owned } = context;
   const { text, fill = "zeros" } = settingOf(sketch, name) ?? { text: initialText(param) };
-  const sizesOr = (usual: readonly number[]): readonly number[] =>
-    text.trim() ? parseSizes(`the size of '${name}'`, text) : usual;
+  const sizesOr = (fallback: readonly number[]): readonly number[] =>
+    text.trim() ? parseSizes(`the size of '${name}'`, text) : fallback;
   const element = sourceType.kind === "pointer" ? sourceType.pointee : sourceType;
 
   if (param.kind === "local") {

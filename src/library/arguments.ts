@@ -10,12 +10,12 @@ import { Sampler } from "../runtime/objects/sampler.ts";
 import { unreachable } from "../support/assert.ts";
 import { arraysFor } from "./array-types.ts";
 import { LibraryBuffer } from "./buffer.ts";
-import { checkCount, checkKeys, choose, describe, isPlainObject, isTypedArray, mismatch } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
 import { encodeValue } from "./encode-value.ts";
+import type { Handle } from "./handle.ts";
 import { LibraryImage } from "./image.ts";
-import type { Owner } from "./owner.ts";
 import type { TypedArray } from "./types.ts";
+import { checkCount, checkKeys, choose, describe, isPlainObject, isTypedArray, mismatch } from "./validation.ts";
 
 /** An array that has a buffer on the device for one run. */
 export interface StagedArray {
@@ -91,7 +91,7 @@ export class ArgumentBinder {
 
   private buffer(what: string, { name, sourceType }: KernelParam, value: unknown): MemoryObject {
     if (value instanceof LibraryBuffer) {
-      checkElements(what, sourceType, value.sample);
+      checkElements(what, sourceType, value.emptyArray);
       return this.memoryOf(what, value);
     }
     if (!ArrayBuffer.isView(value)) throw mismatch(what, "a typed array, a DataView, a device's buffer or null", value);
@@ -99,7 +99,7 @@ export class ArgumentBinder {
     for (const other of this.arrays) {
       if (other.view.buffer !== value.buffer) continue;
       if (other.view.byteOffset === value.byteOffset && endOf(other.view) === endOf(value)) return other.buffer;
-      // Separate copies would not behave as one memory does.
+      // Each array is copied to its own buffer, so overlapping arrays would no longer alias.
       if (other.view.byteOffset < endOf(value) && value.byteOffset < endOf(other.view)) {
         throw new RangeError(`${what} overlaps part of argument '${other.name}'`);
       }
@@ -110,9 +110,9 @@ export class ArgumentBinder {
     return buffer;
   }
 
-  private memoryOf(what: string, owner: Owner<MemoryObject>): MemoryObject {
-    if (owner.device !== this.device) throw new TypeError(`${what} belongs to another device`);
-    return owner.use(what);
+  private memoryOf(what: string, handle: Handle<MemoryObject>): MemoryObject {
+    if (handle.device !== this.device) throw new TypeError(`${what} belongs to another device`);
+    return handle.use(what);
   }
 
   private sampler(what: string, value: unknown): LaunchArgument {
@@ -126,7 +126,7 @@ export class ArgumentBinder {
       addressingMode: choose(`addressing of ${what}`, addressing, ADDRESSING_MODES),
       filterMode: choose(`filter of ${what}`, filter, FILTER_MODES),
     });
-    // A kernel needs only its bits.
+    // The argument is a copy of the sampler's flags, so the object can go.
     sampler.release();
     return sampler.argument;
   }
@@ -141,8 +141,8 @@ function endOf(view: ArrayBufferView): number {
 }
 
 function checkElements(what: string, pointer: SourceType, array: TypedArray): void {
-  const fitting = arraysFor(pointer);
-  if (!fitting || fitting.names.includes(array[Symbol.toStringTag])) return;
-  const { scalar, names } = fitting;
+  const accepted = arraysFor(pointer);
+  if (!accepted || accepted.names.includes(array[Symbol.toStringTag])) return;
+  const { scalar, names } = accepted;
   throw new TypeError(`${what} takes its '${scalar}' elements from ${names[0]}, but is ${describe(array)}`);
 }

@@ -2,7 +2,7 @@
 
 import type { ScalarName, SourceType } from "../ir/core/debug.ts";
 
-/** The arrays that hold each type, the most fitting first. Signs may differ, as between pointers in C. */
+/** The arrays that hold each type, the best match first. Signs may differ, as between pointers in C. */
 const ARRAYS_FOR: Readonly<Record<ScalarName, readonly string[]>> = {
   bool: ["Uint8Array", "Int8Array"],
   char: ["Int8Array", "Uint8Array", "Uint8ClampedArray"],

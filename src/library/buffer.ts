@@ -4,39 +4,39 @@ import { execute } from "../runtime/commands/execute.ts";
 import { transferCommand } from "../runtime/memory/array-memory.ts";
 import { type Box, fillBox, rangeOf } from "../runtime/memory/box.ts";
 import { BufferObject, type MemoryObject } from "../runtime/memory/memory.ts";
-import { checkCount, describe, isTypedArray, mismatch, refuseExtra } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
-import { Owner } from "./owner.ts";
+import { Handle } from "./handle.ts";
 import type { DeviceBuffer, TypedArray } from "./types.ts";
+import { checkCount, describe, isTypedArray, mismatch, refuseExtra } from "./validation.ts";
 
 export type ArrayType<T extends TypedArray = TypedArray> = new (length: number) => T;
 
-/** No command can be using new memory yet, so it is set at once, out of the queue's order. */
+/** Bypasses the queue, which is safe because no command can refer to new memory yet. */
 export function initialise(memory: MemoryObject, data: TypedArray | undefined): void {
   memory.storage.isPrefilled = true;
   if (data) execute(transferCommand("write", memory.contents, data), () => {});
   else fillBox(memory.contents, Uint8Array.of(0));
 }
 
-export class LibraryBuffer<T extends TypedArray> extends Owner<BufferObject> implements DeviceBuffer<T> {
+export class LibraryBuffer<T extends TypedArray> extends Handle<BufferObject> implements DeviceBuffer<T> {
   readonly length: number;
-  /** An empty array of the buffer's type. */
-  readonly sample: T;
+  /** Of the buffer's type, for comparing with other arrays. */
+  readonly emptyArray: T;
   private readonly type: ArrayType<T>;
 
   constructor(device: LibraryDevice, source: T | ArrayType<T>, length: number | undefined) {
     const data = typeof source === "function" ? undefined : source;
     if (data) refuseExtra("createBuffer(data)", [length]);
     const type = typeof source === "function" ? source : arrayTypeOf(source);
-    const sample = new type(0);
-    if (!isTypedArray(sample)) throw mismatch("a buffer's type", "a typed array's constructor", source);
+    const emptyArray = new type(0);
+    if (!isTypedArray(emptyArray)) throw mismatch("a buffer's type", "a typed array's constructor", source);
     const count = data?.length ?? checkCount("a buffer's length", length, 0);
-    const sizeBytes = count * sample.BYTES_PER_ELEMENT;
+    const sizeBytes = count * emptyArray.BYTES_PER_ELEMENT;
     const buffer = new BufferObject(device.context, device.allocate("the buffer", sizeBytes), sizeBytes, {});
     initialise(buffer, data);
     super(device, buffer);
     this.length = count;
-    this.sample = sample;
+    this.emptyArray = emptyArray;
     this.type = type;
   }
 
@@ -51,7 +51,7 @@ export class LibraryBuffer<T extends TypedArray> extends Owner<BufferObject> imp
 
   async write(data: T, offset = 0, ...extra: never[]): Promise<void> {
     refuseExtra("write(data, offset)", extra);
-    if (describe(data) !== describe(this.sample)) throw mismatch("the data", describe(this.sample), data);
+    if (describe(data) !== describe(this.emptyArray)) throw mismatch("the data", describe(this.emptyArray), data);
     await this.device.submit(transferCommand("write", this.elements(offset, data.length), data));
   }
 
@@ -60,7 +60,7 @@ export class LibraryBuffer<T extends TypedArray> extends Owner<BufferObject> imp
     if (checkCount("the offset", offset, 0) + count > this.length) {
       throw new RangeError(`${count} elements at offset ${offset} do not fit in a buffer of ${this.length}`);
     }
-    const { BYTES_PER_ELEMENT } = this.sample;
+    const { BYTES_PER_ELEMENT } = this.emptyArray;
     return rangeOf(buffer, offset * BYTES_PER_ELEMENT, count * BYTES_PER_ELEMENT);
   }
 }

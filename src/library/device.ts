@@ -7,11 +7,11 @@ import { type Placement, place } from "../runtime/memory/memory.ts";
 import { Context } from "../runtime/objects/context.ts";
 import { Queue } from "../runtime/objects/queue.ts";
 import { type ArrayType, LibraryBuffer } from "./buffer.ts";
-import { checkKeys, mismatch, refuseExtra } from "./checks.ts";
 import { RunFindings } from "./findings.ts";
 import { LibraryImage } from "./image.ts";
 import { LibraryProgram } from "./program.ts";
 import type { CompileOptions, Device, DeviceOptions, ImageOptions, TypedArray } from "./types.ts";
+import { checkKeys, mismatch, refuseExtra } from "./validation.ts";
 
 export class LibraryDevice implements Device {
   readonly context: Context;

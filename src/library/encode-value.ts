@@ -3,7 +3,7 @@
 import type { ScalarName, SourceType } from "../ir/core/debug.ts";
 import { bytesOf } from "../runtime/memory/array-memory.ts";
 import { halfBits } from "../runtime/memory/pixel.ts";
-import { checkKeys, isPlainObject, isTypedArray, mismatch } from "./checks.ts";
+import { checkKeys, isPlainObject, isTypedArray, mismatch } from "./validation.ts";
 
 const SCALAR_BYTES: Readonly<Record<ScalarName, number>> = {
   bool: 1,

@@ -7,8 +7,8 @@ import { chooseKinds } from "../tools/check/settings.ts";
 import { recordOf } from "../tools/report/json.ts";
 import { Tally } from "../tools/report/tally.ts";
 import { renderFinding } from "../tools/report/text.ts";
-import { checkKeys, mismatch } from "./checks.ts";
 import type { DeviceOptions, Finding } from "./types.ts";
+import { checkKeys, mismatch } from "./validation.ts";
 
 export class RunFindings {
   private readonly byLaunch = new WeakMap<Command, Tally>();

@@ -6,10 +6,10 @@ import * as CL from "../runtime/constants.ts";
 import { transferCommand } from "../runtime/memory/array-memory.ts";
 import { ImageObject, imageBytes } from "../runtime/objects/image.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
-import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch, refuseExtra } from "./checks.ts";
 import type { LibraryDevice } from "./device.ts";
-import { Owner } from "./owner.ts";
+import { Handle } from "./handle.ts";
 import type { DeviceImage, ImageOptions, TypedArray } from "./types.ts";
+import { checkCount, checkKeys, choose, describe, isTypedArray, mismatch, refuseExtra } from "./validation.ts";
 
 const OBJECT_TYPES = {
   "1d": CL.MEM_OBJECT_IMAGE1D,
@@ -21,7 +21,7 @@ const OBJECT_TYPES = {
   "3d": CL.MEM_OBJECT_IMAGE3D,
 } satisfies Partial<Record<ImageKind, number>>;
 
-export class LibraryImage extends Owner<ImageObject> implements DeviceImage {
+export class LibraryImage extends Handle<ImageObject> implements DeviceImage {
   readonly width: number;
   readonly height: number;
   readonly kind: ImageKind;

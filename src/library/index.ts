@@ -1,8 +1,8 @@
 // The TypeScript API: what `import ... from "cleat-opencl"` gives. docs/library.md is its manual.
 
-import { refuseExtra } from "./checks.ts";
 import { LibraryDevice } from "./device.ts";
 import type { CompileOptions, Device, DeviceOptions, Program } from "./types.ts";
+import { refuseExtra } from "./validation.ts";
 
 export { BuildError } from "./build-error.ts";
 export type {

@@ -7,10 +7,10 @@ import type { DeviceInfo } from "../runtime/device.ts";
 import type { Kernel, NdRange } from "../runtime/objects/kernel.ts";
 import type { PlatformDevice } from "../runtime/objects/platform.ts";
 import { defined } from "../support/assert.ts";
-import { checkCount, checkKeys } from "./checks.ts";
 import type { RunOptions } from "./types.ts";
+import { checkCount, checkKeys } from "./validation.ts";
 
-/** A global size may be 0 here, and then nothing is to be launched. */
+/** A global size of 0 is allowed; the caller then launches nothing. */
 export function rangeFor(
   options: RunOptions,
   { name, requiredWorkGroupSize: required }: KernelSignature,
@@ -20,10 +20,10 @@ export function rangeFor(
   checkKeys("the options of run()", options, ["globalSize", "localSize", "globalOffset", "signal"]);
   const workDim = [options.globalSize].flat().length;
   if (workDim < 1 || workDim > 3) throw new RangeError(`globalSize has ${workDim} dimensions, but must have 1 to 3`);
-  const read = (key: Exclude<keyof RunOptions, "signal">, least: number, unused: number): Triple => {
-    const sizes = [options[key]].flat().map((size) => checkCount(key, size, least));
+  const read = (key: Exclude<keyof RunOptions, "signal">, min: number, padding: number): Triple => {
+    const sizes = [options[key]].flat().map((size) => checkCount(key, size, min));
     if (sizes.length !== workDim) throw new RangeError(`${key} must have as many dimensions as globalSize`);
-    return [sizes[0], sizes[1] ?? unused, sizes[2] ?? unused];
+    return [sizes[0], sizes[1] ?? padding, sizes[2] ?? padding];
   };
   const globalSize = read("globalSize", 0, 1);
   const [x, y, z] = options.globalOffset === undefined ? [0, 0, 0] : read("globalOffset", 0, 0);

@@ -10,13 +10,13 @@ import type { Diagnostic as CompilerDiagnostic } from "../support/diagnostic.ts"
 import { renderDiagnostics } from "../support/render.ts";
 import { ArgumentBinder, type StagedArray } from "./arguments.ts";
 import { BuildError } from "./build-error.ts";
-import { checkKeys, choose, mismatch, refuseExtra } from "./checks.ts";
 import { completion, type LibraryDevice } from "./device.ts";
+import { Handle } from "./handle.ts";
 import { checkLocalMemory, rangeFor } from "./launch-range.ts";
-import { Owner } from "./owner.ts";
 import type { CompileOptions, Diagnostic, Program, RunOptions, RunResult } from "./types.ts";
+import { checkKeys, choose, mismatch, refuseExtra } from "./validation.ts";
 
-export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
+export class LibraryProgram extends Handle<RuntimeProgram> implements Program {
   readonly kernelNames: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
 
@@ -29,7 +29,7 @@ export class LibraryProgram extends Owner<RuntimeProgram> implements Program {
 
     const program = new RuntimeProgram(device.context, { kind: "source", name: fileName, text });
     const status = program.build({ options: buildOptions, headers });
-    const diagnostics = defined(program.buildFor(device.queue.device)).diagnostics.map(publish);
+    const diagnostics = defined(program.buildFor(device.queue.device)).diagnostics.map(toPublicDiagnostic);
     if (status === "built") return new LibraryProgram(device, program, diagnostics);
     program.release();
     throw new BuildError(diagnostics);
@@ -99,7 +99,7 @@ function untilAborted(run: Promise<RunResult>, signal: AbortSignal): Promise<Run
   });
 }
 
-function publish(diagnostic: CompilerDiagnostic): Diagnostic {
+function toPublicDiagnostic(diagnostic: CompilerDiagnostic): Diagnostic {
   const { severity, message, span } = diagnostic;
   const rendered = renderDiagnostics([diagnostic]);
   if (!span) return { severity, message, rendered };

@@ -1,4 +1,4 @@
-// The types of the TypeScript API. They name nothing from the rest of Cleat, which stays free to change.
+// The types of the TypeScript API. They import nothing from the rest of Cleat, so that internals can change.
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
@@ -36,7 +36,7 @@ export interface CheckOptions {
   readonly disable?: readonly string[];
 }
 
-/** One thing that happened. What is not known of it is null. */
+/** An event in a finding, such as an access or a barrier. Unknown fields are null. */
 export interface Occurrence {
   readonly description: string;
   readonly file: string | null;

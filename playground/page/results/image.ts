@@ -6,7 +6,7 @@ import { describeNotFinite, format, lengthOf, rangeOf } from "./values.ts";
 
 /** Browsers refuse a canvas with a longer side. */
 const MAX_SIDE = 16384;
-/** From the least value to the greatest. */
+/** From the minimum to the maximum. */
 const SHADES = [
   [16, 20, 60],
   [36, 88, 211],

@@ -1,5 +1,5 @@
 // Plots an output against its index. A long one is reduced by min-max decimation: each short run of
-// elements gives its least and its greatest, so that no spike or oscillation is lost.
+// elements gives its minimum and its maximum, so that no spike or oscillation is lost.
 
 import type { Output } from "../../protocol.ts";
 import { html, note, svg } from "../dom.ts";

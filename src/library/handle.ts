@@ -1,11 +1,11 @@
-// Ties a counted runtime object to a JavaScript one, until `dispose` or garbage collection.
+// Holds a reference to a reference-counted runtime object, until `dispose` or garbage collection.
 
 import type { Resource } from "../runtime/objects/resource.ts";
 import type { LibraryDevice } from "./device.ts";
 
-const forgotten = new FinalizationRegistry<Resource>((resource) => resource.release());
+const finalizer = new FinalizationRegistry<Resource>((resource) => resource.release());
 
-export class Owner<T extends Resource> {
+export class Handle<T extends Resource> {
   readonly device: LibraryDevice;
   private resource: T | undefined;
 
@@ -13,7 +13,7 @@ export class Owner<T extends Resource> {
   constructor(device: LibraryDevice, resource: T) {
     this.device = device;
     this.resource = resource;
-    forgotten.register(this, resource, this);
+    finalizer.register(this, resource, this);
   }
 
   /** `what` names it in an error. */
@@ -25,7 +25,7 @@ export class Owner<T extends Resource> {
 
   /** Commands that are pending hold references of their own. */
   dispose(): void {
-    forgotten.unregister(this);
+    finalizer.unregister(this);
     this.resource?.release();
     this.resource = undefined;
   }

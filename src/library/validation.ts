@@ -1,4 +1,4 @@
-// The API is called from JavaScript too, so nothing that it is given is trusted to match its type.
+// Validates the API's arguments at run time, since a caller in JavaScript has no type checker.
 
 import type { TypedArray } from "./types.ts";
 
@@ -26,13 +26,13 @@ export function mismatch(what: string, expected: string, value: unknown): TypeEr
   return new TypeError(`${what} must be ${expected}, but is ${describe(value)}`);
 }
 
-export function checkCount(what: string, value: unknown, least: number): number {
+export function checkCount(what: string, value: unknown, min: number): number {
   if (typeof value !== "number") throw mismatch(what, "a number", value);
-  if (Number.isSafeInteger(value) && value >= least) return value;
-  throw new RangeError(`${what} must be a whole number from ${least} up, but is ${value}`);
+  if (Number.isSafeInteger(value) && value >= min) return value;
+  throw new RangeError(`${what} must be a whole number from ${min} up, but is ${value}`);
 }
 
-/** A misspelt key would otherwise be ignored in silence. */
+/** A misspelt key would otherwise be silently ignored. */
 export function checkKeys(what: string, object: unknown, known: readonly string[]): void {
   if (typeof object !== "object" || object === null) throw mismatch(what, "an object", object);
   const unknown = Object.keys(object).find((key) => !known.includes(key));
@@ -40,7 +40,7 @@ export function checkKeys(what: string, object: unknown, known: readonly string[
     throw new TypeError(`${what} cannot have '${unknown}'; the choices are ${known.join(", ")}`);
 }
 
-/** JavaScript would drop them in silence, and the caller would believe that they had an effect. */
+/** JavaScript silently ignores extra arguments, so the caller would believe that they had an effect. */
 export function refuseExtra(call: string, extra: readonly unknown[]): void {
   const given = extra.find((value) => value !== undefined);
   if (given !== undefined)
