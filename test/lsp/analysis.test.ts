@@ -212,16 +212,25 @@ test("a finding follows its line through edits, and goes when that line changes"
 
 describe("a quick analysis after an edit", () => {
   const before =
-    "int f(int a) { return oops; }\nint g(int b) {\n#define N 2\nreturn b; }\nint h(int c) { return c; }\n";
+    "int f(int a) {\n#if 1\nreturn oops;\n#endif\n}\nint g(int b) {\n#define N 2\nreturn b; }\nint h(int c) { return c; }\n";
   const after = `// Moved.\n${before.replace("return c", "return c + N + d")}`;
   const quickly = (focus) => reanalyse(at(before).analysis, { name: "k.cl", text: after, options: "" }, focus);
   const messages = ({ diagnostics }) => diagnostics.map(({ message, span }) => `${places([span])} ${message}`);
 
-  test("skips unchanged functions with no directives, and has the diagnostics of a whole one", () => {
+  test("skips unchanged functions that define no macro, and has the diagnostics of a whole one", () => {
     const analysis = quickly();
     expect(["oops", "return b", "N + d"].map((text) => analysis.main.text.includes(text))).toEqual([false, true, true]);
     expect(messages(analysis)).toEqual(messages(at(after).analysis));
     expect(messages(analysis)).toHaveLength(2);
+  });
+
+  test("has no warnings of the skipped bodies, even with -Wall", () => {
+    const helpers = Array.from({ length: 200 }, (_, index) => `static int f${index}(int a) { return a; }\n`).join("");
+    const calls = Array.from({ length: 200 }, (_, index) => `f${index}(1)`).join(" + ");
+    const source = (body) => `${helpers}int all(void) { return ${calls}; }\nvoid edited(void) { ${body} }`;
+    const baseline = at(source(""), "-Wall").analysis;
+    const { diagnostics } = reanalyse(baseline, { name: "k.cl", text: source("int idle;"), options: "-Wall" });
+    expect(diagnostics.map(({ message }) => message)).toEqual(["unused variable 'idle'"]);
   });
 
   test("covers the function at the cursor", () => {

@@ -84,6 +84,13 @@ test("options come from the project file, which is read again when it changes", 
   }
 });
 
+test("-Wall in the project file gives warnings, each with its flag", async () => {
+  write("strict/cleat.json", '{ "buildOptions": "-Wall" }');
+  open("strict/k.cl", "kernel void k(void) { int idle; }\n");
+  await expectMarkers("strict/k.cl", containing("unused variable 'idle'"));
+  expect(published.get(uriOf("strict/k.cl"))).toMatchObject([{ severity: 2, code: "-Wunused-variable" }]);
+});
+
 test("a header is seen as its source sees it, with unsaved edits", async () => {
   write("header/k.cl", 'typedef float real;\n#include "half.h"\nkernel void k(global real *a) { *a = halve(*a); }\n');
   open("header/half.h", "real halve(real x) { return x / 2; }\n");
@@ -155,9 +162,11 @@ test("in a large file, an edit's effect on other functions follows its own diagn
   open("large.cl", source("base"));
   await expectMarkers("large.cl");
   edit("large.cl", { text: source("start").replace("n + 7;", "m + 7;") });
+  const lenses = ask("codeLens", "large.cl");
   expect((await askAt("hover", "large.cl", 1001, 38)).contents.value).toContain("int count");
   await expectMarkers("large.cl", containing("identifier 'm'"), containing("identifier 'base'"));
   expect(await askAt("references", "large.cl", 1001, 38)).toHaveLength(2);
+  expect(await lenses).toEqual([]);
 });
 
 test("no text or request ends the server, and `exit` does", async () => {

@@ -53,7 +53,7 @@ export function quickFixes(workspace: Workspace, name: string, range: Range): Co
 function titleOf({ file, start, end }: Span, text: string): string {
   const old = file.text.slice(start, end);
   if (old === "") return `Insert '${text.trim()}'`;
-  return text === "" ? `Remove '${old.trim()}'` : `Change '${old}' to '${text}'`;
+  return text === "" ? `Remove '${old.trim()}'` : `Change '${old.trim()}' to '${text.trim()}'`;
 }
 
 function isBefore(a: Position, b: Position): boolean {
@@ -67,7 +67,7 @@ function toMarker(
   file: SourceFile,
   diagnostic: Diagnostic,
 ): Marker | undefined {
-  const { severity, message, span, hint, notes = [] } = diagnostic;
+  const { severity, message, span, flag, hint, notes = [] } = diagnostic;
   const isInHeader = span !== undefined && span.file !== file && isRealFile(span.file);
   const place = isInHeader ? includeLeadingTo(analysis, file, span.file) : span?.file === file ? span : undefined;
   if (isInHeader && (!place || severity !== "error")) return undefined;
@@ -86,6 +86,7 @@ function toMarker(
     range: toRange(place ?? { file, start: 0, end: 0 }),
     severity: SEVERITIES[severity],
     source: "cleat",
+    code: flag && `-W${flag}`,
     message: lines.join("\n"),
     relatedInformation: related.length > 0 ? related : undefined,
   };

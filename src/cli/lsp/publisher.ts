@@ -3,12 +3,14 @@
 import type { Connection } from "vscode-languageserver";
 import { messageOf } from "../../support/message-of.ts";
 import { markersOf } from "./diagnostics.ts";
-import type { Workspace } from "./workspace.ts";
+import type { Unit, Workspace } from "./workspace.ts";
 
 /** Lets a burst of edits that have already arrived be analysed once. */
 const EDIT_DELAY_MILLISECONDS = 5;
 /** The whole analysis of a large file waits for a pause in the typing, as do the other open files. */
 const PAUSE_MILLISECONDS = 500;
+/** The pause is longer for a larger unit, since its whole analysis would hold up the next key for longer. */
+const CHARACTERS_PER_MILLISECOND = 1000;
 /** Headers, the project file and the findings are polled, since not every editor watches files for a server. */
 const POLL_MILLISECONDS = 1000;
 
@@ -29,9 +31,12 @@ export class Publisher {
     this.published.delete(name);
     this.edited.add(name);
     this.after(EDIT_DELAY_MILLISECONDS, () => {
-      for (const each of this.edited) this.publish(each, "quick");
+      const files = [...this.edited].flatMap((each) => [
+        ...(this.publish(each, "quick")?.analysis.files.values() ?? []),
+      ]);
+      const characters = files.reduce((sum, { text }) => sum + text.length, 0);
       this.edited.clear();
-      this.after(PAUSE_MILLISECONDS, () => this.poll());
+      this.after(PAUSE_MILLISECONDS + characters / CHARACTERS_PER_MILLISECOND, () => this.poll());
     });
   }
 
@@ -50,19 +55,23 @@ export class Publisher {
     this.timer = setTimeout(action, milliseconds).unref();
   }
 
-  private publish(name: string, depth: "quick" | "whole"): void {
+  /** Gives the unit that the diagnostics came from. */
+  private publish(name: string, depth: "quick" | "whole"): Unit | undefined {
     const { workspace } = this;
     const document = workspace.documents.get(name);
-    if (!document) return;
+    if (!document) return undefined;
     try {
       const unit = depth === "quick" ? workspace.quickUnitShowing(name) : workspace.unitShowing(name);
       const diagnostics = markersOf(workspace, name, unit);
       const json = JSON.stringify(diagnostics);
-      if (this.published.get(name) === json) return;
-      this.published.set(name, json);
-      void this.connection.sendDiagnostics({ uri: document.uri, version: document.version, diagnostics });
+      if (this.published.get(name) !== json) {
+        this.published.set(name, json);
+        void this.connection.sendDiagnostics({ uri: document.uri, version: document.version, diagnostics });
+      }
+      return unit;
     } catch (error) {
       this.connection.console.error(`no diagnostics for ${name}: ${messageOf(error)}`);
+      return undefined;
     }
   }
 }

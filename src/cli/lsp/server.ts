@@ -40,6 +40,7 @@ import { nameOf, Workspace } from "./workspace.ts";
 
 /** How long a hover over a kernel's name waits to learn whether it vectorises. */
 const REMARK_WAIT_MILLISECONDS = 3000;
+const RETRY_MILLISECONDS = 200;
 
 function capabilitiesFor({ textDocument }: ClientCapabilities): ServerCapabilities {
   return {
@@ -120,7 +121,7 @@ export class LanguageServer {
     connection.onDefinition((params) => this.toLocations(definitionsAt(this.cursorAt(params))));
     connection.onDeclaration((params) => this.toLocations(declarationsAt(this.cursorAt(params))));
     connection.onDocumentHighlight((params) => {
-      const cursor = this.cursorAt(params, "whole");
+      const cursor = this.cursorAt(params);
       const spans = distinctSpans(referencesAt(cursor, []).map(({ span }) => span));
       return spans.filter(({ file }) => file === cursor.file).map((span) => ({ range: toRange(span) }));
     });
@@ -145,8 +146,13 @@ export class LanguageServer {
       const isTree = this.client.textDocument?.documentSymbol?.hierarchicalDocumentSymbolSupport;
       return isTree ? outline.map(toDocumentSymbol) : this.toSymbolList(outline);
     });
-    connection.onCodeLens(async ({ textDocument }) => {
+    connection.onCodeLens(async ({ textDocument }, request) => {
       const name = nameOf(textDocument.uri);
+      // Editors ask after every edit. The whole analysis comes at a pause in the typing.
+      while (workspace.isProvisional(name)) {
+        if (request.isCancellationRequested) return null;
+        await sleep(RETRY_MILLISECONDS);
+      }
       const unit = workspace.unitShowing(name);
       const remarks = await this.remarks.remarksOn(unit);
       return kernelsOf(unit.analysis).flatMap((kernel) => {
@@ -190,7 +196,7 @@ export class LanguageServer {
     });
   }
 
-  /** Only a question about every use of a name needs the `whole` analysis. */
+  /** Only references and renaming, which must find every use, need the `whole` analysis. */
   private cursorAt({ textDocument, position }: TextDocumentPositionParams, depth: "quick" | "whole" = "quick"): Cursor {
     const { workspace } = this;
     const name = nameOf(textDocument.uri);

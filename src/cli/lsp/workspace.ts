@@ -68,6 +68,11 @@ export class Workspace {
     return shown.quick.analysis.files.has(name) ? shown.quick : this.unitShowing(name);
   }
 
+  /** Whether a file has been edited since its last whole analysis, and only a quick one stands in for it. */
+  isProvisional(name: string): boolean {
+    return this.quickUnitShowing(name) === this.shown.get(name)?.quick;
+  }
+
   /** The analyses of the workspace's sources that are, or include, one of these files. */
   analysesUsing(names: readonly string[]): Analysis[] {
     const analyses = this.sourcesIncluding(names).map((source) => this.unitOf(source).analysis);

@@ -12,10 +12,10 @@ import { FatalError } from "../../frontend/limits.ts";
 import { preprocess } from "../../frontend/preprocess/preprocess.ts";
 import { checkUnit } from "../../frontend/translate.ts";
 import { assert } from "../../support/assert.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { messageOf } from "../../support/message-of.ts";
-import { SourceFile } from "../../support/source.ts";
+import { SourceFile, type Span } from "../../support/source.ts";
 import type { Target } from "../../target/target.ts";
 import { SourceIndex } from "./source-index.ts";
 
@@ -25,6 +25,8 @@ export interface AnalysisInput {
   readonly options: string;
   /** Finds a header. Every path to one file must give the same `name`. */
   include?(path: string): { readonly name: string; readonly text: string } | undefined;
+  /** Whether to keep the diagnostics at a place. The default is all of them. */
+  reportsAt?(span: Span): boolean;
 }
 
 export interface Analysis {
@@ -56,7 +58,10 @@ export function analyse(input: AnalysisInput): Analysis {
   const parsed = requested.valid ? requested : parseBuildOptions("", "compile");
   assert(parsed.valid, "the default options are valid");
   const { language, warnings } = parsed.options;
-  const { report, diagnostics } = new BuildLog(warnings);
+  const log = new BuildLog(warnings);
+  const report: Report = (diagnostic) => {
+    if (!diagnostic.span || (input.reportsAt?.(diagnostic.span) ?? true)) log.report(diagnostic);
+  };
   for (const { message } of requested.valid ? [] : requested.diagnostics) {
     report({ severity: "error", message: `in the build options: ${message}` });
   }
@@ -78,7 +83,7 @@ export function analyse(input: AnalysisInput): Analysis {
   } catch (error) {
     report(describeFailure(error));
   }
-  return { main, files, language, diagnostics, index };
+  return { main, files, language, diagnostics: log.diagnostics, index };
 }
 
 export function hasErrors({ diagnostics }: Analysis): boolean {

@@ -32,8 +32,6 @@ interface Match {
 const MIN_SKIPPABLE_CHARACTERS = 20_000;
 /** Each search for a function that has gone reads the rest of the file. */
 const MAX_CHANGED_FUNCTIONS = 50;
-/** What may affect the text after the body. */
-const DIRECTIVE = /#(?!\s*pragma\s+unroll)|_Pragma/;
 
 export function isWorthSkipping(baseline: Analysis): boolean {
   return definitionsOf(baseline).reduce((sum, { text }) => sum + text.length, 0) >= MIN_SKIPPABLE_CHARACTERS;
@@ -56,8 +54,10 @@ export function reanalyse(
     const header = input.include?.(path);
     return header && skipBodies(header);
   };
-  const analysis = analyse({ ...input, ...skipBodies(input), include });
   const covers = (name: string, offset: number): boolean => !skipped.get(name)?.some((match) => holds(match, offset));
+  // A blank body gets warnings of its own, such as for a missing `return`.
+  const reportsAt = ({ file, start }: Span): boolean => covers(file.name, start);
+  const analysis = analyse({ ...input, ...skipBodies(input), include, reportsAt });
 
   const move = (span: Span | undefined): Span | undefined => {
     const file = span && analysis.files.get(span.file.name);
@@ -65,13 +65,12 @@ export function reanalyse(
     const shift = match && match.start - match.definition.span.start;
     return file && shift !== undefined ? { file, start: span.start + shift, end: span.end + shift } : undefined;
   };
-  const kept = baseline.diagnostics.flatMap(({ severity, message, hint, span }): Diagnostic[] => {
+  const kept = baseline.diagnostics.flatMap(({ severity, message, flag, hint, span }): Diagnostic[] => {
     const moved = move(span);
-    return moved ? [{ severity, message, hint, span: moved }] : [];
+    return moved ? [{ severity, message, flag, hint, span: moved }] : [];
   });
   const bodies = functionsOf(analysis).flatMap(({ definition }) => definition?.body.span ?? []);
   const fresh = analysis.diagnostics.filter(({ severity, message, span }) => {
-    if (span && !covers(span.file.name, span.start)) return false;
     // A new warning at file scope may only mean that the uses of something were skipped.
     const isLocal = !span || bodies.some((body) => isInside(span, body));
     return severity === "error" || isLocal || baseline.diagnostics.some((earlier) => earlier.message === message);
@@ -101,10 +100,21 @@ function describe(file: SourceFile, start: number, body: Span): Definition[] {
   const { end } = body;
   const inside = file.text.slice(body.start + 1, end - 1);
   // The braces may have come from macros.
-  if (file.text[body.start] !== "{" || file.text[end - 1] !== "}" || DIRECTIVE.test(inside)) return [];
+  if (file.text[body.start] !== "{" || file.text[end - 1] !== "}" || !isSelfContained(inside)) return [];
   const blanks = inside.replace(/[^\r\n]+/g, (line) => " ".repeat(line.length));
   const withoutBody = `${file.text.slice(start, body.start)}{${blanks}}`;
   return [{ span: { file, start, end }, text: file.text.slice(start, end), withoutBody }];
+}
+
+/** Whether no directive in a body can affect the text after it. */
+function isSelfContained(body: string): boolean {
+  let depth = 0;
+  for (const [, name] of body.matchAll(/#[ \t]*(pragma[ \t]+unroll|\w*)/g)) {
+    if (/^if(n?def)?$/.test(name)) depth++;
+    else if (name === "endif" && depth > 0) depth--;
+    else if (!name.endsWith("unroll") && !(name.startsWith("el") && depth > 0)) return false;
+  }
+  return depth === 0 && !body.includes("_Pragma");
 }
 
 function findAgain(definitions: readonly Definition[], text: string): Match[] {
