@@ -49,7 +49,8 @@ function edit(name, ...contentChanges) {
 beforeAll(async () => {
   client.onNotification("textDocument/publishDiagnostics", ({ uri, diagnostics }) => published.set(uri, diagnostics));
   client.listen();
-  const capabilities = { textDocument: { hover: { contentFormat: ["markdown"] } } };
+  const signatureHelp = { signatureInformation: { parameterInformation: { labelOffsetSupport: true } } };
+  const capabilities = { textDocument: { hover: { contentFormat: ["markdown"] }, signatureHelp } };
   await client.sendRequest("initialize", { processId: null, rootUri: uriOf(""), capabilities });
 });
 afterAll(() => {

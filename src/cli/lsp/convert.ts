@@ -59,13 +59,13 @@ export function toDocumentSymbol({ name, kind, detail, span, extent, children }:
   };
 }
 
-/** Parameters are given by offset, since a built-in's have no names and often read the same. */
-export function toSignatureInformation(signature: Signature): SignatureInformation {
+/** Parameters are given by offset if the editor allows, since a built-in's have no names and often read the same. */
+export function toSignatureInformation(signature: Signature, usesOffsets: boolean): SignatureInformation {
   let end = signature.head.length - 1;
   const parameters = signature.params.map((param) => {
     const start = end + ", ".length;
     end = start + param.length;
-    return { label: [start, end] satisfies [number, number] };
+    return { label: usesOffsets ? ([start, end] satisfies [number, number]) : param };
   });
   return { label: signatureText(signature), parameters };
 }

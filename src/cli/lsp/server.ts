@@ -132,7 +132,10 @@ export class LanguageServer {
     });
     connection.onSignatureHelp((params) => {
       const help = signatureHelpAt(this.cursorAt(params));
-      return help ? { ...help, signatures: help.signatures.map(toSignatureInformation) } : null;
+      if (!help) return null;
+      const support = this.client.textDocument?.signatureHelp?.signatureInformation?.parameterInformation;
+      const usesOffsets = support?.labelOffsetSupport ?? false;
+      return { ...help, signatures: help.signatures.map((each) => toSignatureInformation(each, usesOffsets)) };
     });
   }
 

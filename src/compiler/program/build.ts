@@ -80,7 +80,7 @@ function runStage(
   }
 }
 
-function describeBug(error: unknown): Diagnostic {
+export function describeBug(error: unknown): Diagnostic {
   const stack = error instanceof Error ? error.stack : undefined;
   return {
     severity: "error",

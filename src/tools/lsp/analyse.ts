@@ -5,6 +5,7 @@
 // offsets; src/cli/lsp turns their answers into the Language Server Protocol.
 
 import { builtinLibrary } from "../../builtins/library.ts";
+import { describeBug } from "../../compiler/program/build.ts";
 import { BuildLog } from "../../compiler/program/build-log.ts";
 import { parseBuildOptions } from "../../compiler/program/build-options.ts";
 import type { LanguageOptions } from "../../frontend/language-options.ts";
@@ -14,7 +15,6 @@ import { checkUnit } from "../../frontend/translate.ts";
 import { assert } from "../../support/assert.ts";
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { LimitError } from "../../support/limit-error.ts";
-import { messageOf } from "../../support/message-of.ts";
 import { SourceFile, type Span } from "../../support/source.ts";
 import type { Target } from "../../target/target.ts";
 import { SourceIndex } from "./source-index.ts";
@@ -98,9 +98,5 @@ function checkSize(file: SourceFile): SourceFile {
 function describeFailure(error: unknown): Diagnostic {
   if (error instanceof FatalError) return error.diagnostic;
   if (error instanceof LimitError) return { severity: "warning", message: `not analysed: ${error.message}` };
-  return {
-    severity: "error",
-    message: `internal compiler error: ${messageOf(error)}`,
-    hint: "this is a bug in Cleat, not in your program; please report it with the source",
-  };
+  return describeBug(error);
 }
