@@ -1,41 +1,14 @@
 // When the JIT compiles, where it does, and that launches run whole and in order whatever code they get.
 
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { serveCompiles } from "../../src/devices/jit/compiler/compiler-thread.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
+import { fakeThreads } from "../support/fake-threads.ts";
 import { createRig, until } from "./rig.ts";
 
 function tracedRig(body, options = {}) {
   const lines = [];
   const reasons = () => lines.map((line) => /\], ([\w ]+):/.exec(line)[1]);
   return { ...createRig(body, { trace: (line) => lines.push(line), ...options }), lines, reasons };
-}
-
-/** Compiler threads that are only turns of this thread's event loop, and that a test can pause. */
-function fakeThreads() {
-  const paused = [];
-  const threads = {
-    maxThreads: () => 1,
-    isPaused: false,
-    resume() {
-      threads.isPaused = false;
-      for (const work of paused.splice(0)) work();
-    },
-    start(events) {
-      let receive: (message) => void;
-      const post = (message) => setImmediate(() => events.message(structuredClone(message)));
-      serveCompiles({ onMessage: (listener) => (receive = listener), post });
-      const send = (message) => {
-        const copy = structuredClone(message);
-        if (threads.isPaused) paused.push(() => receive(copy));
-        else setImmediate(() => receive(copy));
-      };
-      threads.die = () => events.died("no luck");
-      return { post: send, keepAlive() {}, async stop() {} };
-    },
-    hasWork: () => paused.length > 0,
-  };
-  return threads;
 }
 
 function memoryCache() {

@@ -9,7 +9,7 @@ import type { KernelParam } from "../../src/ir/core/kernel.ts";
 import { MAX_ALIGN_BYTES } from "../../src/ir/core/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
 import { createCpuDevice } from "../../src/platform/cpu-device.ts";
-import type { Device, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
+import type { Device, Launch, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
 import { packed } from "../../src/runtime/memory/box.ts";
 import { FINDING_KINDS, type Finding } from "../../src/support/finding.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
@@ -31,6 +31,7 @@ export interface RunSetup {
   readonly global?: Sizes;
   readonly local?: Sizes;
   readonly globalOffset?: Sizes;
+  readonly overrides?: Partial<Launch>;
   readonly args?: readonly unknown[] | Readonly<Record<string, unknown>>;
 }
 
@@ -125,7 +126,7 @@ export class TestProgram {
         if (value === undefined) throw new Error(`no argument for '${param.name}'`);
         return toArgument(param, value, memory);
       });
-      const launch = { ...this.range(setup), args, reachesSharedMemory: false };
+      const launch = { ...this.range(setup), args, reachesSharedMemory: false, ...setup.overrides };
       const result = await new Promise((resolve) => this.loaded.kernel(name).launch(launch, resolve));
       if (result.failure !== undefined) throw new LaunchFailure(result.failure);
       memory.copyBack();

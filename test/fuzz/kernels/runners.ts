@@ -1,18 +1,20 @@
 // The ways in which a random kernel is run. Each gives the arguments as its launches left them.
 //
-// Most of a run's time would go to the engine's and the C compiler's optimisers, and to the IR
-// verifier. So most seeds do without those, and one in 128 is run just as a user's kernel is.
+// A run's time goes to compiling. So every seed runs only in the ways that users meet most, the rarer ones take
+// turns, and only one seed in 128 pays for threads and the IR verifier.
 
 import { buildProgram } from "../../../src/compiler/program/build.ts";
 import type { CompiledProgram } from "../../../src/compiler/program/program.ts";
+import { X64_LEVEL } from "../../../src/devices/cpu/native-device.ts";
 import { environment } from "../../../src/os/node/environment.ts";
+import { findAddon } from "../../../src/os/node/find-addon.ts";
 import { createCpuDevice } from "../../../src/platform/cpu-device.ts";
 import type { Device } from "../../../src/runtime/device.ts";
 import { FINDING_KINDS } from "../../../src/support/finding.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
 import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
+import { fakeThreads } from "../../support/fake-threads.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
-import { BASELINE, CHECKED, NATIVE, SCALAR, type Tier, UNOPTIMISED, VECTORISED } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generate.ts";
 import type { Arguments, Launch } from "./launch.ts";
 
@@ -21,50 +23,82 @@ export interface Runner {
   run(source: string, launch: Launch, args: Arguments): Promise<void>;
 }
 
-const UNTHREADED = { ...environment, hasThreads: false };
-
-const MODES = {
-  full: () => ({ threads: 2, verify: true }),
-  quick: () => ({ environment: UNTHREADED }),
-  /** Compiles again for the integer arguments at once, and not only after a long run. */
-  specialised: () => ({ environment: UNTHREADED, thresholdNanoseconds: 0 }),
+/** A runner's name is some of these words. Each adds options of the device, or of this file's. */
+const WAYS = {
+  wasm: { backend: "wasm" },
+  avx2: { backend: "native", cpuFeatures: "avx2" },
+  avx512: { backend: "native" },
+  unoptimised: { strategy: "scalar", buildOptions: "-cl-opt-disable" },
+  baseline: { strategy: "baseline" },
+  scalar: { strategy: "scalar" },
+  checked: { strategy: "auto", hasTool: true, isChecked: true },
+  /** The 32-bit addresses that tools run on. */
+  arena: { hasTool: true },
+  /** As if a buffer had more than 2 GiB, so that addresses are worked out in 64 bits. */
+  large: { launch: { reachesSharedMemory: true } },
+  /** Compiled again for the integer arguments at once, and not only after a long run. */
+  specialised: { thresholdNanoseconds: 0 },
+  /** Compiled for any local size before the launch, from IR that has been sent to a compiler thread. */
+  prefetched: { prefetches: true },
+  full: { threads: 2, verify: true, environment },
 };
+const QUICK = {
+  strategy: "vectorised",
+  threads: 1,
+  environment: { ...environment, hasThreads: false },
+  thresholdNanoseconds: Infinity,
+};
+/** Random kernels make NaNs, and convert floats that are out of range, on purpose. */
+const KINDS = new Set(Object.keys(FINDING_KINDS).filter((kind) => !["nan", "float-conversion"].includes(kind)));
+const VARIATIONS = ["", "", "", "", "arena", "large", "specialised", "prefetched"];
+
+const addon = findAddon();
+if (typeof addon === "string" && process.platform === "linux") throw new Error(`no machine code can run: ${addon}`);
+const x64Level = typeof addon === "string" ? 0 : addon.x64Level();
+const NATIVE = ["avx2", "avx512"].filter((name) => x64Level >= X64_LEVEL[name.toUpperCase()]);
 
 /** The first is the reference. */
 export function runnersFor(seed: number, isFull = false): Runner[] {
-  const turn = seed % 128;
-  if (isFull || turn === 0)
-    return [UNOPTIMISED, BASELINE, SCALAR, VECTORISED, NATIVE, CHECKED].map((tier) => runnerOn(tier, "full"));
-  return [
-    runnerOn(UNOPTIMISED, "quick"),
-    runnerOn(VECTORISED, turn % 8 === 1 ? "specialised" : "quick"),
-    runnerOn(NATIVE, turn % 32 === 2 ? "specialised" : "quick"),
-    runnerOn(CHECKED, "quick"),
-    ...(turn % 4 === 0 ? [runnerOn(BASELINE, "quick")] : []),
+  const native = NATIVE[(seed >> 3) % NATIVE.length] ?? "wasm";
+  const names = [
+    "wasm unoptimised",
+    seed % 16 === 1 ? "wasm specialised" : "wasm",
+    ...NATIVE.map((name, index) => `${name} ${VARIATIONS[(seed + 4 * index) % VARIATIONS.length]}`),
+    seed % 16 === 3 ? "wasm checked" : `${native} checked`,
+    ...[[`${native} baseline`], [`${native} scalar`], [], [], [`${native} unoptimised`], [`${native} scalar`], [], []][
+      seed % 8
+    ],
   ];
+  return names.map((name) => runnerNamed(`${name.trim()}${isFull || seed % 128 === 0 ? " full" : ""}`));
 }
 
 const runners = new Map<string, Runner>();
 
-export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
-  const name = `${tier.name} (${mode})`;
+function runnerNamed(name: string): Runner {
   if (runners.has(name)) return runners.get(name);
+  const ways = name.split(" ").map((word) => WAYS[word]);
+  const { buildOptions = "", isChecked, launch: overrides, ...options } = Object.assign({}, QUICK, ...ways);
   const findings = [];
-  const options = MODES[mode]();
-  const plain = createCpuDevice({ backend: "wasm", hasTool: tier.isChecked, ...tier.device, ...options });
-  const kinds = new Set(Object.keys(FINDING_KINDS));
-  const device = tier.isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
+  let compiled = () => {};
+  const plain = createCpuDevice({
+    ...options,
+    compilerThreads: options.prefetches ? fakeThreads() : undefined,
+    trace: () => compiled(),
+    reportBug: (message) => findings.push({ kind: "a bug of the compiler's", description: message, stack: [] }),
+  });
+  const device = isChecked ? createKernelChecker(checkOptions(findings, { kinds: KINDS })).wrap(plain) : plain;
 
   async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
-    const program = new TestProgram(build(source, tier, device), device);
+    const program = new TestProgram(build(source, buildOptions, device), device);
     findings.length = 0;
+    if (options.prefetches) await new Promise((resolve) => (compiled = resolve));
     try {
-      for (const n of launch.counts) await program.run({ ...launch, args: { ...args, n } });
+      for (const n of launch.counts) await program.run({ ...launch, args: { ...args, n }, overrides });
     } finally {
       program.release();
     }
     for (const { kind, description, stack } of findings) {
-      throw new Error(`the checker found ${kind}\nline ${stack[0]?.line}: ${description}`);
+      throw new Error(`it found ${kind}\nline ${stack[0]?.line}: ${description}`);
     }
   }
 
@@ -72,12 +106,12 @@ export function runnerOn(tier: Tier, mode: keyof typeof MODES): Runner {
   return runners.get(name);
 }
 
-/** No device edits the front end's result, so tiers with the same options share it. */
+/** No device edits the front end's result, so runners with the same options share it. */
 const built = new Map<string, CompiledProgram>();
 const MAX_BUILT = 100;
 
-function build(text: string, tier: Tier, device: Device): CompiledProgram {
-  const options = `${BUILD_OPTIONS} ${tier.buildOptions ?? ""}`;
+function build(text: string, buildOptions: string, device: Device): CompiledProgram {
+  const options = `${BUILD_OPTIONS} ${buildOptions}`;
   if (!built.has(options + text)) {
     const result = buildProgram({ name: "fuzz.cl", text, options }, device.info.target);
     if (result.status !== "built") throw new Error(renderDiagnostics(result.diagnostics));
