@@ -49,7 +49,7 @@ const server: typeof Main = script.runInThisContext()(require, filename, __dirna
 
 async function writeCache(): Promise<void> {
   try {
-    await server.warmUp();
+    await server.warmUp(loadAddon(nativeFolder));
   } finally {
     const temporary = `${cachePath}.${process.pid}`;
     const data = script.createCachedData();

@@ -18,7 +18,7 @@ export function openLocalPool(): Pool | string {
 }
 
 /** The addon keeps this object, and so the ring and the mappings, alive until it is closed. */
-class LocalPool implements Pool, CopyEngine {
+export class LocalPool implements Pool, CopyEngine {
   readonly ring: Ring;
   readonly x64Level: number;
   onReport = (): void => {};

@@ -2,6 +2,9 @@
 // that is taken afterwards holds the functions that matter, and not the rest.
 
 import * as api from "../../api/index.ts";
+import { LocalPool } from "../../devices/cpu/local-pool.ts";
+import type { BlobStore } from "../../os/environment.ts";
+import type { Addon } from "../../os/node/addon.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import * as CL from "../../runtime/constants.ts";
 
@@ -27,10 +30,24 @@ kernel void warm_up(global float *data, const uint count) {
   while (sum > 4) sum /= 2;
   if (id < count) data[id] = clamp(sum, 0.0f, 1.0f);
   atomic_add((global int *)data + SIDE, convert_int(sum) >> 1);
+}
+
+kernel void stream(global float *data, const uint count) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  if (x >= count) return;
+  global const uchar *bytes = (global const uchar *)data;
+  int sum = 0;
+  for (int i = -1; i <= 1; i++) sum += bytes[max(x + i, 0) + y * count] * 3;
+  for (uint i = x; i < count; i += 2) sum ^= bytes[sum & 7] << 1;
+  switch (sum % 3) {
+    case 0: vstore2((float2)(sum / 7, (double)sum * 0.1), x, data); break;
+    default: data[x] = mad(data[x], 2.0f, 1.0f);
+  }
 }`;
 
-export async function warmUp(): Promise<void> {
-  const platform = createPlatform({ backend: "wasm", threads: 1 });
+export async function warmUp(addon: Addon): Promise<void> {
+  const cache: BlobStore = () => ({ read: () => undefined, write: () => {} });
+  const platform = createPlatform({ pool: new LocalPool(addon), threads: 1, device: "cpu", compiler: { cache } });
   let lastHandle = 0;
   api.openApi(platform, { allocateHandle: () => ++lastHandle, freeHandle: () => {}, readFile: () => undefined });
 
@@ -41,15 +58,17 @@ export async function warmUp(): Promise<void> {
   api.clGetDeviceInfo(device, CL.DEVICE_NAME);
   const context = api.clCreateContext(null, [device], null, false);
   const queue = api.clCreateCommandQueue(context, device, 0);
-  const buffer = await settled(api.clCreateBuffer(context, 0, 64, null));
+  const buffer = await settled(api.clCreateBuffer(context, 0, 256, null));
 
   const program = api.clCreateProgramWithSource(context, [SOURCE]);
   api.clBuildProgram(program, [], "-D WARM_UP=1", null, false);
-  const kernel = api.clCreateKernel(program, "warm_up");
-  api.clEnqueueFillBuffer(queue, buffer, new Uint8Array(4), 4, 0, 64, [], 0);
-  api.clSetKernelArg(kernel, 0, 8, new Uint8Array(BigUint64Array.of(BigInt(buffer)).buffer));
-  api.clSetKernelArg(kernel, 1, 4, Uint8Array.of(3, 0, 0, 0));
-  api.clEnqueueNDRangeKernel(queue, kernel, 1, null, [8], [8], [], 0);
+  api.clEnqueueFillBuffer(queue, buffer, new Uint8Array(4), 4, 0, 256, [], 0);
+  for (const name of ["warm_up", "stream"]) {
+    const kernel = api.clCreateKernel(program, name);
+    api.clSetKernelArg(kernel, 0, 8, new Uint8Array(BigUint64Array.of(BigInt(buffer)).buffer));
+    api.clSetKernelArg(kernel, 1, 4, Uint8Array.of(3, 0, 0, 0));
+    api.clEnqueueNDRangeKernel(queue, kernel, 1, null, [64], [name === "stream" ? 64 : 8], [], 0);
+  }
   await settled(api.clFinish(queue));
   platform.close();
 }
