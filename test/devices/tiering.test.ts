@@ -66,10 +66,12 @@ describe("a shape that has run for long", () => {
     expect(nextVariant(exact, { ...steady, specialisations: 3 }, 4)).toBeUndefined();
   });
 
-  test("tries scalar code last, once, and keeps to it if it wins", () => {
+  test("tries scalar code once it has code for its own facts, only once, and keeps to it if it wins", () => {
     const simd = { ...exact, mayLoseToScalar: true };
-    expect(nextVariant(simd, steady, 1).reason).toBe("specialise");
-    expect(nextVariant(simd, profile(), 1)).toEqual({ key: { ...exact.key, isScalar: true }, reason: "autotune" });
+    expect(nextVariant({ ...simd, key: { ...simd.key, facts: facts(undefined) } }, steady, 1).reason).toBe(
+      "specialise",
+    );
+    expect(nextVariant(simd, steady, 1)).toEqual({ key: { ...exact.key, isScalar: true }, reason: "autotune" });
     expect(nextVariant(simd, profile({ faster: "simd" }), 2)).toBeUndefined();
     expect(nextVariant(simd, { ...steady, faster: "scalar" }, 2).key.isScalar).toBe(true);
   });

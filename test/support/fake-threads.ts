@@ -5,7 +5,7 @@ import { serveCompiles } from "../../src/devices/jit/compiler/compiler-thread.ts
 export function fakeThreads() {
   const paused = [];
   const threads = {
-    maxThreads: () => 1,
+    maxThreads: () => 4,
     isPaused: false,
     resume() {
       threads.isPaused = false;

@@ -15,7 +15,7 @@ import { likelyFacts } from "./launch-facts.ts";
 import { KernelVariants } from "./variants.ts";
 
 /** A program that launches sooner than this builds on demand, and gains more from code for the launch's own facts. */
-const PREFETCH_DELAY_MILLISECONDS = 3;
+const PREFETCH_DELAY_MILLISECONDS = 10;
 /** A program with more kernels is a library, most of which is never launched. */
 const MAX_PREFETCHED_KERNELS = 8;
 

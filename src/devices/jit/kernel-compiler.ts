@@ -36,6 +36,7 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
   private readonly source: KernelSource;
   private readonly tasks = new Set<CompileTask>();
   private readonly installed: Code[] = [];
+  private expectedNanoseconds = 0;
 
   constructor(services: JitServices<Code>, source: KernelSource) {
     this.services = services;
@@ -49,6 +50,7 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
       source,
       request: this.requestFor(decision.key, waitingItems),
       priority: decision.reason === "prefetch" ? "prefetch" : waitingItems === undefined ? "recompile" : "launch",
+      expectedNanoseconds: this.expectedNanoseconds,
       done: (result, origin) => {
         this.tasks.delete(task);
         services.options.trace?.(describeCompilation(source.kernel.signature, decision, result, origin));
@@ -94,6 +96,8 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     this.installed.push(code);
     // Under that strategy there is no better tier to move to.
     const isBaseline = generated.isBaseline && this.services.options.strategy !== "baseline";
+    // Baseline code is for large kernels, and says little about the time that optimising them takes.
+    this.expectedNanoseconds = isBaseline ? Infinity : generated.compileNanoseconds;
     return { ...summary, isBaseline, key, code };
   }
 }

@@ -10,8 +10,9 @@
 // Everything else is compiled in the background, one step at a time, for a shape that has run for about as
 // long as the step will take:
 //   1. optimised code in place of baseline code;
-//   2. code for exactly this shape, and for the integer arguments that have kept their values;
-//   3. scalar code, if it may beat the SIMD code. The two are then timed against each other.
+//   2. code for exactly this shape, and for the integer arguments that have kept their values.
+// If scalar code may beat SIMD code for the shape's facts, it is compiled before any argument is assumed, since it
+// can gain more. The two are then timed against each other (autotune.ts).
 
 import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import { agree, commonFacts, countAssumptions, type Integers, implies, withoutFormats } from "./launch-facts.ts";
@@ -92,10 +93,12 @@ export function nextVariant(
 
   const integers = profile.specialisations < MAX_SPECIALISATIONS ? profile.steadyIntegers : [];
   const isScalar = profile.faster === "scalar";
-  const isExact = implies(key.facts, profile.facts) && agree(integers, key.integers) && key.isScalar === isScalar;
-  if (!isExact) return { key: { facts: profile.facts, integers, isScalar }, reason: "specialise" };
-  if (current.mayLoseToScalar && !profile.faster) return { key: { ...key, isScalar: true }, reason: "autotune" };
-  return undefined;
+  const hasExactFacts = implies(key.facts, profile.facts);
+  if (hasExactFacts && current.mayLoseToScalar && !profile.faster) {
+    return { key: { ...key, isScalar: true }, reason: "autotune" };
+  }
+  const isFinal = hasExactFacts && agree(integers, key.integers) && key.isScalar === isScalar;
+  return isFinal ? undefined : { key: { facts: profile.facts, integers, isScalar }, reason: "specialise" };
 }
 
 /** How long a shape must have run on `current` before its next step is compiled. */

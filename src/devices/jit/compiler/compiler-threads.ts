@@ -9,6 +9,7 @@ import type { GeneratedCode } from "../generate-code.ts";
 import type { CompileTask } from "./compiler.ts";
 import type { CompileMessage, CompilerReply } from "./compiler-thread.ts";
 import type { EncodedKernel } from "./encode-ir.ts";
+import type { CompilerState } from "./placement.ts";
 
 const PRIORITIES = ["launch", "recompile", "prefetch"] as const;
 /** A thread forgets the IR that it has been sent once there is this much. */
@@ -40,6 +41,8 @@ export class CompilerThreads {
   private readonly options: ThreadOptions;
   private readonly threads: CompilerThread[] = [];
   private queue: QueuedTask[] = [];
+  private knownMaxThreads: number | undefined;
+  private hasWarmThread = false;
   private isClosed = false;
 
   constructor(options: ThreadOptions) {
@@ -50,8 +53,14 @@ export class CompilerThreads {
     return !this.isClosed;
   }
 
-  get hasIdleThread(): boolean {
-    return this.threads.some(isIdle);
+  get state(): Omit<CompilerState, "mainNanoseconds"> {
+    const { maxThreads, hasWarmThread } = this;
+    return { maxThreads, hasWarmThread, hasIdleThread: this.threads.some(isIdle) };
+  }
+
+  private get maxThreads(): number {
+    this.knownMaxThreads ??= this.options.maxThreads();
+    return this.knownMaxThreads;
   }
 
   /** Starts the first thread before there is work for it. */
@@ -84,7 +93,7 @@ export class CompilerThreads {
       if (next) send(thread, next);
     }
     const isShortOfThreads = this.queue.length > 0 && this.threads.every(({ isReady }) => isReady);
-    if (isShortOfThreads && this.threads.length < this.options.maxThreads()) this.startThread();
+    if (isShortOfThreads && this.threads.length < this.maxThreads) this.startThread();
   }
 
   private startThread(): void {
@@ -99,6 +108,7 @@ export class CompilerThreads {
   private receive(thread: CompilerThread, reply: CompilerReply): void {
     const { current } = thread;
     thread.isReady = true;
+    this.hasWarmThread ||= current !== undefined;
     thread.current = undefined;
     thread.thread.keepAlive(false);
     if (this.isClosed) return;

@@ -6,6 +6,7 @@ import { type CodeRequest, type GeneratedCode, generateCode, type KernelSource }
 import { cacheEntryFor } from "./code-cache.ts";
 import { CompilerThreads, type ThreadOptions } from "./compiler-threads.ts";
 import { encodeKernel } from "./encode-ir.ts";
+import { areThreadsWorthwhile, type Priority, runsOnThread } from "./placement.ts";
 
 export interface CompilerOptions {
   /** Without them, everything is compiled on the calling thread. */
@@ -20,8 +21,9 @@ export type Origin = "cache" | "main thread" | "compiler thread";
 export interface CompileTask {
   readonly source: KernelSource;
   readonly request: CodeRequest;
-  /** `launch` means that a launch waits for it. */
-  readonly priority: "launch" | "recompile" | "prefetch";
+  readonly priority: Priority;
+  /** For a recompile, from the kernel's earlier compilations. */
+  readonly expectedNanoseconds: number;
   /** May be called before `start` returns. */
   done(result: GeneratedCode | Error, origin: Origin): void;
 }
@@ -31,7 +33,7 @@ export class Compiler {
   private readonly threads: CompilerThreads | undefined;
   private readonly blocksLaunches: boolean;
   private readonly cancelled = new WeakSet<CompileTask>();
-  private compiledHere = 0;
+  private mainNanoseconds = 0;
 
   constructor({ compilerThreads, cache, blocksLaunches = false }: CompilerOptions) {
     this.cache = cache;
@@ -40,7 +42,7 @@ export class Compiler {
   }
 
   start(task: CompileTask): void {
-    const { source, request, priority } = task;
+    const { source, request } = task;
     const { cache, threads } = this;
     const encoded = cache || threads ? resultOf(() => encodeKernel(source)) : undefined;
     if (encoded instanceof Error) {
@@ -54,15 +56,12 @@ export class Compiler {
       if (origin !== "cache" && !(result instanceof Error)) entry?.write(result);
     };
     const compileHere = (): void => {
-      // One kernel is often all that a program has. With two there are usually more, and a thread pays.
-      if (++this.compiledHere === 2) threads?.warmUp();
       const result = resultOf(() => generateCode(source, request));
+      if (!(result instanceof Error)) this.mainNanoseconds += result.compileNanoseconds;
       finish(result, "main thread");
     };
-    // A launch does not wait for a thread to start, or to finish other work, since this thread is free.
-    const staysHere = priority === "launch" && (this.blocksLaunches || !threads?.hasIdleThread);
     if (cached) finish(cached, "cache");
-    else if (!encoded || !threads?.isUsable || staysHere) compileHere();
+    else if (!encoded || !threads?.isUsable || !this.usesThread(task, threads)) compileHere();
     else threads.add({ task, encoded, done: (result) => (result ? finish(result, "compiler thread") : compileHere()) });
   }
 
@@ -78,5 +77,11 @@ export class Compiler {
 
   close(): void {
     this.threads?.close();
+  }
+
+  private usesThread({ priority, expectedNanoseconds }: CompileTask, threads: CompilerThreads): boolean {
+    const state = { ...threads.state, mainNanoseconds: this.mainNanoseconds };
+    if (areThreadsWorthwhile(state)) threads.warmUp();
+    return !(priority === "launch" && this.blocksLaunches) && runsOnThread(priority, expectedNanoseconds, state);
   }
 }
