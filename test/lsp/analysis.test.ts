@@ -103,6 +103,8 @@ describe("rename", () => {
   test.each([
     ["void f(int ‸a) { a++; { int a; a++; } /* a */ }", "void f(int Z) { Z++; { int a; a++; } /* a */ }"],
     ["void f(int ‸a) {\n#ifdef D\na++;\n#endif\n}", "void f(int Z) {\n#ifdef D\nZ++;\n#endif\n}"],
+    ["int f(a) int a; { return ‸a; }", "int f(Z) int Z; { return Z; }"],
+    ["void f(void) { __label__ a; ‸a: goto a; }", "void f(void) { __label__ Z; Z: goto Z; }"],
     ["#define M(a) a\nconstant int ‸a = M(1);", "#define M(a) a\nconstant int Z = M(1);"],
     ["#define M(‸a) a + b\n#define N(a) a", "#define M(Z) Z + b\n#define N(a) a"],
     [

@@ -46,7 +46,11 @@ export class Jumps {
   /** For GNU's `__label__`: the names stand for new labels until `restoreLabels` is given the result. */
   declareLocalLabels(names: readonly Token[]): HiddenLabels {
     const hidden = names.map(({ text }) => [text, this.labels.get(text)] as const);
-    for (const { text, span } of names) this.labels.set(text, { label: { span }, definition: undefined });
+    for (const name of names) {
+      const label = { span: name.span };
+      this.labels.set(name.text, { label, definition: undefined });
+      this.sema.observer?.labelNamed(name, label, false);
+    }
     return hidden;
   }
 

@@ -6,6 +6,7 @@ import { predeclared } from "../../frontend/types/predeclared.ts";
 import type { CType } from "../../frontend/types/type.ts";
 import type { SourceFile } from "../../support/source.ts";
 import type { Analysis, Cursor } from "./analyse.ts";
+import { functionsOf } from "./outline.ts";
 import {
   enclosingBracket,
   isMemberOperator,
@@ -90,9 +91,20 @@ function resolveByScope(
     const base = baseOfMember(analysis, tokens, position - 1, chainLength);
     return base ? index.memberEntityOf(text, base) : onlyFieldNamed(analysis, text);
   }
-  if (!/^(struct|union|enum)$/.test(before?.text ?? "")) return lookUp(analysis, span.file, span.start, text);
+  if (!/^(struct|union|enum)$/.test(before?.text ?? "")) {
+    return parameterInHead(analysis, token) ?? lookUp(analysis, span.file, span.start, text);
+  }
   const [type] = index.scopesAt(span.file, span.start).flatMap(({ tags }) => tags?.get(text) ?? []);
   return type && index.tagEntityOf(text, type);
+}
+
+/** An old-style definition names each parameter twice before its body, where the parameters are not yet in scope. */
+function parameterInHead(analysis: Analysis, { text, span: { file, start } }: RawToken): Entity | undefined {
+  const owner = functionsOf(analysis).find(
+    ({ span, definition }) => span.file === file && span.end <= start && start < (definition?.body.span.start ?? 0),
+  );
+  const parameter = owner?.definition?.params.find(({ name }) => name === text);
+  return parameter && analysis.index.entityOf(text, parameter);
 }
 
 /** The type of the name, member or subscript that ends at `position`. */
