@@ -42,6 +42,13 @@ describe.runIf(process.platform === "linux")("cleat check", () => {
     expect([status, findings.map(({ kind }) => kind)]).toEqual([kinds.length, kinds]);
   });
 
+  test.each([
+    ["--timeout", "0.2", "HOST", "waits_for_an_endless_launch"],
+    ["--global-memory", "10000", "HOST", "races_after_a_long_loop"],
+  ])("a call that fails for %s is no misuse, but leaves the check incomplete", async (...words) => {
+    expect((await check(...words)).findings.map(({ kind }) => kind)).toEqual(["incomplete"]);
+  });
+
   test("an incomplete check is in every output, whatever the kinds, until it is suppressed", async () => {
     const project = newProject({ rules: "incomplete" });
     const words = ["--disable", "all", "--log", "log", "--sarif", "sarif", host, "dies_in_a_launch"];

@@ -16,7 +16,7 @@ import { connectToFrontend, DEBUG_VARIABLE } from "../reports/debug-link.ts";
 import { raiseFailureFlag } from "../reports/failure-flags.ts";
 import { hostProcess } from "../reports/host-process.ts";
 import { pathForRank } from "../reports/mpi-rank.ts";
-import { SupervisorLink } from "../reports/supervisor-link.ts";
+import { SupervisorLink, variableOf } from "../reports/supervisor-link.ts";
 import { traceDirectly } from "./trace-file.ts";
 
 /** `print` writes to the host program's standard output. */
@@ -25,7 +25,8 @@ export function platformOptionsOf(
   nativeFolder: string,
   print: (text: string) => void,
 ): PlatformOptions {
-  const timedOut = (): void => raiseFailureFlag("timeout");
+  // Under `cleat check` a timeout is a finding, which the user may suppress.
+  const timedOut = environment[variableOf("findings")] ? undefined : (): void => raiseFailureFlag("timeout");
   return { ...chooseTool(environment, nativeFolder, print), observer: traceObserver(environment), timedOut };
 }
 

@@ -1,5 +1,5 @@
 // Turns the host's raw frames into functions, files and lines, and picks the first that is the user's own.
-// Native frames are symbolised by binutils' addr2line, which is on any machine that compiles C.
+// Native frames are symbolised by addr2line, which is on any machine that compiles C.
 
 import { basename, isAbsolute } from "node:path";
 import { nodeModule } from "../../os/node/lazy-modules.ts";
@@ -19,6 +19,8 @@ const LIBRARY_PATH =
   /(^|\/)(site-packages|dist-packages|node_modules|_deps|lib\/python[\d.]+|include\/(c\+\+|sycl)|CL)\/|^\/(usr\/(local\/)?)?(lib|lib64|include)\/|^<(?!ipython|stdin)/;
 /** The loader and the C library, whose debug information may name relative paths. */
 const SYSTEM_MODULE = /^(libOpenCL|libc|libpthread|libstdc\+\+|ld-linux)\b/;
+/** Binutils 2.40 misreads DWARF 5: it gives a unit's first functions the main file's name even if they are in a header. */
+const SYMBOLISERS = ["llvm-addr2line", "addr2line"];
 const SYMBOLISER_MILLISECONDS = 30_000;
 
 export class HostFrames {
@@ -81,15 +83,16 @@ function findOwnFrame(frames: readonly HostFrame[]): HostFrame | undefined {
   );
 }
 
-/** The frames of each address, or none at all if addr2line is missing or fails. */
+/** The frames of each address, or none at all if no symboliser works. */
 function runSymboliser(module: string, frames: readonly NativeFrame[]): HostFrame[][] {
   const addresses = frames.map(({ offset }) => `0x${offset.toString(16)}`);
-  const { stdout } = nodeModule("child_process").spawnSync("addr2line", ["-aifCe", module, ...addresses], {
-    encoding: "utf8",
-    timeout: SYMBOLISER_MILLISECONDS,
-  });
+  const options = { encoding: "utf8", timeout: SYMBOLISER_MILLISECONDS } as const;
+  let stdout = "";
+  for (const name of SYMBOLISERS) {
+    stdout ||= nodeModule("child_process").spawnSync(name, ["-aifCe", module, ...addresses], options).stdout ?? "";
+  }
   // Each address is followed by pairs of lines: a function, and `file:line`. What is unknown is `??`.
-  const [, ...sections] = (stdout ?? "").split(/^0x[\da-f]+\n/m);
+  const [, ...sections] = stdout.split(/^0x[\da-f]+\n/m);
   return sections.map((section) =>
     Array.from(section.matchAll(/(.*)\n(.*):(\d+|\?).*\n/g), ([, name, file, line]) => ({
       module,

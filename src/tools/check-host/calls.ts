@@ -14,6 +14,7 @@ import { Queue } from "../../runtime/objects/queue.ts";
 import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
+import { isPlatformFailure } from "./incomplete.ts";
 
 /** Correct programs get these when they try what the device can do, or pass on a failure on purpose. */
 const NOT_MISUSE: ReadonlySet<number> = new Set([
@@ -31,8 +32,9 @@ const NOT_MISUSE: ReadonlySet<number> = new Set([
 
 export function watchCalls(report: ReportFinding, countsProbing = false): Observer {
   return {
-    callFailed({ name, code, reason, isUnknownQuery }) {
-      if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code))) return;
+    callFailed(call) {
+      const { name, code, reason, isUnknownQuery } = call;
+      if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code) || isPlatformFailure(call))) return;
       const error = constantName(code) ?? String(code);
       const message = "OpenCL runtime error detected";
       const description = `${name} returned ${error}: ${reason}`;
@@ -66,7 +68,7 @@ export function watchMaps(report: ReportFinding): Observer {
   };
 }
 
-/** No code runs when the host exits, so each object counts as a leak until it is released. */
+/** The host may end at any moment, so each object counts as a leak until it is released. */
 export function watchLeaks(report: ReportFinding): Observer {
   const live = new WeakSet<Resource>();
   const count = (resource: Resource, change: number): void => {

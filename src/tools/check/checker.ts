@@ -8,7 +8,7 @@ import { CommandOrder } from "../check-host/command-order.ts";
 import { tellContextsOfFailedCalls } from "../check-host/context-callbacks.ts";
 import type { ReportFinding } from "../check-host/host-finding.ts";
 import { HostRaces } from "../check-host/host-races.ts";
-import { incompleteCheck, watchFailedCommands } from "../check-host/incomplete.ts";
+import { incompleteCheck, watchFailures } from "../check-host/incomplete.ts";
 import { PendingWrites } from "../check-host/pending-writes.ts";
 import { StaleMappings } from "../check-host/stale-mappings.ts";
 import { watchUnwrittenReads } from "../check-host/unwritten-reads.ts";
@@ -72,7 +72,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
       filter,
       attribution,
       ...(surroundings ? [countCoverage(surroundings.counters, filter)] : []),
-      watchFailedCommands(report),
+      watchFailures(report),
       ...(kinds.has("unwritten-read") ? [watchUnwrittenReads(report, inKernels.unwrittenRanges)] : []),
       ...(capture ? [capture] : []),
       ...inKernels.observers,

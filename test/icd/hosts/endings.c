@@ -16,11 +16,20 @@ SCENARIO(exits_without_waiting) {
   launch(kernel_on_new_buffer(source, 4), 1, NULL);
 }
 
-SCENARIO(dies_in_a_launch) {
+static void launch_endless_kernel(void) {
   open_device();
   const char *source = "kernel void k(global ulong *x) { ulong n = 1; for (ulong i = 0; i < 1L << 50; i++) n = n * 5 + i; *x = n; }";
   launch(kernel_on_new_buffer(source, 8), 1, NULL);
+}
+
+SCENARIO(dies_in_a_launch) {
+  launch_endless_kernel();
   _exit(0);
+}
+
+SCENARIO(waits_for_an_endless_launch) {
+  launch_endless_kernel();
+  EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
 }
 
 SCENARIO(dies_after_waiting) {
