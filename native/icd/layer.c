@@ -1,6 +1,6 @@
 // The library as a layer of the ICD loader (the cl_loader_layers extension). A loader finds the
 // platform through a call's first handle, so it refuses a NULL one itself, and the checker would not
-// hear of that mistake. A layer comes before that, and this one sends every call straight here.
+// see that mistake. A layer comes before that, and this one sends every call straight here.
 #include "icd.h"
 
 #include <stdlib.h>

@@ -57,7 +57,7 @@ function reportLikeOclgrind(
 function openOclgrindLog(path: string | undefined, print: (text: string) => void): { write(text: string): void } {
   if (path === "/dev/stdout") return { write: print };
   try {
-    // Appending lets the processes of one run share a log, which the stand-in has emptied.
+    // Appending lets the processes of one run share a log, which `cleat-oclgrind` has emptied.
     return path === undefined ? stderr : Output.open(path, { appends: true });
   } catch {
     stderr.write(`Oclgrind: Unable to open log file '${path}'\n`);

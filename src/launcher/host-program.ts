@@ -16,7 +16,7 @@ import { messageOf } from "../support/message-of.ts";
 import type { Collector } from "./collector.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { inheritedDescriptors } from "./inherited-descriptors.ts";
-import { faithfulCommand, originalBytes } from "./original-bytes.ts";
+import { byteExactCommand, originalBytes } from "./original-bytes.ts";
 
 /** An exit status, or the signal that killed the program. */
 export type Ending = number | NodeJS.Signals;
@@ -109,7 +109,7 @@ export class HostProgram {
     }
   }
 
-  /** Runs it as a child, for a command that has work to do when it has ended. A flag overrules its success. */
+  /** Runs it as a child, for a command that has work to do when it has ended. A failure flag overrides status 0. */
   async supervise(supervision: Supervision = {}): Promise<Ending> {
     const collector = await this.openCollector();
     const flags = collector.collect<FailureFlag>("flags");
@@ -130,7 +130,7 @@ export class HostProgram {
       { length: Math.max(...descriptors) + 1 },
       (_, fd) => standard.at(fd) ?? (descriptors.includes(fd) ? fd : "ignore"),
     );
-    const [name, ...args] = faithfulCommand(this.words);
+    const [name, ...args] = byteExactCommand(this.words);
     const child = nodeModule("child_process").spawn(name, args, { stdio });
     if (child.pid !== undefined) child.on("exit", runIfKilled(["kill", "-KILL", String(child.pid)]));
     started?.(child);
@@ -169,14 +169,14 @@ function adviceFor(name: string): string {
   return !name.includes("/") && existsSync(name) ? `; for the one in this folder, write './${name}'` : "";
 }
 
-/** As a shell has it. */
+/** The status that a shell would report. */
 export function statusOf(ending: Ending): number {
   return typeof ending === "number" ? ending : 128 + constants.signals[ending];
 }
 
 export function endAs(ending: Ending): void {
   process.exitCode = statusOf(ending);
-  // These would dump this process's core, or start Node's inspector, so the shell's number stands for them.
+  // These would dump this process's core, or start Node's inspector, so the exit status is 128 plus their number instead.
   if (typeof ending === "number" || !["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGALRM"].includes(ending)) return;
   process.removeAllListeners(ending);
   process.kill(process.pid, ending);

@@ -12,7 +12,7 @@ export function originalBytes(words: readonly string[]): Uint8Array {
 }
 
 /** A command that runs those last words. Node can pass only text to a child, so a shell puts mangled bytes back. */
-export function faithfulCommand(words: readonly string[]): readonly string[] {
+export function byteExactCommand(words: readonly string[]): readonly string[] {
   const names = Object.keys(process.env).filter((name) => /^\w+$/.test(name) && process.env[name]?.includes(MANGLED));
   if (names.length === 0 && !words.some((word) => word.includes(MANGLED))) return words;
   const variables = stringsOf("environ").filter((variable) => names.includes(variable.split("=")[0]));

@@ -6,7 +6,7 @@ import type { Pool } from "../devices/cpu/pool.ts";
 import type { CompilerOptions } from "../devices/jit/compiler/compiler.ts";
 import type { JitOptions } from "../devices/jit/jit.ts";
 import type { Device } from "../runtime/device.ts";
-import { type Guise, type Output, Platform, PlatformDevice } from "../runtime/objects/platform.ts";
+import { type Output, Platform, PlatformDevice, type ReportedType } from "../runtime/objects/platform.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
 import { createCpuDevice } from "./cpu-device.ts";
 import { type Limits, limitDevice } from "./limits.ts";
@@ -26,7 +26,7 @@ export interface PlatformOptions extends Limits, Partial<Output> {
   readonly claimsEveryType?: boolean;
   /** Watches the runtime, and changes nothing. */
   readonly observer?: Observer;
-  /** Hears of each launch that `timeout` ends. */
+  /** Is called for each launch that `timeout` aborts. */
   readonly timedOut?: () => void;
 }
 
@@ -50,7 +50,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   const cpuOptions = { backend, cpuFeatures, threads, pool, hasTool: tool !== undefined, disabledPasses };
   const plain = createCpuDevice({ ...jitOptionsOf(options), ...cpuOptions });
   const device = timed(plain);
-  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuGuise(options));
+  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuReportedType(options));
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: plain.sharedMemory, disabledPasses }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {
@@ -83,7 +83,7 @@ function jitOptionsOf({ compiler, traceJit, timeout, tool, log = console.error }
 function ignore(): void {}
 
 /** Programs choose their kernels by a device's type, so a tool must not change it. */
-function cpuGuise({ as, tool, claimsEveryType }: PlatformOptions): Guise {
+function cpuReportedType({ as, tool, claimsEveryType }: PlatformOptions): ReportedType {
   const type = as ?? "cpu";
   return { claims: claimsEveryType ? "any" : type, answers: tool ? "any" : type };
 }

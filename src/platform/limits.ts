@@ -24,7 +24,7 @@ export function limitDevice(device: Device, settings: Limits): Device {
     constantMemoryBytes: constantMemory,
     target: { ...real.target, maxWorkGroupSize: maxWorkGroupSize ?? real.target.maxWorkGroupSize },
   };
-  return withInfo(device, info, globalMemory === undefined ? device.memory : rationed(device.memory, globalMemory));
+  return withInfo(device, info, globalMemory === undefined ? device.memory : withCapacity(device.memory, globalMemory));
 }
 
 function withInfo(device: Device, info: DeviceInfo, memory: DeviceMemory): Device {
@@ -70,7 +70,7 @@ function withSmallGroups(kernel: DeviceKernel, maxItems: number): DeviceKernel {
 }
 
 /** The allocations themselves are passed on, since a tool beneath knows them by identity. */
-function rationed(memory: DeviceMemory, capacityBytes: number): DeviceMemory {
+function withCapacity(memory: DeviceMemory, capacityBytes: number): DeviceMemory {
   let usedBytes = 0;
   return {
     wrapHostMemory: memory.wrapHostMemory?.bind(memory),

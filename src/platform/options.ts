@@ -5,7 +5,7 @@ import { refusePassList } from "../compiler/pipelines/pass-names.ts";
 
 export interface Settings {
   readonly backend?: "auto" | "wasm" | "native";
-  /** The most that machine code may use, if the processor has more. */
+  /** The max that machine code may use, if the processor has more. */
   readonly cpuFeatures?: "avx2" | "avx512";
   /** Shows only the device of this type. */
   readonly device?: "cpu" | "gpu";
@@ -20,7 +20,7 @@ export interface Settings {
   readonly buildOptions?: string;
   /** Optional passes that the compiler leaves out, separated by commas. */
   readonly disablePass?: string;
-  /** These make the CPU device pass for a smaller one. Sizes are in bytes. */
+  /** These give the CPU device the limits of a smaller one. Sizes are in bytes. */
   readonly maxWorkGroupSize?: number;
   readonly localMemory?: number;
   readonly constantMemory?: number;
@@ -65,13 +65,13 @@ function choice<const T extends string>(variable: string, values: readonly T[], 
   };
 }
 
-function count(variable: string, most: number, description: string): Option<number> {
+function count(variable: string, max: number, description: string): Option<number> {
   return {
     variable,
     placeholder: "N",
     description,
-    expected: `a whole number from 1 to ${most}`,
-    parse: (text) => (/^[1-9]\d*$/.test(text) && Number(text) <= most ? Number(text) : undefined),
+    expected: `a whole number from 1 to ${max}`,
+    parse: (text) => (/^[1-9]\d*$/.test(text) && Number(text) <= max ? Number(text) : undefined),
   };
 }
 

@@ -2,26 +2,27 @@
 // one launch at a time: the clock then measures that launch alone, and stopping harms no other.
 // This lies beneath the tools, so the time that a debugger spends at a stop does not count.
 
+import { Fifo } from "../devices/shared/fifo.ts";
 import { nowNanoseconds } from "../os/clock.ts";
 import { type Device, type DeviceKernel, failureOf, type LaunchResult } from "../runtime/device.ts";
+import { defined } from "../support/assert.ts";
 
 type Done = (result: LaunchResult) => void;
 
 interface Waiting {
   readonly start: (done: Done) => void;
   readonly done: Done;
-  next: Waiting | undefined;
 }
 
-/** `timedOut` hears of each launch that was ended. */
+/** `timedOut` is called for each launch that is aborted. */
 export function withTimeout(device: Device, seconds: number, timedOut?: () => void): Device {
-  const warden = new Warden(device, seconds, timedOut);
+  const timer = new LaunchTimer(device, seconds, timedOut);
   const watchKernel = (kernel: DeviceKernel): DeviceKernel => ({
     localMemoryBytes: kernel.localMemoryBytes,
     privateMemoryBytes: kernel.privateMemoryBytes,
     preferredGroupMultiple: kernel.preferredGroupMultiple,
     chooseLocalSize: (globalSize) => kernel.chooseLocalSize(globalSize),
-    launch: (launch, done, interest) => warden.add((ended) => kernel.launch(launch, ended, interest), done),
+    launch: (launch, done, interest) => timer.add((ended) => kernel.launch(launch, ended, interest), done),
   });
   const watch = (shown: Device): Device => ({
     ...shown,
@@ -30,18 +31,17 @@ export function withTimeout(device: Device, seconds: number, timedOut?: () => vo
       return loaded && { ...loaded, kernel: (name) => watchKernel(loaded.kernel(name)) };
     },
     partition: (computeUnits) => watch(shown.partition(computeUnits)),
-    poll: () => shown.poll() || warden.isBusy,
+    poll: () => shown.poll() || timer.isBusy,
   });
   return watch(device);
 }
 
-class Warden {
+class LaunchTimer {
   isBusy = false;
   private readonly device: Device;
   private readonly seconds: number;
   private readonly timedOut: (() => void) | undefined;
-  private first: Waiting | undefined;
-  private last: Waiting | undefined;
+  private readonly queue = new Fifo<Waiting>();
   private isAdvancing = false;
 
   constructor(device: Device, seconds: number, timedOut: (() => void) | undefined) {
@@ -51,24 +51,16 @@ class Warden {
   }
 
   add(start: Waiting["start"], done: Done): void {
-    const waiting = { start, done, next: undefined };
-    if (this.first && this.last) this.last.next = waiting;
-    else this.first = waiting;
-    this.last = waiting;
+    this.queue.push({ start, done });
     this.advance();
   }
 
-  /** A launch may end before it has returned, so a long row of them is a loop and not a recursion. */
+  /** A launch may call `done` synchronously, so this iterates instead of recursing through it. */
   private advance(): void {
     if (this.isAdvancing) return;
     this.isAdvancing = true;
     try {
-      while (this.first && !this.isBusy) {
-        const waiting = this.first;
-        this.first = waiting.next;
-        if (!this.first) this.last = undefined;
-        this.run(waiting);
-      }
+      while (this.queue.first && !this.isBusy) this.run(defined(this.queue.shift()));
     } finally {
       this.isAdvancing = false;
     }
@@ -91,7 +83,7 @@ class Warden {
       else conclude(result);
     };
     const expire = (): void => {
-      // This thread may have been busy, and not yet have heard of an end that came in time.
+      // This thread may have been busy, so first collect a launch that ended in time.
       this.device.poll();
       if (hasEnded) return;
       this.timedOut?.();
@@ -103,7 +95,7 @@ class Warden {
       start(ended);
     } catch (error) {
       if (hasEnded) throw error;
-      // Whoever queued the launch may have returned long ago, so only its result can tell.
+      // The caller that queued the launch has returned, so the error goes into the result.
       ended({ failure: failureOf(error), startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
     }
     // The kernel has been compiled by now, so that does not count.

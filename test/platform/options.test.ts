@@ -36,6 +36,6 @@ test.each([
 ])("a tool's device answers every request, and with %o its type is %s", (options, type) => {
   const platform = createPlatform({ ...options, tool: { observers: [] } });
   for (const asked of [CL.DEVICE_TYPE_CPU, CL.DEVICE_TYPE_GPU, CL.DEVICE_TYPE_ACCELERATOR])
-    expect(devicesOfType(platform, asked).map((device) => device.guise.claims)).toEqual([type]);
+    expect(devicesOfType(platform, asked).map((device) => device.reportedType.claims)).toEqual([type]);
   platform.close();
 });

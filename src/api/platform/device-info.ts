@@ -38,7 +38,7 @@ const IEEE_754 = CL.FP_DENORM | CL.FP_INF_NAN | CL.FP_ROUND_TO_NEAREST;
 
 const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) | undefined>> = {
   // What it is
-  [CL.DEVICE_TYPE]: ({ guise }) => ulong(TYPE_BITS[guise.claims]),
+  [CL.DEVICE_TYPE]: ({ reportedType }) => ulong(TYPE_BITS[reportedType.claims]),
   [CL.DEVICE_NAME]: ({ info }) => text(info.name),
   [CL.DEVICE_VENDOR]: () => text(NAME),
   [CL.DEVICE_VENDOR_ID]: () => uint(0),

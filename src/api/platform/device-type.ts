@@ -23,7 +23,7 @@ export function devicesOfType(platform: Platform, type: number): readonly Platfo
   }
   const found = platform.devices.filter((device, index) => {
     const defaultBit = index === 0 ? CL.DEVICE_TYPE_DEFAULT : 0;
-    return type & (TYPE_BITS[device.guise.answers] | TYPE_BITS[device.info.type] | defaultBit);
+    return type & (TYPE_BITS[device.reportedType.answers] | TYPE_BITS[device.info.type] | defaultBit);
   });
   if (found.length === 0) throw new ClError(CL.DEVICE_NOT_FOUND, `no device has device_type ${hex(type)}`);
   return found;

@@ -50,9 +50,9 @@ function gibibytes(bytes: number): string {
   return `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
 
-function deviceFacts({ info, guise, driver }: PlatformDevice): Fact[] {
+function deviceFacts({ info, reportedType, driver }: PlatformDevice): Fact[] {
   return [
-    ["type", guise.claims === info.type ? info.type : `${guise.claims} (really ${info.type})`],
+    ["type", reportedType.claims === info.type ? info.type : `${reportedType.claims} (really ${info.type})`],
     ["compute units", String(info.computeUnits)],
     ["memory", `${gibibytes(info.globalMemoryBytes)}, at most ${gibibytes(info.maxAllocationBytes)} in one buffer`],
     ...(driver.describeBackends?.() ?? []).map((line, index): Fact => [index === 0 ? "back ends" : "", line]),

@@ -9,7 +9,7 @@ import type { CaptureStore } from "../../tools/check/capture.ts";
 import { CAPTURE_FILE } from "../../tools/sim/write-capture.ts";
 import type { SourceRoot } from "../sources/source-root.ts";
 
-/** `failed` hears that a capture could not be written. */
+/** `failed` is called if a capture cannot be written. */
 export function captureFolder(folder: string, root: SourceRoot, failed: () => void): CaptureStore {
   return {
     digest: shortDigest,

@@ -62,7 +62,7 @@ export function connectToFrontend(path: string): Frontend {
 /** The front end's. It sets the variable for the program, and gives what closes the socket. */
 export function listenForEngines(frontend: Frontend): () => void {
   const folder = makeFolder();
-  const callOff = runIfKilled(["rm", "-rf", folder]);
+  const cancelCleanUp = runIfKilled(["rm", "-rf", folder]);
   const path = join(folder, "socket");
   const sockets = new Set<Socket>();
   // The user deals with one process at a time.
@@ -111,7 +111,7 @@ export function listenForEngines(frontend: Frontend): () => void {
     server.close();
     for (const socket of sockets) socket.destroy();
     rmSync(folder, { recursive: true, force: true });
-    callOff();
+    cancelCleanUp();
   };
 }
 

@@ -1,4 +1,4 @@
-// What went wrong beneath a program, for the exit status of the `cleat` command that supervises it.
+// Failures of Cleat or of a launch, for the exit status of the `cleat` command that supervises it.
 // Many programs ignore the errors that OpenCL returns, so their own status cannot be trusted to show it.
 
 import { SupervisorLink } from "./supervisor-link.ts";

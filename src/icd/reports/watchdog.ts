@@ -3,13 +3,13 @@
 
 import { nodeModule } from "../../os/node/lazy-modules.ts";
 
-/** Gives what calls it off. */
+/** Returns a function that cancels it. */
 export function runIfKilled(command: readonly string[]): () => void {
   const shell = nodeModule("child_process").spawn("/bin/sh", ["-c", 'read -r line || "$@"', "sh", ...command], {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });
-  // This process can do without it. With no descriptors to spare, there is not even a pipe.
+  // The watchdog is optional. If descriptors have run out, the child has no pipe either.
   for (const source of [shell, shell.stdin]) source?.on("error", () => {});
   return () => void shell.stdin?.end("\n");
 }

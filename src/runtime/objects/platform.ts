@@ -65,8 +65,8 @@ export interface Partition {
 
 export type DeviceType = DeviceInfo["type"] | "any";
 
-/** What a device passes for. */
-export interface Guise {
+/** The type that programs see, which options can change. */
+export interface ReportedType {
   /** Its CL_DEVICE_TYPE. */
   readonly claims: DeviceType;
   /** The requests that it answers, besides those for its real type. */
@@ -76,15 +76,15 @@ export interface Guise {
 /** A root device or a sub-device. */
 export class PlatformDevice extends Resource {
   readonly driver: Device;
-  readonly guise: Guise;
+  readonly reportedType: ReportedType;
   readonly partition: Partition | undefined;
   /** Devices with the same root share their memory and their order of launches. */
   readonly root: PlatformDevice;
 
-  constructor(driver: Device, guise?: Guise, partition?: Partition) {
+  constructor(driver: Device, reportedType?: ReportedType, partition?: Partition) {
     super();
     this.driver = driver;
-    this.guise = guise ?? { claims: driver.info.type, answers: driver.info.type };
+    this.reportedType = reportedType ?? { claims: driver.info.type, answers: driver.info.type };
     this.partition = partition;
     this.root = partition?.parent.retain().root ?? this;
   }
@@ -94,7 +94,7 @@ export class PlatformDevice extends Resource {
   }
 
   subDevice(computeUnits: number, properties: readonly bigint[]): PlatformDevice {
-    return new PlatformDevice(this.driver.partition(computeUnits), this.guise, { parent: this, properties });
+    return new PlatformDevice(this.driver.partition(computeUnits), this.reportedType, { parent: this, properties });
   }
 
   /** Whether this is `other`, or was partitioned from it. */

@@ -1,4 +1,5 @@
-// The happens-before relation over commands: what OpenCL guarantees, not what happened to happen.
+// The happens-before relation over commands, by vector clocks. It is the order that OpenCL guarantees, and not the
+// order in which they ran.
 //
 // One command precedes another through its queue's order or a chain of events, which vector clocks
 // record, or because the host knew it to be complete before it enqueued the other, which a single
@@ -20,23 +21,23 @@ interface Chain {
   remembered: number;
 }
 
-/** What something comes after. */
-export interface Past {
+/** The commands that a command or event happens after. */
+export interface VectorClock {
   /** When the latest command of each chain was enqueued. */
   readonly latest: Map<Chain, number>;
   /** It follows all that the host knew by this time. */
   time: number;
 }
 
-export interface Step extends Past {
+export interface Step extends VectorClock {
   readonly command: Command;
   readonly queue: Queue;
   readonly chain: Chain;
   readonly enqueuedAt: number;
   /** When the host learnt that it was complete. */
   knownAt: number;
-  /** Joined into its past when it ends, since until then a user event may yet be set. */
-  after: readonly Past[];
+  /** Its predecessors. They are joined into its clock when it ends, since until then a user event may yet be set. */
+  after: readonly VectorClock[];
   hasEnded: boolean;
 }
 
@@ -57,9 +58,9 @@ export interface HistoryLimit {
 
 interface QueueOrder extends Chain {
   /** In order, the last command; out of order, the last barrier. */
-  gate: Step | undefined;
+  predecessor: Step | undefined;
   /** Out of order: the commands that no marker or barrier covers yet. */
-  readonly loose: Set<Step>;
+  readonly uncovered: Set<Step>;
 }
 
 export function precedes(earlier: Step, later: Step): boolean {
@@ -69,7 +70,7 @@ export function precedes(earlier: Step, later: Step): boolean {
 export class CommandOrder implements Observer {
   private readonly listeners: readonly StepListener[];
   private readonly limit: HistoryLimit;
-  private readonly pasts = new WeakMap<Event, Past>();
+  private readonly clocks = new WeakMap<Event, VectorClock>();
   private readonly steps = new WeakMap<Event, Step>();
   private readonly queues = new WeakMap<Queue, QueueOrder>();
   /** Those that the host does not know to be complete, or that a command still running may not follow. */
@@ -99,11 +100,11 @@ export class CommandOrder implements Observer {
 
   enqueued(task: Task, command: Command, waitFor: readonly Event[]): void {
     const { queue } = task;
-    const order = this.queues.get(queue) ?? { remembered: 0, gate: undefined, loose: new Set() };
+    const order = this.queues.get(queue) ?? { remembered: 0, predecessor: undefined, uncovered: new Set() };
     this.queues.set(queue, order);
     const coversAll = (command.kind === "marker" || command.kind === "barrier") && waitFor.length === 0;
-    const after = [...waitFor.map((event) => this.pastOf(event)), ...(order.gate ? [order.gate] : [])];
-    if (coversAll) for (const earlier of order.loose) after.push(earlier);
+    const after = [...waitFor.map((event) => this.clockOf(event)), ...(order.predecessor ? [order.predecessor] : [])];
+    if (coversAll) for (const earlier of order.uncovered) after.push(earlier);
 
     const time = ++this.now;
     const chain = queue.isOutOfOrder ? { remembered: 0 } : order;
@@ -119,9 +120,9 @@ export class CommandOrder implements Observer {
       latest: new Map(),
       time,
     };
-    if (coversAll) order.loose.clear();
-    if (queue.isOutOfOrder) order.loose.add(step);
-    if (!queue.isOutOfOrder || command.kind === "barrier") order.gate = step;
+    if (coversAll) order.uncovered.clear();
+    if (queue.isOutOfOrder) order.uncovered.add(step);
+    if (!queue.isOutOfOrder || command.kind === "barrier") order.predecessor = step;
     this.steps.set(task, step);
     this.running.add(step);
     for (const listener of this.listeners) listener.enqueued?.(step, this.remembered);
@@ -130,13 +131,13 @@ export class CommandOrder implements Observer {
   }
 
   userEventSet(event: Event): void {
-    this.pastOf(event).time = ++this.now;
+    this.clockOf(event).time = ++this.now;
   }
 
   ended(task: Task): void {
     const step = this.steps.get(task);
     if (!step) return;
-    this.joinPast(step);
+    this.joinPredecessors(step);
     step.hasEnded = true;
     this.running.delete(step);
     for (const listener of this.listeners) listener.ended?.(step, this.remembered);
@@ -146,7 +147,7 @@ export class CommandOrder implements Observer {
   seenComplete(what: Event | Queue): void {
     const last = what instanceof Queue ? undefined : this.steps.get(what);
     const ends = last ? [last] : [...this.remembered].filter((step) => step.queue === what && step.hasEnded);
-    const seen: Past = { latest: new Map(), time: 0 };
+    const seen: VectorClock = { latest: new Map(), time: 0 };
     for (const end of ends) join(seen, end);
     const time = ++this.now;
     const [oldestRunning] = this.running;
@@ -182,8 +183,8 @@ export class CommandOrder implements Observer {
     this.compactAt = Math.max(COMPACTION_COUNT, 2 * Math.min(keptCount, MAX_REMEMBERED));
   }
 
-  private joinPast(step: Step): void {
-    for (const past of step.after) join(step, past);
+  private joinPredecessors(step: Step): void {
+    for (const clock of step.after) join(step, clock);
     step.after = [];
     step.latest.set(step.chain, step.enqueuedAt);
     for (const chain of step.latest.keys()) {
@@ -194,17 +195,17 @@ export class CommandOrder implements Observer {
   private forget(step: Step): void {
     this.remembered.delete(step);
     step.chain.remembered--;
-    this.queues.get(step.queue)?.loose.delete(step);
+    this.queues.get(step.queue)?.uncovered.delete(step);
   }
 
-  private pastOf(event: Event): Past {
-    const past = this.steps.get(event) ?? this.pasts.get(event) ?? { latest: new Map(), time: 0 };
-    this.pasts.set(event, past);
-    return past;
+  private clockOf(event: Event): VectorClock {
+    const clock = this.steps.get(event) ?? this.clocks.get(event) ?? { latest: new Map(), time: 0 };
+    this.clocks.set(event, clock);
+    return clock;
   }
 }
 
-function join(into: Past, from: Past): void {
+function join(into: VectorClock, from: VectorClock): void {
   into.time = Math.max(into.time, from.time);
   for (const [chain, time] of from.latest) into.latest.set(chain, Math.max(time, into.latest.get(chain) ?? 0));
 }

@@ -1,5 +1,5 @@
 // Oclgrind tells a context's callback of each call that fails, and some programs have no other error
-// messages. A failed call may name no valid object, so every context that the host holds is told.
+// messages. A failed call may name no valid object, so the callback of every live context is called.
 
 import { Context } from "../../runtime/objects/context.ts";
 import type { Observer } from "../../runtime/observer.ts";

@@ -41,7 +41,7 @@ export class HostRaces implements StepListener {
 
   ended(step: Step, remembered: ReadonlySet<Step>): void {
     if (step.chain.remembered === remembered.size) return;
-    // In a loop, a command races with every earlier one of some sort, and the first of them says it all.
+    // In a loop, a command races with many earlier ones that are alike, so only the first of those is reported.
     const reported = new Set<string>();
     for (const other of remembered) {
       if (other.chain === step.chain || !other.hasEnded || precedes(other, step) || precedes(step, other)) continue;

@@ -1,6 +1,6 @@
 // Finds host memory that changes while a write from it is pending. A write is pending until the host
 // learns that it is complete, however soon the bytes really moved, so the memory is compared as it
-// is when the write is enqueued and when the host is about to be told.
+// is when the write is enqueued and just before the host's wait returns.
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
@@ -18,8 +18,8 @@ const PIECE_BYTES = 16 << 20;
 export class PendingWrites implements StepListener {
   private readonly report: ReportFinding;
   private readonly digests = new WeakMap<Command, number | undefined>();
-  /** A read to the same host memory changes it too, as does a kernel if the object uses it. The program means that. */
-  private readonly excused = new WeakSet<Step>();
+  /** A read to the same host memory changes it too, as does a kernel if the object uses it. Such changes are intended. */
+  private readonly exempt = new WeakSet<Step>();
   private memory: DeviceMemory | undefined;
 
   constructor(report: ReportFinding) {
@@ -33,13 +33,13 @@ export class PendingWrites implements StepListener {
   enqueued(step: Step, remembered: ReadonlySet<Step>): void {
     const { command } = step;
     if (!isTransfer(command)) return;
-    if (isWithinOwnHostMemory(command)) this.excused.add(step);
+    if (isWithinOwnHostMemory(command)) this.exempt.add(step);
     for (const other of remembered) {
       if (!isTransfer(other.command) || other.command.kind === command.kind || Number.isFinite(other.knownAt)) continue;
       if (!shareHostMemory(command, other.command)) continue;
       // Up to now, only the host can have changed it.
       this.compare(other);
-      this.excused.add(step).add(other);
+      this.exempt.add(step).add(other);
     }
   }
 
@@ -61,14 +61,14 @@ export class PendingWrites implements StepListener {
   /** A read may change the source of a write only if one of the two waits for the other. */
   ended(step: Step, remembered: ReadonlySet<Step>): void {
     const { command } = step;
-    if (!this.excused.has(step) || !isTransfer(command) || command.hostLayout) return;
+    if (!this.exempt.has(step) || !isTransfer(command) || command.hostLayout) return;
     for (const other of remembered) {
       if (!other.hasEnded || other.chain === step.chain || precedes(other, step) || precedes(step, other)) continue;
-      const { command: rival } = other;
-      if (!isTransfer(rival) || rival.kind === command.kind || rival.hostLayout) continue;
-      if (!shareHostMemory(command, rival)) continue;
+      const { command: otherCommand } = other;
+      if (!isTransfer(otherCommand) || otherCommand.kind === command.kind || otherCommand.hostLayout) continue;
+      if (!shareHostMemory(command, otherCommand)) continue;
       this.reportChange(
-        command.kind === "write" ? command : rival,
+        command.kind === "write" ? command : otherCommand,
         "is the destination of a read, and neither waits for the other",
         "put one command's event in the other's wait list, or read into other memory",
       );
@@ -85,7 +85,7 @@ export class PendingWrites implements StepListener {
 
   private compare(step: Step): void {
     const { command } = step;
-    if (command.kind !== "write" || !this.digests.has(command) || this.excused.has(step)) return;
+    if (command.kind !== "write" || !this.digests.has(command) || this.exempt.has(step)) return;
     this.digest(command, (digest) => {
       if (digest === (this.digests.get(command) ?? digest)) return;
       this.reportChange(

@@ -21,8 +21,8 @@ import { LaunchFilter } from "./launch-filter.ts";
 import type { CheckSettings } from "./settings.ts";
 
 /**
- * `found` hears of each finding that is enabled and not suppressed, with its launch if a kernel made it.
- * A leak is taken back by a count of -1.
+ * `found` is called for each finding that is enabled and not suppressed, with its launch if a kernel made it.
+ * Releasing an object retracts its leak, by a count of -1.
  */
 export function createChecker(settings: CheckSettings, found: ReportFinding): Tool {
   const { kinds, suppressions = [], uniformWrites = false, quick = false, surroundings } = settings;

@@ -28,13 +28,13 @@ export interface KernelCheckOptions {
   readonly countsBackEdges?: boolean;
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
   readonly outlinesAllChecks?: boolean;
-  /** Hears, as each launch ends, of each place where it went wrong. `memory` holds the undefined or freed bytes. */
+  /** Is called for each finding as its launch ends. `memory` holds the undefined or freed bytes. */
   report(finding: Finding, command?: Command, memory?: MemoryObject): void;
-  /** Hears that a launch exceeded a limit of the checker, which may then have missed something. */
+  /** Is called when a launch exceeded a limit of the checker, which may then have missed something. */
   notice?(message: string, launch?: LaunchCommand): void;
-  /** Asked before a launch starts. If so, `touched` hears of it before the observers hear that it ended. */
+  /** Asked before a launch starts. If so, `touched` is called before the observers' `ended`. */
   wantsFootprint(command: LaunchCommand): boolean;
   touched(command: LaunchCommand, footprints: readonly Footprint[]): void;
-  /** Hears, of any other launch that is checked, which arguments its code has stores to. */
+  /** For any other checked launch, is given the arguments that its code stores to. */
   mayWrite?(command: LaunchCommand, positions: readonly number[]): void;
 }

@@ -30,7 +30,7 @@ export interface Surroundings {
   currentStack?(): HostStack | undefined;
   /** Gives the finding with its places in the user's files. */
   locate(finding: Finding, units: readonly TranslationUnit[]): Finding;
-  /** Hears of the findings that a rule or a comment silences. */
+  /** Is given the findings that a rule or a comment silences. */
   suppressed(finding: Finding): void;
 }
 

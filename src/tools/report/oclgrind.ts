@@ -1,5 +1,5 @@
 // Findings laid out as Oclgrind prints them, for the scripts that parse that. Where it shows an LLVM
-// instruction, the description stands.
+// instruction, this shows the finding's description.
 
 import type { Finding, Occurrence } from "../../support/finding.ts";
 import { printable } from "../../support/render.ts";

@@ -33,7 +33,7 @@ function mirroredKey(finding: Finding): string | undefined {
 export class Tally {
   private readonly byPlace = new Map<string, Tallied>();
 
-  /** Says whether its place is new. A negative count takes repeats back. */
+  /** Says whether its place is new. A negative count retracts repeats. */
   add(finding: Tallied): boolean {
     const key = this.keyOf(finding);
     const first = this.byPlace.get(key);
