@@ -55,6 +55,7 @@ static void send_and_wait(Connection *connection, Call *call) {
   atomic_store_explicit(&mailbox_at(connection, mailbox)->awaited_job, 0, memory_order_relaxed);
   call->header.is_from_callback_thread = pthread_equal(pthread_self(), connection->callback_thread);
 
+  post_deferred_arguments(connection);
   bool sent;
   if (call->size <= LARGEST_BODY_IN_RING) {
     sent = send_request(connection, call->header, call->body, call->size);
@@ -75,11 +76,12 @@ static void send_and_wait(Connection *connection, Call *call) {
 
 // A launch that cannot be replayed is posted, but now and then it waits. That lets the server catch up, or prepare it.
 static void launch(Connection *connection, Call *call, CacheEntry *entry) {
-  const PreparedLaunch *prepared = find_prepared_launch(connection, entry);
+  PreparedLaunch *prepared = find_prepared_launch(connection, entry);
   if (prepared && may_replay(connection, prepared)) {
     if (replay(connection, call, prepared)) call->status = CL_SUCCESS;
   } else if (entry->posts_left) {
     entry->posts_left--;
+    post_deferred_arguments(connection);
     if (send_request(connection, call->header, call->body, call->size)) call->status = CL_SUCCESS;
     raise_barrier(connection);
   } else {
@@ -101,11 +103,13 @@ static void deliver(Connection *connection, Call *call) {
     post_quietly(connection, call);
     return;
   case CALL_CACHED:
+  case CALL_SETS_ARGUMENT:
   case CALL_LAUNCHES:
     if (!(entry = find_in_cache(connection, call))) break;
     call->header.cache_id = entry->id;
     store_argument(connection, entry, call);
     if (call->kind == CALL_LAUNCHES) launch(connection, call, entry);
+    else if (call->kind == CALL_SETS_ARGUMENT && defer_argument(connection, call)) call->status = CL_SUCCESS;
     else post_quietly(connection, call);
     return;
   case CALL_WAITS_FOR_QUEUE:

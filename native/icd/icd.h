@@ -71,6 +71,8 @@ typedef struct {
   uint32_t next, block, job_count;
   // The ring's count of failures when it was made. After another failure, the server has something to say.
   uint32_t failures;
+  // The time of its replays that the server has not heard of.
+  int64_t unreported_nanoseconds;
   // The bits of the argument block in `guarded` must equal `expected`. Those in `patched` go into the launch blocks.
   ArgumentBlock guarded, expected, patched;
   struct {
@@ -78,6 +80,16 @@ typedef struct {
     ArgumentBlock launch_block;
   } jobs[LAYOUT_MAX_PREPARED_JOBS];
 } PreparedLaunch;
+
+// A request that sets an argument, and that has not been posted yet.
+typedef struct {
+  // 0 if the place is free.
+  uint32_t size;
+  uint32_t opcode, cache_id;
+  uint64_t words[12];
+} DeferredArgument;
+
+enum { DEFERRED_COUNT = 256 };
 
 // The latest launch that the library has submitted, if no request that could change its queue has followed.
 typedef struct {
@@ -107,6 +119,9 @@ typedef struct {
   uint32_t next_event, event_capacity, busy_events_seen;
   CacheEntry cache[CACHE_SETS][CACHE_WAYS];
   ArgumentBlock argument_blocks[LAYOUT_ARGUMENT_BLOCK_COUNT];
+  DeferredArgument deferred[DEFERRED_COUNT];
+  uint32_t deferred_count;
+  uint8_t deferred_places[DEFERRED_COUNT];
   PreparedLaunch prepared[LAYOUT_PREPARED_COUNT];
 } Connection;
 
@@ -115,6 +130,7 @@ typedef enum {
   CALL_SYNCHRONOUS,
   CALL_RELEASES,
   CALL_CACHED,
+  CALL_SETS_ARGUMENT,
   CALL_LAUNCHES,
   CALL_WAITS_FOR_QUEUE,
   CALL_WAITS_FOR_EVENTS,
@@ -202,11 +218,15 @@ CacheEntry *find_in_cache(Connection *connection, const Call *call);
 void add_to_cache(Connection *connection, const Call *call, const uint64_t **next);
 void store_argument(Connection *connection, const CacheEntry *entry, const Call *call);
 
+// deferred-arguments.c
+bool defer_argument(Connection *connection, const Call *call);
+void post_deferred_arguments(Connection *connection);
+
 // replay.c
 void add_prepared_launch(Connection *connection, const Call *call, const uint64_t **next);
 PreparedLaunch *find_prepared_launch(Connection *connection, const CacheEntry *entry);
 bool may_replay(Connection *connection, const PreparedLaunch *prepared);
-bool replay(Connection *connection, Call *call, const PreparedLaunch *prepared);
+bool replay(Connection *connection, Call *call, PreparedLaunch *prepared);
 bool wait_for_replay(Connection *connection, const Call *call);
 
 // connection.c

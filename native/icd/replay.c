@@ -1,5 +1,5 @@
 // Submits a launch that the server has prepared to the thread pool again, with new arguments, and waits for it,
-// all without the server. That learns of the launch from a posted request. src/icd/server/replay.ts is its side.
+// all without the server, which learns of the launch from a posted request. src/icd/server/replay.ts is its side.
 // Everything here needs the connection's lock.
 #include "icd.h"
 
@@ -24,6 +24,7 @@ void add_prepared_launch(Connection *connection, const Call *call, const uint64_
   prepared->block = (uint32_t)take_word(next);
   prepared->failures = (uint32_t)take_word(next);
   prepared->job_count = (uint32_t)take_word(next);
+  prepared->unreported_nanoseconds = 0;
   take_into(next, prepared->guarded);
   take_into(next, prepared->patched);
   take_into(next, prepared->expected);
@@ -60,24 +61,48 @@ bool may_replay(Connection *connection, const PreparedLaunch *prepared) {
   return !*control_word(connection, LAYOUT_SERVER_HAS_WORK_OFFSET) && ring_room(connection->jobs) >= prepared->job_count;
 }
 
-// The request goes first, so that the server has it if a job fails. False if the server is lost.
-bool replay(Connection *connection, Call *call, const PreparedLaunch *prepared) {
+static void patch_block(const Connection *connection, const PreparedLaunch *prepared, uint32_t index, uint64_t *block) {
+  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1], *patched = prepared->patched;
+  for (size_t i = 0; i < prepared->jobs[index].job.block_bytes / 8; i++) {
+    block[i] = (prepared->jobs[index].launch_block[i] & ~patched[i]) | (arguments[i] & patched[i]);
+  }
+}
+
+// A short launch with no event leaves the server nothing to follow, so it only adds to a time that is sent later.
+// Says whether it ran.
+static bool run_unreported(Connection *connection, PreparedLaunch *prepared, uint32_t *failure) {
+  ArgumentBlock block;
+  patch_block(connection, prepared, 0, block);
+  int64_t start = os_now();
+  if (!pool_run_now(connection->pool, &prepared->jobs[0].job, block, failure)) return false;
+  prepared->unreported_nanoseconds += os_now() - start;
+  return true;
+}
+
+// The request goes first, so that the server has it if a job fails.
+static bool submit(Connection *connection, Call *call, PreparedLaunch *prepared, uint32_t failure) {
   call->header.prepared = (uint32_t)(prepared - connection->prepared) + 1;
   call->header.first_job = connection->jobs->submitted;
-  if (!queue_request(connection, call->header, NULL, 0)) return false;
-
-  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1];
+  if (!queue_request(connection, call->header, &prepared->unreported_nanoseconds, sizeof(int64_t))) return false;
+  prepared->unreported_nanoseconds = 0;
   for (uint32_t index = 0; index < prepared->job_count; index++) {
-    const Job *job = &prepared->jobs[index].job;
+    Job job = prepared->jobs[index].job;
+    job.flags += failure * JOB_FLAG_FAILED;
     ArgumentBlock block;
-    for (size_t i = 0; i < job->block_bytes / 8; i++) {
-      block[i] = (prepared->jobs[index].launch_block[i] & ~prepared->patched[i]) | (arguments[i] & prepared->patched[i]);
-    }
-    pool_submit(connection->pool, job, block);
+    patch_block(connection, prepared, index, block);
+    pool_submit(connection->pool, &job, block);
   }
-  uint32_t end_job = call->header.first_job + prepared->job_count;
-  connection->latest_replay = (Replay){call->small[0], call->header.event, end_job, prepared->failures};
   return true;
+}
+
+// False if the server is lost.
+bool replay(Connection *connection, Call *call, PreparedLaunch *prepared) {
+  uint32_t failure = FAILURE_NONE;
+  bool is_report_due = prepared->unreported_nanoseconds / 1000 > connection->jobs->report_microseconds;
+  bool has_run = !call->header.event && prepared->job_count == 1 && !is_report_due && run_unreported(connection, prepared, &failure);
+  if ((!has_run || failure) && !submit(connection, call, prepared, failure)) return false;
+  connection->latest_replay = (Replay){call->small[0], call->header.event, connection->jobs->submitted, prepared->failures};
+  return !is_report_due || wake_server(connection);
 }
 
 // If the call waits for the latest replay and no more, does so, with the lock released. Says whether that was all.

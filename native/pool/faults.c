@@ -147,14 +147,17 @@ bool can_catch_faults(void) {
   return can_catch;
 }
 
-static void call_entry(const Job *job, uint64_t launch_block, uint64_t scratch, const Chunk *chunk) {
-  for (uint64_t done = 0; done < chunk->groups; done += MAX_GROUPS_PER_CALL) {
-    uint64_t groups = chunk->groups - done < MAX_GROUPS_PER_CALL ? chunk->groups - done : MAX_GROUPS_PER_CALL;
-    ((Kernel)job->entry)(launch_block, scratch, (int64_t)(chunk->first_group + done), (int32_t)groups, (void *)job->arena);
+static void call_entry(const Job *job, KernelArguments arguments) {
+  for (uint64_t done = 0; done < arguments.groups; done += MAX_GROUPS_PER_CALL) {
+    uint64_t left = arguments.groups - done;
+    ((Kernel)job->entry)(arguments.launch_block, arguments.scratch, (int64_t)(arguments.first_group + done),
+                         left < MAX_GROUPS_PER_CALL ? (int32_t)left : MAX_GROUPS_PER_CALL, (void *)job->arena);
   }
 }
 
-uint32_t call_kernel(Interruptible *self, const Job *job, uint64_t launch_block, uint64_t scratch, const Chunk *chunk) {
+uint32_t call_kernel(Interruptible *self, const Job *job, KernelArguments arguments) {
+  // The host's thread keeps its own mode and flags, and a worker must not use the mode that it inherited.
+  uint64_t floating_point = os_use_default_floating_point();
   KernelCall call;
   call.job = job;
   call.self = self;
@@ -162,10 +165,11 @@ uint32_t call_kernel(Interruptible *self, const Job *job, uint64_t launch_block,
   current = &call;
   self->thread = pthread_self();
   atomic_store_explicit(&self->state, IN_KERNEL, memory_order_release);
-  if (!sigsetjmp(call.escape, 0)) call_entry(job, launch_block, scratch, chunk);
+  if (!sigsetjmp(call.escape, 0)) call_entry(job, arguments);
   // A signal that is on its way must arrive here, and not in the host's own code.
   while (!atomic_compare_exchange_strong(&self->state, &(uint32_t){IN_KERNEL}, OUTSIDE_KERNEL)) sched_yield();
   current = NULL;
+  os_restore_floating_point(floating_point);
   return call.failure;
 }
 

@@ -21,6 +21,10 @@ void pool_leave(Guest *guest) {
   *guest = (Guest){0};
 }
 
+static bool can_run_here(uint64_t stack_bytes) {
+  return os_stack_room() >= stack_bytes + POOL_STACK_RESERVE_BYTES && can_catch_faults();
+}
+
 bool pool_help(Guest *guest, const uint32_t *awaited) {
   if (!guest->pool) return false;
   Ring *ring = guest->pool->ring;
@@ -35,7 +39,7 @@ bool pool_help(Guest *guest, const uint32_t *awaited) {
     ring_wake_workers(ring, false);
     return false;
   }
-  if (os_stack_room() < slot->stack_bytes + POOL_STACK_RESERVE_BYTES || !can_catch_faults()) {
+  if (!can_run_here(slot->stack_bytes)) {
     pool_leave(guest);
     return false;
   }
@@ -50,6 +54,15 @@ uint32_t pool_submit(Pool *pool, const Job *job, const void *block) {
   while (guest.pool && pool->ring->completed == number && pool_help(&guest, NULL)) continue;
   pool_leave(&guest);
   return number;
+}
+
+bool pool_run_now(Pool *pool, const Job *job, const void *block, uint32_t *failure) {
+  if (!(job->flags & JOB_FLAG_SHORT) || pool->ring->completed != pool->ring->submitted) return false;
+  Guest guest = pool_enter(pool);
+  bool runs = guest.pool && can_run_here(job->stack_bytes);
+  if (runs) *failure = run_groups(&pool->guest, job, block, job->first_group, job->groups);
+  pool_leave(&guest);
+  return runs;
 }
 
 // Returns once the jobs are complete, or there has been nothing to do for a while.

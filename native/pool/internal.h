@@ -56,6 +56,8 @@ void cancel_jobs(Pool *pool);
 void run_in_parallel(Pool *pool, uint32_t threads, uint32_t count, void (*body)(const void *, size_t), const void *argument);
 
 // runner.c
+// Gives FAILURE_NONE, or why they did not finish.
+uint32_t run_groups(Runner *runner, const Job *job, const void *block, uint64_t first_group, uint64_t groups);
 // Claims and runs one chunk of the job. False if none was left.
 bool run_chunk(Runner *runner, uint32_t number);
 // Frees the runner's scratch memory if it is larger than this.
@@ -63,10 +65,14 @@ void trim_scratch(Runner *runner, size_t kept_bytes);
 enum { KEPT_SCRATCH_BYTES = 16 << 20 };
 
 // faults.c
+typedef struct {
+  uint64_t launch_block, scratch, first_group, groups;
+} KernelArguments;
+
 // Whether a fault on this thread would reach the pool's handler. Installs that if need be.
 bool can_catch_faults(void);
-// Runs groups of the job. Gives FAILURE_NONE, or why they did not finish.
-uint32_t call_kernel(Interruptible *self, const Job *job, uint64_t launch_block, uint64_t scratch, const Chunk *chunk);
+// Gives a failure, as `run_groups` does.
+uint32_t call_kernel(Interruptible *self, const Job *job, KernelArguments arguments);
 // Has no effect unless the thread is in generated code just then.
 void interrupt_kernel(Interruptible *other);
 

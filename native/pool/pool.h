@@ -38,6 +38,9 @@ bool pool_help(Guest *guest, const uint32_t *awaited);
 void pool_leave(Guest *guest);
 // As `ring_submit`, but a short job with nothing ahead of it has been run when this returns.
 uint32_t pool_submit(Pool *pool, const Job *job, const void *block);
+// Runs a short job on this thread and outside the ring, if that is empty and nothing else can submit meanwhile.
+// Says whether it did.
+bool pool_run_now(Pool *pool, const Job *job, const void *block, uint32_t *failure);
 // Waits, as the guest if it can, until the jobs before `awaited` are complete.
 void pool_wait(Pool *pool, uint32_t awaited);
 

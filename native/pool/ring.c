@@ -38,8 +38,8 @@ uint32_t ring_submit(Ring *ring, const Job *job, const void *block) {
   Slot *slot = ring_slot(ring, number);
   slot->job = *job;
   memcpy(slot->block, block, job->block_bytes);
-  slot->submit_time = (double)os_now();
-  STORE_RELAXED(slot->failure, FAILURE_NONE);
+  slot->submit_time = os_now();
+  STORE_RELAXED(slot->failure, job->flags / JOB_FLAG_FAILED);
   STORE_RELAXED(slot->unfinished_units, count_units(job));
   STORE_RELAXED(slot->threads, job->threads);
   STORE_RELAXED(slot->min_chunk, job->min_chunk);
@@ -73,7 +73,7 @@ bool ring_claim(Ring *ring, uint32_t number, Chunk *chunk) {
 
   const Job *job = &slot->job;
   uint64_t skipped = (count_units(job) - left) * job->groups_per_unit;
-  if (!skipped) slot->start_time = (double)os_now();
+  if (!skipped) slot->start_time = os_now();
   uint64_t groups = smaller(units * job->groups_per_unit, job->groups - skipped);
   *chunk = (Chunk){slot, number, units, job->first_group + skipped, groups};
   return true;
@@ -92,7 +92,7 @@ bool ring_finish(Ring *ring, const Chunk *chunk, uint32_t failure) {
   if (failure) atomic_compare_exchange_strong(&slot->failure, &(uint32_t){FAILURE_NONE}, failure);
   if (atomic_fetch_sub(&slot->unfinished_units, chunk->units) != chunk->units) return false;
 
-  slot->end_time = (double)os_now();
+  slot->end_time = os_now();
   bool is_due = has_run_long_unreported(ring, slot) || slot->failure;
   if (slot->failure) ring->failures++;
   // From here on the slot may be reused.

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
   Job job;
-  double submit_time, start_time, end_time;
+  // In nanoseconds.
+  int64_t submit_time, start_time, end_time;
   _Atomic uint32_t failure, unfinished_units;
   // The job's number in the upper half, and its unclaimed units in the lower. Storing this publishes the job.
   _Atomic uint64_t cursor;

@@ -28,27 +28,27 @@ static bool is_cancelled(Pool *pool, uint32_t number) {
   return false;
 }
 
-static uint32_t run_groups(Runner *runner, const Chunk *chunk) {
+uint32_t run_groups(Runner *runner, const Job *job, const void *block, uint64_t first_group, uint64_t groups) {
+  uint64_t scratch = scratch_for(runner, job);
+  if (!scratch) return FAILURE_NO_SCRATCH;
+  KernelArguments arguments = {job->launch_block ? job->launch_block : (uintptr_t)block, scratch, first_group, groups};
+  return call_kernel(&runner->interruptible, job, arguments);
+}
+
+static uint32_t run_unless_failed(Runner *runner, const Chunk *chunk) {
   Slot *slot = chunk->slot;
   const Job *job = &slot->job;
   uint32_t failure = slot->failure;
   if (!failure && job->flags & JOB_FLAG_CONTINUES) failure = ring_slot(runner->pool->ring, chunk->number - 1)->failure;
   if (failure) return failure;
   if (is_cancelled(runner->pool, chunk->number)) return FAILURE_CANCELLED;
-  uint64_t scratch = scratch_for(runner, job);
-  if (!scratch) return FAILURE_NO_SCRATCH;
-  uint64_t launch_block = job->launch_block ? job->launch_block : (uintptr_t)slot->block;
-  return call_kernel(&runner->interruptible, job, launch_block, scratch, chunk);
+  return run_groups(runner, job, slot->block, chunk->first_group, chunk->groups);
 }
 
 bool run_chunk(Runner *runner, uint32_t number) {
   Pool *pool = runner->pool;
   Chunk chunk;
   if (!ring_claim(pool->ring, number, &chunk)) return false;
-  // The host's thread keeps its own mode and flags, and a worker must not use the mode that it inherited.
-  uint64_t floating_point = os_use_default_floating_point();
-  bool has_report = ring_finish(pool->ring, &chunk, run_groups(runner, &chunk));
-  os_restore_floating_point(floating_point);
-  if (has_report) pool->report(pool->report_argument);
+  if (ring_finish(pool->ring, &chunk, run_unless_failed(runner, &chunk))) pool->report(pool->report_argument);
   return true;
 }

@@ -191,6 +191,8 @@ export interface Replay {
   readonly failures: number;
   /** False once the kernel has better code. */
   isCurrent(): boolean;
+  /** Adds the time of replays that never went on the ring. */
+  record(nanoseconds: number): void;
   /** Takes note of a replay, if it has already succeeded, and says whether it has. */
   collect(firstJob: number): boolean;
   /** Otherwise follows it as `DeviceKernel.launch` would. Replays are passed to these two in order. */

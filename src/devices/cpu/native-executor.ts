@@ -104,12 +104,13 @@ export class NativeExecutor implements Executor<MachineCode> {
       argumentOffsets: reuse.argumentOffsets,
       failures: this.failedJobs,
       isCurrent: () => reuse.isCurrent(),
+      record: (nanoseconds) => this.recordReplays(reuse, nanoseconds),
       collect: (firstJob) => {
         const endJob = (firstJob + jobCount) | 0;
         if (this.running.length > 0 || !ring.isComplete(endJob) || ring.failureOf(endJob - 1) !== FAILURE.NONE)
           return false;
         this.endJob = endJob;
-        this.recordReplay(reuse, firstJob, endJob);
+        this.recordReplays(reuse, ring.timeOf(endJob - 1, SLOT.END_TIME_OFFSET) - ring.timeOf(firstJob, SLOT.START_TIME_OFFSET));
         ring.retire(endJob);
         return true;
       },
@@ -230,23 +231,21 @@ export class NativeExecutor implements Executor<MachineCode> {
       this.failedJobs = (this.failedJobs + 1) >>> 0;
       failure ??= FAILURES[ring.failureOf(job)] ?? this.cancelReason;
     }
-    if (reuse) this.recordReplay(reuse, firstJob, endJob);
     const hasRun = firstJob !== endJob;
     const startNanoseconds = hasRun ? ring.timeOf(firstJob, SLOT.START_TIME_OFFSET) : nowNanoseconds();
     const endNanoseconds = hasRun ? ring.timeOf(endJob - 1, SLOT.END_TIME_OFFSET) : startNanoseconds;
     const submitNanoseconds = reuse && ring.timeOf(firstJob, SLOT.SUBMIT_TIME_OFFSET);
+    if (reuse) this.recordReplays(reuse, endNanoseconds - startNanoseconds);
     ring.retire(endJob);
     run.done({ failure, output: run.staged?.release(), startNanoseconds, endNanoseconds, submitNanoseconds });
     return true;
   }
 
-  private recordReplay(reuse: Reuse, firstJob: number, endJob: number): void {
-    const { ring } = this.pool;
-    const nanoseconds = ring.timeOf(endJob - 1, SLOT.END_TIME_OFFSET) - ring.timeOf(firstJob, SLOT.START_TIME_OFFSET);
+  private recordReplays(reuse: Reuse, nanoseconds: number): void {
     reuse.record(nanoseconds);
     this.replayedMicroseconds += nanoseconds / 1000;
     const doublings = Math.max(0, Math.floor(Math.log2(this.replayedMicroseconds / REPORT_MICROSECONDS.first)));
-    ring.reportMicroseconds = Math.min(REPORT_MICROSECONDS.first * 2 ** doublings, REPORT_MICROSECONDS.last);
+    this.pool.ring.reportMicroseconds = Math.min(REPORT_MICROSECONDS.first * 2 ** doublings, REPORT_MICROSECONDS.last);
   }
 }
 

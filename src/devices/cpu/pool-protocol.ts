@@ -29,7 +29,7 @@ export const RING = {
   BYTES: STAGING_OFFSET + STAGING_BYTES,
 } as const;
 
-/** `Slot`. The times are doubles, and the failure is a 32-bit word. */
+/** `Slot`. The times have 64 bits, and the failure 32. */
 export const SLOT = {
   JOB_BYTES: 128,
   SUBMIT_TIME_OFFSET: 128,
@@ -47,6 +47,8 @@ export const JOB_FLAG = {
   CONTINUES: 2,
   /** The host program submitted it, so the driver has not seen it yet. */
   REPLAYED: 4,
+  /** Times a failure, for a job that has already been run outside the ring, and only has that to report. */
+  FAILED: 8,
 } as const;
 
 export const FAILURE = { NONE: 0, BAD_ACCESS: 1, TRAP: 2, CANCELLED: 3, NO_SCRATCH: 4 } as const;

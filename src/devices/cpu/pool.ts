@@ -42,11 +42,9 @@ export interface Pool {
 export class Ring {
   readonly staging: Uint8Array;
   private readonly words: Int32Array;
-  private readonly times: Float64Array;
 
   constructor(buffer: ArrayBufferLike, offsetBytes: number) {
     this.words = new Int32Array(buffer, offsetBytes, RING.STAGING_OFFSET / 4);
-    this.times = new Float64Array(buffer, offsetBytes, RING.STAGING_OFFSET / 8);
     this.staging = new Uint8Array(buffer, offsetBytes + RING.STAGING_OFFSET, RING.STAGING_BYTES);
   }
 
@@ -94,7 +92,8 @@ export class Ring {
 
   /** `field` is the offset of one of a slot's times. */
   timeOf(job: number, field: number): number {
-    return this.times[(slotOffset(job) + field) / 8];
+    const index = (slotOffset(job) + field) / 4;
+    return this.words[index + 1] * 2 ** 32 + (this.words[index] >>> 0);
   }
 
   private load(offsetBytes: number): number {

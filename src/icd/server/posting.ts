@@ -50,10 +50,9 @@ export class Posting {
     const { thread } = call;
     if (!thread) return true;
     if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);
-    if (entry.callKind !== "CACHED") return true;
-    // Queues hold nothing back, so clFlush has nothing to do.
-    if (entry.functionName === "clFlush") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
-    else this.argumentSet(call, thread, args);
+    if (entry.callKind === "SETS_ARGUMENT") this.argumentSet(call, thread, args);
+    // That is clFlush. Queues hold nothing back, so it has nothing to do.
+    if (entry.callKind === "CACHED") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
     return true;
   }
 

@@ -75,9 +75,10 @@ export class Replays {
     return true;
   }
 
-  /** The library has submitted the jobs of a prepared launch. */
-  follow(number: number, firstJob: number, event: Handle): void {
+  /** The library has submitted the jobs of a prepared launch. It may have run that before, without a word. */
+  follow(number: number, firstJob: number, event: Handle, unreportedNanoseconds: number): void {
     const { replay, queue, command, firstJobs, version } = this.offered[number - 1];
+    if (unreportedNanoseconds > 0) replay.record(unreportedNanoseconds);
     if (event !== 0 || queue.pendingCount > 0 || !replay.collect(firstJob)) {
       firstJobs.push(firstJob);
       enqueueLaunch(queue, command, event);

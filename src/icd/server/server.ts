@@ -161,7 +161,7 @@ export class Server {
     const prepared = control[header + HEADER.PREPARED];
     if (prepared !== 0 && prepared !== LAYOUT.WANTS_PREPARED) {
       this.isReplaying = true;
-      this.replays.follow(prepared, control[header + HEADER.FIRST_JOB] | 0, event);
+      this.replays.follow(prepared, control[header + HEADER.FIRST_JOB] | 0, event, ring.numberAt(header + BODY));
       return;
     }
 

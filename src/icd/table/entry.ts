@@ -16,6 +16,8 @@ export type CallKind =
   | "RELEASES"
   /** Posted if the validation cache has it. It starts no work, so the server is not woken. */
   | "CACHED"
+  /** The same, but the library may leave it out if a later request sets that argument again. */
+  | "SETS_ARGUMENT"
   /** Posted if the validation cache has it, and the library may submit its jobs itself. */
   | "LAUNCHES"
   /** These two need no server if they wait for a launch that the library has submitted. */
