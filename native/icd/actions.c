@@ -112,6 +112,9 @@ bool run_actions(Connection *connection, Call *call, const uint64_t *words, size
     case ACTION_CACHE: with_lock(add_to_cache, connection, call, &next); break;
     case ACTION_PREPARE: with_lock(add_prepared_launch, connection, call, &next); break;
     case ACTION_START_THREAD: start_native_kernel_thread(connection, (uint32_t)take_word(&next)); break;
+    case ACTION_DONE_AND_RETURN:
+      send_done(connection, call->header.mailbox);
+      __attribute__((fallthrough));
     case ACTION_RETURN:
       call->status = (cl_int)take_word(&next);
       call->value = take_pointer(&next);

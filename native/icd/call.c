@@ -15,6 +15,15 @@ static uint32_t take_mailbox(Connection *connection) {
   return unused;
 }
 
+bool send_done(Connection *connection, uint32_t mailbox) {
+  // The connection is lost in the child of a callback that forked, too.
+  if (connection->lost) return false;
+  pthread_mutex_lock(&connection->lock);
+  bool sent = send_request(connection, (RequestHeader){.opcode = OPCODE_DONE, .mailbox = mailbox}, NULL, 0);
+  pthread_mutex_unlock(&connection->lock);
+  return sent;
+}
+
 // Carries out batches of actions until one returns `call`, or the server is lost. The library's own
 // threads have no call.
 void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call) {
@@ -25,13 +34,7 @@ void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call) {
     if (!batch) return;
     bool returned = run_actions(connection, call, batch, size);
     free(to_free);
-    // The second happens in the child of a callback that forked.
-    if (returned || connection->lost) return;
-
-    pthread_mutex_lock(&connection->lock);
-    bool sent = send_request(connection, (RequestHeader){.opcode = OPCODE_DONE, .mailbox = mailbox}, NULL, 0);
-    pthread_mutex_unlock(&connection->lock);
-    if (!sent) return;
+    if (returned || !send_done(connection, mailbox)) return;
   }
 }
 

@@ -197,6 +197,7 @@ size_t fill_color_size(cl_mem image);
 // call.c
 cl_int finish_call(Call *call);
 void *finish_call_with_value(Call *call, cl_int *errcode_ret);
+bool send_done(Connection *connection, uint32_t mailbox);
 void serve_mailbox(Connection *connection, uint32_t mailbox, Call *call);
 
 // actions.c

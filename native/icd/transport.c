@@ -59,6 +59,7 @@ bool queue_request(Connection *connection, RequestHeader header, const void *bod
   char *place = claim(connection, header.size);
   memcpy(place, &header, sizeof header);
   if (size) memcpy(place + sizeof header, body, size);
+  atomic_store_explicit(control_word(connection, LAYOUT_HOST_CORE_OFFSET), os_current_core(), memory_order_relaxed);
   *control_word(connection, LAYOUT_RING_HEAD_OFFSET) = connection->ring_head;
 
   if (connection->ring_head - connection->known_ring_tail < MAX_BACKLOG_BYTES) return true;
@@ -102,27 +103,29 @@ static bool help(Guest *guest, const Mailbox *mailbox) {
   return pool_help(guest, awaited ? &(uint32_t){(uint32_t)awaited} : NULL);
 }
 
-// The library's own threads run no jobs, and always yield, since nothing of theirs is urgent.
-static void spin_until_full(Connection *connection, const Mailbox *mailbox, bool is_call) {
-  Guest guest = is_call ? pool_enter(connection->pool) : (Guest){0};
+// Spinning on the server's core would only keep the answer from coming. Yielding is no cure: on a loaded machine it
+// gives some other program a whole time slice, whereas a sleeper is woken at once.
+static bool should_spin(const Connection *connection, int64_t idle_since) {
+  if (*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET) && !connection->lost) return !sched_yield();
+  os_pause();
+  return os_now() - idle_since < SPIN_NANOSECONDS && *control_word(connection, LAYOUT_SERVER_CORE_OFFSET) != os_current_core();
+}
+
+static void spin_until_full(Connection *connection, const Mailbox *mailbox) {
+  Guest guest = pool_enter(connection->pool);
   for (int64_t idle_since = os_now();;) {
     bool is_full = mailbox->state == MAILBOX_FULL;
     // Even with the answer here: the call may have been a short launch, which the server has left to this thread.
-    if (help(&guest, mailbox)) idle_since = os_now();
-    else if (!is_full) {
-      uint32_t mode = *control_word(connection, LAYOUT_SPIN_MODE_OFFSET);
-      if (os_now() - idle_since > SPIN_NANOSECONDS && !(is_call && mode == SPIN_UNTIL_ANSWERED && !connection->lost)) break;
-      if (is_call && mode == SPIN_BUSY) os_pause();
-      else sched_yield();
-    }
-    if (is_full) break;
+    bool has_helped = help(&guest, mailbox);
+    if (has_helped) idle_since = os_now();
+    if (is_full || (!has_helped && !should_spin(connection, idle_since))) break;
   }
   pool_leave(&guest);
 }
 
-// Only calls watch the server, so that an idle program's threads never wake.
+// Only calls spin, and only they watch the server, so that an idle program's threads never wake.
 static bool wait_until_full(Connection *connection, Mailbox *mailbox, bool is_call) {
-  spin_until_full(connection, mailbox, is_call);
+  if (is_call) spin_until_full(connection, mailbox);
   atomic_compare_exchange_strong(&mailbox->state, &(uint32_t){MAILBOX_EMPTY}, MAILBOX_SLEEPING);
   while (mailbox->state != MAILBOX_FULL) {
     os_wait(&mailbox->state, MAILBOX_SLEEPING, is_call ? SERVER_CHECK_NANOSECONDS : OS_FOREVER);

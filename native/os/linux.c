@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -45,6 +46,8 @@ int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument,
   if (!error) pthread_setname_np(*thread, name);
   return error;
 }
+
+uint32_t os_current_core(void) { return (uint32_t)sched_getcpu() + 1; }
 
 size_t os_stack_room(void) {
   static _Thread_local struct {

@@ -20,6 +20,8 @@ void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t nanoseconds);
 void os_wake(_Atomic uint32_t *word, int count);
 // The thread blocks every signal that it does not cause itself. 0 for the default stack. Gives an errno value, or 0.
 int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, size_t stack_bytes, const char *name);
+// The core that this thread is on, from 1.
+uint32_t os_current_core(void);
 // The bytes of stack below the caller. 0 on a stack that is not the thread's own, such as a coroutine's.
 size_t os_stack_room(void);
 

@@ -2,9 +2,7 @@
 // which takes longer than many kernels do.
 #include "internal.h"
 
-#include <sched.h>
-
-enum { SPIN_NANOSECONDS = 200 * 1000 };
+enum { SPIN_NANOSECONDS = 100 * 1000 };
 
 Guest pool_enter(Pool *pool) {
   bool is_guest = atomic_compare_exchange_strong(&pool->ring->has_guest, &(uint32_t){false}, true);
@@ -72,7 +70,7 @@ static void help_until(Pool *pool, uint32_t awaited) {
     if (pool_help(&guest, &awaited)) idle_since = 0;
     else if (!idle_since) idle_since = os_now();
     else if (os_now() - idle_since > SPIN_NANOSECONDS) break;
-    else sched_yield();
+    else os_pause();
   }
   pool_leave(&guest);
 }

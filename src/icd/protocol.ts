@@ -34,11 +34,14 @@ const EVENT_COUNT = 32 * KIB * KIB;
 export const LAYOUT = {
   // 32-bit words, on separate cache lines where their writers differ.
   RING_HEAD_OFFSET: 0,
+  /** The core of the latest request, and the one on which the server is awake. Each counts from 1. */
+  HOST_CORE_OFFSET: 4,
+  SERVER_CORE_OFFSET: 268,
   RING_TAIL_OFFSET: 128,
   /** Set while the server is in its event loop. Whoever clears it sends a byte on the socket. */
   SERVER_ASLEEP_OFFSET: 256,
-  /** One of SPIN. */
-  SPIN_MODE_OFFSET: 260,
+  /** Set while the server spins for a GPU. A call that waits for it then does not sleep. */
+  KEEP_SPINNING_OFFSET: 260,
   /** Set while some command, or its output or callback, still needs the server. The library then replays no launch. */
   SERVER_HAS_WORK_OFFSET: 264,
   /** See server/validation-cache.ts. */
@@ -96,15 +99,6 @@ export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 /** Requests other than calls, whose opcode is their place in the dispatch table. */
 export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001, DEFINE_STACK: 1002, FINISH_LAUNCHES: 1003 } as const;
 
-/** How the server and the host's calls spin while they wait for each other. */
-export const SPIN = {
-  BUSY: 0,
-  /** Another thread may need the core: kernels are running, or there is only one. */
-  YIELDING: 1,
-  /** Yielding, and a call does not go to sleep, since the server is spinning for a GPU. */
-  UNTIL_ANSWERED: 2,
-} as const;
-
 export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;
 
 /** An action is one of these words, then its operands. */
@@ -134,6 +128,8 @@ export const ACTION = {
   PREPARE: 9,
   /** As COPY, but writes only the pages that differ. */
   UPDATE: 10,
+  /** As RETURN, but the thread sends DONE first. */
+  DONE_AND_RETURN: 11,
 } as const;
 
 /** The C types of callbacks. */

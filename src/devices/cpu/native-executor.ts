@@ -110,7 +110,10 @@ export class NativeExecutor implements Executor<MachineCode> {
         if (this.running.length > 0 || !ring.isComplete(endJob) || ring.failureOf(endJob - 1) !== FAILURE.NONE)
           return false;
         this.endJob = endJob;
-        this.recordReplays(reuse, ring.timeOf(endJob - 1, SLOT.END_TIME_OFFSET) - ring.timeOf(firstJob, SLOT.START_TIME_OFFSET));
+        this.recordReplays(
+          reuse,
+          ring.timeOf(endJob - 1, SLOT.END_TIME_OFFSET) - ring.timeOf(firstJob, SLOT.START_TIME_OFFSET),
+        );
         ring.retire(endJob);
         return true;
       },

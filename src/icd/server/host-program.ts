@@ -1,7 +1,7 @@
 // The host program, as the server sees it: its threads, and the order in which they learn things.
 //
 // - What kernels have printed is written before any later answer or callback.
-// - A call is answered only when its own thread has carried out what it was asked to.
+// - A call returns only when its own thread has carried out what it was asked to.
 // - Many programs expect an event's callbacks to have run when a wait for it returns. A callback may
 //   also need a lock that the waiting thread holds, so the answer is held back only for a moment.
 
@@ -128,7 +128,12 @@ export class HostProgram {
     this.isFlushDue = false;
     this.transfers.dispatch();
     this.mover.flush();
-    if (this.holds > 0) return;
+    if (this.holds === 0) this.flushAnswers();
+    // Last, so that a copy goes in one batch with its call's answer if that is ready.
+    this.transfers.flush();
+  }
+
+  private flushAnswers(): void {
     this.callbacks.flush();
     for (const thread of this.nativeKernelThreads) thread.flush();
 
@@ -145,8 +150,10 @@ export class HostProgram {
   private tryToAnswer(call: Call): boolean {
     const { thread } = call;
     if (!thread) return true;
-    thread.flush();
-    if (!thread.isIdle || (call.blocks && !call.isFromCallback && this.shouldWaitForCallbacks())) return false;
+    if (thread.isBusy || (call.blocks && !call.isFromCallback && this.shouldWaitForCallbacks())) {
+      thread.flush();
+      return false;
+    }
     call.thread = undefined;
     this.beforeAnswer();
     thread.return(call.status, call.value);

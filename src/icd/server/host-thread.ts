@@ -35,6 +35,11 @@ export class HostThread {
     return this.sentListeners === undefined && this.listeners.length === 0;
   }
 
+  /** Whether it is carrying out a batch. */
+  get isBusy(): boolean {
+    return this.sentListeners !== undefined;
+  }
+
   /** Appends a word that is not negative. */
   word(value: number): this {
     this.reserve(2);
@@ -86,11 +91,13 @@ export class HostThread {
     Atomics.store(control, this.header + AWAITED_JOB + 1, 1);
   }
 
-  /** Ends the call that the thread is in. It must be idle. */
+  /** Ends the call that the thread is in. It must not be busy. It first carries out the actions so far. */
   return(status: number, value: number): void {
+    const wantsDone = this.listeners.length > 0;
+    if (wantsDone) [this.sentListeners, this.listeners] = [this.listeners, []];
     this.reserve(6);
     const { batch, length } = this;
-    batch[length] = ACTION.RETURN;
+    batch[length] = wantsDone ? ACTION.DONE_AND_RETURN : ACTION.RETURN;
     batch[length + 1] = 0;
     batch[length + 2] = status;
     batch[length + 3] = 0;

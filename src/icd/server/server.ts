@@ -95,20 +95,16 @@ export class Server {
     const { host, platform, spinner } = this;
     this.isAwake = true;
     Atomics.store(this.control, ASLEEP, 0);
-    if (isNextTurn && platform.isUsingGpu) spinner.spin(0);
-    else spinner.noteActivity();
+    if (!isNextTurn || !platform.isUsingGpu) spinner.noteActivity();
     for (const start = spinner.now; spinner.now - start < TURN_MICROSECONDS; ) {
       const served = this.serveRing();
       this.pool.ring.clearReport();
       const kernelsRun = platform.poll();
       const isActive = host.isFlushDue || served;
-      if (isActive) spinner.noteActivity();
-      const microsecondsLeft = spinner.chooseMode(kernelsRun, platform.isUsingGpu);
       if (host.isFlushDue) host.flush();
       this.publishDeferredWork();
-      if (isActive) continue;
-      if (microsecondsLeft >= 0) spinner.spin(kernelsRun ? 0 : microsecondsLeft + 1);
-      else if (this.fallAsleep()) return;
+      if (isActive) spinner.noteActivity();
+      else if (!spinner.spin(kernelsRun, platform.isUsingGpu) && this.fallAsleep()) return;
     }
     setImmediate(this.run, true);
   };

@@ -93,6 +93,10 @@ export class Transfers implements CopyEngine {
       count++;
     }
     this.waiting.splice(0, count);
+  }
+
+  /** Sends what `dispatch` has given to a thread. */
+  flush(): void {
     this.copier?.flush();
   }
 

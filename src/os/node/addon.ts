@@ -27,7 +27,10 @@ export interface Addon extends PoolFunctions {
   wake(address: number): void;
   /** The monotonic clock. */
   microseconds(): number;
-  /** Waits, for a moment at least, until the ring has a request or the time is up. Then reads the monotonic clock. */
+  /**
+   * Waits, for a moment at least, until the ring has a request or the time is up. Then reads the monotonic clock.
+   * Gives -1 at once if that would keep the host off its core.
+   */
   spin(controlAddress: number, microseconds: number): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
