@@ -1,4 +1,5 @@
-// Every IR operation, in one table.
+// Every IR operation, in one table. docs/ir.md is made from its comments, each of which describes the operations
+// from there to the next comment.
 //
 // An operation is defined for all inputs, so that every tier and the constant folder give the
 // same bits. Arithmetic, comparisons, conversions and `select` apply lane by lane to vectors.
@@ -37,62 +38,70 @@ const commuting = (form: Form): OpInfo => ({ form, arity: 2, effect: "pure", com
 const effectful = (effect: Effect, arity: number): OpInfo => ({ form: "special", arity, effect, commutes: false });
 
 export const OPS = {
-  // These three belong to no block's list of instructions.
-  /** With a vector type, the same value in every lane. */
+  // Values that are not instructions
+  /** A constant. With a vector type, it is the same in every lane. */
   const: pure("special", 0),
   /** Bits that were never written. A pass may choose any; a back end uses zero. */
   undef: pure("special", 0),
   /** A block's parameter. */
   param: pure("special", 0),
 
-  // Integers wrap. Of these, only `and`, `or` and `xor` take `i1`.
+  // Integers
+  /** The result wraps. */
   add: commuting("integer"),
   sub: pure("integer", 2),
   mul: commuting("integer"),
   /** The upper half of the double-width product. */
   smulhi: commuting("integer"),
   umulhi: commuting("integer"),
-  /** In all four, a divisor of 0, or of -1 under the most negative value, counts as 1. */
+  /** A divisor of 0, or of -1 under the most negative value, counts as 1. */
   sdiv: pure("integer", 2),
   udiv: pure("integer", 2),
   srem: pure("integer", 2),
   urem: pure("integer", 2),
+  /** These alone of the integer operations also take `i1`. */
   and: commuting("integer"),
   or: commuting("integer"),
   xor: commuting("integer"),
-  /** In all four, the count is taken modulo the width. */
+  /** The count is taken modulo the width. */
   shl: pure("integer", 2),
   lshr: pure("integer", 2),
   ashr: pure("integer", 2),
   rotl: pure("integer", 2),
+  /** Signed and unsigned minimum and maximum. */
   smin: commuting("integer"),
   smax: commuting("integer"),
   umin: commuting("integer"),
   umax: commuting("integer"),
   /** (x, constant): x itself, which is known to lie from 0 to the constant. `dropBounds` removes it. */
   bounded: pure("integer", 2),
-  /** `clz` and `ctz` of 0 give the width. */
+  /** Counts leading zeros, trailing zeros, or ones. `clz` and `ctz` of 0 give the width. */
   clz: pure("integer", 1),
   ctz: pure("integer", 1),
   popcount: pure("integer", 1),
 
+  // Floating point
+  /** Correctly rounded. */
   fadd: commuting("float"),
   fsub: pure("float", 2),
   fmul: commuting("float"),
   fdiv: pure("float", 2),
   /** a * b + c, rounded once. Emitted only for a target that fuses. */
   fma: pure("float", 3),
-  /** `fneg` and `fabs` touch only the sign bit. */
+  /** Only the sign bit changes. */
   fneg: pure("float", 1),
   fabs: pure("float", 1),
+  /** Correctly rounded. */
   sqrt: pure("float", 1),
+  /** Rounds to an integer: down, up, or towards zero. */
   floor: pure("float", 1),
   ceil: pure("float", 1),
   ftrunc: pure("float", 1),
-  /** To the nearest integer, ties to even. */
+  /** Rounds to the nearest integer, ties to even. */
   rint: pure("float", 1),
 
-  // `eq`, `ne`, `ult` and `ule` also compare pointers. For "greater", swap the operands.
+  // Comparisons
+  /** Of integers; `eq`, `ne`, `ult` and `ule` also compare pointers. For "greater", swap the operands. */
   eq: commuting("compare"),
   ne: commuting("compare"),
   slt: pure("compare", 2),
@@ -105,7 +114,8 @@ export const OPS = {
   flt: pure("compare", 2),
   fle: pure("compare", 2),
 
-  /** `sext` and `zext` take `i1`; `trunc` does not give it. */
+  // Conversions and selection
+  /** Between integer widths. `sext` and `zext` take `i1`; `trunc` does not give it. */
   sext: pure("convert", 1),
   zext: pure("convert", 1),
   trunc: pure("convert", 1),
@@ -124,24 +134,27 @@ export const OPS = {
   bitcast: pure("special", 1),
   /** (condition, ifTrue, ifFalse). The condition is a scalar `i1`, or has the result's lanes. */
   select: pure("special", 3),
-  /** (i1): itself. A branch on it is seldom taken, and so is not turned into selects. `prepareKernel` removes it. */
+  /** (i1): itself. A branch on it is seldom taken, and so is not turned into selects. `dropHints` removes it. */
   unlikely: pure("special", 1),
 
+  // Vectors
   /** One scalar in every lane. */
   splat: pure("special", 1),
   /** A vector of its scalar operands. */
   vector: pure("special", -1),
-  /** (vector). */
+  /** (vector): the lane that the attribute names. */
   extract: pure("special", 1),
-  /** (vector, scalar). */
+  /** (vector, scalar): the vector with that lane replaced. */
   insert: pure("special", 2),
   /** (a, b) of one type: picks lanes from the two laid end to end. */
   shuffle: pure("special", 2),
-  /** Over a vector of `i1`: `i1`, `i1`, and an `i32` with lane 0 in bit 0. */
+  /** (vector of i1): whether any lane is true, or all are. */
   anyLane: pure("special", 1),
   allLanes: pure("special", 1),
+  /** (vector of i1): an `i32` with lane 0 in bit 0. */
   laneBits: pure("special", 1),
 
+  // Memory
   /** The `ptr` to a variable. */
   address: pure("special", 0),
   /** (ptr, i64 index): moves by index * scaleBytes, within the object that `ptr` came from. */
@@ -162,6 +175,7 @@ export const OPS = {
   clear: effectful("writes", 1),
   /** (address, ...operands) on `i32` or `i64`. Gives the old value; `store` gives nothing. */
   atomic: effectful("writes", -1),
+  /** Orders memory accesses, with the order and scope in the attribute. */
   fence: effectful("writes", 0),
   /** (base, indices, mask): each active lane loads from `base + sext(index) * scaleBytes`. The others give zero. */
   gather: effectful("reads", 3),
@@ -172,29 +186,28 @@ export const OPS = {
   /** (address, values, mask): touches only the bytes of the active lanes. */
   maskedStore: effectful("writes", 3),
 
+  // Work-items and their groups
   /** An `i64` about the work-item or its launch. */
   workItem: pure("special", 0),
   /** (image): one field of its descriptor; `data` is a global `ptr` and the rest are `i32`. */
   imageInfo: pure("special", 1),
   /** The global `ptr` to the launch's printf buffer. */
   printfBuffer: pure("special", 0),
-  /** (i32 fence flags). */
+  /** (i32 fence flags): waits for the work-group. */
   barrier: effectful("writes", 1),
-  // On a GPU, `addMemberMasks` gives these three one more operand: an `i32` with a bit for each lane that takes part.
-  /** (i32 fence flags). */
+  /** (i32 fence flags). On a GPU, each sub-group operation gains an `i32` with a bit for each lane that takes part. */
   subGroupBarrier: effectful("writes", -1),
   /** (i32 value, i32 lane modulo the size): that lane's value, or 0 if it takes no part. */
   subGroupShuffle: effectful("writes", -1),
   /** (i1): an `i32` with a bit for each lane that takes part and passed true. */
   subGroupBallot: effectful("writes", -1),
-
   /** Lets the other work-items of the group run, without waiting for any. */
   yield: effectful("writes", 0),
 
+  // Calls
   /** A pure operation of one target, by name; see gpu-form.ts. */
   intrinsic: pure("special", -1),
-
-  /** Structs go in, and come back, through pointers. */
+  /** Calls the function in the attribute. Structs are passed and returned through pointers. */
   call: effectful("writes", -1),
 } satisfies Record<string, OpInfo>;
 
