@@ -7,10 +7,12 @@ import { Builder } from "../../src/ir/core/builder.ts";
 import { constant, createFunc, normaliseConstant, TRUE } from "../../src/ir/core/module.ts";
 import { I32, VOID } from "../../src/ir/core/types.ts";
 import { verifyFunc } from "../../src/ir/verify/verify.ts";
+import { ScratchLayout } from "../../src/ir/workgroup/scratch-layout.ts";
 import { addMemberMasks } from "../../src/passes/gpu/add-member-masks.ts";
 import { analyseWarp } from "../../src/passes/gpu/warp-uniformity.ts";
 import { makeReducible } from "../../src/passes/loops/make-reducible.ts";
 import { evaluate } from "../../src/passes/scalar/fold/evaluate.ts";
+import { scalarTiling } from "../../src/passes/workgroup/choose-tiling.ts";
 import { Random } from "../fuzz/random.ts";
 
 /** A partial warp. */
@@ -81,7 +83,12 @@ test.each([0, 1, 2, 3])("ballots count the lanes that reach them together, serie
   for (let seed = 100 * series; seed < 100 * (series + 1); seed++) {
     const random = new Random(seed);
     const { fn, ballots } = randomKernel(random);
-    addMemberMasks(fn, analyseWarp(fn, [{ kind: "position", dimension: 0 }], LANES));
+    fn.kernelBody = {
+      tiling: scalarTiling({}),
+      layout: new ScratchLayout(I32),
+      inputs: [{ kind: "position", dimension: 0 }],
+    };
+    addMemberMasks(fn, analyseWarp(fn, LANES));
     verifyFunc(fn);
     const forest = new LoopForest(fn);
     const lanes = Array.from({ length: LANES }, (_, index) => {

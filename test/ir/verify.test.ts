@@ -47,6 +47,9 @@ test.each([
   ["%a: i32x8 = splat %n", "does not have 4 lanes"],
   ["%a: i8 = trunc %n; %b: i1 = eq %a, %a", "an i8 may not be used here"],
   ["%a: i16 = zext %c", "'zext' may not give an i16"],
+  ["store i64 0, %n [global align 4]", "an address is an i64"],
+  ["%a: i32x4 = maskedLoad %n, i1x4 1 [global align 4]", "no masked loads"],
+  ["%a: i32x4 = gather %n, i32x4 0, i1x4 1 [scale 4 global align 4]", "no base, scale or masked gather"],
   ["branch %c, a, b; a:; jump b; b:; jump a", "not reducible"],
 ])("machine form excludes %s", (body, problem) => {
   expect(() => verifyMachineForm(funcOf(body), 4)).toThrow(problem);

@@ -6,7 +6,11 @@
 //   // gives:
 //   func @f(...) { ... }
 //
-// `// gives: the same` says that nothing may change. `// facts: distinctBuffers` tells the passes so.
+// `// gives: the same` says that nothing may change. In place of `// gives:`, a file may have lines
+// `// check: TEXT`, which must be found in the result in that order, and `// check-not: TEXT`, which must not be
+// found anywhere. In TEXT, `%_` stands for any value.
+//
+// `// facts: distinctBuffers smallBuffers` and `// target: avx2 flat` are given to the passes that take them.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
@@ -18,14 +22,19 @@ import { printFunc } from "../../src/ir/text/print.ts";
 import { verifyFunc } from "../../src/ir/verify/verify.ts";
 import { unrollLoops } from "../../src/passes/loops/unroll-loops.ts";
 import { unrollPartly } from "../../src/passes/loops/unroll-partly.ts";
+import { lowerPointers } from "../../src/passes/lower/lower-pointers.ts";
 import { promoteVariables } from "../../src/passes/memory/promote-variables.ts";
+import { AVX2_TARGET, AVX512_TARGET, WASM_TARGET } from "../../src/target/cpu.ts";
 import { GPU_PASSES } from "./gpu/adapters.ts";
+import { CPU_PASSES } from "./workgroup/adapters.ts";
 
 const PASSES = Object.assign(
   {},
   ...Object.values(import.meta.glob("../../src/passes/{scalar,loops,memory,lower}/*.ts", { eager: true })),
   GPU_PASSES,
+  CPU_PASSES,
   {
+    lowerPointers: (fn, { target }) => lowerPointers(fn, target.addressModel),
     promoteVariables: (fn) => promoteVariables(fn),
     unrollLoops: (fn) => unrollLoops(fn),
     unrollPartly: (fn) => unrollPartly(fn, () => 2),
@@ -41,6 +50,8 @@ const PASSES = Object.assign(
   },
 );
 
+const TARGETS = [WASM_TARGET, AVX2_TARGET, AVX512_TARGET];
+
 const firstFunction = (text: string) => parseModule(text).functions.find((fn) => fn.blocks.length > 0);
 
 function print(fn): string {
@@ -48,16 +59,32 @@ function print(fn): string {
   return printFunc(fn);
 }
 
+const patternOf = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("%_", "%\\d+");
+
 const files = readdirSync(import.meta.dirname, { recursive: true }).filter((path) => path.endsWith(".ir"));
 
 test.each(files)("%s", (path) => {
   const [input, output] = readFileSync(`${import.meta.dirname}/${path}`, "utf8").split(/^\/\/ gives:/m);
   const fn = firstFunction(input);
   verifyFunc(fn);
-  const facts = { isKernel: true, distinctBuffers: input.includes("// facts: distinctBuffers") };
-  for (const name of input.match(/^\/\/ passes: (.*)/m)[1].split(" ")) {
+  const directives = (name) => [...input.matchAll(new RegExp(`^// ${name}: (.*)`, "gm"))].map(([, text]) => text);
+  const words = (name) => directives(name).flatMap((text) => text.split(" "));
+  const [targetName = "wasm", addressModel = "arena"] = words("target");
+  const facts = {
+    isKernel: true,
+    distinctBuffers: false,
+    ...Object.fromEntries(words("facts").map((fact) => [fact, true])),
+    target: { ...TARGETS.find(({ name }) => name === targetName), addressModel },
+  };
+  for (const name of words("passes")) {
     PASSES[name](fn, facts);
     verifyFunc(fn);
+  }
+  if (output === undefined) {
+    expect(directives("check")).not.toEqual([]);
+    expect(print(fn)).toMatch(new RegExp(directives("check").map(patternOf).join("[^]*?")));
+    for (const text of directives("check-not")) expect(print(fn)).not.toMatch(new RegExp(patternOf(text)));
+    return;
   }
   // The result may refer to the variables and functions of the input.
   const expected = output.trim() === "the same" ? input : output + input.replace("func @f(", "func @input(");

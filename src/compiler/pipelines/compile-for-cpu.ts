@@ -5,6 +5,9 @@ import { LoopForest } from "../../ir/analysis/loops.ts";
 import type { Func, Kernel } from "../../ir/core/module.ts";
 import { ADDRESS_TYPES } from "../../ir/core/types.ts";
 import { verifyMachineForm } from "../../ir/verify/verify-machine-form.ts";
+import type { KernelBody } from "../../ir/workgroup/kernel-body.ts";
+import { ScratchLayout } from "../../ir/workgroup/scratch-layout.ts";
+import { gangCount } from "../../ir/workgroup/tiling.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { widenInductionVariables } from "../../passes/loops/widen-induction-variables.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
@@ -22,13 +25,11 @@ import { unrollRowWalks } from "../../passes/simd/unroll-row-walks.ts";
 import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
 import { dropBarriers } from "../../passes/workgroup/drop-barriers.ts";
-import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
+import { interleavePrivateArrays } from "../../passes/workgroup/interleave-private-arrays.ts";
 import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
-import { type Schedule, scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
-import { ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
-import { isSuspension, type States, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
-import { gangCount } from "../../passes/workgroup/tiling.ts";
+import { scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
+import { isSuspension, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
 import { yieldInSpinLoops } from "../../passes/workgroup/yield-in-spin-loops.ts";
 import { defined } from "../../support/assert.ts";
 import type { CompiledProgram } from "../program/program.ts";
@@ -58,7 +59,8 @@ interface Compilation extends PrepareOptions {
   readonly plan: CpuPlan;
   readonly budget: CompileBudget;
   readonly growth: { instructions: number };
-  readonly layout: ScratchLayout;
+  /** The attribute of `fn`, which loses it on becoming the entry. */
+  readonly body: KernelBody;
   readonly reuse: CalleeReuse;
 }
 
@@ -86,8 +88,9 @@ export function compileForCpu(program: CompiledProgram, request: CpuRequest): Cp
   const fn = inlineKernel(kernel.fn, growth, options);
   const isWithinBudget = weigh(fn) <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
   const plan = choosePlan({ kernel, fn, isWithinBudget, optimise, bodyOf: (callee) => bodyOf(callee, run) }, request);
-  const layout = new ScratchLayout();
-  return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, layout, reuse });
+  const body = { tiling: plan.tiling, layout: new ScratchLayout(ADDRESS_TYPES[target.addressModel]), inputs: [] };
+  fn.kernelBody = body;
+  return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, body, reuse });
 }
 
 /** Scalar code from as few passes as machine form needs. */
@@ -109,15 +112,15 @@ function compileBaseline(compilation: Compilation): CpuKernel {
   reuse.exclude(unoptimised);
   const workPerItem = boundWork(compilation, callees);
 
-  const body = bindToLaunch(compilation, callees);
+  bindToLaunch(compilation, callees);
   const optimised = callees.filter((callee) => !unoptimised.has(callee));
   lowerToMachineTypes(compilation, optimised, [fn, ...unoptimised]);
   for (const callee of optimised) optimiseLoops(compilation, callee);
-  const postedOffset = lowerScalarSubGroups(compilation, body);
-  const states = needsSuspending(compilation) ? suspend(compilation, body) : undefined;
-  const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
-  run("remove-dead-code", entry, removeDeadCode);
-  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: false });
+  lowerScalarSubGroups(compilation);
+  if (needsSuspending(compilation)) run("suspend-at-barriers", fn, suspendAtBarriers);
+  schedule(compilation, false);
+  run("remove-dead-code", fn, removeDeadCode);
+  return link(compilation, { workPerItem, mayLoseToScalar: false });
 }
 
 /** Optimised code that runs one work-item at a time. */
@@ -127,41 +130,41 @@ function compileScalar(compilation: Compilation): CpuKernel {
   const callees = optimisedCallees(compilation);
   const workPerItem = boundWork(compilation, callees);
 
-  const body = bindToLaunch(compilation, callees);
+  bindToLaunch(compilation, callees);
   lowerToMachineTypes(compilation, [fn, ...callees]);
-  const postedOffset = lowerScalarSubGroups(compilation, body);
-  const states = simplifyAndSuspend(compilation, body);
-  const entry = schedule(compilation, { body, states, postedOffset, byRows: false });
-  run("simplify", entry, simplify);
-  for (const each of [entry, ...callees]) optimiseLoops(compilation, each);
-  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: false });
+  lowerScalarSubGroups(compilation);
+  simplifyAndSuspend(compilation);
+  schedule(compilation, false);
+  run("simplify", fn, simplify);
+  for (const each of [fn, ...callees]) optimiseLoops(compilation, each);
+  return link(compilation, { workPerItem, mayLoseToScalar: false });
 }
 
 /** Optimised code that runs a gang of work-items in the lanes of vectors. */
 function compileSimd(compilation: Compilation): CpuKernel {
-  const { run, fn, plan, layout, request } = compilation;
-  const { needs, tiling } = plan;
-  const { target } = request;
+  const { run, fn, plan, request } = compilation;
+  const { target, strategy } = request;
   const callees = optimisedCallees(compilation);
   const workPerItem = boundWork(compilation, callees);
   if (run("unroll-row-walks", fn, unrollRowWalks)) run("simplify", fn, simplify);
+  run("interleave-private-arrays", fn, interleavePrivateArrays);
 
-  const body = bindToLaunch(compilation, callees);
+  bindToLaunch(compilation, callees);
   lowerToMachineTypes(compilation, [fn, ...callees]);
 
-  const divergence = analyseBody(body, tiling);
-  const byRows = needs.mayMixGroups && isStreaming(fn, divergence, target);
-  const mayRunScalar = request.strategy === "auto" && !needs.suspends && !needs.subGroupSize;
-  const mayLose = mayRunScalar && mayLoseToScalar(fn, divergence);
-  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(body, layout.frame, divergence)) ?? [];
-  run("vectorise", fn, () => vectorise(body, serialLoops.length > 0 ? analyseBody(body, tiling) : divergence, target));
+  const divergence = analyseBody(fn);
+  const byRows = plan.needs.mayMixGroups && isStreaming(fn, divergence, target);
+  const canAutotune = strategy === "auto" && !plan.needs.suspends && !plan.needs.subGroupSize;
+  const estimates = { workPerItem, mayLoseToScalar: canAutotune && mayLoseToScalar(fn, divergence) };
+  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(fn, divergence)) ?? [];
+  run("vectorise", fn, () => vectorise(fn, target, serialLoops.length > 0 ? analyseBody(fn) : divergence));
 
-  const states = simplifyAndSuspend(compilation, body);
-  const entry = schedule(compilation, { body, states, postedOffset: undefined, byRows });
-  run("simplify", entry, simplify);
-  for (const each of [entry, ...callees, ...serialLoops]) optimiseLoops(compilation, each);
-  run("schedule-for-pressure", entry, () => scheduleForPressure(entry, target));
-  return link(compilation, entry, { states, workPerItem, mayLoseToScalar: mayLose });
+  simplifyAndSuspend(compilation);
+  schedule(compilation, byRows);
+  run("simplify", fn, simplify);
+  for (const each of [fn, ...callees, ...serialLoops]) optimiseLoops(compilation, each);
+  run("schedule-for-pressure", fn, () => scheduleForPressure(fn, target));
+  return link(compilation, estimates);
 }
 
 function addYields({ run, fn, plan: { yieldingLoops } }: Compilation): void {
@@ -175,19 +178,11 @@ function optimisedCallees(compilation: Compilation): Func[] {
   return callees;
 }
 
-function bindToLaunch({ run, fn, kernel, plan, layout, request }: Compilation, callees: Func[]): KernelBody {
+function bindToLaunch({ run, fn, kernel: { signature }, body, request }: Compilation, callees: Func[]): void {
   const { facts, offsetOf } = request;
-  const { tiling } = plan;
-  const addressType = ADDRESS_TYPES[request.target.addressModel];
-  const body = new KernelBody(fn, addressType);
-  run.together(
-    "place-variables",
-    [...callees, fn],
-    placeVariables({ body, gangItems: tiling.items, layout, offsetOf }),
-  );
-  run("bind-launch", fn, () => bindLaunch({ body, signature: kernel.signature, facts, tiling, layout, addressType }));
+  run.together("place-variables", [...callees, fn], placeVariables(fn, offsetOf));
+  run("bind-launch", fn, () => bindLaunch(fn, { signature, facts, addressType: body.layout.addressType }));
   for (const callee of callees) run("load-image-fields", callee, loadImageFields);
-  return body;
 }
 
 function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], unoptimised: Func[] = []): void {
@@ -209,52 +204,43 @@ function optimiseLoops({ run }: Compilation, fn: Func): void {
   run("widen-induction-variables", fn, widenInductionVariables);
 }
 
-function lowerScalarSubGroups({ run, fn, plan, layout }: Compilation, body: KernelBody): number | undefined {
+function lowerScalarSubGroups({ run, fn, plan }: Compilation): void {
   const { subGroupSize } = plan.needs;
-  return subGroupSize && run("lower-sub-groups", fn, () => lowerSubGroups(body, layout.frame, subGroupSize));
+  if (subGroupSize) run("lower-sub-groups", fn, () => lowerSubGroups(fn, subGroupSize));
 }
 
-/** Drops the barriers of a group that is a single gang, and tells whether any wait is left. */
+/** Drops the barriers of a group that is a single gang, and tells whether any suspension point is left. */
 function needsSuspending({ run, fn, plan }: Compilation): boolean {
   if (gangCount(plan.tiling) === 1) run("drop-barriers", fn, dropBarriers);
   return someInst(fn, isSuspension);
 }
 
-function suspend({ run, fn, layout }: Compilation, body: KernelBody): States {
-  return run("suspend-at-barriers", fn, () => suspendAtBarriers(body, layout.frame));
-}
-
 /** Simplifying first keeps dead values out of the frame. */
-function simplifyAndSuspend(compilation: Compilation, body: KernelBody): States | undefined {
-  if (!needsSuspending(compilation)) return undefined;
-  compilation.run("simplify", compilation.fn, simplify);
-  return suspend(compilation, body);
+function simplifyAndSuspend(compilation: Compilation): void {
+  const { run, fn } = compilation;
+  if (!needsSuspending(compilation)) return;
+  run("simplify", fn, simplify);
+  run("suspend-at-barriers", fn, suspendAtBarriers);
 }
 
-function schedule(
-  { run, fn, plan, layout, request }: Compilation,
-  parts: Pick<Schedule, "body" | "states" | "postedOffset" | "byRows">,
-): Func {
-  const { smallIds } = request.facts;
-  const { subGroupSize } = request.target;
-  run("schedule-gangs", fn, () => scheduleGangs({ ...parts, tiling: plan.tiling, layout, smallIds, subGroupSize }));
+function schedule({ run, fn, request: { facts, target } }: Compilation, byRows: boolean): void {
+  const options = { smallIds: facts.smallIds, subGroupSize: target.subGroupSize, byRows };
+  run("schedule-gangs", fn, () => scheduleGangs(fn, options));
   run("make-reducible", fn, makeReducible);
-  return fn;
 }
 
 function link(
-  { run, plan, layout, reuse, request }: Compilation,
-  entry: Func,
-  { states, ...facts }: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar"> & { states: States | undefined },
+  { run, fn: entry, plan, body, reuse, request: { target, verify } }: Compilation,
+  estimates: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar">,
 ): CpuKernel {
   const { pipeline, tiling, reason } = plan;
-  const lanes = Math.max(tiling.lanes, request.target.minLanes);
+  const lanes = Math.max(tiling.lanes, target.minLanes);
   const functions = reuse.link(entry);
   run("final", entry, () => {});
-  if (request.verify) for (const fn of functions) verifyMachineForm(fn, lanes, request.target.addressModel);
-  const scratch = layout.needs(states ? gangCount(tiling) : 1, tiling.items);
+  if (verify) for (const fn of functions) verifyMachineForm(fn, lanes, target.addressModel);
+  const scratch = body.layout.needs(body.states ? gangCount(tiling) : 1, tiling.items);
   const [vectorised, isBaseline] = [pipeline === "simd", pipeline === "baseline"];
-  return { entry, functions, lanes, scratch, vectorised, isBaseline, remark: reason, ...facts };
+  return { entry, functions, lanes, scratch, vectorised, isBaseline, remark: reason, ...estimates };
 }
 
 function boundWork({ kernel, fn }: Compilation, callees: readonly Func[]): number {

@@ -8,6 +8,9 @@ import { type KernelSignature, type Triple, volume } from "../../ir/core/kernel.
 import { layOutArguments } from "../../ir/core/launch-block.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
+import { inputParam } from "../../ir/workgroup/kernel-body.ts";
+import { Area, ScratchLayout } from "../../ir/workgroup/scratch-layout.ts";
+import type { Tiling } from "../../ir/workgroup/tiling.ts";
 import { addMemberMasks } from "../../passes/gpu/add-member-masks.ts";
 import { guardGridEdges } from "../../passes/gpu/guard-grid-edges.ts";
 import { intrinsic } from "../../passes/gpu/intrinsics.ts";
@@ -31,9 +34,6 @@ import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { type LaunchKnowledge, specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
-import { KernelBody } from "../../passes/workgroup/kernel-body.ts";
-import { Area, ScratchLayout } from "../../passes/workgroup/scratch-layout.ts";
-import type { Tiling } from "../../passes/workgroup/tiling.ts";
 import { defined } from "../../support/assert.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
 import { TUNING } from "../../target/tuning.ts";
@@ -89,17 +89,17 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const coarsens = shouldCoarsen(entry, signature, facts);
   if (facts.isPadded) run("guard-grid-edges", entry, () => guardGridEdges(entry, defined(facts.localSize)));
 
-  const body = new KernelBody(entry);
-  const layout = new ScratchLayout(new Area());
+  const layout = new ScratchLayout(I32, new Area());
   const { tiling, blockSize } = mapToBlock(facts.localSize);
-  const local = { base: body.input({ kind: "scratch" }), area: layout.shared };
-  const inKernel: GpuPlacement = { local, privateBase: () => body.input({ kind: "frame" }), addressOf };
+  entry.kernelBody = { tiling, layout, inputs: [] };
+  const local = { base: inputParam(entry, { kind: "scratch" }), area: layout.shared };
+  const inKernel: GpuPlacement = { local, privateBase: () => inputParam(entry, { kind: "frame" }), addressOf };
   const inCallee: GpuPlacement = { privateBase: (build) => intrinsic(build, "privateBase", I32), addressOf };
   const frames = new Map<Func, Area>();
   run.together("place-variables", functions, (fn) => {
     frames.set(fn, placeGpuVariables(fn, fn === entry ? inKernel : inCallee));
   });
-  run("bind-launch", entry, () => bindLaunch({ body, signature, facts, tiling, layout, addressType: I64 }));
+  run("bind-launch", entry, () => bindLaunch(entry, { signature, facts, addressType: I64 }));
   run.together("lower-pointers", functions, lowerGpuPointers);
   run.together("widen-small-integers", functions, widenSmallIntegers);
   for (const fn of functions) {
@@ -107,9 +107,9 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     strengthReduceLoops(fn, run);
   }
 
-  const groupsPerBlock = coarsens ? coarsen(body, run) : 1;
-  synchroniseWarps(body, blockSize, run);
-  const aligned = run("supply-inputs", entry, () => supplyInputs(body, signature));
+  const groupsPerBlock = coarsens ? coarsen(entry, run) : 1;
+  synchroniseWarps(entry, blockSize, run);
+  const aligned = run("supply-inputs", entry, () => supplyInputs(entry, signature));
   run("remove-dead-code", entry, removeDeadCode);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
   run("final", entry, () => {});
@@ -174,16 +174,16 @@ function shouldCoarsen(kernel: Func, { params }: KernelSignature, facts: GpuFact
 }
 
 /** Returns the number of work-groups that each block then runs. */
-function coarsen(body: KernelBody, run: Run): number {
+function coarsen(fn: Func, run: Run): number {
   if (run.disabled.has("run-several-groups")) return 1;
-  run("run-several-groups", body.fn, () => runSeveralGroups(body, TUNING.groupsPerBlock));
-  run("hoist-invariants", body.fn, hoistInvariants);
+  run("run-several-groups", fn, () => runSeveralGroups(fn, TUNING.groupsPerBlock));
+  run("hoist-invariants", fn, hoistInvariants);
   return TUNING.groupsPerBlock;
 }
 
-function synchroniseWarps({ fn, inputs }: KernelBody, blockSize: Triple | undefined, run: Run): void {
+function synchroniseWarps(fn: Func, blockSize: Triple | undefined, run: Run): void {
   if (!someInst(fn, isConvergent)) return;
-  const divergence = analyseWarp(fn, inputs, blockSize?.[0]);
+  const divergence = analyseWarp(fn, blockSize?.[0]);
   run("mark-aligned-barriers", fn, () => markAlignedBarriers(fn, divergence));
   run("add-member-masks", fn, () => addMemberMasks(fn, divergence));
 }

@@ -4,9 +4,10 @@ import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";
 import { type KernelSignature, volume } from "../../ir/core/kernel.ts";
 import { type Block, type Func, isSubGroupOperation, type Kernel } from "../../ir/core/module.ts";
+import type { Tiling } from "../../ir/workgroup/tiling.ts";
 import { chooseGang } from "../../passes/simd/choose-gang.ts";
+import { scalarTiling, type TilingNeeds } from "../../passes/workgroup/choose-tiling.ts";
 import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
-import { scalarTiling, type Tiling, type TilingNeeds } from "../../passes/workgroup/tiling.ts";
 import { TUNING } from "../../target/tuning.ts";
 import type { CpuRequest } from "./cpu-kernel.ts";
 

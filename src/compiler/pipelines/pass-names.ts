@@ -41,6 +41,7 @@ const PASSES = {
   "separate-offsets": "optional",
   "widen-induction-variables": "optimising",
   "yield-in-spin-loops": "required",
+  "interleave-private-arrays": "optional",
   "serialise-loops": "optional",
   vectorise: "optional",
   "lower-sub-groups": "required",

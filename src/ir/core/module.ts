@@ -4,6 +4,7 @@
 // pass edits a function in place, and replaces a value by forwarding it (see rewrite.ts). What the
 // front end returns is shared between launches and never edited: a pipeline works on a copy.
 
+import type { KernelBody } from "../workgroup/kernel-body.ts";
 import type { Location, SourceType } from "./debug.ts";
 import type { KernelSignature } from "./kernel.ts";
 import type { AttributeOf, Constant, Op } from "./ops.ts";
@@ -74,6 +75,8 @@ export interface Func {
   variables: Variable[];
   inline: "always" | "never" | undefined;
   location: Location | undefined;
+  /** On a kernel, from when a pipeline has chosen its gang until the scheduler has made it an entry point. */
+  kernelBody?: KernelBody;
   /** For a function of the built-in library: the declaration, and the macros that it was compiled with. */
   instanceOf?: { readonly name: string; readonly bindings: Readonly<Record<string, string>> };
   /** For a function of the built-in library that is more than a pure function of its arguments. */
@@ -108,6 +111,8 @@ export interface Variable {
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
   /** Set on a private one whose promotion to SSA values would cost too much, so that it is not tried again. */
   staysInMemory?: boolean;
+  /** Set on a private array whose copies in a gang are interleaved: the size of the elements that alternate. */
+  interleavedBytes?: number;
 }
 
 export interface Kernel {

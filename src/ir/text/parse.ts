@@ -27,6 +27,7 @@ import {
 } from "../core/module.ts";
 import { type AttributeOf, type ImageField, OPS, type Op } from "../core/ops.ts";
 import { VOID } from "../core/types.ts";
+import { parseKernelBody } from "./kernel-body.ts";
 import { Line, unquote } from "./parse-line.ts";
 
 export function parseModule(text: string): Module {
@@ -71,8 +72,9 @@ function parseVariableHead(line: Line, names: Names<Variable>): Variable {
   });
 }
 
-/** ("=" hex-string ("[" offset ":" symbol addend "]")*)? location */
+/** ("interleaved" integer)? ("=" hex-string ("[" offset ":" symbol addend "]")*)? location */
 function parseVariableTail(line: Line, variable: Variable, names: Names<Variable>, scope: Scope): void {
+  if (line.accept("interleaved")) variable.interleavedBytes = line.integer();
   if (line.accept("=")) {
     const bytes = Uint8Array.from(line.name().match(/../g) ?? [], (digits) => Number.parseInt(digits, 16));
     const relocations: Relocation[] = [];
@@ -175,6 +177,7 @@ class ModuleParser {
         if (this.next++ >= this.lines.length) line.fail("the function has no closing '}'");
       }
       const body = this.lines.slice(start, this.next++);
+      parseKernelBody(fn, body);
       this.secondPass.push(() => new BodyParser(this, fn).parse(line, paramNames, body));
     }
     line.end();

@@ -25,6 +25,7 @@ import type { KernelParam } from "../core/kernel.ts";
 import type { Block, Edge, Func, Kernel, Module, Terminator, Value, Variable } from "../core/module.ts";
 import type { Access, Constant } from "../core/ops.ts";
 import { VOID } from "../core/types.ts";
+import { printKernelBody } from "./kernel-body.ts";
 
 export interface PrintOptions {
   /** True unless given. */
@@ -99,6 +100,7 @@ class Printer {
   variable(variable: Variable): string {
     const { space, sizeBytes, alignBytes, linkage, initializer } = variable;
     const words = [`variable ${this.symbol(variable)} ${space} size ${sizeBytes} align ${alignBytes} ${linkage}`];
+    if (variable.interleavedBytes) words.push(`interleaved ${variable.interleavedBytes}`);
     if (initializer) {
       const digits = Array.from(initializer.bytes, (byte) => byte.toString(16).padStart(2, "0"));
       words.push(`= "${digits.join("")}"`);
@@ -123,6 +125,7 @@ class Printer {
     if (fn.blocks.length === 0) return `${this.declaration(fn)}\n`;
     this.enter(fn);
     const lines = [`${this.header(fn, this.params(fn.blocks[0]))} {`];
+    if (fn.kernelBody) lines.push(...printKernelBody(fn.kernelBody).map((line) => `  ${line}`));
     for (const variable of fn.variables) lines.push(`  ${this.variable(variable)}`);
     for (const block of fn.blocks) {
       if (block !== fn.blocks[0]) {

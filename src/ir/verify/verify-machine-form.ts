@@ -91,8 +91,8 @@ export function verifyMachineForm(fn: Func, lanes: number, model: AddressModel =
   for (const { params, insts, terminator } of fn.blocks) {
     for (const value of [...params, ...insts]) {
       checkValue(value, value);
-      checkAddress(value);
       for (const arg of value.args) checkUse(arg, value);
+      checkAddress(value);
     }
     for (const { args } of [terminator, ...terminator.edges]) for (const arg of args) checkUse(arg, terminator);
   }

@@ -9,11 +9,11 @@ import { alignUp } from "../../ir/core/launch-block.ts";
 import { constant, type Func, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { type AddressSpace, I1, I32, I64, integerType, PTR, sizeBytes } from "../../ir/core/types.ts";
+import { Area } from "../../ir/workgroup/scratch-layout.ts";
 import { changeTypes } from "../lower/change-types.ts";
 import { lowerPointer } from "../lower/lower-pointers.ts";
 import { joinBits, sliceBits } from "../memory/reinterpret.ts";
 import { scratchPointer } from "../workgroup/place-variables.ts";
-import { Area } from "../workgroup/scratch-layout.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 /** A GPU faults on a misaligned access, so an under-aligned one is split into pieces of its known alignment. */

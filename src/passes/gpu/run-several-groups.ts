@@ -7,15 +7,14 @@
 import { forEachOperandList } from "../../ir/analysis/cfg.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
-import { addParam, type Value } from "../../ir/core/module.ts";
+import { addParam, type Func, type Value } from "../../ir/core/module.ts";
 import { I32 } from "../../ir/core/types.ts";
-import type { KernelBody } from "../workgroup/kernel-body.ts";
+import { inputParam } from "../../ir/workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
-export function runSeveralGroups(body: KernelBody, groupsPerBlock: number): void {
-  const { fn } = body;
-  const field = (offsetBytes: number): Value => body.input({ kind: "launchField", offsetBytes, type: I32 });
-  const groupId = body.input({ kind: "groupId", dimension: 0, type: I32 });
+export function runSeveralGroups(fn: Func, groupsPerBlock: number): void {
+  const field = (offsetBytes: number): Value => inputParam(fn, { kind: "launchField", offsetBytes, type: I32 });
+  const groupId = inputParam(fn, { kind: "groupId", dimension: 0, type: I32 });
   const [firstGroup, groupCount] = [field(LAUNCH.firstGroup), field(LAUNCH.partGroupCount)];
   const [entry, ...rest] = fn.blocks;
   const build = new Builder(fn, entry);

@@ -4,17 +4,17 @@
 import { Builder } from "../../ir/core/builder.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
 import { LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
-import { constant, type Value } from "../../ir/core/module.ts";
+import { constant, type Func, type Value } from "../../ir/core/module.ts";
 import { applyForwarding } from "../../ir/core/rewrite.ts";
 import { I32, I64, type Type } from "../../ir/core/types.ts";
+import { type Input, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { unreachable } from "../../support/assert.ts";
-import type { Input, KernelBody } from "../workgroup/kernel-body.ts";
 import { intrinsic } from "./intrinsics.ts";
 
 const AXES = ["x", "y", "z"] as const;
 
 /** Returns the values that are known to be 16-byte aligned: the addresses of buffers and of local memory. */
-export function supplyInputs({ fn, inputs }: KernelBody, signature: KernelSignature): Set<Value> {
+export function supplyInputs(fn: Func, signature: KernelSignature): Set<Value> {
   const entry = fn.blocks[0];
   const { insts } = entry;
   entry.insts = [];
@@ -22,7 +22,7 @@ export function supplyInputs({ fn, inputs }: KernelBody, signature: KernelSignat
   const { offsets } = layOutArguments(signature);
   const alignedFields = new Set(offsets.filter((_, i) => ["buffer", "local"].includes(signature.params[i].kind)));
   const aligned = new Set<Value>();
-  for (const [i, input] of inputs.entries()) {
+  for (const [i, input] of kernelBodyOf(fn).inputs.entries()) {
     const value = supply(input, build);
     entry.params[i].forward = value;
     if (input.kind === "scratch" || (input.kind === "launchField" && alignedFields.has(input.offsetBytes)))
@@ -31,6 +31,7 @@ export function supplyInputs({ fn, inputs }: KernelBody, signature: KernelSignat
   entry.insts = [...entry.insts, ...insts];
   entry.params = [];
   fn.paramTypes = [];
+  fn.kernelBody = undefined;
   applyForwarding(fn);
   return aligned;
 }

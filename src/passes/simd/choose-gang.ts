@@ -8,9 +8,10 @@ import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import type { Func, Value } from "../../ir/core/module.ts";
 import type { Op } from "../../ir/core/ops.ts";
 import { sizeBytes } from "../../ir/core/types.ts";
+import { gangCount, type Tiling } from "../../ir/workgroup/tiling.ts";
 import type { CpuTarget } from "../../target/cpu.ts";
 import { TUNING } from "../../target/tuning.ts";
-import { gangCount, gangTiling, type Tiling, type TilingNeeds } from "../workgroup/tiling.ts";
+import { gangTiling, type TilingNeeds } from "../workgroup/choose-tiling.ts";
 import type { Divergence } from "./analysis/divergence.ts";
 import { findRowAccesses } from "./analysis/row-accesses.ts";
 

@@ -19,28 +19,28 @@ import {
 } from "../../ir/core/module.ts";
 import type { Access } from "../../ir/core/ops.ts";
 import { I32, sizeBytes, storedType, type Type } from "../../ir/core/types.ts";
+import { inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { TUNING } from "../../target/tuning.ts";
 import { constantFactor } from "../lower/address-terms.ts";
 import { isIndexExtension } from "../scalar/fold/patterns.ts";
-import type { KernelBody } from "../workgroup/kernel-body.ts";
-import type { Area } from "../workgroup/scratch-layout.ts";
 import type { Divergence } from "./analysis/divergence.ts";
 
 const RESULT_ACCESS: Access = { space: "private", alignBytes: 4 };
 
-export function serialiseLoops(body: KernelBody, frame: Area, divergence: Divergence): Func[] {
+export function serialiseLoops(fn: Func, divergence: Divergence): Func[] {
+  const { frame } = kernelBodyOf(fn).layout;
   const forest = divergence.nesting.loops;
   const { lanes, vectors } = divergence.shapes.gang;
   const chosen = forest.loops.filter((loop) => loop.children.length === 0 && isFasterSerially(loop, divergence));
   const outlined = chosen.map((loop, i) => {
     const resultAddress = (type: Type, build: Builder): Value => {
       const size = sizeBytes(type);
-      const start = build.op("add", body.input({ kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
-      return build.advance(start, build.op("mul", body.input({ kind: "lane" }), size));
+      const start = build.op("add", inputParam(fn, { kind: "frame" }), frame.reserve(size * lanes * vectors, 32));
+      return build.advance(start, build.op("mul", inputParam(fn, { kind: "lane" }), size));
     };
-    return outline(body.fn, loop, forest, `${body.fn.name}.loop${i}`, resultAddress);
+    return outline(fn, loop, forest, `${fn.name}.loop${i}`, resultAddress);
   });
-  removeUnreachable(body.fn);
+  removeUnreachable(fn);
   return outlined;
 }
 

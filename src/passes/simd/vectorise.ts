@@ -10,57 +10,40 @@ import { closeLoops } from "../../ir/analysis/loops.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import type { Func } from "../../ir/core/module.ts";
+import { type Input, inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
+import { laneOffsets, runExtent, type Tiling } from "../../ir/workgroup/tiling.ts";
 import type { CpuTarget } from "../../target/cpu.ts";
 import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
-import type { Input, KernelBody } from "../workgroup/kernel-body.ts";
-import { laneOffsets, runExtent, type Tiling } from "../workgroup/tiling.ts";
 import { Divergence } from "./analysis/divergence.ts";
-import { type Gang, Shapes, trailingZeros } from "./analysis/shape.ts";
+import { type Shape, Shapes, trailingZeros } from "./analysis/shape.ts";
 import { WholeVectors } from "./analysis/whole-vectors.ts";
 import { Lineariser } from "./linearise.ts";
 import { GangValues } from "./widen/gang-values.ts";
 import { MemoryWidener } from "./widen/widen-memory.ts";
 
-/** How a parameter differs across the gang: see `Affine`. No offsets means that it does not. */
-export interface ParamShape {
-  readonly offsets?: readonly number[];
-  readonly zeroBits: number;
-}
-
-/** Closes the function's loops, which the analysis needs. */
-export function analyseGang(fn: Func, gang: Gang, params: readonly ParamShape[]): Divergence {
+/** The divergence analysis of a kernel body. It first puts the function in the form that the analysis needs. */
+export function analyseBody(fn: Func): Divergence {
+  const { tiling, inputs } = kernelBodyOf(fn);
   localiseSmallIntegers(fn);
-  const nesting = new Nesting(fn, closeLoops(fn));
-  const shapes = new Shapes(gang);
-  const paramShapes = params.map(({ offsets, zeroBits }) =>
-    shapes.affine(shapes.oneBase, offsets ?? shapes.noOffsets, zeroBits),
-  );
-  return new Divergence(fn, paramShapes, nesting, shapes);
+  const shapes = new Shapes({ lanes: tiling.lanes, vectors: tiling.items / tiling.lanes });
+  const paramShapes = inputs.map((input) => inputShape(input, tiling, shapes));
+  return new Divergence(fn, paramShapes, new Nesting(fn, closeLoops(fn)), shapes);
 }
 
-export function analyseBody({ fn, inputs }: KernelBody, tiling: Tiling): Divergence {
-  const gang = { lanes: tiling.lanes, vectors: tiling.items / tiling.lanes };
-  return analyseGang(
-    fn,
-    gang,
-    inputs.map((input) => inputShape(input, tiling)),
-  );
-}
-
-function inputShape(input: Input, tiling: Tiling): ParamShape {
-  const everyLane = laneOffsets([tiling.items, 1, 1], 0);
-  if (input.kind === "lane") return { offsets: everyLane, zeroBits: 32 };
-  if (input.kind === "groupId") return { zeroBits: input.dimension === 0 ? trailingZeros(tiling.groupRun) : 0 };
-  if (input.kind !== "position") return { zeroBits: 0 };
-  if (tiling.kind === "linear") return { offsets: everyLane, zeroBits: trailingZeros(tiling.items) };
+function inputShape(input: Input, tiling: Tiling, shapes: Shapes): Shape {
+  const laneNumbers = laneOffsets([tiling.items, 1, 1], 0);
+  if (input.kind === "lane") return shapes.affine(shapes.oneBase, laneNumbers, 32);
+  if (input.kind === "groupId") return shapes.uniform(input.dimension === 0 ? trailingZeros(tiling.groupRun) : 0);
+  if (input.kind !== "position") return shapes.uniform();
+  if (tiling.kind === "linear") return shapes.affine(shapes.oneBase, laneNumbers, trailingZeros(tiling.items));
   const step = tiling.tile[input.dimension];
-  const isWhole = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun)[input.dimension] <= step;
-  return { offsets: laneOffsets(tiling.tile, input.dimension), zeroBits: isWhole ? 32 : trailingZeros(step) };
+  const isOnlyTile = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun)[input.dimension] <= step;
+  const offsets = laneOffsets(tiling.tile, input.dimension);
+  return shapes.affine(shapes.oneBase, offsets, isOnlyTile ? 32 : trailingZeros(step));
 }
 
-export function vectorise(body: KernelBody, divergence: Divergence, target: CpuTarget): void {
-  const { fn } = body;
-  const scratch = fn.blocks[0].params.indexOf(body.input({ kind: "scratch" }));
+/** A caller that has an up-to-date analysis can pass it. */
+export function vectorise(fn: Func, target: CpuTarget, divergence = analyseBody(fn)): void {
   const source = { ...fn };
   const build = Builder.define(fn);
   const values = new GangValues(build, divergence, target);
@@ -69,5 +52,9 @@ export function vectorise(body: KernelBody, divergence: Divergence, target: CpuT
     const parts = values.eachVector(() => bases[i]);
     values.bind(param, parts);
   }
-  new Lineariser(values, new MemoryWidener(values, bases[scratch]), new WholeVectors(source, divergence)).emit(source);
+  new Lineariser(
+    values,
+    new MemoryWidener(values, inputParam(fn, { kind: "scratch" })),
+    new WholeVectors(source, divergence),
+  ).emit(source);
 }

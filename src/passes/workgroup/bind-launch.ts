@@ -1,7 +1,8 @@
-// Connects a kernel to its launch: its arguments and every question that it asks about its
-// work-item are answered from the kernel body's inputs.
-// Needs: variables placed.
-// Gives: no `workItem`, `imageInfo` or `printfBuffer`. A lane past the group's edge returns at once.
+// Lowers the kernel's calling convention: its arguments and its work-item functions are computed from the kernel body's
+// inputs, which are fields of the launch block and the gang's position.
+// Needs: a kernel body with its variables placed.
+// Gives: only inputs as parameters, and no `workItem`, `imageInfo` or `printfBuffer`. A lane that lies outside the
+//   work-group returns at once.
 
 import { Builder } from "../../ir/core/builder.ts";
 import type { KernelParam, KernelSignature } from "../../ir/core/kernel.ts";
@@ -10,29 +11,25 @@ import { constant, createValue, type Func, type Value } from "../../ir/core/modu
 import type { Attributes, ImageField } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, I64, PTR, scalarOf, sizeBytes, type Type } from "../../ir/core/types.ts";
+import { type Input, inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
+import { runExtent, type Tiling } from "../../ir/workgroup/tiling.ts";
 import { unreachable } from "../../support/assert.ts";
 import type { LaunchKnowledge } from "../scalar/specialise-launch.ts";
-import type { KernelBody } from "./kernel-body.ts";
 import { scratchPointer } from "./place-variables.ts";
-import type { ScratchLayout } from "./scratch-layout.ts";
-import { runExtent, type Tiling } from "./tiling.ts";
 
 export interface Binding {
-  readonly body: KernelBody;
   readonly signature: KernelSignature;
   readonly facts: LaunchKnowledge;
-  readonly tiling: Tiling;
-  readonly layout: ScratchLayout;
   /** Of the launch block's address. */
   readonly addressType: Type;
 }
 
-export function bindLaunch(binding: Binding): void {
-  const { body, signature } = binding;
-  const entry = body.fn.blocks[0];
+export function bindLaunch(fn: Func, binding: Binding): void {
+  const { signature } = binding;
+  const entry = fn.blocks[0];
   const kernelParams = entry.params.splice(0, signature.params.length);
-  body.fn.paramTypes.splice(0, signature.params.length);
-  const build = new Builder(body.fn, entry);
+  fn.paramTypes.splice(0, signature.params.length);
+  const build = new Builder(fn, entry);
   const start = build.newBlock();
   [start.insts, start.terminator, entry.insts] = [entry.insts, entry.terminator, []];
 
@@ -48,12 +45,12 @@ export function bindLaunch(binding: Binding): void {
   if (inside) {
     const outside = build.newBlock();
     build.branch(inside, start, outside);
-    new Builder(body.fn, outside).return();
+    new Builder(fn, outside).return();
   } else {
     build.jump(start);
   }
 
-  rewriteInsts(body.fn, (inst, at) => {
+  rewriteInsts(fn, (inst, at) => {
     if (inst.op === "extract" && inst.args[0].op === "vector") return inst.args[0].args[inst.attr];
     const reader = new LaunchReader(binding, at);
     if (inst.op === "workItem") return at.resize(reader.query(inst.attr), I64, false);
@@ -80,18 +77,19 @@ class LaunchReader {
   private readonly binding: Binding;
   private readonly build: Builder;
   private readonly idType: Type;
+  private readonly tiling: Tiling;
 
   constructor(binding: Binding, build: Builder) {
     this.binding = binding;
     this.build = build;
+    this.tiling = kernelBodyOf(build.fn).tiling;
     this.idType = binding.facts.smallIds ? I32 : I64;
   }
 
   field(offsetBytes: number, type: Type): Value {
-    const { body } = this.binding;
-    if (type.bits >= 32) return body.input({ kind: "launchField", offsetBytes, type });
+    if (type.bits >= 32) return this.input({ kind: "launchField", offsetBytes, type });
     // An input is at least a word wide, so a smaller field is cut out of the word around it.
-    const word = body.input({ kind: "launchField", offsetBytes: offsetBytes & -4, type: I32 });
+    const word = this.input({ kind: "launchField", offsetBytes: offsetBytes & -4, type: I32 });
     return this.build.convert("trunc", this.build.op("lshr", word, (offsetBytes & 3) * 8), type);
   }
 
@@ -101,14 +99,14 @@ class LaunchReader {
 
   argument(param: KernelParam, type: Type, offsetBytes: number): Value {
     const { build } = this;
-    const { body, layout } = this.binding;
+    const { layout } = kernelBodyOf(build.fn);
     if (param.kind === "buffer") return this.pointerField(offsetBytes);
     if (param.kind === "local") {
-      const start = build.op("add", body.input({ kind: "scratch" }), layout.localArgumentsOffset);
+      const start = build.op("add", this.input({ kind: "scratch" }), layout.localArgumentsOffset);
       return scratchPointer(build, build.advance(start, this.field(offsetBytes, I32)), "local");
     }
     if (type === PTR) {
-      const address = build.op("add", body.input({ kind: "launchBlock", type: this.binding.addressType }), offsetBytes);
+      const address = build.op("add", this.input({ kind: "launchBlock", type: this.binding.addressType }), offsetBytes);
       return build.convert("inttoptr", build.convert("zext", address, I64), PTR);
     }
     const lane = scalarOf(type);
@@ -117,13 +115,13 @@ class LaunchReader {
     return type.lanes === 1 ? lanes[0] : createValue("vector", type, lanes, undefined);
   }
 
-  /** Undefined when every lane is. */
+  /** Whether a lane lies inside the work-group. Undefined if every lane always does. */
   isInsideGroup(): Value | undefined {
     const { build } = this;
-    const { tiling } = this.binding;
+    const { tiling } = this;
     const extent = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun);
     const size = (dimension: number): Value => (extent ? constant(I32, extent[dimension]) : this.localSize(dimension));
-    const position = (dimension: number): Value => this.binding.body.input({ kind: "position", dimension });
+    const position = (dimension: number): Value => this.input({ kind: "position", dimension });
     if (tiling.kind === "linear") {
       return build.op("slt", position(0), build.op("mul", size(0), build.op("mul", size(1), size(2))));
     }
@@ -134,9 +132,10 @@ class LaunchReader {
 
   query({ query, dimension }: Attributes["workItem"]): Value {
     const { build, idType } = this;
-    const { facts, tiling, body } = this.binding;
+    const { tiling } = this;
+    const { facts } = this.binding;
     const asId = (value: Value): Value => build.resize(value, idType, false);
-    const firstGroup = (): Value => body.input({ kind: "groupId", dimension, type: idType });
+    const firstGroup = (): Value => this.input({ kind: "groupId", dimension, type: idType });
     const merged = dimension === 0 && tiling.groupRun > 1;
     switch (query) {
       case "localId":
@@ -169,19 +168,23 @@ class LaunchReader {
     }
   }
 
+  private input(input: Input): Value {
+    return inputParam(this.build.fn, input);
+  }
+
   private localSize(dimension: number): Value {
-    const known = this.binding.tiling.localSize?.[dimension];
+    const known = this.tiling.localSize?.[dimension];
     return known === undefined ? this.field(LAUNCH.localSize + 4 * dimension, I32) : constant(I32, known);
   }
 
   private position(dimension: number): Value {
     const { build } = this;
-    const { tiling, body } = this.binding;
+    const { tiling } = this;
     const extent = tiling.localSize && runExtent(tiling.localSize, tiling.groupRun);
     if (extent?.[dimension] === 1) return constant(I32, 0);
     const bounded = (value: Value): Value => (extent ? build.op("bounded", value, extent[dimension] - 1) : value);
-    if (tiling.kind === "box") return bounded(body.input({ kind: "position", dimension }));
-    let rest = body.input({ kind: "position", dimension: 0 });
+    if (tiling.kind === "box") return bounded(this.input({ kind: "position", dimension }));
+    let rest = this.input({ kind: "position", dimension: 0 });
     for (let lower = 0; lower < dimension; lower++) rest = build.op("udiv", rest, this.localSize(lower));
     return build.op("urem", rest, this.localSize(dimension));
   }

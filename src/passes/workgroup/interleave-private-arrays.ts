@@ -1,16 +1,17 @@
-// Lays the lanes' copies of a private array out element by element, so that a subscript which is
-// the same in every lane reads one vector. That is possible when the array's address goes only
-// through `ptradd` to aligned loads and stores of one size.
-// Gives: the steps of those `ptradd`s multiplied by the gang's size; for each such variable, the
-//   distance between neighbouring lanes.
+// Converts the gang's copies of a private array from an array of structures to a structure of arrays. A subscript that is
+// the same in every lane then accesses one contiguous vector. That is possible if the array's address goes only through
+// `ptradd` to aligned loads and stores of one size.
+// Needs: a kernel body whose variables have not been placed.
+// Gives: `interleavedBytes` on those variables, and the scale of their `ptradd`s multiplied by the gang's size.
 
 import { forEachOperandList, reversePostorder } from "../../ir/analysis/cfg.ts";
 import type { Func, Inst, Value, Variable } from "../../ir/core/module.ts";
 import { sizeBytes } from "../../ir/core/types.ts";
+import { kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 
-export function interleavePrivateArrays(fn: Func, gangItems: number): Map<Variable, number> {
+export function interleavePrivateArrays(fn: Func): void {
+  const gangItems = kernelBodyOf(fn).tiling.items;
   const elementBytes = new Map<Variable, number>();
-  if (gangItems === 1) return elementBytes;
   const owners = new Map<Value, Variable>();
   const steps: Inst<"ptradd">[] = [];
   const refused = new Set<Variable | undefined>();
@@ -44,5 +45,5 @@ export function interleavePrivateArrays(fn: Func, gangItems: number): Map<Variab
     const owner = owners.get(step);
     if (owner && elementBytes.has(owner)) step.attr = { ...step.attr, scaleBytes: step.attr.scaleBytes * gangItems };
   }
-  return elementBytes;
+  for (const [variable, bytes] of elementBytes) variable.interleavedBytes = bytes;
 }

@@ -1,11 +1,11 @@
-// Sub-group operations for scalar code, where lanes take turns instead of running in lockstep.
+// Lowers sub-group operations for scalar code, whose work-items take turns, to an exchange through memory.
 //
-// A work-item posts its operand in its frame and waits. The scheduler takes the items that wait at
-// the earliest point, copies their operands to the workspace (zero for the others), and resumes
-// them. Waiting at the end of each loop that holds such an operation keeps their iterations in
-// step, so that the same items take part as in a vectorised gang.
-// Needs: machine form, with sub-group operations.
-// Gives: only `subGroupBarrier` of them, and the offset in the frame of the posted operand.
+// A work-item stores its operand in its frame and suspends. The scheduler takes the work-items that are suspended at the
+// earliest point, copies their operands to the workspace (zero for the others), and resumes them. A loop with such an
+// operation also suspends at the end of each iteration. That keeps the iterations in step, so that the same work-items
+// take part as in a vectorised gang.
+// Needs: a kernel body in machine form, with sub-group operations.
+// Gives: no sub-group operation but `subGroupBarrier`.
 
 import { canonicaliseLoops } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
@@ -13,25 +13,25 @@ import { constant, type Func, isSubGroupOperation, type Value } from "../../ir/c
 import type { Access } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, VOID } from "../../ir/core/types.ts";
-import type { KernelBody } from "./kernel-body.ts";
-import type { Area } from "./scratch-layout.ts";
+import { inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 
 export const EXCHANGE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
 
-/** The addresses of a work-item's posted `i32`, and of the one that it receives from a lane. */
+/** The addresses of the `i32` operand that a work-item posts, and of the one that it receives from a lane. */
 export interface Exchange {
   posted(build: Builder): Value;
   received(build: Builder, lane: Value): Value;
 }
 
-export function lowerSubGroups(body: KernelBody, frame: Area, subGroupSize: number): number {
-  const postedOffset = frame.reserve(4, 4);
-  const workspace = body.input({ kind: "scratch" });
-  exchangeThroughMemory(body.fn, subGroupSize, {
-    posted: (build) => build.op("add", body.input({ kind: "frame" }), postedOffset),
+export function lowerSubGroups(fn: Func, subGroupSize: number): void {
+  const body = kernelBodyOf(fn);
+  const operandOffset = body.layout.frame.reserve(4, 4);
+  body.operandOffset = operandOffset;
+  const workspace = inputParam(fn, { kind: "scratch" });
+  exchangeThroughMemory(fn, subGroupSize, {
+    posted: (build) => build.op("add", inputParam(fn, { kind: "frame" }), operandOffset),
     received: (build, lane) => build.advance(workspace, build.op("shl", lane, 2)),
   });
-  return postedOffset;
 }
 
 /** The lowering itself, for any scheduler. The debugger has its own. */

@@ -1,7 +1,8 @@
-// Gives every variable its address on the CPU, where all address spaces are one memory.
-// Needs: no recursion; only the body has local variables or can wait at a barrier.
-// Gives: no `address` or `inSpace`. Each called function takes the thread's scratch
-//   address as a last parameter, and keeps its variables at a fixed place there.
+// Assigns every variable its address on the CPU, where all address spaces are one memory. Local and private variables go
+// in the thread's scratch memory (see scratch-layout.ts). There is no recursion and a callee cannot suspend, so a callee's
+// variables have fixed offsets there too, and need no stack.
+// Needs: a kernel body, which alone has local variables.
+// Gives: no `address` or `inSpace`. Each callee takes the address of scratch memory as its last parameter.
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";
@@ -9,19 +10,11 @@ import { alignUp, LAUNCH } from "../../ir/core/launch-block.ts";
 import { addParam, type Func, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { type AddressSpace, I32, I64, PTR } from "../../ir/core/types.ts";
-import { interleavePrivateArrays } from "./interleave-private-arrays.ts";
-import type { KernelBody } from "./kernel-body.ts";
-import { HEADER_ACCESS, SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
+import { inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
+import { HEADER_ACCESS, SCRATCH_HEADER } from "../../ir/workgroup/scratch-layout.ts";
 
-/** Accesses to an arena ignore a pointer's upper half, so in scratch memory it names the space. No host address has these. */
+/** An access to an arena ignores a pointer's upper half, which can therefore hold a tag. No host address has these. */
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
-
-export interface Placement {
-  readonly body: KernelBody;
-  readonly gangItems: number;
-  readonly layout: ScratchLayout;
-  readonly offsetOf: (variable: Variable) => number;
-}
 
 export function scratchPointer(build: Builder, address: Value, space: "local" | "private"): Value {
   if (address.type === I64) return build.convert("inttoptr", address, PTR);
@@ -29,13 +22,15 @@ export function scratchPointer(build: Builder, address: Value, space: "local" | 
 }
 
 /** Gives the pass, which must run on all the callees and then on the kernel body. */
-export function placeVariables({ body, gangItems, layout, offsetOf }: Placement): (fn: Func) => void {
+export function placeVariables(kernel: Func, offsetOf: (variable: Variable) => number): (fn: Func) => void {
+  const { layout, tiling } = kernelBodyOf(kernel);
+  const gangItems = tiling.items;
   const sharedOffsets = new Map<Variable, number>();
   const inScratch = (variable: Variable, scratch: Value, build: Builder): Value => {
     if (variable.space === "global" || variable.space === "constant") {
       const base =
-        build.fn === body.fn
-          ? body.input({ kind: "launchField", offsetBytes: LAUNCH.programVariables, type: I64 })
+        build.fn === kernel
+          ? inputParam(kernel, { kind: "launchField", offsetBytes: LAUNCH.programVariables, type: I64 })
           : build.load(I64, build.op("add", scratch, SCRATCH_HEADER.programVariables), HEADER_ACCESS);
       return build.convert("inttoptr", build.op("add", base, offsetOf(variable)), PTR);
     }
@@ -44,23 +39,22 @@ export function placeVariables({ body, gangItems, layout, offsetOf }: Placement)
     return scratchPointer(build, build.op("add", scratch, offset), variable.space);
   };
 
-  const interleaved = interleavePrivateArrays(body.fn, gangItems);
   const frameOffsets = new Map<Variable, number>();
   const inFrame = (variable: Variable, build: Builder): Value => {
     const copyBytes = alignUp(variable.sizeBytes, variable.alignBytes);
     const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, 64));
     const offset = frameOffsets.get(variable) ?? layout.frame.reserve(copyBytes * gangItems, alignBytes);
     frameOffsets.set(variable, offset);
-    const laneOffset = build.op("mul", body.input({ kind: "lane" }), interleaved.get(variable) ?? copyBytes);
-    const start = build.op("add", body.input({ kind: "frame" }), offset);
+    const laneOffset = build.op("mul", inputParam(kernel, { kind: "lane" }), variable.interleavedBytes ?? copyBytes);
+    const start = build.op("add", inputParam(kernel, { kind: "frame" }), offset);
     return scratchPointer(build, build.advance(start, laneOffset), "private");
   };
 
   return (fn) => {
-    const isKernel = fn === body.fn;
+    const isKernel = fn === kernel;
     if (isKernel) layout.startLocals();
-    if (!isKernel) fn.paramTypes = [...fn.paramTypes, body.scratchType];
-    const scratch = isKernel ? body.input({ kind: "scratch" }) : addParam(fn.blocks[0], body.scratchType);
+    if (!isKernel) fn.paramTypes = [...fn.paramTypes, layout.addressType];
+    const scratch = isKernel ? inputParam(kernel, { kind: "scratch" }) : addParam(fn.blocks[0], layout.addressType);
     place(fn, scratch, (variable, build) =>
       isKernel && variable.space === "private" ? inFrame(variable, build) : inScratch(variable, scratch, build),
     );

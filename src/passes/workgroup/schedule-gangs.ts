@@ -1,10 +1,10 @@
-// Builds the function that a thread calls: loops over work-groups, and within each over its gangs,
-// around the kernel body's code.
+// Makes a kernel body into the entry point that a thread calls, by putting it inside work-item loops: over work-groups,
+// and within each over its gangs.
 //
-// Where the kernel body waits at barriers, the gangs take turns in rounds, each running to its next
-// barrier, until all are done. A gang that ends early, or waits at another barrier, holds no one up.
-// Needs: a kernel body in machine form, suspended if it waits.
-// Gives: the entry described by `CpuKernel`, with the kernel body moved into it.
+// A body that suspends at barriers is a coroutine, and the gangs are scheduled round-robin: in each round, every gang
+// runs to its next barrier. So a gang that returns early, or waits at a different barrier, blocks no other.
+// Needs: a kernel body in machine form, suspended if it has barriers.
+// Gives: the entry described by `CpuKernel`. It may be irreducible.
 
 import { Builder } from "../../ir/core/builder.ts";
 import { LAUNCH } from "../../ir/core/launch-block.ts";
@@ -12,51 +12,43 @@ import { constant, FALSE, type Func, TRUE, type Value } from "../../ir/core/modu
 import type { Access } from "../../ir/core/ops.ts";
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I32, I64, type Type, VOID } from "../../ir/core/types.ts";
+import { type Input, type KernelBody, kernelBodyOf, type States } from "../../ir/workgroup/kernel-body.ts";
+import { HEADER_ACCESS, SCRATCH_HEADER } from "../../ir/workgroup/scratch-layout.ts";
+import { gangCount, runExtent } from "../../ir/workgroup/tiling.ts";
 import { defined, unreachable } from "../../support/assert.ts";
-import type { Input, KernelBody } from "./kernel-body.ts";
 import { EXCHANGE_ACCESS } from "./lower-sub-groups.ts";
-import { HEADER_ACCESS, SCRATCH_HEADER, type ScratchLayout } from "./scratch-layout.ts";
-import type { States } from "./suspend-at-barriers.ts";
-import { gangCount, runExtent, type Tiling } from "./tiling.ts";
 
-export interface Schedule {
-  readonly body: KernelBody;
-  readonly tiling: Tiling;
-  readonly layout: ScratchLayout;
+export interface ScheduleOptions {
   readonly smallIds: boolean;
   readonly subGroupSize: number;
-  /** If the kernel body was suspended. */
-  readonly states: States | undefined;
-  /** If its sub-group operations were lowered: where in its frame it posts their operands. */
-  readonly postedOffset: number | undefined;
   /** Runs each row of work-items across all the groups that lie side by side, before the next row. */
   readonly byRows: boolean;
 }
 
-export function scheduleGangs(schedule: Schedule): void {
-  new Scheduler(schedule).emit();
+export function scheduleGangs(fn: Func, options: ScheduleOptions): void {
+  new Scheduler(fn, options).emit();
 }
 
 const LAUNCH_ACCESS: Access = { space: "constant", alignBytes: 4, invariant: true };
 const STATE_ACCESS: Access = { space: "private", alignBytes: 4 };
 
-/** A variable of the scheduler's own. */
-interface Cell {
+/** An assignable variable in the generated loops. */
+interface LoopVariable {
   get(): Value;
   set(value: Value): void;
 }
 
-interface GangPlace {
+interface GangContext {
   readonly position: readonly Value[];
   readonly frame: Value;
 }
 
 type Repeat = (body: () => void) => void;
 /** Runs a gang if it is in the given state or, given none, if it is not done. */
-type Step = (gang: GangPlace, wanted?: Value) => void;
+type Step = (gang: GangContext, wanted?: Value) => void;
 
 class Scheduler {
-  private readonly schedule: Schedule;
+  private readonly schedule: KernelBody & ScheduleOptions;
   /** The kernel body as it was, before its function became the entry. */
   private readonly source: Func;
   private readonly build: Builder;
@@ -69,17 +61,19 @@ class Scheduler {
   private readonly fields = new Map<Input, Value>();
   private groupId: readonly Value[] = [];
 
-  constructor(schedule: Schedule) {
-    const { body, layout, tiling } = schedule;
-    this.source = { ...body.fn };
-    body.fn.paramTypes = [body.scratchType, body.scratchType, I64, I32];
-    body.fn.resultType = VOID;
-    const build = Builder.define(body.fn);
+  constructor(fn: Func, options: ScheduleOptions) {
+    const schedule = { ...kernelBodyOf(fn), ...options };
+    const { inputs, layout, tiling } = schedule;
+    this.source = { ...fn };
+    fn.paramTypes = [layout.addressType, layout.addressType, I64, I32];
+    fn.resultType = VOID;
+    fn.kernelBody = undefined;
+    const build = Builder.define(fn);
     this.schedule = schedule;
     this.build = build;
     [this.launchBlock, this.scratch] = build.block.params;
     this.stateOffset = schedule.states ? layout.frame.reserve(4, 4) : 0;
-    for (const input of body.inputs) {
+    for (const input of inputs) {
       if (input.kind === "launchField") this.fields.set(input, this.field(input.offsetBytes, input.type));
     }
     const pastArguments = build.advance(this.scratch, this.field(LAUNCH.localArgumentBytes, I32));
@@ -93,14 +87,14 @@ class Scheduler {
 
   emit(): void {
     const { build } = this;
-    const { states, postedOffset } = this.schedule;
+    const { states, operandOffset } = this.schedule;
     this.forEachRowOfGroups((forEachGroup) => {
-      const run = (gang: GangPlace): void => void this.runBody(gang, undefined);
+      const run = (gang: GangContext): void => void this.runBody(gang, undefined);
       if (this.schedule.byRows) this.forEachGang(run, forEachGroup);
       else if (!states) forEachGroup(() => this.forEachGang(run));
       else {
         const round = (step: Step): void => {
-          if (postedOffset !== undefined) this.forEachSubGroup(states, postedOffset, step);
+          if (operandOffset !== undefined) this.forEachSubGroup(states, operandOffset, step);
           else if (states.lastNonBarrier > 0) this.untilNoneYields(states, step);
           else this.forEachGang(step);
         };
@@ -127,7 +121,7 @@ class Scheduler {
     write("end", build.advance(this.firstFrame, build.op("mul", frames, layout.frame.strideBytes)));
   }
 
-  /** Cuts the groups of this call into stretches along x. */
+  /** Divides the groups of this call into rows along x. */
   private forEachRowOfGroups(body: (forEachGroup: Repeat) => void): void {
     const { build } = this;
     const { tiling, smallIds } = this.schedule;
@@ -142,17 +136,17 @@ class Scheduler {
       build.op("udiv", row, counts[1]),
     ];
     const [x, y, z] = offsets.map((offset, d) =>
-      this.cell(build.op("add", starts[d], build.resize(offset, idType, false))),
+      this.variable(build.op("add", starts[d], build.resize(offset, idType, false))),
     );
     const ends = counts.map((size, d) => build.op("add", starts[d], build.resize(size, idType, false)));
-    const left = this.cell(count);
+    const left = this.variable(count);
 
     this.repeat(() => {
       const ids = [x.get(), y.get(), z.get()];
       const room = build.op("umin", build.op("sub", ends[0], ids[0]), build.resize(left.get(), idType, false));
-      const stretch = build.resize(room, I32, false);
+      const rowLength = build.resize(room, I32, false);
       body((group) =>
-        this.countTo(stretch, tiling.groupRun, (along) => {
+        this.countTo(rowLength, tiling.groupRun, (along) => {
           this.groupId = [build.op("add", ids[0], build.resize(along, idType, false)), ids[1], ids[2]];
           group();
         }),
@@ -162,19 +156,19 @@ class Scheduler {
       x.set(starts[0]);
       y.set(build.select(isLastRow, starts[1], nextY));
       z.set(build.op("add", ids[2], build.convert("zext", isLastRow, idType)));
-      left.set(build.op("sub", left.get(), stretch));
+      left.set(build.op("sub", left.get(), rowLength));
       return build.op("ne", left.get(), 0);
     });
   }
 
-  /** `aroundRow` repeats each row of gangs. */
-  private forEachGang(body: (gang: GangPlace) => void, aroundRow: Repeat = (row) => row()): void {
+  /** `aroundRow` may put a further loop around each row of gangs. */
+  private forEachGang(body: (gang: GangContext) => void, aroundRow: Repeat = (row) => row()): void {
     const { build, extent } = this;
     const { tiling, states, layout } = this.schedule;
-    const frame = this.cell(this.firstFrame);
+    const frame = this.variable(this.firstFrame);
     const visit = (position: Value[]): void => {
       body({ position, frame: frame.get() });
-      // Gangs that never wait can all use one frame.
+      // Gangs that never suspend can all use one frame.
       if (states) frame.set(build.op("add", frame.get(), layout.frame.strideBytes));
     };
     if (tiling.kind === "linear") {
@@ -193,7 +187,7 @@ class Scheduler {
     const { build } = this;
     this.forEachGang(({ frame }) => build.store(this.stateAddress(frame), constant(I32, 0), STATE_ACCESS));
     this.repeat(() => {
-      const waiting = this.cell(FALSE);
+      const waiting = this.variable(FALSE);
       round((gang, wanted) => {
         const state = this.stateOf(gang.frame);
         const isWanted = wanted && build.op("or", build.op("eq", wanted, state), build.op("slt", wanted, 0));
@@ -211,10 +205,10 @@ class Scheduler {
   /** Runs every work-item, and then again those that have yielded, until all are at a barrier or done. */
   private untilNoneYields(states: States, step: Step): void {
     const { build } = this;
-    const isFirstTurn = this.cell(TRUE);
-    const hasYielded = ({ frame }: GangPlace): Value => build.op("sle", this.stateOf(frame), states.lastNonBarrier);
+    const isFirstTurn = this.variable(TRUE);
+    const hasYielded = ({ frame }: GangContext): Value => build.op("sle", this.stateOf(frame), states.lastNonBarrier);
     this.repeat(() => {
-      const anyYielded = this.cell(FALSE);
+      const anyYielded = this.variable(FALSE);
       this.forEachGang((gang) => {
         build.when(build.op("or", isFirstTurn.get(), hasYielded(gang)), () => step(gang));
         anyYielded.set(build.op("or", anyYielded.get(), hasYielded(gang)));
@@ -225,23 +219,23 @@ class Scheduler {
   }
 
   /** Runs each sub-group of single work-items until all of it is at a barrier or done; see lower-sub-groups.ts. */
-  private forEachSubGroup(states: States, postedOffset: number, step: Step): void {
+  private forEachSubGroup(states: States, operandOffset: number, step: Step): void {
     const { build } = this;
     const { subGroupSize } = this.schedule;
     const itemCount = this.itemCount();
     this.countTo(itemCount, subGroupSize, (start) => {
       const size = build.op("smin", build.op("sub", itemCount, start), subGroupSize);
-      const forEachItem = (body: (gang: GangPlace, lane: Value) => void): void =>
+      const forEachItem = (body: (gang: GangContext, lane: Value) => void): void =>
         this.countTo(size, 1, (lane) => {
           const linear = build.op("add", start, lane);
           const frame = build.advance(this.firstFrame, build.op("mul", linear, this.schedule.layout.frame.strideBytes));
           body({ position: [linear], frame }, lane);
         });
-      const settle = (lane: Value, value: Value): void =>
+      const deliver = (lane: Value, value: Value): void =>
         build.store(build.advance(this.scratch, build.op("shl", lane, 2)), value, EXCHANGE_ACCESS);
       const zero = constant(I32, 0);
       // A negative state stands for any, which releases the whole sub-group from the last barrier.
-      const wanted = this.cell(constant(I32, -1));
+      const wanted = this.variable(constant(I32, -1));
       this.repeat(() => {
         const released = wanted.get();
         wanted.set(constant(I32, states.done));
@@ -249,21 +243,21 @@ class Scheduler {
           step(gang, released);
           wanted.set(build.op("smin", wanted.get(), this.stateOf(gang.frame)));
         });
-        for (let lane = 0; lane < subGroupSize; lane++) settle(constant(I32, lane), zero);
+        for (let lane = 0; lane < subGroupSize; lane++) deliver(constant(I32, lane), zero);
         forEachItem(({ frame }, lane) => {
-          const posted = build.load(I32, build.op("add", frame, postedOffset), EXCHANGE_ACCESS);
-          settle(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), posted, zero));
+          const operand = build.load(I32, build.op("add", frame, operandOffset), EXCHANGE_ACCESS);
+          deliver(lane, build.select(build.op("eq", this.stateOf(frame), wanted.get()), operand, zero));
         });
         return build.op("sle", wanted.get(), states.lastNonBarrier);
       });
     });
   }
 
-  /** Moves the kernel body's blocks here, so it can be done only once. */
-  private runBody(gang: GangPlace, state: Value | undefined): Value {
+  /** Moves the kernel body's blocks here, so it may be called only once. */
+  private runBody(gang: GangContext, state: Value | undefined): Value {
     const { build } = this;
     const fn = this.source;
-    const { inputs } = this.schedule.body;
+    const { inputs } = this.schedule;
     const args = inputs.map((input) => this.supply(input, gang, state));
     build.jump(fn.blocks[0], args);
     const after = build.newBlock(fn.resultType === VOID ? [] : [fn.resultType]);
@@ -275,7 +269,7 @@ class Scheduler {
     return after.params[0];
   }
 
-  private supply(input: Input, gang: GangPlace, state: Value | undefined): Value {
+  private supply(input: Input, gang: GangContext, state: Value | undefined): Value {
     switch (input.kind) {
       case "launchBlock":
         return this.launchBlock;
@@ -314,7 +308,7 @@ class Scheduler {
     return this.build.load(I32, this.stateAddress(frame), STATE_ACCESS);
   }
 
-  private cell(initial: Value): Cell {
+  private variable(initial: Value): LoopVariable {
     const { build } = this;
     const slot = new Slot(initial.type);
     this.slots.push(slot);
@@ -341,7 +335,7 @@ class Scheduler {
       body(constant(I32, 0));
       return;
     }
-    const index = this.cell(constant(I32, 0));
+    const index = this.variable(constant(I32, 0));
     this.repeat(() => {
       body(index.get());
       index.set(build.op("add", index.get(), step));

@@ -17,10 +17,10 @@ import type { Access, Op } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { repairDominance } from "../../ir/core/ssa.ts";
 import { I32, PTR, sizeBytes, storedType } from "../../ir/core/types.ts";
+import type { Area } from "../../ir/workgroup/scratch-layout.ts";
 import { defined } from "../../support/assert.ts";
 import { TUNING } from "../../target/tuning.ts";
 import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
-import type { Area } from "./scratch-layout.ts";
 
 export interface Coroutine {
   readonly fn: Func;

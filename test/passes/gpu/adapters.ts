@@ -1,6 +1,5 @@
 // Lets the `.ir` files here name the GPU passes, which take more than a function.
 
-import { applyForwarding } from "../../../src/ir/core/rewrite.ts";
 import { I32 } from "../../../src/ir/core/types.ts";
 import { addMemberMasks } from "../../../src/passes/gpu/add-member-masks.ts";
 import { guardGridEdges } from "../../../src/passes/gpu/guard-grid-edges.ts";
@@ -17,27 +16,6 @@ import { runSeveralGroups } from "../../../src/passes/gpu/run-several-groups.ts"
 import { supplyInputs } from "../../../src/passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../../../src/passes/gpu/use-hardware-math.ts";
 import { analyseWarp } from "../../../src/passes/gpu/warp-uniformity.ts";
-import { KernelBody } from "../../../src/passes/workgroup/kernel-body.ts";
-
-/** A kernel body's parameters are its local id and group id along x, and then fields of the launch block. */
-function inputsOf(fn) {
-  return fn.paramTypes.map((type, index) => {
-    if (index === 0) return { kind: "position", dimension: 0 };
-    return index === 1
-      ? { kind: "groupId", dimension: 0, type }
-      : { kind: "launchField", offsetBytes: 256 + 8 * index, type };
-  });
-}
-
-function bodyOf(fn) {
-  const inputs = inputsOf(fn);
-  const params = fn.blocks[0].params.splice(0);
-  fn.paramTypes = [];
-  const body = new KernelBody(fn);
-  for (const [index, param] of params.entries()) param.forward = body.input(inputs[index]);
-  applyForwarding(fn);
-  return body;
-}
 
 const BLOCK_WIDTH = 64;
 
@@ -52,8 +30,8 @@ export const GPU_PASSES = {
   /** The first parameter is aligned for any access. */
   mergeAccesses: (fn) => mergeAccesses(fn, new Set(fn.blocks[0].params.slice(0, 1))),
   guardGridEdges: (fn) => guardGridEdges(fn, [BLOCK_WIDTH, 1, 1]),
-  runSeveralGroups: (fn) => runSeveralGroups(bodyOf(fn), 4),
-  supplyInputs: (fn) => supplyInputs(bodyOf(fn), { params: [] }),
-  markAlignedBarriers: (fn) => markAlignedBarriers(fn, analyseWarp(fn, inputsOf(fn), BLOCK_WIDTH)),
-  addMemberMasks: (fn) => addMemberMasks(fn, analyseWarp(fn, inputsOf(fn), BLOCK_WIDTH)),
+  runSeveralGroups: (fn) => runSeveralGroups(fn, 4),
+  supplyInputs: (fn) => supplyInputs(fn, { params: [] }),
+  markAlignedBarriers: (fn) => markAlignedBarriers(fn, analyseWarp(fn, BLOCK_WIDTH)),
+  addMemberMasks: (fn) => addMemberMasks(fn, analyseWarp(fn, BLOCK_WIDTH)),
 };

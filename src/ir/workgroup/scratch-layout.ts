@@ -1,12 +1,13 @@
-// A thread's scratch memory, from low addresses to high:
+// The layout of a thread's scratch memory, from low addresses to high:
 //
-//   workspace | header, in the slack | called functions' variables | local variables | local arguments
-//   | slack | a frame for each gang: its private variables, then what it saves while it waits | slack
+//   workspace | header and slack | callees' variables | local variables | local arguments | slack | frames | slack
 //
-// The slack keeps a vector that straddles the end of an array inside the thread's own memory.
+// Each gang that can be suspended has a frame, with its private variables and then the values that it spills at a
+// barrier. The slack keeps a vector that runs over the end of an array inside the thread's own memory.
 
-import { alignUp, MAX_ALIGN_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
-import type { Access } from "../../ir/core/ops.ts";
+import { alignUp, MAX_ALIGN_BYTES, SLACK_BYTES } from "../core/launch-block.ts";
+import type { Access } from "../core/ops.ts";
+import type { Type } from "../core/types.ts";
 
 /** Room for a word from each lane of the largest gang. It is at offset 0. */
 const WORKSPACE_BYTES = 256;
@@ -22,7 +23,7 @@ export const SCRATCH_HEADER = {
 } as const;
 export const HEADER_ACCESS: Access = { space: "private", alignBytes: 8 };
 
-/** Hands out offsets in a growing block. */
+/** A bump allocator of offsets. */
 export class Area {
   sizeBytes: number;
   alignBytes = 4;
@@ -44,26 +45,28 @@ export class Area {
 }
 
 export class ScratchLayout {
+  readonly addressType: Type;
   /** Everything before the local arguments, whose size only the launch knows. */
   readonly shared: Area;
   readonly frame = new Area();
   localsOffset = 0;
 
-  constructor(shared = new Area(WORKSPACE_BYTES + SLACK_BYTES)) {
+  constructor(addressType: Type, shared = new Area(WORKSPACE_BYTES + SLACK_BYTES)) {
+    this.addressType = addressType;
     this.shared = shared;
   }
 
-  /** Ends the called functions' variables. The byte of padding keeps a pointer just past one out of local memory. */
+  /** Ends the callees' variables. The byte of padding keeps a pointer just past one out of local memory. */
   startLocals(): void {
     this.localsOffset = this.shared.reserve(1, 1) + 1;
   }
 
-  /** Ask only once every variable has its place. */
+  /** Valid once every variable has been placed. */
   get localArgumentsOffset(): number {
     return alignUp(this.shared.sizeBytes, MAX_ALIGN_BYTES);
   }
 
-  /** Add the size of the local arguments, and round up to `frameAlignBytes`. */
+  /** The frames start here, plus the size of the local arguments, rounded up to `frameAlignBytes`. */
   get framesOffset(): number {
     return this.localArgumentsOffset + SLACK_BYTES;
   }

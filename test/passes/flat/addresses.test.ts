@@ -1,11 +1,11 @@
 // Runs the vectoriser's kernel tests in the flat address model, where no stray byte may be touched.
 
 import { describe, expect, test } from "vitest";
-import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
-import { typicalLaunch } from "../../src/compiler/pipelines/typical-launch.ts";
-import { AVX2_TARGET, AVX512_TARGET } from "../../src/target/cpu.ts";
-import { buildKernels, runKernel } from "../support/run-kernel.ts";
-import { listKernelFiles, readKernelFile, runKernelTest } from "../support/run-kernel-file.ts";
+import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
+import { typicalLaunch } from "../../../src/compiler/pipelines/typical-launch.ts";
+import { AVX2_TARGET, AVX512_TARGET } from "../../../src/target/cpu.ts";
+import { buildKernels, runKernel } from "../../support/run-kernel.ts";
+import { listKernelFiles, readKernelFile, runKernelTest } from "../../support/run-kernel-file.ts";
 import { interpretedTier } from "./interpreted-device.ts";
 
 const TIERS = [

@@ -1,27 +1,13 @@
-// How a work-group is cut into gangs. Scalar code is the case of a gang of one work-item.
+// Chooses how to tile a work-group with gangs of a given size, by trying every box and counting the gangs that it needs.
 
 import type { Triple } from "../../ir/core/kernel.ts";
+import { runExtent, type Tiling, tileCount } from "../../ir/workgroup/tiling.ts";
 import { TUNING } from "../../target/tuning.ts";
-
-export type Tiling = {
-  /** The work-items in a gang: a power of two. */
-  readonly items: number;
-  /** Of one of the gang's vectors; 1 in scalar code. */
-  readonly lanes: number;
-  /** Of the groups that run as one, side by side along x. */
-  readonly groupRun: number;
-  /** The size of one group, when it is known. */
-  readonly localSize: Triple | undefined;
-} /** Each gang is a box of work-items. Ids are then affine, and accesses along x contiguous. */ & (
-  | { readonly kind: "box"; readonly tile: Triple }
-  /** Each gang is a run of linear local ids. It wastes the fewest lanes, but ids need division. */
-  | { readonly kind: "linear" }
-);
 
 export interface TilingNeeds {
   readonly localSize: Triple | undefined;
   readonly groupRun: number;
-  /** Work-items wait for each other, so each gang needs a frame of its own. */
+  /** The kernel has barriers, so each gang needs a frame of its own. */
   readonly suspends: boolean;
   /** If the kernel has sub-group operations. */
   readonly subGroupSize: number | undefined;
@@ -39,7 +25,7 @@ export function gangTiling(needs: TilingNeeds, items: number, lanes: number, max
   const { localSize, groupRun } = needs;
   const common = { items, lanes, groupRun, localSize };
   if (!localSize) {
-    // Rows may be short, and a frame for each would exceed the scratch memory promised.
+    // Rows may be short, and a frame for each row would exceed the scratch memory that `CpuKernel` asks for.
     return needs.suspends || needs.subGroupSize
       ? { ...common, kind: "linear" }
       : { ...common, kind: "box", tile: [items, 1, 1] };
@@ -56,32 +42,6 @@ export function gangTiling(needs: TilingNeeds, items: number, lanes: number, max
     }
   }
   return best ? { ...common, kind: "box", tile: best } : { ...common, kind: "linear" };
-}
-
-export function runExtent(localSize: Triple, groupRun: number): Triple {
-  return [localSize[0] * groupRun, localSize[1], localSize[2]];
-}
-
-/** In one run of groups, when the local size is known. */
-export function gangCount(tiling: Tiling): number | undefined {
-  if (!tiling.localSize) return undefined;
-  const extent = runExtent(tiling.localSize, tiling.groupRun);
-  return tiling.kind === "box"
-    ? tileCount(tiling.tile, extent)
-    : Math.ceil((extent[0] * extent[1] * extent[2]) / tiling.items);
-}
-
-/** For each lane, its distance from the tile's first work-item along one dimension. */
-export function laneOffsets(tile: Triple, dimension: number): number[] {
-  const lanesPerStep = tile.slice(0, dimension).reduce((a, b) => a * b, 1);
-  return Array.from(
-    { length: tile[0] * tile[1] * tile[2] },
-    (_, lane) => Math.floor(lane / lanesPerStep) % tile[dimension],
-  );
-}
-
-function tileCount(tile: Triple, extent: Triple): number {
-  return extent.reduce((count, size, dimension) => count * Math.ceil(size / tile[dimension]), 1);
 }
 
 /** Whether each aligned run of lanes is one sub-group. */

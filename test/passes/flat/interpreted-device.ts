@@ -1,20 +1,20 @@
 // A device that interprets machine form in the flat address model. It runs on any processor, and fails a launch that
 // touches one byte outside its buffers, which a guard page would notice only at a page's edge.
 
-import { compileForCpu } from "../../src/compiler/pipelines/compile-for-cpu.ts";
-import { observeFacts } from "../../src/devices/jit/launch-facts.ts";
-import { chooseLocalSize, splitLaunch } from "../../src/devices/shared/launch-shape.ts";
-import { layOutVariables } from "../../src/devices/shared/variable-layout.ts";
+import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
+import { observeFacts } from "../../../src/devices/jit/launch-facts.ts";
+import { chooseLocalSize, splitLaunch } from "../../../src/devices/shared/launch-shape.ts";
+import { layOutVariables } from "../../../src/devices/shared/variable-layout.ts";
 import {
   localArgumentBytes,
   writeLaunchBlock,
   writeValueArguments,
-} from "../../src/devices/shared/write-launch-block.ts";
-import { volume } from "../../src/ir/core/kernel.ts";
-import { alignUp, LAUNCH, layOutArguments, SLACK_BYTES } from "../../src/ir/core/launch-block.ts";
-import type { Tier } from "../support/tiers.ts";
-import { interpret } from "./interpret.ts";
-import { Fault, StrictMemory } from "./strict-memory.ts";
+} from "../../../src/devices/shared/write-launch-block.ts";
+import { volume } from "../../../src/ir/core/kernel.ts";
+import { alignUp, LAUNCH, layOutArguments, SLACK_BYTES } from "../../../src/ir/core/launch-block.ts";
+import type { Tier } from "../../support/tiers.ts";
+import { interpret } from "../interpret.ts";
+import { Fault, StrictMemory } from "../strict-memory.ts";
 
 /** Regions lie far apart, and each straddles a multiple of 4 GiB. */
 const addressOfRegion = (index: number): bigint => (BigInt(index + 1) << 40n) - 256n;
