@@ -15,14 +15,22 @@ export function withCurrentOperations(page: string): string {
 
 function formatSection(section: string): string {
   const [title, ...entries] = section.split("/**");
-  const header = "| Operation | Effect | Meaning |\n| --- | --- | --- |\n";
-  return `### ${title.trim()}\n\n${header}${entries.map(formatRow).join("")}`;
+  const rows = [["Operation", "Effect", "Meaning"], ...entries.map(cellsOf)];
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const lines = rows
+    .toSpliced(
+      1,
+      0,
+      widths.map((width) => "-".repeat(width)),
+    )
+    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |\n`);
+  return `### ${title.trim()}\n\n${lines.join("")}`;
 }
 
-function formatRow(entry: string): string {
+function cellsOf(entry: string): string[] {
   const [comment, rows] = entry.split("*/");
   const ops = [...rows.matchAll(/^ {2}(\w+):/gm)].map(([, name]) => name as Op);
   const effects = new Set(ops.map((op) => OPS[op].effect));
   const meaning = comment.replace(/\n\s*\*/g, "").trim();
-  return `| ${ops.map((op) => `\`${op}\``).join(", ")} | ${[...effects].join(", ")} | ${meaning} |\n`;
+  return [ops.map((op) => `\`${op}\``).join(", "), [...effects].join(", "), meaning];
 }
