@@ -153,11 +153,13 @@ function compileSimd(compilation: Compilation): CpuKernel {
   lowerToMachineTypes(compilation, [fn, ...callees]);
 
   const divergence = analyseBody(fn);
-  const byRows = plan.needs.mayMixGroups && isStreaming(fn, divergence, target);
+  const byRows = plan.needs.mayMixGroups && !run.disabled.has("stream-rows") && isStreaming(fn, divergence, target);
   const canAutotune = strategy === "auto" && !plan.needs.suspends && !plan.needs.subGroupSize;
   const estimates = { workPerItem, mayLoseToScalar: canAutotune && mayLoseToScalar(fn, divergence) };
   const serialLoops = run("serialise-loops", fn, () => serialiseLoops(fn, divergence)) ?? [];
-  run("vectorise", fn, () => vectorise(fn, target, serialLoops.length > 0 ? analyseBody(fn) : divergence));
+  run("vectorise", fn, () =>
+    vectorise(fn, { target, disabled: run.disabled }, serialLoops.length > 0 ? analyseBody(fn) : divergence),
+  );
 
   simplifyAndSuspend(compilation);
   schedule(compilation, byRows);

@@ -17,15 +17,12 @@ export class CopyBudget {
   private readonly subtrees = new Map<Block, Region>();
   private instsLeft: number;
 
-  constructor(tree: DominatorTree) {
+  constructor(tree: DominatorTree, maxInsts: number) {
     for (const block of tree.order.toReversed()) {
       const below = tree.children(block).map((child) => defined(this.subtrees.get(child)));
       this.subtrees.set(block, sum([regionOf(block), ...below]));
     }
-    this.instsLeft = Math.min(
-      TUNING.maxCopiedInsts,
-      defined(this.subtrees.get(tree.order[0])).insts + TUNING.extraCopiedInsts,
-    );
+    this.instsLeft = Math.min(maxInsts, defined(this.subtrees.get(tree.order[0])).insts + TUNING.extraCopiedInsts);
   }
 
   /** Whether a block and all that it dominates may be copied. If so, they are charged to the budget. */

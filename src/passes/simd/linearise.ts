@@ -21,6 +21,7 @@ import {
 import { resolveSlots, Slot } from "../../ir/core/ssa.ts";
 import { I1, type Type } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
+import { TUNING } from "../../target/tuning.ts";
 import { mustWait, outside, type Pending, Worklist, withPoints } from "./analysis/reconvergence.ts";
 import type { WholeVectors } from "./analysis/whole-vectors.ts";
 import { CopyBudget } from "./copy-budget.ts";
@@ -78,7 +79,10 @@ export class Lineariser {
     this.whole = whole;
     this.build = values.build;
     this.nesting = values.divergence.nesting;
-    this.budget = new CopyBudget(this.nesting.loops.dominators);
+    this.budget = new CopyBudget(
+      this.nesting.loops.dominators,
+      values.isEnabled("unmasked-copies") ? TUNING.maxCopiedInsts : 0,
+    );
   }
 
   /** The entry's parameters must be bound already. */
@@ -200,7 +204,9 @@ export class Lineariser {
     for (const [i, mask] of this.edgeMasks(from.terminator, state.mask).entries()) {
       const edge = from.terminator.edges[i];
       const test =
-        from.terminator.kind === "branch" ? { condition: from.terminator.args[0], truth: i === 0 } : undefined;
+        from.terminator.kind === "branch" && this.values.isEnabled("uniform-conditions")
+          ? { condition: from.terminator.args[0], truth: i === 0 }
+          : undefined;
       if (this.nesting.route(from, edge.to) === "inline") sides.push({ edge, mask, test });
       else pending = this.deactivate(edge, { ...state, mask, pending });
     }

@@ -12,13 +12,12 @@ import { Builder } from "../../ir/core/builder.ts";
 import type { Func } from "../../ir/core/module.ts";
 import { type Input, inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { laneOffsets, runExtent, type Tiling } from "../../ir/workgroup/tiling.ts";
-import type { CpuTarget } from "../../target/cpu.ts";
 import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
 import { Divergence } from "./analysis/divergence.ts";
 import { type Shape, Shapes, trailingZeros } from "./analysis/shape.ts";
 import { WholeVectors } from "./analysis/whole-vectors.ts";
 import { Lineariser } from "./linearise.ts";
-import { GangValues } from "./widen/gang-values.ts";
+import { GangValues, type VectoriserOptions } from "./widen/gang-values.ts";
 import { MemoryWidener } from "./widen/widen-memory.ts";
 
 /** The divergence analysis of a kernel body. It first puts the function in the form that the analysis needs. */
@@ -43,10 +42,10 @@ function inputShape(input: Input, tiling: Tiling, shapes: Shapes): Shape {
 }
 
 /** A caller that has an up-to-date analysis can pass it. */
-export function vectorise(fn: Func, target: CpuTarget, divergence = analyseBody(fn)): void {
+export function vectorise(fn: Func, options: VectoriserOptions, divergence = analyseBody(fn)): void {
   const source = { ...fn };
   const build = Builder.define(fn);
-  const values = new GangValues(build, divergence, target);
+  const values = new GangValues(build, divergence, options);
   const bases = build.block.params;
   for (const [i, param] of source.blocks[0].params.entries()) {
     const parts = values.eachVector(() => bases[i]);

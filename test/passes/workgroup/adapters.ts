@@ -37,6 +37,6 @@ export const CPU_PASSES = {
   scheduleGangs: (fn, { target }) => scheduleGangs(fn, { ...LAUNCH_FACTS, subGroupSize: target.subGroupSize }),
   separateOffsets: (fn, { smallBuffers }) => separateOffsets(fn, smallBuffers),
   serialiseLoops: (fn) => serialiseLoops(fn, analyseBody(fn)),
-  vectorise: (fn, { target }) => vectorise(fn, target),
+  vectorise: (fn, { target }) => vectorise(fn, { target, disabled: new Set() }),
   yieldInSpinLoops: (fn) => yieldInSpinLoops(fn, new SpinLoops(fn).find().get(fn) ?? []),
 };

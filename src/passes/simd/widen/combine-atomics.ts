@@ -5,9 +5,9 @@ import { cloneInst } from "../../../ir/core/clone.ts";
 import { constant, type Inst } from "../../../ir/core/module.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 
-export function canCombine({ attr, args, type }: Inst<"atomic">, values: GangValues): boolean {
+export function canCombine({ attr, args }: Inst<"atomic">, values: GangValues): boolean {
   const adds = attr.operation === "add" || attr.operation === "sub";
-  return adds && !type.isFloat && values.shapes.isUniform(values.shapeOf(args[0]));
+  return adds && values.isEnabled("combine-atomics") && values.shapes.isUniform(values.shapeOf(args[0]));
 }
 
 export function combineAtomics(inst: Inst<"atomic">, mask: Mask, values: GangValues): Parts {

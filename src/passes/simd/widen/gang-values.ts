@@ -21,20 +21,41 @@ export interface GangValue {
 /** The active lanes of each vector, or undefined when all are active. At least one lane of the gang is always active. */
 export type Mask = Parts | undefined;
 
+/** The vectoriser's optimisations that `--disable-pass` can switch off. */
+type Optimisation =
+  | "group-accesses"
+  | "whole-vectors"
+  | "load-packed"
+  | "test-strides"
+  | "combine-atomics"
+  | "unmasked-copies"
+  | "uniform-conditions";
+
+export interface VectoriserOptions {
+  readonly target: CpuTarget;
+  readonly disabled: ReadonlySet<string>;
+}
+
 export class GangValues {
   readonly build: Builder;
   readonly divergence: Divergence;
   readonly shapes: Shapes;
   readonly gang: Gang;
   readonly target: CpuTarget;
+  private readonly disabled: ReadonlySet<string>;
   private readonly parts = new Map<Value, Parts>();
 
-  constructor(build: Builder, divergence: Divergence, target: CpuTarget) {
+  constructor(build: Builder, divergence: Divergence, { target, disabled }: VectoriserOptions) {
     this.target = target;
+    this.disabled = disabled;
     this.build = build;
     this.divergence = divergence;
     this.shapes = divergence.shapes;
     this.gang = divergence.shapes.gang;
+  }
+
+  isEnabled(optimisation: Optimisation): boolean {
+    return !this.disabled.has(optimisation);
   }
 
   shapeOf(value: Value): Shape {

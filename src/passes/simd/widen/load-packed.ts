@@ -23,7 +23,7 @@ export function loadPacked(load: PackedLoad, values: GangValues, addresses: Gang
   const { shape, parts } = address.widened;
   const stride = shapes.stride(shape) ?? 0;
   if (shape.kind === "varying" || stride <= 0 || stride > 4) return undefined;
-  if (!values.target.hasVariableShift || load.access.volatile) return undefined;
+  if (!values.target.hasVariableShift || load.access.volatile || !values.isEnabled("load-packed")) return undefined;
   const access: Access = { space: load.access.space, alignBytes: 1 };
   const offsets = Array.from({ length: gang.lanes }, (_, lane) => lane * stride);
   if (addresses.hasSlack(access)) {

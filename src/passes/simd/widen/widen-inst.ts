@@ -22,11 +22,12 @@ export function widenBlock(
   memory: MemoryWidener,
   whole: WholeVectors,
 ): void {
-  const wholeStores = mask ? undefined : whole.storesIn(block);
-  const groups = findAccessGroups(block, values.divergence, (inst) => wholeStores?.has(inst) === true);
+  const wholeStores = !mask && values.isEnabled("whole-vectors") ? whole.storesIn(block) : undefined;
+  const isTaken = (inst: Value): boolean => wholeStores?.has(inst) === true;
+  const groups = values.isEnabled("group-accesses") ? findAccessGroups(block, values.divergence, isTaken) : undefined;
   for (const inst of block.insts) {
     values.build.location = inst.location;
-    const group = groups.get(inst);
+    const group = groups?.get(inst);
     const wholeStore = wholeStores?.get(inst);
     // The instructions of an SLP tree are widened as usual too, and dead code elimination removes them.
     if (wholeStore) {

@@ -18,10 +18,11 @@ const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: tr
 export class MemoryWidener {
   readonly addresses: GangAddresses;
   private readonly values: GangValues;
-  private testsLeft: number = TUNING.maxTestedAccesses;
+  private testsLeft: number;
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;
+    this.testsLeft = values.isEnabled("test-strides") ? TUNING.maxTestedAccesses : 0;
     this.addresses = new GangAddresses(values, workspace);
   }
 
