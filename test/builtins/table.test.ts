@@ -4,6 +4,7 @@
 import { expect, test } from "vitest";
 import { builtinLibrary, builtinTables } from "../../src/builtins/library.ts";
 import { mathBuiltins } from "../../src/builtins/math/index.ts";
+import { isPublicName } from "../../src/builtins/overload.ts";
 import { expandRows } from "../../src/builtins/table.ts";
 import { typeName } from "../../src/builtins/types.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
@@ -36,8 +37,12 @@ function caller(name, { params, result }, index) {
   return `void call${index}(${list.join(", ") || "void"}) { ${body}; }`;
 }
 
-/** Conversions are lowered alike at every width, and there are thousands. */
-const isSampled = (name) => !name.startsWith("__") && !/^convert_[a-z]+(2|4|8|16)/.test(name);
+/**
+ * Conversions are lowered alike at every width, and there are thousands. The sized `__sync` names repeat
+ * others, and the generic overflow built-ins have no signature to call.
+ */
+const isSampled = (name) =>
+  isPublicName(name) && !/^convert_[a-z]+(2|4|8|16)|^__sync_.*\d$|^__builtin_(add|sub|mul)_overflow/.test(name);
 
 const tables = builtinTables.filter((table) => table !== mathBuiltins);
 

@@ -5,7 +5,7 @@
 
 import { constant, type Value } from "../../ir/core/module.ts";
 import type { Ordering } from "../../ir/core/ops.ts";
-import { I32, I64, PTR, VOID } from "../../ir/core/types.ts";
+import { I8, I32, I64, PTR, VOID } from "../../ir/core/types.ts";
 import { atomic, compareExchangeWith, type Operation, updateInLoop } from "../functions/atomic.ts";
 import { orderingOf } from "../functions/ordering.ts";
 import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts";
@@ -83,6 +83,10 @@ const compareExchange: Lowering = (call) =>
     apply(call, "compareExchange", operands, orderingOf(call.args[4], undefined)),
   );
 
+function setFlag(call: Call, update: Update, value: number): Value {
+  return apply({ ...call, scalar: "uchar" }, update, [constant(I8, value)], orderingOf(call.args[1], undefined));
+}
+
 /** Keeps the compiler from moving accesses across it, and orders nothing between work-items. */
 const compilerBarrier: Lowering = ({ build }) => build.emit("fence", VOID, [], { order: "relaxed", scope: "workItem" });
 
@@ -108,6 +112,11 @@ const rows: Record<string, Row> = {
   __atomic_store_n: ordered("store", "old", "void(T*, T, int)"),
   __atomic_exchange_n: ordered("exchange"),
   __atomic_compare_exchange_n: row("bool(T*, T*, T, bool, int, int)", compareExchange),
+  __atomic_test_and_set: {
+    forms: ["bool(void*, int)"],
+    lower: (call) => call.build.op("ne", setFlag(call, "exchange", 1), 0),
+  },
+  __atomic_clear: { forms: ["void(void*, int)"], lower: (call) => setFlag(call, "store", 0) },
   __atomic_thread_fence: { forms: ["void(int)"], lower: fence },
   __atomic_signal_fence: { forms: ["void(int)"], lower: compilerBarrier },
 };
@@ -117,6 +126,11 @@ for (const update of ["add", "sub", "and", "or", "xor", "nand", "min", "max"] as
   if (update === "min" || update === "max") continue;
   rows[`__sync_fetch_and_${update}`] = sync(update);
   rows[`__sync_${update}_and_fetch`] = sync(update, "new");
+}
+
+// As in Clang, the size in a name such as `__sync_fetch_and_add_4` is ignored in favour of the pointer's type.
+for (const name of Object.keys(rows).filter((each) => each.startsWith("__sync_") && each !== "__sync_synchronize")) {
+  for (const bytes of [1, 2, 4, 8]) rows[`${name}_${bytes}`] = rows[name];
 }
 
 export const clangAtomicBuiltins = defineBuiltins(rows);

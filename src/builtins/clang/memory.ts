@@ -121,6 +121,20 @@ export const clangMemoryBuiltins = defineBuiltins({
   __builtin_memcpy: { forms: COPY, lower: copy },
   __builtin_memcpy_inline: { forms: COPY, lower: copy },
   __builtin_memmove: { forms: COPY, lower: move },
+  __builtin_mempcpy: {
+    forms: COPY,
+    lower(call) {
+      copy(call);
+      return byteAddress(call, 0, call.args[2]);
+    },
+  },
+  __builtin_bcopy: {
+    forms: ["void(const void*, void*, ulong)"],
+    lower(call) {
+      const swapped = <T>([from, to, count]: readonly T[]): T[] => [to, from, count];
+      return move({ ...call, args: swapped(call.args), argTypes: swapped(call.argTypes) });
+    },
+  },
   __builtin_memset: { forms: FILL, lower: set },
   __builtin_memset_inline: { forms: FILL, lower: set },
   __builtin_bzero: { forms: ["void(void*, ulong)"], lower: (call) => fill(call, constant(I32, 0), call.args[1]) },

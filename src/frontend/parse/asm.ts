@@ -1,4 +1,4 @@
-// Parses GNU's `asm`. There is no instruction set to write in, so only an empty template is accepted.
+// Parses GNU's `asm`. There is no instruction set to write in, so only a template with no instructions is accepted.
 // Programs use that as a barrier to the optimiser.
 
 import { checkAddressOf } from "../sema/expressions/access.ts";
@@ -14,7 +14,8 @@ import type { Parser } from "./parser.ts";
 
 const KEYWORD = /^(asm|__asm|__asm__)$/;
 const QUALIFIER = /^(__)?(volatile|inline)(__)?$/;
-const BLANK_STRING = /^"(\s|\\[nt])*"$/;
+/** White space and comments, once the escapes for white space are decoded. */
+const NOT_CODE = /\s+|(?:#|\/\/).*|\/\*[\s\S]*?\*\//g;
 
 interface Operand {
   readonly name: string | undefined;
@@ -38,7 +39,8 @@ export function parseAsm(p: Parser): Statement {
   const { span } = p.next();
   while (QUALIFIER.test(p.token.text)) p.next();
   p.expect("(", "after 'asm'");
-  if (!BLANK_STRING.test(`"${parseText(p)}"`)) p.fail("inline assembly is not supported, unless it is empty", span);
+  const template = parseText(p).replaceAll("\\n", "\n").replaceAll("\\t", "\t");
+  if (template.replace(NOT_CODE, "") !== "") p.fail("inline assembly is not supported, unless it is empty", span);
   const outputs = p.accept(":") ? parseOperands(p) : [];
   const inputs = p.accept(":") ? parseOperands(p) : [];
   const clobbers: string[] = [];

@@ -5,7 +5,7 @@ import type { Attribute } from "../sema/declaration.ts";
 import { requireInteger } from "../sema/expressions/conversions.ts";
 import type { Qualifiers } from "../types/type.ts";
 import { parseTypeName } from "./declarators.ts";
-import { parseConditional } from "./expressions.ts";
+import { parseConditional, parseStrings } from "./expressions.ts";
 import type { Parser } from "./parser.ts";
 import { combineQualifiers } from "./specifiers.ts";
 
@@ -48,7 +48,10 @@ const MODE_BITS: ReadonlyMap<string, number> = new Map(
 /** For `__has_attribute`. */
 export function isKnownAttribute(name: string): boolean {
   return (
-    name === "vec_type_hint" || name === "mode" || NAMED_SPACE.test(name) || ARITIES.has(name) || IGNORED.has(name)
+    ["alias", "mode", "vec_type_hint"].includes(name) ||
+    NAMED_SPACE.test(name) ||
+    ARITIES.has(name) ||
+    IGNORED.has(name)
   );
 }
 
@@ -104,6 +107,13 @@ function parseAttribute(p: Parser): Attribute | undefined {
     p.next();
     p.expect(")");
     return { name, span, numbers: [bits] };
+  }
+  if (name === "alias") {
+    p.expect("(");
+    const [target] = parseStrings(p);
+    if (!target) p.fail("expected a function's name in quotes");
+    p.expect(")");
+    return { name, span, numbers: [], text: target.text.slice(1, -1) };
   }
   if (name === "vec_type_hint") {
     p.expect("(");

@@ -3,7 +3,7 @@
 import { checkCallGraph } from "../sema/call-graph.ts";
 import { type Attribute, type Declaration, declareTypedef } from "../sema/declaration.ts";
 import { requireInteger, toValue } from "../sema/expressions/conversions.ts";
-import { beginFunction, declareFunction, endFunction, redeclaresBuiltin } from "../sema/functions.ts";
+import { beginFunction, declareFunction, defineAliases, endFunction, redeclaresBuiltin } from "../sema/functions.ts";
 import { initialisePart } from "../sema/initializer-cursor.ts";
 import type { Sema } from "../sema/sema.ts";
 import { declareVariable, deduceType, defineVariable } from "../sema/variables.ts";
@@ -32,6 +32,7 @@ export function parseUnit(tokens: readonly Token[], sema: Sema): void {
       else if (!p.accept(";")) parseDeclaration(p, []);
     });
   }
+  defineAliases(sema);
   checkCallGraph(sema);
   if (sema.errorCount === 0) warnAboutUnusedFunctions(sema, p.token.span.file);
 }

@@ -24,6 +24,7 @@ type SpecialForm = (p: Parser) => (span: Span) => Expr;
 const SPECIAL_FORMS: ReadonlyMap<string, SpecialForm> = new Map([
   ["_Generic", parseGeneric],
   ["__builtin_astype", (p: Parser) => parseValueAndType(p, checkReinterpret)],
+  ["__builtin_bit_cast", parseBitCast],
   ["__builtin_convertvector", (p: Parser) => parseValueAndType(p, convertVector)],
   ["__builtin_offsetof", parseOffsetof],
   ["__builtin_types_compatible_p", parseTypesCompatible],
@@ -64,6 +65,14 @@ function parseValueAndType(p: Parser, check: typeof convertVector): (span: Span)
   p.expect(",");
   const type = parseTypeName(p);
   return (span) => check(p.sema, type, value, span);
+}
+
+// bit-cast = type-name "," assignment
+function parseBitCast(p: Parser): (span: Span) => Expr {
+  const type = parseTypeName(p);
+  p.expect(",");
+  const value = parseAssignment(p);
+  return (span) => checkReinterpret(p.sema, type, value, span);
 }
 
 // types-compatible = type-name "," type-name

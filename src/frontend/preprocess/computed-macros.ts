@@ -3,6 +3,7 @@
 import type { Report } from "../../support/diagnostic.ts";
 import { isKnownAttribute } from "../parse/attributes.ts";
 import { isClangBuiltin } from "../parse/intrinsics.ts";
+import { isKnownWarning } from "../warnings/settings.ts";
 import type { Expander } from "./expander.ts";
 import { type HeaderName, parseHeaderName } from "./includes.ts";
 import { createToken, joinTokens, type PpToken } from "./lexer.ts";
@@ -20,6 +21,7 @@ const C_FEATURES = words("c_alignas c_alignof c_generic_selections c_static_asse
 const SUPPORTED: ReadonlyMap<string, (name: string) => boolean> = new Map([
   ["__has_feature", (name) => C_FEATURES.has(name)],
   ["__has_extension", (name) => C_FEATURES.has(name)],
+  ["__has_warning", (quoted) => isKnownWarning(quoted.slice(3, -1))],
   ["__has_builtin", isClangBuiltin],
   ["__has_attribute", isKnownAttribute],
   ["__has_c_attribute", (name) => isKnownAttribute(name.replace(/^\w+ ?: ?: ?/, ""))],

@@ -24,6 +24,7 @@ export interface Attribute {
   readonly span: Span;
   readonly numbers: readonly number[];
   readonly type?: CType;
+  readonly text?: string;
 }
 
 export type StorageClass = "typedef" | "extern" | "static";

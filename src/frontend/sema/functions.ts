@@ -3,12 +3,14 @@
 import type { Span } from "../../support/source.ts";
 import { MAX_OVERLOADS, tooLarge } from "../limits.ts";
 import { createVariable, type FunctionSet, type FunctionSymbol, type VariableSymbol } from "../symbols.ts";
+import type { Expr } from "../tree.ts";
 import { sameParameters, sameType } from "../types/compare.ts";
 import { isComplete } from "../types/layout.ts";
 import { quote } from "../types/print.ts";
 import { ERROR_TYPE, type FunctionType, qualify, unqualified } from "../types/type.ts";
 import { type Declaration, hasAttribute, isMaybeUnused } from "./declaration.ts";
 import { candidatesOf } from "./expressions/calls.ts";
+import { toValue } from "./expressions/conversions.ts";
 import { applyKernelAttributes, checkKernel } from "./kernels.ts";
 import { previousDefinition, type Sema } from "./sema.ts";
 
@@ -43,6 +45,8 @@ export function declareFunction(sema: Sema, declaration: Declaration, type: Func
   symbol.isInlineOnly &&= declaration.isInline && storage !== "extern";
   if (hasAttribute(attributes, "always_inline")) symbol.inline = "always";
   if (hasAttribute(attributes, "noinline")) symbol.inline = "never";
+  const alias = attributes.find((attribute) => attribute.name === "alias");
+  if (alias) sema.aliases.set(symbol, alias);
   if (declaration.isKernel) checkKernel(sema, declaration, type);
   applyKernelAttributes(sema, symbol, attributes);
   return symbol;
@@ -82,6 +86,31 @@ function findOrAdd(sema: Sema, set: FunctionSet, declaration: Declaration, type:
     sema.functions.push(symbol);
   }
   return symbol;
+}
+
+/** Gives each alias a body that calls its target. */
+export function defineAliases(sema: Sema): void {
+  for (const [symbol, { text = "", span }] of sema.aliases) {
+    const set = sema.linked.get(text);
+    const callee =
+      set?.kind === "functions" ? set.overloads.find(({ type }) => sameType(type, symbol.type)) : undefined;
+    if (symbol.definition) continue;
+    if (!callee?.definition) {
+      sema.error(span, `alias '${symbol.name}' must name a function of its own type that this source defines`);
+      continue;
+    }
+    const params = symbol.type.params.map(({ name, type }) =>
+      createVariable(name, qualify(type, { space: "private" }), span),
+    );
+    const args = params.map((param) => toValue(sema, { kind: "variable", type: param.type, span, symbol: param }));
+    const value: Expr = { kind: "call", type: symbol.type.result, span, callee, args };
+    symbol.calls.set(callee, span);
+    symbol.definition = {
+      params,
+      body: { kind: "block", span, body: [{ kind: "return", span, value }] },
+      closingBrace: span,
+    };
+  }
 }
 
 /** Enters a function's body, whose scope starts with the parameters. */

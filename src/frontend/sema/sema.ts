@@ -15,6 +15,7 @@ import type { Expr } from "../tree.ts";
 import { predeclared } from "../types/predeclared.ts";
 import { type CType, ERROR_TYPE } from "../types/type.ts";
 import { type Warning, WarningSettings } from "../warnings/settings.ts";
+import type { Attribute } from "./declaration.ts";
 
 export interface Scope {
   readonly parent: Scope | undefined;
@@ -45,6 +46,8 @@ export class Sema {
   readonly linked = new Map<string, FunctionSet | VariableSymbol>();
   /** The names in `#pragma weak`. */
   readonly weakNames = new Set<string>();
+  /** The functions with an `alias` attribute, which are defined at the end of the unit. */
+  readonly aliases = new Map<FunctionSymbol, Attribute>();
   /** In order of first declaration. */
   readonly functions: FunctionSymbol[] = [];
   currentFunction: FunctionSymbol | undefined;

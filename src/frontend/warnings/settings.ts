@@ -48,6 +48,11 @@ function named(name: string): readonly Warning[] {
   return GROUPS.get(name) ?? EVERY.filter((warning) => warning === name);
 }
 
+/** For `__has_warning`. */
+export function isKnownWarning(name: string): boolean {
+  return named(name).length > 0;
+}
+
 export class WarningSettings {
   private enabled = new Set<Warning>(LEVELS.default);
   private readonly pushed: Set<Warning>[] = [];

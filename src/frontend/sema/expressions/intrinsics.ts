@@ -4,7 +4,7 @@
 import type { Builtin, BuiltinLibrary } from "../../../builtins/overload.ts";
 import type { ScalarName } from "../../../ir/core/debug.ts";
 import type { Span } from "../../../support/source.ts";
-import { evaluate } from "../../evaluate/evaluate.ts";
+import { evaluate, evaluateInteger } from "../../evaluate/evaluate.ts";
 import type { Expr } from "../../tree.ts";
 import { sameType } from "../../types/compare.ts";
 import { quote } from "../../types/print.ts";
@@ -43,6 +43,13 @@ const trap = taking(0, (_, __, span) => ({ kind: "trap", type: VOID_TYPE, span }
 const ignored = taking(1, (_, __, span) => convert(constantExpr(INT, 0n, span), VOID_TYPE), 3);
 const checkedArithmetic = taking(3, checkOverflowOperands);
 
+function roundingToLong(name: string, scalar: ScalarName): Intrinsic {
+  return taking(1, (sema, [x], span) => {
+    const rounded = callByName(sema, name, [convertImplicitly(sema, x, numberType(scalar), "pass")], span);
+    return convertImplicitly(sema, rounded, LONG, "return");
+  });
+}
+
 const INTRINSICS: ReadonlyMap<string, Intrinsic> = new Map(
   Object.entries({
     trap,
@@ -62,20 +69,33 @@ const INTRINSICS: ReadonlyMap<string, Intrinsic> = new Map(
       convert(checkAssignment(sema, checkDereference(sema, pointer, span), value), VOID_TYPE),
     ),
     strlen: taking(1, checkStrlen),
+    strcmp: taking(2, checkComparison),
+    strncmp: taking(3, checkComparison),
+    memcmp: taking(3, checkComparison),
+    LINE: taking(0, (_, __, span) =>
+      constantExpr(numberType("uint"), BigInt(span.file.position(span.start).line), span),
+    ),
+    lround: roundingToLong("round", "double"),
+    lroundf: roundingToLong("round", "float"),
+    lrint: roundingToLong("rint", "double"),
+    lrintf: roundingToLong("rint", "float"),
     add_overflow: checkedArithmetic,
     sub_overflow: checkedArithmetic,
     mul_overflow: checkedArithmetic,
   }),
 );
 
-const FLOAT_CONSTANT = /^(inf|huge_val|nan)(f|f16)?$/;
+const FLOAT_CONSTANT = /^(inf|huge_val|nans?)(f|f16)?$/;
 /** By the suffix of a C function's name. */
 const FLOAT_TYPES: Readonly<Record<string, ScalarName>> = { "": "double", f: "float", f16: "half" };
 const C_SYNONYMS: ReadonlyMap<string, string> = new Map(
   Object.entries({ nearbyint: "rint", roundeven: "rint", scalbn: "ldexp", powi: "pown" }),
 );
 /** These have no suffixes in C, and take their argument's type. */
-const TYPE_GENERIC = /^(is[a-z]+|signbit|min|max|clamp)$/;
+const TYPE_GENERIC = /^(is[a-z]+|signbit|min|max|clamp|elementwise_\w+)$/;
+
+/** Those that mean the same as the OpenCL C function. */
+const ELEMENTWISE = /^elementwise_(ceil|floor|trunc|roundeven|round|sqrt|fma|copysign|add_sat|sub_sat)$/;
 
 /** For `__has_builtin`. */
 export function isKnownIntrinsic(name: string, library: BuiltinLibrary): boolean {
@@ -95,7 +115,11 @@ export function checkIntrinsic(sema: Sema, fullName: string, args: readonly Expr
   }
   const float = FLOAT_CONSTANT.exec(name);
   if (float)
-    return constantExpr(numberType(FLOAT_TYPES[float[2] ?? ""]), float[1] === "nan" ? Number.NaN : Infinity, span);
+    return constantExpr(
+      numberType(FLOAT_TYPES[float[2] ?? ""]),
+      float[1].startsWith("nan") ? Number.NaN : Infinity,
+      span,
+    );
 
   const found = findFunction(name, sema.context.library);
   if (!found) return sema.fail(span, `use of unknown builtin '${fullName}'`);
@@ -113,6 +137,8 @@ export function checkIntrinsic(sema: Sema, fullName: string, args: readonly Expr
 function findFunction(name: string, library: BuiltinLibrary): { builtin: Builtin; suffix: string } | undefined {
   const own = library.builtin(PREFIX + name);
   if (own) return { builtin: own, suffix: "" };
+  const elementwise = ELEMENTWISE.exec(name)?.[1];
+  if (elementwise) return findFunction(elementwise, library);
   for (const suffix of Object.keys(FLOAT_TYPES)) {
     const stem = name.slice(0, name.length - suffix.length);
     const builtin = name.endsWith(suffix) && !stem.startsWith("_") && library.builtin(C_SYNONYMS.get(stem) ?? stem);
@@ -135,6 +161,17 @@ function checkStrlen(sema: Sema, args: readonly Expr[], span: Span, name: string
   const [text] = args;
   const bytes = text.kind === "string" ? text.symbol.data?.bytes : undefined;
   return bytes ? constantExpr(SIZE_T, BigInt(bytes.indexOf(0)), span) : callByName(sema, name, args, span);
+}
+
+/** A comparison of two string literals is a constant. */
+function checkComparison(sema: Sema, args: readonly Expr[], span: Span, name: string): Expr {
+  const [a, b] = args.map((arg) => (arg.kind === "string" ? arg.symbol.data?.bytes : undefined));
+  const count = args.length > 2 ? evaluateInteger(toValue(sema, args[2])) : Infinity;
+  for (let index = 0; a && b && count !== undefined && index < Math.min(a.length, b.length); index++) {
+    const isEnd = index >= count || a[index] !== b[index] || (a[index] === 0 && !name.endsWith("memcmp"));
+    if (isEnd) return constantExpr(INT, BigInt(index >= count ? 0 : a[index] - b[index]), span);
+  }
+  return callByName(sema, name, args, span);
 }
 
 function checkOverflowOperands(sema: Sema, args: readonly Expr[], span: Span, name: string): Expr {
