@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,13 @@ static int above_standard_streams(int fd) {
   return moved;
 }
 
+// V8 optimises on four threads by default. On a small machine they would take the core of the thread that they serve.
+static char *pool_option(void) {
+  cpu_set_t cores;
+  bool is_small = !sched_getaffinity(0, sizeof cores, &cores) && CPU_COUNT(&cores) <= 4;
+  return is_small ? "--v8-pool-size=1" : "--v8-pool-size=4";
+}
+
 static bool start_server(Connection *connection) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets)) return fail("create a socket", errno);
@@ -56,8 +64,8 @@ static bool start_server(Connection *connection) {
   char addresses[80];
   snprintf(addresses, sizeof addresses, "%p,%p,%p", (void *)connection->control, (const void *)dispatch_table,
            (void *)root_cells);
-  int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host},
-                           (char *[]){CLEAT_NODE, CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, SOURCES_DIGEST, NULL});
+  char *arguments[] = {CLEAT_NODE, pool_option(), CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, SOURCES_DIGEST, NULL};
+  int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host}, arguments);
   close(server_socket);
   if (host >= 0) close(host);
   if (error) return fail("start Node.js (" CLEAT_NODE ")", error);

@@ -8,6 +8,7 @@ import { environment } from "../os/node/environment.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
 import { startWorker } from "../os/node/threads.ts";
 import { defined } from "../support/assert.ts";
+import { countStartingThreads, optimiseLater } from "./engine-tuning.ts";
 import { COMPILER_THREAD_FLAG } from "./install/installation.ts";
 
 /** Each has to warm up by itself, and holds some tens of megabytes. */
@@ -23,10 +24,21 @@ export interface ServerBundle {
 }
 
 export function compilerOptionsFor({ digest, checksum, loaderPath, codeCache }: ServerBundle): CompilerOptions {
-  const start = (events: ThreadEvents): Thread =>
-    startWorker(loaderPath, { argv: ["", COMPILER_THREAD_FLAG], workerData: codeCache }, events);
+  const start = (events: ThreadEvents): Thread => {
+    let messages = 0;
+    const message = (data: unknown): void => {
+      if (messages++ === 0) countStartingThreads(-1);
+      events.message(data);
+    };
+    countStartingThreads(1);
+    return startWorker(loaderPath, { argv: ["", COMPILER_THREAD_FLAG], workerData: codeCache }, { ...events, message });
+  };
   const maxThreads = (): number => Math.max(1, Math.min(MAX_COMPILER_THREADS, environment.countCores() - 1));
-  return { cache: openDiskCache({ build: digest, checksum }), compilerThreads: { start, maxThreads } };
+  return {
+    cache: openDiskCache({ build: digest, checksum }),
+    compilerThreads: { start, maxThreads },
+    onBusy: optimiseLater,
+  };
 }
 
 export function runCompilerThread(): void {

@@ -8,7 +8,6 @@ import { findKernelNeeds } from "../shared/kernel-needs.ts";
 import { chooseLocalSize, GANG_ITEMS, idealLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock } from "../shared/write-launch-block.ts";
 import { areAlike, isSameTriple } from "./compare-launches.ts";
-import type { Dispatcher } from "./dispatcher.ts";
 import type { PartPlan } from "./jobs.ts";
 import { integerParams, observeFacts } from "./launch-facts.ts";
 import { type KernelTraits, PendingLaunch } from "./pending-launch.ts";
@@ -28,7 +27,7 @@ interface Placement {
 export function createKernel<Code>(
   kernel: Kernel,
   variants: KernelVariants<Code>,
-  dispatcher: Dispatcher<Code>,
+  enqueue: (launch: PendingLaunch<Code>) => void,
   placement: Placement,
 ): DeviceKernel {
   const { signature } = kernel;
@@ -43,7 +42,7 @@ export function createKernel<Code>(
     preferredGroupMultiple: GANG_ITEMS,
     chooseLocalSize: (globalSize) => signature.requiredWorkGroupSize ?? planner.localSizeFor(globalSize),
     launch: (launch, done, interest = "times") =>
-      dispatcher.add(new PendingLaunch(traits, planner.plan(launch), launch, done, interest)),
+      enqueue(new PendingLaunch(traits, planner.plan(launch), launch, done, interest)),
   };
 }
 

@@ -12,15 +12,19 @@ import type { Executor } from "./executor.ts";
 import { createKernel } from "./jit-kernel.ts";
 import { type JitServices, KernelCompiler, type VariantOptions } from "./kernel-compiler.ts";
 import { likelyFacts } from "./launch-facts.ts";
+import type { PendingLaunch } from "./pending-launch.ts";
 import { KernelVariants } from "./variants.ts";
 
-/** A program that launches sooner than this builds on demand, and gains more from code for the launch's own facts. */
+/** A program that launches sooner than this gains more from code for the facts of that launch. */
 const PREFETCH_DELAY_MILLISECONDS = 10;
 /** A program with more kernels is a library, most of which is never launched. */
 const MAX_PREFETCHED_KERNELS = 8;
 
 export interface JitOptions extends CompilerOptions, VariantOptions {
-  /** Whether kernels are compiled, for the likely facts, while the program prepares its first launch. */
+  /**
+   * Whether kernels are compiled, for the likely facts, while the program prepares its first launch. After that
+   * launch the cores have work that is sure to be needed, and programs that go on building launch few of their kernels.
+   */
   readonly prefetches?: boolean;
 }
 
@@ -39,7 +43,7 @@ interface JitKernel<Code> {
 export class Jit<Code> {
   private readonly services: JitServices<Code>;
   private readonly dispatcher: Dispatcher<Code>;
-  private readonly prefetches: boolean;
+  private prefetches: boolean;
 
   constructor(executor: Executor<Code>, options: JitOptions) {
     const dispatcher = new Dispatcher(executor);
@@ -63,12 +67,12 @@ export class Jit<Code> {
       if (known) return known;
       const compiler = new KernelCompiler(this.services, { program, kernel, offsetOf });
       const variants = new KernelVariants(compiler);
-      const launcher = createKernel(kernel, variants, this.dispatcher, { threads, variablesAddress: address });
+      const launcher = createKernel(kernel, variants, this.enqueue, { threads, variablesAddress: address });
       loaded.set(kernel, { compiler, variants, launcher });
       return { compiler, variants, launcher };
     };
     const prefetch = (): void => {
-      if ([...loaded.values()].some(({ variants }) => variants.hasBeenLaunched)) return;
+      if (!this.prefetches) return;
       for (const kernel of kernels.filter(isPredictable)) load(kernel).variants.prefetch(likelyFacts(kernel.signature));
     };
     const isPrefetched = this.prefetches && kernels.length <= MAX_PREFETCHED_KERNELS;
@@ -94,9 +98,16 @@ export class Jit<Code> {
 
   /** Fails the launches that wait, and all later ones. The device itself fails those that it has been given. */
   close(): void {
+    this.prefetches = false;
     this.services.compiler.close();
     this.dispatcher.close();
   }
+
+  private readonly enqueue = (launch: PendingLaunch<Code>): void => {
+    if (this.prefetches) this.services.compiler.dropPrefetches();
+    this.prefetches = false;
+    this.dispatcher.add(launch);
+  };
 }
 
 /** Code for an unknown image format or sampler is too large and slow to be worth having early. */

@@ -57,15 +57,14 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
         done(result instanceof Error ? result : resultOf(() => this.install(decision.key, result)));
         services.compiled();
       },
+      dropped: () => this.tasks.delete(task),
     };
     this.tasks.add(task);
     services.compiler.start(task);
   }
 
-  awaitPrefetch(): boolean {
-    const task = [...this.tasks].find(({ priority }) => priority === "prefetch");
-    if (task && this.services.compiler.dropIfQueued(task)) this.tasks.delete(task);
-    return task !== undefined && this.tasks.has(task);
+  get isPrefetching(): boolean {
+    return [...this.tasks].some(({ priority }) => priority === "prefetch");
   }
 
   report(error: Error): void {

@@ -30,8 +30,8 @@ export interface Variant<Code> extends Omit<GeneratedCode, "bytes"> {
 export interface VariantSource<Code> {
   /** Calls `done` now or later. `waitingItems` is the size of the launch that waits, if one does. */
   compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void;
-  /** Says that a launch now waits for the prefetched variant. False if that had not begun, and has been dropped. */
-  awaitPrefetch(): boolean;
+  /** False once the prefetch has ended, or has been dropped. */
+  readonly isPrefetching: boolean;
   /** For an error of the compiler's that fails no launch. */
   report(error: Error): void;
   /** In place of the policy's. */
@@ -97,14 +97,10 @@ export class KernelVariants<Code> {
   private readonly demanded: VariantKey[] = [];
   /** Those of them that are still being compiled. */
   private readonly pending = new Set<VariantKey>();
-  private prefetching: VariantKey | undefined;
+  private prefetched: VariantKey | undefined;
 
   constructor(source: VariantSource<Code>) {
     this.source = source;
-  }
-
-  get hasBeenLaunched(): boolean {
-    return this.shapes.length > 0;
   }
 
   shapeFor(facts: LaunchFacts): Shape<Code> {
@@ -117,12 +113,8 @@ export class KernelVariants<Code> {
 
   /** Starts on a variant before any launch needs it. */
   prefetch(facts: LaunchFacts): void {
-    const key = { facts, integers: [], isScalar: false };
-    this.prefetching = key;
-    this.source.compile({ key, reason: "prefetch" }, Infinity, (result) => {
-      this.prefetching = undefined;
-      this.addOrReport(result);
-    });
+    this.prefetched = { facts, integers: [], isScalar: false };
+    this.source.compile({ key: this.prefetched, reason: "prefetch" }, Infinity, (result) => this.addOrReport(result));
   }
 
   /** The best code for a launch of `items`. If there is none yet, this sees to it that some is being compiled. */
@@ -185,11 +177,7 @@ export class KernelVariants<Code> {
   private demand(shape: Shape<Code>, items: number): void {
     const serves = (key: VariantKey): boolean => implies(shape.facts, key.facts);
     if ([...this.pending].some(serves)) return;
-    if (this.prefetching && this.source.awaitPrefetch()) {
-      if (serves(this.prefetching)) return;
-    } else {
-      this.prefetching = undefined;
-    }
+    if (this.prefetched && this.source.isPrefetching && serves(this.prefetched)) return;
     const decision = firstVariant(this.demanded, shape.facts);
     this.demanded.push(decision.key);
     this.pending.add(decision.key);

@@ -74,11 +74,11 @@ export class CompilerThreads {
     this.assign();
   }
 
-  /** Says whether it was still queued. */
-  remove(task: CompileTask): boolean {
-    const { length } = this.queue;
-    this.queue = this.queue.filter((queued) => queued.task !== task);
-    return this.queue.length < length;
+  /** Gives the tasks that it has taken out of the queue. */
+  remove(matches: (task: CompileTask) => boolean): CompileTask[] {
+    const removed = this.queue.map(({ task }) => task).filter(matches);
+    this.queue = this.queue.filter(({ task }) => !matches(task));
+    return removed;
   }
 
   close(): void {

@@ -14,6 +14,8 @@ export interface CompilerOptions {
   readonly cache?: BlobStore;
   /** Whether a launch must have its code by the time that it returns. */
   readonly blocksLaunches?: boolean;
+  /** Called before the second compilation, since a program that needs two usually needs more. */
+  readonly onBusy?: () => void;
 }
 
 export type Origin = "cache" | "main thread" | "compiler thread";
@@ -26,6 +28,8 @@ export interface CompileTask {
   readonly expectedNanoseconds: number;
   /** May be called before `start` returns. */
   done(result: GeneratedCode | Error, origin: Origin): void;
+  /** In place of `done`, for a prefetch. */
+  dropped(): void;
 }
 
 export class Compiler {
@@ -33,10 +37,13 @@ export class Compiler {
   private readonly threads: CompilerThreads | undefined;
   private readonly blocksLaunches: boolean;
   private readonly cancelled = new WeakSet<CompileTask>();
+  private readonly onBusy: (() => void) | undefined;
+  private compilations = 0;
   private mainNanoseconds = 0;
 
-  constructor({ compilerThreads, cache, blocksLaunches = false }: CompilerOptions) {
+  constructor({ compilerThreads, cache, blocksLaunches = false, onBusy }: CompilerOptions) {
     this.cache = cache;
+    this.onBusy = onBusy;
     this.blocksLaunches = blocksLaunches;
     this.threads = compilerThreads && new CompilerThreads(compilerThreads);
   }
@@ -60,18 +67,19 @@ export class Compiler {
       if (!(result instanceof Error)) this.mainNanoseconds += result.compileNanoseconds;
       finish(result, "main thread");
     };
+    if (!cached && ++this.compilations === 2) this.onBusy?.();
     if (cached) finish(cached, "cache");
     else if (!encoded || !threads?.isUsable || !this.usesThread(task, threads)) compileHere();
     else threads.add({ task, encoded, done: (result) => (result ? finish(result, "compiler thread") : compileHere()) });
   }
 
-  /** Says whether it was. Its `done` is then never called. */
-  dropIfQueued(task: CompileTask): boolean {
-    return this.threads?.remove(task) ?? false;
+  /** Those that no thread has begun end with no result. */
+  dropPrefetches(): void {
+    for (const task of this.threads?.remove(({ priority }) => priority === "prefetch") ?? []) task.dropped();
   }
 
   cancel(task: CompileTask): void {
-    this.dropIfQueued(task);
+    this.threads?.remove((queued) => queued === task);
     this.cancelled.add(task);
   }
 
