@@ -1,8 +1,9 @@
 // Answers the editor's questions with the language server's analysis.
 
+import { buildProgram } from "../../src/compiler/program/build.ts";
 import { signatureOf } from "../../src/frontend/sema/kernels.ts";
 import type { FunctionSymbol } from "../../src/frontend/symbols.ts";
-import { type Analysis, analyse, type Cursor } from "../../src/tools/lsp/analyse.ts";
+import { type Analysis, analyse, type Cursor, EDITOR_TARGET, hasErrors } from "../../src/tools/lsp/analyse.ts";
 import { completionsAt } from "../../src/tools/lsp/complete.ts";
 import { hoverAt } from "../../src/tools/lsp/hover.ts";
 import { kernelsOf } from "../../src/tools/lsp/outline.ts";
@@ -14,8 +15,11 @@ let last: { readonly options: string; readonly analysis: Analysis } | undefined;
 
 export function analyseSketch(sketch: Sketch): Answers["analyse"] {
   const analysis = analysisOf(sketch);
-  const problems = analysis.diagnostics.map(({ severity, message, span, hint }) => {
-    const { start, end } = span?.file === analysis.main ? span : { start: 0, end: 0 };
+  // Only a build finds the errors of linking, such as a function that is never defined.
+  const input = { name: FILE_NAME, text: sketch.source, options: sketch.buildOptions };
+  const { diagnostics } = hasErrors(analysis) ? analysis : buildProgram(input, EDITOR_TARGET);
+  const problems = diagnostics.map(({ severity, message, span, hint }) => {
+    const { start, end } = span?.file.name === FILE_NAME ? span : { start: 0, end: 0 };
     return { severity, message: hint ? `${message}\nhint: ${hint}` : message, from: start, to: end };
   });
   return { problems, kernels: kernelsOf(analysis).map(outline) };

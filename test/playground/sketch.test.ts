@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { EXAMPLES } from "../../playground/gallery/examples.ts";
 import { fromFragment, toFragment } from "../../playground/sketch.ts";
+import { analyseSketch } from "../../playground/worker/analysis.ts";
 import { automaticLocalSize, parseSizes } from "../../playground/worker/sizes.ts";
 import { parseValue } from "../../playground/worker/values.ts";
 
@@ -70,3 +71,11 @@ test.each([
   ["true", true],
   ['{"x1": [18446744073709551615, 0x1f], "2": 7u}', { x1: [2n ** 64n - 1n, 31], 2: 7 }],
 ])("the value '%s' is read", (text, value) => expect(parseValue({ name: "it" }, text)).toEqual(value));
+
+test("a function that is never defined is marked before the sketch is run", () => {
+  const source = "void absent(void);\nkernel void k(void) { absent(); }";
+  const { problems } = analyseSketch({ source, buildOptions: "" });
+  expect(problems.map(({ severity, from, to }) => [severity, source.slice(from, to)])).toEqual([
+    ["error", expect.stringContaining("absent")],
+  ]);
+});
