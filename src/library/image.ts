@@ -4,7 +4,7 @@ import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat, type ImageFormat } from
 import type { ImageKind } from "../ir/core/kernel.ts";
 import * as CL from "../runtime/constants.ts";
 import { transferCommand } from "../runtime/memory/array-memory.ts";
-import { ImageObject, imageBytes } from "../runtime/objects/image.ts";
+import { ImageObject, imageBytes, MAX_IMAGE_BYTES } from "../runtime/objects/image.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Handle } from "./handle.ts";
@@ -46,6 +46,8 @@ export class LibraryImage extends Handle<ImageObject> implements DeviceImage {
     };
     const sizeBytes = imageBytes(layout);
     if (options.data !== undefined) checkPixels(options.data, format, sizeBytes);
+    if (sizeBytes > MAX_IMAGE_BYTES)
+      throw new RangeError(`the image takes ${sizeBytes} bytes, but must be under 4 GiB`);
     const image = new ImageObject(device.context, device.allocate("the image", sizeBytes), OBJECT_TYPES[kind], layout);
     initialise(image, options.data);
     super(device, image);

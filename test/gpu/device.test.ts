@@ -20,7 +20,7 @@ const SOURCE = `
   kernel void wild(global int *x) { x[0] = *(global int *)(ulong)(8 * x[0]); }`;
 
 describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
-  const context = USES_GPU && new Context(createPlatform({ backend: "wasm" }));
+  const context = USES_GPU && new Context(createPlatform());
   const [cpu, gpu] = USES_GPU ? context.devices.map((device) => new Queue(context, device, { profiling: true })) : [];
   const ended = (task) => new Promise((resolve) => task.whenSettled(() => resolve(task)));
   const launch = (queue, name, buffer, items, value) => {

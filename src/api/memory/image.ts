@@ -7,7 +7,14 @@ import type { ImageLayout } from "../../runtime/device.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { BufferObject, type MemoryObject } from "../../runtime/memory/memory.ts";
 import type { Context } from "../../runtime/objects/context.ts";
-import { hasHeight, hasSlices, ImageObject, imageBytes, isArray } from "../../runtime/objects/image.ts";
+import {
+  hasHeight,
+  hasSlices,
+  ImageObject,
+  imageBytes,
+  isArray,
+  MAX_IMAGE_BYTES,
+} from "../../runtime/objects/image.ts";
 import { checkSameContext, invalidValue, readProperties } from "../checks.ts";
 import {
   type Blocking,
@@ -242,6 +249,9 @@ function layoutOf(
       `image_slice_pitch (${slicePitch}) must be ${sizes.height} or more whole rows of ${rowPitch} bytes`,
     );
   }
+  const sizeBytes = slicePitch * sizes.depth * sizes.arraySize;
+  if (sizeBytes > MAX_IMAGE_BYTES)
+    throw new ClError(CL.INVALID_IMAGE_SIZE, `the image takes ${sizeBytes} bytes; it must be under 4 GiB`);
   return { ...sizes, rowPitch, slicePitch, channelOrder, channelDataType };
 }
 

@@ -8,6 +8,9 @@ import { MemoryObject, type MemoryOptions, type Placement } from "../memory/memo
 import { pixelBytes } from "../memory/pixel.ts";
 import type { Context } from "./context.ts";
 
+/** Kernels find a pixel by a 32-bit offset. */
+export const MAX_IMAGE_BYTES = 2 ** 32 - 1;
+
 export function imageBytes(layout: ImageLayout): number {
   return layout.slicePitch * layout.depth * layout.arraySize;
 }

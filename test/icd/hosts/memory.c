@@ -134,7 +134,9 @@ SCENARIO(reaches_past_four_gibibytes) {
   cl_mem large = clCreateBuffer(context, 0, size, NULL, NULL), small = new_buffer(4, NULL);
   if (!large) exit(SKIPPED);
   OK(clEnqueueFillBuffer(queue, large, &(int){0}, 4, 0, 4, 0, NULL, NULL));
-  OK(clEnqueueFillBuffer(queue, large, &(int){20}, 4, 1ull << 32, 4, 0, NULL, NULL));
+  int *mapped = clEnqueueMapBuffer(queue, large, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL);
+  mapped[1 << 30] = mapped[0] + 20;
+  OK(clEnqueueUnmapMemObject(queue, large, mapped, 0, NULL, NULL));
   run_on(build_kernel("kernel void k(global int *p, global int *q) { p[(9u << 27) - 1] = p[1 << 30] + p[0] + 1; }", "k"), 1, large, small);
   OK(clEnqueueCopyBuffer(queue, large, small, last, 0, 4, 0, NULL, NULL));
   EXPECT(read_int(small), 21);
