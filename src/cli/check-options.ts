@@ -6,6 +6,9 @@ import { CHECK_OPTIONS, type CheckOptionName, checkOption } from "../platform/ch
 
 const OPTION_NAMES = Object.keys(CHECK_OPTIONS) as readonly CheckOptionName[];
 
+/** Those that `debug` and `profile` take too. */
+export const LAUNCH_OPTIONS: readonly CheckOptionName[] = ["kernel", "launch"];
+
 export function addCheckOptions(command: Command, names = OPTION_NAMES): Command {
   for (const name of names) {
     const { placeholder, description, variable } = CHECK_OPTIONS[name];

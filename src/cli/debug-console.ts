@@ -1,12 +1,15 @@
 // The debugger's console on this process's standard input and output.
 
 import { createInterface } from "node:readline";
+import { Locator } from "../icd/sources/locator.ts";
+import { SourceRoot } from "../icd/sources/source-root.ts";
 import { stderr, stdout } from "../os/node/output.ts";
-import { ConsoleState, ConsoleStop, type Terminal } from "../tools/debug/console.ts";
+import { findSourceFile } from "../os/node/source-files.ts";
+import { ConsoleState, ConsoleStop, type Terminal } from "../tools/debug/console/console.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 
 /** Prompts only on a terminal. There it takes Ctrl-C as a key, so that the program gets no signal. */
-export async function withConsole<T>(prompt: string, work: (frontend: Frontend) => Promise<T>): Promise<T> {
+export async function withConsole<T>(name: "cleat" | "oclgrind", work: (frontend: Frontend) => Promise<T>): Promise<T> {
   const isTerminal = process.stdin.isTTY === true;
   const input = createInterface({ input: process.stdin, output: isTerminal ? process.stdout : undefined });
   const lines = input[Symbol.asyncIterator]();
@@ -16,9 +19,11 @@ export async function withConsole<T>(prompt: string, work: (frontend: Frontend) 
 
   const terminal: Terminal = {
     print: (line) => stdout.write(`${line}\n`),
+    readFile: findSourceFile,
+    locate: name === "cleat" ? locateUnder(".") : undefined,
     async read(question) {
       if (isTerminal && input.terminal) {
-        input.setPrompt(question ?? prompt);
+        input.setPrompt(question ?? `(${name}) `);
         input.prompt();
       }
       return (await lines.next()).value;
@@ -51,4 +56,12 @@ export async function withConsole<T>(prompt: string, work: (frontend: Frontend) 
     // An open pipe would keep the process alive.
     process.stdin.destroy();
   }
+}
+
+function locateUnder(folder: string): Terminal["locate"] {
+  const locator = new Locator(new SourceRoot(folder));
+  return (source, line) => {
+    const { file = source.name, line: lineInFile = line } = locator.locateLine(source, line) ?? {};
+    return `${file}:${lineInFile}`;
+  };
 }

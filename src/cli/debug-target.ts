@@ -3,7 +3,11 @@
 import { listenForEngines } from "../icd/reports/debug-link.ts";
 import { type Ending, HostProgram, type Supervision } from "../launcher/host-program.ts";
 import { readSourceFile } from "../os/node/source-files.ts";
-import { CHECK_VARIABLE, checkSettingsFromEnvironment } from "../platform/check-options.ts";
+import {
+  CHECK_VARIABLE,
+  checkSettingsFromEnvironment,
+  launchSelectionFromEnvironment,
+} from "../platform/check-options.ts";
 import type { Settings } from "../platform/options.ts";
 import type { Finding } from "../support/finding.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
@@ -22,24 +26,25 @@ export interface DebugTarget {
   readonly supervision: Supervision;
 }
 
-/** Call it before anything opens a file. */
-export async function prepareTarget(target: DebugTarget): Promise<(frontend: Frontend) => Promise<Ending>> {
+/** Call it before anything opens a file. Given no front end, the result runs the target without the debugger. */
+export async function prepareTarget(target: DebugTarget): Promise<(frontend?: Frontend) => Promise<Ending>> {
   const { words, settings, streams } = target;
   const loaded = isSimFile(words) ? loadSimFile(words[0]) : undefined;
   if (loaded) enableKindsOf(loaded);
   const check = target.checks ? checkSettingsFromEnvironment(process.env, readSourceFile) : undefined;
+  const selection = launchSelectionFromEnvironment(process.env);
   if (!loaded) {
     const program = await HostProgram.prepare(words, settings);
     process.env[CHECK_VARIABLE] = check ? "1" : "0";
     return (frontend) => {
-      const close = listenForEngines(frontend);
+      const close = frontend && listenForEngines(frontend);
       return program.supervise(target.supervision).finally(close);
     };
   }
   const seen = new Tally();
   const report = (finding: Finding): void => void (seen.add(finding) && streams.error(renderFinding(finding)));
   return (frontend) => {
-    const tool = createDebugger(frontend, check && { settings: check, report });
+    const tool = frontend && createDebugger(frontend, check && { settings: check, report }, selection);
     return runSimCommand({ loaded, platform: { ...settings, tool }, streams });
   };
 }

@@ -1,15 +1,24 @@
 // A session of the Debug Adapter Protocol, as a front end of the debugger.
 
 import type { ChildProcess } from "node:child_process";
-import { DebugSession, Event, ExitedEvent, InitializedEvent, OutputEvent, TerminatedEvent } from "@vscode/debugadapter";
+import {
+  BreakpointEvent,
+  DebugSession,
+  Event,
+  ExitedEvent,
+  InitializedEvent,
+  OutputEvent,
+  TerminatedEvent,
+} from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { statusOf } from "../../launcher/host-program.ts";
+import { CHECK_OPTIONS } from "../../platform/check-options.ts";
 import type { Settings } from "../../platform/options.ts";
 import { messageOf } from "../../support/message-of.ts";
 import type { Inspector, Resume, Stop, StopReason } from "../../tools/debug/protocol.ts";
 import { prepareTarget } from "../debug-target.ts";
-import { Documents } from "./sources.ts";
-import { AdapterStop } from "./stop.ts";
+import { Documents } from "./documents.ts";
+import { AdapterStop, type WatchTarget } from "./stop.ts";
 
 interface LaunchArguments {
   readonly program?: string;
@@ -17,12 +26,22 @@ interface LaunchArguments {
   readonly cwd?: string;
   readonly stopOnEntry?: boolean;
   readonly check?: boolean;
+  readonly noDebug?: boolean;
+  /** As `--kernel` and `--launch`. */
+  readonly kernel?: string;
+  readonly launch?: string | number;
 }
+
+type Motion = Pick<Resume, "action" | "isReverse">;
 
 const CAPABILITIES: DebugProtocol.Capabilities = {
   supportsConfigurationDoneRequest: true,
   supportsConditionalBreakpoints: true,
   supportsEvaluateForHovers: true,
+  supportsFunctionBreakpoints: true,
+  supportsDataBreakpoints: true,
+  supportsStepBack: true,
+  supportsValueFormattingOptions: true,
 };
 const REASONS: Readonly<Record<StopReason, string>> = {
   launch: "entry",
@@ -33,12 +52,15 @@ const REASONS: Readonly<Record<StopReason, string>> = {
   watchpoint: "data breakpoint",
   finding: "exception",
   interrupt: "pause",
+  "no history": "step",
 };
-const ACTIONS: Readonly<Record<string, Resume["action"]>> = {
-  continue: "continue",
-  next: "next",
-  stepIn: "step",
-  stepOut: "finish",
+const MOTIONS: Readonly<Record<string, Motion>> = {
+  continue: { action: "continue" },
+  next: { action: "next" },
+  stepIn: { action: "step" },
+  stepOut: { action: "finish" },
+  stepBack: { action: "next", isReverse: true },
+  reverseContinue: { action: "continue", isReverse: true },
 };
 
 export class AdapterSession extends DebugSession {
@@ -49,6 +71,8 @@ export class AdapterSession extends DebugSession {
   private interrupt = (): void => {};
   private current: { readonly view: AdapterStop; resume(resume: Resume): void } | undefined;
   private threads: DebugProtocol.Thread[] = [{ id: 1, name: "kernels" }];
+  /** The ids of the watchpoints of this launch. */
+  private watchIds: number[] = [];
   private child: ChildProcess | undefined;
   private stopsOnEntry = false;
   private wantsPause = false;
@@ -82,7 +106,7 @@ export class AdapterSession extends DebugSession {
   }
 
   private async answer({ command, arguments: args = {} }: DebugProtocol.Request): Promise<unknown> {
-    if (Object.hasOwn(ACTIONS, command)) return this.resume(ACTIONS[command], args.threadId);
+    if (Object.hasOwn(MOTIONS, command)) return this.resume(MOTIONS[command], args.threadId);
     switch (command) {
       case "initialize":
         if (args.linesStartAt1 === false) throw new Error("lines must be numbered from 1");
@@ -92,9 +116,14 @@ export class AdapterSession extends DebugSession {
       case "configurationDone":
         return this.configurationDone();
       case "setBreakpoints":
+      case "setFunctionBreakpoints":
         // A running launch gets them at a stop that the user does not see.
         if (!this.current && !this.isStepping) this.interrupt();
-        return { breakpoints: this.documents.setBreakpoints(args) };
+        return { breakpoints: this.documents[command](args) };
+      case "dataBreakpointInfo":
+        return this.view.dataBreakpointInfo(args);
+      case "setDataBreakpoints":
+        return { breakpoints: await this.setDataBreakpoints(args) };
       case "pause":
         this.wantsPause = !this.current;
         return this.wantsPause ? this.interrupt() : undefined;
@@ -105,9 +134,9 @@ export class AdapterSession extends DebugSession {
       case "scopes":
         return { scopes: this.view.scopes(args.frameId) };
       case "variables":
-        return { variables: await this.view.variables(args.variablesReference) };
+        return { variables: await this.view.variables(args) };
       case "evaluate":
-        return this.view.evaluate(args.expression, args.frameId);
+        return this.view.evaluate(args);
       case "source":
         return { content: this.documents.textOf(args.sourceReference) ?? "" };
       case "setExceptionBreakpoints":
@@ -123,9 +152,33 @@ export class AdapterSession extends DebugSession {
     return this.current.view;
   }
 
-  private async launch({ program, args = [], cwd, stopOnEntry = false, check = true }: LaunchArguments): Promise<void> {
+  private async setDataBreakpoints({
+    breakpoints,
+  }: DebugProtocol.SetDataBreakpointsArguments): Promise<DebugProtocol.Breakpoint[]> {
+    const inspector = this.current?.view.inspector;
+    for (const id of this.watchIds.splice(0)) await inspector?.unwatch(id);
+    const results: DebugProtocol.Breakpoint[] = [];
+    for (const { dataId } of breakpoints) {
+      const id = this.documents.nextId();
+      try {
+        const { workItem, frame, expression }: WatchTarget = JSON.parse(dataId);
+        await this.view.inspector.watch(workItem, frame, expression, id);
+        this.watchIds.push(id);
+        results.push({ id, verified: true });
+      } catch (error) {
+        results.push({ id, verified: false, message: messageOf(error) });
+      }
+    }
+    return results;
+  }
+
+  private async launch(configuration: LaunchArguments): Promise<void> {
+    const { program, args = [], cwd, stopOnEntry = false, check = true, noDebug = false } = configuration;
     if (!program) throw new Error("the configuration needs a 'program': an OpenCL program, or a .sim file");
     if (cwd) process.chdir(cwd);
+    for (const name of ["kernel", "launch"] as const) {
+      if (configuration[name] !== undefined) process.env[CHECK_OPTIONS[name].variable] = String(configuration[name]);
+    }
     this.stopsOnEntry = stopOnEntry;
     const writer = (category: string) => (text: string | Uint8Array) =>
       this.sendEvent(new OutputEvent(Buffer.from(text).toString(), category));
@@ -138,7 +191,7 @@ export class AdapterSession extends DebugSession {
     const run = await prepareTarget({
       words: [program, ...args],
       settings: this.settings,
-      checks: check,
+      checks: check && !noDebug,
       streams: { output, error },
       supervision: { standard: ["ignore", "pipe", "pipe"], started },
     });
@@ -150,7 +203,7 @@ export class AdapterSession extends DebugSession {
       },
     };
     this.configured
-      .then(() => run(frontend))
+      .then(() => run(noDebug ? undefined : frontend))
       .then(
         (ending) => this.sendEvent(new ExitedEvent(statusOf(ending))),
         (failure) => frontend.notice(messageOf(failure)),
@@ -163,7 +216,16 @@ export class AdapterSession extends DebugSession {
     const goOn = (action: Resume["action"]): Resume => {
       return { action, workItem, breakpoints: this.documents.breakpointsIn(launch.sources) };
     };
-    const isUnasked = reason === "interrupt" || (reason === "launch" && !this.stopsOnEntry && !this.isStepping);
+    if (reason === "launch") {
+      for (const breakpoint of this.documents.verify(launch.sources))
+        this.sendEvent(new BreakpointEvent("changed", breakpoint));
+      for (const id of this.watchIds.splice(0)) this.sendEvent(new BreakpointEvent("removed", { id, verified: false }));
+    }
+    // A watchpoint that was removed while the kernel ran is still set in the engine.
+    const isStale = reason === "watchpoint" && id !== undefined && !this.watchIds.includes(id);
+    if (isStale) await inspector.unwatch(id);
+    const isUnasked =
+      isStale || reason === "interrupt" || (reason === "launch" && !this.stopsOnEntry && !this.isStepping);
     if (isUnasked && !this.wantsPause) return goOn("continue");
     // An editor has nothing to show of a work-item that has ended, so the step goes on into the next.
     if (reason === "finished") return goOn("step");
@@ -177,19 +239,20 @@ export class AdapterSession extends DebugSession {
         reason: REASONS[reason],
         threadId: view.threadOf(workItem),
         allThreadsStopped: true,
-        text: message,
+        text: reason === "no history" ? "This is the start of the recorded history." : message,
         hitBreakpointIds: id === undefined ? undefined : [id],
       };
       this.sendEvent(new Event("stopped", body));
     });
   }
 
-  private resume(action: Resume["action"], threadId: number): DebugProtocol.ContinueResponse["body"] {
+  private resume(motion: Motion, threadId: number): DebugProtocol.ContinueResponse["body"] {
     const { view, current } = this;
+    const { action } = motion;
     const workItem = action === "continue" ? view.stop.workItem : view.workItemOf(threadId);
     this.current = undefined;
     this.isStepping = action !== "continue";
-    current?.resume({ action, workItem, breakpoints: this.documents.breakpointsIn(view.stop.launch.sources) });
+    current?.resume({ ...motion, workItem, breakpoints: this.documents.breakpointsIn(view.stop.launch.sources) });
     return { allThreadsContinued: true };
   }
 }

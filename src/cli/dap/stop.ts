@@ -3,17 +3,41 @@
 import { Handles } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import type { Triple } from "../../ir/core/kernel.ts";
-import { describeId, type Inspector, type Member, type Shown, type Stop } from "../../tools/debug/protocol.ts";
-import type { Documents } from "./sources.ts";
+import {
+  describeId,
+  type Format,
+  type Inspector,
+  type Member,
+  type Shown,
+  type Stop,
+} from "../../tools/debug/protocol.ts";
+import type { Documents } from "./documents.ts";
 
-type Variables = () => Promise<DebugProtocol.Variable[]>;
+type Variables = (format?: Format) => Promise<DebugProtocol.Variable[]>;
+
+/** Where an expression is evaluated. */
+interface Context {
+  readonly workItem: Triple;
+  readonly frame: number;
+}
+
+/** A data breakpoint's id is this, as JSON. */
+export interface WatchTarget extends Context {
+  readonly expression: string;
+}
+
+interface Container {
+  readonly list: Variables;
+  /** What a child is, if it is a part of one work-item's state. */
+  readonly targetOf?: (name: string) => WatchTarget;
+}
 
 export class AdapterStop {
   readonly stop: Stop;
-  private readonly inspector: Inspector;
+  readonly inspector: Inspector;
   private readonly members: readonly Member[];
-  private readonly frames = new Handles<{ workItem: Triple; frame: number }>();
-  private readonly containers = new Handles<Variables>();
+  private readonly frames = new Handles<Context>();
+  private readonly containers = new Handles<Container>();
 
   constructor(stop: Stop, inspector: Inspector, members: readonly Member[]) {
     this.stop = stop;
@@ -52,45 +76,82 @@ export class AdapterStop {
 
   scopes(frameId: number): DebugProtocol.Scope[] {
     const { inspector } = this;
-    const { workItem, frame } = this.frameOf(frameId);
-    const own = this.container(() => inspector.variables(workItem, frame));
-    const across: Variables = async () =>
-      (await inspector.variables(workItem, 0)).map(({ name, type }) => ({
+    const context = this.contextOf(frameId);
+    const { workItem, frame } = context;
+    const own = this.container(
+      (format) => inspector.variables(workItem, frame, format),
+      (expression) => ({ ...context, expression }),
+    );
+    const list: Variables = async () =>
+      (await inspector.variables(workItem, frame)).map(({ name, type }) => ({
         name,
         value: type,
-        variablesReference: this.container(() => inspector.across(workItem, name)),
+        variablesReference: this.container((format) => inspector.across(workItem, frame, name, format)),
       }));
-    const group = {
-      name: "Across the work-group",
-      variablesReference: this.containers.create(across),
-      expensive: true,
-    };
-    return [{ name: "Variables", variablesReference: own, expensive: false }, ...(frame === 0 ? [group] : [])];
+    return [
+      { name: "Variables", variablesReference: own, expensive: false },
+      { name: "Across the work-group", variablesReference: this.containers.create({ list }), expensive: true },
+    ];
   }
 
-  variables(reference: number): Promise<DebugProtocol.Variable[]> {
-    return this.containers.get(reference)?.() ?? Promise.resolve([]);
+  variables({ variablesReference, format }: DebugProtocol.VariablesArguments): Promise<DebugProtocol.Variable[]> {
+    return this.containers.get(variablesReference)?.list(format?.hex ? "x" : undefined) ?? Promise.resolve([]);
   }
 
-  async evaluate(expression: string, frameId: number | undefined): Promise<DebugProtocol.EvaluateResponse["body"]> {
-    const { workItem, frame } = frameId === undefined ? { ...this.stop, frame: 0 } : this.frameOf(frameId);
-    const { value, type, variablesReference } = this.variableOf(
-      await this.inspector.evaluate(workItem, frame, expression),
+  async evaluate({
+    expression,
+    frameId,
+    format,
+  }: DebugProtocol.EvaluateArguments): Promise<DebugProtocol.EvaluateResponse["body"]> {
+    const context = this.contextOf(frameId);
+    const shown = await this.inspector.evaluate(
+      context.workItem,
+      context.frame,
+      expression,
+      format?.hex ? "x" : undefined,
     );
+    const { value, type, variablesReference } = this.variableOf(shown, { ...context, expression });
     return { result: value, type, variablesReference };
   }
 
-  private frameOf(frameId: number): { workItem: Triple; frame: number } {
-    const found = this.frames.get(frameId);
+  dataBreakpointInfo({
+    variablesReference,
+    name,
+    frameId,
+  }: DebugProtocol.DataBreakpointInfoArguments): DebugProtocol.DataBreakpointInfoResponse["body"] {
+    const target = variablesReference
+      ? this.containers.get(variablesReference)?.targetOf?.(name)
+      : { ...this.contextOf(frameId), expression: name };
+    if (!target) return { dataId: null, description: "Only the variables of one work-item can be watched." };
+    return { dataId: JSON.stringify(target), description: target.expression, accessTypes: ["write"] };
+  }
+
+  private contextOf(frameId: number | undefined): Context {
+    const found = frameId === undefined ? { workItem: this.stop.workItem, frame: 0 } : this.frames.get(frameId);
     if (!found) throw new Error("that stack frame is no longer there");
     return found;
   }
 
-  private container(list: () => Promise<Shown[]>): number {
-    return this.containers.create(async () => (await list()).map((shown) => this.variableOf(shown)));
+  private container(list: (format?: Format) => Promise<Shown[]>, targetOf?: Container["targetOf"]): number {
+    return this.containers.create({
+      list: async (format) => (await list(format)).map((shown) => this.variableOf(shown, targetOf?.(shown.name))),
+      targetOf,
+    });
   }
 
-  private variableOf({ reference, ...shown }: Shown): DebugProtocol.Variable {
-    return { ...shown, variablesReference: reference && this.container(() => this.inspector.parts(reference)) };
+  private variableOf({ reference, ...shown }: Shown, target: WatchTarget | undefined): DebugProtocol.Variable {
+    const targetOf =
+      target &&
+      ((part: string) => ({
+        ...target,
+        expression: `${asOperand(target.expression)}${part.startsWith("[") ? "" : "."}${part}`,
+      }));
+    const variablesReference =
+      reference && this.container((format) => this.inspector.parts(reference, format), targetOf);
+    return { ...shown, evaluateName: target?.expression, variablesReference };
   }
+}
+
+function asOperand(expression: string): string {
+  return /^[\w.[\]]+$/.test(expression) ? expression : `(${expression})`;
 }

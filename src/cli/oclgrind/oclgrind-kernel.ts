@@ -28,7 +28,7 @@ runStandIn({
         dumpsAllMemory,
       });
     };
-    const failure = await (settings.isInteractive ? withConsole("(oclgrind) ", simulate) : simulate());
+    const failure = await (settings.isInteractive ? withConsole("oclgrind", simulate) : simulate());
     if (failure !== undefined) stderr.write(`\nOCLGRIND FATAL ERROR\n${failure}\n\n`);
   },
 });

@@ -22,7 +22,7 @@ runStandIn({
         const close = listenForEngines(frontend);
         return program.supervise(WITHOUT_INPUT).finally(close);
       };
-      return endAs(await withConsole("(oclgrind) ", debugged));
+      return endAs(await withConsole("oclgrind", debugged));
     }
     try {
       program.become();

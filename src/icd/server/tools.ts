@@ -1,7 +1,7 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
 import { isDescriptorPath, isStream } from "../../os/node/output.ts";
-import { CHECK_OPTIONS, CHECK_VARIABLE } from "../../platform/check-options.ts";
+import { CHECK_OPTIONS, CHECK_VARIABLE, launchSelectionFromEnvironment } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";
 import { type Environment, OptionError, optionsFromEnvironment, TRACE_FILE_VARIABLE } from "../../platform/options.ts";
@@ -46,10 +46,15 @@ function chooseTool(environment: Environment, nativeFolder: string, print: (text
   // Under the debugger, a launch may be at a stop for any time.
   hostProcess.finishesLaunches = !environment[DEBUG_VARIABLE];
   // `cleat profile` turns checking off, so of two such commands the inner one has its way.
-  if (profile && mode === "0") return { ...settings, tool: createProfiler(profile.send) };
+  if (profile && mode === "0")
+    return { ...settings, tool: createProfiler(profile.send, launchSelectionFromEnvironment(environment)) };
   const socket = environment[DEBUG_VARIABLE];
   const frontend = socket ? connectToFrontend(socket) : undefined;
-  if (mode === "0") return { ...settings, tool: frontend && createDebugger(frontend) };
+  if (mode === "0")
+    return {
+      ...settings,
+      tool: frontend && createDebugger(frontend, undefined, launchSelectionFromEnvironment(environment)),
+    };
   if (mode === "oclgrind") {
     if (environment.OCLGRIND_LOG !== "/dev/stdout") requireReachable(environment, "OCLGRIND_LOG");
     const oclgrind = oclgrindSettings(environment);

@@ -41,6 +41,13 @@ export class Locator {
     return { ...move(finding), related: finding.related.map(move) };
   }
 
+  /** For the debugger. Undefined if the source's own name and line are the best that there is. */
+  locateLine({ name, text }: { readonly name: string; readonly text: string }, line: number): RealPlace | undefined {
+    if (name !== STRING_SOURCE) return undefined;
+    const offset = text.split(/(?<=\n|\r(?!\n))/, line - 1).join("").length;
+    return this.search(new NormalisedText(text), offset, []);
+  }
+
   private find(place: SourcePlace, units: Units, host: readonly HostFrame[]): RealPlace | undefined {
     const { file, line, column } = place;
     // A header, a `.sim` file's program or a `#line` directive has already named a file.

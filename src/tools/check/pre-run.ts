@@ -9,7 +9,7 @@ import type { Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/
 import { DeviceError } from "../../runtime/device.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
-import { bytesOf } from "../instrument/memory.ts";
+import { saveMemory, writableMemory } from "../instrument/memory.ts";
 
 export function withPreRun(checker: Tool, tool: Tool): Tool {
   const starting = new WeakMap<Launch, { task: Task; command: LaunchCommand }>();
@@ -23,7 +23,7 @@ export function withPreRun(checker: Tool, tool: Tool): Tool {
     (launch, done) => {
       const { task, command } = defined(starting.get(launch));
       inTurn((next) => {
-        const restore = saveMemory(task, command);
+        const restore = saveMemory(writableMemory(task, command));
         // The checker takes the launch that it last heard of to be the one that it is given.
         for (const observer of checker.observers) observer.starting?.(task, command);
         checked.launch(launch, () => {
@@ -82,14 +82,4 @@ export function launchOrFail(kernel: DeviceKernel, launch: Launch, done: Paramet
     if (!(error instanceof DeviceError)) throw error;
     done({ failure: error.message, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() });
   }
-}
-
-/** Gives what puts it back. */
-function saveMemory({ context }: Task, { launch, bound }: LaunchCommand): () => void {
-  const objects = [...bound.written, ...(launch.reachesSharedMemory ? context.sharedMemory.all : [])];
-  const views = [...new Set(objects.map(({ storage }) => storage.allocation))].map(bytesOf);
-  const copies = views.map((view) => view.slice());
-  return () => {
-    for (const [index, view] of views.entries()) view.set(copies[index]);
-  };
 }

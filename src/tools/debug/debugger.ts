@@ -1,39 +1,46 @@
-// The debugger as a tool. It takes launches one at a time, and runs each as a resumable copy of its kernel.
+// The debugger as a tool. It takes launches one at a time, and runs each under the scheduler in runtime/.
 
-import type { CompiledProgram } from "../../compiler/program/program.ts";
+import type { PrintfOutput } from "../../builtins/printf/format.ts";
+import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
-import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult } from "../../runtime/device.ts";
-import type { Tool } from "../../runtime/observer.ts";
+import type { Command } from "../../runtime/commands/command.ts";
+import type { Task } from "../../runtime/commands/task.ts";
+import { type DeviceKernel, failureOf, type Launch, type LaunchResult } from "../../runtime/device.ts";
+import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
 import type { Finding } from "../../support/finding.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { createChecker } from "../check/checker.ts";
+import { LaunchFilter, type LaunchSelection } from "../check/launch-filter.ts";
 import { withPreRun } from "../check/pre-run.ts";
 import type { CheckSettings } from "../check/settings.ts";
+import { type InstrumentedProgram, interceptLaunches } from "../instrument/instrumented-program.ts";
+import { writableMemory } from "../instrument/memory.ts";
 import { Tally } from "../report/tally.ts";
-import type { Debuggee } from "./evaluator.ts";
-import { compileRoutines, type Routines } from "./helpers.ts";
-import { CONTROL, FRAME, STATE, WATCH_WORDS, WHY } from "./layout.ts";
-import { makeResumable } from "./make-resumable.ts";
+import { Debuggee } from "./engine/debuggee.ts";
+import { type DebuggedLaunch, LaunchDebugger } from "./engine/launch-debugger.ts";
 import type { Frontend } from "./protocol.ts";
-import { Session } from "./session.ts";
-import { SourceMap } from "./source-map.ts";
-import stopsSource from "./stops.cl?raw";
 
 export interface Checks {
   readonly settings: CheckSettings;
   report(finding: Finding): void;
 }
 
-/** With `checks`, each launch is checked first, and the debugger stops where each new error will happen. */
-export function createDebugger(frontend: Frontend, checks?: Checks): Tool {
-  const engine = new Engine(frontend);
-  const wrap = (device: Device): Device => ({
-    ...device,
-    load: (program) => engine.load(device, program),
-    partition: (computeUnits) => wrap(device.partition(computeUnits)),
-  });
-  const tool = { wrap, observers: [] };
+/**
+ * With `checks`, each launch is checked first, and the debugger stops where each new error will happen.
+ * Launches outside the selection do not stop at all.
+ */
+export function createDebugger(
+  frontend: Frontend,
+  checks?: Checks,
+  selection: LaunchSelection = checks?.settings ?? {},
+): Tool {
+  const filter = new LaunchFilter(selection);
+  const engine = new Engine(frontend, filter);
+  const tool: Tool = {
+    wrap: (device) => interceptLaunches(device, (program, source, plain) => engine.intercept(program, source, plain)),
+    observers: [filter, engine],
+  };
   if (!checks) return tool;
   const seen = new Tally();
   const checker = createChecker({ ...checks.settings, countsBackEdges: true }, (finding) => {
@@ -43,66 +50,74 @@ export function createDebugger(frontend: Frontend, checks?: Checks): Tool {
   return withPreRun(checker, tool);
 }
 
-class Engine {
+class Engine implements Observer {
   /** Those of the next launch. */
   readonly findings: Finding[] = [];
   private readonly frontend: Frontend;
-  private routines: Routines | undefined;
+  private readonly filter: LaunchFilter;
+  private readonly selected = new WeakMap<Launch, Pick<DebuggedLaunch, "number" | "writable">>();
   private previous = Promise.resolve();
-  private session: Session | undefined;
+  private current: LaunchDebugger | undefined;
   private isDetached = false;
+  private hitsToIgnore = 0;
 
-  constructor(frontend: Frontend) {
+  constructor(frontend: Frontend, filter: LaunchFilter) {
     this.frontend = frontend;
-    frontend.onInterrupt(() => this.session?.interrupt());
+    this.filter = filter;
+    frontend.onInterrupt(() => this.current?.interrupt());
   }
 
-  load(device: Device, program: CompiledProgram): DeviceProgram | undefined {
-    const { module } = program;
-    const kernels = [...module.kernels];
-    // Each variable must be in its frame at every line.
-    const inner = device.load({ ...program, module: { ...module, kernels }, optimise: false });
-    if (!inner) return undefined;
-    const prepare = (name: string): Debuggee | undefined => {
-      const macros = { ...CONTROL, ...FRAME, ...STATE, ...WHY, WATCH_WORDS };
-      this.routines ??= compileRoutines(stopsSource, macros, device.info.target);
-      try {
-        const code = makeResumable(defined(kernels.find(({ signature }) => signature.name === name)), this.routines);
-        kernels.push(code.kernel);
-        const kernel = inner.kernel(code.kernel.signature.name);
-        const map = new SourceMap(code, module);
-        return { name, device, program, code, kernel, map, addressOf: defined(inner.addressOf) };
-      } catch (error) {
-        return void this.frontend.notice(`kernel '${name}' runs without stopping: ${messageOf(error)}`);
-      }
+  starting(task: Task, command: Command): void {
+    if (command.kind !== "launch" || !this.filter.selects(command)) return;
+    this.selected.set(command.launch, {
+      number: defined(this.filter.numberOf(command)),
+      writable: writableMemory(task, command),
+    });
+  }
+
+  intercept(program: InstrumentedProgram, source: Kernel, plain: DeviceKernel): DeviceKernel["launch"] {
+    let prepared: { readonly debuggee: Debuggee | undefined } | undefined;
+    const run = (launch: Launch): Promise<LaunchResult> => {
+      const findings = this.findings.splice(0);
+      const selected = this.isDetached ? undefined : this.selected.get(launch);
+      if (selected) prepared ??= { debuggee: this.prepare(program, source) };
+      if (selected && prepared?.debuggee) return this.debug(prepared.debuggee, { ...selected, launch, findings });
+      return new Promise((resolve) => plain.launch(launch, resolve));
     };
-    const debuggees = new Map<string, Debuggee | undefined>();
-    const launcher =
-      (name: string): DeviceKernel["launch"] =>
-      (launch, done) => {
-        this.previous = this.previous.then(async () => {
-          if (!this.isDetached && !debuggees.has(name)) debuggees.set(name, prepare(name));
-          const debuggee = this.isDetached ? undefined : debuggees.get(name);
-          const findings = this.findings.splice(0);
-          if (debuggee) done(await this.debug(debuggee, launch, findings));
-          else done(await new Promise((resolve) => inner.kernel(name).launch(launch, resolve)));
-        });
-      };
-    return { ...inner, kernel: (name) => ({ ...inner.kernel(name), launch: launcher(name) }) };
+    return (launch, done) => {
+      this.previous = this.previous.then(async () =>
+        done(await run(launch).catch((error) => failed(failureOf(error)))),
+      );
+    };
   }
 
-  private async debug(debuggee: Debuggee, launch: Launch, findings: readonly Finding[]): Promise<LaunchResult> {
-    const startNanoseconds = nowNanoseconds();
-    let failure: string | undefined;
+  private prepare(program: InstrumentedProgram, source: Kernel): Debuggee | undefined {
     try {
-      this.session = new Session(debuggee, launch, findings);
-      await this.session.run(this.frontend);
+      return new Debuggee(program, source);
     } catch (error) {
-      failure = messageOf(error);
+      return void this.frontend.notice(`kernel '${source.signature.name}' runs without stopping: ${messageOf(error)}`);
     }
-    const text = Uint8Array.from(this.session?.machine.output.flatMap((part) => [...part]) ?? []);
-    this.isDetached = this.session?.isDetached ?? false;
-    this.session = undefined;
-    return { failure, output: { text, isTruncated: false }, startNanoseconds, endNanoseconds: nowNanoseconds() };
   }
+
+  private async debug(debuggee: Debuggee, launch: DebuggedLaunch): Promise<LaunchResult> {
+    const startNanoseconds = nowNanoseconds();
+    const current = new LaunchDebugger(debuggee, launch, this.hitsToIgnore);
+    this.current = current;
+    const failure = await current.run(this.frontend).then(() => undefined, messageOf);
+    this.current = undefined;
+    this.isDetached = current.isDetached;
+    this.hitsToIgnore = current.hitsToIgnore;
+    return { failure, output: joinOutput(current.machine.output), startNanoseconds, endNanoseconds: nowNanoseconds() };
+  }
+}
+
+function failed(failure: string): LaunchResult {
+  return { failure, startNanoseconds: nowNanoseconds(), endNanoseconds: nowNanoseconds() };
+}
+
+function joinOutput(parts: readonly PrintfOutput[]): PrintfOutput {
+  return {
+    text: Uint8Array.from(parts.flatMap(({ text }) => [...text])),
+    isTruncated: parts.some(({ isTruncated }) => isTruncated),
+  };
 }

@@ -8,10 +8,14 @@ export interface Source {
   readonly text: string;
   /** Those that this kernel can stop at, rising. They are lines of the text, whatever `#line` says. */
   readonly lines: readonly number[];
+  /** The first such line of each function. */
+  readonly functions: readonly { readonly name: string; readonly line: number }[];
 }
 
 export interface LaunchInfo {
   readonly kernel: string;
+  /** From 1, among all launches of the process. */
+  readonly number: number;
   readonly globalSize: Triple;
   readonly globalOffset: Triple;
   readonly localSize: Triple;
@@ -19,7 +23,7 @@ export interface LaunchInfo {
 }
 
 export type StopReason =
-  "launch" | "step" | "barrier" | "finished" | "breakpoint" | "watchpoint" | "finding" | "interrupt";
+  "launch" | "step" | "barrier" | "finished" | "breakpoint" | "watchpoint" | "finding" | "interrupt" | "no history";
 
 /** Work-items are named by their global ids. */
 export interface Stop {
@@ -29,6 +33,8 @@ export interface Stop {
   /** Of the breakpoint or watchpoint. */
   readonly id?: number;
   readonly message?: string;
+  /** What is left of the last `ignore`, which a front end can pass on to a new launch. */
+  readonly hitsToIgnore: number;
 }
 
 export interface Breakpoint {
@@ -43,6 +49,13 @@ export interface Breakpoint {
 export interface Resume {
   /** After `detach`, nothing stops again. */
   readonly action: "continue" | "step" | "next" | "finish" | "detach";
+  /** The frame whose calls `next` steps over, and that `finish` leaves. The innermost is 0, and the default. */
+  readonly frame?: number;
+  readonly isReverse?: boolean;
+  /** How often to do it, unless something else stops it first. */
+  readonly times?: number;
+  /** Passes over this many hits of one breakpoint or, with no id, of any. */
+  readonly ignore?: { readonly count: number; readonly id?: number };
   /** The one to step, or to run first. */
   readonly workItem: Triple;
   readonly breakpoints: readonly Breakpoint[];
@@ -69,6 +82,10 @@ export interface Member {
   readonly state: "not started" | "running" | "at a barrier" | "finished";
 }
 
+/** gdb's letters: hexadecimal, signed, unsigned, octal, binary and character. */
+export const FORMATS = ["x", "d", "u", "o", "t", "c"] as const;
+export type Format = (typeof FORMATS)[number];
+
 export type MemorySpace = "global" | "local" | "private";
 
 /** For use during one stop. Frames count from the innermost. A failure's message is for the user. */
@@ -79,14 +96,14 @@ export interface Inspector {
   start(workItem: Triple): Promise<void>;
   /** Empty unless it is under way. */
   stack(workItem: Triple): Promise<Frame[]>;
-  variables(workItem: Triple, frame: number): Promise<Shown[]>;
-  evaluate(workItem: Triple, frame: number, expression: string): Promise<Shown>;
-  /** The value in each work-item of the group, named by its id. */
-  across(workItem: Triple, expression: string): Promise<Shown[]>;
-  parts(reference: number): Promise<Shown[]>;
-  /** Until the launch ends or, for private and local memory, the group does. */
-  watch(workItem: Triple, expression: string, id: number): Promise<void>;
-  unwatch(id: number): Promise<boolean>;
+  variables(workItem: Triple, frame: number, format?: Format): Promise<Shown[]>;
+  evaluate(workItem: Triple, frame: number, expression: string, format?: Format): Promise<Shown>;
+  /** The value in each work-item of the group, named by its id. Neighbours with equal values are one entry. */
+  across(workItem: Triple, frame: number, expression: string, format?: Format): Promise<Shown[]>;
+  parts(reference: number, format?: Format): Promise<Shown[]>;
+  /** Until the launch ends. */
+  watch(workItem: Triple, frame: number, expression: string, id: number): Promise<void>;
+  unwatch(id: number): Promise<void>;
   /** Lines of a dump. The address is hexadecimal, or empty for all of the space. */
   memory(workItem: Triple, space: MemorySpace, address: string, sizeBytes: number): Promise<string[]>;
 }

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { createPlatform } from "../../../src/platform/create-platform.ts";
-import { ConsoleState, ConsoleStop } from "../../../src/tools/debug/console.ts";
+import { ConsoleState, ConsoleStop } from "../../../src/tools/debug/console/console.ts";
 import { createDebugger } from "../../../src/tools/debug/debugger.ts";
 import { SimFile } from "../../../src/tools/sim/sim-file.ts";
 import { simulate } from "../../../src/tools/sim/simulate.ts";

@@ -1,7 +1,9 @@
-// Reads typed values from the device's memory, and spells them.
+// Reads typed values from the device's memory, and formats them.
 
-import type { ScalarName, SourceType } from "../../ir/core/debug.ts";
-import { NULL_PAGE_BYTES } from "../../ir/core/launch-block.ts";
+import type { ScalarName, SourceType } from "../../../ir/core/debug.ts";
+import { NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
+import { formatFloat } from "../../instrument/format-float.ts";
+import type { Format } from "../protocol.ts";
 
 export interface Datum {
   readonly type: SourceType;
@@ -11,7 +13,7 @@ export interface Datum {
   readonly address?: bigint;
 }
 
-const MAX_SPELLED_PARTS = 64;
+const MAX_SHOWN_PARTS = 64;
 const MAX_PARTS = 4096;
 const SCALARS: Readonly<Record<ScalarName, readonly [bytes: number, (view: DataView) => number | bigint | boolean]>> = {
   bool: [1, (view) => view.getUint8(0) !== 0],
@@ -26,11 +28,11 @@ const SCALARS: Readonly<Record<ScalarName, readonly [bytes: number, (view: DataV
   "long long": [16, (view) => (view.getBigInt64(8, true) << 64n) + view.getBigUint64(0, true)],
   "unsigned long long": [16, (view) => (view.getBigUint64(8, true) << 64n) + view.getBigUint64(0, true)],
   half: [2, (view) => Number(decodeHalf(view.getUint16(0, true)).toPrecision(5))],
-  float: [4, (view) => shortestFloat(view.getFloat32(0, true))],
+  float: [4, (view) => view.getFloat32(0, true)],
   double: [8, (view) => view.getFloat64(0, true)],
 };
 
-/** Only the lower half of an address says where it is. */
+/** The low 32 bits of an address are its offset in the device's memory. */
 export function offsetOf(address: bigint): number {
   return Number(BigInt.asUintN(32, address));
 }
@@ -67,14 +69,15 @@ export function partsOf({ type, view, address }: Datum, most = MAX_PARTS): [name
   }
 }
 
-export function spellValue(datum: Datum): string {
+export function formatValue(datum: Datum, format?: Format): string {
   const { type, view } = datum;
-  const parts = partsOf(datum, MAX_SPELLED_PARTS);
-  const values = parts.map(([, part]) => spellValue(part));
+  const parts = partsOf(datum, MAX_SHOWN_PARTS);
+  const values = parts.map(([, part]) => formatValue(part, format));
   switch (type.kind) {
     case "scalar": {
       const value = SCALARS[type.scalar][1](view);
-      return Object.is(value, -0) ? "-0" : String(value).replace("Infinity", "inf").replace("NaN", "nan");
+      if (format) return formatBits(new DataView(view.buffer, view.byteOffset, type.sizeBytes), format);
+      return typeof value === "number" ? formatFloat(value, type.scalar === "float" ? 32 : 64) : String(value);
     }
     case "pointer":
       return `0x${view.getBigUint64(0, true).toString(16)}`;
@@ -98,12 +101,28 @@ export function dumpBytes(address: bigint, bytes: Uint8Array): string[] {
   });
 }
 
-function shortestFloat(value: number): number {
-  for (let digits = 1; digits <= 9 && value !== 0; digits++) {
-    const rounded = Number(value.toPrecision(digits));
-    if (Math.fround(rounded) === value) return rounded;
+/** The radix formats show the bits of any scalar, floats included. */
+function formatBits(view: DataView, format: Format): string {
+  const width = 8 * view.byteLength;
+  let bits = 0n;
+  for (let at = view.byteLength - 1; at >= 0; at--) bits = (bits << 8n) | BigInt(view.getUint8(at));
+  switch (format) {
+    case "x":
+      return `0x${bits.toString(16)}`;
+    case "o":
+      return `0${bits === 0n ? "" : bits.toString(8)}`;
+    case "t":
+      return bits.toString(2);
+    case "d":
+      return String(BigInt.asIntN(width, bits));
+    case "u":
+      return String(bits);
+    case "c": {
+      const code = Number(bits & 0xffn);
+      const isPrintable = code >= 32 && code < 127;
+      return `${code} '${isPrintable ? String.fromCharCode(code) : `\\${code.toString(8).padStart(3, "0")}`}'`;
+    }
   }
-  return value;
 }
 
 function decodeHalf(bits: number): number {

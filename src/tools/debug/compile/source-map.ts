@@ -1,11 +1,12 @@
-// What a resumable kernel's sites and variables are in the source.
+// Maps a resumable kernel's sites to lines of its sources, and places to the variables that are visible there.
 
-import type { Location, Scope } from "../../ir/core/debug.ts";
-import type { Module } from "../../ir/core/module.ts";
-import { defined } from "../../support/assert.ts";
-import { SourceFile } from "../../support/source.ts";
-import type { PlacedVariable, Resumable } from "./make-resumable.ts";
-import type { Source } from "./protocol.ts";
+import type { Location, Scope } from "../../../ir/core/debug.ts";
+import { defined } from "../../../support/assert.ts";
+import { SourceFile } from "../../../support/source.ts";
+import type { Source } from "../protocol.ts";
+import { STATE } from "../runtime/layout.ts";
+import type { PlacedVariable } from "./frame-access.ts";
+import type { Resumable } from "./make-resumable.ts";
 
 export interface SourceLine {
   readonly source: number;
@@ -14,23 +15,31 @@ export interface SourceLine {
 
 export class SourceMap {
   readonly sources: readonly Source[];
-  /** For each site. */
+  /** For each site that is the start of a line. */
   readonly lines: readonly (SourceLine | undefined)[];
-  /** Each with a copy that knows nothing of `#line`. */
+  /** Each has a copy that ignores `#line`. */
   private readonly files = new Map<SourceFile, { readonly source: number; readonly plain: SourceFile }>();
   private readonly named: readonly PlacedVariable[];
 
-  constructor({ sites, variables }: Resumable, module: Module) {
-    this.lines = sites.map((site) => site && this.lineOf(site));
+  constructor({ sites, variables }: Resumable) {
+    this.lines = sites.map(({ location, state }) =>
+      location && state === STATE.READY ? this.lineOf(location) : undefined,
+    );
+    for (const { location } of sites) if (location) this.lineOf(location);
     this.sources = [...this.files.keys()].map(({ name, text }, source) => {
-      const lines = new Set(this.lines.flatMap((place) => (place?.source === source ? place.line : [])));
-      return { name, text, lines: [...lines].sort((a, b) => a - b) };
+      const lines = new Set<number>();
+      const functions = new Map<string, number>();
+      for (const [site, place] of this.lines.entries()) {
+        if (place?.source !== source) continue;
+        lines.add(place.line);
+        const { functionName } = defined(sites[site].location).scope;
+        if (!functions.has(functionName)) functions.set(functionName, place.line);
+      }
+      const entries = [...functions].map(([functionName, line]) => ({ name: functionName, line }));
+      return { name, text, lines: [...lines].sort((a, b) => a - b), functions: entries };
     });
-    const lasting = module.variables
-      .filter(({ space }) => space !== "local")
-      .map((variable) => ({ variable, offsetBytes: 0, inlinedAt: undefined }));
     const start = ({ variable }: PlacedVariable): number => variable.location?.span.start ?? 0;
-    this.named = [...lasting, ...variables]
+    this.named = variables
       .filter(({ variable }) => variable.name && variable.sourceType)
       .sort((a, b) => start(a) - start(b));
   }
