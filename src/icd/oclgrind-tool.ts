@@ -9,7 +9,7 @@ import { withPreRun } from "../tools/check/pre-run.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { createProfiler } from "../tools/profile/profiler.ts";
-import { renderInstructionCounts } from "../tools/profile/render.ts";
+import { renderInstructionCounts } from "../tools/profile/render-table.ts";
 import { renderLikeOclgrind } from "../tools/report/oclgrind.ts";
 import { Tally } from "../tools/report/tally.ts";
 

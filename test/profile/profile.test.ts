@@ -73,6 +73,33 @@ test("tells a naive transpose from a tiled one, and that from a padded one", asy
   expect(line(5)).toMatchObject({ uncoalescedRequests: 0, bankConflicts: 0, localBytesWritten: 8192 });
   expect(line(7)).toMatchObject({ uncoalescedRequests: 0, localRequests: 32, bankConflicts: 32 * 31 });
   expect(line(8)).toMatchObject({ uncoalescedRequests: 0, localRequests: 32, bankConflicts: 0 });
+  expect(saved().advice).toMatchObject([
+    { kind: "bank-conflicts", line: 7, extraSteps: 32 * 31, suggestion: expect.stringContaining("padding") },
+    { kind: "uncoalesced", line: 4, extraSteps: 32 * 28 },
+  ]);
+});
+
+test("a struct that is passed by value is no traffic, unless it must be in memory", async () => {
+  const source = `typedef struct { int a, b[3]; } Args;
+  int sum(Args args) { return args.a + args.b[2]; }
+  kernel void k(global int *out, Args fixed, Args indexed) {
+    out[get_global_id(0)] = sum(fixed);
+    out[get_global_id(0)] = indexed.b[fixed.a];
+  }`;
+  const struct = "<size=16 int> 1 2 3 4";
+  const { total } = await profile(source, "64 1 1", "64 1 1", [floats(64), struct, struct]);
+  expect(total).toMatchObject({ constantBytesRead: 0, privateBytesRead: 64 * 4, privateBytesWritten: 64 * 16 });
+});
+
+test("compares a run with a saved one, and refuses a file that is no profile", async () => {
+  await profile(...ADD_LAUNCH);
+  const sim = simFile(ADD.replace("a[i] + b[i]", "a[i]"), ...ADD_LAUNCH.slice(1));
+  const { stderr } = await cleat("profile", "--compare", json, sim);
+  expect(stderr).toMatch(/Kernel 'k', compared with .*\n(.*\n)* +global B +1,200 +800 +-33\.3%\n/);
+  expect(await cleat("profile", "--compare", sim, sim)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("k.sim is not a profile"),
+  });
 });
 
 test("counts the bytes of asynchronous copies and of images", async () => {
@@ -143,6 +170,11 @@ describe.runIf(process.platform === "linux")("a host program", () => {
   test("has a profile even if it is killed", async () => {
     expect(await cleat("profile", "--json", json, host, "overruns_and_dies")).toMatchObject({ signal: "SIGKILL" });
     expect(saved().kernels).toMatchObject([{ name: "k", launches: 3, workItems: 27, total: { globalBytesRead: 108 } }]);
+  });
+
+  test("counts only the launches that are selected", async () => {
+    await cleat("profile", "--launch", "2-3", "--json", json, host, "overruns_three_times");
+    expect(saved().kernels).toMatchObject([{ launches: 2 }]);
   });
 
   test("has a trace even if it is killed", async () => {

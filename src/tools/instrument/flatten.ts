@@ -63,6 +63,16 @@ export function inlineAll(original: Func, maxInsts: number, prepare: (fn: Func) 
   return fn;
 }
 
+/**
+ * In a flattened function, the pointers into private structs that are only copied whole or accessed at constant
+ * offsets. Scalar replacement of aggregates puts those in registers.
+ */
+export function findRegisterPointers(fn: Func): Set<Value> {
+  const { places, kept } = findPlainAccesses(fn, true);
+  const isRegister = ({ variable }: Place): boolean => variable.space === "private" && !kept.has(variable);
+  return new Set([...places].flatMap(([pointer, place]) => (isRegister(place) ? pointer : [])));
+}
+
 function promoted(original: Func): Func {
   const fn = cloneFunc(original);
   promote(fn);
@@ -99,7 +109,7 @@ interface Place {
 }
 
 /** `kept` has the variables with any use but an access that is plainly inside them and aligned. */
-function findPlainAccesses(fn: Func): { places: Map<Value, Place>; kept: Set<Variable> } {
+function findPlainAccesses(fn: Func, allowsCopies = false): { places: Map<Value, Place>; kept: Set<Variable> } {
   const places = new Map<Value, Place>();
   const kept = new Set<Variable>();
   const keep = (operands: readonly Value[]): void => {
@@ -113,6 +123,7 @@ function findPlainAccesses(fn: Func): { places: Map<Value, Place>; kept: Set<Var
       const from = places.get(inst.args[0]);
       const next = inst.op === "address" ? { variable: inst.attr, offsetBytes: 0 } : from && step(inst, from);
       if (next) places.set(inst, next);
+      else if (allowsCopies && (inst.op === "copy" || inst.op === "clear")) continue;
       else keep(from && isPlainAccess(inst, from) ? inst.args.slice(1) : inst.args);
     }
     forEachOperandList({ ...block, insts: [] }, keep);

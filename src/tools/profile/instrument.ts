@@ -5,14 +5,22 @@ import { type Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
 import type { Location } from "../../ir/core/debug.ts";
-import { addParam, type Block, constant, type Func, type Terminator, type Value } from "../../ir/core/module.ts";
+import {
+  addParam,
+  type Block,
+  constant,
+  type Func,
+  type Kernel,
+  type Terminator,
+  type Value,
+} from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/core/types.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
 import { builtinName } from "../instrument/builtin-calls.ts";
-import { flatten } from "../instrument/flatten.ts";
+import { findRegisterPointers, flatten } from "../instrument/flatten.ts";
 import { callHelper } from "../instrument/runtime-library.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
@@ -55,13 +63,18 @@ const BY_WARP = {
 /** These only name a value or a place, and a GPU would run nothing for them. */
 const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
 
-export function addCounters(kernel: Func, target: Target): CountingKernel {
-  return new Instrumenter(cloneFunc(flatten(kernel)), target).run();
+export function addCounters({ fn: original, signature }: Kernel, target: Target): CountingKernel {
+  const fn = cloneFunc(flatten(original));
+  // A struct that is passed by value is an argument like any other, though the IR reads it through a pointer.
+  const byValue = fn.blocks[0].params.filter((_, position) => signature.params[position].kind === "value");
+  return new Instrumenter(fn, new Set([...findRegisterPointers(fn), ...byValue]), target).run();
 }
 
 class Instrumenter {
   private readonly build: Builder;
   private readonly target: Target;
+  /** Accesses through these are no memory traffic. */
+  private readonly registerPointers: ReadonlySet<Value>;
   private readonly charges: Charge[] = [];
   private readonly firstCounter: Value;
   private readonly table: Value;
@@ -69,7 +82,8 @@ class Instrumenter {
   private iteration = constant(I64, 0);
   private counters = 0;
 
-  constructor(fn: Func, target: Target) {
+  constructor(fn: Func, registerPointers: ReadonlySet<Value>, target: Target) {
+    this.registerPointers = registerPointers;
     this.target = target;
     makeReducible(fn);
     this.build = new Builder(fn, fn.blocks[0]);
@@ -111,7 +125,7 @@ class Instrumenter {
       this.call("__count_bytes", [this.nextCounter(), traffic.bytes]);
       this.charges.push({ counter: this.counters++, location, each: traffic.each });
     }
-    for (const use of uses) {
+    for (const use of uses.filter(({ pointer }) => !this.registerPointers.has(pointer))) {
       if (use.space !== "generic") this.access(use, use.space, location);
       else {
         for (const space of ["global", "local", "private"] as const) {

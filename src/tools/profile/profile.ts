@@ -1,6 +1,8 @@
 // A profile as plain data, and the sum of several.
 
-const COUNT_NAMES = [
+export const WARP_SIZE = 32;
+
+export const COUNT_NAMES = [
   "operations",
   "floatOperations",
   "globalBytesRead",
@@ -14,6 +16,7 @@ const COUNT_NAMES = [
   "divergentBranches",
   "globalRequests",
   "uncoalescedRequests",
+  "excessSectors",
   "localRequests",
   "bankConflicts",
   "unmatched",

@@ -68,6 +68,7 @@ function countsOf(charges: readonly Charge[], counters: DataView): Partial<Count
     if (!byWarp) continue;
     add(byWarp[0], read(counters, counter, "requests"));
     add(byWarp[1], read(counters, counter, "penalty"));
+    add("excessSectors", read(counters, counter, "excess_sectors"));
     add("unmatched", read(counters, counter, "unmatched"));
   }
   return counts;

@@ -1,7 +1,8 @@
 // Profiles as one page with no scripts or links: each kernel's source, shaded by its counts.
 
+import { adviseOn, describeAdvice } from "./advice.ts";
 import { type KernelProfile, type LineProfile, sumCounts, totalOf } from "./profile.ts";
-import { type Column, columnsFor, describeLaunches, renderCell } from "./render.ts";
+import { type Column, columnsFor, describeLaunches, renderCell } from "./render-table.ts";
 
 /** Lines shown on each side of one that has counts. */
 const CONTEXT_LINES = 4;
@@ -14,7 +15,7 @@ table { border-collapse: collapse; margin-bottom: 2rem }
 th, td { padding: 1px 10px; text-align: right; white-space: pre }
 td { font: 13px ui-monospace, monospace; background: rgb(var(--hue, 255 160 0) / calc(var(--heat, 0) * 0.55)) }
 .source { text-align: left }
-.harm { --hue: 235 50 50 }
+.penalty { --hue: 235 50 50 }
 thead th { position: sticky; top: 0; background: Canvas; border-bottom: 1px solid GrayText }
 tfoot td, tbody + tbody { border-top: 1px solid GrayText }`;
 
@@ -26,10 +27,20 @@ export function renderHtml(kernels: readonly KernelProfile[]): string {
 <title>Cleat profile</title>
 <style>${STYLE}</style>
 <h1>Cleat profile</h1>
+${renderAdvice(kernels)}
 ${kernels.map(renderKernel).join("\n") || "<p>No kernel was launched.</p>"}
 <footer>Orange is work. Red is what would slow a GPU, out of the branches or requests of warps of 32.</footer>
 </html>
 `;
+}
+
+function renderAdvice(kernels: readonly KernelProfile[]): string {
+  const items = adviseOn(kernels).map(
+    (advice) => `<li>${escapeHtml(describeAdvice(advice))}<br>Try: ${escapeHtml(advice.suggestion)}</li>\n`,
+  );
+  return items.length > 0
+    ? `<h2>What would slow a GPU down, the costliest first</h2>\n<ol>\n${items.join("")}</ol>`
+    : "";
 }
 
 function renderKernel(kernel: KernelProfile): string {
@@ -43,7 +54,7 @@ function renderKernel(kernel: KernelProfile): string {
   const row = ({ line, text, counts: some }: LineProfile): string => {
     const counts = sumCounts([some]);
     const cells = columns.map((column, i) =>
-      cell(column.outOf ? "harm" : "work", column.value(counts) / peaks[i], renderCell(column, counts)),
+      cell(column.outOf ? "penalty" : "work", column.value(counts) / peaks[i], renderCell(column, counts)),
     );
     const source = cell("source", counts.operations / peakOperations, text);
     return `<tr>${cells.join("")}<td class="line">${line}</td>${source}</tr>\n`;

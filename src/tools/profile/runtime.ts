@@ -2,9 +2,9 @@
 
 import { Records } from "../instrument/records.ts";
 import { RuntimeLibrary } from "../instrument/runtime-library.ts";
+import { WARP_SIZE } from "./profile.ts";
 import warpsSource from "./warps.cl?raw";
 
-const WARP_SIZE = 32;
 const TABLE_SIZE = 1 << 16;
 const records = new Records();
 
@@ -13,6 +13,7 @@ export const COUNTERS = records.define("Counters", {
   executions: "ulong",
   requests: "ulong",
   penalty: "ulong",
+  excess_sectors: "ulong",
   unmatched: "ulong",
 });
 
@@ -24,6 +25,7 @@ records.define("Request", {
   /** The sectors touched, or the most words in one bank. */
   cost: "uint",
   penalty: "uint",
+  excess_sectors: "uint",
   /** The different addresses or branch targets of its work-items. */
   distinct: "uint",
   values: `uint[${WARP_SIZE}]`,

@@ -31,7 +31,7 @@ global Request *__join(global Counters *counters, global Table *table, ulong war
       request->epoch = table->epoch;
       request->iteration = iteration;
       request->site = site;
-      request->distinct = request->cost = request->penalty = 0;
+      request->distinct = request->cost = request->penalty = request->excess_sectors = 0;
       counters->requests++;
     } else if (request->site != site || request->iteration != iteration) {
       continue;
@@ -67,7 +67,11 @@ OUTLINED void __note_global(global Counters *counters, global Table *table, ulon
   }
   if (is_new_sector) request->cost += (size + SECTOR_BYTES - 1) / SECTOR_BYTES;
   // One more than the fewest allows for a run that starts in mid-sector.
-  __set_penalty(counters, request, request->cost > (request->distinct * size + SECTOR_BYTES - 1) / SECTOR_BYTES + 1);
+  uint excess = sub_sat(request->cost, (request->distinct * size + SECTOR_BYTES - 1) / SECTOR_BYTES);
+  if (excess == 1) excess = 0;
+  __set_penalty(counters, request, excess > 0);
+  counters->excess_sectors += (long)excess - (long)request->excess_sectors;
+  request->excess_sectors = excess;
 }
 
 OUTLINED void __note_local(global Counters *counters, global Table *table, ulong warp, ulong iteration, uint address, uint size) {

@@ -1,19 +1,18 @@
-// Profiles as text: a table, JSON, and instruction counts in Oclgrind's layout.
+// Profiles as text: a table for each kernel, and instruction counts in Oclgrind's layout.
 
 import { type Counts, type KernelProfile, sumCounts, totalOf } from "./profile.ts";
 import type { InstructionCount } from "./read-counters.ts";
 
-const JSON_VERSION = 1;
 const MAX_SOURCE_COLUMNS = 72;
 
 export interface Column {
   readonly title: string;
   value(counts: Counts): number;
-  /** For a column that counts harm: what it is out of. */
+  /** For a column that counts a penalty: what it is out of. */
   outOf?(counts: Counts): number;
 }
 
-const COLUMNS: readonly Column[] = [
+export const COLUMNS: readonly Column[] = [
   { title: "operations", value: (counts) => counts.operations },
   { title: "global B", value: (counts) => counts.globalBytesRead + counts.globalBytesWritten },
   { title: "constant B", value: (counts) => counts.constantBytesRead },
@@ -24,7 +23,7 @@ const COLUMNS: readonly Column[] = [
   { title: "bank conflicts", value: (counts) => counts.bankConflicts, outOf: (counts) => counts.localRequests },
 ];
 
-/** Leaves out those that have nothing to say of this kernel. */
+/** Leaves out those that are zero for the whole kernel. */
 export function columnsFor(kernel: KernelProfile): Column[] {
   const total = totalOf(kernel);
   return COLUMNS.filter((column) => (column.outOf ?? column.value)(total) > 0);
@@ -52,23 +51,16 @@ function renderKernel(kernel: KernelProfile): string {
     .map(({ file, line, text, counts }) => [`${file}:${line}`, ...cells(sumCounts([counts])), shorten(text.trim())])
     .filter((row) => row.slice(1, -1).some(Boolean));
   const rows = [["line", ...columns.map(({ title }) => title), "source"], ...lines, ["total", ...cells(total), ""]];
-  const widths = rows[0].map((_, i) => rows.reduce((most, row) => Math.max(most, row[i].length), 0));
-  const align = (cell: string, i: number): string =>
-    i === 0 || i > columns.length ? cell.padEnd(widths[i]) : cell.padStart(widths[i]);
-  const table = rows.map((row) => `  ${row.map(align).join("  ").trimEnd()}\n`).join("");
   const note = `  ${grouped(total.unmatched)} branches and accesses, late in long loops, were not matched up by warp\n`;
-  return `\nKernel '${kernel.name}': ${describeLaunches(kernel)}\n${table}${total.unmatched > 0 ? note : ""}`;
+  return `\nKernel '${kernel.name}': ${describeLaunches(kernel)}\n${alignRows(rows, columns.length)}${total.unmatched > 0 ? note : ""}`;
 }
 
-export function renderJson(profiles: readonly KernelProfile[]): string {
-  const kernels = profiles.map((kernel) => ({
-    name: kernel.name,
-    launches: kernel.launches,
-    workItems: kernel.workItems,
-    total: totalOf(kernel),
-    lines: kernel.lines.map(({ counts, ...place }) => ({ ...place, ...sumCounts([counts]) })),
-  }));
-  return `${JSON.stringify({ version: JSON_VERSION, kernels }, undefined, 2)}\n`;
+/** The first cell of a row is a label, and the next `numberCount` are aligned to the right. */
+export function alignRows(rows: readonly (readonly string[])[], numberCount: number): string {
+  const widths = rows[0].map((_, i) => rows.reduce((most, row) => Math.max(most, row[i].length), 0));
+  const align = (cell: string, i: number): string =>
+    i === 0 || i > numberCount ? cell.padEnd(widths[i]) : cell.padStart(widths[i]);
+  return rows.map((row) => `  ${row.map(align).join("  ").trimEnd()}\n`).join("");
 }
 
 export function renderInstructionCounts(kernel: string, instructions: readonly InstructionCount[]): string {
@@ -78,7 +70,7 @@ export function renderInstructionCounts(kernel: string, instructions: readonly I
   return `Instructions executed for kernel '${kernel}':\n${rows.join("")}\n`;
 }
 
-function grouped(value: number): string {
+export function grouped(value: number): string {
   return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
