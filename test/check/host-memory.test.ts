@@ -1,5 +1,6 @@
 // The kernel checks that depend on what the host has done: flags, mappings, written bytes and SVM.
 
+import { setTimeout } from "node:timers/promises";
 import { beforeEach, expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
@@ -110,6 +111,19 @@ test("freed SVM is not reused at once, and accesses to it are found", async () =
   cl.clSetKernelArgSVMPointer(direct, 0, later);
   cl.clSVMFree(host.context, later);
   expect((await run(direct, [], 1))[0][1]).toBe("writes 4 bytes to data[0], which has been freed");
+});
+
+test("the host may write fine-grained SVM at any time, also to end a kernel's wait", async () => {
+  const source = "kernel void wait(volatile global int *flag) { for (flag[1] = 1; flag[0] != 1;) {} }";
+  const kernel = host.kernel(source);
+  const address = cl.clSVMAlloc(host.context, CL.MEM_SVM_FINE_GRAIN_BUFFER | CL.MEM_SVM_ATOMICS, 8, 0);
+  const flag = viewAt(address, Int32Array, 2).fill(0);
+  cl.clSetKernelArgSVMPointer(kernel, 0, address);
+  const result = run(kernel, [], 1);
+  while (Atomics.load(flag, 1) === 0) await setTimeout(10);
+  await setTimeout(100);
+  Atomics.store(flag, 0, 1);
+  expect(await result).toEqual([]);
 });
 
 test("two buffers over one host array race where they overlap", async () => {

@@ -9,11 +9,14 @@ const SUMS = readFileSync(join(import.meta.dirname, "sums.cl"), "utf8");
 const sums = () => writeSimFile(folder, SUMS, "8 1 1", "4 1 1", ["<size=32 range=100:1:107 dump>", "<size=16>"]);
 const pipe = (words, commands) => run([process.execPath, ...words], { input: commands.join("\n") });
 
-/** What follows the first stop, with pointers' values left out. */
+/** What follows the first stop, with pointers' values and the kernel's file left out. */
 async function debug(sim, ...commands) {
   const { status, stdout } = await pipe([CLI, "debug", sim], commands);
   expect(status).toBe(0);
-  return stdout.replace(/^[^\t]*\t.*\n/, "").replace(/0x[\da-f]+/g, "PTR");
+  return stdout
+    .replace(/^[^\t]*\t.*\n/, "")
+    .replace(/(?<==|at )0x[\da-f]+/g, "PTR")
+    .replace(/ in \S+k\.cl:\d+/g, "");
 }
 
 test("stops one work-item on a line, and prints its values", async () => {
@@ -42,11 +45,48 @@ test("stops one work-item on a line, and prints its values", async () => {
 test("steps into and out of a call, and across a barrier", async () => {
   const output = await debug(sums(), "n", "n", "s", "bt", "finish", "n", "n", "across i", "n", "p tile", "lmem");
   expect(output).toContain(
-    "In function twice(n=0) at line 4\n4\t  int r = n * 2;\n#1 twice(n=0) at line 4\n#0 k(data=PTR, tmp=PTR) at line 11\n",
+    "In function twice(n=0) at line 4\n4\t  int r = n * 2;\n#0 twice(n=0) at line 4\n#1 k(data=PTR, tmp=PTR) at line 11\n",
   );
   expect(output).toMatch(/at line 12\n12\t.*\n13\t.*\nWork-item is at a barrier.\n13\t/);
-  expect(output).toContain("(0,0,0) i = 0\n(1,0,0) i = <not started>\n");
+  expect(output).toContain("(0,0,0) i = 0\n(1,0,0)..(3,0,0) i = <not started>\n");
   expect(output).toMatch(/14\t.*\ntile = \{100, 103, 106, 109\}\n +[\dA-F]+: 64 00 00 00\n/);
+});
+
+test("selects frames, repeats commands, and prints in other formats", async () => {
+  const commands = ["b twice", "c 3", "up", "p i", "across l / 4", "down", "p/x n + 253", "p/t (char2)(5, -1)"];
+  const output = await debug(sums(), ...commands, "frame 1", "d 1", "n 2");
+  expect(output).toMatch(/^Breakpoint 1 hit at line 4 by work-item \(2,0,0\)\n/);
+  expect(output).toMatch(/#1 k.* at line 11\n11\t.*\ni = 2\n\(0,0,0\)\.\.\(2,0,0\) l \/ 4 = 0\n.*\n#0 twice/);
+  expect(output).toContain("n + 253 = 0xff\n(char2)(5, -1) = (101,11111111)\n");
+  expect(output).toMatch(/at line 13\n13\t/);
+});
+
+test("goes backwards by lines, across a barrier and into calls, and then on to the same result", async () => {
+  const back = ["rn", "p tile", "rn 2", "p tile", "rs", "p r", "rf", "p tile", "rn 9"];
+  const output = await debug(sums(), "b 15 wi 5", "c", "d 1", ...back, "c");
+  expect(output.match(/^(\d+(?=\t)|\w+ = .*|No more.*)/gm)).toEqual([
+    ...["15", "14", "tile = {112, 115, 118, 121}", "12", "tile = {112, 115, 0, 0}", "5", "r = 10"],
+    ...["11", "tile = {112, 0, 0, 0}", "No more reverse-execution history for work-item (5,0,0).", "9"],
+  ]);
+  expect(output).toMatch(/data\[0\] = 312\n.*data\[7\] = 360\n/s);
+});
+
+test("a watchpoint that is run backwards finds the store, in any group, and printing is undone", async () => {
+  const source = `kernel void k(global int *data) {
+    int i = get_global_id(0);
+    if (i % 300000 == 1234)
+      data[0] = i;
+    if (i == 500000) printf("once\\n");
+    i = -i;
+  }`;
+  const sim = writeSimFile(folder, source, "1048576 1 1", "64 1 1", ["<size=4 fill=7 dump>"]);
+  const commands = ["b 6 if i == 1048575", "c", "w data[0]", "rc", "p i", "rc 3", "rc", "d 2", "c", "p data[0]"];
+  const { stdout } = await pipe([CLI, "debug", "--no-check", sim], commands);
+  expect(stdout).toMatch(
+    /hit at line 4 by work-item \(901234,0,0\) in \S*k\.cl:4\n.* from 601234 to 901234\n.*\ni = 901234\n/,
+  );
+  expect(stdout).toMatch(/from 7 to 1234\n.*\nNo more reverse-execution history for work-item \(0,0,0\)/);
+  expect(stdout).toMatch(/\(1048575,0,0\).*\n.*\ndata\[0\] = 901234\nonce\n\nArgument/);
 });
 
 test("has conditions and watchpoints, and switches between groups", async () => {
@@ -82,6 +122,10 @@ test("explains what it cannot do, and goes on", async () => {
     "wi 8": "Work-item (8,0,0) is not in this launch.",
     "gmem 4": "Invalid memory address.",
     "watch 1 + 1": "'1 + 1' is not an object in memory",
+    "c 0": "Usage: continue [COUNT]",
+    "p/z i": "The formats are /x, /d, /u, /o, /t, /c.",
+    up: "This is the outermost frame.",
+    "frame 1": "There is no such frame.",
     frob: "Unrecognized command 'frob'",
   };
   const output = await debug(sums(), ...Object.keys(refused));
@@ -125,7 +169,7 @@ test("stops at a finding in the call and the iteration that go wrong", async () 
   }`;
   const sim = writeSimFile(folder, source, "1 1 1", "1 1 1", ["<size=12 fill=1>"]);
   const { stdout } = await pipe([CLI, "debug", sim], ["c", "p j n", "bt", "c", "p round"]);
-  expect(stdout).toMatch(/error at line 2 .*j = 3\nn = 4\n.*at line 8\n.*error at line 9 .*round = 3\n/s);
+  expect(stdout).toMatch(/error at line 2 .*j = 3\nn = 4\n.*at line 8 .*error at line 9 .*round = 3\n/s);
 });
 
 test("steps through sub-group functions, with the results of a plain run", async () => {

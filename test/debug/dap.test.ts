@@ -47,7 +47,7 @@ test("stops one work-item on a line, shows its values, and steps", async () => {
   const [own, group] = (await client.scopesRequest({ frameId: frames[0].id })).body.scopes;
   expect(await variables(named(await variables(own), "p"))).toMatchObject([{ value: "5" }, { value: "(0.5,5)" }]);
   const across = await variables(named(await variables(group), "l"));
-  expect(across.map(({ value }) => value)).toEqual(["0", "1", "<not started>", "<not started>"]);
+  expect(across.map(({ value }) => value)).toEqual(["0", "1", "<not started>"]);
   await expect(evaluate("i++", frames[0])).rejects.toThrow("side effect");
 
   const inside = await stopAfter(client.stepInRequest({ threadId }));
@@ -60,6 +60,39 @@ test("stops one work-item on a line, shows its values, and steps", async () => {
   });
   await Promise.all([client.waitForEvent("terminated"), client.continueRequest({ threadId })]);
   expect(output).toContain("data[7] = 360");
+});
+
+test("verifies only lines with code, and goes back to a store and by a line", async () => {
+  const source = readFileSync(join(import.meta.dirname, "sums.cl"), "utf8");
+  const program = writeSimFile(folder, source, "8 1 1", "4 1 1", ["<size=32 range=100:1:107>", "<size=16>"]);
+  await client.launchRequest({ program });
+  const breakpoints = [2, 19, 999].map((line) => ({ line }));
+  const { body } = await client.setBreakpointsRequest({ source: { path }, breakpoints });
+  expect(body.breakpoints.map(({ verified }) => verified)).toEqual([false, true, false]);
+  const { threadId, frames } = await stopAfter(client.configurationDoneRequest());
+
+  const [own] = (await client.scopesRequest({ frameId: frames[0].id })).body.scopes;
+  const { variablesReference } = named(await variables(own), "tile");
+  const { dataId } = (await client.dataBreakpointInfoRequest({ variablesReference, name: "[2]" })).body;
+  await client.setDataBreakpointsRequest({ breakpoints: [{ dataId }] });
+  const store = await stopAfter(client.reverseContinueRequest({ threadId }));
+  expect(store).toMatchObject({
+    threadId: 3,
+    text: "tile[2] is about to change from 0 to 106",
+    frames: [{ line: 11 }],
+  });
+  expect((await stopAfter(client.stepBackRequest({ threadId: 3 }))).frames).toMatchObject([{ line: 11 }]);
+  expect((await stopAfter(client.stepBackRequest({ threadId: 3 }))).frames).toMatchObject([{ line: 10 }]);
+});
+
+test("with noDebug, neither a breakpoint nor a finding stops the program", async () => {
+  const program = writeSimFile(folder, "kernel void k(global int *a) {\n  a[1] = 1;\n}", "1 1 1", "1 1 1", [
+    "<size=4> 0",
+  ]);
+  await client.launchRequest({ program, noDebug: true, stopOnEntry: true });
+  await client.setBreakpointsRequest({ source: { path }, breakpoints: [{ line: 2 }] });
+  const [{ body }] = await Promise.all([client.waitForEvent("exited"), client.configurationDoneRequest()]);
+  expect(body.exitCode).toBe(0);
 });
 
 test("pauses a loop that never ends", async () => {

@@ -28,6 +28,7 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
   if (alignment !== 0 && !isPowerOfTwo(alignment)) throw invalidValue(`alignment (${alignment}) is not a power of two`);
   const padding = Math.max(alignment - MAX_ALIGN_BYTES, 0);
   return withStorage(context, sizeBytes + padding, ({ storage }) => {
+    storage.isFineGrained = (flags & CL.MEM_SVM_FINE_GRAIN_BUFFER) !== 0;
     const offsetBytes = Number(-storage.allocation.address & BigInt(Math.max(alignment, 1) - 1));
     const buffer = new BufferObject(context, { storage, offsetBytes }, sizeBytes, {
       flags: flags & KERNEL_ACCESS || CL.MEM_READ_WRITE,

@@ -17,6 +17,8 @@ export class Storage {
   owners = 0;
   /** It was filled when it was made, by no command and with no CL_MEM_*_HOST_PTR flag. */
   isPrefilled = false;
+  /** It is SVM that the host may access at any time, without a map. */
+  isFineGrained = false;
 
   constructor(allocation: Allocation) {
     this.allocation = allocation;

@@ -40,8 +40,8 @@ export class StaleMappings implements Observer {
     const { storage } = mapping.box.memory;
     const count = (this.mapCounts.get(storage) ?? 0) + (command.kind === "map" ? 1 : -1);
     this.mapCounts.set(storage, count);
-    // With CL_MEM_USE_HOST_PTR, the pointer is to the host's own memory.
-    if (count > 0 || storage.hostCopy || !isPacked(mapping.box)) return;
+    // With CL_MEM_USE_HOST_PTR or fine-grained SVM, the pointer stays valid.
+    if (count > 0 || storage.hostCopy || storage.isFineGrained || !isPacked(mapping.box)) return;
     const copy = watchedBytesOf(mapping).slice();
     this.watches.set(storage, { unmap: command, mapping, copy });
     this.watchedBytes += copy.length;

@@ -44,6 +44,8 @@ export const OBJECT_FLAGS = {
   NO_WRITES: 8,
   BYTE_GRANULAR: 16,
   IS_FREED: 32,
+  /** The host may store to it while the kernel runs. */
+  HOST_WRITES: 64,
 } as const;
 /** In the order of the CLK_*_MEM_FENCE bits. */
 export const CLOCKS = { LOCAL_CLOCK: 0, GLOBAL_CLOCK: 1, IMAGE_CLOCK: 2 } as const;

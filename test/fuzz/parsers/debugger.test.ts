@@ -18,7 +18,7 @@ const GRAMMAR = {
   command: `n ¦ n ¦ n ¦ s ¦ s ¦ f ¦ bt ¦ p @expression ¦ p @expression ¦ p @expression ¦ p @expression ¦ a @expression
     ¦ w @expression ¦ b @number ¦ b @number if @expression ¦ b @word:@number wi @number ¦ b 17 if @expression\nc ¦ d @word ¦ d
     ¦ i @word ¦ l @word ¦ h @word ¦ wi @number ¦ wi @number @word ¦ gm @word @word ¦ lm @word @word ¦ pm @word @word
-    ¦ @word @word`,
+    ¦ rs ¦ rn @word ¦ rc ¦ rf ¦ up ¦ do @word ¦ fr @word ¦ p/x @expression ¦ b twice ¦ @word @word`,
   word: " ¦ @number ¦ @number ¦ break ¦ locals ¦ - ¦ y ¦ sums.cl ¦ constructor ¦ é ¦ 0x10",
   number: "0 ¦ 1 ¦ 4 ¦ 5 ¦ 11 ¦ 14 ¦ 17 ¦ -1 ¦ 4294967296 ¦ 99999999999999999999999",
   atom: `i ¦ l ¦ p ¦ data ¦ tile ¦ tmp ¦ sum ¦ n ¦ @number ¦ SCALE ¦ twice ¦ "a" ¦ 1.5f ¦ Pair ¦ ) ¦ ; ¦ } ¦ /* ¦ __proto__`,

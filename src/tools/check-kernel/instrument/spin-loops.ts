@@ -7,7 +7,7 @@
 import type { Loop, LoopForest } from "../../../ir/analysis/loops.ts";
 import { type Block, constant, integerValue, type Value, type Variable } from "../../../ir/core/module.ts";
 import { I32, I64, integerType, PTR } from "../../../ir/core/types.ts";
-import { LIMITS } from "../layout.ts";
+import { LIMITS, OBJECT_FLAGS } from "../layout.ts";
 import { hashOf } from "./convergent-operations.ts";
 import { type Emitter, word } from "./emitter.ts";
 
@@ -20,8 +20,9 @@ export interface SpinLoop {
 }
 
 const ACCESS = { space: "private", alignBytes: 8 } as const;
-/** The state of one loop: hashes of its inputs in this iteration and the last, and how often they have been equal. */
-const AT = { hash: 0, lastHash: 8, repeats: 16, end: 24 } as const;
+/** The state of one loop: hashes of its inputs in this iteration and the last, how often they have been equal, and the
+ * flags of the objects that it has read. */
+const AT = { hash: 0, lastHash: 8, repeats: 16, flags: 24, end: 32 } as const;
 
 /** A loop that contains an instruction that `yields` lets the rest of the group run, and so is left out. */
 export function findSpinLoops(forest: LoopForest, yields: (inst: Value) => boolean): SpinLoop[] {
@@ -89,7 +90,7 @@ export class ProgressCheck {
   }
 
   onEntry(): void {
-    for (const offset of [AT.hash, AT.lastHash, AT.repeats]) this.store(offset, constant(I64, 0));
+    for (const offset of [AT.hash, AT.lastHash, AT.repeats, AT.flags]) this.store(offset, constant(I64, 0));
   }
 
   /** Adds a value of the source to this iteration's hash, if it controls the loop. */
@@ -106,6 +107,9 @@ export class ProgressCheck {
       ),
     );
     this.store(AT.hash, hashOf(emitter, [this.load(AT.hash), ...lanes]));
+    if (!isSharedRead(original)) return;
+    const flags = build.convert("zext", emitter.field(emitter.pointer(original.args[0]), "flags"), I64);
+    this.store(AT.flags, build.op("or", this.load(AT.flags), flags));
   }
 
   onBackEdge(): void {
@@ -117,7 +121,10 @@ export class ProgressCheck {
     this.store(AT.hash, constant(I64, 0));
     this.store(AT.lastHash, hash);
     this.store(AT.repeats, repeats);
-    emitter.when(build.op("and", isRepeat, build.op("eq", build.op("urem", repeats, LIMITS.SPIN_PERIOD), 0)), () => {
+    const isDue = build.op("and", isRepeat, build.op("eq", build.op("urem", repeats, LIMITS.SPIN_PERIOD), 0));
+    // The host may yet end a wait on memory that it has mapped or shares.
+    const isOnDevice = build.op("eq", build.op("and", this.load(AT.flags), OBJECT_FLAGS.HOST_WRITES), 0);
+    emitter.when(build.op("and", isDue, isOnDevice), () => {
       const site = emitter.site({ kind: "spin", location: this.spin.poll.location });
       const args = [group, localId, site, build.convert("trunc", repeats, I32), emitter.volume("groupCount")];
       const [deadlocked, after]: Block[] = [build.newBlock(), build.newBlock()];

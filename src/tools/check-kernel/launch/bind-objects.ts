@@ -226,7 +226,8 @@ class Binder {
       flags:
         (rights & CL.MEM_WRITE_ONLY ? OBJECT_FLAGS.NO_READS : 0) |
         (rights & CL.MEM_READ_ONLY ? OBJECT_FLAGS.NO_WRITES : 0) |
-        (svm && this.memory.svm.isFreed(svm) ? OBJECT_FLAGS.IS_FREED : 0),
+        (svm && this.memory.svm.isFreed(svm) ? OBJECT_FLAGS.IS_FREED : 0) |
+        (memory?.storage.isFineGrained || shadows?.mappings.size ? OBJECT_FLAGS.HOST_WRITES : 0),
       address: allocation.address + BigInt(offsetBytes),
       bits: bits ? bits - start : 0,
       raceShadow: raceShadow

@@ -9,12 +9,12 @@ import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 
 /** The shadows of an object's storage, with any contents that it was created with marked as written. */
 export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows | undefined {
-  const { allocation, isPrefilled } = object.storage;
+  const { allocation, isPrefilled, isFineGrained } = object.storage;
   const shadows = memory.shadowsOf(allocation);
   if (shadows && !shadows.isSeeded) {
     let root = object;
     while (root.parent) root = root.parent;
-    if (isPrefilled || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
+    if (isPrefilled || isFineGrained || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
       shadows.bits?.markWritten(0, allocation.range.sizeBytes);
     }
     shadows.isSeeded = true;
@@ -47,6 +47,7 @@ export function followCommand(memory: ShadowMemory, command: Command): void {
 }
 
 function followMapping(memory: ShadowMemory, mapping: Mapping, change: "add" | "delete"): void {
+  if (mapping.box.memory.storage.isFineGrained) return;
   const mappings = shadowsOfObject(memory, mapping.box.memory)?.mappings;
   mappings?.[change](mapping);
   const allocation = memory.svm.allocationOf(mapping.box.memory);
@@ -67,7 +68,7 @@ export function* unwrittenRanges(memory: ShadowMemory, box: Box): Iterable<ByteR
 function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
   const from = shadowsOfObject(memory, source.memory)?.bits;
   const to = shadowsOfObject(memory, target.memory)?.bits;
-  if (!from || !to) return;
+  if (!from || !to || target.memory.storage.isFineGrained) return;
   memory.svm.invalidate(target.memory);
   const joinsRows = isPacked(source) && isPacked(target);
   const sources = rowsOf(source, joinsRows);

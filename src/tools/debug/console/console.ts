@@ -248,7 +248,7 @@ export class ConsoleStop {
     if (resolve(breakpoint, launch).length > 0) return;
     const what = name ? `in '${name}'` : `on line ${line}${place.kind === "file" ? ` of '${file}'` : ""}`;
     this.say(`Note: kernel '${launch.kernel}' has no code ${what}.`);
-    if (place.kind !== "text") this.say(`Breakpoint ${breakpoint.id} is pending until a kernel that has is launched.`);
+    if (place.kind !== "text") this.say(`Breakpoint ${breakpoint.id} is pending until such code is launched.`);
   }
 
   private placeOf(file: string | undefined, line: number): Place {
