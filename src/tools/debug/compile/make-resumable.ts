@@ -19,9 +19,9 @@ import {
 import type { Access } from "../../../ir/core/ops.ts";
 import { rewriteInsts } from "../../../ir/core/rewrite.ts";
 import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
+import { Area } from "../../../ir/workgroup/scratch-layout.ts";
 import { makeReducible } from "../../../passes/loops/make-reducible.ts";
 import { exchangeThroughMemory } from "../../../passes/workgroup/lower-sub-groups.ts";
-import { Area } from "../../../passes/workgroup/scratch-layout.ts";
 import { splitCoroutine } from "../../../passes/workgroup/split-coroutine.ts";
 import type { Span } from "../../../support/source.ts";
 import type { InstrumentedProgram } from "../../instrument/instrumented-program.ts";
