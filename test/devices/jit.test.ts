@@ -123,6 +123,21 @@ describe("with compiler threads", () => {
     expect([(await launched).failure, data[9], reasons()]).toEqual([undefined, 7, ["prefetch"]]);
   });
 
+  test("after the first launch, a kernel that is asked about gets baseline code ahead of its own", async () => {
+    const options = { compilerThreads: fakeThreads(), prefetches: true, thresholdNanoseconds: Infinity };
+    const { device, program, data, launch, lines, reasons } = tracedRig("data[i] += n;", options);
+    await launch({ n: 1 });
+    device.load(program);
+    const later = device.load(program).kernel("k");
+    await until(() => lines.length === 2);
+    await launch({ n: 2 }, later);
+    expect([data[0], reasons(), lines[1]]).toEqual([
+      3,
+      ["first launch", "prefetch"],
+      expect.stringMatching(/baseline/),
+    ]);
+  });
+
   test("a launch does not wait for a thread to start", async () => {
     const start = vi.fn(() => ({ post() {}, keepAlive() {}, async stop() {} }));
     const options = { compilerThreads: { maxThreads: () => 1, start }, prefetches: true };

@@ -13,18 +13,11 @@ import { createKernel } from "./jit-kernel.ts";
 import { type JitServices, KernelCompiler, type VariantOptions } from "./kernel-compiler.ts";
 import { likelyFacts } from "./launch-facts.ts";
 import type { PendingLaunch } from "./pending-launch.ts";
+import { type Prefetchable, Prefetcher } from "./prefetcher.ts";
 import { KernelVariants } from "./variants.ts";
 
-/** A program that launches sooner than this gains more from code for the facts of that launch. */
-const PREFETCH_DELAY_MILLISECONDS = 10;
-/** A program with more kernels is a library, most of which is never launched. */
-const MAX_PREFETCHED_KERNELS = 8;
-
 export interface JitOptions extends CompilerOptions, VariantOptions {
-  /**
-   * Whether kernels are compiled, for the likely facts, while the program prepares its first launch. After that
-   * launch the cores have work that is sure to be needed, and programs that go on building launch few of their kernels.
-   */
+  /** Whether kernels are compiled ahead of their launches. It takes compiler threads. */
   readonly prefetches?: boolean;
 }
 
@@ -34,22 +27,24 @@ export interface PlacedVariables extends Pick<CpuRequest, "offsetOf"> {
   release(): void;
 }
 
-interface JitKernel<Code> {
+interface JitKernel<Code> extends Prefetchable {
   readonly compiler: KernelCompiler<Code>;
   readonly variants: KernelVariants<Code>;
-  readonly launcher: DeviceKernel;
+  /** Once the program has asked for it. */
+  launcher?: DeviceKernel;
 }
 
 export class Jit<Code> {
   private readonly services: JitServices<Code>;
   private readonly dispatcher: Dispatcher<Code>;
-  private prefetches: boolean;
+  private readonly prefetcher: Prefetcher | undefined;
 
   constructor(executor: Executor<Code>, options: JitOptions) {
     const dispatcher = new Dispatcher(executor);
     this.dispatcher = dispatcher;
     this.services = { executor, options, compiler: new Compiler(options), compiled: () => dispatcher.advance() };
-    this.prefetches = options.prefetches === true && options.compilerThreads !== undefined && !options.blocksLaunches;
+    const prefetches = options.prefetches && options.compilerThreads && !options.blocksLaunches;
+    this.prefetcher = prefetches ? new Prefetcher(this.services.compiler) : undefined;
   }
 
   /** Whether launches wait in the JIT. They are pending too, and the executor must run no other ahead of them. */
@@ -60,32 +55,36 @@ export class Jit<Code> {
   /** Takes over `variables`. The program's launches use at most `threads`. */
   load(program: CompiledProgram, variables: PlacedVariables, threads: number): DeviceProgram {
     const { address, offsetOf } = variables;
-    const { kernels } = program.module;
-    const loaded = new Map<Kernel, JitKernel<Code>>();
-    const load = (kernel: Kernel): JitKernel<Code> => {
-      const known = loaded.get(kernel);
+    const opened = new Map<Kernel, JitKernel<Code>>();
+    let isReleased = false;
+    const open = (kernel: Kernel): JitKernel<Code> => {
+      const known = opened.get(kernel);
       if (known) return known;
       const compiler = new KernelCompiler(this.services, { program, kernel, offsetOf });
       const variants = new KernelVariants(compiler);
-      const launcher = createKernel(kernel, variants, this.enqueue, { threads, variablesAddress: address });
-      loaded.set(kernel, { compiler, variants, launcher });
-      return { compiler, variants, launcher };
+      const prefetch: Prefetchable["prefetch"] = (tier) => {
+        if (!isReleased) variants.prefetch(likelyFacts(kernel.signature), tier === "baseline");
+      };
+      const created = { kernel, compiler, variants, prefetch };
+      opened.set(kernel, created);
+      return created;
     };
-    const prefetch = (): void => {
-      if (!this.prefetches) return;
-      for (const kernel of kernels.filter(isPredictable)) load(kernel).variants.prefetch(likelyFacts(kernel.signature));
-    };
-    const isPrefetched = this.prefetches && kernels.length <= MAX_PREFETCHED_KERNELS;
-    const timer = isPrefetched ? setTimeout(prefetch, PREFETCH_DELAY_MILLISECONDS) : undefined;
+    this.prefetcher?.built(program.module.kernels, open);
     return {
       kernel: (name) => {
-        const found = kernels.find(({ signature }) => signature.name === name);
-        return load(defined(found, `kernel ${name}`)).launcher;
+        const found = program.module.kernels.find(({ signature }) => signature.name === name);
+        const each = open(defined(found, `kernel ${name}`));
+        if (!each.launcher) this.prefetcher?.askedAbout(each);
+        each.launcher ??= createKernel(each.kernel, each.variants, this.enqueue, {
+          threads,
+          variablesAddress: address,
+        });
+        return each.launcher;
       },
       addressOf: (variable) => address + BigInt(offsetOf(variable)),
       release: () => {
-        clearTimeout(timer);
-        for (const { compiler } of loaded.values()) compiler.release();
+        isReleased = true;
+        for (const { compiler } of opened.values()) compiler.release();
         variables.release();
       },
     };
@@ -98,19 +97,12 @@ export class Jit<Code> {
 
   /** Fails the launches that wait, and all later ones. The device itself fails those that it has been given. */
   close(): void {
-    this.prefetches = false;
     this.services.compiler.close();
     this.dispatcher.close();
   }
 
   private readonly enqueue = (launch: PendingLaunch<Code>): void => {
-    if (this.prefetches) this.services.compiler.dropPrefetches();
-    this.prefetches = false;
+    this.prefetcher?.launched();
     this.dispatcher.add(launch);
   };
-}
-
-/** Code for an unknown image format or sampler is too large and slow to be worth having early. */
-function isPredictable({ signature }: Kernel): boolean {
-  return signature.params.every(({ kind }) => kind !== "image" && kind !== "sampler");
 }

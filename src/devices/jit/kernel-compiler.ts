@@ -48,7 +48,7 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     const { services, source } = this;
     const task: CompileTask = {
       source,
-      request: this.requestFor(decision.key, waitingItems),
+      request: this.requestFor(decision, waitingItems),
       priority: decision.reason === "prefetch" ? "prefetch" : waitingItems === undefined ? "recompile" : "launch",
       expectedNanoseconds: this.expectedNanoseconds,
       done: (result, origin) => {
@@ -67,6 +67,11 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     return [...this.tasks].some(({ priority }) => priority === "prefetch");
   }
 
+  awaitPrefetch(): boolean {
+    this.services.compiler.dropPrefetches(this.source);
+    return this.isPrefetching;
+  }
+
   report(error: Error): void {
     const { reportBug = console.error } = this.services.options;
     reportBug(`kernel '${this.source.kernel.signature.name}' could not be optimised: ${failureOf(error)}`);
@@ -77,12 +82,12 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     for (const code of this.installed.splice(0)) this.services.executor.uninstall(code);
   }
 
-  private requestFor({ facts, integers, isScalar }: VariantKey, waitingItems: number | undefined): CodeRequest {
+  private requestFor({ key, isBaseline }: Decision, waitingItems: number | undefined): CodeRequest {
     const { strategy = "auto", verify, disabledPasses } = this.services.options;
     return {
       target: this.services.executor.target,
-      facts: withIntegers(facts, integerParams(this.source.kernel.signature), integers),
-      strategy: isScalar ? "scalar" : strategy,
+      facts: withIntegers(key.facts, integerParams(this.source.kernel.signature), key.integers),
+      strategy: isBaseline ? "baseline" : key.isScalar ? "scalar" : strategy,
       waitingItems,
       verify,
       disabledPasses,

@@ -53,6 +53,8 @@ export type Reason = "prefetch" | "first launch" | "new shape" | "optimise" | "s
 export interface Decision {
   readonly key: VariantKey;
   readonly reason: Reason;
+  /** Whether to use the baseline tier, however small the kernel is. */
+  readonly isBaseline?: boolean;
 }
 
 /** The variants that can run a shape if the integer arguments agree, best first. */
@@ -103,8 +105,8 @@ export function nextVariant(
 
 /** How long a shape must have run on `current` before its next step is compiled. */
 export function thresholdNanoseconds({ compileNanoseconds, isBaseline }: VariantSummary): number {
-  // The compiler is warmer the second time, but baseline code has skipped most of its work.
-  return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 1 : 0.5));
+  // The compiler is warmer the second time. Baseline code is so slow that it is left much sooner.
+  return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 0.1 : 0.5));
 }
 
 export function countValues(integers: Integers): number {

@@ -32,6 +32,8 @@ export interface VariantSource<Code> {
   compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void;
   /** False once the prefetch has ended, or has been dropped. */
   readonly isPrefetching: boolean;
+  /** The same, after dropping a prefetch that no thread has begun. */
+  awaitPrefetch(): boolean;
   /** For an error of the compiler's that fails no launch. */
   report(error: Error): void;
   /** In place of the policy's. */
@@ -112,9 +114,11 @@ export class KernelVariants<Code> {
   }
 
   /** Starts on a variant before any launch needs it. */
-  prefetch(facts: LaunchFacts): void {
+  prefetch(facts: LaunchFacts, isBaseline: boolean): void {
+    if (this.variants.length > 0 || this.demanded.length > 0 || this.source.isPrefetching) return;
     this.prefetched = { facts, integers: [], isScalar: false };
-    this.source.compile({ key: this.prefetched, reason: "prefetch" }, Infinity, (result) => this.addOrReport(result));
+    const decision: Decision = { key: this.prefetched, reason: "prefetch", isBaseline };
+    this.source.compile(decision, Infinity, (result) => this.addOrReport(result));
   }
 
   /** The best code for a launch of `items`. If there is none yet, this sees to it that some is being compiled. */
@@ -177,7 +181,7 @@ export class KernelVariants<Code> {
   private demand(shape: Shape<Code>, items: number): void {
     const serves = (key: VariantKey): boolean => implies(shape.facts, key.facts);
     if ([...this.pending].some(serves)) return;
-    if (this.prefetched && this.source.isPrefetching && serves(this.prefetched)) return;
+    if (this.prefetched && this.source.awaitPrefetch() && serves(this.prefetched)) return;
     const decision = firstVariant(this.demanded, shape.facts);
     this.demanded.push(decision.key);
     this.pending.add(decision.key);

@@ -69,13 +69,16 @@ export class Compiler {
     };
     if (!cached && ++this.compilations === 2) this.onBusy?.();
     if (cached) finish(cached, "cache");
+    else if (task.priority === "prefetch" && !threads?.isUsable) task.dropped();
     else if (!encoded || !threads?.isUsable || !this.usesThread(task, threads)) compileHere();
     else threads.add({ task, encoded, done: (result) => (result ? finish(result, "compiler thread") : compileHere()) });
   }
 
-  /** Those that no thread has begun end with no result. */
-  dropPrefetches(): void {
-    for (const task of this.threads?.remove(({ priority }) => priority === "prefetch") ?? []) task.dropped();
+  /** Drops those that no thread has begun, of one kernel or of all. */
+  dropPrefetches(of?: KernelSource): void {
+    const matches = ({ priority, source }: CompileTask): boolean =>
+      priority === "prefetch" && source === (of ?? source);
+    for (const task of this.threads?.remove(matches) ?? []) task.dropped();
   }
 
   cancel(task: CompileTask): void {
