@@ -1,5 +1,6 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
+import koffi from "koffi";
 import { afterAll } from "vitest";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
@@ -9,7 +10,7 @@ import { openLocalPool } from "../../src/devices/cpu/local-pool.ts";
 import { loadCode } from "../../src/devices/cpu/machine-code.ts";
 import { X64_LEVEL } from "../../src/devices/cpu/native-device.ts";
 import { FAILURES } from "../../src/devices/cpu/native-executor.ts";
-import { JOB_FLAG, POOL_CALL } from "../../src/devices/cpu/pool-protocol.ts";
+import { JOB_FLAG, POOL, POOL_CALL } from "../../src/devices/cpu/pool-protocol.ts";
 import { createRunner } from "../../src/devices/wasm/runner.ts";
 import { WasmMemory } from "../../src/devices/wasm/wasm-memory.ts";
 import { Builder } from "../../src/ir/core/builder.ts";
@@ -57,6 +58,16 @@ function x64(lanes, features) {
   };
   const kind = features.avx512 ? "AVX-512" : "AVX2";
   return { name: `${lanes} lanes of ${kind}`, kind, lanes, hasFma: true, load };
+}
+
+/** One page of the pool's memory, between two that cannot be read. */
+export function mapFencedPages() {
+  const pageBytes = 4096;
+  const { segment, offsetBytes } = pool.mapPrivate(POOL.GUARD_BYTES);
+  const address = segment.address + offsetBytes + pageBytes;
+  const mprotect = koffi.load("libc.so.6").func("int mprotect(uintptr_t, size_t, int)");
+  for (const fence of [address - pageBytes, address + pageBytes]) mprotect(fence, pageBytes, 0);
+  return { address, bytes: new Uint8Array(segment.buffer, offsetBytes + pageBytes, pageBytes) };
 }
 
 export const BACKENDS = [

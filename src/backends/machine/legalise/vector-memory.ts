@@ -9,9 +9,6 @@ import { branchBetween, EXPANDED, intrinsic, laneNumbers } from "./expand.ts";
 /** The intrinsic (vector, i32 lane), for a lane that is not a constant. */
 export const EXTRACT_AT = "extractAt";
 
-/** An address with this bit set is at least 3 bytes into its page, and one without it is at least 3 from the end. */
-const MIDDLE_OF_PAGE = 2048;
-
 export function scatterByLanes({ args: [base, indices, values, mask], attr }: Inst<"scatter">, build: Builder): Value {
   const words = asWords(values, build);
   const store = (lane: Value): void => {
@@ -36,21 +33,35 @@ export function gatherByLanes({ type, args: [base, indices], attr }: Inst<"gathe
   return build.convert("trunc", build.vector(lanes), type);
 }
 
-/** Gathers bytes or 16-bit values as the 32-bit words that begin or end with them, whichever stays in the page. */
+/** Gathers bytes or 16-bit values as the aligned 32-bit words that hold them, which never reach into another page. */
 export function gatherThroughWords({ type, args: [base, indices, mask], attr }: Inst<"gather">, build: Builder): Value {
-  const { lanes, bits } = type;
-  const extraBytes = 4 - bits / 8;
-  const shift = Math.log2(attr.scaleBytes);
-  const offsets = extraBytes % attr.scaleBytes === 0 ? undefined : build.op("shl", widened(indices, build), shift);
-  if (offsets) return build.emit("gather", type, [base, offsets, mask], { ...attr, scaleBytes: 1 });
+  const words = withLanes(I32, type.lanes);
+  let offsets = build.splat(build.op("and", build.convert("trunc", base, I32), 3), type.lanes);
+  let wordIndices = indices;
+  if (attr.scaleBytes < 4) {
+    // The index is divided before anything is added to it, since it may be at either end of its range.
+    const shift = Math.log2(attr.scaleBytes);
+    const lowBytes = build.op("and", build.op("shl", build.convert("trunc", indices, words), shift), 3);
+    const sums = build.op("add", offsets, lowBytes);
+    const carries = build.convert("zext", build.op("lshr", sums, 2), indices.type);
+    wordIndices = build.op("add", build.op("ashr", indices, 2 - shift), carries);
+    offsets = build.op("and", sums, 3);
+  }
+  const aligned = build.op("and", base, -4);
+  const gather = (start: Value, active: Value): Value =>
+    build.emit("gather", words, [start, wordIndices, active], { ...attr, scaleBytes: Math.max(4, attr.scaleBytes) });
+  const values = build.op("lshr", gather(aligned, mask), build.op("shl", offsets, 3));
+  if (type.bits === 8) return build.convert("trunc", values, type);
 
-  const words = withLanes(I32, lanes);
-  const lowBits = build.op("shl", build.convert("trunc", indices, words), shift);
-  const lowAddress = build.op("add", build.splat(build.convert("trunc", base, I32), lanes), lowBits);
-  const endsWord = build.op("eq", build.op("and", lowAddress, MIDDLE_OF_PAGE), MIDDLE_OF_PAGE);
-  const starts = build.select(endsWord, build.op("sub", indices, extraBytes >> shift), indices);
-  const loaded = build.emit("gather", words, [base, starts, mask], attr);
-  return build.convert("trunc", build.select(endsWord, build.op("lshr", loaded, 8 * extraBytes), loaded), type);
+  const straddles = build.op("and", mask, build.op("eq", offsets, 3));
+  const withHighBytes = (): Value =>
+    build.op("or", values, build.op("shl", gather(build.op("add", aligned, 4), straddles), 8));
+  const isMisaligned = build.emit("anyLane", scalarOf(mask.type), [straddles], undefined);
+  return build.convert(
+    "trunc",
+    branchBetween(build, isMisaligned, withHighBytes, () => values),
+    type,
+  );
 }
 
 export function maskedLoadByGather({ type, args: [address, mask], attr }: Inst<"maskedLoad">, build: Builder): Value {
