@@ -42,7 +42,7 @@ export function decodeKernel({ nodes, offsets }: EncodedKernel, known: Map<numbe
   const { program, kernel } = objectOf(nodes[0].id) as { program: CompiledProgram; kernel: Kernel };
   const placed = new Map(offsets.map(([id, offset]) => [objectOf(id) as Variable, offset]));
   return {
-    program: { ...program, module: { functions: [], variables: [...placed.keys()], kernels: [kernel] } },
+    program: { ...program, units: [], module: { functions: [], variables: [...placed.keys()], kernels: [kernel] } },
     kernel,
     offsetOf: (variable) => defined(placed.get(variable), `the offset of '${variable.name}'`),
   };

@@ -62,7 +62,8 @@ let lastId = 0;
 export function encodeKernel({ program, kernel, offsetOf }: KernelSource): EncodedKernel {
   const nodes: EncodedNode[] = [];
   const offsets: [number, number][] = [];
-  const reached = new Set<object>([{ program: { ...program, units: [], module: undefined }, kernel }]);
+  const settings = Object.fromEntries(Object.entries(program).filter(([, value]) => typeof value !== "object"));
+  const reached = new Set<object>([{ program: settings, kernel }]);
   for (const object of reached) {
     const encoding = encodings.get(object) ?? encodeNode(object);
     encodings.set(object, encoding);
@@ -104,7 +105,7 @@ function encodeNode(object: object): Encoding {
     if (key === "sourceType") return withoutMembers(value as SourceType);
     if (isFunc(value) || isVariable(value)) return { $: "node", reference: referred.push(value) - 1 } satisfies Escape;
     if ("isFloat" in value) return { $: "type", element: (value as Type).element, lanes: (value as Type).lanes };
-    if (value instanceof Uint8Array) {
+    if (value instanceof Uint8Array && words.length === 0) {
       words = new Int32Array(Math.ceil(value.length / 4));
       new Uint8Array(words.buffer).set(value);
       return { $: "bytes", length: value.length } satisfies Escape;
