@@ -1,4 +1,4 @@
-// Tells whether what was worked out for one launch will do for another.
+// Compares launches, so that one can reuse another's plan.
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import type { Launch, LaunchArgument, MemoryRange } from "../../runtime/device.ts";

@@ -1,4 +1,4 @@
-// Reads off a launch what the compiler can make use of.
+// The facts about a launch that code can be specialised for, and the lattice that they form.
 
 import type { ArgumentFact, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
@@ -71,7 +71,7 @@ export function implies(known: LaunchFacts, assumed: LaunchFacts): boolean {
   );
 }
 
-/** What both imply, but with the image formats and samplers of `a`. */
+/** The join: what both imply, but with the image formats and samplers of `a`. */
 export function commonFacts(a: LaunchFacts, b: LaunchFacts): LaunchFacts {
   const isSameSize = haveSameLocalSize(a, b);
   return {
@@ -86,7 +86,7 @@ export function withoutFormats(facts: LaunchFacts): LaunchFacts {
   return { ...facts, args: facts.args.map(() => UNKNOWN) };
 }
 
-/** Facts count for more than any others that they imply. */
+/** A measure of how specific facts are: it is never less than that of any facts that they imply. */
 export function countAssumptions(facts: LaunchFacts): number {
   const flags = FLAGS.filter((flag) => facts[flag]);
   const args = facts.args.filter(({ kind }) => kind !== "unknown");
@@ -103,7 +103,7 @@ function isSameFact(a: ArgumentFact, b: ArgumentFact): boolean {
   return b.kind === "image" && a.channelOrder === b.channelOrder && a.channelDataType === b.channelDataType;
 }
 
-/** The values of a kernel's scalar integer arguments, in order. One that is left open is undefined. */
+/** The values of a kernel's scalar integer arguments, in order. One that is not assumed is undefined. */
 export type Integers = readonly (number | undefined)[];
 
 export function integerParams({ params }: KernelSignature): number[] {
@@ -126,7 +126,7 @@ export function readIntegers(params: readonly number[], { args }: Launch): Integ
   return integers;
 }
 
-/** What is too large for a `number` is no size or count, and so not worth compiling for. */
+/** Undefined for a value too large for a `number`, which is not a size or a count, and not worth specialising for. */
 function signedValueOf(bytes: Uint8Array): number | undefined {
   let value = (bytes[bytes.length - 1] << 24) >> 24;
   for (let index = bytes.length - 2; index >= 0; index--) value = value * 256 + bytes[index];

@@ -1,8 +1,8 @@
-// Hands out ranges of offsets. The books are kept here, where no kernel can overwrite them.
+// A segregated-fit allocator of ranges of offsets. Its metadata is outside the heap, where no kernel can overwrite it.
 //
 // Free ranges are merged with their neighbours, and binned by the logarithm of their size. A
 // request takes from the smallest bin that can serve it, so memory that was used before, whose
-// pages are warm, goes out ahead of the untouched rest.
+// pages are warm, is reused before untouched memory.
 
 export interface Range {
   readonly start: number;
@@ -23,7 +23,7 @@ export class Heap {
     this.add(whole);
   }
 
-  /** The start of `size` free units, if there are so many in a row. */
+  /** The start of `size` free units, if that many are contiguous. */
   allocate(size: number): number | undefined {
     const range = this.find(size, PROBES) ?? this.find(size, Infinity);
     if (!range) return undefined;

@@ -1,4 +1,4 @@
-// What a kernel and the functions that it calls use, as written.
+// The memory and features that a kernel and its callees use, before optimisation.
 
 import type { Func, Value, Variable } from "../../ir/core/module.ts";
 

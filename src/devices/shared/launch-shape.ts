@@ -11,7 +11,7 @@ const MAX_CHOSEN_ITEMS = 256;
 const IDEAL_ITEMS = 128;
 const GROUPS_PER_THREAD = 4;
 
-/** From this many work-items, it pays to compile again for a few groups that are left over. */
+/** A launch this large is worth splitting into a bulk and a remainder, which needs code of its own. */
 const ITEMS_WORTH_A_PART = 16384;
 
 /** A box of groups that are all of one size. */
@@ -44,7 +44,7 @@ function divisorsUpTo(value: number, limit: number): number[] {
   return divisors;
 }
 
-/** The groups that a launch is best run in if its kernel cannot tell, or undefined if it is too small for them. */
+/** The best local size for a kernel that cannot observe it. Undefined if the launch is too small for that size. */
 export function idealLocalSize(globalSize: Triple, threads: number): Triple | undefined {
   const fewestItems = Math.max(ITEMS_WORTH_A_PART, IDEAL_ITEMS * GROUPS_PER_THREAD * threads);
   return globalSize[0] >= 4 * IDEAL_ITEMS && volume(globalSize) >= fewestItems ? [IDEAL_ITEMS, 1, 1] : undefined;

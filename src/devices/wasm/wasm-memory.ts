@@ -1,4 +1,4 @@
-// The CPU device's memory: one WebAssembly memory that never grows, and an allocator over it.
+// The WebAssembly device's memory, and a tool's arena: one WebAssembly memory that never grows, and an allocator over it.
 //
 // The system commits a page when it is first touched, which is ten times slower than writing to
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
@@ -17,7 +17,7 @@ const SHARED_BYTES = 2 ** 32;
 /** For a browser page that may not share memory, where engines may commit all of it at once. */
 const UNSHARED_BYTES = 2 ** 28;
 const MAX_KEPT_BYTES = 2 ** 29;
-/** Launch blocks up to this size, which is nearly all, come from a stock that is cheaper than the heap. */
+/** Launch blocks up to this size, which is nearly all, come from a free list, which is cheaper than the heap. */
 const USUAL_LAUNCH_BLOCK_BYTES = 768;
 const SPARE_LAUNCH_BLOCKS = 512;
 

@@ -133,7 +133,7 @@ export function isDescriptorPath(path: string): boolean {
   return /^\/(dev\/(std(in|out|err)$|fd\/)|proc\/self\/)/.test(path);
 }
 
-/** A descriptor, a pipe or a device. It has no name of its own, or cannot be gone through twice. */
+/** A descriptor, a pipe or a device. It cannot be rewritten or read twice. */
 export function isStream(path: string): boolean {
   try {
     return isDescriptorPath(path) || !statSync(path).isFile();
