@@ -15,6 +15,12 @@ kernel void mark(global int *flags) {
   flags[get_global_id(0)] = 1;
 }""").build().mark
 `;
+const SCANS = `import pyopencl.scan
+x = array.arange(queue, 5003, dtype=numpy.int32)
+array.cumsum(x).get()
+pyopencl.scan.GenericScanKernel(
+  queue.context, numpy.int32, arguments="int *x", input_expr="x[i]", is_segment_start_expr="i % 50 == 0",
+  scan_expr="across_seg_boundary ? b : a + b", neutral="0", output_statement="x[i] = item")(x).wait()`;
 const ownLine = ({ host }) => host.find(({ file }) => file === "app.py").line;
 const check = (text, ...options) =>
   newProject({ "app.py": SETUP + text }).findings("check", ...options, PYTHON, "app.py");
@@ -52,8 +58,34 @@ array.empty(queue, 1001, numpy.int32, allocator=pool) * 2`);
     expect(findings.map(ownLine)).toEqual([10]);
   });
 
-  test("its own scan passes", async () => {
-    expect(await check("array.cumsum(array.arange(queue, 9000, dtype=numpy.int32)).get()")).toMatchObject({
+  test("a linked program, with an image and SVM, is captured and replayed", async () => {
+    const project = newProject({
+      "app.py": `${SETUP}
+context = queue.context
+units = ["int index_of(float f) { return f; }", """int index_of(float);
+kernel void k(read_only image2d_t image, sampler_t sampler, global int *out) {
+  out[index_of(read_imagef(image, sampler, (int2)(1, 1)).x)] = 1;
+}"""]
+kernel = pyopencl.link_program(context, [pyopencl.Program(context, unit).compile() for unit in units]).k
+image = pyopencl.image_from_array(context, numpy.float32([[0, 0], [0, 9]]))
+sampler = pyopencl.Sampler(context, False, pyopencl.addressing_mode.CLAMP, pyopencl.filter_mode.NEAREST)
+shared = pyopencl.csvm_empty(context, 8, numpy.int32)
+kernel(queue, (1,), None, image, sampler, pyopencl.SVM(shared[2:])).wait()`,
+    });
+    const [first] = (await project.findings("check", "--capture", "saved", PYTHON, "app.py")).findings;
+    expect(first).toMatchObject({
+      kind: "out-of-bounds",
+      description: expect.stringContaining("out[9]"),
+      file: "app.py",
+      line: 11,
+    });
+    expect((await project.findings("sim", first.capture)).findings).toMatchObject([
+      { description: first.description, line: 11 },
+    ]);
+  });
+
+  test("its own scans pass", async () => {
+    expect(await check(SCANS)).toMatchObject({
       status: 0,
       findings: [],
     });

@@ -13,7 +13,8 @@ const MAX_TOTAL_BYTES = 64 << 20;
 const KERNEL_FILE = /\.(cl|clh|ocl|opencl)$/i;
 const HOST_FILE = /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|in|txt|py|pyx|rs|go|java|kt|cs|jl|lua|rb|f90|[cm]?[jt]s)$/i;
 /** Hidden folders and other people's code. */
-const SKIPPED_FOLDER = /^(\..*|node_modules|site-packages|dist-packages|__pycache__|CMakeFiles|_deps)$/;
+const SKIPPED_FOLDER =
+  /^(\..*|node_modules|site-packages|dist-packages|__pycache__|CMakeFiles|_deps|pyopencl-compiler-cache.*)$/;
 const SYSTEM_FOLDER = /^\/(proc|sys|dev|run|usr\/(include|lib|share))$/;
 /** A folder with one of these holds copies of sources: a build tree, or a capture. */
 const COPIES_MARK = /^(CMakeCache\.txt|build\.ninja|launch\.sim)$/;
