@@ -7,6 +7,8 @@ import { defined } from "../../support/assert.ts";
 import type { MachineBlock, MachineLoop } from "./function.ts";
 
 const ASSUMED_TRIP_COUNT = 8;
+/** Repeated halving must not underflow: the register allocator takes a spill cost of 0 to mean "never spilled". */
+const MIN_FREQUENCY = 2 ** -500;
 
 export interface Placement<I> {
   /** An empty machine block for each reachable block, in the order of their code. */
@@ -35,7 +37,7 @@ export function placeBlocks<I>(fn: Func): Placement<I> {
     for (const block of blocks) {
       const own = forest.loopOf(block);
       if (own === loop) {
-        const frequency = frequencyOf(block);
+        const frequency = Math.max(MIN_FREQUENCY, frequencyOf(block));
         placed.set(block, {
           index: placed.size,
           loop: machineLoop,

@@ -64,7 +64,7 @@ export interface MachineBlock<I> {
   /** In the function's list. */
   readonly index: number;
   readonly loop: MachineLoop | undefined;
-  /** An estimate of how often it runs for each call. */
+  /** An estimate of how often it runs for each call. Always above 0. */
   readonly frequency: number;
   params: VirtualRegister[];
   /** The last one picks an edge or leaves the function, and has no operands. */

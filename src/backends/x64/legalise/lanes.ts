@@ -4,10 +4,17 @@ import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, FALSE, integerValue, isLiteral, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I32, withLanes } from "../../../ir/core/types.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
+import type { X64Features } from "../features.ts";
 
-/** Reduces a comparison of integer vectors to `eq` and `slt`. Selection usually absorbs the negations. */
-export function expandComparison({ op, args: [a, b] }: Value, build: Builder): Value | undefined {
+/** Compares masks by `xor` and, for AVX2, integer vectors by `eq` and `slt`. Selection usually absorbs the negations. */
+export function expandComparison(
+  { op, args: [a, b] }: Value,
+  build: Builder,
+  features: X64Features,
+): Value | undefined {
   const { type } = a;
+  if (type.bits === 1) return build.op("xor", a, op === "eq" ? build.not(b) : b);
+  if (features.avx512) return undefined;
   const signBit = 1n << BigInt(type.bits - 1);
   const flipped = (value: Value): Value => {
     const known = integerValue(value);

@@ -42,7 +42,7 @@ function expand(inst: Value, build: Builder, features: X64Features): Value | und
     case "integer":
       return inst.type.lanes === 1 ? expandScalarInteger(inst, build) : expandVectorInteger(inst, build, features);
     case "compare":
-      return features.avx512 || inst.type.lanes === 1 ? undefined : expandComparison(inst, build);
+      return inst.type.lanes === 1 ? undefined : expandComparison(inst, build, features);
     case "convert":
       return expandConversion(inst, build, features);
     case "special":

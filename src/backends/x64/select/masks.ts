@@ -75,9 +75,13 @@ export function selectSelect(select: Selector, inst: Value): VirtualRegister {
   return select.emit(`vblendv${width}`, type, size, [ifFalse, ifTrue, mask]);
 }
 
-/** Under AVX2, a mask of four 64-bit lanes as one of four 32-bit lanes. */
-export function narrowMask(select: Selector, mask: Value): VirtualRegister {
-  return permuteWords(select, mask, mask, [0, 2, 4, 6, 0, 2, 4, 6]);
+/** Under AVX2 a mask always fills 32 bytes, so for `data` of 16 bytes its four lanes are narrowed to 32 bits. */
+export function maskFor(select: Selector, mask: Value, data: Type): VirtualRegister {
+  if (bytesOf(data) === 32) return select.register(mask);
+  const known = constantLanes(mask)?.map((lane) => -lane);
+  return known
+    ? select.constant(integerType(32, 4), known)
+    : permuteWords(select, mask, mask, [0, 2, 4, 6, 0, 2, 4, 6]);
 }
 
 /** Computes `ifTrue` under the write mask, if it is one instruction that nothing else needs. */

@@ -8,7 +8,7 @@ import { laneNumbers } from "../../machine/legalise/expand.ts";
 import { RAX } from "../encode/operands.ts";
 import { type Address, argumentAddress, type Modifiers } from "../instruction.ts";
 import { matchAddress, splitDisplacement } from "./addresses.ts";
-import { narrowMask } from "./masks.ts";
+import { maskFor } from "./masks.ts";
 import { bytesOf } from "./representation.ts";
 import type { Input, Selector } from "./selector.ts";
 import { permuteWords } from "./shuffles.ts";
@@ -54,7 +54,7 @@ function packSmallLanes(select: Selector, value: Value): VirtualRegister {
 
 export function selectMaskedLoad(select: Selector, { type, args: [address, mask] }: Value): VirtualRegister {
   if (select.features.avx512) return load(select, type, matchAddress(select, address), { mask: select.register(mask) });
-  return select.emit("vmaskmovps", type, 32, [mask, matchAddress(select, address)]);
+  return select.emit("vmaskmovps", type, bytesOf(type), [maskFor(select, mask, type), matchAddress(select, address)]);
 }
 
 export function selectMaskedStore(select: Selector, [address, values, mask]: readonly Value[]): void {
@@ -68,7 +68,7 @@ export function selectGather(
 ): VirtualRegister {
   const { avx512 } = select.features;
   const { address, suffix, size } = indexedAccess(select, base, indices, type, attr.scaleBytes);
-  const lanes = !avx512 && bytesOf(type) < 32 ? narrowMask(select, mask) : mask;
+  const lanes = avx512 ? mask : maskFor(select, mask, type);
   const modifiers = { form: "gather", temporary: select.newRegister(mask.type) } as const;
   return select.emit(`vpgather${suffix}${avx512 ? ".evex" : ""}`, type, size, [address, lanes], modifiers);
 }
