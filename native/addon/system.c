@@ -100,12 +100,12 @@ static napi_value spin(const Arguments *arguments) {
   _Atomic uint32_t *control = address(arguments, 0);
   uint32_t tail = control[LAYOUT_RING_TAIL_OFFSET / 4];
   double now, end = now_microseconds() + (double)integer(arguments, 1);
+  bool yields = integer(arguments, 2);
   do {
     uint32_t core = os_current_core();
     if (control[LAYOUT_SERVER_CORE_OFFSET / 4] != core) control[LAYOUT_SERVER_CORE_OFFSET / 4] = core;
-    if (control[LAYOUT_KEEP_SPINNING_OFFSET / 4]) sched_yield();
-    else if (control[LAYOUT_HOST_CORE_OFFSET / 4] == core) return number(arguments, -1);
-    os_pause();
+    if (yields || control[LAYOUT_HOST_CORE_OFFSET / 4] == core) sched_yield();
+    else os_pause();
     now = now_microseconds();
   } while (control[LAYOUT_RING_HEAD_OFFSET / 4] == tail && now < end);
   return number(arguments, now);

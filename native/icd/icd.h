@@ -114,7 +114,8 @@ typedef struct {
   uint32_t barrier;
   bool has_barrier;
   Replay latest_replay;
-  uint32_t used_mailboxes, free_mailbox_count;
+  _Atomic uint32_t used_mailboxes;
+  uint32_t free_mailbox_count;
   uint16_t free_mailboxes[LAYOUT_MAILBOX_COUNT];
   uint32_t next_event, event_capacity, busy_events_seen;
   CacheEntry cache[CACHE_SETS][CACHE_WAYS];

@@ -103,12 +103,15 @@ static bool help(Guest *guest, const Mailbox *mailbox) {
   return pool_help(guest, awaited ? &(uint32_t){(uint32_t)awaited} : NULL);
 }
 
-// Spinning on the server's core would only keep the answer from coming. Yielding is no cure: on a loaded machine it
-// gives some other program a whole time slice, whereas a sleeper is woken at once.
-static bool should_spin(const Connection *connection, int64_t idle_since) {
-  if (*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET) && !connection->lost) return !sched_yield();
-  os_pause();
-  return os_now() - idle_since < SPIN_NANOSECONDS && *control_word(connection, LAYOUT_SERVER_CORE_OFFSET) != os_current_core();
+// On a loaded machine a yield may give some other program a whole time slice, so it is only for when the server or
+// a worker may be waiting for this core. False when it is time to sleep instead.
+static bool spin_once(const Connection *connection, int64_t idle_since) {
+  uint32_t server_core = *control_word(connection, LAYOUT_SERVER_CORE_OFFSET);
+  bool has_jobs = connection->jobs->completed != connection->jobs->submitted;
+  if (!server_core || server_core == os_current_core() || has_jobs || connection->used_mailboxes > 1) sched_yield();
+  else os_pause();
+  if (*control_word(connection, LAYOUT_KEEP_SPINNING_OFFSET) && !connection->lost) return true;
+  return os_now() - idle_since < SPIN_NANOSECONDS;
 }
 
 static void spin_until_full(Connection *connection, const Mailbox *mailbox) {
@@ -118,7 +121,7 @@ static void spin_until_full(Connection *connection, const Mailbox *mailbox) {
     // Even with the answer here: the call may have been a short launch, which the server has left to this thread.
     bool has_helped = help(&guest, mailbox);
     if (has_helped) idle_since = os_now();
-    if (is_full || (!has_helped && !should_spin(connection, idle_since))) break;
+    if (is_full || (!has_helped && !spin_once(connection, idle_since))) break;
   }
   pool_leave(&guest);
 }

@@ -2,7 +2,10 @@
 // which takes longer than many kernels do.
 #include "internal.h"
 
-enum { SPIN_NANOSECONDS = 100 * 1000 };
+#include <sched.h>
+
+// After the first, a thread that waits yields, since the worker that it waits for may need its core.
+enum { BUSY_NANOSECONDS = 10 * 1000, SPIN_NANOSECONDS = 100 * 1000 };
 
 Guest pool_enter(Pool *pool) {
   bool is_guest = atomic_compare_exchange_strong(&pool->ring->has_guest, &(uint32_t){false}, true);
@@ -70,6 +73,7 @@ static void help_until(Pool *pool, uint32_t awaited) {
     if (pool_help(&guest, &awaited)) idle_since = 0;
     else if (!idle_since) idle_since = os_now();
     else if (os_now() - idle_since > SPIN_NANOSECONDS) break;
+    else if (os_now() - idle_since > BUSY_NANOSECONDS) sched_yield();
     else os_pause();
   }
   pool_leave(&guest);

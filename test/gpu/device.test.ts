@@ -84,12 +84,13 @@ describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
     expect(counts.findIndex((count, i) => count !== widths.filter((width) => i < width * rows).length)).toBe(-1);
   });
 
-  test("a buffer may be larger than the CPU device's memory, which says so if it is asked to hold it", async () => {
+  test("both devices can work on a buffer of over 4 GiB", async () => {
     const at = 5 * 2 ** 30;
     const buffer = filled(at + 4, 0);
     await launch(gpu, "last", buffer, 1, BigUint64Array.of(BigInt(at)));
     expect([...(await read(rangeOf(buffer, at), new Uint8Array(4)))]).toEqual([7, 0, 0, 0]);
-    expect((await launch(cpu, "add", buffer, 1)).failure).toMatch(/no room for a copy of a GPU buffer/);
+    await launch(cpu, "last", buffer, 1, BigUint64Array.of(BigInt(at + 1)));
+    expect([...(await read(rangeOf(buffer, at), new Uint8Array(4)))]).toEqual([7, 7, 0, 0]);
   });
 
   test("running out of memory is named", () => {

@@ -4,9 +4,9 @@ import { LAYOUT } from "../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 
 /** Long enough for a host thread that had gone to sleep to wake and call again. */
-const SPIN_MICROSECONDS = 100;
+const SPIN_MICROSECONDS = 200;
 /** While kernels run, spinning takes a core from a worker, so it only serves to catch short ones. */
-const SPIN_BESIDE_KERNELS_MICROSECONDS = 20;
+const SPIN_BESIDE_KERNELS_MICROSECONDS = 50;
 /** Waking two sleeping cores can take a millisecond, which matters beside any GPU kernel shorter than this. */
 const SPIN_BESIDE_GPU_MICROSECONDS = 100_000;
 const SPIN_AFTER_GPU_MICROSECONDS = 10_000;
@@ -41,9 +41,11 @@ export class Spinner {
     const isForGpu = usesGpu && idle < (kernelsRun ? SPIN_BESIDE_GPU_MICROSECONDS : SPIN_AFTER_GPU_MICROSECONDS);
     if (control[KEEP_SPINNING] !== Number(isForGpu)) control[KEEP_SPINNING] = Number(isForGpu);
     const left = (kernelsRun ? SPIN_BESIDE_KERNELS_MICROSECONDS : SPIN_MICROSECONDS) - idle;
-    const now = isForGpu || left > 0 ? addon.spin(controlAddress, kernelsRun || isForGpu ? 0 : left) : -1;
-    if (now < 0) control[SERVER_CORE] = 0;
-    else this.now = now;
-    return now >= 0;
+    if (!isForGpu && left <= 0) {
+      control[SERVER_CORE] = 0;
+      return false;
+    }
+    this.now = kernelsRun || isForGpu ? addon.spin(controlAddress, 0, 1) : addon.spin(controlAddress, left, 0);
+    return true;
   }
 }

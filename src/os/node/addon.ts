@@ -29,9 +29,9 @@ export interface Addon extends PoolFunctions {
   microseconds(): number;
   /**
    * Waits, for a moment at least, until the ring has a request or the time is up. Then reads the monotonic clock.
-   * Gives -1 at once if that would keep the host off its core.
+   * It yields if told to, or if the host is on this core.
    */
-  spin(controlAddress: number, microseconds: number): number;
+  spin(controlAddress: number, microseconds: number, yields: 0 | 1): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */
