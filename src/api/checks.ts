@@ -4,6 +4,7 @@ import type { Triple } from "../ir/core/kernel.ts";
 import * as CL from "../runtime/constants.ts";
 import type { Context } from "../runtime/objects/context.ts";
 import type { PlatformDevice } from "../runtime/objects/platform.ts";
+import type { Resource } from "../runtime/objects/resource.ts";
 import { ClError, type Counted, type Handle, type ListRequest, type Properties, type Sizes } from "./convention.ts";
 import { devices, hex } from "./handles.ts";
 
@@ -53,7 +54,7 @@ export function checkUserData(callback: unknown, hasUserData: boolean): void {
   if (callback === null && hasUserData) throw invalidValue("pfn_notify is NULL, but user_data is not");
 }
 
-export function checkSameContext(object: { readonly context: Context }, context: Context, parameter: string): void {
+export function checkSameContext(object: { readonly context: Resource }, context: Context, parameter: string): void {
   if (object.context !== context) throw new ClError(CL.INVALID_CONTEXT, `${parameter} belongs to another context`);
 }
 

@@ -1,9 +1,9 @@
 // Buffers that stay on the device between runs.
 
+import { transferCommand } from "../runtime/commands/array-transfer.ts";
 import { execute } from "../runtime/commands/execute.ts";
-import { transferCommand } from "../runtime/memory/array-memory.ts";
-import { type Box, fillBox, rangeOf } from "../runtime/memory/box.ts";
-import { BufferObject, type MemoryObject } from "../runtime/memory/memory.ts";
+import { fillBox } from "../runtime/memory/box.ts";
+import { type Box, BufferObject, type MemoryObject, rangeOf } from "../runtime/memory/memory.ts";
 import type { LibraryDevice } from "./device.ts";
 import { Handle } from "./handle.ts";
 import type { DeviceBuffer, TypedArray } from "./types.ts";

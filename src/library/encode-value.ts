@@ -1,7 +1,7 @@
 // Lays a JavaScript value out as the bytes of an OpenCL C type.
 
 import type { ScalarName, SourceType } from "../ir/core/debug.ts";
-import { bytesOf } from "../runtime/memory/array-memory.ts";
+import { bytesOf } from "../runtime/commands/array-transfer.ts";
 import { halfBits } from "../runtime/memory/pixel.ts";
 import { checkKeys, isPlainObject, isTypedArray, mismatch } from "./validation.ts";
 

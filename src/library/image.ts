@@ -2,8 +2,8 @@
 
 import { CHANNEL_ORDERS, CHANNEL_TYPES, findImageFormat, type ImageFormat } from "../builtins/image/formats.ts";
 import type { ImageKind } from "../ir/core/kernel.ts";
+import { transferCommand } from "../runtime/commands/array-transfer.ts";
 import * as CL from "../runtime/constants.ts";
-import { transferCommand } from "../runtime/memory/array-memory.ts";
 import { ImageObject, imageBytes, MAX_IMAGE_BYTES } from "../runtime/objects/image.ts";
 import { type ArrayType, initialise } from "./buffer.ts";
 import type { LibraryDevice } from "./device.ts";

@@ -1,8 +1,8 @@
 // Built programs, and the commands that one `run` turns into.
 
 import type { KernelSignature } from "../ir/core/kernel.ts";
+import { transferCommand } from "../runtime/commands/array-transfer.ts";
 import type { LaunchCommand } from "../runtime/commands/command.ts";
-import { transferCommand } from "../runtime/memory/array-memory.ts";
 import { Kernel } from "../runtime/objects/kernel.ts";
 import { Program as RuntimeProgram } from "../runtime/objects/program.ts";
 import { defined } from "../support/assert.ts";

@@ -5,7 +5,8 @@ import type { CompiledProgram } from "../compiler/program/program.ts";
 import type { Triple } from "../ir/core/kernel.ts";
 import type { Variable } from "../ir/core/module.ts";
 import type { Target } from "../target/target.ts";
-import type { HostMemory, Pitched } from "./memory/host-memory.ts";
+import type { HostMemory } from "./memory/host-memory.ts";
+import type { Pitched, SegmentRange } from "./memory/segment.ts";
 
 export interface DeviceInfo {
   readonly name: string;
@@ -21,28 +22,6 @@ export interface DeviceInfo {
   readonly constantMemoryBytes?: number;
   readonly printfBufferBytes: number;
   readonly target: Target;
-}
-
-/** A stretch of device memory. */
-export interface Segment {
-  /** Of its first byte, as the host program and the engine see it. */
-  readonly address: number;
-  /** Tools and the GPU's driver use this. The private memory of another process has none. */
-  readonly buffer: ArrayBufferLike;
-  readonly engine: CopyEngine;
-}
-
-/** Offsets here are addresses. Commands happen in the order of the calls, and `done` may be called at once. */
-export interface CopyEngine {
-  copy(region: Triple, target: Pitched, source: Pitched, done: () => void): void;
-  /** A row holds a whole number of patterns. */
-  fill(region: Triple, target: Pitched, pattern: Uint8Array, done: () => void): void;
-}
-
-export interface SegmentRange {
-  readonly segment: Segment;
-  readonly offsetBytes: number;
-  readonly sizeBytes: number;
 }
 
 export interface Allocation {

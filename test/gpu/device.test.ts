@@ -2,10 +2,9 @@
 
 import { describe, expect, test } from "vitest";
 import { createPlatform } from "../../src/platform/create-platform.ts";
+import { transferCommand } from "../../src/runtime/commands/array-transfer.ts";
 import * as CL from "../../src/runtime/constants.ts";
-import { transferCommand } from "../../src/runtime/memory/array-memory.ts";
-import { rangeOf } from "../../src/runtime/memory/box.ts";
-import { BufferObject } from "../../src/runtime/memory/memory.ts";
+import { BufferObject, rangeOf } from "../../src/runtime/memory/memory.ts";
 import { Context } from "../../src/runtime/objects/context.ts";
 import { Kernel } from "../../src/runtime/objects/kernel.ts";
 import { Program } from "../../src/runtime/objects/program.ts";

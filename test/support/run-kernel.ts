@@ -10,7 +10,7 @@ import { MAX_ALIGN_BYTES } from "../../src/ir/core/launch-block.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
 import { createCpuDevice } from "../../src/platform/cpu-device.ts";
 import type { Device, Launch, LaunchArgument, MemoryRange } from "../../src/runtime/device.ts";
-import { packed } from "../../src/runtime/memory/box.ts";
+import { packed } from "../../src/runtime/memory/segment.ts";
 import { FINDING_KINDS, type Finding } from "../../src/support/finding.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
 import { WASM_TARGET } from "../../src/target/cpu.ts";

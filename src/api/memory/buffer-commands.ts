@@ -2,9 +2,11 @@
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import * as CL from "../../runtime/constants.ts";
-import { type Box, rangeOf, spanBytes } from "../../runtime/memory/box.ts";
-import type { HostMemory, Pitched } from "../../runtime/memory/host-memory.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import type { BufferObject } from "../../runtime/memory/memory.ts";
+import { type Box, rangeOf } from "../../runtime/memory/memory.ts";
+import type { Pitched } from "../../runtime/memory/segment.ts";
+import { spanBytes } from "../../runtime/memory/segment.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
 import { checkSameContext, invalidValue, required, requiredTriple } from "../checks.ts";
 import type { Blocking, Handle, Sizes } from "../convention.ts";

@@ -1,9 +1,11 @@
 // Reading, writing, copying, filling and mapping images.
 
 import * as CL from "../../runtime/constants.ts";
-import { type Box, packed, spanBytes } from "../../runtime/memory/box.ts";
-import type { HostMemory, Pitched } from "../../runtime/memory/host-memory.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import type { Box } from "../../runtime/memory/memory.ts";
 import { encodePixel } from "../../runtime/memory/pixel.ts";
+import type { Pitched } from "../../runtime/memory/segment.ts";
+import { packed, spanBytes } from "../../runtime/memory/segment.ts";
 import type { ImageObject } from "../../runtime/objects/image.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
 import { checkSameContext, invalidValue, required, requiredTriple } from "../checks.ts";

@@ -1,9 +1,10 @@
 // The rules that buffers, images and SVM share: flags, host pointers, bounds, patterns and maps.
 
 import * as CL from "../../runtime/constants.ts";
-import { type Box, overlap, transferBox } from "../../runtime/memory/box.ts";
-import type { HostMemory, Pitched } from "../../runtime/memory/host-memory.ts";
-import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import { overlap, transferBox } from "../../runtime/memory/box.ts";
+import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import type { Box, MemoryObject } from "../../runtime/memory/memory.ts";
+import type { Pitched } from "../../runtime/memory/segment.ts";
 import { checkBits, invalidValue, isPowerOfTwo, required } from "../checks.ts";
 import { type Blocking, ClError, type Handle } from "../convention.ts";
 import { publish } from "../handles.ts";

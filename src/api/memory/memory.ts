@@ -88,5 +88,5 @@ export function clGetMemObjectInfo(handle: Handle, name: number): Uint8Array {
 }
 
 function usesSvmPointer(memory: MemoryObject): boolean {
-  return (memory.flags & CL.MEM_USE_HOST_PTR) !== 0 && memory.context.sharedMemory.find(memory.address) !== undefined;
+  return (memory.flags & CL.MEM_USE_HOST_PTR) !== 0 && memory.storage.isSvm;
 }

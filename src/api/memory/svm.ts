@@ -3,9 +3,8 @@
 import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
-import { type Box, rangeOf } from "../../runtime/memory/box.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
-import { BufferObject, placeOnHost } from "../../runtime/memory/memory.ts";
+import { type Box, BufferObject, placeOnHost, rangeOf } from "../../runtime/memory/memory.ts";
 import type { Context } from "../../runtime/objects/context.ts";
 import { checkBits, counted, invalidValue, isPowerOfTwo, nonEmpty, required } from "../checks.ts";
 import { type Blocking, type Callback, ClError, type Counted, type Handle, type Sizes } from "../convention.ts";

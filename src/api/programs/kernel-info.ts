@@ -2,9 +2,9 @@
 
 import type { KernelParam } from "../../ir/core/kernel.ts";
 import * as CL from "../../runtime/constants.ts";
+import type { LoadedKernel } from "../../runtime/objects/executable.ts";
 import type { Kernel } from "../../runtime/objects/kernel.ts";
 import type { PlatformDevice } from "../../runtime/objects/platform.ts";
-import type { LoadedKernel } from "../../runtime/objects/program.ts";
 import { invalidValue, required, resolveDeviceAmong } from "../checks.ts";
 import { ClError, type Handle } from "../convention.ts";
 import { kernels } from "../handles.ts";

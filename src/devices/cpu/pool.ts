@@ -1,6 +1,6 @@
 // The thread pool (native/pool) as its driver sees it. It is in this process (local-pool.ts), or in the host program.
 
-import type { Segment, SegmentRange } from "../../runtime/device.ts";
+import type { Segment, SegmentRange } from "../../runtime/memory/segment.ts";
 import type { MemoryMapper } from "../wasm/memory-mapper.ts";
 import type { WasmMemory } from "../wasm/wasm-memory.ts";
 import { POOL_CALL, RING, SLOT } from "./pool-protocol.ts";

@@ -11,10 +11,9 @@ import {
   type RemoteBox,
   type RemoteMemory,
   type RemoteTransfer,
-  type SegmentRange,
 } from "../../runtime/device.ts";
-import { spanBytes } from "../../runtime/memory/box.ts";
-import type { Pitched } from "../../runtime/memory/host-memory.ts";
+import type { Pitched } from "../../runtime/memory/segment.ts";
+import { type SegmentRange, spanBytes } from "../../runtime/memory/segment.ts";
 import { defined } from "../../support/assert.ts";
 import type { CudaContext } from "./context.ts";
 import { type Range, RangeSet } from "./range-set.ts";

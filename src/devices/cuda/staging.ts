@@ -2,9 +2,9 @@
 // buffer that the host program can access and the driver has pinned.
 
 import type { Triple } from "../../ir/core/kernel.ts";
-import { DeviceError, type DeviceMemory, type RemoteTransfer, type SegmentRange } from "../../runtime/device.ts";
-import { packed, spanBytes } from "../../runtime/memory/box.ts";
-import type { Pitched } from "../../runtime/memory/host-memory.ts";
+import { DeviceError, type DeviceMemory, type RemoteTransfer } from "../../runtime/device.ts";
+import type { Pitched } from "../../runtime/memory/segment.ts";
+import { packed, type SegmentRange, spanBytes } from "../../runtime/memory/segment.ts";
 import type { CudaContext } from "./context.ts";
 
 const STAGING_BYTES = 16 << 20;

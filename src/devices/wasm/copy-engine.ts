@@ -2,9 +2,8 @@
 
 import { createMove, type Move } from "../../backends/wasm/instructions/move.ts";
 import { type Triple, volume } from "../../ir/core/kernel.ts";
-import type { CopyEngine } from "../../runtime/device.ts";
-import { rowOffset, spanBytes } from "../../runtime/memory/box.ts";
-import type { Pitched } from "../../runtime/memory/host-memory.ts";
+import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
+import { rowOffset, spanBytes } from "../../runtime/memory/segment.ts";
 
 /** Small enough that what is copied from stays in the cache. */
 const FILL_CHUNK_BYTES = 1 << 14;

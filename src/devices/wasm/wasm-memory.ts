@@ -5,7 +5,8 @@
 // only pages that are allocated or kept are writable, so that most wild stores trap.
 
 import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
-import { type Allocation, DeviceError, type Segment } from "../../runtime/device.ts";
+import { type Allocation, DeviceError } from "../../runtime/device.ts";
+import type { Segment } from "../../runtime/memory/segment.ts";
 import { defined } from "../../support/assert.ts";
 import type { CpuMemory } from "../shared/cpu-memory.ts";
 import { Heap } from "../shared/heap.ts";

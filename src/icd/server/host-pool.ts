@@ -5,7 +5,7 @@ import { POOL, POOL_CALL } from "../../devices/cpu/pool-protocol.ts";
 import type { WasmMemory } from "../../devices/wasm/wasm-memory.ts";
 import { environment } from "../../os/node/environment.ts";
 import { allocatePages } from "../../os/node/pages.ts";
-import type { CopyEngine, Segment } from "../../runtime/device.ts";
+import type { CopyEngine, Segment } from "../../runtime/memory/segment.ts";
 import { InternalError } from "../../support/assert.ts";
 import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";

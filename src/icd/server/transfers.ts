@@ -3,8 +3,8 @@
 // either. Transfers stay in order: one thread's must be done before another thread is given any.
 
 import type { Triple } from "../../ir/core/kernel.ts";
-import type { CopyEngine } from "../../runtime/device.ts";
-import type { HostMemory, Pitched, Transfer } from "../../runtime/memory/host-memory.ts";
+import type { HostMemory, Transfer } from "../../runtime/memory/host-memory.ts";
+import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
 import { ACTION } from "../protocol.ts";
 import type { Call } from "./call.ts";
 import type { HostThread } from "./host-thread.ts";

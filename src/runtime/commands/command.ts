@@ -2,13 +2,23 @@
 
 import type { PrintfOutput } from "../../builtins/printf/format.ts";
 import * as CL from "../constants.ts";
-import type { Launch } from "../device.ts";
-import type { Box } from "../memory/box.ts";
-import type { HostMemory, Pitched } from "../memory/host-memory.ts";
-import type { Mapping, MemoryObject } from "../memory/memory.ts";
-import type { BoundArguments } from "../objects/kernel.ts";
-import type { Platform } from "../objects/platform.ts";
-import type { LoadedKernel } from "../objects/program.ts";
+import type { Launch, LaunchArgument } from "../device.ts";
+import type { HostMemory } from "../memory/host-memory.ts";
+import type { Box, Mapping, MemoryObject } from "../memory/memory.ts";
+import type { Pitched } from "../memory/segment.ts";
+import type { LoadedKernel } from "../objects/executable.ts";
+import type { Output } from "../output.ts";
+
+/** A kernel's arguments at one moment. Launches share it until an argument changes. */
+export interface BoundArguments {
+  readonly args: readonly LaunchArgument[];
+  /** The memory objects among them. */
+  readonly memory: readonly MemoryObject[];
+  /** Those that the kernel is declared to be able to change. */
+  readonly written: readonly MemoryObject[];
+  /** Whether any of them is a copy of the host's memory. */
+  readonly hasHostCopy: boolean;
+}
 
 export interface LaunchCommand {
   readonly kind: "launch";
@@ -56,7 +66,7 @@ export function describeFailure({ signature }: LoadedKernel, failure: string): s
   return `kernel '${signature.name}' failed: ${failure}`;
 }
 
-export function printOutput({ output }: Platform, { signature }: LoadedKernel, printed: PrintfOutput): void {
+export function printOutput(output: Output, { signature }: LoadedKernel, printed: PrintfOutput): void {
   if (printed.text.length > 0) output.print(printed.text);
   if (!printed.isTruncated) return;
   output.warn(

@@ -5,24 +5,24 @@
 import * as CL from "../constants.ts";
 import type { LaunchResult } from "../device.ts";
 import { Event } from "../objects/event.ts";
-import type { Queue } from "../objects/queue.ts";
 import { describeFailure, type LaunchCommand, printOutput } from "./command.ts";
+import type { OwningQueue } from "./owning-queue.ts";
 import { announceProgress, countActiveCommand } from "./progress.ts";
 
 export class DirectLaunches {
   /** Those that the device has not reported yet. */
   count = 0;
-  private readonly queue: Queue;
+  private readonly queue: OwningQueue;
   private endedCount = 0;
   /** In order. Each is called when so many have ended. */
   private readonly waiters: { readonly endedCount: number; readonly call: () => void }[] = [];
 
-  constructor(queue: Queue) {
+  constructor(queue: OwningQueue) {
     this.queue = queue;
   }
 
   /** Whether a queue may ever launch directly. Tools must see each command, and a CPU beside a GPU needs copies. */
-  static suits({ context, device, isOutOfOrder }: Queue): boolean {
+  static suits({ context, device, isOutOfOrder }: OwningQueue): boolean {
     return !isOutOfOrder && context.platform.observers.length === 0 && context.hasGpu === (device.info.type === "gpu");
   }
 
@@ -60,7 +60,7 @@ export class DirectLaunches {
 
   private report({ kernel }: LaunchCommand, { output, failure }: LaunchResult): void {
     const { context } = this.queue;
-    if (output) printOutput(context.platform, kernel, output);
+    if (output) printOutput(context.platform.output, kernel, output);
     if (failure === undefined) return;
     const message = describeFailure(kernel, failure);
     context.reportError(message);

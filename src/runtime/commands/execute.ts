@@ -2,9 +2,11 @@
 
 import { unreachable } from "../../support/assert.ts";
 import * as CL from "../constants.ts";
-import { type Box, copyBox, fillBox, packed, remoteBox, remoteOf, transferBox } from "../memory/box.ts";
+import { copyBox, fillBox, remoteBox, remoteOf, transferBox } from "../memory/box.ts";
 import type { Mapping, MemoryObject } from "../memory/memory.ts";
+import { packed } from "../memory/segment.ts";
 import type { Command, LaunchCommand } from "./command.ts";
+import { copyToDevice, copyToHost } from "./host-copies.ts";
 
 /** `done` may be called before this returns. Throws a `DeviceError` if a GPU fails. */
 export function execute(command: Exclude<Command, LaunchCommand>, done: (failure?: string) => void): void {
@@ -13,16 +15,16 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: (failure
     case "write": {
       const { box, host } = command;
       const moved = (failure?: string): void =>
-        failure !== undefined || command.kind === "read" ? done(failure) : updateHost(box, done);
+        failure !== undefined || command.kind === "read" ? done(failure) : copyToHost(box, done);
       if (box.region[0] === 0) done();
       else transferBox(command.kind, box, host, command.hostLayout ?? packed(box.region), moved);
       break;
     }
     case "copy":
-      copyBox(command.source, command.target, () => updateHost(command.target, done));
+      copyBox(command.source, command.target, () => copyToHost(command.target, done));
       break;
     case "fill":
-      fillBox(command.box, command.pattern, () => updateHost(command.box, done));
+      fillBox(command.box, command.pattern, () => copyToHost(command.box, done));
       break;
     case "map":
       map(command.mapping);
@@ -30,7 +32,8 @@ export function execute(command: Exclude<Command, LaunchCommand>, done: (failure
       break;
     case "unmap":
       remoteOf(command.mapping.box)?.unmap(command.mapping);
-      unmap(command.mapping, done);
+      if (command.mapping.flags === CL.MAP_READ) done();
+      else copyToDevice(command.mapping.box, done);
       break;
     case "call":
       fetchForCpu(command.objects, command.objects);
@@ -51,21 +54,8 @@ export function fetchForCpu(objects: readonly MemoryObject[], written: readonly 
   for (const memory of objects) remoteOf(memory.contents)?.fetch(remoteBox(memory.contents), written.includes(memory));
 }
 
-function updateHost(box: Box, done: () => void): void {
-  const { hostCopy } = box.memory.storage;
-  if (hostCopy && box.region[0] > 0) hostCopy.toHost(box, done);
-  else done();
-}
-
-// A mapping is the CPU device's own memory, so only a GPU's object, or one with a host copy, has anything to move.
-
+/** A mapping is the CPU device's own memory, or the host's, so only a GPU's object has anything to move. */
 function map(mapping: Mapping): void {
   const { box, flags } = mapping;
   if (!box.memory.storage.hostCopy) remoteOf(box)?.map(mapping, remoteBox(box), flags !== CL.MAP_READ);
-}
-
-function unmap({ box, flags }: Mapping, done: () => void): void {
-  const { hostCopy } = box.memory.storage;
-  if (hostCopy && flags !== CL.MAP_READ) hostCopy.toDevice(box, done);
-  else done();
 }

@@ -11,9 +11,9 @@ import * as CL from "../constants.ts";
 import { failureOf, type LaunchResult } from "../device.ts";
 import { type Dependent, Event } from "../objects/event.ts";
 import type { PlatformDevice } from "../objects/platform.ts";
-import type { Queue } from "../objects/queue.ts";
 import { type Command, describeFailure, type LaunchCommand, memoryOf, printOutput } from "./command.ts";
 import { execute, fetchForCpu } from "./execute.ts";
+import type { OwningQueue } from "./owning-queue.ts";
 import { announceProgress, countActiveCommand, countDeferredWork } from "./progress.ts";
 
 /** On the clock of `nowNanoseconds`. */
@@ -53,7 +53,7 @@ function schedule(task: Task): void {
 }
 
 export class Task extends Event implements Dependent {
-  readonly queue: Queue;
+  readonly queue: OwningQueue;
   /** In a queue with profiling. */
   readonly profile: Profile | undefined;
   private readonly isWatched: boolean;
@@ -72,7 +72,7 @@ export class Task extends Event implements Dependent {
   private unsettled = 0;
 
   /** The first reference is the scheduler's own. */
-  constructor(queue: Queue, command: Command, options: TaskOptions) {
+  constructor(queue: OwningQueue, command: Command, options: TaskOptions) {
     super(queue.context, options.commandType);
     this.status = CL.QUEUED;
     this.queue = queue.retain();
@@ -196,7 +196,7 @@ export class Task extends Event implements Dependent {
       profile.started = Math.max(result.startNanoseconds, profile.submitted);
       profile.ended = Math.max(result.endNanoseconds, profile.started);
     }
-    if (result.output) printOutput(context.platform, command.kernel, result.output);
+    if (result.output) printOutput(context.platform.output, command.kernel, result.output);
     if (result.failure !== undefined) this.fail(describeFailure(command.kernel, result.failure));
     this.enter("worked");
   }

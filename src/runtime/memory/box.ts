@@ -1,31 +1,10 @@
-// Boxes of bytes in memory objects: what every command but a launch reads or writes. A plain range
-// is a box of one row.
+// Operations on boxes of bytes in memory objects.
 
-import type { Triple } from "../../ir/core/kernel.ts";
-import type { CopyEngine, RemoteBox, RemoteMemory } from "../device.ts";
-import type { HostMemory, Pitched } from "./host-memory.ts";
-import type { MemoryObject } from "./memory.ts";
-
-/** `offsetBytes` counts from the start of `memory`. */
-export interface Box extends Pitched {
-  readonly memory: MemoryObject;
-  /** Bytes in a row, rows in a slice, and slices. */
-  readonly region: Triple;
-}
-
-export function rangeOf(memory: MemoryObject, offsetBytes = 0, sizeBytes = memory.sizeBytes - offsetBytes): Box {
-  return { memory, offsetBytes, rowPitch: sizeBytes, slicePitch: sizeBytes, region: [sizeBytes, 1, 1] };
-}
-
-/** The layout of `region` with no gaps. */
-export function packed(region: Triple, offsetBytes = 0): Pitched {
-  return { offsetBytes, rowPitch: region[0], slicePitch: region[0] * region[1] };
-}
-
-/** From the first byte to the last, gaps included. */
-export function spanBytes(layout: Pitched, region: Triple): number {
-  return (region[2] - 1) * layout.slicePitch + (region[1] - 1) * layout.rowPitch + region[0];
-}
+import type { RemoteBox, RemoteMemory } from "../device.ts";
+import type { HostMemory } from "./host-memory.ts";
+import type { Box } from "./memory.ts";
+import type { CopyEngine, Pitched } from "./segment.ts";
+import { rowOffset, spanBytes } from "./segment.ts";
 
 /** Where the box is in the storage that its memory object may share with others. */
 export function inStorage(box: Box, baseBytes = 0): Pitched {
@@ -116,9 +95,4 @@ export function isPacked(box: Box): boolean {
 
 function rowCount(box: Box): number {
   return box.region[1] * box.region[2];
-}
-
-/** From the first row to another, counting through the slices. */
-export function rowOffset(layout: Pitched, region: Triple, row: number): number {
-  return Math.floor(row / region[1]) * layout.slicePitch + (row % region[1]) * layout.rowPitch;
 }

@@ -2,14 +2,7 @@
 // array in the library. The runtime never touches it, but asks for bytes to be moved.
 
 import type { Triple } from "../../ir/core/kernel.ts";
-import type { Segment } from "../device.ts";
-
-/** Where a box of bytes starts, and how its rows and slices are spaced. */
-export interface Pitched {
-  readonly offsetBytes: number;
-  readonly rowPitch: number;
-  readonly slicePitch: number;
-}
+import type { Pitched, Segment } from "./segment.ts";
 
 export interface Transfer {
   /** Bytes in a row, rows in a slice, and slices. */

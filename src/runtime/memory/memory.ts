@@ -1,13 +1,37 @@
 // Buffers, and what they have in common with images. A memory object is a window on a `Storage`,
 // which sub-buffers and images made from buffers share with their parent.
 
+import type { Triple } from "../../ir/core/kernel.ts";
 import * as CL from "../constants.ts";
 import type { Allocation, LaunchArgument, MemoryRange } from "../device.ts";
-import type { Context } from "../objects/context.ts";
 import { Resource } from "../objects/resource.ts";
-import { type Box, rangeOf } from "./box.ts";
-import { HostCopy } from "./host-copy.ts";
 import type { HostMemory } from "./host-memory.ts";
+import type { Pitched } from "./segment.ts";
+
+/** What a memory object needs of its context. */
+export interface MemoryContext extends Resource {
+  readonly hostCopies: { add(storage: Storage): void; delete(storage: Storage): void };
+  allocate(sizeBytes: number): Allocation | undefined;
+  wrapHostMemory(address: bigint, sizeBytes: number): Allocation | undefined;
+}
+
+/** What every command but a launch reads or writes. A plain range has one row. The offset is within `memory`. */
+export interface Box extends Pitched {
+  readonly memory: MemoryObject;
+  /** Bytes in a row, rows in a slice, and slices. */
+  readonly region: Triple;
+}
+
+export function rangeOf(memory: MemoryObject, offsetBytes = 0, sizeBytes = memory.sizeBytes - offsetBytes): Box {
+  return { memory, offsetBytes, rowPitch: sizeBytes, slicePitch: sizeBytes, region: [sizeBytes, 1, 1] };
+}
+
+/** The host's memory that some storage is a copy of; see commands/host-copies.ts. */
+export interface HostCopy {
+  readonly host: HostMemory;
+  /** Of the first object that was made on it. */
+  readonly contents: Box;
+}
 
 export class Storage {
   readonly allocation: Allocation;
@@ -15,6 +39,8 @@ export class Storage {
   hostCopy: HostCopy | undefined;
   /** The objects without a parent that lie in it. */
   owners = 0;
+  /** Whether clSVMAlloc made it. */
+  isSvm = false;
   /** It was filled when it was made, by no command and with no CL_MEM_*_HOST_PTR flag. */
   isPrefilled = false;
   /** It is SVM that the host may access at any time, without a map. */
@@ -49,7 +75,7 @@ export interface Mapping {
 }
 
 export abstract class MemoryObject extends Resource {
-  readonly context: Context;
+  readonly context: MemoryContext;
   readonly storage: Storage;
   readonly parent: MemoryObject | undefined;
   /** In the storage. */
@@ -64,7 +90,7 @@ export abstract class MemoryObject extends Resource {
   /** All of its contents, without the padding that an image may have. */
   abstract readonly contents: Box;
 
-  constructor(context: Context, placement: Placement, sizeBytes: number, options: MemoryOptions) {
+  constructor(context: MemoryContext, placement: Placement, sizeBytes: number, options: MemoryOptions) {
     super();
     this.context = context.retain();
     this.parent = "parent" in placement ? placement.parent.retain() : undefined;
@@ -87,7 +113,7 @@ export abstract class MemoryObject extends Resource {
 
   /** Makes a new object, which has no parent, a cached copy of `host`. */
   useHostMemory(host: HostMemory): void {
-    this.storage.hostCopy ??= new HostCopy(host, this.contents);
+    this.storage.hostCopy ??= { host, contents: this.contents };
     this.context.hostCopies.add(this.storage);
   }
 
@@ -114,13 +140,13 @@ export abstract class MemoryObject extends Resource {
 }
 
 /** New storage, or undefined when there is no room. */
-export function place(context: Context, sizeBytes: number): NewStorage | undefined {
+export function place(context: MemoryContext, sizeBytes: number): NewStorage | undefined {
   const allocation = context.allocate(sizeBytes);
   return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
 }
 
 /** The host's own memory, or undefined if kernels cannot reach that. */
-export function placeOnHost(context: Context, address: bigint, sizeBytes: number): NewStorage | undefined {
+export function placeOnHost(context: MemoryContext, address: bigint, sizeBytes: number): NewStorage | undefined {
   const allocation = context.wrapHostMemory(address, sizeBytes);
   return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
 }
@@ -130,7 +156,7 @@ export class BufferObject extends MemoryObject {
   readonly contents: Box = rangeOf(this);
 
   /** Undefined when there is no room. */
-  static create(context: Context, sizeBytes: number, options: MemoryOptions = {}): BufferObject | undefined {
+  static create(context: MemoryContext, sizeBytes: number, options: MemoryOptions = {}): BufferObject | undefined {
     const placement = place(context, sizeBytes);
     return placement && new BufferObject(context, placement, sizeBytes, options);
   }

@@ -10,10 +10,21 @@ export interface SharedPointer {
   readonly offsetBytes: number;
 }
 
+export interface SvmObserver {
+  svmAllocated?(buffer: BufferObject): void;
+  /** Before the allocation is released, so that a tool can retain it. */
+  svmFreed?(buffer: BufferObject): void;
+}
+
 export class SharedMemory {
+  private readonly observers: readonly SvmObserver[];
   /** In order of address. */
   private readonly buffers: BufferObject[] = [];
   private largeCount = 0;
+
+  constructor(observers: readonly SvmObserver[]) {
+    this.observers = observers;
+  }
 
   get all(): readonly BufferObject[] {
     return this.buffers;
@@ -29,9 +40,10 @@ export class SharedMemory {
 
   /** Takes over the caller's reference. */
   add(buffer: BufferObject): void {
+    buffer.storage.isSvm = true;
     this.buffers.splice(this.countAtOrBefore(buffer.address), 0, buffer);
     if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount++;
-    for (const observer of buffer.context.platform.observers) observer.svmAllocated?.(buffer);
+    for (const observer of this.observers) observer.svmAllocated?.(buffer);
   }
 
   /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */
@@ -40,7 +52,7 @@ export class SharedMemory {
     if (index < 0 || this.buffers[index].address !== address) return false;
     const [buffer] = this.buffers.splice(index, 1);
     if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount--;
-    for (const observer of buffer.context.platform.observers) observer.svmFreed?.(buffer);
+    for (const observer of this.observers) observer.svmFreed?.(buffer);
     buffer.release();
     return true;
   }

@@ -1,7 +1,7 @@
 // A context: some devices, and the memory that they share.
 
+import { HostCopies } from "../commands/host-copies.ts";
 import type { Allocation, DeviceMemory } from "../device.ts";
-import { HostCopies } from "../memory/host-copy.ts";
 import { SharedMemory } from "../memory/shared-memory.ts";
 import type { Platform, PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
@@ -19,7 +19,7 @@ export class Context extends Resource {
   readonly platform: Platform;
   readonly devices: readonly PlatformDevice[];
   readonly options: ContextOptions;
-  readonly sharedMemory = new SharedMemory();
+  readonly sharedMemory: SharedMemory;
   readonly hostCopies: HostCopies;
   readonly hasGpu: boolean;
   /** Sub-devices share the CPU's, and a GPU's allocations can be brought there. */
@@ -32,6 +32,7 @@ export class Context extends Resource {
     this.options = options;
     const gpu = devices.find(({ info }) => info.type === "gpu");
     this.hasGpu = gpu !== undefined;
+    this.sharedMemory = new SharedMemory(platform.observers);
     this.hostCopies = new HostCopies(this.hasGpu);
     this.memory = (gpu ?? devices[0]).driver.memory;
   }

@@ -3,10 +3,9 @@
 import type { Triple } from "../../ir/core/kernel.ts";
 import * as CL from "../constants.ts";
 import type { ImageLayout, LaunchArgument } from "../device.ts";
-import type { Box } from "../memory/box.ts";
-import { MemoryObject, type MemoryOptions, type Placement } from "../memory/memory.ts";
+import type { Box } from "../memory/memory.ts";
+import { type MemoryContext, MemoryObject, type MemoryOptions, type Placement } from "../memory/memory.ts";
 import { pixelBytes } from "../memory/pixel.ts";
-import type { Context } from "./context.ts";
 
 /** Kernels find a pixel by a 32-bit offset. */
 export const MAX_IMAGE_BYTES = 2 ** 32 - 1;
@@ -25,7 +24,13 @@ export class ImageObject extends MemoryObject {
   readonly argument: LaunchArgument;
   readonly contents: Box;
 
-  constructor(context: Context, placement: Placement, type: number, layout: ImageLayout, options: MemoryOptions = {}) {
+  constructor(
+    context: MemoryContext,
+    placement: Placement,
+    type: number,
+    layout: ImageLayout,
+    options: MemoryOptions = {},
+  ) {
     super(context, placement, imageBytes(layout), options);
     this.type = type;
     this.layout = layout;

@@ -2,23 +2,13 @@
 
 import { type KernelParam, type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
 import { defined } from "../../support/assert.ts";
-import type { LaunchCommand } from "../commands/command.ts";
+import type { BoundArguments, LaunchCommand } from "../commands/command.ts";
 import type { Launch, LaunchArgument } from "../device.ts";
 import type { MemoryObject } from "../memory/memory.ts";
+import type { LoadedKernel } from "./executable.ts";
 import type { PlatformDevice } from "./platform.ts";
-import type { LoadedKernel, Program } from "./program.ts";
+import type { Program } from "./program.ts";
 import { Resource } from "./resource.ts";
-
-/** A kernel's arguments at one moment. Launches share it until an argument changes. */
-export interface BoundArguments {
-  readonly args: readonly LaunchArgument[];
-  /** The memory objects among them. */
-  readonly memory: readonly MemoryObject[];
-  /** Those that the kernel is declared to be able to change. */
-  readonly written: readonly MemoryObject[];
-  /** Whether any of them is a copy of the host's memory. */
-  readonly hasHostCopy: boolean;
-}
 
 /** Unused dimensions have size 1 and offset 0. No size is 0. */
 export interface NdRange {

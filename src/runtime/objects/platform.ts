@@ -2,34 +2,20 @@
 
 import { hasActiveCommands, hasDeferredWork } from "../commands/progress.ts";
 import type { Device, DeviceInfo } from "../device.ts";
-import type { Observer } from "../observer.ts";
+import type { Hooks } from "../hooks.ts";
+import type { Output } from "../output.ts";
 import { Resource } from "./resource.ts";
-
-/** Where the runtime's own output goes. */
-export interface Output {
-  /** What a kernel printed. */
-  print(bytes: Uint8Array): void;
-  /** Why a launch failed. */
-  warn(message: string): void;
-  /** Why a call failed, which the program may well handle. */
-  note(message: string): void;
-}
 
 export class Platform {
   readonly devices: readonly PlatformDevice[];
   readonly output: Output;
-  readonly observers: readonly Observer[];
+  readonly observers: readonly Hooks[];
   /** Added to the options of every build from source. */
   readonly buildOptions: string;
   /** Whether the latest work that `poll` saw was all on a GPU, which leaves the cores free. The CPU is the first device. */
   isUsingGpu = false;
 
-  constructor(
-    devices: readonly PlatformDevice[],
-    output: Output,
-    observers: readonly Observer[] = [],
-    buildOptions = "",
-  ) {
+  constructor(devices: readonly PlatformDevice[], output: Output, observers: readonly Hooks[] = [], buildOptions = "") {
     this.observers = observers;
     this.buildOptions = buildOptions;
     this.devices = devices;

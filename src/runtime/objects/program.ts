@@ -4,11 +4,10 @@ import { loadBinary, saveBinary } from "../../compiler/program/binary.ts";
 import { buildProgram, compileProgram, linkPrograms } from "../../compiler/program/build.ts";
 import { parseBuildOptions } from "../../compiler/program/build-options.ts";
 import type { BuildResult, CompiledProgram, SourceInput } from "../../compiler/program/program.ts";
-import type { KernelSignature } from "../../ir/core/kernel.ts";
 import { defined } from "../../support/assert.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
-import type { DeviceKernel, DeviceProgram } from "../device.ts";
 import type { Context } from "./context.ts";
+import { Executable } from "./executable.ts";
 import type { PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
 
@@ -27,40 +26,6 @@ export interface Build {
   readonly diagnostics: readonly Diagnostic[];
   readonly compiled?: CompiledProgram;
   readonly executable?: Executable;
-}
-
-export interface LoadedKernel {
-  readonly executable: Executable;
-  readonly signature: KernelSignature;
-  readonly code: DeviceKernel;
-}
-
-/** A program on a device. Launches hold it, so it outlives a rebuild. */
-export class Executable extends Resource {
-  readonly compiled: CompiledProgram;
-  readonly signatures: ReadonlyMap<string, KernelSignature>;
-  private readonly loaded: DeviceProgram;
-  private readonly kernels = new Map<string, LoadedKernel>();
-
-  constructor(compiled: CompiledProgram, loaded: DeviceProgram) {
-    super();
-    this.compiled = compiled;
-    this.signatures = new Map(compiled.module.kernels.map(({ signature }) => [signature.name, signature]));
-    this.loaded = loaded;
-  }
-
-  kernel(name: string): LoadedKernel {
-    let kernel = this.kernels.get(name);
-    if (!kernel) {
-      kernel = { executable: this, signature: defined(this.signatures.get(name)), code: this.loaded.kernel(name) };
-      this.kernels.set(name, kernel);
-    }
-    return kernel;
-  }
-
-  protected destroy(): void {
-    this.loaded.release();
-  }
 }
 
 export class Program extends Resource {

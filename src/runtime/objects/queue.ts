@@ -3,6 +3,7 @@
 
 import { COMMAND_TYPES, type Command } from "../commands/command.ts";
 import { DirectLaunches } from "../commands/direct-launches.ts";
+import type { OwningQueue } from "../commands/owning-queue.ts";
 import { countDeferredWork } from "../commands/progress.ts";
 import { NO_EVENTS, Task } from "../commands/task.ts";
 import type { Context } from "./context.ts";
@@ -17,7 +18,7 @@ export interface QueueOptions {
   readonly properties?: readonly bigint[];
 }
 
-export class Queue extends Resource {
+export class Queue extends Resource implements OwningQueue {
   readonly context: Context;
   readonly device: PlatformDevice;
   readonly isOutOfOrder: boolean;
@@ -31,7 +32,7 @@ export class Queue extends Resource {
   /** What the next command has to wait for: in order, the last command; out of order, the last barrier. */
   private gate: Task | undefined;
   /** Out of order: the pending commands that no marker or barrier waits for yet. */
-  private readonly loose = new Set<Task>();
+  private readonly loose = new Set<Event>();
   private unwatchedFailure: string | undefined;
 
   constructor(context: Context, device = context.devices[0], options: QueueOptions = {}) {
@@ -44,7 +45,6 @@ export class Queue extends Resource {
     this.mayLaunchDirectly = DirectLaunches.suits(this);
   }
 
-  /** Commands that are not complete. */
   get pendingCount(): number {
     return this.taskCount + this.direct.count;
   }
@@ -86,13 +86,12 @@ export class Queue extends Resource {
     this.unwatchedFailure ??= failure;
   }
 
-  /** Its device has just been given one of its launches. Gives the new `endJob`. */
   noteSubmitted(): number | undefined {
     this.endJob = this.device.driver.ring?.endJob;
     return this.endJob;
   }
 
-  taskCompleted(task: Task): void {
+  taskCompleted(task: Event): void {
     this.taskCount--;
     if (this.gate === task) this.gate = undefined;
     if (this.isOutOfOrder) this.loose.delete(task);

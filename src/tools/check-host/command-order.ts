@@ -6,6 +6,7 @@
 // logical time records. The host's threads count as one, so what any of them knows, all do.
 
 import type { Command } from "../../runtime/commands/command.ts";
+import type { OwningQueue } from "../../runtime/commands/owning-queue.ts";
 import type { Task } from "../../runtime/commands/task.ts";
 import type { Event } from "../../runtime/objects/event.ts";
 import { Queue } from "../../runtime/objects/queue.ts";
@@ -31,7 +32,7 @@ export interface VectorClock {
 
 export interface Step extends VectorClock {
   readonly command: Command;
-  readonly queue: Queue;
+  readonly queue: OwningQueue;
   readonly chain: Chain;
   readonly enqueuedAt: number;
   /** When the host learnt that it was complete. */
@@ -72,7 +73,7 @@ export class CommandOrder implements Observer {
   private readonly limit: HistoryLimit;
   private readonly clocks = new WeakMap<Event, VectorClock>();
   private readonly steps = new WeakMap<Event, Step>();
-  private readonly queues = new WeakMap<Queue, QueueOrder>();
+  private readonly queues = new WeakMap<OwningQueue, QueueOrder>();
   /** Those that the host does not know to be complete, or that a command still running may not follow. */
   private readonly remembered = new Set<Step>();
   private readonly running = new Set<Step>();

@@ -2,8 +2,8 @@
 
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
-import { type Box, inStorage } from "../../runtime/memory/box.ts";
-import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import { inStorage } from "../../runtime/memory/box.ts";
+import type { Box, MemoryObject } from "../../runtime/memory/memory.ts";
 import type { Attribution } from "../check/attribution.ts";
 import type { ByteRange, Footprint } from "../check/kernel-checks.ts";
 import { argumentMemory } from "../check-kernel/launch/bind-objects.ts";

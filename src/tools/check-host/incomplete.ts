@@ -2,7 +2,8 @@
 
 import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
-import type { FailedCall, Observer } from "../../runtime/observer.ts";
+import type { FailedCall } from "../../runtime/hooks.ts";
+import type { Observer } from "../../runtime/observer.ts";
 import type { Finding } from "../../support/finding.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
 

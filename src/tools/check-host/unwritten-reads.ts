@@ -1,7 +1,7 @@
 // Finds a host that reads back bytes which neither it nor a kernel has written.
 
 import * as CL from "../../runtime/constants.ts";
-import type { Box } from "../../runtime/memory/box.ts";
+import type { Box } from "../../runtime/memory/memory.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import type { ByteRange } from "../check/kernel-checks.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";

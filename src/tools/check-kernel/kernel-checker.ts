@@ -2,7 +2,7 @@
 
 import type { TransferCommand } from "../../runtime/commands/command.ts";
 import type { Device } from "../../runtime/device.ts";
-import type { Box } from "../../runtime/memory/box.ts";
+import type { Box } from "../../runtime/memory/memory.ts";
 import { Context } from "../../runtime/objects/context.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import type { ByteRange, KernelCheckOptions } from "../check/kernel-checks.ts";

@@ -4,8 +4,8 @@
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
 import type { Allocation, Device, DeviceKernel } from "../../runtime/device.ts";
-import { rangeOf } from "../../runtime/memory/box.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import { rangeOf } from "../../runtime/memory/memory.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
 import { FINDING_KINDS, type Finding } from "../../support/finding.ts";

@@ -3,8 +3,8 @@
 import { volume } from "../../ir/core/kernel.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Command } from "../../runtime/commands/command.ts";
+import type { OwningQueue } from "../../runtime/commands/owning-queue.ts";
 import type { Task } from "../../runtime/commands/task.ts";
-import type { Queue } from "../../runtime/objects/queue.ts";
 import type { Observer } from "../../runtime/observer.ts";
 
 export interface TraceEvent {
@@ -22,7 +22,7 @@ export interface TraceEvent {
 
 export function watchCommands(pid: number, record: (event: TraceEvent) => void): Observer {
   const starts = new WeakMap<Task, number>();
-  const tracks = new WeakMap<Queue, { readonly tid: number; busyUntil: number }>();
+  const tracks = new WeakMap<OwningQueue, { readonly tid: number; busyUntil: number }>();
   let trackCount = 0;
   const now = (): number => Math.round(nowNanoseconds() / 1000);
   return {

@@ -1,10 +1,9 @@
 // Creates the memory objects that a `.sim` file describes, fills them, and sets the kernel's arguments.
 
 import { IMAGE_TYPES } from "../../api/programs/kernel.ts";
+import { bytesOf, transferCommand } from "../../runtime/commands/array-transfer.ts";
 import * as CL from "../../runtime/constants.ts";
-import { bytesOf, transferCommand } from "../../runtime/memory/array-memory.ts";
-import { type Box, rangeOf } from "../../runtime/memory/box.ts";
-import { BufferObject } from "../../runtime/memory/memory.ts";
+import { type Box, BufferObject, rangeOf } from "../../runtime/memory/memory.ts";
 import { ImageObject } from "../../runtime/objects/image.ts";
 import type { Kernel } from "../../runtime/objects/kernel.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";

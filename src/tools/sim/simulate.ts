@@ -1,7 +1,7 @@
 // Runs the launch that a `.sim` file describes, and dumps its buffers as Oclgrind does.
 
-import { transferCommand } from "../../runtime/memory/array-memory.ts";
-import type { Box } from "../../runtime/memory/box.ts";
+import { transferCommand } from "../../runtime/commands/array-transfer.ts";
+import type { Box } from "../../runtime/memory/memory.ts";
 import { Context } from "../../runtime/objects/context.ts";
 import { Kernel } from "../../runtime/objects/kernel.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";

@@ -2,8 +2,8 @@
 
 import type { Command } from "../../../runtime/commands/command.ts";
 import * as CL from "../../../runtime/constants.ts";
-import { type Box, inStorage, isPacked } from "../../../runtime/memory/box.ts";
-import type { Mapping, MemoryObject } from "../../../runtime/memory/memory.ts";
+import { inStorage, isPacked } from "../../../runtime/memory/box.ts";
+import type { Box, Mapping, MemoryObject } from "../../../runtime/memory/memory.ts";
 import type { ByteRange } from "../../check/kernel-checks.ts";
 import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 

@@ -1,8 +1,8 @@
 // A typed array as the runtime's host memory.
 
-import type { TransferCommand } from "../commands/command.ts";
-import type { Box } from "./box.ts";
-import type { Transfer } from "./host-memory.ts";
+import type { Transfer } from "../memory/host-memory.ts";
+import type { Box } from "../memory/memory.ts";
+import type { TransferCommand } from "./command.ts";
 
 export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);

@@ -7,29 +7,23 @@
 // - What kernels may have changed goes back before the host can learn that they have finished. The host may then
 //   change its memory, so nothing is current any more. A GPU's copy stays current, since the bus is slow.
 
-import { type Command, memoryOf } from "../commands/command.ts";
-import { type Box, inStorage, packed, spanBytes, transferBox } from "./box.ts";
-import type { HostMemory } from "./host-memory.ts";
-import type { MemoryObject, Storage } from "./memory.ts";
+import { inStorage, transferBox } from "../memory/box.ts";
+import type { Box, MemoryObject, Storage } from "../memory/memory.ts";
+import { packed, spanBytes } from "../memory/segment.ts";
+import { type Command, memoryOf } from "./command.ts";
 import { findStoredArguments } from "./stored-arguments.ts";
 
-export class HostCopy {
-  readonly host: HostMemory;
-  /** Of the first object that was made on it. */
-  readonly contents: Box;
+/** This and `copyToHost` do nothing for an object that is no copy. */
+export function copyToDevice(box: Box, done: () => void): void {
+  const host = box.memory.storage.hostCopy?.host;
+  if (host) transferBox("write", box, host, inStorage(box), done);
+  else done();
+}
 
-  constructor(host: HostMemory, contents: Box) {
-    this.host = host;
-    this.contents = contents;
-  }
-
-  toDevice(box: Box, done: () => void): void {
-    transferBox("write", box, this.host, inStorage(box), done);
-  }
-
-  toHost(box: Box, done: () => void): void {
-    transferBox("read", box, this.host.asWriteBackTarget?.() ?? this.host, inStorage(box), done);
-  }
+export function copyToHost(box: Box, done: () => void): void {
+  const host = box.memory.storage.hostCopy?.host;
+  if (host && box.region[0] > 0) transferBox("read", box, host.asWriteBackTarget?.() ?? host, inStorage(box), done);
+  else done();
 }
 
 /** Of the host's addresses. */
@@ -83,7 +77,7 @@ export class HostCopies {
     this.whenIdle(() => {
       for (const box of this.missingFor(command)) {
         if (box === box.memory.contents) this.current.add(box.memory);
-        this.track((done) => box.memory.storage.hostCopy?.toDevice(box, done));
+        this.track((done) => copyToDevice(box, done));
       }
       if (command.kind === "launch" || command.kind === "call") this.inUse.set(command, memoryOf(command));
       this.whenIdle(ready);
@@ -129,7 +123,7 @@ export class HostCopies {
     this.modified.clear();
     for (const memory of objects) {
       this.track((done) =>
-        memory.storage.hostCopy?.toHost(memory.contents, () => {
+        copyToHost(memory.contents, () => {
           memory.release();
           done();
         }),
