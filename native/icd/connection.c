@@ -80,7 +80,7 @@ static bool start_server(Connection *connection) {
 }
 
 static void *move_bytes(void *connection) {
-  serve_mailbox(connection, LAYOUT_MOVER_MAILBOX, NULL);
+  serve_mailbox(connection, LAYOUT_TRANSFER_MAILBOX, NULL);
   return NULL;
 }
 

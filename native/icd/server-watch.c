@@ -1,6 +1,6 @@
 // Notices when the server dies, so that calls fail from then on, posted ones too. A program may be
 // waiting for an event's callback and not in any call, so the library keeps a list of the callbacks
-// that are owed, and runs them with an error in the server's place.
+// that are pending, and runs them with an error in the server's place.
 #include "icd.h"
 
 #include <errno.h>
@@ -14,24 +14,24 @@ typedef struct Entry {
   cl_event event;
   EventCallback function;
   void *user_data;
-  // Whoever clears it answers for the callback.
-  atomic_bool is_owed;
-  // At first the call that sets it, and the server.
-  int holders;
+  // Whoever clears it must run the callback.
+  atomic_bool is_pending;
+  // At first two: the call that registers it, and the server.
+  int references;
 } Entry;
 
-// Guards the ring of entries, which is oldest first, and their holders.
+// Guards the ring of entries, which is oldest first, and their references.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Entry ring = {.previous = &ring, .next = &ring};
 
 static void lock_ring(void) { pthread_mutex_lock(&lock); }
 static void unlock_ring(void) { pthread_mutex_unlock(&lock); }
 
-static bool take(Entry *entry) { return atomic_exchange(&entry->is_owed, false); }
+static bool take(Entry *entry) { return atomic_exchange(&entry->is_pending, false); }
 
-static void let_go(Entry *entry) {
+static void release_entry(Entry *entry) {
   lock_ring();
-  if (--entry->holders == 0) {
+  if (--entry->references == 0) {
     entry->previous->next = entry->next;
     entry->next->previous = entry->previous;
     free(entry);
@@ -42,7 +42,7 @@ static void let_go(Entry *entry) {
 static void run_entry(cl_event event, cl_int status, void *argument) {
   Entry *entry = argument;
   if (take(entry)) entry->function(event, status, entry->user_data);
-  let_go(entry);
+  release_entry(entry);
 }
 
 cl_int clSetEventCallback(cl_event event, cl_int callback_type, EventCallback pfn_notify, void *user_data) {
@@ -57,17 +57,17 @@ cl_int clSetEventCallback(cl_event event, cl_int callback_type, EventCallback pf
 
   cl_int status = send_clSetEventCallback(event, callback_type, run_entry, entry);
   // A server that refuses the callback does not hold it. One that died in the call may have sent it.
-  if (status != CL_SUCCESS && status != CL_OUT_OF_RESOURCES) let_go(entry);
+  if (status != CL_SUCCESS && status != CL_OUT_OF_RESOURCES) release_entry(entry);
   if (status != CL_SUCCESS && !take(entry)) status = CL_SUCCESS;
-  let_go(entry);
+  release_entry(entry);
   return status;
 }
 
-static void fail_owed_callbacks(void) {
+static void fail_pending_callbacks(void) {
   lock_ring();
   for (Entry *entry = ring.next; entry != &ring; entry = entry->next) {
-    // For good, so that it keeps its place while the lock is free.
-    entry->holders++;
+    // Never released, so that the entry stays in the list while the lock is free.
+    entry->references++;
     unlock_ring();
     if (take(entry)) entry->function(entry->event, CL_OUT_OF_RESOURCES, entry->user_data);
     lock_ring();
@@ -81,12 +81,12 @@ void *watch_server(void *argument) {
   if (check_server(connection)) return NULL;
   // A thread of the program may be running a kernel that never ends.
   pool_drain(connection->pool);
-  fail_owed_callbacks();
+  fail_pending_callbacks();
   return NULL;
 }
 
 static void leave_callbacks_to_parent(void) {
-  for (Entry *entry = ring.next; entry != &ring; entry = entry->next) entry->is_owed = false;
+  for (Entry *entry = ring.next; entry != &ring; entry = entry->next) entry->is_pending = false;
   unlock_ring();
 }
 

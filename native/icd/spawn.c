@@ -1,7 +1,7 @@
-// Starts the server without disturbing the host. It is started by a short-lived go-between, so that
-// it is not the host's child: a host that waits for all its children would otherwise wait for ever.
-// The go-between shares the host's memory, which costs nothing however large that is, and its end
-// raises no SIGCHLD.
+// Starts the server without disturbing the host, by a double fork: a short-lived intermediate process starts it, so
+// that it is not the host's child. A host that waits for all its children would otherwise wait for ever. The
+// intermediate process shares the host's memory, which costs nothing however large that is, and its end raises no
+// SIGCHLD.
 #include "icd.h"
 
 #include <errno.h>
@@ -49,7 +49,7 @@ static bool arrange_descriptors(const int *descriptors) {
   return true;
 }
 
-static int go_between(void *argument) {
+static int run_intermediate(void *argument) {
   SpawnRequest *request = argument;
   if (!arrange_descriptors(request->descriptors)) {
     request->error = errno;
@@ -77,13 +77,13 @@ int spawn_server(const int descriptors[3], char *const arguments[]) {
   SpawnRequest request = {descriptors, arguments, server_environment(), ENOMEM};
   char *stack = malloc(STACK_BYTES);
   if (stack && request.environment) {
-    // The host's handlers must not run in the go-between.
+    // The host's handlers must not run in the intermediate process.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    // Where tools such as Valgrind copy the memory after all, this stays 0 and the socket tells.
+    // Where tools such as Valgrind copy the memory after all, this stays 0, and a failure shows on the socket.
     request.error = 0;
-    pid_t pid = clone(go_between, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &request);
+    pid_t pid = clone(run_intermediate, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &request);
     if (pid < 0) request.error = errno;
     else waitpid(pid, NULL, __WALL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

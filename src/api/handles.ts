@@ -44,7 +44,7 @@ export function observers(): readonly Observer[] {
   return openedObservers;
 }
 
-/** Call it before the host is told. */
+/** Tells the observers that the host is about to learn of its completion. */
 export function noteComplete(what: Event | Queue): void {
   for (let index = 0; index < openedObservers.length; index++) openedObservers[index].seenComplete?.(what);
 }

@@ -26,7 +26,7 @@ export function handle(...objects: (Resource | undefined)[]): Uint8Array {
   return ulong(...objects.map((object) => object?.handle ?? 0));
 }
 
-/** An object that lives only because others hold it still counts as referenced. */
+/** At least 1, even if only other objects hold it. */
 export function referenceCount(object: Resource): Uint8Array {
   return uint(Math.max(object.hostReferences, 1));
 }

@@ -44,7 +44,7 @@ export const LAYOUT = {
   KEEP_SPINNING_OFFSET: 260,
   /** Set while some command, or its output or callback, still needs the server. The library then replays no launch. */
   SERVER_HAS_WORK_OFFSET: 264,
-  /** See server/validation-cache.ts. */
+  /** See server/calls/validation-cache.ts. */
   EPOCHS_OFFSET: 384,
   EPOCH_COUNT: 2,
 
@@ -58,7 +58,7 @@ export const LAYOUT = {
   MAILBOX_COUNT,
   /** `Mailbox` in native/icd/icd.h. */
   MAILBOX_HEADER_BYTES: 16,
-  MOVER_MAILBOX: 0,
+  TRANSFER_MAILBOX: 0,
   CALLBACK_MAILBOX: 1,
   /** Those up to FIRST_CALL_MAILBOX are for threads that run native kernels, which start on demand. */
   FIRST_NATIVE_KERNEL_MAILBOX: 2,
@@ -77,7 +77,7 @@ export const LAYOUT = {
   CONTROL_BYTES: EVENTS_OFFSET + CELL_BYTES * EVENT_COUNT,
 
   JOBS_OFFSET,
-  /** The library's tables for replaying launches; see server/replay.ts. */
+  /** The library's tables for replaying launches; see server/calls/replay.ts. */
   ARGUMENT_BLOCK_COUNT: 1024,
   PREPARED_COUNT: 512,
   MAX_PREPARED_JOBS: 4,

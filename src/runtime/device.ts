@@ -133,7 +133,7 @@ export interface LaunchResult {
   /** On the clock of `nowNanoseconds`. */
   readonly startNanoseconds: number;
   readonly endNanoseconds: number;
-  /** For a replay, which the runtime hears of late: when the host program submitted it. */
+  /** For a replay, which the runtime learns of late: when the host program submitted it. */
   readonly submitNanoseconds?: number;
 }
 

@@ -125,8 +125,8 @@ export function clCreateImage2D(
   rowPitch: number,
   host: HostMemory | null,
 ): Blocking<Handle> {
-  const shape = { type: CL.MEM_OBJECT_IMAGE2D, width, height, depth: 0, rowPitch, slicePitch: 0 };
-  return createWithoutDescription(context, flags, format, shape, host);
+  const geometry = { type: CL.MEM_OBJECT_IMAGE2D, width, height, depth: 0, rowPitch, slicePitch: 0 };
+  return createWithoutDescription(context, flags, format, geometry, host);
 }
 
 export function clCreateImage3D(
@@ -142,8 +142,8 @@ export function clCreateImage3D(
 ): Blocking<Handle> {
   contexts.resolve(context);
   if (depth <= 1) throw new ClError(CL.INVALID_IMAGE_SIZE, `image_depth is ${depth}; it must be more than 1`);
-  const shape = { type: CL.MEM_OBJECT_IMAGE3D, width, height, depth, rowPitch, slicePitch };
-  return createWithoutDescription(context, flags, format, shape, host);
+  const geometry = { type: CL.MEM_OBJECT_IMAGE3D, width, height, depth, rowPitch, slicePitch };
+  return createWithoutDescription(context, flags, format, geometry, host);
 }
 
 /** The calls of OpenCL 1.1 are older than CL_INVALID_IMAGE_DESCRIPTOR. */
@@ -151,7 +151,7 @@ function createWithoutDescription(
   context: Handle,
   flags: number,
   format: ImageFormat | null,
-  shape: Omit<ImageDescription, "arraySize" | "mipLevels" | "samples" | "memObject">,
+  geometry: Omit<ImageDescription, "arraySize" | "mipLevels" | "samples" | "memObject">,
   host: HostMemory | null,
 ): Blocking<Handle> {
   try {
@@ -159,7 +159,7 @@ function createWithoutDescription(
       context,
       flags,
       format,
-      { ...shape, arraySize: 0, mipLevels: 0, samples: 0, memObject: 0 },
+      { ...geometry, arraySize: 0, mipLevels: 0, samples: 0, memObject: 0 },
       host,
     );
   } catch (error) {

@@ -47,7 +47,7 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_VERSION]: () => text(VERSION_TEXT),
   [CL.DEVICE_NUMERIC_VERSION]: () => version(OPENCL_VERSION),
   [CL.DRIVER_VERSION]: () => text(DRIVER_VERSION),
-  // The date that the specification's format allows, and that no version of the suite has.
+  // A valid date that names no version of the conformance suite, which Cleat has not been certified by.
   [CL.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED]: () => text("v0000-01-01-00"),
   [CL.DEVICE_AVAILABLE]: () => bool(true),
   [CL.DEVICE_ENDIAN_LITTLE]: () => bool(true),
@@ -136,7 +136,7 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_LOCAL_MEM_TYPE]: ({ info }) => uint(info.type === "cpu" ? CL.GLOBAL : CL.LOCAL),
   [CL.DEVICE_HOST_UNIFIED_MEMORY]: ({ info }) => bool(info.type === "cpu"),
   [CL.DEVICE_GLOBAL_MEM_CACHE_TYPE]: () => uint(CL.READ_WRITE_CACHE),
-  // Typical of one core: JavaScript cannot ask.
+  // Typical values for one core, since JavaScript cannot query them.
   [CL.DEVICE_GLOBAL_MEM_CACHELINE_SIZE]: () => uint(64),
   [CL.DEVICE_GLOBAL_MEM_CACHE_SIZE]: () => ulong(MIB),
   [CL.DEVICE_MEM_BASE_ADDR_ALIGN]: () => uint(8 * MAX_ALIGN_BYTES),

@@ -55,7 +55,7 @@ function shareComputeUnits(device: PlatformDevice, [scheme = 0, ...values]: read
   return counts;
 }
 
-// Root devices are not counted.
+// Root devices have no reference count.
 
 export function clRetainDevice(handle: Handle): void {
   if (devices.resolve(handle).partition) devices.retain(handle);

@@ -59,9 +59,9 @@ function resolveBuiltProgram(handle: Handle): Program {
 /** Undefined unless every device that the program is built for has the kernel, with the same parameters. */
 function commonSignature(program: Program, name: string): KernelSignature | undefined {
   const [first, ...others] = program.executables.map((executable) => executable.signatures.get(name));
-  const spell = (signature?: KernelSignature): string | undefined =>
+  const describeParams = (signature?: KernelSignature): string | undefined =>
     signature?.params.map((param) => `${param.kind} ${param.typeName}`).join();
-  return others.every((other) => spell(other) === spell(first)) ? first : undefined;
+  return others.every((other) => describeParams(other) === describeParams(first)) ? first : undefined;
 }
 
 export function clCloneKernel(handle: Handle): Handle {

@@ -9,7 +9,7 @@ import type { Allocation, DeviceMemory } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { Heap } from "../shared/heap.ts";
 import type { NativeMemory, ScratchLease } from "./native-memory.ts";
-import { type Mapping, type Pool, readFromPool, writeToPool } from "./pool.ts";
+import { type Pool, type PoolMapping, readFromPool, writeToPool } from "./pool.ts";
 import { POOL } from "./pool-protocol.ts";
 
 const SHARED_MAPPING_BYTES = 32 * 2 ** 20;
@@ -20,7 +20,7 @@ const COLOUR_STEP_BYTES = 4096 + 3 * MAX_ALIGN_BYTES;
 const COLOUR_COUNT = 10;
 
 interface Extent {
-  readonly mapping: Mapping;
+  readonly mapping: PoolMapping;
   /** Of a mapping that small allocations share. */
   readonly heap: Heap | undefined;
   allocations: number;
@@ -33,7 +33,7 @@ export class FlatMemory implements NativeMemory {
   shortageNote: string | undefined;
   private readonly pool: Pool;
   private readonly capacityBytes: () => number;
-  private readonly map: (sizeBytes: number) => Mapping;
+  private readonly map: (sizeBytes: number) => PoolMapping;
   /** Oldest first. */
   private readonly extents = new Set<Extent>();
   private readonly empty = new Set<Extent>();

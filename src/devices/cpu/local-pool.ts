@@ -7,7 +7,7 @@ import { allocatePages } from "../../os/node/pages.ts";
 import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
 import { assert } from "../../support/assert.ts";
 import type { WasmMemory } from "../wasm/wasm-memory.ts";
-import { type Mapping, type Pool, Ring } from "./pool.ts";
+import { type Pool, type PoolMapping, Ring } from "./pool.ts";
 import { POOL, RING } from "./pool-protocol.ts";
 
 /** Gives the reason if there can be none. */
@@ -22,7 +22,7 @@ export class LocalPool implements Pool, CopyEngine {
   readonly x64Level: number;
   onReport = (): void => {};
   private readonly addon: Addon;
-  private readonly mappings = new Set<Mapping>();
+  private readonly mappings = new Set<PoolMapping>();
   /** 0 once it is closed. */
   private handle: number;
   private isKeptAlive = false;
@@ -59,14 +59,14 @@ export class LocalPool implements Pool, CopyEngine {
     done();
   }
 
-  mapPrivate(sizeBytes: number): Mapping {
+  mapPrivate(sizeBytes: number): PoolMapping {
     const { addon } = this;
     const { GUARD_BYTES } = POOL;
     const { buffer, offsetBytes, address } = allocatePages(addon, sizeBytes, POOL.HUGE_PAGE_BYTES, GUARD_BYTES);
     const resetPages = (): void => addon.mapPrivate(address - GUARD_BYTES, sizeBytes + 2 * GUARD_BYTES);
     resetPages();
     for (const guard of [address - GUARD_BYTES, address + sizeBytes]) addon.protect(guard, GUARD_BYTES, 0);
-    const mapping: Mapping = {
+    const mapping: PoolMapping = {
       segment: { address: address - offsetBytes, buffer, engine: this },
       offsetBytes,
       sizeBytes,
@@ -77,7 +77,7 @@ export class LocalPool implements Pool, CopyEngine {
     return mapping;
   }
 
-  mapShared(sizeBytes: number): Mapping {
+  mapShared(sizeBytes: number): PoolMapping {
     return this.mapPrivate(sizeBytes);
   }
 

@@ -23,7 +23,7 @@ import { StagedLaunch } from "./staged-launch.ts";
 /** Each holds a large buffer until it ends. */
 const MAX_PRINTING_LAUNCHES = 4;
 const CANCEL_RETRY_MILLISECONDS = 1;
-/** The JIT needs the time of replays for its profile, and hears of it at intervals that double between these. */
+/** The JIT needs the time of replays for its profile, and gets it at intervals that double between these. */
 const REPORT_MICROSECONDS = { first: 2000, last: 1_000_000 };
 
 export const FAILURES: Readonly<Record<number, string>> = {
@@ -33,7 +33,7 @@ export const FAILURES: Readonly<Record<number, string>> = {
 };
 
 /** A launch, from its submission to its end. */
-interface Run {
+interface TrackedLaunch {
   readonly prepared: PreparedLaunch<MachineCode>;
   readonly done: (result: LaunchResult) => void;
   readonly isAwaited: boolean;
@@ -52,10 +52,10 @@ export class NativeExecutor implements Executor<MachineCode> {
   endJob = 0;
   private readonly pool: Pool;
   private readonly memory: NativeMemory;
-  private readonly waiting = new Fifo<Run>();
-  private readonly running: Run[] = [];
+  private readonly waiting = new Fifo<TrackedLaunch>();
+  private readonly running: TrackedLaunch[] = [];
   /** The latest launch that this put on the ring. */
-  private latest: Run | undefined;
+  private latest: TrackedLaunch | undefined;
   private workers = 0;
   private failedJobs = 0;
   /** Of the running launches. */
@@ -85,8 +85,8 @@ export class NativeExecutor implements Executor<MachineCode> {
     if (!this.isClosed) unloadCode(this.pool, code);
   }
 
-  submit(prepared: PreparedLaunch<MachineCode>, done: Run["done"], interest: Interest): void {
-    this.waiting.push(createRun(prepared, done, interest, undefined));
+  submit(prepared: PreparedLaunch<MachineCode>, done: TrackedLaunch["done"], interest: Interest): void {
+    this.waiting.push(track(prepared, done, interest, undefined));
     this.poll();
   }
 
@@ -119,7 +119,7 @@ export class NativeExecutor implements Executor<MachineCode> {
       },
       adopt: (firstJob, done, interest) => {
         this.endJob = (firstJob + jobCount) | 0;
-        this.follow({ ...createRun(prepared, done, interest, reuse), firstJob, endJob: this.endJob });
+        this.follow({ ...track(prepared, done, interest, reuse), firstJob, endJob: this.endJob });
         this.poll();
       },
     };
@@ -214,7 +214,7 @@ export class NativeExecutor implements Executor<MachineCode> {
     this.workers = count;
   }
 
-  private follow(run: Run): void {
+  private follow(run: TrackedLaunch): void {
     this.running.push(run);
     this.printing += Number(run.prepared.prints);
     this.awaited += Number(run.isAwaited);
@@ -252,7 +252,12 @@ export class NativeExecutor implements Executor<MachineCode> {
   }
 }
 
-function createRun(prepared: Run["prepared"], done: Run["done"], interest: Interest, reuse: Reuse | undefined): Run {
+function track(
+  prepared: TrackedLaunch["prepared"],
+  done: TrackedLaunch["done"],
+  interest: Interest,
+  reuse: Reuse | undefined,
+): TrackedLaunch {
   return {
     prepared,
     done,

@@ -6,7 +6,7 @@ import type { WasmMemory } from "../wasm/wasm-memory.ts";
 import { POOL_CALL, RING, SLOT } from "./pool-protocol.ts";
 
 /** Writable memory of the pool's process, between guards. */
-export interface Mapping extends SegmentRange {
+export interface PoolMapping extends SegmentRange {
   unmap(): void;
 }
 
@@ -25,9 +25,9 @@ export interface Pool {
   call(operation: number, a?: number, b?: number, c?: number): number;
   /** The ring must have room. Gives the job's number. */
   submit(job: Uint8Array): number;
-  mapPrivate(sizeBytes: number): Mapping;
+  mapPrivate(sizeBytes: number): PoolMapping;
   /** Memory that this process can view too. */
-  mapShared(sizeBytes: number): Mapping;
+  mapShared(sizeBytes: number): PoolMapping;
   /** If the pool is in another process: lets that map a WebAssembly memory. */
   createMapper?(isNative: boolean): MemoryMapper;
   /** Where such a memory starts, in the pool's process. */

@@ -28,7 +28,9 @@ export async function compileNative(build: NativeBuild): Promise<void> {
   const sources = (part: string): string[] =>
     [part, "pool", "os"].flatMap((name) => {
       const folder = join(dist, SOURCES_FOLDER, name);
-      return readdirSync(folder).flatMap((file) => (file.endsWith(".c") ? join(folder, file) : []));
+      return readdirSync(folder, { recursive: true, encoding: "utf8" }).flatMap((file) =>
+        file.endsWith(".c") ? join(folder, file) : [],
+      );
     });
   const paths = { NODE: node, SERVER: join(dist, SERVER_LOADER_FILE), NATIVE_FOLDER: finalFolder };
   const results = await Promise.allSettled([

@@ -3,8 +3,8 @@
 
 import { hasActiveCommands } from "../../runtime/commands/progress.ts";
 import { OPCODE } from "../protocol.ts";
-import type { Call } from "../server/call.ts";
-import type { Request } from "../server/request.ts";
+import type { Call } from "../server/calls/call.ts";
+import type { Request } from "../server/calls/request.ts";
 import type { RawFrame } from "../sources/host-frames.ts";
 
 /** A kernel may be waiting for a store that the host will now never make, so the wait has to end. */

@@ -12,9 +12,9 @@ import { messageOf } from "../../support/message-of.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
-import { HandleCells } from "./handles.ts";
+import { HandleCells } from "./calls/handles.ts";
+import { SharedFile } from "./host/shared-file.ts";
 import { Server } from "./server.ts";
-import { SharedFile } from "./shared-file.ts";
 import { platformOptionsOf } from "./tools.ts";
 
 export { runCompilerThread } from "../compiler-setup.ts";

@@ -1,22 +1,22 @@
 // The server's loop. After any activity it spins for a moment, because the host's next call
 // usually follows within microseconds. Then it returns to the event loop, and leaves the cores to
-// the workers until the host rings the socket or a launch ends.
+// the workers until the host writes to the socket or a launch ends.
 
 import { ClError } from "../../api/convention.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Platform } from "../../runtime/objects/platform.ts";
 import { LAYOUT, OPCODE } from "../protocol.ts";
 import { hostProcess } from "../reports/host-process.ts";
-import { Call } from "./call.ts";
-import { Dispatcher } from "./dispatcher.ts";
-import { HostPool } from "./host-pool.ts";
-import { HostProgram } from "./host-program.ts";
-import { Posting } from "./posting.ts";
-import { Replays } from "./replay.ts";
-import { Request } from "./request.ts";
-import type { SharedFile } from "./shared-file.ts";
+import { Call } from "./calls/call.ts";
+import { Dispatcher } from "./calls/dispatcher.ts";
+import { Posting } from "./calls/posting.ts";
+import { Replays } from "./calls/replay.ts";
+import { Request } from "./calls/request.ts";
+import { ValidationCache } from "./calls/validation-cache.ts";
+import { HostPool } from "./host/host-pool.ts";
+import { HostProgram } from "./host/host-program.ts";
+import type { SharedFile } from "./host/shared-file.ts";
 import { Spinner } from "./spinner.ts";
-import { ValidationCache } from "./validation-cache.ts";
 
 /** Timers and messages from workers get a turn this often, however busy the host keeps the server. */
 const TURN_MICROSECONDS = 2000;
@@ -80,7 +80,7 @@ export class Server {
     file.control[ASLEEP] = 1;
   }
 
-  /** The host has rung. */
+  /** The host has written to the socket. */
   wake(): void {
     if (!this.isAwake) this.run();
   }

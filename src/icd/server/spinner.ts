@@ -1,7 +1,7 @@
 // How long the server spins for want of work before it goes to sleep.
 
 import { LAYOUT } from "../protocol.ts";
-import type { SharedFile } from "./shared-file.ts";
+import type { SharedFile } from "./host/shared-file.ts";
 
 /** Long enough for a host thread that had gone to sleep to wake and call again. */
 const SPIN_MICROSECONDS = 200;

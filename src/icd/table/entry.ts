@@ -2,7 +2,7 @@
 // that serves it: the same number of arguments, each of a type that it takes, and a result that fits.
 
 import type { Blocking } from "../../api/convention.ts";
-import type { functions } from "../server/functions.ts";
+import type { functions } from "../server/calls/functions.ts";
 import type { HandleType, Input, Parameter } from "./parameters.ts";
 import type { Result } from "./results.ts";
 

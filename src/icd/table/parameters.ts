@@ -16,7 +16,7 @@ import type {
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { decodeSource } from "../../support/source-encoding.ts";
 import { SIGNATURE } from "../protocol.ts";
-import type { Call } from "../server/call.ts";
+import type { Call } from "../server/calls/call.ts";
 
 interface InC {
   /** Its part of the C parameter list, which may be none or several. */

@@ -4,7 +4,7 @@
 import { ClError, type Handle, type ImageFormat, type MappedImage } from "../../api/convention.ts";
 import { constantName } from "../../runtime/constant-names.ts";
 import * as CL from "../../runtime/constants.ts";
-import type { Call } from "../server/call.ts";
+import type { Call } from "../server/calls/call.ts";
 import { capacity, type HandleType, type Noted, output } from "./parameters.ts";
 
 export interface Result<T> {

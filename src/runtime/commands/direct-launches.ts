@@ -1,6 +1,6 @@
 // Most launches have no event, wait for nothing and follow only one another. Those go straight to the
 // device, which keeps them in order, and cost no task. Any other command that comes behind them waits
-// for one event that stands for them all.
+// for one event that covers them all.
 
 import * as CL from "../constants.ts";
 import type { LaunchResult } from "../device.ts";
@@ -33,7 +33,7 @@ export class DirectLaunches {
       const wasPending = state === "pending";
       state = "ended";
       if (result.output !== undefined || result.failure !== undefined) this.report(command, result);
-      if (wasPending) this.letGo(command);
+      if (wasPending) this.releaseHeld(command);
     };
     command.kernel.code.launch(command.launch, done, "none");
     if (state !== "launching") return;
@@ -76,7 +76,7 @@ export class DirectLaunches {
     for (let index = 0; index < memory.length; index++) memory[index].retain();
   }
 
-  private letGo({ kernel, bound: { memory } }: LaunchCommand): void {
+  private releaseHeld({ kernel, bound: { memory } }: LaunchCommand): void {
     kernel.executable.release();
     for (let index = 0; index < memory.length; index++) memory[index].release();
     const wasLast = --this.count === 0;

@@ -21,7 +21,7 @@ export function countDeferredWork(change: 1 | -1): void {
   deferredCount += change;
 }
 
-/** Calls back once when some command has moved on. Says false instead if only the host could make that happen. */
+/** Calls back once when some command has advanced. Gives false, and never calls back, if no command is active. */
 export function afterProgress(call: () => void): boolean {
   if (activeCount > 0) waiters.push(call);
   return activeCount > 0;

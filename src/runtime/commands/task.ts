@@ -4,7 +4,7 @@
 // longer blocks a later launch on the same device. That keeps the device busy without a round trip
 // between launches. The later one still completes only after the earlier.
 //
-// Tasks that may be able to move go on one work list, so a long chain of events needs no recursion.
+// Tasks that may be able to advance go on one work list, so a long chain of events needs no recursion.
 
 import { nowNanoseconds } from "../../os/clock.ts";
 import * as CL from "../constants.ts";
@@ -111,7 +111,7 @@ export class Task extends Event implements Dependent {
     if (this.blockers === 0) schedule(this);
   }
 
-  /** Goes as far as it can. Only the work list calls this. */
+  /** Advances through as many phases as it can. Only the work list calls this. */
   step(): void {
     const { command } = this;
     if (!command) return;

@@ -9,7 +9,7 @@ import { Resource } from "./resource.ts";
 export interface ContextOptions {
   /** As the host program gave them, for queries. */
   readonly properties?: readonly bigint[];
-  /** Hears of the errors that happen after a call has returned. */
+  /** Is called for the errors that happen after a call has returned. */
   readonly onError?: (message: string) => void;
   /** Keeps those errors off the platform's output. */
   readonly isQuiet?: boolean;

@@ -1,4 +1,4 @@
-// Events. A status only ever falls: from CL_QUEUED (3) to CL_COMPLETE (0), or to an error below that.
+// Events. A status only decreases: from CL_QUEUED (3) to CL_COMPLETE (0), or to an error below that.
 
 import * as CL from "../constants.ts";
 import type { Context } from "./context.ts";

@@ -30,9 +30,9 @@ export class Queue extends Resource implements OwningQueue {
   private readonly direct = new DirectLaunches(this);
   readonly mayLaunchDirectly: boolean;
   /** What the next command has to wait for: in order, the last command; out of order, the last barrier. */
-  private gate: Task | undefined;
+  private predecessor: Task | undefined;
   /** Out of order: the pending commands that no marker or barrier waits for yet. */
-  private readonly loose = new Set<Event>();
+  private readonly unordered = new Set<Event>();
   private unwatchedFailure: string | undefined;
 
   constructor(context: Context, device = context.devices[0], options: QueueOptions = {}) {
@@ -93,22 +93,22 @@ export class Queue extends Resource implements OwningQueue {
 
   taskCompleted(task: Event): void {
     this.taskCount--;
-    if (this.gate === task) this.gate = undefined;
-    if (this.isOutOfOrder) this.loose.delete(task);
+    if (this.predecessor === task) this.predecessor = undefined;
+    if (this.isOutOfOrder) this.unordered.delete(task);
   }
 
   private submit(command: Command, waitFor: readonly Event[], commandType: number, isWatched: boolean): Task {
     const task = new Task(this, command, { commandType, waitFor, isWatched });
     if (isWatched) task.retain();
     if (this.taskCount++ === 0 && this.direct.count > 0) task.dependOn(this.direct.eventForAll());
-    if (this.gate) task.dependOn(this.gate);
-    if (!this.isOutOfOrder || command.kind === "barrier") this.gate = task;
+    if (this.predecessor) task.dependOn(this.predecessor);
+    if (!this.isOutOfOrder || command.kind === "barrier") this.predecessor = task;
     if (this.isOutOfOrder) {
       if ((command.kind === "marker" || command.kind === "barrier") && waitFor.length === 0) {
-        for (const earlier of this.loose) task.dependOn(earlier);
-        this.loose.clear();
+        for (const earlier of this.unordered) task.dependOn(earlier);
+        this.unordered.clear();
       }
-      this.loose.add(task);
+      this.unordered.add(task);
     }
     for (const observer of this.context.platform.observers) observer.enqueued?.(task, command, waitFor);
     task.begin();

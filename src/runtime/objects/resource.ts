@@ -29,7 +29,7 @@ export abstract class Resource {
     this.destroy();
   }
 
-  /** The latest is called first, and all before the object lets go of what it holds. */
+  /** The latest is called first, and all before the object releases what it holds. */
   whenDestroyed(destructor: (resource: Resource) => void): void {
     if (this.destructors) this.destructors.push(destructor);
     else this.destructors = [destructor];

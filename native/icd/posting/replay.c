@@ -1,7 +1,7 @@
 // Submits a launch that the server has prepared to the thread pool again, with new arguments, and waits for it,
-// all without the server, which learns of the launch from a posted request. src/icd/server/replay.ts is its side.
+// all without the server, which learns of the launch from a posted request. src/icd/server/calls/replay.ts is its side.
 // Everything here needs the connection's lock.
-#include "icd.h"
+#include "../icd.h"
 
 #include <string.h>
 

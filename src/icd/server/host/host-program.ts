@@ -5,10 +5,10 @@
 // - Many programs expect an event's callbacks to have run when a wait for it returns. A callback may
 //   also need a lock that the waiting thread holds, so the answer is held back only for a moment.
 
-import type { Handle } from "../../api/convention.ts";
-import { ACTION, LAYOUT } from "../protocol.ts";
-import type { HostFunction } from "../table/parameters.ts";
-import type { Call } from "./call.ts";
+import type { Handle } from "../../../api/convention.ts";
+import { ACTION, LAYOUT } from "../../protocol.ts";
+import type { HostFunction } from "../../table/parameters.ts";
+import type { Call } from "../calls/call.ts";
 import { HostThread } from "./host-thread.ts";
 import type { SharedFile } from "./shared-file.ts";
 import { Transfers } from "./transfers.ts";
@@ -33,7 +33,7 @@ export class HostProgram {
   private readonly changed: () => void;
   private readonly beforeAnswer: () => void;
   private readonly threads: (HostThread | undefined)[] = [];
-  private readonly mover: HostThread;
+  private readonly transferThread: HostThread;
   private readonly callbacks: HostThread;
   private readonly nativeKernelThreads: HostThread[] = [];
   private readonly unanswered: Call[] = [];
@@ -49,9 +49,9 @@ export class HostProgram {
       this.isFlushDue = true;
       wake();
     };
-    this.mover = this.thread(LAYOUT.MOVER_MAILBOX);
+    this.transferThread = this.thread(LAYOUT.TRANSFER_MAILBOX);
     this.callbacks = this.thread(LAYOUT.CALLBACK_MAILBOX);
-    this.transfers = new Transfers(this.mover, this.changed, () => this.currentCall);
+    this.transfers = new Transfers(this.transferThread, this.changed, () => this.currentCall);
   }
 
   /** Whether there is nothing that the host must learn before it gets an answer. */
@@ -70,14 +70,14 @@ export class HostProgram {
   }
 
   print(bytes: Uint8Array): void {
-    this.mover.word(ACTION.PRINT).bytes(bytes);
-    this.holdAnswersForMover();
+    this.transferThread.word(ACTION.PRINT).bytes(bytes);
+    this.holdAnswersForTransferThread();
   }
 
   /** No answer or callback goes out until the library's own thread has done what it has been asked so far. */
-  holdAnswersForMover(done?: () => void): void {
+  holdAnswersForTransferThread(done?: () => void): void {
     this.holds++;
-    this.mover.whenDone(() => {
+    this.transferThread.whenDone(() => {
       this.holds--;
       done?.();
     });
@@ -102,8 +102,8 @@ export class HostProgram {
     if (!thread && mailbox < LAYOUT.FIRST_CALL_MAILBOX) {
       thread = this.thread(mailbox);
       threads.push(thread);
-      this.mover.word(ACTION.START_THREAD).word(mailbox);
-      this.holdAnswersForMover();
+      this.transferThread.word(ACTION.START_THREAD).word(mailbox);
+      this.holdAnswersForTransferThread();
     }
     this.callBack(target, { bytes: block }, returned, thread ?? threads[0]);
   }
@@ -127,7 +127,7 @@ export class HostProgram {
   flush(): void {
     this.isFlushDue = false;
     this.transfers.dispatch();
-    this.mover.flush();
+    this.transferThread.flush();
     if (this.holds === 0) this.flushAnswers();
     // Last, so that a copy goes in one batch with its call's answer if that is ready.
     this.transfers.flush();

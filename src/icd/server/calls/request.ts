@@ -1,6 +1,6 @@
 // Reads the arguments of a request in order, as native/icd/arguments.c wrote them.
 
-import { decodeSource } from "../../support/source-encoding.ts";
+import { decodeSource } from "../../../support/source-encoding.ts";
 
 const TWO_TO_32 = 2 ** 32;
 const NULL_MARK = 0xffffffff;

@@ -1,15 +1,15 @@
 // Serves one call: decodes it by its row of the table, runs the entry point, and turns the outcome
 // into an answer. This is the one place where a `ClError` becomes its code.
 
-import { ClError, Pending } from "../../api/convention.ts";
-import { observers } from "../../api/handles.ts";
-import { warn } from "../../os/node/output.ts";
-import * as CL from "../../runtime/constants.ts";
-import { DeviceError } from "../../runtime/device.ts";
-import { assert } from "../../support/assert.ts";
-import { raiseFailureFlag } from "../reports/failure-flags.ts";
-import type { Served } from "../table/entry.ts";
-import { DISPATCH_TABLE } from "../table/entry-points.ts";
+import { ClError, Pending } from "../../../api/convention.ts";
+import { observers } from "../../../api/handles.ts";
+import { warn } from "../../../os/node/output.ts";
+import * as CL from "../../../runtime/constants.ts";
+import { DeviceError } from "../../../runtime/device.ts";
+import { assert } from "../../../support/assert.ts";
+import { raiseFailureFlag } from "../../reports/failure-flags.ts";
+import type { Served } from "../../table/entry.ts";
+import { DISPATCH_TABLE } from "../../table/entry-points.ts";
 import type { Call } from "./call.ts";
 import { functions } from "./functions.ts";
 import type { Posting } from "./posting.ts";

@@ -1,10 +1,10 @@
 // One call of an entry point, from its request to its answer.
 
-import type { Handle } from "../../api/convention.ts";
-import type { HostMemory } from "../../runtime/memory/host-memory.ts";
-import { ACTION } from "../protocol.ts";
-import type { HostProgram } from "./host-program.ts";
-import type { HostThread } from "./host-thread.ts";
+import type { Handle } from "../../../api/convention.ts";
+import type { HostMemory } from "../../../runtime/memory/host-memory.ts";
+import { ACTION } from "../../protocol.ts";
+import type { HostProgram } from "../host/host-program.ts";
+import type { HostThread } from "../host/host-thread.ts";
 import type { Request } from "./request.ts";
 
 export class Call {
@@ -24,7 +24,7 @@ export class Call {
 
   /** Whether the thread is the library's own, which runs callbacks. */
   isFromCallback = false;
-  /** Whether the thread would be waiting even if it had nothing to do. */
+  /** Whether the call waits for commands, so that its thread is free to copy meanwhile. */
   blocks = false;
   status = 0;
   /** What a function returns, if that is not the status. */

@@ -1,6 +1,6 @@
 // The library hands out event handles and counts their references, so that a call with an event need not wait for
 // the server. Everything here needs the connection's lock.
-#include "icd.h"
+#include "../icd.h"
 
 // Handles come round again only after this many events, so that a stale one is most likely refused.
 enum { FIRST_EVENT_CAPACITY = 16384 };

@@ -3,16 +3,16 @@
 // When a call succeeds, it may go in the validation cache. Anything that could make such a call fail ends the
 // entry's epoch before it returns, so the next one waits, and gets its error as usual.
 
-import { kernels, queues } from "../../api/handles.ts";
-import * as api from "../../api/index.ts";
-import * as CL from "../../runtime/constants.ts";
-import type { Kernel } from "../../runtime/objects/kernel.ts";
-import type { Platform } from "../../runtime/objects/platform.ts";
-import type { Queue } from "../../runtime/objects/queue.ts";
-import { ACTION } from "../protocol.ts";
-import type { Served } from "../table/entry.ts";
+import { kernels, queues } from "../../../api/handles.ts";
+import * as api from "../../../api/index.ts";
+import * as CL from "../../../runtime/constants.ts";
+import type { Kernel } from "../../../runtime/objects/kernel.ts";
+import type { Platform } from "../../../runtime/objects/platform.ts";
+import type { Queue } from "../../../runtime/objects/queue.ts";
+import { ACTION } from "../../protocol.ts";
+import type { Served } from "../../table/entry.ts";
+import type { HostThread } from "../host/host-thread.ts";
 import type { Call } from "./call.ts";
-import type { HostThread } from "./host-thread.ts";
 import type { Replays } from "./replay.ts";
 import { EPOCH, type Handler, type ValidationCache } from "./validation-cache.ts";
 

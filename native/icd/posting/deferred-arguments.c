@@ -1,7 +1,7 @@
 // Coalesces the requests that set arguments. The server needs a kernel's arguments only for a call that it serves, so
 // between replays, just the latest request for each argument is kept. The table is direct-mapped, on the request's
 // first two words: the kernel and the index. Everything here needs the connection's lock.
-#include "icd.h"
+#include "../icd.h"
 
 #include <string.h>
 

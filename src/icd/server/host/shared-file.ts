@@ -1,11 +1,11 @@
 // The server's view of the memory file that it shares with the host program; see protocol.ts.
 
 import { ftruncateSync, readSync, writeSync } from "node:fs";
-import { POOL } from "../../devices/cpu/pool-protocol.ts";
-import { alignUp } from "../../ir/core/launch-block.ts";
-import type { Addon } from "../../os/node/addon.ts";
-import { allocatePages } from "../../os/node/pages.ts";
-import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
+import { POOL } from "../../../devices/cpu/pool-protocol.ts";
+import { alignUp } from "../../../ir/core/launch-block.ts";
+import type { Addon } from "../../../os/node/addon.ts";
+import { allocatePages } from "../../../os/node/pages.ts";
+import { DESCRIPTOR, LAYOUT } from "../../protocol.ts";
 
 /** Where things are in the host program. */
 export interface HostAddresses {

@@ -1,6 +1,6 @@
 // The library's half of the validation cache: the requests that the server will accept again, so that they can be
 // posted. It is a set-associative hash table. Everything here needs the connection's lock.
-#include "icd.h"
+#include "../icd.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 // Puts a WebAssembly memory in the file that is shared with the host program, and has the program map it too, so
 // that a mapping is the buffer's own storage. It serves the Wasm device, and the native device under a tool.
 
-import { ACCESS, POOL, POOL_CALL } from "../../devices/cpu/pool-protocol.ts";
-import type { MemoryMapper } from "../../devices/wasm/memory-mapper.ts";
-import { reserveMemory } from "../../devices/wasm/wasm-memory.ts";
-import { alignUp } from "../../ir/core/launch-block.ts";
-import { nodeModule } from "../../os/node/lazy-modules.ts";
-import { DESCRIPTOR } from "../protocol.ts";
+import { ACCESS, POOL, POOL_CALL } from "../../../devices/cpu/pool-protocol.ts";
+import type { MemoryMapper } from "../../../devices/wasm/memory-mapper.ts";
+import { reserveMemory } from "../../../devices/wasm/wasm-memory.ts";
+import { alignUp } from "../../../ir/core/launch-block.ts";
+import { nodeModule } from "../../../os/node/lazy-modules.ts";
+import { DESCRIPTOR } from "../../protocol.ts";
 import type { HostPool } from "./host-pool.ts";
 import type { SharedFile } from "./shared-file.ts";
 

@@ -1,19 +1,19 @@
-// Gives the library prepared launches that it may submit by itself (native/icd/replay.c), and follows those replays.
+// Gives the library prepared launches that it may submit by itself (native/icd/posting/replay.c), and follows those replays.
 //
 // The library keeps an *argument block* for each kernel, which has the layout of its launch block. A scalar argument
 // is there as its bytes, and any other as a token that stands for it. A prepared launch says which bits of that block
 // must be as they were, and which are patched into its jobs. Its version stamp is the epoch of launches.
 
-import { enqueueLaunch, type Handle } from "../../api/index.ts";
-import { SLOT } from "../../devices/cpu/pool-protocol.ts";
-import { layOutArguments } from "../../ir/core/launch-block.ts";
-import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
-import type { DeviceKernel, LaunchArgument, Replay } from "../../runtime/device.ts";
-import type { Kernel } from "../../runtime/objects/kernel.ts";
-import type { Queue } from "../../runtime/objects/queue.ts";
-import { defined } from "../../support/assert.ts";
-import { ACTION, LAYOUT } from "../protocol.ts";
-import type { HostThread } from "./host-thread.ts";
+import { enqueueLaunch, type Handle } from "../../../api/index.ts";
+import { SLOT } from "../../../devices/cpu/pool-protocol.ts";
+import { layOutArguments } from "../../../ir/core/launch-block.ts";
+import type { Command, LaunchCommand } from "../../../runtime/commands/command.ts";
+import type { DeviceKernel, LaunchArgument, Replay } from "../../../runtime/device.ts";
+import type { Kernel } from "../../../runtime/objects/kernel.ts";
+import type { Queue } from "../../../runtime/objects/queue.ts";
+import { defined } from "../../../support/assert.ts";
+import { ACTION, LAYOUT } from "../../protocol.ts";
+import type { HostThread } from "../host/host-thread.ts";
 import { type ArgumentSlot, EPOCH, type ValidationCache } from "./validation-cache.ts";
 
 const TOKEN_BYTES = 8;
@@ -75,7 +75,7 @@ export class Replays {
     return true;
   }
 
-  /** The library has submitted the jobs of a prepared launch. It may have run that before, without a word. */
+  /** The library has submitted the jobs of a prepared launch. It may also have run that earlier, without a request. */
   follow(number: number, firstJob: number, event: Handle, unreportedNanoseconds: number): void {
     const { replay, queue, command, firstJobs, version } = this.offered[number - 1];
     if (unreportedNanoseconds > 0) replay.record(unreportedNanoseconds);

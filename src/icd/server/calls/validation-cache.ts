@@ -4,11 +4,11 @@
 // entry's handler repeats the call without decoding and checking it again. A request that was posted just as its
 // epoch ended finds no entry, and is served like any other.
 
-import type { Handle } from "../../api/convention.ts";
-import { ACTION, LAYOUT } from "../protocol.ts";
-import type { HostThread } from "./host-thread.ts";
+import type { Handle } from "../../../api/convention.ts";
+import { ACTION, LAYOUT } from "../../protocol.ts";
+import type { HostThread } from "../host/host-thread.ts";
+import type { SharedFile } from "../host/shared-file.ts";
 import type { Request } from "./request.ts";
-import type { SharedFile } from "./shared-file.ts";
 
 /** A launch depends on its kernel's arguments and code, as well as on the life of objects. */
 export const EPOCH = { OBJECTS: 0, LAUNCHES: 1 } as const;

@@ -2,11 +2,11 @@
 // otherwise only wait or there is little to do; else the library's own thread. Idle workers of the thread pool help
 // either. Transfers stay in order: one thread's must be done before another thread is given any.
 
-import type { Triple } from "../../ir/core/kernel.ts";
-import type { HostMemory, Transfer } from "../../runtime/memory/host-memory.ts";
-import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
-import { ACTION } from "../protocol.ts";
-import type { Call } from "./call.ts";
+import type { Triple } from "../../../ir/core/kernel.ts";
+import type { HostMemory, Transfer } from "../../../runtime/memory/host-memory.ts";
+import type { CopyEngine, Pitched } from "../../../runtime/memory/segment.ts";
+import { ACTION } from "../../protocol.ts";
+import type { Call } from "../calls/call.ts";
 import type { HostThread } from "./host-thread.ts";
 
 /** Copying this much takes about as long as waking another thread. */
@@ -27,7 +27,7 @@ interface Waiting extends Action {
 }
 
 export class Transfers implements CopyEngine {
-  private readonly mover: HostThread;
+  private readonly transferThread: HostThread;
   private readonly changed: () => void;
   private readonly currentCall: () => Call | undefined;
   private readonly waiting: Waiting[] = [];
@@ -37,8 +37,8 @@ export class Transfers implements CopyEngine {
   private peeksInFlight = 0;
 
   /** After `changed`, `dispatch` is due. */
-  constructor(mover: HostThread, changed: () => void, currentCall: () => Call | undefined) {
-    this.mover = mover;
+  constructor(transferThread: HostThread, changed: () => void, currentCall: () => Call | undefined) {
+    this.transferThread = transferThread;
     this.changed = changed;
     this.currentCall = currentCall;
   }
@@ -67,9 +67,9 @@ export class Transfers implements CopyEngine {
       },
       asWriteBackTarget: () => this.memoryAt(address, call, ACTION.UPDATE),
       peek: (transfer, done) => {
-        write(this.mover, toDevice(transfer, ACTION.PEEK));
+        write(this.transferThread, toDevice(transfer, ACTION.PEEK));
         this.peeksInFlight++;
-        call.host.holdAnswersForMover(() => {
+        call.host.holdAnswersForTransferThread(() => {
           this.peeksInFlight--;
           done();
         });
@@ -107,7 +107,7 @@ export class Transfers implements CopyEngine {
 
   private threadFor({ call, region }: Waiting): HostThread {
     const suitsCaller = call?.blocks || region[0] * region[1] * region[2] <= SMALL_COPY_BYTES;
-    return (suitsCaller && call?.thread) || this.mover;
+    return (suitsCaller && call?.thread) || this.transferThread;
   }
 }
 

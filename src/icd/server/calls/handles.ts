@@ -1,10 +1,10 @@
 // Hands out the cells that handles point to. Those of events that commands create are handed out by
-// the library (native/icd/validation-cache.c), and only given back here.
+// the library (native/icd/posting/validation-cache.c), and only given back here.
 
-import { ClError, type Handle } from "../../api/convention.ts";
-import * as CL from "../../runtime/constants.ts";
-import { LAYOUT } from "../protocol.ts";
-import type { SharedFile } from "./shared-file.ts";
+import { ClError, type Handle } from "../../../api/convention.ts";
+import * as CL from "../../../runtime/constants.ts";
+import { LAYOUT } from "../../protocol.ts";
+import type { SharedFile } from "../host/shared-file.ts";
 
 /** A freed handle waits behind this many others, so that a stale one is refused and not mistaken. */
 const QUARANTINE_COUNT = 16384;

@@ -1,7 +1,7 @@
 // A thread of the host program, as the server sees it through its mailbox. Actions collect in a batch
 // while the thread is busy with the last one, so the server never waits for a thread.
 
-import { ACTION, LAYOUT, MAILBOX } from "../protocol.ts";
+import { ACTION, LAYOUT, MAILBOX } from "../../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 
 const TWO_TO_32 = 2 ** 32;

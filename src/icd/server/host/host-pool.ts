@@ -1,13 +1,13 @@
 // The thread pool in the host program, as the server drives it through the shared file.
 
-import { type Mapping, type Pool, Ring } from "../../devices/cpu/pool.ts";
-import { POOL, POOL_CALL } from "../../devices/cpu/pool-protocol.ts";
-import type { WasmMemory } from "../../devices/wasm/wasm-memory.ts";
-import { environment } from "../../os/node/environment.ts";
-import { allocatePages } from "../../os/node/pages.ts";
-import type { CopyEngine, Segment } from "../../runtime/memory/segment.ts";
-import { InternalError } from "../../support/assert.ts";
-import { DESCRIPTOR, LAYOUT } from "../protocol.ts";
+import { type Pool, type PoolMapping, Ring } from "../../../devices/cpu/pool.ts";
+import { POOL, POOL_CALL } from "../../../devices/cpu/pool-protocol.ts";
+import type { WasmMemory } from "../../../devices/wasm/wasm-memory.ts";
+import { environment } from "../../../os/node/environment.ts";
+import { allocatePages } from "../../../os/node/pages.ts";
+import type { CopyEngine, Segment } from "../../../runtime/memory/segment.ts";
+import { InternalError } from "../../../support/assert.ts";
+import { DESCRIPTOR, LAYOUT } from "../../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
 
@@ -46,13 +46,13 @@ export class HostPool implements Pool {
     return this.file.addon.submitRemoteJob(this.ringAddress, job);
   }
 
-  mapPrivate(sizeBytes: number): Mapping {
+  mapPrivate(sizeBytes: number): PoolMapping {
     const address = this.call(POOL_CALL.MAP, sizeBytes);
     const unmap = (): void => void this.call(POOL_CALL.UNMAP, address, sizeBytes);
     return { segment: this.hostSegment, offsetBytes: address, sizeBytes, unmap };
   }
 
-  mapShared(sizeBytes: number): Mapping {
+  mapShared(sizeBytes: number): PoolMapping {
     const { addon } = this.file;
     const { buffer, offsetBytes, address } = allocatePages(addon, sizeBytes, POOL.HUGE_PAGE_BYTES);
     const fileOffset = this.file.reserve(sizeBytes);
