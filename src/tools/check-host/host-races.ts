@@ -5,8 +5,7 @@ import * as CL from "../../runtime/constants.ts";
 import { inStorage } from "../../runtime/memory/box.ts";
 import type { Box, MemoryObject } from "../../runtime/memory/memory.ts";
 import type { Attribution } from "../check/attribution.ts";
-import type { ByteRange, Footprint } from "../check/kernel-checks.ts";
-import { argumentMemory } from "../check-kernel/launch/bind-objects.ts";
+import { argumentMemory, type ByteRange, type Footprint } from "../check/kernel-checks.ts";
 import { precedes, type Step, type StepListener } from "./command-order.ts";
 import { describeCommand, hostFinding, type ReportFinding } from "./host-finding.ts";
 

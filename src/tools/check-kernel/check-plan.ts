@@ -9,9 +9,9 @@ import type { KernelObject } from "./analysis/objects.ts";
 import type { PointsToAnalysis } from "./analysis/points-to.ts";
 import { type InlineShadows, inlineShadowLayout } from "./layout.ts";
 
-/** For each argument, the code that its accesses need. Code with more serves a launch that needs less. */
+/** The optional checks that an argument can need. Code with more of them also serves a launch that needs fewer. */
 export const NEEDS = {
-  /** Some of it may be unwritten. */
+  /** Some of its bits may be undefined. */
   bits: 1,
   raceShadow: 2,
   /** It points into the middle of its object. */
@@ -61,7 +61,7 @@ export type Site = { readonly location: Location | undefined } & (
       readonly alignBytes: number;
       readonly space: AddressSpace;
       readonly within?: Access["within"];
-      /** What makes it, if not an assignment or an expression. An atomic has its function's name. */
+      /** What performs it, unless it is a plain load or store. An atomic has its function's name. */
       readonly by?: { readonly kind: "copy" | "image" } | { readonly kind: "atomic"; readonly name: string };
     }
   | {
@@ -69,7 +69,10 @@ export type Site = { readonly location: Location | undefined } & (
       readonly verb: "read" | "write" | "update";
       readonly length: number;
       readonly scaleBytes: number;
-      /** The site of an access that the subscript takes out of its whole object too. The two make one finding. */
+      /**
+       * If the subscript also takes an access out of its whole object: that access's site. The two make one
+       * finding.
+       */
       readonly explains?: number;
     }
   | { readonly kind: "arithmetic"; readonly operator: string; readonly bits: number; readonly isSigned: boolean }
@@ -89,9 +92,9 @@ export type Site = { readonly location: Location | undefined } & (
 
 export interface Instrumented {
   readonly plan: CheckPlan;
-  /** It takes two more arguments: the launch's state, and local memory for the group's. */
+  /** It takes two more arguments: the launch's state, and local memory for the group's state. */
   readonly fn: Func;
-  /** Those that cells can record have even numbers, so that they need few bits there. */
+  /** The sites that the race shadow records have even numbers, so that they need few bits there. */
   readonly sites: readonly Site[];
   readonly recordedSiteCount: number;
   /** What the state's `data` must point to. */

@@ -1,7 +1,7 @@
-// Launches one kernel under the checks, and reports what they found.
+// Launches one kernel with its checks, and reports what they found.
 //
-// The kernel is instrumented for what its launches have needed so far, so that an input which is
-// wholly written and only read costs a bounds check and no more. Needs only grow, so few copies are made.
+// The kernel is specialised for the checks that its launches have needed so far. An input that is fully initialised
+// and only read then costs just a bounds check. The needs only grow, so recompiling is rare.
 
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
@@ -9,6 +9,7 @@ import { nowNanoseconds } from "../../os/clock.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
+import { argumentMemory } from "../check/kernel-checks.ts";
 import { flatten } from "../instrument/flatten.ts";
 import { GLOBAL_PARAM, type InstrumentedProgram, LOCAL_PARAM } from "../instrument/instrumented-program.ts";
 import { bufferArgument } from "../instrument/memory.ts";
@@ -17,7 +18,7 @@ import { boundWork } from "./analysis/work-bound.ts";
 import { type CheckPlan, type Instrumented, NEEDS, needsItemState } from "./check-plan.ts";
 import type { DeviceChecker } from "./device-checker.ts";
 import { instrument } from "./instrument/instrument.ts";
-import { argumentMemory, type Binding, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
+import { type Binding, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
 import { takeFootprints } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
 import { MAX_SERIALS, type Serials } from "./launch/launch-queue.ts";
@@ -70,7 +71,7 @@ export class CheckedKernel {
         done(result);
         ended();
       };
-      // What the checks do not see being written must not look unwritten later.
+      // The checker will not see this launch's stores, so it must assume that they initialise everything.
       if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
       if (hasChecks || wantsFootprint) this.startChecked(request, serials, finish);
       else this.plain.launch(launch, finish);
@@ -141,7 +142,7 @@ export class CheckedKernel {
       bufferArgument(allocation),
       { kind: "local", sizeBytes: groupBytes(code.plan, groupStride) },
     ];
-    // Shadows lie outside the arguments, so the compiler must assume nothing of where those end.
+    // Shadows lie outside the arguments' bounds, so the compiler must not assume that accesses stay within them.
     const checked = { ...launch, args, reachesSharedMemory: true, isSharedMemorySmall: false };
     return () =>
       kernel.launch(checked, (result) => {
@@ -157,17 +158,17 @@ export class CheckedKernel {
   }
 
   private variantFor(plan: Omit<CheckPlan, "needs">, objects: readonly BoundObject[]): Variant {
-    const met = this.variant?.code.plan.needs;
+    const compiled = this.variant?.code.plan.needs;
     const needs = this.source.signature.params.map((_, position) => {
       const { bits, raceShadow, argumentOffset } = objects[FIRST_ARGUMENT_OBJECT + position];
       return (
-        (met?.[position] ?? 0) |
+        (compiled?.[position] ?? 0) |
         (bits ? NEEDS.bits : 0) |
         (raceShadow ? NEEDS.raceShadow : 0) |
         (argumentOffset ? NEEDS.offset : 0)
       );
     });
-    if (!this.variant || needs.some((need, position) => need !== met?.[position])) {
+    if (!this.variant || needs.some((need, position) => need !== compiled?.[position])) {
       const code = instrument({ ...plan, needs }, this.program.device.info.target);
       const kernel = this.program.add(this.source, code.fn, [GLOBAL_PARAM, LOCAL_PARAM], boundWork(plan.analysis));
       this.variant = { code, kernel };
@@ -190,7 +191,7 @@ export class CheckedKernel {
   }
 }
 
-/** A group at the edge of a launch takes as many numbers as a whole one. */
+/** A partial group at the edge of a launch takes as many serial numbers as a whole one. */
 function serialCount({ globalSize, localSize }: Launch): number {
   return globalSize.reduce((product, size, axis) => product * alignUp(size, localSize[axis]), 1);
 }

@@ -1,4 +1,4 @@
-// What all the checked programs of a device and its sub-devices share.
+// The checker's state for one device and its sub-devices, which all of their programs share.
 
 import type { Variable } from "../../ir/core/module.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
@@ -14,9 +14,9 @@ export class DeviceChecker {
   readonly options: KernelCheckOptions;
   readonly memory: ShadowMemory;
   readonly queue = new LaunchQueue();
-  /** Of the launch that the runtime is about to give the device. */
+  /** The launch that the runtime is about to give the device. */
   upcoming: LaunchCommand | undefined;
-  /** Set for good once a launch may race on SVM, so that the table of SVM is not bound again and again. */
+  /** Stays set once any launch may race on SVM, so that the SVM table is not rebuilt as kernels alternate. */
   tracksSvmRaces = false;
   private readonly device: Device;
   private readonly variableShadows = new WeakMap<InstrumentedProgram, Map<Variable, RaceShadow>>();
@@ -28,7 +28,7 @@ export class DeviceChecker {
     this.memory = new ShadowMemory(device.memory, options.kinds);
   }
 
-  /** Of a program-scope variable. Throws if there is no room. */
+  /** Allocates the race shadow of a program-scope variable on first use. Throws if there is no room. */
   raceShadowOf(program: InstrumentedProgram, variable: Variable): RaceShadow {
     const shadows = this.variableShadows.get(program) ?? new Map<Variable, RaceShadow>();
     const shadow = shadows.get(variable) ?? RaceShadow.allocate(this.device.memory, variable.sizeBytes);
@@ -38,7 +38,7 @@ export class DeviceChecker {
     return shadow;
   }
 
-  /** Launches run one after another, so all can spill into one area. Only what they use of it is ever touched. */
+  /** Launches run one after another, so all share one spill area. Only the pages that they use are committed. */
   get spills(): Allocation | undefined {
     const { memory, info } = this.device;
     const sizeBytes = Math.min(MAX_SPILL_BYTES, 2 ** Math.floor(Math.log2(info.globalMemoryBytes / 16)));

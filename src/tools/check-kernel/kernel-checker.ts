@@ -17,7 +17,7 @@ export interface KernelChecker extends Tool {
   unwrittenRanges(box: Box): Iterable<ByteRange>;
 }
 
-/** It serves one CPU device, with its sub-devices. */
+/** The result serves one CPU device, with its sub-devices. */
 export function createKernelChecker(options: KernelCheckOptions): KernelChecker {
   let current: DeviceChecker | undefined;
   const observer: Observer = {
@@ -52,7 +52,7 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
   };
 }
 
-/** The runtime takes a pointer into freed SVM for one into the host's own memory. */
+/** The runtime treats a pointer into freed SVM as one into the host's own memory. */
 function checkTransfer({ memory, options }: DeviceChecker, command: TransferCommand): void {
   const freed = memory.svm.findFreed(command.host.address);
   if (!freed) return;

@@ -1,5 +1,4 @@
-// The records in device memory that the host, the instrumented code and the routines in runtime/
-// share. Each is declared once here, which gives both its offsets and its OpenCL C.
+// The records in device memory that the launch code, the instrumented kernel and the helpers in runtime/ share.
 
 import { alignUp, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import { Records } from "../instrument/records.ts";
@@ -9,31 +8,31 @@ export const RECORDS = new Records();
 /** Bytes of an object that the host has mapped. */
 export const MAPPED = RECORDS.define("Mapped", { start: "uint", end: "uint", for_writing: "uint" });
 
-/** A buffer, image or variable. A shadow is found by adding to the object's address, and 0 means that it has none. */
+/** The descriptor of a buffer, image or variable. Shadows are given as distances from its address, or 0 for none. */
 export const OBJECT = RECORDS.define("Object", {
   size: "uint",
-  /** The size, or 0 if each such access needs a closer look. */
+  /** The size, or 0 if every such access must take the slow path. */
   read_limit: "uint",
   write_limit: "uint",
   flags: "uint",
-  /** A set bit for each bit that has been written. */
+  /** The definedness bits: a set bit for each bit that has been written. */
   bits: "uint",
-  /** For each word of private or local memory, the origin of its unwritten bits or the object that it points to. */
+  /** For each word of private or local memory: the origin of its undefined bits, or the provenance of its pointer. */
   tags: "uint",
-  /** A entry for each word or, under BYTE_GRANULAR, each byte. */
+  /** An entry for each word or, under BYTE_GRANULAR, each byte. */
   race_shadow: "uint",
   /** Which of a group's clocks orders accesses to it. */
   clock: "uint",
   /** How far into it the kernel's argument points. */
   argument_offset: "uint",
-  /** Of a local object: the bytes that it and its shadows take. */
+  /** For a local object: the bytes that it and its shadows take. */
   extent: "uint",
   /** For a footprint: the range of bytes that was accessed, with its start inverted so that zeros mean none. */
   inverted_touched_start: "uint",
   touched_end: "uint",
   mapped_count: "uint",
   mapped: "global Mapped *",
-  /** 0 for private and local objects, which have many. */
+  /** 0 for private and local objects, which have an address for each work-item or group. */
   address: "ulong",
 });
 
@@ -54,7 +53,7 @@ export const CLOCKS = { LOCAL_CLOCK: 0, GLOBAL_CLOCK: 1, IMAGE_CLOCK: 2 } as con
 export const FIXED_OBJECTS = { UNCHECKED_OBJECT: 0, NULL_OBJECT: 1, WILD_OBJECT: 2 } as const;
 export const FIRST_ARGUMENT_OBJECT = 3;
 
-/** The addresses that stand for an object when a pointer's history is unknown. In order, without overlap. */
+/** The range of addresses that identifies an object, for pointers with no provenance. Sorted, and disjoint. */
 export const REGION = RECORDS.define("Region", { first: "ulong", last: "ulong", object: "uint" });
 
 /** A pointer this far outside an object still belongs to it. */
@@ -74,7 +73,7 @@ export const LIMITS = {
   MAX_COPIES: 512,
   SHADOW_ENTRY_BYTES: 16,
   SPILL_RECORDS: 8,
-  /** The lane under which an asynchronous copy makes its accesses. */
+  /** The local id under which an asynchronous copy makes its accesses. */
   COPY_ITEM: 0xffff,
   /** The atomic locations that a vector clock, a release log and the launch's hash table can tell apart. */
   CLOCK_ELEMENTS: 4,
@@ -110,9 +109,9 @@ export const RELEASE_LOG = RECORDS.define("ReleaseLog", {
 
 /** One launch. Its objects follow it. */
 export const STATE = RECORDS.define("State", {
-  /** Work-items have serial numbers that go on from launch to launch, which is how old cells expire. */
+  /** Serial numbers of work-items continue from launch to launch, so old records in the race shadow expire. */
   first_serial: "uint",
-  /** The numbers that each group takes up. */
+  /** How many serial numbers each group takes. */
   group_stride: "uint",
   tick_shift: "uint",
   reports_same_values: "uint",
@@ -157,7 +156,7 @@ export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2, OUT_OF_COPIES: 4, LO
 RECORDS.define("Clock", {
   /** The serial number of the group's first work-item. */
   first: "uint",
-  /** Lower serial numbers belong to the past. */
+  /** Records with lower serial numbers have expired. */
   oldest: "uint",
   /** The tick of the last barrier. */
   ordered_before: "uint",
@@ -192,13 +191,13 @@ export const COPY = RECORDS.define("Copy", {
   from_step: "uint",
 });
 
-/** One work-group, in local memory. Its lanes and copies follow it, if the kernel needs them. */
+/** One work-group, in local memory. Its work-items' states and its pending copies follow, if the kernel needs them. */
 export const GROUP = RECORDS.define("Group", {
   state: "global State *",
   objects: "global Object *",
   items: "local ItemState *",
   copies: "local Copy *",
-  /** For each lane, if the kernel counts them. They follow the copies. */
+  /** For each work-item, if the kernel counts them. They follow the copies. */
   back_edges: "local uint *",
   /** Copies from the state, for the fast paths. */
   object_count: "uint",
@@ -207,11 +206,11 @@ export const GROUP = RECORDS.define("Group", {
   first_item: "uint",
   size: "uint",
   tick: "uint",
-  /** The tick, at its place in a record. */
+  /** The tick, shifted to its position in a record. */
   shifted_tick: "uint",
-  /** Counts the meetings: barriers, collectives, copies and waits. */
+  /** Counts the convergent operations: barriers, collectives, copies and waits. */
   round: "uint",
-  /** Who has come to this round's operation, and what the first to come brought. */
+  /** How many work-items have arrived at this round's operation, and the details of the first. */
   arrived: "uint",
   first_arrival: "uint",
   site: "uint",
@@ -231,16 +230,16 @@ export const GROUP = RECORDS.define("Group", {
 });
 
 /**
- * A entry holds two records of past accesses. A record's upper word is the work-item's serial number,
- * and its lower word is, from bit 0: the bytes touched, the kind, the spread, two flags, the site and the tick.
+ * An entry of the race shadow holds two records of past accesses. A record's upper word is the work-item's serial
+ * number. Its lower word is, from bit 0: the bytes touched, the kind, the spread, two flags, the site and the tick.
  */
 export const RECORD = {
   BYTES: 15,
-  /** Two accesses conflict if they have both of these between them. */
+  /** Two accesses conflict if at least one is plain and at least one writes. */
   PLAIN: 16,
   WRITES: 32,
   KIND: 48,
-  /** How far away the others are that made the same access. */
+  /** The spread: the smallest scope that holds all the work-items that made this access. */
   SPREAD_SUB_GROUP: 64,
   SPREAD_GROUP: 128,
   SPREAD_ALL: 192,
@@ -253,12 +252,12 @@ export const RECORD = {
 export const ACCESS_FLAGS = { IS_READ: 1, IS_WRITE: 2 } as const;
 export const COLOUR_KINDS = { FLOAT_COLOUR: 0, SIGNED_COLOUR: 1, UNSIGNED_COLOUR: 2 } as const;
 
-/** The low half of an origin is the variable that was never written, and the high half the last that held the bits. */
+/** An origin's low half is the uninitialised variable, and its high half is the last object that held the bits. */
 export const ORIGIN_SHIFT = 16;
 /** Marks a tag that belongs to a pointer. */
 export const POINTER_TAG = 0x80000000;
 
-/** A private or local object is followed by its own shadows: bits, tags, then cells. */
+/** A private or local object is followed by its definedness bits, its tags and then its race shadow. */
 export function pitemBytes(sizeBytes: number): number {
   return alignUp(Math.max(sizeBytes, 1), 16);
 }

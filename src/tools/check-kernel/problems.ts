@@ -1,4 +1,4 @@
-// Everything that instrumented code can report, with the three details that it records of each.
+// Every problem that instrumented code can report. The comments give the details that it records for each.
 
 import { defined } from "../../support/assert.ts";
 import type { FindingKind } from "../../support/finding.ts";
@@ -22,10 +22,10 @@ const KINDS = {
   UNDEFINED_ADDRESS: "uninitialized",
   UNDEFINED_STORE: "uninitialized",
   UNDEFINED_BRANCH: "uninitialized",
-  // How many came, out of how many.
+  // How many work-items arrived, and how many should have.
   BARRIER_MISSED: "barrier-divergence",
   COPY_MISSED: "async-copy",
-  // The first one's site, its work-item, and whether the iterations differ.
+  // The first arrival's site, its work-item, and whether the iterations differ.
   BARRIER_DIFFERS: "barrier-divergence",
   COPY_DIFFERS: "async-copy",
   // Object, offset, the copy's site.
@@ -53,7 +53,7 @@ export type Problem = keyof typeof KINDS;
 const PROBLEMS = Object.keys(KINDS) as Problem[];
 export const KERNEL_KINDS: readonly FindingKind[] = [...new Set(Object.values(KINDS))];
 
-/** The upper bits number the kind, which is how a site has one violation of each. */
+/** The upper bits are the kind's index, so that a site keeps one violation of each kind. */
 export const PROBLEM_CODES = Object.fromEntries(
   PROBLEMS.map((problem, index) => [problem, (KERNEL_KINDS.indexOf(KINDS[problem]) << 8) | index]),
 ) as Readonly<Record<Problem, number>>;

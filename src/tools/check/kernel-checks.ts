@@ -38,3 +38,9 @@ export interface KernelCheckOptions {
   /** For any other checked launch, is given the arguments that its code stores to. */
   mayWrite?(command: LaunchCommand, positions: readonly number[]): void;
 }
+
+/** For each argument, its memory object if it has one. */
+export function argumentMemory({ bound }: LaunchCommand): (MemoryObject | undefined)[] {
+  let next = 0;
+  return bound.args.map((arg) => ("memory" in arg && arg.memory ? bound.memory[next++] : undefined));
+}

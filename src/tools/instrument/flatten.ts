@@ -15,7 +15,7 @@ import { LimitError } from "../../support/limit-error.ts";
 import { isOutOfScope } from "./lifetimes.ts";
 
 const MAX_INSTRUCTIONS = 500_000;
-/** Promoting a pointer can free the variable that it points to. */
+/** Promoting a pointer can make the variable that it points to promotable. */
 const PROMOTION_ROUNDS = 4;
 
 const flattened = new WeakMap<Func, Func>();
@@ -86,18 +86,18 @@ function promote(fn: Func): void {
     const mustStay = fn.variables.filter((variable) => kept.has(variable));
     if (mustStay.length === fn.variables.length) return;
     fn.variables = fn.variables.filter((variable) => !kept.has(variable));
-    promoteVariables(fn, unwritten);
+    promoteVariables(fn, undefOf);
     // What is left is accessed both as a whole vector and by its lanes.
     const mixed = new Set(fn.variables);
     if (mixed.size > 0) {
       splitAccesses(fn, (inst) => mixed.has(places.get(inst.args[0])?.variable as Variable));
-      promoteVariables(fn, unwritten);
+      promoteVariables(fn, undefOf);
     }
     fn.variables = [...fn.variables, ...mustStay];
   }
 }
 
-function unwritten(type: Type, variable: Variable): Value {
+function undefOf(type: Type, variable: Variable): Value {
   const value = undef(type);
   undefVariables.set(value, variable);
   return value;
@@ -108,7 +108,7 @@ interface Place {
   readonly offsetBytes: number;
 }
 
-/** `kept` has the variables with any use but an access that is plainly inside them and aligned. */
+/** `kept` has the variables that must stay in memory: those with any use but an aligned access at a constant offset. */
 function findPlainAccesses(fn: Func, allowsCopies = false): { places: Map<Value, Place>; kept: Set<Variable> } {
   const places = new Map<Value, Place>();
   const kept = new Set<Variable>();

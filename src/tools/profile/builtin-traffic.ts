@@ -1,5 +1,5 @@
-// The bytes that a call of a built-in function moves, for the two kinds that hide their accesses:
-// asynchronous copies and image functions. Both depend on what is known only when the kernel runs.
+// Counts the bytes that asynchronous copies and image functions move. Their accesses are inside the library, and
+// their sizes are known only at run time.
 
 import type { Builder } from "../../ir/core/builder.ts";
 import { IMAGE_DESCRIPTOR } from "../../ir/core/launch-block.ts";
@@ -14,13 +14,13 @@ import { profilerRuntime } from "./runtime.ts";
 export interface Traffic {
   /** An `i32`. */
   readonly bytes: Value;
-  /** What each of them adds to. */
+  /** The counts that each of those bytes adds to. */
   readonly each: Partial<Counts>;
 }
 
 const FILTER_LINEAR = 0x20;
 
-/** Emits the code that works it out. */
+/** Emits code that computes the size. Undefined for any other built-in function. */
 export function trafficOf(build: Builder, callee: Func, args: readonly Value[], target: Target): Traffic | undefined {
   const role = callee.role?.kind;
   if (role === "asyncCopy") return trafficOfCopy(build, callee, args);

@@ -1,5 +1,5 @@
-// Adds counters to a copy of a kernel: one for each block, and one for each branch and access.
-// The kernel is counted as written. Only its plain variables are taken out of memory first.
+// Adds counters to a copy of a kernel: one for each block, and one for each branch and access. The kernel is
+// counted as written, after only inlining and mem2reg.
 
 import { type Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
@@ -26,11 +26,11 @@ import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
 import { COUNTERS, profilerRuntime } from "./runtime.ts";
 
-/** What one counter says about one place. */
+/** What one counter contributes to the counts of one source location. */
 export interface Charge {
   readonly counter: number;
   readonly location: Location;
-  /** For each execution. */
+  /** What each execution adds. */
   readonly each: Partial<Counts>;
   /** Where the counter's requests, and their penalty, are added. */
   readonly byWarp?: readonly [requests: CountName, penalty: CountName];
@@ -53,14 +53,14 @@ interface MemoryUse {
   readonly kind: "load" | "store" | "atomic";
 }
 
-/** Keeps the iterations of nested loops apart in one number. */
+/** Hashes the iteration counts of nested loops into one number. */
 const ITERATION_MULTIPLIER = 0x9e3779b1;
 const BY_WARP = {
   branch: ["branches", "divergentBranches"],
   global: ["globalRequests", "uncoalescedRequests"],
   local: ["localRequests", "bankConflicts"],
 } as const;
-/** These only name a value or a place, and a GPU would run nothing for them. */
+/** A GPU would run no instruction for these. */
 const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
 
 export function addCounters({ fn: original, signature }: Kernel, target: Target): CountingKernel {
@@ -155,11 +155,12 @@ class Instrumenter {
   private visitTerminator({ kind, args: [tested], edges, cases, location }: Terminator): void {
     if (!location || (kind !== "branch" && kind !== "switch")) return;
     const { build } = this;
-    const wayTo = (edge: number): Value => constant(I32, edges[edge].to.id);
-    let way = wayTo(edges.length - 1);
-    if (kind === "branch") way = build.select(tested, wayTo(0), way);
-    for (const [edge, value] of cases.entries()) way = build.select(build.op("eq", tested, value), wayTo(edge), way);
-    const counter = this.note("__note_branch", way);
+    const targetTo = (edge: number): Value => constant(I32, edges[edge].to.id);
+    let target = targetTo(edges.length - 1);
+    if (kind === "branch") target = build.select(tested, targetTo(0), target);
+    for (const [edge, value] of cases.entries())
+      target = build.select(build.op("eq", tested, value), targetTo(edge), target);
+    const counter = this.note("__note_branch", target);
     this.charges.push({ counter, location, each: {}, byWarp: BY_WARP.branch, instruction: kind });
   }
 
@@ -182,7 +183,7 @@ class Instrumenter {
   }
 }
 
-/** Gives each loop a number that tells its iterations, and those of the loops around it, apart. */
+/** Gives each loop a hash of its iteration count and those of the loops around it. */
 function numberIterations(fn: Func): (block: Block) => Value {
   const forest = new LoopForest(fn);
   const numbers = new Map(forest.loops.map((loop) => [loop, addParam(loop.header, I64)]));

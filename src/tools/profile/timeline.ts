@@ -56,7 +56,7 @@ function detailsOf(command: Command): Record<string, unknown> {
   return "mapping" in command ? { bytes: volume(command.mapping.box.region) } : {};
 }
 
-/** The events stand between these, with commas. */
+/** A trace file is these two, with the events between them, separated by commas. */
 export const TRACE_HEAD = '{"otherData":{"version":1},"traceEvents":[\n';
 export const TRACE_TAIL = "\n]}\n";
 

@@ -1,10 +1,11 @@
-// Works out what a GPU's warps would do, from work-items that run one after another.
+// Simulates a GPU's warps, from work-items that run one after another.
 //
-// The work-items of a warp that reach one site in the same iteration of every loop around it make
-// one request, which a hash table gathers. A warp's work-items run in a row between barriers, so
-// the whole table is free again, by a change of epoch, as soon as another warp runs.
+// The work-items of a warp that reach one site in the same iteration of every loop around it make one request,
+// which a hash table collects. Between barriers a warp's work-items run consecutively, so the table is emptied, by
+// a change of epoch, whenever another warp runs.
 
-// Unique in the launch. The launch before may have ended with the same number, hence the new epoch.
+// Gives a number that is unique in the launch. The last launch may have ended with the same one, so the epoch
+// changes.
 ulong __warp_number(global Table *table) {
   ulong group = (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
   uint item = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
@@ -16,7 +17,7 @@ void __count(global Counters *counters) { counters->executions++; }
 
 void __count_bytes(global Counters *counters, uint bytes) { counters->executions += bytes; }
 
-// Gives the request if `value` is new to it.
+// Adds a work-item to its warp's request. Gives the request if `value` is new to it, and otherwise null.
 global Request *__join(global Counters *counters, global Table *table, ulong warp, ulong iteration, uint value) {
   if (table->warp != warp) {
     table->warp = warp;
@@ -53,8 +54,8 @@ void __set_penalty(global Counters *counters, global Request *request, uint pena
   request->penalty = penalty;
 }
 
-OUTLINED void __note_branch(global Counters *counters, global Table *table, ulong warp, ulong iteration, uint way) {
-  global Request *request = __join(counters, table, warp, iteration, way);
+OUTLINED void __note_branch(global Counters *counters, global Table *table, ulong warp, ulong iteration, uint target) {
+  global Request *request = __join(counters, table, warp, iteration, target);
   if (request) __set_penalty(counters, request, request->distinct > 1);
 }
 
@@ -66,7 +67,7 @@ OUTLINED void __note_global(global Counters *counters, global Table *table, ulon
     is_new_sector = request->values[i] / SECTOR_BYTES != address / SECTOR_BYTES;
   }
   if (is_new_sector) request->cost += (size + SECTOR_BYTES - 1) / SECTOR_BYTES;
-  // One more than the fewest allows for a run that starts in mid-sector.
+  // One extra sector is allowed, for a contiguous run that starts in the middle of one.
   uint excess = sub_sat(request->cost, (request->distinct * size + SECTOR_BYTES - 1) / SECTOR_BYTES);
   if (excess == 1) excess = 0;
   __set_penalty(counters, request, excess > 0);

@@ -1,4 +1,4 @@
-// Unwritten bits are followed one by one, and count only where they decide something or leave the group.
+// Undefined bits are followed one by one, and count only where they decide something or leave the group.
 // options: -cl-std=CL3.0
 typedef struct { char tag; int value; float3 position; } Entry;
 

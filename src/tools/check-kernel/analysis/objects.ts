@@ -1,4 +1,4 @@
-// Numbers the things that a kernel's pointers can point to, and that unwritten bits can come from.
+// Numbers the objects that a kernel's pointers can point to, and that undefined bits can come from.
 
 import type { KernelParam, KernelSignature } from "../../../ir/core/kernel.ts";
 import type { Variable } from "../../../ir/core/module.ts";
@@ -13,7 +13,7 @@ export type KernelObject = { readonly index: number; readonly space: AddressSpac
 
 export const UNCHECKED: KernelObject = { kind: "unchecked", index: FIXED_OBJECTS.UNCHECKED_OBJECT, space: "global" };
 export const NULL: KernelObject = { kind: "null", index: FIXED_OBJECTS.NULL_OBJECT, space: "global" };
-/** What a pointer that was never set, or that leads to no allocation, points to. */
+/** The object of a pointer that is uninitialised, or that points into no allocation. */
 export const WILD: KernelObject = { kind: "wild", index: FIXED_OBJECTS.WILD_OBJECT, space: "global" };
 
 export class Objects {
@@ -44,7 +44,7 @@ export class Objects {
   }
 }
 
-/** Private and local objects are their thread's own, and have their shadows right behind them. */
+/** Private and local objects belong to the thread that runs their group, and their shadows directly follow them. */
 export function isGroupOwned(space: AddressSpace): boolean {
   return space === "private" || space === "local";
 }

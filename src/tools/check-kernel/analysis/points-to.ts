@@ -1,5 +1,6 @@
-// What can be told of a flattened kernel without running it: the object of each pointer, which
-// objects are written, and which features need state at run time.
+// Points-to analysis of a flattened kernel, by optimistic iteration to a fixed point. Each pointer has either one
+// object or an unknown one. It also finds which objects are written or escape, and which features of the kernel
+// need state at run time.
 
 import { forEachOperandList } from "../../../ir/analysis/cfg.ts";
 import type { KernelSignature } from "../../../ir/core/kernel.ts";
@@ -10,7 +11,7 @@ import { shapeOfCopy } from "../../instrument/builtin-calls.ts";
 import { variableOfUndef } from "../../instrument/flatten.ts";
 import { isGroupOwned, type KernelObject, NULL, Objects, UNCHECKED, WILD } from "./objects.ts";
 
-/** Only the run will tell. */
+/** The lattice's bottom: the object is known only at run time. */
 const VARIES = "varies";
 type Source = KernelObject | typeof VARIES;
 
@@ -21,14 +22,14 @@ export class PointsToAnalysis {
   readonly objects: Objects;
   /** Loads and copies that give a compare-and-swap its first guess. They count as atomic. */
   readonly casSeeds = new Set<Value>();
-  /** Private and local objects whose address is stored or made an integer, with the variable if it is one. */
+  /** Private and local objects whose address is stored or cast to an integer, keyed by the variable if there is one. */
   readonly escaped = new Map<Variable | KernelObject, KernelObject>();
-  /** By their positions. */
+  /** The positions of the arguments that may be written. */
   readonly writtenArguments: readonly number[];
-  /** The objects that a pointer which varies may point to, as far as the kernel itself names them. */
+  /** The objects of the kernel that an unknown pointer may point to. */
   readonly merged = new Set<KernelObject>();
   readonly localVariables = new Set<Variable>();
-  /** Whether any pointer comes from memory or from an integer of unknown history. */
+  /** Whether any pointer is loaded from memory, or cast from an integer of unknown origin. */
   findsPointers = false;
   hasCopies = false;
   hasSubGroupBarriers = false;
@@ -37,7 +38,7 @@ export class PointsToAnalysis {
   hasGroupScope = false;
 
   private readonly sources = new Map<Value, Source>();
-  /** Each holds objects, and the spaces in which a pointer that varies has the property. */
+  /** Each holds objects and, for accesses through unknown pointers, whole address spaces. */
   private readonly written = new Set<KernelObject | AddressSpace>();
   private readonly touchedByBytes = new Set<KernelObject | AddressSpace>();
   private readonly incoming = new Map<Value, Value[]>();
@@ -74,13 +75,13 @@ export class PointsToAnalysis {
     this.writtenArguments = [...signature.params.keys()].filter((at) => this.mayWrite(this.objects.ofArgument(at)));
   }
 
-  /** Undefined if it varies. */
+  /** Undefined if the object is known only at run time. */
   objectOf(pointer: Value): KernelObject | undefined {
     const source = this.sourceOf(pointer) ?? WILD;
     return source === VARIES ? undefined : source;
   }
 
-  /** A fence orders nothing without an atomic to carry it. */
+  /** Whether the kernel can release and acquire. A fence needs an atomic to do that. */
   get releases(): boolean {
     return this.hasAtomics && this.hasOrdering;
   }
@@ -89,7 +90,7 @@ export class PointsToAnalysis {
     return has(this.written, object);
   }
 
-  /** Whether SVM that is no argument may be written. */
+  /** Whether SVM other than the arguments may be written. */
   get writesAnywhere(): boolean {
     return this.written.has("global") || this.written.has("generic");
   }
@@ -98,7 +99,7 @@ export class PointsToAnalysis {
     return has(this.touchedByBytes, object);
   }
 
-  /** Undefined while nothing but unset pointers is known to reach it. */
+  /** Undefined, the lattice's top, while only uninitialised pointers reach it. */
   private sourceOf(pointer: Value): Source | undefined {
     if (pointer.op === "const") return NULL;
     return this.sources.get(pointer);
@@ -263,7 +264,7 @@ function has(set: ReadonlySet<KernelObject | AddressSpace>, object: KernelObject
   return set.has(object) || set.has(object.space) || (object.space !== "constant" && set.has("generic"));
 }
 
-/** The one pointer that an integer was computed from by moving or rounding it. */
+/** The one pointer that an integer was computed from, by adding an offset or masking. */
 export function basePointerOf(integer: Value): Value | undefined {
   const found: Value[] = [];
   const visit = (value: Value, steps: number, isNegated: boolean): boolean => {

@@ -1,5 +1,5 @@
-// The loops that an instruction is inside, as the source has it. That is more than its natural loops:
-// code that leads only to a `break` or a `return` is outside the cycle, but inside the statement.
+// Finds the loop statements around an instruction. These are larger than natural loops: code that leads only to a
+// `break` or a `return` is outside the cycle, but inside the statement.
 
 import type { Loop, LoopForest } from "../../../ir/analysis/loops.ts";
 import type { Location, Scope } from "../../../ir/core/debug.ts";

@@ -1,5 +1,5 @@
-// Bounds the work of a checked kernel, so that a short launch need not wake a worker. The compiler
-// cannot tell, since the routines that the checks call have loops.
+// Bounds the work of a checked kernel, so that a short launch need not wake a worker. The compiler's own estimate
+// would be infinite, since the helpers have loops.
 
 import { reversePostorder } from "../../../ir/analysis/cfg.ts";
 import type { Value } from "../../../ir/core/module.ts";

@@ -1,7 +1,7 @@
 // Loads, stores, copies and atomics, each with its guard, its race check and its shadows.
 //
-// Private and local memory keeps whatever unwritten bits it is given. Giving them to global memory
-// is the defect, and after it they count as written, so that it is reported once.
+// Undefined bits propagate through private and local memory. Storing them in global memory is the defect. They then
+// count as defined, so that it is reported only once.
 
 import { constant, FALSE, type Inst, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
 import type { Access, AtomicOperation } from "../../../ir/core/ops.ts";
@@ -85,7 +85,7 @@ export function emitCopy(emitter: Emitter, inst: Inst<"copy"> & Value): void {
   });
 }
 
-/** Only an initialiser clears, so this is inside a private variable. */
+/** Only initialisers emit `clear`, so it is always inside a private variable. */
 export function emitClear(emitter: Emitter, { args: [address], attr }: Inst<"clear">): void {
   const pointer = emitter.pointer(address);
   emitter.build.emit("clear", VOID, [pointer.address], attr);
@@ -118,7 +118,7 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
     if (verb !== "write" && inst.attr.order !== "relaxed") emitObserve(emitter, pointer, inst.attr);
     if (verb !== "read") emitPublish(emitter, pointer, inst.attr);
     track(emitter, guarded, verb === "read" ? 0 : RECORD.WRITES);
-    // Another thread that sees the new value must see it as written, and a load must not look too early.
+    // The shadow is stored before the value and loaded after it, so a thread that sees a new value sees it defined.
     let old = verb === "update" ? loadShadow(emitter, pointer, type, access) : clean;
     if (verb !== "read") storeShadow(emitter, guarded, updatedShadow(emitter, inst, old), access);
     const result = emitRealAtomic(emitter, inst, pointer, type);
@@ -130,7 +130,7 @@ export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void
   if (integerValue(emitter.field(pointer, "bits")) !== 0n) emitter.shadows.set(inst, { bits, origin });
 }
 
-/** A real atomic would trap at a misaligned address, so there it is done as if no one shared the memory. */
+/** A real atomic traps at a misaligned address, so there it is performed non-atomically. */
 function emitRealAtomic(emitter: Emitter, inst: Inst<"atomic">, { address }: Pointer, type: Type): Value {
   const { build } = emitter;
   const args = [address, ...inst.args.slice(1).map((arg) => emitter.value(arg))];
@@ -193,7 +193,7 @@ function loadShadow(emitter: Emitter, pointer: Pointer, type: Type, original: Ac
   return { bits, origin };
 }
 
-/** `stored` is the value in the flattened kernel, if it is one of its values. */
+/** `stored` is the original value in the flattened kernel, if there is one. */
 export function storeShadow(
   emitter: Emitter,
   { pointer, site }: Pick<Guarded, "pointer" | "site">,

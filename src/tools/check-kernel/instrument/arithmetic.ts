@@ -1,4 +1,4 @@
-// Integer division that has no result, and signed overflow.
+// The checks for integer division by zero, and for signed overflow.
 
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { I64 } from "../../../ir/core/types.ts";

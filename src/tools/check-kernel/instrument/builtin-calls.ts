@@ -18,7 +18,7 @@ const COLOURS: Readonly<Record<string, number>> = {
   uint4: COLOUR_KINDS.UNSIGNED_COLOUR,
 };
 
-/** `mayBeUndefined` if the result can hold unwritten bits. */
+/** `mayBeUndefined` says whether the result needs a shadow. */
 export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value, mayBeUndefined: boolean): void {
   const { role } = inst.attr;
   switch (role?.kind) {
@@ -81,7 +81,7 @@ function emitPure(emitter: Emitter, inst: Call, mayBeUndefined: boolean): void {
   }
 }
 
-/** The same collective, run on the shadows, tells whose result they reach. */
+/** Running the same collective on the shadows shows which results the undefined bits reach. */
 function emitCollective(emitter: Emitter, inst: Call, operator: string | undefined, mayBeUndefined: boolean): void {
   const { build } = emitter;
   emitCall(emitter, inst);
@@ -104,7 +104,7 @@ function emitCollective(emitter: Emitter, inst: Call, operator: string | undefin
   emitter.shadows.set(inst, { bits: poisoned(emitter, [isReached], type), origin });
 }
 
-/** Gives the arguments that every image routine starts with. */
+/** Checks the coordinates, and gives the arguments that every image helper starts with. */
 function openImageAccess(emitter: Emitter, inst: Call, verb: "read" | "write", coordinates: Value) {
   const { bindings } = defined(inst.attr.instanceOf);
   const { index, address } = emitter.pointer(inst.args[0]);
@@ -133,8 +133,8 @@ function emitImageWrite(emitter: Emitter, inst: Call): void {
   const { bindings, index, image, site, args, position } = openImageAccess(emitter, inst, "write", coordinates);
   const { bits, origin } = emitter.shadow(colour);
   if (integerValue(bits) !== 0n) {
-    const unwritten = emitter.call("__undefined_channels", [image, bits]);
-    emitter.when(emitter.isAnySet(unwritten), () => emitter.report(site, "UNDEFINED_STORE", index, 0, origin));
+    const undefinedBits = emitter.call("__undefined_channels", [image, bits]);
+    emitter.when(emitter.isAnySet(undefinedBits), () => emitter.report(site, "UNDEFINED_STORE", index, 0, origin));
   }
   const pixel = emitter.stage(emitter.call("__encode_pixel", [image, emitter.value(colour)], bindings));
   emitter.call("__check_write", [...args, pixel, ...position], bindings);

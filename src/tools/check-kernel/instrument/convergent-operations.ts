@@ -1,5 +1,5 @@
-// Barriers, collectives, asynchronous copies and waits: all that a whole group must reach together.
-// Each work-item signs in with the site, a hash of its iterations and one of its arguments.
+// Checks that a whole group reaches each convergent operation together: barriers, collectives, asynchronous copies
+// and waits. Each work-item reports the site, a hash of its loop iterations and a hash of the arguments.
 
 import { constant, type Inst, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I32, I64, VOID } from "../../../ir/core/types.ts";
@@ -30,7 +30,7 @@ export function hashOf({ build }: Emitter, values: readonly Value[], type = I64)
   );
 }
 
-/** Emits `wait`, then `once` for the first work-item to go on. Both are given the meeting's number. */
+/** Emits `wait`, and then `once` for only the first work-item to resume. Gives the number of the round. */
 function converge(
   emitter: Emitter,
   operation: ConvergentOperation,
@@ -70,7 +70,7 @@ export function emitBarrier(emitter: Emitter, inst: Inst<"barrier">, iterations:
   converge(emitter, { site, isCopy: false, iterations, arguments: flags, flags }, () => barrier(emitter, flags));
 }
 
-/** A collective orders no memory, whatever barriers the library uses for it. */
+/** A collective orders no memory accesses, although the library implements it with barriers. */
 export function aroundCollective(emitter: Emitter, iterations: Value, call: () => void): void {
   const site = emitter.site({ kind: "collective", location: emitter.build.location });
   converge(emitter, { site, isCopy: false, iterations, arguments: word(0), flags: word(0) }, call);
@@ -110,7 +110,7 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
   const writeSite = emitter.site({ ...access, verb: "write", space: toSpace }, true);
   checkAddressIsDefined(emitter, inst.args[1], site);
   checkAddressIsDefined(emitter, inst.args[0], writeSite);
-  // The count and the strides choose addresses too.
+  // The addresses also depend on the count and the strides.
   for (const extent of inst.args.slice(2, 5)) checkAddressIsDefined(emitter, inst.args[1], site, extent);
 
   const eventOf = (round: Value): Value =>
@@ -128,7 +128,7 @@ export function emitAsyncCopy(emitter: Emitter, inst: Inst<"call">, iterations: 
   return eventOf(converge(emitter, operation, () => barrier(emitter, word(0)), start));
 }
 
-/** It completes copies, but is no fence for anything else. */
+/** `wait_group_events` completes copies, but is not a fence for other accesses. */
 export function emitWait(emitter: Emitter, inst: Inst<"call">, iterations: Value): void {
   const { build, group, localId } = emitter;
   const { location } = inst;

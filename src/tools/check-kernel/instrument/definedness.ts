@@ -1,5 +1,5 @@
-// How unwritten bits flow through arithmetic. Bitwise operations, shifts and carries are followed
-// bit by bit; in anything else one unwritten bit spoils the lane.
+// Shadow propagation, as in MemorySanitizer. Bitwise operations, shifts, carries and comparisons are exact to the
+// bit. In any other operation, one undefined bit poisons the whole lane.
 
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
@@ -8,7 +8,7 @@ import { isGroupOwned } from "../analysis/objects.ts";
 import { type CheckPlan, NEEDS } from "../check-plan.ts";
 import { type Emitter, type Shadow, shadowType, word } from "./emitter.ts";
 
-/** The values that can hold unwritten bits. No other needs a shadow. */
+/** Finds, by forward dataflow, the values that may have undefined bits. No other value needs a shadow. */
 export function findMaybeUndefined({ analysis, kinds, needs }: CheckPlan): Set<Value> {
   const maybeUndefined = new Set<Value>();
   if (!kinds.has("uninitialized")) return maybeUndefined;
@@ -70,7 +70,7 @@ export function poisoned(emitter: Emitter, operands: readonly Value[], type: Typ
   return build.convert("sext", isPoisoned, shadowType(type));
 }
 
-/** Of `a & b`: a written 0 on either side decides a bit. For `|`, pass the values inverted. */
+/** The shadow of `a & b`: a defined 0 on either side defines the bit. For `|`, pass the values inverted. */
 export function bitsOfAnd({ build }: Emitter, a: Value, aBits: Value, b: Value, bBits: Value): Value {
   return build.op("or", build.op("and", aBits, build.op("or", b, bBits)), build.op("and", a, bBits));
 }
@@ -146,7 +146,7 @@ function exactBits(emitter: Emitter, inst: Value, bits: readonly Value[]): Value
   }
 }
 
-/** Two values are known to differ as soon as a written bit does. */
+/** An equality test is defined if the values differ in some defined bit. */
 function bitsOfEquality({ build }: Emitter, a: Value, b: Value, either: Value): Value {
   if (a.type.bits === 1) return either;
   const [left, right] = [a, b].map((value) => (value.type === PTR ? build.convert("ptrtoint", value, I64) : value));
@@ -154,7 +154,7 @@ function bitsOfEquality({ build }: Emitter, a: Value, b: Value, either: Value): 
   return build.op("and", build.op("ne", either, 0), build.op("eq", known, 0));
 }
 
-/** The order of two values is known if it is the same for the least and the greatest that they could be. */
+/** A comparison is defined if it gives the same result at both ends of the operands' possible ranges. */
 function bitsOfOrder(
   { build }: Emitter,
   op: "slt" | "sle" | "ult" | "ule",

@@ -1,6 +1,6 @@
-// The state of building one instrumented kernel. The flattened kernel is only read. Each of its
-// values has a counterpart here and may have companions: a pointer its object and its offset
-// there, and a value that may be unwritten a mask of such bits and their origin.
+// The state of building one instrumented kernel. The flattened kernel is only read. Each of its values maps to a
+// new value, and may have metadata too: a pointer has its provenance, and a value that may be undefined has a
+// shadow.
 
 import type { Bindings } from "../../../builtins/overload.ts";
 import type { Operand } from "../../../ir/core/builder.ts";
@@ -27,12 +27,12 @@ export interface Provenance {
 
 export interface Pointer extends Provenance {
   readonly address: Value;
-  /** If it is always the same. */
+  /** Set if the object is known statically. */
   readonly object: KernelObject | undefined;
 }
 
 export interface Shadow {
-  /** Of the value's shape, with ones for the bits that were never written. */
+  /** A mask with the value's width and lanes, with ones for its undefined bits. */
   readonly bits: Value;
   readonly origin: Value;
 }
@@ -125,7 +125,7 @@ export class Emitter {
     if (!variable) {
       const { analysis } = this.plan;
       const { totalBytes } = inlineShadowsOf(this.plan, analysis.objects.ofVariable(original), original.sizeBytes);
-      // Alignment is judged by offsets, which must agree with an address that the kernel can inspect.
+      // Alignment is checked on offsets, so a variable whose address escapes must be fully aligned itself.
       const alignBytes = Math.max(original.alignBytes, analysis.escaped.has(original) ? 128 : 16);
       variable = { ...original, sizeBytes: totalBytes, alignBytes };
       this.variables.set(original, variable);
@@ -144,7 +144,7 @@ export class Emitter {
     return this.loadField({ object: undefined, index }, OBJECT.at.address, I64);
   }
 
-  /** `isRecorded` if cells are to record it. */
+  /** Gives a site its number. `isRecorded` says that the race shadow must be able to record it. */
   site(site: Site, isRecorded = false): number {
     const number = isRecorded ? 2 * this.recordedSiteCount++ : 2 * this.otherSiteCount++ + 1;
     this.sites[number] = site;
@@ -195,7 +195,7 @@ export class Emitter {
     return chosen;
   }
 
-  /** Puts a value where a routine can read its bytes. */
+  /** Stores a value in a temporary, so that a helper can read its bytes. */
   stage(value: Value): Value {
     if (!this.staging) {
       this.staging = { name: "", space: "private", sizeBytes: STAGING_BYTES, alignBytes: 16, linkage: "internal" };

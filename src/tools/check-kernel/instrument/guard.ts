@@ -1,5 +1,5 @@
-// The checks that come before every access: its address is written, inside its object and its
-// arrays, aligned and allowed. One comparison passes nearly all; a routine looks at the rest.
+// The checks before every access: its address is defined, in bounds, aligned and alive, and the access is
+// permitted. One inline comparison accepts nearly all accesses, and a helper diagnoses the rest.
 
 import { MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
 import { constant, FALSE, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
@@ -15,9 +15,9 @@ export interface Guarded {
   readonly pointer: Pointer;
   readonly site: number;
   readonly sizeBytes: number;
-  /** Whether to carry the access out. */
+  /** Whether to perform the access. */
   readonly isAllowed: Value;
-  /** As the race check sees it, or 0 if it has no cells. */
+  /** The distance to the object's race shadow, or 0 if it has none. */
   readonly raceShadow: Value;
 }
 
@@ -74,7 +74,7 @@ function checkLifetime(emitter: Emitter, { object, index, offset }: Pointer, sit
   emitter.when(isDead, () => emitter.report(site, "AFTER_SCOPE", index, offset));
 }
 
-/** `part` is what the address is worked out from, if that is not the pointer. */
+/** `part` is the value to test, if the address depends on something other than the pointer. */
 export function checkAddressIsDefined(emitter: Emitter, original: Value, site: number, part = original): void {
   const { bits, origin } = emitter.shadow(part);
   emitter.when(emitter.isAnySet(bits), () => {
@@ -84,7 +84,7 @@ export function checkAddressIsDefined(emitter: Emitter, original: Value, site: n
 }
 
 /**
- * Goes back from the access through members and subscripts. It stops at pointer arithmetic, since a
+ * Checks the subscripts that lead to an access against their own arrays. It stops at pointer arithmetic, since a
  * pointer may be formed one past an array's end, or used to walk a whole array of arrays.
  */
 function checkSubscripts(
@@ -117,7 +117,7 @@ function checkSubscripts(
   }
 }
 
-/** Shows an allowed access to the race check. `stored` gives the address of the bytes that a plain store writes. */
+/** Emits the race check of an access. `stored` gives the address of the bytes that a plain store writes. */
 export function track(emitter: Emitter, guarded: Guarded, kind: number, stored?: () => Value): void {
   const { pointer, site, sizeBytes, raceShadow } = guarded;
   if (integerValue(raceShadow) === 0n) return;

@@ -1,6 +1,6 @@
-// Builds a copy of a flattened kernel with the checks in it, block by block. A block's parameters
-// gain their companions, and the header of a loop that holds a meeting counts its iterations.
-// The most deeply nested blocks have their checks inline, up to a budget, and the rest share theirs.
+// Builds a copy of a flattened kernel with checks, block by block. Block parameters gain parameters for their
+// shadows and provenance, and a loop around a convergent operation gains an iteration counter. The most deeply
+// nested blocks have their checks inline, up to a budget, and the rest are outlined.
 // Gives: a kernel that must run scalar, and takes the launch's state and the group's.
 
 import { type Loop, LoopForest } from "../../../ir/analysis/loops.ts";
@@ -24,7 +24,7 @@ import { Outliner } from "./outliner.ts";
 import { derivePointer } from "./provenance.ts";
 import { findSpinLoops, ProgressCheck } from "./spin-loops.ts";
 
-/** Inline checks are quicker to run, but make an access twenty times the work to compile. */
+/** Inline checks run faster, but make an access twenty times as costly to compile. */
 const MAX_INLINE_ACCESSES = 160;
 const ACCESSES: ReadonlySet<Op> = new Set(["load", "store", "copy", "atomic"]);
 
@@ -264,7 +264,7 @@ function chooseInlineBlocks(forest: LoopForest, budget: number): Set<Block> {
   return chosen;
 }
 
-/** A call of the library may wait for other work-items, or need to know its image. */
+/** Calls of the library are left out, since they may wait for other work-items or be specialised for an image. */
 function canOutline({ op }: Value): boolean {
   return ACCESSES.has(op) || OPS[op].effect === "pure";
 }

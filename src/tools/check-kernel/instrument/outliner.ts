@@ -1,7 +1,7 @@
-// Keeps a large kernel small by moving its checks out of line. The code made for one instruction is
-// cut out and replaced by a call, and all pieces of the same shape share one function. What they
-// take from outside becomes its parameters, and so do the constants in which they differ, such as
-// the site. So a check is written once, however it ends up being run.
+// Outlining, which keeps a large kernel small. The code that is emitted for one instruction is cut out and replaced
+// by a call, and all regions of the same shape share one function. Their live-in values become its parameters, and
+// so do the constants in which they differ, such as the site. So each check has one implementation, whether it runs
+// inline or not.
 
 import { forEachOperandList } from "../../../ir/analysis/cfg.ts";
 import { Builder } from "../../../ir/core/builder.ts";
@@ -18,27 +18,27 @@ import {
 import { scalarOf, sizeBytes, storedType, VOID } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 
-/** Straight code this short is no larger than a call. */
+/** Straight-line code this short is no larger than a call. */
 const MAX_KEPT_INSTS = 8;
-/** Enough for the largest vector, its shadow, and the companions of either. */
+/** Enough for the largest vector, with its shadow, origin and provenance. */
 const RESULT_BYTES = 512;
 const RESULT_ACCESS = { space: "private", alignBytes: 4 } as const;
 
-/** Code with one way in, at its first block, and one way out, at the end of `exit`. */
+/** A single-entry, single-exit region. It is entered at its first block, and left at the end of `exit`. */
 interface Region {
   readonly blocks: readonly Block[];
   readonly exit: Block;
   readonly inputs: readonly Value[];
-  /** One for each use, in the order that `forEachUse` meets them. */
+  /** One for each use of a constant, in the order of `forEachUse`. */
   readonly constants: readonly Value[];
   readonly outputs: readonly Value[];
-  /** Equal for pieces that differ only in their inputs and constants. */
+  /** Equal for regions that differ only in their inputs and constants. */
   readonly shape: string;
 }
 
 interface Outlined {
   readonly fn: Func;
-  /** It gives the function its body. */
+  /** The region that becomes the function's body. */
   readonly first: Region;
   readonly calls: { readonly call: Value; readonly constants: readonly Value[] }[];
 }
@@ -54,7 +54,10 @@ export class Outliner {
     this.build = build;
   }
 
-  /** `emit` must not wait for other work-items. Of the values that it makes, only those that it gives may be used later. */
+  /**
+   * `emit` must not wait for other work-items. Of the values that it defines, only those it returns may be used
+   * later.
+   */
   outline(emit: () => readonly Value[]): readonly Value[] {
     const { build } = this;
     const before = build.block;
@@ -68,52 +71,52 @@ export class Outliner {
       before.insts.push(...exit.insts);
       return wanted;
     }
-    // Only the kernel can name its variables.
+    // Variables belong to the kernel, so their addresses are taken outside the region.
     for (const block of blocks) {
       before.insts.push(...block.insts.filter(({ op }) => op === "address"));
       block.insts = block.insts.filter(({ op }) => op !== "address");
     }
-    const piece = this.describe(blocks, exit, wanted);
-    const outputs = this.call(piece);
-    return wanted.map((value) => outputs[piece.outputs.indexOf(value)] ?? value);
+    const region = this.describe(blocks, exit, wanted);
+    const outputs = this.call(region);
+    return wanted.map((value) => outputs[region.outputs.indexOf(value)] ?? value);
   }
 
-  /** Only now is it known which constants vary. */
+  /** Defines the functions, now that it is known which constants differ between calls. */
   finish(): void {
-    for (const shared of this.byShape.values()) defineOutlined(shared);
+    for (const outlined of this.byShape.values()) defineOutlined(outlined);
   }
 
   private describe(blocks: readonly Block[], exit: Block, wanted: readonly Value[]): Region {
     const names = new Map<Value, string>();
-    const words: string[] = [];
+    const tokens: string[] = [];
     for (const { params, insts, terminator } of blocks) {
       for (const value of [...params, ...insts]) {
         names.set(value, `v${names.size}`);
-        words.push(value.op, value.type.name, this.formatAttribute(value));
+        tokens.push(value.op, value.type.name, this.formatAttribute(value));
       }
-      words.push(terminator.kind, ...terminator.edges.map(({ to }) => `b${blocks.indexOf(to)}`));
+      tokens.push(terminator.kind, ...terminator.edges.map(({ to }) => `b${blocks.indexOf(to)}`));
     }
     const outputs = [...new Set(wanted.filter((value) => names.has(value)))];
-    words.push(...outputs.map((value) => defined(names.get(value))));
+    tokens.push(...outputs.map((value) => defined(names.get(value))));
 
     const inputs: Value[] = [];
     const constants: Value[] = [];
     forEachUse(blocks, (operand) => {
       if (mayVary(operand)) {
         constants.push(operand);
-        words.push(operand.type.name);
+        tokens.push(operand.type.name);
       } else if (isLiteral(operand)) {
-        words.push(`${operand.type.name}=${formatConstant(operand)}`);
+        tokens.push(`${operand.type.name}=${formatConstant(operand)}`);
       } else {
         if (!names.has(operand)) names.set(operand, `${operand.type.name}#${inputs.push(operand)}`);
-        words.push(defined(names.get(operand)));
+        tokens.push(defined(names.get(operand)));
       }
       return operand;
     });
-    return { blocks, exit, inputs, constants, outputs, shape: words.join(" ") };
+    return { blocks, exit, inputs, constants, outputs, shape: tokens.join(" ") };
   }
 
-  /** Functions and types are told apart by identity. */
+  /** Functions and types are compared by identity. */
   private formatAttribute({ op, attr }: Value): string {
     const numberOf = (thing: unknown): number => {
       if (!this.numbers.has(thing)) this.numbers.set(thing, this.numbers.size);
@@ -124,16 +127,16 @@ export class Outliner {
     return JSON.stringify(attr, (key, value: unknown) => (key === "sourceType" ? numberOf(value) : value));
   }
 
-  private call(piece: Region): Value[] {
+  private call(region: Region): Value[] {
     const { build } = this;
-    const { shape, inputs, constants, outputs } = piece;
-    let shared = this.byShape.get(shape);
-    if (!shared) {
+    const { shape, inputs, constants, outputs } = region;
+    let outlined = this.byShape.get(shape);
+    if (!outlined) {
       const resultType = isReturned(outputs, 0) ? outputs[0].type : VOID;
       const fn = createFunc(`check.${this.byShape.size}`, "internal", [], resultType);
       fn.inline = "never";
-      shared = { fn, first: piece, calls: [] };
-      this.byShape.set(shape, shared);
+      outlined = { fn, first: region, calls: [] };
+      this.byShape.set(shape, outlined);
     }
     // A function that takes vectors would be inlined again.
     const args = inputs.flatMap((input) =>
@@ -141,8 +144,8 @@ export class Outliner {
     );
     const offsets = resultOffsets(outputs);
     const results = offsets.some((offset) => offset !== undefined) ? [this.resultsAddress()] : [];
-    const call = build.call(shared.fn, [...args, ...results]);
-    shared.calls.push({ call, constants });
+    const call = build.call(outlined.fn, [...args, ...results]);
+    outlined.calls.push({ call, constants });
     return outputs.map(({ type }, index) => {
       const offset = offsets[index];
       if (offset === undefined) return call;

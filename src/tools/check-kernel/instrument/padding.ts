@@ -1,4 +1,4 @@
-// Which bytes of a type are padding. Copying them is no defect, though nothing has written them.
+// Finds the padding bytes of a type. They are never initialised, but copying them is not a defect.
 
 import type { SourceType } from "../../../ir/core/debug.ts";
 import type { Value } from "../../../ir/core/module.ts";
@@ -9,19 +9,19 @@ import type { Emitter, Pointer } from "./emitter.ts";
 const MAX_READ_BYTES = 128;
 const MAX_PATTERN_BYTES = 4096;
 
-/** Ones for the used bytes of an object, which repeat. They go on past `periodBytes` for the length of any access. */
+/** A mask of an object's bytes that are not padding. It repeats past `periodBytes` for the length of any access. */
 export interface Pattern {
   readonly address: Value;
   readonly periodBytes: number;
 }
 
-/** Ones for the bytes that every value of a type uses. Undefined if that is all of them. */
+/** A mask of the bytes that every value of a type uses. Undefined if it has no padding. */
 export function usedBytes(type: SourceType | undefined): Uint8Array | undefined {
   const used = type && maskOf(type);
   return used?.includes(0) ? used : undefined;
 }
 
-/** For an object that is copied as another type than it was declared with. Undefined if it has no known padding. */
+/** The mask of an object's declared type, for when it is copied as another. Undefined if it has no known padding. */
 export function patternOf(emitter: Emitter, { object }: Pointer): Pattern | undefined {
   const declared = object?.kind === "argument" ? object.param.sourceType : undefined;
   let type = declared?.kind === "pointer" ? declared.pointee : undefined;
@@ -33,7 +33,7 @@ export function patternOf(emitter: Emitter, { object }: Pointer): Pattern | unde
   return { address: emitter.constantData(repeated), periodBytes: used.length };
 }
 
-/** Of the unwritten bits of a value, those that did not come straight from padding. */
+/** Clears the undefined bits of a value that were loaded straight from padding. */
 export function withoutPadding(emitter: Emitter, original: Value, bits: Value): Value {
   const source = original.op === "load" ? emitter.pointer(original.args[0]) : undefined;
   const pattern = source && patternOf(emitter, source);

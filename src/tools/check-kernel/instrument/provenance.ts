@@ -1,7 +1,7 @@
-// Follows each pointer's object and offset, also through memory and integers.
+// Tracks each pointer's provenance, its object and offset, also through memory and integers.
 //
-// A pointer in private or local memory leaves them in its two tags, with a check of its value so that
-// a stale tag is not believed. Any other pointer of unknown history is looked up by its address.
+// A pointer that is stored in private or local memory keeps its provenance in the two tags of its words, with a
+// checksum of its value that detects a stale tag. Any other loaded pointer is looked up by its address.
 
 import { constant, FALSE, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
@@ -11,11 +11,11 @@ import { basePointerOf } from "../analysis/points-to.ts";
 import { POINTER_TAG } from "../layout.ts";
 import { type Emitter, type Pointer, type Provenance, word } from "./emitter.ts";
 
-/** A private or local object past this many is not found by its address, and then goes unchecked. */
+/** At most this many escaped private and local objects are looked up by address. Others go unchecked. */
 const MAX_ESCAPED = 12;
 const MAX_TAGGED_OFFSET = 2 ** 31 - 1;
 
-/** For any pointer but a loaded one. */
+/** The provenance of any pointer that is not loaded from memory. */
 export function derivePointer(emitter: Emitter, inst: Value): Provenance {
   const { build } = emitter;
   const [first, second, third] = inst.args;
@@ -31,9 +31,9 @@ export function derivePointer(emitter: Emitter, inst: Value): Provenance {
       return { index: build.select(condition, a.index, b.index), offset: build.select(condition, a.offset, b.offset) };
     }
     case "inttoptr": {
-      const behind = basePointerOf(first);
-      if (!behind) return lookUp(emitter, emitter.value(inst));
-      const { index, offset, address } = emitter.pointer(behind);
+      const base = basePointerOf(first);
+      if (!base) return lookUp(emitter, emitter.value(inst));
+      const { index, offset, address } = emitter.pointer(base);
       const distance = build.op("sub", emitter.value(first), build.convert("ptrtoint", address, I64));
       return { index, offset: build.op("add", offset, distance) };
     }
@@ -58,7 +58,7 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
   });
 }
 
-/** Of the pointer `loaded`, which has just been read from `place`. */
+/** The provenance of `loaded`, which has just been read from `place`. */
 export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, access: Access): Provenance {
   const { build } = emitter;
   const tags = emitter.field(place, "tags");

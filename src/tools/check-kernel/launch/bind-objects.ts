@@ -1,10 +1,9 @@
-// Works out, for one launch, the size, rights and shadows of every object that the kernel can reach.
-// It runs for each launch, where spreading one object into another would be most of the cost.
+// Finds, for one launch, the size, access rights and shadows of every object that the kernel can reach. This runs
+// for each launch, so it avoids object spread, which would be most of its cost.
 
 import type { SourceType } from "../../../ir/core/debug.ts";
 import type { Variable } from "../../../ir/core/module.ts";
 import type { AddressSpace } from "../../../ir/core/types.ts";
-import type { LaunchCommand } from "../../../runtime/commands/command.ts";
 import * as CL from "../../../runtime/constants.ts";
 import type { Allocation, ImageLayout, Launch, LaunchArgument, MemoryRange } from "../../../runtime/device.ts";
 import { isPacked } from "../../../runtime/memory/box.ts";
@@ -27,10 +26,10 @@ export interface MappedRange extends ByteRange {
 
 /** Most fields are those of OBJECT in layout.ts. */
 export interface BoundObject {
-  /** Empty for a temporary, a literal, or SVM that is no argument. */
+  /** Empty for a temporary, a literal, or SVM that is not an argument. */
   readonly name: string;
   readonly space: AddressSpace;
-  /** Of a variable, or of one element of an argument. */
+  /** The type of a variable, or of one element of an argument. */
   readonly type?: SourceType;
   readonly source?: KernelObject;
   readonly sizeBytes: number;
@@ -198,7 +197,7 @@ class Binder {
     };
   }
 
-  /** An SVM pointer may lead into the middle of `memory`, all of which is then within reach. */
+  /** An SVM pointer may point into the middle of `memory`, all of which is then in bounds. */
   private bindRange(
     range: MemoryRange,
     memory: MemoryObject | undefined,
@@ -209,7 +208,7 @@ class Binder {
     const { offsetBytes, sizeBytes } = memory ?? range;
     const shadows = memory ? shadowsOfObject(this.memory, memory) : this.memory.shadowsOf(allocation);
     const start = allocation.range.offsetBytes;
-    // With no memory object, there has been no way to hear what the host wrote.
+    // Without a memory object the host's writes were not observed, so all bits count as defined.
     const bits = memory && shadows?.bits?.open();
     const svm = memory && this.memory.svm.allocationOf(memory);
     const aliased = memory && this.aliased.get(memory.storage);
@@ -243,17 +242,11 @@ class Binder {
   }
 }
 
-/** For each argument, its memory object if it has one. */
-export function argumentMemory({ bound }: LaunchCommand): (MemoryObject | undefined)[] {
-  let next = 0;
-  return bound.args.map((arg) => (rangeOf(arg) ? bound.memory[next++] : undefined));
-}
-
 function rangeOf(arg: LaunchArgument): MemoryRange | undefined {
   return arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
 }
 
-/** From the start of `memory`, whichever object of its storage they were mapped through. */
+/** The mapped ranges, relative to `memory`. They may have been mapped through any object of the same storage. */
 function mappedRanges({ mappings }: Shadows, { offsetBytes, sizeBytes }: MemoryObject): MappedRange[] {
   if (mappings.size === 0) return [];
   return [...mappings]

@@ -1,4 +1,4 @@
-// Reads off a memory object's cells which of its bytes the last launch touched.
+// Finds from the race shadow which bytes of each memory object the last launch read and wrote.
 
 import type { Allocation } from "../../../runtime/device.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";

@@ -77,7 +77,7 @@ function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
   }
 }
 
-/** In the box's storage. */
+/** The rows of a box, as ranges of its storage. */
 export function rowsOf(box: Box, joinsRows: boolean): ByteRange[] {
   const [rowBytes, rows, slices] = box.region;
   const { offsetBytes } = inStorage(box);

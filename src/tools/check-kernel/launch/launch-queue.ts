@@ -1,11 +1,11 @@
 // Hands launches to the device in order, a few at a time, and numbers their work-items.
 
-/** Each holds its state until it ends. */
+/** Each launch holds its state in device memory until it ends. */
 const MAX_IN_FLIGHT = 16;
 export const MAX_SERIALS = 2 ** 32 - 2;
 
 export interface Serials {
-  /** Goes up when the numbers start again. */
+  /** Increases when the serial numbers wrap around. */
   readonly generation: number;
   readonly first: number;
 }
@@ -25,7 +25,7 @@ export class LaunchQueue {
   private isOneAlone = false;
   private isStarting = false;
 
-  /** One that `runsAlone` has its cells to itself until it calls `done`. */
+  /** A launch that `runsAlone` has the race shadows to itself until it calls `done`. */
   add(items: number, runsAlone: boolean, start: Waiting["start"]): void {
     const wraps = this.serials.first + items > MAX_SERIALS + 1;
     const serials = wraps ? { generation: this.serials.generation + 1, first: 1 } : this.serials;

@@ -1,5 +1,5 @@
-// The block of device memory through which an instrumented kernel learns of its objects and leaves
-// its violations. It lasts for one launch.
+// The block of device memory from which an instrumented kernel reads its objects' descriptors, and in which it
+// leaves its violations. It lasts for one launch.
 
 import { alignUp, NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
@@ -172,7 +172,7 @@ export class LaunchState {
   }
 }
 
-/** Of two objects that overlap, the outer one counts. */
+/** Where two objects overlap, the outer one gets the addresses. */
 function regionsOf(objects: readonly BoundObject[]): Region[] {
   const spans = objects
     .flatMap(({ address, sizeBytes, isPartOfSvm }, object) =>

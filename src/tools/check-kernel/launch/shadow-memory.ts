@@ -1,5 +1,5 @@
-// Device memory in which each allocation has its shadows beside it: a bit for each bit, and a entry
-// for each word. Room for them is taken at once, but no page is touched until a launch needs it.
+// Device memory in which each allocation has its shadows: a definedness bit for each bit, and a race shadow entry
+// for each word. Their address space is reserved at once, but no page is touched until a launch needs it.
 
 import { alignUp } from "../../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
@@ -12,7 +12,7 @@ import { SvmTable } from "./svm-table.ts";
 
 const WRITTEN = 0xff;
 
-/** RaceShadow expire by their serial numbers, so they are cleared only when those start again. */
+/** Its records expire by their serial numbers, so it is cleared only when those wrap around. */
 export class RaceShadow {
   readonly allocation: Allocation;
   private generation = -1;
@@ -26,7 +26,7 @@ export class RaceShadow {
     return allocation && new RaceShadow(allocation);
   }
 
-  /** Gives their offset in device memory. */
+  /** Prepares it for a launch, and gives its offset in device memory. */
   open(generation: number): number {
     if (this.generation !== generation) bytesOf(this.allocation).fill(0);
     this.generation = generation;
@@ -34,7 +34,7 @@ export class RaceShadow {
   }
 }
 
-/** Which bits of an allocation have been written. The bits themselves are kept only while that is some but not all. */
+/** Which bits of an allocation have been written. The bits are stored only while it is partly written. */
 class DefinednessBits {
   readonly allocation: Allocation;
   private readonly sizeBytes: number;
@@ -109,7 +109,7 @@ export interface Shadows {
   readonly raceShadow: RaceShadow | undefined;
   /** Those whose map has started and whose unmap has not. */
   readonly mappings: Set<Mapping>;
-  /** Whether what it was created with has been taken into account. */
+  /** Whether the contents that it was created with have been marked as written. */
   isSeeded: boolean;
 }
 

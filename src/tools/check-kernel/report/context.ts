@@ -14,7 +14,7 @@ export interface ReportContext {
   readonly launch: Launch;
 }
 
-/** What each kind of problem has to say for itself. */
+/** The parts of a finding that depend on the problem. */
 export type FindingText = Pick<Finding, "message" | "description" | "hint"> &
   Partial<Pick<Finding, "kind" | "related">>;
 
@@ -44,7 +44,7 @@ export function workItemOf({ launch }: ReportContext, item: number): WorkItem {
   return { global: byAxis((axis) => Number(globalOffset[axis]) + start[axis] + local[axis]), local, group };
 }
 
-/** As Oclgrind shows one: the space, then a number for the object above the offset. */
+/** Formats an address as Oclgrind does: the space, then the offset with the object's number in its upper bits. */
 export function formatAddress(context: ReportContext, index: number, offset: bigint, site: AccessSite): string {
   const { space, sizeBytes, source } = context.objects[index];
   const isKnown = sizeBytes > 0 || source?.kind === "variable";

@@ -1,4 +1,4 @@
-// Makes findings of a launch's violations. A first line is Oclgrind's wherever it has one.
+// Turns a launch's violations into findings. A message uses Oclgrind's wording wherever Oclgrind has one.
 
 import { CHANNEL_TYPES } from "../../../builtins/image/formats.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";

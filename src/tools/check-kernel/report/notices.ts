@@ -1,4 +1,4 @@
-// The wording for limits of the checks that a launch has passed.
+// The messages for limits of the checker that a launch has exceeded.
 
 import type { FindingKind } from "../../../support/finding.ts";
 import { LIMITS, NOTICES } from "../layout.ts";

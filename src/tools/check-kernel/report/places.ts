@@ -1,4 +1,4 @@
-// Spells bytes of an object as the source would: `tile[2][3]`, `lists[1].items`.
+// Describes bytes of an object as source expressions: `tile[2][3]`, `lists[1].items`.
 
 import type { SourceType } from "../../../ir/core/debug.ts";
 import { pixelBytes } from "../../../runtime/memory/pixel.ts";
@@ -49,7 +49,7 @@ export function formatPlace(object: BoundObject, offsetBytes: bigint, sizeBytes:
   return path ? name + path : nameOf(object);
 }
 
-/** The way to the outermost part that starts at the offset and is no larger than the size. */
+/** The subscripts and members that lead to the outermost part that starts at the offset and fits in the size. */
 function pathWithin(type: SourceType, offset: number, sizeBytes: number): string | undefined {
   const isLeaf = type.kind !== "array" && type.kind !== "struct";
   if (offset === 0 && (type.sizeBytes <= sizeBytes || isLeaf)) return "";

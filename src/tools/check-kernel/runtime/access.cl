@@ -1,4 +1,4 @@
-// Recording problems, and the slow paths of an access. An address here is the low 32 bits of a pointer.
+// Reporting, and the slow paths of an access. Addresses here are the low 32 bits of pointers.
 
 // A pointer to the checker's own memory, and one to the program's. They have different alias classes.
 global void *__shadow(uint address) {
@@ -13,7 +13,7 @@ global Object *__object(local Group *group, uint index) {
   return index < group->object_count ? group->objects + index : group->state->svm_objects + (index - group->object_count);
 }
 
-// Keeping the lowest work-item makes a report the same however the threads ran.
+// Counts a violation, and keeps the details of the lowest work-item, so that reports do not depend on scheduling.
 OUTLINED void __report(local Group *group, uint local_id, uint site, uint problem, ulong first, ulong second, ulong third) {
   global State *state = group->state;
   uint item = group->first_item + (local_id == COPY_ITEM ? 0 : local_id);
@@ -40,8 +40,8 @@ OUTLINED void __report(local Group *group, uint local_id, uint site, uint proble
   atom_inc(&state->violations[number - 1].count);
 }
 
-// Looks at an access that failed the quick test, and says whether to carry it out. The upper
-// half of `alignment` says how far the access is into the value that must be aligned.
+// Diagnoses an access that failed the inline test, and says whether to perform it. The upper half of `alignment` is
+// the access's offset within the value that must be aligned.
 OUTLINED int __check_access(local Group *group, uint local_id, uint site, uint index, ulong offset, ulong size, uint alignment, uint access) {
   global Object *object = __object(group, index);
   if (object->flags & UNCHECKED) return 1;
@@ -69,7 +69,7 @@ OUTLINED int __check_access(local Group *group, uint local_id, uint site, uint i
   return 1;
 }
 
-// The object of a global or constant pointer that came from an integer or from the host.
+// Finds by binary search the object of a global or constant pointer that has no known provenance.
 OUTLINED uint __find_object(local Group *group, ulong address) {
   global Region *regions = group->state->regions;
   uint low = 0;
@@ -107,7 +107,7 @@ uint __origin_at(global Object *object, uint index, uint address) {
   return (tag & 0xffff) | index << ORIGIN_SHIFT;
 }
 
-// Carries the shadows along with a copy. `used` points to a byte of ones for each byte that is not padding.
+// Copies definedness bits and tags along with the data. `used` points to a mask of the bytes that are not padding.
 OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
   global Object *target = __object(group, to_index);
   global Object *source = __object(group, from_index);

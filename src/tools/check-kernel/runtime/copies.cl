@@ -1,5 +1,5 @@
-// Asynchronous copies. The group meets at a copy, and the first to go on does all of it. It stays
-// on the group's list until it is waited for, and meanwhile no access may conflict with it.
+// Asynchronous copies. All work-items of the group arrive at the copy, and the first to resume performs it. It
+// stays on the group's list of pending copies until it is waited for, and accesses are checked against that list.
 
 bool __touches(local Copy *copy, uint start, uint step, uint address, uint size) {
   long distance = (long)address - start;

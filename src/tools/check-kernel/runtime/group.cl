@@ -1,7 +1,7 @@
-// A work-group's own state, and its meetings. One thread runs a group, in rounds: each work-item
-// in turn runs to its next barrier. So none of this needs a lock.
+// A work-group's state, and the checks on its convergent operations. One thread runs a group, in rounds: each work-
+// item in turn runs to its next barrier. So none of this needs a lock.
 
-// For the first work-item, before any other runs. `item_bytes` is 0 if the kernel needs no items.
+// Called by the first work-item, before any other runs. `item_bytes` is 0 if the kernel needs no `ItemState`.
 OUTLINED void __open_group(local Group *group, global State *state, uint number, uint size, uint item_bytes) {
   __zero((uint)(ulong)group, (sizeof(Group) + item_bytes * size + 15) & ~15u);
   local ItemState *items = (local ItemState *)(group + 1);
@@ -23,14 +23,15 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   }
 }
 
-// Makes a local object undefined and untouched.
+// Clears the shadows of a local object.
 OUTLINED void __open_local(local Group *group, uint index, uint address) {
   global Object *object = __object(group, index);
   uint start = (max(object->size, 1u) + 15) & ~15u;
   __zero(address + start, object->extent - start);
 }
 
-// Gives a tick that is above all so far. When ticks run out it is above all to come too, which hides races but invents none.
+// Advances the group's logical time. Once ticks run out, the result is also later than all future accesses. That
+// can hide races, but never reports a false one.
 uint __advance(local Group *group) {
   uint shift = group->state->tick_shift;
   if (group->tick == ~0u >> shift) {
@@ -41,7 +42,8 @@ uint __advance(local Group *group) {
   return ++group->tick;
 }
 
-// Gives the round, by which a work-item can tell afterwards that it is the first to go on.
+// Compares an arrival at a convergent operation with the first one. Gives the round, from which the work-item can
+// later tell whether it is the first to resume.
 OUTLINED uint __arrive(local Group *group, uint local_id, uint site, uint problem, uint iterations, ulong arguments) {
   if (group->arrived++ == 0) {
     group->first_arrival = local_id;
@@ -56,7 +58,7 @@ OUTLINED uint __arrive(local Group *group, uint local_id, uint site, uint proble
   return group->round;
 }
 
-// For the first work-item to go on from a meeting.
+// Called by the first work-item to resume after a convergent operation.
 OUTLINED void __open_round(local Group *group, uint flags) {
   if (group->arrived && group->arrived < group->size) {
     __report(group, group->first_arrival, group->site, group->problem, group->arrived, group->size, 0);

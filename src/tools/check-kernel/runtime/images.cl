@@ -1,4 +1,4 @@
-// Image reads and writes, which the built-in library then carries out. These see the same macros as it does.
+// The checks before image reads and writes. They are compiled with the same bindings as the built-in function.
 
 uint __colour_kind(int type) {
   if (type >= CLK_SIGNED_INT8 && type <= CLK_SIGNED_INT32) return SIGNED_COLOUR;
@@ -9,7 +9,7 @@ void __report_outside(local Group *group, uint local_id, uint site, uint index, 
   __report(group, local_id, site, OUTSIDE_IMAGE, index, upsample((uint)at.y, (uint)at.x), (uint)at.z);
 }
 
-// A write has the pixel's new bytes at `stored`. For a read, says whether any were never written.
+// Tracks an access to one pixel. A write has its new bytes at `stored`. For a read, says whether any are undefined.
 OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint index, __image image, int x, int y, int z, uint stored) {
   global Object *object = __object(group, index);
   uint bytes = __pixel_bytes(__image_order(image), __image_type(image));
@@ -37,7 +37,7 @@ int __visit_sample(local Group *group, uint local_id, uint site, uint index, __i
   return __visit_pixel(group, local_id, site, index, image, at.x, at.y, at.z, 0);
 }
 
-// Says whether the read is defined so far.
+// Checks the channel type and the sampler, and says whether both are valid.
 OUTLINED bool __check_reader(local Group *group, uint local_id, uint site, uint index, int type, uint colour, uint sampler, bool is_indexed) {
   bool is_normalised = sampler & CLK_NORMALIZED_COORDS_TRUE;
   bool is_linear = sampler & CLK_FILTER_LINEAR;
@@ -53,7 +53,7 @@ OUTLINED bool __check_reader(local Group *group, uint local_id, uint site, uint 
   return false;
 }
 
-// The two kinds of read say whether the colour depends on bytes that were never written.
+// This and the next say whether the colour depends on undefined bytes.
 OUTLINED int __check_indexed_read(local Group *group, uint local_id, uint site, uint index, __image image, uint colour, uint sampler, int x, int y, int z) {
   int3 at = (int3)(x, y, z);
   if (!__check_reader(group, local_id, site, index, __image_type(image), colour, sampler, true)) return 0;

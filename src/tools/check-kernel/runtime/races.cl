@@ -1,11 +1,12 @@
-// Data races. A entry remembers enough of the accesses to one word to judge any later one: see
-// RECORD in layout.ts. A new access is tested against each record, then replaces those of its own
-// kind that it is ordered after, or joins one that it is not by widening its spread.
+// Happens-before race detection with a fixed number of access records for each word, as in ThreadSanitizer. RECORD
+// in layout.ts gives their format. A new access is tested against each record of the word's shadow entry. It then
+// replaces the records of its own kind that happen before it, or is merged into a concurrent one by widening that
+// record's spread.
 //
-// Two records nearly always do. A entry in global memory that needs more, because work-items share
-// the word byte by byte, becomes a record of no bytes and the number of a block of spilled records.
+// Two records are nearly always enough. An entry for global memory that needs more, because work-items share the
+// word byte by byte, is replaced by the number of a block of records in the spill area.
 
-// Whether all that a record stands for comes before what `local_id` does now.
+// Whether every access that a record represents happens before the work-item's current one.
 bool __is_ordered(local Group *group, uint clock, uint local_id, ulong record) {
   uint other = (uint)(record >> 32) - group->clocks[clock].first;
   uint tick = (uint)record >> group->state->tick_shift;
@@ -17,7 +18,7 @@ bool __is_ordered(local Group *group, uint clock, uint local_id, ulong record) {
   return group->items && local_id != COPY_ITEM && __is_synchronised(group, clock, local_id, record);
 }
 
-// Gives the block, or null if there are no more.
+// Moves an entry's records to a new block in the spill area. Gives null if that is full.
 global ulong *__spill(global State *state, global ulong *entry, ulong access) {
   uint number = state->spills_used < state->spill_capacity ? atomic_inc(&state->spills_used) : ~0u;
   if (number >= state->spill_capacity) return 0;
@@ -28,7 +29,7 @@ global ulong *__spill(global State *state, global ulong *entry, ulong access) {
   return block;
 }
 
-// With no room left, the record that conflicts with the least gives way.
+// When there is no room, the record that can conflict with the fewest kinds of access is evicted.
 global ulong *__eviction_victim(global ulong *records, uint count) {
   global ulong *weakest = records;
   for (uint i = 1; i < count; i++) {
@@ -37,7 +38,8 @@ global ulong *__eviction_victim(global ulong *records, uint count) {
   return weakest;
 }
 
-// `changed` has the bytes whose value a store alters. The first record keeps its lock throughout.
+// Tests an access against an entry's records, and then records it. `changed` has a bit for each byte whose value a
+// store alters. The lock bit in the first record stays set throughout.
 void __check_race(local Group *group, uint local_id, uint index, uint offset, global ulong *entry, ulong access, uint changed) {
   global State *state = group->state;
   uint clock = __object(group, index)->clock;
@@ -97,8 +99,8 @@ void __check_race(local Group *group, uint local_id, uint index, uint offset, gl
   *(place ? place : __eviction_victim(records, count)) = access | LOCKED;
 }
 
-// `stored` is where the bytes of a plain store are. They go into memory under the entry's lock, so
-// that the next thread to store there compares its value with the right one.
+// The slow path, under the entry's lock. `stored` is the address of a plain store's bytes. They are written to
+// memory under the lock, so that the next thread to store there compares with the right value.
 OUTLINED void __update_entry(local Group *group, uint local_id, uint index, uint offset, global ulong *entry, ulong access, uint address, uint stored) {
   bool is_shared = __object(group, index)->clock != LOCAL_CLOCK;
   uint first = ctz((uint)access);
@@ -118,7 +120,7 @@ OUTLINED void __update_entry(local Group *group, uint local_id, uint index, uint
   if (is_shared) atomic_store((global atomic_uint *)entry, (uint)*entry & ~LOCKED);
 }
 
-// Whether a record that has not expired already stands for this read or atomic too.
+// Whether a live record already represents this read or atomic, so that nothing need be added.
 bool __subsumes(local Group *group, uint clock, ulong record, ulong access) {
   uint spread = record & SPREAD_ALL;
   if (((record ^ access) & KIND) || (access & ~record & BYTES)) return false;
@@ -129,7 +131,8 @@ bool __subsumes(local Group *group, uint clock, ulong record, ulong access) {
   return spread == SPREAD_GROUP || (serial == access >> 32 && tick == group->tick);
 }
 
-// Puts a record in an empty place of a entry whose first record is still `one`, unless another thread interferes.
+// Puts a record in an empty slot of an entry whose records are still `one` and `two`. Fails if another thread has
+// changed them.
 bool __claim(global ulong *entry, uint place, ulong one, ulong two, ulong access, uint address, uint stored) {
   if ((one & LOCKED) || (stored && (access & BYTES) != BYTES)) return false;
   if (place == 0 && !stored) return atom_cmpxchg(entry, one, access) == one;
@@ -143,8 +146,8 @@ bool __claim(global ulong *entry, uint place, ulong one, ulong two, ulong access
   return is_unchanged;
 }
 
-// Settles the usual cases, where there is plainly no race: the first access to a word, a
-// work-item's second, and one more reader.
+// Handles the common cases that cannot be races: the first access to a word, a second by the same work-item, and
+// another reader. Gives false if the slow path is needed.
 __attribute__((always_inline)) bool __try_fast_path(local Group *group, uint clock, global ulong *entry, ulong access, uint address, uint stored) {
   uint oldest = group->clocks[clock].oldest;
   ulong one = entry[0];
@@ -171,14 +174,15 @@ OUTLINED void __widen_footprint(global Object *object, uint offset, uint size) {
   if (offset + size > object->touched_end) atomic_max(&object->touched_end, offset + size);
 }
 
-// Every access to memory that another work-item may touch comes here, with its site and kind in `what`.
+// Checks one access to memory that other work-items can reach. `what` has its site and kind.
 OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint size, uint stored) {
   global Object *object = __object(group, index);
   if (!object->race_shadow) return;
   if (group->wants_footprint && object->clock != LOCAL_CLOCK) __widen_footprint(object, offset, size);
   if (group->copy_count) __check_copies(group, local_id, what, index, address, offset, size);
   uint clock = object->clock;
-  // A copy's accesses seem to the group to come before all of its own. The list of copies sees to the rest.
+  // A copy is recorded at tick 0, before all of its group's accesses. Conflicts within the group are found through
+  // the list of pending copies instead.
   bool is_copy = local_id == COPY_ITEM;
   ulong serial = group->clocks[clock].first + (is_copy ? 0 : local_id);
   ulong stamp = serial << 32 | what | (is_copy ? 0 : group->shifted_tick);
@@ -200,7 +204,8 @@ OUTLINED void __track(local Group *group, uint local_id, uint what, uint index, 
   }
 }
 
-// The same for one word of an object whose cells are by word and go by CLOCK, in a kernel with no copies.
+// `__track` for one word, in a kernel with no copies. The object's shadow must have an entry for each word, and
+// CLOCK must be its clock.
 OUTLINED void __track_word(local Group *group, uint local_id, uint what, uint index, uint address, uint offset, uint race_shadow, uint stored) {
   global ulong *entry = __shadow(address + race_shadow + 3 * offset);
   ulong access = upsample(group->clocks[CLOCK].first + local_id, what | group->shifted_tick | BYTES);
