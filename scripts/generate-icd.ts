@@ -4,7 +4,8 @@
 import * as POOL_PROTOCOL from "../src/devices/cpu/pool-protocol.ts";
 import * as ICD_PROTOCOL from "../src/icd/protocol.ts";
 import type { Absent, Entry, Served } from "../src/icd/table/entry.ts";
-import { DISPATCH_TABLE, EXTENSION_FUNCTIONS } from "../src/icd/table/entry-points.ts";
+import { DISPATCH_TABLE } from "../src/icd/table/entry-points.ts";
+import { ENTRY_POINTS, EXTENSION_FUNCTIONS } from "../src/icd/table/extension-functions.ts";
 import * as CL from "../src/runtime/constants.ts";
 import { unreachable } from "../src/support/assert.ts";
 
@@ -62,7 +63,7 @@ function declarations(): string {
     defines("CL", CL),
     '#ifdef __cplusplus\nextern "C" {\n#endif\n#pragma GCC visibility push(default)',
     "cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms);",
-    DISPATCH_TABLE.flatMap((entry) => (entry.kind === "absent" ? [] : `${prototype(entry)};`)).join("\n"),
+    ENTRY_POINTS.flatMap((entry) => (entry.kind === "absent" ? [] : `${prototype(entry)};`)).join("\n"),
     "#pragma GCC visibility pop\n#ifdef __cplusplus\n}\n#endif",
   );
 }
@@ -73,11 +74,11 @@ function protocol(groups: Readonly<Record<string, Readonly<Record<string, number
 
 function entryPoints(): string {
   const slots = DISPATCH_TABLE.map((entry) => `  (Function)${entry.name},`);
-  const named = Object.entries(EXTENSION_FUNCTIONS).map(([name, target]) => `  {"${name}", (Function)${target}},`);
+  const named = EXTENSION_FUNCTIONS.map((name) => `  {"${name}", (Function)${name}},`);
   return file(
     '#include "icd.h"',
     '#pragma GCC diagnostic ignored "-Wunused-parameter"',
-    ...DISPATCH_TABLE.flatMap(definition),
+    ...ENTRY_POINTS.flatMap(definition),
     ["const Function dispatch_table[] = {", ...slots, "};"].join("\n"),
     ["const NamedFunction extension_functions[] = {", ...named, "  {NULL, NULL},", "};"].join("\n"),
   );

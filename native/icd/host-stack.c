@@ -173,7 +173,7 @@ static uint64_t take_stack(void) {
 
 // Needs the lock, and releases it meanwhile.
 void attach_host_stack(Connection *connection, Call *call) {
-  if (!is_enabled || call->header.opcode >= DISPATCH_TABLE_LENGTH) return;
+  if (!is_enabled || call->header.opcode >= OPCODE_DONE) return;
   pthread_mutex_unlock(&connection->lock);
   call->header.stack = take_stack();
   pthread_mutex_lock(&connection->lock);

@@ -58,6 +58,7 @@ export * from "./memory/image-commands.ts";
 export * from "./memory/memory.ts";
 export * from "./memory/sampler.ts";
 export * from "./memory/svm.ts";
+export * from "./memory/usm.ts";
 export * from "./platform/context.ts";
 export * from "./platform/device.ts";
 export * from "./platform/device-info.ts";

@@ -52,6 +52,7 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
       "cl_khr_subgroup_rotate",
     ],
   ),
+  recent([1, 2, 0], ["cl_intel_unified_shared_memory"]),
   recent([2, 0, 0], ["cl_khr_integer_dot_product"]),
 );
 

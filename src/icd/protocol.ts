@@ -96,7 +96,7 @@ export const LAYOUT = {
 /** The descriptors with which the server starts. */
 export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 
-/** Requests other than calls, whose opcode is their place in the dispatch table. */
+/** Requests other than calls, whose opcode is their place in the table of entry points. */
 export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001, DEFINE_STACK: 1002, FINISH_LAUNCHES: 1003 } as const;
 
 export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;

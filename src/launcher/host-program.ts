@@ -63,6 +63,9 @@ export class HostProgram {
     // These add platforms, or choose among them by number.
     delete process.env.OCL_ICD_FILENAMES;
     delete process.env.OCL_ICD_DEFAULT_PLATFORM;
+    // DPC++ hides other vendors' devices unless it has a list, and would prefer a GPU of its other back ends.
+    process.env.SYCL_DEVICE_ALLOWLIST ??= "";
+    process.env.ONEAPI_DEVICE_SELECTOR ??= "opencl:*";
     protectInputs(words);
     return new HostProgram(words, descriptors, icd);
   }

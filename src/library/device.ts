@@ -84,7 +84,7 @@ export class LibraryDevice implements Device {
     const limit = this.context.maxAllocationBytes;
     if (sizeBytes > limit) throw new RangeError(`${what} takes ${sizeBytes} bytes, but the device's limit is ${limit}`);
     // An empty array still needs an address.
-    const placement = place(this.context, Math.max(sizeBytes, 1));
+    const placement = place(this.context.memory, Math.max(sizeBytes, 1));
     if (!placement) throw new RangeError(this.context.describeShortage(`${what}, which takes ${sizeBytes} bytes`));
     return placement;
   }

@@ -59,6 +59,8 @@ export interface RemoteTransfer {
 
 /** Carries out commands on an allocation that the runtime cannot touch. Each may throw a `DeviceError`. */
 export interface RemoteMemory {
+  /** As the GPU's kernels see it. */
+  readonly pointer: bigint;
   /** Brings the copy up to date, for the CPU to use. */
   fetch(box: RemoteBox, writes: boolean): void;
   /** The same, for as long as a mapping lasts. */
@@ -102,8 +104,8 @@ export interface ImageLayout {
 }
 
 export type LaunchArgument =
-  /** Also an SVM pointer. No `memory` means a null pointer. */
-  | { readonly kind: "buffer"; readonly memory?: MemoryRange }
+  /** Also an SVM pointer. With no `memory`, it is null, or else an `address` that the kernel must not follow. */
+  | { readonly kind: "buffer"; readonly memory?: MemoryRange; readonly address?: bigint }
   | { readonly kind: "local"; readonly sizeBytes: number }
   | { readonly kind: "value"; readonly bytes: Uint8Array }
   | { readonly kind: "image"; readonly memory: MemoryRange; readonly layout: ImageLayout }

@@ -126,6 +126,30 @@ test("the host may write fine-grained SVM at any time, also to end a kernel's wa
   expect(await result).toEqual([]);
 });
 
+test("host and shared allocations count as written, and device allocations only after a command", async () => {
+  const kernel = host.kernel(COPY);
+  const out = empty(16);
+  const check = async (address, items = 4) => {
+    cl.clSetKernelArgMemPointerINTEL(kernel, 0, address);
+    setArg(kernel, 1, out);
+    return (await run(kernel, [], items)).map(([, description]) => description);
+  };
+  expect(await check(cl.clHostMemAllocINTEL(host.context, null, 16, 0))).toEqual([]);
+  const shared = cl.clSharedMemAllocINTEL(host.context, host.device, null, 12, 0);
+  expect(await check(shared, 3)).toEqual([]);
+  expect(await check(shared)).toEqual([expect.stringContaining("in[3]")]);
+
+  const onDevice = cl.clDeviceMemAllocINTEL(host.context, host.device, null, 16, 0);
+  expect(await check(onDevice)).toHaveLength(1);
+  const asHostPointer = pointerTo(new Uint8Array(), { address: onDevice });
+  cl.clEnqueueReadBuffer(host.queue, host.buffer(new Int32Array(4)), false, 0, 16, asHostPointer, [], 0);
+  expect(await check(onDevice)).toEqual([]);
+
+  await settled(cl.clMemBlockingFreeINTEL(host.context, shared));
+  expect(await check(shared + 4n, 1)).toEqual(["reads 4 bytes from in[0], which has been freed"]);
+  expect(await check(0x5500_0000_1000n, 1)).toEqual([expect.stringContaining("points to no allocation")]);
+});
+
 test("two buffers over one host array race where they overlap", async () => {
   const array = new Int32Array(96);
   const over = (start) =>

@@ -22,6 +22,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
       "sees_what_the_host_stores_between_commands",
       "takes_buffers_on_one_array_as_one",
       "talks_to_a_running_kernel_through_svm",
+      "frees_unified_memory_that_kernels_are_using",
     ])("%s", async (name) => {
       expect(await scenario(name, { CLEAT_BACKEND: backend })).toEqual(CLEAN);
     });

@@ -6,26 +6,34 @@
 
 import { afterProgress } from "../../runtime/commands/progress.ts";
 import * as CL from "../../runtime/constants.ts";
+import type { DeviceMemory } from "../../runtime/device.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import { type NewStorage, place, placeOnHost } from "../../runtime/memory/memory.ts";
 import type { Context } from "../../runtime/objects/context.ts";
 import { type Blocking, ClError, Pending } from "../convention.ts";
 import { block } from "../queues/enqueue.ts";
 
+interface Source {
+  readonly memory: DeviceMemory;
+  /** For when it has no room. */
+  readonly errorCode: number;
+}
+
 const warned = new WeakSet<Context>();
 
-/** `use` may run after the call has returned. */
+/** `use` may run after the call has returned. By default, the memory is where the context keeps its buffers. */
 export function withStorage<T>(
   context: Context,
   sizeBytes: number,
   use: (placement: NewStorage) => Blocking<T>,
+  source: Source = { memory: context.memory, errorCode: CL.MEM_OBJECT_ALLOCATION_FAILURE },
 ): Blocking<T> {
-  if (sizeBytes > context.maxAllocationBytes) throw noRoom(context, sizeBytes);
+  if (sizeBytes > context.maxAllocationBytes) throw noRoom(context, sizeBytes, source);
   return block<T>((settle) => {
     const attempt = (): void => {
-      const placement = place(context, sizeBytes);
+      const placement = place(source.memory, sizeBytes);
       if (!placement) {
-        if (!afterProgress(attempt)) settle(noRoom(context, sizeBytes));
+        if (!afterProgress(attempt)) settle(noRoom(context, sizeBytes, source));
         return;
       }
       const result = use(placement);
@@ -52,9 +60,9 @@ export function withStorageFor<T>(
 }
 
 /** The code alone does not say why. A program may probe for the largest size that it can have, so this is said once. */
-function noRoom(context: Context, sizeBytes: number): ClError {
-  const reason = context.describeShortage(`${sizeBytes} bytes`);
+function noRoom(context: Context, sizeBytes: number, { memory, errorCode }: Source): ClError {
+  const reason = context.describeShortage(`${sizeBytes} bytes`, memory);
   if (!warned.has(context)) context.platform.output.note(reason);
   warned.add(context);
-  return new ClError(CL.MEM_OBJECT_ALLOCATION_FAILURE, reason);
+  return new ClError(errorCode, reason);
 }

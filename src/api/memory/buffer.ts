@@ -38,7 +38,7 @@ export function clCreateBufferWithProperties(
   if (shared && shared.offsetBytes + sizeBytes > shared.buffer.sizeBytes) {
     throw new ClError(CL.INVALID_BUFFER_SIZE, `size (${sizeBytes}) runs past the SVM allocation that host_ptr is in`);
   }
-  if (shared && flags & CL.MEM_USE_HOST_PTR) {
+  if (shared && flags & CL.MEM_USE_HOST_PTR && !context.hasGpu) {
     return publish(shared.buffer.subBuffer(shared.offsetBytes, sizeBytes, options));
   }
   return withStorageFor(context, { flags, host, sizeBytes }, (placement, source) => {

@@ -1,17 +1,14 @@
 // Shared virtual memory. On a CPU device all of it is fine-grained. With system SVM, any of the host's memory is SVM.
 
-import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
-import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
-import { type Box, BufferObject, placeOnHost, rangeOf } from "../../runtime/memory/memory.ts";
-import type { Context } from "../../runtime/objects/context.ts";
-import { checkBits, counted, invalidValue, isPowerOfTwo, nonEmpty, required } from "../checks.ts";
-import { type Blocking, type Callback, ClError, type Counted, type Handle, type Sizes } from "../convention.ts";
+import { checkBits, counted, invalidValue, nonEmpty } from "../checks.ts";
+import type { Blocking, Callback, Counted, Handle, Sizes } from "../convention.ts";
 import { contexts, hex, queues } from "../handles.ts";
 import { enqueue, enqueueAndWait, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
 import { withStorage } from "./allocation.ts";
-import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS, readPattern } from "./memory-rules.ts";
+import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS } from "./memory-rules.ts";
+import { addAllocation, enqueuePointerCopy, enqueuePointerFill, paddingFor, withRange } from "./pointer-commands.ts";
 
 export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
   const context = contexts.resolve(handle);
@@ -24,16 +21,9 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
   if (sizeBytes === 0 || sizeBytes > context.maxAllocationBytes) {
     throw invalidValue(`size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
   }
-  if (alignment !== 0 && !isPowerOfTwo(alignment)) throw invalidValue(`alignment (${alignment}) is not a power of two`);
-  const padding = Math.max(alignment - MAX_ALIGN_BYTES, 0);
-  return withStorage(context, sizeBytes + padding, ({ storage }) => {
+  return withStorage(context, sizeBytes + paddingFor(alignment), ({ storage }) => {
     storage.isFineGrained = (flags & CL.MEM_SVM_FINE_GRAIN_BUFFER) !== 0;
-    const offsetBytes = Number(-storage.allocation.address & BigInt(Math.max(alignment, 1) - 1));
-    const buffer = new BufferObject(context, { storage, offsetBytes }, sizeBytes, {
-      flags: flags & KERNEL_ACCESS || CL.MEM_READ_WRITE,
-    });
-    context.sharedMemory.add(buffer);
-    return buffer.address;
+    return addAllocation(context, storage, { sizeBytes, alignment, flags: flags & KERNEL_ACCESS || CL.MEM_READ_WRITE });
   });
 }
 
@@ -64,36 +54,6 @@ export function clEnqueueSVMFree(
   enqueue(submission(queue, CL.COMMAND_SVM_FREE, waitList, event), { kind: "call", objects: [], run });
 }
 
-/** Undefined for an address in no allocation. */
-function findRange(context: Context, address: bigint, sizeBytes: number, parameter: string): Box | undefined {
-  const shared = context.sharedMemory.find(address);
-  if (!shared) return undefined;
-  if (shared.offsetBytes + sizeBytes > shared.buffer.sizeBytes) {
-    throw invalidValue(`${sizeBytes} bytes at ${parameter} run past the end of its SVM allocation`);
-  }
-  return rangeOf(shared.buffer, shared.offsetBytes, sizeBytes);
-}
-
-/** Also takes any other address, if the context has system SVM. The box is valid only until `use` returns. */
-function withRange<T>(
-  context: Context,
-  address: bigint,
-  sizeBytes: number,
-  parameter: string,
-  use: (box: Box) => T,
-): T {
-  const range = findRange(context, address, sizeBytes, parameter);
-  if (range) return use(range);
-  const placement = address === 0n ? undefined : placeOnHost(context, address, sizeBytes);
-  if (!placement) throw invalidValue(`${parameter} (${hex(address)}) is not in an SVM allocation of this context`);
-  const buffer = new BufferObject(context, placement, sizeBytes, {});
-  try {
-    return use(buffer.contents);
-  } finally {
-    buffer.release();
-  }
-}
-
 export function clEnqueueSVMMemcpy(
   queueHandle: Handle,
   blocking: boolean,
@@ -103,35 +63,8 @@ export function clEnqueueSVMMemcpy(
   waitList: WaitList,
   event: Handle,
 ): Blocking<void> {
-  const queue = queues.resolve(queueHandle);
-  const { context } = queue;
-  const to = required(targetPointer, "dst_ptr");
-  const from = required(sourcePointer, "src_ptr");
-  if (Math.abs(Number(to.address - from.address)) < sizeBytes) {
-    throw new ClError(CL.MEM_COPY_OVERLAP, "the source and the destination overlap");
-  }
-  const target = findRange(context, to.address, sizeBytes, "dst_ptr");
-  const source = findRange(context, from.address, sizeBytes, "src_ptr");
-  const submitted = submission(queue, CL.COMMAND_SVM_MEMCPY, waitList, event);
-  const submit = (command: Command): Blocking<void> => enqueueAndWait<void>(submitted, command, blocking, undefined);
-  if (source && target) return submit({ kind: "copy", source, target });
-  if (source) return submit({ kind: "read", box: source, host: to });
-  if (target) return submit({ kind: "write", box: target, host: from });
-  if (sizeBytes === 0) return submit(NO_WORK);
-  if (context.hasSystemSvm)
-    return withRange(context, from.address, sizeBytes, "src_ptr", (box) => submit({ kind: "read", box, host: to }));
-
-  // The device cannot reach the host's memory, so a copy within that goes through a buffer.
-  const staging = BufferObject.create(context, sizeBytes);
-  if (!staging) throw new ClError(CL.OUT_OF_RESOURCES, `the device has no room to pass ${sizeBytes} bytes through`);
-  const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
-  try {
-    const command: Command = { kind: "read", box: staging.contents, host: to };
-    return enqueueAndWait<void>({ ...submitted, waitFor: [staged] }, command, blocking, undefined);
-  } finally {
-    staged.release();
-    staging.release();
-  }
+  const submitted = submission(queues.resolve(queueHandle), CL.COMMAND_SVM_MEMCPY, waitList, event);
+  return enqueuePointerCopy(submitted, blocking, targetPointer, sourcePointer, sizeBytes);
 }
 
 export function clEnqueueSVMMemFill(
@@ -143,11 +76,8 @@ export function clEnqueueSVMMemFill(
   waitList: WaitList,
   event: Handle,
 ): void {
-  const queue = queues.resolve(queueHandle);
-  withRange(queue.context, address, sizeBytes, "svm_ptr", (box) => {
-    const pattern = readPattern(patternBytes, patternSize, Number(address), sizeBytes);
-    enqueue(submission(queue, CL.COMMAND_SVM_MEMFILL, waitList, event), { kind: "fill", box, pattern });
-  });
+  const submitted = submission(queues.resolve(queueHandle), CL.COMMAND_SVM_MEMFILL, waitList, event);
+  enqueuePointerFill(submitted, { address, parameter: "svm_ptr" }, patternBytes, patternSize, sizeBytes);
 }
 
 export function clEnqueueSVMMap(

@@ -31,6 +31,7 @@ import {
   PROFILE,
   VERSION_TEXT,
 } from "../limits.ts";
+import { usmCapabilitiesOf } from "../memory/usm.ts";
 import { TYPE_BITS } from "./device-type.ts";
 
 const MIB = 1 << 20;
@@ -143,6 +144,11 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE]: () => uint(MAX_ALIGN_BYTES),
   [CL.DEVICE_ERROR_CORRECTION_SUPPORT]: () => bool(false),
   [CL.DEVICE_SVM_CAPABILITIES]: (device) => ulong(svmCapabilitiesOf(device)),
+  [CL.DEVICE_HOST_MEM_CAPABILITIES_INTEL]: (device) => ulong(usmCapabilitiesOf(device, "host")),
+  [CL.DEVICE_DEVICE_MEM_CAPABILITIES_INTEL]: (device) => ulong(usmCapabilitiesOf(device, "device")),
+  [CL.DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL]: (device) => ulong(usmCapabilitiesOf(device, "shared")),
+  [CL.DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL]: (device) => ulong(usmCapabilitiesOf(device, "shared")),
+  [CL.DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL]: (device) => ulong(usmCapabilitiesOf(device, "system")),
 
   // Images
   [CL.DEVICE_IMAGE_SUPPORT]: () => bool(true),

@@ -174,6 +174,14 @@ function checkImageArgument(param: KernelParam & { kind: "image" }, image: Image
 
 export function clSetKernelArgSVMPointer(handle: Handle, index: number, address: bigint): void {
   const kernel = kernels.resolve(handle);
+  setPointer(kernel, index, address, kernel.program.context.hasSystemSvm);
+}
+
+export function clSetKernelArgMemPointerINTEL(handle: Handle, index: number, address: bigint): void {
+  setPointer(kernels.resolve(handle), index, address, true);
+}
+
+function setPointer(kernel: Kernel, index: number, address: bigint, takesAnyAddress: boolean): void {
   const param = resolveParam(kernel, index);
   if (param.kind !== "buffer") {
     throw new ClError(CL.INVALID_ARG_VALUE, `${describe(kernel, index, param)} is not a global or constant pointer`);
@@ -185,26 +193,36 @@ export function clSetKernelArgSVMPointer(handle: Handle, index: number, address:
   // As in C, a pointer may be just past the end.
   const shared = kernel.program.context.sharedMemory.find(address, 0);
   if (shared) kernel.setMemoryAt(index, shared.buffer, shared.offsetBytes);
-  else if (!kernel.setSystemPointer(index, address)) {
-    throw new ClError(CL.INVALID_ARG_VALUE, `arg_value (${hex(address)}) is not in an SVM allocation`);
-  }
+  else if (takesAnyAddress) kernel.setSystemPointer(index, address);
+  else throw new ClError(CL.INVALID_ARG_VALUE, `arg_value (${hex(address)}) is not in an SVM allocation`);
 }
 
-/** Kernels can reach all of their context's SVM whatever is declared here, so it only has to be valid. */
+/** Kernels can reach all of their context's SVM and USM whatever is declared here, so it only has to be valid. */
 export function clSetKernelExecInfo(handle: Handle, name: number, sizeBytes: number, value: Uint8Array | null): void {
   const { context } = kernels.resolve(handle).program;
   switch (name) {
     case CL.KERNEL_EXEC_INFO_SVM_PTRS:
+    case CL.KERNEL_EXEC_INFO_USM_PTRS_INTEL:
       if (sizeBytes % POINTER_BYTES !== 0) throw invalidValue(`param_value_size (${sizeBytes}) is not whole pointers`);
       if (sizeBytes > 0) required(value, "param_value");
       break;
     case CL.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-      if (sizeBytes !== 4) throw invalidValue(`param_value_size (${sizeBytes}) is not that of a cl_bool`);
-      if (required(value, "param_value").some((byte) => byte !== 0) && !context.hasSystemSvm) {
+      if (readBoolean(sizeBytes, value) && !context.hasSystemSvm) {
         throw new ClError(CL.INVALID_OPERATION, "the context has no fine-grained system SVM");
       }
+      break;
+    // SYCL sets all three on every kernel, so none is refused for a kind of allocation that the device lacks.
+    case CL.KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+    case CL.KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+    case CL.KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+      readBoolean(sizeBytes, value);
       break;
     default:
       throw invalidValue(`param_name (${hex(name)}) is not a kind of execution information`);
   }
+}
+
+function readBoolean(sizeBytes: number, value: Uint8Array | null): boolean {
+  if (sizeBytes !== 4) throw invalidValue(`param_value_size (${sizeBytes}) is not that of a cl_bool`);
+  return required(value, "param_value").some((byte) => byte !== 0);
 }

@@ -1,6 +1,7 @@
 // What every clEnqueue* call ends with: its wait list, its event, and waiting if it blocks.
 
 import type { Command } from "../../runtime/commands/command.ts";
+import { resolveTransfer } from "../../runtime/commands/resolve-transfer.ts";
 import { NO_EVENTS } from "../../runtime/commands/task.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { Event } from "../../runtime/objects/event.ts";
@@ -38,7 +39,8 @@ export function enqueue({ queue, type, waitFor, event }: Submission, command: Co
 }
 
 /** Gives `result` when the command is complete if `blocking`, and otherwise at once. */
-export function enqueueAndWait<T>(submitted: Submission, command: Command, blocking: boolean, result: T): Blocking<T> {
+export function enqueueAndWait<T>(submitted: Submission, given: Command, blocking: boolean, result: T): Blocking<T> {
+  const command = resolveTransfer(given, submitted.queue.context.sharedMemory);
   if (!blocking) {
     enqueue(submitted, command);
     for (const observer of observers()) observer.leftPending?.(command);

@@ -13,7 +13,7 @@ export interface LaunchFacts extends LaunchKnowledge {
    * and `count`, and the number of groups along x, are all multiples of it.
    */
   readonly groupRun: number;
-  /** No two buffer or image arguments overlap, and the kernel is given no SVM pointers besides. */
+  /** No two buffer or image arguments overlap. A pointer that the kernel finds in memory may still lead into one. */
   readonly distinctBuffers: boolean;
   /** No buffer, image or SVM allocation that the kernel can reach exceeds SMALL_BUFFER_BYTES. Only `flat` code gains by it. */
   readonly smallBuffers?: boolean;

@@ -13,7 +13,6 @@ import {
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
-import { defined } from "../../support/assert.ts";
 import { WARP_SIZE } from "../../target/gpu.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
@@ -158,11 +157,12 @@ export class CudaKernel implements DeviceKernel {
     if (this.variants.trim()) this.plans.length = 0;
     const uses = launch.args.flatMap((arg, index): BufferUse[] => {
       const memory = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
-      if (!memory) return [];
+      if (!(memory?.allocation instanceof GpuAllocation)) return [];
       const range: Range = [memory.offsetBytes, memory.offsetBytes + memory.sizeBytes];
-      return [{ allocation: onGpu(memory), range, writes: mayWrite(this.signature.params[index]) }];
+      return [{ allocation: memory.allocation, range, writes: mayWrite(this.signature.params[index]) }];
     });
-    const smallBuffers = uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
+    const smallBuffers =
+      launch.isSharedMemorySmall !== false && uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
     const grids = gridsOf(launch, this.mayPad).map((shape): Grid => {
       const { part, isPadded } = shape;
       const variant = this.variants.variantFor({
@@ -172,7 +172,7 @@ export class CudaKernel implements DeviceKernel {
         smallBuffers,
         isPadded,
       });
-      const block = writeLaunchBlock(launch, part, this.layout, (memory) => onGpu(memory).pointer);
+      const block = writeLaunchBlock(launch, part, this.layout, pointerTo);
       const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
       return { shape, variant, sharedBytes, block, view: new DataView(block.buffer) };
     });
@@ -242,6 +242,7 @@ export class CudaKernel implements DeviceKernel {
   }
 }
 
-function onGpu({ allocation }: MemoryRange): GpuAllocation {
-  return defined(allocation instanceof GpuAllocation ? allocation : undefined, "an argument's memory on the GPU");
+/** A kernel may be given a pointer to the CPU device's USM, though it must not follow it. */
+function pointerTo({ allocation }: MemoryRange): bigint {
+  return allocation.remote?.pointer ?? allocation.address;
 }

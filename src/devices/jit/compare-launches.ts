@@ -24,7 +24,7 @@ function areAlikeArguments(a: LaunchArgument, b: LaunchArgument): boolean {
     case "value":
       return true;
     case "buffer":
-      return b.kind === "buffer" && isSameMemory(a.memory, b.memory);
+      return b.kind === "buffer" && a.address === b.address && isSameMemory(a.memory, b.memory);
     case "image":
       return b.kind === "image" && a.layout === b.layout && isSameMemory(a.memory, b.memory);
     case "local":

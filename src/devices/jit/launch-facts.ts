@@ -27,16 +27,17 @@ export function likelyFacts(signature: KernelSignature): LaunchFacts {
 export function observeFacts(launch: Launch, part: Part, isEdge: boolean): LaunchFacts {
   const { globalSize, globalOffset, localSize } = launch;
   const ranges = launch.args.flatMap((arg) => ((arg.kind === "buffer" || arg.kind === "image") && arg.memory) || []);
+  const staysInBounds =
+    (!launch.reachesSharedMemory || launch.isSharedMemorySmall === true) &&
+    !launch.args.some((arg) => arg.kind === "buffer" && arg.address !== undefined);
   return {
     localSize: isEdge ? undefined : part.localSize,
     groupRun: part.groupRun,
     uniformGroups: globalSize.every((size, axis) => size % localSize[axis] === 0),
     smallIds: globalSize.every((size, axis) => size + Number(globalOffset[axis]) < 2 ** 31),
     noOffset: globalOffset.every((offset) => offset === 0n),
-    distinctBuffers: !launch.reachesSharedMemory && areDistinct(ranges),
-    smallBuffers:
-      (!launch.reachesSharedMemory || launch.isSharedMemorySmall === true) &&
-      ranges.every((range) => range.offsetBytes + range.sizeBytes <= SMALL_BUFFER_BYTES),
+    distinctBuffers: staysInBounds && areDistinct(launch.reachesSharedMemory ? ranges.map(wholeAllocation) : ranges),
+    smallBuffers: staysInBounds && ranges.every((range) => range.offsetBytes + range.sizeBytes <= SMALL_BUFFER_BYTES),
     args: launch.args.map(factOf),
   };
 }
@@ -45,6 +46,11 @@ function factOf(arg: LaunchArgument): ArgumentFact {
   if (arg.kind === "sampler") return { kind: "constant", value: BigInt(arg.bits) };
   if (arg.kind !== "image") return UNKNOWN;
   return { kind: "image", channelOrder: arg.layout.channelOrder, channelDataType: arg.layout.channelDataType };
+}
+
+/** A kernel may go back from a pointer into the middle of an allocation. */
+function wholeAllocation({ allocation, offsetBytes, sizeBytes }: MemoryRange): MemoryRange {
+  return { allocation, offsetBytes: 0, sizeBytes: offsetBytes + sizeBytes };
 }
 
 function areDistinct(ranges: readonly MemoryRange[]): boolean {

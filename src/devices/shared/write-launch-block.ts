@@ -61,7 +61,7 @@ function writeArguments(
     const slot = layout.offsets[index];
     switch (arg.kind) {
       case "buffer":
-        view.setBigUint64(slot, addressOf(arg.memory), true);
+        view.setBigUint64(slot, arg.address ?? addressOf(arg.memory), true);
         break;
       case "local":
         setCount(view, slot, localBytes);

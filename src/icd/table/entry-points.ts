@@ -61,37 +61,37 @@ import {
 } from "./results.ts";
 
 const platform = handle("cl_platform_id", "platform");
-const device = handle("cl_device_id", "device");
-const context = handle("cl_context", "context");
-const queue = handle("cl_command_queue", "command_queue");
+export const device = handle("cl_device_id", "device");
+export const context = handle("cl_context", "context");
+export const queue = handle("cl_command_queue", "command_queue");
 const memory = handle("cl_mem", "memobj");
 const source = handle("cl_mem", "source");
 const target = handle("cl_mem", "target");
 const sampler = handle("cl_sampler", "sampler");
 const program = handle("cl_program", "program");
-const kernel = handle("cl_kernel", "kernel");
+export const kernel = handle("cl_kernel", "kernel");
 const event = handle("cl_event", "event");
 
 const devices = handles("num_devices", "cl_device_id", "device_list");
 const events = handles("num_events", "cl_event", "event_list");
 const deviceListRequest = listRequest("num_entries", "cl_device_id", "devices", "num_devices");
 
-const flags = bitfield("flags");
-const blocking = bool("blocking");
+export const flags = bitfield("flags");
+export const blocking = bool("blocking");
 const offset = size("offset");
-const length = size("size");
+export const length = size("size");
 const origin = sizes("origin");
 const region = sizes("region");
 const options = string("options");
-const argumentIndex = uint("arg_index");
-const propertyList = properties("cl_ulong");
+export const argumentIndex = uint("arg_index");
+export const propertyList = properties("cl_ulong");
 const hostPointer = hostMemory("void *", "host_ptr");
 const readInto = hostMemory("void *", "ptr");
 const writeFrom = hostMemory("const void *", "ptr");
 const svmPointer = address("void *", "svm_ptr");
 
-const ordering = [handles("num_events_in_wait_list", "cl_event", "event_wait_list"), newEvent] as const;
-const pattern = [bytes("pattern", "pattern_size", 128), size("pattern_size")] as const;
+export const ordering = [handles("num_events_in_wait_list", "cl_event", "event_wait_list"), newEvent] as const;
+export const pattern = [bytes("pattern", "pattern_size", 128), size("pattern_size")] as const;
 const pitches = [size("row_pitch"), size("slice_pitch")] as const;
 const copyOrigins = [sizes("src_origin"), sizes("dst_origin")] as const;
 const copyPitches = [
@@ -295,7 +295,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clCreatePipe", newMemory,
     [context, unread("cl_bitfield flags", "cl_uint packet_size", "cl_uint max_packets", "const intptr_t *properties")]),
   entry("clGetPipeInfo", info, [memory, unread(...query.declarations)]),
-  entry("clSVMAlloc", allocated, [context, flags, length, uint("alignment")]),
+  entry("clSVMAlloc", allocated, [context, flags, length, uint("alignment")], "ALLOCATES"),
   entry("clSVMFree", nothing, [context, svmPointer], "RELEASES"),
   entry("clEnqueueSVMFree", status, [queue, svmPointers("void **"), svmFreeCallback, ...ordering]),
   entry("clEnqueueSVMMemcpy", status,
@@ -332,11 +332,3 @@ export const DISPATCH_TABLE: readonly Entry[] = [
     [context, propertyList, flags, imageFormat, imageDescription, hostPointer]),
   entry("clSetContextDestructorCallback", status, [context, objectCallback("cl_context")]),
 ];
-
-/** What clGetExtensionFunctionAddress finds, and the function that each name stands for. */
-export const EXTENSION_FUNCTIONS: Readonly<Record<string, string>> = {
-  clIcdGetPlatformIDsKHR: "clIcdGetPlatformIDsKHR",
-  // Loaders ask for this before they trust the dispatch table.
-  clGetPlatformInfo: "clGetPlatformInfo",
-  clGetKernelSubGroupInfoKHR: getSubGroupInfo.name,
-};

@@ -14,6 +14,8 @@ export type CallKind =
   | "SYNCHRONOUS"
   /** Synchronous, and empties the validation cache. */
   | "RELEASES"
+  /** The same, since a pointer that was in no allocation may now be in one. */
+  | "ALLOCATES"
   /** Posted if the validation cache has it. It starts no work, so the server is not woken. */
   | "CACHED"
   /** The same, but the library may leave it out if a later request sets that argument again. */

@@ -3,7 +3,7 @@
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import * as CL from "../constants.ts";
-import type { Allocation, LaunchArgument, MemoryRange } from "../device.ts";
+import type { Allocation, DeviceMemory, LaunchArgument, MemoryRange } from "../device.ts";
 import { Resource } from "../objects/resource.ts";
 import type { HostMemory } from "./host-memory.ts";
 import type { Pitched } from "./segment.ts";
@@ -11,7 +11,7 @@ import type { Pitched } from "./segment.ts";
 /** What a memory object needs of its context. */
 export interface MemoryContext extends Resource {
   readonly hostCopies: { add(storage: Storage): void; delete(storage: Storage): void };
-  allocate(sizeBytes: number): Allocation | undefined;
+  readonly memory: DeviceMemory;
   wrapHostMemory(address: bigint, sizeBytes: number): Allocation | undefined;
 }
 
@@ -33,6 +33,14 @@ export interface HostCopy {
   readonly contents: Box;
 }
 
+/** Of an allocation of unified shared memory. */
+export interface UsmTraits {
+  readonly type: "host" | "device" | "shared";
+  /** These two are for queries. The handle is 0 if it has no device. */
+  readonly device: number;
+  readonly flags: number;
+}
+
 export class Storage {
   readonly allocation: Allocation;
   /** For CL_MEM_USE_HOST_PTR, unless the allocation is the host's memory itself. */
@@ -45,9 +53,16 @@ export class Storage {
   isPrefilled = false;
   /** It is SVM that the host may access at any time, without a map. */
   isFineGrained = false;
+  usm: UsmTraits | undefined;
 
   constructor(allocation: Allocation) {
     this.allocation = allocation;
+  }
+
+  /** The host's pointer to its first byte. For USM on a GPU, that is the GPU's own, since kernels find it in memory. */
+  get address(): bigint {
+    const { hostCopy, usm, allocation } = this;
+    return hostCopy?.host.address ?? (usm && allocation.remote?.pointer) ?? allocation.address;
   }
 }
 
@@ -104,7 +119,7 @@ export abstract class MemoryObject extends Resource {
 
   /** The host's pointer to its first byte. */
   get address(): bigint {
-    return (this.storage.hostCopy?.host.address ?? this.storage.allocation.address) + BigInt(this.offsetBytes);
+    return this.storage.address + BigInt(this.offsetBytes);
   }
 
   protected get range(): MemoryRange {
@@ -140,8 +155,8 @@ export abstract class MemoryObject extends Resource {
 }
 
 /** New storage, or undefined when there is no room. */
-export function place(context: MemoryContext, sizeBytes: number): NewStorage | undefined {
-  const allocation = context.allocate(sizeBytes);
+export function place(memory: DeviceMemory, sizeBytes: number): NewStorage | undefined {
+  const allocation = memory.allocate(sizeBytes);
   return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
 }
 
@@ -157,7 +172,7 @@ export class BufferObject extends MemoryObject {
 
   /** Undefined when there is no room. */
   static create(context: MemoryContext, sizeBytes: number, options: MemoryOptions = {}): BufferObject | undefined {
-    const placement = place(context, sizeBytes);
+    const placement = place(context.memory, sizeBytes);
     return placement && new BufferObject(context, placement, sizeBytes, options);
   }
 

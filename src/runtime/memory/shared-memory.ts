@@ -1,5 +1,5 @@
-// The allocations of shared virtual memory. A device address is the host's address too, so an SVM
-// allocation is a buffer that is found by its address instead of by a handle.
+// The allocations of shared virtual memory and of unified shared memory. A device address is the host's
+// address too, so such an allocation is a buffer that is found by its address instead of by a handle.
 
 import { SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
 import { partitionPoint } from "../../support/partition-point.ts";
@@ -48,13 +48,23 @@ export class SharedMemory {
 
   /** Says whether an allocation started at `address`. Its memory lasts until the commands that use it end. */
   free(address: bigint): boolean {
+    const buffer = this.withdraw(address);
+    if (buffer) this.dispose(buffer);
+    return buffer !== undefined;
+  }
+
+  /** The first half of `free`: later calls cannot find the allocation, but kernels may still use it. */
+  withdraw(address: bigint): BufferObject | undefined {
     const index = this.countAtOrBefore(address) - 1;
-    if (index < 0 || this.buffers[index].address !== address) return false;
+    if (index < 0 || this.buffers[index].address !== address) return undefined;
     const [buffer] = this.buffers.splice(index, 1);
     if (buffer.sizeBytes > SMALL_BUFFER_BYTES) this.largeCount--;
+    return buffer;
+  }
+
+  dispose(buffer: BufferObject): void {
     for (const observer of this.observers) observer.svmFreed?.(buffer);
     buffer.release();
-    return true;
   }
 
   /** The allocation that holds all `sizeBytes` at `address`. */

@@ -23,7 +23,7 @@ export class Context extends Resource {
   readonly hostCopies: HostCopies;
   readonly hasGpu: boolean;
   /** Sub-devices share the CPU's, and a GPU's allocations can be brought there. */
-  private readonly memory: DeviceMemory;
+  readonly memory: DeviceMemory;
 
   constructor(platform: Platform, devices = platform.devices, options: ContextOptions = {}) {
     super();
@@ -41,11 +41,6 @@ export class Context extends Resource {
     return Math.max(...this.devices.map((device) => device.info.maxAllocationBytes));
   }
 
-  /** Undefined when there is no room. */
-  allocate(sizeBytes: number): Allocation | undefined {
-    return this.memory.allocate(sizeBytes);
-  }
-
   /** Whether kernels can reach all of the host program's memory. */
   get hasSystemSvm(): boolean {
     return this.memory.wrapHostMemory !== undefined;
@@ -56,9 +51,8 @@ export class Context extends Resource {
     return this.memory.wrapHostMemory?.(address, sizeBytes);
   }
 
-  /** Why `allocate` gave nothing. */
-  describeShortage(what: string): string {
-    const { shortageNote } = this.memory;
+  /** Why an allocation failed. */
+  describeShortage(what: string, { shortageNote } = this.memory): string {
     return `the device has no room for ${what}${shortageNote ? `: ${shortageNote}` : ""}`;
   }
 

@@ -86,12 +86,11 @@ export class Kernel extends Resource {
     this.setArgument(index, { kind: "buffer", memory: range }, memory);
   }
 
-  /** Passes a pointer to any of the host's memory. False if the context has no system SVM. */
-  setSystemPointer(index: number, address: bigint): boolean {
+  /** Passes a pointer that is in no allocation. The kernel may follow it only if the context has system SVM. */
+  setSystemPointer(index: number, address: bigint): void {
     const allocation = this.program.context.wrapHostMemory(address, UNKNOWN_BYTES);
-    if (allocation)
-      this.setArgument(index, { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: UNKNOWN_BYTES } });
-    return allocation !== undefined;
+    const memory = allocation && { allocation, offsetBytes: 0, sizeBytes: UNKNOWN_BYTES };
+    this.setArgument(index, memory ? { kind: "buffer", memory } : { kind: "buffer", address });
   }
 
   /** The bytes are copied. */

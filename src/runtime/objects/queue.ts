@@ -18,6 +18,12 @@ export interface QueueOptions {
   readonly properties?: readonly bigint[];
 }
 
+const liveQueues = new WeakMap<Context, Set<Queue>>();
+
+export function queuesOf(context: Context): Queue[] {
+  return [...(liveQueues.get(context) ?? [])];
+}
+
 export class Queue extends Resource implements OwningQueue {
   readonly context: Context;
   readonly device: PlatformDevice;
@@ -43,6 +49,7 @@ export class Queue extends Resource implements OwningQueue {
     this.isProfiled = options.profiling ?? false;
     this.properties = options.properties ?? [];
     this.mayLaunchDirectly = DirectLaunches.suits(this);
+    liveQueues.set(context, (liveQueues.get(context) ?? new Set<Queue>()).add(this));
   }
 
   get pendingCount(): number {
@@ -117,6 +124,7 @@ export class Queue extends Resource implements OwningQueue {
 
   protected destroy(): void {
     this.takeUnwatchedFailure();
+    liveQueues.get(this.context)?.delete(this);
     this.device.release();
     this.context.release();
   }

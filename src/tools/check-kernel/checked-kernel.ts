@@ -80,8 +80,8 @@ export class CheckedKernel {
 
   private assumeWritten({ bound, launch }: LaunchCommand): void {
     const { memory } = this.checker;
-    const indirect = launch.reachesSharedMemory ? memory.svm.allocations : [];
-    for (const object of [...bound.written, ...indirect]) markWritten(memory, object.contents);
+    for (const object of bound.written) markWritten(memory, object.contents);
+    if (launch.reachesSharedMemory) memory.svm.forEachUnwritten(({ contents }) => markWritten(memory, contents));
   }
 
   private startChecked(request: Request, serials: Serials, done: Done): void {

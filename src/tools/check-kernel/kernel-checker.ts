@@ -11,6 +11,7 @@ import { type Interceptor, interceptLaunches } from "../instrument/instrumented-
 import { CheckedKernel } from "./checked-kernel.ts";
 import { DeviceChecker } from "./device-checker.ts";
 import { followCommand, unwrittenRanges } from "./launch/host-commands.ts";
+import { describeAllocation } from "./report/places.ts";
 
 export interface KernelChecker extends Tool {
   /** The bytes of a box that nothing has written, as offsets in its storage. It needs the kind `uninitialized`. */
@@ -57,7 +58,7 @@ function checkTransfer({ memory, options }: DeviceChecker, command: TransferComm
   const freed = memory.svm.findFreed(command.host.address);
   if (!freed) return;
   const verb = command.kind === "read" ? "writes to" : "reads from";
-  const description = `a transfer ${verb} byte ${command.host.address - freed.address} of an SVM allocation, which has been freed`;
+  const description = `a transfer ${verb} byte ${command.host.address - freed.address} of ${describeAllocation(freed)}, which has been freed`;
   options.report(
     hostFinding({ kind: "use-after-free", message: "Transfer uses freed memory", description }),
     command,

@@ -92,6 +92,29 @@ SCENARIO(talks_to_a_running_kernel_through_svm) {
   OK(clFinish(queue));
 }
 
+#define EXTENSION(name) ((__typeof__(name) *)clGetExtensionFunctionAddressForPlatform(platform, #name))
+
+// Each round's allocation has another size, and may have the address of the one before.
+SCENARIO(frees_unified_memory_that_kernels_are_using) {
+  open_device();
+  cl_platform_id platform;
+  OK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+  cl_kernel add = build_kernel("kernel void add(global int *step, global int *sum) { *sum += *step; }", "add");
+  int *sum = EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, 4, 0, NULL);
+  *sum = 0;
+  for (int round = 1; round <= 4; round++) {
+    int *step = EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, 4 * round, 0, NULL);
+    OK(EXTENSION(clEnqueueMemcpyINTEL)(queue, CL_TRUE, step, &round, 4, 0, NULL, NULL));
+    for (int i = 0; i < 100; i++) {
+      OK(EXTENSION(clSetKernelArgMemPointerINTEL)(add, 0, step));
+      OK(EXTENSION(clSetKernelArgMemPointerINTEL)(add, 1, sum));
+      launch(add, 1, NULL);
+    }
+    OK(EXTENSION(clMemBlockingFreeINTEL)(context, step));
+    EXPECT(*sum, 50 * round * (round + 1));
+  }
+}
+
 // The rest need kernels that run in the host's address space.
 
 SCENARIO(follows_any_pointer_of_the_host) {

@@ -9,7 +9,7 @@ import { DeviceError } from "../../../runtime/device.ts";
 import { assert } from "../../../support/assert.ts";
 import { raiseFailureFlag } from "../../reports/failure-flags.ts";
 import type { Served } from "../../table/entry.ts";
-import { DISPATCH_TABLE } from "../../table/entry-points.ts";
+import { ENTRY_POINTS } from "../../table/extension-functions.ts";
 import type { Call } from "./call.ts";
 import { functions } from "./functions.ts";
 import type { Posting } from "./posting.ts";
@@ -29,7 +29,7 @@ interface Route {
 type Decoder = (call: Call) => unknown;
 
 function routeOf(opcode: number): Route {
-  const entry = DISPATCH_TABLE[opcode];
+  const entry = ENTRY_POINTS[opcode];
   assert(entry?.kind === "served", "a request names no entry point");
   const decoders: Decoder[] = [];
   const notes: Decoder[] = [];
@@ -51,7 +51,7 @@ function afterNotes(notes: readonly Decoder[], decode: Decoder): Decoder {
 
 export class Dispatcher {
   private readonly posting: Posting;
-  private readonly routes = new Array<Route | undefined>(DISPATCH_TABLE.length);
+  private readonly routes = new Array<Route | undefined>(ENTRY_POINTS.length);
 
   constructor(posting: Posting) {
     this.posting = posting;
@@ -76,6 +76,7 @@ export class Dispatcher {
         if (result.endJob !== undefined) call.thread?.mayRunJobsBefore(result.endJob);
         result.whenSettled((outcome) => {
           call.host.waitingCalls--;
+          this.posting.invalidateFor(entry);
           settle(entry, call, outcome);
           call.host.answer(call);
         });

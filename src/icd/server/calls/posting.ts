@@ -44,9 +44,7 @@ export class Posting {
 
   /** Says whether the call may be answered now. If not, this answers it later. */
   succeeded(entry: Served, call: Call, args: readonly unknown[]): boolean {
-    if (entry.callKind === "RELEASES") this.cache.endAll();
-    // Prepared launches are compiled for the SVM that there is.
-    if (entry.functionName === "clSVMAlloc") this.cache.end(EPOCH.LAUNCHES);
+    this.invalidateFor(entry);
     const { thread } = call;
     if (!thread) return true;
     if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);
@@ -54,6 +52,10 @@ export class Posting {
     // That is clFlush. Queues hold nothing back, so it has nothing to do.
     if (entry.callKind === "CACHED") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
     return true;
+  }
+
+  invalidateFor(entry: Served): void {
+    if (entry.callKind === "RELEASES" || entry.callKind === "ALLOCATES") this.cache.endAll();
   }
 
   failed(entry: Served, call: Call, args: readonly unknown[], error: api.ClError): void {

@@ -48,7 +48,11 @@ export interface BoundObject {
   readonly hostAliases?: readonly string[];
   /** It is a part of a larger SVM allocation, which a pointer of unknown origin belongs to instead. */
   readonly isPartOfSvm?: boolean;
+  /** It is a pointer argument that leads to no allocation. */
+  readonly isStray?: boolean;
 }
+
+type Named = Pick<BoundObject, "name" | "space" | "type" | "source">;
 
 export interface BindRequest {
   readonly checker: DeviceChecker;
@@ -157,10 +161,20 @@ class Binder {
     const arg = this.request.launch.args[object.position];
     if (arg.kind === "local") return this.bindGroupOwned(object, name, type, arg.sizeBytes);
     const range = rangeOf(arg);
-    if (!range) return { name, space, type, source: object, sizeBytes: 0, flags: OBJECT_FLAGS.IS_NULL };
+    if (!range)
+      return this.bindStray(arg.kind === "buffer" ? arg.address : undefined, { name, space, type, source: object });
     const memory = this.request.argumentMemory[object.position];
     const bound = this.bindRange(range, memory, { name, space, type, source: object });
     return arg.kind === "image" ? { ...bound, image: arg.layout, clock: CLOCKS.IMAGE_CLOCK } : bound;
+  }
+
+  /** A pointer argument that is in no live allocation: null, freed, or into the host's own memory. */
+  private bindStray(address: bigint | undefined, named: Named): BoundObject {
+    if (address === undefined) return { ...named, sizeBytes: 0, flags: OBJECT_FLAGS.IS_NULL };
+    const freed = this.memory.svm.findFreed(address);
+    if (!freed) return { ...named, sizeBytes: 0, flags: 0, isStray: true };
+    const offsetBytes = freed.offsetBytes + Number(address - freed.address);
+    return this.bindRange({ allocation: freed.storage.allocation, offsetBytes, sizeBytes: 0 }, freed, named);
   }
 
   private bindGroupOwned(
@@ -201,7 +215,7 @@ class Binder {
   private bindRange(
     range: MemoryRange,
     memory: MemoryObject | undefined,
-    { name, space, type, source }: Pick<BoundObject, "name" | "space" | "type" | "source">,
+    { name, space, type, source }: Named,
   ): BoundObject {
     const { checker, plan, wantsFootprint, generation } = this.request;
     const { allocation } = range;

@@ -43,6 +43,7 @@ export class SvmTable {
   private readonly quarantine = new Set<MemoryObject>();
   private quarantinedBytes = 0;
   private readonly dirty = new Set<Entry>();
+  private readonly unwritten = new Set<Entry>();
   private isOrderDirty = false;
   private snapshot: SvmSnapshot | undefined;
   private bindingKey = "";
@@ -55,7 +56,7 @@ export class SvmTable {
     const entry = { buffer, address: buffer.address, slot: this.freeSlots.pop() ?? this.entries.size };
     this.entries.set(buffer.storage, entry);
     this.byAddress.splice(this.countAtOrBefore(entry.address), 0, entry);
-    this.dirty.add(entry);
+    this.invalidate(buffer);
     this.isOrderDirty = true;
   }
 
@@ -64,8 +65,10 @@ export class SvmTable {
     return this.entries.get(storage)?.buffer;
   }
 
-  get allocations(): MemoryObject[] {
-    return this.byAddress.map(({ buffer }) => buffer);
+  /** Calls `markWritten` for each allocation that may have gained unwritten bytes since the last call. */
+  forEachUnwritten(markWritten: (buffer: MemoryObject) => void): void {
+    for (const { buffer } of this.unwritten) markWritten(buffer);
+    this.unwritten.clear();
   }
 
   isFreed(object: MemoryObject): boolean {
@@ -83,7 +86,9 @@ export class SvmTable {
   /** Notes that an object's descriptor may have changed. */
   invalidate({ storage }: MemoryObject): void {
     const entry = this.entries.get(storage);
-    if (entry) this.dirty.add(entry);
+    if (!entry) return;
+    this.dirty.add(entry);
+    this.unwritten.add(entry);
   }
 
   free(buffer: MemoryObject, quarantines: boolean): void {
@@ -156,6 +161,7 @@ export class SvmTable {
     this.quarantinedBytes -= buffer.sizeBytes;
     this.entries.delete(buffer.storage);
     this.dirty.delete(entry);
+    this.unwritten.delete(entry);
     this.byAddress.splice(this.countAtOrBefore(entry.address) - 1, 1);
     this.freeSlots.push(entry.slot);
     this.isOrderDirty = true;

@@ -1,6 +1,7 @@
 // Describes bytes of an object as source expressions: `tile[2][3]`, `lists[1].items`.
 
 import type { SourceType } from "../../../ir/core/debug.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { pixelBytes } from "../../../runtime/memory/pixel.ts";
 import type { BoundObject } from "../launch/bind-objects.ts";
 
@@ -8,9 +9,13 @@ export function counted(count: number | bigint, noun: string): string {
   return `${count} ${noun}${Number(count) === 1 ? "" : "s"}`;
 }
 
+export function describeAllocation({ storage: { usm } }: MemoryObject): string {
+  return usm ? `a ${usm.type} allocation` : "an SVM allocation";
+}
+
 export function nameOf({ name, memory, space }: BoundObject): string {
   if (name) return `'${name}'`;
-  if (memory) return "an SVM allocation";
+  if (memory) return describeAllocation(memory);
   return space === "constant" ? "a literal" : "a temporary";
 }
 
@@ -24,6 +29,7 @@ export function formatSize(object: BoundObject): string {
   const { sizeBytes, argumentOffset } = object;
   const element = elementOf(object);
   const bytes = counted(sizeBytes, "byte");
+  if (object.isStray) return "points to no allocation of the device's context";
   if (argumentOffset) return `points ${counted(argumentOffset, "byte")} into an allocation of ${bytes}`;
   if (!element || sizeBytes % element.sizeBytes !== 0) return `has ${bytes}`;
   return `has ${counted(sizeBytes / element.sizeBytes, "element")}${element.sizeBytes > 1 ? ` (${bytes})` : ""}`;
