@@ -4,7 +4,7 @@ import type { Func, Value } from "../ir/core/module.ts";
 import type { Op } from "../ir/core/ops.ts";
 
 export class LoadUsers {
-  /** Undefined for a load with users of several kinds. */
+  /** The operation that uses each load; undefined if several different ones do. */
   private readonly users = new Map<Value, Op | undefined>();
 
   constructor(fn: Func) {

@@ -1,4 +1,4 @@
-// Patterns in machine-form IR that more than one CPU back end has a better spelling for.
+// Patterns in machine-form IR that more than one CPU back end selects a better instruction for.
 
 import { NULL_PAGE_BYTES } from "../ir/core/launch-block.ts";
 import { integerValue, isAllOnes, sameValue, type Value } from "../ir/core/module.ts";

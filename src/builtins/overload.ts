@@ -74,7 +74,7 @@ export function isPublicName(name: string): boolean {
 /** The built-in library as the front end uses it. Everything is looked up on demand. */
 export interface BuiltinLibrary {
   builtin(name: string): Builtin | undefined;
-  /** Of all the built-ins that a program may call. */
+  /** The names of all the built-ins that a program may call. */
   names(): readonly string[];
   /**
    * The OpenCL C text of one top-level declaration of the library: a function, a constant table or

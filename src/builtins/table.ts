@@ -44,7 +44,7 @@ export interface Row {
 }
 
 export interface BuiltinTable {
-  /** Empty for a name that the table lacks. */
+  /** The rows that declare a name; none if the table lacks it. */
   rows(name: string): readonly Row[];
   names(): string[];
 }

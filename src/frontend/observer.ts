@@ -9,7 +9,7 @@ import type { Token } from "./token.ts";
 import type { Expr, Label } from "./tree.ts";
 import type { CType, RecordType } from "./types/type.ts";
 
-/** With one, a missing header does not end preprocessing, and tokens from macros have a `spelling`. */
+/** When an observer is given, a missing header does not end preprocessing, and tokens from macros have a `spelling`. */
 export interface PreprocessorObserver {
   macroDefined(macro: Macro): void;
   macroExpanded(name: Token, macro: Macro): void;

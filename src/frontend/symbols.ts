@@ -23,7 +23,7 @@ export interface VariableSymbol {
   readonly kind: "variable";
   readonly name: string;
   readonly span: Span;
-  /** With its address space. An initialiser or a later declaration may complete an array. */
+  /** Qualified with its address space. An initialiser or a later declaration may complete an array. */
   type: CType;
   /** From an `aligned` attribute. */
   alignBytes: number | undefined;

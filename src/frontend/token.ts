@@ -3,7 +3,7 @@
 import type { Span } from "../support/source.ts";
 
 export type TokenKind =
-  /** Keywords too. */
+  /** Includes keywords. */
   | "identifier"
   /** A preprocessing number, not yet checked: `1.5e+3f`, `0x1p-2`, `12abc`. */
   | "number"

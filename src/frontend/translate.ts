@@ -33,7 +33,7 @@ export function checkUnit(tokens: readonly Token[], context: SemaContext): Sema 
   return sema;
 }
 
-/** Gives nothing if it reported an error. */
+/** Returns undefined if it reported an error. */
 export function translate(tokens: readonly Token[], context: TranslationContext): Module | undefined {
   const { options, target, library, report } = context;
   try {

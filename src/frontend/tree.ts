@@ -108,7 +108,7 @@ export interface IfArm {
 interface StatementVariants {
   /** Opens a scope. */
   block: { readonly body: readonly Statement[] };
-  /** Opens none. */
+  /** Opens no scope. */
   sequence: { readonly body: readonly Statement[] };
   expression: { readonly value: Expr };
   declare: { readonly symbol: VariableSymbol; readonly initializer: Initializer | undefined };
@@ -142,7 +142,7 @@ export type StatementOf<K extends keyof StatementVariants> = {
 export type Statement = { [K in keyof StatementVariants]: StatementOf<K> }[keyof StatementVariants];
 export type Block = StatementOf<"block">;
 
-/** Whether an expression names an object: C's lvalue. Only the type of such a one has an address space. */
+/** Whether an expression names an object: C's lvalue. Only such an expression's type has an address space. */
 export function isPlace(expr: Expr): boolean {
   return expr.type.space !== undefined;
 }

@@ -34,11 +34,11 @@ export interface SourcePlace {
   readonly file: string;
   readonly line: number;
   readonly column: number;
-  /** Of the code to underline, within the line. */
+  /** The length of the code to underline, within the line. */
   readonly length: number;
   readonly lineText: string;
   readonly functionName: string;
-  /** Present if the text was found under the source root. The fields above are then of that file, but `lineText`. */
+  /** Present if the text was found under the source root. The fields above, except `lineText`, then describe that file. */
   readonly compiledAs?: Pick<SourcePlace, "file" | "line" | "column">;
 }
 

@@ -9,7 +9,7 @@ export interface LineMark {
 
 export interface Position {
   readonly fileName: string;
-  /** From 1, as are columns. */
+  /** Lines and columns count from 1. */
   readonly line: number;
   readonly column: number;
   readonly lineText: string;

@@ -9,9 +9,9 @@ type Lanes = 4 | 8 | 16;
 
 export interface CpuTarget {
   readonly name: string;
-  /** Of the widest vector. */
+  /** The lanes of the widest vector. */
   readonly lanes: Lanes;
-  /** Of the narrower vector that a kernel uses when it cannot fill the widest. Equal to `lanes` if there is none. */
+  /** The lanes of the narrower vector that a kernel uses when it cannot fill the widest. Equal to `lanes` if there is none. */
   readonly minLanes: Lanes;
   readonly vectorRegisters: number;
   readonly hasMaskedStore: boolean;

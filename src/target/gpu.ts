@@ -10,7 +10,7 @@ export interface GpuTarget extends Target {
   readonly maxGridSize: Triple;
   /** A block of up to this many threads can be launched however many registers its kernel uses. */
   readonly threadsWithAllRegisters: number;
-  /** Of the widest load or store. */
+  /** The size of the widest load or store. */
   readonly maxAccessBytes: number;
 }
 

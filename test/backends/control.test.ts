@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { constant } from "../../src/ir/core/module.ts";
 import { F64, I1, I32, I64 } from "../../src/ir/core/types.ts";
 import {
-  compileRoutines,
+  compileFunctions,
   defineFunction,
   forEachOffset,
   GLOBAL,
@@ -140,6 +140,6 @@ test("WebAssembly takes a function with more values than it allows locals, and d
   };
   const { offsetBytes } = memory.take(4);
   writeLanes("i32", offsetBytes, [5]);
-  expect(compileRoutines(PLAIN_WASM, [body])(0, offsetBytes)).toBeUndefined();
+  expect(compileFunctions(PLAIN_WASM, [body])(0, offsetBytes)).toBeUndefined();
   expect(readLanes("i32", offsetBytes, 1)).toEqual([BigInt(5 + depth * steps)]);
 });

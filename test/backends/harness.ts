@@ -85,28 +85,28 @@ export function defineFunction(name, paramTypes, resultType, body) {
 }
 
 /**
- * Compiles routines of the type `void (i32 address)` together.
+ * Compiles functions of the type `void (i32 address)` together.
  * Gives a function that runs one by its index, and says why if it failed.
  */
-export function compileRoutines(backend, bodies, helpers = []) {
-  const routines = bodies.map((body, index) =>
-    defineFunction(`routine${index}`, [I32], VOID, (build, address) => void body(build, address)),
+export function compileFunctions(backend, bodies, helpers = []) {
+  const tested = bodies.map((body, index) =>
+    defineFunction(`tested${index}`, [I32], VOID, (build, address) => void body(build, address)),
   );
   const entry = defineFunction("entry", [I32, I32, I64, I32], VOID, (build, address, _scratch, index) => {
-    const blocks = [...routines, undefined].map(() => build.newBlock());
+    const blocks = [...tested, undefined].map(() => build.newBlock());
     build.switch(
       index,
-      routines.map((_, at) => BigInt(at)),
+      tested.map((_, at) => BigInt(at)),
       blocks,
     );
-    for (const [at, routine] of routines.entries()) {
+    for (const [at, fn] of tested.entries()) {
       build.block = blocks[at];
-      build.call(routine, [address]);
+      build.call(fn, [address]);
       build.return();
     }
     build.block = blocks.at(-1);
   });
-  const functions = [entry, ...routines, ...helpers];
+  const functions = [entry, ...tested, ...helpers];
   for (const fn of functions) verifyMachineForm(fn, backend.lanes);
   const run = backend.load(functions, entry);
   return (index, address) => run(address, 0, index, 1);

@@ -5,7 +5,7 @@ import { constant, normaliseConstant } from "../../src/ir/core/module.ts";
 import { OPS } from "../../src/ir/core/ops.ts";
 import { I32, typeOf, withLanes } from "../../src/ir/core/types.ts";
 import { DEFINITIONS, edgeValues } from "./definitions.ts";
-import { BACKENDS, compileRoutines, forEachOffset, GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
+import { BACKENDS, compileFunctions, forEachOffset, GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
 
 const INTEGERS = ["i32", "i64"];
 const FLOATS = ["f32", "f64"];
@@ -224,7 +224,7 @@ describe.each(BACKENDS)("$name", (backend) => {
       const bodies = cases.map(
         (each, index) => (build, base) => buildRoutine(build, base, each, lanes, rows[index].length),
       );
-      const run = compileRoutines(backend, bodies);
+      const run = compileFunctions(backend, bodies);
       const wrong = cases.flatMap((each, index) => {
         for (const [column, element] of each.operands.entries()) {
           const values = rows[index].map((row) => row[column]);

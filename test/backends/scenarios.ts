@@ -1,13 +1,13 @@
-// Runs a list of small hand-built routines as tests, on every back end.
+// Runs a list of small hand-built functions as tests, on every back end.
 
 import { beforeAll, describe, expect, test } from "vitest";
-import { BACKENDS, compileRoutines, memory } from "./harness.ts";
+import { BACKENDS, compileFunctions, memory } from "./harness.ts";
 
 const region = memory.take(2 ** 16);
 
 /**
- * `list(lanes)` gives scenarios, each with a `name`, a way to `build` its routine, any `helpers` that it
- * calls, and a `check`. That gets a zeroed address, and a function that runs the routine on it.
+ * `list(lanes)` gives scenarios, each with a `name`, a way to `build` its function, any `helpers` that it
+ * calls, and a `check`. That gets a zeroed address, and a callback that runs the function on it.
  */
 export function testScenarios(list) {
   describe.each(BACKENDS)("$name", (backend) => {
@@ -16,7 +16,7 @@ export function testScenarios(list) {
     beforeAll(() => {
       const bodies = scenarios.map(({ build }) => build);
       const helpers = scenarios.flatMap(({ helpers = [] }) => helpers);
-      run = compileRoutines(backend, bodies, helpers);
+      run = compileFunctions(backend, bodies, helpers);
     });
     for (const [index, { name, check }] of scenarios.entries()) {
       test(name, () => {

@@ -20,10 +20,10 @@ export interface VirtualRegisterInfo {
   readonly constant: Uint8Array | undefined;
 }
 
-/** The masks have a bit for each operand. */
+/** `reusable`, `foldable` and `memoryOnly` are bit masks over `operands`. */
 export interface MachineInst {
   result: VirtualRegister;
-  /** A register that the instruction overwrites, apart from all its others. */
+  /** A scratch register, distinct from those of the operands and the result, or NONE. */
   readonly temporary: VirtualRegister;
   readonly operands: readonly VirtualRegister[];
   /** The operands whose register the result may take, if this is their last use. */
@@ -61,7 +61,7 @@ export interface MachineEdge<I> {
 }
 
 export interface MachineBlock<I> {
-  /** In the function's list. */
+  /** The block's index in `MachineFunction.blocks`. */
   readonly index: number;
   readonly loop: MachineLoop | undefined;
   /** An estimate of how often it runs for each call. Always above 0. */

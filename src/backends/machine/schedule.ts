@@ -153,7 +153,7 @@ class Pressure {
     if (result !== NONE && this.usesLeft[result] > 0) this.add(result, 1);
   }
 
-  /** The sum, over the definitions in that order, of how far their class is past its limit. */
+  /** The cost of an order: the sum, over its definitions, of the live values in excess of their class's registers. */
   excessOf(block: MachineBlock<MachineInst>, insts: readonly MachineInst[]): number {
     this.enter(block);
     let excess = 0;

@@ -35,7 +35,7 @@ export function sinkInstructions({ blocks, dominators }: Placement<unknown>): vo
     return best;
   };
 
-  /** Last first. */
+  /** The instructions that sink into each block, in reverse order. */
   const arrivals = new Map<Block, Value[]>();
   for (const block of [...blocks.keys()].reverse()) {
     const { insts } = block;
@@ -53,7 +53,7 @@ export function sinkInstructions({ blocks, dominators }: Placement<unknown>): vo
   for (const [block, arrived] of arrivals) block.insts = arrived.reverse().concat(block.insts);
 }
 
-/** Past the limit it gives the entry block, from which nothing sinks. */
+/** Returns the entry block if the search exceeds MAX_DEPTH, so that the value does not sink. */
 function commonDominator(dominators: DominatorTree, a: Block, b: Block): Block {
   let block = a;
   for (let depth = 0; !dominators.dominates(block, b); depth++) {

@@ -8,7 +8,7 @@
 import { type Operation, opWith, scalarConstant, vectorBytes } from "./expression.ts";
 import type { WasmType } from "./opcodes.ts";
 
-/** Engines accept up to 50,000. */
+/** Engines accept up to 50,000 locals in a function. */
 const MAX_LOCALS = 10_000;
 const MAX_LOCALS_TIMES_CONSTRUCTS = 2_000_000;
 /** This many stay in locals however large the function is. */

@@ -89,7 +89,7 @@ export class FunctionCode {
     this.pop(local);
   }
 
-  /** Evaluates `expr` once, into a local, so that the result can be used many times. Leaves need no local. */
+  /** Evaluates `expr` once, into a local, so that the result can be used many times. A leaf is returned as it is. */
   keep(expr: Expr): Expr {
     if (expr.kind === "local" || expr.operands.length === 0) return expr;
     const local = this.newLocal(expr.type);

@@ -26,11 +26,11 @@ export interface WasmOptions {
 export interface ModuleContext {
   readonly options: WasmOptions;
   readonly functionIndices: ReadonlyMap<Func, number>;
-  /** The initial value of each. */
+  /** The initial value of each global. */
   readonly globals: Operation[];
 }
 
-/** Each costs a stack slot and a load on entry. */
+/** Each pinned constant costs a stack slot and a load on entry. */
 const MAX_PINNED_CONSTANTS = 256;
 
 export function laneTypeOf(type: Type): WasmType {

@@ -24,8 +24,8 @@ export interface MachineCode {
   /** To be placed at a multiple of 64. It calls nothing outside itself, and a trap raises SIGILL. */
   readonly bytes: Uint8Array<ArrayBuffer>;
   /**
-   * Of `void (uint64 launchBlock, uint64 scratch, int64 first, int32 count, void *arena)`, by the System V ABI.
-   * In the arena address model the first two are offsets from `arena`. In the flat one that is unused.
+   * The entry point is `void (uint64 launchBlock, uint64 scratch, int64 first, int32 count, void *arena)`, by the System V ABI.
+   * In the arena address model the first two are offsets from `arena`. In the flat model `arena` is unused.
    */
   readonly entryOffset: number;
   /** How much of the thread's stack it uses, without probing. */
@@ -62,7 +62,7 @@ class ModuleEmitter {
     this.entry = entry;
   }
 
-  /** Gives the bytes of stack that the code needs. */
+  /** Returns the bytes of stack that the code needs. */
   run(): number {
     const functions = calleesFirst(this.entry);
     for (const [index, fn] of functions.entries()) {

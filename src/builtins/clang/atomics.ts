@@ -35,7 +35,7 @@ function updated({ build, scalar }: Call, update: Update, old: Value, [operand, 
   }
 }
 
-/** Gives the old value. */
+/** Emits an atomic update of any width, and returns the old value. */
 function apply(call: Call, update: Update, operands: readonly Value[], ordering: Ordering): Value {
   const { build, scalar } = call;
   const next = (old: Value): Value => updated(call, update, old, operands);
@@ -62,7 +62,7 @@ function row(form: string, lower: Lowering): Row {
   return { over: integers, widths: [1], forms: [form], lower };
 }
 
-/** `ordering` gets the argument after the operand. */
+/** A read-modify-write that returns the old or the new value. `ordering` receives the call's third argument. */
 function fetching(form: string, update: Update, gives: "old" | "new", ordering: (order?: Value) => Ordering): Row {
   return row(form, (call) => {
     const old = apply(call, update, [call.args[1]], ordering(call.args[2]));

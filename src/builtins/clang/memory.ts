@@ -28,7 +28,7 @@ function storeByte(call: Call, index: Value, byte: Value): undefined {
   call.build.store(byteAddress(call, 0, index), byte, accessTo(call, 0));
 }
 
-/** Runs `body` for each index below `count`, or until it gives a true condition. Gives the index at which it stopped. */
+/** Runs `body` for each index below `count`, or until it gives a true condition. Returns the index at which it stopped. */
 function forEachIndex({ build }: Call, count: Value, body: (index: Value) => Value | undefined): Value {
   const [header, inside, end] = [build.newBlock([I64]), build.newBlock(), build.newBlock()];
   const [index] = header.params;

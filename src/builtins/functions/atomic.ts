@@ -16,7 +16,7 @@ export type Operation = AtomicOperation | "min" | "max";
 const INTEGERS: readonly ScalarName[] = ["int", "uint", "long", "ulong"];
 const ALL: readonly ScalarName[] = [...INTEGERS, "float", "double"];
 
-/** Acts on the first argument. Gives the old value, as a T. */
+/** Acts on the first argument. Returns the old value, as a T. */
 export function atomic(call: Call, operation: Operation, operands: readonly Value[], ordering: Ordering): Value {
   const { build, scalar } = call;
   const args = [call.args[0], ...operands.map((operand) => integerBits(build, operand))];
@@ -30,7 +30,7 @@ export function atomic(call: Call, operation: Operation, operands: readonly Valu
   return build.convert("bitcast", build.emit("atomic", integerType(bitsOf(scalar)), args, attr), irType(scalar));
 }
 
-/** A read-modify-write that the IR has no operation for, as a compare-and-swap loop. Gives the old value. */
+/** A read-modify-write that the IR has no operation for, as a compare-and-swap loop. Returns the old value. */
 export function updateInLoop(call: Call, update: (old: Value) => Value, ordering: Ordering): Value {
   const { build } = call;
   const first = atomic(call, "load", [], { ...ordering, order: "relaxed" });

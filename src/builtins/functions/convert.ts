@@ -14,7 +14,7 @@ export type Rounding = "rte" | "rtz" | "rtp" | "rtn";
 export const ROUNDING_SUFFIXES = ["", "_rte", "_rtz", "_rtp", "_rtn"];
 export const WIDTH_SUFFIXES = ["", "2", "3", "4", "8", "16"];
 
-/** As convert.cl takes it: the sign of the infinity to round towards. */
+/** Rounding modes as convert.cl encodes them: the sign of the infinity to round towards. */
 const DIRECTIONS = { rtz: 0, rtp: 1, rtn: -1 } as const;
 const TO_INTEGRAL = { rte: "rint", rtp: "ceil", rtn: "floor" } as const;
 

@@ -29,7 +29,7 @@ function emitFence(build: Builder, flags: Value, { order, scope }: Ordering): Va
   return build.emit("fence", VOID, [], { order, scope: isLocal && isWide ? "workGroup" : scope });
 }
 
-/** These take no scope, and programs from before OpenCL 2.0 rely on them between groups. */
+/** The `mem_fence` functions take no scope, and programs from before OpenCL 2.0 rely on them between groups. */
 function legacyFence(order: Ordering["order"]): Row {
   return {
     forms: ["void(uint)"],

@@ -53,7 +53,7 @@ export interface ImageFormat {
   readonly writable: boolean;
 }
 
-/** Of one channel, or of the whole pixel for the packed types. */
+/** The size of one channel, or of the whole pixel for the packed types. */
 const BYTES: Record<ChannelTypeName, number> = {
   SNORM_INT8: 1,
   UNORM_INT8: 1,

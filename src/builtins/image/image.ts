@@ -12,7 +12,7 @@ import { type Call, defineBuiltins, type Lowering, type Row } from "../table.ts"
 
 interface Shape {
   readonly kind: ImageKind;
-  /** Those that are addressed and filtered, so not the layer. */
+  /** How many coordinates are addressed and filtered. An array's layer does not count. */
   readonly dimensions: number;
   readonly isLayered: boolean;
   /** The suffix of its coordinates' type. */
@@ -109,7 +109,7 @@ function size(call: Call, ...fields: ImageField[]): Value[] {
   return fields.map((name) => field(call, name));
 }
 
-/** For the library, to which every image is a pointer. */
+/** Reads a field of an image's descriptor, for library code, which sees every image as a pointer. */
 function primitive(name: ImageField): Row {
   return { forms: ["int(const constant void*)"], lower: (call) => field(call, name) };
 }

@@ -10,12 +10,12 @@ import type { Bindings } from "../overload.ts";
 import type { Lowering } from "../table.ts";
 import { formatBindings } from "./formats.ts";
 
-/** A scalar function in the call's own type, for each lane. Unless named, `f` is done by `__f`. */
+/** Calls a scalar library function for each lane, in the call's own type. By default, `f` calls `__f`. */
 export function inOwnType(name?: string, bindings?: Bindings): Lowering {
   return (call) => perLane(name ?? `__${call.name}`, { ...formatBindings(call.scalar), ...bindings })(call);
 }
 
-/** The same, with halves done as floats. */
+/** Like `inOwnType`, but computes halves as floats. */
 export function lanewise(name?: string): Lowering {
   return halfAsFloat(inOwnType(name));
 }
@@ -26,12 +26,12 @@ const onWholeVectors: Lowering = (call) => library(`__${call.name}`, formatBindi
 export const vectorwise = halfAsFloat(onWholeVectors);
 export const cross = halfAsFloat(withRole({ kind: "crossProduct" }, onWholeVectors));
 
-/** With a cheaper function for floats, where the build options allow it. */
+/** Uses the cheaper function `relaxedName` for floats, where the build options allow it. */
 export function relaxable(relaxedName: string): Lowering {
   return (call) => lanewise(call.relaxedMath && call.scalar === "float" ? relaxedName : undefined)(call);
 }
 
-/** Does a call on floats or halves as the same call on doubles, and rounds the result. */
+/** Computes a call on floats or halves as the same call on doubles, and rounds the result. */
 export function asDouble(lower: Lowering): Lowering {
   return halfAsFloat((call) => {
     const { build, lanes } = call;

@@ -17,7 +17,7 @@ interface Conversion {
   readonly flags: string;
   readonly width: number;
   readonly precision: number | undefined;
-  /** Of the integer type that the length modifier names. */
+  /** The width of the integer type that the length modifier names. */
   readonly bits: number;
   readonly letter: string;
 }

@@ -10,10 +10,10 @@ import { cloneFunc } from "../../ir/core/clone.ts";
 import type { Func } from "../../ir/core/module.ts";
 import { calleesOf } from "../../passes/scalar/call-graph.ts";
 
-/** By configuration, and then by the front end's function. None is edited again. */
+/** The compiled callees, by configuration and then by the front end's function. They are never edited. */
 const caches = new Map<string, WeakMap<Func, Func>>();
 
-/** Serves one compilation for a CPU. */
+/** One CPU compilation's view of the cache. */
 export class CalleeReuse {
   /** From each stub to the finished function. */
   private readonly stubs = new Map<Func, Func>();
@@ -28,7 +28,7 @@ export class CalleeReuse {
     caches.set(configuration, this.finished);
   }
 
-  /** What the pipeline is to work on in place of `body`, which is `original` made ready to be inlined. */
+  /** Returns a stub if `original` is cached, or else a copy of `body`, which is `original` prepared for inlining. */
   copy(original: Func, body: Func): Func {
     const known = this.finished.get(original);
     if (!known) {
@@ -57,7 +57,7 @@ export class CalleeReuse {
     }
   }
 
-  /** Gives `entry` and all that it calls, in an order that does not depend on what was reused. */
+  /** Returns `entry` and all that it calls, in an order that does not depend on what was reused. */
   link(entry: Func): Func[] {
     const functions = new Set([entry]);
     for (const fn of functions) {

@@ -59,7 +59,7 @@ interface Compilation extends PrepareOptions {
   readonly plan: CpuPlan;
   readonly budget: CompileBudget;
   readonly growth: { instructions: number };
-  /** The attribute of `fn`, which loses it on becoming the entry. */
+  /** `fn.kernelBody`, which is kept here because the scheduler clears it. */
   readonly body: KernelBody;
   readonly reuse: CalleeReuse;
 }

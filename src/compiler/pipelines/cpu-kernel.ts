@@ -32,7 +32,7 @@ export interface CpuRequest extends PassOptions {
   /** The size of a launch that is waiting for this code, if the kernel can tier up later. A large kernel is then baseline. */
   readonly waitingItems?: number;
   readonly target: CpuTarget;
-  /** Of a global or constant variable, from the launch block's `programVariables`. */
+  /** The offset of a global or constant variable from the launch block's `programVariables`. */
   readonly offsetOf: (variable: Variable) => number;
 }
 
@@ -58,7 +58,7 @@ export interface CpuKernel {
   readonly entry: Func;
   /** The entry, and all that it calls. */
   readonly functions: readonly Func[];
-  /** Of its vectors: the target's `lanes` or `minLanes`. */
+  /** The width of its vectors: the target's `lanes` or `minLanes`. */
   readonly lanes: number;
   /**
    * A thread needs `fixedBytes + localArgumentBytes + bytesPerItem * items` of scratch memory,

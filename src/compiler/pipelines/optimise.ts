@@ -36,7 +36,7 @@ import type { Run } from "./pass-runner.ts";
 
 export interface PrepareOptions {
   readonly run: Run;
-  /** If not, only the calls that must be inlined are. */
+  /** When false, a call is inlined only if it must be. */
   readonly optimise: boolean;
   /** No two of the kernel's pointer parameters reach the same memory. */
   readonly distinctBuffers: boolean;
@@ -58,9 +58,9 @@ type Growth = InliningOptions["growth"];
 const MAX_PROMOTION_ROUNDS = 6;
 /** Loop passes work from the inside of a nest outwards, one level at a time. */
 const MAX_LOOP_LEVELS = 6;
-/** Of one function, with each lane of a vector counted. Compiling it takes a few kilobytes for each. */
+/** The most instructions in one function, counting each lane of a vector. Each takes a few kilobytes to compile. */
 const MAX_INSTS = 500_000;
-/** Of the calls that are not inlined, each of which takes some of a thread's stack. */
+/** The deepest nesting of calls that are not inlined, each of which takes some of a thread's stack. */
 const MAX_CALL_DEPTH = 4096;
 
 /** Prepares and fully optimises a kernel and its callees. The kernel comes first. */
@@ -71,7 +71,7 @@ export function prepareKernel(kernel: Func, options: PrepareOptions): Func[] {
   return [fn, ...prepareCallees(fn, growth, options, (callee) => optimiseFunction(callee, false, options))];
 }
 
-/** Gives a specialised copy of the kernel with its calls inlined, for `optimiseFunction` or `lowerUnoptimised`. */
+/** Returns a specialised copy of the kernel with its calls inlined, for `optimiseFunction` or `lowerUnoptimised`. */
 export function inlineKernel(kernel: Func, growth: Growth, options: PrepareOptions): Func {
   const { run, specialise } = options;
   const fn = cloneFunc(bodyOf(kernel, run));
@@ -114,7 +114,7 @@ export function prepareCallees(
   return [...copies.values()];
 }
 
-/** Gives false, and leaves the function for `lowerUnoptimised`, if unrolling would exceed `maxUnrolledInsts`. */
+/** Returns false, and leaves the function for `lowerUnoptimised`, if unrolling would exceed `maxUnrolledInsts`. */
 export function optimiseFunction(
   fn: Func,
   isKernel: boolean,
@@ -164,7 +164,7 @@ export function strengthReduceLoops(fn: Func, run: Run): void {
   if (run("reduce-strength", fn, reduceStrength)) run("simplify", fn, simplify);
 }
 
-/** Its instructions, with a share for the arguments on its edges, which may be far more. */
+/** A function's size: its instructions, plus a fraction of its edge arguments, which may far outnumber them. */
 export function weigh(fn: Func): number {
   let args = 0;
   for (const { terminator } of fn.blocks) for (const edge of terminator.edges) args += edge.args.length;
@@ -180,7 +180,7 @@ function checkSize(fn: Func): void {
   if (size > MAX_INSTS) throw new LimitError(`'${fn.name}' has more than the limit of ${MAX_INSTS} instructions`);
 }
 
-/** False if there were no calls. */
+/** Returns false if there were no calls. */
 function inlineInto(
   fn: Func,
   inlining: Pick<InliningOptions, "growth" | "knownImageField">,
@@ -192,7 +192,7 @@ function inlineInto(
   return true;
 }
 
-/** False if it stopped rather than exceed `maxInsts`. */
+/** Returns false if it stopped rather than exceed `maxInsts`. */
 function unrollAll(fn: Func, run: Run, withBarriers: boolean, maxInsts: number): boolean {
   let fits = true;
   const allows = (insts: number): boolean => {

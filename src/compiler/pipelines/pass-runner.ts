@@ -14,7 +14,7 @@ export interface PassOptions {
 }
 
 export interface Run {
-  /** Gives what the pass gives, or undefined if it is disabled. */
+  /** Returns the pass's result, or undefined if it is disabled. */
   <Result>(name: RequiredPass, fn: Func, pass: (fn: Func) => Result): Result;
   <Result>(name: PassName, fn: Func, pass: (fn: Func) => Result): Result | undefined;
   /** For a pass that changes signatures, so that calls agree again only once every function has had it. */

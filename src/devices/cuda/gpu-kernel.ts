@@ -47,7 +47,7 @@ interface Grid {
   shape: GridShape;
   readonly variant: Variant;
   readonly sharedBytes: number;
-  /** The launch block, but for the value arguments. */
+  /** The launch block, with the value arguments not yet filled in. */
   readonly block: Uint8Array;
   readonly view: DataView;
 }
@@ -57,7 +57,7 @@ interface GpuLaunchPlan {
   readonly constants: Integers;
   readonly uses: readonly BufferUse[];
   readonly grids: readonly Grid[];
-  /** It has the launch's `singleGridOf`, so it can serve other global sizes too. */
+  /** Whether the plan uses `singleGridOf`, and so can be reused for other global sizes. */
   readonly isResizable: boolean;
 }
 

@@ -35,7 +35,7 @@ function saturate(value: number, bits: number, isSigned: boolean): bigint {
   return BigInt(Math.trunc(Math.max(value, isSigned ? -limit : 0)));
 }
 
-/** Gives nothing for an integer division by zero. */
+/** Returns undefined for an integer division by zero. */
 export function calculate(
   operator: ArithmeticOperator,
   a: Constant,
@@ -49,7 +49,7 @@ export function calculate(
   return exact === undefined ? undefined : convertScalar(exact, scalar);
 }
 
-/** Not yet wrapped to `bits`. */
+/** The result is not yet wrapped to `bits`. */
 function calculateIntegers(operator: ArithmeticOperator, a: bigint, b: bigint, bits: number): bigint | undefined {
   switch (operator) {
     case "+":

@@ -53,7 +53,7 @@ export function lowerBinary(fx: FunctionLowering, expr: Binary): Value {
   return multiplied(fx, lowerChain(fx, expr));
 }
 
-/** As `i1`, lane by lane. */
+/** Returns an `i1` for each lane. */
 export function lowerComparison(fx: FunctionLowering, expr: Binary): Value {
   return compare(fx, expr, lowerValue(fx, expr.left), lowerValue(fx, expr.right));
 }

@@ -11,7 +11,7 @@ import { asNumber, irType } from "./ir-types.ts";
 const HALF_MAGNITUDE = 0x7fff;
 const ULONG = numberType("ulong");
 
-/** To any type but `void` and `bool`. */
+/** Converts to any type but `void` and `bool`. */
 export function convertValue(fx: FunctionLowering, value: Value, from: CType, to: CType): Value {
   const { build } = fx;
   if (from.kind === "pointer" && to.kind === "pointer") {
@@ -30,7 +30,7 @@ export function convertValue(fx: FunctionLowering, value: Value, from: CType, to
   return build.splat(convertNumber(fx, build.convert("sext", value, I32), numberType("int"), element), to.lanes);
 }
 
-/** As `i1`, lane by lane. */
+/** Returns an `i1` for each lane. */
 export function isNonZero(fx: FunctionLowering, value: Value, type: CType): Value {
   const { build } = fx;
   if (value.type === I1) return value;
@@ -40,7 +40,7 @@ export function isNonZero(fx: FunctionLowering, value: Value, type: CType): Valu
   return build.op(value.type.isFloat ? "fne" : "ne", value, 0);
 }
 
-/** Between types of one length. */
+/** The two types must have the same number of lanes. */
 function convertNumber(fx: FunctionLowering, value: Value, from: NumberType, to: NumberType): Value {
   const { build } = fx;
   if (from.scalar === to.scalar) return value;

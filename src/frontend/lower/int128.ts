@@ -22,7 +22,7 @@ export function int128Constant(build: Builder, value: bigint): Value {
   return build.vector([constant(I64, value), constant(I64, value >> 64n)]);
 }
 
-/** From an integer of at most 64 bits. */
+/** `value` is an integer of at most 64 bits. */
 export function extendToInt128(build: Builder, value: Value, isSigned: boolean): Value {
   const low = build.resize(value, I64, isSigned);
   return build.vector([low, isSigned ? build.op("ashr", low, 63) : constant(I64, 0)]);
@@ -42,7 +42,7 @@ export function isInt128NonZero(build: Builder, value: Value): Value {
   return build.op("ne", build.op("or", ...split(build, value)), 0);
 }
 
-/** As `i1`. */
+/** Returns an `i1`. */
 export function compareInt128(
   build: Builder,
   operator: ComparisonOperator,
@@ -105,7 +105,7 @@ export function calculateInt128(
   }
 }
 
-/** Bits move out of `source` into `destination`. Gives those two words afterwards. The count is taken modulo 128. */
+/** Bits move out of `source` into `destination`. Returns those two words afterwards. The count is taken modulo 128. */
 function shift(build: Builder, op: "shl" | "lshr" | "ashr", source: Value, destination: Value, count: Value): Value[] {
   const [forwards, backwards] = op === "shl" ? (["shl", "lshr"] as const) : (["lshr", "shl"] as const);
   const shifted = build.op(op, source, count);

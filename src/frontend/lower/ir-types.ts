@@ -8,7 +8,7 @@ import { InternalError } from "../../support/assert.ts";
 import { halfToBits } from "../evaluate/floats.ts";
 import type { CType, NumberType } from "../types/type.ts";
 
-/** Of a value. A struct's value is a pointer to its bytes. */
+/** The IR type of a value of this type. A struct's value is a pointer to its bytes. */
 export function irType(type: CType): Type {
   switch (type.kind) {
     case "number":

@@ -18,7 +18,7 @@ import { lowerRecord } from "./records.ts";
 
 export interface Place {
   readonly pointer: Value;
-  /** With its address space, or none for private. */
+  /** Qualified with the object's address space, unless that is private. */
   readonly type: CType;
   /** Inside a packed struct this is less than the type's alignment. */
   readonly alignBytes: number;

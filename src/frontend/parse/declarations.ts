@@ -22,7 +22,7 @@ import { parseSpecifiers } from "./specifiers.ts";
 import { parseBlock } from "./statements.ts";
 
 // unit = (declaration | asm | ";")*
-/** What it declares is left in semantic analysis. */
+/** Parses a translation unit. Its declarations are recorded in `sema`. */
 export function parseUnit(tokens: readonly Token[], sema: Sema): void {
   const p = new Parser(tokens, sema);
   for (applyPragmas(p); !p.atEnd; applyPragmas(p)) {
@@ -40,7 +40,7 @@ export function parseUnit(tokens: readonly Token[], sema: Sema): void {
 // declaration = static-assert
 //             | specifiers (declarator ("=" initializer)? ("," declarator ("=" initializer)?)*)? ";"
 //             | specifiers declarator (specifiers declarator ("," declarator)* ";")* block
-/** Gives a statement for each variable whose life starts here. */
+/** Returns a statement for each variable whose life starts here. */
 export function parseDeclaration(p: Parser, attributes: Attribute[]): Statement[] {
   const statements: Statement[] = [];
   if (p.at("_Static_assert")) {

@@ -45,7 +45,7 @@ export function parseInitializer(p: Parser, type: CType): Initialization {
   return { type: completed, initializer: output.entries };
 }
 
-/** Gives the number of elements, which matters for an array that has no length. */
+/** Returns the number of elements, which matters for an array that has no length. */
 function parsePart(p: Parser, part: Part, output: Output): number {
   const { type, offsetBytes } = part;
   const isBracedString =
@@ -117,7 +117,7 @@ function parseItems(p: Parser, type: RecordType | ArrayType, offsetBytes: number
 }
 
 // designator = "." name | "[" constant ("..." constant)? "]"
-/** Leaves the cursor at the last element that they name, and gives how many they name. */
+/** Leaves the cursor at the last element that they name, and returns how many they name. */
 function parseDesignators(p: Parser, cursor: InitializerCursor): number {
   let count = 1;
   cursor.restart();

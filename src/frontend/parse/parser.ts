@@ -26,12 +26,12 @@ export class Parser {
   token: Token;
   /** The labels and jumps of the function being parsed. */
   jumps: Jumps;
-  /** From `#pragma pack`: the last is in force. */
+  /** The stack of `#pragma pack` values. The last is in force. */
   readonly packing: (number | undefined)[] = [undefined];
   /** What the unit's initialisers have used of their limits. */
   readonly initialised = { bytes: 0, rangeElements: 0 };
   private readonly tokens: Token[] = [];
-  /** In reverse order. A pragma may appear between any two tokens, so they are kept apart from the token stream. */
+  /** The pending pragmas, in reverse order. A pragma may appear between any two tokens, so they are kept apart from the token stream. */
   private readonly pragmas: PlacedPragma[] = [];
   private position = 0;
   private nesting = 0;

@@ -20,7 +20,7 @@ const WEAK = /^weak (\w+)$/;
 const DIAGNOSTIC = /^(?:clang|GCC) diagnostic (push|pop|ignored|warning|error)(?: "-W(.*)")?$/;
 const IGNORED = /^(?:clang|GCC|STDC|ivdep|region|endregion)\b/;
 
-/** Applies the pragmas up to the next token, and gives the unrolling that they ask of a loop there. */
+/** Applies the pragmas up to the next token, and returns the unrolling that they ask of a loop there. */
 export function applyPragmas(p: Parser): Unroll {
   let unroll: Unroll;
   for (let pragma = p.takePragma(); pragma; pragma = p.takePragma()) unroll = applyPragma(p, pragma) ?? unroll;

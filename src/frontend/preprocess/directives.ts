@@ -95,7 +95,7 @@ export class DirectiveReader {
     this.directive(directive, operands);
   }
 
-  /** Carries out a pragma that is the preprocessor's, and gives any other as a token for the parser. */
+  /** Carries out a pragma that is the preprocessor's, and returns any other as a token for the parser. */
   pragma(words: readonly PpToken[], span: Span): PpToken | undefined {
     const [first, ...rest] = words;
     switch (first?.text) {
@@ -153,7 +153,7 @@ export class DirectiveReader {
     return undefined;
   }
 
-  /** False if the directive is not a conditional one. */
+  /** Returns false if the directive is not a conditional one. */
   private conditional(name: PpToken, operands: readonly PpToken[]): boolean {
     const { conditionals } = this.current;
     if (/^if(n?def)?$/.test(name.text)) {

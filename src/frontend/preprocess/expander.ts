@@ -131,7 +131,7 @@ export class Expander {
     }
   }
 
-  /** False if the name is that of a function-like macro, but no call follows. */
+  /** Returns false if the name is that of a function-like macro, but no call follows. */
   private expand(macro: Macro, name: PpToken): boolean {
     const { params } = macro;
     if (params && !this.acceptOpeningBracket()) return false;

@@ -33,7 +33,7 @@ export function findHeader(
   return undefined;
 }
 
-/** With its final separator; empty for a bare name. */
+/** The folder includes its final separator, and is empty for a bare name. */
 function folderOf(path: string): string {
   return path.slice(0, Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 }

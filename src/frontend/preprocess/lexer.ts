@@ -69,7 +69,7 @@ export class Lexer {
   private readonly text: string;
   private offset = 0;
   private atLineStart = true;
-  /** From `from` on in `text`, offsets in the file are larger by `by`. */
+  /** Maps offsets in `text` to offsets in the file: add `by` to those at or after `from`. */
   private readonly shifts: { readonly from: number; readonly by: number }[] = [];
   private shiftsPassed = 0;
 

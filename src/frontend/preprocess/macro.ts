@@ -29,7 +29,7 @@ export interface Macro {
   readonly span: Span | undefined;
 }
 
-/** Gives what follows a predefined macro's name in its `#define`: " 1", or "(x) (x)". */
+/** Returns what follows a predefined macro's name in its `#define`: " 1", or "(x) (x)". */
 export type Predefined = (name: string) => string | undefined;
 
 /** Predefined macros are read on first use, once for the whole process. */
@@ -102,7 +102,7 @@ export function parseMacro(name: PpToken, rest: readonly PpToken[], report: Repo
 interface ParamList {
   readonly params: ReadonlyMap<string, number>;
   readonly variadic: boolean;
-  /** In tokens, with the brackets. */
+  /** The list's length in tokens, including the parentheses. */
   readonly length: number;
 }
 

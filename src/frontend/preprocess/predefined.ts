@@ -141,7 +141,7 @@ const KERNEL_EXEC =
 interface Definitions {
   readonly always: ReadonlyMap<string, string>;
   readonly since200: ReadonlyMap<string, string>;
-  /** Those that a program binary of format 1 does not see. */
+  /** The macros that a program binary of format 1 does not see. */
   readonly recent: ReadonlySet<string>;
 }
 

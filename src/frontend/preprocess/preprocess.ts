@@ -21,7 +21,7 @@ import { predefinedMacros } from "./predefined.ts";
 export interface PreprocessContext {
   readonly options: LanguageOptions;
   readonly target: Target;
-  /** Gives a file by its path, if there is one. */
+  /** Returns a file by its path, if there is one. */
   include(path: string): SourceFile | undefined;
   readonly report: Report;
   readonly observer?: PreprocessorObserver;

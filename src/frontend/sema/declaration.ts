@@ -31,7 +31,7 @@ export type StorageClass = "typedef" | "extern" | "static";
 
 export interface Declaration {
   readonly name: string;
-  /** Of the name. */
+  /** The span of the name. */
   readonly span: Span;
   readonly type: CType;
   readonly storage: StorageClass | undefined;

@@ -77,12 +77,12 @@ export class InitializerCursor {
     this.step();
   }
 
-  /** Before an item's first designator. */
+  /** Call this before an item's first designator. */
   restart(): void {
     this.path.length = 1;
   }
 
-  /** Between two designators. Gives false after an error. */
+  /** Call this between two designators. Returns false after an error. */
   enterDesignated(span: Span): boolean {
     const part = partAt(this.level);
     if (part && !isAggregate(part.type) && part.type.kind !== "error") {

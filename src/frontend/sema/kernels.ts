@@ -9,7 +9,7 @@ import type { CType, FunctionType, Parameter } from "../types/type.ts";
 import type { Attribute, Declaration } from "./declaration.ts";
 import type { Sema } from "./sema.ts";
 
-/** Their sizes may differ between the host and a device. */
+/** The types whose sizes may differ between the host and a device. */
 const HOST_DEPENDENT: ReadonlySet<string | undefined> = new Set(["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"]);
 
 export function checkKernel(sema: Sema, { name, span, storage }: Declaration, type: FunctionType): void {

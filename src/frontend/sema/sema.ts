@@ -137,7 +137,7 @@ export class Sema {
     this.context.report({ severity: "warning", message, span, flag, isFatal, ...details });
   }
 
-  /** Reports an error, and gives an `error` node to use in place of the invalid expression. */
+  /** Reports an error, and returns an `error` node to use in place of the invalid expression. */
   fail(span: Span, message: string, details?: Details): Expr {
     this.error(span, message, details);
     return errorExpr(span);

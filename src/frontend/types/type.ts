@@ -89,13 +89,13 @@ export interface Field {
   readonly span: Span;
   readonly type: CType;
   readonly offsetBytes: number;
-  /** In the layout's `fields`: of this one, or of the anonymous member that it was lifted from. */
+  /** The index in the layout's `fields` of this field, or of the anonymous member that contains it. */
   readonly position: number;
 }
 
 export interface RecordLayout {
   readonly fields: readonly Field[];
-  /** By name, with the fields of anonymous members lifted in. */
+  /** The fields by name, including those of anonymous members. */
   readonly members: ReadonlyMap<string, Field>;
   readonly sizeBytes: number;
   readonly alignBytes: number;

@@ -37,7 +37,7 @@ export function warnAboutBarriers(sema: Sema, body: Statement): void {
 
 class DivergenceAnalysis {
   private readonly sema: Sema;
-  /** Those that are `localId` hold a local id itself. */
+  /** The divergent variables. One marked `localId` holds a local id itself. */
   private variables = new Map<VariableSymbol, "localId" | "divergent">();
   /** Set once some work-items may have left the function, or the innermost loop or switch. */
   private returned: Divergence | undefined;

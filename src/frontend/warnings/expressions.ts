@@ -172,7 +172,7 @@ interface Accesses {
   readonly writes: readonly VariableSymbol[];
 }
 
-/** Gives the whole variables that an expression reads and writes, and warns where no sequence point orders two accesses. */
+/** Returns the whole variables that an expression reads and writes, and warns where no sequence point orders two accesses. */
 function findAccesses(sema: Sema, expr: Expr): Accesses {
   const loaded = loadedVariable(expr);
   if (loaded || expr.kind === "statements") return { reads: loaded ? [loaded] : [], writes: [] };

@@ -28,7 +28,7 @@ type State = Map<VariableSymbol, Reason> | undefined;
 /** Each branch copies the state, so this bounds the work for one. */
 const MAX_TRACKED = 256;
 
-/** Gives whether control can reach the end of `body`. Calls `visit` for each full expression that it can reach. */
+/** Returns whether control can reach the end of `body`. Calls `visit` for each full expression that it can reach. */
 export function analyseFlow(sema: Sema, body: Statement, visit: (expr: Expr, use: Use) => void): boolean {
   return new FlowAnalysis(sema, visit).statement(body, new Map()) !== undefined;
 }

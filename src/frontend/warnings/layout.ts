@@ -8,7 +8,7 @@ import { isWrittenOut } from "./operators.ts";
 /** The tokens around the body of an `if`, an `else` or a loop. */
 export interface BodyTokens {
   readonly keyword: Token;
-  /** The one before the body, the body's first, and the one after the body. */
+  /** The token before the body, the body's first token, and the token after the body. */
   readonly before: Token;
   readonly first: Token;
   readonly after: Token;

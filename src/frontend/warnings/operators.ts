@@ -26,7 +26,7 @@ function integerOf(expr: Expr): bigint | undefined {
   return expr.kind === "constant" && isInteger(expr.type) ? BigInt(expr.lanes[0]) : undefined;
 }
 
-/** With the binary operator that made it, unless it is in parentheses. Folding may have left no trace of that. */
+/** An operand, and its outermost binary operator unless that is in parentheses. Folding may have erased it from the tree. */
 export interface Operand {
   readonly expr: Expr;
   readonly operator?: Token;

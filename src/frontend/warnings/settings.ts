@@ -58,7 +58,7 @@ export class WarningSettings {
   private readonly pushed: Set<Warning>[] = [];
   /** From `-Werror=NAME` and `-Wno-error=NAME`. */
   private readonly fatal = new Map<Warning, boolean>(ADVISORY.map((name) => [name, false]));
-  /** Those that a pragma has turned off at some point of the current function. */
+  /** The warnings that a pragma has turned off at some point of the current function. */
   private readonly ignoredInFunction = new Set<Warning>();
 
   /** `flags` are the options without their `-W`. One that names a warning overrides `all` and `extra`, in any order. */

@@ -14,7 +14,7 @@ export interface Loop {
   readonly children: Loop[];
   /** 1 for an outermost loop. */
   depth: number;
-  /** In reverse postorder, those of inner loops included. */
+  /** The loop's blocks in reverse postorder, including those of inner loops. */
   readonly blocks: Block[];
   /** The edges to the header from outside, and from inside. A canonical loop has one of each. */
   readonly entries: IncomingEdge[];

@@ -41,7 +41,7 @@ export type SourceType = { readonly name: string; readonly sizeBytes: number } &
 export interface Scope {
   readonly functionName: string;
   readonly parent?: Scope;
-  /** It is a whole loop statement, which also has the code that goes on to leave the loop. */
+  /** Whether this is the scope of a whole loop statement, which includes the code on the paths that leave the loop. */
   readonly isLoop?: boolean;
 }
 

@@ -45,7 +45,7 @@ export function isIntrinsic(value: Value, name: GpuIntrinsic): boolean {
 export interface GpuFunctions {
   readonly entry: Func;
   readonly callees: readonly Func[];
-  /** The private memory of each. */
+  /** The private memory of each function. */
   readonly frames: ReadonlyMap<Func, { readonly sizeBytes: number; readonly alignBytes: number }>;
   /** Undefined if the code runs in blocks of any size. */
   readonly blockSize: Triple | undefined;

@@ -1,9 +1,9 @@
-// The bytes through which a device hands a launch to compiled code. All are little-endian.
+// The launch block: the little-endian record in which a device passes a launch's sizes and arguments to compiled code.
 
 import type { KernelSignature } from "./kernel.ts";
 import type { ImageField } from "./ops.ts";
 
-/** Offsets in the launch block. A field of three holds x, y and z. */
+/** Offsets in the launch block. A field of three values holds x, y and z. */
 export const LAUNCH = {
   /** 3 u64. */
   globalSize: 0,
@@ -36,10 +36,10 @@ export const LAUNCH = {
 /** The largest alignment of any OpenCL type. Launch blocks, scratch memory and buffers have it. */
 export const MAX_ALIGN_BYTES = 128;
 
-/** Code may read this many bytes before and after an allocation in an arena, or an object in scratch memory. */
+/** Code may read this far around an object in scratch memory or in an arena (the memory that 32-bit addresses index). */
 export const SLACK_BYTES = 256;
 
-/** The largest buffer that counts as small. It leaves room for the constants that are folded into accesses. */
+/** Offsets into a buffer of up to this size fit an `i32`, with room for the constants that are folded into accesses. */
 export const SMALL_BUFFER_BYTES = 2 ** 31 - 2 ** 24;
 
 /** Nothing is allocated below this address in an arena. Its bytes can be read, which inactive lanes rely on. */

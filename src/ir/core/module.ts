@@ -69,9 +69,9 @@ export interface Func {
   readonly linkage: Linkage;
   paramTypes: Type[];
   resultType: Type;
-  /** The first is the entry: no edge leads to it, and its parameters are the function's. Empty for a declaration. */
+  /** The first block is the entry: no edge leads to it, and its parameters are the function's. Empty for a declaration. */
   blocks: Block[];
-  /** The private ones. Other variables belong to the module. */
+  /** The private variables. Other variables belong to the module. */
   variables: Variable[];
   inline: "always" | "never" | undefined;
   location: Location | undefined;
@@ -109,7 +109,7 @@ export interface Variable {
   readonly location?: Location;
   /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
-  /** Set on a private one whose promotion to SSA values would cost too much, so that it is not tried again. */
+  /** Set on a private variable whose promotion to SSA values would cost too much, so that it is not tried again. */
   staysInMemory?: boolean;
   /** Set on a private array whose copies in a gang are interleaved: the size of the elements that alternate. */
   interleavedBytes?: number;
@@ -125,9 +125,9 @@ export interface Kernel {
 }
 
 export interface Module {
-  /** All that are defined or called, built-ins included. */
+  /** Every function that is defined or called, built-ins included. */
   functions: Func[];
-  /** The global, constant and local ones. */
+  /** The global, constant and local variables. */
   variables: Variable[];
   kernels: Kernel[];
   /** The linked names whose definitions here give way to another module's. */

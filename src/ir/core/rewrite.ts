@@ -40,8 +40,8 @@ export function applyForwarding(fn: Func): void {
 
 /**
  * Offers each instruction to `rewrite`, definitions before uses, with its operands up to date and
- * a builder just before it, at its location. `rewrite` gives the instruction to keep it, another
- * value to replace it, or undefined to drop it. It may add blocks: the rest of the block follows
+ * a builder just before it, at its location. `rewrite` returns the instruction itself (to keep it), another
+ * value (to replace it), or undefined (to drop it). It may add blocks: the rest of the block follows
  * wherever it leaves the builder. What it emits is not offered again.
  */
 export function rewriteInsts(fn: Func, rewrite: (inst: Value, build: Builder) => Value | undefined): void {

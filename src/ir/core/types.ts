@@ -9,7 +9,7 @@ export interface Type {
   readonly element: Element;
   /** 1 for a scalar. */
   readonly lanes: number;
-  /** Of one lane. */
+  /** The width of one lane. */
   readonly bits: number;
   readonly isFloat: boolean;
   readonly isInteger: boolean;

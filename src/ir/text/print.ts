@@ -28,7 +28,7 @@ import { VOID } from "../core/types.ts";
 import { printKernelBody } from "./kernel-body.ts";
 
 export interface PrintOptions {
-  /** True unless given. */
+  /** Whether to print source locations. The default is true. */
   readonly locations?: boolean;
 }
 

@@ -130,12 +130,12 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
       return type === VOID && args.every((arg) => isAddress(arg));
     case "atomic": {
       const { operation } = inst.attr;
-      const cell = operation === "store" ? second : type;
+      const stored = operation === "store" ? second : type;
       return (
         args.length === (operation === "load" ? 1 : operation === "compareExchange" ? 3 : 2) &&
         (operation !== "store" || type === VOID) &&
-        (cell === I32 || cell === I64) &&
-        args.every((arg, index) => (index === 0 ? isAddress(arg) : arg === cell))
+        (stored === I32 || stored === I64) &&
+        args.every((arg, index) => (index === 0 ? isAddress(arg) : arg === stored))
       );
     }
     case "fence":

@@ -38,7 +38,7 @@ export function reportBrokenIr(fn: Func, problem: string, culprit?: Value | Term
 
 interface Definition {
   readonly block: Block;
-  /** In the block's instructions; -1 for a parameter. */
+  /** The index among the block's instructions; -1 for a parameter. */
   readonly index: number;
 }
 

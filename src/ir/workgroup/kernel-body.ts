@@ -17,7 +17,7 @@ export type Input =
   | { readonly kind: "lane" }
   /** The local id, but counted across all the groups that a gang may span. A linear tiling has only dimension 0. */
   | { readonly kind: "position"; readonly dimension: number }
-  /** Of the first of those groups. */
+  /** The id of the first group that the gang spans. */
   | { readonly kind: "groupId"; readonly dimension: number; readonly type: Type }
   /** Where to resume; see suspend-at-barriers.ts. */
   | { readonly kind: "state" };
@@ -31,7 +31,7 @@ export interface States {
 export interface KernelBody {
   readonly tiling: Tiling;
   readonly layout: ScratchLayout;
-  /** They describe the last parameters. The kernel's own come before those, until `bindLaunch` removes them. */
+  /** What the function's last parameters carry. The kernel's own parameters come before those, until `bindLaunch` removes them. */
   readonly inputs: Input[];
   /** Set by `lowerSubGroups`: where in its frame a work-item leaves the operand of a sub-group operation. */
   operandOffset?: number;

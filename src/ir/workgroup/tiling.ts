@@ -7,7 +7,7 @@ export type Tiling = TileSize & TileForm;
 interface TileSize {
   /** The work-items in a gang: a power of two. */
   readonly items: number;
-  /** Of one of the gang's vectors; 1 in scalar code. */
+  /** The lanes in each of the gang's vectors; 1 in scalar code. */
   readonly lanes: number;
   /** How many groups, side by side along x, are tiled as if they were one. */
   readonly groupRun: number;
@@ -26,7 +26,7 @@ export function runExtent(localSize: Triple, groupRun: number): Triple {
   return [localSize[0] * groupRun, localSize[1], localSize[2]];
 }
 
-/** In `groupRun` groups, if the local size is known. */
+/** The number of gangs in `groupRun` groups, if the local size is known. */
 export function gangCount(tiling: Tiling): number | undefined {
   if (!tiling.localSize) return undefined;
   const extent = runExtent(tiling.localSize, tiling.groupRun);

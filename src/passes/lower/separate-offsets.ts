@@ -28,15 +28,15 @@ interface Term {
 }
 
 /** The accesses of a block whose addresses differ only by constants. */
-interface Family {
-  /** Each has the lowest addend of any member. */
+interface AccessSet {
+  /** The shared terms, each with the lowest addend that any member has for it. */
   terms: readonly Term[];
   base?: Value;
 }
 
 interface Member {
-  readonly family: Family;
-  /** With every addend moved out. */
+  readonly set: AccessSet;
+  /** The access's constant offset, once every addend has been moved into it. */
   readonly offsetBytes: bigint;
 }
 
@@ -50,7 +50,7 @@ export function separateOffsets(fn: Func, smallBuffers: boolean): void {
 }
 
 function findMembers(block: Block, ranges: Ranges, smallBuffers: boolean): Map<Value, Member> {
-  const families = new Map<string, Family>();
+  const sets = new Map<string, AccessSet>();
   const members = new Map<Value, Member>();
   for (const access of block.insts.filter(isAccess)) {
     const expanded = expandAddress(access.args[0]);
@@ -67,10 +67,10 @@ function findMembers(block: Block, ranges: Ranges, smallBuffers: boolean): Map<V
     });
     if (!terms.some(({ extension }) => extension)) continue;
     const key = terms.map((term) => `${term.coefficient} ${describe(term)}`).join();
-    const family = families.get(key) ?? { terms };
-    family.terms = terms.map((term, i) => (term.addend < family.terms[i].addend ? term : family.terms[i]));
-    families.set(key, family);
-    members.set(access, { family, offsetBytes });
+    const set = sets.get(key) ?? { terms };
+    set.terms = terms.map((term, i) => (term.addend < set.terms[i].addend ? term : set.terms[i]));
+    sets.set(key, set);
+    members.set(access, { set, offsetBytes });
   }
   return members;
 }
@@ -108,11 +108,11 @@ function rebuildAddresses(build: Builder, members: ReadonlyMap<Value, Member>, s
   for (const inst of insts) {
     const member = members.get(inst);
     if (member) {
-      const { family } = member;
+      const { set } = member;
       build.location = inst.location;
-      family.base ??= family.terms.map(scale).reduce((a, b) => build.op("add", a, b));
-      const offset = family.terms.reduce((rest, term) => rest - term.coefficient * term.addend, member.offsetBytes);
-      inst.args[0] = offset === 0n ? family.base : build.op("add", family.base, constant(I64, offset));
+      set.base ??= set.terms.map(scale).reduce((a, b) => build.op("add", a, b));
+      const offset = set.terms.reduce((rest, term) => rest - term.coefficient * term.addend, member.offsetBytes);
+      inst.args[0] = offset === 0n ? set.base : build.op("add", set.base, constant(I64, offset));
     }
     build.block.insts.push(inst);
   }

@@ -30,14 +30,14 @@ import { summarise } from "./call-graph.ts";
 import { Folder } from "./fold/folder.ts";
 import { edgeTaken, isConditional } from "./fold/terminators.ts";
 
-/** WebAssembly can pass no more than 1,000. */
+/** WebAssembly can pass no more than 1,000 arguments. */
 const MAX_PARAMS_PASSED = 512;
 const MAX_INLINED_INSTRUCTIONS = 1_000_000;
 
 export interface InliningOptions {
   /** The instructions inlined so far, into a kernel and all that it calls. They share one budget. */
   readonly growth: { instructions: number };
-  /** If false, only the calls that must be inlined are. */
+  /** When false, a call is inlined only if it must be. */
   readonly optimise: boolean;
   /** The code to copy for a function. It is not edited. */
   bodyOf(callee: Func): Func;

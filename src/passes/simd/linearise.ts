@@ -69,7 +69,7 @@ export class Lineariser {
   private readonly budget: CopyBudget;
   private readonly worklist = new Worklist();
   private readonly slots: Slot[] = [];
-  /** By the target of an edge. Undefined stands for the return. */
+  /** The reconvergence point for each edge target. Undefined stands for the return. */
   private readonly points = new Map<Block | undefined, ReconvergencePoint>();
   private readonly paramSlots = new Map<Value, Slot[]>();
 
@@ -119,7 +119,7 @@ export class Lineariser {
     else this.emitDivergentBranch(block, state);
   }
 
-  /** Opens a point for each merge node and schedules its code. Gives the state inside those points. */
+  /** Opens a point for each merge node and schedules its code. Returns the state inside those points. */
   private openMergeNodes(mergeNodes: readonly Block[], state: GangState): GangState {
     let { scope } = state;
     for (const mergeNode of mergeNodes.toReversed()) {

@@ -57,6 +57,7 @@ export function holdsInAllLanes(condition: Value, truth: boolean, values: GangVa
   }
 }
 
+/** Two intervals overlap exactly when `y.high - x.low`, with wrapping, is from 0 to the sum of their widths. */
 function areDisjoint(x: Interval, y: Interval, { build }: GangValues): Value {
   const gap = build.op("sub", y.high, x.low);
   return build.not(build.op("ule", gap, x.width + y.width));

@@ -20,7 +20,7 @@ import { scratchPointer } from "./place-variables.ts";
 export interface Binding {
   readonly signature: KernelSignature;
   readonly facts: LaunchKnowledge;
-  /** Of the launch block's address. */
+  /** The type of the launch block's address. */
   readonly addressType: Type;
 }
 

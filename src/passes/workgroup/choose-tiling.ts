@@ -9,7 +9,7 @@ export interface TilingNeeds {
   readonly groupRun: number;
   /** The kernel has barriers, so each gang needs a frame of its own. */
   readonly suspends: boolean;
-  /** If the kernel has sub-group operations. */
+  /** Undefined unless the kernel has sub-group operations. */
   readonly subGroupSize: number | undefined;
   /** Nothing is shared within a group, so the work-items of several may run in any order. */
   readonly mayMixGroups: boolean;

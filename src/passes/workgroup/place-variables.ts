@@ -21,7 +21,7 @@ export function scratchPointer(build: Builder, address: Value, space: "local" | 
   return build.convert("inttoptr", build.op("or", build.convert("zext", address, I64), SPACE_TAGS[space] << 32n), PTR);
 }
 
-/** Gives the pass, which must run on all the callees and then on the kernel body. */
+/** Returns the pass, which must run on all the callees and then on the kernel body. */
 export function placeVariables(kernel: Func, offsetOf: (variable: Variable) => number): (fn: Func) => void {
   const { layout, tiling } = kernelBodyOf(kernel);
   const gangItems = tiling.items;

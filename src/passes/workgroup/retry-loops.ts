@@ -30,7 +30,7 @@ export function isRetryLoop(loop: Loop, forest: LoopForest): boolean {
     );
 }
 
-/** What the first iteration expects does not matter. */
+/** Whether a compare-and-swap expects the value last read from its address. The first iteration is exempt. */
 function expectsLastRead({ args: [address, expected] }: Inst<"atomic">, loop: Loop): boolean {
   const insts = new Set(loop.blocks.flatMap((block) => block.insts));
   const edges = loop.blocks.flatMap((block) => block.terminator.edges);

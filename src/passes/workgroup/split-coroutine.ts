@@ -24,7 +24,7 @@ import { localiseSmallIntegers } from "../lower/localise-small-integers.ts";
 
 export interface Coroutine {
   readonly fn: Func;
-  /** Two of its parameters: an `i32`, and the frame's address as a pointer or an integer. */
+  /** Two of the function's parameters: an `i32`, and the frame's address as a pointer or an integer. */
   readonly state: Value;
   readonly frameAddress: Value;
   readonly frame: Area;
@@ -58,7 +58,7 @@ const REMATERIALISABLE: ReadonlySet<Op> = new Set([
 ]);
 
 /**
- * Gives the instructions that suspended, which it has removed. State 0 is the start, the states from 1 are
+ * Returns the instructions that suspended, which it has removed. State 0 is the start, the states from 1 are
  * those instructions, and the next state means that the function has finished.
  */
 export function splitCoroutine({ fn, state, frameAddress, frame, rankOf }: Coroutine): Value[] {

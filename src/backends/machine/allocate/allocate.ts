@@ -3,7 +3,7 @@
 // 1. Compute liveness.
 // 2. Assign registers block by block, spilling by next-use distance.
 // 3. Find the moves that each edge needs, where the state at its two ends differs.
-// 4. Sink or hoist spills: a value is stored once at its definition, unless its separate spills run less often.
+// 4. Place spills: a value is stored once at its definition, unless its separate spills run less often.
 // 5. Assign stack slots, and put each edge's moves in order.
 
 import {

@@ -21,11 +21,11 @@ import { bitOf, classOf, lowestIn, RegisterFile, type Snapshot } from "./registe
 
 type Block = MachineBlock<MachineInst>;
 
-/** Evicting a value that needs no store is worth this much nearer a next use. */
+/** Multiplies the next-use distance of a value that needs no store, so that such values are evicted first. */
 const CLEAN_EVICTION_BIAS = 2;
 
 export interface Assignment {
-  /** The state at the start and at the end of each block. */
+  /** The registers' contents at the start and at the end of each block. */
   readonly entries: readonly Snapshot[];
   readonly exits: readonly Snapshot[];
   /** For each value, the summed frequency of its spills. */
@@ -53,7 +53,7 @@ class Assigner implements Assignment {
   private readonly liveness: Liveness;
   private readonly file: RegisterFile;
   private readonly blockEntry: BlockEntry;
-  /** For each value, a block parameter that it is passed to. Sharing that one's register saves a move. */
+  /** For each value, a block parameter that it is passed to. Sharing the parameter's register saves a move. */
   private readonly hints: Int32Array;
   /** For each parameter, its register, or one that an argument for it already has. */
   private readonly preferred: Int8Array;
@@ -62,7 +62,7 @@ class Assigner implements Assignment {
   private readonly storedIn: Int32Array;
   /** For each class, the registers that the current instruction uses, which cannot be evicted. */
   private readonly locked: number[];
-  /** For each loop and class, the registers that its header has values in. Others are taken first. */
+  /** For each loop and class, the registers that are occupied at its header. Other registers are taken first. */
   private readonly loopRegisters = new Map<MachineLoop | undefined, number[]>();
   private block: Block;
   private position = 0;
@@ -207,13 +207,13 @@ class Assigner implements Assignment {
       ) {
         const from = lowestIn(registerClass, rest);
         const value = file.contents[from];
-        const refuges = file.free[registerClass] & ~mask;
+        const unclobbered = file.free[registerClass] & ~mask;
         file.release(value);
-        if (refuges === 0) {
+        if (unclobbered === 0) {
           this.spill(value, from);
           continue;
         }
-        const to = lowestIn(registerClass, refuges);
+        const to = lowestIn(registerClass, unclobbered);
         file.assign(value, to);
         this.block.code.push({ source: value, from, target: value, to });
       }
@@ -265,7 +265,7 @@ class Assigner implements Assignment {
   }
 }
 
-/** A value that reaches a loop's parameter by way of a join is hinted at the loop's. */
+/** Register hints. A value that reaches a loop's parameter through a join's parameter is hinted to the loop's. */
 function findHints({ blocks, registers }: MachineFunction<MachineInst>): Int32Array {
   const hints = new Int32Array(registers.length).fill(NONE);
   for (const block of blocks.toReversed()) {

@@ -51,7 +51,7 @@ export class BlockEntry {
     else this.place([...this.survivors(block, before), ...this.inRegistersFirst(params, incoming)], incoming);
   }
 
-  /** The one that has spilled the fewest live values. The other edges pay for the difference. */
+  /** The predecessor that has spilled the fewest live values. The other edges get moves to match it. */
   private primaryPredecessor(block: Block, exits: readonly Snapshot[]): Block {
     const earlier = this.liveness.predecessors[block.index].filter(({ index }) => index < block.index);
     if (earlier.length === 1) return earlier[0];
@@ -68,7 +68,7 @@ export class BlockEntry {
     const result: VirtualRegister[] = [];
     for (const value of before) {
       if (value === NONE) continue;
-      // Other edges into a join would have to load a constant, so it stays only if the loop around will use it.
+      // Other edges into a join would have to load a constant, so it stays only if the enclosing loop will use it.
       const isWanted = this.fn.registers[value].constant
         ? !isJoin ||
           (block.loop !== undefined && liveness.distanceToUse(value, start, block) < this.lengthOf(block.loop))

@@ -20,12 +20,12 @@ export interface LoopDemand {
 }
 
 export class Liveness {
-  /** By block index, as are `liveIn` and `predecessors`. One more entry gives the end of the last block. */
+  /** Each block's first position, and then the end of the last block. */
   readonly starts: Int32Array;
-  /** Without the block's own parameters. */
+  /** By block index: the values that are live on entry, excluding the block's own parameters. */
   readonly liveIn: VirtualRegister[][];
   readonly predecessors: Block[][];
-  /** By virtual register, as is `definingBlock`. It is -1 for a constant. */
+  /** The position and the block of each virtual register's definition; -1 for a constant. */
   readonly definitions: Int32Array;
   readonly definingBlock: Int32Array;
   private readonly fn: MachineFunction<MachineInst>;

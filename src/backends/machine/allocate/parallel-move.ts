@@ -74,7 +74,7 @@ export class MoveSequencer {
     ];
   }
 
-  /** A value with a slot of its own, which can hold one like `model`. */
+  /** A scratch value of the given class and size, with a stack slot of its own. */
   private scratch(purpose: string, { registerClass, sizeBytes }: VirtualRegisterInfo): VirtualRegister {
     const key = `${purpose} ${registerClass} ${sizeBytes}`;
     let value = this.scratchValues.get(key);
@@ -94,7 +94,7 @@ export class MoveSequencer {
     return this.identify(target, to);
   }
 
-  /** One number for each register and slot. Nothing writes to a constant, so they all share one. */
+  /** A distinct key for each register and stack slot. Constants are never written, so they all share one key. */
   private identify(value: VirtualRegister, location: Location): number {
     if (location !== IN_MEMORY) return location;
     return -2 - (this.slots.offsets.get(value) ?? -1);

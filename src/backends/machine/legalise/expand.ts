@@ -7,7 +7,7 @@ import type { AttributeOf, Op } from "../../../ir/core/ops.ts";
 import { rewriteInsts } from "../../../ir/core/rewrite.ts";
 import { type Type, VOID } from "../../../ir/core/types.ts";
 
-/** Gives the value that replaces `inst`, `EXPANDED` if that has no result, or undefined if it is legal. */
+/** Returns the value that replaces `inst`, `EXPANDED` if that has no result, or undefined if it is legal. */
 export type ExpansionRule = (inst: Value, build: Builder) => Value | undefined;
 
 export const EXPANDED = undef(VOID);

@@ -3,6 +3,7 @@
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import { scalarOf } from "../../../ir/core/types.ts";
+import { isSafeDivisor } from "../../patterns.ts";
 import { laneNumbers } from "./expand.ts";
 
 /** The low 32 bits of each 64-bit lane of `a`, times those of `b`. */
@@ -35,8 +36,7 @@ export function arithmeticShiftByLogical({ type, args: [value, count] }: Value, 
 
 /** The divisor, or 1 where the hardware would trap. That is how the IR defines those cases. */
 export function safeDivisor({ op, type, args: [dividend, divisor] }: Value, build: Builder): Value {
-  const known = integerValue(divisor);
-  if (known !== undefined && known !== 0n && known !== -1n) return divisor;
+  if (isSafeDivisor(divisor)) return divisor;
   let traps = build.op("eq", divisor, 0);
   if (op[0] === "s") {
     const differences = build.op("or", build.op("xor", dividend, 1n << BigInt(type.bits - 1)), build.not(divisor));
@@ -45,7 +45,7 @@ export function safeDivisor({ op, type, args: [dividend, divisor] }: Value, buil
   return build.select(traps, constant(type, 1), divisor);
 }
 
-/** Adds up the ones in ever wider fields. */
+/** Sums the bits in parallel: in fields of 2 bits, then 4, then 8, and so on. */
 export function populationCount(value: Value, build: Builder): Value {
   const repeated = (byte: bigint): bigint => byte * 0x0101010101010101n;
   const field = (x: Value, shift: number, byte: bigint): Value =>
@@ -78,7 +78,7 @@ export function multiply64({ args: [a, b] }: Value, build: Builder, multiply: Wi
   return build.op("add", multiply(a, b), build.op("shl", cross, 32));
 }
 
-/** Likewise. No sum here can carry out of 64 bits. */
+/** The upper half of the same long multiplication. No sum here can carry out of 64 bits. */
 export function multiplyHigh64({ op, args: [a, b] }: Value, build: Builder, multiply: WideningMultiply): Value {
   const [aHigh, bHigh] = [highHalf(a, build), highHalf(b, build)];
   const first = build.op("add", multiply(aHigh, b), highHalf(multiply(a, b), build));

@@ -41,9 +41,9 @@ const halfOf = (type: Type): Type => (type === VOID ? type : withLanes(type, typ
 class Splitter {
   private readonly build: Builder;
   private readonly isWide: (value: Value) => boolean;
-  /** Of the wide values, and of those that were joined from halves. */
+  /** The halves of the wide values, and of the values that were joined from halves. */
   private readonly known = new Map<Value, Halves>();
-  /** Of whole vectors that the current block has taken apart. */
+  /** The halves of one-register vectors that have been extracted in the current block. */
   private readonly local = new Map<Value, Halves>();
 
   constructor(fn: Func, isWide: (value: Value) => boolean) {

@@ -115,7 +115,7 @@ export function maskedStoreByLanes(
   });
 }
 
-/** Lowest first, in a loop over the set bits. */
+/** Emits a loop over the mask's set bits, lowest first. */
 function forEachActiveLane(mask: Value, build: Builder, body: (lane: Value) => void): Value {
   const [loop, done] = [build.newBlock([I32]), build.newBlock()];
   const continueWith = (bits: Value): void => build.branch(build.op("ne", bits, 0), { to: loop, args: [bits] }, done);

@@ -33,7 +33,7 @@ export function emitBlocks(blocks: readonly Block[], emission: Emission): void {
 
 const isTrap = ({ insts }: Block): boolean => insts[insts.length - 1].form === "trap";
 
-/** Whether it only jumps on. A header stays, so that an empty loop still has a block. */
+/** Whether the block is only a jump. A loop header never counts, so that an empty loop keeps one block. */
 function isEmpty(block: Block): boolean {
   const { index, code, edges } = block;
   return index > 0 && code.length === 1 && edges.length === 1 && edges[0].moves.length === 0 && !isLoopHeader(block);

@@ -133,7 +133,7 @@ export class InstructionEmitter {
     return first === IN_MEMORY || (encoding.isTied && second === inst.resultLocation);
   }
 
-  /** Saves the copy, if the sum goes to another register than its sources. */
+  /** Emits a three-address `lea` in place of a copy and an `add`, if it can. */
   private addWithLea(inst: Instruction, sources: readonly Source[]): boolean {
     const locations = sources.map((source) => this.locationOf(inst, source));
     if (locations[0] === inst.resultLocation || locations.includes(IN_MEMORY)) return false;
@@ -142,7 +142,7 @@ export class InstructionEmitter {
     return true;
   }
 
-  /** The order of three sources that has first the one to overwrite, and last the one in memory. */
+  /** Orders three sources: the one to overwrite comes first, and is copied to the result; one in memory comes last. */
   private arrange(inst: Instruction): number[] {
     const locations = inst.sources.map((source) => this.locationOf(inst, source));
     const overwritten = locations.includes(inst.resultLocation)

@@ -26,7 +26,7 @@ import { expandComparison, expandLaneOperation } from "./lanes.ts";
 
 const HARDWARE_ATOMICS: ReadonlySet<string> = new Set(["load", "store", "exchange", "compareExchange", "add", "sub"]);
 
-/** Gives a copy, since a function may be shared between kernels. Its calls still name the originals. */
+/** Returns a copy, since a function may be shared between kernels. Its calls still name the originals. */
 export function legalise(original: Func, features: X64Features, usesArena: boolean): Func {
   const fn = cloneFunc(original);
   if (usesArena) lowerArena(fn);

@@ -8,7 +8,7 @@ import type { Selector } from "./selector.ts";
 
 const MAX_SCALE_SHIFT = 3n;
 
-/** A sum of registers is absorbed only in its own block. Elsewhere it has been hoisted, and takes one register fewer. */
+/** Folds `base + index` only from the current block: a sum that was hoisted needs one register, and its terms two. */
 export function matchAddress(select: Selector, address: Value): Address {
   const { base, displacement } = splitDisplacement(address, 0);
   if (base.op !== "add" || !select.isLocal(base))

@@ -12,7 +12,7 @@ import { bytesOf } from "./representation.ts";
 import { shiftCount } from "./scalar-integers.ts";
 import type { Input, Selector } from "./selector.ts";
 
-/** Each takes the suffix of its type. */
+/** Mnemonics, to which `suffixOf` the type is appended. */
 const BINARY: Partial<Record<Op, string>> = {
   add: "vpadd",
   sub: "vpsub",
@@ -47,7 +47,7 @@ export function selectArithmetic(select: Selector, inst: Value): VirtualRegister
   const [size, suffix] = [vectorSize(type), suffixOf(type)];
   const binary = selectMaskable(select, inst, {});
   if (binary !== undefined) return binary;
-  // A scalar instruction takes the rest of its result from one more source, and would wait for a stale one.
+  // A scalar instruction takes its upper lanes from an extra source. Repeating the operand avoids a false dependence.
   const unary = (): Input[] => (type.lanes === 1 ? [select.register(a), select.register(a)] : [a]);
   const signBit = (): VirtualRegister => select.constant(type, [-0]);
   switch (op) {
@@ -120,7 +120,7 @@ export function selectFma(select: Selector, { type, args }: Value, modifiers: Mo
   return select.emit(name, type, vectorSize(type), [addend, a, b], modifiers);
 }
 
-/** Also for AVX2's masks. */
+/** Also selects logic on AVX2's masks, which are vectors. */
 export function selectBitwise(select: Selector, inst: Value): VirtualRegister {
   const { op, type, args } = inst;
   const size = bytesOf(type);
@@ -131,7 +131,7 @@ export function selectBitwise(select: Selector, inst: Value): VirtualRegister {
   return select.emit(`vp${op}`, type, size, args);
 }
 
-/** Grows a tree of `and`, `or` and `xor` greedily while it has at most three leaves, and gives its truth table. */
+/** Grows a tree of `and`, `or` and `xor` greedily while it has at most three leaves, and returns its truth table. */
 function matchBitwiseTree(select: Selector, root: Value): { leaves: Value[]; table: number } | undefined {
   const inner = new Set<Value>();
   let leaves = [root];

@@ -19,7 +19,7 @@ const INTEGER_CONDITIONS: Partial<Record<Op, readonly [Condition, Condition]>> =
   ule: ["be", "ae"],
 };
 
-/** Sets the flags, and gives the condition under which `value` is true. */
+/** Sets the flags, and returns the condition under which `value` is true. */
 export function selectCondition(select: Selector, value: Value): Condition {
   const negated = complemented(value);
   if (negated) return negate(selectCondition(select, negated));

@@ -13,7 +13,7 @@ import { bytesOf, constantLanes } from "./representation.ts";
 import type { Selector } from "./selector.ts";
 import { permuteWords } from "./shuffles.ts";
 
-/** The immediate for operands in their order, and for them swapped. Adding `NEGATED` to one gives its opposite. */
+/** The immediate for operands in their order, and for them swapped. Flipping the bit `NEGATED` negates one. */
 const PREDICATES: Partial<Record<Op, readonly [number, number]>> = {
   eq: [0, 0],
   ne: [4, 4],
@@ -126,7 +126,7 @@ function compare(
   return select.emit(`vpcmp${op[0] === "u" ? "u" : ""}${suffix}`, result, size, [a, b], { immediate, mask });
 }
 
-/** In mask registers. A comparison takes a negation into its predicate, and an `and` as its write mask. */
+/** Logic in AVX-512 mask registers. A negation folds into a comparison's predicate, and an `and` into its write mask. */
 function maskLogic(select: Selector, inst: Value): VirtualRegister {
   const { op, type, args } = inst;
   const width = type.lanes === 16 ? "w" : "b";

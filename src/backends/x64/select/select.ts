@@ -86,7 +86,7 @@ function selectTerminator(select: Selector, { terminator: { kind, args } }: Bloc
   select.emitForm({ form: kind, condition: kind === "branch" ? selectCondition(select, args[0]) : undefined });
 }
 
-/** Gives the register of the result, or NONE. */
+/** Returns the register of the result, or NONE. */
 function selectInst(select: Selector, inst: Value): VirtualRegister {
   const { type, args } = inst;
   switch (inst.op) {

@@ -1,4 +1,4 @@
-// The state of instruction selection for one function, and the means that its patterns use.
+// The state of instruction selection for one function, and the helpers that its patterns use.
 //
 // Selection runs backwards, as in Cranelift. A pattern asks for the registers of the operands that it does not
 // absorb, and an instruction without side effects is selected only if something has asked for its register.
@@ -72,7 +72,7 @@ export class Selector {
     this.sequence = [];
   }
 
-  /** NONE if nothing has asked for it. */
+  /** The value's register, or NONE if no user has asked for one. */
   demandedRegister(value: Value): VirtualRegister {
     return this.infoOf(value).register;
   }
@@ -108,7 +108,7 @@ export class Selector {
     return !isLiteral(value) && this.infoOf(value).block === this.block;
   }
 
-  /** Whether a pattern that absorbs it saves its instruction. */
+  /** Whether it has a single use, in this block, so that folding it into that user saves an instruction. */
   isAbsorbable(value: Value): boolean {
     return this.isLocal(value) && this.infoOf(value).uses === 1;
   }
@@ -117,7 +117,7 @@ export class Selector {
     return isLiteral(vector) ? 0 : this.infoOf(vector).extracts;
   }
 
-  /** The load that `value` is, if the current instruction can do it instead. */
+  /** The load behind `value`, if it can be folded into the current instruction as a memory operand. */
   foldableLoad(value: Value): Value | undefined {
     if (!this.isAbsorbable(value)) return undefined;
     if (value.op === "bitcast") return this.foldableLoad(value.args[0]);
@@ -125,7 +125,7 @@ export class Selector {
     return value.attr.invariant || this.infoOf(value).epoch === this.epoch ? value : undefined;
   }
 
-  /** Adds the instruction of that name in encodings.ts, and gives its result. One input may become a memory operand. */
+  /** Adds the instruction of that name in encodings.ts, and returns its result. One input may become a memory operand. */
   emit(name: string, type: Type, size: number, inputs: readonly Input[], modifiers = NO_MODIFIERS): VirtualRegister {
     const encoding = encodingOf(name);
     const isFree = inputs.every((input) => typeof input === "number" || isValue(input));

@@ -86,7 +86,7 @@ const INTRINSICS: ReadonlyMap<string, Intrinsic> = new Map(
 );
 
 const FLOAT_CONSTANT = /^(inf|huge_val|nans?)(f|f16)?$/;
-/** By the suffix of a C function's name. */
+/** The type that each suffix of a C function's name stands for. */
 const FLOAT_TYPES: Readonly<Record<string, ScalarName>> = { "": "double", f: "float", f16: "half" };
 const C_SYNONYMS: ReadonlyMap<string, string> = new Map(
   Object.entries({ nearbyint: "rint", roundeven: "rint", scalbn: "ldexp", powi: "pown" }),
@@ -94,7 +94,7 @@ const C_SYNONYMS: ReadonlyMap<string, string> = new Map(
 /** These have no suffixes in C, and take their argument's type. */
 const TYPE_GENERIC = /^(is[a-z]+|signbit|min|max|clamp|elementwise_\w+)$/;
 
-/** Those that mean the same as the OpenCL C function. */
+/** The elementwise built-ins that mean the same as the OpenCL C function. */
 const ELEMENTWISE = /^elementwise_(ceil|floor|trunc|roundeven|round|sqrt|fma|copysign|add_sat|sub_sat)$/;
 
 /** For `__has_builtin`. */

@@ -16,7 +16,7 @@ import { constantExpr, stringExpr } from "./literals.ts";
 const UNSUPPORTED =
   /^(?:(?:work_group_|sub_group_)?(?:reserve_|commit_)?(?:read|write)_pipe|get_pipe_\w+|is_valid_reserve_id|reserve_id_t|enqueue_(?:kernel|marker)|get_kernel_\w+|get_default_queue|ndrange_(?:[123]D|t)|queue_t|clk_event_t|kernel_enqueue_flags_t|(?:retain|release|create_user|is_valid)_event|set_user_event_status|capture_event_profiling_info)$/;
 
-/** What kernels ported from CUDA leave behind. */
+/** CUDA's names, which are often left in ported kernels. */
 const CUDA_NAMES: ReadonlyMap<string, string> = new Map(
   Object.entries({
     threadIdx: "get_local_id(dimension)",

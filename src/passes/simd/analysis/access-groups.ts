@@ -16,9 +16,9 @@ export interface Member {
 }
 
 export interface AccessGroup {
-  /** In order of offset. Stores cover their words exactly. */
+  /** Sorted by offset. A group of stores covers its words with no gap. */
   readonly members: readonly Member[];
-  /** Of 4 bytes: 1, 2 or 4. */
+  /** The group's size in 4-byte words: 1, 2 or 4. */
   readonly words: number;
   /** Where the whole group is emitted: at its first load, or its last store. */
   readonly leader: Member;

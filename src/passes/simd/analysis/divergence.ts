@@ -38,7 +38,7 @@ export class Divergence {
   private readonly onBases = new Set<Value>();
   /** For each loop, the targets of its divergent exits. Undefined stands for the return. */
   private readonly divergentExitsByLoop = new Map<Loop, Set<Block | undefined>>();
-  /** By the target of an edge: a merge node, or a loop header for the end of that loop's body. */
+  /** The reconvergence point for each edge target. A loop's header stands for the end of that loop's body. */
   private readonly points = new Map<Block | undefined, ReconvergencePoint>();
   private readonly worklist = new Worklist();
   /** The parameters of loops whose shapes changed in this iteration. */
@@ -108,7 +108,7 @@ export class Divergence {
     this.visitBody(block, inner + 1, inside);
   }
 
-  /** Opens a point for each merge node and schedules its visit. Gives the depth inside those points. */
+  /** Opens a point for each merge node and schedules its visit. Returns the depth inside those points. */
   private openPoints(mergeNodes: readonly Block[], depth: number): number {
     const visits = mergeNodes.map((label, i) => {
       const point: ReconvergencePoint = { depth: depth + mergeNodes.length - 1 - i, pendingOnArrival: [] };

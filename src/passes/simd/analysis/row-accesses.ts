@@ -10,9 +10,9 @@ import { splitOffset } from "../../scalar/fold/memory-rules.ts";
 export interface RowAccess {
   readonly inst: Value;
   readonly loop: Loop;
-  /** From one work-item to the next along x. It is above 0. */
+  /** The address's stride from one work-item to the next along x. It is above 0. */
   readonly pitchBytes: number;
-  /** From one iteration of the loop to the next. */
+  /** The address's stride from one iteration of the loop to the next. */
   readonly stepBytes: number;
 }
 

@@ -6,7 +6,7 @@
 // each vector may have its own base.
 
 export interface Gang {
-  /** In one hardware vector. */
+  /** The lanes in one hardware vector. */
   readonly lanes: number;
   readonly vectors: number;
 }
@@ -15,7 +15,7 @@ export interface Affine {
   readonly kind: "affine";
   /** For each vector, the first vector that has the same base. */
   readonly bases: readonly number[];
-  /** For each lane of the gang. Those of an `i32` wrap, those of an `i64` are small, and other types have only zeros. */
+  /** Each lane's offset from its base. Those of an `i32` wrap, those of an `i64` are small, and other types have only zeros. */
   readonly offsets: readonly number[];
   /** For an `i32`, how many low bits of every base are known to be zero. */
   readonly zeroBits: number;

@@ -15,7 +15,7 @@ import type { Divergence } from "./divergence.ts";
 export type Components = { readonly values: readonly Value[] } & ComponentsKind;
 
 type ComponentsKind =
-  /** They are all the same value, as a scalar factor is. */
+  /** The components are all the same value, as a scalar factor is. */
   | { readonly kind: "same" }
   /** Each is uniform within a vector. */
   | { readonly kind: "uniform" }
@@ -49,7 +49,7 @@ export class WholeVectors {
   storesIn(block: Block): Map<Value, WholeStore> {
     const found = new Map<Value, WholeStore>();
     const computed = new Set<Value>();
-    /** The values that can be recomputed here. An ordinary load can only until the next write. */
+    /** The values that can be recomputed here. An ordinary load is among them only until the next write. */
     const pure = new Set<Value>();
     const loads = new Set<Value>();
     let run: Inst<"store">[] = [];
@@ -144,7 +144,7 @@ export class WholeVectors {
     return components;
   }
 
-  /** If so, the work would be done twice: once by component, and once by slice. */
+  /** A value with a user outside the tree would be computed twice: once by component, and once by slice. */
   private isUsedElsewhere(computed: ReadonlySet<Value>, stores: ReadonlyMap<Value, WholeStore>): boolean {
     this.uses ??= countUses(this.fn);
     let outside = 0;

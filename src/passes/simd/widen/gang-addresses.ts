@@ -80,7 +80,7 @@ export class GangAddresses {
     };
   }
 
-  /** The address, with every inactive lane sent where a read does no harm. */
+  /** The address, with every inactive lane redirected to memory that is safe to read. */
   readable(address: Address, mask: Mask, access: Access): Address {
     return this.isCompact(address, access) ? address : this.redirected(address, mask, this.harmlessToRead());
   }

@@ -10,13 +10,13 @@ import { joinQuads, QUAD, QUAD_BYTES, shuffle } from "./shuffles.ts";
 
 export interface PackedLoad {
   readonly address: Address;
-  /** What each lane accesses: from 1 to 4. */
+  /** The bytes that each lane loads: from 1 to 4. */
   readonly sizeBytes: number;
   readonly mask: Mask;
   readonly access: Access;
 }
 
-/** Gives each lane's bytes at the low end of an `i32`, or undefined if the access does not suit. */
+/** Returns each lane's bytes at the low end of an `i32`, or undefined if the access does not suit. */
 export function loadPacked(load: PackedLoad, values: GangValues, addresses: GangAddresses): Parts | undefined {
   const { build, gang, shapes } = values;
   const { address, sizeBytes, mask } = load;

@@ -87,7 +87,7 @@ class WordLoader {
     this.access = access;
   }
 
-  /** Gives each word across the gang. */
+  /** Returns each word across the gang. */
   load(address: Address, sizeBytes: number): Parts[] {
     const count = sizeBytes >> 2;
     const words = this.wholeWords(address, count);
