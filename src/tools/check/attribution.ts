@@ -8,7 +8,7 @@ import { MemoryObject } from "../../runtime/memory/memory.ts";
 import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import type { Finding, HostFrame, Occurrence } from "../../support/finding.ts";
-import { ELEMENT_TYPES, formatElement, isElementType } from "../sim/elements.ts";
+import { elementsOf, formatElement, isElementType } from "../sim/elements.ts";
 import type { LaunchFilter } from "./launch-filter.ts";
 
 /** Gives the frames, innermost first. The first call may be slow. */
@@ -68,8 +68,7 @@ function scalarsOf({ kernel, launch }: LaunchCommand): Record<string, string> {
     if (argument.kind !== "value" || (sourceType.kind !== "scalar" && sourceType.kind !== "vector")) return [];
     const type = sourceType.scalar;
     if (!isElementType(type)) return [];
-    const elements = new ELEMENT_TYPES[type](argument.bytes.length / ELEMENT_TYPES[type].BYTES_PER_ELEMENT);
-    new Uint8Array(elements.buffer).set(argument.bytes);
+    const elements = elementsOf(argument.bytes, type);
     const lanes = sourceType.kind === "vector" ? sourceType.lanes : 1;
     const values = Array.from({ length: lanes }, (_, lane) => formatElement(elements[lane], type, false));
     return [[name, lanes > 1 ? `(${values.join(", ")})` : values[0]]];

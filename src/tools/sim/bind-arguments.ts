@@ -8,6 +8,7 @@ import { ImageObject } from "../../runtime/objects/image.ts";
 import type { Kernel } from "../../runtime/objects/kernel.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
 import { defined } from "../../support/assert.ts";
+import { partitionPoint } from "../../support/partition-point.ts";
 import type { SimArgument, SimMemory } from "./arguments.ts";
 import { SimError } from "./tokens.ts";
 
@@ -97,13 +98,7 @@ function relocate({ buffer, byteOffset, length }: Uint8Array, moves: readonly Mo
   const words = new BigUint64Array(buffer, byteOffset, Math.floor(length / 8));
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
-    let [low, high] = [0, sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (sorted[middle].from <= word) low = middle + 1;
-      else high = middle;
-    }
-    const move = low > 0 ? sorted[low - 1] : undefined;
+    const move: Move | undefined = sorted[partitionPoint(sorted, ({ from }) => from <= word) - 1];
     if (move && word <= move.from + move.sizeBytes) words[index] = word - move.from + move.to;
   }
 }

@@ -22,6 +22,12 @@ export function isElementType(word: string): word is ElementType {
   return Object.hasOwn(SCALAR_ARRAYS, word) && !/^(bool|half|.*long long)$/.test(word);
 }
 
+export function elementsOf(bytes: Uint8Array, type: ElementType): Elements {
+  const elements = new ELEMENT_TYPES[type](bytes.length / ELEMENT_TYPES[type].BYTES_PER_ELEMENT);
+  new Uint8Array(elements.buffer).set(bytes);
+  return elements;
+}
+
 const isFloat = (type: ElementType): boolean => type === "float" || type === "double";
 
 /** Undefined if the text is no value of the type. A negative value wraps in the wider unsigned types. */

@@ -11,7 +11,7 @@ import { defined } from "../../support/assert.ts";
 import { encodeSource } from "../../support/source-encoding.ts";
 import type { ByteRange } from "../check/kernel-checks.ts";
 import { encodeRanges, typeOfParam } from "./arguments.ts";
-import { ELEMENT_TYPES } from "./elements.ts";
+import { ELEMENT_TYPES, elementsOf } from "./elements.ts";
 import { writeImage, writeSampler } from "./images.ts";
 import { SIM_VERSION } from "./sim-file.ts";
 
@@ -135,9 +135,7 @@ function describeProgram(program: CompiledProgram, files: CaptureFiles): { file:
 function describeValue(param: KernelParam, bytes: Uint8Array): string {
   const type = typeOfParam(param);
   if (type) {
-    const elements = new ELEMENT_TYPES[type](bytes.length / ELEMENT_TYPES[type].BYTES_PER_ELEMENT);
-    new Uint8Array(elements.buffer).set(bytes);
-    const values = Array.from(elements, (value) => (Object.is(value, -0) ? "-0" : String(value)));
+    const values = Array.from(elementsOf(bytes, type), (value) => (Object.is(value, -0) ? "-0" : String(value)));
     if (values.every((value) => /\d/.test(value))) return `<size=${bytes.length}> ${values.join(" ")}`;
   }
   return `<size=${bytes.length} uchar hex> ${Array.from(bytes, (byte) => byte.toString(16)).join(" ")}`;
