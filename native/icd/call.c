@@ -121,6 +121,7 @@ static void deliver(Connection *connection, Call *call) {
     call->status = CL_SUCCESS;
     return;
   case CALL_SYNCHRONOUS:
+  case CALL_ALLOCATES:
   case CALL_RELEASES: break;
   }
   if (call->kind != CALL_LAUNCHES) attach_host_stack(connection, call);
