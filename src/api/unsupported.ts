@@ -19,16 +19,6 @@ export function clGetPipeInfo(pipe: Handle): never {
   throw lacks("pipes", CL.INVALID_MEM_OBJECT);
 }
 
-export function clCreateProgramWithIL(context: Handle): never {
-  contexts.resolve(context);
-  throw lacks("intermediate languages");
-}
-
-export function clSetProgramSpecializationConstant(program: Handle): never {
-  programs.resolve(program);
-  throw lacks("intermediate languages");
-}
-
 export function clSetProgramReleaseCallback(program: Handle): never {
   programs.resolve(program);
   throw lacks("destructors for program-scope variables");

@@ -46,6 +46,9 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
     [
       "cl_ext_float_atomics",
       "cl_khr_extended_bit_ops",
+      "cl_khr_il_program",
+      "cl_khr_spirv_linkonce_odr",
+      "cl_khr_spirv_no_integer_wrap_decoration",
       "cl_khr_subgroup_clustered_reduce",
       "cl_khr_subgroup_extended_types",
       "cl_khr_subgroup_non_uniform_arithmetic",

@@ -1,13 +1,14 @@
 // What `cleat build --emit types` writes: a TypeScript module that holds a program's source, and
 // whose `run` takes just the arguments that arguments.ts and encode-value.ts would accept by name.
 
-import type { CompiledProgram } from "../compiler/program/program.ts";
+import { type CompiledProgram, isSourceUnit } from "../compiler/program/program.ts";
 import type { ScalarName, SourceType } from "../ir/core/debug.ts";
 import type { KernelParam, KernelSignature } from "../ir/core/kernel.ts";
 import { unreachable } from "../support/assert.ts";
 import { arraysFor } from "./array-types.ts";
 
 export function typedModule({ units: [unit], module }: CompiledProgram): string {
+  if (!isSourceUnit(unit)) throw new Error("a typed module needs OpenCL C source, and cannot be made from SPIR-V");
   const options = { fileName: unit.name, buildOptions: unit.options, headers: Object.fromEntries(unit.files) };
   return `// Written by \`cleat build --emit types\`. Edit the OpenCL source, and not this.
 

@@ -95,6 +95,5 @@ test("features that no device has are refused", () => {
     ),
   ).toBe(CL.INVALID_QUEUE_PROPERTIES);
   expect(codeOf(() => cl.clCreatePipe(host.context))).toBe(CL.INVALID_OPERATION);
-  expect(codeOf(() => cl.clCreateProgramWithIL(host.context))).toBe(CL.INVALID_OPERATION);
   expect(codeOf(() => cl.clSetCommandQueueProperty(host.context))).toBe(CL.INVALID_COMMAND_QUEUE);
 });

@@ -113,5 +113,5 @@ test("a binary of format 1 keeps the meaning that its source had, even when it i
 test("a foreign or newer binary is refused, with the reason", () => {
   const reason = (bytes: Uint8Array) => renderDiagnostics(loadBinary(bytes, target).diagnostics);
   expect(reason(new TextEncoder().encode(MAIN))).toContain("not a program binary made by Cleat");
-  expect(reason(saveBinary(object(MAIN)).fill(3, 8, 9))).toContain("has format 3");
+  expect(reason(saveBinary(object(MAIN)).fill(4, 8, 9))).toContain("has format 4");
 });

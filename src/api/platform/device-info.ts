@@ -1,6 +1,7 @@
 // clGetDeviceInfo: one row for each query.
 
 import { EXTENSIONS, FEATURES, LANGUAGE_VERSIONS } from "../../builtins/features.ts";
+import { SPIRV_VERSIONS } from "../../frontend/spirv/features.ts";
 import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { DeviceInfo } from "../../runtime/device.ts";
@@ -174,8 +175,9 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   // What it lacks
   [CL.DEVICE_BUILT_IN_KERNELS]: () => text(""),
   [CL.DEVICE_BUILT_IN_KERNELS_WITH_VERSION]: () => nameVersions([]),
-  [CL.DEVICE_IL_VERSION]: () => text(""),
-  [CL.DEVICE_ILS_WITH_VERSION]: () => nameVersions([]),
+  [CL.DEVICE_IL_VERSION]: () =>
+    text(SPIRV_VERSIONS.map(({ name, version }) => `${name}_${version[0]}.${version[1]}`).join(" ")),
+  [CL.DEVICE_ILS_WITH_VERSION]: () => nameVersions(SPIRV_VERSIONS),
   [CL.DEVICE_PIPE_SUPPORT]: () => bool(false),
   [CL.DEVICE_MAX_PIPE_ARGS]: () => uint(0),
   [CL.DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS]: () => uint(0),

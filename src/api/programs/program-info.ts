@@ -29,7 +29,7 @@ export function clGetProgramInfo(handle: Handle, name: number): Uint8Array {
     case CL.PROGRAM_SOURCE:
       return info.text(program.origin.kind === "source" ? program.origin.text : "");
     case CL.PROGRAM_IL:
-      return new Uint8Array();
+      return program.origin.kind === "il" ? program.origin.il : new Uint8Array();
     case CL.PROGRAM_BINARY_SIZES:
       return info.ulong(...getProgramBinaries(handle).map((binary) => binary.length));
     case CL.PROGRAM_NUM_KERNELS:

@@ -1,5 +1,9 @@
 // Creating, building, compiling and linking programs. Each is done by the time its call returns.
 
+import { specialisationSizes } from "../../frontend/spirv/constants.ts";
+import { MAX_MODULE_BYTES } from "../../frontend/spirv/read/binary.ts";
+import { SpirvError } from "../../frontend/spirv/read/errors.ts";
+import { SpirvModule } from "../../frontend/spirv/read/module.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { PlatformDevice } from "../../runtime/objects/platform.ts";
 import { type BuildStatus, Program, type SourceOptions } from "../../runtime/objects/program.ts";
@@ -27,6 +31,34 @@ export function clCreateProgramWithSource(contextHandle: Handle, strings: Counte
   return publish(new Program(context, { kind: "source", name: SOURCE_NAME, text }));
 }
 
+export function clCreateProgramWithIL(contextHandle: Handle, bytes: Uint8Array | null, length: number): Handle {
+  const context = contexts.resolve(contextHandle);
+  if (length > MAX_MODULE_BYTES)
+    throw invalidValue(`length is ${length}, which exceeds the limit of ${MAX_MODULE_BYTES}`);
+  if (length === 0) throw invalidValue("length is 0");
+  const il = Uint8Array.from(required(bytes, "il"));
+  try {
+    return publish(new Program(context, { kind: "il", il, constantSizes: specialisationSizes(new SpirvModule(il)) }));
+  } catch (error) {
+    throw error instanceof SpirvError ? invalidValue(error.message) : error;
+  }
+}
+
+export function clSetProgramSpecializationConstant(
+  handle: Handle,
+  id: number,
+  sizeBytes: number,
+  value: Uint8Array | null,
+): void {
+  const program = programs.resolve(handle);
+  if (program.origin.kind !== "il") throw new ClError(CL.INVALID_PROGRAM, "program was not made from SPIR-V");
+  const expected = program.origin.constantSizes.get(id);
+  if (expected === undefined) throw new ClError(CL.INVALID_SPEC_ID, `the module has no specialisation constant ${id}`);
+  if (sizeBytes !== expected) throw invalidValue(`spec_size is ${sizeBytes}, but constant ${id} has ${expected} bytes`);
+  const bits = required(value, "spec_value").reduceRight((high, byte) => (high << 8n) | BigInt(byte), 0n);
+  program.specialisation.set(id, bits);
+}
+
 export function clCreateProgramWithBinary(
   contextHandle: Handle,
   deviceList: Counted<Handle>,
@@ -40,7 +72,7 @@ export function clCreateProgramWithBinary(
   const program = new Program(context, { kind: "binary" }, [...new Set(devices)]);
   const statuses = binaries.map((bytes, index) => {
     if (!bytes?.length) return CL.INVALID_VALUE;
-    return program.loadBinary(devices[index], bytes) ? CL.SUCCESS : CL.INVALID_BINARY;
+    return program.loadBinary(devices[index], bytes, readFile) ? CL.SUCCESS : CL.INVALID_BINARY;
   });
   if (statuses.every((status) => status === CL.SUCCESS)) return publish(program);
   program.release();
@@ -101,7 +133,7 @@ export function clCompileProgram(
   const headers = resolveHeaders(program, headerList, nameList);
   checkUserData(notify, hasUserData);
   checkNoKernels(program);
-  sourceOf(program, "program");
+  if (program.origin.kind !== "il") sourceOf(program, "program");
   const status = program.compile({ ...sourceOptions(options), headers }, devices);
   const error = errorOf(program, devices, status, CL.INVALID_COMPILER_OPTIONS, CL.COMPILE_PROGRAM_FAILURE);
   if (status !== "invalid-options") announce(program, notify);
@@ -181,7 +213,11 @@ function sourceOf({ origin }: Program, parameter: string): string {
 }
 
 function sourceOptions(options: string | null): SourceOptions {
-  return { options: options ?? "", readFile: (path) => api().boundary.readFile(path) };
+  return { options: options ?? "", readFile };
+}
+
+function readFile(path: string): string | undefined {
+  return api().boundary.readFile(path);
 }
 
 function checkNoKernels(program: Program): void {

@@ -28,26 +28,39 @@ function operatorBindings(operator: string, scalar: ScalarName): Bindings {
   return { COMBINE: `__combine_${operator}`, IDENTITY: operator === "mul" ? "1" : operator === "and" ? "(-1)" : "0" };
 }
 
-/** The nine functions GROUP_KIND_OPERATOR. */
-function reductions(
-  group: "work_group" | "sub_group",
+type Group = "work_group" | "sub_group";
+
+const SCAN_KINDS = ["reduce", "scan_inclusive", "scan_exclusive"];
+
+/** For each operator, the one that spreads an unwritten operand among the work-items in the same way. */
+const ROLE_OPERATORS = { add: "add", min: "min", max: "max", mul: "min", and: "min", or: "max", xor: "add" } as const;
+
+function reduction(
+  group: Group,
+  kind: string,
+  operator: keyof typeof ROLE_OPERATORS,
   over: readonly ScalarName[],
-  since?: number,
-): Record<string, Row> {
+): Row {
+  const role = {
+    kind: group === "work_group" ? "groupCollective" : "subGroupCollective",
+    operator: ROLE_OPERATORS[operator],
+  } as const;
+  const lower = halfAsFloat((call) => {
+    const scratch = `__scratch_${Math.max(32, bitsOf(call.scalar))}`;
+    return withRole(
+      role,
+      library(`__${group}_${kind}`, { ...operatorBindings(operator, call.scalar), SCRATCH: scratch }),
+    )(call);
+  });
+  return { over, widths: [1], forms: ["T(T)"], lower };
+}
+
+/** The nine functions GROUP_KIND_OPERATOR. */
+function reductions(group: Group, over: readonly ScalarName[], since?: number): Record<string, Row> {
   const rows: Record<string, Row> = {};
-  for (const kind of ["reduce", "scan_inclusive", "scan_exclusive"]) {
+  for (const kind of SCAN_KINDS) {
     for (const operator of ["add", "min", "max"] as const) {
-      const lower = halfAsFloat((call) => {
-        const role = { kind: group === "work_group" ? "groupCollective" : "subGroupCollective", operator } as const;
-        return withRole(
-          role,
-          library(`__${group}_${kind}`, {
-            ...operatorBindings(operator, call.scalar),
-            SCRATCH: `__scratch_${bitsOf(call.scalar)}`,
-          }),
-        )(call);
-      });
-      rows[`${group}_${kind}_${operator}`] = { over, widths: [1], forms: ["T(T)"], since, lower };
+      rows[`${group}_${kind}_${operator}`] = { ...reduction(group, kind, operator, over), since };
     }
   }
   return rows;
@@ -55,7 +68,15 @@ function reductions(
 
 const workGroupBroadcast: Lowering = (call) => {
   const [value, x, y = constant(I64, 0), z = constant(I64, 0)] = call.args;
-  return fromTemplate({ ...call, args: [value, x, y, z] });
+  return library("__work_group_broadcast")({ ...call, args: [value, x, y, z] });
+};
+
+const broadcastRow: Row = {
+  over: WIDE_NUMBERS,
+  widths: [1],
+  forms: ["T(T, ulong)", "T(T, ulong, ulong)", "T(T, ulong, ulong, ulong)"],
+  since: 200,
+  lower: withRole({ kind: "groupCollective" }, workGroupBroadcast),
 };
 
 function vote(operator: "min" | "max"): Row {
@@ -66,15 +87,22 @@ function vote(operator: "min" | "max"): Row {
 export const workGroupBuiltins = defineBuiltins({
   work_group_all: vote("min"),
   work_group_any: vote("max"),
-  work_group_broadcast: {
-    over: WIDE_NUMBERS,
-    widths: [1],
-    forms: ["T(T, ulong)", "T(T, ulong, ulong)", "T(T, ulong, ulong, ulong)"],
-    since: 200,
-    lower: withRole({ kind: "groupCollective" }, workGroupBroadcast),
-  },
+  work_group_broadcast: broadcastRow,
   ...reductions("work_group", WIDE_NUMBERS, 200),
+  ...anyWorkGroupFunctions(),
 });
+
+/** For SPIR-V, whose work-group instructions take more types and operators than OpenCL C's functions do. */
+function anyWorkGroupFunctions(): Record<string, Row> {
+  const rows: Record<string, Row> = { __any_work_group_broadcast: { ...broadcastRow, over: numbers } };
+  for (const kind of SCAN_KINDS) {
+    for (const operator of ["add", "min", "max", "mul", "and", "or", "xor"] as const) {
+      const over = ["and", "or", "xor"].includes(operator) ? integers : numbers;
+      rows[`__any_work_group_${kind}_${operator}`] = reduction("work_group", kind, operator, over);
+    }
+  }
+  return rows;
+}
 
 /** The IR moves 32 bits at a time between work-items. */
 function shuffleScalar(build: Builder, value: Value, source: Value): Value {

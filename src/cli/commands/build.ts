@@ -11,17 +11,19 @@ import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import { splitPassList } from "../../compiler/pipelines/pass-names.ts";
 import { typicalLaunch } from "../../compiler/pipelines/typical-launch.ts";
 import { buildProgram } from "../../compiler/program/build.ts";
-import type { CompiledProgram } from "../../compiler/program/program.ts";
+import type { CompiledProgram, ProgramInput } from "../../compiler/program/program.ts";
 import { joinOptions } from "../../compiler/program/split-options.ts";
 import { type CodeTarget, cpuTargetOf } from "../../devices/jit/generate-code.ts";
 import { layOutVariables } from "../../devices/shared/variable-layout.ts";
 import { createWasmDevice } from "../../devices/wasm/wasm-device.ts";
+import { isSpirv } from "../../frontend/spirv/read/binary.ts";
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Func, Kernel, Variable } from "../../ir/core/module.ts";
 import { printModule } from "../../ir/text/print.ts";
 import { verifyModule } from "../../ir/verify/verify.ts";
 import { typedModule } from "../../library/typed-module.ts";
 import { Output, stderr, stdout } from "../../os/node/output.ts";
-import { findSourceFile, readSourceFile } from "../../os/node/source-files.ts";
+import { decodeSourceFile, findSourceFile, readInputFile } from "../../os/node/source-files.ts";
 import { nativeFeatures } from "../../platform/cpu-device.ts";
 import { optionsFromEnvironment, type Settings } from "../../platform/options.ts";
 import { defined } from "../../support/assert.ts";
@@ -49,7 +51,7 @@ export function define(command: Command): void {
     .usage("[OPTIONS] FILE.cl")
     .argument(
       "<FILE.cl...>",
-      "the source, or - for standard input, with any OpenCL build options (-D, -I, -cl-std=...)",
+      "the source or SPIR-V module, or - for standard input, with any OpenCL build options (-D, -I, -cl-std=...)",
     )
     .allowUnknownOption()
     .addOption(
@@ -78,9 +80,7 @@ function build(words: readonly string[], flags: Flags): boolean {
   const target = codeTarget
     ? { ...createWasmDevice().info.target, hasFma: codeTarget.kind === "x64" || codeTarget.relaxedSimd }
     : GPU_TARGET;
-  const [name, text] = path === "-" ? ["<stdin>", readSourceFile()] : [path, readSourceFile(path)];
-  const input = { name, text, options, readFile: findSourceFile };
-  const result = buildProgram(input, target);
+  const result = buildProgram(readInput(path, options), target);
   if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
   stderr.write(renderDiagnostics(result.diagnostics));
   if (result.status !== "built") return false;
@@ -96,6 +96,13 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (flags.emit === "types") emit(typedModule(program), flags);
   if (emitsKernel(flags)) emit(texts[0](), flags);
   return true;
+}
+
+function readInput(path: string, options: string): ProgramInput {
+  const bytes = readInputFile(path === "-" ? undefined : path);
+  const common = { options, readFile: findSourceFile };
+  if (isSpirv(bytes) || path.endsWith(".spv")) return { ...common, il: bytes, specialisation: new Map() };
+  return { ...common, name: path === "-" ? "<stdin>" : path, text: decodeSourceFile(bytes) };
 }
 
 function emitsKernel({ emit }: Flags): boolean {
@@ -181,7 +188,7 @@ function compileKernels(
         afterPass,
       };
       const [remark, emitter] = compileKernel(program, request, target);
-      if (flags.verbose) out.write(`${name}: ${remark}\n`);
+      if (flags.verbose) out.write(`${displayName(signature)}: ${remark}\n`);
       compiled.push(emitter);
     } catch (error) {
       if (!(error instanceof LimitError)) throw error;

@@ -1,5 +1,6 @@
-// Program binaries. One holds the sources, with their options and included files, and loading it compiles them again.
-// It holds no IR, so it stays valid when the compiler changes.
+// Program binaries. One holds the sources with their options and included files, or the SPIR-V modules with their
+// specialisation constants, and loading it compiles them again. It holds no IR, so it stays valid when the compiler
+// changes.
 //
 //   offset  bytes
 //   0       8      "CLEATBIN"
@@ -8,18 +9,25 @@
 //   16      4      their CRC-32
 //   20             the contents: `Contents` as JSON in UTF-8
 //
-// Formats 1 and 2 have one layout, but a source in format 1 is in an older dialect (see `LanguageOptions.isFormat1`).
+// Format 3 adds units of SPIR-V. A source in format 1 is in an older dialect (see `LanguageOptions.isFormat1`).
 // Loading marks each of its units, and the mark stays with the unit when it is linked or saved again.
 
 import type { Target } from "../../target/target.ts";
 import { compileProgram, linkPrograms } from "./build.ts";
-import type { BuildResult, CompiledProgram, ProgramKind } from "./program.ts";
+import {
+  type BuildResult,
+  type CompiledProgram,
+  type IlInput,
+  isSourceUnit,
+  type ProgramKind,
+  type TranslationUnit,
+} from "./program.ts";
 
 const MAGIC = "CLEATBIN";
-const VERSION = 2;
+const VERSION = 3;
 const HEADER = { version: 8, length: 12, checksum: 16, sizeBytes: 20 } as const;
 
-interface StoredUnit {
+interface StoredSource {
   readonly name: string;
   readonly text: string;
   readonly options: string;
@@ -28,16 +36,23 @@ interface StoredUnit {
   readonly isFormat1?: boolean;
 }
 
+interface StoredIl {
+  /** In base64. */
+  readonly il: string;
+  readonly options: string;
+  /** Pairs of a constant's id and its bits, in decimal. */
+  readonly specialisation: readonly (readonly [string, string])[];
+}
+
+type StoredUnit = StoredSource | StoredIl;
+
 interface Contents {
   readonly kind: ProgramKind;
   readonly units: readonly StoredUnit[];
 }
 
 export function saveBinary({ kind, units }: CompiledProgram): Uint8Array {
-  const contents: Contents = {
-    kind,
-    units: units.map((unit) => ({ ...unit, files: [...unit.files] })),
-  };
+  const contents: Contents = { kind, units: units.map(storeUnit) };
   const encoder = new TextEncoder();
   const body = encoder.encode(JSON.stringify(contents));
   const bytes = new Uint8Array(HEADER.sizeBytes + body.length);
@@ -50,27 +65,42 @@ export function saveBinary({ kind, units }: CompiledProgram): Uint8Array {
   return bytes;
 }
 
-export function loadBinary(bytes: Uint8Array, target: Target): BuildResult {
+function storeUnit(unit: TranslationUnit): StoredUnit {
+  if (isSourceUnit(unit)) return { ...unit, files: [...unit.files] };
+  const il = btoa(Array.from(unit.il, (byte) => String.fromCharCode(byte)).join(""));
+  const specialisation = Array.from(unit.specialisation, ([id, bits]) => [String(id), String(bits)] as const);
+  return { il, options: unit.options, specialisation };
+}
+
+function restoreUnit(unit: StoredUnit): TranslationUnit {
+  if (!("il" in unit)) {
+    const { name, text, options, files, isFormat1 } = unit;
+    return { name, text, options, files: new Map(files), isFormat1 };
+  }
+  const il = Uint8Array.from(atob(unit.il), (character) => character.charCodeAt(0));
+  const specialisation = new Map(unit.specialisation.map(([id, bits]) => [Number(id), BigInt(bits)]));
+  return { il, options: unit.options, specialisation };
+}
+
+/** `readFile` reads the sources that the debug information of SPIR-V names, which a binary does not hold. */
+export function loadBinary(bytes: Uint8Array, target: Target, readFile?: IlInput["readFile"]): BuildResult {
   const contents = readContents(bytes);
   if (typeof contents === "string") {
     return { status: "invalid-binary", diagnostics: [{ severity: "error", message: contents }] };
   }
-  const result = rebuild(contents, target);
+  const result = rebuild(contents, target, readFile);
   if (result.status !== "built") return { status: "invalid-binary", diagnostics: result.diagnostics };
   return result;
 }
 
-function rebuild({ kind, units }: Contents, target: Target): BuildResult {
+function rebuild({ kind, units }: Contents, target: Target, readFile: IlInput["readFile"]): BuildResult {
   const objects: CompiledProgram[] = [];
-  for (const { name, text, options, files, isFormat1 } of units) {
-    const texts = new Map(files);
+  for (const unit of units.map(restoreUnit)) {
+    const read = isSourceUnit(unit) ? (path: string) => unit.files.get(path) : readFile;
     // Under -Werror, a warning that is newer than the binary must not make it invalid.
-    const result = compileProgram(
-      { name, text, options: `-w ${options}`, readFile: (path) => texts.get(path), isFormat1 },
-      target,
-    );
+    const result = compileProgram({ ...unit, options: `-w ${unit.options}`, readFile: read }, target);
     if (result.status !== "built") return result;
-    objects.push({ ...result.program, units: [{ name, text, options, files: texts, isFormat1 }] });
+    objects.push({ ...result.program, units: [unit] });
   }
   if (kind === "object") return { status: "built", program: objects[0], diagnostics: [] };
   return linkPrograms(objects, kind === "library" ? "-create-library" : "", target);
@@ -111,10 +141,15 @@ function isContents(value: unknown): value is Contents {
 }
 
 function isStoredUnit(value: unknown): value is StoredUnit {
-  const { name, text, options, files }: Record<string, unknown> = Object(value);
+  const { name, text, options, files, il, specialisation }: Record<string, unknown> = Object(value);
   const areStrings = (list: unknown, count: number) =>
     Array.isArray(list) && list.length === count && list.every((item) => typeof item === "string");
-  return areStrings([name, text, options], 3) && Array.isArray(files) && files.every((file) => areStrings(file, 2));
+  const arePairs = (list: unknown): list is string[][] =>
+    Array.isArray(list) && list.every((pair) => areStrings(pair, 2));
+  if (il === undefined) return areStrings([name, text, options], 3) && arePairs(files);
+  const isBase64 = typeof il === "string" && il.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(il);
+  const areNumbers = arePairs(specialisation) && specialisation.flat().every((digits) => /^\d{1,20}$/.test(digits));
+  return isBase64 && typeof options === "string" && areNumbers;
 }
 
 let crcTable: Int32Array | undefined;

@@ -10,6 +10,8 @@ export interface BuildOptions {
   readonly optimise: boolean;
   readonly exactDivision: boolean;
   readonly uniformWorkGroups: boolean;
+  /** Whether that is by its own option, and not by the version of the language. */
+  readonly asksForUniformGroups: boolean;
   readonly keepsArgumentInfo: boolean;
   readonly createsLibrary: boolean;
 }
@@ -124,6 +126,7 @@ function interpret(
     optimise: !flags.has("-cl-opt-disable"),
     exactDivision: flags.has("-cl-fp32-correctly-rounded-divide-sqrt"),
     uniformWorkGroups: language.version < 200 || flags.has("-cl-uniform-work-group-size"),
+    asksForUniformGroups: flags.has("-cl-uniform-work-group-size"),
     keepsArgumentInfo: flags.has("-cl-kernel-arg-info"),
     createsLibrary: flags.has("-create-library"),
   };

@@ -1,9 +1,12 @@
-// From source to program: the compiler's side of clBuildProgram, clCompileProgram and clLinkProgram.
+// From source or SPIR-V to program: the compiler's side of clBuildProgram, clCompileProgram and clLinkProgram.
 // The result is unoptimised IR. A device compiles each kernel further when it is launched.
 
 import { builtinLibrary } from "../../builtins/library.ts";
 import { preprocess } from "../../frontend/preprocess/preprocess.ts";
+import { translateSpirv } from "../../frontend/spirv/translate.ts";
 import { translate } from "../../frontend/translate.ts";
+import type { Func } from "../../ir/core/module.ts";
+import { Folder } from "../../passes/scalar/fold/folder.ts";
 import { assert } from "../../support/assert.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { messageOf } from "../../support/message-of.ts";
@@ -13,9 +16,9 @@ import { BuildLog } from "./build-log.ts";
 import { type BuildOptions, parseBuildOptions } from "./build-options.ts";
 import { IncludedFiles } from "./included-files.ts";
 import { checkExecutable, linkModules } from "./link.ts";
-import type { BuildResult, CompiledProgram, SourceInput } from "./program.ts";
+import type { BuildResult, CompiledProgram, IlInput, ProgramInput, SourceInput } from "./program.ts";
 
-export function buildProgram(input: SourceInput, target: Target): BuildResult {
+export function buildProgram(input: ProgramInput, target: Target): BuildResult {
   return runStage(input.options, "compile", (options, log) => {
     const object = compile(input, options, target, log);
     if (object) checkExecutable(object.module, log.report);
@@ -23,7 +26,7 @@ export function buildProgram(input: SourceInput, target: Target): BuildResult {
   });
 }
 
-export function compileProgram(input: SourceInput, target: Target): BuildResult {
+export function compileProgram(input: ProgramInput, target: Target): BuildResult {
   return runStage(input.options, "compile", (options, log) => compile(input, options, target, log));
 }
 
@@ -45,6 +48,42 @@ export function linkPrograms(programs: readonly CompiledProgram[], optionText: s
 }
 
 function compile(
+  input: ProgramInput,
+  options: BuildOptions,
+  target: Target,
+  log: BuildLog,
+): CompiledProgram | undefined {
+  return "il" in input ? compileIl(input, options, target, log) : compileSource(input, options, target, log);
+}
+
+function compileIl(input: IlInput, options: BuildOptions, target: Target, log: BuildLog): CompiledProgram | undefined {
+  const { readFile, ...unit } = input;
+  const context = {
+    target,
+    library: builtinLibrary,
+    relaxedMath: options.language.fastRelaxedMath,
+    specialisation: input.specialisation,
+    readFile,
+    createFolder: (fn: Func) => new Folder(fn, fn.blocks[0]),
+  };
+  const translated = translateSpirv(input.il, context, log.report);
+  if (!translated) return undefined;
+  const { optimise, exactDivision, keepsArgumentInfo } = options;
+  const uniformWorkGroups = translated.allowsNonUniformGroups
+    ? options.asksForUniformGroups
+    : options.uniformWorkGroups;
+  return {
+    kind: "object",
+    units: [unit],
+    module: translated.module,
+    optimise,
+    exactDivision,
+    uniformWorkGroups,
+    keepsArgumentInfo,
+  };
+}
+
+function compileSource(
   input: SourceInput,
   options: BuildOptions,
   target: Target,

@@ -17,10 +17,28 @@ export interface SourceInput {
   readonly isFormat1?: boolean;
 }
 
+/** A module of SPIR-V. */
+export interface IlInput {
+  readonly il: Uint8Array;
+  /** The bits of each specialisation constant that has been set, by its id. */
+  readonly specialisation: ReadonlyMap<number, bigint>;
+  readonly options: string;
+  /** Reads a source file that the module's debug information names. */
+  readonly readFile?: (path: string) => string | undefined;
+}
+
+export type ProgramInput = SourceInput | IlInput;
+
 export type ProgramKind = "object" | "library" | "executable";
 
-/** One source with all that it needs to compile again, which is what a program binary stores. */
-export interface TranslationUnit {
+/** One input with all that it needs to compile again, which is what a program binary stores. */
+export type TranslationUnit = SourceUnit | Omit<IlInput, "readFile">;
+
+export function isSourceUnit(unit: TranslationUnit): unit is SourceUnit {
+  return "text" in unit;
+}
+
+export interface SourceUnit {
   readonly name: string;
   readonly text: string;
   readonly options: string;

@@ -1,6 +1,6 @@
 // The lines of `--trace-jit`.
 
-import type { KernelSignature } from "../../ir/core/kernel.ts";
+import { displayName, type KernelSignature } from "../../ir/core/kernel.ts";
 import type { Origin } from "./compiler/compiler.ts";
 import type { GeneratedCode } from "./generate-code.ts";
 import { integerParams } from "./launch-facts.ts";
@@ -12,7 +12,7 @@ export function describeCompilation(
   result: GeneratedCode | Error,
   origin: Origin,
 ): string {
-  const head = `jit: kernel '${signature.name}' [${describeKey(signature, key)}], ${reason}`;
+  const head = `jit: kernel '${displayName(signature)}' [${describeKey(signature, key)}], ${reason}`;
   if (result instanceof Error) return `${head}: failed: ${result.message}`;
   const time = origin === "cache" ? "cached" : `${(result.compileNanoseconds / 1e6).toFixed(1)} ms on the ${origin}`;
   return `${head}: ${time}, ${result.bytes.length} bytes (${result.remark})`;

@@ -30,7 +30,7 @@ export function lowerModule(sema: Sema, context: LoweringContext): Module {
 }
 
 /** Computes the transitive closure. A set's iterator also visits the entries added during iteration. */
-function addReferenced(functions: Set<Func>, variables: Set<Variable>): void {
+export function addReferenced(functions: Set<Func>, variables: Set<Variable>): void {
   for (const fn of functions) {
     for (const block of fn.blocks) {
       for (const inst of block.insts) {

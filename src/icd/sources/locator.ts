@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { TranslationUnit } from "../../compiler/program/program.ts";
+import { isSourceUnit, type TranslationUnit } from "../../compiler/program/program.ts";
 import type { Finding, HostFrame, Occurrence, SourcePlace } from "../../support/finding.ts";
 import { SourceFile } from "../../support/source.ts";
 import { matchPlace, NormalisedText } from "../../tools/report/match-source.ts";
@@ -84,7 +84,7 @@ function findInUnits(
   { file, line, column, lineText }: SourcePlace,
   units: Units,
 ): { text: string; offset: number } | undefined {
-  const texts = units.flatMap((unit) => unit.files.get(file) ?? unit.text);
+  const texts = units.filter(isSourceUnit).flatMap((unit) => unit.files.get(file) ?? unit.text);
   const splits = texts.map((text) => ({ text, lines: text.split(/(?<=\n|\r(?!\n))/) }));
   const isLine = (text: string | undefined): boolean => text?.replace(/[\r\n]+$/, "") === lineText;
   // After a `#line` directive, only the text tells which line it is.

@@ -1,6 +1,7 @@
 // Every entry point, in the order of the loader's dispatch table (cl_khr_icd). The library's stubs and
 // declarations are generated from these rows, and the server decodes requests by them.
 
+import { MAX_MODULE_BYTES } from "../../frontend/spirv/read/binary.ts";
 import * as CL from "../../runtime/constants.ts";
 import { absent, alias, type Entry, entry, local, wrapped } from "./entry.ts";
 import {
@@ -311,7 +312,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
 
   // OpenCL 2.1
   entry("clCloneKernel", newKernel, [kernel]),
-  entry("clCreateProgramWithIL", newProgram, [context, unread("const void *il", "size_t length")]),
+  entry("clCreateProgramWithIL", newProgram, [context, bytes("il", "length", MAX_MODULE_BYTES), size("length")]),
   entry("clEnqueueSVMMigrateMem", status,
     [queue, svmPointers("const void **"), sizes("sizes", "num_svm_pointers"), flags, ...ordering]),
   entry("clGetDeviceAndHostTimer", timestamps,
@@ -324,7 +325,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   // OpenCL 2.2
   entry("clSetProgramReleaseCallback", status, [program, unread(...objectCallback("cl_program").declarations)]),
   entry("clSetProgramSpecializationConstant", status,
-    [program, unread("cl_uint spec_id", "size_t spec_size", "const void *spec_value")]),
+    [program, uint("spec_id"), size("spec_size"), bytes("spec_value", "spec_size", 8)]),
 
   // OpenCL 3.0
   entry("clCreateBufferWithProperties", newMemory, [context, propertyList, flags, length, hostPointer]),

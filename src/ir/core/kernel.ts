@@ -1,5 +1,6 @@
 // What a host needs to know of a kernel in order to call it.
 
+import { demangledName } from "../../support/demangle.ts";
 import type { SourceType } from "./debug.ts";
 
 export type Triple = readonly [number, number, number];
@@ -34,8 +35,14 @@ export interface KernelSignature {
   readonly name: string;
   readonly params: readonly KernelParam[];
   readonly requiredWorkGroupSize?: Triple;
+  readonly requiredSubGroupSize?: number;
   /** As CL_KERNEL_ATTRIBUTES reports them. */
   readonly attributes: string;
+}
+
+/** The name to show to users. A C++ kernel's own is mangled. */
+export function displayName({ name }: KernelSignature): string {
+  return demangledName(name).replace(/^([\w:]+)\([^()]*\)$/, "$1");
 }
 
 /** Whether a kernel is declared to be able to change an argument's memory. */

@@ -109,6 +109,8 @@ export interface Variable {
   readonly location?: Location;
   /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
+  /** Its scope says where it is visible, but not how long it lives, as with the variables of debug information. */
+  readonly outlivesScope?: boolean;
   /** Set on a private variable whose promotion to SSA values would cost too much, so that it is not tried again. */
   staysInMemory?: boolean;
   /** Set on a private array whose copies in a gang are interleaved: the size of the elements that alternate. */

@@ -20,7 +20,12 @@ import { isWellTyped, sameTypes } from "./verify-types.ts";
 
 /** Throws an InternalError that shows the first broken invariant. */
 export function verifyFunc(fn: Func): void {
-  if (fn.blocks.length > 0) new Verifier(fn).verify();
+  if (fn.blocks.length > 0) new Verifier(fn, (problem, culprit) => reportBrokenIr(fn, problem, culprit)).verify();
+}
+
+/** For IR that was made from a user's input, where a broken invariant is that input's fault. */
+export function verifyInput(fn: Func, fail: (problem: string) => never): void {
+  new Verifier(fn, fail).verify();
 }
 
 export function verifyModule(module: Module): void {
@@ -42,13 +47,17 @@ interface Definition {
   readonly index: number;
 }
 
+type Fail = (problem: string, culprit?: Value | Terminator) => never;
+
 class Verifier {
   private readonly fn: Func;
+  private readonly fail: Fail;
   private readonly blocks: ReadonlySet<Block>;
   private readonly definitions = new Map<Value, Definition>();
 
-  constructor(fn: Func) {
+  constructor(fn: Func, fail: Fail) {
     this.fn = fn;
+    this.fail = fail;
     this.blocks = new Set(fn.blocks);
   }
 
@@ -66,7 +75,7 @@ class Verifier {
   }
 
   private check(holds: boolean, problem: string, culprit?: Value | Terminator): void {
-    if (!holds) reportBrokenIr(this.fn, problem, culprit);
+    if (!holds) this.fail(problem, culprit);
   }
 
   private define(value: Value, definition: Definition): void {
@@ -123,7 +132,7 @@ class Verifier {
           return;
         }
         const definition = this.definitions.get(operand);
-        if (!definition) reportBrokenIr(this.fn, "an operand is not defined in the function", user);
+        if (!definition) this.fail("an operand is not defined in the function", user);
         if (!tree.isReachable(block)) return;
         const home = definition.block;
         const dominates =

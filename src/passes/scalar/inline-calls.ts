@@ -109,12 +109,12 @@ class InlineFrame {
 
   readonly copyOf = (value: Value): Value => this.values.get(value) ?? value;
 
-  /** Adds the call site to a location. Callee bodies contain no inlined code, so it has no `inlinedAt` yet. */
+  /** Adds the call site to the end of a location's chain of calls. Code from SPIR-V may have one already. */
   locate(location: Location | undefined): Location | undefined {
     if (!location || !this.callLocation) return location ?? this.callLocation;
     let inlined = this.locations.get(location);
     if (!inlined) {
-      inlined = { span: location.span, scope: location.scope, inlinedAt: this.callLocation };
+      inlined = { span: location.span, scope: location.scope, inlinedAt: this.locate(location.inlinedAt) };
       this.locations.set(location, inlined);
     }
     return inlined;

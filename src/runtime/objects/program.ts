@@ -1,9 +1,9 @@
-// Programs: a source or binaries, and what has been built from them for each device.
+// Programs: a source, a SPIR-V module or binaries, and what has been built from them for each device.
 
 import { loadBinary, saveBinary } from "../../compiler/program/binary.ts";
 import { buildProgram, compileProgram, linkPrograms } from "../../compiler/program/build.ts";
 import { parseBuildOptions } from "../../compiler/program/build-options.ts";
-import type { BuildResult, CompiledProgram, SourceInput } from "../../compiler/program/program.ts";
+import type { BuildResult, CompiledProgram, ProgramInput, SourceInput } from "../../compiler/program/program.ts";
 import { defined } from "../../support/assert.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Context } from "./context.ts";
@@ -12,7 +12,10 @@ import type { PlatformDevice } from "./platform.ts";
 import { Resource } from "./resource.ts";
 
 export type ProgramOrigin =
-  { readonly kind: "source"; readonly name: string; readonly text: string } | { readonly kind: "binary" | "link" };
+  | { readonly kind: "source"; readonly name: string; readonly text: string }
+  /** With the size in bytes of each specialisation constant, by its id. */
+  | { readonly kind: "il"; readonly il: Uint8Array; readonly constantSizes: ReadonlyMap<number, number> }
+  | { readonly kind: "binary" | "link" };
 
 export type BuildStatus = BuildResult["status"] | "out-of-memory";
 
@@ -34,6 +37,8 @@ export class Program extends Resource {
   readonly devices: readonly PlatformDevice[];
   /** Kernel objects that have been created from it and not destroyed. */
   kernelCount = 0;
+  /** The bits of the specialisation constants that have been set, for the next build. */
+  readonly specialisation = new Map<number, bigint>();
   private readonly builds = new Map<PlatformDevice, Build>();
 
   constructor(context: Context, origin: ProgramOrigin, devices = context.devices) {
@@ -65,22 +70,18 @@ export class Program extends Resource {
   }
 
   /** Says whether the bytes are a binary for the device. */
-  loadBinary(device: PlatformDevice, bytes: Uint8Array): boolean {
-    const result = loadBinary(bytes, device.info.target);
+  loadBinary(device: PlatformDevice, bytes: Uint8Array, readFile?: SourceOptions["readFile"]): boolean {
+    const result = loadBinary(bytes, device.info.target, readFile);
     if (result.status !== "built") return false;
     const { compiled, executable } = load(device, result, "");
     this.builds.set(device, { options: "", diagnostics: [], compiled: compiled ?? result.program, executable });
     return true;
   }
 
-  /** Makes an executable, from the source or from the binaries. */
+  /** Makes an executable, from the source, the module or the binaries. */
   build(settings: SourceOptions, devices = this.devices): BuildStatus {
-    const { origin } = this;
-    if (origin.kind === "source") {
-      return this.run(devices, settings.options, (device) =>
-        buildProgram({ ...origin, ...this.extended(settings) }, device.info.target),
-      );
-    }
+    const input = this.inputWith(settings);
+    if (input) return this.run(devices, settings.options, (device) => buildProgram(input, device.info.target));
     // The options cannot change a binary, but wrong ones are still an error.
     const parsed = parseBuildOptions(settings.options, "compile");
     return this.run(devices, settings.options, (device) => {
@@ -92,10 +93,8 @@ export class Program extends Resource {
   }
 
   compile(settings: SourceOptions, devices = this.devices): BuildStatus {
-    const source = defined(this.origin.kind === "source" ? this.origin : undefined, "the program's source");
-    return this.run(devices, settings.options, (device) =>
-      compileProgram({ ...source, ...this.extended(settings) }, device.info.target),
-    );
+    const input = defined(this.inputWith(settings), "the program's source");
+    return this.run(devices, settings.options, (device) => compileProgram(input, device.info.target));
   }
 
   /** Every input has an object or a library for each of the devices. */
@@ -106,9 +105,14 @@ export class Program extends Resource {
     });
   }
 
-  private extended(settings: SourceOptions): SourceOptions {
+  /** Undefined for a program that was made from binaries or by linking. */
+  private inputWith(settings: SourceOptions): ProgramInput | undefined {
+    const { origin } = this;
     const { buildOptions } = this.context.platform;
-    return buildOptions === "" ? settings : { ...settings, options: `${settings.options} ${buildOptions}` };
+    const options = buildOptions === "" ? settings.options : `${settings.options} ${buildOptions}`;
+    if (origin.kind === "source") return { ...origin, ...settings, options };
+    if (origin.kind !== "il") return undefined;
+    return { il: origin.il, specialisation: new Map(this.specialisation), options, readFile: settings.readFile };
   }
 
   private run(

@@ -1,5 +1,6 @@
 // Mistakes that show in single calls: errors, maps over a live write mapping, and missing releases.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import { constantName } from "../../runtime/constant-names.ts";
 import * as CL from "../../runtime/constants.ts";
 import { overlap } from "../../runtime/memory/box.ts";
@@ -92,7 +93,7 @@ export function watchLeaks(report: ReportFinding): Observer {
 }
 
 function describeObject(resource: Resource): string {
-  if (resource instanceof Kernel) return `kernel '${resource.signature.name}'`;
+  if (resource instanceof Kernel) return `kernel '${displayName(resource.signature)}'`;
   if (resource instanceof BufferObject) return "a buffer";
   if (resource instanceof ImageObject) return "an image";
   if (resource instanceof Event) return "an event";

@@ -1,5 +1,6 @@
 // What the checks on the host's behaviour have in common.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Command } from "../../runtime/commands/command.ts";
 import type { Resource } from "../../runtime/objects/resource.ts";
 import type { Finding } from "../../support/finding.ts";
@@ -15,7 +16,7 @@ export function hostFinding(finding: Pick<Finding, "kind" | "message" | "descrip
 export function describeCommand(command: Command): string {
   switch (command.kind) {
     case "launch":
-      return `a launch of kernel '${command.kernel.signature.name}'`;
+      return `a launch of kernel '${displayName(command.kernel.signature)}'`;
     case "read":
       return "a read to the host";
     case "write":

@@ -1,5 +1,6 @@
 // Finds pairs of commands that touch the same bytes, at least one writing, with no order between them.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import { inStorage } from "../../runtime/memory/box.ts";
@@ -67,7 +68,7 @@ export class HostRaces implements StepListener {
             message: "Unordered commands use the same memory",
             description: `${describe(second, b)}, and does not wait for ${describeCommand(first.command)} ${where}`,
             related: [this.attribution.noteFor(first.command, describe(first, a))],
-            kernel: launch?.kernel.signature.name,
+            kernel: launch && displayName(launch.kernel.signature),
             hint: "put the first command's event in the second's wait list, or wait for it before enqueueing the second",
           }),
           second.command,

@@ -1,5 +1,6 @@
 // The finding that says a check was cut short, so that a run which may hide defects does not pass.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { FailedCall } from "../../runtime/hooks.ts";
@@ -8,7 +9,7 @@ import type { Finding } from "../../support/finding.ts";
 import { hostFinding, type ReportFinding } from "./host-finding.ts";
 
 export function incompleteCheck(description: string, command?: Command, hint?: string): Finding {
-  const kernel = command?.kind === "launch" ? command.kernel.signature.name : undefined;
+  const kernel = command?.kind === "launch" ? displayName(command.kernel.signature) : undefined;
   return hostFinding({
     kind: "incomplete",
     message: "Incomplete check",

@@ -3,6 +3,7 @@
 // The kernel is specialised for the checks that its launches have needed so far. An input that is fully initialised
 // and only read then costs just a bounds check. The needs only grow, so recompiling is rare.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
@@ -180,7 +181,7 @@ export class CheckedKernel {
     const { checker } = this;
     const { launch, command } = request;
     if (state.isClean) return;
-    const kernel = this.source.signature.name;
+    const kernel = displayName(this.source.signature);
     const objects = [...binding.objects, ...(binding.svm?.objects ?? [])];
     for (const { finding, memory } of describeViolations(state.readViolations(), { kernel, code, objects, launch })) {
       if (checker.options.kinds.has(finding.kind)) checker.options.report(finding, command, memory);

@@ -1,6 +1,7 @@
 // Numbers the launches of a process, and selects those that `--kernel` and `--launch` name. The checker,
 // the debugger and the profiler share it, so that a number in a report means the same launch to all.
 
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
 import type { Observer } from "../../runtime/observer.ts";
@@ -39,6 +40,7 @@ export class LaunchFilter implements Observer {
     const { kernels, launches } = this.selection;
     const number = this.numberOf(command) ?? 0;
     if (launches && (number < launches.first || number > launches.last)) return false;
-    return kernels?.test(command.kernel.signature.name) ?? true;
+    const { signature } = command.kernel;
+    return !kernels || kernels.test(signature.name) || kernels.test(displayName(signature));
   }
 }

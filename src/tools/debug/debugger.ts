@@ -1,6 +1,7 @@
 // The debugger as a tool. It takes launches one at a time, and runs each under the scheduler in runtime/.
 
 import type { PrintfOutput } from "../../builtins/printf/format.ts";
+import { displayName } from "../../ir/core/kernel.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Command } from "../../runtime/commands/command.ts";
@@ -95,7 +96,9 @@ class Engine implements Observer {
     try {
       return new Debuggee(program, source);
     } catch (error) {
-      return void this.frontend.notice(`kernel '${source.signature.name}' runs without stopping: ${messageOf(error)}`);
+      return void this.frontend.notice(
+        `kernel '${displayName(source.signature)}' runs without stopping: ${messageOf(error)}`,
+      );
     }
   }
 

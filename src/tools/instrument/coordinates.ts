@@ -16,11 +16,14 @@ export function delinearise(index: number, [width, height]: Triple): Triple {
   return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
 }
 
-/** The place itself, then the calls that lead to it. */
+/** A location, then the calls that lead to it. Those in system headers are left out, unless there are no others. */
+export function userFrames(innermost: Location | undefined): Location[] {
+  const frames: Location[] = [];
+  for (let location = innermost; location; location = location.inlinedAt) frames.push(location);
+  const own = frames.filter(({ span }) => !span.file.isSystem);
+  return own.length > 0 ? own : frames;
+}
+
 export function stackOf(innermost: Location | undefined): SourcePlace[] {
-  const stack: SourcePlace[] = [];
-  for (let location = innermost; location; location = location.inlinedAt) {
-    stack.push(placeOf(location.span, location.scope.functionName));
-  }
-  return stack;
+  return userFrames(innermost).map(({ span, scope }) => placeOf(span, scope.functionName));
 }

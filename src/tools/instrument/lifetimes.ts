@@ -5,8 +5,9 @@ import type { Location, Scope } from "../../ir/core/debug.ts";
 import type { Variable } from "../../ir/core/module.ts";
 
 /** False for temporaries and for code without a location. */
-export function isOutOfScope({ space, name, location: declared }: Variable, at: Location | undefined): boolean {
-  if (space !== "private" || !name || !declared || !at) return false;
+export function isOutOfScope(variable: Variable, at: Location | undefined): boolean {
+  const { space, name, outlivesScope, location: declared } = variable;
+  if (space !== "private" || outlivesScope || !name || !declared || !at) return false;
   for (let call: Location | undefined = at; call; call = call.inlinedAt) {
     for (let scope: Scope | undefined = call.scope; scope; scope = scope.parent) {
       if (scope === declared.scope) return false;

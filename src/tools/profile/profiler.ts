@@ -1,7 +1,7 @@
 // The profiler as a tool. Each launch runs as a counting copy of its kernel, on one thread, so that
 // counters need no atomics and the work-items of a warp follow each other.
 
-import { volume } from "../../ir/core/kernel.ts";
+import { displayName, volume } from "../../ir/core/kernel.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { type Allocation, type Device, DeviceError, type DeviceKernel } from "../../runtime/device.ts";
 import type { Tool } from "../../runtime/observer.ts";
@@ -58,7 +58,7 @@ export function createProfiler(listener: ProfileListener, selection: LaunchSelec
 }
 
 function instrument(program: InstrumentedProgram, source: Kernel): Counting {
-  const { name } = source.signature;
+  const name = displayName(source.signature);
   try {
     const { fn, counters, charges } = addCounters(source, program.device.info.target);
     const kernel = program.add(source, fn, [GLOBAL_PARAM, GLOBAL_PARAM]);

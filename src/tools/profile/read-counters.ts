@@ -1,6 +1,7 @@
 // Turns the counters of one launch into counts by source line, and by kind of instruction.
 
 import type { SourceFile } from "../../support/source.ts";
+import { userFrames } from "../instrument/coordinates.ts";
 import type { Charge } from "./instrument.ts";
 import type { CountName, Counts, KernelProfile, LineProfile } from "./profile.ts";
 import { COUNTERS } from "./runtime.ts";
@@ -24,7 +25,7 @@ export class ProfileReader {
     const lines = new Map<string, Line>();
     const files = new Set<SourceFile>();
     for (const charge of charges) {
-      const { file, start } = charge.location.span;
+      const { file, start } = userFrames(charge.location)[0].span;
       const { fileName, line, lineText } = file.position(start);
       const key = `${fileName}:${line}:${lineText}`;
       const known = lines.get(key) ?? { file: fileName, line, text: lineText, charges: [] };

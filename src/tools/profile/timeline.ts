@@ -1,6 +1,6 @@
 // Records when each command ran, and writes that in Chrome's trace format, with a track for each queue.
 
-import { volume } from "../../ir/core/kernel.ts";
+import { displayName, volume } from "../../ir/core/kernel.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Command } from "../../runtime/commands/command.ts";
 import type { OwningQueue } from "../../runtime/commands/owning-queue.ts";
@@ -39,7 +39,7 @@ export function watchCommands(pid: number, record: (event: TraceEvent) => void):
       const ts = Math.max(started, track.busyUntil);
       track.busyUntil = now();
       tracks.set(task.queue, track);
-      const name = command.kind === "launch" ? command.kernel.signature.name : command.kind;
+      const name = command.kind === "launch" ? displayName(command.kernel.signature) : command.kind;
       const args = { ...detailsOf(command), failure: task.failure };
       record({ name, cat: command.kind, ph: "X", pid, tid, ts, dur: track.busyUntil - ts, args });
     },

@@ -1,7 +1,7 @@
 // Describes a launch as the files of a capture: a `.sim` file, its program, and its data.
 
 import { saveBinary } from "../../compiler/program/binary.ts";
-import type { CompiledProgram } from "../../compiler/program/program.ts";
+import { type CompiledProgram, isSourceUnit } from "../../compiler/program/program.ts";
 import type { KernelParam } from "../../ir/core/kernel.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
@@ -114,7 +114,7 @@ function accessOf({ flags }: MemoryObject): string[] {
 /** One source is saved as it is, to be edited and run again. Anything else becomes a program binary. */
 function describeProgram(program: CompiledProgram, files: CaptureFiles): { file: string; directives: string[] } {
   const [unit] = program.units;
-  if (program.units.length > 1 || unit.isFormat1) {
+  if (program.units.length > 1 || !isSourceUnit(unit) || unit.isFormat1) {
     files.set("program.bin", saveBinary(program));
     return { file: "program.bin", directives: [] };
   }

@@ -5,7 +5,7 @@
 // becomes a use of the real variable.
 
 import { compileProgram } from "../../../compiler/program/build.ts";
-import type { CompiledProgram, TranslationUnit } from "../../../compiler/program/program.ts";
+import type { CompiledProgram, SourceUnit } from "../../../compiler/program/program.ts";
 import type { SourceType } from "../../../ir/core/debug.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../../ir/core/module.ts";
 import { rewriteInsts } from "../../../ir/core/rewrite.ts";
@@ -15,6 +15,7 @@ import type { Target } from "../../../target/target.ts";
 import { inlineAll } from "../../instrument/flatten.ts";
 import { addressOfVariable, loadId, type PlacedVariable } from "./frame-access.ts";
 import { copyIfItNeedsKernel } from "./mark-lines.ts";
+import { stubsWithoutSource } from "./rebuild-types.ts";
 
 const KERNEL = "__cleat_evaluate";
 const RESULT = "__cleat_result";
@@ -29,23 +30,19 @@ export interface Expression {
   readonly isObject: boolean;
 }
 
-/** Throws if it is not valid, or has a side effect. */
+/** Throws if it is not valid, or has a side effect. Code from SPIR-V has no `source`. */
 export function compileExpression(
   text: string,
   variables: readonly PlacedVariable[],
-  unit: TranslationUnit,
+  source: SourceUnit | undefined,
   target: Target,
 ): Expression {
-  const stubs = variables
-    .map(({ variable }) => variable)
-    .filter(({ location, sourceType }) => location?.scope.functionName && sourceType?.kind !== "opaque")
-    .map(
-      ({ name, space, sourceType }) => `${space === "local" ? "local " : ""}__typeof__(${sourceType?.name}) ${name};`,
-    );
+  const named = variables.map(({ variable }) => variable);
+  const { unit, stubs } = source ? { unit: source, stubs: stubsInSource(named) } : stubsWithoutSource(text, named);
   const compile = (value: string): CompiledProgram | string => {
     const body = `${stubs.join("\n")}\n__typeof__(${value}) ${RESULT} = ${value};`;
-    const source = `${unit.text}\n\nkernel void ${KERNEL}(global void *__cleat_frame, global void *__cleat_output) {\n${body}\n}\n`;
-    const input = { name: unit.name, text: source, options: `${unit.options} -w` };
+    const whole = `${unit.text}\n\nkernel void ${KERNEL}(global void *__cleat_frame, global void *__cleat_output) {\n${body}\n}\n`;
+    const input = { name: unit.name, text: whole, options: `${unit.options} -w` };
     const built = compileProgram({ ...input, readFile: (path) => unit.files.get(path), headers: unit.files }, target);
     return built.status === "built" ? built.program : built.diagnostics[0].message;
   };
@@ -60,6 +57,14 @@ export function compileExpression(
   const type = defined(kernel.fn.variables.find(({ name }) => name === RESULT)?.sourceType);
   const constants = program.module.variables.filter(({ initializer }) => initializer);
   return { fn: bindToFrame(kernel.fn, variables), constants, type, isObject };
+}
+
+function stubsInSource(variables: readonly Variable[]): string[] {
+  return variables
+    .filter(({ location, sourceType }) => location?.scope.functionName && sourceType?.kind !== "opaque")
+    .map(
+      ({ name, space, sourceType }) => `${space === "local" ? "local " : ""}__typeof__(${sourceType?.name}) ${name};`,
+    );
 }
 
 function bindToFrame(kernel: Func, variables: readonly PlacedVariable[]): Func {

@@ -69,7 +69,7 @@ function markLines(fn: Func, original: Func, parameters: Set<Span>): void {
     const { insts, terminator } = block;
     let lastLine: number | undefined;
     const mark = (location: Location | undefined, always: boolean): void => {
-      if (!location || parameters.has(location.span)) return;
+      if (!location || location.span.file.isSystem || parameters.has(location.span)) return;
       const { line } = location.span.file.position(location.span.start);
       if (always || line !== lastLine) block.insts.push(createValue("call", VOID, [], LINE, location));
       lastLine = line;

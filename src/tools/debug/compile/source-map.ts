@@ -2,7 +2,7 @@
 
 import type { Location, Scope } from "../../../ir/core/debug.ts";
 import { defined } from "../../../support/assert.ts";
-import { SourceFile } from "../../../support/source.ts";
+import type { SourceFile } from "../../../support/source.ts";
 import type { Source } from "../protocol.ts";
 import { STATE } from "../runtime/layout.ts";
 import type { PlacedVariable } from "./frame-access.ts";
@@ -17,8 +17,8 @@ export class SourceMap {
   readonly sources: readonly Source[];
   /** For each site that is the start of a line. */
   readonly lines: readonly (SourceLine | undefined)[];
-  /** Each has a copy that ignores `#line`. */
-  private readonly files = new Map<SourceFile, { readonly source: number; readonly plain: SourceFile }>();
+  /** The number of each in `sources`. */
+  private readonly files = new Map<SourceFile, number>();
   private readonly named: readonly PlacedVariable[];
 
   constructor({ sites, variables }: Resumable) {
@@ -45,9 +45,9 @@ export class SourceMap {
   }
 
   lineOf({ span: { file, start } }: Location): SourceLine {
-    const known = this.files.get(file) ?? { source: this.files.size, plain: new SourceFile(file.name, file.text) };
-    this.files.set(file, known);
-    return { source: known.source, line: known.plain.position(start).line };
+    const source = this.files.get(file) ?? this.files.size;
+    this.files.set(file, source);
+    return { source, line: file.physicalLine(start) };
   }
 
   /** By name, from the outermost scope inwards and in the order of their declarations. */

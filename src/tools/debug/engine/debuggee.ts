@@ -1,10 +1,12 @@
 // A kernel that is ready to be debugged, with the code that has been compiled for it. It lasts for all
 // launches of the kernel.
 
+import { isSourceUnit } from "../../../compiler/program/program.ts";
 import type { Location } from "../../../ir/core/debug.ts";
-import type { KernelParam, Triple } from "../../../ir/core/kernel.ts";
+import { displayName, type KernelParam, type Triple } from "../../../ir/core/kernel.ts";
 import type { Func, Kernel, Variable } from "../../../ir/core/module.ts";
 import { type Device, DeviceError, type LaunchArgument, type LaunchResult } from "../../../runtime/device.ts";
+import { ExternalSourceFile } from "../../../support/source.ts";
 import { GLOBAL_PARAM, type InstrumentedProgram } from "../../instrument/instrumented-program.ts";
 import { compileExpression, type Expression } from "../compile/expression.ts";
 import { linkScheduler } from "../compile/link-scheduler.ts";
@@ -31,7 +33,7 @@ export class Debuggee {
 
   /** Throws if the kernel cannot be debugged, with the reason. */
   constructor(program: InstrumentedProgram, kernel: Kernel) {
-    this.name = kernel.signature.name;
+    this.name = displayName(kernel.signature);
     this.program = program;
     this.device = program.device;
     this.params = kernel.signature.params.map((param) => (param.kind === "local" ? GLOBAL_PARAM : param));
@@ -60,16 +62,21 @@ export class Debuggee {
   /** Throws if the text is not valid at the place. */
   compile(text: string, place: Location): Expression {
     const visible = this.map.visibleAt(place);
-    const named = [...new Set(text.match(/[A-Za-z_]\w*/g))].flatMap((name) => visible.get(name) ?? []);
+    // In C++, any other name may be a member of `this`.
+    const words = text.match(/[A-Za-z_]\w*/g) ?? [];
+    const named = [...new Set([...words, "this"])].flatMap((name) => visible.get(name) ?? []);
     const key = JSON.stringify([
       text,
       named.map(({ variable, position }) => `${variable.name} ${variable.space} ${position}`),
     ]);
     let expression = this.expressions.get(key);
     if (!expression) {
-      const { units } = this.program.compiled;
+      const units = this.program.compiled.units.filter(isSourceUnit);
       const { file } = place.span;
-      const unit = units.find((each) => each.text === file.text || each.files.has(file.name)) ?? units[0];
+      const unit =
+        file instanceof ExternalSourceFile
+          ? undefined
+          : (units.find((each) => each.text === file.text || each.files.has(file.name)) ?? units[0]);
       expression = compileExpression(text, named, unit, this.device.info.target);
       this.expressions.set(key, expression);
     }
