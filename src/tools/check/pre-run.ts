@@ -5,13 +5,14 @@ import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
-import type { Device, DeviceKernel, DeviceProgram, Launch } from "../../runtime/device.ts";
+import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult } from "../../runtime/device.ts";
 import { DeviceError } from "../../runtime/device.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
 import { saveMemory, writableMemory } from "../instrument/memory.ts";
 
-export function withPreRun(checker: Tool, tool: Tool): Tool {
+/** A launch for which `needsTool` is false runs only once, if its program has no variables to keep in step. */
+export function withPreRun(checker: Tool, tool: Tool, needsTool = (_command: LaunchCommand): boolean => true): Tool {
   const starting = new WeakMap<Launch, { task: Task; command: LaunchCommand }>();
   let previous = Promise.resolve();
   const inTurn = (work: (next: () => void) => void): void => {
@@ -19,19 +20,21 @@ export function withPreRun(checker: Tool, tool: Tool): Tool {
   };
 
   const twice =
-    (checked: DeviceKernel, real: DeviceKernel): DeviceKernel["launch"] =>
+    (checked: DeviceKernel, real: DeviceKernel, hasVariables: boolean): DeviceKernel["launch"] =>
     (launch, done) => {
       const { task, command } = defined(starting.get(launch));
       inTurn((next) => {
-        const restore = saveMemory(writableMemory(task, command));
+        const restore = (hasVariables || needsTool(command)) && saveMemory(writableMemory(task, command));
+        const finish = (result: LaunchResult): void => {
+          done(result);
+          next();
+        };
         // The checker takes the launch that it last heard of to be the one that it is given.
         for (const observer of checker.observers) observer.starting?.(task, command);
-        checked.launch(launch, () => {
+        checked.launch(launch, (result) => {
+          if (!restore) return finish(result);
           restore();
-          launchOrFail(real, launch, (result) => {
-            done(result);
-            next();
-          });
+          launchOrFail(real, launch, finish);
         });
       });
     };
@@ -40,8 +43,12 @@ export function withPreRun(checker: Tool, tool: Tool): Tool {
     const first = checked.load(program);
     const second = first && real.load(program);
     if (!first || !second) return void first?.release();
+    const hasVariables = program.module.variables.some(({ space }) => space === "global");
     return {
-      kernel: (name) => ({ ...second.kernel(name), launch: twice(first.kernel(name), second.kernel(name)) }),
+      kernel: (name) => ({
+        ...second.kernel(name),
+        launch: twice(first.kernel(name), second.kernel(name), hasVariables),
+      }),
       release: () => {
         first.release();
         second.release();

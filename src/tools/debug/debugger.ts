@@ -48,7 +48,7 @@ export function createDebugger(
     checks.report(finding);
     if (finding.severity === "error" && finding.stack.length > 0 && seen.add(finding)) engine.findings.push(finding);
   });
-  return withPreRun(checker, tool);
+  return withPreRun(checker, tool, (command) => filter.selects(command));
 }
 
 class Engine implements Observer {

@@ -15,8 +15,15 @@ import type { BoundObject } from "./bind-objects.ts";
 import { writeDescriptor } from "./descriptors.ts";
 
 const QUARANTINE = { maxBytes: 64 << 20, maxCount: 4096 } as const;
+/**
+ * Once the table is in use, a small allocation has its shadows prepared as it is made, so that thousands of them
+ * do not stall the next launch. A large one waits, since a write to all of it may make its bits unnecessary.
+ */
+const MAX_EAGER_BYTES = 4096;
 const PURPOSE = "the checker's table of SVM allocations";
 const UNUSED: BoundObject = { name: "", space: "global", sizeBytes: 0, flags: 0 };
+
+type Bind = (buffer: MemoryObject) => BoundObject;
 
 interface Entry {
   readonly buffer: MemoryObject;
@@ -42,11 +49,14 @@ export class SvmTable {
   /** Oldest first. */
   private readonly quarantine = new Set<MemoryObject>();
   private quarantinedBytes = 0;
-  private readonly dirty = new Set<Entry>();
+  /** The entries whose descriptors must be written again, each with its object if that is already bound. */
+  private readonly dirty = new Map<Entry, BoundObject | undefined>();
   private readonly unwritten = new Set<Entry>();
   private isOrderDirty = false;
   private snapshot: SvmSnapshot | undefined;
   private bindingKey = "";
+  /** From the last launch that used the table. */
+  private bind: Bind | undefined;
 
   constructor(memory: DeviceMemory) {
     this.memory = memory;
@@ -57,6 +67,7 @@ export class SvmTable {
     this.entries.set(buffer.storage, entry);
     this.byAddress.splice(this.countAtOrBefore(entry.address), 0, entry);
     this.invalidate(buffer);
+    if (buffer.sizeBytes <= MAX_EAGER_BYTES) this.dirty.set(entry, this.bind?.(buffer));
     this.isOrderDirty = true;
   }
 
@@ -87,7 +98,7 @@ export class SvmTable {
   invalidate({ storage }: MemoryObject): void {
     const entry = this.entries.get(storage);
     if (!entry) return;
-    this.dirty.add(entry);
+    this.dirty.set(entry, undefined);
     this.unwritten.add(entry);
   }
 
@@ -110,9 +121,10 @@ export class SvmTable {
   }
 
   /** `bindingKey` changes whenever `bind` may give other results for unchanged allocations. Throws if there is no room. */
-  acquire(bindingKey: string, bind: (buffer: MemoryObject) => BoundObject): SvmSnapshot {
-    if (bindingKey !== this.bindingKey) for (const entry of this.byAddress) this.dirty.add(entry);
+  acquire(bindingKey: string, bind: Bind): SvmSnapshot {
+    if (bindingKey !== this.bindingKey) for (const entry of this.byAddress) this.dirty.set(entry, undefined);
     this.bindingKey = bindingKey;
+    this.bind = bind;
     if (!this.snapshot || this.dirty.size > 0 || this.isOrderDirty) this.update(bind);
     const snapshot = defined(this.snapshot);
     snapshot.users++;
@@ -127,12 +139,12 @@ export class SvmTable {
     return this.entries.size + this.freeSlots.length;
   }
 
-  private update(bind: (buffer: MemoryObject) => BoundObject): void {
+  private update(bind: Bind): void {
     const snapshot = this.writableSnapshot();
     const view = viewOf(snapshot.allocation);
     while (snapshot.objects.length < this.slotCount) snapshot.objects.push(UNUSED);
-    for (const { buffer, slot } of this.dirty) {
-      snapshot.objects[slot] = bind(buffer);
+    for (const [{ buffer, slot }, bound] of this.dirty) {
+      snapshot.objects[slot] = bound ?? bind(buffer);
       writeDescriptor(view, slot * OBJECT.bytes, snapshot.objects[slot]);
     }
     const orderOffset = snapshot.capacity * OBJECT.bytes;
