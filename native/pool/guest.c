@@ -26,26 +26,36 @@ static bool can_run_here(uint64_t stack_bytes) {
   return os_stack_room() >= stack_bytes + POOL_STACK_RESERVE_BYTES && can_catch_faults();
 }
 
+// A worker makes way for the guest only after its current chunk, and a job for one thread must never have two.
+static bool is_taken(const Guest *guest, const Slot *slot) {
+  return slot->threads == 1 && guest->pool->ring->active > guest->is_active;
+}
+
+// The workers must no longer count on this thread. Gives false.
+static bool step_aside(Guest *guest) {
+  if (!guest->is_active) return false;
+  guest->is_active = false;
+  guest->pool->ring->active--;
+  ring_wake_workers(guest->pool->ring, false);
+  return false;
+}
+
 bool pool_help(Guest *guest, const uint32_t *awaited) {
   if (!guest->pool) return false;
   Ring *ring = guest->pool->ring;
   uint32_t number;
   Slot *slot = ring_find_work(ring, &number);
   if (!slot) return false;
-  if (!slot->is_short && !(awaited && is_before(number, *awaited))) {
-    // Workers must not count on this thread for the job.
-    if (!guest->is_active) return false;
-    guest->is_active = false;
-    ring->active--;
-    ring_wake_workers(ring, false);
-    return false;
-  }
+  bool is_allowed = slot->is_short || (awaited && is_before(number, *awaited));
+  if (!is_allowed || is_taken(guest, slot)) return step_aside(guest);
   if (!can_run_here(slot->stack_bytes)) {
     pool_leave(guest);
     return false;
   }
   if (!guest->is_active) ring->active++;
   guest->is_active = true;
+  // A worker may have joined meanwhile.
+  if (is_taken(guest, slot)) return step_aside(guest);
   return run_chunk(&guest->pool->guest, number);
 }
 

@@ -15,7 +15,7 @@ enum { THREADS = 4, GROUPS = 96, ROUNDS = 3000, COPY_BYTES = 5 << 20 };
 static Ring ring;
 static Pool *pool;
 static atomic_int reports;
-static uint64_t cells[GROUPS];
+static uint64_t cells[GROUPS], serial_groups;
 
 static void count_report(void *unused) { (void)unused, reports++; }
 
@@ -23,6 +23,8 @@ static void count_report(void *unused) { (void)unused, reports++; }
 static void step(const uint64_t *block, uint64_t *scratch, int64_t first, int32_t count, void *arena) {
   (void)arena;
   for (int64_t group = first; group < first + count; group++) {
+    // Such a job is for one thread, so this is a data race if it gets two.
+    if (*block % THREADS == 0) serial_groups++;
     *scratch = cells[group] * 3;
     cells[group] = *scratch + *block;
   }
@@ -97,7 +99,7 @@ static void fail_jobs(void) {
     CHECK(ring_call(&ring, POOL_CALL_CANCEL, (uint64_t[3]){0}) == 0);
     usleep(1000);
   }
-  uint32_t after = submit(step, GROUPS, THREADS, 0, 0);
+  uint32_t after = submit(step, GROUPS, THREADS, 0, 1);
   pool_wait(pool, after + 1);
   CHECK(ring_slot(&ring, trapped)->failure == FAILURE_TRAP && ring_slot(&ring, skipped)->failure == FAILURE_TRAP);
   CHECK(ring_slot(&ring, endless)->failure == FAILURE_CANCELLED && ring_slot(&ring, after)->failure == FAILURE_NONE);
