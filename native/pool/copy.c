@@ -1,5 +1,5 @@
-// Copies and fills of boxes. A large one is cut into pieces that idle workers share, since one core cannot draw
-// all the bandwidth that memory has.
+// Copies and fills of boxes: strided three-dimensional regions, as in clEnqueueCopyBufferRect. A large one is cut into
+// pieces that idle workers share, since one core cannot saturate the memory bandwidth. pool.h documents each function.
 #include "internal.h"
 
 #include <string.h>
@@ -82,7 +82,7 @@ static void fill_run(void *to, const void *block, size_t size) {
 static void fill_run_with_byte(void *to, const void *block, size_t size) { memset(to, *(const char *)block, size); }
 
 void pool_copy(Pool *pool, Region region, Box to, Box from) {
-  // A program may write a mapped pointer, or a host pointer, to its own buffer.
+  // The two are the same when a program passes a buffer's own mapped or host pointer to clEnqueueWriteBuffer.
   if (!count_bytes(region) || !memcmp(&to, &from, sizeof to)) return;
   bool overlaps = to.start < end_of(from, region) && from.start < end_of(to, region);
   run_transfer(overlaps ? NULL : pool, (Transfer){.move_run = copy_run, .region = region, .to = to, .from = from});

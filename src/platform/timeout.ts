@@ -1,6 +1,6 @@
 // Ends the launches that run for too long. A device can only be stopped as a whole, so it is given
 // one launch at a time: the clock then measures that launch alone, and stopping harms no other.
-// This lies beneath the tools, so the time that a debugger spends at a stop does not count.
+// The tools wrap this device, so the time that a debugger spends at a stop does not count.
 
 import { Fifo } from "../devices/shared/fifo.ts";
 import { nowNanoseconds } from "../os/clock.ts";

@@ -5,7 +5,7 @@
 // The median decides, so that a thread that loses its core does not.
 
 const MAX_PAIRS = 9;
-/** Of the scalar code's time to the SIMD code's. */
+/** Thresholds on the ratio of the scalar code's time to the SIMD code's. */
 const RATIO = { hopeless: 4, worse: 1.5, better: 0.85, farBetter: 0.5 };
 
 /** The order is ABBA, which cancels a steady trend in the work, and work that alternates. */
@@ -13,7 +13,7 @@ export function isScalarTurn(turn: number): boolean {
   return turn % 4 === 1 || turn % 4 === 2;
 }
 
-/** From the time for each work-item in each turn so far. Undefined until the answer is clear. */
+/** Decides from the time per work-item of each turn so far. Returns undefined until the answer is clear. */
 export function fasterCode(simd: readonly number[], scalar: readonly number[]): "simd" | "scalar" | undefined {
   const ratios = scalar
     .slice(0, simd.length)

@@ -62,7 +62,7 @@ export class Dispatcher<Code> {
     this.advance();
   }
 
-  /** Says whether it got any further. */
+  /** Returns whether it made progress. */
   private step(next: PendingLaunch<Code>): boolean {
     const { signal } = next.launch;
     if (this.isClosed) next.failure ??= "the device was closed";

@@ -24,7 +24,7 @@ const SCRATCH_ITEMS_MULTIPLE = 64;
 export interface PartPlan<Code> {
   readonly part: Part;
   readonly shape: Shape<Code>;
-  /** Without the scalar arguments. */
+  /** The scalar arguments are not yet filled in. */
   readonly launchBlock: Uint8Array;
   readonly localArgumentBytes: number;
   readonly maxThreads: number;
@@ -38,12 +38,12 @@ export interface Slice<Code> {
   readonly groups: number;
 }
 
-/** On one thread. Infinity for a kernel with loops that has not been timed. */
+/** The time on one thread. It is Infinity for a kernel with loops that has not been timed. */
 export function nanosecondsPerGroup<Code>({ shape, part }: PartPlan<Code>, variant: Variant<Code>): number {
   return volume(part.localSize) * (shape.nanosecondsPerItem ?? variant.workPerItem * NANOSECONDS_PER_INSTRUCTION);
 }
 
-/** For each thread. */
+/** The scratch memory that each thread needs. */
 export function scratchBytes<Code>({ part, localArgumentBytes }: PartPlan<Code>, { scratch }: Variant<Code>): number {
   const items = alignUp(volume(part.localSize), SCRATCH_ITEMS_MULTIPLE);
   return scratch.fixedBytes + localArgumentBytes + scratch.bytesPerItem * items;

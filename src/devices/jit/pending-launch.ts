@@ -20,7 +20,7 @@ import type { KernelVariants, Variant } from "./variants.ts";
 const SLICE_NANOSECONDS = 4e6;
 /** While two variants are compared, one of which may be many times slower. */
 const AUTOTUNING_SLICE_NANOSECONDS = 0.5e6;
-/** With two, the threads have work while the JIT hears of the first. */
+/** With two slices submitted, the threads still have work while the JIT handles the end of the first. */
 const SLICES_AHEAD = 2;
 const MIN_SLICE_RUNS_PER_THREAD = 2;
 /** The first slice of a kernel that has not been timed is one in so many of its groups. */
@@ -48,7 +48,7 @@ export class PendingLaunch<Code> {
   private readonly plans: readonly PartPlan<Code>[];
   private readonly integers: Integers;
   private readonly done: (result: LaunchResult) => void;
-  /** Of the first part, which is the only one that is sliced. */
+  /** The next group of the first part, which is the only one that is sliced. */
   private nextGroup = 0;
   private startNanoseconds: number | undefined;
 

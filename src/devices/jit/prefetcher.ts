@@ -21,7 +21,7 @@ export interface Prefetchable {
 
 export class Prefetcher {
   private readonly compiler: Compiler;
-  /** Those that the program has asked about, until its first launch. */
+  /** The kernels that the program has asked about, until its first launch. */
   private beforeLaunch: Set<Prefetchable> | undefined = new Set();
 
   constructor(compiler: Compiler) {

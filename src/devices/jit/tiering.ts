@@ -19,7 +19,7 @@ import { agree, commonFacts, countAssumptions, type Integers, implies, withoutFo
 
 /** Past this many, a kernel gets only the variants that it cannot do without. */
 const MAX_VARIANTS = 24;
-/** For one shape. An argument that keeps settling on new values is not worth following. */
+/** The limit for one shape. An argument that keeps settling on new values is not worth following. */
 const MAX_SPECIALISATIONS = 3;
 const MIN_THRESHOLD_NANOSECONDS = 10e6;
 

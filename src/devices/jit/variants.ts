@@ -34,9 +34,9 @@ export interface VariantSource<Code> {
   readonly isPrefetching: boolean;
   /** The same, after dropping a prefetch that no thread has begun. */
   awaitPrefetch(): boolean;
-  /** For an error of the compiler's that fails no launch. */
+  /** Reports a compiler error that fails no launch. */
   report(error: Error): void;
-  /** In place of the policy's. */
+  /** Overrides the tiering policy's threshold. */
   readonly thresholdNanoseconds: number | undefined;
 }
 

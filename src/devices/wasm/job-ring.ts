@@ -147,7 +147,7 @@ export class JobRing {
     return Atomics.load(this.words, slot + FAILED) !== 0;
   }
 
-  /** Says whether to report to the main thread. */
+  /** Returns whether to report to the main thread. */
   finish({ slot, units }: Claim, failure: string | undefined): boolean {
     const { words } = this;
     if (failure !== undefined && Atomics.exchange(words, slot + FAILED, 1) === 0) {

@@ -16,7 +16,7 @@ import type { Region, WasmMemory } from "./wasm-memory.ts";
 import type { SharedModule } from "./worker.ts";
 import { WorkerPool } from "./worker-pool.ts";
 
-/** Each holds a large buffer until it ends. */
+/** A launch that can print holds a large buffer until it ends. */
 const MAX_PRINTING_LAUNCHES = 4;
 
 export interface WasmCode extends SharedModule {
@@ -49,7 +49,7 @@ export class WasmExecutor implements Executor<WasmCode> {
   private readonly running: Run[] = [];
   private pool: WorkerPool | undefined;
   private lastCodeId = 0;
-  /** Of the running launches. */
+  /** How many of the running launches can print. */
   private printing = 0;
   private awaited = 0;
   private isAdvancing = false;
@@ -168,7 +168,7 @@ export class WasmExecutor implements Executor<WasmCode> {
     return true;
   }
 
-  /** Says why, if it cannot. */
+  /** Returns the reason if it fails. */
   private allocate(run: Run): string | undefined {
     const { memory } = this;
     const { jobs, prints } = run.prepared;

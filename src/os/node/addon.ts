@@ -10,7 +10,7 @@ export interface Addon extends PoolFunctions {
   x64Level(): number;
   /** Tells accidental damage, at the speed of memory. */
   checksum(bytes: Uint8Array): number;
-  /** Gives a blocking descriptor for the Unix socket of that name, or -1. */
+  /** Returns a blocking descriptor for the Unix socket of that name, or -1. */
   connectSocket(name: Uint8Array): number;
   /** Has `watchHost` send these bytes, as they are by then, before it exits. The caller keeps them alive. */
   writeAtExit(socket: number, bytes: Uint8Array): void;
@@ -49,7 +49,7 @@ interface PoolFunctions {
   /** One of POOL_CALL, with its operands. */
   callPool(pool: number, operation: number, a: number, b: number, c: number): number;
   callRemotePool(ring: number, operation: number, a: number, b: number, c: number): number;
-  /** Gives the job's number. A short job may have been run by then. */
+  /** Returns the job's number. A short job may have been run by then. */
   submitJob(pool: number, job: Uint8Array): number;
   submitRemoteJob(ring: number, job: Uint8Array): number;
   /** `numbers` are a region, then the address, row pitch and slice pitch of the target, and of any source. */

@@ -13,7 +13,7 @@ export const DIGEST_FILE = "c/icd/digest.h";
 
 let found: Addon | string | undefined;
 
-/** Gives the reason if there is none. */
+/** Returns the addon or, if there is none, the reason. */
 export function findAddon(): Addon | string {
   try {
     found ??= process.platform === "linux" ? loadAddon(findNativeFolder()) : "it needs Linux";

@@ -89,7 +89,7 @@ export class Output {
     this.attempt(() => writeAll(this.descriptor, typeof text === "string" ? Buffer.from(text) : text, offset));
   }
 
-  /** Gives the whole of its contents. A file is found by its name again, since a program may have removed it. */
+  /** Writes the output's whole contents. A file is found by its name again, since a program may have removed it. */
   save(text: Text): void {
     const { path } = this;
     if (path === undefined) this.write(text);

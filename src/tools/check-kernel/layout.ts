@@ -257,8 +257,8 @@ export const ORIGIN_SHIFT = 16;
 /** Marks a tag that belongs to a pointer. */
 export const POINTER_TAG = 0x80000000;
 
-/** A private or local object is followed by its definedness bits, its tags and then its race shadow. */
-export function pitemBytes(sizeBytes: number): number {
+/** A private or local object is followed by its definedness bits and its tags, each in a plane of this size. */
+export function planeBytes(sizeBytes: number): number {
   return alignUp(Math.max(sizeBytes, 1), 16);
 }
 
@@ -269,14 +269,14 @@ export interface InlineShadows {
   readonly totalBytes: number;
 }
 
-/** `bytesPerEntry` is 0 for an object whose races are not looked for. */
+/** The race shadow comes last. `bytesPerEntry` is 0 for an object whose races are not looked for. */
 export function inlineShadowLayout(
   sizeBytes: number,
   hasBits: boolean,
   hasTags: boolean,
   bytesPerEntry: number,
 ): InlineShadows {
-  const plane = pitemBytes(sizeBytes);
+  const plane = planeBytes(sizeBytes);
   const end = plane * (1 + Number(hasBits) + Number(hasTags));
   return {
     bits: hasBits ? plane : 0,

@@ -52,7 +52,7 @@ export function createDebugger(
 }
 
 class Engine implements Observer {
-  /** Those of the next launch. */
+  /** The findings of the next launch. */
   readonly findings: Finding[] = [];
   private readonly frontend: Frontend;
   private readonly filter: LaunchFilter;

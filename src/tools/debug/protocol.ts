@@ -6,7 +6,7 @@ import type { Triple } from "../../ir/core/kernel.ts";
 export interface Source {
   readonly name: string;
   readonly text: string;
-  /** Those that this kernel can stop at, rising. They are lines of the text, whatever `#line` says. */
+  /** The lines that this kernel can stop at, in ascending order. They are lines of the text, whatever `#line` says. */
   readonly lines: readonly number[];
   /** The first such line of each function. */
   readonly functions: readonly { readonly name: string; readonly line: number }[];
@@ -30,7 +30,7 @@ export interface Stop {
   readonly reason: StopReason;
   readonly launch: LaunchInfo;
   readonly workItem: Triple;
-  /** Of the breakpoint or watchpoint. */
+  /** The id of the breakpoint or watchpoint. */
   readonly id?: number;
   readonly message?: string;
   /** What is left of the last `ignore`, which a front end can pass on to a new launch. */

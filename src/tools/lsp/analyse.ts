@@ -47,7 +47,7 @@ export interface Cursor {
 
 /** Before lowering, the target decides only whether `FP_FAST_FMA` is defined. */
 export const EDITOR_TARGET: Target = { hasFma: true, subGroupSize: 8, maxWorkGroupSize: 1024 };
-/** Of one file. */
+/** The longest file that is analysed. */
 export const MAX_CHARACTERS = 2 ** 22;
 /** More than a build allows, so that a missing header does not leave the rest of the file unindexed. */
 const MAX_ERRORS = 500;

@@ -21,7 +21,7 @@ export interface RecordedFinding extends RecordedPlace {
   readonly related: readonly RecordedPlace[];
 }
 
-/** Leaves out those that have no source line, and any line that is not a record, since a check may be writing it. */
+/** Leaves out the findings that have no source line, and any line that is not a record, since a check may be writing it. */
 export function parseFindings(jsonLines: string): RecordedFinding[] {
   return jsonLines.split("\n").flatMap((line) => {
     try {
@@ -38,7 +38,7 @@ export function findingText({ kind, description, workItem, count, hint }: Record
   return `${kind}: ${subject}${description}${count > 1 ? ` (${count} times)` : ""}${hint ? `\nhint: ${hint}` : ""}`;
 }
 
-/** On the nearest line that still has the recorded text. Undefined once that line has been changed. */
+/** Finds the nearest line that still has the recorded text. Returns undefined once that line has been changed. */
 export function locate({ line, column, source }: RecordedPlace, file: SourceFile): Span | undefined {
   const wanted = source?.trim();
   let [best, bestDistance, number]: [Span | undefined, number, number] = [undefined, Number.POSITIVE_INFINITY, 0];

@@ -11,9 +11,9 @@ export interface OutlineItem {
   readonly name: string;
   readonly kind: "function" | "variable" | "type" | "struct" | "field" | "enumerator" | "macro";
   readonly detail: string;
-  /** Of the name. */
+  /** The span of the name. */
   readonly span: Span;
-  /** Of the name and the body. */
+  /** The span of the name and the body. */
   readonly extent: Span;
   readonly children: readonly OutlineItem[];
 }

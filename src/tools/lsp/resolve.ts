@@ -19,7 +19,7 @@ import { type Entity, type Occurrence, occurrenceOf, touches } from "./source-in
 
 /** The other directives hold file names and free text. */
 const DIRECTIVES_WITH_NAMES = /^(define|undef|(el)?if(n?def)?|pragma)$/;
-/** Of a chain such as `a.b[i].c` that the parser did not see. */
+/** The longest chain such as `a.b[i].c` that the parser did not see. */
 const MAX_CHAIN_LENGTH = 32;
 
 /** A name in a macro's body has one occurrence for each expansion, and they may be of different entities. */

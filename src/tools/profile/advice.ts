@@ -50,7 +50,7 @@ export interface Advice {
   readonly file: string;
   readonly line: number;
   readonly extraSteps: number;
-  /** Of all the kernel's steps, from 0 to 1. */
+  /** The share of all the kernel's steps, from 0 to 1. */
   readonly share: number;
   readonly description: string;
   readonly suggestion: string;

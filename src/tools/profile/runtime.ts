@@ -8,7 +8,7 @@ import warpsSource from "./warps.cl?raw";
 const TABLE_SIZE = 1 << 16;
 const records = new Records();
 
-/** Of one block, branch or access. `penalty` counts divergent branches, uncoalesced requests or bank conflicts. */
+/** The counters of one block, branch or access. `penalty` counts divergent branches, uncoalesced requests or bank conflicts. */
 export const COUNTERS = records.define("Counters", {
   executions: "ulong",
   requests: "ulong",

@@ -7,7 +7,7 @@ import { decodeKernel } from "./decode-ir.ts";
 import type { EncodedKernel } from "./encode-ir.ts";
 
 export interface CompileMessage {
-  /** Without the nodes that the thread has been sent before. */
+  /** Omits the nodes that the thread has been sent before. */
   readonly kernel: EncodedKernel;
   readonly request: CodeRequest;
   /** The thread is to forget those first. */

@@ -24,7 +24,7 @@ export interface ThreadOptions {
 export interface QueuedTask {
   readonly task: CompileTask;
   readonly encoded: EncodedKernel;
-  /** With nothing, if no thread could do it. */
+  /** The result is undefined if no thread could compile it. */
   done(result: GeneratedCode | Error | undefined): void;
 }
 
@@ -74,7 +74,7 @@ export class CompilerThreads {
     this.assign();
   }
 
-  /** Gives the tasks that it has taken out of the queue. */
+  /** Returns the tasks that it removed from the queue. */
   remove(matches: (task: CompileTask) => boolean): CompileTask[] {
     const removed = this.queue.map(({ task }) => task).filter(matches);
     this.queue = this.queue.filter(({ task }) => !matches(task));

@@ -28,7 +28,7 @@ export interface CompileTask {
   readonly expectedNanoseconds: number;
   /** May be called before `start` returns. */
   done(result: GeneratedCode | Error, origin: Origin): void;
-  /** In place of `done`, for a prefetch. */
+  /** Called instead of `done` when a prefetch is dropped. */
   dropped(): void;
 }
 

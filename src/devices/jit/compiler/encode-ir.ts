@@ -46,7 +46,7 @@ export interface EncodedNode {
 export interface EncodedKernel {
   /** First the kernel with its program's settings, and then all that it reaches. */
   readonly nodes: readonly EncodedNode[];
-  /** Of the global and constant variables, by id. */
+  /** The id and the offset of each global and constant variable. */
   readonly offsets: readonly (readonly [number, number])[];
 }
 

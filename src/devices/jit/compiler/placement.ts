@@ -6,7 +6,7 @@
 
 /** With this many compiler threads allowed, the machine can spare a core. */
 const MANY_THREADS = 3;
-/** By the first, cold compilation of the kernel. Compiling it again takes about half as long. */
+/** Compared with the kernel's first, cold compilation. Compiling it again takes about half as long. */
 const MAX_BRIEF_NANOSECONDS = 150e6;
 /** A program that has kept the main thread compiling for this long will have more. */
 const BUSY_NANOSECONDS = 400e6;

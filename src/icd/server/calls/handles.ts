@@ -1,5 +1,5 @@
 // Hands out the cells that handles point to. Those of events that commands create are handed out by
-// the library (native/icd/posting/validation-cache.c), and only given back here.
+// the library (native/icd/posting/events.c), and only given back here.
 
 import { ClError, type Handle } from "../../../api/convention.ts";
 import * as CL from "../../../runtime/constants.ts";

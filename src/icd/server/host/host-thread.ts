@@ -8,7 +8,7 @@ const TWO_TO_32 = 2 ** 32;
 const HEADER_HALVES = LAYOUT.MAILBOX_HEADER_BYTES / 4;
 const MAILBOX_HALVES = LAYOUT.MAILBOX_BYTES / 4 - HEADER_HALVES;
 
-/** In the header. */
+/** Where the 64-bit field `awaited_job` is in a mailbox's header, counted in 32-bit halves. */
 const AWAITED_JOB = 2;
 
 type Listener = () => void;
@@ -20,7 +20,7 @@ export class HostThread {
   /** The next batch, as 32-bit halves of words. */
   private batch = new Uint32Array(MAILBOX_HALVES);
   private length = 0;
-  /** Of the next batch, and of the one that the thread is carrying out. */
+  /** The listeners of the next batch, and those of the batch that the thread is carrying out. */
   private listeners: Listener[] = [];
   private sentListeners: Listener[] | undefined;
 
@@ -91,7 +91,7 @@ export class HostThread {
     Atomics.store(control, this.header + AWAITED_JOB + 1, 1);
   }
 
-  /** Ends the call that the thread is in. It must not be busy. It first carries out the actions so far. */
+  /** Ends the thread's current call, once the actions so far are carried out. The thread must not be busy. */
   return(status: number, value: number): void {
     const wantsDone = this.listeners.length > 0;
     if (wantsDone) [this.sentListeners, this.listeners] = [this.listeners, []];

@@ -8,7 +8,7 @@ import type { Access, AtomicOperation } from "../../../ir/core/ops.ts";
 import { type AddressSpace, I32, I64, PTR, sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
 import { isGroupOwned, NULL, UNCHECKED } from "../analysis/objects.ts";
 import { inlineShadowsOf } from "../check-plan.ts";
-import { ORIGIN_SHIFT, pitemBytes, RECORD } from "../layout.ts";
+import { ORIGIN_SHIFT, planeBytes, RECORD } from "../layout.ts";
 import { bitsOfAnd, firstOrigin, poisoned } from "./definedness.ts";
 import { cleanShadow, type Emitter, type Pointer, type Shadow, shadowType, word } from "./emitter.ts";
 import { type Guarded, guard, track } from "./guard.ts";
@@ -99,7 +99,7 @@ export function emitDeclare(emitter: Emitter, { attr: variable }: Inst<"declare"
   const { bits } = inlineShadowsOf(plan, plan.analysis.objects.ofVariable(variable), variable.sizeBytes);
   if (bits === 0) return;
   const shadows = build.offset(build.address(emitter.variable(variable)), bits);
-  emitter.call("__zero", [shadows, 2 * pitemBytes(variable.sizeBytes)]);
+  emitter.call("__zero", [shadows, 2 * planeBytes(variable.sizeBytes)]);
 }
 
 export function emitAtomic(emitter: Emitter, inst: Inst<"atomic"> & Value): void {

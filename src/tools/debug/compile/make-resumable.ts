@@ -31,7 +31,7 @@ import { isBackEdgeMark, isLineMark, markAndInline } from "./mark-lines.ts";
 
 export interface Site {
   readonly location: Location | undefined;
-  /** What a work-item that arrives here becomes. */
+  /** The `STATE` that a work-item takes on arriving here. */
   readonly state: number;
 }
 
@@ -49,7 +49,7 @@ export interface Resumable {
   readonly localsEnd: number;
 }
 
-/** Throws if it cannot, with the reason. */
+/** Throws, with the reason, if the kernel cannot be debugged. */
 export function makeResumable(program: InstrumentedProgram, kernel: Kernel): Resumable {
   const parameters = new Set<Span>();
   const fn = markAndInline(kernel.fn, parameters);

@@ -29,10 +29,10 @@ export interface Terminal {
 /** What lasts from one stop to the next. */
 export class ConsoleState {
   readonly breakpoints = new Map<number, ConsoleBreakpoint>();
-  /** Those of this launch. */
+  /** The watchpoints of this launch. */
   readonly watches = new Map<number, string>();
   lastId = 0;
-  /** Of the call stack that was last shown. */
+  /** The depth of the call stack that was last shown. */
   depth = 0;
   /** The `continue` that is under way, which may pass the starts of launches. */
   continuing: { readonly ignoredId?: number; readonly isCounted: boolean; launchesLeft: number } | undefined;

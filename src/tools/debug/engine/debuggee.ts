@@ -27,7 +27,7 @@ export class Debuggee {
   private readonly params: readonly KernelParam[];
   private readonly expressions = new Map<string, Expression>();
   private readonly evaluators = new Map<Expression, Runner>();
-  /** Those that the scheduler has compiled in. They are only added to, so that a number stays valid. */
+  /** The conditions that are compiled into the scheduler. The list only grows, so their numbers stay valid. */
   private readonly conditions: Expression[] = [];
   private loadedScheduler: Runner | undefined;
 

@@ -16,12 +16,12 @@ export interface Event {
   readonly time: number;
   readonly item: Item;
   readonly kind: number;
-  /** Of the trap or watch. */
+  /** The index of the trap or watch. */
   readonly index: number;
 }
 
 interface LoggedRun extends Run {
-  /** If it stopped short. */
+  /** Undefined unless the run stopped early. */
   readonly stopTime: number | undefined;
 }
 

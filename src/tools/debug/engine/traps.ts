@@ -18,7 +18,7 @@ export interface Trap {
   readonly site: number;
   readonly workItem: Triple | undefined;
   readonly finding?: Finding;
-  /** Of the breakpoint. */
+  /** The breakpoint's id. */
   readonly id?: number;
   readonly condition?: number;
   readonly isIgnorable?: boolean;

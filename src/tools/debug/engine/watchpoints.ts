@@ -38,7 +38,7 @@ export class Watchpoints {
     this.synchronise();
   }
 
-  /** With no id, all. */
+  /** With no id, removes every watchpoint. */
   remove(id?: number): void {
     this.list = this.list.filter((watchpoint) => watchpoint.id !== (id ?? watchpoint.id));
     this.synchronise();

@@ -50,7 +50,7 @@ export const FRAME = records.define("Frame", {
 
 /** A place where a work-item suspends. Its number is the coroutine's state. */
 export const SITE = records.define("Site", {
-  /** What a work-item that arrives here becomes. */
+  /** The `STATE` that a work-item takes on arriving here. */
   state: "uint",
   /** Equal for all sites on one line of one call, and never 0. */
   line: "uint",
@@ -88,7 +88,7 @@ export const EVENT = records.define("Event", {
   index: "uint",
 });
 
-/** One for a launch. */
+/** The scheduler's inputs and outputs. A launch has one such record. */
 export const CONTROL = records.define("Control", {
   ids: "Ids",
   sites: "global Site *",
