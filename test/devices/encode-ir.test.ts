@@ -6,8 +6,8 @@ import { encodeKernel } from "../../src/devices/jit/compiler/encode-ir.ts";
 import { generateCode } from "../../src/devices/jit/generate-code.ts";
 import { likelyFacts } from "../../src/devices/jit/launch-facts.ts";
 import { layOutVariables } from "../../src/devices/shared/variable-layout.ts";
-import { render } from "../fuzz/kernels/code.ts";
-import { BUILD_OPTIONS, generateCase } from "../fuzz/kernels/generate.ts";
+import { render } from "../fuzz/kernels/generator/code.ts";
+import { BUILD_OPTIONS, generateCase } from "../fuzz/kernels/generator/generate.ts";
 import { tryBuild } from "../support/run-kernel.ts";
 
 const RARE = `

@@ -1,7 +1,7 @@
 // Runs a range of seeds in this process, for run.ts, to which it posts each outcome.
 
 import { compare } from "./compare.ts";
-import { generateCase } from "./generate.ts";
+import { generateCase } from "./generator/generate.ts";
 import { peerRunner } from "./peer.ts";
 import { runnersFor } from "./runners.ts";
 

@@ -1,8 +1,8 @@
 // Runs a random kernel in several ways, and compares every buffer with what the first way leaves.
 
-import { render } from "./code.ts";
-import type { FuzzCase } from "./generate.ts";
-import { argumentsFor, copyOf, RESULTS } from "./launch.ts";
+import { render } from "./generator/code.ts";
+import type { FuzzCase } from "./generator/generate.ts";
+import { argumentsFor, copyOf, RESULTS } from "./generator/launch.ts";
 import type { Runner } from "./runners.ts";
 import { shrink } from "./shrink.ts";
 

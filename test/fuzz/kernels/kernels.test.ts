@@ -1,9 +1,9 @@
 // Every tier must agree on random kernels. docs/testing.md says how to run more of them.
 
 import { expect, test } from "vitest";
-import { render } from "./code.ts";
 import { compare } from "./compare.ts";
-import { generateCase } from "./generate.ts";
+import { render } from "./generator/code.ts";
+import { generateCase } from "./generator/generate.ts";
 import { type Runner, runnersFor } from "./runners.ts";
 
 test.each(Array.from({ length: 12 }, (_, seed) => seed))("the tiers agree on kernel %i", async (seed) => {

@@ -3,8 +3,8 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { bytesOf } from "../../support/scalars.ts";
-import { BUILD_OPTIONS } from "./generate.ts";
-import { RESULTS } from "./launch.ts";
+import { BUILD_OPTIONS } from "./generator/generate.ts";
+import { RESULTS } from "./generator/launch.ts";
 import script from "./peer.py?raw";
 import type { Runner } from "./runners.ts";
 

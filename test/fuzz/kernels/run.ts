@@ -5,8 +5,8 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { type Outcome, runBatch } from "./batch.ts";
-import { render } from "./code.ts";
-import { generateCase } from "./generate.ts";
+import { render } from "./generator/code.ts";
+import { generateCase } from "./generator/generate.ts";
 
 const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--print]";
 const PATIENCE_SECONDS = 300;

@@ -15,8 +15,8 @@ import { renderDiagnostics } from "../../../src/support/render.ts";
 import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
 import { fakeThreads } from "../../support/fake-threads.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
-import { BUILD_OPTIONS } from "./generate.ts";
-import type { Arguments, Launch } from "./launch.ts";
+import { BUILD_OPTIONS } from "./generator/generate.ts";
+import type { Arguments, Launch } from "./generator/launch.ts";
 
 export interface Runner {
   readonly name: string;

@@ -1,8 +1,8 @@
 // Makes a failing program smaller, by trying something simpler for each node from the top down.
 // The guards against undefined behaviour are fixed text around the nodes, so they stay.
 
-import { type Code, childrenOf, render, sizeOf } from "./code.ts";
-import { isType } from "./types.ts";
+import { type Code, childrenOf, render, sizeOf } from "./generator/code.ts";
+import { isType } from "./generator/types.ts";
 
 function simplerForms(node: Code): Code["parts"][] {
   const { kind } = node;

@@ -1,6 +1,6 @@
 // What is settled once for a whole kernel: its variables, its structure type and its tastes.
 
-import type { Random } from "../random.ts";
+import type { Random } from "../../random.ts";
 import { SCALARS, vectorOf, WIDTHS } from "./types.ts";
 
 export interface Named {

@@ -1,6 +1,6 @@
 // A random launch, and the arguments that every generated kernel takes its pick of.
 
-import { Random } from "../random.ts";
+import { Random } from "../../random.ts";
 
 export interface Launch {
   readonly global: readonly number[];

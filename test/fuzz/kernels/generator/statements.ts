@@ -1,7 +1,7 @@
 // Random statements that always end. Loops have bounded counters or burn `fuel`, and a work-item
 // writes only its own memory, except through what sharing.ts makes.
 
-import type { Random } from "../random.ts";
+import type { Random } from "../../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, statement } from "./code.ts";
 import { Expressions, type Scope } from "./expressions.ts";

@@ -2,7 +2,7 @@
 // Signed arithmetic is done unsigned or on narrow values, divisors are neither 0 nor -1, floats become
 // integers only when tamed or by saturating, and the sign and payload of a NaN are never looked at.
 
-import type { Random } from "../random.ts";
+import type { Random } from "../../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, code } from "./code.ts";
 import { edgeOperation } from "./float-edges.ts";

@@ -1,7 +1,7 @@
 // Random statements in which work-items meet, with no race and a result that no schedule changes.
 // Memory is shared only between barriers, and contended atomics commute or hand out tickets.
 
-import type { Random } from "../random.ts";
+import type { Random } from "../../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, fixed, statement } from "./code.ts";
 import type { Expressions, Scope } from "./expressions.ts";

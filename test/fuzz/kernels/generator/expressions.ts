@@ -1,7 +1,7 @@
 // Random expressions with no side effects, no undefined behaviour and no freedom in their result.
 // Indices are reduced to their range, and operations.ts keeps the arithmetic defined.
 
-import type { Random } from "../random.ts";
+import type { Random } from "../../random.ts";
 import type { Choices } from "./choices.ts";
 import { type Code, code, fixed } from "./code.ts";
 import { edgeValue } from "./float-edges.ts";

@@ -2,7 +2,7 @@
 // the variables that they mention into a checksum. Only what is mentioned is declared, which keeps
 // a kernel quick to compile, and leaves nothing idle in a shrunk one.
 
-import { Random } from "../random.ts";
+import { Random } from "../../random.ts";
 import { Choices } from "./choices.ts";
 import { type Code, fixed, namesIn, neededBy, render, sizeOf, statement } from "./code.ts";
 import { EDGE_TABLES } from "./float-edges.ts";
