@@ -45,6 +45,7 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
     [1, 0, 0],
     [
       "cl_ext_float_atomics",
+      "cl_intel_required_subgroup_size",
       "cl_khr_extended_bit_ops",
       "cl_khr_il_program",
       "cl_khr_spirv_linkonce_odr",

@@ -62,6 +62,7 @@ export interface FunctionSymbol {
   isInlineOnly: boolean;
   inline: "always" | "never" | undefined;
   requiredWorkGroupSize: Triple | undefined;
+  requiredSubGroupSize?: number;
   /** By name, each in the form that CL_KERNEL_ATTRIBUTES returns. */
   readonly kernelAttributes: Map<string, string>;
   definition: FunctionDefinition | undefined;

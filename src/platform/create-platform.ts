@@ -9,6 +9,7 @@ import type { Device } from "../runtime/device.ts";
 import { Platform, PlatformDevice, type ReportedType } from "../runtime/objects/platform.ts";
 import type { Observer, Tool } from "../runtime/observer.ts";
 import type { Output } from "../runtime/output.ts";
+import { withWarps } from "./as-gpu.ts";
 import { createCpuDevice } from "./cpu-device.ts";
 import { type Limits, limitDevice } from "./limits.ts";
 import { checkOptions, OptionError } from "./options.ts";
@@ -51,7 +52,11 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   const cpuOptions = { backend, cpuFeatures, threads, pool, hasTool: tool !== undefined, disabledPasses };
   const plain = createCpuDevice({ ...jitOptionsOf(options), ...cpuOptions });
   const device = timed(plain);
-  const cpu = new PlatformDevice(limitDevice(tool?.wrap?.(device) ?? device, options), cpuReportedType(options));
+  const wrapped = tool?.wrap?.(device) ?? device;
+  const cpu = new PlatformDevice(
+    limitDevice(options.as === "gpu" ? withWarps(wrapped) : wrapped, options),
+    cpuReportedType(options),
+  );
   const wantsGpu = options.device !== "cpu" && !tool;
   const gpu = wantsGpu ? findCudaDevice({ hostMemory: plain.sharedMemory, disabledPasses }) : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {

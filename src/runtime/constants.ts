@@ -578,3 +578,8 @@ export const COMMAND_MEMFILL_INTEL = 0x4204;
 export const COMMAND_MEMCPY_INTEL = 0x4205;
 export const COMMAND_MIGRATEMEM_INTEL = 0x4206;
 export const COMMAND_MEMADVISE_INTEL = 0x4207;
+
+// cl_intel_required_subgroup_size
+export const DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108;
+export const KERNEL_SPILL_MEM_SIZE_INTEL = 0x4109;
+export const KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL = 0x410a;

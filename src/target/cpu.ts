@@ -25,6 +25,8 @@ export interface CpuTarget {
 
 /** Programs can observe it, so it is the same on every CPU target and in every tier. */
 export const CPU_SUB_GROUP_SIZE = 8;
+/** Those that a kernel may require instead. A ballot is one word, so none is over 32. */
+export const CPU_SUB_GROUP_SIZES = [8, 16, 32] as const;
 
 /** WebAssembly hides the processor, so its registers and cache are those of a typical x86-64 core. */
 export const WASM_TARGET: CpuTarget = {

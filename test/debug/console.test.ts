@@ -189,6 +189,18 @@ test("steps through sub-group functions, with the results of a plain run", async
   expect(stdout).toContain(plain.stdout);
 });
 
+test("warps keep their size and their lockstep", async () => {
+  const source = `kernel void k(global int *data) {
+    local int slots[32];
+    slots[get_sub_group_local_id()] = get_max_sub_group_size() + get_local_id(0);
+    data[get_local_id(0)] = slots[31];
+  }`;
+  const sim = writeSimFile(folder, source, "32 1 1", "32 1 1", ["<size=128 fill=0 dump>"]);
+  const commands = ["p get_max_sub_group_size()", "c"];
+  const { stdout } = await pipe([CLI, "debug", "--no-check", "--as", "gpu", sim], commands);
+  expect(stdout).toMatch(/ = 32\n.*data\[0\] = 63\n/s);
+});
+
 describe.runIf(process.platform === "linux")("a host program", () => {
   test("stops at each launch, and keeps its breakpoints", async () => {
     const host = buildHost(folder, libraryPath());

@@ -6,6 +6,7 @@ import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { DeviceInfo } from "../../runtime/device.ts";
 import type { PlatformDevice } from "../../runtime/objects/platform.ts";
+import { subGroupSizesOf } from "../../target/target.ts";
 import type { Handle } from "../convention.ts";
 import { api, devices } from "../handles.ts";
 import {
@@ -118,7 +119,8 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE]: ({ info }) => ulong(info.target.subGroupSize),
   [CL.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT]: () => bool(true),
   [CL.DEVICE_MAX_NUM_SUB_GROUPS]: ({ info }) =>
-    uint(Math.ceil(info.target.maxWorkGroupSize / info.target.subGroupSize)),
+    uint(Math.ceil(info.target.maxWorkGroupSize / Math.min(...subGroupSizesOf(info.target)))),
+  [CL.DEVICE_SUB_GROUP_SIZES_INTEL]: ({ info }) => ulong(...subGroupSizesOf(info.target)),
   [CL.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS]: () => bool(false),
   // Nothing enforces these, but programs size their work by them, so they are not unbounded.
   [CL.DEVICE_MAX_PARAMETER_SIZE]: () => ulong(4096),

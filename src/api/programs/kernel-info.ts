@@ -106,6 +106,9 @@ export function clGetKernelWorkGroupInfo(handle: Handle, deviceHandle: Handle, n
       return info.ulong(code.localMemoryBytes + kernel.localArgumentBytes);
     case CL.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
       return info.ulong(code.preferredGroupMultiple);
+    // Registers are not allocated until a launch.
+    case CL.KERNEL_SPILL_MEM_SIZE_INTEL:
+      return info.ulong(0);
     case CL.KERNEL_PRIVATE_MEM_SIZE:
       return info.ulong(code.privateMemoryBytes);
     case CL.KERNEL_GLOBAL_WORK_SIZE:
@@ -126,7 +129,8 @@ export function clGetKernelSubGroupInfo(
 ): Uint8Array {
   const kernel = kernels.resolve(handle);
   const { device } = resolveDevice(kernel, deviceHandle);
-  const { subGroupSize } = device.info.target;
+  const { requiredSubGroupSize } = kernel.signature;
+  const subGroupSize = requiredSubGroupSize ?? device.info.target.subGroupSize;
   const limit = maxGroupSize(kernel, device);
   switch (name) {
     case CL.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
@@ -143,6 +147,8 @@ export function clGetKernelSubGroupInfo(
     }
     case CL.KERNEL_MAX_NUM_SUB_GROUPS:
       return info.ulong(Math.ceil(limit / subGroupSize));
+    case CL.KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+      return info.ulong(requiredSubGroupSize ?? 0);
     case CL.KERNEL_COMPILE_NUM_SUB_GROUPS:
       return info.ulong(0);
     default:

@@ -49,7 +49,7 @@ T __combine_masked(T x, uint mask) {
   uint members = __ballot(true) & mask;
   T total = IDENTITY;
   #pragma unroll
-  for (uint id = 0; id < __CLEAT_SUB_GROUP_SIZE__; id++) {
+  for (uint id = 0; id < get_max_sub_group_size(); id++) {
     T next = sub_group_shuffle(x, id);
     // Starting from the first value rather than the identity keeps a -0 or a NaN.
     T combined = id == ctz(members) ? next : COMBINE(total, next);
@@ -78,7 +78,7 @@ T __sub_group_clustered_reduce(T x, uint cluster_size) {
 // sub-group needs no special care.
 T __sub_group_scan_inclusive(T x) {
   #pragma unroll
-  for (uint distance = 1; distance < __CLEAT_SUB_GROUP_SIZE__; distance *= 2) {
+  for (uint distance = 1; distance < get_max_sub_group_size(); distance *= 2) {
     T combined = COMBINE(sub_group_shuffle_up(x, distance), x);
     x = get_sub_group_local_id() >= distance ? combined : x;
   }
@@ -120,7 +120,7 @@ uint4 __as_ballot(uint bits) {
 
 // Clears the bits at and above the sub-group size.
 uint __within_sub_group(uint bits) {
-  return bits & (0xffffffffu >> (32 - __CLEAT_SUB_GROUP_SIZE__));
+  return bits & (0xffffffffu >> (32 - get_max_sub_group_size()));
 }
 
 uint4 __sub_group_ballot(int predicate) {

@@ -17,22 +17,22 @@ uint __work_group_size(void) {
 }
 
 uint __get_sub_group_id(void) {
-  return (uint)get_local_linear_id() / __CLEAT_SUB_GROUP_SIZE__;
+  return (uint)get_local_linear_id() / get_max_sub_group_size();
 }
 
 uint __get_sub_group_local_id(void) {
-  return (uint)get_local_linear_id() % __CLEAT_SUB_GROUP_SIZE__;
+  return (uint)get_local_linear_id() % get_max_sub_group_size();
 }
 
 uint __get_sub_group_size(void) {
-  uint full = __CLEAT_SUB_GROUP_SIZE__;
+  uint full = get_max_sub_group_size();
   uint size = __work_group_size();
   // Once the local size is known, the usual case folds to a constant.
   return size % full == 0 ? full : min(full, size - get_sub_group_id() * full);
 }
 
 uint __sub_groups_in(uint work_items) {
-  return (work_items + __CLEAT_SUB_GROUP_SIZE__ - 1) / __CLEAT_SUB_GROUP_SIZE__;
+  return (work_items + get_max_sub_group_size() - 1) / get_max_sub_group_size();
 }
 
 uint __get_num_sub_groups(void) {

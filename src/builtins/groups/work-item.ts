@@ -26,17 +26,17 @@ function perDimension(query: WorkItemQuery, beyond: number, since?: number): Row
   return { forms: ["ulong(uint)"], since, lower };
 }
 
+function ofLaunch(query: WorkItemQuery): Row {
+  const lower = built((build) => build.convert("trunc", build.emit("workItem", I64, [], { query, dimension: 0 }), I32));
+  return { forms: ["uint()"], lower };
+}
+
 function derived(result: string, since?: number): Row {
   return { forms: [`${result}()`], since, lower: (call) => call.library(`__${call.name}`, []) };
 }
 
 export const workItemBuiltins = defineBuiltins({
-  get_work_dim: {
-    forms: ["uint()"],
-    lower: built((build) =>
-      build.convert("trunc", build.emit("workItem", I64, [], { query: "workDim", dimension: 0 }), I32),
-    ),
-  },
+  get_work_dim: ofLaunch("workDim"),
   get_global_id: perDimension("globalId", 0),
   get_local_id: perDimension("localId", 0),
   get_group_id: perDimension("groupId", 0),
@@ -48,7 +48,7 @@ export const workItemBuiltins = defineBuiltins({
   get_global_linear_id: derived("ulong", 200),
   get_local_linear_id: derived("ulong", 200),
 
-  get_max_sub_group_size: { forms: ["uint()"], lower: (call) => constant(I32, call.target.subGroupSize) },
+  get_max_sub_group_size: ofLaunch("maxSubGroupSize"),
   get_sub_group_size: derived("uint"),
   get_num_sub_groups: derived("uint"),
   get_enqueued_num_sub_groups: derived("uint"),

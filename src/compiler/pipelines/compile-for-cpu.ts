@@ -1,8 +1,8 @@
 // The three pipelines from one kernel of a program to machine form for a CPU: baseline, scalar and SIMD.
 
-import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
+import { countInsts, removeUnreachable, someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
-import type { Func, Kernel } from "../../ir/core/module.ts";
+import { type Func, type Kernel, targetFor } from "../../ir/core/module.ts";
 import { ADDRESS_TYPES } from "../../ir/core/types.ts";
 import { verifyMachineForm } from "../../ir/verify/verify-machine-form.ts";
 import type { KernelBody } from "../../ir/workgroup/kernel-body.ts";
@@ -26,9 +26,11 @@ import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
 import { dropBarriers } from "../../passes/workgroup/drop-barriers.ts";
 import { interleavePrivateArrays } from "../../passes/workgroup/interleave-private-arrays.ts";
+import { keepLockstep } from "../../passes/workgroup/keep-lockstep.ts";
 import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
 import { scheduleGangs } from "../../passes/workgroup/schedule-gangs.ts";
+import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import { isSuspension, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
 import { yieldInSpinLoops } from "../../passes/workgroup/yield-in-spin-loops.ts";
 import { defined } from "../../support/assert.ts";
@@ -48,7 +50,7 @@ import {
   strengthReduceLoops,
   weigh,
 } from "./optimise.ts";
-import { passRunner } from "./pass-runner.ts";
+import { passRunner, type Run } from "./pass-runner.ts";
 
 /** What the steps of one compilation share. */
 interface Compilation extends PrepareOptions {
@@ -66,31 +68,46 @@ interface Compilation extends PrepareOptions {
 
 const PIPELINES = { baseline: compileBaseline, scalar: compileScalar, simd: compileSimd };
 
-export function compileForCpu(program: CompiledProgram, request: CpuRequest): CpuKernel {
-  const { facts, kernelName, target } = request;
+export function compileForCpu(program: CompiledProgram, given: CpuRequest): CpuKernel {
+  const { facts, kernelName } = given;
   const { optimise, module } = program;
   const kernel = defined(
     module.kernels.find(({ signature }) => signature.name === kernelName),
     `kernel ${kernelName}`,
   );
+  const target = targetFor(kernel, given.target);
+  const request = { ...given, target };
   const run = passRunner(request, optimise);
   const reuse = new CalleeReuse([target.addressModel, facts.smallBuffers, ...run.disabled].join());
   const options: PrepareOptions = {
     run,
     optimise,
     distinctBuffers: facts.distinctBuffers,
-    specialise: (copy) => specialiseLaunch(copy, facts),
+    specialise: (copy) => specialiseLaunch(copy, facts, target.subGroupSize),
     copyCallee: (original, body) => reuse.copy(original, body),
   };
   const budget = compileBudget(kernel, request);
   const growth = { instructions: 0 };
 
-  const fn = inlineKernel(kernel.fn, growth, options);
+  // Lockstep does not reach into a function that is called, so such a kernel is inlined even if it is not optimised.
+  const fn = inlineKernel(kernel.fn, growth, { ...options, optimise: optimise || kernel.warpSize !== undefined });
+  const isInLockstep = addLockstep(kernel, fn, run);
   const isWithinBudget = weigh(fn) <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
-  const plan = choosePlan({ kernel, fn, isWithinBudget, optimise, bodyOf: (callee) => bodyOf(callee, run) }, request);
+  const plan = choosePlan(
+    { kernel, fn, isWithinBudget, isInLockstep, optimise, bodyOf: (callee) => bodyOf(callee, run) },
+    request,
+  );
   const body = { tiling: plan.tiling, layout: new ScratchLayout(ADDRESS_TYPES[target.addressModel]), inputs: [] };
   fn.kernelBody = body;
   return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, body, reuse });
+}
+
+/** A tool has done this for the kernels that it has instrumented. */
+function addLockstep({ warpSize, isSequential, signature }: Kernel, fn: Func, run: Run): boolean {
+  if (!warpSize || isSequential) return false;
+  removeUnreachable(fn);
+  if (new SpinLoops(fn, (callee) => bodyOf(callee, run)).hasWaitLoop()) return false;
+  return run("keep-lockstep", fn, () => keepLockstep(fn, signature)) ?? false;
 }
 
 /** Scalar code from as few passes as machine form needs. */

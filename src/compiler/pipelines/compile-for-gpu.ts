@@ -76,7 +76,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
-    specialise: (copy) => specialiseLaunch(copy, facts),
+    specialise: (copy) => specialiseLaunch(copy, facts, GPU_TARGET.subGroupSize),
     run,
   });
   const [entry, ...callees] = functions;

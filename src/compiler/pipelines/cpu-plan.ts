@@ -40,6 +40,8 @@ export interface Candidate {
   /** Its code, optimised if that was within the budget. */
   readonly fn: Func;
   readonly isWithinBudget: boolean;
+  /** It has been given lockstep barriers, and so has no loop that only waits. */
+  readonly isInLockstep: boolean;
   /** False under `-cl-opt-disable`. */
   readonly optimise: boolean;
   /** The code to analyse for a function that it calls. */
@@ -50,7 +52,8 @@ export function choosePlan(candidate: Candidate, request: CpuRequest): CpuPlan {
   const { kernel, fn } = candidate;
   const needs = tilingNeeds(fn, kernel.signature, request);
   // A tool's work-items must not yield, and its helpers have locks of their own.
-  const spinLoops = kernel.isSequential ? new Map<Func, Block[]>() : new SpinLoops(fn, candidate.bodyOf).find();
+  const mayWait = !kernel.isSequential && !candidate.isInLockstep;
+  const spinLoops = mayWait ? new SpinLoops(fn, candidate.bodyOf).find() : new Map<Func, Block[]>();
   // A callee cannot yield, and could spin for ever on a work-item that has. Sub-groups have a schedule of their own.
   const canYield = spinLoops.size === 1 && !needs.subGroupSize;
   const scalar = { needs, tiling: scalarTiling(needs), yieldingLoops: (canYield && spinLoops.get(fn)) || [] };

@@ -36,6 +36,7 @@ const PASSES = {
   final: "required",
 
   // For a CPU.
+  "keep-lockstep": "optional",
   "unroll-row-walks": "optimising",
   "mark-inbounds-indices": "optional",
   "separate-offsets": "optional",

@@ -5,13 +5,14 @@ import { builtinLibrary } from "../../builtins/library.ts";
 import { preprocess } from "../../frontend/preprocess/preprocess.ts";
 import { translateSpirv } from "../../frontend/spirv/translate.ts";
 import { translate } from "../../frontend/translate.ts";
-import type { Func } from "../../ir/core/module.ts";
+import { displayName } from "../../ir/core/kernel.ts";
+import type { Func, Kernel } from "../../ir/core/module.ts";
 import { Folder } from "../../passes/scalar/fold/folder.ts";
 import { assert } from "../../support/assert.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { SourceFile } from "../../support/source.ts";
-import type { Target } from "../../target/target.ts";
+import { subGroupSizesOf, type Target } from "../../target/target.ts";
 import { BuildLog } from "./build-log.ts";
 import { type BuildOptions, parseBuildOptions } from "./build-options.ts";
 import { IncludedFiles } from "./included-files.ts";
@@ -53,7 +54,17 @@ function compile(
   target: Target,
   log: BuildLog,
 ): CompiledProgram | undefined {
-  return "il" in input ? compileIl(input, options, target, log) : compileSource(input, options, target, log);
+  const object = "il" in input ? compileIl(input, options, target, log) : compileSource(input, options, target, log);
+  for (const kernel of object?.module.kernels ?? []) checkSubGroupSize(kernel, target, log);
+  return object;
+}
+
+function checkSubGroupSize({ fn, signature }: Kernel, target: Target, log: BuildLog): void {
+  const { requiredSubGroupSize: size } = signature;
+  const sizes = subGroupSizesOf(target);
+  if (size === undefined || sizes.includes(size)) return;
+  const message = `kernel '${displayName(signature)}' requires sub-groups of ${size}, but the device has only ${sizes.join(", ")}`;
+  log.report({ severity: "error", message, span: fn.location?.span });
 }
 
 function compileIl(input: IlInput, options: BuildOptions, target: Target, log: BuildLog): CompiledProgram | undefined {

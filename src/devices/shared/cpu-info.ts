@@ -3,7 +3,7 @@
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { Environment, Machine } from "../../os/environment.ts";
 import type { DeviceInfo } from "../../runtime/device.ts";
-import { CPU_SUB_GROUP_SIZE } from "../../target/cpu.ts";
+import { CPU_SUB_GROUP_SIZE, CPU_SUB_GROUP_SIZES } from "../../target/cpu.ts";
 import type { Target } from "../../target/target.ts";
 import { PRINTF_BUFFER_BYTES } from "./printf-buffer.ts";
 
@@ -46,7 +46,12 @@ export function cpuDeviceInfo({ environment, threads, capacityBytes, hasFma }: C
       return Math.floor((0.75 * this.globalMemoryBytes) / SLACK_BYTES) * SLACK_BYTES;
     },
     get target() {
-      target ??= { hasFma: hasFma(), subGroupSize: CPU_SUB_GROUP_SIZE, maxWorkGroupSize: MAX_WORK_GROUP_SIZE };
+      target ??= {
+        hasFma: hasFma(),
+        subGroupSize: CPU_SUB_GROUP_SIZE,
+        subGroupSizes: CPU_SUB_GROUP_SIZES,
+        maxWorkGroupSize: MAX_WORK_GROUP_SIZE,
+      };
       return target;
     },
   };

@@ -43,7 +43,7 @@ export function findKernelNeeds(kernel: Func): KernelNeeds {
 function dependsOnGroups(inst: Value): boolean {
   switch (inst.op) {
     case "workItem":
-      return !["globalId", "globalSize", "globalOffset", "workDim"].includes(inst.attr.query);
+      return !["globalId", "globalSize", "globalOffset", "workDim", "maxSubGroupSize"].includes(inst.attr.query);
     case "address":
       return inst.attr.space === "local";
     case "barrier":

@@ -15,6 +15,7 @@ const ARITIES: ReadonlyMap<string, readonly [number, number]> = new Map([
   ["aligned", [0, 1]],
   ["always_inline", [0, 0]],
   ["ext_vector_type", [1, 1]],
+  ["intel_reqd_sub_group_size", [1, 1]],
   ["maybe_unused", [0, 0]],
   ["noinline", [0, 0]],
   ["noreturn", [0, 0]],

@@ -67,6 +67,7 @@ export function preprocessLibrary(source: SourceFile, bindings: Bindings, contex
   const settings = new Map([
     ["__CLEAT_FMA__", Number(target.hasFma)],
     ["__CLEAT_RELAXED_MATH__", Number(relaxedMath)],
+    // Only a tool's runtime is compiled for one kernel. Built-ins must ask `get_max_sub_group_size`.
     ["__CLEAT_SUB_GROUP_SIZE__", target.subGroupSize],
     ["__CLEAT_MAX_GROUP_SIZE__", target.maxWorkGroupSize],
   ]);

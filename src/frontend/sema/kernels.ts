@@ -39,10 +39,11 @@ function whyNotKernelParameter(sema: Sema, type: CType): string | undefined {
 export function applyKernelAttributes(sema: Sema, symbol: FunctionSymbol, attributes: readonly Attribute[]): void {
   for (const { name, span, numbers, type } of attributes) {
     if (name === "vec_type_hint" && type) symbol.kernelAttributes.set(name, `${name}(${bareName(type)})`);
-    if (name !== "reqd_work_group_size" && name !== "work_group_size_hint") continue;
+    if (!["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"].includes(name)) continue;
     if (numbers.some((size) => size < 1)) sema.error(span, `'${name}' attribute must be greater than 0`);
     symbol.kernelAttributes.set(name, `${name}(${numbers.join(",")})`);
     if (name === "reqd_work_group_size") symbol.requiredWorkGroupSize = [numbers[0], numbers[1], numbers[2]];
+    if (name === "intel_reqd_sub_group_size") symbol.requiredSubGroupSize = numbers[0];
   }
 }
 
@@ -51,6 +52,7 @@ export function signatureOf(kernel: FunctionSymbol): KernelSignature {
     name: kernel.name,
     params: kernel.type.params.map(describeParameter),
     requiredWorkGroupSize: kernel.requiredWorkGroupSize,
+    requiredSubGroupSize: kernel.requiredSubGroupSize,
     attributes: [...kernel.kernelAttributes.values()].join(" "),
   };
 }

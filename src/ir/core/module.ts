@@ -124,6 +124,13 @@ export interface Kernel {
   readonly isSequential?: boolean;
   /** A bound on the instructions that a work-item runs, from a tool that knows the runtime helpers that it has added. */
   readonly workPerItem?: number;
+  /** If it runs as on a GPU: its sub-groups are in lockstep, and have this size unless it requires another. */
+  readonly warpSize?: number;
+}
+
+/** The same target, with the size of this kernel's sub-groups. */
+export function targetFor<T extends { readonly subGroupSize: number }>({ signature, warpSize }: Kernel, target: T): T {
+  return { ...target, subGroupSize: signature.requiredSubGroupSize ?? warpSize ?? target.subGroupSize };
 }
 
 export interface Module {

@@ -277,8 +277,9 @@ export type WorkItemQuery =
   | "enqueuedLocalSize"
   | "groupCount"
   | "globalOffset"
-  /** Has only dimension 0. */
-  | "workDim";
+  /** These two have only dimension 0. */
+  | "workDim"
+  | "maxSubGroupSize";
 
 /** Sizes are in pixels and pitches in bytes. The order and data type are OpenCL's own codes. */
 export type ImageField =
@@ -319,6 +320,8 @@ export interface Attributes {
   imageInfo: ImageField;
   /** On a GPU, `aligned` says that the threads of a warp reach the barrier without having diverged. */
   barrier: "aligned" | undefined;
+  /** `lockstep` is not the program's own, so a checker takes it to order nothing. */
+  subGroupBarrier: "lockstep" | undefined;
   intrinsic: string;
   call: Func;
 }

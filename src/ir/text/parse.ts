@@ -312,6 +312,8 @@ class BodyParser {
         return line.acceptOneOf("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong");
       case "barrier":
         return line.acceptOneOf("aligned");
+      case "subGroupBarrier":
+        return line.acceptOneOf("lockstep");
       case "sext":
       case "zext":
         return line.acceptOneOf("inbounds", "accessed");
@@ -379,4 +381,5 @@ const ATOMIC_OPERATIONS = [
 // biome-ignore format: a list of words
 const WORK_ITEM_QUERIES = [
   "globalId", "localId", "groupId", "globalSize", "localSize", "enqueuedLocalSize", "groupCount", "globalOffset", "workDim",
+  "maxSubGroupSize",
 ] as const;

@@ -150,7 +150,9 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
     case "maskedStore":
       return type === VOID && isAddress(first) && isStorable(second) && third === withLanes(I1, second.lanes);
     case "workItem":
-      return type === I64 && isLaneOf(inst.attr.dimension, inst.attr.query === "workDim" ? 1 : 3);
+      return (
+        type === I64 && isLaneOf(inst.attr.dimension, ["workDim", "maxSubGroupSize"].includes(inst.attr.query) ? 1 : 3)
+      );
     case "imageInfo":
       return first === PTR && type === (inst.attr === "data" ? PTR : I32);
     case "barrier":

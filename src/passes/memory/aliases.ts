@@ -91,6 +91,10 @@ export class Aliases {
     }
   }
 
+  objectOf(pointer: Value): MemoryObject | undefined {
+    return this.objects.get(pointer) ?? undefined;
+  }
+
   footprint(access: Extract<Value, { op: "load" | "store" | "atomic" }>): Footprint {
     const [address] = access.args;
     const { base, offsetBytes } = splitOffset(address);
@@ -98,7 +102,7 @@ export class Aliases {
     if (access.op !== "atomic" && access.attr.aliasClass) {
       return { space: "generic", object: SHADOW, base, offsetBytes, type };
     }
-    const object = this.objects.get(address) ?? undefined;
+    const object = this.objectOf(address);
     const space = object && "space" in object ? object.space : access.attr.space;
     return { space, object, base, offsetBytes, type };
   }

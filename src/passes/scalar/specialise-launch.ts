@@ -1,6 +1,6 @@
 // Specialises a kernel for a launch, by substituting the constants and ranges that the launch fixes.
 // Needs: a function with the kernel's parameters.
-// Gives: known arguments, image formats and sizes as constants, and ids with their ranges.
+// Gives: known arguments, image formats and sizes as constants, no query of the sub-group size, and ids with their ranges.
 // Keeps: the signature and the control-flow graph. Running it twice does no harm.
 
 import type { Builder } from "../../ir/core/builder.ts";
@@ -32,7 +32,7 @@ export interface LaunchKnowledge {
 const LOCAL_SIZE_BOUND = 0x10000;
 const SMALL_ID_BOUND = 0x7fffffff;
 
-export function specialiseLaunch(fn: Func, facts: LaunchKnowledge): void {
+export function specialiseLaunch(fn: Func, facts: LaunchKnowledge, subGroupSize: number): void {
   const { params } = fn.blocks[0];
   const constants = new Map<Value, Value>();
   for (const [i, fact] of facts.args.entries()) {
@@ -40,6 +40,7 @@ export function specialiseLaunch(fn: Func, facts: LaunchKnowledge): void {
   }
   for (const [param, value] of constants) param.forward = value;
   rewriteInsts(fn, (inst, build) => {
+    if (inst.op === "workItem" && inst.attr.query === "maxSubGroupSize") return constant(I64, subGroupSize);
     if (inst.op === "workItem") return knownQuery(inst, facts) ?? withRange(inst, facts, build);
     if (inst.op !== "imageInfo") return inst;
     const fact: ArgumentFact | undefined = facts.args[params.indexOf(inst.args[0])];

@@ -31,7 +31,7 @@ const SCALARISED_ON_I64: ReadonlySet<Op> = new Set([
 export function chooseGang(fn: Func, needs: TilingNeeds, target: CpuTarget): Tiling {
   const narrow = bestGang(fn, needs, target.minLanes, target);
   // A ballot or shuffle is cheapest when a vector holds no more than one sub-group.
-  if (target.lanes === target.minLanes || needs.subGroupSize) return narrow;
+  if (target.lanes === target.minLanes || (needs.subGroupSize ?? target.lanes) < target.lanes) return narrow;
   const wide = bestGang(fn, needs, target.lanes, target);
   const spansRows = wide.kind === "box" && wide.tile[0] < wide.lanes;
   return spansRows || wastesFewerLanes(narrow, wide) ? narrow : wide;

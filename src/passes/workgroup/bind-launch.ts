@@ -13,7 +13,7 @@ import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, I64, PTR, scalarOf, sizeBytes, type Type } from "../../ir/core/types.ts";
 import { type Input, inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { runExtent, type Tiling } from "../../ir/workgroup/tiling.ts";
-import { unreachable } from "../../support/assert.ts";
+import { InternalError, unreachable } from "../../support/assert.ts";
 import type { LaunchKnowledge } from "../scalar/specialise-launch.ts";
 import { scratchPointer } from "./place-variables.ts";
 
@@ -163,6 +163,8 @@ class LaunchReader {
         return this.field(LAUNCH[query] + 8 * dimension, idType);
       case "workDim":
         return this.field(LAUNCH.workDim, I32);
+      case "maxSubGroupSize":
+        throw new InternalError("a kernel was bound to its launch before it was specialised");
       default:
         return unreachable(query);
     }

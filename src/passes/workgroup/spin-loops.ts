@@ -39,22 +39,38 @@ export class SpinLoops {
 
   /** The headers of the spin loops, by the function that has them. */
   find(): Map<Func, Block[]> {
+    return this.findWith(false);
+  }
+
+  /**
+   * Whether some loop is a lock or a plain wait for a flag, which could never end in lockstep. The other spin loops
+   * are typical of warp-synchronous code, whose accesses are all volatile or fenced.
+   */
+  hasWaitLoop(): boolean {
+    return this.findWith(true).size > 0;
+  }
+
+  private findWith(onlyWaits: boolean): Map<Func, Block[]> {
     const found = new Map<Func, Block[]>();
     for (const [fn, body] of this.bodies) {
       if (!this.pollers.has(fn)) continue;
       const forest = new LoopForest(body);
-      const headers = forest.loops.filter((loop) => this.isSpinLoop(loop, forest)).map(({ header }) => header);
+      const headers = forest.loops
+        .filter((loop) => this.isSpinLoop(loop, forest, onlyWaits))
+        .map(({ header }) => header);
       if (headers.length > 0) found.set(fn, headers);
     }
     return found;
   }
 
-  private isSpinLoop(loop: Loop, forest: LoopForest): boolean {
+  private isSpinLoop(loop: Loop, forest: LoopForest, onlyWaits: boolean): boolean {
     const insts = loop.blocks.flatMap((block) => block.insts);
     if (insts.some(({ op }) => op === "barrier")) return false;
     // A fence makes even a plain load read memory again.
     const hasFence = insts.some(({ op }) => op === "fence");
+    const isFlag = onlyWaits ? flagTest(loop, insts) : () => true;
     const isSource = (inst: Value): boolean => {
+      if (inst.op === "load" && !isFlag(inst.args[0])) return false;
       if (inst.op === "call") return this.pollers.has(inst.attr);
       if (inst.op === "load" && hasFence) return isShared(inst.attr.space) && !inst.attr.invariant;
       return isPoll(inst) && !takesWork(inst, insts);
@@ -67,6 +83,14 @@ export class SpinLoops {
     }
     return exitDependsOn(tainted, loop, forest);
   }
+}
+
+/** An address may be a flag's if it is the same in every iteration, of a loop that stores to no shared memory. */
+function flagTest(loop: Loop, insts: readonly Value[]): (address: Value) => boolean {
+  if (insts.some((inst) => inst.op === "store" && isShared(inst.attr.space))) return () => false;
+  const varying = new Set(loop.blocks.flatMap(({ params }) => params));
+  for (const inst of insts) if (inst.op === "load" || inst.args.some((arg) => varying.has(arg))) varying.add(inst);
+  return (address) => !varying.has(address);
 }
 
 function isShared(space: string): boolean {

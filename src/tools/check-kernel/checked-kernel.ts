@@ -13,6 +13,7 @@ import { messageOf } from "../../support/message-of.ts";
 import { argumentMemory } from "../check/kernel-checks.ts";
 import { flatten } from "../instrument/flatten.ts";
 import { GLOBAL_PARAM, type InstrumentedProgram, LOCAL_PARAM } from "../instrument/instrumented-program.ts";
+import { inLockstep } from "../instrument/lockstep.ts";
 import { bufferArgument } from "../instrument/memory.ts";
 import { PointsToAnalysis } from "./analysis/points-to.ts";
 import { boundWork } from "./analysis/work-bound.ts";
@@ -102,7 +103,7 @@ export class CheckedKernel {
     const { launch, command, wantsFootprint } = request;
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
-    this.analysis ??= new PointsToAnalysis(flatten(this.source.fn), this.source.signature);
+    this.analysis ??= new PointsToAnalysis(inLockstep(this.source, flatten(this.source.fn)), this.source.signature);
     const { kinds, quick, countsBackEdges, outlinesAllChecks } = checker.options;
     const plan = {
       analysis: this.analysis,
@@ -170,7 +171,7 @@ export class CheckedKernel {
       );
     });
     if (!this.variant || needs.some((need, position) => need !== compiled?.[position])) {
-      const code = instrument({ ...plan, needs }, this.program.device.info.target);
+      const code = instrument({ ...plan, needs }, this.program.targetOf(this.source));
       const kernel = this.program.add(this.source, code.fn, [GLOBAL_PARAM, LOCAL_PARAM], boundWork(plan.analysis));
       this.variant = { code, kernel };
     }

@@ -3,9 +3,10 @@
 
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { KernelParam } from "../../ir/core/kernel.ts";
-import type { Func, Kernel, Module, Variable } from "../../ir/core/module.ts";
+import { type Func, type Kernel, type Module, targetFor, type Variable } from "../../ir/core/module.ts";
 import type { Device, DeviceKernel, DeviceProgram } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
+import type { Target } from "../../target/target.ts";
 
 const HIDDEN = {
   name: "",
@@ -75,11 +76,27 @@ export class InstrumentedProgram implements DeviceProgram {
     return defined(this.inner.addressOf?.(variable), "a CPU device");
   }
 
+  /** What a tool's runtime is compiled for, to serve this kernel. */
+  targetOf(kernel: Kernel): Target {
+    return targetFor(kernel, this.device.info.target);
+  }
+
   /** Adds a copy of `source` whose code is `fn`. Its work-items run one at a time, in order. */
-  add({ signature }: Kernel, fn: Func, hiddenParams: readonly KernelParam[], workPerItem?: number): DeviceKernel {
+  add(
+    { signature, warpSize }: Kernel,
+    fn: Func,
+    hiddenParams: readonly KernelParam[],
+    workPerItem?: number,
+  ): DeviceKernel {
     const name = `${signature.name}.instrumented.${this.module.kernels.length}`;
     const params = [...signature.params, ...hiddenParams];
-    this.module.kernels.push({ fn, signature: { ...signature, name, params }, isSequential: true, workPerItem });
+    this.module.kernels.push({
+      fn,
+      signature: { ...signature, name, params },
+      isSequential: true,
+      workPerItem,
+      warpSize,
+    });
     return this.inner.kernel(name);
   }
 

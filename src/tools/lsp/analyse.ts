@@ -16,6 +16,7 @@ import { assert } from "../../support/assert.ts";
 import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { SourceFile, type Span } from "../../support/source.ts";
+import { CPU_SUB_GROUP_SIZE, CPU_SUB_GROUP_SIZES } from "../../target/cpu.ts";
 import type { Target } from "../../target/target.ts";
 import { SourceIndex } from "./source-index.ts";
 
@@ -46,7 +47,12 @@ export interface Cursor {
 }
 
 /** Before lowering, the target decides only whether `FP_FAST_FMA` is defined. */
-export const EDITOR_TARGET: Target = { hasFma: true, subGroupSize: 8, maxWorkGroupSize: 1024 };
+export const EDITOR_TARGET: Target = {
+  hasFma: true,
+  subGroupSize: CPU_SUB_GROUP_SIZE,
+  subGroupSizes: CPU_SUB_GROUP_SIZES,
+  maxWorkGroupSize: 1024,
+};
 /** The longest file that is analysed. */
 export const MAX_CHARACTERS = 2 ** 22;
 /** More than a build allows, so that a missing header does not leave the rest of the file unindexed. */

@@ -21,6 +21,7 @@ import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
 import { builtinName } from "../instrument/builtin-calls.ts";
 import { findRegisterPointers, flatten } from "../instrument/flatten.ts";
+import { inLockstep } from "../instrument/lockstep.ts";
 import { callHelper } from "../instrument/runtime-library.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
@@ -63,8 +64,9 @@ const BY_WARP = {
 /** A GPU would run no instruction for these. */
 const FREE = new Set(["address", "declare", "spaceCast", "bitcast", "unlikely", "bounded", "extract", "insert"]);
 
-export function addCounters({ fn: original, signature }: Kernel, target: Target): CountingKernel {
-  const fn = cloneFunc(flatten(original));
+export function addCounters(kernel: Kernel, target: Target): CountingKernel {
+  const { signature } = kernel;
+  const fn = cloneFunc(inLockstep(kernel, flatten(kernel.fn)));
   // A struct that is passed by value is an argument like any other, though the IR reads it through a pointer.
   const byValue = fn.blocks[0].params.filter((_, position) => signature.params[position].kind === "value");
   return new Instrumenter(fn, new Set([...findRegisterPointers(fn), ...byValue]), target).run();
@@ -117,7 +119,7 @@ class Instrumenter {
   private visit(inst: Value, location: Location, blockCounter: number): void {
     const { build } = this;
     const uses = memoryUses(inst);
-    if (uses.length === 0 && !FREE.has(inst.op)) {
+    if (uses.length === 0 && !FREE.has(inst.op) && inst.attr !== "lockstep") {
       this.charges.push({ counter: blockCounter, location, each: operationsOf(inst), instruction: nameOf(inst) });
     }
     const traffic = inst.op === "call" ? trafficOf(build, inst.attr, inst.args, this.target) : undefined;

@@ -60,7 +60,7 @@ export function createProfiler(listener: ProfileListener, selection: LaunchSelec
 function instrument(program: InstrumentedProgram, source: Kernel): Counting {
   const name = displayName(source.signature);
   try {
-    const { fn, counters, charges } = addCounters(source, program.device.info.target);
+    const { fn, counters, charges } = addCounters(source, program.targetOf(source));
     const kernel = program.add(source, fn, [GLOBAL_PARAM, GLOBAL_PARAM]);
     return { kernel, counterBytes: counters * COUNTERS.bytes, reader: new ProfileReader(name, charges) };
   } catch (error) {

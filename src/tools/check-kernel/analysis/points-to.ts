@@ -179,7 +179,7 @@ export class PointsToAnalysis {
         this.noteOrdering(inst.attr);
         break;
       case "subGroupBarrier":
-        this.hasSubGroupBarriers = true;
+        this.hasSubGroupBarriers ||= inst.attr !== "lockstep";
         break;
       case "ptrtoint":
         this.noteEscape(first);

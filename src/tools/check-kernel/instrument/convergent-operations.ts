@@ -78,9 +78,11 @@ export function aroundCollective(emitter: Emitter, iterations: Value, call: () =
 
 export function emitSubGroupBarrier(emitter: Emitter, inst: Inst<"subGroupBarrier">): void {
   const flags = emitter.value(inst.args[0]);
-  checkWholeSubGroup(emitter, "sub-group barrier");
-  emitter.build.emit("subGroupBarrier", VOID, [flags], undefined);
-  if (needsItemState(emitter.plan)) emitter.call("__pass_sub_group_barrier", [emitter.group, emitter.localId, flags]);
+  const isWritten = inst.attr !== "lockstep";
+  if (isWritten) checkWholeSubGroup(emitter, "sub-group barrier");
+  emitter.build.emit("subGroupBarrier", VOID, [flags], inst.attr);
+  if (isWritten && needsItemState(emitter.plan))
+    emitter.call("__pass_sub_group_barrier", [emitter.group, emitter.localId, flags]);
 }
 
 export function checkWholeSubGroup(emitter: Emitter, kind: "sub-group barrier" | "sub-group collective"): void {

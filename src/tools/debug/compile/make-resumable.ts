@@ -25,6 +25,7 @@ import { exchangeThroughMemory } from "../../../passes/workgroup/lower-sub-group
 import { splitCoroutine } from "../../../passes/workgroup/split-coroutine.ts";
 import type { Span } from "../../../support/source.ts";
 import type { InstrumentedProgram } from "../../instrument/instrumented-program.ts";
+import { inLockstep } from "../../instrument/lockstep.ts";
 import { FRAME, LOCALS_OFFSET, STATE } from "../runtime/layout.ts";
 import { addressOfVariable, HEADER_ACCESS, inSpace, loadId, type PlacedVariable } from "./frame-access.ts";
 import { isBackEdgeMark, isLineMark, markAndInline } from "./mark-lines.ts";
@@ -52,7 +53,7 @@ export interface Resumable {
 /** Throws, with the reason, if the kernel cannot be debugged. */
 export function makeResumable(program: InstrumentedProgram, kernel: Kernel): Resumable {
   const parameters = new Set<Span>();
-  const fn = markAndInline(kernel.fn, parameters);
+  const fn = inLockstep(kernel, markAndInline(kernel.fn, parameters));
   makeReducible(fn);
   const insts = fn.blocks.flatMap((block) => block.insts);
   const deepest = insts.filter(isLineMark).reduce((most, { location }) => Math.max(most, depthOf(location)), 0);
@@ -60,7 +61,7 @@ export function makeResumable(program: InstrumentedProgram, kernel: Kernel): Res
   const locals = new Area(LOCALS_OFFSET);
   const variables = placeVariables(program, insts, frame, locals);
   const [frameAddress, state] = addEntry(fn, kernel.signature.params, frame);
-  const receivedOffset = lowerSubGroups(fn, frameAddress, frame, program.device.info.target.subGroupSize);
+  const receivedOffset = lowerSubGroups(fn, frameAddress, frame, program.targetOf(kernel).subGroupSize);
 
   rewriteInsts(fn, (inst, build) => {
     if (inst.op === "declare") return undefined;

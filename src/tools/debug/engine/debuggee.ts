@@ -7,6 +7,7 @@ import { displayName, type KernelParam, type Triple } from "../../../ir/core/ker
 import type { Func, Kernel, Variable } from "../../../ir/core/module.ts";
 import { type Device, DeviceError, type LaunchArgument, type LaunchResult } from "../../../runtime/device.ts";
 import { ExternalSourceFile } from "../../../support/source.ts";
+import type { Target } from "../../../target/target.ts";
 import { GLOBAL_PARAM, type InstrumentedProgram } from "../../instrument/instrumented-program.ts";
 import { compileExpression, type Expression } from "../compile/expression.ts";
 import { linkScheduler } from "../compile/link-scheduler.ts";
@@ -29,6 +30,7 @@ export class Debuggee {
   private readonly evaluators = new Map<Expression, Runner>();
   /** The conditions that are compiled into the scheduler. The list only grows, so their numbers stay valid. */
   private readonly conditions: Expression[] = [];
+  readonly target: Target;
   private loadedScheduler: Runner | undefined;
 
   /** Throws if the kernel cannot be debugged, with the reason. */
@@ -36,6 +38,7 @@ export class Debuggee {
     this.name = displayName(kernel.signature);
     this.program = program;
     this.device = program.device;
+    this.target = program.targetOf(kernel);
     this.params = kernel.signature.params.map((param) => (param.kind === "local" ? GLOBAL_PARAM : param));
     this.code = makeResumable(program, kernel);
     this.map = new SourceMap(this.code);
@@ -43,12 +46,12 @@ export class Debuggee {
 
   /** It takes the kernel's arguments, the control record and a group's memory. */
   get scheduler(): Runner {
-    const { code, conditions, device } = this;
+    const { code, conditions, target } = this;
     this.loadedScheduler ??= this.load(
       linkScheduler(
         code,
         conditions.map(({ fn }) => fn),
-        device.info.target,
+        target,
       ),
       [...this.params, GLOBAL_PARAM, GLOBAL_PARAM],
       [
@@ -77,7 +80,7 @@ export class Debuggee {
         file instanceof ExternalSourceFile
           ? undefined
           : (units.find((each) => each.text === file.text || each.files.has(file.name)) ?? units[0]);
-      expression = compileExpression(text, named, unit, this.device.info.target);
+      expression = compileExpression(text, named, unit, this.target);
       this.expressions.set(key, expression);
     }
     return expression;

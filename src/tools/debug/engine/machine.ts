@@ -74,7 +74,14 @@ export class Machine {
     this.set("frame_bytes", code.frameBytes);
     this.set("received_offset", code.receivedOffset);
     const { globalSize, globalOffset, localSize: enqueuedLocalSize, workDim } = launch;
-    const ids = { globalSize, globalOffset, enqueuedLocalSize, groupCount: this.groupCount, workDim: [workDim] };
+    const ids = {
+      globalSize,
+      globalOffset,
+      enqueuedLocalSize,
+      groupCount: this.groupCount,
+      workDim: [workDim],
+      maxSubGroupSize: [debuggee.target.subGroupSize],
+    };
     for (const query of Object.keys(ids) as (keyof typeof ids)[]) {
       for (const [axis, value] of ids[query].entries()) this.set("ids", value, IDS.at[query] + 8 * axis);
     }

@@ -28,6 +28,7 @@ export const IDS = records.define<Exclude<WorkItemQuery, "localId">>("Ids", {
   groupCount: "ulong[3]",
   globalOffset: "ulong[3]",
   workDim: "ulong[3]",
+  maxSubGroupSize: "ulong[3]",
 });
 
 /** A group's memory is this header, its local variables, its local arguments and then its frames. */
