@@ -26,11 +26,11 @@ export interface Expression {
   /** The constant data that it may use, such as its string literals. */
   readonly constants: readonly Variable[];
   readonly type: SourceType;
-  /** If so, the result is a pointer to it. */
+  /** Whether the expression is an lvalue. The result is then its address. */
   readonly isObject: boolean;
 }
 
-/** Throws if it is not valid, or has a side effect. Code from SPIR-V has no `source`. */
+/** Throws if the expression is not valid, or has a side effect. Code from SPIR-V has no `source`. */
 export function compileExpression(
   text: string,
   variables: readonly PlacedVariable[],
@@ -93,6 +93,7 @@ function refuseSideEffects({ blocks }: Func): void {
   }
 }
 
+/** Whether a pointer leads to an unnamed variable, or to one that this file declared. */
 function isTemporary(pointer: Value): boolean {
   if (pointer.op === "ptradd" || pointer.op === "spaceCast") return isTemporary(pointer.args[0]);
   return pointer.op === "address" && /^(__cleat_|$)/.test(pointer.attr.name);

@@ -1,4 +1,5 @@
-// Maps a resumable kernel's sites to lines of its sources, and places to the variables that are visible there.
+// The debugger's line table and scope lookup: the source line of each site (a point where the kernel suspends), and the
+// variables that are visible at a source location.
 
 import type { Location, Scope } from "../../../ir/core/debug.ts";
 import { defined } from "../../../support/assert.ts";
@@ -15,9 +16,9 @@ export interface SourceLine {
 
 export class SourceMap {
   readonly sources: readonly Source[];
-  /** For each site that is the start of a line. */
+  /** By site: its line, if the site is at the start of one. */
   readonly lines: readonly (SourceLine | undefined)[];
-  /** The number of each in `sources`. */
+  /** Each file's index in `sources`. */
   private readonly files = new Map<SourceFile, number>();
   private readonly named: readonly PlacedVariable[];
 
@@ -50,7 +51,7 @@ export class SourceMap {
     return { source, line: file.physicalLine(start) };
   }
 
-  /** By name, from the outermost scope inwards and in the order of their declarations. */
+  /** The variables in scope, by name: from the outermost scope inwards and in the order of their declarations. */
   visibleAt(place: Location): Map<string, PlacedVariable> {
     const scopes: Scope[] = [];
     for (let scope: Scope | undefined = place.scope; scope; scope = scope.parent) scopes.unshift(scope);
