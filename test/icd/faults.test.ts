@@ -53,10 +53,17 @@ describe.runIf(process.platform === "linux")("a host program", () => {
   });
 
   describe.each(Object.entries(MODES))("on %s", (mode, command) => {
+    // The checker also reports that it could not finish.
+    const incomplete = (text: string, status = 1) =>
+      mode === "check" && { status, stderr: expect.stringMatching(`${text}[^]*\\d incomplete`) };
+
     test.each([
-      ["runs_out_of_memory", { stderr: expect.stringMatching(/^cleat: the device has no room for .*\n$/) }],
-      ["survives_its_server", { stderr: LOST, status: mode === "check" ? 2 : 0 }],
-      ["exits_in_a_kernel", {}],
+      [
+        "runs_out_of_memory",
+        incomplete("no room") || { stderr: expect.stringMatching(/^cleat: the device has no room for .*\n$/) },
+      ],
+      ["survives_its_server", incomplete(LOST, 2) || { stderr: LOST }],
+      ["exits_in_a_kernel", incomplete("still running") || {}],
       ["forks", {}],
       ["calls_from_a_destructor", { stdout: "42\n" }],
       ["serves_sixteen_threads", {}],
@@ -109,7 +116,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
     test.each(Object.entries({ ...MODES, profile: ["profile"] }))(
       "goes on, but fails, on %s",
       async (mode, command) => {
-        const stderr = mode === "profile" ? expect.stringContaining(TIMED_OUT) : TIMED_OUT;
+        const stderr = mode === "profile" || mode === "check" ? expect.stringContaining(TIMED_OUT) : TIMED_OUT;
         const outcome = await cleat([...command, "--timeout", "2", host, "outlasts_an_endless_kernel"]);
         expect(outcome).toEqual({ ...CLEAN, status: 1, stderr });
       },
