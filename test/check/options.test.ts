@@ -48,7 +48,7 @@ test("nan names the operation that makes a NaN or an infinity, with its operands
     x[5] = dot((float2)big, (float2)big);
     x[6] = (float)((double)big * big);
     vstore_half(big, 0, h);
-    x[7] = fmax(1.0f / 0.0f, NAN) + x[7] * INFINITY;
+    x[7] = fmax(1.0f / 0.0f, NAN) * x[7];
   }`;
   const run = (x) => check(source, { args: [x, new Uint16Array(1)] }, { kinds: new Set(["nan"]) });
   expect((await run(Float32Array.of(0, 1e30, 0, 0, 0, 0, 0, 0))).map(({ description }) => description)).toEqual([
@@ -61,7 +61,7 @@ test("nan names the operation that makes a NaN or an infinity, with its operands
     "computes (half)1e+30, which gives an infinity",
   ]);
   expect(await run(Float32Array.of(1, 1, 0, 0, 0, 0, 0, 0))).toMatchObject([
-    { description: "computes 0 * inf, which gives a NaN" },
+    { description: "computes inf * 0, which gives a NaN" },
   ]);
 });
 

@@ -24,6 +24,8 @@ export function describeFloat({ problem, details }: Violation, site: Extract<Sit
 }
 
 function formatOperation(operator: string, operands: readonly string[]): string {
+  // The front end contracts `a * b + c`, which is then what the user wrote.
+  if (operator === "fma") return `${operands[0]} * ${operands[1]} + ${operands[2]}`;
   if (operator.startsWith("(")) return operator + operands[0];
   return operator.length === 1 ? operands.join(` ${operator} `) : `${operator}(${operands.join(", ") || "..."})`;
 }
