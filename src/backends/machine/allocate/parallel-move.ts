@@ -1,8 +1,9 @@
 // Sequentialises a parallel move: each move runs before the one that overwrites its source, and a cycle is broken
-// by saving one source in a scratch slot. No target copies from memory to memory, so that goes through a register.
+// by saving one source in a spare register or a scratch slot. No target copies from memory to memory, so that goes
+// through a register.
 
 import { IN_MEMORY, type Location, type Move, type VirtualRegister, type VirtualRegisterInfo } from "../function.ts";
-import { bitOf, classOf, lowestIn } from "./register-file.ts";
+import { bitOf, lowestIn } from "./register-file.ts";
 import type { StackSlots } from "./stack-slots.ts";
 
 export class MoveSequencer {
@@ -21,13 +22,14 @@ export class MoveSequencer {
 
   /** `valueIn` gives a value that a register holds before the moves or after them, if there is one. */
   sequence(parallel: readonly Move[], valueIn: (location: Location) => VirtualRegister | undefined): Move[] {
-    const ordered = this.order(parallel.filter((move) => this.sourceOf(move) !== this.targetOf(move)));
-    return ordered.flatMap((move) =>
-      move.from === IN_MEMORY && move.to === IN_MEMORY ? this.viaRegister(move, valueIn) : move,
-    );
+    const moves = parallel.filter((move) => this.sourceOf(move) !== this.targetOf(move));
+    const isInMemory = ({ from, to }: Move): boolean => from === IN_MEMORY && to === IN_MEMORY;
+    // A move within memory would need the spare register too.
+    const spareFor = moves.some(isInMemory) ? () => IN_MEMORY : (move: Move) => this.spareRegister(move, valueIn);
+    return this.order(moves, spareFor).flatMap((move) => (isInMemory(move) ? this.viaRegister(move, valueIn) : move));
   }
 
-  private order(moves: Move[]): Move[] {
+  private order(moves: Move[], spareFor: (move: Move) => Location): Move[] {
     const writers = new Map(moves.map((move) => [this.targetOf(move), move]));
     const readerCounts = new Map<number, number>();
     for (const move of moves) readerCounts.set(this.sourceOf(move), (readerCounts.get(this.sourceOf(move)) ?? 0) + 1);
@@ -43,12 +45,13 @@ export class MoveSequencer {
     for (const move of writers.values()) emitChain(move);
     // Only disjoint cycles are left.
     for (const move of writers.values()) {
-      const saved = this.scratch("cycle", this.registers[move.target]);
-      ordered.push({ ...move, target: saved, to: IN_MEMORY });
+      const spare = spareFor(move);
+      const saved = spare === IN_MEMORY ? this.scratch("cycle", this.registers[move.target]) : move.target;
+      ordered.push({ ...move, target: saved, to: spare });
       writers.delete(this.targetOf(move));
       readerCounts.set(this.sourceOf(move), 0);
       emitChain(writers.get(this.sourceOf(move)));
-      ordered.push({ ...move, source: saved, from: IN_MEMORY });
+      ordered.push({ ...move, source: saved, from: spare });
     }
     return ordered;
   }
@@ -59,12 +62,8 @@ export class MoveSequencer {
       { ...move, to: location },
       { ...move, source: move.target, from: location },
     ];
-    for (let rest = this.allocatable[registerClass]; rest !== 0; rest &= rest - 1) {
-      const location = lowestIn(registerClass, rest);
-      if (valueIn(location) !== undefined) continue;
-      this.usedRegisters[classOf(location)] |= bitOf(location);
-      return through(location);
-    }
+    const spare = this.spareRegister(move, valueIn);
+    if (spare !== IN_MEMORY) return through(spare);
     const borrowed = lowestIn(registerClass, this.allocatable[registerClass]);
     const saved = this.scratch("borrowed", this.registers[valueIn(borrowed) ?? move.target]);
     return [
@@ -72,6 +71,18 @@ export class MoveSequencer {
       ...through(borrowed),
       { source: saved, from: IN_MEMORY, target: saved, to: borrowed },
     ];
+  }
+
+  /** A register for the move's value that holds nothing before the moves or after them, or IN_MEMORY. */
+  private spareRegister(move: Move, valueIn: (location: Location) => VirtualRegister | undefined): Location {
+    const { registerClass } = this.registers[move.target];
+    for (let rest = this.allocatable[registerClass]; rest !== 0; rest &= rest - 1) {
+      const location = lowestIn(registerClass, rest);
+      if (valueIn(location) !== undefined) continue;
+      this.usedRegisters[registerClass] |= bitOf(location);
+      return location;
+    }
+    return IN_MEMORY;
   }
 
   /** A scratch value of the given class and size, with a stack slot of its own. */
