@@ -12,7 +12,9 @@ typedef struct {
 
 static LocalPool *local_pool(const Arguments *arguments) { return address(arguments, 0); }
 
-static void report(void *local) { napi_call_threadsafe_function(((LocalPool *)local)->listener, NULL, NAPI_NONBLOCKING); }
+static void report(void *local) {
+  napi_call_threadsafe_function(((LocalPool *)local)->listener, NULL, NAPI_NONBLOCKING);
+}
 
 // Also when the thread that opened the pool ends without closing it, before V8 frees the ring and the buffers.
 static void finalise(napi_env env, void *argument, void *hint) {
@@ -74,9 +76,13 @@ static napi_value submit_remote(const Arguments *arguments) {
   return number(arguments, (int32_t)ring_submit(address(arguments, 0), job, job + 1));
 }
 
-static Region region_of(const double *numbers) { return (Region){(size_t)numbers[0], (size_t)numbers[1], (size_t)numbers[2]}; }
+static Region region_of(const double *numbers) {
+  return (Region){(size_t)numbers[0], (size_t)numbers[1], (size_t)numbers[2]};
+}
 
-static Box box_of(const double *numbers) { return (Box){(char *)(uintptr_t)numbers[0], (size_t)numbers[1], (size_t)numbers[2]}; }
+static Box box_of(const double *numbers) {
+  return (Box){(char *)(uintptr_t)numbers[0], (size_t)numbers[1], (size_t)numbers[2]};
+}
 
 static napi_value copy(const Arguments *arguments) {
   const double *numbers = elements(arguments, 1, NULL);

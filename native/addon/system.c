@@ -84,7 +84,8 @@ static napi_value commit_huge_page(const Arguments *arguments) {
 }
 
 static napi_value punch_hole(const Arguments *arguments) {
-  return throw_if(arguments, os_punch_hole((int)integer(arguments, 0), integer(arguments, 1), integer(arguments, 2)) ? 0 : errno);
+  bool is_punched = os_punch_hole((int)integer(arguments, 0), integer(arguments, 1), integer(arguments, 2));
+  return throw_if(arguments, is_punched ? 0 : errno);
 }
 
 static napi_value wake(const Arguments *arguments) {

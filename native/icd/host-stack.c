@@ -125,7 +125,7 @@ static void put_python_frame(Call *call, void *code, int line) {
 static void put_native_frame(Call *call, void *return_address) {
   Module module = module_of(return_address);
   char program[PATH_MAX] = "";
-  bool is_program = module.path && !*module.path && readlink("/proc/self/exe", program, sizeof program - 1) > 0;
+  bool is_program = module.path && !*module.path && os_program_path(program, sizeof program - 1);
   put_string(call, is_program ? program : module.path);
   // One byte back is within the call instruction.
   put_word(call, module.address - module.base - 1);

@@ -64,7 +64,8 @@ static int run_intermediate(void *argument) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
   pid_t server;
-  request->error = posix_spawn(&server, request->arguments[0], NULL, &attributes, request->arguments, request->environment);
+  request->error =
+      posix_spawn(&server, request->arguments[0], NULL, &attributes, request->arguments, request->environment);
   // An upgrade may have removed the Node that this library was built for.
   if (request->error == ENOENT) {
     request->error = posix_spawnp(&server, "node", NULL, &attributes, request->arguments, request->environment);

@@ -107,6 +107,8 @@ void os_peek(void *to, const void *from, size_t size) {
 
 int os_open_own_process(void) { return (int)syscall(SYS_pidfd_open, getpid(), 0); }
 
+bool os_program_path(char *path, size_t size) { return readlink("/proc/self/exe", path, size) > 0; }
+
 void os_close_from(int first_fd) {
 #ifdef SYS_close_range
   if (!syscall(SYS_close_range, first_fd, ~0U, 0)) return;

@@ -46,6 +46,8 @@ void os_peek(void *to, const void *from, size_t size);
 
 // A descriptor that becomes readable when this process ends, or -1.
 int os_open_own_process(void);
+// Stores the path of this process's executable, with no NUL after it.
+bool os_program_path(char *path, size_t size);
 void os_close_from(int first_fd);
 // Whether the programs that this process starts are forbidden to generate code.
 bool os_forbids_generated_code(void);

@@ -59,7 +59,8 @@ static void run_transfer(Pool *pool, Transfer transfer) {
   if (is_packed(transfer.to, transfer.region) && (transfer.is_fill || is_packed(transfer.from, transfer.region))) {
     transfer.region = (Region){bytes, 1, 1};
   }
-  uint32_t threads = pool ? (uint32_t)smaller(smaller(bytes / MIN_BYTES_PER_THREAD, MAX_THREADS), pool->ring->max_threads) : 1;
+  uint32_t threads =
+      pool ? (uint32_t)smaller(smaller(bytes / MIN_BYTES_PER_THREAD, MAX_THREADS), pool->ring->max_threads) : 1;
   uint32_t pieces = threads > 1 ? threads * PIECES_PER_THREAD : 1;
   transfer.piece_bytes = (bytes / pieces / FILL_BLOCK_BYTES + 1) * FILL_BLOCK_BYTES;
   if (pieces == 1) move_piece(&transfer, 0);
@@ -76,7 +77,9 @@ static void update_run(void *to, const void *from, size_t size) {
 }
 
 static void fill_run(void *to, const void *block, size_t size) {
-  for (size_t at = 0; at < size; at += FILL_BLOCK_BYTES) memcpy((char *)to + at, block, smaller(FILL_BLOCK_BYTES, size - at));
+  for (size_t at = 0; at < size; at += FILL_BLOCK_BYTES) {
+    memcpy((char *)to + at, block, smaller(FILL_BLOCK_BYTES, size - at));
+  }
 }
 
 static void fill_run_with_byte(void *to, const void *block, size_t size) { memset(to, *(const char *)block, size); }

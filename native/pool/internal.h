@@ -53,7 +53,8 @@ struct Pool {
 int start_workers(Pool *pool, uint32_t count);
 void cancel_jobs(Pool *pool);
 // Calls `body` for each index below `count`, on up to `threads` threads.
-void run_in_parallel(Pool *pool, uint32_t threads, uint32_t count, void (*body)(const void *, size_t), const void *argument);
+void run_in_parallel(Pool *pool, uint32_t threads, uint32_t count, void (*body)(const void *, size_t),
+                     const void *argument);
 
 // runner.c
 // Gives FAILURE_NONE, or why they did not finish.

@@ -25,7 +25,8 @@ static bool run_loop_iteration(ParallelLoop *loop) {
   return true;
 }
 
-void run_in_parallel(Pool *pool, uint32_t threads, uint32_t count, void (*body)(const void *, size_t), const void *argument) {
+void run_in_parallel(Pool *pool, uint32_t threads, uint32_t count, void (*body)(const void *, size_t),
+                     const void *argument) {
   ParallelLoop *loop = &pool->loop;
   if (threads <= 1 || atomic_exchange(&loop->is_taken, true)) {
     for (uint32_t index = 0; index < count; index++) body(argument, index);

@@ -100,7 +100,9 @@ bool ring_finish(Ring *ring, const Chunk *chunk, uint32_t failure) {
   if (ring->threads_awaiting_completion) os_wake(&ring->completed, INT_MAX);
   ring_wake_workers(ring, false);
 
-  if (ring->wants_report && !is_before(chunk->number, ring->report_at)) is_due |= atomic_exchange(&ring->wants_report, 0);
+  if (ring->wants_report && !is_before(chunk->number, ring->report_at)) {
+    is_due |= atomic_exchange(&ring->wants_report, 0);
+  }
   if (is_due) ring->has_report = true;
   return is_due;
 }

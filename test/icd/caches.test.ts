@@ -93,7 +93,7 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
     expect(() => privateFolder(shared)).toThrow(/not private/);
   });
 
-  test("the shared memory and the findings have no name, and are for their owner alone", async () => {
+  test("the shared memory has no name, and is for its owner alone", async () => {
     const command = spawn(process.execPath, [CLI, "check", host, "waits_for_an_endless_kernel"]);
     onTestFinished(() => void command.kill());
     const pids = [
@@ -104,8 +104,7 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
     ];
     const held = pids.flatMap((pid) => fs.readdirSync(`/proc/${pid}/fd`).map((fd) => `/proc/${pid}/fd/${fd}`));
     const ours = held.filter((path) => linkOf(path).includes("memfd:cleat"));
-    // The shared memory, and the spools of findings and of flags.
-    expect(new Set(ours.map(linkOf)).size).toBe(3);
+    expect(new Set(ours.map(linkOf)).size).toBe(1);
     for (const path of ours) {
       const { nlink, mode } = fs.statSync(path);
       expect([nlink, mode & 0o777]).toEqual([0, 0o600]);

@@ -58,7 +58,8 @@ bool may_replay(Connection *connection, const PreparedLaunch *prepared) {
     return false;
   }
   connection->has_barrier = false;
-  return !*control_word(connection, LAYOUT_SERVER_HAS_WORK_OFFSET) && ring_room(connection->jobs) >= prepared->job_count;
+  return !*control_word(connection, LAYOUT_SERVER_HAS_WORK_OFFSET) &&
+         ring_room(connection->jobs) >= prepared->job_count;
 }
 
 static void patch_block(const Connection *connection, const PreparedLaunch *prepared, uint32_t index, uint64_t *block) {
@@ -99,9 +100,11 @@ static bool submit(Connection *connection, Call *call, PreparedLaunch *prepared,
 bool replay(Connection *connection, Call *call, PreparedLaunch *prepared) {
   uint32_t failure = FAILURE_NONE;
   bool is_report_due = prepared->unreported_nanoseconds / 1000 > connection->jobs->report_microseconds;
-  bool has_run = !call->header.event && prepared->job_count == 1 && !is_report_due && run_unreported(connection, prepared, &failure);
+  bool has_run = !call->header.event && prepared->job_count == 1 && !is_report_due &&
+         run_unreported(connection, prepared, &failure);
   if ((!has_run || failure) && !submit(connection, call, prepared, failure)) return false;
-  connection->latest_replay = (Replay){call->small[0], call->header.event, connection->jobs->submitted, prepared->failures};
+  connection->latest_replay =
+      (Replay){call->small[0], call->header.event, connection->jobs->submitted, prepared->failures};
   return !is_report_due || wake_server(connection);
 }
 
@@ -109,8 +112,11 @@ bool replay(Connection *connection, Call *call, PreparedLaunch *prepared) {
 bool wait_for_replay(Connection *connection, const Call *call) {
   Replay latest = connection->latest_replay;
   // A list of one event is its count, its size in bytes, and the handle.
-  bool is_its_event = call->size == 3 * 8 && latest.event && call->small[2] == (uintptr_t)latest.event && latest.event->references;
-  if (!latest.queue || !(call->kind == CALL_WAITS_FOR_QUEUE ? call->small[0] == latest.queue : is_its_event)) return false;
+  bool is_its_event =
+      call->size == 3 * 8 && latest.event && call->small[2] == (uintptr_t)latest.event && latest.event->references;
+  if (!latest.queue || !(call->kind == CALL_WAITS_FOR_QUEUE ? call->small[0] == latest.queue : is_its_event)) {
+    return false;
+  }
   pthread_mutex_unlock(&connection->lock);
   pool_wait(connection->pool, latest.end_job);
   pthread_mutex_lock(&connection->lock);

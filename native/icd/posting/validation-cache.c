@@ -9,7 +9,8 @@ static bool is_valid(const Connection *connection, const CacheEntry *entry) {
 }
 
 static bool has_key(const CacheEntry *entry, const Call *call, size_t key_bytes) {
-  return entry->opcode == call->header.opcode && entry->key_bytes == key_bytes && !memcmp(entry->key, call->body, key_bytes);
+  return entry->opcode == call->header.opcode && entry->key_bytes == key_bytes &&
+         !memcmp(entry->key, call->body, key_bytes);
 }
 
 // NULL if such a key cannot be cached.

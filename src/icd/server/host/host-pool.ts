@@ -34,8 +34,6 @@ export class HostPool implements Pool {
         throw new InternalError("the server cannot view the host program's private memory");
       },
     };
-    // The Wasm device leaves this as it is, and the pool's workers then only copy.
-    this.ring.maxThreads = environment.countCores();
   }
 
   call(operation: number, a = 0, b = 0, c = 0): number {
@@ -68,6 +66,8 @@ export class HostPool implements Pool {
   }
 
   createMapper(isNative: boolean): SharedMapper {
+    // Beside the Wasm device, the pool's workers only help to copy.
+    if (!isNative) this.ring.maxThreads = environment.countCores();
     return new SharedMapper(this.file, this, isNative);
   }
 
