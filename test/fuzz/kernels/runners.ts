@@ -80,15 +80,20 @@ function runnerNamed(name: string): Runner {
   const { buildOptions = "", isChecked, launch: overrides, ...options } = Object.assign({}, QUICK, ...ways);
   const findings = [];
   let compiled = () => {};
-  const plain = createCpuDevice({
-    ...options,
-    compilerThreads: options.prefetches ? fakeThreads() : undefined,
-    trace: () => compiled(),
-    reportBug: (message) => findings.push({ kind: "a bug of the compiler's", description: message, stack: [] }),
-  });
-  const device = isChecked ? createKernelChecker(checkOptions(findings, { kinds: KINDS })).wrap(plain) : plain;
+  const createDevice = (): Device =>
+    createCpuDevice({
+      ...options,
+      compilerThreads: options.prefetches ? fakeThreads() : undefined,
+      trace: () => compiled(),
+      reportBug: (message) => findings.push({ kind: "a bug of the compiler's", description: message, stack: [] }),
+    });
+  const wrap = (plain: Device): Device =>
+    isChecked ? createKernelChecker(checkOptions(findings, { kinds: KINDS })).wrap(plain) : plain;
+  // A device prefetches only before its first launch, so each such run needs a new one.
+  const shared = options.prefetches ? undefined : wrap(createDevice());
 
   async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
+    const device = shared ?? createDevice();
     const program = new TestProgram(build(source, buildOptions, device), device);
     findings.length = 0;
     if (options.prefetches) await new Promise((resolve) => (compiled = resolve));
@@ -96,6 +101,7 @@ function runnerNamed(name: string): Runner {
       for (const n of launch.counts) await program.run({ ...launch, args: { ...args, n }, overrides });
     } finally {
       program.release();
+      if (!shared) device.close();
     }
     for (const { kind, description, stack } of findings) {
       throw new Error(`it found ${kind}\nline ${stack[0]?.line}: ${description}`);
