@@ -1,6 +1,7 @@
 // Writes the C that follows from the table of entry points and from the protocols: the OpenCL
 // declarations, a stub for each entry point, and the dispatch table.
 
+import { STATIC_TEXT } from "../src/api/platform/static-text.ts";
 import * as POOL_PROTOCOL from "../src/devices/cpu/pool-protocol.ts";
 import * as ICD_PROTOCOL from "../src/icd/protocol.ts";
 import type { Absent, Entry, Served } from "../src/icd/table/entry.ts";
@@ -78,6 +79,7 @@ function entryPoints(): string {
   return file(
     '#include "icd.h"',
     '#pragma GCC diagnostic ignored "-Wunused-parameter"',
+    `static const char static_text[] = "${STATIC_TEXT.replaceAll("\0", "\\000")}";`,
     ...ENTRY_POINTS.flatMap(definition),
     ["const Function dispatch_table[] = {", ...slots, "};"].join("\n"),
     ["const NamedFunction extension_functions[] = {", ...named, "  {NULL, NULL},", "};"].join("\n"),

@@ -40,6 +40,7 @@
 //   clEnqueueNativeKernel(queue, run: Callback<[Uint8Array]> | null, args, size, objects: Counted<Handle>,
 //                         offsets: Sizes, ...), with each of `args_mem_loc` as an offset in `args`
 //   clGetKernelSubGroupInfo(kernel, device, name, inputSize, input, paramValueSize)
+//   clGetKernelSuggestedLocalWorkSize(queue, kernel, workDim, offsets, sizes, hasResult): number[]
 //   clSVMAlloc(...): Blocking<bigint>, and clSVMFree: C has nowhere to put their `ClError`.
 //   clGetHostTimer and clGetDeviceAndHostTimer take, for each output, whether it was given; they
 //   return one bigint for all.

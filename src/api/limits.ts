@@ -4,8 +4,8 @@ import { version } from "../../package.json";
 
 export const NAME = "Cleat";
 export const DRIVER_VERSION: string = version;
-export const OPENCL_VERSION = [3, 0, 0] as const;
-export const VERSION_TEXT = `OpenCL 3.0 ${NAME} ${version}`;
+export const OPENCL_VERSION = [3, 1, 0] as const;
+export const VERSION_TEXT = `OpenCL 3.1 ${NAME} ${version}`;
 export const PROFILE = "FULL_PROFILE";
 
 export const MAX_WORK_DIMENSIONS = 3;

@@ -46,14 +46,17 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
     [
       "cl_ext_float_atomics",
       "cl_intel_required_subgroup_size",
+      "cl_khr_device_uuid",
       "cl_khr_extended_bit_ops",
       "cl_khr_il_program",
       "cl_khr_spirv_linkonce_odr",
       "cl_khr_spirv_no_integer_wrap_decoration",
+      "cl_khr_spirv_queries",
       "cl_khr_subgroup_clustered_reduce",
       "cl_khr_subgroup_extended_types",
       "cl_khr_subgroup_non_uniform_arithmetic",
       "cl_khr_subgroup_rotate",
+      "cl_khr_suggested_local_work_size",
     ],
   ),
   recent([1, 2, 0], ["cl_intel_unified_shared_memory"]),
@@ -90,13 +93,11 @@ export const FEATURES: readonly Capability[] = atVersion(
   ),
 );
 
-/**
- * For CL_DEVICE_OPENCL_C_ALL_VERSIONS. `-cl-std=CL2.0` is accepted, but not listed: that promises pipes and blocks.
- * Nor is `CL3.1`, which only an OpenCL 3.1 device may list.
- */
+/** For CL_DEVICE_OPENCL_C_ALL_VERSIONS. `-cl-std=CL2.0` is accepted, but not listed: that promises pipes and blocks. */
 export const LANGUAGE_VERSIONS: readonly Capability[] = [
   { name: "OpenCL C", version: [1, 0, 0] },
   { name: "OpenCL C", version: [1, 1, 0] },
   { name: "OpenCL C", version: [1, 2, 0] },
   { name: "OpenCL C", version: [3, 0, 0] },
+  { name: "OpenCL C", version: [3, 1, 0] },
 ];

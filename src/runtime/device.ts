@@ -11,6 +11,8 @@ import type { Pitched, SegmentRange } from "./memory/segment.ts";
 export interface DeviceInfo {
   readonly name: string;
   readonly type: "cpu" | "gpu";
+  /** If the hardware has one. */
+  readUuid?(): Uint8Array;
   readonly computeUnits: number;
   readonly clockMegahertz: number;
   readonly globalMemoryBytes: number;

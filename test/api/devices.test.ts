@@ -5,22 +5,31 @@ import { codeOf, isLive, LIST, number, numbers, settled, text, useHost } from ".
 
 const host = useHost();
 
-test("the platform is Cleat, at OpenCL 3.0", () => {
+test("the platform is Cleat, at OpenCL 3.1", () => {
   const [platform] = cl.clGetPlatformIDs(LIST);
   expect(text(cl.clGetPlatformInfo(platform, CL.PLATFORM_NAME))).toBe("Cleat");
-  expect(text(cl.clGetPlatformInfo(platform, CL.PLATFORM_VERSION))).toMatch(/^OpenCL 3\.0 /);
+  expect(text(cl.clGetPlatformInfo(platform, CL.PLATFORM_VERSION))).toMatch(/^OpenCL 3\.1 /);
   expect(number(cl.clGetDeviceInfo(host.device, CL.DEVICE_PLATFORM))).toBe(platform);
   expect(codeOf(() => cl.clGetPlatformInfo(host.device, CL.PLATFORM_NAME))).toBe(CL.INVALID_PLATFORM);
 });
 
-test("every device query of OpenCL 3.0 has an answer", () => {
-  const reserved = (name) => name === 0x105f || (name >= 0x106a && name <= 0x106e);
+test("every device query of OpenCL 3.1 has an answer", () => {
+  const reserved = (name) => name === 0x105f;
   for (let name = CL.DEVICE_TYPE; name <= CL.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED; name++) {
     expect(
       codeOf(() => cl.clGetDeviceInfo(host.device, name)),
       name.toString(16),
     ).toBe(reserved(name) ? CL.INVALID_VALUE : CL.SUCCESS);
   }
+});
+
+test("the device has a UUID that does not change, and another for its driver", () => {
+  const [uuid, again, driver] = [CL.DEVICE_UUID, CL.DEVICE_UUID, CL.DRIVER_UUID].map((name) => [
+    ...cl.clGetDeviceInfo(host.device, name),
+  ]);
+  expect([uuid.length, driver.length]).toEqual([16, 16]);
+  expect(again).toEqual(uuid);
+  expect(driver).not.toEqual(uuid);
 });
 
 test("the two lists of extensions agree", () => {

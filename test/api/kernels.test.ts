@@ -150,3 +150,40 @@ test("a native kernel runs in its turn, with pointers in place of its buffers", 
   expect(await host.read(x, Int32Array)).toEqual([6]);
   expect(codeOf(() => enqueue(12))).toBe(CL.INVALID_VALUE);
 });
+
+test("the suggested local size is the one that a launch gets", async () => {
+  const out = host.buffer(new Int32Array(2));
+  const source = "kernel void k(global int *out) { out[0] = get_local_size(0); out[1] = get_local_size(1); }";
+  const kernel = host.kernel(source);
+  const suggest = (sizes, hasResult = true) =>
+    cl.clGetKernelSuggestedLocalWorkSize(host.queue, kernel, sizes.length, null, sizes, hasResult);
+  expect(codeOf(() => suggest([8]))).toBe(CL.INVALID_KERNEL_ARGS);
+  setArg(kernel, 0, out);
+  host.launch(kernel, [600, 35]);
+  expect(await host.read(out, Int32Array)).toEqual(suggest([600, 35]));
+  expect(codeOf(() => suggest([8, 0]))).toBe(CL.INVALID_GLOBAL_WORK_SIZE);
+  expect(codeOf(() => suggest([]))).toBe(CL.INVALID_WORK_DIMENSION);
+  expect(codeOf(() => suggest([8], false))).toBe(CL.INVALID_VALUE);
+});
+
+test("a local argument may have no bytes, from OpenCL C 3.1 on", async () => {
+  const out = host.buffer(new Int32Array(1));
+  const source = "kernel void k(global int *out, local int *unused) { *out = 3; }";
+  expect(codeOf(() => cl.clSetKernelArg(host.kernel(source), 1, 0, null))).toBe(CL.INVALID_ARG_SIZE);
+  const kernel = host.kernel(source, [out], "-cl-std=CL3.1");
+  cl.clSetKernelArg(kernel, 1, 0, null);
+  host.launch(kernel, [1]);
+  expect(await host.read(out, Int32Array)).toEqual([3]);
+});
+
+test("sub-group queries follow the size that a kernel requires", () => {
+  const kernel = host.kernel("__attribute__((intel_reqd_sub_group_size(16))) kernel void k(void) {}");
+  const localSize = new Uint8Array(BigUint64Array.of(40n).buffer);
+  const names = [
+    CL.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+    CL.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
+    CL.KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL,
+  ];
+  const answers = names.map((name) => number(cl.clGetKernelSubGroupInfo(kernel, host.device, name, 8, localSize, 8)));
+  expect(answers).toEqual([16, 3, 16]);
+});

@@ -101,7 +101,7 @@ describe("conditions", () => {
     "defined ZERO && defined(ZERO) && !defined NOTHING && !NOTHING && HAS_ZERO && true",
     "defined __has_include && defined(__LINE__) && !__has_include(<none.h>)",
     "__has_attribute(__packed__) && !__has_feature(blocks) && __has_builtin(__builtin_expect)",
-    "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && __OPENCL_VERSION__ == 300 && INT_MIN < 0 && ULONG_MAX > 0",
+    "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && __OPENCL_VERSION__ == 310 && INT_MIN < 0 && ULONG_MAX > 0",
   ])("%s", (condition) => {
     const source = `#define ZERO 0\n#define HAS_ZERO defined(ZERO)\n#if ${condition}\nyes\n#else\nno\n#endif`;
     expect(expanded(source)).toBe("yes");

@@ -12,6 +12,7 @@ const scenario = (name: string, env = {}) => run([host, name], { cwd: folder, en
 const SILENT = [
   "adds_vectors",
   "checks_the_size_of_answers",
+  "asks_what_opencl_3_1_added",
   "refuses_bad_handles",
   "refuses_what_it_lacks",
   "carries_large_sources_and_binaries",

@@ -1,8 +1,14 @@
 // clGetDeviceInfo: one row for each query.
 
 import { EXTENSIONS, FEATURES, LANGUAGE_VERSIONS } from "../../builtins/features.ts";
-import { SPIRV_VERSIONS } from "../../frontend/spirv/features.ts";
+import {
+  SPIRV_CAPABILITIES,
+  SPIRV_EXTENSIONS,
+  SPIRV_INSTRUCTION_SETS,
+  SPIRV_VERSIONS,
+} from "../../frontend/spirv/features.ts";
 import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import { nodeModule } from "../../os/node/lazy-modules.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { DeviceInfo } from "../../runtime/device.ts";
 import type { PlatformDevice } from "../../runtime/objects/platform.ts";
@@ -35,11 +41,12 @@ import {
 } from "../limits.ts";
 import { usmCapabilitiesOf } from "../memory/usm.ts";
 import { TYPE_BITS } from "./device-type.ts";
+import { stringPointers } from "./static-text.ts";
 
 const MIB = 1 << 20;
 const IEEE_754 = CL.FP_DENORM | CL.FP_INF_NAN | CL.FP_ROUND_TO_NEAREST;
 
-const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) | undefined>> = {
+const QUERIES: Readonly<Record<number, ((device: PlatformDevice, textAddress: bigint) => Uint8Array) | undefined>> = {
   // What it is
   [CL.DEVICE_TYPE]: ({ reportedType }) => ulong(TYPE_BITS[reportedType.claims]),
   [CL.DEVICE_NAME]: ({ info }) => text(info.name),
@@ -52,6 +59,12 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DRIVER_VERSION]: () => text(DRIVER_VERSION),
   // A valid date that names no version of the conformance suite, which Cleat has not been certified by.
   [CL.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED]: () => text("v0000-01-01-00"),
+  [CL.DEVICE_UUID]: ({ info }) => info.readUuid?.() ?? uuidOf(info.name),
+  [CL.DRIVER_UUID]: () => uuidOf(VERSION_TEXT),
+  // Only Windows has these.
+  [CL.DEVICE_LUID_VALID]: () => bool(false),
+  [CL.DEVICE_LUID]: () => ulong(0),
+  [CL.DEVICE_NODE_MASK]: () => uint(0),
   [CL.DEVICE_AVAILABLE]: () => bool(true),
   [CL.DEVICE_ENDIAN_LITTLE]: () => bool(true),
   [CL.DEVICE_ADDRESS_BITS]: () => uint(64),
@@ -67,6 +80,10 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_OPENCL_C_VERSION]: () => text(`OpenCL C 1.2 ${NAME}`),
   [CL.DEVICE_OPENCL_C_ALL_VERSIONS]: () => nameVersions(LANGUAGE_VERSIONS),
   [CL.DEVICE_OPENCL_C_FEATURES]: () => nameVersions(FEATURES),
+  [CL.DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS]: (_, textAddress) =>
+    ulong(...stringPointers(SPIRV_INSTRUCTION_SETS, textAddress)),
+  [CL.DEVICE_SPIRV_EXTENSIONS]: (_, textAddress) => ulong(...stringPointers(SPIRV_EXTENSIONS, textAddress)),
+  [CL.DEVICE_SPIRV_CAPABILITIES]: () => uint(...Object.values(SPIRV_CAPABILITIES)),
   [CL.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT]: () => bool(hasFeature("generic_address_space")),
   [CL.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT]: () => bool(hasFeature("work_group_collective_functions")),
   // Vectors and packed words of four bytes. Each property is one of six flags for hardware that Cleat does not use.
@@ -192,11 +209,20 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice) => Uint8Array) 
   [CL.DEVICE_MAX_ON_DEVICE_EVENTS]: () => uint(0),
 };
 
-export function clGetDeviceInfo(deviceHandle: Handle, name: number): Uint8Array {
+/** See static-text.ts for `textAddress`. */
+export function clGetDeviceInfo(deviceHandle: Handle, name: number, textAddress = 0n): Uint8Array {
   const device = devices.resolve(deviceHandle);
   const query = QUERIES[name];
   if (!query) throw unknownQuery(name);
-  return query(device);
+  return query(device, textAddress);
+}
+
+/** A name-based UUID, of version 8 (RFC 9562). */
+function uuidOf(name: string): Uint8Array {
+  const uuid = nodeModule("crypto").createHash("sha256").update(name).digest().subarray(0, 16);
+  uuid[6] = (uuid[6] & 0x0f) | 0x80;
+  uuid[8] = (uuid[8] & 0x3f) | 0x80;
+  return uuid;
 }
 
 export function isDivisible({ type, computeUnits }: DeviceInfo): boolean {

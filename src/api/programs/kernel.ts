@@ -1,6 +1,7 @@
 // Creating kernel objects and setting their arguments.
 
 import { findImageFormat } from "../../builtins/image/formats.ts";
+import { parseBuildOptions } from "../../compiler/program/build-options.ts";
 import type { ImageKind, KernelParam, KernelSignature } from "../../ir/core/kernel.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { LaunchArgument } from "../../runtime/device.ts";
@@ -98,7 +99,9 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
       break;
     case "local":
       if (value) throw new ClError(CL.INVALID_ARG_VALUE, "arg_value must be NULL for local memory");
-      if (sizeBytes === 0) throw new ClError(CL.INVALID_ARG_SIZE, "arg_size is 0");
+      if (sizeBytes === 0 && isBeforeVersion31(kernel.program)) {
+        throw new ClError(CL.INVALID_ARG_SIZE, "arg_size is 0, which needs a program built with -cl-std=CL3.1");
+      }
       kernel.setArgument(index, { kind: "local", sizeBytes });
       break;
     case "buffer": {
@@ -131,6 +134,14 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
     default:
       unreachable(param);
   }
+}
+
+/** OpenCL 3.1 lets local memory have no bytes. A program in an earlier language keeps the error that it always got. */
+function isBeforeVersion31({ executables }: Program): boolean {
+  return executables[0].compiled.units.every((unit) => {
+    const parsed = parseBuildOptions(unit.options, "compile");
+    return !("il" in unit) && parsed.valid && parsed.options.language.version < 310;
+  });
 }
 
 function resolveParam({ signature }: Kernel, index: number): KernelParam {

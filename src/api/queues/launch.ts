@@ -9,7 +9,7 @@ import type { Launch } from "../../runtime/device.ts";
 import type { LoadedKernel } from "../../runtime/objects/executable.ts";
 import type { Kernel, NdRange } from "../../runtime/objects/kernel.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
-import { checkSameContext } from "../checks.ts";
+import { checkSameContext, invalidValue } from "../checks.ts";
 import { ClError, type Handle, type Sizes } from "../convention.ts";
 import { kernels, queues } from "../handles.ts";
 import { MAX_WORK_DIMENSIONS } from "../limits.ts";
@@ -38,9 +38,7 @@ export function clEnqueueNDRangeKernel(
   const queue = queues.resolve(queueHandle);
   const kernel = kernels.resolve(kernelHandle);
   const loaded = checkReady(queue, kernel);
-  if (workDim < 1 || workDim > MAX_WORK_DIMENSIONS) {
-    throw new ClError(CL.INVALID_WORK_DIMENSION, `work_dim is ${workDim}; it must be 1 to ${MAX_WORK_DIMENSIONS}`);
-  }
+  checkDimensions(workDim);
   const submitted = submission(queue, CL.COMMAND_NDRANGE_KERNEL, waitList, event);
   const range = checkedRange(queue, loaded, { workDim, offsets, globalSizes, localSizes });
   enqueue(submitted, range ? kernel.launchCommand(queue.device, range) : NO_WORK);
@@ -67,6 +65,34 @@ export function launchCommandMaker(queue: Queue, kernel: Kernel, sizes: LaunchSi
 
 export function enqueueLaunch(queue: Queue, command: Command, event: Handle): void {
   enqueue({ queue, type: CL.COMMAND_NDRANGE_KERNEL, waitFor: NO_EVENTS, event }, command);
+}
+
+export function clGetKernelSuggestedLocalWorkSize(
+  queueHandle: Handle,
+  kernelHandle: Handle,
+  workDim: number,
+  offsets: readonly bigint[] | null,
+  globalSizes: Sizes,
+  hasResult: boolean,
+): number[] {
+  const queue = queues.resolve(queueHandle);
+  const loaded = checkReady(queue, kernels.resolve(kernelHandle));
+  checkDimensions(workDim);
+  const range = checkedRange(queue, loaded, { workDim, offsets, globalSizes, localSizes: null });
+  if (!range) throw new ClError(CL.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL, or has a 0");
+  if (!hasResult) throw invalidValue("suggested_local_work_size is NULL");
+  const chosen = range.localSize ?? loaded.code.chooseLocalSize(range.globalSize);
+  // A GPU pads the launch of a kernel that cannot tell, but a size that the host passes back has to divide it.
+  return chosen.slice(0, workDim).map((size, axis) => {
+    let divisor = size;
+    while (!range.localSize && range.globalSize[axis] % divisor !== 0) divisor--;
+    return divisor;
+  });
+}
+
+function checkDimensions(workDim: number): void {
+  if (workDim >= 1 && workDim <= MAX_WORK_DIMENSIONS) return;
+  throw new ClError(CL.INVALID_WORK_DIMENSION, `work_dim is ${workDim}; it must be 1 to ${MAX_WORK_DIMENSIONS}`);
 }
 
 /** Undefined for an empty range, which since OpenCL 2.1 is a launch that does nothing. */

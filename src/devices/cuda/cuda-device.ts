@@ -89,6 +89,11 @@ function createDevice(
   const info: DeviceInfo = {
     name: `Cleat on ${name}`,
     type: "gpu",
+    readUuid() {
+      const uuid = new Uint8Array(16);
+      driver.call("cuDeviceGetUuid", uuid, ordinal);
+      return uuid;
+    },
     computeUnits: attribute("multiprocessors"),
     clockMegahertz: Math.round(attribute("clockKilohertz") / 1000),
     globalMemoryBytes: memoryBytes,

@@ -15,6 +15,7 @@ const FUNCTIONS = {
   cuDeviceGet: "*i",
   cuDeviceGetCount: "*",
   cuDeviceGetName: "*ii",
+  cuDeviceGetUuid: "*i",
   cuDeviceGetAttribute: "*ii",
   cuDeviceTotalMem_v2: "*i",
   cuDevicePrimaryCtxRetain: "*i",

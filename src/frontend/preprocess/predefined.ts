@@ -10,7 +10,6 @@ type Table = Readonly<Record<string, string | number>>;
 
 const LANGUAGE: Table = {
   __CLEAT__: 1,
-  __OPENCL_VERSION__: 300,
   CL_VERSION_1_0: 100,
   CL_VERSION_1_1: 110,
   CL_VERSION_1_2: 120,
@@ -185,7 +184,7 @@ function buildDefinitions(): Definitions {
 /** For completion. Some are defined only in later versions of the language. */
 export function predefinedMacroNames(): string[] {
   definitions ??= buildDefinitions();
-  return ["__OPENCL_C_VERSION__", ...definitions.always.keys(), ...definitions.since200.keys()];
+  return ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__", ...definitions.always.keys(), ...definitions.since200.keys()];
 }
 
 export function predefinedMacros(
@@ -201,6 +200,8 @@ export function predefinedMacros(
   const { always, since200, recent } = definitions;
   return (name) => {
     switch (name) {
+      case "__OPENCL_VERSION__":
+        return isFormat1 ? " 300" : " 310";
       case "__OPENCL_C_VERSION__":
         return ` ${version}`;
       case "__ROUNDING_MODE__":

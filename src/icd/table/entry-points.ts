@@ -36,6 +36,7 @@ import {
   size,
   sizes,
   sources,
+  staticText,
   string,
   svmFreeCallback,
   svmPointers,
@@ -57,6 +58,7 @@ import {
   nothing,
   programFromBinaries,
   programInfo,
+  sizeList,
   status,
   timestamps,
 } from "./results.ts";
@@ -130,6 +132,15 @@ const getSubGroupInfo = entry("clGetKernelSubGroupInfo", info, [
   bytes("input_value", "input_value_size", 64),
   alsoPassed("param_value_size"),
 ]);
+export const suggestLocalSize = entry("clGetKernelSuggestedLocalWorkSize", sizeList, [
+  queue,
+  kernel,
+  uint("work_dim"),
+  workOffset,
+  workSizes("global_work_size"),
+  output("size_t *", "suggested_local_work_size"),
+  given("suggested_local_work_size"),
+]);
 
 // biome-ignore format: a row for each entry point
 export const DISPATCH_TABLE: readonly Entry[] = [
@@ -137,7 +148,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clGetPlatformIDs", handleList, [listRequest("num_entries", "cl_platform_id", "platforms", "num_platforms")]),
   entry("clGetPlatformInfo", info, [platform, query]),
   entry("clGetDeviceIDs", deviceList, [platform, bitfield("device_type"), deviceListRequest]),
-  entry("clGetDeviceInfo", info, [device, query]),
+  entry("clGetDeviceInfo", info, [device, query, staticText]),
   entry("clCreateContext", newContext, [properties("intptr_t"), devices, ...onError]),
   entry("clCreateContextFromType", newContext, [properties("intptr_t"), bitfield("device_type"), ...onError]),
   entry("clRetainContext", status, [context]),
@@ -332,4 +343,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clCreateImageWithProperties", newMemory,
     [context, propertyList, flags, imageFormat, imageDescription, hostPointer]),
   entry("clSetContextDestructorCallback", status, [context, objectCallback("cl_context")]),
+
+  // OpenCL 3.1
+  suggestLocalSize,
 ];

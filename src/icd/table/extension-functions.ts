@@ -1,6 +1,6 @@
 // The entry points that are not in the loader's dispatch table. A program finds them by name.
 
-import { type Entry, entry, type Served } from "./entry.ts";
+import { alias, type Entry, entry, type Served } from "./entry.ts";
 import {
   argumentIndex,
   blocking,
@@ -14,6 +14,7 @@ import {
   pattern,
   propertyList,
   queue,
+  suggestLocalSize,
 } from "./entry-points.ts";
 import { address, hostMemory, int, query, uint } from "./parameters.ts";
 import { info, mapped, status } from "./results.ts";
@@ -24,6 +25,8 @@ const target = address("void *", "dst_ptr");
 
 // biome-ignore format: a row for each entry point
 const EXTENSION_ENTRY_POINTS: readonly Served[] = [
+  alias("clGetKernelSuggestedLocalWorkSizeKHR", suggestLocalSize),
+
   // cl_intel_unified_shared_memory
   entry("clHostMemAllocINTEL", mapped, [context, ...allocation], "ALLOCATES"),
   entry("clDeviceMemAllocINTEL", mapped, [context, device, ...allocation], "ALLOCATES"),

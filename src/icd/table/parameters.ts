@@ -136,6 +136,9 @@ export const workingDirectory: Noted = {
   },
 };
 
+/** Not a parameter in C: where the library has the strings of api/platform/static-text.ts. */
+export const staticText: Input<bigint> = { ...address("const char *", "static_text"), declarations: [] };
+
 export function string(name: string): Input<string | null> {
   return { declarations: [`const char *${name}`], encode: [`put_string(&call, ${name});`], decode: readString };
 }

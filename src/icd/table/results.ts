@@ -71,6 +71,9 @@ export const timestamps = stored((call, time: bigint) => {
   for (const target of call.outputs) call.store(target, words([time]));
 });
 
+/** Has one output, an array of `size_t`. */
+export const sizeList = stored((call, sizes: readonly number[]) => call.store(call.outputs[0], words(sizes)));
+
 function deliverSize(call: Call, sizeBytes: number): void {
   const [room, value, sizeTarget] = call.outputs;
   if (value !== 0 && room < sizeBytes) {

@@ -252,3 +252,14 @@ SCENARIO(joins_a_character_that_is_cut_between_strings) {
   OK(clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof text, text, NULL));
   OK(strcmp(text, "\xef\xbb\xbf// caf\xc3\xa9\nkernel void k() {}"));
 }
+
+SCENARIO(asks_what_opencl_3_1_added) {
+  open_device();
+  const char *sets[8];
+  size_t size, global[2] = {64, 3}, local[3] = {0, 0, 7};
+  OK(clGetDeviceInfo(device, CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS, sizeof sets, sets, &size));
+  EXPECT(size >= sizeof *sets && !strcmp(sets[0], "OpenCL.std"), 1);
+  cl_kernel kernel = build_kernel("__attribute__((reqd_work_group_size(16, 3, 1))) kernel void k(void) {}", "k");
+  OK(clGetKernelSuggestedLocalWorkSize(queue, kernel, 2, NULL, global, local));
+  EXPECT(100 * local[0] + 10 * local[1] + local[2], 1637);
+}

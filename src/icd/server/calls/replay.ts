@@ -111,7 +111,7 @@ export class Replays {
   /** 0 for a scalar. */
   private tokenOf(argument: LaunchArgument): number {
     if (argument.kind === "value") return 0;
-    if (argument.kind === "local") return argument.sizeBytes;
+    if (argument.kind === "local") return argument.sizeBytes + 1;
     if (!this.tokens.has(argument)) this.tokens.set(argument, ++this.lastToken);
     return defined(this.tokens.get(argument));
   }
