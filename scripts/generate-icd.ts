@@ -25,6 +25,7 @@ typedef struct _cl_program *cl_program;
 typedef struct _cl_kernel *cl_kernel;
 typedef struct _cl_event *cl_event;
 typedef struct _cl_sampler *cl_sampler;
+typedef struct _cl_command_buffer_khr *cl_command_buffer_khr;
 
 typedef struct {
   cl_uint image_channel_order, image_channel_data_type;

@@ -5,6 +5,7 @@
 
 import * as CL from "../runtime/constants.ts";
 import { BufferObject, MemoryObject } from "../runtime/memory/memory.ts";
+import { CommandBuffer } from "../runtime/objects/command-buffer.ts";
 import { Context } from "../runtime/objects/context.ts";
 import { Event } from "../runtime/objects/event.ts";
 import { ImageObject } from "../runtime/objects/image.ts";
@@ -114,6 +115,7 @@ export const buffers = new HandleKind(BufferObject, "buffer", CL.INVALID_MEM_OBJ
 export const images = new HandleKind(ImageObject, "image", CL.INVALID_MEM_OBJECT);
 export const samplers = new HandleKind(Sampler, "sampler", CL.INVALID_SAMPLER);
 export const programs = new HandleKind(Program, "program", CL.INVALID_PROGRAM);
+export const commandBuffers = new HandleKind(CommandBuffer, "command_buffer", CL.INVALID_COMMAND_BUFFER_KHR);
 export const kernels = new HandleKind(Kernel, "kernel", CL.INVALID_KERNEL);
 
 /** What NULL means is up to the implementation; here it is the only platform. */

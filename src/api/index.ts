@@ -25,6 +25,8 @@
 // - A call that can block returns `Blocking<T>`: its result, or a `Pending` if it has to wait. These
 //   are clFinish, clWaitForEvents, those with a `blocking_*` parameter, and those that allocate
 //   memory (which wait for room, and for `host_ptr` to be copied).
+// - A `clCommand*KHR` call takes all but its command's own parameters first, as one `Recording`. It returns
+//   the sync point.
 //
 // The rest:
 //
@@ -68,6 +70,7 @@ export * from "./programs/kernel.ts";
 export * from "./programs/kernel-info.ts";
 export * from "./programs/program.ts";
 export * from "./programs/program-info.ts";
+export * from "./queues/command-buffer.ts";
 export * from "./queues/event.ts";
 export * from "./queues/launch.ts";
 export * from "./queues/native-kernel.ts";

@@ -59,6 +59,7 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
       "cl_khr_suggested_local_work_size",
     ],
   ),
+  recent([0, 9, 8], ["cl_khr_command_buffer"]),
   recent([1, 2, 0], ["cl_intel_unified_shared_memory"]),
   recent([2, 0, 0], ["cl_khr_integer_dot_product"]),
 );

@@ -13,6 +13,7 @@ const SILENT = [
   "adds_vectors",
   "checks_the_size_of_answers",
   "asks_what_opencl_3_1_added",
+  "replays_a_command_buffer",
   "refuses_bad_handles",
   "refuses_what_it_lacks",
   "carries_large_sources_and_binaries",

@@ -1,6 +1,7 @@
 // Reading, writing, copying, filling and mapping buffers.
 
 import type { Triple } from "../../ir/core/kernel.ts";
+import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import type { BufferObject } from "../../runtime/memory/memory.ts";
@@ -11,7 +12,7 @@ import type { Queue } from "../../runtime/objects/queue.ts";
 import { checkSameContext, invalidValue, required, requiredTriple } from "../checks.ts";
 import type { Blocking, Handle, Sizes } from "../convention.ts";
 import { buffers, queues } from "../handles.ts";
-import { enqueue, enqueueAndWait, submission, type WaitList } from "../queues/enqueue.ts";
+import { enqueueAndWait, enqueues, submission, type WaitList } from "../queues/enqueue.ts";
 import { checkBounds, checkHostAccess, checkMapFlags, checkNoOverlap, readPattern } from "./memory-rules.ts";
 
 function resolveBuffer(queue: Queue, handle: Handle, parameter: string): BufferObject {
@@ -112,27 +113,26 @@ function rectangularTransfer(kind: "read" | "write", type: number) {
 export const clEnqueueReadBufferRect = rectangularTransfer("read", CL.COMMAND_READ_BUFFER_RECT);
 export const clEnqueueWriteBufferRect = rectangularTransfer("write", CL.COMMAND_WRITE_BUFFER_RECT);
 
-export function clEnqueueCopyBuffer(
-  queueHandle: Handle,
+export function copyBuffer(
+  queue: Queue,
   sourceHandle: Handle,
   targetHandle: Handle,
   sourceOffset: number,
   targetOffset: number,
   sizeBytes: number,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const sourceBuffer = resolveBuffer(queue, sourceHandle, "src_buffer");
   const targetBuffer = resolveBuffer(queue, targetHandle, "dst_buffer");
   const source = checkedRange(sourceBuffer, sourceOffset, sizeBytes, "src_buffer");
   const target = checkedRange(targetBuffer, targetOffset, sizeBytes, "dst_buffer");
   checkNoOverlap(source, target);
-  enqueue(submission(queue, CL.COMMAND_COPY_BUFFER, waitList, event), { kind: "copy", source, target });
+  return { kind: "copy", source, target };
 }
 
-export function clEnqueueCopyBufferRect(
-  queueHandle: Handle,
+export const clEnqueueCopyBuffer = enqueues(CL.COMMAND_COPY_BUFFER, copyBuffer);
+
+export function copyBufferRect(
+  queue: Queue,
   sourceHandle: Handle,
   targetHandle: Handle,
   sourceOrigin: Sizes,
@@ -142,10 +142,7 @@ export function clEnqueueCopyBufferRect(
   sourceSlicePitch: number,
   targetRowPitch: number,
   targetSlicePitch: number,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const sourceBuffer = resolveBuffer(queue, sourceHandle, "src_buffer");
   const targetBuffer = resolveBuffer(queue, targetHandle, "dst_buffer");
   const region = checkedRegion(sizes);
@@ -157,24 +154,25 @@ export function clEnqueueCopyBufferRect(
     throw invalidValue("a copy within one buffer cannot change both the row pitch and the slice pitch");
   }
   checkNoOverlap(source, target);
-  enqueue(submission(queue, CL.COMMAND_COPY_BUFFER_RECT, waitList, event), { kind: "copy", source, target });
+  return { kind: "copy", source, target };
 }
 
-export function clEnqueueFillBuffer(
-  queueHandle: Handle,
+export const clEnqueueCopyBufferRect = enqueues(CL.COMMAND_COPY_BUFFER_RECT, copyBufferRect);
+
+export function fillBuffer(
+  queue: Queue,
   handle: Handle,
   patternBytes: Uint8Array | null,
   patternSize: number,
   offsetBytes: number,
   sizeBytes: number,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const box = checkedRange(resolveBuffer(queue, handle, "buffer"), offsetBytes, sizeBytes, "buffer");
   const pattern = readPattern(patternBytes, patternSize, offsetBytes, sizeBytes);
-  enqueue(submission(queue, CL.COMMAND_FILL_BUFFER, waitList, event), { kind: "fill", box, pattern });
+  return { kind: "fill", box, pattern };
 }
+
+export const clEnqueueFillBuffer = enqueues(CL.COMMAND_FILL_BUFFER, fillBuffer);
 
 /** The specification refuses a map over a live write mapping, but programs make them, so it succeeds. */
 export function clEnqueueMapBuffer(

@@ -1,5 +1,6 @@
 // Reading, writing, copying, filling and mapping images.
 
+import type { Command } from "../../runtime/commands/command.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
 import type { Box } from "../../runtime/memory/memory.ts";
@@ -11,7 +12,7 @@ import type { Queue } from "../../runtime/objects/queue.ts";
 import { checkSameContext, invalidValue, required, requiredTriple } from "../checks.ts";
 import { type Blocking, ClError, type Handle, type MappedImage, type Sizes } from "../convention.ts";
 import { buffers, images, queues } from "../handles.ts";
-import { enqueue, enqueueAndWait, submission, type WaitList } from "../queues/enqueue.ts";
+import { enqueueAndWait, enqueues, submission, type WaitList } from "../queues/enqueue.ts";
 import { checkBounds, checkHostAccess, checkMapFlags, checkNoOverlap } from "./memory-rules.ts";
 
 function resolveImage(queue: Queue, handle: Handle, parameter: string): ImageObject {
@@ -84,17 +85,14 @@ function transfer(kind: "read" | "write", type: number) {
 export const clEnqueueReadImage = transfer("read", CL.COMMAND_READ_IMAGE);
 export const clEnqueueWriteImage = transfer("write", CL.COMMAND_WRITE_IMAGE);
 
-export function clEnqueueCopyImage(
-  queueHandle: Handle,
+export function copyImage(
+  queue: Queue,
   sourceHandle: Handle,
   targetHandle: Handle,
   sourceOrigin: Sizes,
   targetOrigin: Sizes,
   region: Sizes,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const sourceImage = resolveImage(queue, sourceHandle, "src_image");
   const targetImage = resolveImage(queue, targetHandle, "dst_image");
   const { channelOrder, channelDataType } = sourceImage.layout;
@@ -104,56 +102,55 @@ export function clEnqueueCopyImage(
   const source = checkedBox(sourceImage, sourceOrigin, region, "src_origin");
   const target = checkedBox(targetImage, targetOrigin, region, "dst_origin");
   checkNoOverlap(source, target);
-  enqueue(submission(queue, CL.COMMAND_COPY_IMAGE, waitList, event), { kind: "copy", source, target });
+  return { kind: "copy", source, target };
 }
 
-export function clEnqueueCopyImageToBuffer(
-  queueHandle: Handle,
+export const clEnqueueCopyImage = enqueues(CL.COMMAND_COPY_IMAGE, copyImage);
+
+export function copyImageToBuffer(
+  queue: Queue,
   image: Handle,
   buffer: Handle,
   origin: Sizes,
   region: Sizes,
   offsetBytes: number,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const source = checkedBox(resolveImage(queue, image, "src_image"), origin, region, "src_origin");
   const target = checkedBufferBox(queue, buffer, offsetBytes, source, "dst_buffer");
-  enqueue(submission(queue, CL.COMMAND_COPY_IMAGE_TO_BUFFER, waitList, event), { kind: "copy", source, target });
+  return { kind: "copy", source, target };
 }
 
-export function clEnqueueCopyBufferToImage(
-  queueHandle: Handle,
+export const clEnqueueCopyImageToBuffer = enqueues(CL.COMMAND_COPY_IMAGE_TO_BUFFER, copyImageToBuffer);
+
+export function copyBufferToImage(
+  queue: Queue,
   buffer: Handle,
   image: Handle,
   offsetBytes: number,
   origin: Sizes,
   region: Sizes,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const target = checkedBox(resolveImage(queue, image, "dst_image"), origin, region, "dst_origin");
   const source = checkedBufferBox(queue, buffer, offsetBytes, target, "src_buffer");
-  enqueue(submission(queue, CL.COMMAND_COPY_BUFFER_TO_IMAGE, waitList, event), { kind: "copy", source, target });
+  return { kind: "copy", source, target };
 }
 
-export function clEnqueueFillImage(
-  queueHandle: Handle,
+export const clEnqueueCopyBufferToImage = enqueues(CL.COMMAND_COPY_BUFFER_TO_IMAGE, copyBufferToImage);
+
+export function fillImage(
+  queue: Queue,
   handle: Handle,
   colour: Uint8Array | null,
   origin: Sizes,
   region: Sizes,
-  waitList: WaitList,
-  event: Handle,
-): void {
-  const queue = queues.resolve(queueHandle);
+): Command {
   const image = resolveImage(queue, handle, "image");
   const pattern = encodePixel(image.layout, required(colour, "fill_color"));
   const box = checkedBox(image, origin, region, "origin");
-  enqueue(submission(queue, CL.COMMAND_FILL_IMAGE, waitList, event), { kind: "fill", box, pattern });
+  return { kind: "fill", box, pattern };
 }
+
+export const clEnqueueFillImage = enqueues(CL.COMMAND_FILL_IMAGE, fillImage);
 
 export function clEnqueueMapImage(
   queueHandle: Handle,

@@ -10,7 +10,7 @@ import type { Context } from "../../runtime/objects/context.ts";
 import { invalidValue, isPowerOfTwo, required } from "../checks.ts";
 import { type Blocking, ClError } from "../convention.ts";
 import { hex } from "../handles.ts";
-import { enqueue, enqueueAndWait, NO_WORK, type Submission } from "../queues/enqueue.ts";
+import { enqueueAndWait, NO_WORK, type Submission } from "../queues/enqueue.ts";
 import { readPattern } from "./memory-rules.ts";
 
 /** What an allocation needs beyond its size, so that it can start at a multiple of `alignment`. */
@@ -64,53 +64,67 @@ export function withRange<T>(
   }
 }
 
-export function enqueuePointerCopy(
-  submitted: Submission,
-  blocking: boolean,
-  targetPointer: HostMemory | null,
-  sourcePointer: HostMemory | null,
-  sizeBytes: number,
-): Blocking<void> {
-  const { queue } = submitted;
-  const { context } = queue;
-  const to = required(targetPointer, "dst_ptr");
-  const from = required(sourcePointer, "src_ptr");
+interface PointerCopy {
+  readonly target: HostMemory | null;
+  readonly source: HostMemory | null;
+  readonly sizeBytes: number;
+}
+
+/** Gives `use` the one or two commands that make the copy, in order. They are valid only until it returns. */
+export function withPointerCopy<T>(context: Context, copy: PointerCopy, use: (commands: Command[]) => T): T {
+  const { sizeBytes } = copy;
+  const to = required(copy.target, "dst_ptr");
+  const from = required(copy.source, "src_ptr");
   if (Math.abs(Number(to.address - from.address)) < sizeBytes) {
     throw new ClError(CL.MEM_COPY_OVERLAP, "the source and the destination overlap");
   }
   const target = findRange(context, to.address, sizeBytes, "dst_ptr");
   const source = findRange(context, from.address, sizeBytes, "src_ptr");
-  const submit = (command: Command): Blocking<void> => enqueueAndWait<void>(submitted, command, blocking, undefined);
+  const read = (box: Box): Command => ({ kind: "read", box, host: to });
+  const write = (box: Box): Command => ({ kind: "write", box, host: from });
   // To a GPU, the CPU device's allocations are the host's memory.
-  if (source && target && !remoteOf(source) === !remoteOf(target)) return submit({ kind: "copy", source, target });
-  if (source && !(target && remoteOf(target))) return submit({ kind: "read", box: source, host: to });
-  if (target) return submit({ kind: "write", box: target, host: from });
-  if (sizeBytes === 0) return submit(NO_WORK);
-  if (context.hasSystemSvm)
-    return withRange(context, from.address, sizeBytes, "src_ptr", (box) => submit({ kind: "read", box, host: to }));
+  if (source && target && !remoteOf(source) === !remoteOf(target)) return use([{ kind: "copy", source, target }]);
+  if (source && !(target && remoteOf(target))) return use([read(source)]);
+  if (target) return use([write(target)]);
+  if (sizeBytes === 0) return use([NO_WORK]);
+  if (context.hasSystemSvm) return withRange(context, from.address, sizeBytes, "src_ptr", (box) => use([read(box)]));
 
   // The device cannot reach the host's memory, so a copy within that goes through a buffer.
   const staging = BufferObject.create(context, sizeBytes);
   if (!staging) throw new ClError(CL.OUT_OF_RESOURCES, `the device has no room to pass ${sizeBytes} bytes through`);
-  const staged = queue.enqueue({ kind: "write", box: staging.contents, host: from }, submitted.waitFor);
   try {
-    const command: Command = { kind: "read", box: staging.contents, host: to };
-    return enqueueAndWait<void>({ ...submitted, waitFor: [staged] }, command, blocking, undefined);
+    return use([write(staging.contents), read(staging.contents)]);
   } finally {
-    staged.release();
     staging.release();
   }
 }
 
-export function enqueuePointerFill(
-  submitted: Submission,
-  { address, parameter }: { readonly address: bigint; readonly parameter: string },
-  patternBytes: Uint8Array | null,
-  patternSize: number,
-  sizeBytes: number,
-): void {
-  withRange(submitted.queue.context, address, sizeBytes, parameter, (box) => {
-    const pattern = readPattern(patternBytes, patternSize, Number(address), sizeBytes);
-    enqueue(submitted, { kind: "fill", box, pattern });
+export function enqueuePointerCopy(submitted: Submission, blocking: boolean, copy: PointerCopy): Blocking<void> {
+  const { queue, waitFor } = submitted;
+  return withPointerCopy(queue.context, copy, ([first, second]) => {
+    if (!second) return enqueueAndWait<void>(submitted, first, blocking, undefined);
+    const staged = queue.enqueue(first, waitFor);
+    try {
+      return enqueueAndWait<void>({ ...submitted, waitFor: [staged] }, second, blocking, undefined);
+    } finally {
+      staged.release();
+    }
   });
+}
+
+interface PointerFill {
+  readonly address: bigint;
+  /** The address's name in the specification. */
+  readonly parameter: string;
+  readonly pattern: Uint8Array | null;
+  readonly patternSize: number;
+  readonly sizeBytes: number;
+}
+
+/** The command is valid only until `use` returns. */
+export function withPointerFill<T>(context: Context, fill: PointerFill, use: (command: Command) => T): T {
+  const { address, parameter, pattern, patternSize, sizeBytes } = fill;
+  return withRange(context, address, sizeBytes, parameter, (box) =>
+    use({ kind: "fill", box, pattern: readPattern(pattern, patternSize, Number(address), sizeBytes) }),
+  );
 }

@@ -8,7 +8,7 @@ import { contexts, hex, queues } from "../handles.ts";
 import { enqueue, enqueueAndWait, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
 import { withStorage } from "./allocation.ts";
 import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS } from "./memory-rules.ts";
-import { addAllocation, enqueuePointerCopy, enqueuePointerFill, paddingFor, withRange } from "./pointer-commands.ts";
+import { addAllocation, enqueuePointerCopy, paddingFor, withPointerFill, withRange } from "./pointer-commands.ts";
 
 export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, alignment: number): Blocking<bigint> {
   const context = contexts.resolve(handle);
@@ -57,27 +57,28 @@ export function clEnqueueSVMFree(
 export function clEnqueueSVMMemcpy(
   queueHandle: Handle,
   blocking: boolean,
-  targetPointer: HostMemory | null,
-  sourcePointer: HostMemory | null,
+  target: HostMemory | null,
+  source: HostMemory | null,
   sizeBytes: number,
   waitList: WaitList,
   event: Handle,
 ): Blocking<void> {
   const submitted = submission(queues.resolve(queueHandle), CL.COMMAND_SVM_MEMCPY, waitList, event);
-  return enqueuePointerCopy(submitted, blocking, targetPointer, sourcePointer, sizeBytes);
+  return enqueuePointerCopy(submitted, blocking, { target, source, sizeBytes });
 }
 
 export function clEnqueueSVMMemFill(
   queueHandle: Handle,
   address: bigint,
-  patternBytes: Uint8Array | null,
+  pattern: Uint8Array | null,
   patternSize: number,
   sizeBytes: number,
   waitList: WaitList,
   event: Handle,
 ): void {
   const submitted = submission(queues.resolve(queueHandle), CL.COMMAND_SVM_MEMFILL, waitList, event);
-  enqueuePointerFill(submitted, { address, parameter: "svm_ptr" }, patternBytes, patternSize, sizeBytes);
+  const fill = { address, parameter: "svm_ptr", pattern, patternSize, sizeBytes };
+  withPointerFill(submitted.queue.context, fill, (command) => enqueue(submitted, command));
 }
 
 export function clEnqueueSVMMap(

@@ -16,7 +16,7 @@ import * as info from "../info.ts";
 import { block, enqueue, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
 import { withStorage } from "./allocation.ts";
 import { checkMigrationFlags } from "./memory-rules.ts";
-import { addAllocation, enqueuePointerCopy, enqueuePointerFill, paddingFor } from "./pointer-commands.ts";
+import { addAllocation, enqueuePointerCopy, paddingFor, withPointerFill } from "./pointer-commands.ts";
 
 const PLACEMENTS = CL.MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL.MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
 const TYPE_CODES = { host: CL.MEM_TYPE_HOST_INTEL, device: CL.MEM_TYPE_DEVICE_INTEL, shared: CL.MEM_TYPE_SHARED_INTEL };
@@ -157,7 +157,8 @@ export function clEnqueueMemFillINTEL(
   event: Handle,
 ): void {
   const submitted = submission(queues.resolve(queue), CL.COMMAND_MEMFILL_INTEL, waitList, event);
-  enqueuePointerFill(submitted, { address, parameter: "dst_ptr" }, pattern, patternSize, sizeBytes);
+  const fill = { address, parameter: "dst_ptr", pattern, patternSize, sizeBytes };
+  withPointerFill(submitted.queue.context, fill, (command) => enqueue(submitted, command));
 }
 
 export function clEnqueueMemsetINTEL(
@@ -181,7 +182,7 @@ export function clEnqueueMemcpyINTEL(
   event: Handle,
 ): Blocking<void> {
   const submitted = submission(queues.resolve(queue), CL.COMMAND_MEMCPY_INTEL, waitList, event);
-  return enqueuePointerCopy(submitted, blocking, target, source, sizeBytes);
+  return enqueuePointerCopy(submitted, blocking, { target, source, sizeBytes });
 }
 
 // No allocation ever migrates, so these two hints only take their place in the queue.

@@ -44,6 +44,7 @@ import { TYPE_BITS } from "./device-type.ts";
 import { stringPointers } from "./static-text.ts";
 
 const MIB = 1 << 20;
+const QUEUE_PROPERTIES = CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL.QUEUE_PROFILING_ENABLE;
 const IEEE_754 = CL.FP_DENORM | CL.FP_INF_NAN | CL.FP_ROUND_TO_NEAREST;
 
 const QUERIES: Readonly<Record<number, ((device: PlatformDevice, textAddress: bigint) => Uint8Array) | undefined>> = {
@@ -126,7 +127,10 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice, textAddress: bi
   // Launches
   [CL.DEVICE_EXECUTION_CAPABILITIES]: ({ info }) =>
     ulong(CL.EXEC_KERNEL | (info.type === "cpu" ? CL.EXEC_NATIVE_KERNEL : 0)),
-  [CL.DEVICE_QUEUE_ON_HOST_PROPERTIES]: () => ulong(CL.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL.QUEUE_PROFILING_ENABLE),
+  [CL.DEVICE_QUEUE_ON_HOST_PROPERTIES]: () => ulong(QUEUE_PROPERTIES),
+  [CL.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR]: () => ulong(CL.COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR),
+  [CL.DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR]: () => ulong(QUEUE_PROPERTIES),
+  [CL.DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR]: () => ulong(0),
   [CL.DEVICE_PROFILING_TIMER_RESOLUTION]: () => ulong(1),
   [CL.DEVICE_PREFERRED_INTEROP_USER_SYNC]: () => bool(true),
   [CL.DEVICE_MAX_WORK_ITEM_DIMENSIONS]: () => uint(MAX_WORK_DIMENSIONS),

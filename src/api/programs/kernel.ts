@@ -2,6 +2,7 @@
 
 import { findImageFormat } from "../../builtins/image/formats.ts";
 import { parseBuildOptions } from "../../compiler/program/build-options.ts";
+import { isSourceUnit } from "../../compiler/program/program.ts";
 import type { ImageKind, KernelParam, KernelSignature } from "../../ir/core/kernel.ts";
 import * as CL from "../../runtime/constants.ts";
 import type { LaunchArgument } from "../../runtime/device.ts";
@@ -140,7 +141,7 @@ function setArgument(kernel: Kernel, index: number, sizeBytes: number, value: Ui
 function isBeforeVersion31({ executables }: Program): boolean {
   return executables[0].compiled.units.every((unit) => {
     const parsed = parseBuildOptions(unit.options, "compile");
-    return !("il" in unit) && parsed.valid && parsed.options.language.version < 310;
+    return isSourceUnit(unit) && parsed.valid && parsed.options.language.version < 310;
   });
 }
 

@@ -8,7 +8,7 @@ import type { Event } from "../../runtime/objects/event.ts";
 import type { Queue } from "../../runtime/objects/queue.ts";
 import { checkSameContext, counted } from "../checks.ts";
 import { type Blocking, ClError, type Counted, type Handle, Pending } from "../convention.ts";
-import { events, noteComplete, observers, publish } from "../handles.ts";
+import { events, noteComplete, observers, publish, queues } from "../handles.ts";
 
 export type WaitList = Counted<Handle>;
 
@@ -36,6 +36,15 @@ export function submission(queue: Queue, type: number, waitList: WaitList, event
 export function enqueue({ queue, type, waitFor, event }: Submission, command: Command): void {
   if (event === 0) queue.post(command, waitFor, type);
   else publish(queue.enqueue(command, waitFor, type), event);
+}
+
+/** Makes an entry point from a function that checks a command's own arguments, which a command buffer can use too. */
+export function enqueues<Args extends unknown[]>(type: number, make: (queue: Queue, ...args: Args) => Command) {
+  return (queueHandle: Handle, ...args: [...Args, waitList: WaitList, event: Handle]): void => {
+    const queue = queues.resolve(queueHandle);
+    const command = make(queue, ...(args.slice(0, -2) as Args));
+    enqueue(submission(queue, type, args.at(-2) as WaitList, args.at(-1) as Handle), command);
+  };
 }
 
 /** Gives `result` when the command is complete if `blocking`, and otherwise at once. */

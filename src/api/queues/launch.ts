@@ -36,12 +36,23 @@ export function clEnqueueNDRangeKernel(
   event: Handle,
 ): void {
   const queue = queues.resolve(queueHandle);
+  const command = launchKernel(queue, kernelHandle, workDim, offsets, globalSizes, localSizes);
+  enqueue(submission(queue, CL.COMMAND_NDRANGE_KERNEL, waitList, event), command);
+}
+
+export function launchKernel(
+  queue: Queue,
+  kernelHandle: Handle,
+  workDim: number,
+  offsets: readonly bigint[] | null,
+  globalSizes: Sizes,
+  localSizes: Sizes,
+): Command {
   const kernel = kernels.resolve(kernelHandle);
   const loaded = checkReady(queue, kernel);
   checkDimensions(workDim);
-  const submitted = submission(queue, CL.COMMAND_NDRANGE_KERNEL, waitList, event);
   const range = checkedRange(queue, loaded, { workDim, offsets, globalSizes, localSizes });
-  enqueue(submitted, range ? kernel.launchCommand(queue.device, range) : NO_WORK);
+  return range ? kernel.launchCommand(queue.device, range) : NO_WORK;
 }
 
 /**

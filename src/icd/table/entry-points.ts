@@ -67,9 +67,9 @@ const platform = handle("cl_platform_id", "platform");
 export const device = handle("cl_device_id", "device");
 export const context = handle("cl_context", "context");
 export const queue = handle("cl_command_queue", "command_queue");
-const memory = handle("cl_mem", "memobj");
-const source = handle("cl_mem", "source");
-const target = handle("cl_mem", "target");
+export const memory = handle("cl_mem", "memobj");
+export const source = handle("cl_mem", "source");
+export const target = handle("cl_mem", "target");
 const sampler = handle("cl_sampler", "sampler");
 const program = handle("cl_program", "program");
 export const kernel = handle("cl_kernel", "kernel");
@@ -81,23 +81,23 @@ const deviceListRequest = listRequest("num_entries", "cl_device_id", "devices", 
 
 export const flags = bitfield("flags");
 export const blocking = bool("blocking");
-const offset = size("offset");
+export const offset = size("offset");
 export const length = size("size");
-const origin = sizes("origin");
-const region = sizes("region");
+export const origin = sizes("origin");
+export const region = sizes("region");
 const options = string("options");
 export const argumentIndex = uint("arg_index");
 export const propertyList = properties("cl_ulong");
 const hostPointer = hostMemory("void *", "host_ptr");
 const readInto = hostMemory("void *", "ptr");
 const writeFrom = hostMemory("const void *", "ptr");
-const svmPointer = address("void *", "svm_ptr");
+export const svmPointer = address("void *", "svm_ptr");
 
 export const ordering = [handles("num_events_in_wait_list", "cl_event", "event_wait_list"), newEvent] as const;
 export const pattern = [bytes("pattern", "pattern_size", 128), size("pattern_size")] as const;
 const pitches = [size("row_pitch"), size("slice_pitch")] as const;
-const copyOrigins = [sizes("src_origin"), sizes("dst_origin")] as const;
-const copyPitches = [
+export const copyOrigins = [sizes("src_origin"), sizes("dst_origin")] as const;
+export const copyPitches = [
   size("src_row_pitch"),
   size("src_slice_pitch"),
   size("dst_row_pitch"),

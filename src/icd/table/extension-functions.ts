@@ -1,5 +1,6 @@
 // The entry points that are not in the loader's dispatch table. A program finds them by name.
 
+import { COMMAND_BUFFER_ENTRY_POINTS } from "./command-buffers.ts";
 import { alias, type Entry, entry, type Served } from "./entry.ts";
 import {
   argumentIndex,
@@ -42,6 +43,8 @@ const EXTENSION_ENTRY_POINTS: readonly Served[] = [
     [queue, blocking, hostMemory("void *", "dst_ptr"), hostMemory("const void *", "src_ptr"), length, ...ordering]),
   entry("clEnqueueMigrateMemINTEL", status, [queue, pointer, length, flags, ...ordering]),
   entry("clEnqueueMemAdviseINTEL", status, [queue, pointer, length, uint("advice"), ...ordering]),
+
+  ...COMMAND_BUFFER_ENTRY_POINTS,
 ];
 
 /** A call's opcode is its place here. */

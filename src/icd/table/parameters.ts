@@ -46,7 +46,8 @@ export type HandleType =
   | "cl_program"
   | "cl_kernel"
   | "cl_event"
-  | "cl_sampler";
+  | "cl_sampler"
+  | "cl_command_buffer_khr";
 
 function declare(type: string, name: string): string {
   return type.endsWith("*") ? `${type}${name}` : `${type} ${name}`;
@@ -196,6 +197,11 @@ function counted<T>(count: string, type: string, name: string, read: (call: Call
 export function handles(count: string, type: HandleType, name: string): Input<Counted<Handle>> {
   return counted(count, `const ${type} *`, name, readSizes);
 }
+
+export const syncPoints = counted("num_sync_points", "const cl_uint *", "sync_point_wait_list", (call) => {
+  const contents = readBytes(call);
+  return contents && [...new Uint32Array(contents.slice().buffer)];
+});
 
 export function svmPointers(type: string): Input<Counted<bigint>> {
   return counted("num_svm_pointers", type, "svm_pointers", readBigints);

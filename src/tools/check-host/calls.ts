@@ -5,6 +5,7 @@ import { constantName } from "../../runtime/constant-names.ts";
 import * as CL from "../../runtime/constants.ts";
 import { overlap } from "../../runtime/memory/box.ts";
 import { BufferObject, type Mapping, type Storage } from "../../runtime/memory/memory.ts";
+import { CommandBuffer } from "../../runtime/objects/command-buffer.ts";
 import { Context } from "../../runtime/objects/context.ts";
 import { Event } from "../../runtime/objects/event.ts";
 import { ImageObject } from "../../runtime/objects/image.ts";
@@ -99,6 +100,7 @@ function describeObject(resource: Resource): string {
   if (resource instanceof Event) return "an event";
   if (resource instanceof Program) return "a program";
   if (resource instanceof Queue) return "a command queue";
+  if (resource instanceof CommandBuffer) return "a command buffer";
   if (resource instanceof Context) return "a context";
   return resource instanceof PlatformDevice ? "a sub-device" : "a sampler";
 }

@@ -263,3 +263,29 @@ SCENARIO(asks_what_opencl_3_1_added) {
   OK(clGetKernelSuggestedLocalWorkSize(queue, kernel, 2, NULL, global, local));
   EXPECT(100 * local[0] + 10 * local[1] + local[2], 1637);
 }
+
+SCENARIO(replays_a_command_buffer) {
+  open_device();
+  int step = 2, copied = 0, result = 0;
+  size_t one = 1;
+  cl_uint filled = 0, added = 0;
+  cl_mem sum = new_buffer(4, &result), addend = new_buffer(4, NULL);
+  cl_kernel add = build_kernel("kernel void add(global int *sum, global int *by) { *sum += *by; }", "add");
+  OK(clSetKernelArg(add, 0, sizeof sum, &sum));
+  OK(clSetKernelArg(add, 1, sizeof addend, &addend));
+  cl_command_buffer_khr commands = clCreateCommandBufferKHR(1, &queue, NULL, NULL);
+  OK(clCommandFillBufferKHR(commands, NULL, NULL, addend, &(int){5}, 4, 0, 4, 0, NULL, &filled, NULL));
+  OK(clCommandNDRangeKernelKHR(commands, NULL, NULL, add, 1, NULL, &one, NULL, 1, &filled, &added, NULL));
+  OK(clCommandSVMMemcpyKHR(commands, NULL, NULL, &copied, &step, 4, 1, &added, NULL, NULL));
+  EXPECT(clCommandBarrierWithWaitListKHR(commands, NULL, NULL, 1, &(cl_uint){9}, NULL, NULL),
+         CL_INVALID_SYNC_POINT_WAIT_LIST_KHR);
+  OK(clFinalizeCommandBufferKHR(commands));
+  for (; step <= 4; step++) {
+    OK(clEnqueueCommandBufferKHR(0, NULL, commands, 0, NULL, NULL));
+    OK(clFinish(queue));
+    EXPECT(copied, step);
+  }
+  OK(clReleaseCommandBufferKHR(commands));
+  OK(clEnqueueReadBuffer(queue, sum, CL_TRUE, 0, 4, &result, 0, NULL, NULL));
+  EXPECT(result, 15);
+}
