@@ -115,6 +115,10 @@ static void deliver(Connection *connection, Call *call) {
     else if (call->kind == CALL_SETS_ARGUMENT && defer_argument(connection, call)) call->status = CL_SUCCESS;
     else post_quietly(connection, call);
     return;
+  case CALL_QUERIES:
+    if (!answer_from_cache(connection, call)) break;
+    call->status = CL_SUCCESS;
+    return;
   case CALL_WAITS_FOR_QUEUE:
   case CALL_WAITS_FOR_EVENTS:
     if (!wait_for_replay(connection, call)) break;

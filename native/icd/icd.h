@@ -59,6 +59,7 @@ typedef struct {
   // For a launch: the newest of its prepared launches, counted from 1; and how often it may be posted without one.
   uint32_t prepared, posts_left;
   uint64_t key[16];
+  uint32_t answer_bytes; // Of a query, whose answer follows its key.
 } CacheEntry;
 
 enum { CACHE_SETS = 1024, CACHE_WAYS = 4, BLOCK_WORDS = SLOT_BLOCK_BYTES / 8 };
@@ -132,6 +133,7 @@ typedef enum {
   CALL_RELEASES,
   CALL_ALLOCATES,
   CALL_CACHED,
+  CALL_QUERIES,
   CALL_SETS_ARGUMENT,
   CALL_LAUNCHES,
   CALL_WAITS_FOR_QUEUE,
@@ -217,6 +219,7 @@ Cell *allocate_event(Connection *connection);
 bool count_reference(Connection *connection, const Call *call, uint32_t change);
 
 // validation-cache.c
+bool answer_from_cache(Connection *connection, const Call *call);
 CacheEntry *find_in_cache(Connection *connection, const Call *call);
 void add_to_cache(Connection *connection, const Call *call, const uint64_t **next);
 void store_argument(Connection *connection, const CacheEntry *entry, const Call *call);

@@ -113,7 +113,7 @@ export const ACTION = {
   PRINT: 3,
   /** signature, function, user data, handle, status, bytes */
   CALL: 4,
-  /** size of the key, id, the value of its epoch, argument block, offset in that, token */
+  /** size of the key, id, the value of its epoch, argument block, offset in that, token, bytes of a query's answer */
   CACHE: 5,
   /** As COPY, but a source that cannot be read is skipped. */
   PEEK: 6,

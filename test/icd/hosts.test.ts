@@ -27,6 +27,7 @@ const SILENT = [
   "a_wait_for_what_has_ended_lets_its_callback_run",
   "posted_arguments_keep_their_values",
   "a_release_ends_what_was_accepted",
+  "repeated_queries_stay_right",
   "identical_launches_each_run",
   "large_copies_move_every_byte",
   "local_sizes_are_checked_together",

@@ -35,6 +35,19 @@ CacheEntry *find_in_cache(Connection *connection, const Call *call) {
   return entry ? entry : find_key(connection, call, call->last_contents);
 }
 
+// A query ends with the room for its answer, and the pointers for the answer and its size. Errors are left to the server.
+bool answer_from_cache(Connection *connection, const Call *call) {
+  size_t key_words = call->size / 8 - 3;
+  const CacheEntry *entry = find_key(connection, call, 8 * key_words);
+  size_t room = call->small[key_words];
+  void *answer = (void *)(uintptr_t)call->small[key_words + 1];
+  size_t *answer_bytes = (size_t *)(uintptr_t)call->small[key_words + 2];
+  if (!entry || (answer && room < entry->answer_bytes)) return false;
+  if (answer) memcpy(answer, (const char *)entry->key + entry->key_bytes, entry->answer_bytes);
+  if (answer_bytes) *answer_bytes = entry->answer_bytes;
+  return true;
+}
+
 void store_argument(Connection *connection, const CacheEntry *entry, const Call *call) {
   if (!entry->block) return;
   char *place = (char *)connection->argument_blocks[entry->block - 1] + entry->offset;
@@ -52,10 +65,14 @@ void add_to_cache(Connection *connection, const Call *call, const uint64_t **nex
   entry.block = (uint32_t)take_word(next);
   entry.offset = (uint32_t)take_word(next);
   entry.token = take_word(next);
+  size_t answer_bytes;
+  const void *answer = take_bytes(next, &answer_bytes);
+  entry.answer_bytes = (uint32_t)answer_bytes;
   CacheEntry *set = set_of(connection, call, entry.key_bytes);
-  if (!set || !is_valid(connection, &entry)) return;
+  if (!set || !is_valid(connection, &entry) || entry.key_bytes + answer_bytes > sizeof entry.key) return;
 
   memcpy(entry.key, call->body, entry.key_bytes);
+  memcpy((char *)entry.key + entry.key_bytes, answer, answer_bytes);
   int way = 0;
   while (way < CACHE_WAYS && is_valid(connection, &set[way])) way++;
   set[way < CACHE_WAYS ? (uint32_t)way : entry.id / LAYOUT_EPOCH_COUNT % CACHE_WAYS] = entry;

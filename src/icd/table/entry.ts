@@ -18,7 +18,9 @@ export type CallKind =
   | "ALLOCATES"
   /** Posted if the validation cache has it. It starts no work, so the server is not woken. */
   | "CACHED"
-  /** The same, but the library may leave it out if a later request sets that argument again. */
+  /** Answered by the library if the validation cache has the answer. The request ends with an `info` result. */
+  | "QUERIES"
+  /** Posted as CACHED is, but the library may leave it out if a later request sets that argument again. */
   | "SETS_ARGUMENT"
   /** Posted if the validation cache has it, and the library may submit its jobs itself. */
   | "LAUNCHES"

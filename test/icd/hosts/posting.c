@@ -111,3 +111,21 @@ SCENARIO(large_copies_move_every_byte) {
   free(sent);
   free(received);
 }
+
+// Each kernel may get the handle of the one before.
+SCENARIO(repeated_queries_stay_right) {
+  open_device();
+  for (size_t width = 1; width <= 3; width++) {
+    char source[96];
+    snprintf(source, sizeof source, "__attribute__((reqd_work_group_size(%zu, 1, 5))) kernel void k(void) {}", width);
+    cl_kernel kernel = build_kernel(source, "k");
+    for (int i = 0; i < 3; i++) {
+      size_t sizes[3] = {0}, size = 0;
+      OK(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof sizes, sizes, &size));
+      EXPECT(1000 * sizes[0] + 100 * sizes[2] + size, 1000 * width + 524);
+      EXPECT(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, 8, sizes, NULL),
+             CL_INVALID_VALUE);
+    }
+    OK(clReleaseKernel(kernel));
+  }
+}

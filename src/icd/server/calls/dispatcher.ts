@@ -80,7 +80,7 @@ export class Dispatcher {
           settle(entry, call, outcome);
           call.host.answer(call);
         });
-      } else if (this.posting.succeeded(entry, call, args) && call.thread) {
+      } else if (this.posting.succeeded(entry, call, args, result) && call.thread) {
         settle(entry, call, result);
         call.host.answerSoon(call);
       }

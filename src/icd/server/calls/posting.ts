@@ -13,6 +13,7 @@ import { ACTION } from "../../protocol.ts";
 import type { Served } from "../../table/entry.ts";
 import type { HostThread } from "../host/host-thread.ts";
 import type { Call } from "./call.ts";
+import { isConstantQuery } from "./constant-queries.ts";
 import type { Replays } from "./replay.ts";
 import { EPOCH, type Handler, type ValidationCache } from "./validation-cache.ts";
 
@@ -27,6 +28,9 @@ const MAX_POSTS_BETWEEN_ASKS = 1024;
 
 /** In clSetKernelArg's request, after the kernel, the index and the size. */
 const ARGUMENT_VALUE_WORD = 3;
+
+/** The last three words of a query say where its answer goes. */
+const QUERY_OUTPUT_BYTES = 24;
 
 type LaunchArguments = Parameters<typeof api.clEnqueueNDRangeKernel>;
 
@@ -43,12 +47,15 @@ export class Posting {
   }
 
   /** Says whether the call may be answered now. If not, this answers it later. */
-  succeeded(entry: Served, call: Call, args: readonly unknown[]): boolean {
+  succeeded(entry: Served, call: Call, args: readonly unknown[], result: unknown): boolean {
     this.invalidateFor(entry);
     const { thread } = call;
     if (!thread) return true;
     if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);
     if (entry.callKind === "SETS_ARGUMENT") this.argumentSet(call, thread, args);
+    if (entry.callKind === "QUERIES" && isConstantQuery(args[0] as api.Handle, call.query)) {
+      this.cache.addAnswer(thread, call.request.readBytes - QUERY_OUTPUT_BYTES, result as Uint8Array);
+    }
     // That is clFlush. Queues hold nothing back, so it has nothing to do.
     if (entry.callKind === "CACHED") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
     return true;

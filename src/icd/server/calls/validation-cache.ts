@@ -28,6 +28,7 @@ export interface ArgumentSlot {
 }
 
 const NO_SLOT: ArgumentSlot = { block: 0, offsetBytes: 0, token: 0 };
+const NO_ANSWER = new Uint8Array(0);
 /** As many as the library can hold. */
 const MAX_ENTRIES = 4096;
 /** Ids stay small integers for V8. They wrap long after the ring has forgotten them. */
@@ -47,7 +48,14 @@ export class ValidationCache {
   }
 
   /** Covers the requests that start with the same `keyBytes` as the one that `thread` waits for. */
-  add(thread: HostThread, keyBytes: number, epoch: Epoch, handler: Handler, slot = NO_SLOT): void {
+  add(
+    thread: HostThread,
+    keyBytes: number,
+    epoch: Epoch,
+    handler: Handler,
+    slot = NO_SLOT,
+    answer: Uint8Array = NO_ANSWER,
+  ): void {
     // The argument's block is of this epoch, so this request must not outlast it.
     if (this.handlers[epoch].size === MAX_ENTRIES) {
       this.endAll();
@@ -57,7 +65,12 @@ export class ValidationCache {
     const id = this.added * LAYOUT.EPOCH_COUNT + epoch;
     this.handlers[epoch].set(id, handler);
     thread.word(ACTION.CACHE).word(keyBytes).word(id).word(this.versionOf(epoch));
-    thread.word(slot.block).word(slot.offsetBytes).word(slot.token);
+    thread.word(slot.block).word(slot.offsetBytes).word(slot.token).bytes(answer);
+  }
+
+  /** Such a query is never posted: the library gives the answer itself. */
+  addAnswer(thread: HostThread, keyBytes: number, answer: Uint8Array): void {
+    this.add(thread, keyBytes, EPOCH.OBJECTS, () => false, NO_SLOT, answer);
   }
 
   find(id: number): Handler | undefined {
