@@ -67,7 +67,7 @@ function checkDiagnostics(expected: readonly ExpectedDiagnostic[], actual: reado
   }
 }
 
-async function checkRun(program: TestProgram, { settings, expectations }: Run, tier: Tier): Promise<void> {
+export async function checkRun(program: TestProgram, { settings, expectations }: Run, tier: Tier): Promise<void> {
   const run = prepareRun(settings, program.signature(settings.get("kernel")));
   if (expectations.includes("fails")) {
     await expect(program.run(run.setup)).rejects.toThrow(LaunchFailure);

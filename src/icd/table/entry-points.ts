@@ -124,6 +124,8 @@ const newKernel = created("cl_kernel");
 
 const retainDevice = entry("clRetainDevice", status, [device]);
 const releaseDevice = entry("clReleaseDevice", status, [device], "RELEASES");
+export const createProgramWithIl = entry("clCreateProgramWithIL", newProgram, [context, bytes("il", "length", MAX_MODULE_BYTES), size("length")]);
+
 const getSubGroupInfo = entry("clGetKernelSubGroupInfo", info, [
   kernel,
   device,
@@ -323,7 +325,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
 
   // OpenCL 2.1
   entry("clCloneKernel", newKernel, [kernel]),
-  entry("clCreateProgramWithIL", newProgram, [context, bytes("il", "length", MAX_MODULE_BYTES), size("length")]),
+  createProgramWithIl,
   entry("clEnqueueSVMMigrateMem", status,
     [queue, svmPointers("const void **"), sizes("sizes", "num_svm_pointers"), flags, ...ordering]),
   entry("clGetDeviceAndHostTimer", timestamps,

@@ -6,6 +6,7 @@ import {
   argumentIndex,
   blocking,
   context,
+  createProgramWithIl,
   DISPATCH_TABLE,
   device,
   flags,
@@ -27,6 +28,7 @@ const target = address("void *", "dst_ptr");
 // biome-ignore format: a row for each entry point
 const EXTENSION_ENTRY_POINTS: readonly Served[] = [
   alias("clGetKernelSuggestedLocalWorkSizeKHR", suggestLocalSize),
+  alias("clCreateProgramWithILKHR", createProgramWithIl),
 
   // cl_intel_unified_shared_memory
   entry("clHostMemAllocINTEL", mapped, [context, ...allocation], "ALLOCATES"),
