@@ -65,6 +65,7 @@ export type FindingKind =
   | "uninitialized"
   | "barrier-divergence"
   | "deadlock"
+  | "assertion"
   | "async-copy"
   | "image-access"
   | "integer-division"

@@ -79,6 +79,7 @@ const ALWAYS_ON: readonly FindingKind[] = [
   "mapped-buffer",
   "barrier-divergence",
   "deadlock",
+  "assertion",
   "async-copy",
   "image-access",
   "incomplete",

@@ -14,6 +14,7 @@ export const FINDING_KINDS = {
   uninitialized: true,
   "barrier-divergence": true,
   deadlock: true,
+  assertion: true,
   "async-copy": true,
   "image-access": true,
   "integer-division": true,

@@ -26,7 +26,9 @@ function renderMessage(label: string, message: string, span: Span | undefined): 
   if (!span) return [`${label}: ${message}`];
   const position = span.file.position(span.start);
   const { fileName, line, column } = position;
-  return [`${fileName}:${line}:${column}: ${label}: ${message}`, ...renderExcerpt(position, span.end - span.start)];
+  const isUnread = span.file.text === "" && span.start > 0;
+  const excerpt = isUnread ? [] : renderExcerpt(position, span.end - span.start);
+  return [`${fileName}:${line}:${column}: ${label}: ${message}`, ...excerpt];
 }
 
 /** A source line, and a line that marks `length` characters under it. */

@@ -24,7 +24,9 @@ test.each([
 
 test("any name gives a short text", () => {
   const piece = fc.constantFrom(..."N E I Z S_ S0_ S1_ T_ P K J L 1a Ul _ i v F TS Dp St C1 A".split(" "));
-  fc.assert(fc.property(fc.array(piece, { maxLength: 60 }), (pieces) => demangledName(`_Z${pieces.join("")}`).length < 2 ** 16));
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 60 }), (pieces) => demangledName(`_Z${pieces.join("")}`).length < 2 ** 16),
+  );
   const deep = `_Z1f${"P".repeat(100_000)}i`;
   expect(demangledName(deep)).toBe(deep);
 });

@@ -6,7 +6,8 @@ import { CHECKED, NATIVE, UNOPTIMISED } from "../support/tiers.ts";
 import { buildIl, kernelModule } from "./tools.ts";
 
 /** Stores each id, sign-extended, in the next element of `out`. */
-const put = (...ids) => ids.map((id, at) => `%put${at} = OpSConvert %long ${id}\nOpStore %out${at} %put${at}`).join("\n");
+const put = (...ids) =>
+  ids.map((id, at) => `%put${at} = OpSConvert %long ${id}\nOpStore %out${at} %put${at}`).join("\n");
 
 describe.each([NATIVE, UNOPTIMISED, CHECKED])("$name", (tier) => {
   async function expectResults(parts, expected, { specialisation, ...setup } = {}) {
@@ -92,6 +93,25 @@ describe.each([NATIVE, UNOPTIMISED, CHECKED])("$name", (tier) => {
       [9, 4],
     ));
 
+  test("shifts and masks that stand for extensions", () =>
+    expectResults(
+      {
+        globals: `%x = OpConstant %long 0x12345678fffffffe
+          %five = OpConstant %long 0x500000000
+          %mask = OpConstant %long 0xffffffff
+          ${[30, 32, 33].map((count) => `%n${count} = OpConstant %long ${count}`).join("\n")}`,
+        code: `%up = OpShiftLeftLogical %long %x %n32
+          %further = OpShiftLeftLogical %long %x %n33
+          %sum = OpIAdd %long %up %five
+          %a = OpShiftRightArithmetic %long %up %n32
+          %b = OpShiftRightArithmetic %long %sum %n30
+          %c = OpShiftRightArithmetic %long %further %n32
+          %d = OpBitwiseAnd %long %x %mask
+          ${put("%a", "%b", "%c", "%d")}`,
+      },
+      [-2, 12, -4, 2 ** 32 - 2],
+    ));
+
   test("carries and wide products", () =>
     expectResults(
       {
@@ -153,7 +173,12 @@ describe.each([NATIVE, UNOPTIMISED, CHECKED])("$name", (tier) => {
           ${put("%length", "%flag", "%kept", "%stored")}`,
       },
       [3, 0, 8, 24],
-      { specialisation: new Map([[1, 12n], [2, 0n]]) },
+      {
+        specialisation: new Map([
+          [1, 12n],
+          [2, 0n],
+        ]),
+      },
     ));
 
   test("work-group instructions take narrow integers and every operator", () =>
@@ -189,7 +214,10 @@ describe.each([NATIVE, UNOPTIMISED, CHECKED])("$name", (tier) => {
           OpDecorate %unused LinkageAttributes "llvm.tanh.f32" Import`,
         globals: "%binary = OpTypeFunction %int %int %int",
         functions: ["smax", "umax", "unused"]
-          .map((id) => `%${id} = OpFunction %int None %binary\n%${id}a = OpFunctionParameter %int\n%${id}b = OpFunctionParameter %int\nOpFunctionEnd`)
+          .map(
+            (id) =>
+              `%${id} = OpFunction %int None %binary\n%${id}a = OpFunctionParameter %int\n%${id}b = OpFunctionParameter %int\nOpFunctionEnd`,
+          )
           .join("\n"),
         code: `%m = OpSNegate %int %c5
           %a = OpFunctionCall %int %smax %m %c2

@@ -14,6 +14,9 @@ const NOT_FOR_CLANG = [
   /c11-compare-exchange|float-atomics|legacy-atomics-on-64-bits|sub-group-extensions|sub-groups-reconverge/,
   /ambiguous-calls|overloads|constant-expressions|half-arithmetic|literal-types|long-long/,
   /program-scope-variables|reinterpret|scopes|vector-literals/,
+  // They change the meaning of these: a store to lanes writes the whole vector, a trap is dropped, and so is the
+  // default for a dimension past the third.
+  /partial-stores|trap|work-item-dimensions/,
 ];
 
 for (const path of listKernelFiles()) {

@@ -24,13 +24,13 @@ function built(program) {
   return program;
 }
 
-function run(program) {
+async function run(program) {
   const kernel = cl.clCreateKernel(program, "k");
   const out = host.buffer(new BigInt64Array(1));
   setArg(kernel, 0, out);
   host.launch(kernel, [1]);
   cl.clReleaseKernel(kernel);
-  return host.read(out, BigInt64Array)[0];
+  return (await host.read(out, BigInt64Array))[0];
 }
 
 test("the device names its versions, and a program gives its module back", () => {
@@ -48,39 +48,48 @@ test("bytes that are not a module are refused at once, and a missing feature fai
   expect(text(cl.clGetProgramBuildInfo(program, host.device, CL.PROGRAM_BUILD_LOG))).toContain("device-side enqueue");
 });
 
-test("a specialisation constant takes effect at the next build", () => {
+test("a specialisation constant takes effect at the next build", async () => {
   const program = built(fromIl(specialisable()));
   setConstant(program, 7, BigInt64Array.of(-(2n ** 40n)));
-  expect(run(program)).toBe(3n);
-  expect(run(built(program))).toBe(-(2n ** 40n));
+  expect(await run(program)).toBe(3n);
+  expect(await run(built(program))).toBe(-(2n ** 40n));
   expect(codeOf(() => setConstant(program, 8, BigInt64Array.of(1n)))).toBe(CL.INVALID_SPEC_ID);
   expect(codeOf(() => setConstant(program, 7, Int32Array.of(1)))).toBe(CL.INVALID_VALUE);
   expect(codeOf(() => setConstant(host.program("kernel void k() {}"), 7, Int32Array.of(1)))).toBe(CL.INVALID_PROGRAM);
 });
 
-test("a binary keeps the module and its constants", () => {
+test("a binary keeps the module and its constants", async () => {
   const program = fromIl(specialisable());
   setConstant(program, 7, BigInt64Array.of(11n));
   const binaries = cl.getProgramBinaries(built(program));
   expect(numbers(cl.clGetProgramInfo(program, CL.PROGRAM_BINARY_SIZES))).toEqual([binaries[0].length]);
-  expect(run(built(cl.clCreateProgramWithBinary(host.context, [host.device], binaries)))).toBe(11n);
-  if (process.env.WRITE_FIXTURE) require("node:fs").writeFileSync(new URL("fixtures/format-3.bin", import.meta.url), binaries[0]);
+  expect(await run(built(cl.clCreateProgramWithBinary(host.context, [host.device], binaries)))).toBe(11n);
 });
 
-test("a stored binary of format 3 loads", () => {
+test("a stored binary of format 3 loads", async () => {
   const stored = readFileSync(new URL("fixtures/format-3.bin", import.meta.url));
-  expect(run(built(cl.clCreateProgramWithBinary(host.context, [host.device], [stored])))).toBe(11n);
+  expect(await run(built(cl.clCreateProgramWithBinary(host.context, [host.device], [stored])))).toBe(11n);
 });
 
-test("modules link with each other and with source", () => {
+test("modules link with each other and with source", async () => {
   const objects = [
-    fromIl(compileToSpirv("long twice(long);\nextern constant long base;\nkernel void k(global long *out) { *out = twice(base); }", "-O2")),
-    fromIl(compileToSpirv("long sum(long, long);\nconstant long base = 21;\nlong twice(long x) { return sum(x, x); }", "-O0")),
+    fromIl(
+      compileToSpirv(
+        "long twice(long);\nextern constant long base;\nkernel void k(global long *out) { *out = twice(base); }",
+        "-O2",
+      ),
+    ),
+    fromIl(
+      compileToSpirv(
+        "long sum(long, long);\nconstant long base = 21;\nlong twice(long x) { return sum(x, x); }",
+        "-O0",
+      ),
+    ),
     cl.clCreateProgramWithSource(host.context, ["long sum(long a, long b) { return a + b; }"]),
   ];
   for (const object of objects) cl.clCompileProgram(object, [], null, [], [], null, false);
   const link = (inputs) => cl.clLinkProgram(host.context, [], null, inputs, null, false);
   const [binary] = cl.getProgramBinaries(link(objects));
-  expect(run(built(cl.clCreateProgramWithBinary(host.context, [host.device], [binary])))).toBe(42n);
+  expect(await run(built(cl.clCreateProgramWithBinary(host.context, [host.device], [binary])))).toBe(42n);
   expect(codeOf(() => link(objects.slice(0, 2)))).toBe(CL.LINK_PROGRAM_FAILURE);
 });

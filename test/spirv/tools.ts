@@ -29,12 +29,20 @@ export function assemble(text: string): Uint8Array {
  * A module with the kernel `k(global long *out)`, whose body is `code`, and with the common types and constants.
  * `%c0` to `%c9` are `int`s, and `%out0` to `%out7` point to the elements of `out`.
  */
-export function kernelModule({ code = "", decorations = "", globals = "", functions = "", modes = "" }): Uint8Array {
+export function kernelModule({
+  imports = "",
+  code = "",
+  decorations = "",
+  globals = "",
+  functions = "",
+  modes = "",
+}): Uint8Array {
   const upTo = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
   return assemble(`
     OpCapability Addresses
     OpCapability Kernel
     %std = OpExtInstImport "OpenCL.std"
+    ${imports}
     OpMemoryModel Physical64 OpenCL
     OpEntryPoint Kernel %k "k"
     ${modes}

@@ -12,3 +12,7 @@ global uchar *__reserve_printf_record(uint bytes) {
   atomic_or(header + 1, 1);
   return 0;
 }
+
+// A call of this marks a failed assertion for a checker. The caller prints the message, and traps.
+void __assertion_failed(void) {
+}

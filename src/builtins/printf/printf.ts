@@ -2,7 +2,7 @@
 
 import { constant, type Value } from "../../ir/core/module.ts";
 import { I1, I8, I16, I32, I64, PTR } from "../../ir/core/types.ts";
-import { built, halfToFloat } from "../lowering.ts";
+import { built, halfToFloat, withRole } from "../lowering.ts";
 import type { BuiltinType } from "../overload.ts";
 import { type Call, defineBuiltins, type Lowering } from "../table.ts";
 import { COUNT_OFFSET, layOutPrintfRecord, TAGS_OFFSET, tagOf } from "./record.ts";
@@ -36,6 +36,10 @@ const printf: Lowering = (call) => {
 export const printfBuiltins = defineBuiltins({
   // It came with 1.2, but vendors offered it earlier and programs rely on that.
   printf: { forms: ["int(const constant char*, ...)"], lower: printf },
+  __fail_assertion: {
+    forms: ["void()"],
+    lower: withRole({ kind: "failedAssertion" }, (call) => call.library("__assertion_failed", [])),
+  },
   __printf_buffer: {
     forms: ["global uint*()"],
     lower: built((build) => build.emit("printfBuffer", PTR, [], undefined)),

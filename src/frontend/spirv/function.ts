@@ -102,7 +102,8 @@ export class FunctionTranslator {
 
   declare(variable: Variable): Value {
     this.build.fn.variables.push(variable);
-    this.build.emit("declare", VOID, [], variable);
+    // The debugger tells the copies of an inlined variable apart by where each is declared.
+    this.build.emit("declare", VOID, [], variable).location = variable.location ?? this.build.location;
     return this.build.address(variable);
   }
 

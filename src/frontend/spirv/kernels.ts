@@ -1,7 +1,9 @@
 // Entry points: a kernel's function, and its signature for the host.
 
+import type { SourceType } from "../../ir/core/debug.ts";
 import type { KernelParam, KernelSignature, Triple } from "../../ir/core/kernel.ts";
 import type { Kernel } from "../../ir/core/module.ts";
+import type { DeclaredParameter } from "./debug/debug-info.ts";
 import { describeLayout, describePointer } from "./debug/layout-types.ts";
 import type { Instruction } from "./read/binary.ts";
 import { DECORATION, PARAMETER_ATTRIBUTE } from "./read/enumerants.ts";
@@ -31,7 +33,9 @@ export function translateKernel(unit: UnitTranslator, { name, functionId }: Entr
   }
   const id = wrappedFunction(unit, functionId) ?? functionId;
   if (!module.bodies.get(id)?.some(({ op }) => op === "Label")) malformed(`kernel '${name}' has no body`);
-  const params = unit.parametersOf(id).map((param, index) => describeParameter(unit, param, index));
+  const insts = unit.parametersOf(id);
+  const declared = unit.debug.parametersOf(id, insts.length);
+  const params = insts.map((inst, index) => describeParameter(unit, inst, index, declared?.[index]));
   const signature = { name, params, ...readModes(unit, functionId) };
   return { fn: unit.createFunction(id, name, "linked", true), signature };
 }
@@ -76,14 +80,19 @@ function readModes(unit: UnitTranslator, id: number): Omit<KernelSignature, "nam
   return { requiredWorkGroupSize, requiredSubGroupSize, attributes: attributes.filter(Boolean).join(" ") };
 }
 
-function describeParameter(unit: UnitTranslator, { id, typeId }: Instruction, index: number): KernelParam {
+function describeParameter(
+  unit: UnitTranslator,
+  { id, typeId }: Instruction,
+  index: number,
+  declared: DeclaredParameter | undefined,
+): KernelParam {
   const { module, types } = unit;
   const has = (attribute: number): boolean => module.hasParameterAttribute(id, attribute);
   // DPC++ names the parameter for a captured variable `_arg_NAME`.
-  const name = module.nameOf(id)?.replace(/^_arg_(?=.)/, "") ?? `arg${index}`;
+  const name = (declared?.name || module.nameOf(id))?.replace(/^_arg_(?=.)/, "") || `arg${index}`;
   const qualifiers: KernelParam["qualifiers"][number][] = [];
   const described = (type: SpirvType) => {
-    const sourceType = type.kind === "pointer" ? describePointer(type, types.pointeeOf(type)) : describeLayout(type);
+    const sourceType = sourceTypeOf(unit, type, declared?.type);
     return { name, typeName: sourceType.name, sourceType, qualifiers };
   };
   const value = (type: SpirvType): KernelParam => {
@@ -107,4 +116,21 @@ function describeParameter(unit: UnitTranslator, { id, typeId }: Instruction, in
   if (has(PARAMETER_ATTRIBUTE.NoAlias)) qualifiers.push("restrict");
   if (module.decoration(id, DECORATION.Volatile) !== undefined) qualifiers.push("volatile");
   return space === "local" ? { ...described(type), kind: "local" } : { ...described(type), kind: "buffer", space };
+}
+
+/** What the debug information declares, if that fits, and otherwise what the layout tells. */
+function sourceTypeOf(
+  { module, types }: UnitTranslator,
+  type: SpirvType,
+  declared: SourceType | undefined,
+): SourceType {
+  if (type.kind !== "pointer") {
+    const layout = describeLayout(type);
+    return declared?.kind === layout.kind && declared.sizeBytes === layout.sizeBytes ? declared : layout;
+  }
+  if (declared?.kind === "pointer") return { ...declared, space: type.space };
+  const pointee = types.pointeeOf(type);
+  // DPC++ gives a pointer the pointee `char` when it does not know the real one.
+  const isUnknown = pointee.sizeBytes === 1 && module.openClCVersion === undefined;
+  return describePointer(type, isUnknown ? undefined : pointee);
 }

@@ -126,6 +126,8 @@ export class UnitTranslator {
       sizeBytes: type.sizeBytes,
       alignBytes: this.alignmentOf(inst.id, type),
       linkage: linkage ? "linked" : "internal",
+      // For `parallel_for_work_group`, DPC++ has every work-item construct the group's one copy of the kernel object.
+      hasBenignRaces: space === "local" && ownName.includes("__SYCLKernel"),
     };
     this.variables.set(inst.id, variable);
     if (space !== "local" && linkage?.type !== "import") this.initialise(variable, inst.optional(1), type);

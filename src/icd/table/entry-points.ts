@@ -124,7 +124,11 @@ const newKernel = created("cl_kernel");
 
 const retainDevice = entry("clRetainDevice", status, [device]);
 const releaseDevice = entry("clReleaseDevice", status, [device], "RELEASES");
-export const createProgramWithIl = entry("clCreateProgramWithIL", newProgram, [context, bytes("il", "length", MAX_MODULE_BYTES), size("length")]);
+export const createProgramWithIl = entry("clCreateProgramWithIL", newProgram, [
+  context,
+  bytes("il", "length", MAX_MODULE_BYTES),
+  size("length"),
+]);
 
 const getSubGroupInfo = entry("clGetKernelSubGroupInfo", info, [
   kernel,

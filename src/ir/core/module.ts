@@ -86,7 +86,7 @@ export interface Func {
 /** What a tool must know of a built-in function, whose code it does not instrument. */
 export type BuiltinRole =
   /** `crossProduct` ignores the fourth lane. */
-  | { readonly kind: "asyncCopy" | "waitForCopies" | "imageRead" | "imageWrite" | "crossProduct" }
+  | { readonly kind: "asyncCopy" | "waitForCopies" | "imageRead" | "imageWrite" | "crossProduct" | "failedAssertion" }
   /** With no operator, it moves values between work-items unchanged. */
   | { readonly kind: "groupCollective" | "subGroupCollective"; readonly operator?: "add" | "min" | "max" };
 
@@ -111,6 +111,8 @@ export interface Variable {
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
   /** Its scope says where it is visible, but not how long it lives, as with the variables of debug information. */
   readonly outlivesScope?: boolean;
+  /** A local variable on which a compiler's own code races, harmlessly. A checker does not report that. */
+  readonly hasBenignRaces?: boolean;
   /** Set on a private variable whose promotion to SSA values would cost too much, so that it is not tried again. */
   staysInMemory?: boolean;
   /** Set on a private array whose copies in a gang are interleaved: the size of the elements that alternate. */

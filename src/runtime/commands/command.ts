@@ -1,6 +1,7 @@
 // Commands as data: what each one is to do, and to which bytes. execute.ts carries them out.
 
 import type { PrintfOutput } from "../../builtins/printf/format.ts";
+import { displayName } from "../../ir/core/kernel.ts";
 import * as CL from "../constants.ts";
 import type { Launch, LaunchArgument } from "../device.ts";
 import type { HostMemory } from "../memory/host-memory.ts";
@@ -63,7 +64,7 @@ export const COMMAND_TYPES: Readonly<Record<Command["kind"], number>> = {
 };
 
 export function describeFailure({ signature }: LoadedKernel, failure: string): string {
-  return `kernel '${signature.name}' failed: ${failure}`;
+  return `kernel '${displayName(signature)}' failed: ${failure}`;
 }
 
 export function printOutput(output: Output, { signature }: LoadedKernel, printed: PrintfOutput): void {

@@ -42,7 +42,8 @@ export function inlineShadowsOf(
   sizeBytes: number,
 ): InlineShadows {
   const hasBits = plan.kinds.has("uninitialized");
-  const hasRaceShadow = object.space === "local" && findsRaces(plan);
+  const isExempt = object.kind === "variable" && object.variable.hasBenignRaces;
+  const hasRaceShadow = object.space === "local" && findsRaces(plan) && !isExempt;
   const bytesPerEntry = plan.analysis.isTouchedByBytes(object) ? 1 : 4;
   return inlineShadowLayout(
     sizeBytes,
@@ -80,6 +81,7 @@ export type Site = { readonly location: Location | undefined } & (
   | { readonly kind: "float"; readonly operator: string; readonly operandBits: readonly number[] }
   | {
       readonly kind:
+        | "assertion"
         | "branch"
         | "spin"
         | "barrier"

@@ -38,6 +38,7 @@ const KINDS = {
   WRONG_SAMPLER: "image-access",
   // No details.
   ENDLESS_WAIT: "deadlock",
+  FAILED_ASSERTION: "assertion",
   // The two operands.
   BAD_DIVISION: "integer-division",
   OVERFLOW: "signed-overflow",

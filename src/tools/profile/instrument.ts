@@ -1,6 +1,7 @@
 // Adds counters to a copy of a kernel: one for each block, and one for each branch and access. The kernel is
 // counted as written, after only inlining and mem2reg.
 
+import { someInst } from "../../ir/analysis/cfg.ts";
 import { type Loop, LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
@@ -18,6 +19,7 @@ import { OPS } from "../../ir/core/ops.ts";
 import { type AddressSpace, I1, I32, I64, PTR, sizeBytes } from "../../ir/core/types.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { defined } from "../../support/assert.ts";
+import { SourceFile } from "../../support/source.ts";
 import type { Target } from "../../target/target.ts";
 import { builtinName } from "../instrument/builtin-calls.ts";
 import { findRegisterPointers, flatten } from "../instrument/flatten.ts";
@@ -26,6 +28,12 @@ import { callHelper } from "../instrument/runtime-library.ts";
 import { trafficOf } from "./builtin-traffic.ts";
 import type { CountName, Counts } from "./profile.ts";
 import { COUNTERS, profilerRuntime } from "./runtime.ts";
+
+/** SPIR-V without debug information is counted as one line. */
+const NO_LINES: Location = {
+  span: { file: new SourceFile("SPIR-V", "(compile with -g to see lines)"), start: 0, end: 0 },
+  scope: { functionName: "" },
+};
 
 /** What one counter contributes to the counts of one source location. */
 export interface Charge {
@@ -82,11 +90,13 @@ class Instrumenter {
   private readonly table: Value;
   private warp = constant(I64, 0);
   private iteration = constant(I64, 0);
+  private readonly defaultLocation: Location | undefined;
   private counters = 0;
 
   constructor(fn: Func, registerPointers: ReadonlySet<Value>, target: Target) {
     this.registerPointers = registerPointers;
     this.target = target;
+    this.defaultLocation = someInst(fn, ({ location }) => location !== undefined) ? undefined : NO_LINES;
     makeReducible(fn);
     this.build = new Builder(fn, fn.blocks[0]);
     this.firstCounter = addParam(fn.blocks[0], PTR);
@@ -107,7 +117,8 @@ class Instrumenter {
       this.iteration = iterationIn(block);
       const counter = this.count();
       for (const [index, inst] of insts.entries()) {
-        if (index < writtenCount && inst.location) this.visit(inst, inst.location, counter);
+        const location = inst.location ?? this.defaultLocation;
+        if (index < writtenCount && location) this.visit(inst, location, counter);
         build.block.insts.push(inst);
       }
       this.visitTerminator(terminator);
@@ -154,7 +165,7 @@ class Instrumenter {
     this.charges.push({ ...charge, counter, byWarp: BY_WARP[space] });
   }
 
-  private visitTerminator({ kind, args: [tested], edges, cases, location }: Terminator): void {
+  private visitTerminator({ kind, args: [tested], edges, cases, location = this.defaultLocation }: Terminator): void {
     if (!location || (kind !== "branch" && kind !== "switch")) return;
     const { build } = this;
     const targetTo = (edge: number): Value => constant(I32, edges[edge].to.id);

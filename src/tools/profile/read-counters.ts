@@ -25,7 +25,9 @@ export class ProfileReader {
     const lines = new Map<string, Line>();
     const files = new Set<SourceFile>();
     for (const charge of charges) {
-      const { file, start } = userFrames(charge.location)[0].span;
+      // What a library does around the user's code is charged to one line, that of its entry point.
+      const frames = userFrames(charge.location);
+      const { file, start } = frames[frames[0].span.file.isSystem ? frames.length - 1 : 0].span;
       const { fileName, line, lineText } = file.position(start);
       const key = `${fileName}:${line}:${lineText}`;
       const known = lines.get(key) ?? { file: fileName, line, text: lineText, charges: [] };

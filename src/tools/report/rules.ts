@@ -42,6 +42,7 @@ export const RULES: Readonly<Record<FindingKind, readonly [summary: string, help
     "A work-item waits for a store that never comes",
     "Wait at a barrier, or split the work into two launches.",
   ],
+  assertion: ["An assert in a kernel fails", "Find out why its condition is false for this work-item."],
   "async-copy": [
     "An asynchronous copy is not made or awaited by the whole work-group",
     "Call wait_group_events in every work-item before touching either side of the copy.",

@@ -20,8 +20,11 @@ export function placeKey(finding: Finding): string {
 }
 
 /** Whether the line to fix is the host's: there is no kernel line, or a library made and launched the kernel. */
-export function isPlacedInHost({ stack, host }: Finding): boolean {
-  return stack.length === 0 || (!stack[0].compiledAs && host?.[0]?.isOwn !== true);
+export function isPlacedInHost(finding: Finding): boolean {
+  const { stack, host } = finding;
+  if (stack.length === 0) return true;
+  // In SYCL a library launches the kernel, but it is written in the host's own file.
+  return !stack[0].compiledAs && host?.[0]?.isOwn !== true && stack[0].file !== ownFrame(finding)?.file;
 }
 
 /** Of a race: the key that it would have if its other access had come second. */

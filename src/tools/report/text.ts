@@ -71,7 +71,7 @@ function renderOccurrence(occurrence: Occurrence, label: string, suffix: string)
   const where = place ? describePlace(place) : describeHostLine(occurrence);
   return [
     `${where ? `${where}: ` : ""}${label}${description}${suffix}`,
-    ...(place ? renderExcerpt({ ...place, column: (place.compiledAs ?? place).column }, place.length) : []),
+    ...(place?.lineText ? renderExcerpt({ ...place, column: (place.compiledAs ?? place).column }, place.length) : []),
     ...(callers.length > 0 ? [`  in '${place.functionName}'`] : []),
     ...callers.map((caller) => `  called from '${caller.functionName}' at ${describePlace(caller)}`),
     ...(workItem ? [`  work-item ${describeWorkItem(workItem)}`] : []),

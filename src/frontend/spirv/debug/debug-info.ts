@@ -1,15 +1,21 @@
 // Files, scopes and variables, from debug information. A record that is missing or makes no sense is ignored, since
 // it cannot change what a kernel computes.
 
-import type { Location, Scope } from "../../../ir/core/debug.ts";
+import type { Location, Scope, SourceType } from "../../../ir/core/debug.ts";
 import type { Variable } from "../../../ir/core/module.ts";
+import { demangledName } from "../../../support/demangle.ts";
 import { ExternalSourceFile } from "../../../support/source.ts";
 import { MAX_NESTING } from "../../limits.ts";
-import type { SpirvModule } from "../read/module.ts";
+import { append, type SpirvModule } from "../read/module.ts";
 import { type DebugRecord, DebugRecords, stringAt } from "./records.ts";
 import { SourceTypes } from "./source-types.ts";
 
 type Declaration = Pick<Variable, "name" | "sourceType" | "location">;
+
+export interface DeclaredParameter {
+  readonly name: string;
+  readonly type: SourceType;
+}
 
 const PROGRAM_SCOPE: Scope = { functionName: "" };
 
@@ -28,6 +34,8 @@ export class DebugInfo {
   private readonly calls = new Map<number, Location | undefined>();
   /** By the id of the `OpFunction` or `OpVariable` that each describes. */
   private readonly described = new Map<number | undefined, DebugRecord>();
+  /** By the id of their function's record, in order. */
+  private readonly parameters = new Map<number | undefined, DebugRecord[]>();
 
   constructor(module: SpirvModule, readFile: (path: string) => string | undefined = () => undefined) {
     this.module = module;
@@ -36,6 +44,9 @@ export class DebugInfo {
     this.types = new SourceTypes(this.records);
     for (const inst of module.globals.values()) {
       const record = this.records.of(inst);
+      if (record?.kind === "LocalVariable" && record.idAt(7) !== undefined) {
+        append(this.parameters, this.withoutTemplate(record.idAt(5))?.id, record);
+      }
       if (record?.kind === "GlobalVariable") this.described.set(record.idAt(7), record);
       if (record?.kind === "Function" && record.dialect === "opencl") this.described.set(record.idAt(9), record);
     }
@@ -53,9 +64,19 @@ export class DebugInfo {
     return span && (inlinedAt ? { span, scope, inlinedAt } : { span, scope });
   }
 
-  /** The `DebugFunction` that names this function, in the dialect where it does. */
+  /** A function's `DebugFunction`. One dialect names the function there, and the others link the two in its body. */
   functionRecord(functionId: number): DebugRecord | undefined {
-    return this.described.get(functionId);
+    const link = this.module.bodies
+      .get(functionId)
+      ?.find((inst) => this.records.of(inst)?.kind === "FunctionDefinition");
+    return link ? this.withoutTemplate(this.records.of(link)?.idAt(0)) : this.described.get(functionId);
+  }
+
+  /** Undefined unless it declares that many. Once an optimiser has removed one, positions no longer match. */
+  parametersOf(functionId: number, count: number): DeclaredParameter[] | undefined {
+    const records = this.parameters.get(this.functionRecord(functionId)?.id ?? 0);
+    if (records?.length !== count) return undefined;
+    return records.map((record) => ({ name: record.text(0), type: this.types.describe(record.idAt(1)) }));
   }
 
   /** Undefined for a scope outside any function. */
@@ -90,8 +111,10 @@ export class DebugInfo {
   declaration(record: DebugRecord, sizeBytes: number, inlinedAt?: Location): Declaration | undefined {
     const sourceType = this.types.describe(record.idAt(1));
     const scope = this.scope(record.idAt(5)) ?? PROGRAM_SCOPE;
-    // A variable that the compiler made up, such as `this`, has no line.
-    const location = this.location(record.idAt(2), record.number(3) || 1, record.number(4), scope, inlinedAt);
+    // A variable that the compiler made up, such as `this`, has no file or line.
+    const location =
+      this.location(record.idAt(2), record.number(3), record.number(4), scope, inlinedAt) ??
+      this.location(this.sourceOfScope(record.idAt(5)), 1, 0, scope, inlinedAt);
     const name = record.text(0);
     if (sourceType.sizeBytes !== sizeBytes) return undefined;
     return location ? { name, sourceType, location } : { name };
@@ -100,7 +123,7 @@ export class DebugInfo {
   private createScope(record: DebugRecord, depth: number): Scope | undefined {
     switch (record.kind) {
       case "Function":
-        return { functionName: record.text(0) };
+        return { functionName: demangledName(record.text(0)) };
       case "TypeTemplate":
         return this.scope(record.idAt(0), depth + 1);
       case "LexicalBlockDiscriminator":
@@ -115,9 +138,13 @@ export class DebugInfo {
   }
 
   private sourceOfScope(id: number | undefined): number | undefined {
-    let record = this.records.find(id);
-    if (record?.kind === "TypeTemplate") record = this.records.find(record.idAt(0));
+    const record = this.withoutTemplate(id);
     return record?.idAt(record.kind === "Function" ? 2 : 0);
+  }
+
+  private withoutTemplate(id: number | undefined): DebugRecord | undefined {
+    const record = this.records.find(id);
+    return record?.kind === "TypeTemplate" ? this.records.find(record.idAt(0)) : record;
   }
 
   /** From the id of an `OpString` or of a `DebugSource`. */

@@ -30,13 +30,15 @@ export interface LocatedBody {
 type Line = readonly [fileId: number | undefined, line: number, column: number];
 
 const NO_LINE: Line = [undefined, 0, 0];
-const MAX_CASTS = 8;
+const DEREF = 0;
 
 export function locateBody(unit: UnitTranslator, { header, body, sourceName }: FunctionSource): LocatedBody {
   const { debug } = unit;
   const blocks: LocatedBlock[] = [];
   const variables = new Map<number, Variable>();
-  let definition = debug.functionRecord(header.id);
+  /** The id of the value that was last stored through each pointer. */
+  const lastStored = new Map<number | undefined, number>();
+  const definition = debug.functionRecord(header.id);
   // With `OpLine` alone, the whole function is one scope.
   const ownScope: Scope = debug.scope(definition?.id) ?? { functionName: sourceName };
   let scope: Scope | undefined = ownScope;
@@ -52,11 +54,11 @@ export function locateBody(unit: UnitTranslator, { header, body, sourceName }: F
     else if (record?.kind === "Scope") [scope, inlinedAt] = [debug.scope(record.idAt(0)), debug.call(record.idAt(1))];
     else if (record?.kind === "NoScope") [scope, inlinedAt] = [undefined, undefined];
     else {
-      if (record?.kind === "FunctionDefinition") definition = debug.records.find(record.idAt(0));
-      else if (record?.kind === "Declare") declare(unit, record, inlinedAt, variables);
+      if (record?.kind === "Declare") declare(unit, record, inlinedAt, lastStored, variables);
       else if (inst.op === "Label") blocks.push({ label: inst.id, insts: [], locations: [] });
       else if (!record && !(inst.op === "FunctionParameter" && blocks.length === 0)) {
         const block = blocks.at(-1) ?? malformed("an instruction comes before its function's first block");
+        if (definition && inst.op === "Store") lastStored.set(unit.module.castChain(inst.at(0)).at(-1)?.id, inst.at(1));
         block.insts.push(inst);
         block.locations.push(location);
       }
@@ -65,9 +67,7 @@ export function locateBody(unit: UnitTranslator, { header, body, sourceName }: F
     location = scope && (debug.location(...line, scope, inlinedAt) ?? inlinedAt);
   }
 
-  if (definition?.kind === "TypeTemplate") definition = debug.records.find(definition.idAt(0));
-  const own =
-    definition && debug.location(definition.idAt(2), definition.number(3), 0, debug.scope(definition.id) ?? ownScope);
+  const own = definition && debug.location(definition.idAt(2), definition.number(3), 0, ownScope);
   return { blocks, location: own, variables };
 }
 
@@ -75,13 +75,15 @@ function declare(
   unit: UnitTranslator,
   record: DebugRecord,
   inlinedAt: Location | undefined,
+  lastStored: ReadonlyMap<number | undefined, number>,
   variables: Map<number, Variable>,
 ): void {
   const { module, types, debug } = unit;
-  let storage = module.find(record.idAt(1));
-  for (let casts = 0; storage && casts < MAX_CASTS; casts++) {
-    storage = module.find(module.castSourceOf(storage.id)) ?? storage;
-  }
+  const operations = debug.records.find(record.idAt(2))?.idsFrom(0) ?? [];
+  const named = module.castChain(record.idAt(1)).at(-1);
+  // Clang describes a parameter that is passed in memory by a variable that holds its address.
+  const isIndirect = operations.some((id) => debug.records.find(id)?.number(0) === DEREF);
+  const storage = isIndirect ? module.castChain(lastStored.get(named?.id)).at(-1) : named;
   const local = debug.records.find(record.idAt(0));
   if (!storage || local?.kind !== "LocalVariable" || variables.has(storage.id)) return;
   const isByValue =

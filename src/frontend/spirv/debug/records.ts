@@ -15,10 +15,11 @@ const RECORDS = [
   [18, "GlobalVariable"],
   [20, "Function LexicalBlock LexicalBlockDiscriminator Scope NoScope InlinedAt LocalVariable"],
   [28, "Declare"],
+  [30, "Operation Expression"],
   [35, "Source"],
   [101, "FunctionDefinition"],
   [103, "Line NoLine"],
-  [110, "TypeSubrange"],
+  [201, "TypeSubrange"],
 ] as const;
 const RECORD_NAMES = namesByNumber(RECORDS);
 

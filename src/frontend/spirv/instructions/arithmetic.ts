@@ -1,8 +1,9 @@
 // Arithmetic and bitwise instructions.
 
-import { constant, type Value } from "../../../ir/core/module.ts";
+import type { Builder } from "../../../ir/core/builder.ts";
+import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
 import type { PlainOp } from "../../../ir/core/ops.ts";
-import { I32, integerType } from "../../../ir/core/types.ts";
+import { I32, I64, integerType } from "../../../ir/core/types.ts";
 import type { FunctionTranslator, Handler, Handlers } from "../function.ts";
 import type { Instruction } from "../read/binary.ts";
 import { DECORATION } from "../read/enumerants.ts";
@@ -36,9 +37,34 @@ function shift(op: PlainOp): Handler {
   return (fx, inst) => {
     const base = op === "ashr" ? fx.signed(inst.at(0)) : fx.value(inst.at(0));
     const count = fx.value(inst.at(1));
+    const extension = op === "ashr" ? asSignExtension(fx.build, base, count) : undefined;
+    if (extension) return extension;
     return fx.build.op(op, base, count.op === "const" ? count.attr : fx.build.resize(count, base.type, false));
   };
 }
+
+/**
+ * LLVM's canonical form of an `int` that was cut from a `long` and extended again is a shift up and down, with any
+ * addition of a constant between the two. The extension is restored, since it is what shows an index to be linear.
+ */
+function asSignExtension(build: Builder, shifted: Value, count: Value): Value | undefined {
+  const bits = integerValue(count);
+  if (shifted.type !== I64 || bits === undefined || bits <= 0n || bits > 32n) return undefined;
+  const addend = shifted.op === "add" ? integerValue(shifted.args[1]) : 0n;
+  const raised = shifted.op === "add" ? shifted.args[0] : shifted;
+  const up = raised.op === "shl" ? (integerValue(raised.args[1]) ?? 0n) : 0n;
+  if (up < 32n || up > 63n || addend === undefined || BigInt.asUintN(32, addend) !== 0n) return undefined;
+  const low = build.op("shl", build.convert("trunc", raised.args[0], I32), up - 32n);
+  return build.op("shl", build.convert("sext", build.op("add", low, addend >> 32n), I64), 32n - bits);
+}
+
+/** Likewise, its form of such an `unsigned` is a mask. */
+const bitwiseAnd: Handler = (fx, inst) => {
+  const { build } = fx;
+  const [a, b] = integerOperands(fx, inst, false);
+  const isZeroExtension = a.type === I64 && integerValue(b) === 0xffffffffn;
+  return isZeroExtension ? build.convert("zext", build.convert("trunc", a, I32), I64) : build.op("and", a, b);
+};
 
 function float(compute: (fx: FunctionTranslator, operands: Value[], inst: Instruction) => Value): Handler {
   return (fx, inst) => {
@@ -176,7 +202,7 @@ export const arithmeticHandlers: Handlers = {
   ShiftLeftLogical: shift("shl"),
   ShiftRightLogical: shift("lshr"),
   ShiftRightArithmetic: shift("ashr"),
-  BitwiseAnd: integer("and"),
+  BitwiseAnd: bitwiseAnd,
   BitwiseOr: integer("or"),
   BitwiseXor: integer("xor"),
   Not: (fx, inst) => fx.build.not(integerOperand(fx, inst)),

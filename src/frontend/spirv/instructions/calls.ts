@@ -31,6 +31,7 @@ function failAssertion(fx: FunctionTranslator, [expression, file, line, function
   );
   const format = { value: build.address(assertionFormat), type: asPointer(expression.type) };
   callPrintf(fx, [format, file, line, functionName, ...ids, expression]);
+  callBuiltin(fx, "__fail_assertion", []);
   build.trap();
   build.block = build.newBlock();
 }

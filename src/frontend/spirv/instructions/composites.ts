@@ -38,6 +38,8 @@ function laneAt(type: SpirvType, indices: readonly number[]): number {
 
 const extract: Handler = (fx, inst) => {
   const { value, type } = fx.typed(inst.at(0));
+  // llvm-spirv turns `get_global_id(3)` into a lane past the end.
+  if (!isAggregate(type) && inst.at(1) >= countParts(type)) return constant(scalarOf(type.ir), 0);
   if (!isAggregate(type)) return fx.build.extract(value, laneAt(type, inst.from(1)));
   const part = follow(fx, privatePlace(value, type), inst.from(1));
   return isAggregate(part.type) ? part.pointer : readPlace(fx, part);

@@ -16,7 +16,6 @@ import { callBuiltin } from "./call-builtin.ts";
 const MEMORY_OPERAND = { Volatile: 1, Aligned: 2 } as const;
 /** Aligned, MakePointerAvailable, MakePointerVisible, AliasScopeINTEL and NoAliasINTEL. */
 const MASKS_WITH_OPERAND = [0x2, 0x8, 0x10, 0x10000, 0x20000];
-const MAX_CASTS = 8;
 
 /** The place that a pointer names, as the memory operands that begin at `at` describe its access. */
 function accessed(fx: FunctionTranslator, pointerId: number, inst: Instruction, at: number): Place {
@@ -99,8 +98,7 @@ const copySized: Handler = (fx, inst) => {
 /** A checker needs the type of a copy in order to know its padding. Its pointers have usually been cast to bytes. */
 function typeCopiedAt(fx: FunctionTranslator, pointerId: number, sizeBytes: number): SourceType | undefined {
   const { module, types } = fx.unit;
-  let id: number | undefined = pointerId;
-  for (let casts = 0; id !== undefined && casts < MAX_CASTS; id = module.castSourceOf(id), casts++) {
+  for (const { id } of module.castChain(pointerId)) {
     const declared = fx.variables.get(id)?.sourceType;
     if (declared?.sizeBytes === sizeBytes) return declared;
     const pointer = types.of(id);

@@ -5,12 +5,14 @@
 import { type Instruction, idText, readInstructions } from "./binary.ts";
 import { DECORATION } from "./enumerants.ts";
 import { malformed } from "./errors.ts";
-import { describeUnknownOpcode } from "./opcodes.ts";
+import { describeUnknownOpcode, type Opcode } from "./opcodes.ts";
 
 const PHYSICAL_32 = 1;
 const PHYSICAL_64 = 2;
 const KERNEL_MODEL = 6;
 const SOURCE_OPENCL_C = 3;
+const MAX_CASTS = 8;
+const CASTS: ReadonlySet<Opcode | undefined> = new Set(["Bitcast", "PtrCastToGeneric", "GenericCastToPtr"] as const);
 const LINKAGE_TYPES = ["export", "import", "linkOnce"] as const;
 
 export interface EntryPoint {
@@ -105,12 +107,15 @@ export class SpirvModule {
       ?.from(2);
   }
 
-  /** The pointer or value that this one is a cast or a copy of, if it is one. */
-  castSourceOf(id: number): number | undefined {
-    const definition = this.find(id);
-    const inst = definition?.op === "SpecConstantOp" ? definition.inner : definition;
-    const isCast = ["Bitcast", "PtrCastToGeneric", "GenericCastToPtr", "CopyObject"].includes(inst?.op ?? "");
-    return isCast ? inst?.at(0) : undefined;
+  /** The definition of a pointer, and then those of the pointers that it is a cast of. */
+  castChain(id: number | undefined): Instruction[] {
+    const chain: Instruction[] = [];
+    for (let link = this.find(id); link && chain.length < MAX_CASTS; ) {
+      chain.push(link);
+      const inst = link.op === "SpecConstantOp" ? link.inner : link;
+      link = CASTS.has(inst.op) ? this.find(inst.at(0)) : undefined;
+    }
+    return chain;
   }
 
   private decorationsOf(id: number, decoration: number): Instruction[] {
@@ -158,8 +163,8 @@ export class SpirvModule {
   }
 }
 
-function append(lists: Map<number, Instruction[]>, id: number, inst: Instruction): void {
-  const list = lists.get(id);
-  if (list) list.push(inst);
-  else lists.set(id, [inst]);
+export function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
 }

@@ -41,6 +41,9 @@ export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value,
       if (role.operator) checkWholeSubGroup(emitter, "sub-group collective");
       emitCollective(emitter, inst, role.operator, mayBeUndefined);
       break;
+    case "failedAssertion":
+      emitter.report(emitter.site({ kind: "assertion", location: inst.location }), "FAILED_ASSERTION", 0, 0, 0);
+      break;
     case "crossProduct":
     case undefined:
       emitPure(emitter, inst, mayBeUndefined);

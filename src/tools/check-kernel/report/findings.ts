@@ -88,6 +88,7 @@ function describe(context: ReportContext, violation: Violation, site: Site): Fin
       hint: "OpenCL does not promise that other work-items run meanwhile; wait at a barrier, or launch a second kernel",
     };
   }
+  if (problem === "FAILED_ASSERTION") return { message: "Assertion failed", description: "this assertion is false" };
   if (site.kind === "subscript") return describeSubscript(context, violation, site);
   if (site.kind === "float") return describeFloat(violation, site);
   if (site.kind === "arithmetic") return describeArithmetic(violation, site);

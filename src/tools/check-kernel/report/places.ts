@@ -69,7 +69,7 @@ function pathWithin(type: SourceType, offset: number, sizeBytes: number): string
   }
   const field = type.kind === "struct" ? type.fields.findLast(({ offsetBytes }) => offsetBytes <= offset) : undefined;
   const rest = field && pathWithin(field.type, offset - field.offsetBytes, sizeBytes);
-  return rest === undefined ? undefined : `.${field?.name}${rest}`;
+  return rest === undefined ? undefined : `${field?.name && "."}${field?.name}${rest}`;
 }
 
 function formatPixel(object: BoundObject, offset: number, image: NonNullable<BoundObject["image"]>): string {

@@ -76,7 +76,8 @@ function markLines(fn: Func, original: Func, parameters: Set<Span>): void {
     };
     block.insts = [];
     for (const inst of insts) {
-      mark(inst.location, false);
+      // The variables of debug information are all declared at the function's entry, wherever their lines are.
+      if (inst.op !== "declare" || !inst.attr.outlivesScope) mark(inst.location, false);
       block.insts.push(inst);
       // The callee may loop, so a finding in the rest of the line can have more back edges than the line's start.
       if (inst.op === "call" && inst.attr.linkage !== "library") lastLine = undefined;

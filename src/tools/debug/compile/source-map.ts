@@ -4,6 +4,7 @@
 import type { Location, Scope } from "../../../ir/core/debug.ts";
 import { defined } from "../../../support/assert.ts";
 import type { SourceFile } from "../../../support/source.ts";
+import { userFrames } from "../../instrument/coordinates.ts";
 import type { Source } from "../protocol.ts";
 import { STATE } from "../runtime/layout.ts";
 import type { PlacedVariable } from "./frame-access.ts";
@@ -26,7 +27,7 @@ export class SourceMap {
     this.lines = sites.map(({ location, state }) =>
       location && state === STATE.READY ? this.lineOf(location) : undefined,
     );
-    for (const { location } of sites) if (location) this.lineOf(location);
+    for (const { location } of sites) for (const frame of userFrames(location)) this.lineOf(frame);
     this.sources = [...this.files.keys()].map(({ name, text }, source) => {
       const lines = new Set<number>();
       const functions = new Map<string, number>();

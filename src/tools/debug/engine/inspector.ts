@@ -5,6 +5,7 @@ import type { Triple } from "../../../ir/core/kernel.ts";
 import type { Allocation } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
 import { messageOf } from "../../../support/message-of.ts";
+import { userFrames } from "../../instrument/coordinates.ts";
 import { bufferArgument, bytesOf } from "../../instrument/memory.ts";
 import type { PlacedVariable } from "../compile/frame-access.ts";
 import {
@@ -190,10 +191,7 @@ export class LaunchInspector implements Inspector {
 
   private placesOf(item: Item): Location[] {
     const { machine, debuggee } = this.at;
-    const places: Location[] = [];
-    for (let place = debuggee.code.sites[machine.frameOf(item).site].location; place; place = place.inlinedAt)
-      places.push(place);
-    return places;
+    return userFrames(debuggee.code.sites[machine.frameOf(item).site].location);
   }
 
   private placeOf(item: Item, frame: number): Location {
