@@ -39,7 +39,11 @@ function ptxOf(text: string, name = "test.cl", options = "", overrides = {}): st
 }
 
 describe.runIf(hasAssembler)("ptxas assembles", () => {
-  const runnable = listKernelFiles().filter((path) => parseKernelFile(readKernelFile(path)).runs.length > 0);
+  // A GPU has sub-groups of one size, and refuses to build a kernel that requires another.
+  const runnable = listKernelFiles().filter((path) => {
+    const source = readKernelFile(path);
+    return parseKernelFile(source).runs.length > 0 && !source.includes("intel_reqd_sub_group_size");
+  });
   test.each(runnable)("%s", (path) => {
     const source = readKernelFile(path);
     const texts = ptxOf(source, path, parseKernelFile(source).options);
