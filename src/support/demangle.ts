@@ -1,8 +1,10 @@
 // Demangles the names of the Itanium C++ ABI, for messages and reports.
 //
 // It is a recursive-descent parser that builds the text as it goes. It covers what the names of kernels and device
-// functions contain: nested and local names, lambdas, templates, operators and substitutions. A name with anything
-// else, such as an expression in a template argument, is left mangled.
+// functions contain: nested and local names, lambdas, templates, operators, substitutions and simple expressions.
+// A name with anything else, such as `decltype`, is left mangled.
+
+import { fnv1a } from "./fnv.ts";
 
 const BUILTIN_TYPES: Readonly<Record<string, string>> = {
   v: "void",
@@ -64,6 +66,7 @@ const INTEGER_SUFFIXES: Readonly<Record<string, string>> = {
 /** Substitutions can double a name's length with each few characters. */
 const MAX_LENGTH = 2 ** 14;
 const MAX_DEPTH = 128;
+const MAX_SHOWN_LENGTH = 200;
 
 class UnreadableName extends Error {}
 
@@ -76,6 +79,22 @@ export function demangledName(name: string): string {
     if (error instanceof UnreadableName) return name;
     throw error;
   }
+}
+
+/**
+ * The kernels inside SYCL's own templates have names of thousands of characters. Such a name loses what is in its
+ * brackets, and gains a hash that still tells it from its siblings.
+ */
+export function shortDemangledName(name: string): string {
+  const whole = demangledName(name);
+  if (whole === name || whole.length <= MAX_SHOWN_LENGTH) return whole;
+  let [short, depth] = ["", 0];
+  for (const character of whole) {
+    if (character === ">" || character === ")") depth = Math.max(0, depth - 1);
+    if (depth === 0) short += character;
+    if (character === "<" || character === "(") depth++;
+  }
+  return `${short}#${fnv1a(name).slice(-8)}`;
 }
 
 interface Name {
@@ -245,16 +264,29 @@ class Demangler {
     return `<${items.filter(Boolean).join(", ")}>`;
   }
 
-  // template-arg ::= type | L type value E | L _Z encoding E | J template-arg... E
+  // template-arg ::= type | L type value E | L _Z encoding E | J template-arg... E | X expression E
   private templateArgument(): string {
     return this.nested(() => {
       if (this.accept(/J/y)) return this.listUntil(/E/y, () => this.templateArgument()).join(", ");
+      if (this.accept(/X/y)) return this.listUntil(/E/y, () => this.expression()).join();
       if (!this.accept(/L/y)) return this.type();
       const type = this.accept(/_Z/y) ? this.encoding() : this.type();
       const value = this.expect(/(n?[0-9a-f]*)E/y)[1].replace("n", "-");
       if (!value) return type;
       if (type === "bool") return String(value !== "0");
       return Object.hasOwn(INTEGER_SUFFIXES, type) ? value + INTEGER_SUFFIXES[type] : `(${type})${value}`;
+    });
+  }
+
+  // expression ::= template-param | literal | sp expression | operator expression...
+  private expression(): string {
+    return this.nested(() => {
+      if (this.input[this.at] === "T") return this.templateParameter();
+      if (this.input[this.at] === "L") return this.templateArgument();
+      if (this.accept(/sp/y)) return this.expression();
+      const [code] = this.expect(/../y);
+      const [operator, first] = [OPERATORS.get(code) ?? unreadable(), this.expression()];
+      return /ps|ng|ad|de|co|nt/.test(code) ? operator + first : bounded(`(${first} ${operator} ${this.expression()})`);
     });
   }
 

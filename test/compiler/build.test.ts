@@ -115,3 +115,7 @@ test("a foreign or newer binary is refused, with the reason", () => {
   expect(reason(new TextEncoder().encode(MAIN))).toContain("not a program binary made by Cleat");
   expect(reason(saveBinary(object(MAIN)).fill(4, 8, 9))).toContain("has format 4");
 });
+
+test("a binary of format 2, which has only sources, loads", () => {
+  expect(loadBinary(saveBinary(object(MAIN)).fill(2, 8, 9), target).status).toBe("built");
+});

@@ -15,7 +15,7 @@ kernel void shift(global int *values, global int *out) {
 }`;
 const SOURCE = `#line 1 "/opt/compiler/include/sycl/library.h"
 static int element(global int *values, int at) { return values[at]; }
-#line 1 "/work/main.cl"
+#line 1 "/project/main.cl"
 ${MAIN}`;
 
 async function findingOf(program, setup) {
@@ -34,9 +34,9 @@ test.each([
   ["-O2 -g", "ocl-100"],
 ])("a finding is placed in the user's frames, with %s and %s", async (level, dialect) => {
   const il = compileToSpirv(SOURCE, level, dialect === "legacy" ? "" : "--spirv-debug-info-version=ocl-100");
-  const program = buildIl(il, { tier: CHECKED, readFile: (path) => (path === "/work/main.cl" ? MAIN : undefined) });
+  const program = buildIl(il, { tier: CHECKED, readFile: (path) => (path === "/project/main.cl" ? MAIN : undefined) });
   const finding = await findingOf(program, { global: 4, args: [new Int32Array(4), new Int32Array(4)] });
-  expect(placesOf(finding)).toEqual(["fetch /work/main.cl:2", "shift /work/main.cl:6"]);
+  expect(placesOf(finding)).toEqual(["fetch /project/main.cl:2", "shift /project/main.cl:6"]);
   expect(finding.stack[0].lineText).toBe("  return element(values, at);");
   expect(finding.description).toContain("values[4]");
 });
@@ -88,6 +88,21 @@ test("a struct's padding may be copied unwritten, but its fields may not", async
   };
   expect(await run("item.tag = 1; item.value = 2;")).toEqual([]);
   expect(await run("item.tag = 1;")).toEqual(["uninitialized"]);
+});
+
+test("padding that the optimiser moves as an integer is not reported", async () => {
+  const source = `typedef struct { short tag; int value; } Item;
+    kernel void k(global Item *out, local Item *staged, int at) {
+      staged[0].tag = 1;
+      staged[0].value = 2;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      *out = staged[at];
+    }`;
+  const program = buildIl(compileToSpirv(source, "-O2"), { tier: CHECKED });
+  findings.length = 0;
+  await program.run({ args: [new Uint8Array(8), new Uint8Array(8), Int32Array.of(0)] });
+  program.release();
+  expect(findings).toEqual([]);
 });
 
 test("the debugger compiles expressions over rebuilt types", () => {

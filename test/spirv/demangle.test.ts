@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { demangledName } from "../../src/support/demangle.ts";
+import { demangledName, shortDemangledName } from "../../src/support/demangle.ts";
 
 test.each([
   ["scale", "scale"],
@@ -16,10 +16,17 @@ test.each([
   ],
   ["_ZTSZ3runIdEvPT_EUlvE_", "run<double>(double*)::{lambda()#1}"],
   ["_ZN3app3BoxIiEC2Ev", "app::Box<int>::Box()"],
+  ["_Z1fILi2EEv1AIXplT_Li1EEE", "f<2>(A<(2 + 1)>)"],
   ["_ZN3app", "_ZN3app"],
   ["_Z1fS9_", "_Z1fS9_"],
 ])("%s is %s", (mangled, shown) => {
   expect(demangledName(mangled)).toBe(shown);
+});
+
+test("a long name is shortened, and stays distinct", () => {
+  const [a, b] = ["i", "f"].map((last) => shortDemangledName(`_ZTSN3app6ReduceI${"j".repeat(30)}${last}EE`));
+  expect(a).toMatch(/^app::Reduce<>#[\da-f]+$/);
+  expect(b).not.toBe(a);
 });
 
 test("any name gives a short text", () => {

@@ -45,6 +45,21 @@ test.each([
   expect(logOf(kernelModule(parts))).toMatch(message);
 });
 
+test("a constant that repeats its parts fills its whole variable", () => {
+  const levels = Array.from(
+    { length: 24 },
+    (_, at) => `%t${at + 1} = OpTypeArray %t${at} %c2\n%v${at + 1} = OpConstantComposite %t${at + 1} %v${at} %v${at}`,
+  );
+  const globals = `%t0 = OpTypeInt 16 0
+    %v0 = OpConstant %t0 0x0201
+    ${levels.join("\n")}
+    %pointer = OpTypePointer UniformConstant %t24
+    %table = OpVariable %pointer UniformConstant %v24`;
+  const { program } = tryBuildIl(kernelModule({ globals, code: "%x = OpConvertPtrToU %long %table" }));
+  const { bytes } = program.module.variables[0].initializer;
+  expect([bytes.length, ...bytes.subarray(-3)]).toEqual([2 ** 25, 2, 1, 2]);
+});
+
 test("32-bit modules and shaders are refused", () => {
   expect(logOf(assemble("OpMemoryModel Physical32 OpenCL"))).toContain("compile it for spir64");
   expect(logOf(assemble("OpMemoryModel Logical GLSL450"))).toContain("shaders");

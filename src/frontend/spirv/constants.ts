@@ -84,6 +84,8 @@ export function initialData(unit: UnitTranslator, id: number, type: SpirvType): 
   unit.reserveData(type.sizeBytes);
   const bytes = new Uint8Array(type.sizeBytes);
   const relocations: Relocation[] = [];
+  /** Where each composite without pointers was first written. A small module can repeat one many times. */
+  const written = new Map<number, number>();
 
   const put = (offsetBytes: number, sizeBytes: number, bits: bigint): void => {
     for (let at = 0; at < sizeBytes; at++) bytes[offsetBytes + at] = Number((bits >> BigInt(8 * at)) & 0xffn);
@@ -92,13 +94,21 @@ export function initialData(unit: UnitTranslator, id: number, type: SpirvType): 
     const inst = unit.module.definition(partId);
     if (unit.types.of(partId).sizeBytes !== partType.sizeBytes) malformed(`${idText(partId)} has the wrong type`);
     if (isZero(inst) || partType.sizeBytes === 0) return;
+    const earlier = written.get(partId);
+    if (earlier !== undefined) {
+      bytes.copyWithin(offsetBytes, earlier, earlier + partType.sizeBytes);
+      return;
+    }
     if (isComposite(inst)) {
+      const relocationCount = relocations.length;
       if (depth > MAX_NESTING) exceeds("the nesting of constants", `${MAX_NESTING} levels`);
       if (inst.operandCount !== countParts(partType)) malformed(`${idText(partId)} has the wrong number of parts`);
       for (let index = 0; index < inst.operandCount; index++) {
         const part = partOf(partType, index);
         write(inst.at(index), part.type, offsetBytes + part.offsetBytes, depth + 1);
       }
+      if (relocations.length === relocationCount) written.set(partId, offsetBytes);
+      else unit.checkSize(inst.operandCount);
       return;
     }
     if (isAggregate(partType) || (isNumber(partType) && partType.lanes > 1)) {

@@ -33,7 +33,7 @@ export class FunctionTranslator {
   readonly build: Builder;
   /** The block at whose end the prologue goes on. */
   prologue: Block;
-  /** Whether it was compiled without optimisation, so that its subscripts are still those of the source. */
+  /** Whether it was compiled without optimisation, so that its subscripts and copies are still those of the source. */
   isAsWritten = false;
   /** Pointers into the private copies of built-in variables, whatever storage class their types name. */
   readonly builtInPointers = new Set<Value>();

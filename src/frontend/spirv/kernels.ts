@@ -8,7 +8,6 @@ import { describeLayout, describePointer } from "./debug/layout-types.ts";
 import type { Instruction } from "./read/binary.ts";
 import { DECORATION, PARAMETER_ATTRIBUTE } from "./read/enumerants.ts";
 import { malformed, unsupported } from "./read/errors.ts";
-import type { EntryPoint } from "./read/module.ts";
 import { isAggregate, type SpirvType } from "./types.ts";
 import type { UnitTranslator } from "./unit.ts";
 
@@ -25,13 +24,15 @@ const MODE = {
 
 const HINTED_TYPES = ["char", "short", "int", "long", "half", "float", "double"];
 
-export function translateKernel(unit: UnitTranslator, { name, functionId }: EntryPoint): Kernel {
+export function translateKernel(unit: UnitTranslator, name: string, functionId: number): Kernel {
   const { module, types } = unit;
   if (types.get(module.definition(functionId).typeId).kind !== "void") malformed(`kernel '${name}' returns a value`);
   if (module.executionMode(functionId, MODE.Initializer) || module.executionMode(functionId, MODE.Finalizer)) {
     unsupported("constructors or destructors of program-scope variables");
   }
   const id = wrappedFunction(unit, functionId) ?? functionId;
+  // Any number of entry points may share a function, and each has it read again.
+  unit.checkSize((module.bodies.get(functionId)?.length ?? 0) + (module.bodies.get(id)?.length ?? 0));
   if (!module.bodies.get(id)?.some(({ op }) => op === "Label")) malformed(`kernel '${name}' has no body`);
   const insts = unit.parametersOf(id);
   const declared = unit.debug.parametersOf(id, insts.length);

@@ -16,7 +16,7 @@ import { FatalError } from "../limits.ts";
 import { addReferenced } from "../lower/module.ts";
 import { translateKernel } from "./kernels.ts";
 import { DECORATION } from "./read/enumerants.ts";
-import { malformed, SpirvError, unsupported } from "./read/errors.ts";
+import { SpirvError, unsupported } from "./read/errors.ts";
 import { SpirvModule } from "./read/module.ts";
 import { asPointer } from "./types.ts";
 import { type SpirvContext, UnitTranslator } from "./unit.ts";
@@ -45,9 +45,7 @@ export function translateSpirv(bytes: Uint8Array, context: SpirvContext, report:
 
 function translateUnit(unit: UnitTranslator): Module {
   const { module } = unit;
-  const kernelNames = new Set(module.entryPoints.map(({ name }) => name));
-  if (kernelNames.size < module.entryPoints.length) malformed("two entry points have the same name");
-  const kernels = module.entryPoints.map((entryPoint) => translateKernel(unit, entryPoint));
+  const kernels = Array.from(module.entryPoints, ([name, id]) => translateKernel(unit, name, id));
   const functions = new Set<Func>(kernels.map(({ fn }) => fn));
   const variables = new Set<Variable>();
   const weakNames = new Set<string>();
@@ -55,7 +53,7 @@ function translateUnit(unit: UnitTranslator): Module {
   for (const id of [...module.bodies.keys(), ...module.globals.keys()]) {
     const inst = module.definition(id);
     const linkage = inst.op === "Function" || inst.op === "Variable" ? module.linkageOf(id) : undefined;
-    if (!linkage || linkage.type === "import" || kernelNames.has(linkage.name)) continue;
+    if (!linkage || linkage.type === "import" || module.entryPoints.has(linkage.name)) continue;
     if (linkage.type === "linkOnce") weakNames.add(linkage.name);
     if (inst.op === "Function") functions.add(unit.functionFor(id));
     else if (module.decoration(id, DECORATION.BuiltIn) === undefined) {

@@ -47,7 +47,7 @@ export class UnitTranslator {
   /** A worklist of bodies and initialisers, so that a long chain of references needs no recursion. */
   private readonly pending: (() => void)[] = [];
   private readonly firstValue = countCreated();
-  private edgeArguments = 0;
+  private steps = 0;
   private dataBytes = 0;
   private depth = 0;
 
@@ -65,7 +65,7 @@ export class UnitTranslator {
     if (!fn) {
       const linkage = this.module.linkageOf(id);
       // A kernel's own `Func` takes its name, so the function that other code calls must not be linked too.
-      const isKernel = this.module.entryPoints.some(({ name }) => name === linkage?.name);
+      const isKernel = linkage && this.module.entryPoints.has(linkage.name);
       const name = linkage?.name ?? this.module.nameOf(id) ?? `function${id}`;
       fn = this.createFunction(
         id,
@@ -176,10 +176,10 @@ export class UnitTranslator {
     if (this.dataBytes > MAX_INITIALISED_BYTES) exceeds("the initialised data", `${MAX_INITIALISED_BYTES} bytes`);
   }
 
-  /** The arguments on edges count as operations, since a switch multiplies them. */
-  checkSize(newEdgeArguments = 0): void {
-    this.edgeArguments += newEdgeArguments;
-    if (countCreated() - this.firstValue + this.edgeArguments > MAX_LOWERED_VALUES) {
+  /** `steps` is work that makes no IR values but counts as operations, such as the arguments on a switch's edges. */
+  checkSize(steps = 0): void {
+    this.steps += steps;
+    if (countCreated() - this.firstValue + this.steps > MAX_LOWERED_VALUES) {
       exceeds("the code", `${MAX_LOWERED_VALUES} operations`);
     }
   }

@@ -1,6 +1,6 @@
 // What a host needs to know of a kernel in order to call it.
 
-import { demangledName } from "../../support/demangle.ts";
+import { shortDemangledName } from "../../support/demangle.ts";
 import type { SourceType } from "./debug.ts";
 
 export type Triple = readonly [number, number, number];
@@ -42,7 +42,7 @@ export interface KernelSignature {
 
 /** The name to show to users. A C++ kernel's own is mangled. */
 export function displayName({ name }: KernelSignature): string {
-  return demangledName(name).replace(/^([\w:]+)\([^()]*\)$/, "$1");
+  return shortDemangledName(name);
 }
 
 /** Whether a kernel is declared to be able to change an argument's memory. */

@@ -222,6 +222,8 @@ export interface Access {
   readonly alignBytes: number;
   /** For a checker: the vector or record that this is a part of, if its alignment is larger, and how far into it this is. */
   readonly within?: { readonly alignBytes: number; readonly offsetBytes: number };
+  /** For a checker: a store that another compiler may have made from a struct copy, so any bits may be padding. */
+  readonly mayHoldPadding?: boolean;
   readonly volatile?: boolean;
   /** Nothing writes these bytes while the kernel runs. */
   readonly invariant?: boolean;

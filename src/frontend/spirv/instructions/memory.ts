@@ -2,6 +2,7 @@
 
 import type { SourceType } from "../../../ir/core/debug.ts";
 import { constant, integerValue, type Value, type Variable } from "../../../ir/core/module.ts";
+import type { Op } from "../../../ir/core/ops.ts";
 import { I64, PTR, VOID } from "../../../ir/core/types.ts";
 import { MAX_OBJECT_BYTES } from "../../limits.ts";
 import { describeLayout, describeUnknown } from "../debug/layout-types.ts";
@@ -16,6 +17,22 @@ import { callBuiltin } from "./call-builtin.ts";
 const MEMORY_OPERAND = { Volatile: 1, Aligned: 2 } as const;
 /** Aligned, MakePointerAvailable, MakePointerVisible, AliasScopeINTEL and NoAliasINTEL. */
 const MASKS_WITH_OPERAND = [0x2, 0x8, 0x10, 0x10000, 0x20000];
+
+/** LLVM's optimiser cuts a struct copy into smaller copies and integers, padding included, and joins them by these. */
+const MOVES_BITS: ReadonlySet<Op> = new Set<Op>([
+  "load",
+  "param",
+  "select",
+  "vector",
+  "extract",
+  "insert",
+  "bitcast",
+  "trunc",
+  "zext",
+  "and",
+  "or",
+  "lshr",
+]);
 
 /** The place that a pointer names, as the memory operands that begin at `at` describe its access. */
 function accessed(fx: FunctionTranslator, pointerId: number, inst: Instruction, at: number): Place {
@@ -90,7 +107,9 @@ const copySized: Handler = (fx, inst) => {
   }
   const sizeBytes = Number(BigInt.asUintN(size.type.bits, known));
   if (sizeBytes > MAX_OBJECT_BYTES) exceeds("the size of a copy", `${MAX_OBJECT_BYTES} bytes`);
-  const type = typeCopiedAt(fx, inst.at(1), sizeBytes) ?? typeCopiedAt(fx, inst.at(0), sizeBytes);
+  const type = fx.isAsWritten
+    ? (typeCopiedAt(fx, inst.at(1), sizeBytes) ?? typeCopiedAt(fx, inst.at(0), sizeBytes))
+    : undefined;
   copyPlace(fx, to, from, type ?? describeUnknown(sizeBytes));
   return undefined;
 };
@@ -137,7 +156,13 @@ export const memoryHandlers: Handlers = {
   Load: (fx, inst) => readPlace(fx, { ...accessed(fx, inst.at(0), inst, 1), type: fx.unit.valueType(inst.typeId) }),
   Store(fx, inst) {
     const stored = fx.typed(inst.at(1));
-    writePlace(fx, { ...accessed(fx, inst.at(0), inst, 2), type: stored.type }, stored);
+    const { pointer, access } = accessed(fx, inst.at(0), inst, 2);
+    const mayHoldPadding = !fx.isAsWritten && stored.type.kind === "int" && MOVES_BITS.has(stored.value.op);
+    writePlace(
+      fx,
+      { pointer, type: stored.type, access: mayHoldPadding ? { ...access, mayHoldPadding } : access },
+      stored,
+    );
     return undefined;
   },
   CopyMemory(fx, inst) {

@@ -4,21 +4,18 @@
 
 import { type Instruction, idText, readInstructions } from "./binary.ts";
 import { DECORATION } from "./enumerants.ts";
-import { malformed } from "./errors.ts";
+import { exceeds, malformed } from "./errors.ts";
 import { describeUnknownOpcode, type Opcode } from "./opcodes.ts";
 
 const PHYSICAL_32 = 1;
 const PHYSICAL_64 = 2;
 const KERNEL_MODEL = 6;
 const SOURCE_OPENCL_C = 3;
+/** They are searched at each use. */
+const MAX_DECORATIONS = 64;
 const MAX_CASTS = 8;
 const CASTS: ReadonlySet<Opcode | undefined> = new Set(["Bitcast", "PtrCastToGeneric", "GenericCastToPtr"] as const);
 const LINKAGE_TYPES = ["export", "import", "linkOnce"] as const;
-
-export interface EntryPoint {
-  readonly name: string;
-  readonly functionId: number;
-}
 
 export interface LinkageAttributes {
   readonly name: string;
@@ -26,7 +23,8 @@ export interface LinkageAttributes {
 }
 
 export class SpirvModule {
-  readonly entryPoints: EntryPoint[] = [];
+  /** The id of each one's function, by its name. */
+  readonly entryPoints = new Map<string, number>();
   /** The instructions outside functions that have a result, in order. */
   readonly globals = new Map<number, Instruction>();
   /** The instructions of each function, between `OpFunction` and `OpFunctionEnd`. */
@@ -38,7 +36,7 @@ export class SpirvModule {
   private readonly definitions = new Map<number, Instruction>();
   private readonly names = new Map<number, Instruction>();
   private readonly decorations = new Map<number, Instruction[]>();
-  private readonly decorationGroups = new Map<number, Set<number>>();
+  private readonly decorationGroups = new Map<number, number[]>();
   private readonly executionModes = new Map<number, Instruction[]>();
   private hasMemoryModel = false;
 
@@ -61,8 +59,13 @@ export class SpirvModule {
       else this.addGlobal(inst);
     }
     if (body) malformed("the module ends inside a function");
+    for (const lists of [this.decorations, this.decorationGroups, this.executionModes]) {
+      for (const { length } of lists.values()) {
+        if (length > MAX_DECORATIONS) exceeds("the number of decorations of one id", String(MAX_DECORATIONS));
+      }
+    }
     if (!this.hasMemoryModel) malformed("it has no OpMemoryModel");
-    for (const { name, functionId } of this.entryPoints) {
+    for (const [name, functionId] of this.entryPoints) {
       if (!this.bodies.has(functionId)) malformed(`the function of entry point '${name}' is missing`);
     }
   }
@@ -121,7 +124,7 @@ export class SpirvModule {
   private decorationsOf(id: number, decoration: number): Instruction[] {
     const own = this.decorations.get(id) ?? [];
     const groups = this.decorationGroups.get(id);
-    const all = groups ? own.concat([...groups].flatMap((group) => this.decorations.get(group) ?? [])) : own;
+    const all = groups ? own.concat(groups.flatMap((group) => this.decorations.get(group) ?? [])) : own;
     return all.filter((inst) => inst.at(1) === decoration);
   }
 
@@ -138,7 +141,8 @@ export class SpirvModule {
         break;
       case "EntryPoint":
         if (inst.at(0) !== KERNEL_MODEL) this.missingFeature ??= "a shader as an entry point";
-        this.entryPoints.push({ functionId: inst.at(1), name: inst.string(2).text });
+        if (this.entryPoints.has(inst.string(2).text)) malformed("two entry points have the same name");
+        this.entryPoints.set(inst.string(2).text, inst.at(1));
         break;
       case "Source":
         if (inst.at(0) === SOURCE_OPENCL_C) this.openClCVersion = inst.at(1);
@@ -150,9 +154,7 @@ export class SpirvModule {
         append(this.decorations, inst.at(0), inst);
         break;
       case "GroupDecorate":
-        for (const target of inst.from(1)) {
-          this.decorationGroups.set(target, (this.decorationGroups.get(target) ?? new Set()).add(inst.at(0)));
-        }
+        for (const target of inst.from(1)) append(this.decorationGroups, target, inst.at(0));
         break;
       case "ExecutionMode":
       case "ExecutionModeId":

@@ -206,7 +206,7 @@ export function storeShadow(
   const access = shadowAccess(original);
   const isKept = isGroupOwnedAt(emitter, pointer, access);
   emitter.when(emitter.isAnySet(bits), () => {
-    emitter.when(build.not(isKept), () =>
+    emitter.when(original.mayHoldPadding ? FALSE : build.not(isKept), () =>
       emitter.when(stored ? emitter.isAnySet(withoutPadding(emitter, stored, bits)) : TRUE, () =>
         emitter.report(site, "UNDEFINED_STORE", pointer.index, pointer.offset, origin),
       ),
