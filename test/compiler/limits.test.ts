@@ -115,8 +115,8 @@ describe("a kernel", { timeout: SLOW }, () => {
 });
 
 describe("memory", () => {
-  async function run(source: string) {
-    const device = await openDevice();
+  async function run(source: string, options = {}) {
+    const device = await openDevice(options);
     onTestFinished(() => device.dispose());
     const program = await device.compile(source, { buildOptions: "-cl-std=CL3.0" });
     await program.run("k", { data: new Int32Array(64) }, { globalSize: 64, localSize: 64 });
@@ -127,14 +127,16 @@ describe("memory", () => {
     await expect(run(kernel("local int a[(1 << 17) + 1]; a[x] = 1; x = a[0];"))).rejects.toThrow("524288");
   });
 
-  test("that is private must fit the device", async () => {
+  test("that is private has a limit", async () => {
     const using = (bytes: string) => kernel(`char a[${bytes}]; a[x] = 1; barrier(0); x = a[data[1]];`);
     await run(using("1 << 20"));
-    await expect(run(using("1 << 30"))).rejects.toThrow(/private and local variables, which take \d{11} bytes/);
+    await expect(run(using("1 << 30"))).rejects.toThrow("private and local memory exceeds the limit of 2 GiB");
   });
 
   test("at program scope must fit the device", async () => {
     const source = `global char a[3u << 30], b[3u << 30]; ${kernel("x = a[x] + b[x];")}`;
-    await expect(run(source)).rejects.toThrow(/variables need 6442450944 bytes, more than is free of the device's \d+/);
+    await expect(run(source, { backend: "wasm" })).rejects.toThrow(
+      /variables need 6442450944 bytes, more than is free of the device's \d+/,
+    );
   });
 });
