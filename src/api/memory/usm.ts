@@ -1,6 +1,7 @@
 // Unified shared memory (cl_intel_unified_shared_memory), which SYCL is built on. Host and shared allocations are
 // fine-grained SVM of the CPU device. A device allocation is the same to the CPU, but the checker knows that the host
-// cannot store to it. A GPU has device allocations only.
+// cannot store to it. A GPU has none: its addresses belong to the server's process, and could be mistaken for
+// the host's own.
 
 import { afterProgress } from "../../runtime/commands/progress.ts";
 import * as CL from "../../runtime/constants.ts";
@@ -26,7 +27,7 @@ export function usmCapabilitiesOf({ info, driver }: PlatformDevice, type: UsmTra
   const exclusive = CL.UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
   const concurrent =
     CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL | CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
-  if (info.type === "gpu") return type === "device" ? exclusive : 0;
+  if (info.type === "gpu") return 0;
   return type !== "system" || driver.memory.wrapHostMemory ? exclusive | concurrent : 0;
 }
 
@@ -55,7 +56,7 @@ function allocate(
   [properties, sizeBytes, alignment]: Request,
 ): Blocking<bigint> {
   const owner = (device ? [device] : context.devices).find((candidate) => usmCapabilitiesOf(candidate, type) !== 0);
-  if (!owner) throw new ClError(CL.INVALID_OPERATION, `the GPU has device allocations, but no ${type} allocations`);
+  if (!owner) throw new ClError(CL.INVALID_OPERATION, "a GPU has no unified shared memory");
   const padding = paddingFor(alignment);
   const flags = readAllocationFlags(properties, type);
   const { maxAllocationBytes } = owner.info;

@@ -1,6 +1,6 @@
 // clGetDeviceInfo: one row for each query.
 
-import { EXTENSIONS, FEATURES, LANGUAGE_VERSIONS } from "../../builtins/features.ts";
+import { FEATURES, LANGUAGE_VERSIONS } from "../../builtins/features.ts";
 import {
   SPIRV_CAPABILITIES,
   SPIRV_EXTENSIONS,
@@ -41,6 +41,7 @@ import {
 } from "../limits.ts";
 import { usmCapabilitiesOf } from "../memory/usm.ts";
 import { TYPE_BITS } from "./device-type.ts";
+import { extensionsOf } from "./extensions.ts";
 import { stringPointers } from "./static-text.ts";
 
 const MIB = 1 << 20;
@@ -71,8 +72,8 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice, textAddress: bi
   [CL.DEVICE_ADDRESS_BITS]: () => uint(64),
   [CL.DEVICE_MAX_COMPUTE_UNITS]: ({ info }) => uint(info.computeUnits),
   [CL.DEVICE_MAX_CLOCK_FREQUENCY]: ({ info }) => uint(info.clockMegahertz),
-  [CL.DEVICE_EXTENSIONS]: () => names(EXTENSIONS),
-  [CL.DEVICE_EXTENSIONS_WITH_VERSION]: () => nameVersions(EXTENSIONS),
+  [CL.DEVICE_EXTENSIONS]: (device) => names(extensionsOf([device])),
+  [CL.DEVICE_EXTENSIONS_WITH_VERSION]: (device) => nameVersions(extensionsOf([device])),
 
   // The language
   [CL.DEVICE_COMPILER_AVAILABLE]: () => bool(true),

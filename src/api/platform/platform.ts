@@ -1,15 +1,18 @@
 // Querying the platform.
 
-import { type Capability, EXTENSIONS } from "../../builtins/features.ts";
+import type { Capability } from "../../builtins/features.ts";
 import * as CL from "../../runtime/constants.ts";
 import { checkListRequest } from "../checks.ts";
 import { ClError, type Handle, type ListRequest } from "../convention.ts";
 import { api, resolvePlatform } from "../handles.ts";
 import * as info from "../info.ts";
 import { NAME, OPENCL_VERSION, PROFILE, VERSION_TEXT } from "../limits.ts";
+import { extensionsOf } from "./extensions.ts";
 
 /** The platform lists its own, and those that all its devices have. */
-const PLATFORM_EXTENSIONS: readonly Capability[] = [{ name: "cl_khr_icd", version: [1, 0, 0] }, ...EXTENSIONS];
+function platformExtensions(): readonly Capability[] {
+  return [{ name: "cl_khr_icd", version: [1, 0, 0] }, ...extensionsOf(api().platform.devices)];
+}
 
 export function clGetPlatformIDs(request: ListRequest): Handle[] {
   checkListRequest(request, "platforms");
@@ -29,9 +32,9 @@ export function clGetPlatformInfo(platform: Handle, name: number): Uint8Array {
     case CL.PLATFORM_VENDOR:
       return info.text(NAME);
     case CL.PLATFORM_EXTENSIONS:
-      return info.names(PLATFORM_EXTENSIONS);
+      return info.names(platformExtensions());
     case CL.PLATFORM_EXTENSIONS_WITH_VERSION:
-      return info.nameVersions(PLATFORM_EXTENSIONS);
+      return info.nameVersions(platformExtensions());
     case CL.PLATFORM_HOST_TIMER_RESOLUTION:
       return info.ulong(1);
     case CL.PLATFORM_ICD_SUFFIX_KHR:

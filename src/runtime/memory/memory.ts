@@ -59,10 +59,9 @@ export class Storage {
     this.allocation = allocation;
   }
 
-  /** The host's pointer to its first byte. For USM on a GPU, that is the GPU's own, since kernels find it in memory. */
+  /** The host's pointer to its first byte. */
   get address(): bigint {
-    const { hostCopy, usm, allocation } = this;
-    return hostCopy?.host.address ?? (usm && allocation.remote?.pointer) ?? allocation.address;
+    return this.hostCopy?.host.address ?? this.allocation.address;
   }
 }
 
