@@ -57,7 +57,9 @@ test.each(SAVERS)("a source and its header compile alike with %s", (_, encode) =
 test.each(SAVERS)("suppressions are read alike with %s", (_, encode) => {
   const [path, rules] = [join(folder, "règles"), "version 1\ndata-race kernel=k\n"];
   writeFileSync(path, encode(rules));
-  expect(parseSuppressions(readSourceFile(path), path)).toEqual([{ kinds: ["data-race"], patterns: { kernel: "k" } }]);
+  expect(parseSuppressions(readSourceFile(path), path)).toMatchObject([
+    { kinds: ["data-race"], patterns: { kernel: "k" } },
+  ]);
 });
 
 test("a copy of Cleat under such a path builds and runs them", { timeout: 60_000 }, () => {

@@ -115,8 +115,8 @@ describe("a kernel", { timeout: SLOW }, () => {
 });
 
 describe("memory", () => {
-  async function run(source: string, options = {}) {
-    const device = await openDevice(options);
+  async function run(source: string) {
+    const device = await openDevice();
     onTestFinished(() => device.dispose());
     const program = await device.compile(source, { buildOptions: "-cl-std=CL3.0" });
     await program.run("k", { data: new Int32Array(64) }, { globalSize: 64, localSize: 64 });
@@ -135,8 +135,6 @@ describe("memory", () => {
 
   test("at program scope must fit the device", async () => {
     const source = `global char a[3u << 30], b[3u << 30]; ${kernel("x = a[x] + b[x];")}`;
-    await expect(run(source, { backend: "wasm" })).rejects.toThrow(
-      /variables need 6442450944 bytes, more than is free of the device's \d+/,
-    );
+    await expect(run(source)).rejects.toThrow("variables need 6442450944 bytes, more than the limit of 4 GiB");
   });
 });

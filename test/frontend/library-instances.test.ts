@@ -12,7 +12,7 @@ const DECLARATIONS = {
   broken: "int broken(void) { return missing; }",
 };
 
-const library = { builtin: () => undefined, declaration: (name) => DECLARATIONS[name] };
+const library = { builtin: () => undefined, names: () => [], declaration: (name) => DECLARATIONS[name] };
 const instances = libraryInstances(library, TARGET, false);
 const insts = (fn, op: string) => fn.blocks.flatMap((block) => block.insts).filter((inst) => inst.op === op);
 

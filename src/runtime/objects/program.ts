@@ -148,7 +148,7 @@ function load(device: PlatformDevice, result: BuildResult, options: string): Bui
   const loaded = device.driver.load(compiled);
   if (loaded) return { status, options, diagnostics, compiled, executable: new Executable(compiled, loaded) };
   const neededBytes = compiled.module.variables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
-  const room = `${device.info.globalMemoryBytes} bytes`;
-  const message = `the program's variables need ${neededBytes} bytes, more than is free of the device's ${room}`;
+  const room = `the limit of 4 GiB or than is free of the device's ${device.info.globalMemoryBytes} bytes`;
+  const message = `the program's variables need ${neededBytes} bytes, more than ${room}`;
   return { status: "out-of-memory", options, diagnostics: [...diagnostics, { severity: "error", message }] };
 }
