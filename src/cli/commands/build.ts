@@ -147,8 +147,10 @@ function separateFile(words: readonly string[]): { path: string; options: string
 }
 
 function chooseKernels({ module }: CompiledProgram, flags: Flags): Kernel[] {
-  const names = module.kernels.map(({ signature }) => signature.name).join(", ") || "none";
-  const chosen = module.kernels.filter(({ signature }) => (flags.kernel ?? signature.name) === signature.name);
+  const names = module.kernels.map(({ signature }) => displayName(signature)).join(", ") || "none";
+  const chosen = module.kernels.filter(({ signature }) =>
+    [undefined, signature.name, displayName(signature)].includes(flags.kernel),
+  );
   if (flags.kernel !== undefined && chosen.length === 0) {
     throw new Error(`there is no kernel '${flags.kernel}'; the source has ${names}`);
   }
