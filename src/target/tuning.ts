@@ -80,6 +80,8 @@ export const TUNING = {
   /** The largest kernels whose gangs are four vectors, and two. Unmeasured. */
   fourVectorInsts: 150,
   twoVectorInsts: 1500,
+  /** An atomic is repeated for each work-item of the gang, so a larger one is only slower to compile. Histograms. */
+  maxItemsWithAtomics: 16,
   /** A smaller gang is chosen if it runs less than this share of a larger one's lanes. Unmeasured. */
   smallerGangLaneShare: 0.8,
   /** The relative cost of a tile that is narrower than a vector, whose loads along x are gathers. Unmeasured. */

@@ -83,8 +83,11 @@ describe("a shape that has run for long", () => {
   });
 
   test("must have run for longer if the kernel is slow to compile", () => {
-    const [small, large] = [1e6, 1e9].map((compileNanoseconds) => thresholdNanoseconds({ compileNanoseconds }));
+    const [small, large] = [1e6, 1e9].map((compileNanoseconds) =>
+      thresholdNanoseconds(variant({ facts: facts() }, { compileNanoseconds })),
+    );
     expect([small, large]).toEqual([10e6, 0.5e9]);
+    expect(thresholdNanoseconds(variant({ facts: facts(64) }, { compileNanoseconds: 1e9 }))).toBe(2e9);
   });
 });
 

@@ -7,8 +7,8 @@
 // the first launch. A later one that is waited for assumes only what all launches so far have in common, so
 // facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
 //
-// Everything else is compiled in the background, one step at a time, for a shape that has run for about as
-// long as the step will take:
+// Everything else is compiled in the background, one step at a time, once a shape has run for long enough
+// to repay the step:
 //   1. optimised code in place of baseline code;
 //   2. code for exactly this shape, and for the integer arguments that have kept their values.
 // If scalar code may beat SIMD code for the shape's facts, it is compiled before any argument is assumed, since it
@@ -104,9 +104,11 @@ export function nextVariant(
 }
 
 /** How long a shape must have run on `current` before its next step is compiled. */
-export function thresholdNanoseconds({ compileNanoseconds, isBaseline }: VariantSummary): number {
-  // The compiler is warmer the second time. Baseline code is so slow that it is left much sooner.
-  return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 0.1 : 0.5));
+export function thresholdNanoseconds({ key, compileNanoseconds, isBaseline, mayLoseToScalar }: VariantSummary): number {
+  // Compiling takes a core from the kernel, so the less that the step can gain, the longer it waits. Baseline code is
+  // many times too slow, while code for the right local size can gain only by knowing its integer arguments.
+  const gainsLittle = key.facts.localSize !== undefined && !mayLoseToScalar;
+  return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 0.1 : gainsLittle ? 2 : 0.5));
 }
 
 export function countValues(integers: Integers): number {
