@@ -99,10 +99,6 @@ export const TUNING = {
   maxTestedAccesses: 64,
   /** An index that wraps at a shorter period is not worth that test. Unmeasured. */
   minContiguousRun: 32,
-  /** `serialise-loops` leaves a loop with more vector arithmetic than this for each gather. Unmeasured. */
-  maxWorkPerGather: 6,
-  /** It also leaves one whose lanes move further than this in an iteration. Unmeasured. */
-  maxSerialStepBytes: 32,
   /** `unroll-row-walks` makes no loop larger, and adds no more in all. Matrix products with a transposed operand. */
   maxRowWalkInsts: 400,
   maxRowWalkGrowthInsts: 1600,

@@ -20,7 +20,6 @@ import { simplify } from "../../passes/scalar/simplify.ts";
 import { specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
 import { isStreaming, mayLoseToScalar } from "../../passes/simd/choose-gang.ts";
 import { scheduleForPressure } from "../../passes/simd/schedule-for-pressure.ts";
-import { serialiseLoops } from "../../passes/simd/serialise-loops.ts";
 import { unrollRowWalks } from "../../passes/simd/unroll-row-walks.ts";
 import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
@@ -173,15 +172,12 @@ function compileSimd(compilation: Compilation): CpuKernel {
   const byRows = plan.needs.mayMixGroups && !run.disabled.has("stream-rows") && isStreaming(fn, divergence, target);
   const canAutotune = strategy === "auto" && !plan.needs.suspends && !plan.needs.subGroupSize;
   const estimates = { workPerItem, mayLoseToScalar: canAutotune && mayLoseToScalar(fn, divergence) };
-  const serialLoops = run("serialise-loops", fn, () => serialiseLoops(fn, divergence)) ?? [];
-  run("vectorise", fn, () =>
-    vectorise(fn, { target, disabled: run.disabled }, serialLoops.length > 0 ? analyseBody(fn) : divergence),
-  );
+  run("vectorise", fn, () => vectorise(fn, { target, disabled: run.disabled }, divergence));
 
   simplifyAndSuspend(compilation);
   schedule(compilation, byRows);
   run("simplify", fn, simplify);
-  for (const each of [fn, ...callees, ...serialLoops]) optimiseLoops(compilation, each);
+  for (const each of [fn, ...callees]) optimiseLoops(compilation, each);
   run("schedule-for-pressure", fn, () => scheduleForPressure(fn, target));
   return link(compilation, estimates);
 }

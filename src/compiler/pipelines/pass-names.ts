@@ -43,7 +43,6 @@ const PASSES = {
   "widen-induction-variables": "optimising",
   "yield-in-spin-loops": "required",
   "interleave-private-arrays": "optional",
-  "serialise-loops": "optional",
   vectorise: "optional",
   // These are parts of `vectorise` and `schedule-gangs`, so there is no IR to show after one.
   "group-accesses": "optional",

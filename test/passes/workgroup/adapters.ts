@@ -3,9 +3,8 @@
 import { markInboundsIndices } from "../../../src/passes/lower/mark-inbounds-indices.ts";
 import { separateOffsets } from "../../../src/passes/lower/separate-offsets.ts";
 import { scheduleForPressure } from "../../../src/passes/simd/schedule-for-pressure.ts";
-import { serialiseLoops } from "../../../src/passes/simd/serialise-loops.ts";
 import { unrollRowWalks } from "../../../src/passes/simd/unroll-row-walks.ts";
-import { analyseBody, vectorise } from "../../../src/passes/simd/vectorise.ts";
+import { vectorise } from "../../../src/passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../../src/passes/workgroup/bind-launch.ts";
 import { dropBarriers } from "../../../src/passes/workgroup/drop-barriers.ts";
 import { interleavePrivateArrays } from "../../../src/passes/workgroup/interleave-private-arrays.ts";
@@ -36,7 +35,6 @@ export const CPU_PASSES = {
   scheduleForPressure: (fn, { target }) => scheduleForPressure(fn, target),
   scheduleGangs: (fn, { target }) => scheduleGangs(fn, { ...LAUNCH_FACTS, subGroupSize: target.subGroupSize }),
   separateOffsets: (fn, { smallBuffers }) => separateOffsets(fn, smallBuffers),
-  serialiseLoops: (fn) => serialiseLoops(fn, analyseBody(fn)),
   vectorise: (fn, { target }) => vectorise(fn, { target, disabled: new Set() }),
   yieldInSpinLoops: (fn) => yieldInSpinLoops(fn, new SpinLoops(fn).find().get(fn) ?? []),
 };
