@@ -1,4 +1,4 @@
-// Each lane walks its own stretch of memory, so the loop runs serially. It has two exits and several results.
+// Each lane walks its own stretch of memory, in a loop with two exits and several results.
 // run: global=50 local=25 in=int[400](i) out=long[50]
 // expect: out == (i % 3 == 0 ? 0 : i % 7 > 5 ? -(8 * i + 5) : (i % 7) * 8 * i + (i % 7) * (i % 7 - 1) / 2)
 // expect: vectorised
