@@ -434,10 +434,12 @@ describe.skipIf(!executablePath)("in Chromium", () => {
 
       await openSketch({ source: "kernel void k(global int *out) {\n  out[0] = oops;\n}\n" });
       for (const error of [".cm-lintRange-error", ".cm-lint-marker-error"]) {
-        await page.tap(error);
-        expect(await page.locator(".explanation").first().textContent()).toContain("undeclared identifier 'oops'");
-        await page.locator(".cm-line").last().tap();
-        await page.waitForSelector(".explanation", { state: "detached" });
+        // A tap can miss while the page is still scrolling or being laid out, so it is repeated, as a user's would be.
+        const afterTapping = (target) => target.tap().then(() => texts(".explanation"));
+        await expect
+          .poll(() => afterTapping(page.locator(error)), PATIENCE)
+          .toContain("use of undeclared identifier 'oops'");
+        await expect.poll(() => afterTapping(page.locator(".cm-line").last()), PATIENCE).toEqual([]);
       }
     }));
 
