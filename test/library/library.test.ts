@@ -143,7 +143,9 @@ describe("names what is wrong", () => {
 describe("an AbortSignal", () => {
   const SPIN = "kernel void spin(volatile global int *flag) { while (flag[0]) {} flag[1] = 1; }";
 
-  test.each([false, true])("ends its own run and nothing else, with check %s", async (check) => {
+  test.each([false, true])("ends its own run and nothing else, with check %s", async (isChecked) => {
+    // Otherwise the checker may end the endless kernel before the signal does.
+    const check = isChecked && { disable: ["deadlock"] };
     const program = await (await openDevice({ threads: 1, check })).compile(SPIN);
     const kept = program.device.createBuffer(Int32Array.of(0, 0, 42));
     const spin = (milliseconds) =>
