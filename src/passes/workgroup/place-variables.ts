@@ -45,8 +45,10 @@ export function placeVariables(kernel: Func, offsetOf: (variable: Variable) => n
     const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, 64));
     const offset = frameOffsets.get(variable) ?? layout.frame.reserve(copyBytes * gangItems, alignBytes);
     frameOffsets.set(variable, offset);
-    const laneOffset = build.op("mul", inputParam(kernel, { kind: "lane" }), variable.interleavedBytes ?? copyBytes);
     const start = build.op("add", inputParam(kernel, { kind: "frame" }), offset);
+    // A base plus a constant folds into each access. Otherwise the address of every variable would stay live.
+    if (gangItems === 1) return scratchPointer(build, start, "private");
+    const laneOffset = build.op("mul", inputParam(kernel, { kind: "lane" }), variable.interleavedBytes ?? copyBytes);
     return scratchPointer(build, build.advance(start, laneOffset), "private");
   };
 
