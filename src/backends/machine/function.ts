@@ -7,6 +7,10 @@ export type VirtualRegister = number;
 /** No virtual register. */
 export const NONE = -1;
 
+/** The register classes that every target has. Vector registers also hold scalar floats. */
+export const GENERAL = 0;
+export const VECTOR = 1;
+
 /** `REGISTERS_PER_CLASS * class + number`, or `IN_MEMORY`. */
 export type Location = number;
 export const REGISTERS_PER_CLASS = 32;
@@ -22,6 +26,8 @@ export interface VirtualRegisterInfo {
 
 /** `reusable`, `foldable` and `memoryOnly` are bit masks over `operands`. */
 export interface MachineInst {
+  /** Each target has its own forms. A terminator's is its kind in the IR. */
+  readonly form: string;
   result: VirtualRegister;
   /** A scratch register, distinct from those of the operands and the result, or NONE. */
   readonly temporary: VirtualRegister;

@@ -1,23 +1,19 @@
 // x86-64 instructions over virtual registers, as selection makes them and emission reads them.
 
 import type { Func } from "../../ir/core/module.ts";
+import { ARGUMENT_BYTES } from "../machine/emit/module.ts";
 import { type MachineInst, NONE, type VirtualRegister } from "../machine/function.ts";
 import type { Condition, Encoding } from "./encode/encodings.ts";
 import { RSP } from "./encode/operands.ts";
 import type { X64Features } from "./features.ts";
 
-/** The register classes. Under AVX2 a mask is a vector whose lanes are all ones or all zeros. */
-export const GENERAL = 0;
-export const VECTOR = 1;
+/** The third register class. Under AVX2 it is empty, and a mask is a vector whose lanes are all ones or all zeros. */
 export const MASK = 2;
 
 /** All but the stack pointer, and k0, which cannot mask an instruction. */
 export function allocatableRegisters({ avx512 }: X64Features): number[] {
   return [0xffff & ~(1 << RSP), avx512 ? -1 : 0xffff, avx512 ? 0xfe : 0];
 }
-
-/** A call's arguments are on the stack, in slots of this size, and its result replaces the first. */
-export const ARGUMENT_BYTES = 8;
 
 export interface Address {
   readonly base: VirtualRegister;

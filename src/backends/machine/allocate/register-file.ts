@@ -6,6 +6,7 @@ import { IN_MEMORY, type Location, NONE, REGISTERS_PER_CLASS, type VirtualRegist
 export type Snapshot = Int32Array;
 
 export const classOf = (location: Location): number => Math.floor(location / REGISTERS_PER_CLASS);
+export const numberOf = (location: Location): number => location % REGISTERS_PER_CLASS;
 /** The location's bit in a mask of its class. */
 export const bitOf = (location: Location): number => 1 << (location % REGISTERS_PER_CLASS);
 

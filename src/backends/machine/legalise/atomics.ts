@@ -3,11 +3,23 @@
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
 import type { AtomicOperation } from "../../../ir/core/ops.ts";
-import { I32, I64 } from "../../../ir/core/types.ts";
+import { I32, I64, isThreadOwned } from "../../../ir/core/types.ts";
 import { EXPANDED } from "./expand.ts";
 
+/** Leaves only the operations in `supported`, on aligned addresses that other threads may see. */
+export function expandAtomic(
+  inst: Inst<"atomic">,
+  build: Builder,
+  supported: ReadonlySet<AtomicOperation>,
+): Value | undefined {
+  if (isThreadOwned(inst.attr.space)) return asPlainAccesses(inst, build);
+  if (!supported.has(inst.attr.operation)) return asCompareExchangeLoop(inst, build);
+  faultIfMisaligned(inst, build);
+  return undefined;
+}
+
 /** For memory that only one thread can see. */
-export function asPlainAccesses({ type, attr, args: [address, ...operands] }: Inst<"atomic">, build: Builder): Value {
+function asPlainAccesses({ type, attr, args: [address, ...operands] }: Inst<"atomic">, build: Builder): Value {
   const access = { space: attr.space, alignBytes: 1 };
   if (attr.operation === "store") {
     build.store(address, operands[0], access);
@@ -19,10 +31,7 @@ export function asPlainAccesses({ type, attr, args: [address, ...operands] }: In
 }
 
 /** An update that would change nothing, as most minima and maxima do, leaves the cache line shared. */
-export function asCompareExchangeLoop(
-  { type, attr, args: [address, ...operands] }: Inst<"atomic">,
-  build: Builder,
-): Value {
+function asCompareExchangeLoop({ type, attr, args: [address, ...operands] }: Inst<"atomic">, build: Builder): Value {
   const [loop, attempt, done] = [build.newBlock([type]), build.newBlock(), build.newBlock()];
   build.jump(loop, [build.emit("atomic", type, [address], { ...attr, operation: "load" })]);
   build.block = loop;
@@ -38,7 +47,7 @@ export function asCompareExchangeLoop(
 }
 
 /** A locked access across two cache lines would stall the whole machine, so it becomes a store to address 0. */
-export function faultIfMisaligned({ type, attr, args: [address, operand] }: Inst<"atomic">, build: Builder): void {
+function faultIfMisaligned({ type, attr, args: [address, operand] }: Inst<"atomic">, build: Builder): void {
   const sizeBytes = (operand?.type ?? type).bits / 8;
   const [fault, aligned] = [build.newBlock(), build.newBlock()];
   build.branch(build.op("eq", build.op("and", address, sizeBytes - 1), 0), aligned, fault);

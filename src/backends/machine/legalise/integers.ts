@@ -2,7 +2,7 @@
 
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
-import { scalarOf } from "../../../ir/core/types.ts";
+import { I64, scalarOf, withLanes } from "../../../ir/core/types.ts";
 import { isSafeDivisor } from "../../patterns.ts";
 import { laneNumbers } from "./expand.ts";
 
@@ -26,6 +26,24 @@ export function rotateByShifts({ type, args: [value, count] }: Value, build: Bui
   const known = integerValue(count);
   const opposite = known === undefined ? build.op("sub", constant(type, 0), count) : constant(type, -known);
   return build.op("or", build.op("shl", value, count), build.op("lshr", value, opposite));
+}
+
+/** A vector shift gives 0 for a count beyond the width, where the IR takes it modulo the width. */
+export function maskShiftCount({ op, type, args: [value, count] }: Value, build: Builder): Value | undefined {
+  return isShortCount(count)
+    ? undefined
+    : build.emit(op, type, [value, build.op("and", count, type.bits - 1)], undefined);
+}
+
+function isShortCount(count: Value): boolean {
+  if (count.op === "splat") return count.args[0].op === "and" && isShortCount(count.args[0]);
+  if (count.op === "vector") return count.args.every((lane) => isBelowWidth(lane));
+  return count.op === "const" || (count.op === "and" && isBelowWidth(count.args[1]));
+}
+
+function isBelowWidth(value: Value): boolean {
+  const known = integerValue(value);
+  return known !== undefined && known >= 0n && known < value.type.bits;
 }
 
 /** Complementing a negative value before and after a logical shift fills it with ones. */
@@ -67,6 +85,12 @@ export function leadingZerosBySmearing(value: Value, build: Builder): Value {
 /** Ones in place of the trailing zeros, and zeros elsewhere. */
 export function trailingZeroMask(value: Value, build: Builder): Value {
   return build.op("and", build.not(value), build.op("add", value, -1));
+}
+
+/** For 32 bits. */
+export function multiplyHighByWidening({ op, type, args }: Value, build: Builder): Value {
+  const [a, b] = args.map((arg) => build.resize(arg, withLanes(I64, type.lanes), op === "smulhi"));
+  return build.convert("trunc", build.op("lshr", build.op("mul", a, b), 32), type);
 }
 
 /** Long multiplication in 32-bit digits. */

@@ -1,25 +1,24 @@
-// The calling convention between generated functions, and the layout of a frame. From high addresses to low:
+// The layout of a frame. From high addresses to low:
 //
 //   the caller's outgoing arguments | return address | saved registers | padding | stack slots | outgoing arguments
 //
-// Arguments and the result are passed on the stack. A function saves the general registers that it uses. Its
-// callers know which vector and mask registers it overwrites, since there is no recursion and it is compiled
-// first. The stack pointer is aligned for the widest vector at every call.
+// The stack pointer is aligned for the widest vector at every call.
 
 import { alignUp } from "../../../ir/core/launch-block.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Allocation } from "../../machine/allocate/allocate.ts";
-import type { VirtualRegister } from "../../machine/function.ts";
+import type { Label } from "../../machine/emit/code-buffer.ts";
+import { ARGUMENT_BYTES } from "../../machine/emit/module.ts";
+import { GENERAL, type VirtualRegister } from "../../machine/function.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
 import type { Assembler } from "../encode/assembler.ts";
 import { encodingOf } from "../encode/encodings.ts";
-import { type Label, type Memory, memoryAt, R8, RBP, RCX, RDI, RDX, RSI, RSP } from "../encode/operands.ts";
-import { ARGUMENT_BYTES, GENERAL } from "../instruction.ts";
+import { type Memory, memoryAt, R8, RBP, RCX, RDI, RDX, RSI, RSP } from "../encode/operands.ts";
 
 const STACK_ALIGN_BYTES = 64;
 const SYSTEM_V_ARGUMENTS = [RDI, RSI, RDX, RCX, R8];
 /** The return address, rbp, the padding, and the arguments. */
-export const THUNK_STACK_BYTES = 16 + 2 * STACK_ALIGN_BYTES;
+const THUNK_STACK_BYTES = 16 + 2 * STACK_ALIGN_BYTES;
 
 export class Frame {
   /** From the stack pointer in the body to the incoming arguments. */
@@ -56,8 +55,8 @@ export class Frame {
   }
 }
 
-/** Adapts a call by the System V convention, with up to five integer arguments, to this one. */
-export function emitEntryThunk(assembler: Assembler, entry: Label): void {
+/** Adapts a call by the System V convention, with up to five integer arguments, and returns the bytes of stack used. */
+export function emitEntryThunk(assembler: Assembler, entry: Label): number {
   const emit = (name: string, ...operands: (number | Memory)[]): void => assembler.emit(encodingOf(name), 8, operands);
   emit("push", RBP);
   emit("mov", RBP, RSP);
@@ -71,4 +70,5 @@ export function emitEntryThunk(assembler: Assembler, entry: Label): void {
   emit("mov", RSP, RBP);
   emit("pop", RBP);
   emit("ret");
+  return THUNK_STACK_BYTES;
 }

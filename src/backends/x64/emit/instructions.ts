@@ -2,49 +2,51 @@
 // its copy, and where a form with several encodings picks the one that needs none.
 
 import { assert, defined } from "../../../support/assert.ts";
+import { numberOf } from "../../machine/allocate/register-file.ts";
+import type { StepEmitter } from "../../machine/emit/blocks.ts";
+import type { Label } from "../../machine/emit/code-buffer.ts";
+import type { AllocatedFunction } from "../../machine/emit/module.ts";
 import {
+  GENERAL,
   IN_MEMORY,
   type Location,
   type Move,
   NONE,
-  REGISTERS_PER_CLASS,
   type VirtualRegister,
   type VirtualRegisterInfo,
 } from "../../machine/function.ts";
 import type { Assembler } from "../encode/assembler.ts";
-import { type Encoding, encodingOf, operandBytes } from "../encode/encodings.ts";
+import { type Encoding, encodingOf, negate, operandBytes } from "../encode/encodings.ts";
 import { type Masking, type Memory, memoryAt, NO_REGISTER, type Operand, RAX, RDX, RSP } from "../encode/operands.ts";
 import type { X64Features } from "../features.ts";
-import { type Address, GENERAL, type Instruction, MASK, type Source } from "../instruction.ts";
+import { type Address, type Instruction, MASK, type Source } from "../instruction.ts";
 import { TRUTH_COLUMNS } from "../select/arithmetic.ts";
-import type { ConstantPool } from "./constant-pool.ts";
 import type { Frame } from "./frame.ts";
 
-const numberOf = (location: Location): number => location % REGISTERS_PER_CLASS;
-
-export class InstructionEmitter {
+export class InstructionEmitter implements StepEmitter<Instruction> {
   private readonly assembler: Assembler;
-  private readonly pool: ConstantPool;
+  private readonly fn: AllocatedFunction<Instruction>;
   private readonly frame: Frame;
-  private readonly registers: readonly VirtualRegisterInfo[];
   private readonly features: X64Features;
 
-  constructor(
-    assembler: Assembler,
-    pool: ConstantPool,
-    frame: Frame,
-    registers: readonly VirtualRegisterInfo[],
-    features: X64Features,
-  ) {
+  constructor(assembler: Assembler, fn: AllocatedFunction<Instruction>, frame: Frame, features: X64Features) {
     this.assembler = assembler;
-    this.pool = pool;
+    this.fn = fn;
     this.frame = frame;
-    this.registers = registers;
     this.features = features;
   }
 
+  jump(label: Label): void {
+    this.assembler.jump(label);
+  }
+
+  jumpIf({ modifiers }: Instruction, outcome: boolean, label: Label): void {
+    const condition = defined(modifiers.condition);
+    this.assembler.jump(label, outcome ? condition : negate(condition));
+  }
+
   move({ source, from, target, to }: Move): void {
-    const info = this.registers[target];
+    const info = this.fn.registers[target];
     if (to === IN_MEMORY) {
       this.emit(`${moveName(info)}.store`, info.sizeBytes, this.frame.slotOf(target), numberOf(from));
     } else if (from !== IN_MEMORY) {
@@ -56,21 +58,24 @@ export class InstructionEmitter {
         numberOf(to),
         numberOf(from),
       );
-    } else if (this.registers[source].constant) {
-      this.rematerialise(this.registers[source], numberOf(to));
+    } else if (this.fn.registers[source].constant) {
+      this.rematerialise(this.fn.registers[source], numberOf(to));
     } else {
       this.emit(moveName(info), info.sizeBytes, numberOf(to), this.frame.slotOf(source));
     }
   }
 
-  /** For all forms but calls and terminators. */
   instruction(inst: Instruction): void {
+    const { form, encoding } = inst;
+    if (encoding) this.encode(inst, encoding);
+    else if (form === "copy") this.copyToResult(inst, inst.sources[0]);
+    else if (form === "call") this.assembler.call(this.fn.labelOf(defined(inst.modifiers.callee)));
+    else if (form === "return") this.frame.emitEpilogue(this.assembler);
+    else this.emit("ud2", 4);
+  }
+
+  private encode(inst: Instruction, encoding: Encoding): void {
     const { form, sizeBytes, sources } = inst;
-    if (form === "copy") {
-      this.copyToResult(inst, sources[0]);
-      return;
-    }
-    const encoding = defined(inst.encoding);
     const result = numberOf(inst.resultLocation);
     const operand = (index: number): Operand => this.operandOf(inst, sources[index]);
     switch (form) {
@@ -107,7 +112,6 @@ export class InstructionEmitter {
         this.indexedAccess(inst, encoding);
         break;
       default:
-        assert(form === "plain", `'${form}' is in the middle of a block`);
         this.plain(inst, encoding);
     }
   }
@@ -210,15 +214,19 @@ export class InstructionEmitter {
       const value = new DataView(bytes.buffer).getBigInt64(0, true);
       if (value === BigInt.asUintN(32, value)) this.emit("mov.imm32", 4, register, Number(value));
       else if (value === BigInt.asIntN(32, value)) this.emit("mov.imm", 8, register, Number(value));
-      else this.emit("mov", 8, register, this.pool.operand(bytes, 8));
+      else this.emit("mov", 8, register, this.constant(bytes, 8));
     } else if (registerClass === MASK) {
-      this.emit("kmovw", 2, register, this.pool.operand(bytes, 2));
+      this.emit("kmovw", 2, register, this.constant(bytes, 2));
     } else if (bytes.every((byte) => byte === 0)) {
       this.emit("vpxor", 16, register, register, register);
     } else {
       const name = bytes.length === 4 ? "vpbroadcastd" : bytes.length === 8 ? "vpbroadcastq" : "vmovups";
-      this.emit(name, sizeBytes, register, this.pool.operand(bytes, bytes.length));
+      this.emit(name, sizeBytes, register, this.constant(bytes, bytes.length));
     }
+  }
+
+  private constant(period: Uint8Array, sizeBytes: number, isBroadcast = false): Memory {
+    return { ...memoryAt(NO_REGISTER, 0), label: this.fn.constants.labelOf(period, sizeBytes), isBroadcast };
   }
 
   private locationOf(inst: Instruction, source: Source): Location {
@@ -229,11 +237,11 @@ export class InstructionEmitter {
     if (typeof source !== "number") return this.memoryOf(inst, source);
     const location = this.locationOf(inst, source);
     if (location !== IN_MEMORY) return numberOf(location);
-    const { constant } = this.registers[source];
+    const { constant } = this.fn.registers[source];
     if (!constant) return this.frame.slotOf(source);
     const { operands, rmIndex, elementBytes } = defined(inst.encoding);
-    if (this.features.avx512 && constant.length <= elementBytes) return this.pool.operand(constant, elementBytes, true);
-    return this.pool.operand(constant, operandBytes(operands[rmIndex], inst.sizeBytes));
+    if (this.features.avx512 && constant.length <= elementBytes) return this.constant(constant, elementBytes, true);
+    return this.constant(constant, operandBytes(operands[rmIndex], inst.sizeBytes));
   }
 
   private memoryOf(

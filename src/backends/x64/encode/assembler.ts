@@ -1,9 +1,10 @@
 // Encodes instructions by their rows in encodings.ts, and resolves labels.
 
 import { assert } from "../../../support/assert.ts";
+import { CodeBuffer, type Label } from "../../machine/emit/code-buffer.ts";
 import { CONDITIONS, type Condition, type Encoding, operandBytes } from "./encodings.ts";
 import { formatInstruction } from "./listing.ts";
-import { type Label, type Masking, type Memory, NO_REGISTER, needsEvex, type Operand, RBP, RSP } from "./operands.ts";
+import { type Masking, type Memory, NO_REGISTER, needsEvex, type Operand, RBP, RSP } from "./operands.ts";
 
 const LEGACY_PREFIXES = [0, 0x66, 0xf3, 0xf2];
 const ESCAPES = [[], [0x0f], [0x0f, 0x38], [0x0f, 0x3a]];
@@ -36,16 +37,8 @@ interface Fields {
   index: number;
 }
 
-export class Assembler {
-  /** The lines of the listing, if one was asked for. */
-  readonly lines: string[] | undefined;
-  offset = 0;
-  private bytes = new Uint8Array(4096);
+export class Assembler extends CodeBuffer {
   private readonly fixups: Fixup[] = [];
-
-  constructor(lists: boolean) {
-    this.lines = lists ? [] : undefined;
-  }
 
   emit(encoding: Encoding, sizeBytes: number, operands: readonly Operand[], masking?: Masking): void {
     this.lines?.push(`  ${formatInstruction(encoding, sizeBytes, operands, masking)}`);
@@ -109,25 +102,6 @@ export class Assembler {
     this.relative(label, 0);
   }
 
-  bind(label: Label): void {
-    this.lines?.push(`${label.name}:`);
-    label.offset = this.offset;
-  }
-
-  /** The padding may be executed. */
-  align(alignBytes: number): void {
-    this.lines?.push(`  .balign ${alignBytes}`);
-    while (this.offset % alignBytes !== 0) {
-      const nop = NOPS[Math.min(NOPS.length - 1, alignBytes - (this.offset % alignBytes))];
-      for (let at = 0; at < nop.length; at += 2) this.byte(Number.parseInt(nop.slice(at, at + 2), 16));
-    }
-  }
-
-  data(bytes: Uint8Array): void {
-    this.lines?.push(`  .byte ${bytes.join(", ")}`);
-    for (const byte of bytes) this.byte(byte);
-  }
-
   finish(): Uint8Array<ArrayBuffer> {
     const view = new DataView(this.bytes.buffer);
     for (const { offset, label } of this.fixups) {
@@ -135,6 +109,11 @@ export class Assembler {
       view.setInt32(offset, view.getInt32(offset, true) + label.offset, true);
     }
     return this.bytes.slice(0, this.offset);
+  }
+
+  protected noOperation(maxBytes: number): void {
+    const nop = NOPS[Math.min(NOPS.length - 1, maxBytes)];
+    for (let at = 0; at < nop.length; at += 2) this.byte(Number.parseInt(nop.slice(at, at + 2), 16));
   }
 
   private legacyPrefixes(encoding: Encoding, sizeBytes: number, w: number, fields: Fields, needsRex: boolean): void {
@@ -205,19 +184,6 @@ export class Assembler {
   private relative(label: Label, addend: number): void {
     this.fixups.push({ offset: this.offset, label });
     this.integer(addend - (this.offset + 4), 4);
-  }
-
-  private integer(value: number, sizeBytes: number): void {
-    for (let shift = 0; shift < 8 * sizeBytes; shift += 8) this.byte(value >> shift);
-  }
-
-  private byte(value: number): void {
-    if (this.offset === this.bytes.length) {
-      const larger = new Uint8Array(2 * this.offset);
-      larger.set(this.bytes);
-      this.bytes = larger;
-    }
-    this.bytes[this.offset++] = value;
   }
 }
 

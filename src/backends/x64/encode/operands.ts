@@ -1,5 +1,6 @@
 // The operands of an encoded instruction.
 
+import type { Label } from "../../machine/emit/code-buffer.ts";
 import type { Encoding } from "./encodings.ts";
 
 export const RAX = 0;
@@ -31,12 +32,6 @@ export interface Masking {
   readonly register: number;
   /** The inactive lanes of the result become zero, instead of keeping their value. */
   readonly isZeroing: boolean;
-}
-
-export interface Label {
-  readonly name: string;
-  /** -1 until it is bound. */
-  offset: number;
 }
 
 export function memoryAt(base: number, displacement: number, index = NO_REGISTER, scale = 1): Memory {

@@ -2,39 +2,25 @@
 
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, type Value } from "../../../ir/core/module.ts";
-import type { PlainOp } from "../../../ir/core/ops.ts";
-import { I32, I64, type Type, withLanes } from "../../../ir/core/types.ts";
+import { I32, I64, type Type } from "../../../ir/core/types.ts";
 import { intrinsic } from "../../machine/legalise/expand.ts";
 import { scalarise } from "../../machine/legalise/integers.ts";
+import { expandResize } from "../../machine/legalise/lanes.ts";
 import type { X64Features } from "../features.ts";
 
 export function expandConversion(inst: Value, build: Builder, features: X64Features): Value | undefined {
   const { op, type } = inst;
-  const [source] = inst.args;
-  const isVector = type.lanes > 1;
-  const throughWords = (step: PlainOp): Value =>
-    build.convert(step, build.convert(step, source, withLanes(I32, type.lanes)), type);
   switch (op) {
-    case "sext":
-    case "zext":
-      if (source.op === "const")
-        return constant(type, (op === "sext" ? BigInt.asIntN : BigInt.asUintN)(source.type.bits, BigInt(source.attr)));
-      if (!isVector) return undefined;
-      if (source.type.bits === 1)
-        return op === "zext" ? build.select(source, constant(type, 1), constant(type, 0)) : undefined;
-      return source.type.bits < 32 && type.bits === 64 ? throughWords(op) : undefined;
-    case "trunc":
-      return isVector && source.type.bits === 64 && type.bits < 32 ? throughWords(op) : undefined;
     case "sitofp":
     case "uitofp":
       return features.avx512 ? undefined : toFloatWithoutAvx512(inst, build);
     case "fptosi":
     case "fptoui":
-      return isVector && type.bits === 64 && !features.avx512
+      return type.lanes > 1 && type.bits === 64 && !features.avx512
         ? scalarise(inst, build)
         : saturate(inst, build, features);
     default:
-      return undefined;
+      return expandResize(inst, build);
   }
 }
 

@@ -2,14 +2,16 @@
 
 import type { Builder } from "../../../ir/core/builder.ts";
 import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
-import { F64, I32, I64, integerType, withLanes } from "../../../ir/core/types.ts";
+import { F64, integerType, withLanes } from "../../../ir/core/types.ts";
 import { intrinsic, laneNumbers } from "../../machine/legalise/expand.ts";
 import {
   arithmeticShiftByLogical,
   leadingZerosBySmearing,
+  maskShiftCount,
   minOrMaxBySelect,
   multiply64,
   multiplyHigh64,
+  multiplyHighByWidening,
   populationCount,
   rotateByShifts,
   safeDivisor,
@@ -36,11 +38,8 @@ export function expandScalarInteger(inst: Value, build: Builder): Value | undefi
     case "rotl":
       return args[1].op === "const" ? undefined : rotateByShifts(inst, build);
     case "smulhi":
-    case "umulhi": {
-      if (type.bits === 64) return undefined;
-      const [a, b] = args.map((arg) => build.resize(arg, I64, op === "smulhi"));
-      return build.convert("trunc", build.op("lshr", build.op("mul", a, b), 32), I32);
-    }
+    case "umulhi":
+      return type.bits === 64 ? undefined : multiplyHighByWidening(inst, build);
     default:
       return undefined;
   }
@@ -79,8 +78,7 @@ export function expandVectorInteger(inst: Value, build: Builder, features: X64Fe
     case "lshr":
     case "ashr":
       if (op === "ashr" && lacksWide) return arithmeticShiftByLogical(inst, build);
-      // A vector shift gives 0 for a count beyond the width, where the IR takes it modulo the width.
-      return isShortCount(b) ? undefined : build.op(op, a, build.op("and", b, type.bits - 1));
+      return maskShiftCount(inst, build);
     case "rotl":
       return avx512 ? undefined : (rotateBytes(inst, build) ?? rotateByShifts(inst, build));
     case "popcount":
@@ -93,17 +91,6 @@ export function expandVectorInteger(inst: Value, build: Builder, features: X64Fe
     default:
       return undefined;
   }
-}
-
-function isShortCount(count: Value): boolean {
-  if (count.op === "splat") return count.args[0].op === "and" && isShortCount(count.args[0]);
-  if (count.op === "vector") return count.args.every((lane) => isBelowWidth(lane));
-  return count.op === "const" || (count.op === "and" && isBelowWidth(count.args[1]));
-}
-
-function isBelowWidth(value: Value): boolean {
-  const known = integerValue(value);
-  return known !== undefined && known >= 0n && known < value.type.bits;
 }
 
 /** Multiplies the even lanes and the odd lanes into 64 bits each, and takes the upper halves. */

@@ -3,10 +3,11 @@
 import type { Builder } from "../../../ir/core/builder.ts";
 import { cloneFunc } from "../../../ir/core/clone.ts";
 import { type Func, isAllOnes, type Value } from "../../../ir/core/module.ts";
-import { OPS } from "../../../ir/core/ops.ts";
+import { type AtomicOperation, OPS } from "../../../ir/core/ops.ts";
 import { isThreadOwned } from "../../../ir/core/types.ts";
-import { asCompareExchangeLoop, asPlainAccesses, faultIfMisaligned } from "../../machine/legalise/atomics.ts";
+import { expandAtomic } from "../../machine/legalise/atomics.ts";
 import { EXPANDED, expandOperations } from "../../machine/legalise/expand.ts";
+import { expandLaneOperation } from "../../machine/legalise/lanes.ts";
 import { lowerArena } from "../../machine/legalise/lower-arena.ts";
 import { lowerSwitches } from "../../machine/legalise/lower-switches.ts";
 import { splitWideVectors } from "../../machine/legalise/split-wide-vectors.ts";
@@ -20,13 +21,19 @@ import {
   scatterByLanes,
 } from "../../machine/legalise/vector-memory.ts";
 import { vectorBytesOf, type X64Features } from "../features.ts";
+import { expandComparison } from "./comparisons.ts";
 import { expandConversion } from "./conversions.ts";
 import { expandScalarInteger, expandVectorInteger } from "./integers.ts";
-import { expandComparison, expandLaneOperation } from "./lanes.ts";
 
-const HARDWARE_ATOMICS: ReadonlySet<string> = new Set(["load", "store", "exchange", "compareExchange", "add", "sub"]);
+const HARDWARE_ATOMICS: ReadonlySet<AtomicOperation> = new Set([
+  "load",
+  "store",
+  "exchange",
+  "compareExchange",
+  "add",
+  "sub",
+]);
 
-/** Returns a copy, since a function may be shared between kernels. Its calls still name the originals. */
 export function legalise(original: Func, features: X64Features, usesArena: boolean): Func {
   const fn = cloneFunc(original);
   if (usesArena) lowerArena(fn);
@@ -70,10 +77,7 @@ function expandAccess(inst: Value, build: Builder, { avx512 }: X64Features): Val
         args[1].type.bits < 32 ? maskedStoreByLanes(inst, build) : keep(inst, build),
       );
     case "atomic":
-      if (isThreadOwned(inst.attr.space)) return asPlainAccesses(inst, build);
-      if (!HARDWARE_ATOMICS.has(inst.attr.operation)) return asCompareExchangeLoop(inst, build);
-      faultIfMisaligned(inst, build);
-      return undefined;
+      return expandAtomic(inst, build, HARDWARE_ATOMICS);
     default:
       return undefined;
   }

@@ -6,10 +6,11 @@ import { I32, integerType, type Type, typeOf } from "../../../ir/core/types.ts";
 import { defined, InternalError } from "../../../support/assert.ts";
 import type { VirtualRegister } from "../../machine/function.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
+import { constantLanes } from "../../machine/select/constants.ts";
 import { complemented, isZeroBits, matchMinMax } from "../../patterns.ts";
 import type { Modifiers } from "../instruction.ts";
 import { isMaskable, selectBitwise, selectFma, selectMaskable, suffixOf, vectorSize } from "./arithmetic.ts";
-import { bytesOf, constantLanes } from "./representation.ts";
+import { bytesOf } from "./representation.ts";
 import type { Selector } from "./selector.ts";
 import { permuteWords } from "./shuffles.ts";
 

@@ -8,9 +8,10 @@
 import type { Value } from "../../../ir/core/module.ts";
 import type { Constant } from "../../../ir/core/ops.ts";
 import type { Type } from "../../../ir/core/types.ts";
-import type { VirtualRegisterInfo } from "../../machine/function.ts";
+import { GENERAL, VECTOR, type VirtualRegisterInfo } from "../../machine/function.ts";
+import { constantBytes } from "../../machine/select/constants.ts";
 import type { X64Features } from "../features.ts";
-import { GENERAL, MASK, VECTOR } from "../instruction.ts";
+import { MASK } from "../instruction.ts";
 
 const GENERAL_REGISTER: VirtualRegisterInfo = { registerClass: GENERAL, sizeBytes: 8, constant: undefined };
 const MASK_REGISTER: VirtualRegisterInfo = { registerClass: MASK, sizeBytes: 2, constant: undefined };
@@ -56,16 +57,6 @@ export function sameBitsAs(value: Value, { avx512 }: X64Features): Value | undef
   }
 }
 
-/** The lanes of a value that is known when compiling, or just one if they are all alike. */
-export function constantLanes(value: Value): readonly Constant[] | undefined {
-  if (value.op === "const") return [value.attr];
-  if (value.op === "undef") return [value.type.isFloat ? 0 : 0n];
-  if (value.op === "splat") return constantLanes(value.args[0]);
-  if (value.op !== "vector" || !value.args.every(({ op }) => op === "const" || op === "undef")) return undefined;
-  return value.args.flatMap((arg) => constantLanes(arg) ?? []);
-}
-
-/** A constant's bytes are one period of what its register holds, so those of a splat are a single lane. */
 export function constantRegister(type: Type, lanes: readonly Constant[], features: X64Features): VirtualRegisterInfo {
   const { registerClass, sizeBytes } = registerFor(type, features);
   if (registerClass === MASK) {
@@ -73,23 +64,10 @@ export function constantRegister(type: Type, lanes: readonly Constant[], feature
     for (let lane = 0; lane < type.lanes; lane++) bits |= Number(lanes[lane % lanes.length]) << lane;
     return { registerClass, sizeBytes, constant: Uint8Array.of(bits, bits >> 8) };
   }
-  const laneBytes = registerClass === GENERAL ? 8 : bytesOf(type) / type.lanes;
-  const view = new DataView(new ArrayBuffer(laneBytes * lanes.length));
-  for (const [index, lane] of lanes.entries()) {
-    const at = laneBytes * index;
-    if (typeof lane === "number") {
-      if (laneBytes === 4) view.setFloat32(at, lane, true);
-      else view.setFloat64(at, lane, true);
-      continue;
-    }
-    const bits = type.bits === 1 && registerClass === VECTOR ? -lane : BigInt.asUintN(type.bits, lane);
-    if (laneBytes === 4) view.setInt32(at, Number(bits), true);
-    else view.setBigUint64(at, BigInt.asUintN(64, bits), true);
-  }
   // Bitwise instructions on a scalar float read 16 bytes.
   return {
     registerClass,
     sizeBytes: registerClass === VECTOR ? Math.max(16, sizeBytes) : sizeBytes,
-    constant: new Uint8Array(view.buffer),
+    constant: constantBytes(type, lanes, registerClass === GENERAL ? 8 : bytesOf(type) / type.lanes),
   };
 }

@@ -1,11 +1,13 @@
-// Instruction selection: from a legalised function to machine IR, by pattern matching in one backward walk.
+// Instruction selection for x86-64: hands each operation to its patterns.
 
-import type { Block, Func, Inst, Value } from "../../../ir/core/module.ts";
+import type { Block, Inst, Value } from "../../../ir/core/module.ts";
 import { I32, VOID } from "../../../ir/core/types.ts";
 import { assert, defined } from "../../../support/assert.ts";
 import type { Placement } from "../../machine/block-order.ts";
+import type { CalleeClobbers } from "../../machine/emit/module.ts";
 import { type MachineFunction, NONE, type VirtualRegister } from "../../machine/function.ts";
 import { EXTRACT_AT } from "../../machine/legalise/vector-memory.ts";
+import { type Patterns, selectFunction } from "../../machine/select/select-function.ts";
 import type { X64Features } from "../features.ts";
 import { argumentAddress, type Instruction } from "../instruction.ts";
 import { matchAddress } from "./addresses.ts";
@@ -23,56 +25,23 @@ import {
   store,
 } from "./memory.ts";
 import { selectScalarInteger } from "./scalar-integers.ts";
-import { hasSideEffect, Selector } from "./selector.ts";
+import { Selector } from "./selector.ts";
 import { buildVector, loadLane, selectExtract, selectShuffle, selectSplat } from "./shuffles.ts";
+
+const PATTERNS: Patterns<Selector> = {
+  inst: selectInst,
+  terminator: selectTerminator,
+  parameter: (select, type, index) => load(select, type, argumentAddress("incoming", index)),
+  edgeArgument: zeroExtended,
+  copy: (select, target, source) => select.emitForm({ form: "copy" }, target, [source]),
+};
 
 export function selectInstructions(
   placement: Placement<Instruction>,
   features: X64Features,
-  calleeClobbers: ReadonlyMap<Func, readonly number[]>,
+  calleeClobbers: CalleeClobbers,
 ): MachineFunction<Instruction> {
-  const blocks = [...placement.blocks.keys()];
-  const select = new Selector(blocks, features, calleeClobbers);
-  for (const block of blocks.toReversed()) selectBlock(select, block, placement);
-  return { blocks: [...placement.blocks.values()], registers: select.registers };
-}
-
-function selectBlock(select: Selector, block: Block, placement: Placement<Instruction>): void {
-  const machineBlock = defined(placement.blocks.get(block));
-  const reversed: Instruction[] = [];
-  const addBundle = (): void => {
-    for (let i = select.sequence.length - 1; i >= 0; i--) {
-      select.sequence[i].isBundled = i > 0;
-      reversed.push(select.sequence[i]);
-    }
-  };
-  const define = (value: Value, emit: () => VirtualRegister): void => {
-    const demanded = select.demandedRegister(value);
-    if (demanded === NONE && !hasSideEffect(value)) return;
-    select.begin(block, value);
-    const result = emit();
-    const last = select.sequence.at(-1);
-    const isAlike = demanded !== NONE && select.registers[result] === select.registers[demanded];
-    if (isAlike && last?.result === result) last.result = demanded;
-    else if (demanded !== NONE) select.emitForm({ form: "copy" }, demanded, [result]);
-    if (hasSideEffect(value) && last) last.effect = "writes";
-    addBundle();
-  };
-
-  select.begin(block);
-  machineBlock.edges = block.terminator.edges.map(({ to, args }) => ({
-    to: defined(placement.blocks.get(to)),
-    args: args.map((arg) => zeroExtended(select, arg)),
-    moves: [],
-  }));
-  selectTerminator(select, block);
-  addBundle();
-  for (const inst of block.insts.toReversed()) define(inst, () => selectInst(select, inst));
-  if (machineBlock.index > 0) machineBlock.params = block.params.map((param) => select.register(param));
-  else
-    for (const [index, param] of block.params.entries())
-      define(param, () => load(select, param.type, argumentAddress("incoming", index)));
-  machineBlock.insts = reversed.reverse();
+  return selectFunction<Instruction, Selector>(new Selector(placement, calleeClobbers, features), PATTERNS);
 }
 
 /** The register of a value, with a clear upper half if it is an `i32`, as a parameter or an index needs. */

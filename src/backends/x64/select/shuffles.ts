@@ -5,8 +5,9 @@ import type { Inst, Value } from "../../../ir/core/module.ts";
 import { F32, integerType, scalarOf, type Type, withLanes } from "../../../ir/core/types.ts";
 import { NONE, type VirtualRegister } from "../../machine/function.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
+import { constantLanes } from "../../machine/select/constants.ts";
 import type { Address } from "../instruction.ts";
-import { bytesOf, constantLanes } from "./representation.ts";
+import { bytesOf } from "./representation.ts";
 import type { Selector } from "./selector.ts";
 
 type Vector = Value | VirtualRegister;

@@ -1,38 +1,10 @@
-// Expands the comparisons that AVX2 lacks, and the operations on lanes that selection has no pattern for.
+// Reduces the operations on masks, on single lanes and on lanes of other widths to a few that targets select.
 
 import type { Builder } from "../../../ir/core/builder.ts";
-import { constant, FALSE, integerValue, isLiteral, TRUE, type Value } from "../../../ir/core/module.ts";
+import { constant, FALSE, isLiteral, TRUE, type Value } from "../../../ir/core/module.ts";
+import type { PlainOp } from "../../../ir/core/ops.ts";
 import { I32, withLanes } from "../../../ir/core/types.ts";
-import { laneNumbers } from "../../machine/legalise/expand.ts";
-import type { X64Features } from "../features.ts";
-
-/** Compares masks by `xor` and, for AVX2, integer vectors by `eq` and `slt`. Selection usually absorbs the negations. */
-export function expandComparison(
-  { op, args: [a, b] }: Value,
-  build: Builder,
-  features: X64Features,
-): Value | undefined {
-  const { type } = a;
-  if (type.bits === 1) return build.op("xor", a, op === "eq" ? build.not(b) : b);
-  if (features.avx512) return undefined;
-  const signBit = 1n << BigInt(type.bits - 1);
-  const flipped = (value: Value): Value => {
-    const known = integerValue(value);
-    return known === undefined ? build.op("xor", value, signBit) : constant(type, known ^ signBit);
-  };
-  switch (op) {
-    case "ne":
-      return build.not(build.op("eq", a, b));
-    case "sle":
-      return build.not(build.op("slt", b, a));
-    case "ule":
-      return type.bits === 32 ? build.op("eq", build.op("umin", a, b), a) : build.op("sle", flipped(a), flipped(b));
-    case "ult":
-      return type.bits === 32 ? build.not(build.op("ule", b, a)) : build.op("slt", flipped(a), flipped(b));
-    default:
-      return undefined;
-  }
-}
+import { laneNumbers } from "./expand.ts";
 
 export function expandLaneOperation(inst: Value, build: Builder): Value | undefined {
   const { type, args } = inst;
@@ -61,6 +33,27 @@ export function expandLaneOperation(inst: Value, build: Builder): Value | undefi
       return isMask
         ? build.op("ne", build.emit("shuffle", withLanes(I32, type.lanes), args.map(asWords), inst.attr), 0)
         : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** A vector goes between 64-bit lanes and those of 8 or 16 bits by way of 32. */
+export function expandResize({ op, type, args: [source] }: Value, build: Builder): Value | undefined {
+  const isVector = type.lanes > 1;
+  const throughWords = (step: PlainOp): Value =>
+    build.convert(step, build.convert(step, source, withLanes(I32, type.lanes)), type);
+  switch (op) {
+    case "sext":
+    case "zext":
+      if (source.op === "const")
+        return constant(type, (op === "sext" ? BigInt.asIntN : BigInt.asUintN)(source.type.bits, BigInt(source.attr)));
+      if (!isVector) return undefined;
+      if (source.type.bits === 1)
+        return op === "zext" ? build.select(source, constant(type, 1), constant(type, 0)) : undefined;
+      return source.type.bits < 32 && type.bits === 64 ? throughWords(op) : undefined;
+    case "trunc":
+      return isVector && source.type.bits === 64 && type.bits < 32 ? throughWords(op) : undefined;
     default:
       return undefined;
   }
