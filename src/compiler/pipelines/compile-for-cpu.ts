@@ -11,6 +11,7 @@ import { gangCount } from "../../ir/workgroup/tiling.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { widenInductionVariables } from "../../passes/loops/widen-induction-variables.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
+import { lowerAsserts } from "../../passes/lower/lower-asserts.ts";
 import { lowerPointers } from "../../passes/lower/lower-pointers.ts";
 import { markInboundsIndices } from "../../passes/lower/mark-inbounds-indices.ts";
 import { separateOffsets } from "../../passes/lower/separate-offsets.ts";
@@ -250,6 +251,7 @@ function link(
 ): CpuKernel {
   const { pipeline, tiling, reason } = plan;
   const lanes = Math.max(tiling.lanes, target.minLanes);
+  run("lower-asserts", entry, lowerAsserts);
   const functions = reuse.link(entry);
   run("final", entry, () => {});
   if (verify) for (const fn of functions) verifyMachineForm(fn, lanes, target.addressModel);

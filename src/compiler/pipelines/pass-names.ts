@@ -58,6 +58,7 @@ const PASSES = {
   "suspend-at-barriers": "required",
   "schedule-gangs": "required",
   "schedule-for-pressure": "optional",
+  "lower-asserts": "required",
 
   // For a GPU.
   "use-hardware-math": "optional",

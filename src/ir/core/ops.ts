@@ -204,6 +204,10 @@ export const OPS = {
   /** Lets the other work-items of the group run, without waiting for any. */
   yield: effectful("writes", 0),
 
+  // Checks
+  /** (i1): traps unless it is true. It guards no load, which may be moved above it. Only a CPU has it. */
+  assert: effectful("writes", 1),
+
   // Calls
   /** A pure operation of one target, by name; see gpu-form.ts. */
   intrinsic: pure("special", -1),

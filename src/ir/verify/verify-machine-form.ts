@@ -31,6 +31,7 @@ const LOWERED_AWAY: ReadonlySet<Op> = new Set([
   "intrinsic",
   "barrier",
   "yield",
+  "assert",
   "subGroupBarrier",
   "subGroupShuffle",
   "subGroupBallot",

@@ -138,6 +138,8 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
         args.every((arg, index) => (index === 0 ? isAddress(arg) : arg === stored))
       );
     }
+    case "assert":
+      return type === VOID && inst.args[0].type === I1;
     case "fence":
     case "yield":
       return type === VOID;

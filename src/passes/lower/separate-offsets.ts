@@ -52,7 +52,10 @@ export function separateOffsets(fn: Func, smallBuffers: boolean): void {
 function findMembers(block: Block, ranges: Ranges, smallBuffers: boolean): Map<Value, Member> {
   const sets = new Map<string, AccessSet>();
   const members = new Map<Value, Member>();
-  for (const access of block.insts.filter(isAccess)) {
+  for (const access of block.insts) {
+    // The accesses after an assertion may never happen, so they say nothing about those before it.
+    if (access.op === "assert") sets.clear();
+    if (!isAccess(access)) continue;
     const expanded = expandAddress(access.args[0]);
     let { offsetBytes } = expanded;
     const terms = [...expanded.terms].map(([value, coefficient]): Term => {

@@ -2,11 +2,20 @@
 // preorder walk of the dominator tree. Each block is visited after all its forward predecessors, so
 // the walk skips blocks with no live incoming edge, and replaces parameters that get one value on all
 // live edges. Where a branch edge dominates a block, the branch's condition is known to be true or
-// false there.
+// false there. So is that of an `assert`, after it.
 
 import { countInsts, type IncomingEdge, removeUnreachable } from "../../../ir/analysis/cfg.ts";
 import { DominatorTree } from "../../../ir/analysis/dominators.ts";
-import { type Block, createTerminator, FALSE, type Func, TRUE, type Value } from "../../../ir/core/module.ts";
+import {
+  type Block,
+  createTerminator,
+  FALSE,
+  type Func,
+  isAllOnes,
+  isLiteral,
+  TRUE,
+  type Value,
+} from "../../../ir/core/module.ts";
 import { resolve } from "../../../ir/core/rewrite.ts";
 import { I1 } from "../../../ir/core/types.ts";
 import { Folder } from "../fold/folder.ts";
@@ -113,6 +122,10 @@ class ValueNumbering extends Folder {
     for (let i = 0; i < insts.length; i++) {
       const inst = insts[i];
       this.update(inst.args);
+      if (inst.op === "assert") {
+        if (isAllOnes(inst.args[0])) continue;
+        if (!isLiteral(inst.args[0])) this.assume(inst.args[0], true, 0);
+      }
       this.location = inst.location;
       const value = this.place(inst);
       if (value !== inst) inst.forward = value;

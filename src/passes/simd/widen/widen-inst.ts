@@ -7,6 +7,7 @@ import { I32, type Type, VOID } from "../../../ir/core/types.ts";
 import { findAccessGroups } from "../analysis/access-groups.ts";
 import { isCarryFree } from "../analysis/shape.ts";
 import type { WholeVectors } from "../analysis/whole-vectors.ts";
+import { holdsInAllLanes } from "../uniform-conditions.ts";
 import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
 import { canCombine, combineAtomics } from "./combine-atomics.ts";
 import { extendAccessedIndex } from "./extend-index.ts";
@@ -51,6 +52,9 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : scalarise(inst, mask, values, memory);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
+    case "assert":
+      assertInAllLanes(inst.args[0], mask, values);
+      return [];
     case "fence":
       return [emitLike(inst, [], VOID, values)];
     case "subGroupBarrier":
@@ -68,6 +72,25 @@ function emitLike(inst: Value, args: Value[], type: Type, values: GangValues): V
   const clone = cloneInst(inst, args, type);
   values.build.block.insts.push(clone);
   return clone;
+}
+
+/** A bounds check of an affine index is one scalar test for the gang. The lanes are compared only if that fails. */
+function assertInAllLanes(condition: Value, mask: Mask, values: GangValues): void {
+  const { build } = values;
+  const emit = (holds: Value): void => void build.emit("assert", VOID, [holds], undefined);
+  const widened = values.of(condition);
+  if (values.shapes.isUniform(widened.shape)) {
+    emit(widened.parts[0]);
+    return;
+  }
+  const compareLanes = (): void => {
+    const holds = values.vectors(widened);
+    if (!mask) emit(values.allLanes(holds));
+    else emit(build.not(values.anyLane(holds.map((part, vector) => build.op("and", build.not(part), mask[vector])))));
+  };
+  const isProved = values.isEnabled("uniform-conditions") && holdsInAllLanes(condition, true, values);
+  if (isProved) build.when(build.not(isProved), compareLanes);
+  else compareLanes();
 }
 
 /** No pure operation traps, so none needs a mask. */
