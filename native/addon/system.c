@@ -140,7 +140,7 @@ static void on_readable(uv_poll_t *handle, int status, int events) {
 static void *exit_with_host(void *unused) {
   (void)unused;
   struct pollfd watched[] = {{.fd = host.socket_fd}, {.fd = host.process_fd, .events = POLLIN}};
-  // Where there are no pidfds, the library passes the socket twice.
+  // Where a process has no descriptor, the library passes the socket twice.
   int type;
   nfds_t count = getsockopt(host.process_fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) ? 2 : 1;
   while (poll(watched, count, -1) <= 0) continue;

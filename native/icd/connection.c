@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,11 +46,7 @@ static int above_standard_streams(int fd) {
 }
 
 // V8 optimises on four threads by default. On a small machine they would take the core of the thread that they serve.
-static char *pool_option(void) {
-  cpu_set_t cores;
-  bool is_small = !sched_getaffinity(0, sizeof cores, &cores) && CPU_COUNT(&cores) <= 4;
-  return is_small ? "--v8-pool-size=1" : "--v8-pool-size=4";
-}
+static char *pool_option(void) { return os_count_cores() <= 4 ? "--v8-pool-size=1" : "--v8-pool-size=4"; }
 
 static bool start_server(Connection *connection) {
   int sockets[2];

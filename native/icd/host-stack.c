@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <string.h>
 #include <unistd.h>
 #if __has_include(<execinfo.h>)
@@ -53,36 +52,11 @@ void enable_host_stacks(void) {
   is_enabled = true;
 }
 
-typedef struct {
-  uintptr_t address, base;
-  const char *path;
-} Module;
-
-static int match_module(struct dl_phdr_info *info, size_t size, void *argument) {
-  (void)size;
-  Module *module = argument;
-  for (int i = 0; i < info->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-    if (segment->p_type != PT_LOAD || module->address - info->dlpi_addr - segment->p_vaddr >= segment->p_memsz) continue;
-    module->base = info->dlpi_addr;
-    module->path = info->dlpi_name;
-    return 1;
-  }
-  return 0;
-}
-
-// The path is empty for the program itself, and NULL for generated code.
-static Module module_of(void *address) {
-  Module module = {.address = (uintptr_t)address};
-  dl_iterate_phdr(match_module, &module);
-  return module;
-}
-
 // Taking the GIL could deadlock with a lock that the caller holds. The bindings are known to hold none.
 static bool is_called_by_binding(void) {
   void *frames[CALLER_DEPTH];
   for (int count = backtrace(frames, CALLER_DEPTH), i = 0; i < count; i++) {
-    const char *path = module_of(frames[i]).path;
+    const char *path = os_module_of(frames[i]).path;
     if (path && (strstr(path, "pyopencl/") || strstr(path, "libffi"))) return true;
   }
   return false;
@@ -123,12 +97,12 @@ static void put_python_frame(Call *call, void *code, int line) {
 }
 
 static void put_native_frame(Call *call, void *return_address) {
-  Module module = module_of(return_address);
+  OsModule module = os_module_of(return_address);
   char program[PATH_MAX] = "";
   bool is_program = module.path && !*module.path && os_program_path(program, sizeof program - 1);
   put_string(call, is_program ? program : module.path);
   // One byte back is within the call instruction.
-  put_word(call, module.address - module.base - 1);
+  put_word(call, (uintptr_t)return_address - module.base - 1);
 }
 
 static uint64_t send_if_new(const Stack *stack) {

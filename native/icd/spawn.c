@@ -1,20 +1,16 @@
 // Starts the server without disturbing the host, by a double fork: a short-lived intermediate process starts it, so
-// that it is not the host's child. A host that waits for all its children would otherwise wait for ever. The
-// intermediate process shares the host's memory, which costs nothing however large that is, and its end raises no
-// SIGCHLD.
+// that it is not the host's child. A host that waits for all its children would otherwise wait for ever.
 #include "icd.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { STACK_BYTES = 256 * 1024, DESCRIPTOR_COUNT = 3, FIRST_UNUSED = DESCRIPTOR_MEMORY + DESCRIPTOR_COUNT };
+enum { DESCRIPTOR_COUNT = 3, FIRST_UNUSED = DESCRIPTOR_MEMORY + DESCRIPTOR_COUNT };
 
 typedef struct {
   const int *descriptors;
@@ -75,21 +71,10 @@ static int run_intermediate(void *argument) {
 
 // Gives an errno value, or 0. The descriptors become DESCRIPTOR_MEMORY and the two after it.
 int spawn_server(const int descriptors[3], char *const arguments[]) {
-  SpawnRequest request = {descriptors, arguments, server_environment(), ENOMEM};
-  char *stack = malloc(STACK_BYTES);
-  if (stack && request.environment) {
-    // The host's handlers must not run in the intermediate process.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    // Where tools such as Valgrind copy the memory after all, this stays 0, and a failure shows on the socket.
-    request.error = 0;
-    pid_t pid = clone(run_intermediate, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &request);
-    if (pid < 0) request.error = errno;
-    else waitpid(pid, NULL, __WALL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-  }
-  free(stack);
+  // Where tools such as Valgrind copy the memory after all, its error stays 0, and a failure shows on the socket.
+  SpawnRequest request = {descriptors, arguments, server_environment(), 0};
+  if (!request.environment) return ENOMEM;
+  int error = os_run_in_child(run_intermediate, &request);
   free(request.environment);
-  return request.error;
+  return error ? error : request.error;
 }

@@ -1,21 +1,26 @@
 #include "os.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 // Older headers lack these, and older kernels refuse them.
 enum { ADVICE_COLLAPSE = 25, GET_MEMORY_DENY_WRITE_EXECUTE = 66, DENIED_AND_INHERITED = 1 };
+enum { CALL_PIDFD_OPEN = 434, CALL_CLOSE_RANGE = 436 };
 
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
+enum { NANOSECONDS_PER_SECOND = 1000000000, CHILD_STACK_BYTES = 256 * 1024 };
 
 int64_t os_now(void) {
   struct timespec time;
@@ -45,6 +50,12 @@ int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument,
   pthread_attr_destroy(&attributes);
   if (!error) pthread_setname_np(*thread, name);
   return error;
+}
+
+int os_count_cores(void) {
+  cpu_set_t cores;
+  // It fails if the machine has more cores than the set can hold.
+  return sched_getaffinity(0, sizeof cores, &cores) ? CPU_SETSIZE : CPU_COUNT(&cores);
 }
 
 uint32_t os_current_core(void) { return (uint32_t)sched_getcpu() + 1; }
@@ -77,7 +88,7 @@ char *os_reserve(size_t size, size_t alignment, size_t margin) {
 
 int os_create_memory_file(const char *name) {
   int fd = memfd_create(name, MFD_CLOEXEC);
-  // It starts with every permission, and /proc gives it a path.
+  // It starts with every permission, and other processes can open it by its descriptor's path.
   if (fd >= 0) fchmod(fd, S_IRUSR | S_IWUSR);
   return fd;
 }
@@ -105,14 +116,49 @@ void os_peek(void *to, const void *from, size_t size) {
   process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
 }
 
-int os_open_own_process(void) { return (int)syscall(SYS_pidfd_open, getpid(), 0); }
+int os_open_own_process(void) { return (int)syscall(CALL_PIDFD_OPEN, getpid(), 0); }
 
 bool os_program_path(char *path, size_t size) { return readlink("/proc/self/exe", path, size) > 0; }
 
+typedef struct {
+  uintptr_t address;
+  OsModule found;
+} ModuleSearch;
+
+static int match_module(struct dl_phdr_info *info, size_t size, void *argument) {
+  (void)size;
+  ModuleSearch *search = argument;
+  for (int i = 0; i < info->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+    if (segment->p_type != PT_LOAD || search->address - info->dlpi_addr - segment->p_vaddr >= segment->p_memsz) continue;
+    search->found = (OsModule){info->dlpi_addr, info->dlpi_name};
+    return 1;
+  }
+  return 0;
+}
+
+OsModule os_module_of(const void *address) {
+  ModuleSearch search = {.address = (uintptr_t)address};
+  dl_iterate_phdr(match_module, &search);
+  return search.found;
+}
+
+int os_run_in_child(int (*routine)(void *), void *argument) {
+  char *stack = malloc(CHILD_STACK_BYTES);
+  if (!stack) return ENOMEM;
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pid_t pid = clone(routine, stack + CHILD_STACK_BYTES, CLONE_VM | CLONE_VFORK, argument);
+  int error = pid < 0 ? errno : 0;
+  if (!error) waitpid(pid, NULL, __WALL);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  free(stack);
+  return error;
+}
+
 void os_close_from(int first_fd) {
-#ifdef SYS_close_range
-  if (!syscall(SYS_close_range, first_fd, ~0U, 0)) return;
-#endif
+  if (!syscall(CALL_CLOSE_RANGE, first_fd, ~0U, 0)) return;
   for (long fd = first_fd, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);
 }
 

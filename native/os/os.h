@@ -20,6 +20,8 @@ void os_wait(_Atomic uint32_t *word, uint32_t value, int64_t nanoseconds);
 void os_wake(_Atomic uint32_t *word, int count);
 // The thread blocks every signal that it does not cause itself. 0 for the default stack. Gives an errno value, or 0.
 int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, size_t stack_bytes, const char *name);
+// The cores that this thread may run on.
+int os_count_cores(void);
 // The core that this thread is on, from 1.
 uint32_t os_current_core(void);
 // The bytes of stack below the caller. 0 on a stack that is not the thread's own, such as a coroutine's.
@@ -48,6 +50,17 @@ void os_peek(void *to, const void *from, size_t size);
 int os_open_own_process(void);
 // Stores the path of this process's executable, with no NUL after it.
 bool os_program_path(char *path, size_t size);
+typedef struct {
+  // What was added to the file's addresses when it was loaded.
+  uintptr_t base;
+  // Empty for the program itself, and NULL for generated code.
+  const char *path;
+} OsModule;
+// The program or shared library that holds an address.
+OsModule os_module_of(const void *address);
+// Calls `routine` in a child process, and waits for it. The child shares this process's memory, which costs nothing
+// however large that is. It runs no signal handler, and its end raises no SIGCHLD. Gives an errno value, or 0.
+int os_run_in_child(int (*routine)(void *), void *argument);
 void os_close_from(int first_fd);
 // Whether the programs that this process starts are forbidden to generate code.
 bool os_forbids_generated_code(void);

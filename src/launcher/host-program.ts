@@ -1,7 +1,7 @@
 // Starts a program that sees Cleat as its only OpenCL platform, as do its children.
 
 import type { ChildProcess } from "node:child_process";
-import { accessSync, existsSync, constants as files, readFileSync, statSync } from "node:fs";
+import { accessSync, existsSync, constants as files, statSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { type Icd, prepareIcd } from "../icd/install/prepare.ts";
@@ -9,13 +9,13 @@ import type { FailureFlag } from "../icd/reports/failure-flags.ts";
 import { runIfKilled } from "../icd/reports/watchdog.ts";
 import { type Addon, loadAddon } from "../os/node/addon.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
+import { inheritedDescriptors, isInForeground } from "../os/node/linux.ts";
 import { EXIT_FAILURE } from "../os/node/output.ts";
 import { protectInputs } from "../os/node/protected-files.ts";
 import { environmentFromOptions, type Settings } from "../platform/options.ts";
 import { messageOf } from "../support/message-of.ts";
 import type { Collector } from "./collector.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
-import { inheritedDescriptors } from "./inherited-descriptors.ts";
 import { byteExactCommand, originalBytes } from "./original-bytes.ts";
 
 /** An exit status, or the signal that killed the program. */
@@ -56,7 +56,7 @@ export class HostProgram {
 
   /** Call it before anything opens a file. It sets this process's variables for the program. */
   static async prepare(words: readonly string[], settings: Settings): Promise<HostProgram> {
-    const descriptors = process.platform === "linux" ? inheritedDescriptors() : [];
+    const descriptors = inheritedDescriptors();
     const icd = await prepareIcd(DIST_FOLDER);
     // Older Khronos loaders append a file's name without a slash.
     Object.assign(process.env, environmentFromOptions(settings), { OCL_ICD_VENDORS: `${icd.vendors}/` });
@@ -183,10 +183,4 @@ export function endAs(ending: Ending): void {
   if (typeof ending === "number" || !["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL", "SIGALRM"].includes(ending)) return;
   process.removeAllListeners(ending);
   process.kill(process.pid, ending);
-}
-
-export function isInForeground(): boolean {
-  const stat = readFileSync("/proc/self/stat", "latin1");
-  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return group === foregroundGroup;
 }

@@ -1,7 +1,7 @@
 // Node decodes its arguments and variables as UTF-8, which mangles a file's name in Latin-1.
-// A program that Cleat starts must get the bytes that the user gave, and /proc still has them.
+// A program that Cleat starts must get the bytes that the user gave, and the system still has them.
 
-import { readFileSync } from "node:fs";
+import { undecodedStrings } from "../os/node/linux.ts";
 
 const MANGLED = "\ufffd";
 
@@ -15,7 +15,7 @@ export function originalBytes(words: readonly string[]): Uint8Array {
 export function byteExactCommand(words: readonly string[]): readonly string[] {
   const names = Object.keys(process.env).filter((name) => /^\w+$/.test(name) && process.env[name]?.includes(MANGLED));
   if (names.length === 0 && !words.some((word) => word.includes(MANGLED))) return words;
-  const variables = stringsOf("environ").filter((variable) => names.includes(variable.split("=")[0]));
+  const variables = undecodedStrings("environ").filter((variable) => names.includes(variable.split("=")[0]));
   const script = [...variables.map((variable) => `export ${quote(variable)}`), "exec"].join("; ");
   const escaped = [script, ...originalWords(words).map(quote)]
     .join(" ")
@@ -24,12 +24,7 @@ export function byteExactCommand(words: readonly string[]): readonly string[] {
 }
 
 function originalWords(words: readonly string[]): string[] {
-  return stringsOf("cmdline").slice(-words.length);
-}
-
-/** With a character for each byte. */
-function stringsOf(file: "cmdline" | "environ"): string[] {
-  return readFileSync(`/proc/self/${file}`, "latin1").split("\0").slice(0, -1);
+  return undecodedStrings("cmdline").slice(-words.length);
 }
 
 function quote(word: string): string {

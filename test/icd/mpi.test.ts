@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFil
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { mpiRank, pathForRank } from "../../src/icd/reports/mpi-rank.ts";
-import { coresInQuota } from "../../src/os/node/cpu-quota.ts";
+import { coresInQuota } from "../../src/os/node/linux.ts";
 import { buildHost, CLEAN, CLI, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();

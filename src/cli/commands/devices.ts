@@ -6,6 +6,7 @@ import type { Command } from "commander";
 import { findCudaDevice } from "../../devices/cuda/cuda-device.ts";
 import { prepareIcd } from "../../icd/install/prepare.ts";
 import { DIST_FOLDER } from "../../launcher/dist-folder.ts";
+import { addressSpaceLimitBytes } from "../../os/node/linux.ts";
 import { stdout } from "../../os/node/output.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import type { Settings } from "../../platform/options.ts";
@@ -33,10 +34,10 @@ async function show(settings: Settings): Promise<void> {
     findCudaDevice({ hostMemory: platform.devices[0].driver.memory });
   if (typeof gpu === "string") printSection("GPU", [["none", gpu]]);
   platform.close();
-  const limit = /^Max address space +(\d+)/m.exec(readText("/proc/self/limits"))?.[1];
-  if (limit) {
+  const limit = addressSpaceLimitBytes();
+  if (limit < Infinity) {
     const needed = "Cleat needs about 3 GiB besides the buffers, and 12 GiB under a tool or --backend wasm";
-    printSection("Limits", [["ulimit -v", `${gibibytes(Number(limit))}; ${needed}`]]);
+    printSection("Limits", [["ulimit -v", `${gibibytes(limit)}; ${needed}`]]);
   }
   printSection("OpenCL programs", await icdFacts());
 }

@@ -1,6 +1,7 @@
 // Chooses the server's settings, and the tool that it runs under, from the host program's variables.
 
-import { isDescriptorPath, isStream } from "../../os/node/output.ts";
+import { isDescriptorPath } from "../../os/node/linux.ts";
+import { isStream } from "../../os/node/output.ts";
 import { CHECK_OPTIONS, CHECK_VARIABLE, launchSelectionFromEnvironment } from "../../platform/check-options.ts";
 import type { PlatformOptions } from "../../platform/create-platform.ts";
 import { oclgrindSettings } from "../../platform/oclgrind-options.ts";

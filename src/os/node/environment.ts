@@ -1,9 +1,8 @@
 // The environment on Node.
 
-import { readFileSync } from "node:fs";
 import type { Environment, Machine } from "../environment.ts";
-import { coresInQuota } from "./cpu-quota.ts";
 import { nodeModule } from "./lazy-modules.ts";
+import { clockMegahertz, coresInQuota } from "./linux.ts";
 import { startThread } from "./threads.ts";
 
 /** Later versions of V8 have relaxed SIMD by default. */
@@ -22,18 +21,10 @@ function describeMachine(): Machine {
   const processor = cpus().at(0);
   return {
     processorName: processor?.model.trim() ?? process.arch,
-    clockMegahertz: processor?.speed || readClockMegahertz(),
+    // Node asks the frequency driver, which a virtual machine lacks.
+    clockMegahertz: processor?.speed || clockMegahertz(),
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
   };
-}
-
-/** Node asks the frequency driver, which a virtual machine lacks. */
-function readClockMegahertz(): number {
-  try {
-    return Math.round(Number(/^cpu MHz\s*: (.+)/m.exec(readFileSync("/proc/cpuinfo", "utf8"))?.[1] ?? 0));
-  } catch {
-    return 0;
-  }
 }
 
 // The flag only lets a module use fused multiply-add, and the device probes whether it took effect. It is put back

@@ -15,6 +15,7 @@ import {
   writeSync,
 } from "node:fs";
 import { messageOf } from "../../support/message-of.ts";
+import { isDescriptorPath } from "./linux.ts";
 import { claimOutput } from "./protected-files.ts";
 
 /** For a usage error, or a failure of Cleat's own. */
@@ -126,11 +127,6 @@ export function warn(message: string): void {
   } catch {
     // A host program may have no stderr, or a full one. Its OpenCL calls must work all the same.
   }
-}
-
-/** Whether it names a descriptor, and so is another file in another process. */
-export function isDescriptorPath(path: string): boolean {
-  return /^\/(dev\/(std(in|out|err)$|fd\/)|proc\/self\/)/.test(path);
 }
 
 /** A descriptor, a pipe or a device. It cannot be rewritten or read twice. */
