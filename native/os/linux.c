@@ -86,6 +86,14 @@ char *os_reserve(size_t size, size_t alignment, size_t margin) {
   return start;
 }
 
+bool os_map_sparse(void *start, size_t size) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+  if (mmap(start, size, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) return false;
+  madvise(start, size, MADV_NOHUGEPAGE);
+  madvise(start, size, MADV_DONTDUMP);
+  return true;
+}
+
 int os_create_memory_file(const char *name) {
   int fd = memfd_create(name, MFD_CLOEXEC);
   // It starts with every permission, and other processes can open it by its descriptor's path.
@@ -112,8 +120,9 @@ bool os_commit_huge_page(void *start, size_t size) {
   return !madvise(start, size, ADVICE_COLLAPSE);
 }
 
-void os_peek(void *to, const void *from, size_t size) {
-  process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
+size_t os_peek(void *to, const void *from, size_t size) {
+  ssize_t copied = process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
+  return copied < 0 ? 0 : (size_t)copied;
 }
 
 int os_open_own_process(void) { return (int)syscall(CALL_PIDFD_OPEN, getpid(), 0); }

@@ -32,6 +32,8 @@ size_t os_stack_room(void);
 // Reserves `size` bytes at a multiple of `alignment`, with `margin` more on each side. All read as zero, and none
 // is writable. NULL on failure.
 char *os_reserve(size_t size, size_t alignment, size_t margin);
+// Replaces whole pages with writable zeros, which the system does not count until they are touched.
+bool os_map_sparse(void *start, size_t size);
 // A file in memory that only its owner can open. Gives its descriptor, or -1.
 int os_create_memory_file(const char *name);
 // Replaces whole pages with a shared, writable mapping of a file.
@@ -41,8 +43,8 @@ bool os_punch_hole(int fd, off_t offset, off_t size);
 void os_prefer_huge_pages(void *start, size_t size);
 // Backs an aligned range of a mapped file with one huge page, now.
 bool os_commit_huge_page(void *start, size_t size);
-// As memcpy, but stops at memory that cannot be read.
-void os_peek(void *to, const void *from, size_t size);
+// As memcpy, but stops at memory that cannot be read. Gives the number of bytes that it copied.
+size_t os_peek(void *to, const void *from, size_t size);
 
 // Processes
 

@@ -29,6 +29,11 @@ static char *map_shared(int fd, size_t size, size_t alignment, off_t offset) {
   return !start || os_map_file(start, size, fd, offset) ? start : discard_mapping(start, size);
 }
 
+static char *map_sparse(size_t size) {
+  char *start = os_reserve(size, POOL_HUGE_PAGE_BYTES, POOL_GUARD_BYTES);
+  return !start || os_map_sparse(start, size) ? start : discard_mapping(start, size);
+}
+
 // No access is both writable and executable.
 static int protect(char *start, size_t size, uint64_t access) {
   if (access == ACCESS_EXECUTE) __builtin___clear_cache(start, start + size);
@@ -47,9 +52,11 @@ int64_t pool_call(Pool *pool, uint32_t operation, const uint64_t operands[3]) {
   case POOL_CALL_MAP: return address_or_error(map_private(operands[0]));
   case POOL_CALL_MAP_SHARED:
     return address_or_error(map_shared(pool->shared_fd, operands[0], operands[1], (off_t)operands[2]));
+  case POOL_CALL_MAP_SPARSE: return address_or_error(map_sparse(operands[0]));
   case POOL_CALL_UNMAP: unmap(start, operands[1]); return 0;
   case POOL_CALL_PROTECT: return -protect(start, operands[1], operands[2]);
-  case POOL_CALL_READ: memcpy(pool->ring->staging, start, operands[1]); return 0;
+  case POOL_CALL_READ: memcpy(pool->ring->staging, start, operands[1]); return (int64_t)operands[1];
+  case POOL_CALL_PEEK: return (int64_t)os_peek(pool->ring->staging, start, operands[1]);
   case POOL_CALL_WRITE: memcpy(start, pool->ring->staging, operands[1]); return 0;
   default: return -EINVAL;
   }

@@ -84,6 +84,8 @@ static void fill_run(void *to, const void *block, size_t size) {
 
 static void fill_run_with_byte(void *to, const void *block, size_t size) { memset(to, *(const char *)block, size); }
 
+static void peek_run(void *to, const void *from, size_t size) { os_peek(to, from, size); }
+
 void pool_copy(Pool *pool, Region region, Box to, Box from) {
   // The two are the same when a program passes a buffer's own mapped or host pointer to clEnqueueWriteBuffer.
   if (!count_bytes(region) || !memcmp(&to, &from, sizeof to)) return;
@@ -104,7 +106,7 @@ void pool_fill(Pool *pool, Region region, Box to, const void *pattern, size_t pa
 }
 
 void pool_peek(Pool *pool, Region region, Box to, Box from) {
-  run_transfer(pool, (Transfer){.move_run = os_peek, .region = region, .to = to, .from = from});
+  run_transfer(pool, (Transfer){.move_run = peek_run, .region = region, .to = to, .from = from});
 }
 
 void pool_update(Pool *pool, Region region, Box to, Box from) {

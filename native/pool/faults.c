@@ -20,7 +20,7 @@ enum { MAX_GROUPS_PER_CALL = 1 << 30 };
 
 enum { OUTSIDE_KERNEL, IN_KERNEL, SIGNAL_SENT };
 
-typedef void (*Kernel)(uint64_t launch_block, uint64_t scratch, int64_t first_group, int32_t groups, void *arena);
+typedef void (*Kernel)(uint64_t launch_block, uint64_t scratch, int64_t first_group, int32_t groups);
 typedef void (*Handler)(int, siginfo_t *, void *);
 
 typedef struct {
@@ -151,7 +151,7 @@ static void call_entry(const Job *job, KernelArguments arguments) {
   for (uint64_t done = 0; done < arguments.groups; done += MAX_GROUPS_PER_CALL) {
     uint64_t left = arguments.groups - done;
     ((Kernel)job->entry)(arguments.launch_block, arguments.scratch, (int64_t)(arguments.first_group + done),
-                         left < MAX_GROUPS_PER_CALL ? (int32_t)left : MAX_GROUPS_PER_CALL, (void *)job->arena);
+                         left < MAX_GROUPS_PER_CALL ? (int32_t)left : MAX_GROUPS_PER_CALL);
   }
 }
 

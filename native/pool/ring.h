@@ -15,13 +15,14 @@ enum { CACHE_LINE_BYTES = 64 };
 // src/devices/cpu/encode-job.ts writes these, and `Job` in src/devices/jit/executor.ts explains most of them.
 typedef struct {
   uint64_t code, code_bytes, entry, stack_bytes;
-  uint64_t arena;
   // 0 if the `block_bytes` that follow the job are its launch block.
   uint64_t launch_block, block_bytes;
-  // Thread i uses the memory at `scratch + i * scratch_bytes`. With 0, each thread has memory of its own.
-  uint64_t scratch, scratch_bytes;
+  // For each thread.
+  uint64_t scratch_bytes;
   uint64_t first_group, groups, groups_per_unit, min_chunk, max_chunk, threads;
   uint64_t flags;
+  // Up to two cache lines.
+  uint64_t padding[2];
 } Job;
 
 typedef struct {

@@ -10,7 +10,6 @@ void trim_scratch(Runner *runner, size_t kept_bytes) {
 
 // 0 if there is no memory.
 static uint64_t scratch_for(Runner *runner, const Job *job) {
-  if (job->scratch) return job->scratch + runner->index * job->scratch_bytes;
   if (runner->scratch_bytes <= job->scratch_bytes) {
     trim_scratch(runner, 0);
     size_t size = (job->scratch_bytes / POOL_GUARD_BYTES + 1) * POOL_GUARD_BYTES;

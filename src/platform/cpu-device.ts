@@ -12,24 +12,22 @@ import { OptionError, type Settings } from "./options.ts";
 export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" | "cpuFeatures" | "threads"> {
   /** The host program's. Without it, kernels run in this process. */
   readonly pool?: Pool;
-  /** Whether a tool will wrap the device. */
-  readonly hasTool?: boolean;
   readonly forbidFma?: boolean;
 }
 
 /** `sharedMemory` is memory that both this process and the host program can touch. */
 export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { readonly sharedMemory: DeviceMemory } {
-  const { backend, cpuFeatures, pool: hostPool, hasTool, ...common } = options;
+  const { backend, cpuFeatures, pool: hostPool, ...common } = options;
   const pool = backend === "wasm" ? "the back end is set to wasm" : (hostPool ?? openLocalPool());
   const features = typeof pool === "string" ? undefined : featuresAt(pool.x64Level, cpuFeatures);
   if (typeof pool !== "string" && features) {
-    return createNativeDevice(pool, { ...common, features, addressModel: hasTool ? "arena" : "flat" });
+    return createNativeDevice(pool, { ...common, features });
   }
 
   if (typeof pool !== "string" && pool !== hostPool) pool.close();
   const reason = typeof pool === "string" ? pool : "it needs an x86-64 processor with AVX2 and FMA";
   if (backend === "native") throw new OptionError(`the native back end cannot be used: ${reason}`);
-  const device = createWasmDevice({ ...common, createMapper: () => hostPool?.createMapper?.(false) });
+  const device = createWasmDevice({ ...common, createMapper: () => hostPool?.createMapper?.() });
   const describeBackends = (): string[] => [...(device.describeBackends?.() ?? []), `no native code: ${reason}`];
   return { ...device, describeBackends, sharedMemory: device.memory };
 }

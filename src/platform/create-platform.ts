@@ -49,7 +49,7 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   } = options;
   const timed = (device: Device): Device => (timeout === undefined ? device : withTimeout(device, timeout, timedOut));
   const disabledPasses = splitPassList(options.disablePass);
-  const cpuOptions = { backend, cpuFeatures, threads, pool, hasTool: tool !== undefined, disabledPasses };
+  const cpuOptions = { backend, cpuFeatures, threads, pool, disabledPasses };
   const plain = createCpuDevice({ ...jitOptionsOf(options), ...cpuOptions });
   const device = timed(plain);
   const wrapped = tool?.wrap?.(device) ?? device;

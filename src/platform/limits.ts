@@ -14,12 +14,14 @@ export function limitDevice(device: Device, settings: Limits): Device {
   const given = [maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits, claimedMemory];
   if (given.every((limit) => limit === undefined)) return device;
   const real = device.info;
+  const claimed = globalMemory === undefined ? real.claimed : undefined;
   const info: DeviceInfo = {
     ...real,
     computeUnits: computeUnits ?? real.computeUnits,
     globalMemoryBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.globalMemoryBytes),
     maxAllocationBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.maxAllocationBytes),
-    claimedMemoryBytes: claimedMemory,
+    claimed:
+      claimedMemory === undefined ? claimed : { globalMemoryBytes: claimedMemory, maxAllocationBytes: claimedMemory },
     localMemoryBytes: localMemory ?? real.localMemoryBytes,
     constantMemoryBytes: constantMemory,
     target: { ...real.target, maxWorkGroupSize: maxWorkGroupSize ?? real.target.maxWorkGroupSize },
@@ -74,6 +76,7 @@ function withCapacity(memory: DeviceMemory, capacityBytes: number): DeviceMemory
   let usedBytes = 0;
   return {
     wrapHostMemory: memory.wrapHostMemory?.bind(memory),
+    refusesSystemUsm: memory.refusesSystemUsm,
     allocate(sizeBytes): Allocation | undefined {
       const allocation = usedBytes + sizeBytes <= capacityBytes ? memory.allocate(sizeBytes) : undefined;
       if (!allocation) return undefined;

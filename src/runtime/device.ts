@@ -17,8 +17,8 @@ export interface DeviceInfo {
   readonly clockMegahertz: number;
   readonly globalMemoryBytes: number;
   readonly maxAllocationBytes: number;
-  /** What queries give for both of those instead. It is not enforced. */
-  readonly claimedMemoryBytes?: number;
+  /** What queries give for those two instead. It is not enforced. */
+  readonly claimed?: Pick<DeviceInfo, "globalMemoryBytes" | "maxAllocationBytes">;
   readonly localMemoryBytes: number;
   /** If there is a limit on a launch's constant buffers together. */
   readonly constantMemoryBytes?: number;
@@ -75,15 +75,28 @@ export interface RemoteMemory {
 
 /** Sub-devices share their parent's. */
 export interface DeviceMemory {
-  /**
-   * Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. Memory that
-   * `isSparse` may well stay untouched, so no page of it is committed ahead of its use.
-   */
-  allocate(sizeBytes: number, isSparse?: boolean): Allocation | undefined;
+  /** Aligned to MAX_ALIGN_BYTES, with unspecified contents. Undefined when there is no room. */
+  allocate(sizeBytes: number): Allocation | undefined;
   /** For the message when there is no room, if the reason is not plain. */
   readonly shortageNote?: string;
   /** If kernels can reach all of the host program's memory: some of that, to be used in place. */
   wrapHostMemory?(address: bigint, sizeBytes: number): Allocation;
+  /** Even so, a pointer that is passed as USM must lead into an allocation. */
+  readonly refusesSystemUsm?: boolean;
+}
+
+/** What tools need of a CPU device. This process can view its allocations. Each is undefined when there is no room. */
+export interface ToolMemory {
+  /** Whether a reservation costs nothing until it is touched. If not, it takes room from the program's buffers. */
+  readonly hasSpareAddresses: boolean;
+  allocate(sizeBytes: number): Allocation | undefined;
+  /** These two give zeros, and commit no large part of them before it is touched. */
+  allocateZeros(sizeBytes: number): Allocation | undefined;
+  /** Only kernels and `read` can reach this one. */
+  reserve(sizeBytes: number): Allocation | undefined;
+  /** Copies from any address that a kernel can read. Gives fewer bytes, or none, where the memory ends. */
+  read(address: bigint, sizeBytes: number): Uint8Array;
+  write(address: bigint, bytes: Uint8Array): void;
 }
 
 export interface MemoryRange {
@@ -194,6 +207,8 @@ export interface DeviceProgram {
 export interface Device {
   readonly info: DeviceInfo;
   readonly memory: DeviceMemory;
+  /** A GPU has none. */
+  readonly toolMemory?: ToolMemory;
   /** Undefined when there is no room for the program's variables. */
   load(program: CompiledProgram): DeviceProgram | undefined;
   /** A device on the same memory and in the same order of launches, which uses fewer compute units. */

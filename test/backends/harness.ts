@@ -18,7 +18,9 @@ import { constant, createFunc } from "../../src/ir/core/module.ts";
 import { I32, I64, VOID } from "../../src/ir/core/types.ts";
 import { verifyMachineForm } from "../../src/ir/verify/verify-machine-form.ts";
 import { environment as nodeEnvironment } from "../../src/os/node/environment.ts";
+import { findAddon } from "../../src/os/node/find-addon.ts";
 import { WASM_TARGET } from "../../src/target/cpu.ts";
+import { rebase } from "./rebase.ts";
 
 export const memory = new WasmMemory(true);
 export const GLOBAL = { space: "global", alignBytes: 1 };
@@ -37,18 +39,16 @@ export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 const pool = openLocalPool();
 afterAll(() => pool.close?.());
 
-/** Runs on the thread pool, with the WebAssembly memory as its arena. */
+export const rebased = (entry) => rebase(entry, findAddon().addressOf(memory.bytes(0, 1)));
+
+/** Runs on the thread pool, in the WebAssembly memory. */
 function x64(lanes, features) {
   const load = (_functions, entry) => {
-    const code = loadCode(pool, emitX64({ entry }, features));
+    const code = loadCode(pool, emitX64({ entry: rebased(entry) }, features));
     pool.call(POOL_CALL.START_WORKERS, 1);
     return (launchBlock, _scratch, firstGroup, groups) => {
       const job = { code, firstGroup, groups, groupsPerUnit: 1, minChunk: 1, maxChunk: 1, threads: 1 };
-      const placement = {
-        arena: pool.addressOf(memory),
-        launchBlock,
-        scratch: { address: launchBlock, strideBytes: 0 },
-      };
+      const placement = { launchBlock, scratchStrideBytes: 0 };
       const number = pool.submit(encodeJob(job, placement, JOB_FLAG.SHORT));
       while (!pool.ring.isComplete(number + 1));
       const failure = FAILURES[pool.ring.failureOf(number)];

@@ -36,27 +36,31 @@ test.each([
   expect(Number.isFinite(boundWork(analysisOf(body)))).toBe(isBounded);
 });
 
-test("a buffer takes six times its size, and launches and findings leave nothing behind", async () => {
+test("shadows are made only for a launch that needs them, and launches and findings leave nothing behind", async () => {
   const device = deviceFor();
-  const held = { now: 0, most: 0 };
-  const allocate = (sizeBytes, isSparse) => {
-    const allocation = device.memory.allocate(sizeBytes, isSparse);
-    held.now += sizeBytes;
-    held.most = Math.max(held.most, held.now);
+  let heldBytes = 0;
+  const counted = (name) => (sizeBytes) => {
+    const allocation = device.toolMemory[name](sizeBytes);
+    heldBytes += sizeBytes;
     const free = () => {
-      held.now -= sizeBytes;
+      heldBytes -= sizeBytes;
       allocation.free();
     };
     return { ...allocation, free };
   };
+  const makers = ["allocate", "allocateZeros", "reserve"].map((name) => [name, counted(name)]);
+  const toolMemory = { ...device.toolMemory, ...Object.fromEntries(makers) };
   const found = [];
-  const checked = createKernelChecker(checkOptions(found)).wrap({ ...device, memory: { allocate } });
+  const checked = createKernelChecker(checkOptions(found)).wrap({ ...device, toolMemory });
+  const unused = checked.memory.allocate(2 ** 20);
+  expect(heldBytes).toBe(0);
+  unused.free();
+
   const program = new TestProgram(tryBuild("kernel void k(global int *data) { data[-1] = 1; }").program, checked);
   const data = new Int32Array(2 ** 16);
   await program.run({ args: [data] });
-  const between = held.now;
+  const between = heldBytes;
   for (let launch = 0; launch < 20; launch++) await program.run({ args: [data] });
   program.release();
-  expect([found.length, held.now]).toEqual([21, between]);
-  expect((held.most - between) / data.byteLength).toBeCloseTo(6, 1);
+  expect([found.length, heldBytes]).toEqual([21, between]);
 });

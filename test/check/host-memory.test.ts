@@ -6,7 +6,7 @@ import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
 import { StaleMappings } from "../../src/tools/check-host/stale-mappings.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
-import { LIST, pointerTo, setArg, settled, useHost, viewAt } from "../api/host.ts";
+import { LIST, number, pointerTo, setArg, settled, useHost, viewAt } from "../api/host.ts";
 import { checkOptions } from "../support/run-kernel.ts";
 
 const found = [];
@@ -18,7 +18,12 @@ const options = checkOptions(found, {
   touched: (_, touched) => footprints.push(...touched.map(({ read, written }) => ({ read, written }))),
 });
 const { wrap, observers } = createKernelChecker(options);
-const host = useHost({ tool: { wrap, observers: [...observers, new StaleMappings(options.report)] } });
+const staleMappings = new StaleMappings(options.report);
+const wrapBoth = (device) => {
+  staleMappings.useMemory(device.toolMemory);
+  return wrap(device);
+};
+const host = useHost({ tool: { wrap: wrapBoth, observers: [...observers, staleMappings] } });
 
 beforeEach(() => {
   found.length = 0;
@@ -225,6 +230,11 @@ test("a footprint has just the bytes that were touched", async () => {
   ]);
 });
 
-test("an allocation whose shadow does not fit says so", () => {
-  expect(() => empty(2 ** 30)).toThrow(/shadow memory/);
+test("a buffer of the size that the device reports can be checked, and a launch on a larger one says why not", async () => {
+  const reported = number(cl.clGetDeviceInfo(host.device, CL.DEVICE_MAX_MEM_ALLOC_SIZE));
+  const kernel = host.kernel("kernel void k(global int *data) { data[0] = get_global_id(0); }");
+  const fits = empty(reported);
+  expect(await run(kernel, [fits], 2)).toEqual([["Write-write data race", expect.any(String), 1]]);
+  cl.clReleaseMemObject(fits);
+  await expect(run(kernel, [empty(2 * reported)], 2)).rejects.toThrow(/no memory left for the checker's race shadow/);
 });

@@ -8,11 +8,14 @@ import { CHECKED, NATIVE } from "../support/tiers.ts";
 const FOLDER = new URL("kernels/", import.meta.url);
 const read = (name) => readFileSync(new URL(name, FOLDER), "utf8");
 
-test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), CHECKED));
+const NATIVE_CHECKED = { ...NATIVE, isChecked: true };
+
+test.each(readdirSync(FOLDER))("%s", (name) => runKernelTest(name, read(name), NATIVE_CHECKED));
 
 test.each(["bounds.cl", "races.cl", "uninitialized.cl", "division.cl"])("%s, with the checks out of line", (name) =>
-  runKernelTest(name, read(name), { ...CHECKED, outlinesAllChecks: true }),
+  runKernelTest(name, read(name), { ...NATIVE_CHECKED, outlinesAllChecks: true }),
 );
 
-test("native code finds the same", () =>
-  runKernelTest("pointers.cl", read("pointers.cl"), { ...NATIVE, isChecked: true }));
+test.each(["pointers.cl", "races.cl", "copies.cl"])("%s, on WebAssembly", (name) =>
+  runKernelTest(name, read(name), CHECKED),
+);

@@ -18,11 +18,8 @@ test("a processor without AVX2 gets WebAssembly, unless native code was asked fo
   expect(() => createCpuDevice({ pool, backend: "native" })).toThrow(/native back end cannot be used: .*AVX2/);
 });
 
-describe.runIf(HAS_NATIVE).each([
-  ["flat", false],
-  ["arena", true],
-])("with %s addresses", (_, hasTool) => {
-  const rig = (body, options = {}) => createRig(body, { backend: "native", hasTool, ...options });
+describe.runIf(HAS_NATIVE)("with machine code", () => {
+  const rig = (body, options = {}) => createRig(body, { backend: "native", ...options });
 
   test("more launches than the ring holds run in order", async () => {
     const { data, launch } = rig("for (int j = 0; j <= n % 2; j++) data[i] = data[i] * 3 + n;", { threads: 3 });

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findCudaDevice } from "../../src/devices/cuda/cuda-device.ts";
-import { RangeSet } from "../../src/devices/cuda/range-set.ts";
+import { RangeSet } from "../../src/support/range-set.ts";
 
 function driverWith(version: number, capabilityMajor: number) {
   const answers = { cuDriverGetVersion: version, cuDeviceGetAttribute: capabilityMajor };

@@ -42,7 +42,7 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu();
   if (tier.createDevice) return tier.createDevice();
-  const options = { backend: "wasm", hasTool: tier.isChecked, threads: 2, verify: true, forbidFma, ...tier.device };
+  const options = { backend: "wasm", threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked, tier.outlinesAllChecks]);
   if (!devices.has(key))
     devices.set(key, tier.isChecked ? checked(createCpuDevice(options), tier) : createCpuDevice(options));

@@ -28,7 +28,8 @@ export function usmCapabilitiesOf({ info, driver }: PlatformDevice, type: UsmTra
   const concurrent =
     CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL | CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
   if (info.type === "gpu") return 0;
-  return type !== "system" || driver.memory.wrapHostMemory ? exclusive | concurrent : 0;
+  const { wrapHostMemory, refusesSystemUsm } = driver.memory;
+  return type !== "system" || (wrapHostMemory && !refusesSystemUsm) ? exclusive | concurrent : 0;
 }
 
 type Request = [properties: Properties, sizeBytes: number, alignment: number];

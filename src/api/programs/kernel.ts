@@ -186,14 +186,14 @@ function checkImageArgument(param: KernelParam & { kind: "image" }, image: Image
 
 export function clSetKernelArgSVMPointer(handle: Handle, index: number, address: bigint): void {
   const kernel = kernels.resolve(handle);
-  setPointer(kernel, index, address, kernel.program.context.hasSystemSvm);
+  setPointer(kernel, index, address, "svm");
 }
 
 export function clSetKernelArgMemPointerINTEL(handle: Handle, index: number, address: bigint): void {
-  setPointer(kernels.resolve(handle), index, address, true);
+  setPointer(kernels.resolve(handle), index, address, "usm");
 }
 
-function setPointer(kernel: Kernel, index: number, address: bigint, takesAnyAddress: boolean): void {
+function setPointer(kernel: Kernel, index: number, address: bigint, model: "svm" | "usm"): void {
   const param = resolveParam(kernel, index);
   if (param.kind !== "buffer") {
     throw new ClError(CL.INVALID_ARG_VALUE, `${describe(kernel, index, param)} is not a global or constant pointer`);
@@ -203,9 +203,11 @@ function setPointer(kernel: Kernel, index: number, address: bigint, takesAnyAddr
     return;
   }
   // As in C, a pointer may be just past the end.
-  const shared = kernel.program.context.sharedMemory.find(address, 0);
+  const { context } = kernel.program;
+  const shared = context.sharedMemory.find(address, 0);
   if (shared) kernel.setMemoryAt(index, shared.buffer, shared.offsetBytes);
-  else if (takesAnyAddress) kernel.setSystemPointer(index, address);
+  else if (model === "usm" && context.memory.refusesSystemUsm) kernel.setArgument(index, { kind: "buffer", address });
+  else if (model === "usm" || context.hasSystemSvm) kernel.setSystemPointer(index, address);
   else throw new ClError(CL.INVALID_ARG_VALUE, `arg_value (${hex(address)}) is not in an SVM allocation`);
 }
 

@@ -1,7 +1,6 @@
 // The x86-64 back end.
 
 import type { Func } from "../../ir/core/module.ts";
-import { I32 } from "../../ir/core/types.ts";
 import { emitBlocks } from "../machine/emit/blocks.ts";
 import { emitModule, type MachineCode } from "../machine/emit/module.ts";
 import { emitEntryThunk, Frame } from "./emit/frame.ts";
@@ -28,7 +27,7 @@ export function listX64({ entry }: { readonly entry: Func }, features: X64Featur
 function assemble(entry: Func, features: X64Features, assembler: Assembler): number {
   return emitModule<Instruction>(entry, assembler, {
     allocatable: allocatableRegisters(features),
-    legalise: (fn) => legalise(fn, features, entry.paramTypes[0] === I32),
+    legalise: (fn) => legalise(fn, features),
     select: (placement, calleeClobbers) => selectInstructions(placement, features, calleeClobbers),
     emitEntryThunk: (label) => emitEntryThunk(assembler, label),
     emitFunction: (fn) => {

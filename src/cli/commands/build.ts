@@ -117,7 +117,7 @@ function cpuCodeTarget({ emit, cpuFeatures }: Flags): CodeTarget {
   const settings = optionsFromEnvironment(process.env);
   const features =
     emit === "wasm" ? undefined : nativeFeatures({ ...settings, cpuFeatures: cpuFeatures ?? settings.cpuFeatures });
-  if (features || emit === "asm") return { kind: "x64", features: features ?? { avx512: false }, addressModel: "flat" };
+  if (features || emit === "asm") return { kind: "x64", features: features ?? { avx512: false } };
   return { kind: "wasm", sharedMemory: true, relaxedSimd: createWasmDevice().info.target.hasFma };
 }
 

@@ -2,15 +2,14 @@
 
 import type { Job } from "../jit/executor.ts";
 import type { MachineCode } from "./machine-code.ts";
-import type { ScratchLease } from "./native-memory.ts";
 import { SLOT } from "./pool-protocol.ts";
 
 /** Where a job's memory is. */
 export interface JobPlacement {
-  readonly arena: number;
   /** 0 to have it go with the job. */
   readonly launchBlock: number;
-  readonly scratch: ScratchLease;
+  /** The pool gives each thread this much. */
+  readonly scratchStrideBytes: number;
 }
 
 const bytes = new Uint8Array(SLOT.JOB_BYTES + SLOT.BLOCK_BYTES);
@@ -19,7 +18,7 @@ const halves = new Uint32Array(bytes.buffer);
 /** The result is overwritten by the next call, and may be longer than the job. */
 export function encodeJob(
   job: Job<MachineCode>,
-  { arena, launchBlock, scratch }: JobPlacement,
+  { launchBlock, scratchStrideBytes }: JobPlacement,
   flags: number,
 ): Uint8Array {
   const { code } = job;
@@ -27,9 +26,8 @@ export function encodeJob(
   // biome-ignore format: a line for each of the struct's
   const words = [
     code.address, code.sizeBytes, code.entry, code.stackBytes,
-    arena,
     launchBlock, blockBytes,
-    scratch.address, scratch.strideBytes,
+    scratchStrideBytes,
     job.firstGroup, job.groups, job.groupsPerUnit, job.minChunk, job.maxChunk, job.threads,
     flags,
   ];

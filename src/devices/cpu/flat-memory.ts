@@ -7,10 +7,10 @@
 import { alignUp, MAX_ALIGN_BYTES, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import type { Allocation, DeviceMemory } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
+import type { CpuMemory } from "../shared/cpu-memory.ts";
 import { Heap } from "../shared/heap.ts";
-import type { NativeMemory, ScratchLease } from "./native-memory.ts";
 import { type Pool, type PoolMapping, readFromPool, writeToPool } from "./pool.ts";
-import { POOL } from "./pool-protocol.ts";
+import { POOL, POOL_CALL } from "./pool-protocol.ts";
 
 const SHARED_MAPPING_BYTES = 32 * 2 ** 20;
 const MAX_SMALL_BYTES = SHARED_MAPPING_BYTES / 4;
@@ -26,9 +26,7 @@ interface Extent {
   allocations: number;
 }
 
-export class FlatMemory implements NativeMemory {
-  readonly addressModel = "flat";
-  readonly arenaAddress = 0;
+export class FlatMemory implements CpuMemory {
   readonly wrapHostMemory: DeviceMemory["wrapHostMemory"];
   shortageNote: string | undefined;
   private readonly pool: Pool;
@@ -88,7 +86,8 @@ export class FlatMemory implements NativeMemory {
     for (const { mapping } of this.extents) {
       const offsetBytes = Number(address) - mapping.segment.address - mapping.offsetBytes;
       if (offsetBytes < 0 || offsetBytes >= mapping.sizeBytes) continue;
-      return readFromPool(this.pool, Number(address), Math.min(sizeBytes, mapping.sizeBytes - offsetBytes));
+      const mappedBytes = Math.min(sizeBytes, mapping.sizeBytes - offsetBytes);
+      return readFromPool(this.pool, POOL_CALL.READ, Number(address), mappedBytes);
     }
     return new Uint8Array();
   }
@@ -97,13 +96,9 @@ export class FlatMemory implements NativeMemory {
     writeToPool(this.pool, Number(address), bytes);
   }
 
-  toEntryAddress(address: bigint): number {
-    return Number(address);
-  }
-
-  leaseScratch(bytesPerThread: number, threads: number): ScratchLease | undefined {
-    const fits = bytesPerThread <= MAX_SMALL_BYTES || this.usedBytes + bytesPerThread * threads <= this.capacityBytes();
-    return fits ? { address: 0, strideBytes: bytesPerThread + SLACK_BYTES, release: releaseNothing } : undefined;
+  /** Whether the pool may give each of `threads` so much scratch memory. */
+  hasRoomForScratch(bytesPerThread: number, threads: number): boolean {
+    return bytesPerThread <= MAX_SMALL_BYTES || this.usedBytes + bytesPerThread * threads <= this.capacityBytes();
   }
 
   /** First fit, from the mapping that last had room. */
@@ -155,5 +150,3 @@ export class FlatMemory implements NativeMemory {
     }
   }
 }
-
-function releaseNothing(): void {}

@@ -6,7 +6,6 @@ import { findAddon } from "../../os/node/find-addon.ts";
 import { allocatePages } from "../../os/node/pages.ts";
 import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
 import { assert } from "../../support/assert.ts";
-import type { WasmMemory } from "../wasm/wasm-memory.ts";
 import { type Pool, type PoolMapping, Ring } from "./pool.ts";
 import { POOL, RING } from "./pool-protocol.ts";
 
@@ -79,10 +78,6 @@ export class LocalPool implements Pool, CopyEngine {
 
   mapShared(sizeBytes: number): PoolMapping {
     return this.mapPrivate(sizeBytes);
-  }
-
-  addressOf(memory: WasmMemory): number {
-    return this.addon.addressOf(memory.bytes(0, 1));
   }
 
   keepAlive(needed: boolean): void {

@@ -2,26 +2,21 @@
 
 import { environment } from "#os";
 import type { X64Features } from "../../backends/x64/features.ts";
-import type { AddressModel } from "../../ir/core/types.ts";
 import type { Device, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
 import { Jit, type JitOptions } from "../jit/jit.ts";
 import { cpuDeviceInfo } from "../shared/cpu-info.ts";
 import { placeVariables } from "../shared/program-variables.ts";
-import { capacityBytes as arenaBytes } from "../wasm/wasm-memory.ts";
-import { ArenaMemory } from "./arena-memory.ts";
 import { FlatMemory } from "./flat-memory.ts";
 import type { MachineCode } from "./machine-code.ts";
 import { NativeExecutor } from "./native-executor.ts";
-import type { NativeMemory } from "./native-memory.ts";
 import type { Pool } from "./pool.ts";
+import { NativeToolMemory } from "./tool-memory.ts";
 
 export const X64_LEVEL = { AVX2: 3, AVX512: 4 } as const;
 
 export interface NativeDeviceOptions extends JitOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
-  /** A tool needs `arena`. By default, `flat`. */
-  readonly addressModel?: AddressModel;
   /** By default, all that the processor has. */
   readonly features?: X64Features;
   readonly forbidFma?: boolean;
@@ -33,36 +28,33 @@ export interface NativeDevice extends Device {
 }
 
 interface Resources {
-  readonly memory: NativeMemory;
   readonly executor: NativeExecutor;
   readonly jit: Jit<MachineCode>;
 }
 
 /** The device takes over the pool, whose processor must have AVX2. */
 export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}): NativeDevice {
-  const { threads: allThreads = environment.countCores(), addressModel = "flat", forbidFma } = options;
+  const { threads: allThreads = environment.countCores(), forbidFma } = options;
   const { features = { avx512: pool.x64Level >= X64_LEVEL.AVX512 } } = options;
   const traits = {
     environment,
-    capacityBytes: addressModel === "flat" ? Infinity : arenaBytes(true),
+    capacityBytes: Infinity,
     hasFma: () => !forbidFma,
   };
   const info = cpuDeviceInfo({ ...traits, threads: allThreads });
   const capacityBytes = (): number => info.globalMemoryBytes;
-  const flat = addressModel === "flat" ? new FlatMemory(pool, capacityBytes) : undefined;
+  const memory = new FlatMemory(pool, capacityBytes);
+  const sharedMemory = new FlatMemory(pool, capacityBytes, true);
+  const toolMemory = new NativeToolMemory(pool, sharedMemory);
   pool.ring.maxThreads = allThreads;
 
   // A program that only asks about the device pays for none of this.
   let resources: Resources | undefined;
   const started = (): Resources => {
     if (resources) return resources;
-    const memory = flat ?? new ArenaMemory(pool, allThreads);
-    const executor = new NativeExecutor(pool, memory, { kind: "x64", features, addressModel });
-    resources = { memory, executor, jit: new Jit(executor, options) };
+    const executor = new NativeExecutor(pool, memory, { kind: "x64", features });
+    resources = { executor, jit: new Jit(executor, options) };
     return resources;
-  };
-  const memory: DeviceMemory = flat ?? {
-    allocate: (sizeBytes, isSparse) => started().memory.allocate(sizeBytes, isSparse),
   };
   const ring: Device["ring"] = {
     get endJob() {
@@ -76,9 +68,10 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}
   const withThreads = (threads: number): Device => ({
     info: threads === allThreads ? info : cpuDeviceInfo({ ...traits, threads }),
     memory,
+    toolMemory,
     ring,
     load: (program) => {
-      const { memory, jit, executor } = started();
+      const { jit, executor } = started();
       const variables = placeVariables(program.module, memory);
       return variables && withReplays(jit.load(program, variables, threads), executor);
     },
@@ -88,11 +81,12 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}
     abort: async (reason) => resources?.jit.abort(reason),
     close: () => {
       resources?.jit.close();
+      toolMemory.close();
       if (resources) resources.executor.close();
       else pool.close();
     },
   });
-  return { ...withThreads(allThreads), sharedMemory: flat ? new FlatMemory(pool, capacityBytes, true) : memory };
+  return { ...withThreads(allThreads), sharedMemory };
 }
 
 function withReplays(program: DeviceProgram, executor: NativeExecutor): DeviceProgram {

@@ -14,8 +14,8 @@ import { messageOf } from "../../support/message-of.ts";
 import type { Executor, PreparedLaunch, Reuse } from "../jit/executor.ts";
 import type { CodeTarget, GeneratedCode } from "../jit/generate-code.ts";
 import { Fifo } from "../shared/fifo.ts";
+import type { FlatMemory } from "./flat-memory.ts";
 import { loadCode, type MachineCode, unloadCode } from "./machine-code.ts";
-import type { NativeMemory } from "./native-memory.ts";
 import type { Pool } from "./pool.ts";
 import { FAILURE, JOB_FLAG, POOL_CALL, SLOT } from "./pool-protocol.ts";
 import { StagedLaunch } from "./staged-launch.ts";
@@ -51,7 +51,7 @@ export class NativeExecutor implements Executor<MachineCode> {
   /** The number after that of the last job that it knows of. */
   endJob = 0;
   private readonly pool: Pool;
-  private readonly memory: NativeMemory;
+  private readonly memory: FlatMemory;
   private readonly waiting = new Fifo<TrackedLaunch>();
   private readonly running: TrackedLaunch[] = [];
   /** The latest launch that this put on the ring. */
@@ -66,7 +66,7 @@ export class NativeExecutor implements Executor<MachineCode> {
   private isAdvancing = false;
   private isClosed = false;
 
-  constructor(pool: Pool, memory: NativeMemory, target: CodeTarget) {
+  constructor(pool: Pool, memory: FlatMemory, target: CodeTarget) {
     this.pool = pool;
     this.memory = memory;
     this.target = target;

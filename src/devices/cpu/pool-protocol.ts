@@ -63,7 +63,7 @@ export const POOL_CALL = {
   MAP: 2,
   /** size, alignment, offset. Gives the address of part of the file that is shared with the driver. */
   MAP_SHARED: 3,
-  /** address, size. For either kind. */
+  /** address, size. For any kind. */
   UNMAP: 4,
   /** address, size, access */
   PROTECT: 5,
@@ -72,6 +72,10 @@ export const POOL_CALL = {
   WRITE: 7,
   /** As CANCEL, but returns only when the jobs have completed. */
   DRAIN: 8,
+  /** size. As MAP, but it may exceed the system's memory, and is committed in small pages. */
+  MAP_SPARSE: 9,
+  /** As READ, but it stops where the memory ends. Both give the number of bytes that they copied. */
+  PEEK: 10,
 } as const;
 
 export const ACCESS = { READ: 0, WRITE: 1, EXECUTE: 2 } as const;

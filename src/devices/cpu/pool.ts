@@ -2,7 +2,6 @@
 
 import type { Segment, SegmentRange } from "../../runtime/memory/segment.ts";
 import type { MemoryMapper } from "../wasm/memory-mapper.ts";
-import type { WasmMemory } from "../wasm/wasm-memory.ts";
 import { POOL_CALL, RING, SLOT } from "./pool-protocol.ts";
 
 /** Writable memory of the pool's process, between guards. */
@@ -29,9 +28,7 @@ export interface Pool {
   /** Memory that this process can view too. */
   mapShared(sizeBytes: number): PoolMapping;
   /** If the pool is in another process: lets that map a WebAssembly memory. */
-  createMapper?(isNative: boolean): MemoryMapper;
-  /** Where such a memory starts, in the pool's process. */
-  addressOf(memory: WasmMemory): number;
+  createMapper?(): MemoryMapper;
   /** Whether this process has to wait for a report before it exits. */
   keepAlive(needed: boolean): void;
   /** No job may be pending. */
@@ -110,13 +107,14 @@ function slotOffset(job: number): number {
   return RING.SLOTS_OFFSET + (job & (RING.SLOT_COUNT - 1)) * RING.SLOT_BYTES;
 }
 
-/** The memory must be mapped. */
-export function readFromPool(pool: Pool, address: number, sizeBytes: number): Uint8Array {
+/** `operation` is READ, if the memory is known to be mapped, or else PEEK. */
+export function readFromPool(pool: Pool, operation: number, address: number, sizeBytes: number): Uint8Array {
   const bytes = new Uint8Array(sizeBytes);
   for (let done = 0; done < sizeBytes; done += RING.STAGING_BYTES) {
     const pieceBytes = Math.min(RING.STAGING_BYTES, sizeBytes - done);
-    pool.call(POOL_CALL.READ, address + done, pieceBytes);
-    bytes.set(pool.ring.staging.subarray(0, pieceBytes), done);
+    const copiedBytes = pool.call(operation, address + done, pieceBytes);
+    bytes.set(pool.ring.staging.subarray(0, copiedBytes), done);
+    if (copiedBytes < pieceBytes) return bytes.subarray(0, done + copiedBytes);
   }
   return bytes;
 }

@@ -1,26 +1,26 @@
 // Gives a prepared launch the device memory that it needs while it runs, and puts its jobs on the ring.
 
 import type { PrintfOutput } from "../../builtins/printf/format.ts";
-import { LAUNCH } from "../../ir/core/launch-block.ts";
+import { LAUNCH, SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import { type Allocation, DeviceError } from "../../runtime/device.ts";
 import type { Job, PreparedLaunch } from "../jit/executor.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "../shared/printf-buffer.ts";
 import { encodeJob } from "./encode-job.ts";
+import type { FlatMemory } from "./flat-memory.ts";
 import type { MachineCode } from "./machine-code.ts";
-import type { NativeMemory, ScratchLease } from "./native-memory.ts";
 import { JOB_FLAG, SLOT } from "./pool-protocol.ts";
 
 export class StagedLaunch {
   private readonly prepared: PreparedLaunch<MachineCode>;
-  private readonly memory: NativeMemory;
+  private readonly memory: FlatMemory;
   private readonly jobs: Job<MachineCode>[] = [];
   /** For each job, if its launch block cannot go in its slot. */
   private readonly launchBlocks: (Allocation | undefined)[] = [];
   private printfBuffer: Allocation | undefined;
-  private readonly scratch: ScratchLease;
+  private readonly scratchStrideBytes: number;
 
   /** Throws a `DeviceError` if there is no room. */
-  constructor(prepared: PreparedLaunch<MachineCode>, memory: NativeMemory) {
+  constructor(prepared: PreparedLaunch<MachineCode>, memory: FlatMemory) {
     this.prepared = prepared;
     this.memory = memory;
     let scratchBytes = 0;
@@ -29,11 +29,11 @@ export class StagedLaunch {
       scratchBytes = Math.max(scratchBytes, job.scratchBytes);
       threads = Math.max(threads, job.threads);
     }
-    this.scratch =
-      memory.leaseScratch(scratchBytes, threads) ??
+    if (!memory.hasRoomForScratch(scratchBytes, threads))
       noRoom(
         `its private and local variables, which take ${scratchBytes} bytes for each thread; try smaller work-groups`,
       );
+    this.scratchStrideBytes = scratchBytes + SLACK_BYTES;
     try {
       if (prepared.prints) this.printfBuffer = openPrintfBuffer(memory) ?? noRoom("its printf buffer");
       for (const job of prepared.jobs) this.stage(job);
@@ -45,25 +45,19 @@ export class StagedLaunch {
 
   /** Whether its jobs name no memory that ends with it, and so can be submitted again. */
   get isSelfContained(): boolean {
-    return !this.printfBuffer && this.scratch.address === 0 && this.launchBlocks.every((block) => !block);
+    return !this.printfBuffer && this.launchBlocks.every((block) => !block);
   }
 
   /** As `encodeJob`. */
   encode(index: number, moreFlags = 0): Uint8Array {
-    const { memory, scratch } = this;
-    const block = this.launchBlocks[index];
-    const placement = {
-      arena: memory.arenaAddress,
-      launchBlock: block ? memory.toEntryAddress(block.address) : 0,
-      scratch,
-    };
+    const launchBlock = Number(this.launchBlocks[index]?.address ?? 0);
+    const placement = { launchBlock, scratchStrideBytes: this.scratchStrideBytes };
     const flags = moreFlags | (this.prepared.isShort ? JOB_FLAG.SHORT : 0) | (index > 0 ? JOB_FLAG.CONTINUES : 0);
     return encodeJob(this.jobs[index], placement, flags);
   }
 
   /** Gives what it printed. */
   release(): PrintfOutput | undefined {
-    this.scratch.release();
     for (const block of this.launchBlocks) block?.free();
     return this.printfBuffer && closePrintfBuffer(this.memory, this.printfBuffer);
   }
@@ -76,7 +70,7 @@ export class StagedLaunch {
       new DataView(launchBlock.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer.address, true);
     }
     this.jobs.push(printfBuffer ? { ...job, launchBlock } : job);
-    const fitsSlot = memory.addressModel === "flat" && launchBlock.length <= SLOT.BLOCK_BYTES;
+    const fitsSlot = launchBlock.length <= SLOT.BLOCK_BYTES;
     const block = fitsSlot ? undefined : (memory.allocate(launchBlock.length) ?? noRoom("its arguments"));
     this.launchBlocks.push(block);
     if (block) memory.write(block.address, launchBlock);

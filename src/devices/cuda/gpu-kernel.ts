@@ -13,6 +13,7 @@ import {
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
+import type { Range } from "../../support/range-set.ts";
 import { WARP_SIZE } from "../../target/gpu.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
@@ -23,7 +24,6 @@ import type { CudaContext } from "./context.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants, Variant } from "./gpu-variants.ts";
 import { chooseBlockSize, type GridShape, gridsOf, hasManyGroups, singleGridOf } from "./grid-shape.ts";
-import type { Range } from "./range-set.ts";
 import type { Stream } from "./stream.ts";
 
 export const PRINTF_BUFFER_BYTES = 1 << 22;

@@ -15,8 +15,8 @@ import {
 import type { Pitched } from "../../runtime/memory/segment.ts";
 import { type SegmentRange, spanBytes } from "../../runtime/memory/segment.ts";
 import { defined } from "../../support/assert.ts";
+import { type Range, RangeSet } from "../../support/range-set.ts";
 import type { CudaContext } from "./context.ts";
-import { type Range, RangeSet } from "./range-set.ts";
 import { runsOf, Staging } from "./staging.ts";
 
 /** A typed array cannot span a buffer of several gigabytes. */

@@ -9,15 +9,15 @@ import type { CpuKernel, CpuRequest } from "../../compiler/pipelines/cpu-kernel.
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
-import { type AddressModel, AVX2_TARGET, AVX512_TARGET, type CpuTarget, WASM_TARGET } from "../../target/cpu.ts";
+import { AVX2_TARGET, AVX512_TARGET, type CpuTarget, WASM_TARGET } from "../../target/cpu.ts";
 
 export type CodeTarget =
   | { readonly kind: "wasm"; readonly sharedMemory: boolean; readonly relaxedSimd: boolean }
-  | { readonly kind: "x64"; readonly features: X64Features; readonly addressModel: AddressModel };
+  | { readonly kind: "x64"; readonly features: X64Features };
 
 export function cpuTargetOf(target: CodeTarget): CpuTarget {
   if (target.kind === "wasm") return WASM_TARGET;
-  return { ...(target.features.avx512 ? AVX512_TARGET : AVX2_TARGET), addressModel: target.addressModel };
+  return { ...(target.features.avx512 ? AVX512_TARGET : AVX2_TARGET), addressModel: "flat" };
 }
 
 export interface KernelSource extends Pick<CpuRequest, "offsetOf"> {

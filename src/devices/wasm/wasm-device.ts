@@ -4,7 +4,7 @@
 import { environment as defaultEnvironment } from "#os";
 import { probeRelaxedSimd } from "../../backends/wasm/probe.ts";
 import type { Environment } from "../../os/environment.ts";
-import type { Device, DeviceMemory } from "../../runtime/device.ts";
+import type { Device, DeviceMemory, ToolMemory } from "../../runtime/device.ts";
 import { Jit, type JitOptions } from "../jit/jit.ts";
 import { cpuDeviceInfo } from "../shared/cpu-info.ts";
 import { placeVariables } from "../shared/program-variables.ts";
@@ -46,11 +46,20 @@ export function createWasmDevice(options: WasmDeviceOptions = {}): Device {
     resources = { memory, executor, jit: new Jit(executor, options) };
     return resources;
   };
-  const memory: DeviceMemory = { allocate: (sizeBytes, isSparse) => started().memory.allocate(sizeBytes, isSparse) };
+  const memory: DeviceMemory = { allocate: (sizeBytes) => started().memory.allocate(sizeBytes) };
+  const toolMemory: ToolMemory = {
+    hasSpareAddresses: false,
+    allocate: (sizeBytes) => started().memory.allocate(sizeBytes, true),
+    allocateZeros: (sizeBytes) => started().memory.allocateZeros(sizeBytes),
+    reserve: (sizeBytes) => started().memory.allocateZeros(sizeBytes),
+    read: (address, sizeBytes) => started().memory.read(address, sizeBytes).slice(),
+    write: (address, bytes) => started().memory.write(address, bytes),
+  };
 
   const withThreads = (threads: number): Device => ({
     info: cpuDeviceInfo({ environment, threads, capacityBytes: capacityBytes(hasThreads), hasFma }),
     memory,
+    toolMemory,
     load: (program) => {
       const variables = placeVariables(program.module, started().memory);
       return variables && started().jit.load(program, variables, threads);

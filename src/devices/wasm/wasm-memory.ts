@@ -1,4 +1,4 @@
-// The WebAssembly device's memory, and a tool's arena: one WebAssembly memory that never grows, and an allocator over it.
+// The WebAssembly device's memory: one WebAssembly memory that never grows, and an allocator over it.
 //
 // The system commits a page when it is first touched, which is ten times slower than writing to
 // it, so freed pages are kept for the next allocation until too many have piled up. With a mapper,
@@ -46,6 +46,8 @@ export class WasmMemory implements CpuMemory {
   private readonly spareLaunchBlocks: Region[] = [];
   private readonly launchBlocksEnd: number;
   private keptBytes = 0;
+  /** Nothing past this has ever been allocated. */
+  private usedEnd = 0;
 
   constructor(isShared: boolean, mapper?: MemoryMapper) {
     this.wasm = mapper?.memory ?? reserveMemory(isShared);
@@ -78,10 +80,29 @@ export class WasmMemory implements CpuMemory {
     };
   }
 
+  /** Commits as few pages as it can. */
+  allocateZeros(sizeBytes: number): Allocation | undefined {
+    const { usedEnd } = this;
+    const allocation = this.allocate(sizeBytes, true);
+    if (!allocation) return undefined;
+    const start = allocation.range.offsetBytes;
+    // A kernel that is not checked may have stored a little past the last allocation.
+    const end = Math.min(start + sizeBytes, usedEnd + PAGE_BYTES);
+    const [firstPage, endPage] = [alignUp(start, PAGE_BYTES), end - (end % PAGE_BYTES)];
+    if (this.mapper && firstPage < endPage) {
+      this.mapper.discard(firstPage, endPage - firstPage);
+      this.allBytes.fill(0, start, firstPage).fill(0, endPage, end);
+    } else {
+      this.allBytes.fill(0, start, end);
+    }
+    return allocation;
+  }
+
   take(sizeBytes: number, isSparse = false): Region | undefined {
     const footprint = footprintOf(sizeBytes);
     const offsetBytes = this.heap.allocate(footprint);
     if (offsetBytes === undefined) return undefined;
+    this.usedEnd = Math.max(this.usedEnd, offsetBytes + footprint);
     this.keptBytes = Math.max(0, this.keptBytes - footprint);
     this.setWritable(
       Math.floor(offsetBytes / PAGE_BYTES),

@@ -53,6 +53,8 @@ export class Storage {
   isPrefilled = false;
   /** It is SVM that the host may access at any time, without a map. */
   isFineGrained = false;
+  /** The allocation is the host's own memory, which it may also access without a map. */
+  isOnHost = false;
   usm: UsmTraits | undefined;
 
   constructor(allocation: Allocation) {
@@ -162,7 +164,10 @@ export function place(memory: DeviceMemory, sizeBytes: number): NewStorage | und
 /** The host's own memory, or undefined if kernels cannot reach that. */
 export function placeOnHost(context: MemoryContext, address: bigint, sizeBytes: number): NewStorage | undefined {
   const allocation = context.wrapHostMemory(address, sizeBytes);
-  return allocation && { storage: new Storage(allocation), offsetBytes: 0 };
+  if (!allocation) return undefined;
+  const storage = new Storage(allocation);
+  storage.isOnHost = true;
+  return { storage, offsetBytes: 0 };
 }
 
 export class BufferObject extends MemoryObject {

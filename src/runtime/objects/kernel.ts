@@ -20,7 +20,7 @@ export interface NdRange {
 }
 
 /** More than any address space holds, so that such a pointer overlaps every other, and is not taken to be small. */
-const UNKNOWN_BYTES = 2 ** 52;
+export const UNKNOWN_BYTES = 2 ** 52;
 
 const NO_OFFSET = [0n, 0n, 0n] as const;
 

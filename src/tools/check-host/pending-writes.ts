@@ -5,7 +5,7 @@
 import type { Triple } from "../../ir/core/kernel.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Command, TransferCommand } from "../../runtime/commands/command.ts";
-import type { DeviceMemory } from "../../runtime/device.ts";
+import type { ToolMemory } from "../../runtime/device.ts";
 import type { Pitched } from "../../runtime/memory/segment.ts";
 import { packed, spanBytes } from "../../runtime/memory/segment.ts";
 import { precedes, type Step, type StepListener } from "./command-order.ts";
@@ -20,13 +20,13 @@ export class PendingWrites implements StepListener {
   private readonly digests = new WeakMap<Command, number | undefined>();
   /** A read to the same host memory changes it too, as does a kernel if the object uses it. Such changes are intended. */
   private readonly exempt = new WeakSet<Step>();
-  private memory: DeviceMemory | undefined;
+  private memory: ToolMemory | undefined;
 
   constructor(report: ReportFinding) {
     this.report = report;
   }
 
-  useMemory(memory: DeviceMemory): void {
+  useMemory(memory: ToolMemory): void {
     this.memory = memory;
   }
 
@@ -156,7 +156,9 @@ function isTransfer(command: Command): command is TransferCommand {
 
 function isWithinOwnHostMemory({ host, box: { memory } }: TransferCommand): boolean {
   const offset = host.address - memory.address;
-  return memory.storage.hostCopy !== undefined && offset >= 0n && offset < memory.sizeBytes;
+  return (
+    (memory.storage.isOnHost || memory.storage.hostCopy !== undefined) && offset >= 0n && offset < memory.sizeBytes
+  );
 }
 
 function shareHostMemory(a: TransferCommand, b: TransferCommand): boolean {

@@ -2,12 +2,14 @@
 // memory, so such a store works, while on a discrete GPU it is lost. The bytes are copied at the unmap, and
 // compared when the next command uses that memory.
 
+import { volume } from "../../ir/core/kernel.ts";
 import { type Command, memoryOf } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
+import type { ToolMemory } from "../../runtime/device.ts";
 import { inStorage, isPacked } from "../../runtime/memory/box.ts";
 import type { Mapping, Storage } from "../../runtime/memory/memory.ts";
 import type { Observer } from "../../runtime/observer.ts";
-import { bytesOf } from "../instrument/memory.ts";
+import { defined } from "../../support/assert.ts";
 import { describeCommand, hostFinding, type ReportFinding } from "./host-finding.ts";
 
 /** Of a larger mapping only the start is watched, and past the total the oldest copies are dropped. */
@@ -24,9 +26,14 @@ export class StaleMappings implements Observer {
   private readonly mapCounts = new WeakMap<Storage, number>();
   private readonly watches = new Map<Storage, Watch>();
   private watchedBytes = 0;
+  private memory: ToolMemory | undefined;
 
   constructor(report: ReportFinding) {
     this.report = report;
+  }
+
+  useMemory(memory: ToolMemory): void {
+    this.memory = memory;
   }
 
   starting(_task: Task, command: Command): void {
@@ -41,8 +48,8 @@ export class StaleMappings implements Observer {
     const count = (this.mapCounts.get(storage) ?? 0) + (command.kind === "map" ? 1 : -1);
     this.mapCounts.set(storage, count);
     // With CL_MEM_USE_HOST_PTR or fine-grained SVM, the pointer stays valid.
-    if (count > 0 || storage.hostCopy || storage.isFineGrained || !isPacked(mapping.box)) return;
-    const copy = watchedBytesOf(mapping).slice();
+    if (count > 0 || storage.hostCopy || storage.isOnHost || storage.isFineGrained || !isPacked(mapping.box)) return;
+    const copy = this.read(mapping);
     this.watches.set(storage, { unmap: command, mapping, copy });
     this.watchedBytes += copy.length;
     for (const oldest of this.watches.keys()) {
@@ -55,7 +62,7 @@ export class StaleMappings implements Observer {
     const watch = this.take(storage);
     if (!watch || watch.mapping.box.memory.isDestroyed) return;
     const { unmap, mapping, copy } = watch;
-    const now = watchedBytesOf(mapping);
+    const now = this.read(mapping);
     let at = 0;
     while (at < copy.length && copy[at] === now[at]) at++;
     if (at === copy.length) return;
@@ -74,13 +81,9 @@ export class StaleMappings implements Observer {
     this.watchedBytes -= watch?.copy.length ?? 0;
     return watch;
   }
-}
 
-function watchedBytesOf({ box }: Mapping): Uint8Array {
-  const [rowBytes, rows, slices] = box.region;
-  const { offsetBytes } = inStorage(box);
-  return bytesOf(box.memory.storage.allocation).subarray(
-    offsetBytes,
-    offsetBytes + Math.min(rowBytes * rows * slices, MAX_BYTES.each),
-  );
+  private read({ box }: Mapping): Uint8Array {
+    const address = box.memory.storage.allocation.address + BigInt(inStorage(box).offsetBytes);
+    return defined(this.memory).read(address, Math.min(volume(box.region), MAX_BYTES.each));
+  }
 }

@@ -23,12 +23,14 @@ import { instrument } from "./instrument/instrument.ts";
 import { type Binding, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
 import { takeFootprints } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
-import { MAX_SERIALS, type Serials } from "./launch/launch-queue.ts";
 import { LaunchState } from "./launch/launch-state.ts";
-import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS } from "./layout.ts";
+import { MAX_SERIALS } from "./launch/race-shadows.ts";
+import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS, RECORD } from "./layout.ts";
 import { KERNEL_KINDS } from "./problems.ts";
 import { describeViolations } from "./report/findings.ts";
 import { describeNotices } from "./report/notices.ts";
+
+const SERIALS_PER_SMALL_LAUNCH = 2 ** 24;
 
 type Done = (result: LaunchResult) => void;
 
@@ -67,15 +69,14 @@ export class CheckedKernel {
     const isChecked = command === undefined || options.checksLaunch(command);
     const hasChecks = isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
     const request = { launch, command, isChecked, wantsFootprint };
-    const items = serialCount(launch);
-    checker.queue.add(items > MAX_SERIALS ? 0 : items, wantsFootprint, (serials, ended) => {
+    checker.queue.add(wantsFootprint, (ended) => {
       const finish: Done = (result) => {
         done(result);
         ended();
       };
       // The checker will not see this launch's stores, so it must assume that they initialise everything.
       if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
-      if (hasChecks || wantsFootprint) this.startChecked(request, serials, finish);
+      if (hasChecks || wantsFootprint) this.startChecked(request, finish);
       else this.plain.launch(launch, finish);
     });
   }
@@ -86,10 +87,10 @@ export class CheckedKernel {
     if (launch.reachesSharedMemory) memory.svm.forEachUnwritten(({ contents }) => markWritten(memory, contents));
   }
 
-  private startChecked(request: Request, serials: Serials, done: Done): void {
+  private startChecked(request: Request, done: Done): void {
     let start: () => void;
     try {
-      start = this.prepare(request, serials, done);
+      start = this.prepare(request, done);
     } catch (error) {
       const now = nowNanoseconds();
       const failure = messageOf(error);
@@ -98,7 +99,7 @@ export class CheckedKernel {
     start();
   }
 
-  private prepare(request: Request, serials: Serials, done: Done): () => void {
+  private prepare(request: Request, done: Done): () => void {
     const { program, checker } = this;
     const { launch, command, wantsFootprint } = request;
     const items = serialCount(launch);
@@ -112,6 +113,8 @@ export class CheckedKernel {
       countsBackEdges,
       outlinesAllChecks,
     };
+    const lentBits = bitsLentToTicks(this.analysis, items);
+    const firstSerial = checker.memory.raceShadows.takeSerials(items, lentBits);
     const binding = bindObjects({
       checker,
       program,
@@ -119,19 +122,19 @@ export class CheckedKernel {
       launch,
       wantsFootprint,
       argumentMemory: command ? argumentMemory(command) : [],
-      generation: serials.generation,
     });
     const { objects, svm } = binding;
     const { code, kernel } = this.variantFor(plan, objects);
     const groupStride = launch.localSize.reduce((product, size) => product * size);
-    const state = new LaunchState(program.device.memory, {
+    const state = new LaunchState(program.memory, {
       code,
       objects,
       svm,
       wantsFootprint,
       items,
       groupStride,
-      firstSerial: serials.first,
+      firstSerial,
+      lentBits,
       reportsSameValues: checker.options.uniformWrites,
       spills: svm || objects.some(({ address, raceShadow }) => address && raceShadow) ? checker.spills : undefined,
     });
@@ -149,8 +152,7 @@ export class CheckedKernel {
     return () =>
       kernel.launch(checked, (result) => {
         if (request.isChecked) this.report(state, code, binding, request);
-        if (command && wantsFootprint)
-          checker.options.touched(command, takeFootprints(checker, state, binding, serials.first));
+        if (command && wantsFootprint) checker.options.touched(command, takeFootprints(program.memory, state, binding));
         else if (command) checker.options.mayWrite?.(command, plan.analysis.writtenArguments);
         const failure = state.isDeadlocked ? "a work-item waits forever for another" : result.failure;
         allocation.free();
@@ -196,6 +198,16 @@ export class CheckedKernel {
 /** A partial group at the edge of a launch takes as many serial numbers as a whole one. */
 function serialCount({ globalSize, localSize }: Launch): number {
   return globalSize.reduce((product, size, axis) => product * alignUp(size, localSize[axis]), 1);
+}
+
+/**
+ * A group's ticks count its barriers and releases. The fewer the work-items, the more of those each may make, so a
+ * small launch spaces out its serial numbers and lets the ticks use the bits between.
+ */
+function bitsLentToTicks(analysis: PointsToAnalysis, items: number): number {
+  if (!analysis.releases && !analysis.hasBarriers) return 0;
+  // A tick must still fit in 31 bits.
+  return Math.max(0, Math.min(Math.floor(Math.log2(SERIALS_PER_SMALL_LAUNCH / items)), RECORD.SITE_SHIFT - 1));
 }
 
 function groupBytes(plan: CheckPlan, items: number): number {

@@ -44,7 +44,12 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
       const kernel = new CheckedKernel(checker, program, source, plain);
       return (launch, done) => kernel.launch(launch, done);
     };
-    return interceptLaunches(device, intercept, { memory: checker.memory });
+    const describe = (shown: Device): Device => ({
+      ...shown,
+      info: checker.memory.describe(shown.info),
+      partition: (computeUnits) => describe(shown.partition(computeUnits)),
+    });
+    return describe(interceptLaunches(device, intercept, { memory: checker.memory }));
   };
   return {
     wrap,

@@ -6,34 +6,34 @@ import { Records } from "../instrument/records.ts";
 export const RECORDS = new Records();
 
 /** Bytes of an object that the host has mapped. */
-export const MAPPED = RECORDS.define("Mapped", { start: "uint", end: "uint", for_writing: "uint" });
+export const MAPPED = RECORDS.define("Mapped", { start: "ulong", end: "ulong", for_writing: "uint" });
 
 /** The descriptor of a buffer, image or variable. Shadows are given as distances from its address, or 0 for none. */
 export const OBJECT = RECORDS.define("Object", {
-  size: "uint",
+  size: "ulong",
   /** The size, or 0 if every such access must take the slow path. */
-  read_limit: "uint",
-  write_limit: "uint",
-  flags: "uint",
+  read_limit: "ulong",
+  write_limit: "ulong",
   /** The definedness bits: a set bit for each bit that has been written. */
-  bits: "uint",
+  bits: "ulong",
   /** For each word of private or local memory: the origin of its undefined bits, or the provenance of its pointer. */
-  tags: "uint",
-  /** An entry for each word or, under BYTE_GRANULAR, each byte. */
-  race_shadow: "uint",
-  /** Which of a group's clocks orders accesses to it. */
-  clock: "uint",
+  tags: "ulong",
+  /** A first record for each word or, under BYTE_GRANULAR, each byte. */
+  race_shadow: "ulong",
+  /** From each first record to its second. */
+  plane_bytes: "ulong",
   /** How far into it the kernel's argument points. */
-  argument_offset: "uint",
-  /** For a local object: the bytes that it and its shadows take. */
-  extent: "uint",
+  argument_offset: "ulong",
   /** For a footprint: the range of bytes that was accessed, with its start inverted so that zeros mean none. */
-  inverted_touched_start: "uint",
-  touched_end: "uint",
-  mapped_count: "uint",
-  mapped: "global Mapped *",
+  inverted_touched_start: "ulong",
+  touched_end: "ulong",
   /** 0 for private and local objects, which have an address for each work-item or group. */
   address: "ulong",
+  mapped: "global Mapped *",
+  mapped_count: "uint",
+  flags: "uint",
+  /** Which of a group's clocks orders accesses to it. */
+  clock: "uint",
 });
 
 export const OBJECT_FLAGS = {
@@ -71,7 +71,7 @@ export const VIOLATION = RECORDS.define("Violation", {
 
 export const LIMITS = {
   MAX_COPIES: 512,
-  SHADOW_ENTRY_BYTES: 16,
+  RECORD_BYTES: 8,
   SPILL_RECORDS: 8,
   /** The local id under which an asynchronous copy makes its accesses. */
   COPY_ITEM: 0xffff,
@@ -113,7 +113,9 @@ export const STATE = RECORDS.define("State", {
   first_serial: "uint",
   /** How many serial numbers each group takes. */
   group_stride: "uint",
+  /** Where those fields start in a record. */
   tick_shift: "uint",
+  item_shift: "uint",
   reports_same_values: "uint",
   lock: "uint",
   violation_count: "uint",
@@ -125,6 +127,8 @@ export const STATE = RECORDS.define("State", {
   region_count: "uint",
   /** Objects with higher numbers are in `svm_objects`. */
   object_count: "uint",
+  /** The object of a pointer that leads into no allocation. */
+  stray_object: "uint",
   svm_count: "uint",
   wants_footprint: "uint",
   item_log_mask: "uint",
@@ -154,9 +158,11 @@ export const STATE = RECORDS.define("State", {
 export const NOTICES = { OUT_OF_TICKS: 1, OUT_OF_SPILLS: 2, OUT_OF_COPIES: 4, LOST_POINTER: 8 } as const;
 
 RECORDS.define("Clock", {
+  /** The serial number and the tick of a record that the group's first work-item makes now. */
+  stamp: "ulong",
   /** The serial number of the group's first work-item. */
   first: "uint",
-  /** Records with lower serial numbers have expired. */
+  /** Records with a lower upper word have expired. */
   oldest: "uint",
   /** The tick of the last barrier. */
   ordered_before: "uint",
@@ -179,17 +185,20 @@ export const ITEM_STATE = RECORDS.define("ItemState", {
   sub_group_ordered_before: "uint[3]",
 });
 
-/** An asynchronous copy that has not been waited for. Addresses are 32 bits, and steps are in bytes. */
+/** An asynchronous copy that has not been waited for. Steps are in bytes. */
 export const COPY = RECORDS.define("Copy", {
   event: "ulong",
   site: "uint",
   element_bytes: "uint",
-  count: "uint",
-  to: "uint",
-  to_step: "uint",
-  from: "uint",
-  from_step: "uint",
+  count: "ulong",
+  to: "ulong",
+  to_step: "ulong",
+  from: "ulong",
+  from_step: "ulong",
 });
+
+/** Follows the race shadow of a local object, so that its group can find that again. */
+const LOCAL_LINK = RECORDS.define("LocalLink", { next: "ulong", records: "ulong", size: "ulong" });
 
 /** One work-group, in local memory. Its work-items' states and its pending copies follow, if the kernel needs them. */
 export const GROUP = RECORDS.define("Group", {
@@ -199,15 +208,17 @@ export const GROUP = RECORDS.define("Group", {
   copies: "local Copy *",
   /** For each work-item, if the kernel counts them. They follow the copies. */
   back_edges: "local uint *",
+  local_links: "local LocalLink *",
   /** Copies from the state, for the fast paths. */
   object_count: "uint",
   wants_footprint: "uint",
+  tick_shift: "uint",
+  item_shift: "uint",
   number: "uint",
   first_item: "uint",
   size: "uint",
   tick: "uint",
-  /** The tick, shifted to its position in a record. */
-  shifted_tick: "uint",
+  max_tick: "uint",
   /** Counts the convergent operations: barriers, collectives, copies and waits. */
   round: "uint",
   /** How many work-items have arrived at this round's operation, and the details of the first. */
@@ -230,8 +241,8 @@ export const GROUP = RECORDS.define("Group", {
 });
 
 /**
- * An entry of the race shadow holds two records of past accesses. A record's upper word is the work-item's serial
- * number. Its lower word is, from bit 0: the bytes touched, the kind, the spread, two flags, the site and the tick.
+ * A record of past accesses is, from bit 0: the bytes touched, the kind, the spread, three flags, the site, the tick
+ * and the work-item's serial number. That has the upper word, less any bits that a small launch lends to the tick.
  */
 export const RECORD = {
   BYTES: 15,
@@ -245,8 +256,10 @@ export const RECORD = {
   SPREAD_ALL: 192,
   /** The work-item stored more than one value here. */
   MIXED: 256,
+  /** These two are only in a first record. Without HAS_MORE, the second plane is not touched. */
   LOCKED: 512,
-  SITE_SHIFT: 10,
+  HAS_MORE: 1024,
+  SITE_SHIFT: 11,
 } as const;
 
 export const ACCESS_FLAGS = { IS_READ: 1, IS_WRITE: 2 } as const;
@@ -266,6 +279,7 @@ export interface InlineShadows {
   readonly bits: number;
   readonly tags: number;
   readonly raceShadow: number;
+  readonly recordPlaneBytes: number;
   readonly totalBytes: number;
 }
 
@@ -278,11 +292,13 @@ export function inlineShadowLayout(
 ): InlineShadows {
   const plane = planeBytes(sizeBytes);
   const end = plane * (1 + Number(hasBits) + Number(hasTags));
+  const recordPlaneBytes = bytesPerEntry ? (plane / bytesPerEntry) * LIMITS.RECORD_BYTES : 0;
   return {
     bits: hasBits ? plane : 0,
     tags: hasTags ? end - plane : 0,
     raceShadow: bytesPerEntry ? end : 0,
-    totalBytes: end + (bytesPerEntry ? (plane / bytesPerEntry) * LIMITS.SHADOW_ENTRY_BYTES : 0),
+    recordPlaneBytes,
+    totalBytes: end + (bytesPerEntry ? 2 * recordPlaneBytes + alignUp(LOCAL_LINK.bytes, 16) : 0),
   };
 }
 

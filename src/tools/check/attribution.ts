@@ -35,12 +35,20 @@ export class Attribution implements Observer {
   /** SVM has no handle, so `created` does not see it. */
   watchAllocations(device: Device): Device {
     const { memory } = device;
-    const allocate: DeviceMemory["allocate"] = (...request) => {
-      const allocation = memory.allocate(...request);
+    const allocate: DeviceMemory["allocate"] = (sizeBytes) => {
+      const allocation = memory.allocate(sizeBytes);
       if (allocation) this.stacks.set(allocation, this.currentStack());
       return allocation;
     };
-    return { ...device, memory: { shortageNote: memory.shortageNote, allocate } };
+    const watched: DeviceMemory = {
+      allocate,
+      wrapHostMemory: memory.wrapHostMemory,
+      refusesSystemUsm: memory.refusesSystemUsm,
+      get shortageNote() {
+        return memory.shortageNote;
+      },
+    };
+    return { ...device, memory: watched };
   }
 
   /** The command by itself, as a note in another's report. */

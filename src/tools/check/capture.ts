@@ -3,13 +3,14 @@
 
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
-import type { Allocation, Device, DeviceKernel } from "../../runtime/device.ts";
+import type { Allocation, Device, DeviceKernel, ToolMemory } from "../../runtime/device.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
 import { rangeOf } from "../../runtime/memory/memory.ts";
 import type { Observer } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
 import { FINDING_KINDS, type Finding } from "../../support/finding.ts";
 import type { KernelChecker } from "../check-kernel/kernel-checker.ts";
+import { toolMemoryOf, withoutHostMemory } from "../instrument/memory.ts";
 import { Tally } from "../report/tally.ts";
 import { type CaptureFiles, type MemorySnapshot, writeCapture } from "../sim/write-capture.ts";
 import type { ByteRange } from "./kernel-checks.ts";
@@ -38,8 +39,6 @@ export class Capture implements Observer {
   private readonly filter: LaunchFilter;
   private readonly checker: KernelChecker;
   private readonly seen = new Tally();
-  /** The copies of one launch's memory, which the next launch reuses. */
-  private readonly scratch: Uint8Array[] = [];
   private upcoming: { readonly task: Task; readonly command: LaunchCommand } | undefined;
   private recording: Recording | undefined;
   private previous = Promise.resolve();
@@ -62,7 +61,7 @@ export class Capture implements Observer {
       launch: (launch, done) => {
         const { task, command } = defined(this.upcoming);
         const run = (next: () => void): void => {
-          this.record(task, command);
+          this.record(task, command, toolMemoryOf(device));
           // The checker takes the launch that it last heard of to be the one that it is given.
           for (const observer of this.checker.observers) observer.starting?.(task, command);
           launchOrFail(kernel, launch, (result) => {
@@ -74,7 +73,7 @@ export class Capture implements Observer {
       },
     });
     return {
-      ...device,
+      ...withoutHostMemory(device),
       load(program) {
         const loaded = device.load(program);
         return loaded && { kernel: (name) => wrapKernel(loaded.kernel(name)), release: () => loaded.release() };
@@ -92,7 +91,7 @@ export class Capture implements Observer {
     return recording.saved?.path;
   }
 
-  private record({ context }: Task, command: LaunchCommand): void {
+  private record({ context }: Task, command: LaunchCommand, device: ToolMemory): void {
     this.recording = undefined;
     if (!this.filter.selects(command)) return;
     const { bound, launch } = command;
@@ -106,20 +105,22 @@ export class Capture implements Observer {
       while (isShared && object.parent) object = object.parent;
       const isSvm = svm.includes(reached);
       const mayChange = isSvm || bound.written.some((other) => other.storage === storage);
-      const { segment, offsetBytes } = storage.allocation.range;
-      const live = new Uint8Array(segment.buffer, offsetBytes + object.offsetBytes, object.sizeBytes);
-      const bytes = mayChange ? this.copy(live, memory.size) : live;
-      memory.set(storage.allocation, { object, bytes, unwritten: this.unwrittenRanges(object), isSvm });
+      const read = (): Uint8Array =>
+        device.read(storage.allocation.address + BigInt(object.offsetBytes), object.sizeBytes);
+      let bytes = mayChange ? read() : undefined;
+      memory.set(storage.allocation, {
+        object,
+        unwritten: this.unwrittenRanges(object),
+        isSvm,
+        get bytes() {
+          bytes ??= read();
+          return bytes;
+        },
+      });
     }
     this.recording = { command, memory };
     // Now, since the launch may never end.
     if (this.settings.launches) this.save(this.recording);
-  }
-
-  private copy(bytes: Uint8Array, slot: number): Uint8Array {
-    if ((this.scratch.at(slot)?.length ?? -1) < bytes.length) this.scratch[slot] = new Uint8Array(bytes.length);
-    this.scratch[slot].set(bytes);
-    return this.scratch[slot].subarray(0, bytes.length);
   }
 
   private unwrittenRanges(object: MemoryObject): ByteRange[] {

@@ -13,6 +13,7 @@ import { PendingWrites } from "../check-host/pending-writes.ts";
 import { StaleMappings } from "../check-host/stale-mappings.ts";
 import { watchUnwrittenReads } from "../check-host/unwritten-reads.ts";
 import { createKernelChecker } from "../check-kernel/kernel-checker.ts";
+import { toolMemoryOf } from "../instrument/memory.ts";
 import { findSuppression } from "../report/suppressions.ts";
 import { Attribution } from "./attribution.ts";
 import { Capture } from "./capture.ts";
@@ -41,6 +42,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
   };
   const checksLaunch = (command: LaunchCommand): boolean => filter.selects(command);
   const writes = new PendingWrites(report);
+  const staleMappings = new StaleMappings(report);
   const races = new HostRaces(report, checksLaunch, attribution);
   const order = new CommandOrder([races, writes], {
     signatureOf: (command) => races.signatureOf(command),
@@ -64,7 +66,8 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
   const capture = surroundings?.captures && new Capture(surroundings.captures, settings, filter, inKernels);
   return {
     wrap: (device: Device) => {
-      writes.useMemory(device.memory);
+      writes.useMemory(toolMemoryOf(device));
+      staleMappings.useMemory(toolMemoryOf(device));
       const checked = attribution.watchAllocations(inKernels.wrap?.(device) ?? device);
       return capture?.wrap(checked) ?? checked;
     },
@@ -79,7 +82,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
       ...(findsRaces ? [order, { leftPending: (command: Command) => writes.leftPending(command) }] : []),
       ...(kinds.has("api-misuse") ? [watchCalls(report, settings.callsLikeOclgrind)] : []),
       ...(settings.callsLikeOclgrind ? [tellContextsOfFailedCalls()] : []),
-      ...(kinds.has("mapped-buffer") && !settings.callsLikeOclgrind ? [new StaleMappings(report)] : []),
+      ...(kinds.has("mapped-buffer") && !settings.callsLikeOclgrind ? [staleMappings] : []),
       ...(kinds.has("overlapping-map") ? [watchMaps(report)] : []),
       ...(kinds.has("leak") ? [watchLeaks(report)] : []),
     ],

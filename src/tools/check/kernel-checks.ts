@@ -1,7 +1,9 @@
 // The contract between the checks that are compiled into kernels and the rest of the checker.
 
 import type { Command, LaunchCommand } from "../../runtime/commands/command.ts";
+import type { MemoryRange } from "../../runtime/device.ts";
 import type { MemoryObject } from "../../runtime/memory/memory.ts";
+import { UNKNOWN_BYTES } from "../../runtime/objects/kernel.ts";
 import type { Finding, FindingKind } from "../../support/finding.ts";
 
 /** From `start` up to `end`, in the object's storage. */
@@ -42,5 +44,12 @@ export interface KernelCheckOptions {
 /** For each argument, its memory object if it has one. */
 export function argumentMemory({ bound }: LaunchCommand): (MemoryObject | undefined)[] {
   let next = 0;
-  return bound.args.map((arg) => ("memory" in arg && arg.memory ? bound.memory[next++] : undefined));
+  return bound.args.map((arg) =>
+    "memory" in arg && arg.memory && !isSystemMemory(arg.memory) ? bound.memory[next++] : undefined,
+  );
+}
+
+/** Whether it is what follows a pointer into the host's own memory, whose end is unknown. */
+export function isSystemMemory({ sizeBytes }: MemoryRange): boolean {
+  return sizeBytes === UNKNOWN_BYTES;
 }

@@ -5,11 +5,11 @@ import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { Task } from "../../runtime/commands/task.ts";
-import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult } from "../../runtime/device.ts";
+import type { Device, DeviceKernel, DeviceProgram, Launch, LaunchResult, ToolMemory } from "../../runtime/device.ts";
 import { DeviceError } from "../../runtime/device.ts";
 import type { Observer, Tool } from "../../runtime/observer.ts";
 import { defined } from "../../support/assert.ts";
-import { saveMemory, writableMemory } from "../instrument/memory.ts";
+import { saveMemory, toolMemoryOf, withoutHostMemory, writableMemory } from "../instrument/memory.ts";
 
 /** A launch for which `needsTool` is false runs only once, if its program has no variables to keep in step. */
 export function withPreRun(checker: Tool, tool: Tool, needsTool = (_command: LaunchCommand): boolean => true): Tool {
@@ -20,11 +20,11 @@ export function withPreRun(checker: Tool, tool: Tool, needsTool = (_command: Lau
   };
 
   const twice =
-    (checked: DeviceKernel, real: DeviceKernel, hasVariables: boolean): DeviceKernel["launch"] =>
+    (checked: DeviceKernel, real: DeviceKernel, memory: ToolMemory, hasVariables: boolean): DeviceKernel["launch"] =>
     (launch, done) => {
       const { task, command } = defined(starting.get(launch));
       inTurn((next) => {
-        const restore = (hasVariables || needsTool(command)) && saveMemory(writableMemory(task, command));
+        const restore = (hasVariables || needsTool(command)) && saveMemory(memory, writableMemory(task, command));
         const finish = (result: LaunchResult): void => {
           done(result);
           next();
@@ -47,7 +47,7 @@ export function withPreRun(checker: Tool, tool: Tool, needsTool = (_command: Lau
     return {
       kernel: (name) => ({
         ...second.kernel(name),
-        launch: twice(first.kernel(name), second.kernel(name), hasVariables),
+        launch: twice(first.kernel(name), second.kernel(name), toolMemoryOf(real), hasVariables),
       }),
       release: () => {
         first.release();
@@ -65,7 +65,7 @@ export function withPreRun(checker: Tool, tool: Tool, needsTool = (_command: Lau
     starting: (task, command) => void (command.kind === "launch" && starting.set(command.launch, { task, command })),
   };
   return {
-    wrap: (device) => join(checker.wrap?.(device) ?? device, tool.wrap?.(device) ?? device),
+    wrap: (device) => withoutHostMemory(join(checker.wrap?.(device) ?? device, tool.wrap?.(device) ?? device)),
     observers: [noteLaunches, ...checker.observers.map(deafToLaunches), ...tool.observers],
   };
 }

@@ -16,7 +16,7 @@ import { LaunchFilter, type LaunchSelection } from "../check/launch-filter.ts";
 import { withPreRun } from "../check/pre-run.ts";
 import type { CheckSettings } from "../check/settings.ts";
 import { type InstrumentedProgram, interceptLaunches } from "../instrument/instrumented-program.ts";
-import { writableMemory } from "../instrument/memory.ts";
+import { withoutHostMemory, writableMemory } from "../instrument/memory.ts";
 import { Tally } from "../report/tally.ts";
 import { Debuggee } from "./engine/debuggee.ts";
 import { type DebuggedLaunch, LaunchDebugger } from "./engine/launch-debugger.ts";
@@ -39,7 +39,10 @@ export function createDebugger(
   const filter = new LaunchFilter(selection);
   const engine = new Engine(frontend, filter);
   const tool: Tool = {
-    wrap: (device) => interceptLaunches(device, (program, source, plain) => engine.intercept(program, source, plain)),
+    wrap: (device) =>
+      interceptLaunches(withoutHostMemory(device), (program, source, plain) =>
+        engine.intercept(program, source, plain),
+      ),
     observers: [filter, engine],
   };
   if (!checks) return tool;

@@ -4,9 +4,10 @@
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { KernelParam } from "../../ir/core/kernel.ts";
 import { type Func, type Kernel, type Module, targetFor, type Variable } from "../../ir/core/module.ts";
-import type { Device, DeviceKernel, DeviceProgram } from "../../runtime/device.ts";
+import type { Device, DeviceKernel, DeviceProgram, ToolMemory } from "../../runtime/device.ts";
 import { defined } from "../../support/assert.ts";
 import type { Target } from "../../target/target.ts";
+import { toolMemoryOf } from "./memory.ts";
 
 const HIDDEN = {
   name: "",
@@ -70,6 +71,10 @@ export class InstrumentedProgram implements DeviceProgram {
       this.kernels.set(name, kernel);
     }
     return kernel;
+  }
+
+  get memory(): ToolMemory {
+    return toolMemoryOf(this.device);
   }
 
   addressOf(variable: Variable): bigint {

@@ -13,7 +13,7 @@ import {
   type Interceptor,
   interceptLaunches,
 } from "../instrument/instrumented-program.ts";
-import { allocateZeros, bufferArgument, viewOf } from "../instrument/memory.ts";
+import { bufferArgument, orNoRoom, toolMemoryOf, viewOf } from "../instrument/memory.ts";
 import { addCounters } from "./instrument.ts";
 import type { KernelProfile } from "./profile.ts";
 import { type InstructionCount, ProfileReader } from "./read-counters.ts";
@@ -33,7 +33,7 @@ export function createProfiler(listener: ProfileListener, selection: LaunchSelec
   const filter = new LaunchFilter(selection);
   const wrap = (device: Device): Device => {
     const allocate = (sizeBytes: number): Allocation =>
-      allocateZeros(device.memory, sizeBytes, "the profiler's counters");
+      orNoRoom(toolMemoryOf(device).allocateZeros(sizeBytes), "the profiler's counters");
     let table: Allocation | undefined;
     const intercept: Interceptor = (program, source, plain) => {
       let counting: Counting | undefined;

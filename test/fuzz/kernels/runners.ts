@@ -31,9 +31,7 @@ const WAYS = {
   unoptimised: { strategy: "scalar", buildOptions: "-cl-opt-disable" },
   baseline: { strategy: "baseline" },
   scalar: { strategy: "scalar" },
-  checked: { strategy: "auto", hasTool: true, isChecked: true },
-  /** The 32-bit addresses that tools run on. */
-  arena: { hasTool: true },
+  checked: { strategy: "auto", isChecked: true },
   /** As if a buffer had more than 2 GiB, so that addresses are worked out in 64 bits. */
   large: { launch: { reachesSharedMemory: true } },
   /** Compiled again for the integer arguments at once, and not only after a long run. */
@@ -50,7 +48,7 @@ const QUICK = {
 };
 /** Random kernels make NaNs, and convert floats that are out of range, on purpose. */
 const KINDS = new Set(Object.keys(FINDING_KINDS).filter((kind) => !["nan", "float-conversion"].includes(kind)));
-const VARIATIONS = ["", "", "", "", "arena", "large", "specialised", "prefetched"];
+const VARIATIONS = ["", "", "", "", "large", "specialised", "prefetched"];
 
 const addon = findAddon();
 if (typeof addon === "string" && process.platform === "linux") throw new Error(`no machine code can run: ${addon}`);

@@ -20,8 +20,7 @@ static uint64_t cells[GROUPS], serial_groups;
 static void count_report(void *unused) { (void)unused, reports++; }
 
 // The launch block is one word.
-static void step(const uint64_t *block, uint64_t *scratch, int64_t first, int32_t count, void *arena) {
-  (void)arena;
+static void step(const uint64_t *block, uint64_t *scratch, int64_t first, int32_t count) {
   for (int64_t group = first; group < first + count; group++) {
     // Such a job is for one thread, so this is a data race if it gets two.
     if (*block % THREADS == 0) serial_groups++;

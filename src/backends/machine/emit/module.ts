@@ -71,7 +71,7 @@ export function emitModule<I extends MachineInst>(entry: Func, code: CodeBuffer,
     scheduleForPressure(machine, target.allocatable.map(countRegisters));
     const allocation = allocateRegisters(machine, target.allocatable);
     const callees = calleesOf(fn);
-    // One slot more than a callee has parameters holds the arena's base, or a result.
+    // One slot more than a callee has parameters holds a result.
     const outgoingCount = callees.reduce((count, { paramTypes }) => Math.max(count, paramTypes.length + 1), 0);
 
     code.align(FUNCTION_ALIGN_BYTES);

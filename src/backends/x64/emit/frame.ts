@@ -13,10 +13,10 @@ import { GENERAL, type VirtualRegister } from "../../machine/function.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
 import type { Assembler } from "../encode/assembler.ts";
 import { encodingOf } from "../encode/encodings.ts";
-import { type Memory, memoryAt, R8, RBP, RCX, RDI, RDX, RSI, RSP } from "../encode/operands.ts";
+import { type Memory, memoryAt, RBP, RCX, RDI, RDX, RSI, RSP } from "../encode/operands.ts";
 
 const STACK_ALIGN_BYTES = 64;
-const SYSTEM_V_ARGUMENTS = [RDI, RSI, RDX, RCX, R8];
+const SYSTEM_V_ARGUMENTS = [RDI, RSI, RDX, RCX];
 /** The return address, rbp, the padding, and the arguments. */
 const THUNK_STACK_BYTES = 16 + 2 * STACK_ALIGN_BYTES;
 
@@ -55,7 +55,7 @@ export class Frame {
   }
 }
 
-/** Adapts a call by the System V convention, with up to five integer arguments, and returns the bytes of stack used. */
+/** Adapts a call by the System V convention, with up to four integer arguments, and returns the bytes of stack used. */
 export function emitEntryThunk(assembler: Assembler, entry: Label): number {
   const emit = (name: string, ...operands: (number | Memory)[]): void => assembler.emit(encodingOf(name), 8, operands);
   emit("push", RBP);

@@ -8,7 +8,6 @@ import { isThreadOwned } from "../../../ir/core/types.ts";
 import { expandAtomic } from "../../machine/legalise/atomics.ts";
 import { EXPANDED, expandOperations } from "../../machine/legalise/expand.ts";
 import { expandLaneOperation } from "../../machine/legalise/lanes.ts";
-import { lowerArena } from "../../machine/legalise/lower-arena.ts";
 import { lowerSwitches } from "../../machine/legalise/lower-switches.ts";
 import { splitWideVectors } from "../../machine/legalise/split-wide-vectors.ts";
 import {
@@ -34,9 +33,8 @@ const HARDWARE_ATOMICS: ReadonlySet<AtomicOperation> = new Set([
   "sub",
 ]);
 
-export function legalise(original: Func, features: X64Features, usesArena: boolean): Func {
+export function legalise(original: Func, features: X64Features): Func {
   const fn = cloneFunc(original);
-  if (usesArena) lowerArena(fn);
   lowerSwitches(fn);
   expandOperations(fn, (inst, build) => expand(inst, build, features));
   splitWideVectors(fn, vectorBytesOf(features));

@@ -2,7 +2,6 @@
 
 import { type Pool, type PoolMapping, Ring } from "../../../devices/cpu/pool.ts";
 import { POOL, POOL_CALL } from "../../../devices/cpu/pool-protocol.ts";
-import type { WasmMemory } from "../../../devices/wasm/wasm-memory.ts";
 import { environment } from "../../../os/node/environment.ts";
 import { allocatePages } from "../../../os/node/pages.ts";
 import type { CopyEngine, Segment } from "../../../runtime/memory/segment.ts";
@@ -65,14 +64,10 @@ export class HostPool implements Pool {
     return { segment, offsetBytes, sizeBytes, unmap };
   }
 
-  createMapper(isNative: boolean): SharedMapper {
+  createMapper(): SharedMapper {
     // Beside the Wasm device, the pool's workers only help to copy.
-    if (!isNative) this.ring.maxThreads = environment.countCores();
-    return new SharedMapper(this.file, this, isNative);
-  }
-
-  addressOf(memory: WasmMemory): number {
-    return Number(memory.baseAddress);
+    this.ring.maxThreads = environment.countCores();
+    return new SharedMapper(this.file, this);
   }
 
   /** The server lives as long as the host program does, and so does its pool. */

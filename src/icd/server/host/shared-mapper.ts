@@ -1,7 +1,7 @@
 // Puts a WebAssembly memory in the file that is shared with the host program, and has the program map it too, so
-// that a mapping is the buffer's own storage. It serves the Wasm device, and the native device under a tool.
+// that a mapping is the buffer's own storage.
 
-import { ACCESS, POOL, POOL_CALL } from "../../../devices/cpu/pool-protocol.ts";
+import { POOL, POOL_CALL } from "../../../devices/cpu/pool-protocol.ts";
 import type { MemoryMapper } from "../../../devices/wasm/memory-mapper.ts";
 import { reserveMemory } from "../../../devices/wasm/wasm-memory.ts";
 import { alignUp } from "../../../ir/core/launch-block.ts";
@@ -24,11 +24,9 @@ export class SharedMapper implements MemoryMapper {
   private readonly file: SharedFile;
   private readonly address: number;
   private readonly fileOffset: number;
-  private readonly protect: (offsetBytes: number, sizeBytes: number, writable: boolean) => void;
   private hasHugePages = true;
 
-  /** With `isNative`, kernels run in the host program, so the pages are protected there. */
-  constructor(file: SharedFile, pool: HostPool, isNative: boolean) {
+  constructor(file: SharedFile, pool: HostPool) {
     const { addon } = file;
     const { buffer } = this.memory;
     const sizeBytes = buffer.byteLength;
@@ -40,12 +38,8 @@ export class SharedMapper implements MemoryMapper {
     const inHost = pool.call(POOL_CALL.MAP_SHARED, sizeBytes, sizeBytes, this.fileOffset);
     this.hostAddress = BigInt(inHost);
     addon.mapFile(this.address, buffer.byteLength, DESCRIPTOR.MEMORY, this.fileOffset);
-    this.protect = isNative
-      ? (offset, size, writable) =>
-          pool.call(POOL_CALL.PROTECT, inHost + offset, size, writable ? ACCESS.WRITE : ACCESS.READ)
-      : (offset, size, writable) => addon.protect(this.address + offset, size, writable ? 1 : 0);
     // Elsewhere V8 may check bounds in code, and the pages that follow are then someone else's.
-    const guardBytes = !isNative && process.arch === "x64" ? READABLE_GUARD_BYTES : 0;
+    const guardBytes = process.arch === "x64" ? READABLE_GUARD_BYTES : 0;
     this.protect(0, sizeBytes + guardBytes, false);
   }
 
@@ -56,6 +50,10 @@ export class SharedMapper implements MemoryMapper {
 
   discard(offsetBytes: number, sizeBytes: number): void {
     this.file.addon.punchHole(DESCRIPTOR.MEMORY, this.fileOffset + offsetBytes, sizeBytes);
+  }
+
+  private protect(offsetBytes: number, sizeBytes: number, writable: boolean): void {
+    this.file.addon.protect(this.address + offsetBytes, sizeBytes, writable ? 1 : 0);
   }
 
   /** Huge pages spare both processes most of their page faults, and kernels most of their TLB misses. */

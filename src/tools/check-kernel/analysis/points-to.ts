@@ -32,6 +32,8 @@ export class PointsToAnalysis {
   /** Whether any pointer is loaded from memory, or cast from an integer of unknown origin. */
   findsPointers = false;
   hasCopies = false;
+  /** Of groups or of sub-groups. */
+  hasBarriers = false;
   hasSubGroupBarriers = false;
   hasFences = false;
   /** Whether any release or acquire has less than device scope. */
@@ -178,7 +180,11 @@ export class PointsToAnalysis {
         this.hasFences = true;
         this.noteOrdering(inst.attr);
         break;
+      case "barrier":
+        this.hasBarriers = true;
+        break;
       case "subGroupBarrier":
+        this.hasBarriers = true;
         this.hasSubGroupBarriers ||= inst.attr !== "lockstep";
         break;
       case "ptrtoint":

@@ -171,7 +171,7 @@ function isGroupOwnedAt(emitter: Emitter, pointer: Pointer, { space }: Access): 
 
 function tagAddress(emitter: Emitter, pointer: Pointer): Value {
   const { build } = emitter;
-  const withinWord = build.op("and", build.convert("trunc", pointer.offset, I32), 3);
+  const withinWord = build.op("and", pointer.offset, 3);
   return shadowAddress(emitter, pointer.address, build.op("sub", emitter.field(pointer, "tags"), withinWord));
 }
 

@@ -37,7 +37,7 @@ export interface Shadow {
   readonly origin: Value;
 }
 
-type ObjectField = Exclude<keyof typeof OBJECT.at, "mapped" | "address">;
+type ObjectField = "read_limit" | "write_limit" | "bits" | "tags" | "race_shadow" | "argument_offset" | "flags";
 
 export const word = (value: number): Value => constant(I32, value);
 
@@ -137,7 +137,8 @@ export class Emitter {
   /** A field of an object's descriptor, as a constant where that is known. */
   field({ object, index }: Pick<Pointer, "object" | "index">, name: ObjectField): Value {
     const known = object && this.knownField(object, name);
-    return known === undefined ? this.loadField({ object, index }, OBJECT.at[name], I32) : word(known);
+    const type = name === "flags" ? I32 : I64;
+    return known === undefined ? this.loadField({ object, index }, OBJECT.at[name], type) : constant(type, known);
   }
 
   objectAddress(index: Value): Value {

@@ -43,7 +43,7 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
   const limit =
     verb === "update" ? build.op("umin", limitOf("read_limit"), limitOf("write_limit")) : limitOf(`${verb}_limit`);
   const starts = build.op("sub", build.op("umax", limit, sizeBytes - 1), sizeBytes - 1);
-  const isInside = build.op("ult", pointer.offset, build.convert("zext", starts, I64));
+  const isInside = build.op("ult", pointer.offset, starts);
   const isAligned = build.op("eq", build.op("and", pointer.offset, alignBytes - 1), phase);
   const [isAllowed] = emitter.choose(build.not(build.op("and", isInside, isAligned)), () => {
     const alignment = (phase << 16) | alignBytes;

@@ -162,7 +162,7 @@ class Instrumenter {
       emitter.values.set(param, build.fn.blocks[0].params[position]);
       if (param.type !== PTR) continue;
       const offset = emitter.field(emitter.pointer(param), "argument_offset");
-      emitter.provenances.set(param, { index: word(0), offset: build.convert("zext", offset, I64) });
+      emitter.provenances.set(param, { index: word(0), offset });
     }
 
     const groupNumber = emitter.linear("groupId", "groupCount");

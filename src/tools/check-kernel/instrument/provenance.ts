@@ -42,9 +42,8 @@ export function derivePointer(emitter: Emitter, inst: Value): Provenance {
   }
 }
 
-/** `distance` is an `i32`. */
 export function shadowAddress({ build }: Emitter, address: Value, distance: Value): Value {
-  return build.emit("ptradd", PTR, [address, build.convert("zext", distance, I64)], { scaleBytes: 1 });
+  return build.emit("ptradd", PTR, [address, distance], { scaleBytes: 1 });
 }
 
 export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointer, access: Access): void {
@@ -68,6 +67,17 @@ export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, 
     const offset = build.convert("sext", build.load(I32, build.offset(address, 4), access), I64);
     return [build.op("ult", index, 2 ** 16), index, offset];
   }, [FALSE, word(0), constant(I64, 0)]);
+  // An offset that did not fit in its tag follows from the address, if the object is a buffer.
+  const isClamped = build.op(
+    "ule",
+    constant(I64, 2 * MAX_TAGGED_OFFSET - 1),
+    build.op("add", tagged[1], MAX_TAGGED_OFFSET - 1),
+  );
+  [tagged[1]] = emitter.choose(build.op("and", isValidTag, isClamped), () => {
+    const start = emitter.objectAddress(tagged[0]);
+    const distance = build.op("sub", build.convert("ptrtoint", loaded, I64), start);
+    return [build.select(build.op("ne", start, 0), distance, tagged[1])];
+  }, [tagged[1]]);
   const [index, offset] = emitter.choose(
     build.not(isValidTag),
     () => {
@@ -100,7 +110,7 @@ function lookUp(emitter: Emitter, pointer: Value): Provenance {
         : build.fn.blocks[0].params[object.kind === "argument" ? object.position : 0];
     const distance = build.op("sub", integer(pointer), integer(start));
     const size = emitter.field({ object, index: word(object.index) }, "read_limit");
-    const isInside = build.op("ule", distance, build.convert("zext", size, I64));
+    const isInside = build.op("ule", distance, size);
     index = build.select(isInside, word(object.index), index);
     offset = build.select(isInside, distance, offset);
   }

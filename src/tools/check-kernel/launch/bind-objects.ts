@@ -2,22 +2,24 @@
 // for each launch, so it avoids object spread, which would be most of its cost.
 
 import type { SourceType } from "../../../ir/core/debug.ts";
+import { alignUp, MAX_ALIGN_BYTES, NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Variable } from "../../../ir/core/module.ts";
 import type { AddressSpace } from "../../../ir/core/types.ts";
 import * as CL from "../../../runtime/constants.ts";
 import type { Allocation, ImageLayout, Launch, LaunchArgument, MemoryRange } from "../../../runtime/device.ts";
 import { isPacked } from "../../../runtime/memory/box.ts";
-import type { MemoryObject, Storage } from "../../../runtime/memory/memory.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
-import type { ByteRange } from "../../check/kernel-checks.ts";
+import { type ByteRange, isSystemMemory } from "../../check/kernel-checks.ts";
 import type { InstrumentedProgram } from "../../instrument/instrumented-program.ts";
 import { isGroupOwned, type KernelObject } from "../analysis/objects.ts";
 import { type CheckPlan, findsRaces, inlineShadowsOf } from "../check-plan.ts";
 import type { DeviceChecker } from "../device-checker.ts";
 import { CLOCKS, LIMITS, OBJECT_FLAGS } from "../layout.ts";
-import { findHostAliases, type HostAliases } from "./host-aliases.ts";
+import { findAliasSets, type HostSpan } from "./host-aliases.ts";
 import { rowsOf, shadowsOfObject } from "./host-commands.ts";
-import { RaceShadow, type ShadowMemory, type Shadows } from "./shadow-memory.ts";
+import type { RaceShadow } from "./race-shadows.ts";
+import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 import type { SvmSnapshot } from "./svm-table.ts";
 
 export interface MappedRange extends ByteRange {
@@ -38,6 +40,8 @@ export interface BoundObject {
   readonly bits?: number;
   readonly tags?: number;
   readonly raceShadow?: number;
+  readonly planeBytes?: number;
+  /** For a local object: the bytes that it and its shadows take. */
   readonly extent?: number;
   readonly clock?: number;
   readonly argumentOffset?: number;
@@ -50,6 +54,8 @@ export interface BoundObject {
   readonly isPartOfSvm?: boolean;
   /** It is a pointer argument that leads to no allocation. */
   readonly isStray?: boolean;
+  /** It is the memory around a pointer argument that leads into the host's own. */
+  readonly isSystem?: boolean;
 }
 
 type Named = Pick<BoundObject, "name" | "space" | "type" | "source">;
@@ -62,7 +68,6 @@ export interface BindRequest {
   /** For each argument, its memory object if that is known. */
   readonly argumentMemory: readonly (MemoryObject | undefined)[];
   readonly wantsFootprint: boolean;
-  readonly generation: number;
 }
 
 export interface Binding {
@@ -74,6 +79,10 @@ export interface Binding {
 }
 
 const FIXED_FLAGS = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 };
+/** A pointer into the host's own memory is taken to be in the middle of an object of twice this size. */
+const SYSTEM_REACH_BYTES = 2 ** 35;
+/** The next launch waits to see whether this one has filled so large a bitmap, which can then be freed. */
+const LARGE_BITMAP_BYTES = 2 ** 26;
 const SVM = { name: "", space: "global" } as const;
 
 export function bindObjects(request: BindRequest): Binding {
@@ -83,30 +92,85 @@ export function bindObjects(request: BindRequest): Binding {
 class Binder {
   private readonly request: BindRequest;
   private readonly memory: ShadowMemory;
-  /** Only these can have a race. */
-  private readonly written = new Set<Allocation>();
-  /** Where the race shadow of a storage is, if it shares one with others. */
-  private readonly aliased = new Map<Storage, { readonly raceShadow: number; readonly names: readonly string[] }>();
-  private readonly temporaries: Allocation[] = [];
+  /** The race shadows of the arguments' allocations, and where in each the allocation starts. */
+  private readonly borrowed = new Map<Allocation, { shadow: RaceShadow; offsetBytes: number; names?: string[] }>();
+  private readonly temporaries: RaceShadow[] = [];
+  private readonly largeBitmaps: MemoryObject[] = [];
 
   constructor(request: BindRequest) {
     this.request = request;
-    const { checker, plan, launch, argumentMemory, wantsFootprint } = request;
-    const { analysis } = plan;
-    this.memory = checker.memory;
-    checker.tracksSvmRaces ||= analysis.findsPointers && wantsFootprint;
-    if (!findsRaces(plan)) return;
-    checker.tracksSvmRaces ||= analysis.findsPointers && analysis.writesAnywhere;
-    for (const position of analysis.writtenArguments) {
-      const [range, memory] = [rangeOf(launch.args[position]), argumentMemory[position]];
-      if (range) this.written.add(range.allocation);
-      if (analysis.findsPointers && memory && this.memory.svm.allocationOf(memory)) checker.tracksSvmRaces = true;
-    }
-    for (const aliases of findHostAliases(argumentMemory)) this.shareRaceShadow(aliases);
+    this.memory = request.checker.memory;
   }
 
   bindAll(): Binding {
-    const { checker, program, plan, generation } = this.request;
+    try {
+      this.borrowRaceShadows(this.findWritten());
+      return this.bindReachable();
+    } finally {
+      for (const shadow of this.temporaries) shadow.free();
+    }
+  }
+
+  /** Only these allocations can have a race. */
+  private findWritten(): Set<Allocation> {
+    const { checker, plan, launch, argumentMemory, wantsFootprint } = this.request;
+    const { analysis } = plan;
+    const written = new Set<Allocation>();
+    checker.tracksSvmRaces ||= analysis.findsPointers && wantsFootprint;
+    if (!findsRaces(plan)) return written;
+    checker.tracksSvmRaces ||= analysis.findsPointers && analysis.writesAnywhere;
+    for (const position of analysis.writtenArguments) {
+      const [range, memory] = [rangeOf(launch.args[position]), argumentMemory[position]];
+      if (range) written.add(range.allocation);
+      if (this.isInTable(memory)) checker.tracksSvmRaces = true;
+    }
+    return written;
+  }
+
+  private borrowRaceShadows(written: ReadonlySet<Allocation>): void {
+    const { plan, launch, argumentMemory, wantsFootprint } = this.request;
+    if (written.size === 0 && !wantsFootprint) return;
+    const [buffers, system]: HostSpan[][] = [[], []];
+    for (const [position, arg] of launch.args.entries()) {
+      const [range, memory] = [rangeOf(arg), argumentMemory[position]];
+      if (!range || this.isInTable(memory)) continue;
+      const { allocation } = range;
+      const start = Number(memory?.storage.address ?? allocation.address);
+      if (isSystemMemory(range)) system.push(systemSpanOf(allocation));
+      else buffers.push({ allocation, start, sizeBytes: allocation.range.sizeBytes });
+    }
+    for (const { offsets, sizeBytes } of [...findAliasSets(buffers), ...findAliasSets(system)]) {
+      if (!wantsFootprint && ![...offsets.keys()].some((allocation) => written.has(allocation))) continue;
+      const shadow = this.borrow(sizeBytes);
+      const names = (offsets.size > 1 ? plan.analysis.objects.all : []).flatMap((object) => {
+        const memory = object.kind === "argument" && argumentMemory[object.position];
+        return memory && offsets.has(memory.storage.allocation) ? object.param.name : [];
+      });
+      for (const [allocation, offsetBytes] of offsets) this.borrowed.set(allocation, { shadow, offsetBytes, names });
+    }
+  }
+
+  private borrow(dataBytes: number): RaceShadow {
+    const shadow = this.memory.raceShadows.allocate(dataBytes);
+    this.temporaries.push(shadow);
+    return shadow;
+  }
+
+  /** Whether the kernel may also reach the object through the SVM table, and so must use the same race shadow. */
+  private isInTable(memory: MemoryObject | undefined): boolean {
+    return this.request.plan.analysis.findsPointers && !!memory && !!this.memory.svm.allocationOf(memory);
+  }
+
+  private raceShadowInTable(shadows: Shadows, { range }: Allocation): RaceShadow | undefined {
+    const { raceShadows } = this.memory;
+    if (!this.request.checker.tracksSvmRaces) return undefined;
+    if (shadows.raceShadow?.generation !== raceShadows.generation)
+      shadows.raceShadow = raceShadows.allocate(range.sizeBytes);
+    return shadows.raceShadow;
+  }
+
+  private bindReachable(): Binding {
+    const { checker, program, plan } = this.request;
     const { analysis } = plan;
     const objects = analysis.objects.all.map((source) => this.bind(source));
     let svm: SvmSnapshot | undefined;
@@ -118,30 +182,15 @@ class Binder {
       const bindSvm = (buffer: MemoryObject): BoundObject =>
         this.bindRange(defined(rangeOf(buffer.argument)), buffer, SVM);
       for (const buffer of this.memory.mappedSvm) objects.push(bindSvm(buffer));
-      const key = `${generation} ${checker.tracksSvmRaces}`;
+      const key = `${this.memory.raceShadows.generation} ${checker.tracksSvmRaces}`;
       svm = this.memory.svm.acquire(key, bindSvm);
     }
+    if (this.largeBitmaps.length > 0) checker.queue.hold();
     const release = (): void => {
       if (svm) this.memory.svm.release(svm);
-      for (const allocation of this.temporaries) allocation.free();
+      for (const object of this.largeBitmaps) shadowsOfObject(this.memory, object).bits?.settle();
     };
     return { objects, svm, release };
-  }
-
-  private shareRaceShadow({ offsets, sizeBytes }: HostAliases): void {
-    const { plan, argumentMemory, generation } = this.request;
-    if (![...offsets.keys()].some(({ allocation }) => this.written.has(allocation))) return;
-    const shadow = RaceShadow.allocate(this.memory.inner, sizeBytes);
-    if (!shadow) throw new Error("the device has no memory left for the checker's shadow of overlapping buffers");
-    this.temporaries.push(shadow.allocation);
-    const start = shadow.open(generation);
-    const names = plan.analysis.objects.all.flatMap((object) => {
-      const memory = object.kind === "argument" && argumentMemory[object.position];
-      return memory && offsets.has(memory.storage) ? object.param.name : [];
-    });
-    for (const [storage, offset] of offsets) {
-      this.aliased.set(storage, { raceShadow: start + (offset / 4) * LIMITS.SHADOW_ENTRY_BYTES, names });
-    }
   }
 
   private bind(object: KernelObject): BoundObject {
@@ -163,6 +212,7 @@ class Binder {
     const range = rangeOf(arg);
     if (!range)
       return this.bindStray(arg.kind === "buffer" ? arg.address : undefined, { name, space, type, source: object });
+    if (isSystemMemory(range)) return this.bindSystem(range.allocation, { name, space, type, source: object });
     const memory = this.request.argumentMemory[object.position];
     const bound = this.bindRange(range, memory, { name, space, type, source: object });
     return arg.kind === "image" ? { ...bound, image: arg.layout, clock: CLOCKS.IMAGE_CLOCK } : bound;
@@ -177,6 +227,24 @@ class Binder {
     return this.bindRange({ allocation: freed.storage.allocation, offsetBytes, sizeBytes: 0 }, freed, named);
   }
 
+  /** Its bounds are unknown, but its races can be found. */
+  private bindSystem(allocation: Allocation, named: Named): BoundObject {
+    if (this.memory.svm.findFreed(allocation.address)) return this.bindStray(allocation.address, named);
+    const { start, sizeBytes } = systemSpanOf(allocation);
+    const borrowed = this.borrowed.get(allocation);
+    return {
+      ...named,
+      sizeBytes,
+      flags: OBJECT_FLAGS.HOST_WRITES,
+      address: BigInt(start),
+      raceShadow: borrowed && distanceTo(borrowed.shadow, borrowed.offsetBytes, start),
+      planeBytes: borrowed?.shadow.planeBytes,
+      clock: CLOCKS.GLOBAL_CLOCK,
+      argumentOffset: Number(allocation.address) - start,
+      isSystem: true,
+    };
+  }
+
   private bindGroupOwned(
     source: KernelObject,
     name: string,
@@ -185,19 +253,35 @@ class Binder {
   ): BoundObject {
     const { plan } = this.request;
     const { space } = source;
-    const { bits, tags, raceShadow, totalBytes: extent } = inlineShadowsOf(plan, source, sizeBytes);
+    const {
+      bits,
+      tags,
+      raceShadow,
+      recordPlaneBytes: planeBytes,
+      totalBytes: extent,
+    } = inlineShadowsOf(plan, source, sizeBytes);
     const flags = plan.analysis.isTouchedByBytes(source) ? OBJECT_FLAGS.BYTE_GRANULAR : 0;
-    return { name, space, type, source, sizeBytes, flags, bits, tags, raceShadow, extent, clock: CLOCKS.LOCAL_CLOCK };
+    return {
+      name,
+      space,
+      type,
+      source,
+      sizeBytes,
+      flags,
+      bits,
+      tags,
+      raceShadow,
+      planeBytes,
+      extent,
+      clock: CLOCKS.LOCAL_CLOCK,
+    };
   }
 
   private bindProgramVariable(variable: Variable, mayBeWritten: boolean, source?: KernelObject): BoundObject {
-    const { checker, program, plan, generation } = this.request;
+    const { program, plan } = this.request;
     const { name, space, sizeBytes, sourceType } = variable;
     const address = program.addressOf(variable);
-    const hasRaceShadow = space === "global" && mayBeWritten && findsRaces(plan);
-    const raceShadow = hasRaceShadow
-      ? checker.raceShadowOf(program, variable).open(generation) - Number(BigInt.asUintN(32, address))
-      : 0;
+    const shadow = space === "global" && mayBeWritten && findsRaces(plan) ? this.borrow(sizeBytes) : undefined;
     return {
       name,
       space,
@@ -206,7 +290,8 @@ class Binder {
       sizeBytes,
       flags: 0,
       address,
-      raceShadow,
+      raceShadow: shadow && distanceTo(shadow, 0, Number(address)),
+      planeBytes: shadow?.planeBytes,
       clock: CLOCKS.GLOBAL_CLOCK,
     };
   }
@@ -217,18 +302,17 @@ class Binder {
     memory: MemoryObject | undefined,
     { name, space, type, source }: Named,
   ): BoundObject {
-    const { checker, plan, wantsFootprint, generation } = this.request;
+    const { plan } = this.request;
     const { allocation } = range;
     const { offsetBytes, sizeBytes } = memory ?? range;
     const shadows = memory ? shadowsOfObject(this.memory, memory) : this.memory.shadowsOf(allocation);
-    const start = allocation.range.offsetBytes;
+    const address = allocation.address + BigInt(offsetBytes);
     // Without a memory object the host's writes were not observed, so all bits count as defined.
-    const bits = memory && shadows?.bits?.open();
+    const bits = memory && shadows.bits?.open();
+    if (bits && allocation.range.sizeBytes >= LARGE_BITMAP_BYTES) this.largeBitmaps.push(memory);
     const svm = memory && this.memory.svm.allocationOf(memory);
-    const aliased = memory && this.aliased.get(memory.storage);
-    const mayRace =
-      wantsFootprint || this.written.has(allocation) || (svm && checker.tracksSvmRaces && plan.analysis.findsPointers);
-    const raceShadow = aliased?.raceShadow ?? (mayRace ? shadows?.raceShadow?.open(generation) : undefined);
+    const borrowed = this.borrowed.get(allocation);
+    const shadow = this.isInTable(memory) ? this.raceShadowInTable(shadows, allocation) : borrowed?.shadow;
     const rights = plan.kinds.has("access-flags") ? (memory?.flags ?? 0) : 0;
     return {
       name,
@@ -240,20 +324,30 @@ class Binder {
         (rights & CL.MEM_WRITE_ONLY ? OBJECT_FLAGS.NO_READS : 0) |
         (rights & CL.MEM_READ_ONLY ? OBJECT_FLAGS.NO_WRITES : 0) |
         (svm && this.memory.svm.isFreed(svm) ? OBJECT_FLAGS.IS_FREED : 0) |
-        (memory?.storage.isFineGrained || shadows?.mappings.size ? OBJECT_FLAGS.HOST_WRITES : 0),
-      address: allocation.address + BigInt(offsetBytes),
-      bits: bits ? bits - start : 0,
-      raceShadow: raceShadow
-        ? raceShadow + Math.floor(offsetBytes / 4) * LIMITS.SHADOW_ENTRY_BYTES - (start + offsetBytes)
-        : 0,
+        (memory?.storage.isFineGrained || shadows.mappings.size ? OBJECT_FLAGS.HOST_WRITES : 0),
+      address,
+      bits: bits ? Number(bits.address - allocation.address) : 0,
+      raceShadow: shadow && distanceTo(shadow, (borrowed?.offsetBytes ?? 0) + offsetBytes, Number(address)),
+      planeBytes: shadow?.planeBytes,
       clock: CLOCKS.GLOBAL_CLOCK,
       argumentOffset: range.offsetBytes - offsetBytes,
-      mapped: memory && plan.kinds.has("mapped-buffer") ? mappedRanges(defined(shadows), memory) : [],
+      mapped: memory && plan.kinds.has("mapped-buffer") ? mappedRanges(shadows, memory) : [],
       memory,
-      hostAliases: aliased?.names,
+      hostAliases: borrowed?.names,
       isPartOfSvm: svm !== undefined && svm.sizeBytes > sizeBytes,
     };
   }
+}
+
+/** From an object's address to its first record. `offsetBytes` is its place in the data that the shadow is for. */
+function distanceTo({ records }: RaceShadow, offsetBytes: number, address: number): number {
+  const word = Math.floor(address / 4) - Math.floor((address - offsetBytes) / 4);
+  return Number(records.allocation.address) + records.offsetBytes + word * LIMITS.RECORD_BYTES - address;
+}
+
+function systemSpanOf(allocation: Allocation): HostSpan {
+  const start = Math.max(NULL_PAGE_BYTES, alignUp(Number(allocation.address) - SYSTEM_REACH_BYTES, MAX_ALIGN_BYTES));
+  return { allocation, start, sizeBytes: 2 * SYSTEM_REACH_BYTES };
 }
 
 function rangeOf(arg: LaunchArgument): MemoryRange | undefined {

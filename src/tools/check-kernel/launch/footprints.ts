@@ -1,16 +1,17 @@
 // Finds from the race shadow which bytes of each memory object the last launch read and wrote.
 
-import type { Allocation } from "../../../runtime/device.ts";
+import type { Allocation, ToolMemory } from "../../../runtime/device.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import { defined } from "../../../support/assert.ts";
 import type { ByteRange, Footprint } from "../../check/kernel-checks.ts";
 import { viewOf } from "../../instrument/memory.ts";
-import type { DeviceChecker } from "../device-checker.ts";
 import { LIMITS, OBJECT, RECORD, STATE } from "../layout.ts";
 import type { Binding, BoundObject } from "./bind-objects.ts";
 import { takeTouchedRange } from "./descriptors.ts";
 import type { LaunchState } from "./launch-state.ts";
 
-const ENTRY_WORDS = LIMITS.SHADOW_ENTRY_BYTES / 4;
+/** The words whose records are copied from the device at once. */
+const WORDS_PER_READ = 2 ** 15;
 
 class RangeList {
   readonly ranges: { start: number; end: number }[] = [];
@@ -27,13 +28,8 @@ class RangeList {
 }
 
 /** Call it before any later launch starts. */
-export function takeFootprints(
-  checker: DeviceChecker,
-  state: LaunchState,
-  { objects, svm }: Binding,
-  firstSerial: number,
-): Footprint[] {
-  const touched = new Map<MemoryObject, ByteRange>();
+export function takeFootprints(device: ToolMemory, state: LaunchState, { objects, svm }: Binding): Footprint[] {
+  const touched = new Map<MemoryObject, ByteRange & { readonly object: BoundObject }>();
   const collect = (descriptors: Allocation, offset: number, bound: readonly BoundObject[]): void => {
     const view = viewOf(descriptors);
     for (let index = 0; index < bound.length; index++) {
@@ -41,44 +37,58 @@ export function takeFootprints(
       const memory = range && bound[index].memory;
       if (!memory || memory.isDestroyed) continue;
       const { start, end } = touched.get(memory) ?? range;
-      touched.set(memory, { start: Math.min(start, range.start), end: Math.max(end, range.end) });
+      touched.set(memory, { object: bound[index], start: Math.min(start, range.start), end: Math.max(end, range.end) });
     }
   };
   collect(state.allocation, STATE.bytes, objects);
   if (svm) collect(svm.allocation, 0, svm.objects);
-  return [...touched].flatMap(([memory, range]) => {
-    const shadow = checker.memory.shadowsOf(memory.storage.allocation)?.raceShadow;
-    return shadow ? footprintOf(memory, range, shadow.allocation, checker.spills, firstSerial) : [];
-  });
+  const { address, sizeBytes } = state.usedSpills;
+  const reader = { device, oldest: state.oldest, spills: new Uint32Array(device.read(address, sizeBytes).buffer) };
+  return [...touched].map(([memory, range]) => ({ memory, ...readRanges(reader, range.object, range) }));
 }
 
-function footprintOf(
-  memory: MemoryObject,
+interface Reader {
+  readonly device: ToolMemory;
+  readonly oldest: number;
+  /** Here and below, a record is two elements, with its lower word first. */
+  readonly spills: Uint32Array;
+}
+
+function readRanges(
+  { device, oldest, spills }: Reader,
+  { address, memory, raceShadow = 0, planeBytes = 0 }: BoundObject,
   touched: ByteRange,
-  raceShadow: Allocation,
-  spills: Allocation | undefined,
-  firstSerial: number,
-): Footprint {
-  const [inShadow, inSpills] = [wordsOf(raceShadow), spills ? wordsOf(spills) : new Uint32Array()];
+): Omit<Footprint, "memory"> {
   const [read, written] = [new RangeList(), new RangeList()];
-  const end = Math.ceil((memory.offsetBytes + touched.end) / 4);
-  for (let entry = Math.floor((memory.offsetBytes + touched.start) / 4); entry < end; entry++) {
-    const at = entry * ENTRY_WORDS;
-    const isSpilled = inShadow[at + 1] >= firstSerial && (inShadow[at] & RECORD.BYTES) === 0;
-    const words = isSpilled ? inSpills : inShadow;
-    const first = isSpilled ? inShadow[at + 2] * 2 * LIMITS.SPILL_RECORDS : at;
-    let [readBytes, writtenBytes] = [0, 0];
-    for (let record = first; record < first + (isSpilled ? 2 * LIMITS.SPILL_RECORDS : ENTRY_WORDS); record += 2) {
-      if (words[record + 1] < firstSerial) continue;
-      if (words[record] & RECORD.WRITES) writtenBytes |= words[record] & RECORD.BYTES;
-      else readBytes |= words[record] & RECORD.BYTES;
+  const phase = Number(address) % 4;
+  const endWord = Math.ceil((phase + touched.end) / 4);
+  for (let firstWord = Math.floor((phase + touched.start) / 4); firstWord < endWord; firstWord += WORDS_PER_READ) {
+    const count = Math.min(WORDS_PER_READ, endWord - firstWord);
+    const start = Number(address) + raceShadow + firstWord * LIMITS.RECORD_BYTES;
+    const readPlane = (at: number): Uint32Array =>
+      new Uint32Array(device.read(BigInt(at), count * LIMITS.RECORD_BYTES).buffer);
+    const heads = readPlane(start);
+    let seconds: Uint32Array | undefined;
+    for (let at = 0; at < 2 * count; at += 2) {
+      if (heads[at + 1] < oldest) continue;
+      let [readBytes, writtenBytes] = [bytesIf(heads[at], 0), bytesIf(heads[at], RECORD.WRITES)];
+      if (heads[at] & RECORD.HAS_MORE) {
+        seconds ??= readPlane(start + planeBytes);
+        const isSpilled = (heads[at] & RECORD.BYTES) === 0;
+        const [records, first] = isSpilled ? [spills, 2 * LIMITS.SPILL_RECORDS * seconds[at]] : [seconds, at];
+        for (let record = first; record < first + 2 * (isSpilled ? LIMITS.SPILL_RECORDS : 1); record += 2) {
+          readBytes |= bytesIf(records[record], 0);
+          writtenBytes |= bytesIf(records[record], RECORD.WRITES);
+        }
+      }
+      const offsetBytes = defined(memory).offsetBytes + 4 * firstWord + 2 * at - phase;
+      read.add(offsetBytes, readBytes);
+      written.add(offsetBytes, writtenBytes);
     }
-    read.add(4 * entry, readBytes);
-    written.add(4 * entry, writtenBytes);
   }
-  return { memory, read: read.ranges, written: written.ranges };
+  return { read: read.ranges, written: written.ranges };
 }
 
-function wordsOf({ range }: Allocation): Uint32Array {
-  return new Uint32Array(range.segment.buffer, range.offsetBytes, range.sizeBytes / 4);
+function bytesIf(record: number, writes: number): number {
+  return (record & RECORD.WRITES) === writes ? record & RECORD.BYTES : 0;
 }

@@ -1,30 +1,34 @@
-// Finds the arguments of a launch that were created with CL_MEM_USE_HOST_PTR over overlapping host memory.
-// The device has a separate copy of each, but on other devices they are the same bytes. Giving them one
-// race shadow, laid out by host address, shows the races between them.
+// Finds the arguments of a launch that overlap in the host's memory, having been created with CL_MEM_USE_HOST_PTR.
+// Giving them one race shadow, laid out by host address, shows the races between them, even where the device has a
+// separate copy of each.
 
-import type { MemoryObject, Storage } from "../../../runtime/memory/memory.ts";
+import type { Allocation } from "../../../runtime/device.ts";
 
-export interface HostAliases {
-  /** Each storage's offset from the lowest of their host addresses. */
-  readonly offsets: Map<Storage, number>;
+export interface HostSpan {
+  readonly allocation: Allocation;
+  /** Its address in the host program. */
+  readonly start: number;
+  readonly sizeBytes: number;
+}
+
+export interface AliasSet {
+  /** Each allocation's offset from the lowest of their host addresses. */
+  readonly offsets: Map<Allocation, number>;
   sizeBytes: number;
 }
 
-export function findHostAliases(objects: readonly (MemoryObject | undefined)[]): HostAliases[] {
-  const copies = objects.flatMap((object) => {
-    if (!object?.storage.hostCopy) return [];
-    return { storage: object.storage, start: Number(object.address) - object.offsetBytes };
-  });
-  const sets: (HostAliases & { readonly start: number })[] = [];
-  for (const { storage, start } of copies.sort((a, b) => a.start - b.start)) {
-    // A shadow entry covers a word, so the words of the copies must line up.
-    let set = sets.find((each) => start < each.start + each.sizeBytes && (start - each.start) % 4 === 0);
+/** An allocation that overlaps no other has a set to itself. */
+export function findAliasSets(spans: readonly HostSpan[]): AliasSet[] {
+  const sets: (AliasSet & { readonly start: number })[] = [];
+  for (const { allocation, start, sizeBytes } of spans.toSorted((a, b) => a.start - b.start)) {
+    // A record covers a word, so the words of the copies must line up.
+    let set = sets.findLast((each) => start < each.start + each.sizeBytes && (start - each.start) % 4 === 0);
     if (!set) {
       set = { start, offsets: new Map(), sizeBytes: 0 };
       sets.push(set);
     }
-    set.offsets.set(storage, start - set.start);
-    set.sizeBytes = Math.max(set.sizeBytes, start - set.start + storage.allocation.range.sizeBytes);
+    set.offsets.set(allocation, start - set.start);
+    set.sizeBytes = Math.max(set.sizeBytes, start - set.start + sizeBytes);
   }
-  return sets.filter(({ offsets }) => offsets.size > 1);
+  return sets;
 }

@@ -8,15 +8,16 @@ import type { ByteRange } from "../../check/kernel-checks.ts";
 import type { ShadowMemory, Shadows } from "./shadow-memory.ts";
 
 /** The shadows of an object's storage, with any contents that it was created with marked as written. */
-export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows | undefined {
+export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows {
   const { allocation, isPrefilled, isFineGrained } = object.storage;
   const shadows = memory.shadowsOf(allocation);
-  if (shadows && !shadows.isSeeded) {
+  if (!shadows.isSeeded) {
     let root = object;
     while (root.parent) root = root.parent;
     if (isPrefilled || isFineGrained || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
       shadows.bits?.markWritten(0, allocation.range.sizeBytes);
     }
+    if (shadows.bits) shadows.bits.onFree = () => memory.svm.invalidate(root);
     shadows.isSeeded = true;
   }
   return shadows;
@@ -48,32 +49,33 @@ export function followCommand(memory: ShadowMemory, command: Command): void {
 
 function followMapping(memory: ShadowMemory, mapping: Mapping, change: "add" | "delete"): void {
   if (mapping.box.memory.storage.isFineGrained) return;
-  const mappings = shadowsOfObject(memory, mapping.box.memory)?.mappings;
-  mappings?.[change](mapping);
+  const mappings = shadowsOfObject(memory, mapping.box.memory).mappings;
+  mappings[change](mapping);
   const allocation = memory.svm.allocationOf(mapping.box.memory);
-  if (allocation) memory.mappedSvm[mappings?.size ? "add" : "delete"](allocation);
+  if (allocation) memory.mappedSvm[mappings.size ? "add" : "delete"](allocation);
 }
 
 export function markWritten(memory: ShadowMemory, box: Box): void {
   memory.svm.invalidate(box.memory);
-  const bits = shadowsOfObject(memory, box.memory)?.bits;
+  const bits = shadowsOfObject(memory, box.memory).bits;
   if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) bits.markWritten(start, end);
 }
 
 export function* unwrittenRanges(memory: ShadowMemory, box: Box): Iterable<ByteRange> {
-  const bits = shadowsOfObject(memory, box.memory)?.bits;
+  const bits = shadowsOfObject(memory, box.memory).bits;
   if (bits) for (const { start, end } of rowsOf(box, isPacked(box))) yield* bits.unwrittenRanges(start, end);
 }
 
 function followCopy(memory: ShadowMemory, source: Box, target: Box): void {
-  const from = shadowsOfObject(memory, source.memory)?.bits;
-  const to = shadowsOfObject(memory, target.memory)?.bits;
-  if (!from || !to || target.memory.storage.isFineGrained) return;
+  const from = shadowsOfObject(memory, source.memory).bits;
+  const to = shadowsOfObject(memory, target.memory).bits;
+  if (!to || target.memory.storage.isFineGrained) return;
   memory.svm.invalidate(target.memory);
   const joinsRows = isPacked(source) && isPacked(target);
   const sources = rowsOf(source, joinsRows);
   for (const [row, { start, end }] of rowsOf(target, joinsRows).entries()) {
-    to.copyFrom(from, sources[row].start, start, end - start);
+    if (from) to.copyFrom(from, sources[row].start, start, end - start);
+    else to.markWritten(start, end);
   }
 }
 

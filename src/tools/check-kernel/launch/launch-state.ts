@@ -2,8 +2,8 @@
 // leaves its violations. It lasts for one launch.
 
 import { alignUp, NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
-import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
-import { bytesOf, viewOf } from "../../instrument/memory.ts";
+import type { Allocation, ToolMemory } from "../../../runtime/device.ts";
+import { type AddressRange, bytesOf, orNoRoom, viewOf } from "../../instrument/memory.ts";
 import { findsRaces, type Instrumented } from "../check-plan.ts";
 import {
   FIXED_OBJECTS,
@@ -20,7 +20,7 @@ import {
 } from "../layout.ts";
 import { KERNEL_KINDS, type Problem, problemOf } from "../problems.ts";
 import type { BoundObject } from "./bind-objects.ts";
-import { writeDescriptor } from "./descriptors.ts";
+import { setLong, writeDescriptor } from "./descriptors.ts";
 import type { SvmSnapshot } from "./svm-table.ts";
 
 /** Work-items or groups past this many share release logs. */
@@ -41,10 +41,12 @@ export interface StateContents {
   readonly svm: SvmSnapshot | undefined;
   readonly wantsFootprint: boolean;
   readonly firstSerial: number;
+  /** The bits of a record's upper word that go to the tick. */
+  readonly lentBits: number;
   readonly items: number;
   readonly groupStride: number;
   readonly reportsSameValues: boolean;
-  readonly spills: Allocation | undefined;
+  readonly spills: AddressRange | undefined;
 }
 
 interface Region {
@@ -63,7 +65,7 @@ export class LaunchState {
   private readonly violationsOffset: number;
 
   /** Throws if there is no room. */
-  constructor(memory: DeviceMemory, contents: StateContents) {
+  constructor(memory: ToolMemory, contents: StateContents) {
     const { code, objects, svm, items, spills } = contents;
     const regions = code.plan.analysis.findsPointers ? regionsOf(objects) : [];
     const tracksReleases = findsRaces(code.plan) && code.plan.analysis.releases;
@@ -88,31 +90,34 @@ export class LaunchState {
       slots: reserve(4 * slotCount),
       violations: reserve(slotCount * VIOLATION.bytes),
     };
-    const allocation = memory.allocate(end, true);
-    if (!allocation) throw new Error("the device has no memory left for the checker's state");
+    const allocation = orNoRoom(memory.allocate(end), "the checker's state");
     this.allocation = allocation;
     this.violationsOffset = parts.violations;
-    const start = allocation.range.offsetBytes;
+    const start = Number(allocation.address);
     this.view = viewOf(allocation);
     bytesOf(allocation).fill(0, 0, parts.violations).set(code.data, parts.data);
 
-    for (const name of Object.keys(parts) as (keyof typeof parts)[]) this.set(STATE.at[name], start + parts[name]);
+    for (const name of Object.keys(parts) as (keyof typeof parts)[]) this.setLong(STATE.at[name], start + parts[name]);
     this.set(STATE.at.first_serial, contents.firstSerial);
     this.set(STATE.at.group_stride, contents.groupStride);
     this.set(STATE.at.tick_shift, tickShiftOf(code));
+    this.set(STATE.at.item_shift, 32 + contents.lentBits);
     this.set(STATE.at.reports_same_values, Number(contents.reportsSameValues));
     this.set(STATE.at.region_count, regions.length);
     this.set(STATE.at.object_count, objects.length);
+    // A kernel that is given a pointer into the host's own memory may find more of them there.
+    const hasSystemSvm = objects.some(({ isSystem }) => isSystem);
+    this.set(STATE.at.stray_object, hasSystemSvm ? FIXED_OBJECTS.UNCHECKED_OBJECT : FIXED_OBJECTS.WILD_OBJECT);
     this.set(STATE.at.wants_footprint, Number(contents.wantsFootprint));
     if (svm) {
       this.set(STATE.at.svm_count, svm.count);
-      this.set(STATE.at.svm_objects, svm.allocation.range.offsetBytes);
-      this.set(STATE.at.svm_order, svm.allocation.range.offsetBytes + svm.capacity * OBJECT.bytes);
+      this.setLong(STATE.at.svm_objects, Number(svm.allocation.address));
+      this.setLong(STATE.at.svm_order, Number(svm.allocation.address) + svm.capacity * OBJECT.bytes);
     }
     this.set(STATE.at.item_log_mask, itemLogs - 1);
     this.set(STATE.at.group_log_mask, groupLogs - 1);
-    this.set(STATE.at.spills, spills?.range.offsetBytes ?? 0);
-    this.set(STATE.at.spill_capacity, (spills?.range.sizeBytes ?? 0) / (8 * LIMITS.SPILL_RECORDS));
+    this.setLong(STATE.at.spills, Number(spills?.address ?? 0));
+    this.set(STATE.at.spill_capacity, (spills?.sizeBytes ?? 0) / (LIMITS.RECORD_BYTES * LIMITS.SPILL_RECORDS));
     for (const [index, object] of objects.entries()) {
       this.writeObject(STATE.bytes + index * OBJECT.bytes, object, mappedOffsets[index]);
     }
@@ -126,6 +131,18 @@ export class LaunchState {
 
   get isClean(): boolean {
     return this.notices === 0 && this.get(STATE.at.violation_count) === 0;
+  }
+
+  /** In the launch's race shadows, records with a lower upper word have expired. */
+  get oldest(): number {
+    return this.get(STATE.at.first_serial) * 2 ** (this.get(STATE.at.item_shift) - 32);
+  }
+
+  /** The blocks of the spill area that the launch has used. */
+  get usedSpills(): AddressRange {
+    const blocks = Math.min(this.get(STATE.at.spills_used), this.get(STATE.at.spill_capacity));
+    const sizeBytes = blocks * LIMITS.SPILL_RECORDS * LIMITS.RECORD_BYTES;
+    return { address: this.view.getBigUint64(STATE.at.spills, true), sizeBytes };
   }
 
   get isDeadlocked(): boolean {
@@ -153,16 +170,19 @@ export class LaunchState {
 
   private writeObject(at: number, object: BoundObject, mappedOffset: number): void {
     const { mapped = [] } = object;
-    writeDescriptor(this.view, at, object, this.allocation.range.offsetBytes + mappedOffset);
+    writeDescriptor(this.view, at, object, Number(this.allocation.address) + mappedOffset);
     for (const [index, { start, end, isForWriting }] of mapped.entries()) {
       const entry = mappedOffset + index * MAPPED.bytes;
-      this.set(entry + MAPPED.at.start, start);
-      this.set(entry + MAPPED.at.end, end);
+      this.setLong(entry + MAPPED.at.start, start);
+      this.setLong(entry + MAPPED.at.end, end);
       this.set(entry + MAPPED.at.for_writing, Number(isForWriting));
     }
   }
 
-  /** Also sets a pointer, of which compiled code uses only the low half. */
+  private setLong(offset: number, value: number): void {
+    setLong(this.view, offset, value);
+  }
+
   private set(offset: number, value: number): void {
     this.view.setUint32(offset, value, true);
   }
@@ -175,8 +195,8 @@ export class LaunchState {
 /** Where two objects overlap, the outer one gets the addresses. */
 function regionsOf(objects: readonly BoundObject[]): Region[] {
   const spans = objects
-    .flatMap(({ address, sizeBytes, isPartOfSvm }, object) =>
-      address && !isPartOfSvm ? [{ address, end: address + BigInt(sizeBytes), object }] : [],
+    .flatMap(({ address, sizeBytes, isPartOfSvm, isSystem }, object) =>
+      address && !isPartOfSvm && !isSystem ? [{ address, end: address + BigInt(sizeBytes), object }] : [],
     )
     .sort((a, b) => Number(a.address - b.address) || Number(b.end - a.end));
   const margin = BigInt(REGION_MARGIN);

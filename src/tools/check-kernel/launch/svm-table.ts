@@ -4,12 +4,12 @@
 // a launch does not pay for allocations that it never touches. It is copied on write while a launch uses it.
 // A freed allocation stays in the table, and keeps its memory, in a FIFO quarantine like AddressSanitizer's.
 
-import type { Allocation, DeviceMemory } from "../../../runtime/device.ts";
+import { type Allocation, DeviceError, type ToolMemory } from "../../../runtime/device.ts";
 import type { MemoryObject, Storage } from "../../../runtime/memory/memory.ts";
 import type { Resource } from "../../../runtime/objects/resource.ts";
 import { defined } from "../../../support/assert.ts";
 import { partitionPoint } from "../../../support/partition-point.ts";
-import { allocateZeros, bytesOf, viewOf } from "../../instrument/memory.ts";
+import { bytesOf, orNoRoom, viewOf } from "../../instrument/memory.ts";
 import { OBJECT } from "../layout.ts";
 import type { BoundObject } from "./bind-objects.ts";
 import { writeDescriptor } from "./descriptors.ts";
@@ -42,7 +42,7 @@ export interface SvmSnapshot {
 }
 
 export class SvmTable {
-  private readonly memory: DeviceMemory;
+  private readonly memory: ToolMemory;
   private readonly entries = new Map<Storage, Entry>();
   private readonly byAddress: Entry[] = [];
   private readonly freeSlots: number[] = [];
@@ -58,7 +58,7 @@ export class SvmTable {
   /** From the last launch that used the table. */
   private bind: Bind | undefined;
 
-  constructor(memory: DeviceMemory) {
+  constructor(memory: ToolMemory) {
     this.memory = memory;
   }
 
@@ -67,8 +67,13 @@ export class SvmTable {
     this.entries.set(buffer.storage, entry);
     this.byAddress.splice(this.countAtOrBefore(entry.address), 0, entry);
     this.invalidate(buffer);
-    if (buffer.sizeBytes <= MAX_EAGER_BYTES) this.dirty.set(entry, this.bind?.(buffer));
     this.isOrderDirty = true;
+    try {
+      if (buffer.sizeBytes <= MAX_EAGER_BYTES) this.dirty.set(entry, this.bind?.(buffer));
+    } catch (error) {
+      // The next launch tries again, and is the one to fail.
+      if (!(error instanceof DeviceError)) throw error;
+    }
   }
 
   /** The allocation that an object is in, if that is SVM. */
@@ -159,7 +164,7 @@ export class SvmTable {
     const old = this.snapshot;
     if (old && old.users === 0 && old.capacity >= this.slotCount) return old;
     const capacity = 2 ** Math.ceil(Math.log2(this.slotCount + 1));
-    const allocation = allocateZeros(this.memory, capacity * (OBJECT.bytes + 4), PURPOSE);
+    const allocation = orNoRoom(this.memory.allocateZeros(capacity * (OBJECT.bytes + 4)), PURPOSE);
     if (old) bytesOf(allocation).set(bytesOf(old.allocation).subarray(0, old.objects.length * OBJECT.bytes));
     if (old?.users === 0) old.allocation.free();
     this.isOrderDirty = true;

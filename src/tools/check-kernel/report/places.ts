@@ -30,6 +30,7 @@ export function formatSize(object: BoundObject): string {
   const element = elementOf(object);
   const bytes = counted(sizeBytes, "byte");
   if (object.isStray) return "points to no allocation of the device's context";
+  if (object.isSystem) return "points into the host's own memory, far from there";
   if (argumentOffset) return `points ${counted(argumentOffset, "byte")} into an allocation of ${bytes}`;
   if (!element || sizeBytes % element.sizeBytes !== 0) return `has ${bytes}`;
   return `has ${counted(sizeBytes / element.sizeBytes, "element")}${element.sizeBytes > 1 ? ` (${bytes})` : ""}`;

@@ -1,12 +1,12 @@
-// Reporting, and the slow paths of an access. Addresses here are the low 32 bits of pointers.
+// Reporting, and the slow paths of an access.
 
 // A pointer to the checker's own memory, and one to the program's. They have different alias classes.
-global void *__shadow(uint address) {
-  return (global void *)(ulong)address;
+global void *__shadow(ulong address) {
+  return (global void *)address;
 }
 
-void *__data(uint address) {
-  return (void *)(ulong)address;
+void *__data(ulong address) {
+  return (void *)address;
 }
 
 global Object *__object(local Group *group, uint index) {
@@ -90,7 +90,7 @@ OUTLINED uint __find_object(local Group *group, ulong address) {
     else if (address >= object->address + object->size + REGION_MARGIN) low = middle + 1;
     else return group->object_count + slot;
   }
-  return WILD_OBJECT;
+  return group->state->stray_object;
 }
 
 OUTLINED void __note_lost_pointer(local Group *group) {
@@ -98,17 +98,17 @@ OUTLINED void __note_lost_pointer(local Group *group) {
 }
 
 // The size is a multiple of 16.
-OUTLINED void __zero(uint address, uint size) {
-  for (uint done = 0; done < size; done += 16) *(global ulong2 *)__shadow(address + done) = 0;
+OUTLINED void __zero(ulong address, ulong size) {
+  for (ulong done = 0; done < size; done += 16) *(global ulong2 *)__shadow(address + done) = 0;
 }
 
-uint __origin_at(global Object *object, uint index, uint address) {
-  uint tag = object->tags ? *(global uint *)__shadow((address & ~3u) + object->tags) : 0;
+uint __origin_at(global Object *object, uint index, ulong address) {
+  uint tag = object->tags ? *(global uint *)__shadow((address & ~3ul) + object->tags) : 0;
   return (tag & 0xffff) | index << ORIGIN_SHIFT;
 }
 
 // Copies definedness bits and tags along with the data. `used` points to a mask of the bytes that are not padding.
-OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint to_index, uint to, uint from_index, uint from, uint size, uint used) {
+OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint to_index, ulong to, uint from_index, ulong from, uint size, ulong used) {
   global Object *target = __object(group, to_index);
   global Object *source = __object(group, from_index);
   bool is_global = target->tags == 0;
@@ -126,9 +126,9 @@ OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint 
     if (undefined) {
       uint origin = __origin_at(source, from_index, from + done);
       if (!is_global) {
-        *(global uint *)__shadow(((to + done) & ~3u) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
+        *(global uint *)__shadow(((to + done) & ~3ul) + target->tags) = origin & 0xffff ? origin & 0xffff : from_index;
       } else if (!has_reported && (!used || (undefined & *(global uint *)__shadow(used + done)))) {
-        __report(group, local_id, site, UNDEFINED_STORE, to_index, to + done - (uint)target->address, origin);
+        __report(group, local_id, site, UNDEFINED_STORE, to_index, to + done - target->address, origin);
         has_reported = true;
       }
     }

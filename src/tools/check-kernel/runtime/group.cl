@@ -3,7 +3,7 @@
 
 // Called by the first work-item, before any other runs. `item_bytes` is 0 if the kernel needs no `ItemState`.
 OUTLINED void __open_group(local Group *group, global State *state, uint number, uint size, uint item_bytes) {
-  __zero((uint)(ulong)group, (sizeof(Group) + item_bytes * size + 15) & ~15u);
+  __zero((ulong)group, (sizeof(Group) + item_bytes * size + 15) & ~15u);
   local ItemState *items = (local ItemState *)(group + 1);
   group->state = state;
   group->objects = (global Object *)(state + 1);
@@ -15,30 +15,54 @@ OUTLINED void __open_group(local Group *group, global State *state, uint number,
   group->first_item = number * state->group_stride;
   group->size = size;
   group->tick = FIRST_TICK;
-  group->shifted_tick = FIRST_TICK << state->tick_shift;
+  group->tick_shift = state->tick_shift;
+  group->item_shift = state->item_shift;
+  group->max_tick = (1u << (state->item_shift - state->tick_shift)) - 1;
   for (uint clock = 0; clock < 3; clock++) {
-    group->clocks[clock].first = clock == LOCAL_CLOCK ? 1 : state->first_serial + group->first_item;
-    group->clocks[clock].oldest = clock == LOCAL_CLOCK ? 1 : state->first_serial;
+    uint oldest = clock == LOCAL_CLOCK ? 1 : state->first_serial;
+    __set_serials(group, clock, oldest, clock == LOCAL_CLOCK ? 1 : oldest + group->first_item);
     group->clocks[clock].ordered_before = FIRST_TICK;
   }
 }
 
-// Clears the shadows of a local object.
-OUTLINED void __open_local(local Group *group, uint index, uint address) {
+void __set_serials(local Group *group, uint clock, uint oldest, uint first) {
+  group->clocks[clock].oldest = oldest << (group->item_shift - 32);
+  group->clocks[clock].first = first;
+  group->clocks[clock].stamp = (ulong)first << group->item_shift | (ulong)group->tick << group->tick_shift;
+}
+
+// Clears the shadows of a local object, apart from its second records.
+OUTLINED void __open_local(local Group *group, uint index, ulong address) {
   global Object *object = __object(group, index);
-  uint start = (max(object->size, 1u) + 15) & ~15u;
-  __zero(address + start, object->extent - start);
+  ulong plane = (max(object->size, 1ul) + 15) & ~15ul;
+  if (object->bits) __zero(address + object->bits, plane);
+  if (object->tags) __zero(address + object->tags, plane);
+  if (!object->race_shadow) return;
+  ulong records = address + object->race_shadow;
+  __zero(records, object->plane_bytes);
+  local LocalLink *link = (local LocalLink *)(records + 2 * object->plane_bytes);
+  *link = (LocalLink){(ulong)group->local_links, records, object->plane_bytes};
+  group->local_links = link;
+}
+
+// No other group sees local memory, so after a barrier all its records can expire.
+void __expire_local_records(local Group *group) {
+  uint first = group->clocks[LOCAL_CLOCK].first + group->size;
+  if (first > (uint)(~0ul >> group->item_shift) - 2 * group->size) {
+    for (local LocalLink *link = group->local_links; link; link = (local LocalLink *)link->next) __zero(link->records, link->size);
+    first = 1;
+  }
+  __set_serials(group, LOCAL_CLOCK, first, first);
 }
 
 // Advances the group's logical time. Once ticks run out, the result is also later than all future accesses. That
 // can hide races, but never reports a false one.
 uint __advance(local Group *group) {
-  uint shift = group->state->tick_shift;
-  if (group->tick == ~0u >> shift) {
+  if (group->tick == group->max_tick) {
     group->state->notices |= OUT_OF_TICKS;
     return group->tick + 1;
   }
-  group->shifted_tick += 1u << shift;
+  for (uint clock = 0; clock < 3; clock++) group->clocks[clock].stamp += 1ul << group->tick_shift;
   return ++group->tick;
 }
 
@@ -72,16 +96,7 @@ OUTLINED void __open_round(local Group *group, uint flags) {
     if (flags & CLK_GLOBAL_MEM_FENCE) group->clocks[GLOBAL_CLOCK].ordered_before = tick;
     if (flags & CLK_IMAGE_MEM_FENCE) group->clocks[IMAGE_CLOCK].ordered_before = tick;
   }
-  if (!(flags & CLK_LOCAL_MEM_FENCE)) return;
-  // No other group sees local memory, so after a barrier all its records can expire.
-  local Clock *clock = group->clocks + LOCAL_CLOCK;
-  if (clock->first < ~0u - 2 * group->size) {
-    clock->first += group->size;
-    clock->oldest = clock->first;
-  } else {
-    clock->ordered_before = ~0u;
-    group->state->notices |= OUT_OF_TICKS;
-  }
+  if (flags & CLK_LOCAL_MEM_FENCE) __expire_local_records(group);
 }
 
 // Each work-item calls this as it ends, in a kernel with asynchronous copies or spin loops.

@@ -10,11 +10,11 @@ void __report_outside(local Group *group, uint local_id, uint site, uint index, 
 }
 
 // Tracks an access to one pixel. A write has its new bytes at `stored`. For a read, says whether any are undefined.
-OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint index, __image image, int x, int y, int z, uint stored) {
+OUTLINED int __visit_pixel(local Group *group, uint local_id, uint site, uint index, __image image, int x, int y, int z, ulong stored) {
   global Object *object = __object(group, index);
   uint bytes = __pixel_bytes(__image_order(image), __image_type(image));
-  uint address = (ulong)__pixel_address(image, (int3)(x, y, z), bytes);
-  uint offset = address - (uint)object->address;
+  ulong address = (ulong)__pixel_address(image, (int3)(x, y, z), bytes);
+  ulong offset = address - object->address;
   if (object->mapped_count) __check_access(group, local_id, site, index, offset, bytes, 1, stored ? IS_WRITE : IS_READ);
   __track(group, local_id, site / 2 << SITE_SHIFT | (stored ? KIND : PLAIN), index, address, offset, bytes, stored);
   uchar written = 0xff;
@@ -98,7 +98,7 @@ uint __undefined_channels(__image image, uint4 undefined) {
   return stored.x | stored.y | stored.z | stored.w;
 }
 
-OUTLINED void __check_write(local Group *group, uint local_id, uint site, uint index, __image image, uint colour, uint stored, int x, int y, int z) {
+OUTLINED void __check_write(local Group *group, uint local_id, uint site, uint index, __image image, uint colour, ulong stored, int x, int y, int z) {
   if (__colour_kind(__image_type(image)) != colour) __report(group, local_id, site, WRONG_CHANNEL_TYPE, index, 0, 0);
   if (__is_inside((int3)(x, y, z), __image_size(image))) __visit_pixel(group, local_id, site, index, image, x, y, z, stored);
   else __report_outside(group, local_id, site, index, (int3)(x, y, z));

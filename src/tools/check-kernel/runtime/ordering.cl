@@ -95,8 +95,8 @@ OUTLINED bool __is_acquired(global ReleaseLog *log, uint tick, local VectorClock
 // Whether a sub-group barrier, or a release and an acquire, order a recorded access before the work-item.
 OUTLINED bool __is_synchronised(local Group *group, uint clock, uint local_id, ulong record) {
   global State *state = group->state;
-  uint other = (uint)(record >> 32) - group->clocks[clock].first;
-  uint tick = (uint)record >> state->tick_shift;
+  uint other = __item_of(group, clock, record);
+  uint tick = __tick_of(group, record);
   uint spread = record & SPREAD_ALL;
   uint leader = local_id - local_id % __CLEAT_SUB_GROUP_SIZE__;
   if (spread <= SPREAD_SUB_GROUP && other < group->size && other - leader < __CLEAT_SUB_GROUP_SIZE__) {

@@ -13,7 +13,7 @@ import { PTR } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
 import { inlineAll } from "../../instrument/flatten.ts";
-import { addressOfVariable, loadId, type PlacedVariable } from "./frame-access.ts";
+import { addressOfVariable, loadId, type PlacedVariable, pointsInto } from "./frame-access.ts";
 import { copyIfItNeedsKernel } from "./mark-lines.ts";
 import { stubsWithoutSource } from "./rebuild-types.ts";
 
@@ -76,6 +76,7 @@ function bindToFrame(kernel: Func, variables: readonly PlacedVariable[]): Func {
       throw new Error("it has a side effect");
     }
     if (inst.op === "workItem") return loadId(build, frame, inst.attr);
+    if (inst.op === "inSpace") return pointsInto(build, frame, inst.args[0], inst.attr);
     if (inst.op !== "address" || inst.attr.linkage === "library") return inst;
     if (inst.attr.name === RESULT) return result;
     const placed = variables.find(({ variable }) => variable.name === inst.attr.name);

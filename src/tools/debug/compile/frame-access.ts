@@ -4,8 +4,7 @@ import type { Builder } from "../../../ir/core/builder.ts";
 import type { Location } from "../../../ir/core/debug.ts";
 import { constant, type Value, type Variable } from "../../../ir/core/module.ts";
 import type { Access, Attributes } from "../../../ir/core/ops.ts";
-import { I32, I64, PTR } from "../../../ir/core/types.ts";
-import { scratchPointer } from "../../../passes/workgroup/place-variables.ts";
+import { type AddressSpace, I1, I64, PTR } from "../../../ir/core/types.ts";
 import { FRAME, GROUP, IDS } from "../runtime/layout.ts";
 
 export interface PlacedVariable {
@@ -24,7 +23,7 @@ export function addressOfVariable(
   { variable: { space }, position }: PlacedVariable,
 ): Value {
   if (space !== "private" && space !== "local") return constant(PTR, position);
-  return inSpace(build, build.offset(space === "local" ? groupOf(build, frame) : frame, Number(position)), space);
+  return build.offset(space === "local" ? groupOf(build, frame) : frame, Number(position));
 }
 
 export function loadId(build: Builder, frame: Value, { query, dimension }: Attributes["workItem"]): Value {
@@ -35,9 +34,16 @@ export function loadId(build: Builder, frame: Value, { query, dimension }: Attri
   return query === "globalId" ? build.op("add", ofFirstItem, load(frame, FRAME.at.local_id)) : ofFirstItem;
 }
 
-/** Tags a pointer into the debugger's memory, so that `to_local` and the like see the space that the source does. */
-export function inSpace(build: Builder, pointer: Value, space: "local" | "private"): Value {
-  return scratchPointer(build, build.convert("trunc", build.convert("ptrtoint", pointer, I64), I32), space);
+/** Private and local variables are in the group's memory, but `to_local` and the like must see the source's space. */
+export function pointsInto(build: Builder, frame: Value, pointer: Value, space: AddressSpace): Value {
+  const group = groupOf(build, frame);
+  const distance = build.op("sub", build.convert("ptrtoint", pointer, I64), build.convert("ptrtoint", group, I64));
+  const bound = (at: number): Value => build.load(I64, build.offset(group, at), HEADER_ACCESS);
+  const isLocal = build.op("ult", distance, bound(GROUP.at.frames_offset));
+  if (space === "local") return isLocal;
+  const isTemporary = build.emit("inSpace", I1, [pointer], "private");
+  const isOwned = build.op("or", build.op("ule", distance, bound(GROUP.at.end_offset)), isTemporary);
+  return space === "private" ? build.op("and", isOwned, build.not(isLocal)) : build.not(isOwned);
 }
 
 function groupOf(build: Builder, frame: Value): Value {

@@ -27,7 +27,7 @@ import type { Span } from "../../../support/source.ts";
 import type { InstrumentedProgram } from "../../instrument/instrumented-program.ts";
 import { inLockstep } from "../../instrument/lockstep.ts";
 import { FRAME, LOCALS_OFFSET, STATE } from "../runtime/layout.ts";
-import { addressOfVariable, HEADER_ACCESS, inSpace, loadId, type PlacedVariable } from "./frame-access.ts";
+import { addressOfVariable, HEADER_ACCESS, loadId, type PlacedVariable, pointsInto } from "./frame-access.ts";
 import { isBackEdgeMark, isLineMark, markAndInline } from "./mark-lines.ts";
 
 export interface Site {
@@ -66,6 +66,7 @@ export function makeResumable(program: InstrumentedProgram, kernel: Kernel): Res
   rewriteInsts(fn, (inst, build) => {
     if (inst.op === "declare") return undefined;
     if (inst.op === "workItem") return loadId(build, frameAddress, inst.attr);
+    if (inst.op === "inSpace") return pointsInto(build, frameAddress, inst.args[0], inst.attr);
     if (isBackEdgeMark(inst)) {
       const counter = build.offset(frameAddress, FRAME.at.back_edges);
       return void build.store(counter, build.op("add", build.load(I32, counter, HEADER_ACCESS), 1), HEADER_ACCESS);
@@ -128,7 +129,6 @@ function addEntry(fn: Func, params: readonly KernelParam[], frame: Area): [frame
   fn.paramTypes.push(PTR, I32);
   const args = params.map(({ kind }, index) => {
     const value = build.block.params[index];
-    if (kind === "local") return inSpace(build, value, "local");
     if (kind !== "image") return value;
     // An image is a pointer to its descriptor, which lasts for only one launch of the scheduler.
     const copy = build.offset(frameAddress, frame.reserve(IMAGE_DESCRIPTOR_BYTES, 8));

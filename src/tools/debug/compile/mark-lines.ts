@@ -2,7 +2,7 @@
 // on each back edge of a loop.
 // Gives: calls only to library functions that do not depend on the work-item. Variables stay in memory.
 
-import { reversePostorder, splitEdge } from "../../../ir/analysis/cfg.ts";
+import { reversePostorder, someInst, splitEdge } from "../../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../../ir/core/clone.ts";
 import type { Location } from "../../../ir/core/debug.ts";
@@ -34,7 +34,11 @@ export function markAndInline(kernel: Func, parameters: Set<Span>): Func {
 }
 
 export function copyIfItNeedsKernel(fn: Func): Func | undefined {
-  return summarise(fn).needsKernel ? cloneFunc(fn) : undefined;
+  return summarise(fn).needsKernel || testsSpace(fn) ? cloneFunc(fn) : undefined;
+}
+
+function testsSpace(fn: Func): boolean {
+  return someInst(fn, (inst) => inst.op === "inSpace" || (inst.op === "call" && testsSpace(inst.attr)));
 }
 
 /** Where the debugger can stop in a function. */

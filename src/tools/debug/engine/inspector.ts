@@ -2,7 +2,7 @@
 
 import type { Location } from "../../../ir/core/debug.ts";
 import type { Triple } from "../../../ir/core/kernel.ts";
-import type { Allocation } from "../../../runtime/device.ts";
+import type { Allocation, ToolMemory } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
 import { messageOf } from "../../../support/message-of.ts";
 import { userFrames } from "../../instrument/coordinates.ts";
@@ -20,7 +20,7 @@ import {
 import { STATE } from "../runtime/layout.ts";
 import type { Debuggee } from "./debuggee.ts";
 import type { Item, Machine } from "./machine.ts";
-import { type Datum, datumAt, dumpBytes, formatValue, offsetOf, partsOf } from "./values.ts";
+import { type Datum, datumAt, dumpBytes, formatValue, partsOf } from "./values.ts";
 import type { Watchpoints } from "./watchpoints.ts";
 
 type Region = readonly [address: bigint, sizeBytes: number];
@@ -35,12 +35,12 @@ export interface Stopped {
 
 export class LaunchInspector implements Inspector {
   private readonly at: Stopped;
-  private readonly deviceMemory: ArrayBufferLike;
+  private readonly deviceMemory: ToolMemory;
   private readonly shown: Datum[] = [];
 
   constructor(at: Stopped) {
     this.at = at;
-    this.deviceMemory = at.machine.control.range.segment.buffer;
+    this.deviceMemory = at.machine.memory;
   }
 
   async group(workItem: Triple): Promise<Member[]> {
@@ -124,14 +124,10 @@ export class LaunchInspector implements Inspector {
 
   async memory(workItem: Triple, space: MemorySpace, hex: string, sizeBytes: number): Promise<string[]> {
     const regions = this.regionsOf(this.at.machine.find(workItem), space);
-    const dump = (address: bigint, size: number): string[] =>
-      dumpBytes(address, new Uint8Array(this.deviceMemory, offsetOf(address), size));
+    const dump = (address: bigint, size: number): string[] => dumpBytes(address, this.deviceMemory.read(address, size));
     if (!hex) return regions.flatMap(([start, size]) => dump(start, size));
     const address = BigInt(`0x${hex}`);
-    const offset = offsetOf(address);
-    const isInside = regions.some(
-      ([start, size]) => offset >= offsetOf(start) && offset + sizeBytes <= offsetOf(start) + size,
-    );
+    const isInside = regions.some(([start, size]) => address >= start && address - start <= size - sizeBytes);
     if (!isInside) throw new Error("Invalid memory address.");
     return dump(address, sizeBytes);
   }

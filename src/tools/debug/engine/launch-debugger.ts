@@ -3,6 +3,7 @@
 import type { Launch } from "../../../runtime/device.ts";
 import type { Finding } from "../../../support/finding.ts";
 import { byAxis } from "../../instrument/coordinates.ts";
+import type { AddressRange } from "../../instrument/memory.ts";
 import { depthOf } from "../compile/make-resumable.ts";
 import type { Frontend, LaunchInfo, Resume, Stop } from "../protocol.ts";
 import { CONTROL, EVENT_KIND, EXTENT, STATE } from "../runtime/layout.ts";
@@ -17,7 +18,7 @@ export interface DebuggedLaunch {
   readonly launch: Launch;
   readonly number: number;
   /** All the memory that it may write. */
-  readonly writable: readonly Uint8Array[];
+  readonly writable: readonly AddressRange[];
   /** What the checked pre-run found. */
   readonly findings: readonly Finding[];
 }

@@ -4,13 +4,19 @@
 import type { PrintfOutput } from "../../../builtins/printf/format.ts";
 import { type Triple, volume } from "../../../ir/core/kernel.ts";
 import { alignUp, MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
-import type { Allocation, Launch } from "../../../runtime/device.ts";
+import type { Allocation, Launch, ToolMemory } from "../../../runtime/device.ts";
 import { byAxis, delinearise, linearise } from "../../instrument/coordinates.ts";
-import { allocateZeros, bufferArgument, bytesOf, saveMemory, viewOf } from "../../instrument/memory.ts";
+import {
+  type AddressRange,
+  addressRangeOf,
+  bufferArgument,
+  orNoRoom,
+  saveMemory,
+  viewOf,
+} from "../../instrument/memory.ts";
 import { describeId } from "../protocol.ts";
 import { CONTROL, EXTENT, FRAME, GROUP, IDS, STATE } from "../runtime/layout.ts";
 import type { Debuggee } from "./debuggee.ts";
-import { offsetOf } from "./values.ts";
 
 export interface Item {
   /** Its group's linear id, and its linear local id. */
@@ -31,6 +37,7 @@ type ControlField = keyof typeof CONTROL.at;
 
 export class Machine {
   readonly launch: Launch;
+  readonly memory: ToolMemory;
   readonly control: Allocation;
   /** For each argument: where it is in a group's memory, if it is local. */
   readonly localOffsets: readonly number[];
@@ -39,7 +46,7 @@ export class Machine {
   private readonly debuggee: Debuggee;
   private readonly controlView: DataView;
   /** All that the kernel may write, apart from its groups' memory. */
-  private readonly writable: readonly Uint8Array[];
+  private readonly writable: readonly AddressRange[];
   private readonly framesOffset: number;
   private readonly groupCount: Triple;
   private readonly allocations: Allocation[] = [];
@@ -48,10 +55,11 @@ export class Machine {
   private firstUnfinished = 0;
   private finishedEarly = new Set<number>();
 
-  constructor(debuggee: Debuggee, launch: Launch, writable: readonly Uint8Array[]) {
+  constructor(debuggee: Debuggee, launch: Launch, writable: readonly AddressRange[]) {
     const { code } = debuggee;
     this.debuggee = debuggee;
     this.launch = launch;
+    this.memory = debuggee.program.memory;
     this.groupCount = byAxis((axis) => Math.ceil(launch.globalSize[axis] / launch.localSize[axis]));
     let end = code.localsEnd;
     this.localOffsets = launch.args.map((arg) => {
@@ -65,10 +73,7 @@ export class Machine {
     const { program } = debuggee;
     const variables = program.variables
       .filter(({ space }) => space === "global")
-      .map(
-        (variable) =>
-          new Uint8Array(this.control.range.segment.buffer, offsetOf(program.addressOf(variable)), variable.sizeBytes),
-      );
+      .map((variable) => ({ address: program.addressOf(variable), sizeBytes: variable.sizeBytes }));
     this.writable = [...writable, ...variables];
     this.set("frames_offset", end);
     this.set("frame_bytes", code.frameBytes);
@@ -100,7 +105,7 @@ export class Machine {
   }
 
   allocate(sizeBytes: number): Allocation {
-    return allocateZeros(this.debuggee.device.memory, sizeBytes, "the debugger");
+    return orNoRoom(this.memory.allocateZeros(sizeBytes), "the debugger");
   }
 
   free(): void {
@@ -223,14 +228,17 @@ export class Machine {
 
   /** The size of a checkpoint, roughly. */
   get writableBytes(): number {
-    return this.writable.reduce((sum, { length }) => sum + length, 0);
+    return this.writable.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   }
 
   /** Takes a checkpoint, and gives what restores it. */
   save(): () => void {
     const { time, output, firstUnfinished } = this;
     const [live, finishedEarly] = [[...this.live], [...this.finishedEarly]];
-    const restoreMemory = saveMemory([...this.writable, ...live.map(([, memory]) => bytesOf(memory))]);
+    const restoreMemory = saveMemory(this.memory, [
+      ...this.writable,
+      ...live.map(([, memory]) => addressRangeOf(memory)),
+    ]);
     return () => {
       restoreMemory();
       this.set("time", time);

@@ -2,6 +2,7 @@
 
 import type { ScalarName, SourceType } from "../../../ir/core/debug.ts";
 import { NULL_PAGE_BYTES } from "../../../ir/core/launch-block.ts";
+import type { ToolMemory } from "../../../runtime/device.ts";
 import { formatFloat } from "../../instrument/format-float.ts";
 import type { Format } from "../protocol.ts";
 
@@ -32,17 +33,10 @@ const SCALARS: Readonly<Record<ScalarName, readonly [bytes: number, (view: DataV
   double: [8, (view) => view.getFloat64(0, true)],
 };
 
-/** The low 32 bits of an address are its offset in the device's memory. */
-export function offsetOf(address: bigint): number {
-  return Number(BigInt.asUintN(32, address));
-}
-
-export function datumAt(memory: ArrayBufferLike, address: bigint, type: SourceType): Datum {
-  const offset = offsetOf(address);
-  if (offset < NULL_PAGE_BYTES || offset + type.sizeBytes > memory.byteLength) {
-    throw new Error(`there is no memory at 0x${address.toString(16)}`);
-  }
-  return { type, address, view: new DataView(memory, offset, type.sizeBytes) };
+export function datumAt(memory: ToolMemory, address: bigint, type: SourceType): Datum {
+  const bytes = address < NULL_PAGE_BYTES ? undefined : memory.read(address, type.sizeBytes);
+  if (bytes?.length !== type.sizeBytes) throw new Error(`there is no memory at 0x${address.toString(16)}`);
+  return { type, address, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
 }
 
 export function partsOf({ type, view, address }: Datum, most = MAX_PARTS): [name: string, Datum][] {

@@ -4,13 +4,13 @@ import type { SourceType } from "../../../ir/core/debug.ts";
 import { bytesOf } from "../../instrument/memory.ts";
 import { ANY_GROUP, CONTROL, MAX_WATCHED_BYTES, MAX_WATCHPOINTS, WATCH } from "../runtime/layout.ts";
 import type { Machine } from "./machine.ts";
-import { type Datum, formatValue, offsetOf } from "./values.ts";
+import { type Datum, formatValue } from "./values.ts";
 
 export interface Watchpoint {
   readonly id: number;
   readonly expression: string;
   readonly type: SourceType;
-  /** For private and local memory, `offset` is in the memory of this group. */
+  /** For private and local memory, `offset` is in the memory of this group. Otherwise it is an address. */
   readonly group: number;
   readonly offset: number;
 }
@@ -28,12 +28,12 @@ export class Watchpoints {
     if (address === undefined) throw new Error(`'${expression}' is not an object in memory`);
     if (type.sizeBytes > MAX_WATCHED_BYTES) throw new Error(`at most ${MAX_WATCHED_BYTES} bytes can be watched`);
     if (this.list.length === MAX_WATCHPOINTS) throw new Error(`there can be at most ${MAX_WATCHPOINTS} watchpoints`);
-    const { offsetBytes = 0, sizeBytes = 0 } = this.machine.memoryOf(group)?.range ?? {};
-    const inGroup = offsetOf(address) - offsetBytes;
+    const memory = this.machine.memoryOf(group);
+    const inGroup = Number(address - (memory?.address ?? 0n));
     const place =
-      inGroup >= 0 && inGroup < sizeBytes
+      memory && inGroup >= 0 && inGroup < memory.range.sizeBytes
         ? { group, offset: inGroup }
-        : { group: ANY_GROUP, offset: offsetOf(address) };
+        : { group: ANY_GROUP, offset: Number(address) };
     this.list.push({ id, expression, type, ...place });
     this.synchronise();
   }
@@ -77,7 +77,7 @@ export class Watchpoints {
 
   /** A group's memory is zero when it starts. */
   private contentsOf({ group, offset, type: { sizeBytes } }: Watchpoint): Uint8Array {
-    if (group === ANY_GROUP) return new Uint8Array(this.machine.control.range.segment.buffer, offset, sizeBytes);
+    if (group === ANY_GROUP) return this.machine.memory.read(BigInt(offset), sizeBytes);
     const memory = this.machine.memoryOf(group);
     return memory ? bytesOf(memory).subarray(offset, offset + sizeBytes) : new Uint8Array(sizeBytes);
   }

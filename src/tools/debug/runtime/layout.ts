@@ -32,7 +32,14 @@ export const IDS = records.define<Exclude<WorkItemQuery, "localId">>("Ids", {
 });
 
 /** A group's memory is this header, its local variables, its local arguments and then its frames. */
-export const GROUP = records.define("Group", { ids: "Ids", number: "ulong", size: "uint", is_open: "uint" });
+export const GROUP = records.define("Group", {
+  ids: "Ids",
+  number: "ulong",
+  frames_offset: "ulong",
+  end_offset: "ulong",
+  size: "uint",
+  is_open: "uint",
+});
 export const LOCALS_OFFSET = alignUp(GROUP.bytes, MAX_ALIGN_BYTES);
 
 /** The header of a work-item's frame. The current line at each depth of calls follows, and then its variables. */

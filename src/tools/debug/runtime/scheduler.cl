@@ -25,6 +25,8 @@ void __open_group(global Control *control, global Group *group) {
   group->size = ids->localSize[0] * ids->localSize[1] * ids->localSize[2];
   group->is_open = true;
   ulong *end = (ulong *)__frame_of(control, group, group->size);
+  group->frames_offset = control->frames_offset;
+  group->end_offset = (ulong)end - (ulong)group;
   for (ulong *word = (ulong *)(group + 1); word < end; word++) *word = 0;
   uint width = ids->localSize[0];
   uint height = ids->localSize[1];

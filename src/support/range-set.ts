@@ -9,6 +9,10 @@ export class RangeSet {
     return this.ranges.length === 0;
   }
 
+  get count(): number {
+    return this.ranges.length;
+  }
+
   add(added: Range): void {
     const { ranges } = this;
     for (let i = 0; i < ranges.length; i++) if (ranges[i][0] <= added[0] && added[1] <= ranges[i][1]) return;
@@ -24,12 +28,14 @@ export class RangeSet {
     ];
   }
 
-  /** Removes the part of the set that lies in a range, and returns that part. */
+  /** The part of the set that lies in a range. */
+  within([from, to]: Range): Range[] {
+    return this.ranges.map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)]).filter(isNotEmpty);
+  }
+
+  /** Removes that part, and returns it. */
   take([from, to]: Range): Range[] {
-    const isNotEmpty = ([start, end]: Range): boolean => start < end;
-    const taken = this.ranges
-      .map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)])
-      .filter(isNotEmpty);
+    const taken = this.within([from, to]);
     if (taken.length === 0) return taken;
     const around = ([start, end]: Range): Range[] => [
       [start, Math.min(end, from)],
@@ -38,4 +44,8 @@ export class RangeSet {
     this.ranges = this.ranges.flatMap(around).filter(isNotEmpty);
     return taken;
   }
+}
+
+function isNotEmpty([start, end]: Range): boolean {
+  return start < end;
 }
