@@ -15,6 +15,7 @@ import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
 import { reduceStrength } from "../../passes/loops/reduce-strength.ts";
 import { unrollLoops } from "../../passes/loops/unroll-loops.ts";
+import { unrotateLoops } from "../../passes/loops/unrotate-loops.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { dropHints } from "../../passes/lower/drop-hints.ts";
 import { expandCopies } from "../../passes/lower/expand-copies.ts";
@@ -125,6 +126,7 @@ export function optimiseFunction(
   run("simplify", fn, simplify);
   run("expand-copies", fn, expandCopies);
   promoteAll(fn, run);
+  if (run("unrotate-loops", fn, unrotateLoops)) run("simplify", fn, simplify);
   if (!unrollAll(fn, run, unrollsBarriers, maxUnrolledInsts)) return false;
   if (isKernel) run("mark-invariant-loads", fn, () => markInvariantLoads(fn, facts));
   if (run("hoist-invariants", fn, hoistInvariants)) run("simplify", fn, simplify);

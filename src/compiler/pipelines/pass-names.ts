@@ -13,6 +13,7 @@ const PASSES = {
   specialise: "required",
   "inline-calls": "required",
   "expand-copies": "required",
+  "unrotate-loops": "optimising",
   "unroll-loops": "optimising",
   "mark-invariant-loads": "optimising",
   "hoist-invariants": "optimising",

@@ -7,6 +7,7 @@
 
 import { definingBlocks, forEachOperandList, predecessors, removeUnreachable } from "../../ir/analysis/cfg.ts";
 import { DominatorTree } from "../../ir/analysis/dominators.ts";
+import { LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { type Block, type Edge, FALSE, type Func, sameValue, TRUE, type Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
@@ -93,6 +94,7 @@ interface Arm {
 class Converter {
   private readonly fn: Func;
   private readonly edgeCounts = new Map<Block, number>();
+  private loops: LoopForest | undefined;
 
   constructor(fn: Func) {
     this.fn = fn;
@@ -129,6 +131,8 @@ class Converter {
       const indirect = arms[shared];
       const speculated = [second, ...indirect.blocks, ...direct.blocks];
       if (!isCheap(speculated, indirect.edge, direct.edge)) continue;
+      // A loop would select in every iteration the values that it needs only when it ends.
+      if (countSelects(indirect.edge, direct.edge) > 0 && this.leavesLoop(block, direct.edge)) continue;
 
       const build = this.builderAt(block);
       for (const { insts } of speculated) block.insts.push(...insts);
@@ -147,6 +151,13 @@ class Converter {
     const { to } = edge;
     if (!isStraight(to) || !this.hasOnePredecessor(to)) return { blocks: [], edge };
     return { blocks: [to], edge: to.terminator.edges[0] };
+  }
+
+  /** The loops are found once, since converting a branch moves no block into or out of one. */
+  private leavesLoop(from: Block, { to }: Edge): boolean {
+    this.loops ??= new LoopForest(this.fn);
+    const loop = this.loops.loopOf(from);
+    return loop !== undefined && !this.loops.contains(loop, to);
   }
 
   private hasOnePredecessor(block: Block): boolean {
@@ -193,14 +204,17 @@ function isLong({ insts }: Block): boolean {
 
 function isCheap(speculated: readonly Block[], first: Edge, second: Edge, pairs: readonly AccessPair[] = []): boolean {
   if (speculated.some(isLong)) return false;
-  const selects = first.args.filter((arg, index) => !sameValue(arg, second.args[index])).length;
-  let cost = selects / 2 - TUNING.mergedAccessSaving * pairs.length;
+  let cost = countSelects(first, second) / 2 - TUNING.mergedAccessSaving * pairs.length;
   for (const { insts } of speculated) {
     for (const inst of insts) {
       if (!pairs.some(({ ifTrue, ifFalse }) => inst === ifTrue || inst === ifFalse)) cost += costOf(inst);
     }
   }
   return cost <= TUNING.maxSpeculatedInsts;
+}
+
+function countSelects(first: Edge, second: Edge): number {
+  return first.args.filter((arg, index) => !sameValue(arg, second.args[index])).length;
 }
 
 function costOf(inst: Value): number {

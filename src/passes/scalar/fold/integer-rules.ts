@@ -177,8 +177,13 @@ function foldBits({ op, type, args: [a, b] }: Value, build: Folder): Value | und
   }
 
   const mask = integerValue(b);
-  if (op !== "and" || mask === undefined) return undefined;
+  if (op === "xor" || mask === undefined) return undefined;
   const { min, max, lowZeros } = build.ranges.of(a);
+  if (op === "or") {
+    // LLVM writes an addition that cannot carry as `or`, which would hide that `a[8 * i]` and `a[8 * i + 1]` are adjacent.
+    const isSum = mask > 0n && mask < 1n << BigInt(lowZeros);
+    return isSum ? build.op("add", a, b) : undefined;
+  }
   const possible = (min >= 0 ? BigInt(coveringMask(max)) : -1n) & (-1n << BigInt(Math.min(lowZeros, type.bits)));
   if (BigInt.asUintN(type.bits, possible & ~mask) === 0n) return a;
   return (possible & mask) === 0n ? constant(type, 0) : undefined;
