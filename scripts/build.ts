@@ -1,13 +1,16 @@
 // Builds dist/, from the package's root:
 //
-//   cli.js, cli-*.js    the command line, with a bundle for each sub-command
+//   cli.js, cli-*.js    the command line, with a file for each sub-command
+//   cli-shared.js       the one copy of the compiler that those files share
 //   lsp-worker.js       the thread on which the language server compiles kernels
 //   oclgrind*.js        the two stand-ins for Oclgrind
 //   server.js           the script that the ICD library starts, which loads server-bundle.js
 //   library*.mjs        the TypeScript API, for Node and for browsers
 //   python/             what `cleat check` adds to Python: the pytest plugin and its like
 //   licenses.md         the notices of the packages that are bundled
-//   c/                  the C sources, from which native/ is compiled here or on first use
+//   c/                  the C sources, the generated ones among them
+//   prebuilds/          the ICD library and the addon, for this machine or, in a tarball, for each processor
+//   native/             what the `cleat` command makes of those on first use
 //
 // The programs are CommonJS, which Node starts sooner. A file is written only if it has changed.
 
@@ -17,18 +20,18 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 import { FAST_START_OPTIONS } from "../src/cli/shebang.ts";
-import {
-  type BuildIdentity,
-  SERVER_BUNDLE_FILE,
-  SERVER_LOADER_FILE,
-  SOURCES_FOLDER,
-} from "../src/icd/install/installation.ts";
-import { DIGEST_FILE } from "../src/os/node/find-addon.ts";
-import { bundle, bundledFiles } from "./bundle.ts";
+import { type BuildIdentity, SERVER_BUNDLE_FILE, SERVER_LOADER_FILE } from "../src/icd/install/installation.ts";
+import { bundle, bundledFiles, IS_PACKING } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
+import { SOURCES_FOLDER } from "./native/compile.ts";
+import { prebuild, prebuildAll, removeStalePrebuilds } from "./native/prebuilds.ts";
 import { renderNotices } from "./notices.ts";
 
 const DIST = "dist";
+const SHEBANG = "#!/usr/bin/env node";
+const SHARED_FILE = "cli-shared.js";
+/** These have small bundles of their own, since a program waits for them to start. */
+const COMMANDS_WITHOUT_COMPILER = ["run", "check", "icd", "playground"];
 const written = new Set<string>();
 
 /** Replaces the file in one step, since a program that uses the old one may be starting. */
@@ -58,11 +61,11 @@ function emitNativeSources(): string {
     ...filesIn("native").map((path) => [relative("native", path), readFileSync(path, "utf8")]),
     ...Object.entries(generateIcd()),
   ];
-  for (const [name, text] of sources) emit(join(SOURCES_FOLDER, name), text);
-  const result = digest([...sources.flat(), readFileSync("src/icd/install/compile-native.ts", "utf8")].join("\0"));
-  emit(DIGEST_FILE, `#define SOURCES_DIGEST "${result}"\n`);
+  const result = digest([...sources.flat(), readFileSync("scripts/native/compile.ts", "utf8")].join("\0"));
+  sources.push(["icd/digest.h", `#define SOURCES_DIGEST "${result}"\n`]);
+  for (const [name, text] of sources) emit(relative(DIST, join(SOURCES_FOLDER, name)), text);
   // Every C file in the folder gets compiled, so one from an earlier build must go first.
-  for (const path of filesIn(join(DIST, SOURCES_FOLDER))) if (!written.has(path)) rmSync(path);
+  for (const path of filesIn(SOURCES_FOLDER)) if (!written.has(path)) rmSync(path);
   return result;
 }
 
@@ -94,10 +97,11 @@ const lazyChildProcess: Plugin = {
   },
 };
 
-/** With the options that start Node sooner, if this machine's `env` has them. */
+/** With the options that start Node sooner, if this machine's `env` has them and the build stays here. */
 function shebang(): string {
+  if (IS_PACKING) return SHEBANG;
   const isFast = process.platform === "linux" && spawnSync("/usr/bin/env", [`${FAST_START_OPTIONS} true`]).status === 0;
-  return isFast ? `#!/usr/bin/env ${FAST_START_OPTIONS} node` : "#!/usr/bin/env node";
+  return isFast ? `#!/usr/bin/env ${FAST_START_OPTIONS} node` : SHEBANG;
 }
 
 async function emitCommandLine(options: BuildOptions): Promise<void> {
@@ -116,20 +120,35 @@ async function emitCommandLine(options: BuildOptions): Promise<void> {
   const split = { ...options, plugins: [separateParts, lazyChildProcess] };
   emit("cli.js", await bundle("src/cli/entry.ts", { ...split, banner: { js: shebang() } }), 0o755);
   for (const main of parts.splice(0)) emit(fileOf(main), await bundle(main, split));
-  for (const name of ["oclgrind", "oclgrind-kernel"]) {
-    const banner = { js: "#!/usr/bin/env node" };
-    emit(`${name}.js`, await bundle(`src/cli/oclgrind/${name}.ts`, { ...options, banner }), 0o755);
-  }
+
   const whole = { ...options, plugins: [lazyChildProcess] };
-  await Promise.all(parts.map(async (path) => emit(fileOf(path), await bundle(path, whole))));
+  const separate = parts.filter((path) => COMMANDS_WITHOUT_COMPILER.includes(basename(path, ".ts")));
+  await Promise.all(separate.map(async (path) => emit(fileOf(path), await bundle(path, whole))));
+  emit("oclgrind.js", await bundle("src/cli/oclgrind/oclgrind.ts", { ...options, banner: { js: SHEBANG } }), 0o755);
+  await emitSharing(whole, {
+    ...Object.fromEntries(parts.filter((path) => !separate.includes(path)).map((path) => [fileOf(path), path])),
+    "lsp-worker.js": "src/cli/lsp/remarks-worker.ts",
+    "oclgrind-kernel.js": "src/cli/oclgrind/oclgrind-kernel.ts",
+  });
+}
+
+/** Puts these modules, given by their files in dist/, in one bundle. Each file evaluates only what its module imports. */
+async function emitSharing(options: BuildOptions, modules: Readonly<Record<string, string>>): Promise<void> {
+  const loaders = Object.entries(modules).map(
+    ([file, path]) => `exports["${file}"] = () => require(${JSON.stringify(resolve(path))});`,
+  );
+  const stdin = { contents: loaders.join("\n"), resolveDir: "." };
+  emit(SHARED_FILE, await bundle("", { ...options, entryPoints: [], stdin }));
+  for (const file of Object.keys(modules)) {
+    emit(file, `${SHEBANG}\nmodule.exports = require("./${SHARED_FILE}")["${file}"]();\n`, 0o755);
+  }
 }
 
 async function emitPrograms(identity: BuildIdentity): Promise<void> {
   const options = { ...COMMON_JS, define: { BUILD: JSON.stringify(identity) } };
   emit(SERVER_LOADER_FILE, await bundle("src/icd/server-loader.ts", options));
   await emitCommandLine(options);
-  emit("lsp-worker.js", await bundle("src/cli/lsp/remarks-worker.ts", options));
-  const imports = { "#native-digest": `./${DIGEST_FILE}` };
+  const imports = { "#dist": "./package.json" };
   emit("package.json", `${JSON.stringify({ type: "commonjs", imports })}\n`);
 }
 
@@ -143,9 +162,15 @@ async function emitLibrary(): Promise<void> {
   emit("types/package.json", `${JSON.stringify({ type: "module" })}\n`);
 }
 
-/** Compiles the C parts just as a first use would. Without a compiler, the rest of the package still works. */
-function prepareIcd(): string | undefined {
-  if (process.platform !== "linux") return undefined;
+/** Compiles the C parts, and installs them as a first use would. Without a compiler, the rest of the package still works. */
+async function prepareIcd(nativeDigest: string): Promise<string | undefined> {
+  removeStalePrebuilds(nativeDigest);
+  if (process.platform !== "linux" || !process.arch.endsWith("64")) return undefined;
+  const missing = await prebuild(process.arch);
+  if (missing) {
+    console.warn(`warning: ${missing}. On Debian or Ubuntu, install gcc and libc6-dev, or name another in CC.`);
+    return undefined;
+  }
   const { status, stdout } = spawnSync(process.execPath, [join(DIST, "cli.js"), "icd", "path"], {
     encoding: "utf8",
     stdio: ["ignore", "pipe", "inherit"],
@@ -153,11 +178,18 @@ function prepareIcd(): string | undefined {
   return status === 0 ? dirname(stdout.trim()) : undefined;
 }
 
+/** Anyone can pack a tarball for their own machines. One that is published must have everything. */
+async function prebuildForTarball(): Promise<void> {
+  const problems = await prebuildAll();
+  if (problems.length > 0 && process.env.npm_command === "publish") throw new Error(problems.join("\n"));
+  for (const problem of problems) console.warn(`warning: ${problem}. See docs/installing.md.`);
+}
+
 function removeLeftovers(nativeFolder: string | undefined, serverDigest: string): void {
   const remove = (path: string): void => rmSync(path, { recursive: true, force: true });
   for (const path of filesIn(DIST)) {
     const isOldCache = path.endsWith(".cache") && !path.includes(serverDigest);
-    if (isOldCache || (!written.has(path) && !/^dist.(native|types|playground)/.test(path))) remove(path);
+    if (isOldCache || (!written.has(path) && !/^dist.(native|prebuilds|types|playground)/.test(path))) remove(path);
   }
   if (nativeFolder === undefined || !nativeFolder.startsWith(resolve(DIST))) return;
   for (const name of readdirSync(dirname(nativeFolder))) {
@@ -166,7 +198,9 @@ function removeLeftovers(nativeFolder: string | undefined, serverDigest: string)
 }
 
 const [serverDigest] = await Promise.all([emitServer(), emitLibrary()]);
-await emitPrograms({ nativeDigest: emitNativeSources(), serverDigest });
+const nativeDigest = emitNativeSources();
+await emitPrograms({ nativeDigest, serverDigest });
 for (const path of filesIn("src/launcher/python")) emit(relative("src/launcher", path), readFileSync(path, "utf8"));
 emit("licenses.md", renderNotices(bundledFiles));
-removeLeftovers(prepareIcd(), serverDigest);
+removeLeftovers(await prepareIcd(nativeDigest), serverDigest);
+if (IS_PACKING) await prebuildForTarball();

@@ -4,6 +4,9 @@ import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 
+/** Whether the build is for a tarball, which must be small and suit any machine. */
+export const IS_PACKING = ["pack", "publish"].includes(process.env.npm_command ?? "");
+
 const THREAD_QUERY = /\?thread$/;
 
 /** `import text from "./file.cl?raw"`, as Vite has it. */
@@ -63,6 +66,10 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
     format: "cjs",
     // node_modules may be a link, and its target's path is of no use in the comments of a bundle.
     preserveSymlinks: true,
+    // A checkout keeps its names, for stack traces and profiles.
+    minifyIdentifiers: IS_PACKING,
+    minifyWhitespace: true,
+    lineLimit: 200,
     logLevel: "warning",
     // Code that asks where it is uses whichever of `__filename` and `import.meta` it has.
     logOverride: { "empty-import-meta": "silent" },

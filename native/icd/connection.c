@@ -59,11 +59,14 @@ static bool start_server(Connection *connection) {
   char addresses[80];
   snprintf(addresses, sizeof addresses, "%p,%p,%p", (void *)connection->control, (const void *)dispatch_table,
            (void *)root_cells);
-  char *arguments[] = {CLEAT_NODE, pool_option(), CLEAT_SERVER, CLEAT_NATIVE_FOLDER, addresses, SOURCES_DIGEST, NULL};
+  char *arguments[] = {node_path, pool_option(), server_path, native_folder, addresses, SOURCES_DIGEST, NULL};
   int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host}, arguments);
   close(server_socket);
   if (host >= 0) close(host);
-  if (error) return fail("start Node.js (" CLEAT_NODE ")", error);
+  if (error) {
+    fprintf(stderr, "cleat: cannot start Node.js (%s): %s\n", node_path, strerror(error));
+    return false;
+  }
 
   // The server sends 1 when it is ready, or 0 once it has said why it cannot start.
   char ready = 0;
@@ -145,6 +148,10 @@ __attribute__((constructor)) static void initialise(void) {
 }
 
 static Connection *connect_to_new_server(void) {
+  if (server_path[0] != '/') {
+    fputs("cleat: cannot start: load the copy of this library that 'cleat icd path' names\n", stderr);
+    return NULL;
+  }
   if (os_forbids_generated_code()) {
     fputs("cleat: cannot start: this process may not make memory executable (MemoryDenyWriteExecute)\n", stderr);
     return NULL;

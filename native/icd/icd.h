@@ -255,5 +255,8 @@ void note_own_failure(void);
 // server-watch.c
 void *watch_server(void *connection);
 
+// paths.c
+extern char node_path[], server_path[], native_folder[];
+
 // spawn.c
 int spawn_server(const int descriptors[3], char *const arguments[]);

@@ -23,7 +23,7 @@ EXPORTED cl_int clGetLayerInfo(cl_uint param_name, size_t param_value_size, void
 // A child process may have chosen other platforms, whose handles must not come here.
 static bool is_only_platform(void) {
   const char *vendors = getenv("OCL_ICD_VENDORS");
-  return vendors && !strncmp(vendors, CLEAT_NATIVE_FOLDER, strlen(CLEAT_NATIVE_FOLDER)) && !getenv("OCL_ICD_FILENAMES");
+  return vendors && !strncmp(vendors, native_folder, strlen(native_folder)) && !getenv("OCL_ICD_FILENAMES");
 }
 
 EXPORTED cl_int clInitLayer(cl_uint num_entries, const Function *target_dispatch, cl_uint *num_entries_ret,

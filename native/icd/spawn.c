@@ -62,7 +62,7 @@ static int run_intermediate(void *argument) {
   pid_t server;
   request->error =
       posix_spawn(&server, request->arguments[0], NULL, &attributes, request->arguments, request->environment);
-  // An upgrade may have removed the Node that this library was built for.
+  // An upgrade may have removed the Node that this library was installed for.
   if (request->error == ENOENT) {
     request->error = posix_spawnp(&server, "node", NULL, &attributes, request->arguments, request->environment);
   }

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
@@ -124,7 +124,7 @@ describe.runIf(process.platform === "linux")("cleat icd", () => {
     },
   );
 
-  test("is built on first use, in the cache if the package cannot be written to", async () => {
+  test("needs no compiler, and is installed in the cache if the package cannot be written to", async () => {
     const dist = join(folder, 'an "odd" folder é');
     cpSync(DIST, dist, { recursive: true, filter: (path) => !path.startsWith(join(DIST, "native")) });
     // Permissions would not stop root.
@@ -133,14 +133,14 @@ describe.runIf(process.platform === "linux")("cleat icd", () => {
     const copy = (args: string[], env = {}) =>
       run([process.execPath, join(dist, "cli.js"), ...args], { env: { XDG_CACHE_HOME: cache, ...env } });
 
-    const noCompiler = { CC: "no-such-cc" };
-    expect(await copy(["run", "true"], noCompiler)).toEqual(failure(/C compiler is needed.*'no-such-cc' was not/));
-    expect((await copy(["devices"], noCompiler)).stdout).toMatch(/ICD library +missing: a C compiler/);
-
-    const library = (await copy(["icd", "path"])).stdout.trim();
+    const library = (await copy(["icd", "path"], { PATH: "" })).stdout.trim();
     expect(library.startsWith(cache)).toBe(true);
     mkdirSync(join(folder, "copy"));
     execFileSync(buildHost(join(folder, "copy"), library), ["copies_rectangles"]);
-    expect(await copy(["run", "true"], noCompiler)).toEqual(CLEAN);
+    expect(await copy(["run", "true"])).toEqual(CLEAN);
+
+    rmSync(join(dist, "prebuilds"), { recursive: true });
+    expect(await copy(["run", "true"])).toEqual(failure(/has no ICD library or addon for linux-.*'npm start'/));
+    expect((await copy(["devices"])).stdout).toMatch(/ICD library +missing: this copy of Cleat has no/);
   });
 });

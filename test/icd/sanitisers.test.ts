@@ -5,7 +5,8 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { compileNative } from "../../src/icd/install/compile-native.ts";
+import { compileNative } from "../../scripts/native/compile.ts";
+import { copyLibrary } from "../../src/icd/install/copy-library.ts";
 import { LIBRARY_FILE } from "../../src/icd/install/installation.ts";
 import { HAS_NATIVE } from "../support/tiers.ts";
 import { buildHost, CLEAN, DIST, run, STRICT, temporaryFolder } from "./support.ts";
@@ -32,7 +33,8 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
   let env: NodeJS.ProcessEnv;
   beforeAll(async () => {
     const node = SANITISE.length > 0 ? sanitisedNode() : process.execPath;
-    await compileNative({ dist: DIST, output: folder, finalFolder: folder, node, flags: [...STRICT, ...SANITISE] });
+    await compileNative(folder, ["cc", ...STRICT, ...SANITISE]);
+    copyLibrary(folder, folder, { node, server: join(DIST, "server.js"), folder });
     host = buildHost(folder, join(folder, LIBRARY_FILE), SANITISE);
     env = { XDG_CACHE_HOME: folder };
   });

@@ -1,6 +1,6 @@
 // The playground and the browser build of the library, in the Chromium and the Firefox that are on PATH.
 
-import { type ChildProcess, execSync, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, get } from "node:http";
@@ -36,7 +36,6 @@ const plainServer = createServer(async (request, response) => {
 });
 
 beforeAll(async () => {
-  execSync("npm run --silent build:playground", { env: { ...process.env, NODE_ENV: "production" } });
   command = spawn(process.execPath, ["dist/cli.js", "playground", "--port", "0"]);
   [url] = /http:\S+/.exec((await once(command.stdout, "data"))[0]);
   await once(plainServer.listen(0, "127.0.0.1"), "listening");

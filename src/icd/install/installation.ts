@@ -12,8 +12,6 @@ declare const BUILD: BuildIdentity;
 export const LIBRARY_FILE = "libcleat.so";
 export const SERVER_LOADER_FILE = "server.js";
 export const SERVER_BUNDLE_FILE = "server-bundle.js";
-/** In dist/: the C sources, the generated ones among them. */
-export const SOURCES_FOLDER = "c";
 
 /** Tells the loader to write the code cache instead of serving. */
 export const WARM_UP_FLAG = "--warm-up";

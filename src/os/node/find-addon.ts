@@ -1,46 +1,41 @@
-// Finds the addon for a process that no OpenCL program has started, and has it built if this is its first use.
+// Finds the compiled parts that the package carries for this machine.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { fnv1a } from "../../support/fnv.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { type Addon, loadAddon } from "./addon.ts";
-import { nodeModule } from "./lazy-modules.ts";
 
-/** In dist/. It changes with the C sources. */
-export const DIGEST_FILE = "c/icd/digest.h";
+/** In dist/. */
+export const PREBUILDS_FOLDER = "prebuilds";
+
+export function prebuildName(arch: string = process.arch): string {
+  return `linux-${arch}`;
+}
+
+/** The folder of the ICD library and the addon. Throws an error that tells the user what is missing. */
+export function findPrebuild(dist: string): string {
+  if (process.platform !== "linux" || !process.arch.endsWith("64")) {
+    throw new Error("the ICD library and the addon need 64-bit Linux");
+  }
+  const folder = join(dist, PREBUILDS_FOLDER, prebuildName());
+  if (existsSync(folder)) return folder;
+  throw new Error(
+    `this copy of Cleat has no ICD library or addon for ${prebuildName()}; ` +
+      "run 'npm start' in a clone on a machine of this kind, with a C compiler, and install that",
+  );
+}
 
 let found: Addon | string | undefined;
 
-/** Returns the addon or, if there is none, the reason. */
+/** For a process that no OpenCL program has started. Returns the addon or, if there is none, the reason. */
 export function findAddon(): Addon | string {
   try {
-    found ??= process.platform === "linux" ? loadAddon(findNativeFolder()) : "it needs Linux";
+    // `imports` in package.json leads there from the sources and from any bundle in the package, and from no other.
+    const ownFile = typeof __filename === "string" ? __filename : import.meta.url;
+    found ??= loadAddon(findPrebuild(dirname(createRequire(ownFile).resolve("#dist"))));
   } catch (error) {
     found = messageOf(error);
   }
   return found;
-}
-
-function findNativeFolder(): string {
-  // `imports` in package.json leads there from the sources and from any bundle in the package, and from no other.
-  const ownFile = typeof __filename === "string" ? __filename : import.meta.url;
-  const dist = createRequire(ownFile)
-    .resolve("#native-digest")
-    .slice(0, -DIGEST_FILE.length - 1);
-  const inPackage = join(dist, "native", nativeFolderName(dist));
-  if (existsSync(inPackage)) return inPackage;
-  const command = [join(dist, "cli.js"), "icd", "path"];
-  const { status, stdout, stderr } = nodeModule("child_process").spawnSync(process.execPath, command, {
-    encoding: "utf8",
-  });
-  if (status !== 0) throw new Error(stderr.replace(/^cleat: /, "").trim());
-  return dirname(stdout.trim());
-}
-
-/** The ICD library has the paths of Node and of the server compiled in, so its folder is named after those too. */
-export function nativeFolderName(dist: string): string {
-  const digest = readFileSync(join(dist, DIGEST_FILE), "latin1");
-  return `${process.arch}-${fnv1a([digest, process.execPath, dist].join("\0"))}`;
 }
