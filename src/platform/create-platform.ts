@@ -20,6 +20,7 @@ export interface PlatformOptions extends Limits, Partial<Output> {
   /** The host program's. Without it, kernels run in this process. */
   readonly pool?: Pool;
   readonly compiler?: CompilerOptions;
+  readonly countWaits?: JitOptions["countWaits"];
   /** Gets the lines of `traceJit`, and any bug of the compiler's that fails no launch. */
   readonly log?: (line: string) => void;
   /** Applies to the CPU device, which is then the only one, and answers requests for every type. */
@@ -74,12 +75,20 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
   );
 }
 
-function jitOptionsOf({ compiler, traceJit, timeout, tool, log = console.error }: PlatformOptions): JitOptions {
-  // A timeout's clock starts when the launch returns, and must not count compiling.
+function jitOptionsOf({
+  compiler,
+  countWaits,
+  traceJit,
+  timeout,
+  tool,
+  log = console.error,
+}: PlatformOptions): JitOptions {
+  // A timeout's clock starts when the launch returns, and must count neither compiling nor provisional code.
   // A tool launches its own copy of each kernel, so the original is not worth compiling early.
   return {
     ...compiler,
     prefetches: !tool,
+    countWaits: tool || timeout !== undefined ? undefined : countWaits,
     blocksLaunches: timeout !== undefined,
     trace: traceJit ? log : undefined,
     reportBug: log,

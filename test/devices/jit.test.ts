@@ -99,6 +99,48 @@ test("a bug in a recompile is reported once, and the kernel goes on running", as
   expect(reportBug.mock.calls).toEqual([[expect.stringMatching(/kernel 'k'.*internal error: TypeError/)]]);
 });
 
+describe("provisional code", () => {
+  const options = { countWaits: () => 0, thresholdNanoseconds: Infinity };
+  const tiers = (lines) => lines.map((line) => (/baseline tier/.test(line) ? "baseline" : "optimised"));
+
+  test.each([
+    ["a short launch", SLOW, { n: 3, global: 64, local: 8 }, "baseline"],
+    ["a profiled launch", SLOW, { n: 3, global: 64, local: 8, interest: "times" }, "optimised"],
+    ["one group with a large argument", "data[i] = 1;", { n: 2 ** 30, global: 8, local: 8 }, "optimised"],
+    ["one group with a large bound", "for (int j = 0; j < 1 << 30; j += 1 << 29) data[i] = 1;", {}, "optimised"],
+  ])("runs only what is short: %s", async (_, body, setup, tier) => {
+    const { data, launch, lines } = tracedRig(body, options);
+    await launch(setup);
+    expect([data[0], tiers(lines)[0]]).toEqual([1, tier]);
+  });
+
+  test("is dropped in the middle of a long launch, which runs each work-item once", async () => {
+    const { data, launch, lines, reasons } = tracedRig(SLOW, options);
+    await launch({ n: 1_000_000, global: 4096, local: 64 });
+    expect([new Set(data.subarray(0, 4096)), data[4096]]).toEqual([new Set([1]), 0]);
+    expect([tiers(lines), reasons()[1]]).toEqual([["baseline", "optimised"], "optimise"]);
+  });
+
+  test("is dropped for every shape once a kernel is in the program's main loop", async () => {
+    let waits = 0;
+    const { data, launch, lines } = tracedRig(SLOW, { ...options, countWaits: () => waits });
+    for (; !tiers(lines).includes("optimised"); waits++) await launch({ n: 100, global: 64, local: 8 });
+    await launch({ n: 100, global: 63, local: 9 });
+    expect([data[0], tiers(lines)]).toEqual([waits + 1, ["baseline", "optimised", "optimised"]]);
+  });
+
+  test("is not taken from the cache for a launch that needs optimised code, which then replaces it", async () => {
+    const cache = memoryCache();
+    const run = async (interest) => {
+      const { launch, lines } = tracedRig("data[i] = n;", { ...options, cache });
+      await launch({ interest });
+      return `${tiers(lines)[0]}${/cached/.test(lines[0]) ? ", cached" : ""}`;
+    };
+    const runs = [await run("end"), await run("end"), await run("times"), await run("end")];
+    expect(runs).toEqual(["baseline", "baseline, cached", "optimised", "optimised, cached"]);
+  });
+});
+
 describe("with compiler threads", () => {
   test("no launch waits for a recompile", async () => {
     const compilerThreads = fakeThreads();

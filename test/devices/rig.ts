@@ -16,13 +16,13 @@ export function createRig(body, options = {}) {
   const data = new Int32Array(allocation.range.segment.buffer, allocation.range.offsetBytes, 2 ** 18);
   const kernel = device.load(built.program).kernel("k");
 
-  const submit = ({ n = 0, global = 1, local = 1, signal = undefined }, done, to = kernel) => {
+  const submit = ({ n = 0, global = 1, local = 1, signal = undefined, interest = "end" }, done, to = kernel) => {
     const args = [
       { kind: "buffer", memory: { allocation, offsetBytes: 0, sizeBytes: data.byteLength } },
       { kind: "value", bytes: new Uint8Array(Int32Array.of(n).buffer) },
     ];
     const sizes = { globalSize: [global, 1, 1], localSize: [local, 1, 1], globalOffset: [0n, 0n, 0n] };
-    to.launch({ workDim: 1, ...sizes, args, reachesSharedMemory: false, signal }, done);
+    to.launch({ workDim: 1, ...sizes, args, reachesSharedMemory: false, signal }, done, interest);
   };
   const launch = (setup = {}, to = kernel) => new Promise((resolve) => submit(setup, resolve, to));
   return { device, program: built.program, data, submit, launch };

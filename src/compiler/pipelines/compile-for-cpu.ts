@@ -34,10 +34,11 @@ import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import { isSuspension, suspendAtBarriers } from "../../passes/workgroup/suspend-at-barriers.ts";
 import { yieldInSpinLoops } from "../../passes/workgroup/yield-in-spin-loops.ts";
 import { defined } from "../../support/assert.ts";
+import { TUNING } from "../../target/tuning.ts";
 import type { CompiledProgram } from "../program/program.ts";
 import { CalleeReuse } from "./callee-reuse.ts";
 import type { CpuKernel, CpuRequest } from "./cpu-kernel.ts";
-import { type CompileBudget, type CpuPlan, choosePlan, compileBudget } from "./cpu-plan.ts";
+import { type CompileBudget, type CpuPlan, choosePlan, compileBudget, defersOptimising } from "./cpu-plan.ts";
 import {
   bodyOf,
   hoistFromLoops,
@@ -60,6 +61,7 @@ interface Compilation extends PrepareOptions {
   readonly fn: Func;
   readonly plan: CpuPlan;
   readonly budget: CompileBudget;
+  readonly isProvisional: boolean;
   readonly growth: { instructions: number };
   /** `fn.kernelBody`, which is kept here because the scheduler clears it. */
   readonly body: KernelBody;
@@ -92,14 +94,29 @@ export function compileForCpu(program: CompiledProgram, given: CpuRequest): CpuK
   // Lockstep does not reach into a function that is called, so such a kernel is inlined even if it is not optimised.
   const fn = inlineKernel(kernel.fn, growth, { ...options, optimise: optimise || kernel.warpSize !== undefined });
   const isInLockstep = addLockstep(kernel, fn, run);
-  const isWithinBudget = weigh(fn) <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
+  const size = weigh(fn);
+  const isDeferred = optimise && defersOptimising(fn, request);
+  const isProvisional = isDeferred && size <= TUNING.baselineAboveInsts;
+  const isWithinBudget =
+    !isDeferred && size <= budget.inlinedInsts && optimiseFunction(fn, true, options, budget.unrolledInsts);
   const plan = choosePlan(
     { kernel, fn, isWithinBudget, isInLockstep, optimise, bodyOf: (callee) => bodyOf(callee, run) },
     request,
   );
   const body = { tiling: plan.tiling, layout: new ScratchLayout(ADDRESS_TYPES[target.addressModel]), inputs: [] };
   fn.kernelBody = body;
-  return PIPELINES[plan.pipeline]({ ...options, request, kernel, fn, plan, budget, growth, body, reuse });
+  return PIPELINES[plan.pipeline]({
+    ...options,
+    request,
+    kernel,
+    fn,
+    plan,
+    budget,
+    isProvisional,
+    growth,
+    body,
+    reuse,
+  });
 }
 
 /** A tool has done this for the kernels that it has instrumented. */
@@ -246,7 +263,7 @@ function schedule({ run, fn, request: { facts, target } }: Compilation, byRows: 
 }
 
 function link(
-  { run, fn: entry, plan, body, reuse, request: { target, verify } }: Compilation,
+  { run, fn: entry, plan, isProvisional, body, reuse, request: { target, verify } }: Compilation,
   estimates: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar">,
 ): CpuKernel {
   const { pipeline, tiling, reason } = plan;
@@ -257,7 +274,7 @@ function link(
   if (verify) for (const fn of functions) verifyMachineForm(fn, lanes, target.addressModel);
   const scratch = body.layout.needs(body.states ? gangCount(tiling) : 1, tiling.items);
   const [vectorised, isBaseline] = [pipeline === "simd", pipeline === "baseline"];
-  return { entry, functions, lanes, scratch, vectorised, isBaseline, remark: reason, ...estimates };
+  return { entry, functions, lanes, scratch, vectorised, isBaseline, isProvisional, remark: reason, ...estimates };
 }
 
 function boundWork({ kernel, fn }: Compilation, callees: readonly Func[]): number {

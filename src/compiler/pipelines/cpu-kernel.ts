@@ -31,6 +31,8 @@ export interface CpuRequest extends PassOptions {
   readonly strategy: Strategy;
   /** The size of a launch that is waiting for this code, if the kernel can tier up later. A large kernel is then baseline. */
   readonly waitingItems?: number;
+  /** If that launch looks short: a kernel of any size is baseline, unless it compares with a larger constant than this. */
+  readonly maxProvisionalTrips?: number;
   readonly target: CpuTarget;
   /** The offset of a global or constant variable from the launch block's `programVariables`. */
   readonly offsetOf: (variable: Variable) => number;
@@ -69,6 +71,8 @@ export interface CpuKernel {
   /** Whether scalar code may well be faster, which only running both can tell. */
   readonly mayLoseToScalar: boolean;
   readonly isBaseline: boolean;
+  /** It is baseline code, but small enough for a launch to wait while it is optimised. */
+  readonly isProvisional: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;
   /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */

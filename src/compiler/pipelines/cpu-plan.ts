@@ -3,7 +3,8 @@
 import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { Nesting } from "../../ir/analysis/structure.ts";
 import { type KernelSignature, volume } from "../../ir/core/kernel.ts";
-import { type Block, type Func, isSubGroupOperation, type Kernel } from "../../ir/core/module.ts";
+import { type Block, type Func, isSubGroupOperation, type Kernel, type Value } from "../../ir/core/module.ts";
+import { OPS } from "../../ir/core/ops.ts";
 import type { Tiling } from "../../ir/workgroup/tiling.ts";
 import { chooseGang } from "../../passes/simd/choose-gang.ts";
 import { scalarTiling, type TilingNeeds } from "../../passes/workgroup/choose-tiling.ts";
@@ -33,6 +34,13 @@ export function compileBudget({ isSequential }: Kernel, { strategy, waitingItems
   if (isSequential) return { inlinedInsts: TUNING.baselineAboveInstrumentedInsts };
   if (waitingItems > TUNING.smallLaunchItems) return { inlinedInsts: TUNING.baselineAboveInsts };
   return { inlinedInsts: TUNING.baselineAboveSmallLaunchInsts, unrolledInsts: TUNING.baselineAboveSmallLaunchInsts };
+}
+
+/** Whether an inlined kernel gets baseline code at the request of a short launch. A large constant may bound a loop. */
+export function defersOptimising(fn: Func, { strategy, maxProvisionalTrips: maxTrips }: CpuRequest): boolean {
+  if (strategy !== "auto" || maxTrips === undefined) return false;
+  const isLarge = (value: Value): boolean => value.op === "const" && value.attr > maxTrips;
+  return !someInst(fn, ({ op, args }) => OPS[op].form === "compare" && args[0].type.isInteger && args.some(isLarge));
 }
 
 export interface Candidate {

@@ -26,12 +26,15 @@ export interface KernelSource extends Pick<CpuRequest, "offsetOf"> {
 }
 
 export interface CodeRequest
-  extends Pick<CpuRequest, "facts" | "strategy" | "waitingItems" | "verify" | "disabledPasses"> {
+  extends Pick<
+    CpuRequest,
+    "facts" | "strategy" | "waitingItems" | "maxProvisionalTrips" | "verify" | "disabledPasses"
+  > {
   readonly target: CodeTarget;
 }
 
 export interface GeneratedCode
-  extends Pick<CpuKernel, "scratch" | "workPerItem" | "isBaseline" | "mayLoseToScalar" | "remark"> {
+  extends Pick<CpuKernel, "scratch" | "workPerItem" | "isBaseline" | "isProvisional" | "mayLoseToScalar" | "remark"> {
   /** A WebAssembly module, or position-independent machine code. */
   readonly bytes: Uint8Array<ArrayBuffer>;
   /** These two are 0 for WebAssembly. */
@@ -49,7 +52,7 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
     target: cpuTargetOf(target),
     offsetOf,
   });
-  const { functions, entry, scratch, workPerItem, isBaseline, mayLoseToScalar, remark } = compiled;
+  const { functions, entry, scratch, workPerItem, isBaseline, isProvisional, mayLoseToScalar, remark } = compiled;
   return {
     ...(target.kind === "x64"
       ? emitX64(compiled, target.features)
@@ -57,6 +60,7 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
     scratch,
     workPerItem,
     isBaseline,
+    isProvisional,
     remark,
     mayLoseToScalar,
     compileNanoseconds: nowNanoseconds() - start,

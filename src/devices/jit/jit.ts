@@ -14,11 +14,14 @@ import { type JitServices, KernelCompiler, type VariantOptions } from "./kernel-
 import { likelyFacts } from "./launch-facts.ts";
 import type { PendingLaunch } from "./pending-launch.ts";
 import { type Prefetchable, Prefetcher } from "./prefetcher.ts";
+import { ProvisionalProfile } from "./provisional.ts";
 import { KernelVariants } from "./variants.ts";
 
 export interface JitOptions extends CompilerOptions, VariantOptions {
   /** Whether kernels are compiled ahead of their launches. It takes compiler threads. */
   readonly prefetches?: boolean;
+  /** How often the program has waited for commands so far. Without it, no code is provisional. */
+  readonly countWaits?: () => number;
 }
 
 /** Where a device has put a program's global and constant variables. */
@@ -38,10 +41,12 @@ export class Jit<Code> {
   private readonly services: JitServices<Code>;
   private readonly dispatcher: Dispatcher<Code>;
   private readonly prefetcher: Prefetcher | undefined;
+  private readonly countWaits: JitOptions["countWaits"];
 
   constructor(executor: Executor<Code>, options: JitOptions) {
     const dispatcher = new Dispatcher(executor);
     this.dispatcher = dispatcher;
+    this.countWaits = options.countWaits;
     this.services = { executor, options, compiler: new Compiler(options), compiled: () => dispatcher.advance() };
     const prefetches = options.prefetches && options.compilerThreads && !options.blocksLaunches;
     this.prefetcher = prefetches ? new Prefetcher(this.services.compiler) : undefined;
@@ -61,9 +66,9 @@ export class Jit<Code> {
       const known = opened.get(kernel);
       if (known) return known;
       const compiler = new KernelCompiler(this.services, { program, kernel, offsetOf });
-      const variants = new KernelVariants(compiler);
+      const variants = new KernelVariants(compiler, this.countWaits && new ProvisionalProfile(this.countWaits));
       const prefetch: Prefetchable["prefetch"] = (tier) => {
-        if (!isReleased) variants.prefetch(likelyFacts(kernel.signature), tier === "baseline");
+        if (!isReleased) variants.prefetch(likelyFacts(kernel.signature), tier);
       };
       const created = { kernel, compiler, variants, prefetch };
       opened.set(kernel, created);

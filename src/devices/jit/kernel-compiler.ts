@@ -9,7 +9,7 @@ import type { CodeRequest, GeneratedCode, KernelSource } from "./generate-code.t
 import { integerParams, withIntegers } from "./launch-facts.ts";
 import type { Decision, VariantKey } from "./tiering.ts";
 import { describeCompilation } from "./trace.ts";
-import type { Variant, VariantSource } from "./variants.ts";
+import type { Variant, VariantSource, Waiting } from "./variants.ts";
 
 export interface VariantOptions extends Pick<CpuRequest, "verify" | "disabledPasses"> {
   readonly strategy?: Strategy;
@@ -44,12 +44,12 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     this.thresholdNanoseconds = services.options.thresholdNanoseconds;
   }
 
-  compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void {
+  compile(decision: Decision, waiting: Waiting | undefined, done: (result: Variant<Code> | Error) => void): void {
     const { services, source } = this;
     const task: CompileTask = {
       source,
-      request: this.requestFor(decision, waitingItems),
-      priority: decision.reason === "prefetch" ? "prefetch" : waitingItems === undefined ? "recompile" : "launch",
+      request: this.requestFor(decision, waiting),
+      priority: decision.reason === "prefetch" ? "prefetch" : waiting ? "launch" : "recompile",
       expectedNanoseconds: this.expectedNanoseconds,
       done: (result, origin) => {
         this.tasks.delete(task);
@@ -82,13 +82,13 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     for (const code of this.installed.splice(0)) this.services.executor.uninstall(code);
   }
 
-  private requestFor({ key, isBaseline }: Decision, waitingItems: number | undefined): CodeRequest {
+  private requestFor({ key }: Decision, waiting: Waiting | undefined): CodeRequest {
     const { strategy = "auto", verify, disabledPasses } = this.services.options;
     return {
       target: this.services.executor.target,
       facts: withIntegers(key.facts, integerParams(this.source.kernel.signature), key.integers),
-      strategy: isBaseline ? "baseline" : key.isScalar ? "scalar" : strategy,
-      waitingItems,
+      strategy: key.isScalar ? "scalar" : strategy,
+      ...waiting,
       verify,
       disabledPasses,
     };

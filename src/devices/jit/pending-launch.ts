@@ -14,6 +14,7 @@ import { writeValueArguments } from "../shared/write-launch-block.ts";
 import type { Job, PreparedLaunch, Reuse } from "./executor.ts";
 import { isShort, jobFor, nanosecondsPerGroup, type PartPlan, type Slice, scratchBytes } from "./jobs.ts";
 import { type Integers, readIntegers } from "./launch-facts.ts";
+import { maxProvisionalTrips } from "./provisional.ts";
 import type { KernelVariants, Variant } from "./variants.ts";
 
 /** A slice ends with all threads waiting for the last, and costs the JIT's thread a wake-up. */
@@ -25,6 +26,8 @@ const SLICES_AHEAD = 2;
 const MIN_SLICE_RUNS_PER_THREAD = 2;
 /** The first slice of a kernel that has not been timed is one in so many of its groups. */
 const UNTIMED_SLICES = 64;
+/** One slice in so many, on provisional code, takes about as long as all of them on optimised code. */
+const MANY_SLICES = 8;
 
 /** Code addresses scratch memory with signed 32-bit offsets. */
 const MAX_SCRATCH_BYTES = 2 ** 31;
@@ -47,6 +50,7 @@ export class PendingLaunch<Code> {
   isAllSubmitted = false;
   private readonly plans: readonly PartPlan<Code>[];
   private readonly integers: Integers;
+  private readonly provisionalTrips: number | undefined;
   private readonly done: (result: LaunchResult) => void;
   /** The next group of the first part, which is the only one that is sliced. */
   private nextGroup = 0;
@@ -65,6 +69,14 @@ export class PendingLaunch<Code> {
     this.done = done;
     this.interest = interest;
     this.integers = readIntegers(kernel.integerParams, launch);
+    const { variants } = kernel;
+    variants.provisional?.noteLaunch();
+    // A program that profiles a launch wants the time of the kernel's real code.
+    const mayBeProvisional = variants.provisional && interest !== "times";
+    this.provisionalTrips = mayBeProvisional
+      ? maxProvisionalTrips(launch, this.integers, this.hasManySlices)
+      : undefined;
+    if (variants.provisional && this.provisionalTrips === undefined) variants.dropProvisionalCode();
   }
 
   /** The code for each part, if all have some. Otherwise it is being compiled, or `failure` says why not. */
@@ -72,8 +84,11 @@ export class PendingLaunch<Code> {
     const selected: Variant<Code>[] = [];
     for (const plan of this.plans) {
       const { shape, part } = plan;
-      const items = volume(part.groupCount) * volume(part.localSize);
-      const variant = this.kernel.variants.select(shape, this.integers, items);
+      const waitingItems = volume(part.groupCount) * volume(part.localSize);
+      const variant = this.kernel.variants.select(shape, this.integers, {
+        waitingItems,
+        maxProvisionalTrips: this.provisionalTrips,
+      });
       if (variant && scratchBytes(plan, variant) < MAX_SCRATCH_BYTES) selected.push(variant);
       else if (variant) this.failure ??= TOO_MUCH_SCRATCH;
       else if (shape.error) this.failure ??= describeError(shape.error);
@@ -83,9 +98,10 @@ export class PendingLaunch<Code> {
 
   /** What to submit next. Undefined if it must wait for code, or for earlier work of its shape to end. */
   prepare(): Submission<Code> | undefined {
+    const { variants } = this.kernel;
+    if (variants.provisional?.isOver(this.nanosecondsLeft)) variants.dropProvisionalCode();
     const code = this.selectCode();
     if (!code) return undefined;
-    const { variants } = this.kernel;
     const { plans, nextGroup: firstGroup } = this;
     const [bulk] = plans;
     const { shape } = bulk;
@@ -119,13 +135,24 @@ export class PendingLaunch<Code> {
     this.record({ startNanoseconds: now, endNanoseconds: now }, true);
   }
 
+  /** 0 if its shape has not been timed. */
+  private get nanosecondsLeft(): number {
+    const [{ part, shape, maxThreads }] = this.plans;
+    const groups = volume(part.groupCount) - this.nextGroup;
+    return (groups * volume(part.localSize) * (shape.nanosecondsPerItem ?? 0)) / Math.min(maxThreads, groups);
+  }
+
+  private get hasManySlices(): boolean {
+    const [plan] = this.plans;
+    return !this.kernel.prints && volume(plan.part.groupCount) >= MANY_SLICES * minSliceGroups(plan);
+  }
+
   private groupsInSlice(variant: Variant<Code>, sliceNanoseconds: number): number {
     const [plan] = this.plans;
-    const { groupCount, groupRun } = plan.part;
-    const left = volume(groupCount) - this.nextGroup;
+    const left = volume(plan.part.groupCount) - this.nextGroup;
     const each = nanosecondsPerGroup(plan, variant);
     const wanted = Number.isFinite(each) ? (sliceNanoseconds * plan.maxThreads) / each : left / UNTIMED_SLICES;
-    const groups = alignUp(Math.max(1, wanted), MIN_SLICE_RUNS_PER_THREAD * plan.maxThreads * groupRun);
+    const groups = alignUp(Math.max(1, wanted), minSliceGroups(plan));
     // One printf buffer serves the whole launch.
     const isSliced = 2 * groups <= left && !this.kernel.prints && this.kernel.variants.mayImprove(plan.shape, variant);
     return isSliced ? groups : left;
@@ -164,8 +191,10 @@ export class Submission<Code> implements PreparedLaunch<Code> {
 
   get reuse(): Reuse | undefined {
     const { variants, layout, integerParams } = this.pending.kernel;
-    const [{ plan, firstGroup }] = this.slices;
+    const [{ plan, variant, firstGroup }] = this.slices;
     if (firstGroup > 0 || !this.isLast || this.prints || this.launch.signal) return undefined;
+    // The JIT would not see the program's steps, which matters little only where a launch costs next to nothing.
+    if (variant.isProvisional && !this.isShort) return undefined;
     const isAssumed = (position: number): boolean =>
       this.slices.some(({ variant }) => variant.key.integers[integerParams.indexOf(position)] !== undefined);
     return {
@@ -173,7 +202,10 @@ export class Submission<Code> implements PreparedLaunch<Code> {
         kind === "value" && !isAssumed(position) ? layout.offsets[position] : undefined,
       ),
       isCurrent: () => variants.version === this.version && !plan.shape.comparison,
-      record: (nanoseconds) => variants.charge(plan.shape, nanoseconds),
+      record: (nanoseconds) => {
+        if (variants.provisional) variants.provisional.steps = Infinity;
+        variants.charge(plan.shape, nanoseconds);
+      },
     };
   }
 
@@ -191,6 +223,10 @@ export class Submission<Code> implements PreparedLaunch<Code> {
     }
     this.pending.record(result, this.isLast);
   }
+}
+
+function minSliceGroups<Code>({ maxThreads, part }: PartPlan<Code>): number {
+  return MIN_SLICE_RUNS_PER_THREAD * maxThreads * part.groupRun;
 }
 
 /** A whole number, so that adding it to a sum and taking it away again leaves no residue. */

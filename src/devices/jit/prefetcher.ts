@@ -7,16 +7,17 @@
 
 import type { Kernel } from "../../ir/core/module.ts";
 import type { Compiler } from "./compiler/compiler.ts";
+import type { Tier } from "./tiering.ts";
 
-/** A kernel that is launched sooner than this gains more from code for the facts of that launch. */
-const DELAY_MILLISECONDS = 10;
+/** A kernel that is launched sooner than this has its code before a compiler thread could have started. */
+const DELAY_MILLISECONDS = 50;
 /** A program with more is a library. */
 const MAX_KERNELS = 8;
 
 export interface Prefetchable {
   readonly kernel: Kernel;
   /** Does nothing if the kernel has code, is being compiled, or has been released. */
-  prefetch(tier: "baseline" | "optimised"): void;
+  prefetch(tier: Tier): void;
 }
 
 export class Prefetcher {

@@ -7,9 +7,11 @@
 // the first launch. A later one that is waited for assumes only what all launches so far have in common, so
 // facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
 //
+// That code may be provisional (provisional.ts). When it is dropped, the kernel starts again as above.
+//
 // Everything else is compiled in the background, one step at a time, once a shape has run for long enough
 // to repay the step:
-//   1. optimised code in place of baseline code;
+//   1. optimised code in place of the baseline code of a large kernel;
 //   2. code for exactly this shape, and for the integer arguments that have kept their values.
 // If scalar code may beat SIMD code for the shape's facts, it is compiled before any argument is assumed, since it
 // can gain more. The two are then timed against each other (autotune.ts).
@@ -48,13 +50,13 @@ export interface ShapeProfile {
   readonly faster: "simd" | "scalar" | undefined;
 }
 
+export type Tier = "baseline" | "optimised";
+
 export type Reason = "prefetch" | "first launch" | "new shape" | "optimise" | "specialise" | "autotune";
 
 export interface Decision {
   readonly key: VariantKey;
   readonly reason: Reason;
-  /** Whether to use the baseline tier, however small the kernel is. */
-  readonly isBaseline?: boolean;
 }
 
 /** The variants that can run a shape if the integer arguments agree, best first. */

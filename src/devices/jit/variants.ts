@@ -1,11 +1,12 @@
 // The variants of one kernel and the profiles of its shapes. tiering.ts decides; this keeps the state,
 // and asks the compiler.
 
-import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
+import type { CpuRequest, LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import { LimitError } from "../../support/limit-error.ts";
 import { fasterCode, isScalarTurn } from "./autotune.ts";
 import type { GeneratedCode } from "./generate-code.ts";
 import { agree, type Integers, implies } from "./launch-facts.ts";
+import type { ProvisionalProfile } from "./provisional.ts";
 import {
   countValues,
   type Decision,
@@ -13,6 +14,7 @@ import {
   nextVariant,
   rankVariants,
   type ShapeProfile,
+  type Tier,
   thresholdNanoseconds,
   type VariantKey,
 } from "./tiering.ts";
@@ -27,9 +29,12 @@ export interface Variant<Code> extends Omit<GeneratedCode, "bytes"> {
   readonly code: Code;
 }
 
+/** What the compiler is told of a launch that waits for it. */
+export type Waiting = Pick<CpuRequest, "waitingItems" | "maxProvisionalTrips">;
+
 export interface VariantSource<Code> {
-  /** Calls `done` now or later. `waitingItems` is the size of the launch that waits, if one does. */
-  compile(decision: Decision, waitingItems: number | undefined, done: (result: Variant<Code> | Error) => void): void;
+  /** Calls `done` now or later. */
+  compile(decision: Decision, waiting: Waiting | undefined, done: (result: Variant<Code> | Error) => void): void;
   /** False once the prefetch has ended, or has been dropped. */
   readonly isPrefetching: boolean;
   /** The same, after dropping a prefetch that no thread has begun. */
@@ -92,17 +97,22 @@ export class Shape<Code> implements ShapeProfile {
 export class KernelVariants<Code> {
   /** Changes whenever a launch might get other code than before. */
   version = 0;
+  /** For as long as the kernel may run on provisional code. */
+  provisional: ProvisionalProfile | undefined;
   private readonly source: VariantSource<Code>;
-  private readonly variants: Variant<Code>[] = [];
+  private variants: Variant<Code>[] = [];
   private readonly shapes: Shape<Code>[] = [];
   /** The keys of all that launches have waited for. */
-  private readonly demanded: VariantKey[] = [];
+  private demanded: VariantKey[] = [];
   /** Those of them that are still being compiled. */
   private readonly pending = new Set<VariantKey>();
   private prefetched: VariantKey | undefined;
+  private prefetchTier: Tier | undefined;
+  private hadProvisionalCode = false;
 
-  constructor(source: VariantSource<Code>) {
+  constructor(source: VariantSource<Code>, provisional?: ProvisionalProfile) {
     this.source = source;
+    this.provisional = provisional;
   }
 
   shapeFor(facts: LaunchFacts): Shape<Code> {
@@ -114,19 +124,31 @@ export class KernelVariants<Code> {
   }
 
   /** Starts on a variant before any launch needs it. */
-  prefetch(facts: LaunchFacts, isBaseline: boolean): void {
+  prefetch(facts: LaunchFacts, tier: Tier): void {
     if (this.variants.length > 0 || this.demanded.length > 0 || this.source.isPrefetching) return;
     this.prefetched = { facts, integers: [], isScalar: false };
-    const decision: Decision = { key: this.prefetched, reason: "prefetch", isBaseline };
-    this.source.compile(decision, Infinity, (result) => this.addOrReport(result));
+    this.prefetchTier = tier;
+    const waiting = { waitingItems: Infinity, maxProvisionalTrips: tier === "baseline" ? Infinity : undefined };
+    this.source.compile({ key: this.prefetched, reason: "prefetch" }, waiting, (result) => this.addOrReport(result));
   }
 
-  /** The best code for a launch of `items`. If there is none yet, this sees to it that some is being compiled. */
-  select(shape: Shape<Code>, integers: Integers, items: number): Variant<Code> | undefined {
+  /** The best code for a launch. If there is none yet, this sees to it that some is being compiled. */
+  select(shape: Shape<Code>, integers: Integers, waiting: Waiting): Variant<Code> | undefined {
     const known = this.best(shape, integers);
     if (known || shape.error) return known;
-    this.demand(shape, items);
+    this.demand(shape, waiting);
     return this.best(shape, integers);
+  }
+
+  /** From now on, a launch waits for optimised code. */
+  dropProvisionalCode(): void {
+    this.provisional = undefined;
+    const dropped = this.variants.filter(({ isProvisional }) => isProvisional).map(({ key }) => key);
+    if (dropped.length === 0) return;
+    this.variants = this.variants.filter(({ isProvisional }) => !isProvisional);
+    this.demanded = this.demanded.filter((key) => !dropped.includes(key));
+    this.hadProvisionalCode = true;
+    this.version++;
   }
 
   /** While two variants are being compared, gives the one whose turn it is in place of `best`. */
@@ -152,8 +174,13 @@ export class KernelVariants<Code> {
 
   /** Adds to a shape's run time, and starts its next step if that is due. */
   charge(shape: Shape<Code>, nanoseconds: number): void {
+    const current = shape.state === "idle" && !shape.comparison ? this.best(shape, shape.latestIntegers) : undefined;
+    if (this.provisional && current?.isProvisional) {
+      this.provisional.spentNanoseconds += nanoseconds;
+      if (this.provisional.isOver(0)) this.dropProvisionalCode();
+      return;
+    }
     shape.spentNanoseconds += nanoseconds;
-    const current = shape.state === "idle" && !shape.comparison && this.best(shape, shape.latestIntegers);
     if (!current || shape.spentNanoseconds < (this.source.thresholdNanoseconds ?? thresholdNanoseconds(current)))
       return;
     shape.spentNanoseconds = 0;
@@ -178,14 +205,22 @@ export class KernelVariants<Code> {
     return undefined;
   }
 
-  private demand(shape: Shape<Code>, items: number): void {
+  private demand(shape: Shape<Code>, launch: Waiting): void {
     const serves = (key: VariantKey): boolean => implies(shape.facts, key.facts);
     if ([...this.pending].some(serves)) return;
-    if (this.prefetched && this.source.awaitPrefetch() && serves(this.prefetched)) return;
-    const decision = firstVariant(this.demanded, shape.facts);
+    // Provisional code is ready long before the optimised code that a thread has begun, which then takes over.
+    const isPrefetchSooner = !this.provisional || this.prefetchTier === "baseline";
+    if (this.prefetched && this.source.awaitPrefetch() && serves(this.prefetched) && isPrefetchSooner) return;
+    const first = firstVariant(this.demanded, shape.facts);
+    const decision: Decision =
+      this.hadProvisionalCode && this.demanded.length === 0 ? { ...first, reason: "optimise" } : first;
+    // A kernel that has outgrown provisional code has much to do, however few work-items it has.
+    const waiting = this.provisional
+      ? launch
+      : { waitingItems: this.hadProvisionalCode ? Infinity : launch.waitingItems };
     this.demanded.push(decision.key);
     this.pending.add(decision.key);
-    this.source.compile(decision, items, (result) => {
+    this.source.compile(decision, waiting, (result) => {
       this.pending.delete(decision.key);
       if (result instanceof Error) shape.error = result;
       else this.addOrReport(result);
@@ -207,8 +242,13 @@ export class KernelVariants<Code> {
 
   private addOrReport(result: Variant<Code> | Error): void {
     this.version++;
-    if (!(result instanceof Error)) this.variants.push(result);
-    // Optimising can take a kernel past a limit that its present code is within. That is no bug.
-    else if (!(result instanceof LimitError)) this.source.report(result);
+    if (result instanceof Error) {
+      // Optimising can take a kernel past a limit that its present code is within. That is no bug.
+      if (!(result instanceof LimitError)) this.source.report(result);
+      return;
+    }
+    this.variants.push(result);
+    if (!this.provisional || !result.isProvisional) this.dropProvisionalCode();
+    else this.provisional.compileNanoseconds = Math.max(this.provisional.compileNanoseconds, result.compileNanoseconds);
   }
 }

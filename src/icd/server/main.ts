@@ -44,6 +44,7 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
       ...platformOptionsOf(process.env, nativeFolder, (text) => host.print(Buffer.from(text))),
       pool,
       compiler: compilerOptionsFor(bundle),
+      countWaits: () => host.waits,
       log: warn,
       note: warn,
       print: (bytes) => host.print(bytes),

@@ -47,7 +47,13 @@ kernel void stream(global float *data, const uint count) {
 
 export async function warmUp(addon: Addon): Promise<void> {
   const cache: BlobStore = () => ({ read: () => undefined, write: () => {} });
-  const platform = createPlatform({ pool: new LocalPool(addon), threads: 1, device: "cpu", compiler: { cache } });
+  const platform = createPlatform({
+    pool: new LocalPool(addon),
+    threads: 1,
+    device: "cpu",
+    compiler: { cache },
+    countWaits: () => 0,
+  });
   let lastHandle = 0;
   api.openApi(platform, { allocateHandle: () => ++lastHandle, freeHandle: () => {}, readFile: () => undefined });
 
@@ -57,7 +63,7 @@ export async function warmUp(addon: Addon): Promise<void> {
   const [device] = api.clGetDeviceIDs(platformHandle, CL.DEVICE_TYPE_ALL, list);
   api.clGetDeviceInfo(device, CL.DEVICE_NAME);
   const context = api.clCreateContext(null, [device], null, false);
-  const queue = api.clCreateCommandQueue(context, device, 0);
+  const queue = api.clCreateCommandQueue(context, device, CL.QUEUE_PROFILING_ENABLE);
   const buffer = await settled(api.clCreateBuffer(context, 0, 256, null));
 
   const program = api.clCreateProgramWithSource(context, [SOURCE]);
@@ -67,7 +73,10 @@ export async function warmUp(addon: Addon): Promise<void> {
     const kernel = api.clCreateKernel(program, name);
     api.clSetKernelArg(kernel, 0, 8, new Uint8Array(BigUint64Array.of(BigInt(buffer)).buffer));
     api.clSetKernelArg(kernel, 1, 4, Uint8Array.of(3, 0, 0, 0));
-    api.clEnqueueNDRangeKernel(queue, kernel, 1, null, [64], [name === "stream" ? 64 : 8], [], 0);
+    // The first launch gets provisional code, and the second, which is profiled, optimised code.
+    for (const event of [0, ++lastHandle]) {
+      api.clEnqueueNDRangeKernel(queue, kernel, 1, null, [64], [name === "stream" ? 64 : 8], [], event);
+    }
   }
   await settled(api.clFinish(queue));
   platform.close();

@@ -91,6 +91,7 @@ export class Dispatcher {
       if (call.thread) call.host.answer(call);
     } finally {
       call.host.currentCall = undefined;
+      if (call.blocks) call.host.waits++;
     }
   }
 }

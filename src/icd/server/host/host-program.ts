@@ -29,6 +29,8 @@ export class HostProgram {
   isFlushDue = false;
   /** The calls that wait for commands to end. */
   waitingCalls = 0;
+  /** The calls so far that may have had to. */
+  waits = 0;
   private readonly file: SharedFile;
   private readonly changed: () => void;
   private readonly beforeAnswer: () => void;
