@@ -70,6 +70,15 @@ test("one launch moves from baseline code to specialised code, and runs each wor
   expect(reasons()).toEqual(["first launch", "optimise", "specialise"]);
 });
 
+test("a large kernel that is profiled is optimised before its second launch", async () => {
+  const { launch, reasons } = tracedRig(`${UNROLLED} data[i] = w[199];`, { thresholdNanoseconds: Infinity });
+  await launch({ interest: "times" });
+  await launch({ interest: "end" });
+  expect(reasons()).toEqual(["first launch"]);
+  await launch({ interest: "times" });
+  expect(reasons()).toEqual(["first launch", "optimise"]);
+});
+
 test.each([
   [4096, 64],
   [4128, 1],
@@ -166,7 +175,7 @@ describe("with compiler threads", () => {
   });
 
   test("after the first launch, a kernel that is asked about gets baseline code ahead of its own", async () => {
-    const options = { compilerThreads: fakeThreads(), prefetches: true, thresholdNanoseconds: Infinity };
+    const options = { compilerThreads: fakeThreads(), prefetches: true, countWaits: () => 0 };
     const { device, program, data, launch, lines, reasons } = tracedRig("data[i] += n;", options);
     await launch({ n: 1 });
     device.load(program);

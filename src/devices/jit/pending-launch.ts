@@ -100,6 +100,8 @@ export class PendingLaunch<Code> {
   prepare(): Submission<Code> | undefined {
     const { variants } = this.kernel;
     if (variants.provisional?.isOver(this.nanosecondsLeft)) variants.dropProvisionalCode();
+    const isProfiled = this.interest === "times" && this.nextGroup === 0;
+    if (isProfiled && variants.optimiseForProfiling(this.plans[0].shape, this.integers)) return undefined;
     const code = this.selectCode();
     if (!code) return undefined;
     const { plans, nextGroup: firstGroup } = this;

@@ -11,6 +11,7 @@ import {
   countValues,
   type Decision,
   firstVariant,
+  isWorthWaitingFor,
   nextVariant,
   rankVariants,
   type ShapeProfile,
@@ -188,6 +189,18 @@ export class KernelVariants<Code> {
     if (decision) this.tierUp(shape, current, decision);
   }
 
+  /**
+   * For a profiled launch, by which a program may be tuning itself. Once a shape has run on the baseline code of a
+   * large kernel, this optimises it at once. Says whether the launch is to wait.
+   */
+  optimiseForProfiling(shape: Shape<Code>, integers: Integers): boolean {
+    const current = this.best(shape, integers);
+    if (!current?.isBaseline || shape.nanosecondsPerItem === undefined || !isWorthWaitingFor(current)) return false;
+    const decision = shape.state === "idle" && nextVariant(current, shape, this.variants.length);
+    if (decision) this.tierUp(shape, current, decision, {});
+    return shape.state === "compiling";
+  }
+
   /** Whether better code may yet take over from `current`. */
   mayImprove(shape: Shape<Code>, current: Variant<Code>): boolean {
     return shape.state !== "failed" && nextVariant(current, shape, this.variants.length) !== undefined;
@@ -227,10 +240,10 @@ export class KernelVariants<Code> {
     });
   }
 
-  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision): void {
+  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision, waiting?: Waiting): void {
     shape.state = "compiling";
     if (decision.reason === "specialise" && countValues(decision.key.integers) > 0) shape.specialisations++;
-    this.source.compile(decision, undefined, (result) => {
+    this.source.compile(decision, waiting, (result) => {
       shape.state = result instanceof Error ? "failed" : "idle";
       shape.spentNanoseconds = 0;
       if (decision.reason === "autotune" && !(result instanceof Error)) {
