@@ -59,6 +59,11 @@ export function matchExtendedProduct({ type, args: [a, b] }: Value): { signed: b
   return factors.every((factor) => factor.type.bits === 32) ? { signed: a.op === "sext", factors } : undefined;
 }
 
+/** A constant count modulo the width, negated if `sign` is -1. */
+export function shiftCount(count: Value, sign: bigint): number {
+  return Number((sign * (integerValue(count) ?? 0n)) & BigInt(count.type.bits - 1));
+}
+
 /** Whether dividing by `divisor` is sure to be defined in hardware. */
 export function isSafeDivisor(divisor: Value): boolean {
   const value = integerValue(divisor);

@@ -23,6 +23,7 @@ export function expandLaneOperation(inst: Value, build: Builder): Value | undefi
       return build.select(lane, build.splat(second, type.lanes), first);
     }
     case "extract":
+      if (first.op === "const") return constant(type, first.attr);
       if (first.op === "splat" || first.op === "vector") return first.args[first.op === "splat" ? 0 : inst.attr];
       return isMask
         ? build.op("ne", build.op("and", build.emit("laneBits", I32, args, undefined), 1 << inst.attr), 0)

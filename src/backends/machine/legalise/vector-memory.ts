@@ -23,14 +23,21 @@ export function scatterByLanes({ args: [base, indices, values, mask], attr }: In
   return branchBetween(build, allLanes(mask, build), storeAll, () => forEachActiveLane(mask, build, store));
 }
 
-/** Every lane must be active. */
-export function gatherByLanes({ type, args: [base, indices], attr }: Inst<"gather">, build: Builder): Value {
+/** An inactive lane loads from the address `spare` instead, and then gives zero. Without that, all must be active. */
+export function gatherByLanes(
+  { type, args: [base, indices, mask], attr }: Inst<"gather">,
+  build: Builder,
+  spare?: Value,
+): Value {
+  const active = spare && !isAllOnes(mask) ? build.emit("laneBits", I32, [mask], undefined) : undefined;
   const lanes = laneNumbers(type.lanes).map((lane) => {
-    const address = laneAddress(base, build.extract(indices, lane), attr.scaleBytes, build);
+    let address = laneAddress(base, build.extract(indices, lane), attr.scaleBytes, build);
+    if (spare && active) address = build.select(build.op("ne", build.op("and", active, 1 << lane), 0), address, spare);
     const loaded = build.load(scalarOf(type), address, attr);
     return type.bits < 32 ? build.convert("zext", loaded, I32) : loaded;
   });
-  return build.convert("trunc", build.vector(lanes), type);
+  const gathered = build.vector(lanes);
+  return build.convert("trunc", active ? build.select(mask, gathered, constant(gathered.type, 0)) : gathered, type);
 }
 
 /** Gathers bytes or 16-bit values as the aligned 32-bit words that hold them, which never reach into another page. */

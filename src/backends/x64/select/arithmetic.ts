@@ -5,11 +5,10 @@ import type { Op } from "../../../ir/core/ops.ts";
 import { integerType, type Type } from "../../../ir/core/types.ts";
 import { InternalError } from "../../../support/assert.ts";
 import type { VirtualRegister } from "../../machine/function.ts";
-import { complemented } from "../../patterns.ts";
+import { complemented, shiftCount } from "../../patterns.ts";
 import type { Modifiers } from "../instruction.ts";
 import { matchAddress } from "./addresses.ts";
 import { bytesOf } from "./representation.ts";
-import { shiftCount } from "./scalar-integers.ts";
 import type { Input, Selector } from "./selector.ts";
 
 /** Mnemonics, to which `suffixOf` the type is appended. */

@@ -5,7 +5,7 @@ import { OPS } from "../../../ir/core/ops.ts";
 import { I32 } from "../../../ir/core/types.ts";
 import { InternalError } from "../../../support/assert.ts";
 import type { VirtualRegister } from "../../machine/function.ts";
-import { complemented } from "../../patterns.ts";
+import { complemented, shiftCount } from "../../patterns.ts";
 import { RAX, RDX } from "../encode/operands.ts";
 import { matchSum, scaleOf } from "./addresses.ts";
 import { materialiseCondition, selectCondition } from "./conditions.ts";
@@ -84,11 +84,6 @@ export function selectScalarInteger(select: Selector, inst: Value): VirtualRegis
     default:
       throw new InternalError(`cannot select '${op}' on ${type.name}`);
   }
-}
-
-/** A constant count modulo the width, negated if `sign` is -1. */
-export function shiftCount(count: Value, sign: bigint): number {
-  return Number((sign * (integerValue(count) ?? 0n)) & BigInt(count.type.bits - 1));
 }
 
 function withImmediate(select: Selector, name: string, { type }: Value, a: Value, b: Value): VirtualRegister {
