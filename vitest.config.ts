@@ -8,6 +8,7 @@ if (missing.length > 0) console.warn(`The SPIR-V tests are left out, for want of
 
 export default defineConfig({
   plugins: [viteThreadScripts],
+  resolve: { alias: process.env.TEST_ARM64 ? { "#pool": resolve("test/support/arm64/emulated-pool.ts") } : {} },
   test: {
     include: ["test/**/*.test.ts"],
     exclude: missing.length > 0 ? ["test/spirv/**"] : [],

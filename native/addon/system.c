@@ -33,7 +33,7 @@ static napi_value checksum(const Arguments *arguments) {
   return number(arguments, (double)((sum_of_sums * odd + sum) * odd >> 12));
 }
 
-static napi_value x64_level(const Arguments *arguments) { return number(arguments, os_x64_level()); }
+static napi_value instruction_set(const Arguments *arguments) { return number(arguments, os_instruction_set()); }
 
 static napi_value connect_socket(const Arguments *arguments) {
   struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -189,7 +189,7 @@ static napi_value replace_process(const Arguments *arguments) {
 
 const Export system_exports[] = {
     {"addressOf", address_of},
-    {"x64Level", x64_level},
+    {"instructionSet", instruction_set},
     {"checksum", checksum},
     {"connectSocket", connect_socket},
     {"writeAtExit", write_at_exit},

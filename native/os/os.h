@@ -69,8 +69,11 @@ bool os_forbids_generated_code(void);
 
 // The processor
 
-// The x86-64 microarchitecture level: 4 with AVX-512, 3 with AVX2 and FMA, or else 0.
-int os_x64_level(void);
+// The best that the processor has of those that Cleat writes code for.
+typedef enum { OS_NO_INSTRUCTION_SET = -1, OS_AVX2, OS_AVX512, OS_NEON } OsInstructionSet;
+OsInstructionSet os_instruction_set(void);
+// Discards the instructions that this core has fetched, since another may have just written code at their address.
+void os_refetch_instructions(void);
 // For the body of a spin loop.
 void os_pause(void);
 // Rounds to nearest, keeps subnormals and masks exceptions. Gives the previous mode and flags.

@@ -9,11 +9,15 @@ enum { DEFAULT_MXCSR = 0x1f80, RED_ZONE_BYTES = 128 };
 
 #define HAS __builtin_cpu_supports
 
-int os_x64_level(void) {
+OsInstructionSet os_instruction_set(void) {
   __builtin_cpu_init();
-  if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return 0;
-  return HAS("avx512f") && HAS("avx512vl") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512cd") ? 4 : 3;
+  if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return OS_NO_INSTRUCTION_SET;
+  bool has_avx512 = HAS("avx512f") && HAS("avx512vl") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512cd");
+  return has_avx512 ? OS_AVX512 : OS_AVX2;
 }
+
+// Instruction fetches see every store that loads do.
+void os_refetch_instructions(void) {}
 
 void os_pause(void) { __builtin_ia32_pause(); }
 
@@ -38,7 +42,10 @@ void os_resume_in(void *context, void (*function)(void)) {
 
 #elif defined(__aarch64__)
 
-int os_x64_level(void) { return 0; }
+// The ABI requires it: every C function may use its registers.
+OsInstructionSet os_instruction_set(void) { return OS_NEON; }
+
+void os_refetch_instructions(void) { __asm__ volatile("isb" : : : "memory"); }
 
 void os_pause(void) { __asm__ volatile("yield"); }
 
@@ -61,7 +68,8 @@ void os_resume_in(void *context, void (*function)(void)) {
 #else
 
 // Other processors run kernels as WebAssembly, so the pool only copies, and never enters generated code.
-int os_x64_level(void) { return 0; }
+OsInstructionSet os_instruction_set(void) { return OS_NO_INSTRUCTION_SET; }
+void os_refetch_instructions(void) { abort(); }
 void os_pause(void) {}
 uint64_t os_use_default_floating_point(void) { abort(); }
 void os_restore_floating_point(uint64_t saved) { (void)saved, abort(); }

@@ -158,6 +158,7 @@ static void call_entry(const Job *job, KernelArguments arguments) {
 uint32_t call_kernel(Interruptible *self, const Job *job, KernelArguments arguments) {
   // The host's thread keeps its own mode and flags, and a worker must not use the mode that it inherited.
   uint64_t floating_point = os_use_default_floating_point();
+  os_refetch_instructions();
   KernelCall call;
   call.job = job;
   call.self = self;

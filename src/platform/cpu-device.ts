@@ -1,12 +1,12 @@
 // Chooses between the two CPU devices.
 
 import { openLocalPool } from "#pool";
-import type { X64Features } from "../backends/x64/features.ts";
-import { createNativeDevice, X64_LEVEL } from "../devices/cpu/native-device.ts";
+import { createNativeDevice } from "../devices/cpu/native-device.ts";
 import type { Pool } from "../devices/cpu/pool.ts";
 import type { JitOptions } from "../devices/jit/jit.ts";
 import { createWasmDevice } from "../devices/wasm/wasm-device.ts";
 import type { Device, DeviceMemory } from "../runtime/device.ts";
+import type { InstructionSet } from "../target/cpu.ts";
 import { OptionError, type Settings } from "./options.ts";
 
 export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" | "cpuFeatures" | "threads"> {
@@ -19,13 +19,13 @@ export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" |
 export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { readonly sharedMemory: DeviceMemory } {
   const { backend, cpuFeatures, pool: hostPool, ...common } = options;
   const pool = backend === "wasm" ? "the back end is set to wasm" : (hostPool ?? openLocalPool());
-  const features = typeof pool === "string" ? undefined : featuresAt(pool.x64Level, cpuFeatures);
-  if (typeof pool !== "string" && features) {
-    return createNativeDevice(pool, { ...common, features });
+  const instructionSet = typeof pool === "string" ? undefined : instructionSetOf(pool, cpuFeatures);
+  if (typeof pool !== "string" && instructionSet) {
+    return createNativeDevice(pool, { ...common, instructionSet });
   }
 
   if (typeof pool !== "string" && pool !== hostPool) pool.close();
-  const reason = typeof pool === "string" ? pool : "it needs an x86-64 processor with AVX2 and FMA";
+  const reason = typeof pool === "string" ? pool : "it needs an x86-64 processor with AVX2 and FMA, or an AArch64 one";
   if (backend === "native") throw new OptionError(`the native back end cannot be used: ${reason}`);
   const device = createWasmDevice({ ...common, createMapper: () => hostPool?.createMapper?.() });
   const describeBackends = (): string[] => [...(device.describeBackends?.() ?? []), `no native code: ${reason}`];
@@ -33,13 +33,13 @@ export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { read
 }
 
 /** What machine code may use on this machine, without making a device. Undefined if kernels would run on WebAssembly. */
-export function nativeFeatures({ backend, cpuFeatures }: Settings): X64Features | undefined {
+export function nativeInstructionSet({ backend, cpuFeatures }: Settings): InstructionSet | undefined {
   const pool = backend === "wasm" ? backend : openLocalPool();
   if (typeof pool === "string") return undefined;
   pool.close();
-  return featuresAt(pool.x64Level, cpuFeatures);
+  return instructionSetOf(pool, cpuFeatures);
 }
 
-function featuresAt(x64Level: number, limit: Settings["cpuFeatures"]): X64Features | undefined {
-  return x64Level < X64_LEVEL.AVX2 ? undefined : { avx512: x64Level >= X64_LEVEL.AVX512 && limit !== "avx2" };
+function instructionSetOf({ instructionSet }: Pool, limit: Settings["cpuFeatures"]): InstructionSet | undefined {
+  return instructionSet === "avx512" && limit === "avx2" ? limit : instructionSet;
 }

@@ -2,11 +2,12 @@
 // them to a program as variables, so this table is the only place that reads or checks them.
 
 import { refusePassList } from "../compiler/pipelines/pass-names.ts";
+import { INSTRUCTION_SETS, type InstructionSet } from "../target/cpu.ts";
 
 export interface Settings {
   readonly backend?: "auto" | "wasm" | "native";
   /** The max that machine code may use, if the processor has more. */
-  readonly cpuFeatures?: "avx2" | "avx512";
+  readonly cpuFeatures?: InstructionSet;
   /** Shows only the device of this type. */
   readonly device?: "cpu" | "gpu";
   readonly threads?: number;
@@ -91,7 +92,7 @@ function size(variable: string, description: string): Option<number> {
 /** The flag is the key, with hyphens between its words. */
 export const OPTIONS: { readonly [Name in keyof Settings]-?: Option<NonNullable<Settings[Name]>> } = {
   backend: choice("CLEAT_BACKEND", ["auto", "wasm", "native"], "what kernels are compiled to on the CPU"),
-  cpuFeatures: choice("CLEAT_CPU_FEATURES", ["avx2", "avx512"], "use no later x86-64 instructions than these"),
+  cpuFeatures: choice("CLEAT_CPU_FEATURES", INSTRUCTION_SETS, "use no later instructions than these"),
   device: choice("CLEAT_DEVICE", ["cpu", "gpu"], "show only this device"),
   threads: count("CLEAT_THREADS", MAX_THREADS, "threads that run kernels (default: one for each core)"),
   as: choice("CLEAT_AS", ["gpu"], "make the CPU device answer requests for a GPU"),

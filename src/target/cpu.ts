@@ -51,3 +51,19 @@ export const AVX2_TARGET: CpuTarget = {
 };
 
 export const AVX512_TARGET: CpuTarget = { ...AVX2_TARGET, name: "avx512", lanes: 16, vectorRegisters: 32 };
+
+/** The cache is that of Arm's Cortex-A76 and Neoverse cores. */
+export const NEON_TARGET: CpuTarget = {
+  ...WASM_TARGET,
+  name: "neon",
+  vectorRegisters: 32,
+  // The back end makes it a plain store when all lanes are active, which a scatter would never be.
+  hasMaskedStore: true,
+  hasVariableShift: true,
+  cache: { lineBytes: 64, ways: 4, sizeBytes: 64 * 1024 },
+  addressModel: "flat",
+};
+
+/** Those that have a back end, in the order of `OsInstructionSet` in native/os/os.h. */
+export const INSTRUCTION_SETS = ["avx2", "avx512", "neon"] as const;
+export type InstructionSet = (typeof INSTRUCTION_SETS)[number];

@@ -2,13 +2,12 @@
 
 import koffi from "koffi";
 import { afterAll } from "vitest";
+import { openLocalPool } from "#pool";
+import { NATIVE_BACKENDS } from "../../src/backends/native-backends.ts";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
 import { probeRelaxedSimd } from "../../src/backends/wasm/probe.ts";
-import { emitX64 } from "../../src/backends/x64/emit.ts";
 import { encodeJob } from "../../src/devices/cpu/encode-job.ts";
-import { openLocalPool } from "../../src/devices/cpu/local-pool.ts";
 import { loadCode } from "../../src/devices/cpu/machine-code.ts";
-import { X64_LEVEL } from "../../src/devices/cpu/native-device.ts";
 import { FAILURES } from "../../src/devices/cpu/native-executor.ts";
 import { JOB_FLAG, POOL, POOL_CALL } from "../../src/devices/cpu/pool-protocol.ts";
 import { createRunner } from "../../src/devices/wasm/runner.ts";
@@ -39,12 +38,14 @@ export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 const pool = openLocalPool();
 afterAll(() => pool.close?.());
 
-export const rebased = (entry) => rebase(entry, findAddon().addressOf(memory.bytes(0, 1)));
+const ownAddress = findAddon().addressOf(memory.bytes(0, 1));
+const addressInPool = pool.share?.(ownAddress, memory.segment.buffer.byteLength) ?? ownAddress;
+export const rebased = (entry) => rebase(entry, addressInPool);
 
 /** Runs on the thread pool, in the WebAssembly memory. */
-function x64(lanes, features) {
+function native(kind, lanes) {
   const load = (_functions, entry) => {
-    const code = loadCode(pool, emitX64({ entry: rebased(entry) }, features));
+    const code = loadCode(pool, NATIVE_BACKENDS[kind].emit({ entry: rebased(entry) }));
     pool.call(POOL_CALL.START_WORKERS, 1);
     return (launchBlock, _scratch, firstGroup, groups) => {
       const job = { code, firstGroup, groups, groupsPerUnit: 1, minChunk: 1, maxChunk: 1, threads: 1 };
@@ -56,26 +57,29 @@ function x64(lanes, features) {
       return failure;
     };
   };
-  const kind = features.avx512 ? "AVX-512" : "AVX2";
   return { name: `${lanes} lanes of ${kind}`, kind, lanes, hasFma: true, load };
 }
 
-/** One page of the pool's memory, between two that cannot be read. */
+/** Some of the pool's memory, between pages that cannot be read. */
 export function mapFencedPages() {
-  const pageBytes = 4096;
-  const { segment, offsetBytes } = pool.mapPrivate(POOL.GUARD_BYTES);
-  const address = segment.address + offsetBytes + pageBytes;
+  const { GUARD_BYTES } = POOL;
+  const { segment, offsetBytes } = pool.mapPrivate(GUARD_BYTES);
+  const address = segment.address + offsetBytes;
   const mprotect = koffi.load("libc.so.6").func("int mprotect(uintptr_t, size_t, int)");
-  for (const fence of [address - pageBytes, address + pageBytes]) mprotect(fence, pageBytes, 0);
-  return { address, bytes: new Uint8Array(segment.buffer, offsetBytes + pageBytes, pageBytes) };
+  for (const guard of [address - GUARD_BYTES, address + GUARD_BYTES]) {
+    if (pool.unmapGuard) pool.unmapGuard(guard);
+    else mprotect(guard, GUARD_BYTES, 0);
+  }
+  return { address, bytes: new Uint8Array(segment.buffer, offsetBytes, GUARD_BYTES) };
 }
 
-export const BACKENDS = [
-  WASM,
-  PLAIN_WASM,
-  ...(pool.x64Level >= X64_LEVEL.AVX2 ? [x64(8, { avx512: false })] : []),
-  ...(pool.x64Level >= X64_LEVEL.AVX512 ? [8, 16] : []).map((lanes) => x64(lanes, { avx512: true })),
-];
+const NATIVE = {
+  avx2: [native("avx2", 8)],
+  avx512: [native("avx2", 8), native("avx512", 8), native("avx512", 16)],
+  neon: [native("neon", 4)],
+};
+
+export const BACKENDS = [WASM, PLAIN_WASM, ...(NATIVE[pool.instructionSet] ?? [])];
 
 export function defineFunction(name, paramTypes, resultType, body) {
   const fn = createFunc(name, "internal", paramTypes, resultType);

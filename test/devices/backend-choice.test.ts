@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import { createCpuDevice } from "../../src/platform/cpu-device.ts";
 
-const pool = { x64Level: 2 };
+const pool = { instructionSet: undefined };
 
 test("native code that cannot be had is an error that says why", () => {
   expect(() => createCpuDevice({ backend: "native", pool })).toThrow(/native back end cannot be used: .*AVX2/);

@@ -10,7 +10,7 @@ import { createRig, until } from "./rig.ts";
 const MIB = 2 ** 20;
 
 test("a processor without AVX2 gets WebAssembly, unless native code was asked for", () => {
-  const pool = { x64Level: 0 };
+  const pool = { instructionSet: undefined };
   expect(createCpuDevice({ pool }).describeBackends()).toEqual([
     expect.stringMatching(/^wasm/),
     expect.stringMatching(/AVX2/),

@@ -20,7 +20,8 @@ export interface Tier {
 }
 
 /** Whether this machine has a native back end. If so, it needs dist/, which `npm test` builds. */
-export const HAS_NATIVE = process.platform === "linux" && /\bavx2\b/.test(readFileSync("/proc/cpuinfo", "latin1"));
+export const HAS_NATIVE =
+  process.platform === "linux" && /\b(avx2|asimd)\b/.test(readFileSync("/proc/cpuinfo", "latin1"));
 
 export const SCALAR: Tier = { name: "scalar", device: { strategy: "scalar" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vectorised" } };

@@ -16,7 +16,6 @@ export function emitArm64({ entry }: { readonly entry: Func }): MachineCode {
   return { bytes: assembler.finish(), entryOffset: 0, stackBytes };
 }
 
-/** The same code as text, which the GNU assembler reads. */
 export function listArm64({ entry }: { readonly entry: Func }): string {
   const assembler = new Assembler(true);
   assemble(entry, assembler);

@@ -17,7 +17,6 @@ export function emitX64({ entry }: { readonly entry: Func }, features: X64Featur
   return { bytes: assembler.finish(), entryOffset: 0, stackBytes };
 }
 
-/** The same code as text, which the GNU assembler reads. */
 export function listX64({ entry }: { readonly entry: Func }, features: X64Features): string {
   const assembler = new Assembler(true);
   assemble(entry, features, assembler);

@@ -2,9 +2,9 @@
 
 import { isatty } from "node:tty";
 import { type Command, Option } from "commander";
+import { NATIVE_BACKENDS } from "../../backends/native-backends.ts";
 import { emitPtx } from "../../backends/ptx/emit.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
-import { listX64 } from "../../backends/x64/emit.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu, type GpuRequest } from "../../compiler/pipelines/compile-for-gpu.ts";
 import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
@@ -24,7 +24,7 @@ import { verifyModule } from "../../ir/verify/verify.ts";
 import { typedModule } from "../../library/typed-module.ts";
 import { Output, stderr, stdout } from "../../os/node/output.ts";
 import { decodeSourceFile, findSourceFile, readInputFile } from "../../os/node/source-files.ts";
-import { nativeFeatures } from "../../platform/cpu-device.ts";
+import { nativeInstructionSet } from "../../platform/cpu-device.ts";
 import { optionsFromEnvironment, type Settings } from "../../platform/options.ts";
 import { defined } from "../../support/assert.ts";
 import { LimitError } from "../../support/limit-error.ts";
@@ -78,7 +78,7 @@ function build(words: readonly string[], flags: Flags): boolean {
   const { path, options } = separateFile(words);
   const codeTarget = flags.emit === "ptx" ? undefined : cpuCodeTarget(flags);
   const target = codeTarget
-    ? { ...createWasmDevice().info.target, hasFma: codeTarget.kind === "x64" || codeTarget.relaxedSimd }
+    ? { ...createWasmDevice().info.target, hasFma: codeTarget.kind === "native" || codeTarget.relaxedSimd }
     : GPU_TARGET;
   const result = buildProgram(readInput(path, options), target);
   if (result.status === "invalid-options") throw new Error(result.diagnostics.map(({ message }) => message).join("; "));
@@ -115,9 +115,11 @@ type Emitter = () => string | Uint8Array;
 /** What the CPU device would compile for here, unless --emit asks for something else. */
 function cpuCodeTarget({ emit, cpuFeatures }: Flags): CodeTarget {
   const settings = optionsFromEnvironment(process.env);
-  const features =
-    emit === "wasm" ? undefined : nativeFeatures({ ...settings, cpuFeatures: cpuFeatures ?? settings.cpuFeatures });
-  if (features || emit === "asm") return { kind: "x64", features: features ?? { avx512: false } };
+  const limit = cpuFeatures ?? settings.cpuFeatures;
+  const own = emit === "wasm" ? undefined : nativeInstructionSet({ ...settings, cpuFeatures: limit });
+  // A listing is not run, so it may be for any processor.
+  const instructionSet = emit === "asm" ? (limit ?? own ?? (process.arch === "arm64" ? "neon" : "avx2")) : own;
+  if (instructionSet) return { kind: "native", instructionSet };
   return { kind: "wasm", sharedMemory: true, relaxedSimd: createWasmDevice().info.target.hasFma };
 }
 
@@ -134,7 +136,7 @@ function compileKernel(program: CompiledProgram, request: Request, target: CodeT
   const kernel = compileForCpu(program, { ...request, strategy: "auto", target: cpuTargetOf(target) });
   const { functions, entry, vectorised, remark } = kernel;
   const emitter: Emitter = () =>
-    target.kind === "x64" ? listX64(kernel, target.features) : emitWasm(functions, entry, target);
+    target.kind === "native" ? NATIVE_BACKENDS[target.instructionSet].list(kernel) : emitWasm(functions, entry, target);
   return [`${vectorised ? "" : "not "}vectorised: ${remark}`, emitter];
 }
 

@@ -6,6 +6,7 @@ import { findAddon } from "../../os/node/find-addon.ts";
 import { allocatePages } from "../../os/node/pages.ts";
 import type { CopyEngine, Pitched } from "../../runtime/memory/segment.ts";
 import { assert } from "../../support/assert.ts";
+import { INSTRUCTION_SETS, type InstructionSet } from "../../target/cpu.ts";
 import { type Pool, type PoolMapping, Ring } from "./pool.ts";
 import { POOL, RING } from "./pool-protocol.ts";
 
@@ -18,7 +19,7 @@ export function openLocalPool(): Pool | string {
 /** The addon keeps this object, and so the ring and the mappings, alive until it is closed. */
 export class LocalPool implements Pool, CopyEngine {
   readonly ring: Ring;
-  readonly x64Level: number;
+  readonly instructionSet: InstructionSet | undefined;
   onReport = (): void => {};
   private readonly addon: Addon;
   private readonly mappings = new Set<PoolMapping>();
@@ -30,7 +31,7 @@ export class LocalPool implements Pool, CopyEngine {
     const { buffer, offsetBytes, address } = allocatePages(addon, RING.BYTES, RING.SLOTS_OFFSET);
     this.addon = addon;
     this.ring = new Ring(buffer, offsetBytes);
-    this.x64Level = addon.x64Level();
+    this.instructionSet = INSTRUCTION_SETS[addon.instructionSet()];
     this.handle = addon.openPool(address, () => this.onReport());
   }
 

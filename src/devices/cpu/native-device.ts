@@ -1,8 +1,9 @@
 // The native CPU device: kernels are compiled to machine code, and run on a thread pool in the host program.
 
 import { environment } from "#os";
-import type { X64Features } from "../../backends/x64/features.ts";
+import { NATIVE_BACKENDS } from "../../backends/native-backends.ts";
 import type { Device, DeviceKernel, DeviceMemory, DeviceProgram } from "../../runtime/device.ts";
+import type { InstructionSet } from "../../target/cpu.ts";
 import { Jit, type JitOptions } from "../jit/jit.ts";
 import { cpuDeviceInfo } from "../shared/cpu-info.ts";
 import { placeVariables } from "../shared/program-variables.ts";
@@ -12,13 +13,10 @@ import { NativeExecutor } from "./native-executor.ts";
 import type { Pool } from "./pool.ts";
 import { NativeToolMemory } from "./tool-memory.ts";
 
-export const X64_LEVEL = { AVX2: 3, AVX512: 4 } as const;
-
 export interface NativeDeviceOptions extends JitOptions {
   /** By default, the cores that the process may use. */
   readonly threads?: number;
-  /** By default, all that the processor has. */
-  readonly features?: X64Features;
+  readonly instructionSet: InstructionSet;
   readonly forbidFma?: boolean;
 }
 
@@ -32,10 +30,9 @@ interface Resources {
   readonly jit: Jit<MachineCode>;
 }
 
-/** The device takes over the pool, whose processor must have AVX2. */
-export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}): NativeDevice {
-  const { threads: allThreads = environment.countCores(), forbidFma } = options;
-  const { features = { avx512: pool.x64Level >= X64_LEVEL.AVX512 } } = options;
+/** The device takes over the pool. */
+export function createNativeDevice(pool: Pool, options: NativeDeviceOptions): NativeDevice {
+  const { threads: allThreads = environment.countCores(), instructionSet, forbidFma } = options;
   const traits = {
     environment,
     capacityBytes: Infinity,
@@ -52,7 +49,7 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}
   let resources: Resources | undefined;
   const started = (): Resources => {
     if (resources) return resources;
-    const executor = new NativeExecutor(pool, memory, { kind: "x64", features });
+    const executor = new NativeExecutor(pool, memory, { kind: "native", instructionSet });
     resources = { executor, jit: new Jit(executor, options) };
     return resources;
   };
@@ -76,7 +73,7 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions = {}
       return variables && withReplays(jit.load(program, variables, threads), executor);
     },
     partition: (computeUnits) => withThreads(Math.min(computeUnits, threads)),
-    describeBackends: () => [`native: x86-64 with ${features.avx512 ? "AVX-512" : "AVX2 and FMA"}`],
+    describeBackends: () => [`native: ${NATIVE_BACKENDS[instructionSet].description}`],
     poll: () => resources !== undefined && (resources.executor.poll() || resources.jit.isHolding),
     abort: async (reason) => resources?.jit.abort(reason),
     close: () => {

@@ -1,6 +1,7 @@
 // The thread pool (native/pool) as its driver sees it. It is in this process (local-pool.ts), or in the host program.
 
 import type { Segment, SegmentRange } from "../../runtime/memory/segment.ts";
+import type { InstructionSet } from "../../target/cpu.ts";
 import type { MemoryMapper } from "../wasm/memory-mapper.ts";
 import { POOL_CALL, RING, SLOT } from "./pool-protocol.ts";
 
@@ -12,8 +13,8 @@ export interface PoolMapping extends SegmentRange {
 /** A method throws if its system call fails. Sizes of mappings are multiples of POOL.GUARD_BYTES. */
 export interface Pool {
   readonly ring: Ring;
-  /** See `Addon.x64Level`. */
-  readonly x64Level: number;
+  /** The best that its processor has, if Cleat has a back end for any. */
+  readonly instructionSet: InstructionSet | undefined;
   /** If the pool is in a host program: all of its memory, so that an offset is an address. */
   readonly hostSegment?: Segment;
   /** The driver sets this. It is called from the event loop when the ring has a report. */

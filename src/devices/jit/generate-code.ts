@@ -1,23 +1,21 @@
 // From a kernel's IR to bytes that a CPU device can load. This does no I/O, and its request and result are
 // plain data, so it runs on any thread and its result can be stored.
 
+import { NATIVE_BACKENDS } from "../../backends/native-backends.ts";
 import { emitWasm } from "../../backends/wasm/emit.ts";
-import { emitX64 } from "../../backends/x64/emit.ts";
-import type { X64Features } from "../../backends/x64/features.ts";
 import { compileForCpu } from "../../compiler/pipelines/compile-for-cpu.ts";
 import type { CpuKernel, CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
-import { AVX2_TARGET, AVX512_TARGET, type CpuTarget, WASM_TARGET } from "../../target/cpu.ts";
+import { type CpuTarget, type InstructionSet, WASM_TARGET } from "../../target/cpu.ts";
 
 export type CodeTarget =
   | { readonly kind: "wasm"; readonly sharedMemory: boolean; readonly relaxedSimd: boolean }
-  | { readonly kind: "x64"; readonly features: X64Features };
+  | { readonly kind: "native"; readonly instructionSet: InstructionSet };
 
 export function cpuTargetOf(target: CodeTarget): CpuTarget {
-  if (target.kind === "wasm") return WASM_TARGET;
-  return { ...(target.features.avx512 ? AVX512_TARGET : AVX2_TARGET), addressModel: "flat" };
+  return target.kind === "wasm" ? WASM_TARGET : NATIVE_BACKENDS[target.instructionSet].target;
 }
 
 export interface KernelSource extends Pick<CpuRequest, "offsetOf"> {
@@ -54,8 +52,8 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
   });
   const { functions, entry, scratch, workPerItem, isBaseline, isProvisional, mayLoseToScalar, remark } = compiled;
   return {
-    ...(target.kind === "x64"
-      ? emitX64(compiled, target.features)
+    ...(target.kind === "native"
+      ? NATIVE_BACKENDS[target.instructionSet].emit(compiled)
       : { bytes: emitWasm(functions, entry, target), entryOffset: 0, stackBytes: 0 }),
     scratch,
     workPerItem,

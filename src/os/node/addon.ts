@@ -6,8 +6,8 @@ export const ADDON_FILE = "cleat.node";
 
 export interface Addon extends PoolFunctions {
   addressOf(view: Uint8Array): number;
-  /** The x86-64 microarchitecture level: 4 with AVX-512, 3 with AVX2 and FMA, or else 0. */
-  x64Level(): number;
+  /** The processor's, as an index into INSTRUCTION_SETS, or -1. */
+  instructionSet(): number;
   /** Tells accidental damage, at the speed of memory. */
   checksum(bytes: Uint8Array): number;
   /** Returns a blocking descriptor for the Unix socket of that name, or -1. */

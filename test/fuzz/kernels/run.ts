@@ -8,13 +8,13 @@ import { type Outcome, runBatch } from "./batch.ts";
 import { render } from "./generator/code.ts";
 import { generateCase } from "./generator/generate.ts";
 
-const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--print]";
+const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--arm64] [--print]";
 const PATIENCE_SECONDS = 300;
 const PROGRESS_EVERY = 256;
 
 const flag = { type: "boolean" } as const;
 const { values, positionals } = parseArgs({
-  options: { full: flag, shrink: flag, peer: flag, print: flag },
+  options: { full: flag, shrink: flag, peer: flag, arm64: flag, print: flag },
   allowPositionals: true,
 });
 const [first, end = first + 1] = (positionals[0] ?? "?").split("..").map(Number);
@@ -68,7 +68,12 @@ if (!Number.isInteger(first) || !Number.isInteger(end)) {
   const { program, ...launch } = generateCase(first, values.full);
   console.log(`// ${JSON.stringify(launch)}\n${render(program)}`);
 } else if (process.send) {
-  await runBatch(first, end, { isFull: values.full, shrinks: values.shrink, asksPeer: values.peer });
+  await runBatch(first, end, {
+    isFull: values.full,
+    shrinks: values.shrink,
+    asksPeer: values.peer,
+    emulatesArm64: values.arm64,
+  });
   process.exit();
 } else {
   await supervise();

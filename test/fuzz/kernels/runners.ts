@@ -5,14 +5,15 @@
 
 import { buildProgram } from "../../../src/compiler/program/build.ts";
 import type { CompiledProgram } from "../../../src/compiler/program/program.ts";
-import { X64_LEVEL } from "../../../src/devices/cpu/native-device.ts";
 import { environment } from "../../../src/os/node/environment.ts";
 import { findAddon } from "../../../src/os/node/find-addon.ts";
 import { createCpuDevice } from "../../../src/platform/cpu-device.ts";
 import type { Device } from "../../../src/runtime/device.ts";
 import { FINDING_KINDS } from "../../../src/support/finding.ts";
 import { renderDiagnostics } from "../../../src/support/render.ts";
+import { INSTRUCTION_SETS } from "../../../src/target/cpu.ts";
 import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
+import { openLocalPool as openEmulatedPool } from "../../support/arm64/emulated-pool.ts";
 import { fakeThreads } from "../../support/fake-threads.ts";
 import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
 import { BUILD_OPTIONS } from "./generator/generate.ts";
@@ -28,6 +29,9 @@ const WAYS = {
   wasm: { backend: "wasm" },
   avx2: { backend: "native", cpuFeatures: "avx2" },
   avx512: { backend: "native" },
+  neon: { backend: "native" },
+  /** AArch64 code under qemu-user. */
+  emulated: { backend: "native", isEmulated: true },
   unoptimised: { strategy: "scalar", buildOptions: "-cl-opt-disable" },
   baseline: { strategy: "baseline" },
   scalar: { strategy: "scalar" },
@@ -52,8 +56,9 @@ const VARIATIONS = ["", "", "", "", "large", "specialised", "prefetched"];
 
 const addon = findAddon();
 if (typeof addon === "string" && process.platform === "linux") throw new Error(`no machine code can run: ${addon}`);
-const x64Level = typeof addon === "string" ? 0 : addon.x64Level();
-const NATIVE = ["avx2", "avx512"].filter((name) => x64Level >= X64_LEVEL[name.toUpperCase()]);
+const own = typeof addon === "string" ? undefined : INSTRUCTION_SETS[addon.instructionSet()];
+const NATIVE = own === "avx512" ? ["avx2", own] : own ? [own] : [];
+const EMULATED_VARIATIONS = ["", "large", "", "baseline", "", "scalar", "", "", "specialised", "", "", "checked", ""];
 
 /** The first is the reference. */
 export function runnersFor(seed: number, isFull = false): Runner[] {
@@ -70,17 +75,24 @@ export function runnersFor(seed: number, isFull = false): Runner[] {
   return names.map((name) => runnerNamed(`${name.trim()}${isFull || seed % 128 === 0 ? " full" : ""}`));
 }
 
+/** This processor's machine code, as the reference, and AArch64's. */
+export function arm64RunnersFor(seed: number): Runner[] {
+  const variation = EMULATED_VARIATIONS[seed % EMULATED_VARIATIONS.length];
+  return [`${own} baseline`, `emulated ${variation}`.trim()].map(runnerNamed);
+}
+
 const runners = new Map<string, Runner>();
 
 function runnerNamed(name: string): Runner {
   if (runners.has(name)) return runners.get(name);
   const ways = name.split(" ").map((word) => WAYS[word]);
-  const { buildOptions = "", isChecked, launch: overrides, ...options } = Object.assign({}, QUICK, ...ways);
+  const { buildOptions = "", isChecked, isEmulated, launch: overrides, ...options } = Object.assign({}, QUICK, ...ways);
   const findings = [];
   let compiled = () => {};
   const createDevice = (): Device =>
     createCpuDevice({
       ...options,
+      pool: isEmulated ? openEmulatedPool() : undefined,
       compilerThreads: options.prefetches ? fakeThreads() : undefined,
       trace: () => compiled(),
       reportBug: (message) => findings.push({ kind: "a bug of the compiler's", description: message, stack: [] }),

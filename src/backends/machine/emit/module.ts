@@ -41,7 +41,7 @@ export interface AllocatedFunction<I> extends MachineFunction<I>, Allocation {
   readonly labelOf: (callee: Func) => Label;
 }
 
-export interface InstructionSet<I> {
+export interface MachineTarget<I> {
   /** A mask of registers for each class. */
   readonly allocatable: readonly number[];
   /** Returns a copy, since a function may be shared between kernels. Its calls still name the originals. */
@@ -53,7 +53,7 @@ export interface InstructionSet<I> {
 }
 
 /** The code starts with its entry point. Returns the bytes of stack that it needs. */
-export function emitModule<I extends MachineInst>(entry: Func, code: CodeBuffer, target: InstructionSet<I>): number {
+export function emitModule<I extends MachineInst>(entry: Func, code: CodeBuffer, target: MachineTarget<I>): number {
   const functions = calleesFirst(entry);
   const labels = new Map<Func, Label>(
     functions.map((fn, index) => [fn, { name: `${fn.name.replace(/[^\w.]/g, "_")}.${index}`, offset: -1 }]),

@@ -6,13 +6,14 @@ import { environment } from "../../../os/node/environment.ts";
 import { allocatePages } from "../../../os/node/pages.ts";
 import type { CopyEngine, Segment } from "../../../runtime/memory/segment.ts";
 import { InternalError } from "../../../support/assert.ts";
+import { INSTRUCTION_SETS, type InstructionSet } from "../../../target/cpu.ts";
 import { DESCRIPTOR, LAYOUT } from "../../protocol.ts";
 import type { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
 
 export class HostPool implements Pool {
   readonly ring: Ring;
-  readonly x64Level: number;
+  readonly instructionSet: InstructionSet | undefined;
   readonly hostSegment: Segment;
   readonly isAttended: () => boolean;
   /** The server's loop polls the device after every report. */
@@ -25,7 +26,7 @@ export class HostPool implements Pool {
     this.isAttended = isAttended;
     this.ring = new Ring(file.control.buffer, file.control.byteOffset + LAYOUT.JOBS_OFFSET);
     this.ringAddress = file.controlAddress + LAYOUT.JOBS_OFFSET;
-    this.x64Level = file.addon.x64Level();
+    this.instructionSet = INSTRUCTION_SETS[file.addon.instructionSet()];
     this.hostSegment = {
       address: 0,
       engine,

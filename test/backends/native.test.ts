@@ -1,4 +1,4 @@
-// What only the x86-64 back end does: masked loads, mask registers, and spilling by estimated block frequency.
+// What only the machine-code back ends do: masked loads, masks in registers, and spilling by estimated block frequency.
 
 import { describe, expect, test } from "vitest";
 import { constant } from "../../src/ir/core/module.ts";
