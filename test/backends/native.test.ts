@@ -1,12 +1,12 @@
-// What only the machine-code back ends do: masked loads, masks in registers, and spilling by estimated block frequency.
+// What only the machine-code back ends do: masked loads, masks in registers, spilling, and very large functions.
 
 import { describe, expect, test } from "vitest";
 import { constant } from "../../src/ir/core/module.ts";
 import { I1, I32, I64, typeOf, VOID } from "../../src/ir/core/types.ts";
-import { BACKENDS, defineFunction, GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
+import { BACKENDS, defineFunction, forEachOffset, GLOBAL, memory, readLanes, writeLanes } from "./harness.ts";
 
 const OUT = 512;
-const base = memory.take(4096).offsetBytes;
+const base = memory.take(2 ** 19).offsetBytes;
 const upTo = (count) => Array.from({ length: count }, (_, index) => index);
 
 describe.each(BACKENDS.filter(({ kind }) => kind !== "wasm"))("$name", (backend) => {
@@ -60,5 +60,35 @@ describe.each(BACKENDS.filter(({ kind }) => kind !== "wasm"))("$name", (backend)
       for (const [index, value] of loaded.entries()) build.store(at(OUT + 4 * index), value, GLOBAL);
     });
     expect(readLanes("i32", base + OUT, values.length)).toEqual(values);
+  });
+
+  test("a frame is larger than any offset that an AArch64 load can hold", () => {
+    const words = typeOf("i32", backend.lanes);
+    const stepBytes = 4 * backend.lanes;
+    const values = upTo(20_000).map(BigInt);
+    const offsets = upTo(values.length / backend.lanes).map((index) => index * stepBytes);
+    writeLanes("i32", base, values);
+    const identity = defineFunction("identity", [I32], I32, (_, value) => value);
+    run((build, address) => {
+      const loaded = offsets.map((offset) => build.load(words, build.op("add", address, offset), GLOBAL));
+      const same = build.call(identity, [address]);
+      for (const offset of offsets) build.store(build.op("add", same, offset), loaded.pop(), GLOBAL);
+    });
+    const reversed = offsets.toReversed().flatMap((offset) => values.slice(offset / 4, (offset + stepBytes) / 4));
+    expect(readLanes("i32", base, values.length)).toEqual(reversed);
+  });
+
+  test.runIf(backend.kind === "neon")("conditional branches cross more than a mebibyte, both ways", () => {
+    const terms = upTo(55_000).map((index) => BigInt.asIntN(64, BigInt(index + 1) * 0x9e3779b97f4a7c15n));
+    writeLanes("i64", base, [0n]);
+    run((build, address) =>
+      forEachOffset(build, 3, 1, (turn) =>
+        build.when(build.op("ne", turn, 1), () => {
+          const sum = terms.reduce((value, term) => build.op("add", value, term), build.load(I64, address, GLOBAL));
+          build.store(address, sum, GLOBAL);
+        }),
+      ),
+    );
+    expect(readLanes("i64", base, 1)).toEqual([BigInt.asIntN(64, 2n * terms.reduce((a, b) => a + b))]);
   });
 });
