@@ -49,13 +49,14 @@
 //
 // Callbacks get: for an event (event, status); for a program, memory object or context being built
 // or destroyed (handle); for a context's errors (message).
-// The functions of features that no device has (pipes, IL, device queues)
+// The functions of features that no device has (pipes, device queues)
 // take only their leading handles, and always throw.
 
 export * from "./convention.ts";
 export { openApi } from "./handles.ts";
 export * from "./memory/buffer.ts";
 export * from "./memory/buffer-commands.ts";
+export * from "./memory/global-variables.ts";
 export * from "./memory/image.ts";
 export * from "./memory/image-commands.ts";
 export * from "./memory/memory.ts";

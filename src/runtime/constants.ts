@@ -578,6 +578,8 @@ export const COMMAND_MEMFILL_INTEL = 0x4204;
 export const COMMAND_MEMCPY_INTEL = 0x4205;
 export const COMMAND_MIGRATEMEM_INTEL = 0x4206;
 export const COMMAND_MEMADVISE_INTEL = 0x4207;
+export const COMMAND_READ_GLOBAL_VARIABLE_INTEL = 0x418e;
+export const COMMAND_WRITE_GLOBAL_VARIABLE_INTEL = 0x418f;
 
 // cl_intel_required_subgroup_size
 export const DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108;

@@ -198,7 +198,7 @@ export interface Replay {
 /** An executable on a device, with its program-scope variables. */
 export interface DeviceProgram {
   kernel(name: string): DeviceKernel;
-  /** Where a global or constant variable is, for tools. */
+  /** Where a global or constant variable is, on the CPU. */
   addressOf?(variable: Variable): bigint;
   /** Called once no launch of it is pending. */
   release(): void;

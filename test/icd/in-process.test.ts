@@ -30,6 +30,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
 
   describe.runIf(HAS_NATIVE)("with native code", () => {
     test.for([
+      ["copies_to_and_from_a_variable_by_name", ""],
       ["follows_any_pointer_of_the_host", ""],
       ["gives_a_forked_child_its_own_copy_of_a_mapping", ""],
       ["reaches_past_four_gibibytes", ""],

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import * as cl from "../../src/api/index.ts";
 import * as CL from "../../src/runtime/constants.ts";
 import { bytesOf, codeOf, numbers, setArg, text, useHost } from "../api/host.ts";
-import { compileToSpirv, kernelModule } from "./tools.ts";
+import { compileToSpirv, kernelModule, tryBuildIl } from "./tools.ts";
 
 const host = useHost();
 
@@ -38,6 +38,17 @@ test("the device names its versions, and a program gives its module back", () =>
   const il = specialisable();
   expect(cl.clGetProgramInfo(fromIl(il), CL.PROGRAM_IL)).toEqual(Uint8Array.from(il));
 });
+
+test.each([6147, 6188])(
+  "decoration %d names a variable for the host, and keeps it though no kernel uses it",
+  (code) => {
+    const il = kernelModule({
+      decorations: `OpDecorate %counter !${code} 3 "_Z7counter"`,
+      globals: "%counter = OpVariable %global_long CrossWorkgroup",
+    });
+    expect(tryBuildIl(il).program.module.variables).toMatchObject([{ hostName: "_Z7counter", sizeBytes: 8 }]);
+  },
+);
 
 test("bytes that are not a module are refused at once, and a missing feature fails the build with a log", () => {
   expect(codeOf(() => cl.clCreateProgramWithIL(host.context, null, 20))).toBe(CL.INVALID_VALUE);

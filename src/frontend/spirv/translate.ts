@@ -52,6 +52,8 @@ function translateUnit(unit: UnitTranslator): Module {
 
   for (const id of [...module.bodies.keys(), ...module.globals.keys()]) {
     const inst = module.definition(id);
+    // The host may use a variable that no kernel does.
+    if (inst.op === "Variable" && module.hostNameOf(id) !== undefined) variables.add(unit.variableFor(inst));
     const linkage = inst.op === "Function" || inst.op === "Variable" ? module.linkageOf(id) : undefined;
     if (!linkage || linkage.type === "import" || module.entryPoints.has(linkage.name)) continue;
     if (linkage.type === "linkOnce") weakNames.add(linkage.name);

@@ -122,6 +122,7 @@ export class UnitTranslator {
     const variable: Variable = {
       ...declared,
       name: linkage?.name ?? declared?.name ?? ownName,
+      hostName: this.module.hostNameOf(inst.id),
       space,
       sizeBytes: type.sizeBytes,
       alignBytes: this.alignmentOf(inst.id, type),

@@ -71,7 +71,7 @@ export const memory = handle("cl_mem", "memobj");
 export const source = handle("cl_mem", "source");
 export const target = handle("cl_mem", "target");
 const sampler = handle("cl_sampler", "sampler");
-const program = handle("cl_program", "program");
+export const program = handle("cl_program", "program");
 export const kernel = handle("cl_kernel", "kernel");
 const event = handle("cl_event", "event");
 
@@ -89,8 +89,8 @@ const options = string("options");
 export const argumentIndex = uint("arg_index");
 export const propertyList = properties("cl_ulong");
 const hostPointer = hostMemory("void *", "host_ptr");
-const readInto = hostMemory("void *", "ptr");
-const writeFrom = hostMemory("const void *", "ptr");
+export const readInto = hostMemory("void *", "ptr");
+export const writeFrom = hostMemory("const void *", "ptr");
 export const svmPointer = address("void *", "svm_ptr");
 
 export const ordering = [handles("num_events_in_wait_list", "cl_event", "event_wait_list"), newEvent] as const;

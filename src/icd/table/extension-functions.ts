@@ -12,17 +12,22 @@ import {
   flags,
   kernel,
   length,
+  offset,
   ordering,
   pattern,
+  program,
   propertyList,
   queue,
+  readInto,
   suggestLocalSize,
+  writeFrom,
 } from "./entry-points.ts";
-import { address, hostMemory, int, query, uint } from "./parameters.ts";
+import { address, hostMemory, int, query, string, uint } from "./parameters.ts";
 import { info, mapped, status } from "./results.ts";
 
 const allocation = [propertyList, length, uint("alignment")] as const;
 const pointer = address("const void *", "ptr");
+const variableRange = [program, string("name"), blocking, length, offset] as const;
 const target = address("void *", "dst_ptr");
 
 // biome-ignore format: a row for each entry point
@@ -45,6 +50,10 @@ const EXTENSION_ENTRY_POINTS: readonly Served[] = [
     [queue, blocking, hostMemory("void *", "dst_ptr"), hostMemory("const void *", "src_ptr"), length, ...ordering]),
   entry("clEnqueueMigrateMemINTEL", status, [queue, pointer, length, flags, ...ordering]),
   entry("clEnqueueMemAdviseINTEL", status, [queue, pointer, length, uint("advice"), ...ordering]),
+
+  // cl_intel_global_variable_access
+  entry("clEnqueueReadGlobalVariableINTEL", status, [queue, ...variableRange, readInto, ...ordering]),
+  entry("clEnqueueWriteGlobalVariableINTEL", status, [queue, ...variableRange, writeFrom, ...ordering]),
 
   ...COMMAND_BUFFER_ENTRY_POINTS,
 ];

@@ -109,6 +109,8 @@ export interface Variable {
   readonly location?: Location;
   /** For the global and constant spaces, where its absence means `extern`. Missing bytes are zero. */
   initializer?: { readonly bytes: Uint8Array; readonly relocations: readonly Relocation[] };
+  /** The name by which the host program reads and writes it, if that differs from `name`. */
+  readonly hostName?: string;
   /** Its scope says where it is visible, but not how long it lives, as with the variables of debug information. */
   readonly outlivesScope?: boolean;
   /** A local variable on which a compiler's own code races, harmlessly. A checker does not report that. */

@@ -2,6 +2,7 @@
 
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
+import type { Variable } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";
 import type { DeviceKernel, DeviceProgram } from "../device.ts";
 import { Resource } from "./resource.ts";
@@ -33,6 +34,11 @@ export class Executable extends Resource {
       this.kernels.set(name, kernel);
     }
     return kernel;
+  }
+
+  /** Undefined if the device does not say. */
+  addressOf(variable: Variable): bigint | undefined {
+    return this.loaded.addressOf?.(variable);
   }
 
   protected destroy(): void {

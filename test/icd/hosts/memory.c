@@ -117,6 +117,28 @@ SCENARIO(frees_unified_memory_that_kernels_are_using) {
 
 // The rest need kernels that run in the host's address space.
 
+// The last read is still waiting when its program is released.
+SCENARIO(copies_to_and_from_a_variable_by_name) {
+  open_device();
+  const char *source = "global int table[4] = {1, 2, 3, 4}; kernel void twice(void) { table[get_global_id(0)] *= 2; }";
+  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  OK(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+  cl_kernel twice = clCreateKernel(program, "twice", NULL);
+  int given[] = {20, 30}, table[4];
+  __auto_type read = EXTENSION(clEnqueueReadGlobalVariableINTEL);
+  OK(EXTENSION(clEnqueueWriteGlobalVariableINTEL)(queue, program, "table", CL_FALSE, 8, 4, given, 0, NULL, NULL));
+  launch(twice, 4, NULL);
+  EXPECT(read(queue, program, "other", CL_TRUE, 4, 0, table, 0, NULL, NULL), CL_INVALID_ARG_VALUE);
+  EXPECT(read(queue, program, "table", CL_TRUE, 16, 4, table, 0, NULL, NULL), CL_INVALID_VALUE);
+  cl_event gate = clCreateUserEvent(context, NULL);
+  OK(read(queue, program, "table", CL_FALSE, 16, 0, table, 1, &gate, NULL));
+  OK(clReleaseKernel(twice));
+  OK(clReleaseProgram(program));
+  OK(clSetUserEventStatus(gate, CL_COMPLETE));
+  OK(clFinish(queue));
+  EXPECT(memcmp(table, (int[]){2, 40, 60, 8}, sizeof table), 0);
+}
+
 SCENARIO(follows_any_pointer_of_the_host) {
   open_device();
   cl_bitfield capabilities;

@@ -14,6 +14,9 @@ export const DECORATION = {
   NoContraction: 42,
   Alignment: 44,
   NoSignedWrap: 4469,
+  /** As SPV_INTEL_global_variable_decorations numbers it, which is the one that DPC++ uses. */
+  EarlierHostAccessINTEL: 6147,
+  HostAccessINTEL: 6188,
 } as const;
 
 export const PARAMETER_ATTRIBUTE = { Zext: 0, ByVal: 2, NoAlias: 4, NoWrite: 6 } as const;

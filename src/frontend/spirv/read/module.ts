@@ -102,6 +102,15 @@ export class SpirvModule {
     return type && { name: text, type };
   }
 
+  /** The name that a variable has for the host program. */
+  hostNameOf(id: number): string | undefined {
+    const decorations = [DECORATION.HostAccessINTEL, DECORATION.EarlierHostAccessINTEL];
+    return decorations
+      .flatMap((decoration) => this.decorationsOf(id, decoration))
+      .at(0)
+      ?.string(3).text;
+  }
+
   /** The mode's own operands. */
   executionMode(functionId: number, mode: number): number[] | undefined {
     return this.executionModes
