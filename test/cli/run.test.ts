@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chownSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { buildHost, CLEAN, CLI, DIST, libraryPath, run, temporaryFolder } from "../icd/support.ts";
@@ -107,6 +107,23 @@ describe.runIf(process.platform === "linux")("cleat icd", () => {
     expect((await cleat(["devices"], env)).stdout).toMatch(/Device 0: Cleat[\s\S]*registered +yes/);
     expect((await cleat(["icd", "uninstall"], env)).status).toBe(0);
     expect(existsSync(file)).toBe(false);
+  });
+
+  test("makes a folder with Cleat and the platforms that the loader would find", async () => {
+    const [theirs, more] = ["theirs", "more"].map((name) => join(folder, `${name}-vendors`));
+    for (const each of [theirs, more]) mkdirSync(each);
+    const files = { "a.icd": "liba.so\n", "b.icd": "libb.so\n", "cleat.icd": "/old/libcleat.so\n", "notes.txt": "" };
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(theirs, name), text);
+    writeFileSync(join(more, "c.icd"), "libc.so\n");
+    const listed = async (env, ...others) => {
+      const made = (await cleat(["icd", "vendors", ...others], env)).stdout.trim();
+      return readdirSync(made).map((name) => readFileSync(join(made, name), "utf8").trim());
+    };
+    const own = libraryPath();
+    expect(await listed({ OCL_ICD_VENDORS: theirs }, more)).toEqual(["liba.so", "libb.so", "libc.so", own]);
+    expect(await listed({ OCL_ICD_VENDORS: "b.icd", OPENCL_VENDOR_PATH: theirs })).toEqual(["libb.so", own]);
+    expect(await listed({ OCL_ICD_VENDORS: "libd.so.1" })).toEqual(["libd.so.1", own]);
+    expect(await listed({ OCL_ICD_VENDORS: join(folder, "none") })).toEqual([own]);
   });
 
   test.runIf(process.geteuid?.() === 0)(

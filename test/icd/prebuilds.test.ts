@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { OLDEST_GLIBC_MINOR, requirementsOf } from "../../scripts/native/elf.ts";
 import { prebuildFolder } from "../../scripts/native/prebuilds.ts";
+import { platformTag } from "../../scripts/wheel/platform-tag.ts";
 import { run } from "./support.ts";
 
 describe.runIf(process.platform === "linux")("the prebuilt parts", () => {
@@ -26,4 +27,14 @@ describe.runIf(process.platform === "linux")("the prebuilt parts", () => {
     const { stdout, stderr } = await run([process.execPath, "-p", text, join(folder, "libcleat.so")]);
     expect([stdout, stderr]).toEqual(["-1001\n", expect.stringContaining("'cleat icd path'")]);
   });
+});
+
+test("a wheel's tag covers only systems that can run what it carries", () => {
+  const tagOf = (needs) =>
+    platformTag("x64", new Map([["node", { libraries: ["libc.so.6"], glibcMinor: 17, libstdcxxPatch: 21, ...needs }]]));
+  expect(tagOf({})).toBe("manylinux_2_28_x86_64");
+  expect(tagOf({ glibcMinor: 36 })).toBe("manylinux_2_36_x86_64");
+  expect(tagOf({ libstdcxxPatch: 29 })).toBe("manylinux_2_34_x86_64");
+  expect(() => tagOf({ libraries: ["libnode.so.108"] })).toThrow(/node needs libnode.so.108/);
+  expect(() => tagOf({ libstdcxxPatch: 99 })).toThrow(/GLIBCXX_3.4.99/);
 });

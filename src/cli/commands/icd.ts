@@ -5,11 +5,10 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import { ICD_FILE, prepareIcd } from "../../icd/install/prepare.ts";
 import { findReplaceable } from "../../icd/install/private-folder.ts";
+import { vendorsFolder, vendorsWith } from "../../icd/install/vendors.ts";
 import { DIST_FOLDER } from "../../launcher/dist-folder.ts";
 import { stdout } from "../../os/node/output.ts";
 import { messageOf } from "../../support/message-of.ts";
-
-const SYSTEM_VENDORS = "/etc/OpenCL/vendors";
 
 export function define(command: Command): void {
   command
@@ -18,14 +17,16 @@ export function define(command: Command): void {
     .action(install);
   command.command("uninstall").description(`remove ${ICD_FILE} from the loader's folder`).action(uninstall);
   command.command("path").description("print the path of the ICD library").action(printPath);
+  command
+    .command("vendors")
+    .description("print a folder for OCL_ICD_VENDORS that has Cleat beside the other platforms")
+    .argument("[folders...]", "more folders of .icd files")
+    .action(printVendors);
 }
 
 /** The file that registers Cleat, in the folder that a loader would read under these variables. */
 export function registrationFile(): string {
-  const { OCL_ICD_VENDORS, OPENCL_VENDOR_PATH } = process.env;
-  // The first may also name a single platform, by its file or its library.
-  const isFolder = OCL_ICD_VENDORS && !/\.(icd|so[.\d]*)$/.test(OCL_ICD_VENDORS);
-  return join(isFolder ? OCL_ICD_VENDORS : OPENCL_VENDOR_PATH || SYSTEM_VENDORS, ICD_FILE);
+  return join(vendorsFolder(), ICD_FILE);
 }
 
 async function install(): Promise<void> {
@@ -66,6 +67,12 @@ function uninstall(): void {
 
 async function printPath(): Promise<void> {
   stdout.write(`${(await prepareIcd(DIST_FOLDER)).library}\n`);
+}
+
+async function printVendors(others: readonly string[]): Promise<void> {
+  const { library } = await prepareIcd(DIST_FOLDER);
+  // Older Khronos loaders append a file's name without a slash.
+  stdout.write(`${vendorsWith(DIST_FOLDER, library, others)}/\n`);
 }
 
 function change(file: string, action: () => void): void {

@@ -59,7 +59,10 @@ def adapt(module: ModuleType) -> None:
         for name in ("MemoryPool", "SVMPool"):
             if hasattr(module, name):
                 setattr(module, name, without_reuse(getattr(module, name)))
-    elif "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
+        return
+    # PyOpenCL's wheels have a loader that also finds platforms under this folder, such as pip's PoCL.
+    os.environ["PYOPENCL_HOME"] = ""
+    if "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
         load_ipython_extension(sys.modules["IPython"].get_ipython())
 
 
