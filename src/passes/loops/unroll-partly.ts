@@ -16,7 +16,8 @@ interface CountedLoop {
   readonly exiting: Block;
   readonly continueEdge: number;
   readonly counter: number;
-  readonly step: bigint;
+  /** The same in every iteration. */
+  readonly step: Value;
   readonly offset: bigint;
   readonly bound: Value;
   readonly less: "slt" | "ult";
@@ -47,6 +48,8 @@ function matchCountedLoop(loop: Loop, forest: LoopForest, inside: ReadonlySet<Va
   const [{ from: latch, edge: back }] = loop.backEdges;
   const plus = (value: Value): [Value, bigint | undefined] =>
     value.op === "add" ? [value.args[0], integerValue(value.args[1])] : [value, 0n];
+  const isInvariant = (value: Value): boolean =>
+    !inside.has(value) && !loop.blocks.some(({ params }) => params.includes(value));
   for (const { from: exiting, edge: exit } of forest.exits(loop)) {
     const { kind, args, edges } = exiting.terminator;
     if (kind !== "branch" || !forest.dominators.dominates(exiting, latch)) continue;
@@ -55,20 +58,21 @@ function matchCountedLoop(loop: Loop, forest: LoopForest, inside: ReadonlySet<Va
     // Exiting on `bound <= i` is continuing on `i < bound`. A loop that also continues on equality is treated as
     // strict, which only leaves one more iteration to the remainder loop.
     const [tested, bound] = continueEdge === 0 ? test.args : test.args.toReversed();
-    if (
-      !["slt", "sle", "ult", "ule"].includes(test.op) ||
-      inside.has(bound) ||
-      loop.blocks.some(({ params }) => params.includes(bound))
-    )
-      continue;
+    if (!["slt", "sle", "ult", "ule"].includes(test.op) || !isInvariant(bound)) continue;
     const [param, offset] = plus(tested);
     const counter = header.params.indexOf(param);
-    const [stepped, step] = counter < 0 ? [] : plus(back.args[counter]);
-    if (stepped !== param || offset === undefined || step === undefined || step <= 0n || step > MAX_STEP) continue;
+    const next = counter < 0 ? undefined : back.args[counter];
+    const step = next?.op === "add" && next.args.includes(param) ? next.args.find(isInvariant) : undefined;
+    if (offset === undefined || !step || !suitsStep(integerValue(step))) continue;
     if (param.type.bits >= 32)
       return { exiting, continueEdge, counter, step, offset, bound, less: test.op[0] === "s" ? "slt" : "ult" };
   }
   return undefined;
+}
+
+/** A step that is not a constant, as in a grid-stride loop, is tested at run time. */
+function suitsStep(step: bigint | undefined): boolean {
+  return step === undefined || (step > 0n && step <= MAX_STEP);
 }
 
 function addUnrolledLoop(fn: Func, loop: Loop, counted: CountedLoop, factor: number): void {
@@ -80,11 +84,14 @@ function addUnrolledLoop(fn: Func, loop: Loop, counted: CountedLoop, factor: num
   build.block = start;
   const next = build.op("add", start.params[counter], constant(bound.type, offset));
   const remaining = build.op("sub", bound, next);
-  const hasEnoughLeft = build.op(
-    "and",
-    build.op(less, next, bound),
-    build.op("ult", constant(bound.type, BigInt(factor - 1) * step), remaining),
-  );
+  const continues = build.op(less, next, bound);
+  const fixedStep = integerValue(step);
+  // Dividing what remains cannot overflow, as multiplying an unknown step could.
+  const stepsFit =
+    fixedStep === undefined
+      ? build.op("ule", step, build.op("udiv", remaining, factor))
+      : build.op("ult", constant(bound.type, BigInt(factor - 1) * fixedStep), remaining);
+  const hasEnoughLeft = build.op("and", continues, stepsFit);
   build.branch(hasEnoughLeft, { to: header, args: [...start.params] }, { to: header, args: [...start.params] });
 
   let [entry] = start.terminator.edges;

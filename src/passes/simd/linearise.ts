@@ -23,12 +23,9 @@ import { I1, type Type } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
 import { TUNING } from "../../target/tuning.ts";
 import { mustWait, outside, type Pending, Worklist, withPoints } from "./analysis/reconvergence.ts";
-import type { WholeVectors } from "./analysis/whole-vectors.ts";
 import { CopyBudget } from "./copy-budget.ts";
 import { holdsInAllLanes } from "./uniform-conditions.ts";
 import type { GangValues, Mask, Parts } from "./widen/gang-values.ts";
-import { widenBlock } from "./widen/widen-inst.ts";
-import type { MemoryWidener } from "./widen/widen-memory.ts";
 
 interface ReconvergencePoint {
   readonly depth: number;
@@ -61,9 +58,8 @@ interface Test {
 }
 
 export class Lineariser {
-  private readonly values: GangValues;
-  private readonly memory: MemoryWidener;
-  private readonly whole: WholeVectors;
+  private readonly values: GangValues<unknown>;
+  private readonly widen: (block: Block, mask: Mask) => void;
   private readonly build: Builder;
   private readonly nesting: Nesting;
   private readonly budget: CopyBudget;
@@ -73,10 +69,10 @@ export class Lineariser {
   private readonly points = new Map<Block | undefined, ReconvergencePoint>();
   private readonly paramSlots = new Map<Value, Slot[]>();
 
-  constructor(values: GangValues, memory: MemoryWidener, whole: WholeVectors) {
+  /** `widen` emits the instructions of a block, and binds their values. */
+  constructor(values: GangValues<unknown>, widen: (block: Block, mask: Mask) => void) {
     this.values = values;
-    this.memory = memory;
-    this.whole = whole;
+    this.widen = widen;
     this.build = values.build;
     this.nesting = values.divergence.nesting;
     this.budget = new CopyBudget(
@@ -109,7 +105,7 @@ export class Lineariser {
       const slots = this.paramSlots.get(param);
       if (slots) values.bind(param, this.read(slots));
     }
-    widenBlock(block, state.mask, values, this.memory, this.whole);
+    this.widen(block, state.mask);
     const { terminator } = block;
     this.build.location = terminator.location;
     if (terminator.kind === "trap") this.build.trap();

@@ -18,7 +18,12 @@ interface Interval {
 }
 
 /** An `i1` that is true only if `condition` is `truth` in every lane; undefined if no scalar test can show that. */
-export function holdsInAllLanes(condition: Value, truth: boolean, values: GangValues, depth = 0): Value | undefined {
+export function holdsInAllLanes(
+  condition: Value,
+  truth: boolean,
+  values: GangValues<unknown>,
+  depth = 0,
+): Value | undefined {
   const { build } = values;
   const { shape, parts } = values.of(condition);
   if (shape.kind === "affine") return values.all([...new Set(parts)].map((part) => (truth ? part : build.not(part))));
@@ -58,7 +63,7 @@ export function holdsInAllLanes(condition: Value, truth: boolean, values: GangVa
 }
 
 /** Two intervals overlap exactly when `y.high - x.low`, with wrapping, is from 0 to the sum of their widths. */
-function areDisjoint(x: Interval, y: Interval, { build }: GangValues): Value {
+function areDisjoint(x: Interval, y: Interval, { build }: GangValues<unknown>): Value {
   const gap = build.op("sub", y.high, x.low);
   return build.not(build.op("ule", gap, x.width + y.width));
 }
@@ -66,7 +71,7 @@ function areDisjoint(x: Interval, y: Interval, { build }: GangValues): Value {
 function compareIntervals(
   a: Value,
   b: Value,
-  values: GangValues,
+  values: GangValues<unknown>,
   test: (x: Interval, y: Interval) => Value,
 ): Value | undefined {
   const shapes = [a, b].map((operand) => values.shapeOf(operand));
@@ -85,7 +90,7 @@ function compareIntervals(
   return values.all(tests);
 }
 
-function intervalOf(base: Value, offsets: readonly number[], zeroBits: number, values: GangValues): Interval {
+function intervalOf(base: Value, offsets: readonly number[], zeroBits: number, values: GangValues<unknown>): Interval {
   const [low, high] = [Math.min(...offsets), Math.max(...offsets)];
   const mayWrap = low < high && (low < 0 || high >= 2 ** Math.min(zeroBits, 31));
   return {

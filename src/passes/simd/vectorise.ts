@@ -18,6 +18,7 @@ import { type Shape, Shapes, trailingZeros } from "./analysis/shape.ts";
 import { WholeVectors } from "./analysis/whole-vectors.ts";
 import { Lineariser } from "./linearise.ts";
 import { GangValues, type VectoriserOptions } from "./widen/gang-values.ts";
+import { widenBlock } from "./widen/widen-inst.ts";
 import { MemoryWidener } from "./widen/widen-memory.ts";
 
 /** The divergence analysis of a kernel body. It first puts the function in the form that the analysis needs. */
@@ -51,9 +52,7 @@ export function vectorise(fn: Func, options: VectoriserOptions, divergence = ana
     const parts = values.eachVector(() => bases[i]);
     values.bind(param, parts);
   }
-  new Lineariser(
-    values,
-    new MemoryWidener(values, inputParam(fn, { kind: "scratch" })),
-    new WholeVectors(source, divergence),
-  ).emit(source);
+  const memory = new MemoryWidener(values, inputParam(fn, { kind: "scratch" }));
+  const whole = new WholeVectors(source, divergence);
+  new Lineariser(values, (block, mask) => widenBlock(block, mask, values, memory, whole)).emit(source);
 }

@@ -31,21 +31,21 @@ type Optimisation =
   | "unmasked-copies"
   | "uniform-conditions";
 
-export interface VectoriserOptions {
-  readonly target: CpuTarget;
+export interface VectoriserOptions<Target = CpuTarget> {
+  readonly target: Target;
   readonly disabled: ReadonlySet<string>;
 }
 
-export class GangValues {
+export class GangValues<Target = CpuTarget> {
   readonly build: Builder;
   readonly divergence: Divergence;
   readonly shapes: Shapes;
   readonly gang: Gang;
-  readonly target: CpuTarget;
+  readonly target: Target;
   private readonly disabled: ReadonlySet<string>;
   private readonly parts = new Map<Value, Parts>();
 
-  constructor(build: Builder, divergence: Divergence, { target, disabled }: VectoriserOptions) {
+  constructor(build: Builder, divergence: Divergence, { target, disabled }: VectoriserOptions<Target>) {
     this.target = target;
     this.disabled = disabled;
     this.build = build;
@@ -73,7 +73,7 @@ export class GangValues {
     return { shape: this.shapeOf(value), parts };
   }
 
-  eachVector<T>(make: (vector: number) => T): T[] {
+  eachVector<Part>(make: (vector: number) => Part): Part[] {
     return this.shapes.oneBase.map((_, vector) => make(vector));
   }
 
@@ -161,12 +161,12 @@ export class GangValues {
 
   anyLane(mask: Parts): Value {
     const merged = [...new Set(mask)].reduce((a, b) => this.build.op("or", a, b));
-    return this.build.emit("anyLane", I1, [merged], undefined);
+    return this.gang.lanes === 1 ? merged : this.build.emit("anyLane", I1, [merged], undefined);
   }
 
   allLanes(mask: Parts): Value {
     const merged = [...new Set(mask)].reduce((a, b) => this.build.op("and", a, b));
-    return this.build.emit("allLanes", I1, [merged], undefined);
+    return this.gang.lanes === 1 ? merged : this.build.emit("allLanes", I1, [merged], undefined);
   }
 
   splat(scalar: Value): Value {
