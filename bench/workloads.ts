@@ -69,6 +69,15 @@ export const WORKLOADS: Record<string, (size: Size) => Workload> = {
     local: [32, 8],
     args: [bytes(n * n), { output: new Uint8Array(n * n) }, n],
   })),
+  eliminate: sized(384, 1024, (n) => ({
+    global: [n, n],
+    args: [
+      filled(new Float32Array(n * n), (i) => (i % (n + 1) === 0 ? n : random())),
+      { output: new Float32Array(n * n) },
+      n,
+    ],
+    steps: Array.from({ length: n - 1 }, (_, pivot) => [n - 1 - pivot, n - 1 - pivot]),
+  })),
   frontier: sized(MEGA, 32 * MEGA, (n) => ({
     global: [n],
     local: [256],
@@ -90,6 +99,12 @@ export const WORKLOADS: Record<string, (size: Size) => Workload> = {
     local: [128],
     args: [{ output: new Uint32Array(2 * n) }, 100],
   })),
+  paths: sized(256, 1024, (n) => ({
+    global: [n, n],
+    local: [16, 16],
+    args: [integers(n * n, 10_000), { output: new Int32Array(n * n) }, n],
+    steps: Array.from({ length: n }, () => [n, n]),
+  })),
   potential: sized(16384, 2 * MEGA, (n) => ({
     global: [n],
     local: [64],
@@ -108,6 +123,12 @@ export const WORKLOADS: Record<string, (size: Size) => Workload> = {
   search: sized(MEGA / 2, 16 * MEGA, (n) => ({
     global: [n],
     args: [filled(new Uint32Array(n / 2), (i) => 4 * i), integers(n, 2 * n), { output: new Int32Array(n) }, n / 2],
+  })),
+  substitute: sized(2048, 4096, (n) => ({
+    global: [n],
+    local: [64],
+    args: [floats(n * n), floats(n), { output: new Float32Array(n) }, n],
+    steps: Array.from({ length: n - 1 }, (_, column) => [64 * Math.ceil((n - 1 - column) / 64)]),
   })),
   trace: sized(768, 6144, (n) => ({
     global: [n, n],
