@@ -34,6 +34,13 @@ static char *map_sparse(size_t size) {
   return !start || os_map_sparse(start, size) ? start : discard_mapping(start, size);
 }
 
+// Without MAP_FIXED the address is a hint, which the system follows only if nothing is mapped there.
+static int reserve_at(char *start, size_t size) {
+  char *reserved = mmap(start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (reserved != start && reserved != MAP_FAILED) munmap(reserved, size);
+  return reserved == start;
+}
+
 // No access is both writable and executable.
 static int protect(char *start, size_t size, uint64_t access) {
   if (access == ACCESS_EXECUTE) __builtin___clear_cache(start, start + size);
@@ -53,6 +60,8 @@ int64_t pool_call(Pool *pool, uint32_t operation, const uint64_t operands[3]) {
   case POOL_CALL_MAP_SHARED:
     return address_or_error(map_shared(pool->shared_fd, operands[0], operands[1], (off_t)operands[2]));
   case POOL_CALL_MAP_SPARSE: return address_or_error(map_sparse(operands[0]));
+  case POOL_CALL_RESERVE_AT: return reserve_at(start, operands[1]);
+  case POOL_CALL_MAP_SHARED_AT: return os_map_file(start, operands[1], pool->shared_fd, (off_t)operands[2]) ? 0 : -errno;
   case POOL_CALL_UNMAP: unmap(start, operands[1]); return 0;
   case POOL_CALL_PROTECT: return -protect(start, operands[1], operands[2]);
   case POOL_CALL_READ: memcpy(pool->ring->staging, start, operands[1]); return (int64_t)operands[1];

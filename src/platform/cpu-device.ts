@@ -15,8 +15,10 @@ export interface CpuDeviceOptions extends JitOptions, Pick<Settings, "backend" |
   readonly forbidFma?: boolean;
 }
 
-/** `sharedMemory` is memory that both this process and the host program can touch. */
-export function createCpuDevice(options: CpuDeviceOptions = {}): Device & { readonly sharedMemory: DeviceMemory } {
+/** `sharedMemory` is memory that both this process and the host program can touch. Only native code has a `pool`. */
+export function createCpuDevice(
+  options: CpuDeviceOptions = {},
+): Device & { readonly sharedMemory: DeviceMemory; readonly pool?: Pool } {
   const { backend, cpuFeatures, pool: hostPool, ...common } = options;
   const pool = backend === "wasm" ? "the back end is set to wasm" : (hostPool ?? openLocalPool());
   const instructionSet = typeof pool === "string" ? undefined : instructionSetOf(pool, cpuFeatures);

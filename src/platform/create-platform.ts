@@ -59,7 +59,9 @@ export function createPlatform(options: PlatformOptions = {}): Platform {
     cpuReportedType(options),
   );
   const wantsGpu = options.device !== "cpu" && !tool;
-  const gpu = wantsGpu ? findCudaDevice({ hostMemory: plain.sharedMemory, disabledPasses }) : "it was not asked for";
+  const gpu = wantsGpu
+    ? findCudaDevice({ hostMemory: plain.sharedMemory, cpu: plain, disabledPasses })
+    : "it was not asked for";
   if (options.device === "gpu" && !tool && typeof gpu === "string") {
     device.close();
     throw new OptionError(

@@ -99,6 +99,13 @@ export interface ToolMemory {
   write(address: bigint, bytes: Uint8Array): void;
 }
 
+/** For a GPU: memory with one address in the host program and on the device. */
+export interface UnifiedMemory {
+  /** The host cannot touch it. */
+  readonly device: DeviceMemory;
+  readonly host: DeviceMemory;
+}
+
 export interface MemoryRange {
   readonly allocation: Allocation;
   readonly offsetBytes: number;
@@ -207,6 +214,7 @@ export interface DeviceProgram {
 export interface Device {
   readonly info: DeviceInfo;
   readonly memory: DeviceMemory;
+  readonly unifiedMemory?: UnifiedMemory;
   /** A GPU has none. */
   readonly toolMemory?: ToolMemory;
   /** Undefined when there is no room for the program's variables. */

@@ -62,10 +62,18 @@ export const TUNING = {
   /** Its largest factor. Independent loads in flight hide memory latency, so a loop with none gains less. Unmeasured. */
   gpuUnrollFactor: 16,
   gpuUnrollFactorWithoutLoads: 4,
-  /** The work-groups of a short kernel that one block runs. Unmeasured. */
-  groupsPerBlock: 4,
-  /** That needs this many blocks for each multiprocessor, so that the partly idle last wave hardly matters. Unmeasured. */
-  blocksToFillMultiprocessor: 24,
+  /** The most work-groups that one block runs. Reductions, stencils and bitonic sort, which are all slower with 8. */
+  maxGroupsPerBlock: 4,
+  /** A larger kernel is bound by its arithmetic, and is not coarsened. SHA-256. */
+  maxCoarsenedInsts: 400,
+  /** The groups' own values may take this many of a thread's registers. Convolutions, image filters. */
+  coarsenedRegisters: 48,
+  /** With more local memory than this for each thread, a multiprocessor holds fewer threads. Unmeasured. */
+  coarsenedLocalBytesPerThread: 112,
+  /** A launch is coarsened only if that leaves this many threads, so that its last wave hardly matters. Bitonic sort. */
+  coarsenedThreadsPerMultiprocessor: 2048,
+  /** With fewer groups along an axis, the idle part of each row's last block costs too much. Unmeasured. */
+  minRaggedGroups: 32,
   /** The blocks of a kernel that cannot observe its work-groups: large ones, if there are enough of them. Unmeasured. */
   smallBlockThreads: 64,
   largeBlockThreads: 256,

@@ -26,7 +26,7 @@ test("a profiled launch that cannot start does not fail the next", () => {
   };
   for (const launch of [refuse, () => {}]) {
     stream.submit({ interest: "times", launch, finish() {}, done: ({ failure }) => failures.push(failure) });
-    stream.poll();
+    while (stream.poll());
   }
   expect(failures).toEqual(["too large", undefined]);
 });
@@ -36,7 +36,7 @@ test.each([
   ["a kernel ran past the timeout", []],
 ])("releasing code waits for its kernels, unless the GPU is lost (%s)", (lostReason, expected) => {
   const { context, calls } = openSession();
-  const variants = new GpuVariants(() => context, {}, {});
+  const variants = new GpuVariants({ open: () => context }, {}, {});
   variants.compile = () => ({ module: 1n });
   variants.variantFor({ localSize: [1, 1, 1], args: [] });
   context.lostReason = lostReason;

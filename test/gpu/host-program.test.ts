@@ -18,6 +18,8 @@ describe.runIf(USES_GPU)("a host program on a GPU", () => {
     "large_copies_move_every_byte",
     "copies_rectangles",
     "posted_arguments_keep_their_values",
+    "frees_unified_memory_that_kernels_are_using",
+    "follows_pointers_between_kinds_of_unified_memory",
   ])("%s", async (name) => {
     expect(await run([host, name], { env: { CLEAT_DEVICE: "gpu" } })).toEqual(CLEAN);
   });

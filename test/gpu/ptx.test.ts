@@ -15,7 +15,9 @@ import { listKernelFiles, readKernelFile } from "../support/run-kernel-file.ts";
 const folder = temporaryFolder();
 const hasAssembler = spawnSync("ptxas", ["--version"]).status === 0;
 
-function ptxOf(text: string, name = "test.cl", options = "", overrides = {}): string[] {
+const ptxOf = (...args) => compile(...args).map((kernel) => emitPtx(kernel, true));
+
+function compile(text: string, name = "test.cl", options = "", overrides = {}) {
   const { program } = buildProgram({ name, text, options, readFile: readKernelFile }, GPU_TARGET);
   return (program?.module.kernels ?? []).map(({ signature }) => {
     const known = {
@@ -24,7 +26,7 @@ function ptxOf(text: string, name = "test.cl", options = "", overrides = {}): st
       noOffset: true,
       distinctBuffers: true,
       smallBuffers: true,
-      manyGroups: true,
+      spareGroups: { axes: ["ragged", "few"], localArgumentBytes: 1024 },
     };
     const facts = {
       ...known,
@@ -32,9 +34,7 @@ function ptxOf(text: string, name = "test.cl", options = "", overrides = {}): st
       args: signature.params.map(() => ({ kind: "unknown" })),
       ...overrides,
     };
-    return emitPtx(
-      compileForGpu(program, { kernelName: signature.name, facts, verify: true, addressOf: () => 1n << 40n }),
-    );
+    return compileForGpu(program, { kernelName: signature.name, facts, verify: true, addressOf: () => 1n << 40n });
   });
 }
 
@@ -60,10 +60,15 @@ describe.runIf(hasAssembler)("ptxas assembles", () => {
 });
 
 test("neighbouring words that are provably aligned move together, and read-only", () => {
-  const [text] = ptxOf(`kernel void k(global int *in, global int *out) {
+  const [text] = ptxOf(
+    `kernel void k(global int *in, global int *out) {
     int i = get_global_id(0);
     for (int k = 0; k < 4; k++) out[4 * i + k] = in[8 * i + k] + in[8 * i + 5 + k];
-  }`);
+  }`,
+    "test.cl",
+    "",
+    { spareGroups: undefined },
+  );
   expect(text.match(/(ld|st)\.global\S*/g).sort()).toEqual([
     "ld.global.nc.u32",
     "ld.global.nc.u32",
@@ -93,15 +98,43 @@ test("a reduction that a whole sub-group reaches after a divergent loop has the 
   expect(text.match(/(shfl|vote|activemask).*/g)).toEqual(Array(6).fill(expect.stringMatching(/^shfl.*, -1;$/)));
 });
 
-test("a block runs several work-groups only if they use no sub-group function", () => {
-  const loops = (value) =>
-    ptxOf(`kernel void k(global int *x) { x[get_global_id(0)] = ${value}; }`)[0].includes("setp");
-  expect([loops("1"), loops("sub_group_broadcast(x[0], 0)")]).toEqual([true, false]);
+test.each([
+  ["a short kernel", "x[i] = 1;", 4],
+  [
+    "a kernel whose groups share a loop's barriers",
+    "for (int k = 0; k < n; k++) barrier(CLK_GLOBAL_MEM_FENCE), x[i]++;",
+    4,
+  ],
+  ["a loop that its groups leave at different times", "while (x[i] > n) x[i] /= 3;", 1],
+  ["a barrier that only some groups reach", "if (get_group_id(0) < n) barrier(CLK_GLOBAL_MEM_FENCE); x[i] = 1;", 1],
+  ["a sub-group function", "x[i] = sub_group_broadcast(x[0], 0);", 1],
+  ["an atomic whose result is used", "x[i] = atomic_inc(x);", 1],
+  ["a private array", "int a[99]; a[n] = 1; x[i] = a[x[i]];", 1],
+  ["much local memory", "local int a[2048]; a[n] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[i] = a[x[i]];", 1],
+])("the groups that a block runs, for %s", (_, body, groups) => {
+  const [kernel] = compile(`kernel void k(global int *x, int n) { int i = get_global_id(0); ${body} }`);
+  expect(kernel.groupsPerBlock).toEqual([groups, 1, 1]);
+});
+
+test("an image is fetched once for all four channels if it has a texture, and loaded otherwise", () => {
+  const source = "kernel void k(read_only image2d_t in, global float4 *x) { *x = read_imagef(in, (int2)(1, 2)); }";
+  const args = [{ kind: "image", channelOrder: 0x10b5, channelDataType: 0x10d2 }, { kind: "unknown" }];
+  const reads = (textures) =>
+    ptxOf(source, "test.cl", "", { args, textures, spareGroups: undefined })[0].match(/tex\.2d|ld\.global/g);
+  expect([reads([{ offsetBytes: 384, components: [0, 1, 2, 3] }]), reads([])]).toEqual([["tex.2d"], ["ld.global"]]);
+});
+
+test("accesses are not widened through a pointer that may be unaligned", () => {
+  const source = "kernel void k(global int *x) { x[0] = x[1] = 0; }";
+  const stores = (unalignedBuffers) =>
+    ptxOf(source, "test.cl", "", { unalignedBuffers, spareGroups: undefined })[0].match(/st\.global\S*/g);
+  expect([stores(false), stores(true)]).toEqual([["st.global.v2.u32"], ["st.global.u32", "st.global.u32"]]);
 });
 
 test("code for any local size requires none, and does not assume that a warp stays in one row", () => {
   const source = "kernel void k(global int *x) { if (get_local_id(1) == 0) x[0] = sub_group_ballot(1).x; }";
-  const count = (localSize) => ptxOf(source, "test.cl", "", { localSize })[0].match(/reqntid|vote/g);
+  const count = (localSize) =>
+    ptxOf(source, "test.cl", "", { localSize, spareGroups: undefined })[0].match(/reqntid|vote/g);
   expect([count([32, 2, 1]), count(undefined)]).toEqual([
     ["reqntid", "vote"],
     ["vote", "vote"],

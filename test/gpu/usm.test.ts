@@ -52,7 +52,7 @@ test("a kernel gets the pointers that the host has", () => {
   expect([...new BigUint64Array(launchBlock.buffer)]).toEqual(expect.arrayContaining(pointers));
 });
 
-test("the GPU has no allocations, and does not list the extension", () => {
+test("beside WebAssembly the GPU has no allocations, and does not list the extension", () => {
   const listsUsm = (device) => Buffer.from(cl.clGetDeviceInfo(device, CL.DEVICE_EXTENSIONS)).includes("unified_shared");
   expect([cpu, gpu].map(listsUsm)).toEqual([true, false]);
   expect(codeOf(() => cl.clDeviceMemAllocINTEL(context, gpu, null, 4, 0))).toBe(CL.INVALID_OPERATION);

@@ -23,6 +23,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
       "takes_buffers_on_one_array_as_one",
       "talks_to_a_running_kernel_through_svm",
       "frees_unified_memory_that_kernels_are_using",
+      "follows_pointers_between_kinds_of_unified_memory",
     ])("%s", async (name) => {
       expect(await scenario(name, { CLEAT_BACKEND: backend })).toEqual(CLEAN);
     });

@@ -40,7 +40,7 @@ export class LaunchFailure extends Error {}
 const devices = new Map<string, Device>();
 
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
-  if (tier.isGpu) return gpu();
+  if (tier.isGpu) return gpu(tier);
   if (tier.createDevice) return tier.createDevice();
   const options = { backend: "wasm", threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked, tier.outlinesAllChecks]);
@@ -49,10 +49,10 @@ export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup =
   return devices.get(key);
 }
 
-function gpu(): Device {
-  const found = devices.get("gpu") ?? findCudaDevice({ hostMemory: deviceFor().memory, verify: true });
+function gpu({ name, device }: Tier): Device {
+  const found = devices.get(name) ?? findCudaDevice({ hostMemory: deviceFor().memory, verify: true, ...device });
   if (typeof found === "string") throw new Error(found);
-  devices.set("gpu", found);
+  devices.set(name, found);
   return found;
 }
 

@@ -37,6 +37,8 @@ export const NATIVE: Tier = {
 export const CHECKED: Tier = { ...SCALAR, name: "checked", isChecked: true };
 
 export const GPU: Tier = { name: "gpu", device: {}, isGpu: true };
+/** With several work-groups to a block wherever the kernel suits that, however small the launch. */
+export const COARSENED_GPU: Tier = { ...GPU, name: "gpu, coarsened", device: { findSpareAxes: () => ["ragged"] } };
 /** `npm run test:gpu` sets this. Without it, tests that need a GPU are skipped. */
 export const USES_GPU = process.env.TEST_GPU === "1";
 

@@ -38,6 +38,12 @@ export function clCreateBufferWithProperties(
   if (shared && shared.offsetBytes + sizeBytes > shared.buffer.sizeBytes) {
     throw new ClError(CL.INVALID_BUFFER_SIZE, `size (${sizeBytes}) runs past the SVM allocation that host_ptr is in`);
   }
+  if (shared?.buffer.storage.allocation.remote) {
+    throw new ClError(
+      CL.INVALID_HOST_PTR,
+      "host_ptr is in a device allocation of the GPU, which the host cannot touch",
+    );
+  }
   if (shared && flags & CL.MEM_USE_HOST_PTR && !context.hasGpu) {
     return publish(shared.buffer.subBuffer(shared.offsetBytes, sizeBytes, options));
   }

@@ -1,7 +1,6 @@
 // Unified shared memory (cl_intel_unified_shared_memory), which SYCL is built on. Host and shared allocations are
 // fine-grained SVM of the CPU device. A device allocation is the same to the CPU, but the checker knows that the host
-// cannot store to it. A GPU has none: its addresses belong to the server's process, and could be mistaken for
-// the host's own.
+// cannot store to it. In a context with a GPU, host and shared allocations are pinned, so that every device reaches them.
 
 import { afterProgress } from "../../runtime/commands/progress.ts";
 import * as CL from "../../runtime/constants.ts";
@@ -27,7 +26,7 @@ export function usmCapabilitiesOf({ info, driver }: PlatformDevice, type: UsmTra
   const exclusive = CL.UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
   const concurrent =
     CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL | CL.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
-  if (info.type === "gpu") return 0;
+  if (info.type === "gpu") return driver.unifiedMemory && type !== "system" ? exclusive : 0;
   const { wrapHostMemory, refusesSystemUsm } = driver.memory;
   return type !== "system" || (wrapHostMemory && !refusesSystemUsm) ? exclusive | concurrent : 0;
 }
@@ -57,13 +56,16 @@ function allocate(
   [properties, sizeBytes, alignment]: Request,
 ): Blocking<bigint> {
   const owner = (device ? [device] : context.devices).find((candidate) => usmCapabilitiesOf(candidate, type) !== 0);
-  if (!owner) throw new ClError(CL.INVALID_OPERATION, "a GPU has no unified shared memory");
+  if (!owner)
+    throw new ClError(CL.INVALID_OPERATION, "a GPU has unified shared memory only beside the native back end");
   const padding = paddingFor(alignment);
   const flags = readAllocationFlags(properties, type);
   const { maxAllocationBytes } = owner.info;
   if (sizeBytes === 0 || sizeBytes > maxAllocationBytes) {
     throw new ClError(CL.INVALID_BUFFER_SIZE, `size is ${sizeBytes}; it must be 1 to ${maxAllocationBytes}`);
   }
+  const gpu = (type === "device" ? [owner] : context.devices).find(({ driver }) => driver.unifiedMemory);
+  const memory = gpu?.driver.unifiedMemory?.[type === "device" ? type : "host"] ?? owner.driver.memory;
   return withStorage(
     context,
     sizeBytes + padding,
@@ -72,7 +74,7 @@ function allocate(
       storage.isFineGrained = type !== "device";
       return addAllocation(context, storage, { sizeBytes, alignment, flags: CL.MEM_READ_WRITE });
     },
-    { memory: owner.driver.memory, errorCode: CL.OUT_OF_RESOURCES },
+    { memory, errorCode: CL.OUT_OF_RESOURCES },
   );
 }
 

@@ -7,6 +7,7 @@ import type { Op } from "../../ir/core/ops.ts";
 import { F32 } from "../../ir/core/types.ts";
 import { InternalError } from "../../support/assert.ts";
 import { classOf, type FunctionText } from "./function-text.ts";
+import { withoutConstant } from "./memory.ts";
 
 /**
  * Operations that are one instruction. `#` stands for the width of the first operand, and `@` for that of
@@ -65,6 +66,7 @@ const INTRINSICS: Partial<Record<GpuIntrinsic, string>> = {
   sqrt: "sqrt.approx.f32 $",
   rsqrt: "rsqrt.approx.f32 $",
   exp2: "ex2.approx.f32 $",
+  reciprocal: "rcp.approx.ftz.f32 $",
   nativeSin: "sin.approx.f32 $",
   nativeCos: "cos.approx.f32 $",
 };
@@ -113,10 +115,16 @@ function select(inst: Value, args: readonly string[], code: FunctionText): strin
       return code.compute(kind, `shr.${inst.op === "lshr" ? "u" : "s"}${to}`, a, count(b));
     case "rotl": {
       if (to === 32) return code.compute(kind, "shf.l.wrap.b32", a, a, b);
-      // A shift by the whole width gives zero.
-      const left = count(b);
-      const high = code.compute(kind, "shr.u64", a, code.compute("b32", "sub.s32", 64, left));
-      return code.compute(kind, "or.b64", code.compute(kind, "shl.b64", a, left), high);
+      const [low, high] = [code.fresh("b32"), code.fresh("b32")];
+      code.emit(`mov.b64 {${low}, ${high}}, ${a}`);
+      const by = count(b);
+      const swaps = code.compute("pred", "setp.ge.u32", by, 32);
+      const [x, y] = [
+        code.compute("b32", "selp.b32", high, low, swaps),
+        code.compute("b32", "selp.b32", low, high, swaps),
+      ];
+      const halves = [code.compute("b32", "shf.l.wrap.b32", y, x, by), code.compute("b32", "shf.l.wrap.b32", x, y, by)];
+      return code.compute(kind, "mov.b64", `{${halves.join(", ")}}`);
     }
     case "sdiv":
     case "udiv":
@@ -198,14 +206,26 @@ function selectIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[
   switch (name) {
     case "launchField":
       return code.compute(kind, `ld.param.${kind}`, `[launch+${integerValue(inst.args[0])}]`);
-    case "offset":
-      return code.compute(kind, "add.s64", a, code.compute(kind, "cvt.s64.s32", b));
+    case "offset": {
+      // With the constant added last, neighbouring accesses share the rest, and the assembler folds it into each.
+      const { base, bytes } = withoutConstant(inst.args[1]);
+      const start = code.compute(kind, "add.s64", a, code.compute(kind, "cvt.s64.s32", code.operand(base)));
+      return code.compute(kind, "add.s64", start, bytes);
+    }
     case "localToGeneric":
     case "privateToGeneric":
       return code.compute(kind, `cvta.${space}.u64`, code.compute(kind, "cvt.u64.u32", a));
     case "genericToLocal":
     case "genericToPrivate":
       return code.compute(kind, "cvt.u32.u64", code.compute("b64", `cvta.to.${space}.u64`, a));
+    case "texel": {
+      const fetch = code.shareInBlock(inst.args.slice(0, -1), () => {
+        const channels = [0, 1, 2, 3].map(() => code.fresh(kind));
+        code.emit(`tex.2d.v4.f32.s32 {${channels.join(", ")}}, [${a}, {${b}, ${args[2]}}]`);
+        return channels;
+      });
+      return fetch[Number(integerValue(inst.args[3]))];
+    }
     case "halfToFloat":
       return code.compute(kind, "cvt.f32.f16", code.compute("b16", "cvt.u16.u32", a));
     case "floatToHalf":

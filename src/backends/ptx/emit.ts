@@ -4,7 +4,7 @@
 
 import { reversePostorder, someInst } from "../../ir/analysis/cfg.ts";
 import { type GpuFunctions, isIntrinsic } from "../../ir/core/gpu-form.ts";
-import { MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
+import { LAUNCH, MAX_ALIGN_BYTES } from "../../ir/core/launch-block.ts";
 import type { Block, Edge, Func, Inst, Value } from "../../ir/core/module.ts";
 import { type Type, VOID } from "../../ir/core/types.ts";
 import { defined } from "../../support/assert.ts";
@@ -17,8 +17,11 @@ export const PTX_ENTRY = "run";
 /** The oldest CUDA driver and compute capability that accept the emitted PTX. */
 export const MIN_DRIVER_VERSION = 12010;
 export const MIN_CAPABILITY = 70;
+/** From here on, a kernel may be started while the one before it is ending: a programmatic dependent launch. */
+export const EARLY_START_CAPABILITY = 90;
 
-export function emitPtx(kernel: GpuFunctions): string {
+/** With `startsEarly`, the kernel first waits until the one before it has ended and its stores are visible. */
+export function emitPtx(kernel: GpuFunctions, startsEarly = false): string {
   const { entry, callees, blockSize, launchBlockBytes } = kernel;
   const headOf = (fn: Func): string => {
     const result = fn.resultType === VOID ? "" : `(.reg .${passedAs(fn.resultType)} result) `;
@@ -28,11 +31,11 @@ export function emitPtx(kernel: GpuFunctions): string {
   const requiredSize = blockSize ? `\n.reqntid ${blockSize.join(", ")}` : "";
   const entryHead = `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])${requiredSize}`;
   return [
-    `.version 8.1\n.target sm_${MIN_CAPABILITY}\n.address_size 64`,
+    `.version 8.1\n.target sm_${startsEarly ? EARLY_START_CAPABILITY : MIN_CAPABILITY}\n.address_size 64`,
     `.extern .shared .align ${MAX_ALIGN_BYTES} .b8 local_memory[];`,
     ...callees.map((fn) => `${headOf(fn)};`),
     ...callees.map((fn) => `${headOf(fn)}\n${new FunctionEmitter(fn, kernel).emit()}`),
-    `${entryHead}\n${new FunctionEmitter(entry, kernel).emit()}\n`,
+    `${entryHead}\n${new FunctionEmitter(entry, kernel).emit(startsEarly)}\n`,
   ].join("\n\n");
 }
 
@@ -52,8 +55,9 @@ class FunctionEmitter {
     this.kernel = kernel;
   }
 
-  emit(): string {
+  emit(waitsForLaunches = false): string {
     const { code, fn } = this;
+    if (waitsForLaunches) this.emitWaitForLaunches();
     for (const [i, param] of fn.blocks[0].params.entries()) this.receive(param, `argument${i}`);
     for (const block of reversePostorder(fn)) {
       code.label(this.labelOf(block));
@@ -66,6 +70,18 @@ class FunctionEmitter {
       ? `  .local .align ${alignBytes} .b8 frame[${sizeBytes || 1}];\n`
       : "";
     return `{\n${frame}${code.text()}\n}`;
+  }
+
+  /**
+   * The assembler takes read-only loads to depend on nothing, and may schedule them ahead of the wait. It moves none
+   * above a loop that may not end, so the wait is in one. No launch has zero dimensions.
+   */
+  private emitWaitForLaunches(): void {
+    const { code } = this;
+    const workDim = code.compute("b32", "ld.param.b32", `[launch+${LAUNCH.workDim}]`);
+    code.label("$wait");
+    code.emit("griddepcontrol.wait");
+    code.emit(`@${code.compute("pred", "setp.eq.s32", workDim, 0)} bra $wait`);
   }
 
   private emitInst(inst: Value): void {
@@ -141,9 +157,13 @@ class FunctionEmitter {
   /** Emits an edge: a parallel copy of its arguments to the target's parameters, through temporaries, then a jump. */
   private emitEdge({ to, args }: Edge): void {
     const { code } = this;
-    const copies = args.map((arg) => code.compute(classOf(arg.type), `mov.${classOf(arg.type)}`, code.operand(arg)));
-    for (const [i, param] of to.params.entries())
-      code.emit(`mov.${classOf(param.type)} ${code.operand(param)}, ${copies[i]}`);
+    const copies = args.map((arg) =>
+      code.operands(arg).map((lane) => code.compute(classOf(arg.type), `mov.${classOf(arg.type)}`, lane)),
+    );
+    for (const [i, param] of to.params.entries()) {
+      for (const [k, lane] of code.lanes(param).entries())
+        code.emit(`mov.${classOf(param.type)} ${lane}, ${copies[i][k]}`);
+    }
     code.emit(`bra ${this.labelOf(to)}`);
   }
 

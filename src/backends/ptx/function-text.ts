@@ -1,6 +1,6 @@
 // Builds the text of one PTX function: its virtual registers and its instructions.
 
-import type { Value } from "../../ir/core/module.ts";
+import { isLiteral, type Value } from "../../ir/core/module.ts";
 import type { Type } from "../../ir/core/types.ts";
 
 type RegisterClass = "pred" | "b16" | "b32" | "b64" | "f32" | "f64";
@@ -17,6 +17,7 @@ export class FunctionText {
   private readonly lines: string[] = [];
   private readonly counts = new Map<RegisterClass, number>();
   private readonly registers = new Map<Value, string[]>();
+  private readonly sharedInBlock = new Map<string, string[]>();
 
   emit(line: string): void {
     this.lines.push(`  ${line};`);
@@ -24,6 +25,15 @@ export class FunctionText {
 
   label(name: string): void {
     this.lines.push(`${name}:`);
+    this.sharedInBlock.clear();
+  }
+
+  /** For an instruction with several results, each of which is a value in the IR: emits it once for these operands. */
+  shareInBlock(operands: readonly Value[], emit: () => string[]): string[] {
+    const key = operands.map(({ op, attr, id }) => (op === "const" ? `=${attr}` : id)).join();
+    const results = this.sharedInBlock.get(key) ?? emit();
+    this.sharedInBlock.set(key, results);
+    return results;
   }
 
   fresh(kind: RegisterClass): string {
@@ -47,9 +57,14 @@ export class FunctionText {
     return known;
   }
 
+  /** The same for a value that is read, which may be a literal. */
+  operands(value: Value): string[] {
+    return isLiteral(value) ? new Array<string>(value.type.lanes).fill(this.operand(value)) : this.lanes(value);
+  }
+
   /** A literal is moved to a register, which the assembler folds wherever an immediate is allowed. */
   operand(value: Value): string {
-    if (value.op !== "const" && value.op !== "undef") return this.lanes(value)[0];
+    if (!isLiteral(value)) return this.lanes(value)[0];
     const kind = classOf(value.type);
     const constant = value.op === "const" ? value.attr : 0;
     if (!value.type.isFloat) return this.compute(kind, `mov.${kind}`, String(constant));

@@ -58,7 +58,7 @@ export function emitLoad(inst: Inst<"load">, code: FunctionText): void {
 }
 
 export function emitStore({ args: [address, value], attr }: Inst<"store">, code: FunctionText): void {
-  const stored = value.type.lanes > 1 ? braced(code.lanes(value)) : code.operand(value);
+  const stored = braced(code.operands(value));
   code.emit(`st${qualifiersOf(attr)}${typeOf(value.type)} ${selectAddress(address, code)}, ${stored}`);
 }
 
@@ -108,7 +108,7 @@ function launchFieldOf(object: Value, offset: Value): number | undefined {
   return isInLaunchBlock(object) && fixed !== undefined ? outer.bytes + inner.bytes + Number(fixed) : undefined;
 }
 
-function withoutConstant(sum: Value): { base: Value; bytes: number } {
+export function withoutConstant(sum: Value): { base: Value; bytes: number } {
   let [base, bytes] = [sum, 0];
   for (
     let step = splitSum(base);
@@ -121,17 +121,7 @@ function withoutConstant(sum: Value): { base: Value; bytes: number } {
   return { base, bytes };
 }
 
-/** Emits the base of an addressing mode. The assembler removes the additions that neighbouring accesses repeat. */
 function selectAddress(address: Value, code: FunctionText): string {
-  const isOffset = isIntrinsic(address, "offset");
-  const { base, bytes } = withoutConstant(isOffset ? address.args[1] : address);
-  let register = code.operand(base);
-  if (isOffset)
-    register = code.compute(
-      "b64",
-      "add.s64",
-      code.operand(address.args[0]),
-      code.compute("b64", "cvt.s64.s32", register),
-    );
-  return `[${register}+${bytes}]`;
+  const { base, bytes } = withoutConstant(address);
+  return `[${code.operand(base)}+${bytes}]`;
 }

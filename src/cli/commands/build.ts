@@ -129,7 +129,7 @@ function compileKernel(program: CompiledProgram, request: Request, target: CodeT
     const localSize = defined(request.facts.localSize);
     const kernel = compileForGpu(program, {
       ...request,
-      facts: { ...request.facts, localSize, smallBuffers: true, manyGroups: false },
+      facts: { ...request.facts, localSize, smallBuffers: true },
     });
     return ["one work-item for each thread of the GPU", () => emitPtx(kernel)];
   }

@@ -1,17 +1,18 @@
 // The pipeline from one kernel of a program to the form that the PTX back end takes.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
-import { LoopForest } from "../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
 import type { GpuFunctions } from "../../ir/core/gpu-form.ts";
 import { type KernelSignature, type Triple, volume } from "../../ir/core/kernel.ts";
 import { layOutArguments } from "../../ir/core/launch-block.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../ir/core/module.ts";
 import { I32, I64 } from "../../ir/core/types.ts";
-import { inputParam } from "../../ir/workgroup/kernel-body.ts";
+import { inputParam, kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { Area, ScratchLayout } from "../../ir/workgroup/scratch-layout.ts";
 import type { Tiling } from "../../ir/workgroup/tiling.ts";
 import { addMemberMasks } from "../../passes/gpu/add-member-masks.ts";
+import { chooseCoarsening, type SpareGroups } from "../../passes/gpu/choose-coarsening.ts";
+import { coarsenGroups } from "../../passes/gpu/coarsen-groups.ts";
 import { guardGridEdges } from "../../passes/gpu/guard-grid-edges.ts";
 import { intrinsic } from "../../passes/gpu/intrinsics.ts";
 import {
@@ -23,13 +24,13 @@ import {
 } from "../../passes/gpu/lower-addresses.ts";
 import { markAlignedBarriers } from "../../passes/gpu/mark-aligned-barriers.ts";
 import { mergeAccesses } from "../../passes/gpu/merge-accesses.ts";
-import { runSeveralGroups } from "../../passes/gpu/run-several-groups.ts";
-import { supplyInputs } from "../../passes/gpu/supply-inputs.ts";
+import { findAlignedInputs, supplyInputs } from "../../passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../../passes/gpu/use-hardware-math.ts";
+import { markPixelReads, type Texture, useTextures } from "../../passes/gpu/use-textures.ts";
 import { analyseWarp } from "../../passes/gpu/warp-uniformity.ts";
-import { hoistInvariants } from "../../passes/loops/hoist-invariants.ts";
 import { unrollPartly } from "../../passes/loops/unroll-partly.ts";
 import { widenSmallIntegers } from "../../passes/lower/widen-small-integers.ts";
+import { narrowIntegers } from "../../passes/scalar/narrow-integers.ts";
 import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { type LaunchKnowledge, specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
@@ -45,8 +46,12 @@ export interface GpuFacts extends LaunchKnowledge {
   readonly distinctBuffers: boolean;
   /** No buffer or image is larger than SMALL_BUFFER_BYTES. */
   readonly smallBuffers: boolean;
-  /** The GPU would be full even if each block ran several groups. */
-  readonly manyGroups: boolean;
+  /** Some buffer's address is not a multiple of the widest access, as a pointer into an allocation need not be. */
+  readonly unalignedBuffers?: boolean;
+  /** By position, for the image arguments that have one. Their handles follow the arguments in the launch block. */
+  readonly textures?: readonly (Texture | undefined)[];
+  /** If the GPU would be full even with several groups to a block. Needs `localSize` and `smallIds`. */
+  readonly spareGroups?: SpareGroups;
   /** The grid is rounded up to whole blocks, and so extends past the global size. Needs `localSize`. */
   readonly isPadded?: boolean;
 }
@@ -58,10 +63,10 @@ export interface GpuRequest extends PassOptions {
 }
 
 export interface GpuKernel extends GpuFunctions {
-  /** The local memory that the kernel's variables take. `local` arguments come after it. */
+  /** The local memory of a block, but for the `local` arguments of its last group, which come after it. */
   readonly localMemoryBytes: number;
-  /** How many consecutive work-groups along x each block runs. */
-  readonly groupsPerBlock: number;
+  /** How many consecutive work-groups each block runs, along each axis. */
+  readonly groupsPerBlock: Triple;
 }
 
 export function compileForGpu(program: CompiledProgram, request: GpuRequest): GpuKernel {
@@ -72,7 +77,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   );
   const run = passRunner(request, program.optimise);
 
-  const functions = prepareKernel(withHardwareMath(source, program.exactDivision, run), {
+  const functions = prepareKernel(withHardwareFunctions(source, program.exactDivision, run), {
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
@@ -82,11 +87,15 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
   const [entry, ...callees] = functions;
   for (const fn of callees) run("load-image-fields", fn, loadImageFields);
   for (const fn of functions) {
+    const textures = (fn === entry && facts.textures) || [];
+    run("use-textures", fn, () => useTextures(fn, textures));
+    // A counter that steps by a `size_t` is then a plain 32-bit sum.
+    run("narrow-integers", fn, narrowIntegers);
+    run("simplify", fn, simplify);
     if (run("unroll-partly", fn, () => unrollPartly(fn, unrollFactor))) run("simplify", fn, simplify);
     run("split-unaligned", fn, splitUnaligned);
     run("trace-addresses", fn, () => traceAddresses(fn, fn === entry ? smallObjects(fn, signature, facts) : new Set()));
   }
-  const coarsens = shouldCoarsen(entry, signature, facts);
   if (facts.isPadded) run("guard-grid-edges", entry, () => guardGridEdges(entry, defined(facts.localSize)));
 
   const layout = new ScratchLayout(I32, new Area());
@@ -107,11 +116,12 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     strengthReduceLoops(fn, run);
   }
 
-  const groupsPerBlock = coarsens ? coarsen(entry, run) : 1;
-  synchroniseWarps(entry, blockSize, run);
-  const aligned = run("supply-inputs", entry, () => supplyInputs(entry, signature));
-  run("remove-dead-code", entry, removeDeadCode);
+  const aligned = findAlignedInputs(entry, signature, !facts.unalignedBuffers);
   for (const fn of functions) run("merge-accesses", fn, () => mergeAccesses(fn, aligned));
+  const grouping = coarsen(entry, facts, run);
+  synchroniseWarps(entry, blockSize, run);
+  run("supply-inputs", entry, supplyInputs);
+  run("remove-dead-code", entry, removeDeadCode);
   run("final", entry, () => {});
 
   return {
@@ -119,23 +129,25 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     callees,
     frames,
     blockSize,
-    launchBlockBytes: layOutArguments(signature).blockBytes,
-    groupsPerBlock,
-    localMemoryBytes: layout.localArgumentsOffset,
+    launchBlockBytes: Math.max(
+      layOutArguments(signature).blockBytes,
+      ...(facts.textures ?? []).map((texture) => (texture ? texture.offsetBytes + 8 : 0)),
+    ),
+    ...grouping,
   };
 }
 
-const hardwareMathCopies = new WeakMap<Func, Func>();
+const hardwareCopies = new WeakMap<Func, Func>();
 
-/** Copies a kernel and all that it calls, using the GPU's math instructions. Every variant shares the copy. */
-function withHardwareMath(kernel: Func, exactDivision: boolean, run: Run): Func {
-  if (run.disabled.has("use-hardware-math")) return kernel;
-  const cached = hardwareMathCopies.get(kernel);
+/** Copies a kernel and all that it calls, using the GPU's math and texture units. Every variant shares the copy. */
+function withHardwareFunctions(kernel: Func, exactDivision: boolean, run: Run): Func {
+  const cached = hardwareCopies.get(kernel);
   if (cached) return cached;
   const root = cloneFunc(kernel);
   const copies = new Map([[kernel, root]]);
   for (const fn of copies.values()) {
     run("use-hardware-math", fn, () => useHardwareMath(fn, exactDivision));
+    run("use-textures", fn, markPixelReads);
     for (const inst of fn.blocks.flatMap(({ insts }) => insts)) {
       if (inst.op !== "call") continue;
       const callee = copies.get(inst.attr) ?? cloneFunc(inst.attr);
@@ -143,7 +155,7 @@ function withHardwareMath(kernel: Func, exactDivision: boolean, run: Run): Func 
       inst.attr = callee;
     }
   }
-  hardwareMathCopies.set(kernel, root);
+  hardwareCopies.set(kernel, root);
   return root;
 }
 
@@ -165,20 +177,21 @@ function isConvergent(inst: Value): boolean {
   return inst.op === "barrier" || isSubGroupOperation(inst);
 }
 
-/** A block runs several work-groups if the kernel has no loop, and its work-items do not communicate. */
-function shouldCoarsen(kernel: Func, { params }: KernelSignature, facts: GpuFacts): boolean {
-  const communicates =
-    params.some(({ kind }) => kind === "local") ||
-    someInst(kernel, (inst) => isConvergent(inst) || (inst.op === "address" && inst.attr.space === "local"));
-  return facts.manyGroups && facts.smallIds && !communicates && new LoopForest(kernel).loops.length === 0;
-}
-
-/** Returns the number of work-groups that each block then runs. */
-function coarsen(fn: Func, run: Run): number {
-  if (run.disabled.has("run-several-groups")) return 1;
-  run("run-several-groups", fn, () => runSeveralGroups(fn, TUNING.groupsPerBlock));
-  run("hoist-invariants", fn, hoistInvariants);
-  return TUNING.groupsPerBlock;
+function coarsen(
+  fn: Func,
+  { spareGroups }: GpuFacts,
+  run: Run,
+): Pick<GpuKernel, "localMemoryBytes" | "groupsPerBlock"> {
+  const variableBytes = kernelBodyOf(fn).layout.localArgumentsOffset;
+  const coarsening = spareGroups && !run.disabled.has("coarsen-groups") && chooseCoarsening(fn, spareGroups);
+  if (!coarsening) return { localMemoryBytes: variableBytes, groupsPerBlock: [1, 1, 1] };
+  run("coarsen-groups", fn, () => coarsenGroups(fn, coarsening));
+  run("remove-dead-code", fn, removeDeadCode);
+  const { dimension, factor, localStrideBytes } = coarsening;
+  return {
+    localMemoryBytes: variableBytes + (factor - 1) * localStrideBytes,
+    groupsPerBlock: dimension === 0 ? [factor, 1, 1] : [1, factor, 1],
+  };
 }
 
 function synchroniseWarps(fn: Func, blockSize: Triple | undefined, run: Run): void {

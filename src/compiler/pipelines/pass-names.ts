@@ -63,11 +63,12 @@ const PASSES = {
 
   // For a GPU.
   "use-hardware-math": "optional",
+  "use-textures": "optional",
   "unroll-partly": "optimising",
   "split-unaligned": "required",
   "trace-addresses": "required",
   "guard-grid-edges": "required",
-  "run-several-groups": "optional",
+  "coarsen-groups": "optional",
   "mark-aligned-barriers": "optional",
   "add-member-masks": "required",
   "supply-inputs": "required",

@@ -40,11 +40,14 @@ export class FlatMemory implements CpuMemory {
   private keptBytes = 0;
   private colour = 0;
 
-  /** With `isShared`, this process can view the memory too. */
-  constructor(pool: Pool, capacityBytes: () => number, isShared = false) {
+  constructor(
+    pool: Pool,
+    capacityBytes: () => number,
+    map = (sizeBytes: number): PoolMapping => pool.mapPrivate(sizeBytes),
+  ) {
     this.pool = pool;
     this.capacityBytes = capacityBytes;
-    this.map = (sizeBytes) => (isShared ? pool.mapShared(sizeBytes) : pool.mapPrivate(sizeBytes));
+    this.map = map;
     const segment = pool.hostSegment;
     this.wrapHostMemory =
       segment &&

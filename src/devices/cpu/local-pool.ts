@@ -81,6 +81,14 @@ export class LocalPool implements Pool, CopyEngine {
     return this.mapPrivate(sizeBytes);
   }
 
+  mapAtSameAddress(sizeBytes: number): PoolMapping {
+    return this.mapPrivate(sizeBytes);
+  }
+
+  reserve(): boolean {
+    return true;
+  }
+
   keepAlive(needed: boolean): void {
     if (needed !== this.isKeptAlive && this.handle !== 0) this.addon.keepPoolAlive(this.handle, needed ? 1 : 0);
     this.isKeptAlive = needed;

@@ -23,6 +23,7 @@ export interface NativeDeviceOptions extends JitOptions {
 export interface NativeDevice extends Device {
   /** Memory that this process can view and the host program can map, for a GPU's driver. */
   readonly sharedMemory: DeviceMemory;
+  readonly pool: Pool;
 }
 
 interface Resources {
@@ -41,7 +42,7 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions): Na
   const info = cpuDeviceInfo({ ...traits, threads: allThreads });
   const capacityBytes = (): number => info.globalMemoryBytes;
   const memory = new FlatMemory(pool, capacityBytes);
-  const sharedMemory = new FlatMemory(pool, capacityBytes, true);
+  const sharedMemory = new FlatMemory(pool, capacityBytes, (sizeBytes) => pool.mapShared(sizeBytes));
   const toolMemory = new NativeToolMemory(pool, sharedMemory);
   pool.ring.maxThreads = allThreads;
 
@@ -83,7 +84,7 @@ export function createNativeDevice(pool: Pool, options: NativeDeviceOptions): Na
       else pool.close();
     },
   });
-  return { ...withThreads(allThreads), sharedMemory };
+  return { ...withThreads(allThreads), sharedMemory, pool };
 }
 
 function withReplays(program: DeviceProgram, executor: NativeExecutor): DeviceProgram {

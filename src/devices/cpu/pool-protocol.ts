@@ -76,6 +76,10 @@ export const POOL_CALL = {
   MAP_SPARSE: 9,
   /** As READ, but it stops where the memory ends. Both give the number of bytes that they copied. */
   PEEK: 10,
+  /** address, size. Gives 1 if that range was free, and is now taken by pages that cannot be touched. */
+  RESERVE_AT: 11,
+  /** address, size, offset. As MAP_SHARED, in a range that has been reserved. */
+  MAP_SHARED_AT: 12,
 } as const;
 
 export const ACCESS = { READ: 0, WRITE: 1, EXECUTE: 2 } as const;

@@ -28,6 +28,10 @@ export interface Pool {
   mapPrivate(sizeBytes: number): PoolMapping;
   /** Memory that this process can view too. */
   mapShared(sizeBytes: number): PoolMapping;
+  /** The same, at one address in both processes. Undefined if the pool's has something else there; another try may work. */
+  mapAtSameAddress(sizeBytes: number): PoolMapping | undefined;
+  /** Keeps the pool's process from ever using the addresses of some memory of this one. False if it already does. */
+  reserve(address: number, sizeBytes: number): boolean;
   /** If the pool is in another process: lets that map a WebAssembly memory. */
   createMapper?(): MemoryMapper;
   /** Whether this process has to wait for a report before it exits. */

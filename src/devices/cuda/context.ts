@@ -2,9 +2,11 @@
 // first use.
 
 import { DeviceError } from "../../runtime/device.ts";
+import type { SegmentRange } from "../../runtime/memory/segment.ts";
 import { type Driver, OUT_OF_MEMORY } from "./driver.ts";
 
 const STREAM_NON_BLOCKING = 1;
+const HOST_REGISTER_DEVICE_MAP = 2;
 
 export class CudaContext {
   readonly driver: Driver;
@@ -43,8 +45,22 @@ export class CudaContext {
   }
 
   /** Errors are ignored: the program could do nothing about a failure to free. */
-  release(name: "cuMemFree_v2" | "cuModuleUnload", handle: bigint): void {
+  release(
+    name: "cuMemFree_v2" | "cuMemHostUnregister" | "cuModuleUnload" | "cuTexObjectDestroy",
+    handle: bigint,
+  ): void {
     if (this.lostReason === undefined) this.enter().status(name, handle);
+  }
+
+  /**
+   * Locks some of this process's memory in place, so that copies go straight to it and kernels can reach it. Returns its
+   * address, or undefined if the driver refuses.
+   */
+  pin({ segment, offsetBytes, sizeBytes }: SegmentRange): bigint | undefined {
+    const address = this.driver.addressOf(new Uint8Array(segment.buffer, offsetBytes, 1));
+    return this.enter().status("cuMemHostRegister_v2", address, sizeBytes, HOST_REGISTER_DEVICE_MAP) === 0
+      ? address
+      : undefined;
   }
 
   // Copies are complete only after `finishCopies`.

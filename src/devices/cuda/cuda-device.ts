@@ -1,7 +1,7 @@
 // The device for an NVIDIA GPU: finds it, describes it, and loads programs, which go to the driver as
 // PTX.
 
-import { MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
+import { EARLY_START_CAPABILITY, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
 import type { PassOptions } from "../../compiler/pipelines/pass-runner.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
 import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
@@ -15,13 +15,16 @@ import {
 } from "../../runtime/device.ts";
 import { defined, InternalError } from "../../support/assert.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
+import type { Pool } from "../cpu/pool.ts";
 import { layOutVariables } from "../shared/variable-layout.ts";
 import { CudaContext } from "./context.ts";
 import { Driver } from "./driver.ts";
 import { CudaKernel, type Gpu, PRINTF_BUFFER_BYTES } from "./gpu-kernel.ts";
 import { GpuMemory } from "./gpu-memory.ts";
 import { GpuVariants } from "./gpu-variants.ts";
+import { findSpareAxes } from "./grid-shape.ts";
 import { Stream } from "./stream.ts";
+import { createUnifiedMemory } from "./unified-memory.ts";
 
 const ATTRIBUTE = {
   sharedMemoryPerBlock: 8,
@@ -29,15 +32,20 @@ const ATTRIBUTE = {
   multiprocessors: 16,
   capabilityMajor: 75,
   capabilityMinor: 76,
+  keepsPinnedAddresses: 91,
 };
 
 export interface CudaOptions {
   /** The CPU device's memory. Transfers and mappings between the host program and the GPU go through it. */
   readonly hostMemory: DeviceMemory;
+  /** Unified shared memory needs the CPU device's pool. WebAssembly has none, and could not reach that memory. */
+  readonly cpu?: { readonly info: DeviceInfo; readonly pool?: Pool };
   readonly verify?: boolean;
   readonly disabledPasses?: readonly string[];
   /** Replaces the system's driver, in tests. */
   readonly driver?: Driver;
+  /** Lets tests coarsen launches that are too small to gain from it. */
+  readonly findSpareAxes?: Gpu["findSpareAxes"];
 }
 
 /** Returns the driver's first GPU, which CUDA_VISIBLE_DEVICES selects, or the reason why there is none. */
@@ -71,12 +79,8 @@ function formatVersion(version: number): string {
   return `${Math.floor(version / 1000)}.${(version % 1000) / 10}`;
 }
 
-function createDevice(
-  driver: Driver,
-  ordinal: number,
-  version: number,
-  { hostMemory, ...passes }: CudaOptions,
-): Device {
+function createDevice(driver: Driver, ordinal: number, version: number, options: CudaOptions): Device {
+  const { hostMemory, cpu, verify, disabledPasses } = options;
   const attribute = (name: keyof typeof ATTRIBUTE): number =>
     queryInteger(driver, "cuDeviceGetAttribute", ATTRIBUTE[name], ordinal);
   const text = Buffer.alloc(256);
@@ -107,11 +111,22 @@ function createDevice(
     context ??= new CudaContext(driver, ordinal);
     return context;
   };
-  const gpu: Gpu = { open, stream: new Stream(open), multiprocessors: info.computeUnits };
+  const gpu: Gpu = {
+    open,
+    stream: new Stream(open),
+    multiprocessors: info.computeUnits,
+    findSpareAxes: options.findSpareAxes ?? ((part) => findSpareAxes(part, info.computeUnits)),
+    startsEarly: capability >= EARLY_START_CAPABILITY,
+  };
+  const memory = new GpuMemory(open, hostMemory);
+  const hasUnifiedMemory = cpu?.pool && attribute("keepsPinnedAddresses") !== 0;
   return {
     info,
-    memory: new GpuMemory(open, hostMemory),
-    load: (program) => loadProgram(gpu, program, passes),
+    memory,
+    unifiedMemory: hasUnifiedMemory
+      ? createUnifiedMemory(memory, cpu.pool, () => cpu.info.globalMemoryBytes)
+      : undefined,
+    load: (program) => loadProgram(gpu, program, { verify, disabledPasses }),
     partition: () => {
       throw new InternalError("a GPU cannot be partitioned");
     },
@@ -142,7 +157,7 @@ function loadProgram(gpu: Gpu, program: CompiledProgram, passes: PassOptions): D
       program.module.kernels.find(({ signature }) => signature.name === kernelName),
       `kernel ${kernelName}`,
     );
-    const variants = new GpuVariants(gpu.open, program, {
+    const variants = new GpuVariants(gpu, program, {
       kernelName,
       ...passes,
       addressOf: (variable) => base + BigInt(variables.offsetOf(variable)),

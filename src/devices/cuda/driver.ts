@@ -22,6 +22,7 @@ const FUNCTIONS = {
   cuCtxSetCurrent: "p",
   cuStreamCreate: "*i",
   cuStreamSynchronize: "p",
+  cuStreamQuery: "p",
   cuEventCreate: "*i",
   cuEventRecord: "pp",
   cuEventQuery: "p",
@@ -29,14 +30,17 @@ const FUNCTIONS = {
   cuEventElapsedTime: "*pp",
   cuMemAlloc_v2: "*p",
   cuMemFree_v2: "p",
-  cuMemHostRegister_v2: "*pi",
+  cuMemHostRegister_v2: "ppi",
+  cuMemHostUnregister: "p",
   cuMemcpyHtoDAsync_v2: "p*pp",
   cuMemcpyDtoHAsync_v2: "*ppp",
   cuMemcpyDtoDAsync_v2: "pppp",
   cuModuleLoadDataEx: "**i**",
   cuModuleGetFunction: "*p*",
   cuModuleUnload: "p",
-  cuLaunchKernel: "piiiiiiip**",
+  cuTexObjectCreate: "****",
+  cuTexObjectDestroy: "p",
+  cuLaunchKernelEx: "pppp",
 } as const;
 
 export type DriverFunction = keyof typeof FUNCTIONS;

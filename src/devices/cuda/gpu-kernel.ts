@@ -3,38 +3,46 @@
 
 import { formatPrintfBuffer, type PrintfOutput } from "../../builtins/printf/format.ts";
 import { type KernelSignature, mayWrite, type Triple } from "../../ir/core/kernel.ts";
-import { type ArgumentLayout, LAUNCH, layOutArguments, SMALL_BUFFER_BYTES } from "../../ir/core/launch-block.ts";
+import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
+import type { SpareGroups } from "../../passes/gpu/choose-coarsening.ts";
 import {
   DeviceError,
   type DeviceKernel,
   type Interest,
   type Launch,
+  type LaunchArgument,
   type LaunchResult,
   type MemoryRange,
 } from "../../runtime/device.ts";
 import type { Range } from "../../support/range-set.ts";
-import { WARP_SIZE } from "../../target/gpu.ts";
+import { GPU_TARGET, WARP_SIZE } from "../../target/gpu.ts";
 import { areAlike } from "../jit/compare-launches.ts";
 import { type Integers, integerParams, observeFacts, readIntegers, withIntegers } from "../jit/launch-facts.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
-import { chooseLocalSize } from "../shared/launch-shape.ts";
+import { chooseLocalSize, type Part } from "../shared/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock, writeSizes, writeValueArguments } from "../shared/write-launch-block.ts";
 import type { CudaContext } from "./context.ts";
 import { GpuAllocation } from "./gpu-memory.ts";
 import type { GpuVariants, Variant } from "./gpu-variants.ts";
-import { chooseBlockSize, type GridShape, gridsOf, hasManyGroups, singleGridOf } from "./grid-shape.ts";
+import { chooseBlockSize, type GridShape, gridsOf, singleGridOf } from "./grid-shape.ts";
+import { LaunchConfig } from "./launch-config.ts";
 import type { Stream } from "./stream.ts";
+import type { TextureObject } from "./textures.ts";
 
 export const PRINTF_BUFFER_BYTES = 1 << 22;
 const PRINTF_HEADER_BYTES = 8;
 const STRING_PIECE_BYTES = 128;
 const MAX_PLANS = 16;
+const TEXTURE_HANDLE_BYTES = 8;
 
 export interface Gpu {
   readonly open: () => CudaContext;
   readonly stream: Stream;
   readonly multiprocessors: number;
+  readonly findSpareAxes: (part: Part) => SpareGroups["axes"] | undefined;
+  /** Whether it can start a kernel while the one before is ending. */
+  readonly startsEarly: boolean;
 }
 
 interface BufferUse {
@@ -44,12 +52,8 @@ interface BufferUse {
 }
 
 interface Grid {
-  shape: GridShape;
   readonly variant: Variant;
-  readonly sharedBytes: number;
-  /** The launch block, with the value arguments not yet filled in. */
-  readonly block: Uint8Array;
-  readonly view: DataView;
+  readonly config: LaunchConfig;
 }
 
 interface GpuLaunchPlan {
@@ -57,8 +61,8 @@ interface GpuLaunchPlan {
   readonly constants: Integers;
   readonly uses: readonly BufferUse[];
   readonly grids: readonly Grid[];
-  /** Whether the plan uses `singleGridOf`, and so can be reused for other global sizes. */
-  readonly isResizable: boolean;
+  /** For a plan of a single grid, which serves all sizes and offsets of this class. */
+  readonly sizeClass: string | undefined;
 }
 
 export class CudaKernel implements DeviceKernel {
@@ -73,10 +77,6 @@ export class CudaKernel implements DeviceKernel {
   private readonly mayPad: boolean;
   private readonly layout: ArgumentLayout;
   private readonly integerParams: readonly number[];
-  /** The launch block, which is the kernel's only CUDA parameter. The driver copies it at each launch. */
-  private readonly block: Uint8Array;
-  /** The list of parameters for `cuLaunchKernel`: the address of `block`. */
-  private parameters: BigUint64Array | undefined;
   private readonly plans: GpuLaunchPlan[] = [];
 
   constructor(gpu: Gpu, { fn, signature }: Kernel, variants: GpuVariants) {
@@ -90,7 +90,6 @@ export class CudaKernel implements DeviceKernel {
     this.mayPad = !needs.observesGroups && signature.params.every(({ kind }) => kind !== "local");
     this.layout = layOutArguments(signature);
     this.integerParams = integerParams(signature);
-    this.block = new Uint8Array(new ArrayBuffer(this.layout.blockBytes));
   }
 
   chooseLocalSize(globalSize: Triple): Triple {
@@ -132,25 +131,30 @@ export class CudaKernel implements DeviceKernel {
     return this.resizePlan(launch, constants) ?? this.makePlan(launch, constants);
   }
 
-  /** Solvers change the global size at every step. Making a plan takes longer than such a launch, so reuse one. */
+  /** Solvers change the size or the offset at every step. Making a plan takes longer than such a launch, so reuse one. */
   private resizePlan(launch: Launch, constants: Integers): GpuLaunchPlan | undefined {
     const shape = singleGridOf(launch, this.mayPad);
     if (!shape) return undefined;
-    const { multiprocessors } = this.gpu;
+    const sizeClass = this.sizeClassOf(launch, shape);
+    const { globalSize, globalOffset } = launch;
     for (const plan of this.plans) {
-      const grid = plan.grids[0];
-      const hasSameVariant =
-        plan.isResizable &&
-        plan.constants === constants &&
-        grid.shape.isPadded === shape.isPadded &&
-        hasManyGroups(grid.shape.part, multiprocessors) === hasManyGroups(shape.part, multiprocessors);
-      if (!hasSameVariant || !areAlike({ ...plan.launch, globalSize: launch.globalSize }, launch)) continue;
+      if (plan.constants !== constants || plan.sizeClass !== sizeClass) continue;
+      if (!areAlike({ ...plan.launch, globalSize, globalOffset }, launch)) continue;
+      const [{ variant, config }] = plan.grids;
       plan.launch = launch;
-      grid.shape = shape;
-      writeSizes(grid.view, launch, shape.part);
+      config.setGrid(shape.part.groupCount, variant.groupsPerBlock);
+      writeSizes(config.view, launch, shape.part);
       return plan;
     }
     return undefined;
+  }
+
+  /** All that a variant assumes of the size and offset of a single grid. */
+  private sizeClassOf({ globalOffset: [x, y, z] }: Launch, { part, isPadded }: GridShape): string {
+    const hasOffset = x !== 0n || y !== 0n || z !== 0n;
+    const edges = isPadded ? (hasOffset ? "padded, offset" : "padded") : hasOffset ? "offset" : "";
+    const axes = this.gpu.findSpareAxes(part);
+    return axes ? edges + axes.join() : edges;
   }
 
   private makePlan(launch: Launch, constants: Integers): GpuLaunchPlan {
@@ -161,52 +165,59 @@ export class CudaKernel implements DeviceKernel {
       const range: Range = [memory.offsetBytes, memory.offsetBytes + memory.sizeBytes];
       return [{ allocation: memory.allocation, range, writes: mayWrite(this.signature.params[index]) }];
     });
-    const smallBuffers =
-      launch.isSharedMemorySmall !== false && uses.every(({ range }) => range[1] - range[0] <= SMALL_BUFFER_BYTES);
-    const grids = gridsOf(launch, this.mayPad).map((shape): Grid => {
-      const { part, isPadded } = shape;
-      const variant = this.variants.variantFor({
-        ...withIntegers(observeFacts(launch, part, false), this.integerParams, constants),
-        localSize: part.localSize,
-        manyGroups: hasManyGroups(part, this.gpu.multiprocessors),
-        smallBuffers,
-        isPadded,
-      });
-      const block = writeLaunchBlock(launch, part, this.layout, pointerTo);
-      const sharedBytes = variant.localMemoryBytes + localArgumentBytes(launch);
-      return { shape, variant, sharedBytes, block, view: new DataView(block.buffer) };
-    });
-    const isResizable = singleGridOf(launch, this.mayPad) !== undefined;
-    this.plans.unshift({ launch, constants, uses, grids, isResizable });
+    const grids = gridsOf(launch, this.mayPad).map((shape) => this.makeGrid(launch, shape, constants));
+    const single = singleGridOf(launch, this.mayPad);
+    this.plans.unshift({ launch, constants, uses, grids, sizeClass: single && this.sizeClassOf(launch, single) });
     this.plans.splice(MAX_PLANS);
     return this.plans[0];
   }
 
-  private launchGrid(grid: Grid, launch: Launch, printfBuffer: bigint | undefined): void {
-    this.block.set(grid.block);
-    writeValueArguments(this.block, 0, launch, this.layout);
-    if (printfBuffer !== undefined)
-      new DataView(this.block.buffer).setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
-    const { variant, sharedBytes } = grid;
-    const { groupCount, localSize } = grid.shape.part;
-    const blockSize = variant.blockSize ?? localSize;
-    const context = this.gpu.open();
-    const driver = context.enter();
-    this.parameters ??= BigUint64Array.of(driver.addressOf(this.block));
-    driver.call(
-      "cuLaunchKernel",
-      variant.entry,
-      Math.ceil(groupCount[0] / variant.groupsPerBlock),
-      groupCount[1],
-      groupCount[2],
-      blockSize[0],
-      blockSize[1],
-      blockSize[2],
-      sharedBytes,
-      context.kernelStream,
-      this.parameters,
-      null,
-    );
+  private makeGrid(launch: Launch, { part, isPadded }: GridShape, constants: Integers): Grid {
+    const observed = withIntegers(observeFacts(launch, part, false), this.integerParams, constants);
+    const buffers = launch.args.flatMap((arg) => (arg.kind === "buffer" && arg.memory) || []);
+    const axes = observed.smallIds ? this.gpu.findSpareAxes(part) : undefined;
+    const argumentBytes = localArgumentBytes(launch);
+    const textures = launch.args.map((arg, index) => this.textureOf(arg, index));
+    const handleOffset = (index: number): number => this.layout.blockBytes + TEXTURE_HANDLE_BYTES * index;
+    const variant = this.variants.variantFor({
+      ...observed,
+      localSize: part.localSize,
+      smallBuffers: observed.smallBuffers === true,
+      unalignedBuffers: buffers.some(({ offsetBytes }) => offsetBytes % GPU_TARGET.maxAccessBytes !== 0),
+      textures: textures.map(
+        (each, index) => each && { offsetBytes: handleOffset(index), components: each.components },
+      ),
+      // Rounding up lets a few variants serve all sizes.
+      spareGroups: axes && { axes, localArgumentBytes: 2 ** Math.ceil(Math.log2(argumentBytes)) },
+      isPadded,
+    });
+
+    const config = new LaunchConfig(this.gpu.open(), {
+      entry: variant.entry,
+      size: variant.blockSize ?? part.localSize,
+      sharedBytes: variant.localMemoryBytes + argumentBytes,
+      launchBlockBytes: variant.launchBlockBytes,
+      startsEarly: variant.startsEarly,
+    });
+    config.setGrid(part.groupCount, variant.groupsPerBlock);
+    config.block.set(writeLaunchBlock(launch, part, this.layout, pointerTo));
+    for (const [index, texture] of textures.entries()) {
+      if (texture) config.view.setBigUint64(handleOffset(index), texture.handle, true);
+    }
+    return { variant, config };
+  }
+
+  private textureOf(arg: LaunchArgument, index: number): TextureObject | undefined {
+    const param = this.signature.params[index];
+    if (arg.kind !== "image" || param.kind !== "image" || param.image !== "2d" || mayWrite(param)) return undefined;
+    const { allocation, offsetBytes } = arg.memory;
+    return allocation instanceof GpuAllocation ? allocation.textureAt(offsetBytes, arg.layout) : undefined;
+  }
+
+  private launchGrid({ config }: Grid, launch: Launch, printfBuffer: bigint | undefined): void {
+    writeValueArguments(config.block, 0, launch, this.layout);
+    if (printfBuffer !== undefined) config.view.setBigUint64(LAUNCH.printfBuffer, printfBuffer, true);
+    config.launch();
   }
 
   private openPrintfBuffer(): bigint {

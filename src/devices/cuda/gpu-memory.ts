@@ -8,6 +8,7 @@ import {
   type Allocation,
   DeviceError,
   type DeviceMemory,
+  type ImageLayout,
   type RemoteBox,
   type RemoteMemory,
   type RemoteTransfer,
@@ -18,9 +19,14 @@ import { defined } from "../../support/assert.ts";
 import { type Range, RangeSet } from "../../support/range-set.ts";
 import type { CudaContext } from "./context.ts";
 import { runsOf, Staging } from "./staging.ts";
+import { createTexture, type TextureObject } from "./textures.ts";
 
 /** A typed array cannot span a buffer of several gigabytes. */
 const MAX_VIEW_BYTES = 2 ** 30;
+/** The host's copy is pinned once a copy of this much, and of half of it at least, is made. */
+const MIN_PINNED_BYTES = 2 ** 20;
+/** Pinned memory cannot be paged out, so no one buffer takes more. */
+const MAX_PINNED_BYTES = 2 ** 30;
 
 export class GpuMemory implements DeviceMemory {
   readonly open: () => CudaContext;
@@ -34,7 +40,7 @@ export class GpuMemory implements DeviceMemory {
     this.staging = new Staging(open, hostMemory);
   }
 
-  allocate(sizeBytes: number): Allocation | undefined {
+  allocate(sizeBytes: number): GpuAllocation | undefined {
     try {
       const pointer = this.open().allocate(sizeBytes + SLACK_BYTES);
       this.shortageNote = "the GPU is out of memory";
@@ -53,6 +59,9 @@ export class GpuAllocation implements Allocation, RemoteMemory {
   private readonly memory: GpuMemory;
   private readonly sizeBytes: number;
   private hostCopy: Allocation | undefined;
+  private pinnedAddress: bigint | undefined;
+  /** By the offset and layout of the image. Images that are made on a buffer share its allocation. */
+  private textures: Map<string, TextureObject | undefined> | undefined;
   private readonly staleOnHost = new RangeSet();
   private readonly staleOnGpu = new RangeSet();
   private readonly mappings = new Map<object, { readonly range: Range; readonly writes: boolean }>();
@@ -72,8 +81,22 @@ export class GpuAllocation implements Allocation, RemoteMemory {
   }
 
   free(): void {
-    this.memory.open().release("cuMemFree_v2", this.pointer);
+    const context = this.memory.open();
+    for (const texture of this.textures?.values() ?? [])
+      if (texture) context.release("cuTexObjectDestroy", texture.handle);
+    if (this.pinnedAddress !== undefined) context.release("cuMemHostUnregister", this.pinnedAddress);
+    context.release("cuMemFree_v2", this.pointer);
     this.hostCopy?.free();
+  }
+
+  /** For a 2D image in it, if the texture units can read that. */
+  textureAt(offsetBytes: number, layout: ImageLayout): TextureObject | undefined {
+    const key = [offsetBytes, ...Object.values(layout)].join();
+    this.textures ??= new Map();
+    if (!this.textures.has(key)) {
+      this.textures.set(key, createTexture(this.memory.open(), this.pointer + BigInt(offsetBytes), layout));
+    }
+    return this.textures.get(key);
   }
 
   fetch({ layout, region }: RemoteBox, writes: boolean): void {
@@ -161,6 +184,8 @@ export class GpuAllocation implements Allocation, RemoteMemory {
     const context = this.memory.open();
     const { segment, offsetBytes } = this.range;
     for (const [first, end] of ranges) {
+      const isMost = end - first >= Math.max(MIN_PINNED_BYTES, this.sizeBytes / 2);
+      if (isMost && this.sizeBytes <= MAX_PINNED_BYTES) this.pinnedAddress ??= context.pin(this.range);
       for (let start = first; start < end; start += MAX_VIEW_BYTES) {
         const bytes = new Uint8Array(segment.buffer, offsetBytes + start, Math.min(end - start, MAX_VIEW_BYTES));
         copy(context, this.pointer + BigInt(start), bytes);

@@ -14,27 +14,29 @@ import { type Triple, volume } from "../../ir/core/kernel.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
 import { TUNING } from "../../target/tuning.ts";
 import { agree, type Integers } from "../jit/launch-facts.ts";
-import type { CudaContext } from "./context.ts";
+import type { Gpu } from "./gpu-kernel.ts";
 
 const MAX_VARIANTS = 64;
 const JIT_ERROR_LOG_BUFFER = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6;
 
-export interface Variant extends Pick<GpuKernel, "blockSize" | "groupsPerBlock" | "localMemoryBytes"> {
+export interface Variant
+  extends Pick<GpuKernel, "blockSize" | "groupsPerBlock" | "localMemoryBytes" | "launchBlockBytes"> {
   readonly module: bigint;
   readonly entry: bigint;
+  readonly startsEarly: boolean;
 }
 
 export class GpuVariants {
-  private readonly open: () => CudaContext;
+  private readonly gpu: Gpu;
   private readonly program: CompiledProgram;
   private readonly request: Omit<GpuRequest, "facts">;
   private readonly variants = new Map<string, Variant>();
   private readonly localSizes = new Set<string>();
   private constants: Integers | undefined;
 
-  constructor(open: () => CudaContext, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
-    this.open = open;
+  constructor(gpu: Gpu, program: CompiledProgram, request: Omit<GpuRequest, "facts">) {
+    this.gpu = gpu;
     this.program = program;
     this.request = request;
   }
@@ -52,11 +54,9 @@ export class GpuVariants {
   }
 
   variantFor(observed: GpuFacts & { readonly localSize: Triple }): Variant {
-    const facts =
-      observed.isPadded || this.specialisesFor(observed.localSize) ? observed : { ...observed, localSize: undefined };
-    const { localSize, uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, isPadded } = facts;
-    const flags = [uniformGroups, smallIds, noOffset, distinctBuffers, smallBuffers, manyGroups, isPadded];
-    const key = [localSize, flags, facts.args.map((fact) => Object.values(fact))].join();
+    const isSpecialised = observed.isPadded || this.specialisesFor(observed.localSize);
+    const facts = isSpecialised ? observed : { ...observed, localSize: undefined, spareGroups: undefined };
+    const key = JSON.stringify(facts, (_, value) => (typeof value === "bigint" ? String(value) : value));
     let variant = this.variants.get(key);
     if (!variant) {
       variant = this.compile(facts);
@@ -74,7 +74,7 @@ export class GpuVariants {
 
   release(): void {
     if (this.variants.size === 0) return;
-    const context = this.open();
+    const context = this.gpu.open();
     // After a timeout, the kernel may never end, so do not wait for it.
     if (context.lostReason === undefined) context.driver.status("cuStreamSynchronize", context.kernelStream);
     for (const { module } of this.variants.values()) context.release("cuModuleUnload", module);
@@ -90,8 +90,11 @@ export class GpuVariants {
   }
 
   private compile(facts: GpuFacts): Variant {
-    const driver = this.open().enter();
+    const driver = this.gpu.open().enter();
     const kernel = compileForGpu(this.program, { ...this.request, facts });
+    // Starting early saves a microsecond, and costs each warp a few cycles. The assembler moves fetches ahead of the wait.
+    const hasManyWarps = facts.spareGroups !== undefined && volume(kernel.groupsPerBlock) === 1;
+    const startsEarly = this.gpu.startsEarly && !hasManyWarps && !facts.textures?.some(Boolean);
     const log = Buffer.alloc(4096);
     const options = Int32Array.of(JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
     const values = BigUint64Array.of(driver.addressOf(log), BigInt(log.length - 1));
@@ -99,7 +102,7 @@ export class GpuVariants {
     const status = driver.status(
       "cuModuleLoadDataEx",
       module,
-      Buffer.from(`${emitPtx(kernel)}\0`),
+      Buffer.from(`${emitPtx(kernel, startsEarly)}\0`),
       options.length,
       options,
       values,
@@ -109,9 +112,11 @@ export class GpuVariants {
     return {
       module: module[0],
       entry,
+      startsEarly,
       blockSize: kernel.blockSize,
       groupsPerBlock: kernel.groupsPerBlock,
       localMemoryBytes: kernel.localMemoryBytes,
+      launchBlockBytes: kernel.launchBlockBytes,
     };
   }
 }

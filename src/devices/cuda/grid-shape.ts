@@ -1,6 +1,7 @@
 // How a launch is laid out as CUDA grids.
 
 import { type Triple, volume } from "../../ir/core/kernel.ts";
+import type { SpareGroups } from "../../passes/gpu/choose-coarsening.ts";
 import type { Launch } from "../../runtime/device.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
 import { TUNING } from "../../target/tuning.ts";
@@ -53,11 +54,17 @@ function wholeGrid({ globalSize: [x, y, z], localSize }: Launch): GridShape {
   return { part: { firstGroup: [0, 0, 0], groupCount, localSize, groupRun: 1 }, isPadded };
 }
 
-/** Whether the GPU would be full even if each block ran several work-groups. */
-export function hasManyGroups({ groupCount }: Part, multiprocessors: number): boolean {
-  const { groupsPerBlock, blocksToFillMultiprocessor } = TUNING;
-  const blocks = volume(groupCount) / groupsPerBlock;
-  return groupCount[0] >= groupsPerBlock && blocks >= blocksToFillMultiprocessor * multiprocessors;
+/** Undefined unless the GPU would be full even if each block ran several work-groups. */
+export function findSpareAxes(
+  { groupCount, localSize }: Part,
+  multiprocessors: number,
+): SpareGroups["axes"] | undefined {
+  const { maxGroupsPerBlock, coarsenedThreadsPerMultiprocessor, minRaggedGroups } = TUNING;
+  const threads = (volume(groupCount) * volume(localSize)) / maxGroupsPerBlock;
+  if (threads < coarsenedThreadsPerMultiprocessor * multiprocessors) return undefined;
+  return [groupCount[0], groupCount[1]].map((count) =>
+    count % maxGroupsPerBlock === 0 ? "multiple" : count >= minRaggedGroups ? "ragged" : "few",
+  );
 }
 
 /** Splits a part of a launch that exceeds CUDA's limits on the size of a grid. */

@@ -1,13 +1,16 @@
-// Transfers rectangular regions between the host program and a GPU, in chunks, through one staging
-// buffer that the host program can access and the driver has pinned.
+// Transfers rectangular regions between the host program and a GPU, in chunks, through a staging buffer that the host
+// program can access and the driver has pinned. It is double-buffered: one chunk crosses the bus while the host program
+// copies the next.
 
 import type { Triple } from "../../ir/core/kernel.ts";
 import { DeviceError, type DeviceMemory, type RemoteTransfer } from "../../runtime/device.ts";
+import type { Transfer } from "../../runtime/memory/host-memory.ts";
 import type { Pitched } from "../../runtime/memory/segment.ts";
 import { packed, type SegmentRange, spanBytes } from "../../runtime/memory/segment.ts";
 import type { CudaContext } from "./context.ts";
 
-const STAGING_BYTES = 16 << 20;
+/** Smaller chunks overlap more, but each has to wake the threads that copy it. */
+const CHUNK_BYTES = 8 << 20;
 
 interface Chunk {
   readonly region: Triple;
@@ -16,9 +19,9 @@ interface Chunk {
 }
 
 interface Job {
-  readonly pointer: bigint;
+  /** Each step ends with a copy for the host program to make. */
+  readonly steps: Iterator<Transfer>;
   readonly transfer: RemoteTransfer;
-  readonly chunks: Iterator<Chunk>;
   readonly done: (failure?: string) => void;
 }
 
@@ -44,7 +47,7 @@ export class Staging {
   }
 
   transfer(pointer: bigint, transfer: RemoteTransfer, done: Job["done"]): void {
-    this.jobs.push({ pointer, transfer, chunks: chunksOf(transfer), done });
+    this.jobs.push({ steps: this.stepsOf(pointer, transfer), transfer, done });
     this.pump();
   }
 
@@ -55,61 +58,62 @@ export class Staging {
   private pump(): void {
     if (this.isPumping) return;
     this.isPumping = true;
-    while (!this.isBusy && this.jobs.length > 0) {
-      const next = this.jobs[0].chunks.next();
-      if (next.done) this.jobs.shift()?.done();
-      else this.attempt(() => this.move(this.jobs[0], next.value));
-    }
+    while (!this.isBusy && this.jobs.length > 0) this.advance(this.jobs[0]);
     this.isPumping = false;
   }
 
-  private attempt(step: () => void): void {
+  private advance({ steps, transfer: { kind, host }, done }: Job): void {
+    let failure: string | undefined;
     try {
-      step();
+      const next = steps.next();
+      if (!next.done) {
+        this.isBusy = true;
+        if (kind === "read") host.copyFromDevice(next.value, this.resume);
+        else host.copyToDevice(next.value, this.resume);
+        return;
+      }
     } catch (error) {
       if (!(error instanceof DeviceError)) throw error;
-      this.isBusy = false;
-      this.jobs.shift()?.done(error.message);
+      failure = error.message;
     }
+    this.jobs.shift();
+    done(failure);
   }
 
-  private move({ pointer, transfer: { kind, host } }: Job, chunk: Chunk): void {
+  private readonly resume = (): void => {
+    this.isBusy = false;
+    this.pump();
+  };
+
+  private *stepsOf(pointer: bigint, transfer: RemoteTransfer): Generator<Transfer> {
     const context = this.open();
     const { segment, offsetBytes } = this.pin(context);
-    const staged = packed(chunk.region, offsetBytes);
-    const copyOverBus = (): void => {
-      for (const [stagedOffset, gpuOffset, length] of runsOf(chunk.region, staged, chunk.gpu)) {
+    const isWrite = transfer.kind === "write";
+    let previous: Transfer | undefined;
+    let half = 0;
+    for (const { region, host, gpu } of chunksOf(transfer)) {
+      const copy = { region, host, segment, device: packed(region, offsetBytes + half * CHUNK_BYTES) };
+      if (isWrite) yield copy;
+      if (previous) context.finishCopies();
+      for (const [stagedOffset, gpuOffset, length] of runsOf(region, copy.device, gpu)) {
         const bytes = new Uint8Array(segment.buffer, stagedOffset, length);
-        if (kind === "write") context.upload(pointer + BigInt(gpuOffset), bytes);
+        if (isWrite) context.upload(pointer + BigInt(gpuOffset), bytes);
         else context.download(bytes, pointer + BigInt(gpuOffset));
       }
-      context.finishCopies();
-    };
-    const copied = (): void => {
-      if (kind === "write") this.attempt(copyOverBus);
-      this.isBusy = false;
-      this.pump();
-    };
-    const copy = { region: chunk.region, host: chunk.host, segment, device: staged };
-    if (kind === "read") copyOverBus();
-    this.isBusy = true;
-    if (kind === "read") host.copyFromDevice(copy, copied);
-    else host.copyToDevice(copy, copied);
+      if (!isWrite && previous) yield previous;
+      previous = copy;
+      half = 1 - half;
+    }
+    context.finishCopies();
+    if (!isWrite && previous) yield previous;
   }
 
   private pin(context: CudaContext): SegmentRange {
     if (this.pinned) return this.pinned;
-    const range = this.hostMemory.allocate(STAGING_BYTES)?.range;
+    const range = this.hostMemory.allocate(2 * CHUNK_BYTES)?.range;
     if (!range) throw new DeviceError("the CPU device's memory has no room to stage a transfer to the GPU");
     // If the driver will not pin it, copies still work, at a lower speed.
-    context
-      .enter()
-      .status(
-        "cuMemHostRegister_v2",
-        new Uint8Array(range.segment.buffer, range.offsetBytes, STAGING_BYTES),
-        STAGING_BYTES,
-        0,
-      );
+    context.pin(range);
     this.pinned = range;
     return range;
   }
@@ -117,11 +121,11 @@ export class Staging {
 
 function* chunksOf({ box, hostLayout }: RemoteTransfer): Generator<Chunk> {
   const [length, rows, slices] = joinRows(box.region, box.layout, hostLayout);
-  const rowsAtATime = Math.max(1, Math.floor(STAGING_BYTES / length));
+  const rowsAtATime = Math.max(1, Math.floor(CHUNK_BYTES / length));
   for (let z = 0; z < slices; z++) {
     for (let y = 0; y < rows; y += rowsAtATime) {
-      for (let x = 0; x < length; x += STAGING_BYTES) {
-        const region: Triple = [Math.min(STAGING_BYTES, length - x), Math.min(rowsAtATime, rows - y), 1];
+      for (let x = 0; x < length; x += CHUNK_BYTES) {
+        const region: Triple = [Math.min(CHUNK_BYTES, length - x), Math.min(rowsAtATime, rows - y), 1];
         yield { region, host: offsetBy(hostLayout, x, y, z), gpu: offsetBy(box.layout, x, y, z) };
       }
     }

@@ -1,5 +1,6 @@
-// Tracks the launches in launch on a GPU's stream with CUDA events, and reports their completion in
-// order. A launch that nobody is waiting for gets no event; a later event covers it.
+// Tracks the launches on a GPU's stream, and reports their completion in order. An event costs a driver call and keeps
+// the next kernel from starting early, so a launch that nobody is waiting for gets none. A later event covers it, or
+// the stream is found to be empty.
 
 import { nowNanoseconds } from "../../os/clock.ts";
 import type { Interest, LaunchResult } from "../../runtime/device.ts";
@@ -10,6 +11,8 @@ import { NOT_READY } from "./driver.ts";
 const EVENT_DISABLE_TIMING = 2;
 /** The driver reports elapsed time as `float` milliseconds, so the epoch is renewed before precision is lost. */
 const MAX_EPOCH_NANOSECONDS = 1e9;
+/** No kernel ends this soon after its launch, and asking would only hold up the next launch. */
+const MIN_LAUNCH_NANOSECONDS = 4000;
 
 export interface Submission {
   /** Decides which events to record. Each costs a driver call, and a timed one stalls the GPU between kernels. */
@@ -43,6 +46,8 @@ export class Stream {
   private isClosed = false;
   private isWaiting = false;
   private isPolling = false;
+  private wasPolled = false;
+  private lastSubmitted = 0;
 
   constructor(open: () => CudaContext) {
     this.open = open;
@@ -62,19 +67,38 @@ export class Stream {
       launch.failure = messageOf(error);
     }
     this.pending.push(launch);
-    if (!this.isWaiting) this.wait();
+    this.lastSubmitted = nowNanoseconds();
+    this.watch();
   }
 
   /** Completes the launches that have ended. Returns whether any are still pending. */
   poll(): boolean {
-    if (this.isPolling) return true;
+    this.wasPolled = true;
+    if (this.pending.length > 0 && nowNanoseconds() - this.lastSubmitted > MIN_LAUNCH_NANOSECONDS) this.collect();
+    return this.pending.length > 0;
+  }
+
+  /** Fails the pending launches. A GPU kernel cannot be stopped, so it keeps running. */
+  close(): void {
+    this.isClosed = true;
+    for (const launch of this.pending) launch.failure ??= "the device was closed";
+    this.collect();
+  }
+
+  /** Marks the context as lost: the kernel runs until the process ends, and any driver call might block on it. */
+  abort(reason: string): void {
+    this.open().lostReason ??= reason;
+    for (const launch of this.pending) launch.failure ??= reason;
+    queueMicrotask(() => this.close());
+  }
+
+  private collect(): void {
+    if (this.isPolling) return;
     this.isPolling = true;
     try {
-      for (
-        let count = this.countToEvent();
-        count > 0 && this.hasEnded(this.pending[count - 1]);
-        count = this.countToEvent()
-      ) {
+      while (this.pending.length > 0) {
+        const count = this.countToEvent();
+        if (!this.hasEnded(this.pending[count - 1])) break;
         const ended = this.pending.splice(0, count);
         this.eventless = 0;
         // A fault is reported at the next event, so all launches since the previous event fail together.
@@ -85,47 +109,24 @@ export class Stream {
     } finally {
       this.isPolling = false;
     }
-    this.wait();
-    return this.pending.length > 0;
   }
 
-  /** Fails the pending launches. A GPU kernel cannot be stopped, so it keeps running. */
-  close(): void {
-    this.isClosed = true;
-    for (const launch of this.pending) launch.failure ??= "the device was closed";
-    this.poll();
-  }
-
-  /** Marks the context as lost: the kernel runs until the process ends, and any driver call might block on it. */
-  abort(reason: string): void {
-    this.open().lostReason ??= reason;
-    for (const launch of this.pending) launch.failure ??= reason;
-    queueMicrotask(() => this.close());
-  }
-
-  /** The number of pending launches up to the first that has an event. If none has, records one for the last. */
+  /** The number of pending launches up to the first that has an event, or else of them all. */
   private countToEvent(): number {
     const { pending } = this;
-    while (this.eventless < pending.length && pending[this.eventless].end === undefined) this.eventless++;
-    if (this.eventless < pending.length) return this.eventless + 1;
-    if (pending.length === 0) return 0;
-    this.eventless--;
-    const latest = pending[pending.length - 1];
-    try {
-      // A timed launch that failed has no event either. Record a timed one, since it returns to the timed pool.
-      latest.end = this.record(latest.submission.interest === "times");
-    } catch (error) {
-      for (const launch of pending) launch.failure ??= messageOf(error);
-    }
-    return pending.length;
+    while (this.eventless < pending.length - 1 && pending[this.eventless].end === undefined) this.eventless++;
+    return this.eventless + 1;
   }
 
-  private hasEnded(launch: PendingLaunch): boolean {
-    if (launch.end === undefined || this.isClosed) return true;
+  /** A launch with no event must be the latest. */
+  private hasEnded({ end }: PendingLaunch): boolean {
     const context = this.open();
-    const status = context.driver.status("cuEventQuery", launch.end);
+    if (this.isClosed || context.lostReason !== undefined) return true;
+    const { driver, kernelStream } = context;
+    const status =
+      end === undefined ? driver.status("cuStreamQuery", kernelStream) : driver.status("cuEventQuery", end);
     if (status === 0 || status === NOT_READY) return status === 0;
-    context.lostReason ??= context.driver.explain(status);
+    context.lostReason = driver.explain(status);
     return true;
   }
 
@@ -150,19 +151,35 @@ export class Stream {
     submission.done({ failure, output, startNanoseconds, endNanoseconds });
   }
 
-  /** Waits for the next event on a background thread, so that launches complete even if nobody polls. */
-  private wait(): void {
+  /** Sees to it that launches complete even if nobody polls. Waking a thread for that costs more than a launch. */
+  private watch(): void {
     if (this.isWaiting || this.pending.length === 0) return;
-    const event = this.pending[this.countToEvent() - 1].end;
-    if (event === undefined) {
-      this.poll();
-      return;
-    }
     this.isWaiting = true;
-    this.open().driver.callInBackground("cuEventSynchronize", event, () => {
+    this.wasPolled = false;
+    setImmediate(() => this.wait());
+  }
+
+  private wait(): void {
+    const resume = (): void => {
       this.isWaiting = false;
-      this.poll();
-    });
+      this.collect();
+      this.watch();
+    };
+    const event = this.pending.length > 0 && !this.isClosed ? this.nextEvent() : undefined;
+    if (event === undefined || this.wasPolled) resume();
+    else this.open().driver.callInBackground("cuEventSynchronize", event, resume);
+  }
+
+  /** Records one if there is none, since a busy stream may never be empty. */
+  private nextEvent(): bigint | undefined {
+    const launch = this.pending[this.countToEvent() - 1];
+    try {
+      // A timed launch that failed has no event either. Record a timed one, since it returns to the timed pool.
+      launch.end ??= this.record(launch.submission.interest === "times");
+    } catch (error) {
+      for (const each of this.pending) each.failure ??= messageOf(error);
+    }
+    return launch.end;
   }
 
   private record(isTimed: boolean, stream = this.open().kernelStream): bigint {

@@ -28,11 +28,17 @@ export type GpuIntrinsic =
   | "sqrt"
   | "rsqrt"
   | "exp2"
+  /** On `f32`, within 1 ulp if the operand and the result are normal. */
+  | "reciprocal"
   /** On `f32`, as accurate as `native_` functions are. */
   | "nativeSin"
   | "nativeCos"
   | "halfToFloat"
-  | "floatToHalf";
+  | "floatToHalf"
+  /** (image, x, y, constant component, value): the value, which the library has read from there. */
+  | "pixel"
+  /** (texture, x, y, constant channel): `f32`, or zero outside the texture. */
+  | "texel";
 
 export function isIntrinsic(value: Value, name: GpuIntrinsic): boolean {
   return value.op === "intrinsic" && value.attr === name;

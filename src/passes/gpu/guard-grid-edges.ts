@@ -11,19 +11,25 @@ import type { WorkItemQuery } from "../../ir/core/ops.ts";
 import { I64 } from "../../ir/core/types.ts";
 
 export function guardGridEdges(kernel: Func, localSize: Triple): void {
+  exitUnless(kernel, (build) => {
+    let isInside = TRUE;
+    for (const [dimension, size] of localSize.entries()) {
+      if (size === 1) continue;
+      const read = (query: WorkItemQuery): Value => build.emit("workItem", I64, [], { query, dimension });
+      const index = build.op("add", build.op("mul", read("groupId"), size), read("localId"));
+      isInside = build.op("and", build.op("ult", index, read("globalSize")), isInside);
+    }
+    return isInside;
+  });
+}
+
+/** Puts a test in front of a kernel's code. */
+export function exitUnless(kernel: Func, test: (build: Builder) => Value): void {
   const [entry] = kernel.blocks;
   const build = new Builder(kernel, entry);
   const [body, exit] = [build.newBlock(), build.newBlock()];
   [body.insts, body.terminator, entry.insts] = [entry.insts, entry.terminator, []];
-
-  let isInside = TRUE;
-  for (const [dimension, size] of localSize.entries()) {
-    if (size === 1) continue;
-    const read = (query: WorkItemQuery): Value => build.emit("workItem", I64, [], { query, dimension });
-    const index = build.op("add", build.op("mul", read("groupId"), size), read("localId"));
-    isInside = build.op("and", build.op("ult", index, read("globalSize")), isInside);
-  }
-  build.branch(isInside, body, exit);
+  build.branch(test(build), body, exit);
   build.block = exit;
   build.return();
 }

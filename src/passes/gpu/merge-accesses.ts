@@ -1,15 +1,16 @@
-// The load and store vectoriser: merges adjacent loads, or adjacent stores, into one access of 8 or 16
+// The load and store vectoriser: merges adjacent loads, or adjacent stores, into one access of 4 to 16
 // bytes where the address is known to be aligned for it. A GPU issues a wide access as fast as a
 // narrow one.
 // Needs: addresses reassociated, so that neighbours share all but a constant.
-// Gives: vector loads and stores, with `extract` and `vector` around them.
+// Gives: vector loads and stores, with `extract` and `vector` around them. Small integers are packed in `i32` words.
 
 import { predecessors } from "../../ir/analysis/cfg.ts";
+import type { Builder } from "../../ir/core/builder.ts";
 import { isIntrinsic } from "../../ir/core/gpu-form.ts";
 import { type Block, type Func, type Inst, integerValue, type Value } from "../../ir/core/module.ts";
 import { OPS } from "../../ir/core/ops.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
-import { sizeBytes, type Type, withLanes } from "../../ir/core/types.ts";
+import { I32, sizeBytes, type Type, withLanes } from "../../ir/core/types.ts";
 import { GPU_TARGET } from "../../target/gpu.ts";
 import { splitOffset } from "../scalar/fold/memory-rules.ts";
 import { intrinsic } from "./intrinsics.ts";
@@ -22,6 +23,7 @@ interface Member {
 }
 
 const { maxAccessBytes } = GPU_TARGET;
+const WORD_BYTES = 4;
 const MAX_DEPTH = 12;
 
 /** `aligned` are the values, such as buffers' addresses, that are known to be multiples of 16. */
@@ -48,15 +50,44 @@ export function mergeAccesses(fn: Func, aligned: ReadonlySet<Value>): void {
       return intrinsic(build, "offset", address.type, address.args[0], build.op("add", address.args[1], back));
     };
     if (inst.op === "load") {
-      const vector = loaded.get(group) ?? build.load(withLanes(inst.type, group.length), start(), inst.attr);
+      const vector = loaded.get(group) ?? build.load(mergedType(inst.type, group.length), start(), inst.attr);
       loaded.set(group, vector);
-      return build.extract(vector, lane);
+      return unpack(vector, lane, inst.type, build);
     }
     storesSeen.set(group, (storesSeen.get(group) ?? 0) + 1);
     if (storesSeen.get(group) === group.length)
-      build.store(start(), build.vector(group.map(({ access }) => access.args[1])), inst.attr);
+      build.store(
+        start(),
+        pack(
+          group.map(({ access }) => access.args[1]),
+          build,
+        ),
+        inst.attr,
+      );
     return undefined;
   });
+}
+
+function mergedType(element: Type, count: number): Type {
+  return element.bits < 32 ? withLanes(I32, (count * element.bits) / 32) : withLanes(element, count);
+}
+
+function unpack(merged: Value, index: number, element: Type, build: Builder): Value {
+  if (element.bits >= 32) return build.extract(merged, index);
+  const bit = index * element.bits;
+  return build.convert("trunc", build.op("lshr", build.extract(merged, bit >> 5), bit & 31), element);
+}
+
+function pack(elements: Value[], build: Builder): Value {
+  const { bits } = elements[0].type;
+  if (bits >= 32) return build.vector(elements);
+  const words: Value[] = [];
+  for (const [index, element] of elements.entries()) {
+    const bit = index * bits;
+    const field = build.op("shl", build.convert("zext", element, I32), bit & 31);
+    words[bit >> 5] = (bit & 31) === 0 ? field : build.op("or", words[bit >> 5], field);
+  }
+  return build.vector(words);
 }
 
 function typeOf(access: Access): Type {
@@ -92,7 +123,7 @@ function findNeighbours(block: Block): Member[][] {
         members.every((each) => Math.abs(each.offsetBytes - (member?.offsetBytes ?? 0)) >= sizeBytes(typeOf(other)));
       if (!commutes && !isDistinct) open.delete(otherKey);
     }
-    if (!key || !member || access.attr.volatile || typeOf(access).bits < 32) continue;
+    if (!key || !member || access.attr.volatile) continue;
     if (!open.has(key)) open.set(key, all[all.push([]) - 1]);
     open.get(key)?.push(member);
     // Bounding the open groups keeps the search linear.
@@ -110,7 +141,7 @@ function* alignedRuns(neighbours: readonly Member[], alignment: Alignments): Gen
     let count = 1;
     while (count < maxLanes && sorted[first + count]?.offsetBytes === offsetBytes + count * size) count++;
     count = 2 ** Math.floor(Math.log2(count));
-    if (count > 1) yield sorted.slice(first, first + count);
+    if (count > 1 && count * size >= WORD_BYTES) yield sorted.slice(first, first + count);
     first += count;
   }
 }

@@ -13,27 +13,28 @@ import { intrinsic } from "./intrinsics.ts";
 
 const AXES = ["x", "y", "z"] as const;
 
-/** Returns the values that are known to be 16-byte aligned: the addresses of buffers and of local memory. */
-export function supplyInputs(fn: Func, signature: KernelSignature): Set<Value> {
+/** The inputs that are multiples of 16: the addresses of local memory and, if `buffersAreAligned`, of buffers. */
+export function findAlignedInputs(fn: Func, signature: KernelSignature, buffersAreAligned: boolean): Set<Value> {
+  const { offsets } = layOutArguments(signature);
+  const kinds = buffersAreAligned ? ["buffer", "local"] : ["local"];
+  const fields = new Set(offsets.filter((_, i) => kinds.includes(signature.params[i].kind)));
+  const isAligned = (input: Input): boolean =>
+    input.kind === "scratch" || (input.kind === "launchField" && fields.has(input.offsetBytes));
+  const { inputs } = kernelBodyOf(fn);
+  return new Set(fn.blocks[0].params.filter((_, i) => isAligned(inputs[i])));
+}
+
+export function supplyInputs(fn: Func): void {
   const entry = fn.blocks[0];
   const { insts } = entry;
   entry.insts = [];
   const build = new Builder(fn, entry);
-  const { offsets } = layOutArguments(signature);
-  const alignedFields = new Set(offsets.filter((_, i) => ["buffer", "local"].includes(signature.params[i].kind)));
-  const aligned = new Set<Value>();
-  for (const [i, input] of kernelBodyOf(fn).inputs.entries()) {
-    const value = supply(input, build);
-    entry.params[i].forward = value;
-    if (input.kind === "scratch" || (input.kind === "launchField" && alignedFields.has(input.offsetBytes)))
-      aligned.add(value);
-  }
+  for (const [i, input] of kernelBodyOf(fn).inputs.entries()) entry.params[i].forward = supply(input, build);
   entry.insts = [...entry.insts, ...insts];
   entry.params = [];
   fn.paramTypes = [];
   fn.kernelBody = undefined;
   applyForwarding(fn);
-  return aligned;
 }
 
 function supply(input: Input, build: Builder): Value {

@@ -61,9 +61,10 @@ export class Storage {
     this.allocation = allocation;
   }
 
-  /** The host's pointer to its first byte. */
+  /** The host's pointer to its first byte. For USM on a GPU, that is the GPU's own, since kernels find it in memory. */
   get address(): bigint {
-    return this.hostCopy?.host.address ?? this.allocation.address;
+    const { hostCopy, usm, allocation } = this;
+    return hostCopy?.host.address ?? (usm && allocation.remote?.pointer) ?? allocation.address;
   }
 }
 

@@ -36,7 +36,7 @@ function compileKernel(program: CompiledProgram, { signature }: Kernel, backEnd:
   const facts = { ...generalFacts(signature), localSize, smallIds: true, uniformGroups: true };
   const request = { kernelName: signature.name, facts, offsetOf: () => 0, verify: true };
   if (backEnd === 0) {
-    emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true, manyGroups: false } }));
+    emitPtx(compileForGpu(program, { ...request, facts: { ...facts, smallBuffers: true } }));
   } else if (backEnd === 1) {
     compileForCpu(program, { ...request, strategy: "auto", target: AVX2_TARGET });
   } else {

@@ -97,8 +97,6 @@ SCENARIO(talks_to_a_running_kernel_through_svm) {
 // Each round's allocation has another size, and may have the address of the one before.
 SCENARIO(frees_unified_memory_that_kernels_are_using) {
   open_device();
-  cl_platform_id platform;
-  OK(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
   cl_kernel add = build_kernel("kernel void add(global int *step, global int *sum) { *sum += *step; }", "add");
   int *sum = EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, 4, 0, NULL);
   *sum = 0;
@@ -113,6 +111,38 @@ SCENARIO(frees_unified_memory_that_kernels_are_using) {
     OK(EXTENSION(clMemBlockingFreeINTEL)(context, step));
     EXPECT(*sum, 50 * round * (round + 1));
   }
+}
+
+// No pointer is aligned for a wide access, and the host changes the input between launches.
+SCENARIO(follows_pointers_between_kinds_of_unified_memory) {
+  open_device();
+  enum { ITEMS = 1000, BYTES = 16 * ITEMS + 4 };
+  cl_kernel sum = build_kernel("typedef struct { global int *numbers; int total; } Node;\n"
+                               "kernel void sum(global Node *node, global int *twice) {\n"
+                               "  int at = 4 * get_global_id(0), sum = 0;\n"
+                               "  for (int i = at; i < at + 4; i++) sum += twice[i] = 2 * node->numbers[i];\n"
+                               "  atomic_add(&node->total, sum);\n"
+                               "}",
+                               "sum");
+  struct {
+    int *numbers, total;
+  } *node = EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, sizeof *node, 0, NULL);
+  int *twice = EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, BYTES, 0, NULL);
+  node->numbers = (int *)EXTENSION(clHostMemAllocINTEL)(context, NULL, BYTES, 0, NULL) + 1;
+  OK(EXTENSION(clSetKernelArgMemPointerINTEL)(sum, 0, node));
+  OK(EXTENSION(clSetKernelArgMemPointerINTEL)(sum, 1, twice + 1));
+  for (int round = 1; round <= 50; round++) {
+    for (int i = 0; i < 4 * ITEMS; i++) node->numbers[i] = round;
+    node->total = 0;
+    launch(sum, ITEMS, NULL);
+    OK(clFinish(queue));
+    EXPECT(node->total, 8 * ITEMS * round);
+  }
+  OK(EXTENSION(clEnqueueMemcpyINTEL)(queue, CL_TRUE, node->numbers, twice + 1, BYTES - 4, 0, NULL, NULL));
+  EXPECT(node->numbers[4 * ITEMS - 1], 100);
+  // The program cannot get a device allocation's addresses for memory of its own.
+  char *page = (char *)twice - (uintptr_t)twice % 65536;
+  EXPECT(mmap(page, 65536, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == page, 0);
 }
 
 // The rest need kernels that run in the host's address space.

@@ -2,6 +2,7 @@
 
 import { I32 } from "../../../src/ir/core/types.ts";
 import { addMemberMasks } from "../../../src/passes/gpu/add-member-masks.ts";
+import { coarsenGroups } from "../../../src/passes/gpu/coarsen-groups.ts";
 import { guardGridEdges } from "../../../src/passes/gpu/guard-grid-edges.ts";
 import { intrinsic } from "../../../src/passes/gpu/intrinsics.ts";
 import {
@@ -12,7 +13,6 @@ import {
 } from "../../../src/passes/gpu/lower-addresses.ts";
 import { markAlignedBarriers } from "../../../src/passes/gpu/mark-aligned-barriers.ts";
 import { mergeAccesses } from "../../../src/passes/gpu/merge-accesses.ts";
-import { runSeveralGroups } from "../../../src/passes/gpu/run-several-groups.ts";
 import { supplyInputs } from "../../../src/passes/gpu/supply-inputs.ts";
 import { useHardwareMath } from "../../../src/passes/gpu/use-hardware-math.ts";
 import { analyseWarp } from "../../../src/passes/gpu/warp-uniformity.ts";
@@ -30,8 +30,8 @@ export const GPU_PASSES = {
   /** The first parameter is aligned for any access. */
   mergeAccesses: (fn) => mergeAccesses(fn, new Set(fn.blocks[0].params.slice(0, 1))),
   guardGridEdges: (fn) => guardGridEdges(fn, [BLOCK_WIDTH, 1, 1]),
-  runSeveralGroups: (fn) => runSeveralGroups(fn, 4),
-  supplyInputs: (fn) => supplyInputs(fn, { params: [] }),
+  coarsenGroups: (fn) => coarsenGroups(fn, { dimension: 0, factor: 2, localStrideBytes: 128, isRagged: false }),
+  supplyInputs,
   markAlignedBarriers: (fn) => markAlignedBarriers(fn, analyseWarp(fn, BLOCK_WIDTH)),
   addMemberMasks: (fn) => addMemberMasks(fn, analyseWarp(fn, BLOCK_WIDTH)),
 };
