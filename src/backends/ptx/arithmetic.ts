@@ -4,7 +4,7 @@
 import type { GpuIntrinsic } from "../../ir/core/gpu-form.ts";
 import { constant, integerValue, type Value } from "../../ir/core/module.ts";
 import type { Op } from "../../ir/core/ops.ts";
-import { F32 } from "../../ir/core/types.ts";
+import { F32, I32 } from "../../ir/core/types.ts";
 import { InternalError } from "../../support/assert.ts";
 import { classOf, type FunctionText } from "./function-text.ts";
 import { withoutConstant } from "./memory.ts";
@@ -144,6 +144,8 @@ function select(inst: Value, args: readonly string[], code: FunctionText): strin
     case "zext": {
       const sign = inst.op === "sext" ? "s" : "u";
       if (from === 1) return code.compute(kind, `selp.${kind}`, sign === "s" ? -1 : 1, 0, a);
+      const byte = sign === "u" ? byteOfWord(inst) : undefined;
+      if (byte?.index) return code.compute(kind, "prmt.b32", code.operand(byte.word), 0, `0x444${byte.index}`);
       return code.compute(kind, `cvt.${sign}${Math.max(to, 32)}.${sign}${from}`, a);
     }
     case "trunc":
@@ -192,11 +194,15 @@ function selectScaledByte(inst: Value, code: FunctionText): string | undefined {
 function byteOfWord(value: Value): { word: Value; index: number } | undefined {
   if (value.type.bits !== 32) return undefined;
   const [word, by] = value.args;
-  if (value.op === "zext" && word.type.bits === 8) return { word, index: 0 };
   if (value.op === "lshr" && integerValue(by) === 24n) return { word, index: 3 };
-  if (value.op !== "and" || integerValue(by) !== 255n) return undefined;
+  if (value.op === "zext" && word.type.bits === 8)
+    return lowByteOf(word.op === "trunc" && word.args[0].type === I32 ? word.args[0] : word);
+  return value.op === "and" && integerValue(by) === 255n ? lowByteOf(word) : undefined;
+}
+
+function lowByteOf(word: Value): { word: Value; index: number } {
   const shift = word.op === "lshr" ? Number(integerValue(word.args[1])) : Number.NaN;
-  return shift === 8 || shift === 16 ? { word: word.args[0], index: shift / 8 } : { word, index: 0 };
+  return shift === 8 || shift === 16 || shift === 24 ? { word: word.args[0], index: shift / 8 } : { word, index: 0 };
 }
 
 function selectIntrinsic(inst: Value, name: GpuIntrinsic, args: readonly string[], code: FunctionText): string {

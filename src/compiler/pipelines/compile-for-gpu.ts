@@ -1,8 +1,9 @@
 // The pipeline from one kernel of a program to the form that the PTX back end takes.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
+import { LoopForest } from "../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
-import type { GpuFunctions } from "../../ir/core/gpu-form.ts";
+import { type GpuFunctions, isIntrinsic } from "../../ir/core/gpu-form.ts";
 import { type KernelSignature, type Triple, volume } from "../../ir/core/kernel.ts";
 import { layOutArguments } from "../../ir/core/launch-block.ts";
 import { type Func, isSubGroupOperation, type Value, type Variable } from "../../ir/core/module.ts";
@@ -81,6 +82,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     optimise: program.optimise,
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
+    keepsBranches: skipsSpecialFunctions,
     specialise: (copy) => specialiseLaunch(copy, facts, GPU_TARGET.subGroupSize),
     run,
   });
@@ -165,6 +167,20 @@ function mapToBlock(localSize: Triple | undefined): { tiling: Tiling; blockSize:
   return localSize && localSize[2] > GPU_TARGET.maxBlockDepth
     ? { tiling: { ...oneItem, kind: "linear" }, blockSize: [volume(localSize), 1, 1] }
     : { tiling: { ...oneItem, kind: "box", tile: [1, 1, 1] }, blockSize: localSize };
+}
+
+/**
+ * Whether an inner loop computes a square root or the like only under a condition, as a test of a ray against each
+ * object does. A warp can often skip that, but not once selects have made it so short that the assembler predicates it.
+ */
+function skipsSpecialFunctions(fn: Func): boolean {
+  const { loops, dominators } = new LoopForest(fn);
+  const isSpecial = (inst: Value): boolean => inst.op === "intrinsic" && !isIntrinsic(inst, "pixel");
+  return loops.some(
+    ({ blocks, children, backEdges }) =>
+      children.length === 0 &&
+      blocks.some((block) => block.insts.some(isSpecial) && !dominators.dominates(block, backEdges[0].from)),
+  );
 }
 
 function unrollFactor(body: readonly Value[], requested?: number): number {

@@ -43,6 +43,8 @@ export interface PrepareOptions {
   readonly distinctBuffers: boolean;
   /** For a target where a barrier is one instruction, and not a place to resume at. */
   readonly unrollsBarriers?: boolean;
+  /** Whether a function is better off without if-conversion. */
+  keepsBranches?(fn: Func): boolean;
   /**
    * Replaces parameters, `workItem` and `imageInfo` by what the launch tells of them. It is called
    * several times, on any function that has the kernel's parameters.
@@ -119,7 +121,7 @@ export function prepareCallees(
 export function optimiseFunction(
   fn: Func,
   isKernel: boolean,
-  { run, distinctBuffers, unrollsBarriers = false }: PrepareOptions,
+  { run, distinctBuffers, unrollsBarriers = false, keepsBranches }: PrepareOptions,
   maxUnrolledInsts = Number.POSITIVE_INFINITY,
 ): boolean {
   const facts: AliasFacts = { isKernel, distinctBuffers };
@@ -136,7 +138,7 @@ export function optimiseFunction(
     run("hoist-invariants", fn, hoistInvariants);
   }
   if (run("forward-memory", fn, () => forwardMemory(fn, facts))) run("simplify", fn, simplify);
-  if (run("convert-ifs", fn, convertIfs)) run("simplify", fn, simplify);
+  if (!keepsBranches?.(fn) && run("convert-ifs", fn, convertIfs)) run("simplify", fn, simplify);
   run("drop-hints", fn, dropHints);
   return true;
 }

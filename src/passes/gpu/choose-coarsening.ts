@@ -4,7 +4,8 @@
 // loops gains only if its groups share loads or barriers there. The factor is then the largest at which the registers
 // and the local memory still leave a multiprocessor well occupied.
 
-import { countInsts } from "../../ir/analysis/cfg.ts";
+import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
+import { isIntrinsic } from "../../ir/core/gpu-form.ts";
 import { volume } from "../../ir/core/kernel.ts";
 import type { Func, Value } from "../../ir/core/module.ts";
 import { kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
@@ -41,6 +42,8 @@ export function chooseCoarsening(fn: Func, { axes, localArgumentBytes }: SpareGr
 function gains(fn: Func, divergence: Divergence): boolean {
   const { loops } = divergence.nesting.loops;
   const isBarrier = ({ op }: Value): boolean => op === "barrier";
+  // The texture units are then the bottleneck, and the fetches in flight take many registers.
+  if (someInst(fn, (inst) => isIntrinsic(inst, "texel"))) return false;
   // In lockstep, each group would run a loop for as long as the slowest does.
   if (loops.some((loop) => divergence.divergentExits(loop).length > 0)) return false;
   if (fn.blocks.some((block) => divergence.mayBeMasked(block) && block.insts.some(isBarrier))) return false;

@@ -229,9 +229,6 @@ function costOf(inst: Value): number {
     case "fdiv":
     case "sqrt":
       return TUNING.slowInstCost;
-    // A GPU's special functions are worth skipping, and its assembler predicates short branches by itself.
-    case "intrinsic":
-      return Infinity;
     case "bitcast":
     case "bounded":
     case "address":
