@@ -69,6 +69,8 @@ export class ClError extends Error {
   binaryStatus: readonly number[] = [];
   /** The call asked about something unknown, which programs do to find out what is supported. */
   isUnknownQuery = false;
+  /** As in `FailedCall`. */
+  isOverLimit = false;
 
   constructor(code: number, reason: string) {
     super(reason);

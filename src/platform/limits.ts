@@ -14,14 +14,12 @@ export function limitDevice(device: Device, settings: Limits): Device {
   const given = [maxWorkGroupSize, localMemory, globalMemory, constantMemory, computeUnits, claimedMemory];
   if (given.every((limit) => limit === undefined)) return device;
   const real = device.info;
-  const claimed = globalMemory === undefined ? real.claimed : undefined;
   const info: DeviceInfo = {
     ...real,
     computeUnits: computeUnits ?? real.computeUnits,
     globalMemoryBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.globalMemoryBytes),
     maxAllocationBytes: Math.min(globalMemory ?? Number.POSITIVE_INFINITY, real.maxAllocationBytes),
-    claimed:
-      claimedMemory === undefined ? claimed : { globalMemoryBytes: claimedMemory, maxAllocationBytes: claimedMemory },
+    claimedMemoryBytes: claimedMemory,
     localMemoryBytes: localMemory ?? real.localMemoryBytes,
     constantMemoryBytes: constantMemory,
     target: { ...real.target, maxWorkGroupSize: maxWorkGroupSize ?? real.target.maxWorkGroupSize },

@@ -17,8 +17,8 @@ export interface DeviceInfo {
   readonly clockMegahertz: number;
   readonly globalMemoryBytes: number;
   readonly maxAllocationBytes: number;
-  /** What queries give for those two instead. It is not enforced. */
-  readonly claimed?: Pick<DeviceInfo, "globalMemoryBytes" | "maxAllocationBytes">;
+  /** What queries give for both of those instead. It is not enforced. */
+  readonly claimedMemoryBytes?: number;
   readonly localMemoryBytes: number;
   /** If there is a limit on a launch's constant buffers together. */
   readonly constantMemoryBytes?: number;

@@ -10,6 +10,8 @@ export interface FailedCall {
   readonly reason: string;
   /** It asked about something that Cleat does not know. */
   readonly isUnknownQuery: boolean;
+  /** It asked for more memory than this device has, but not more than another may. */
+  readonly isOverLimit?: boolean;
 }
 
 /** Tasks, events and queues all hold the platform, which holds these, so their types are parameters here. */

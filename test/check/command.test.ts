@@ -194,20 +194,13 @@ describe("cleat sim", () => {
   });
 
   test("fails when a launch exceeds a limit of the race check", async () => {
-    const loop = "for (int i = 0; i < 1 << 22; i++) barrier(CLK_GLOBAL_MEM_FENCE);";
-    writeFileSync(join(folder, "long.cl"), `kernel void k(global int *x) { ${loop} x[get_global_id(0)] = 1; }`);
-    writeFileSync(join(folder, "long.sim"), "long.cl k 2 1 1 2 1 1 <size=8 noinit>");
+    const loop = "for (int i = 0; get_group_id(0) == 0 && i < 1 << 22; i++) barrier(CLK_GLOBAL_MEM_FENCE);";
+    writeFileSync(join(folder, "long.cl"), `kernel void k(global int *x) { ${loop} if (*x) printf("!"); }`);
+    writeFileSync(join(folder, "long.sim"), `long.cl k ${2 ** 24} 1 1 2 1 1 <size=4 fill=0>`);
     expect(await run([process.execPath, CLI, "sim", join(folder, "long.sim")])).toEqual({
       ...CLEAN,
       status: 1,
       stderr: expect.stringMatching(/^Incomplete check\nerror: a work-group of 'k' synchronised too often/),
-    });
-  });
-
-  test("says so when a buffer's shadow does not fit", async () => {
-    expect(await sim(`<size=${2 ** 30} noinit> <size=4> 0`)).toMatchObject({
-      status: 2,
-      stderr: expect.stringMatching(/argument 0: x.*shadow memory/),
     });
   });
 

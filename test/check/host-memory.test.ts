@@ -56,11 +56,27 @@ test("writes, fills, copies, maps and kernels each mark just their own bytes as 
   cl.clEnqueueFillBuffer(host.queue, data, new Uint8Array(1), 1, 7, 9, [], 0);
   expect(await unwritten()).toEqual([4]);
   const address = await settled(cl.clEnqueueMapBuffer(host.queue, data, true, CL.MAP_WRITE, 16, 16, [], 0));
+  viewAt(address, Int32Array, 4).fill(0);
   cl.clEnqueueUnmapMemObject(host.queue, data, address, [], 0);
   expect(await unwritten()).toEqual([]);
   await run(copy, [data, other], 2);
   cl.clEnqueueCopyBuffer(host.queue, other, data, 4, 0, 16, [], 0);
   expect(await unwritten()).toEqual([3]);
+});
+
+test("words that the host leaves alone in a mapping stay unwritten, or become so if it discarded them", async () => {
+  const copy = host.kernel(COPY);
+  const [data, out] = [empty(32), empty(32)];
+  const store = async (flags, indices) => {
+    const address = await settled(cl.clEnqueueMapBuffer(host.queue, data, true, flags, 0, 32, [], 0));
+    for (const index of indices) viewAt(address, Int32Array, 8)[index] = index;
+    cl.clEnqueueUnmapMemObject(host.queue, data, address, [], 0);
+    return (await run(copy, [data, out], 8)).map(([, description, count]) => [/out\[.\]/.exec(description)[0], count]);
+  };
+  expect(await store(CL.MAP_WRITE, [0, 1, 2, 4, 5, 6])).toEqual([["out[3]", 2]]);
+  expect(await store(CL.MAP_READ | CL.MAP_WRITE, [3, 7])).toEqual([]);
+  expect(await store(CL.MAP_WRITE_INVALIDATE_REGION, [0, 1, 2, 3, 4])).toEqual([["out[5]", 3]]);
+  expect(await host.read(data, Int32Array)).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
 });
 
 test("a sub-buffer has its own bounds and rights, and shares its parent's mappings", async () => {
@@ -131,7 +147,7 @@ test("the host may write fine-grained SVM at any time, also to end a kernel's wa
   expect(await result).toEqual([]);
 });
 
-test("host and shared allocations count as written, and device allocations only after a command", async () => {
+test("host and shared allocations are written by the host's stores, and device allocations by commands", async () => {
   const kernel = host.kernel(COPY);
   const out = empty(16);
   const check = async (address, items = 4) => {
@@ -139,8 +155,13 @@ test("host and shared allocations count as written, and device allocations only 
     setArg(kernel, 1, out);
     return (await run(kernel, [], items)).map(([, description]) => description);
   };
-  expect(await check(cl.clHostMemAllocINTEL(host.context, null, 16, 0))).toEqual([]);
+  const onHost = cl.clHostMemAllocINTEL(host.context, null, 16, 0);
+  viewAt(onHost, Int32Array, 3).fill(0);
+  expect(await check(onHost)).toEqual([expect.stringContaining("out[3], with bits that were never written")]);
+  viewAt(onHost, Int32Array, 4).fill(0);
+  expect(await check(onHost)).toEqual([]);
   const shared = cl.clSharedMemAllocINTEL(host.context, host.device, null, 12, 0);
+  viewAt(shared, Int32Array, 3).fill(0);
   expect(await check(shared, 3)).toEqual([]);
   expect(await check(shared)).toEqual([expect.stringContaining("in[3]")]);
 
@@ -230,11 +251,10 @@ test("a footprint has just the bytes that were touched", async () => {
   ]);
 });
 
-test("a buffer of the size that the device reports can be checked, and a launch on a larger one says why not", async () => {
+test("a buffer of the size that the device reports can be checked, and a launch on two says why not", async () => {
   const reported = number(cl.clGetDeviceInfo(host.device, CL.DEVICE_MAX_MEM_ALLOC_SIZE));
-  const kernel = host.kernel("kernel void k(global int *data) { data[0] = get_global_id(0); }");
-  const fits = empty(reported);
-  expect(await run(kernel, [fits], 2)).toEqual([["Write-write data race", expect.any(String), 1]]);
-  cl.clReleaseMemObject(fits);
-  await expect(run(kernel, [empty(2 * reported)], 2)).rejects.toThrow(/no memory left for the checker's race shadow/);
+  const kernel = host.kernel("kernel void k(global int *a, global int *b) { a[0] = b[0] = get_global_id(0); }");
+  const first = empty(reported);
+  expect((await run(kernel, [first, first], 2)).map(([message]) => message)).toContain("Write-write data race");
+  await expect(run(kernel, [first, empty(reported / 2)], 2)).rejects.toThrow(/no memory left for the checker's/);
 });

@@ -1,7 +1,9 @@
 // The checker under PyOpenCL, pytest and IPython. These need Debian's packages of those.
 
 import { spawnSync } from "node:child_process";
+import { totalmem } from "node:os";
 import { describe, expect, test } from "vitest";
+import { HAS_NATIVE } from "../support/tiers.ts";
 import { useProjects } from "./project.ts";
 
 const PYTHON = "/usr/bin/python3";
@@ -31,6 +33,41 @@ describe.runIf(has("pyopencl"))("PyOpenCL", () => {
     expect(findings).toMatchObject([{ kind: "out-of-bounds", file: "app.py", line: 5, column: 3, launch: 1 }]);
     expect(findings.map(ownLine)).toEqual([7]);
   });
+
+  test.runIf(HAS_NATIVE)("the host's own memory is used in place, and races in it are found", async () => {
+    const { findings } = await check(`shift = pyopencl.Program(queue.context, """
+kernel void shift(global int *to, global int *from) { to[get_global_id(0)] = from[get_global_id(0)] + 1; }""").build().shift
+data = numpy.zeros(64, numpy.int32)
+shift(queue, (32,), None, pyopencl.SVM(data[32:]), pyopencl.SVM(data)).wait()
+inPlace = pyopencl.Buffer(queue.context, pyopencl.mem_flags.USE_HOST_PTR, hostbuf=data)
+shift(queue, (64,), None, inPlace, inPlace).wait()
+assert list(data) == [1] * 32 + [2] * 32
+shift(queue, (32,), None, pyopencl.SVM(data[1:]), pyopencl.SVM(data)).wait()`);
+    expect([...new Set(findings.map(({ kind, launch }) => `${kind} in launch ${launch}`))]).toEqual([
+      "data-race in launch 3",
+    ]);
+  });
+
+  test.runIf(HAS_NATIVE && totalmem() > 20 * 2 ** 30)(
+    "offsets past 4 GiB are checked, and too large a buffer is not misuse",
+    async () => {
+      const { findings } = await check(`far = pyopencl.Program(queue.context, """
+kernel void far(global int *data, long last) {
+  global int *ends[2] = {data, data + last};
+  *ends[get_global_id(0)] = 1;
+  data[last - 1] = get_global_id(0);
+  if (get_global_id(0)) data[1] = data[last - 2] + ends[get_global_id(0)][1];
+}""").build().far
+far(queue, (2,), None, pyopencl.Buffer(queue.context, 0, 2 ** 32 + 16), numpy.int64(2 ** 30 + 3)).wait()
+pyopencl.Buffer(queue.context, 0, 2 ** 40 - 1)`);
+      expect(findings.map(({ kind, description }) => `${kind}: ${description}`)).toEqual([
+        expect.stringMatching(/^data-race: writes 4 bytes to data\[1073741826\]/),
+        expect.stringMatching(/^uninitialized: writes 4 bytes to data\[1\]/),
+        expect.stringMatching(/^out-of-bounds: reads 4 bytes from data\[1073741828\]/),
+        expect.stringMatching(/^incomplete: clCreateBuffer failed/),
+      ]);
+    },
+  );
 
   test("each use of a library's kernel is a finding, with the line of its allocation", async () => {
     const { findings, stderr } = await check("x = array.empty(queue, 4, numpy.int32)\nx * 2\nx * 3");

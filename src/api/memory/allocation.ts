@@ -59,6 +59,15 @@ export function withStorageFor<T>(
   return withStorage(context, sizeBytes, (placement) => use(placement, host));
 }
 
+/** `code` is the error for a size of 0, or one that exceeds the device's maximum. */
+export function checkAllocationSize(sizeBytes: number, maxBytes: number, code: number = CL.INVALID_BUFFER_SIZE): void {
+  if (sizeBytes > 0 && sizeBytes <= maxBytes) return;
+  const error = new ClError(code, `size is ${sizeBytes}; it must be 1 to ${maxBytes}`);
+  // Anything larger is a negative number, or the like.
+  error.isOverLimit = sizeBytes > 0 && sizeBytes < 2 ** 40;
+  throw error;
+}
+
 /** The code alone does not say why. A program may probe for the largest size that it can have, so this is said once. */
 function noRoom(context: Context, sizeBytes: number, { memory, errorCode }: Source): ClError {
   const reason = context.describeShortage(`${sizeBytes} bytes`, memory);

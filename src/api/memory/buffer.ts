@@ -7,7 +7,7 @@ import { BufferObject } from "../../runtime/memory/memory.ts";
 import { invalidValue, readProperties, required } from "../checks.ts";
 import { type Blocking, type BufferRegion, ClError, type Handle, type Properties } from "../convention.ts";
 import { buffers, contexts, hex, publish } from "../handles.ts";
-import { withStorageFor } from "./allocation.ts";
+import { checkAllocationSize, withStorageFor } from "./allocation.ts";
 import { checkBounds, checkHostPointer, checkMemoryFlags, inheritFlags, publishWithContents } from "./memory-rules.ts";
 
 export function clCreateBuffer(
@@ -29,9 +29,7 @@ export function clCreateBufferWithProperties(
   const context = contexts.resolve(contextHandle);
   readProperties(properties, [], CL.INVALID_PROPERTY);
   checkMemoryFlags(flags);
-  if (sizeBytes === 0 || sizeBytes > context.maxAllocationBytes) {
-    throw new ClError(CL.INVALID_BUFFER_SIZE, `size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
-  }
+  checkAllocationSize(sizeBytes, context.maxAllocationBytes);
   checkHostPointer(flags, host);
   const options = { flags: flags || CL.MEM_READ_WRITE, properties: properties?.slice() };
   const shared = host && context.sharedMemory.find(host.address);

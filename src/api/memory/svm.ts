@@ -6,7 +6,7 @@ import { checkBits, counted, invalidValue, nonEmpty } from "../checks.ts";
 import type { Blocking, Callback, Counted, Handle, Sizes } from "../convention.ts";
 import { contexts, hex, queues } from "../handles.ts";
 import { enqueue, enqueueAndWait, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
-import { withStorage } from "./allocation.ts";
+import { checkAllocationSize, withStorage } from "./allocation.ts";
 import { checkMapFlags, checkMemoryFlags, checkMigrationFlags, KERNEL_ACCESS } from "./memory-rules.ts";
 import { addAllocation, enqueuePointerCopy, paddingFor, withPointerFill, withRange } from "./pointer-commands.ts";
 
@@ -18,9 +18,7 @@ export function clSVMAlloc(handle: Handle, flags: number, sizeBytes: number, ali
     throw invalidValue("CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
   checkBits(flags, KERNEL_ACCESS | svmBits, "flags");
   checkMemoryFlags(flags, svmBits);
-  if (sizeBytes === 0 || sizeBytes > context.maxAllocationBytes) {
-    throw invalidValue(`size is ${sizeBytes}; it must be 1 to ${context.maxAllocationBytes}`);
-  }
+  checkAllocationSize(sizeBytes, context.maxAllocationBytes, CL.INVALID_VALUE);
   return withStorage(context, sizeBytes + paddingFor(alignment), ({ storage }) => {
     storage.isFineGrained = (flags & CL.MEM_SVM_FINE_GRAIN_BUFFER) !== 0;
     return addAllocation(context, storage, { sizeBytes, alignment, flags: flags & KERNEL_ACCESS || CL.MEM_READ_WRITE });

@@ -14,7 +14,7 @@ import { type Blocking, ClError, type Handle, type Properties } from "../convent
 import { contexts, hex, noteComplete, queues } from "../handles.ts";
 import * as info from "../info.ts";
 import { block, enqueue, NO_WORK, submission, type WaitList } from "../queues/enqueue.ts";
-import { withStorage } from "./allocation.ts";
+import { checkAllocationSize, withStorage } from "./allocation.ts";
 import { checkMigrationFlags } from "./memory-rules.ts";
 import { addAllocation, enqueuePointerCopy, paddingFor, withPointerFill } from "./pointer-commands.ts";
 
@@ -60,10 +60,7 @@ function allocate(
     throw new ClError(CL.INVALID_OPERATION, "a GPU has unified shared memory only beside the native back end");
   const padding = paddingFor(alignment);
   const flags = readAllocationFlags(properties, type);
-  const { maxAllocationBytes } = owner.info;
-  if (sizeBytes === 0 || sizeBytes > maxAllocationBytes) {
-    throw new ClError(CL.INVALID_BUFFER_SIZE, `size is ${sizeBytes}; it must be 1 to ${maxAllocationBytes}`);
-  }
+  checkAllocationSize(sizeBytes, owner.info.maxAllocationBytes);
   const gpu = (type === "device" ? [owner] : context.devices).find(({ driver }) => driver.unifiedMemory);
   const memory = gpu?.driver.unifiedMemory?.[type === "device" ? type : "host"] ?? owner.driver.memory;
   return withStorage(

@@ -156,8 +156,8 @@ const QUERIES: Readonly<Record<number, ((device: PlatformDevice, textAddress: bi
   [CL.DEVICE_MAX_SAMPLERS]: () => uint(16),
 
   // Memory
-  [CL.DEVICE_GLOBAL_MEM_SIZE]: ({ info }) => ulong((info.claimed ?? info).globalMemoryBytes),
-  [CL.DEVICE_MAX_MEM_ALLOC_SIZE]: ({ info }) => ulong((info.claimed ?? info).maxAllocationBytes),
+  [CL.DEVICE_GLOBAL_MEM_SIZE]: ({ info }) => ulong(info.claimedMemoryBytes ?? info.globalMemoryBytes),
+  [CL.DEVICE_MAX_MEM_ALLOC_SIZE]: ({ info }) => ulong(info.claimedMemoryBytes ?? info.maxAllocationBytes),
   [CL.DEVICE_LOCAL_MEM_SIZE]: ({ info }) => ulong(info.localMemoryBytes),
   [CL.DEVICE_LOCAL_MEM_TYPE]: ({ info }) => uint(info.type === "cpu" ? CL.GLOBAL : CL.LOCAL),
   [CL.DEVICE_HOST_UNIFIED_MEMORY]: ({ info }) => bool(info.type === "cpu"),

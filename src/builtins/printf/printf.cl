@@ -16,3 +16,7 @@ global uchar *__reserve_printf_record(uint bytes) {
 // A call of this marks a failed assertion for a checker. The caller prints the message, and traps.
 void __assertion_failed(void) {
 }
+
+// A call of this tells a checker of a pointer among the arguments of printf. The one before it may be its precision.
+void __printed_pointer(constant char *pointer, constant char *format, uint position, int previous) {
+}

@@ -13,8 +13,21 @@ function recordable(call: Call, value: Value, type: BuiltinType): Value {
   return value.type === I1 ? call.build.convert("zext", value, I32) : value;
 }
 
+const markPointer = withRole({ kind: "printedPointer" }, (call) => call.library("__printed_pointer", call.args));
+
+/** The host reads strings only when the launch has ended, so a checker is told of each pointer that is no literal. */
+function markPointers(call: Call): void {
+  for (const [position, arg] of call.args.entries()) {
+    const isLiteral = arg.op === "address" && arg.attr.space === "constant" && arg.attr.name === "";
+    if (arg.type !== PTR || isLiteral) continue;
+    const previous = call.args[position - 1]?.type === I32 ? call.args[position - 1] : constant(I32, -1);
+    markPointer({ ...call, args: [arg, call.args[0], constant(I32, position), previous] });
+  }
+}
+
 const printf: Lowering = (call) => {
   const { build } = call;
+  markPointers(call);
   const [format, ...values] = call.args.map((arg, index) => recordable(call, arg, call.argTypes[index]));
   const { valueOffsets, recordBytes } = layOutPrintfRecord(values.map((value) => value.type));
   const record = call.library("__reserve_printf_record", [constant(I32, recordBytes)]);

@@ -86,7 +86,9 @@ export interface Func {
 /** What a tool must know of a built-in function, whose code it does not instrument. */
 export type BuiltinRole =
   /** `crossProduct` ignores the fourth lane. */
-  | { readonly kind: "asyncCopy" | "waitForCopies" | "imageRead" | "imageWrite" | "crossProduct" | "failedAssertion" }
+  | { readonly kind: "asyncCopy" | "waitForCopies" | "imageRead" | "imageWrite" | "crossProduct" }
+  /** These do nothing, and only mark a place. */
+  | { readonly kind: "failedAssertion" | "printedPointer" }
   /** With no operator, it moves values between work-items unchanged. */
   | { readonly kind: "groupCollective" | "subGroupCollective"; readonly operator?: "add" | "min" | "max" };
 

@@ -33,10 +33,16 @@ const NOT_MISUSE: ReadonlySet<number> = new Set([
 ]);
 
 export function watchCalls(report: ReportFinding, countsProbing = false): Observer {
+  let hasCommandFailed = false;
   return {
+    ended(task) {
+      hasCommandFailed ||= task.outcome === CL.OUT_OF_RESOURCES;
+    },
     callFailed(call) {
       const { name, code, reason, isUnknownQuery } = call;
-      if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code) || isPlatformFailure(call))) return;
+      // A launch that timed out has no times to ask for.
+      const isOurs = isPlatformFailure(call) || (hasCommandFailed && code === CL.PROFILING_INFO_NOT_AVAILABLE);
+      if (!countsProbing && (isUnknownQuery || NOT_MISUSE.has(code) || isOurs)) return;
       const error = constantName(code) ?? String(code);
       const message = "OpenCL runtime error detected";
       const description = `${name} returned ${error}: ${reason}`;

@@ -20,10 +20,10 @@ export function incompleteCheck(description: string, command?: Command, hint?: s
 }
 
 /** Whether a call failed for want of memory or of a working device, and not by the program's mistake. */
-export function isPlatformFailure({ name, code }: FailedCall): boolean {
+export function isPlatformFailure({ name, code, isOverLimit = false }: FailedCall): boolean {
   // A launch is refused with this code if it asks for more local or constant memory than the device has.
   if (code === CL.OUT_OF_RESOURCES) return name !== "clEnqueueNDRangeKernel" && name !== "clEnqueueTask";
-  return code === CL.MEM_OBJECT_ALLOCATION_FAILURE || code === CL.OUT_OF_HOST_MEMORY;
+  return isOverLimit || code === CL.MEM_OBJECT_ALLOCATION_FAILURE || code === CL.OUT_OF_HOST_MEMORY;
 }
 
 /** A launch that traps or times out is not checked to its end, nor is a program that cannot get its memory. */

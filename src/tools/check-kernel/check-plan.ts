@@ -63,7 +63,7 @@ export type Site = { readonly location: Location | undefined } & (
       readonly space: AddressSpace;
       readonly within?: Access["within"];
       /** What performs it, unless it is a plain load or store. An atomic has its function's name. */
-      readonly by?: { readonly kind: "copy" | "image" } | { readonly kind: "atomic"; readonly name: string };
+      readonly by?: { readonly kind: "copy" | "image" | "printf" } | { readonly kind: "atomic"; readonly name: string };
     }
   | {
       readonly kind: "subscript";

@@ -7,9 +7,11 @@ import { displayName } from "../../ir/core/kernel.ts";
 import { alignUp } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
+import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
+import { resultOf } from "../../support/result-of.ts";
 import { argumentMemory } from "../check/kernel-checks.ts";
 import { flatten } from "../instrument/flatten.ts";
 import { GLOBAL_PARAM, type InstrumentedProgram, LOCAL_PARAM } from "../instrument/instrumented-program.ts";
@@ -30,6 +32,8 @@ import { KERNEL_KINDS } from "./problems.ts";
 import { describeViolations } from "./report/findings.ts";
 import { describeNotices } from "./report/notices.ts";
 
+/** A first launch of this size gains less from specialised code than a later one would lose by compiling again. */
+const SMALL_LAUNCH_ITEMS = 2 ** 14;
 const SERIALS_PER_SMALL_LAUNCH = 2 ** 24;
 
 type Done = (result: LaunchResult) => void;
@@ -74,11 +78,21 @@ export class CheckedKernel {
         done(result);
         ended();
       };
+      if (command && hasChecks) this.followHostStores(command);
       // The checker will not see this launch's stores, so it must assume that they initialise everything.
       if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
       if (hasChecks || wantsFootprint) this.startChecked(request, finish);
       else this.plain.launch(launch, finish);
     });
+  }
+
+  private followHostStores({ bound }: LaunchCommand): void {
+    const { fineGrained } = this.checker.memory;
+    const analysis = fineGrained.isEmpty ? undefined : resultOf(() => this.analyse());
+    if (!analysis || analysis instanceof Error) return;
+    // A kernel that synchronises may read what the host stores while it runs.
+    if (analysis.releases || new SpinLoops(analysis.fn, (callee) => callee).hasWaitLoop()) fineGrained.end();
+    else fineGrained.scan(analysis.findsPointers ? undefined : bound.memory);
   }
 
   private assumeWritten({ bound, launch }: LaunchCommand): void {
@@ -99,21 +113,26 @@ export class CheckedKernel {
     start();
   }
 
+  private analyse(): PointsToAnalysis {
+    this.analysis ??= new PointsToAnalysis(inLockstep(this.source, flatten(this.source.fn)), this.source.signature);
+    return this.analysis;
+  }
+
   private prepare(request: Request, done: Done): () => void {
     const { program, checker } = this;
     const { launch, command, wantsFootprint } = request;
     const items = serialCount(launch);
     if (items > MAX_SERIALS) throw new Error(`it has ${items} work-items, and at most ${MAX_SERIALS} can be checked`);
-    this.analysis ??= new PointsToAnalysis(inLockstep(this.source, flatten(this.source.fn)), this.source.signature);
+    const analysis = this.analyse();
     const { kinds, quick, countsBackEdges, outlinesAllChecks } = checker.options;
     const plan = {
-      analysis: this.analysis,
+      analysis,
       kinds,
       quick: quick && request.isChecked,
       countsBackEdges,
       outlinesAllChecks,
     };
-    const lentBits = bitsLentToTicks(this.analysis, items);
+    const lentBits = bitsLentToTicks(analysis, items);
     const firstSerial = checker.memory.raceShadows.takeSerials(items, lentBits);
     const binding = bindObjects({
       checker,
@@ -124,7 +143,7 @@ export class CheckedKernel {
       argumentMemory: command ? argumentMemory(command) : [],
     });
     const { objects, svm } = binding;
-    const { code, kernel } = this.variantFor(plan, objects);
+    const { code, kernel } = this.variantFor(plan, objects, items <= SMALL_LAUNCH_ITEMS);
     const groupStride = launch.localSize.reduce((product, size) => product * size);
     const state = new LaunchState(program.memory, {
       code,
@@ -161,12 +180,12 @@ export class CheckedKernel {
       });
   }
 
-  private variantFor(plan: Omit<CheckPlan, "needs">, objects: readonly BoundObject[]): Variant {
+  private variantFor(plan: Omit<CheckPlan, "needs">, objects: readonly BoundObject[], isSmall: boolean): Variant {
     const compiled = this.variant?.code.plan.needs;
     const needs = this.source.signature.params.map((_, position) => {
       const { bits, raceShadow, argumentOffset } = objects[FIRST_ARGUMENT_OBJECT + position];
       return (
-        (compiled?.[position] ?? 0) |
+        (compiled?.[position] ?? (isSmall ? NEEDS.bits | NEEDS.offset : 0)) |
         (bits ? NEEDS.bits : 0) |
         (raceShadow ? NEEDS.raceShadow : 0) |
         (argumentOffset ? NEEDS.offset : 0)

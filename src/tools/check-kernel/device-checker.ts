@@ -8,7 +8,7 @@ import { LaunchQueue } from "./launch/launch-queue.ts";
 import { ShadowMemory } from "./launch/shadow-memory.ts";
 
 /** The most of the device's memory that the spill area may take. */
-const SPILL_SHARE = { spare: 1 / 2, scarce: 1 / 16 } as const;
+const SPILL_SHARE = { spare: 1 / 2, scarce: 1 / 32 } as const;
 const MIN_SPILL_BYTES = 2 ** 20;
 
 export class DeviceChecker {

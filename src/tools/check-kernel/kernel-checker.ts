@@ -10,7 +10,7 @@ import { hostFinding } from "../check-host/host-finding.ts";
 import { type Interceptor, interceptLaunches } from "../instrument/instrumented-program.ts";
 import { CheckedKernel } from "./checked-kernel.ts";
 import { DeviceChecker } from "./device-checker.ts";
-import { followCommand, unwrittenRanges } from "./launch/host-commands.ts";
+import { followCommand, unwrittenRanges, watchAllocation } from "./launch/host-commands.ts";
 import { describeAllocation } from "./report/places.ts";
 
 export interface KernelChecker extends Tool {
@@ -28,8 +28,13 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
       else followCommand(current.memory, command);
       if (command.kind === "read" || command.kind === "write") checkTransfer(current, command);
     },
-    svmAllocated: (buffer) => current?.memory.svm.add(buffer),
+    svmAllocated(buffer) {
+      if (!current) return;
+      watchAllocation(current.memory, buffer);
+      current.memory.svm.add(buffer);
+    },
     svmFreed(buffer) {
+      current?.memory.fineGrained.end(buffer.storage);
       current?.memory.mappedSvm.delete(buffer);
       current?.memory.svm.free(buffer, options.kinds.has("use-after-free"));
     },

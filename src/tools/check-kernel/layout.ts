@@ -232,6 +232,8 @@ export const GROUP = RECORDS.define("Group", {
   copy_count: "uint",
   lost_copies: "uint",
   clocks: "Clock[3]",
+  /** Room to update the records of a word. A helper that has variables of its own is compiled again for each kernel. */
+  records: `ulong[${LIMITS.SPILL_RECORDS + 1}]`,
   /** Whether any of its work-items has used a fence or an atomic since the last barrier. */
   has_synchronised: "uint",
   has_delegated_fences: `uint[${SCOPES.SCOPE_COUNT}]`,

@@ -5,6 +5,7 @@
 
 import { countInsts, forEachOperandList, removeUnreachable } from "../../ir/analysis/cfg.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
+import type { Location } from "../../ir/core/debug.ts";
 import { type Func, integerValue, undef, type Value, type Variable } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { scalarOf, sizeBytes, type Type } from "../../ir/core/types.ts";
@@ -106,6 +107,7 @@ function undefOf(type: Type, variable: Variable): Value {
 interface Place {
   readonly variable: Variable;
   readonly offsetBytes: number;
+  readonly takenAt: Location | undefined;
 }
 
 /** `kept` has the variables that must stay in memory: those with any use but an aligned access at a constant offset. */
@@ -121,7 +123,10 @@ function findPlainAccesses(fn: Func, allowsCopies = false): { places: Map<Value,
   for (const block of fn.blocks) {
     for (const inst of block.insts) {
       const from = places.get(inst.args[0]);
-      const next = inst.op === "address" ? { variable: inst.attr, offsetBytes: 0 } : from && step(inst, from);
+      const next =
+        inst.op === "address"
+          ? { variable: inst.attr, offsetBytes: 0, takenAt: inst.location }
+          : from && step(inst, from);
       if (next) places.set(inst, next);
       else if (allowsCopies && (inst.op === "copy" || inst.op === "clear")) continue;
       else keep(from && isPlainAccess(inst, from) ? inst.args.slice(1) : inst.args);
@@ -137,12 +142,12 @@ function step(inst: Value, from: Place): Place | undefined {
   const index = integerValue(inst.args[1]);
   const { scaleBytes, length } = inst.attr;
   if (index === undefined || (length !== undefined && (index < 0 || index >= length))) return undefined;
-  return { variable: from.variable, offsetBytes: from.offsetBytes + Number(index) * scaleBytes };
+  return { ...from, offsetBytes: from.offsetBytes + Number(index) * scaleBytes };
 }
 
-function isPlainAccess(inst: Value, { variable, offsetBytes }: Place): boolean {
+function isPlainAccess(inst: Value, { variable, offsetBytes, takenAt }: Place): boolean {
   if ((inst.op !== "load" && inst.op !== "store") || inst.attr.volatile) return false;
-  if (isOutOfScope(variable, inst.location)) return false;
+  if (isOutOfScope(variable, inst.location, takenAt)) return false;
   const end = offsetBytes + sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
   const { within, alignBytes } = inst.attr;
   const isAligned = (offsetBytes - (within?.offsetBytes ?? 0)) % (within?.alignBytes ?? alignBytes) === 0;

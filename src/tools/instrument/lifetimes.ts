@@ -4,13 +4,17 @@
 import type { Location, Scope } from "../../ir/core/debug.ts";
 import type { Variable } from "../../ir/core/module.ts";
 
-/** False for temporaries and for code without a location. */
-export function isOutOfScope(variable: Variable, at: Location | undefined): boolean {
-  const { space, name, outlivesScope, location: declared } = variable;
-  if (space !== "private" || outlivesScope || !name || !declared || !at) return false;
+/** False for temporaries, and for the variables of debug information. */
+export function hasLexicalLifetime({ space, name, outlivesScope, location }: Variable): boolean {
+  return space === "private" && !outlivesScope && name !== "" && location !== undefined;
+}
+
+/** `takenAt` is where the variable's address was taken, which tells one call of its function from another. */
+export function isOutOfScope(variable: Variable, at: Location | undefined, takenAt?: Location): boolean {
+  if (!hasLexicalLifetime(variable) || !at) return false;
   for (let call: Location | undefined = at; call; call = call.inlinedAt) {
     for (let scope: Scope | undefined = call.scope; scope; scope = scope.parent) {
-      if (scope === declared.scope) return false;
+      if (scope === variable.location?.scope) return takenAt !== undefined && takenAt.inlinedAt !== call.inlinedAt;
     }
   }
   return true;

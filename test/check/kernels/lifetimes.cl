@@ -36,3 +36,48 @@ kernel void alive(global int *out, int n) {
   for (int i = 0, *p = &i; *p < 2; ++*p) outer += ({ int twice = 2 * i; twice; });
   *out = *chosen + pair.a + ({ Pair made = {3, n}; made; }).a;
 }
+
+int *swap_in(int *earlier, int value, global int *out) {
+  int mine = value;
+  if (earlier) *out = *earlier; // finding: use-after-free
+  return &mine;
+}
+
+typedef struct Node { struct Node *next; int value; } Node;
+
+// run: kernel=again out=int[3] n=3
+kernel void again(global int *out, int n) {
+  int *previous;
+  for (int i = 0; i < n; i++) {
+    int current = i;
+    if (i > 0) out[0] = *previous; // finding: use-after-free
+    previous = &current;
+  }
+  Node *heads[2] = {0};
+  for (int i = 0; i < n; i++) {
+    Node node = {heads[n & 1], i};
+    heads[n & 1] = &node;
+    out[1] = heads[n & 1]->value;
+    if (node.next) out[1] = node.next->value; // finding: use-after-free
+  }
+  swap_in(swap_in(0, 1, out), 2, out + 2);
+}
+
+// A pointer that is made in each iteration is good in it, however many there are. A goto does not end a lifetime.
+// run: kernel=renewed out=int[2] n=600
+// expect: out == [1800, 2]
+kernel void renewed(global int *out, int n) {
+  int sum = 0, *held[2];
+  for (int i = 0; i < n; i++) {
+    int pair[2] = {1, 2};
+    held[i & 1] = pair;
+    for (int *p = held[i & 1]; p < pair + 2; p++) sum += *p;
+  }
+  out[0] = sum;
+  int *kept = 0, turn = 0;
+repeat:;
+  int value = ++turn;
+  if (kept) out[1] = *kept;
+  kept = &value;
+  if (turn < 2) goto repeat;
+}

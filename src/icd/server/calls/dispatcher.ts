@@ -104,6 +104,7 @@ function settle(entry: Served, call: Call, outcome: unknown): void {
       code: outcome.code,
       reason: outcome.message,
       isUnknownQuery: outcome.isUnknownQuery,
+      isOverLimit: outcome.isOverLimit,
     };
     for (const observer of observers()) observer.callFailed?.(failure);
     entry.result.deliverError?.(call, outcome);

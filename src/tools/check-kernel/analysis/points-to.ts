@@ -223,6 +223,7 @@ export class PointsToAnalysis {
   private noteCall({ args }: Value, callee: Func): void {
     const role = callee.role?.kind;
     if (role === "imageWrite") this.noteAccess(args[0], "global", 4, true);
+    if (role === "printedPointer") this.noteAccess(args[0], "generic", 1, false);
     if (role !== "asyncCopy") return;
     this.hasCopies = true;
     const { toSpace, fromSpace, elementBytes } = shapeOfCopy(callee, args);

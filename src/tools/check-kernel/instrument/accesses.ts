@@ -12,6 +12,7 @@ import { ORIGIN_SHIFT, planeBytes, RECORD } from "../layout.ts";
 import { bitsOfAnd, firstOrigin, poisoned } from "./definedness.ts";
 import { cleanShadow, type Emitter, type Pointer, type Shadow, shadowType, word } from "./emitter.ts";
 import { type Guarded, guard, track } from "./guard.ts";
+import { nextGeneration } from "./lifetimes.ts";
 import { emitObserve, emitPublish } from "./ordering.ts";
 import { usedBytes, withoutPadding } from "./padding.ts";
 import { loadProvenance, shadowAddress, storeProvenance } from "./provenance.ts";
@@ -32,8 +33,8 @@ export function emitLoad(emitter: Emitter, inst: Inst<"load"> & Value): void {
   const { pointer } = guarded;
   const clean = cleanShadow(type);
   const skipped = [constant(type, 0), clean.bits, clean.origin];
-  if (type === PTR) skipped.push(word(NULL.index), constant(I64, 0));
-  const [value, bits, origin, index, offset] = emitter.choose(
+  if (type === PTR) skipped.push(word(NULL.index), constant(I64, 0), word(0));
+  const [value, bits, origin, index, offset, generation] = emitter.choose(
     guarded.isAllowed,
     () => {
       track(emitter, guarded, emitter.plan.analysis.casSeeds.has(inst) ? 0 : RECORD.PLAIN);
@@ -42,13 +43,13 @@ export function emitLoad(emitter: Emitter, inst: Inst<"load"> & Value): void {
       const shadow = loadShadow(emitter, pointer, type, attr);
       if (type !== PTR) return [loaded, shadow.bits, shadow.origin];
       const found = loadProvenance(emitter, pointer, loaded, shadowAccess(attr));
-      return [loaded, shadow.bits, shadow.origin, found.index, found.offset];
+      return [loaded, shadow.bits, shadow.origin, found.index, found.offset, found.generation];
     },
     skipped,
   );
   emitter.values.set(inst, value);
   if (integerValue(emitter.field(pointer, "bits")) !== 0n) emitter.shadows.set(inst, { bits, origin });
-  if (type === PTR) emitter.provenances.set(inst, { index, offset });
+  if (type === PTR) emitter.provenances.set(inst, { index, offset, generation });
 }
 
 export function emitStore(emitter: Emitter, { args: [address, stored], attr }: Inst<"store">): void {
@@ -96,7 +97,9 @@ export function emitClear(emitter: Emitter, { args: [address], attr }: Inst<"cle
 
 export function emitDeclare(emitter: Emitter, { attr: variable }: Inst<"declare">): void {
   const { build, plan } = emitter;
-  const { bits } = inlineShadowsOf(plan, plan.analysis.objects.ofVariable(variable), variable.sizeBytes);
+  const object = plan.analysis.objects.ofVariable(variable);
+  nextGeneration(emitter, object);
+  const { bits } = inlineShadowsOf(plan, object, variable.sizeBytes);
   if (bits === 0) return;
   const shadows = build.offset(build.address(emitter.variable(variable)), bits);
   emitter.call("__zero", [shadows, 2 * planeBytes(variable.sizeBytes)]);

@@ -9,6 +9,7 @@ import { aroundCollective, checkWholeSubGroup, emitAsyncCopy, emitWait } from ".
 import { firstOrigin, poisoned } from "./definedness.ts";
 import { type Emitter, shadowType } from "./emitter.ts";
 import { checkFloatingPoint } from "./floating-point.ts";
+import { checkPrintedPointer } from "./printf.ts";
 
 type Call = Inst<"call"> & Value;
 
@@ -43,6 +44,9 @@ export function emitBuiltinCall(emitter: Emitter, inst: Call, iterations: Value,
       break;
     case "failedAssertion":
       emitter.report(emitter.site({ kind: "assertion", location: inst.location }), "FAILED_ASSERTION", 0, 0, 0);
+      break;
+    case "printedPointer":
+      checkPrintedPointer(emitter, inst);
       break;
     case "crossProduct":
     case undefined:

@@ -5,7 +5,15 @@
 import type { Bindings } from "../../../builtins/overload.ts";
 import type { Operand } from "../../../ir/core/builder.ts";
 import { alignUp } from "../../../ir/core/launch-block.ts";
-import { constant, createBlock, type Func, type Value, type Variable } from "../../../ir/core/module.ts";
+import {
+  addParam,
+  constant,
+  createBlock,
+  type Func,
+  sameValue,
+  type Value,
+  type Variable,
+} from "../../../ir/core/module.ts";
 import { I32, I64, integerType, PTR, type Type } from "../../../ir/core/types.ts";
 import { Folder } from "../../../passes/scalar/fold/folder.ts";
 import { defined } from "../../../support/assert.ts";
@@ -23,6 +31,8 @@ export interface Provenance {
   readonly index: Value;
   /** An `i64`. */
   readonly offset: Value;
+  /** See lifetimes.ts. */
+  readonly generation: Value;
 }
 
 export interface Pointer extends Provenance {
@@ -64,6 +74,8 @@ export class Emitter {
   readonly values = new Map<Value, Value>();
   readonly provenances = new Map<Value, Provenance>();
   readonly shadows = new Map<Value, Shadow>();
+  /** The counter of each variable that has generations. */
+  readonly generations = new Map<KernelObject, Variable>();
   readonly sites: Site[] = [];
   readonly data: number[] = [];
   recordedSiteCount = 0;
@@ -103,11 +115,12 @@ export class Emitter {
   pointer(original: Value): Pointer {
     const object = this.plan.analysis.objectOf(original);
     const address = this.value(original);
-    const { index, offset } = this.provenances.get(original) ?? {
+    const { index, offset, generation } = this.provenances.get(original) ?? {
       index: word(WILD.index),
       offset: this.build.convert("ptrtoint", address, I64),
+      generation: word(0),
     };
-    return { address, object, offset, index: object ? word(object.index) : index };
+    return { address, object, offset, generation, index: object ? word(object.index) : index };
   }
 
   shadow(original: Value): Shadow {
@@ -170,12 +183,20 @@ export class Emitter {
     if (condition.op === "const") return condition.attr === 1n ? body() : [...otherwise];
     const { build } = this;
     const taken = build.newBlock();
-    const after = build.newBlock(otherwise.map(({ type }) => type));
-    build.branch(condition, taken, { to: after, args: [...otherwise] });
+    const after = build.newBlock();
+    const { block: from, location } = build;
     build.block = taken;
-    build.jump(after, body());
+    const results = body();
+    const differing = [...otherwise.keys()].filter((at) => !sameValue(results[at], otherwise[at]));
+    build.jump(
+      after,
+      differing.map((at) => results[at]),
+    );
+    build.block = from;
+    build.location = location;
+    build.branch(condition, taken, { to: after, args: differing.map((at) => otherwise[at]) });
     build.block = after;
-    return after.params;
+    return otherwise.map((value, at) => (differing.includes(at) ? addParam(after, value.type) : value));
   }
 
   /** Whether any bit of any lane is set, as `i1`. */

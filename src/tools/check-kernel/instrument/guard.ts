@@ -2,12 +2,12 @@
 // permitted. One inline comparison accepts nearly all accesses, and a helper diagnoses the rest.
 
 import { MAX_ALIGN_BYTES } from "../../../ir/core/launch-block.ts";
-import { constant, FALSE, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
+import { constant, integerValue, TRUE, type Value } from "../../../ir/core/module.ts";
 import { I64 } from "../../../ir/core/types.ts";
-import { isOutOfScope } from "../../instrument/lifetimes.ts";
 import type { Site } from "../check-plan.ts";
 import { ACCESS_FLAGS, CLOCKS, RECORD } from "../layout.ts";
 import { type Emitter, type Pointer, word } from "./emitter.ts";
+import { checkLifetime } from "./lifetimes.ts";
 
 export type AccessSite = Omit<Extract<Site, { kind: "access" }>, "kind" | "location">;
 
@@ -60,18 +60,8 @@ export function guard(emitter: Emitter, original: Value, access: AccessSite): Gu
     return [build.op("ne", emitter.call("__check_access", args), 0)];
   }, [TRUE]);
   if (plan.kinds.has("out-of-bounds")) checkSubscripts(emitter, original, verb, site, isAllowed);
-  if (plan.kinds.has("use-after-free")) checkLifetime(emitter, pointer, site);
+  if (plan.kinds.has("use-after-free")) checkLifetime(emitter, original, pointer, site);
   return { pointer, site, sizeBytes, raceShadow, isAllowed };
-}
-
-function checkLifetime(emitter: Emitter, { object, index, offset }: Pointer, site: number): void {
-  const { build, plan } = emitter;
-  let isDead = FALSE;
-  for (const candidate of object ? [object] : plan.analysis.merged) {
-    if (candidate.kind !== "variable" || !isOutOfScope(candidate.variable, build.location)) continue;
-    isDead = build.op("or", isDead, build.op("eq", index, candidate.index));
-  }
-  emitter.when(isDead, () => emitter.report(site, "AFTER_SCOPE", index, offset));
 }
 
 /** `part` is the value to test, if the address depends on something other than the pointer. */

@@ -9,6 +9,7 @@ import { OPS, type Op } from "../../../ir/core/ops.ts";
 import { I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Target } from "../../../target/target.ts";
+import { findRenewedVariables } from "../analysis/renewed-variables.ts";
 import { findLoopsAround } from "../analysis/source-loops.ts";
 import { type CheckPlan, type Instrumented, needsItemState } from "../check-plan.ts";
 import { ITEM_STATE } from "../layout.ts";
@@ -19,6 +20,7 @@ import { emitBarrier, emitSubGroupBarrier, hashOf } from "./convergent-operation
 import { findMaybeUndefined, propagate } from "./definedness.ts";
 import { Emitter, shadowType, word } from "./emitter.ts";
 import { checkFloatingPoint } from "./floating-point.ts";
+import { startGenerations } from "./lifetimes.ts";
 import { emitFence } from "./ordering.ts";
 import { Outliner } from "./outliner.ts";
 import { derivePointer } from "./provenance.ts";
@@ -62,6 +64,9 @@ class Instrumenter {
   run(): void {
     const { emitter } = this;
     const { order } = this.forest.dominators;
+    if (emitter.plan.kinds.has("use-after-free")) {
+      startGenerations(emitter, findRenewedVariables(emitter.plan.analysis, this.forest));
+    }
     this.blocks.set(order[0], emitter.build.newBlock());
     for (const block of order.slice(1)) this.blocks.set(block, this.createBlock(block));
     for (const loop of new Set([...this.loopsAround.values()].flat())) {
@@ -84,15 +89,22 @@ class Instrumenter {
   private emitOutlined(inst: Value): void {
     const { values, shadows, provenances } = this.emitter;
     const none = word(0);
-    const [value, bits, origin, index, offset] = this.outliner.outline(() => {
+    const [value, bits, origin, index, offset, generation] = this.outliner.outline(() => {
       this.emitInst(inst);
       const [shadow, provenance] = [shadows.get(inst), provenances.get(inst)];
-      const made = [values.get(inst), shadow?.bits, shadow?.origin, provenance?.index, provenance?.offset];
+      const made = [
+        values.get(inst),
+        shadow?.bits,
+        shadow?.origin,
+        provenance?.index,
+        provenance?.offset,
+        provenance?.generation,
+      ];
       return made.map((each) => each ?? none);
     });
     if (values.has(inst)) values.set(inst, value);
     if (shadows.has(inst)) shadows.set(inst, { bits, origin });
-    if (provenances.has(inst)) provenances.set(inst, { index, offset });
+    if (provenances.has(inst)) provenances.set(inst, { index, offset, generation });
   }
 
   private copyOf(block: Block): Block {
@@ -106,8 +118,11 @@ class Instrumenter {
     copy.unroll = 1;
     for (const param of block.params) {
       emitter.values.set(param, addParam(copy, param.type));
-      if (param.type === PTR)
-        emitter.provenances.set(param, { index: addParam(copy, I32), offset: addParam(copy, I64) });
+      if (param.type === PTR) {
+        const [index, offset] = [addParam(copy, I32), addParam(copy, I64)];
+        const generation = emitter.generations.size > 0 ? addParam(copy, I32) : word(0);
+        emitter.provenances.set(param, { index, offset, generation });
+      }
       if (this.maybeUndefined.has(param)) {
         emitter.shadows.set(param, { bits: addParam(copy, shadowType(param.type)), origin: addParam(copy, I32) });
       }
@@ -121,8 +136,9 @@ class Instrumenter {
     for (const [position, arg] of args.entries()) {
       values.push(emitter.value(arg));
       if (arg.type === PTR) {
-        const { index, offset } = emitter.pointer(arg);
+        const { index, offset, generation } = emitter.pointer(arg);
         values.push(index, offset);
+        if (emitter.generations.size > 0) values.push(generation);
       }
       if (this.maybeUndefined.has(to.params[position])) {
         const { bits, origin } = emitter.shadow(arg);
@@ -162,7 +178,7 @@ class Instrumenter {
       emitter.values.set(param, build.fn.blocks[0].params[position]);
       if (param.type !== PTR) continue;
       const offset = emitter.field(emitter.pointer(param), "argument_offset");
-      emitter.provenances.set(param, { index: word(0), offset });
+      emitter.provenances.set(param, { index: word(0), offset, generation: word(0) });
     }
 
     const groupNumber = emitter.linear("groupId", "groupCount");

@@ -10,10 +10,10 @@ import { UNCHECKED } from "../analysis/objects.ts";
 import { basePointerOf } from "../analysis/points-to.ts";
 import { POINTER_TAG } from "../layout.ts";
 import { type Emitter, type Pointer, type Provenance, word } from "./emitter.ts";
+import { currentGeneration, GENERATION_BITS } from "./lifetimes.ts";
 
 /** At most this many escaped private and local objects are looked up by address. Others go unchecked. */
 const MAX_ESCAPED = 12;
-const MAX_TAGGED_OFFSET = 2 ** 31 - 1;
 
 /** The provenance of any pointer that is not loaded from memory. */
 export function derivePointer(emitter: Emitter, inst: Value): Provenance {
@@ -21,24 +21,34 @@ export function derivePointer(emitter: Emitter, inst: Value): Provenance {
   const [first, second, third] = inst.args;
   switch (inst.op) {
     case "ptradd": {
-      const { index, offset } = emitter.pointer(first);
-      return { index, offset: build.op("add", offset, build.op("mul", emitter.value(second), inst.attr.scaleBytes)) };
+      const { index, offset, generation } = emitter.pointer(first);
+      return {
+        index,
+        generation,
+        offset: build.op("add", offset, build.op("mul", emitter.value(second), inst.attr.scaleBytes)),
+      };
     }
     case "spaceCast":
       return emitter.pointer(first);
     case "select": {
       const [condition, a, b] = [emitter.value(first), emitter.pointer(second), emitter.pointer(third)];
-      return { index: build.select(condition, a.index, b.index), offset: build.select(condition, a.offset, b.offset) };
+      return {
+        index: build.select(condition, a.index, b.index),
+        offset: build.select(condition, a.offset, b.offset),
+        generation: build.select(condition, a.generation, b.generation),
+      };
     }
     case "inttoptr": {
       const base = basePointerOf(first);
       if (!base) return lookUp(emitter, emitter.value(inst));
-      const { index, offset, address } = emitter.pointer(base);
+      const { index, offset, generation, address } = emitter.pointer(base);
       const distance = build.op("sub", emitter.value(first), build.convert("ptrtoint", address, I64));
-      return { index, offset: build.op("add", offset, distance) };
+      return { index, generation, offset: build.op("add", offset, distance) };
     }
-    default:
-      return { index: word(UNCHECKED.index), offset: constant(I64, 0) };
+    default: {
+      const object = emitter.plan.analysis.objectOf(inst) ?? UNCHECKED;
+      return { index: word(UNCHECKED.index), offset: constant(I64, 0), generation: currentGeneration(emitter, object) };
+    }
   }
 }
 
@@ -51,9 +61,11 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
   const tags = emitter.field(place, "tags");
   emitter.when(build.op("ne", tags, 0), () => {
     const address = shadowAddress(emitter, place.address, tags);
-    const offset = build.op("smax", build.op("smin", stored.offset, MAX_TAGGED_OFFSET), -MAX_TAGGED_OFFSET);
+    const { generationBits, maxOffset } = secondTagOf(emitter);
+    const offset = build.op("smax", build.op("smin", stored.offset, maxOffset), -maxOffset);
+    const shifted = build.op("shl", build.convert("trunc", offset, I32), generationBits);
     build.store(address, build.op("xor", checksumOf(emitter, stored.address), stored.index), access);
-    build.store(build.offset(address, 4), build.convert("trunc", offset, I32), access);
+    build.store(build.offset(address, 4), build.op("or", shifted, stored.generation), access);
   });
 }
 
@@ -61,32 +73,31 @@ export function storeProvenance(emitter: Emitter, place: Pointer, stored: Pointe
 export function loadProvenance(emitter: Emitter, place: Pointer, loaded: Value, access: Access): Provenance {
   const { build } = emitter;
   const tags = emitter.field(place, "tags");
-  const [isValidTag, ...tagged] = emitter.choose(build.op("ne", tags, 0), () => {
+  const { generationBits, maxOffset } = secondTagOf(emitter);
+  const [isValidTag, taggedIndex, second] = emitter.choose(build.op("ne", tags, 0), () => {
     const address = shadowAddress(emitter, place.address, tags);
     const index = build.op("xor", build.load(I32, address, access), checksumOf(emitter, loaded));
-    const offset = build.convert("sext", build.load(I32, build.offset(address, 4), access), I64);
-    return [build.op("ult", index, 2 ** 16), index, offset];
-  }, [FALSE, word(0), constant(I64, 0)]);
+    return [build.op("ult", index, 2 ** 16), index, build.load(I32, build.offset(address, 4), access)];
+  }, [FALSE, word(0), word(0)]);
+  const taggedOffset = build.convert("sext", build.op("ashr", second, generationBits), I64);
+  const isClamped = build.op("ule", constant(I64, 2 * maxOffset - 1), build.op("add", taggedOffset, maxOffset - 1));
   // An offset that did not fit in its tag follows from the address, if the object is a buffer.
-  const isClamped = build.op(
-    "ule",
-    constant(I64, 2 * MAX_TAGGED_OFFSET - 1),
-    build.op("add", tagged[1], MAX_TAGGED_OFFSET - 1),
-  );
-  [tagged[1]] = emitter.choose(build.op("and", isValidTag, isClamped), () => {
-    const start = emitter.objectAddress(tagged[0]);
+  const [fullOffset] = emitter.choose(build.op("and", isValidTag, isClamped), () => {
+    const start = emitter.objectAddress(taggedIndex);
     const distance = build.op("sub", build.convert("ptrtoint", loaded, I64), start);
-    return [build.select(build.op("ne", start, 0), distance, tagged[1])];
-  }, [tagged[1]]);
-  const [index, offset] = emitter.choose(
-    build.not(isValidTag),
-    () => {
-      const found = lookUp(emitter, loaded);
-      return [found.index, found.offset];
-    },
-    tagged,
-  );
-  return { index, offset };
+    return [build.select(build.op("ne", start, 0), distance, taggedOffset)];
+  }, [taggedOffset]);
+  const [index, offset, generation] = emitter.choose(build.not(isValidTag), () => {
+    const found = lookUp(emitter, loaded);
+    return [found.index, found.offset, found.generation];
+  }, [taggedIndex, fullOffset, build.op("and", second, 2 ** generationBits - 1)]);
+  return { index, offset, generation };
+}
+
+/** A pointer's second tag has its offset, above its generation if the kernel has any. */
+function secondTagOf({ generations }: Emitter): { generationBits: number; maxOffset: number } {
+  const generationBits = generations.size > 0 ? GENERATION_BITS : 0;
+  return { generationBits, maxOffset: 2 ** (31 - generationBits) - 1 };
 }
 
 /** The upper half of a pointer's first tag. */
@@ -117,5 +128,5 @@ function lookUp(emitter: Emitter, pointer: Value): Provenance {
   if (emitter.plan.analysis.escaped.size > MAX_ESCAPED) {
     emitter.when(build.op("eq", index, UNCHECKED.index), () => emitter.call("__note_lost_pointer", [emitter.group]));
   }
-  return { index, offset };
+  return { index, offset, generation: word(0) };
 }

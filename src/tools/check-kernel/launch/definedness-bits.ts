@@ -99,7 +99,7 @@ export class DefinednessBits {
     }
   }
 
-  private markUnwritten(start: number, end: number): void {
+  markUnwritten(start: number, end: number): void {
     if (this.bitmap) fill(this.bitmap, 0, start, end);
     else this.unwritten.add([start, end]);
     this.frontier = Math.min(this.frontier, start);

@@ -3,6 +3,7 @@
 import type { Location } from "../../../ir/core/debug.ts";
 import type { Occurrence } from "../../../support/finding.ts";
 import { stackOf } from "../../instrument/coordinates.ts";
+import { isOutOfScope } from "../../instrument/lifetimes.ts";
 import type { Site } from "../check-plan.ts";
 import type { BoundObject } from "../launch/bind-objects.ts";
 import type { Violation } from "../launch/launch-state.ts";
@@ -26,6 +27,7 @@ function formatAccess(site: AccessSite, place: string): string {
   if (by?.kind === "image") return `${VERBS[verb]} ${place}`;
   const action = `${VERBS[verb]} ${counted(sizeBytes, "byte")} ${{ read: "from", write: "to", update: "at" }[verb]} ${place}`;
   if (by?.kind === "copy") return `an asynchronous copy ${action}`;
+  if (by?.kind === "printf") return `printf ${action}`;
   return by ? `atomically ${action}` : action;
 }
 
@@ -57,6 +59,7 @@ export function describeAccess(context: ReportContext, { problem, details }: Vio
       return {
         message: invalid,
         description: `${access}, after the end of the block that declares ${name}`,
+        hint: isInScope(object, site) ? `the pointer is to the ${name} of an earlier iteration or call` : undefined,
         related: [{ description: `${name} is declared here`, stack: stackOf(declarationOf(object)) }],
       };
     case "MISALIGNED":
@@ -113,6 +116,10 @@ export function describeAccess(context: ReportContext, { problem, details }: Vio
 
 function declarationOf({ source }: BoundObject): Location | undefined {
   return source?.kind === "variable" ? source.variable.location : undefined;
+}
+
+function isInScope({ source }: BoundObject, { location }: AccessSite): boolean {
+  return source?.kind === "variable" && !isOutOfScope(source.variable, location);
 }
 
 function formatAlignment({ alignBytes, within }: AccessSite, offset: bigint): string {

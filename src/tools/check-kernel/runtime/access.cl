@@ -139,3 +139,21 @@ OUTLINED void __copy_shadows(local Group *group, uint local_id, uint site, uint 
     else *(global uchar *)to_bits = written;
   }
 }
+
+// Follows a string that printf is given, up to its terminating zero or its first defect.
+OUTLINED void __check_string(local Group *group, uint local_id, uint site, uint index, ulong address, ulong offset, uint precision) {
+  global Object *object = __object(group, index);
+  if (object->flags & UNCHECKED) return;
+  for (uint done = 0; done < precision; done++) {
+    if (offset + done >= object->size) {
+      __report(group, local_id, site, OUTSIDE_OBJECT, index, offset + done, 1);
+      return;
+    }
+    __track(group, local_id, site / 2 << SITE_SHIFT | PLAIN, index, address + done, offset + done, 1, 0);
+    if (object->bits && *(global uchar *)__shadow(address + done + object->bits) != 0xff) {
+      __report(group, local_id, site, UNDEFINED_STORE, UNCHECKED_OBJECT, 0, __origin_at(object, index, address + done));
+      return;
+    }
+    if (*(char *)__data(address + done) == 0) return;
+  }
+}

@@ -44,7 +44,7 @@ global ulong *__take_spill_block(global State *state) {
 
 // Stores the records of a word, apart from the first record, which it gives. The last of them is the newest. If
 // there is one too many, it replaces the record that can conflict with the fewest kinds of access.
-ulong __store_records(global State *state, ulong *records, uint count, global ulong *second, global ulong *block) {
+ulong __store_records(global State *state, local ulong *records, uint count, global ulong *second, global ulong *block) {
   if (count > (block ? SPILL_RECORDS : 2)) {
     uint weakest = 0;
     count--;
@@ -73,7 +73,7 @@ ulong __check_race(local Group *group, uint local_id, uint index, ulong offset, 
   uint kind = access & KIND;
   bool has_more = head >> 32 >= oldest && (head & HAS_MORE);
   global ulong *block = has_more && !(head & BYTES) ? state->spills + *second * SPILL_RECORDS : 0;
-  ulong records[SPILL_RECORDS + 1];
+  local ulong *records = group->records;
   uint count = 0;
   bool is_recorded = local_id == COPY_ITEM && clock == LOCAL_CLOCK;
   bool has_raced = false;
