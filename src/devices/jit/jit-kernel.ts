@@ -33,7 +33,11 @@ export function createKernel<Code>(
   const { signature } = kernel;
   const { prints, ignoresGroups, ...memoryNeeds } = findKernelNeeds(kernel.fn);
   const hasLocalArguments = signature.params.some(({ kind }) => kind === "local");
-  const mayRegroup = ignoresGroups && !hasLocalArguments && !signature.requiredWorkGroupSize && !kernel.isSequential;
+  const mayRegroup =
+    (kernel.ignoresGroups ?? ignoresGroups) &&
+    !hasLocalArguments &&
+    !signature.requiredWorkGroupSize &&
+    !kernel.isSequential;
   const planner = new LaunchPlanner(signature, variants, placement, mayRegroup);
   const { layout } = planner;
   const traits: KernelTraits<Code> = { variants, prints, layout, integerParams: integerParams(signature) };

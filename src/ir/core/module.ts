@@ -130,6 +130,8 @@ export interface Kernel {
   readonly isSequential?: boolean;
   /** A bound on the instructions that a work-item runs, from a tool that knows the runtime helpers that it has added. */
   readonly workPerItem?: number;
+  /** From a tool: whether the kernel that this is a copy of may run in other groups than a launch asks for. */
+  readonly ignoresGroups?: boolean;
   /** If it runs as on a GPU: its sub-groups are in lockstep, and have this size unless it requires another. */
   readonly warpSize?: number;
 }

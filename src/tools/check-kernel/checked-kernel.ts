@@ -1,6 +1,7 @@
 // Launches one kernel with its checks, and reports what they found.
 //
-// The kernel is specialised for the checks that its launches have needed so far. An input that is fully initialised
+// A launch goes to the speculator first, which runs most of those that have no defect. The scalar checker takes the
+// rest. Its kernel is specialised for the checks that its launches have needed so far. An input that is fully initialised
 // and only read then costs just a bounds check. The needs only grow, so recompiling is rare.
 
 import { displayName } from "../../ir/core/kernel.ts";
@@ -31,6 +32,7 @@ import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS, RECORD } from "
 import { KERNEL_KINDS } from "./problems.ts";
 import { describeViolations } from "./report/findings.ts";
 import { describeNotices } from "./report/notices.ts";
+import { createSpeculator, type Speculator } from "./speculate/speculator.ts";
 
 /** A first launch of this size gains less from specialised code than a later one would lose by compiling again. */
 const SMALL_LAUNCH_ITEMS = 2 ** 14;
@@ -57,6 +59,7 @@ export class CheckedKernel {
   private readonly plain: DeviceKernel;
   private analysis: PointsToAnalysis | undefined;
   private variant: Variant | undefined;
+  private speculation: { readonly speculator: Speculator | undefined } | undefined;
 
   constructor(checker: DeviceChecker, program: InstrumentedProgram, source: Kernel, plain: DeviceKernel) {
     this.program = program;
@@ -81,8 +84,8 @@ export class CheckedKernel {
       if (command && hasChecks) this.followHostStores(command);
       // The checker will not see this launch's stores, so it must assume that they initialise everything.
       if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
-      if (hasChecks || wantsFootprint) this.startChecked(request, finish);
-      else this.plain.launch(launch, finish);
+      if (!hasChecks && !wantsFootprint) this.plain.launch(launch, finish);
+      else start(() => this.prepareSpeculation(request, finish) ?? this.prepare(request, finish), finish);
     });
   }
 
@@ -101,16 +104,20 @@ export class CheckedKernel {
     if (launch.reachesSharedMemory) memory.svm.forEachUnwritten(({ contents }) => markWritten(memory, contents));
   }
 
-  private startChecked(request: Request, done: Done): void {
-    let start: () => void;
-    try {
-      start = this.prepare(request, done);
-    } catch (error) {
-      const now = nowNanoseconds();
-      const failure = messageOf(error);
-      start = () => done({ failure, startNanoseconds: now, endNanoseconds: now });
-    }
-    start();
+  /** Undefined if the launch needs the scalar checker from the start. */
+  private prepareSpeculation(request: Request, done: Done): (() => void) | undefined {
+    const { checker, program, source, plain } = this;
+    const { launch, command, wantsFootprint } = request;
+    const { options } = checker;
+    if (wantsFootprint || options.quick || options.countsBackEdges || options.isScalar) return undefined;
+    const analysis = source.warpSize ? undefined : this.analyse();
+    this.speculation ??= { speculator: createSpeculator({ checker, program, source, plain }, analysis) };
+    const { speculator } = this.speculation;
+    return speculator?.prepare(launch, command ? argumentMemory(command) : [], (result) => {
+      if (!result) return start(() => this.prepare(request, done), done);
+      if (command) options.mayWrite?.(command, speculator.writtenArguments);
+      done(result);
+    });
   }
 
   private analyse(): PointsToAnalysis {
@@ -193,7 +200,10 @@ export class CheckedKernel {
     });
     if (!this.variant || needs.some((need, position) => need !== compiled?.[position])) {
       const code = instrument({ ...plan, needs }, this.program.targetOf(this.source));
-      const kernel = this.program.add(this.source, code.fn, [GLOBAL_PARAM, LOCAL_PARAM], boundWork(plan.analysis));
+      const kernel = this.program.add(this.source, code.fn, [GLOBAL_PARAM, LOCAL_PARAM], {
+        isSequential: true,
+        workPerItem: boundWork(plan.analysis),
+      });
       this.variant = { code, kernel };
     }
     return this.variant;
@@ -212,6 +222,19 @@ export class CheckedKernel {
       checker.options.notice?.(notice, command);
     }
   }
+}
+
+/** A launch that cannot be prepared fails with the reason. */
+function start(prepare: () => () => void, done: Done): void {
+  let run: () => void;
+  try {
+    run = prepare();
+  } catch (error) {
+    const now = nowNanoseconds();
+    const failure = messageOf(error);
+    run = () => done({ failure, startNanoseconds: now, endNanoseconds: now });
+  }
+  run();
 }
 
 /** A partial group at the edge of a launch takes as many serial numbers as a whole one. */

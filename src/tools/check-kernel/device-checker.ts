@@ -19,6 +19,8 @@ export class DeviceChecker {
   upcoming: LaunchCommand | undefined;
   /** Stays set once any launch may race on SVM, so that the SVM table is not rebuilt as kernels alternate. */
   tracksSvmRaces = false;
+  /** Counts the times that the device has been aborted or closed. A launch that fails for that is not run again. */
+  stops = 0;
   private readonly device: Device;
   private spillArea: AddressRange | undefined;
 

@@ -52,6 +52,14 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
     const describe = (shown: Device): Device => ({
       ...shown,
       info: checker.memory.describe(shown.info),
+      abort(reason) {
+        checker.stops++;
+        return shown.abort(reason);
+      },
+      close() {
+        checker.stops++;
+        shown.close();
+      },
       partition: (computeUnits) => describe(shown.partition(computeUnits)),
     });
     return describe(interceptLaunches(device, intercept, { memory: checker.memory }));

@@ -30,6 +30,10 @@ export interface KernelCheckOptions {
   readonly countsBackEdges?: boolean;
   /** Moves every check out of line, as otherwise happens only in a large kernel. The findings are the same. */
   readonly outlinesAllChecks?: boolean;
+  /** Gives every launch to the scalar checker, with no proofs or speculation. The findings are the same. */
+  readonly isScalar?: boolean;
+  /** Is told of each launch that the scalar checker was spared, or was given only after a trap. */
+  noteWay?(way: "proved" | "speculated" | "rolled back"): void;
   /** Is called for each finding as its launch ends. `memory` holds the undefined or freed bytes. */
   report(finding: Finding, command?: Command, memory?: MemoryObject): void;
   /** Is called when a launch exceeded a limit of the checker, which may then have missed something. */

@@ -86,20 +86,19 @@ export class InstrumentedProgram implements DeviceProgram {
     return targetFor(kernel, this.device.info.target);
   }
 
-  /** Adds a copy of `source` whose code is `fn`. Its work-items run one at a time, in order. */
+  /** Adds a copy of `source` whose code is `fn`. By default its work-items run one at a time, in order. */
   add(
     { signature, warpSize }: Kernel,
     fn: Func,
     hiddenParams: readonly KernelParam[],
-    workPerItem?: number,
+    traits: Pick<Kernel, "isSequential" | "workPerItem" | "ignoresGroups"> = { isSequential: true },
   ): DeviceKernel {
     const name = `${signature.name}.instrumented.${this.module.kernels.length}`;
     const params = [...signature.params, ...hiddenParams];
     this.module.kernels.push({
       fn,
       signature: { ...signature, name, params },
-      isSequential: true,
-      workPerItem,
+      ...traits,
       warpSize,
     });
     return this.inner.kernel(name);

@@ -1,5 +1,7 @@
 // Runs a range of seeds in this process, for run.ts, to which it posts each outcome.
 
+import { compareCheckers } from "../checks/compare.ts";
+import { generateCheckCase } from "../checks/generate.ts";
 import { compare } from "./compare.ts";
 import { generateCase } from "./generator/generate.ts";
 import { peerRunner } from "./peer.ts";
@@ -15,8 +17,20 @@ export interface Settings {
 
 export interface Outcome {
   readonly seed: number;
-  readonly runners: readonly string[];
+  /** What it is counted under in the totals. */
+  readonly labels: readonly string[];
   readonly failure?: string;
+}
+
+export async function runCheckBatch(first: number, end: number): Promise<void> {
+  for (let seed = first; seed < end; seed++) {
+    const { failure, labels } = await compareCheckers(generateCheckCase(seed), seed);
+    await post({ seed, labels, failure });
+  }
+}
+
+function post(outcome: Outcome): Promise<unknown> {
+  return new Promise((resolve) => process.send(outcome, resolve));
 }
 
 export async function runBatch(first: number, end: number, settings: Settings): Promise<void> {
@@ -26,7 +40,6 @@ export async function runBatch(first: number, end: number, settings: Settings): 
     const own = emulatesArm64 ? arm64RunnersFor(seed) : runnersFor(seed, isFull);
     const runners = asksPeer ? (fuzzCase.isPortable ? [own[0], peerRunner] : []) : own;
     const failure = await compare(fuzzCase, runners, shrinks);
-    const outcome: Outcome = { seed, runners: runners.map(({ name }) => name), failure };
-    await new Promise((resolve) => process.send(outcome, resolve));
+    await post({ seed, labels: runners.map(({ name }) => name), failure });
   }
 }

@@ -4,17 +4,19 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { parseArgs } from "node:util";
-import { type Outcome, runBatch } from "./batch.ts";
+import { describeCase } from "../checks/compare.ts";
+import { generateCheckCase } from "../checks/generate.ts";
+import { type Outcome, runBatch, runCheckBatch } from "./batch.ts";
 import { render } from "./generator/code.ts";
 import { generateCase } from "./generator/generate.ts";
 
-const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--arm64] [--print]";
+const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--checks] [--arm64] [--print]";
 const PATIENCE_SECONDS = 300;
 const PROGRESS_EVERY = 256;
 
 const flag = { type: "boolean" } as const;
 const { values, positionals } = parseArgs({
-  options: { full: flag, shrink: flag, peer: flag, arm64: flag, print: flag },
+  options: { full: flag, shrink: flag, peer: flag, checks: flag, arm64: flag, print: flag },
   allowPositionals: true,
 });
 const [first, end = first + 1] = (positionals[0] ?? "?").split("..").map(Number);
@@ -22,9 +24,9 @@ const totals: Record<string, number> = {};
 let next = first;
 let failures = 0;
 
-function record({ seed, runners, failure }: Outcome): void {
+function record({ seed, labels, failure }: Outcome): void {
   next = seed + 1;
-  for (const name of runners) totals[name] = (totals[name] ?? 0) + 1;
+  for (const name of labels) totals[name] = (totals[name] ?? 0) + 1;
   if (failure !== undefined) {
     failures++;
     console.log(`seed ${seed}, ${failure}`);
@@ -55,7 +57,7 @@ async function supervise(): Promise<void> {
     const [status, signal] = await once(child, "close");
     clearInterval(watch);
     const failure = idleSeconds > PATIENCE_SECONDS ? "it hung" : `it ended with ${signal ?? status}`;
-    if (next < end && !isStopping) record({ seed: next, runners: [], failure });
+    if (next < end && !isStopping) record({ seed: next, labels: [], failure });
   }
   console.log(`${first}..${next}: ${failures} failed, ${JSON.stringify(totals)}`);
   process.exitCode = failures > 0 ? 1 : 0;
@@ -64,16 +66,20 @@ async function supervise(): Promise<void> {
 if (!Number.isInteger(first) || !Number.isInteger(end)) {
   console.error(USAGE);
   process.exitCode = 2;
+} else if (values.print && values.checks) {
+  console.log(describeCase(generateCheckCase(first)));
 } else if (values.print) {
   const { program, ...launch } = generateCase(first, values.full);
   console.log(`// ${JSON.stringify(launch)}\n${render(program)}`);
 } else if (process.send) {
-  await runBatch(first, end, {
-    isFull: values.full,
-    shrinks: values.shrink,
-    asksPeer: values.peer,
-    emulatesArm64: values.arm64,
-  });
+  if (values.checks) await runCheckBatch(first, end);
+  else
+    await runBatch(first, end, {
+      isFull: values.full,
+      shrinks: values.shrink,
+      asksPeer: values.peer,
+      emulatesArm64: values.arm64,
+    });
   process.exit();
 } else {
   await supervise();

@@ -16,6 +16,7 @@ import { isGroupOwned, type KernelObject } from "../analysis/objects.ts";
 import { type CheckPlan, findsRaces, inlineShadowsOf } from "../check-plan.ts";
 import type { DeviceChecker } from "../device-checker.ts";
 import { CLOCKS, LIMITS, OBJECT_FLAGS } from "../layout.ts";
+import { LARGE_BITMAP_BYTES } from "./definedness-bits.ts";
 import { findAliasSets, type HostSpan } from "./host-aliases.ts";
 import { rowsOf, shadowsOfObject } from "./host-commands.ts";
 import type { RaceShadow } from "./race-shadows.ts";
@@ -81,8 +82,6 @@ export interface Binding {
 const FIXED_FLAGS = { unchecked: OBJECT_FLAGS.UNCHECKED, null: OBJECT_FLAGS.IS_NULL, wild: 0 };
 /** A pointer into the host's own memory is taken to be in the middle of an object of twice this size. */
 const SYSTEM_REACH_BYTES = 2 ** 35;
-/** The next launch waits to see whether this one has filled so large a bitmap, which can then be freed. */
-const LARGE_BITMAP_BYTES = 2 ** 26;
 const SVM = { name: "", space: "global" } as const;
 
 export function bindObjects(request: BindRequest): Binding {

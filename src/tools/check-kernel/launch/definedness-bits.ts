@@ -8,6 +8,8 @@ import type { ByteRange } from "../../check/kernel-checks.ts";
 import { bytesOf, orNoRoom } from "../../instrument/memory.ts";
 import type { LaunchQueue } from "./launch-queue.ts";
 
+/** After a launch that may fill so large a bitmap, the next waits to see whether it can be freed. */
+export const LARGE_BITMAP_BYTES = 2 ** 26;
 const WRITTEN = 0xff;
 const MAX_RANGES = 256;
 /** A typed array cannot span all of a large bitmap. */

@@ -1,0 +1,96 @@
+// Finds the memory behind a launch's pointer and image arguments, and whether speculative code can check it.
+
+import * as CL from "../../../runtime/constants.ts";
+import type { Launch, MemoryRange } from "../../../runtime/device.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import { isSystemMemory } from "../../check/kernel-checks.ts";
+import type { Region } from "../analysis/accesses.ts";
+import type { DefinednessBits } from "../launch/definedness-bits.ts";
+import { shadowsOfObject } from "../launch/host-commands.ts";
+import type { ShadowMemory } from "../launch/shadow-memory.ts";
+import { pixelBytesOf } from "../prove/images.ts";
+import type { Overlap } from "../prove/races.ts";
+import { PIXEL_SIZES } from "./bits.ts";
+
+/** How the kernel uses a buffer or image parameter. */
+export interface Use {
+  readonly position: number;
+  readonly region: Region;
+  readonly reads: boolean;
+  readonly writes: boolean;
+  readonly hasAtomics: boolean;
+  /** The largest that any access needs. */
+  readonly alignBytes: number;
+}
+
+export interface BoundArgument {
+  readonly use: Use;
+  readonly range: MemoryRange;
+  readonly address: number;
+  /** Where it is for the host, which differs if the device works on a copy. */
+  readonly hostAddress: number;
+  readonly definedness: DefinednessBits | undefined;
+  /** The address of its definedness bits, or 0 if all are set. */
+  readonly bits: number;
+}
+
+export function usesOf(region: Region): Use[] {
+  const { kind, roots, accesses } = region;
+  if ((kind !== "buffer" && kind !== "image") || accesses.length === 0) return [];
+  const reads = accesses.some((access) => access.reads);
+  const writes = accesses.some((access) => access.writes);
+  const hasAtomics = accesses.some(({ isAtomic }) => isAtomic);
+  const alignBytes = accesses.reduce((most, access) => Math.max(most, access.alignBytes), 1);
+  return roots.map((root) => ({ position: Number(root), region, reads, writes, hasAtomics, alignBytes }));
+}
+
+/** A null pointer is left out. Undefined if the launch needs the scalar checker. */
+export function bindArguments(
+  uses: readonly Use[],
+  launch: Launch,
+  objects: readonly (MemoryObject | undefined)[],
+  memory: ShadowMemory,
+): BoundArgument[] | undefined {
+  const bound: BoundArgument[] = [];
+  for (const use of uses) {
+    const arg = launch.args[use.position];
+    const range = arg.kind === "buffer" || arg.kind === "image" ? arg.memory : undefined;
+    if (!range) continue;
+    const object = objects[use.position];
+    const address = Number(range.allocation.address) + range.offsetBytes;
+    if (address % use.alignBytes !== 0 || isSystemMemory(range) || (object && !mayUse(use, object, memory)))
+      return undefined;
+    const definedness = object && shadowsOfObject(memory, object).bits;
+    const bitmap = definedness?.open();
+    const bits = bitmap ? Number(bitmap.address) + range.offsetBytes : 0;
+    if (bits && arg.kind === "image" && (use.reads || !PIXEL_SIZES.includes(pixelBytesOf(arg.layout))))
+      return undefined;
+    const hostAddress = object?.storage.hostCopy ? Number(object.storage.address) + range.offsetBytes : address;
+    bound.push({ use, range, address, hostAddress, definedness, bits });
+  }
+  return bound;
+}
+
+function mayUse({ reads, writes, hasAtomics }: Use, object: MemoryObject, memory: ShadowMemory): boolean {
+  if ((reads && object.flags & CL.MEM_WRITE_ONLY) || (writes && object.flags & CL.MEM_READ_ONLY)) return false;
+  // Through atomics, the host could see stores that are then rolled back.
+  if (hasAtomics && object.storage.isFineGrained) return false;
+  for (const { flags } of shadowsOfObject(memory, object).mappings) if (writes || flags !== CL.MAP_READ) return false;
+  const svm = memory.svm.allocationOf(object);
+  return !svm || !memory.svm.isFreed(svm);
+}
+
+export function findOverlaps(bound: readonly BoundArgument[]): Overlap[] {
+  const overlaps: Overlap[] = [];
+  for (let index = 1; index < bound.length; index++) {
+    const b = bound[index];
+    for (let earlier = 0; earlier < index; earlier++) {
+      const a = bound[earlier];
+      const distanceBytes = b.hostAddress - a.hostAddress;
+      if (distanceBytes < a.range.sizeBytes && -distanceBytes < b.range.sizeBytes) {
+        overlaps.push({ first: a.use.position, second: b.use.position, distanceBytes });
+      }
+    }
+  }
+  return overlaps;
+}

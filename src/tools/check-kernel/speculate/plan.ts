@@ -1,0 +1,74 @@
+// What a speculative copy of a kernel checks, and the two forms in which a launch tells it of its memory.
+
+import type { LoopForest } from "../../../ir/analysis/loops.ts";
+import type { Func, Value } from "../../../ir/core/module.ts";
+import type { Access, Accesses, Region } from "../analysis/accesses.ts";
+import { CHECKS, type Unproved } from "../prove/prover.ts";
+
+/** What is known of a kernel before any launch. */
+export interface Subject {
+  /** Flattened. */
+  readonly fn: Func;
+  readonly forest: LoopForest;
+  readonly accesses: Accesses;
+  readonly checksDefinedness: boolean;
+  /** The values that may come from a variable that was never set. */
+  readonly maybeUndefined: ReadonlySet<Value>;
+  readonly subGroupSize: number;
+}
+
+/** The shadows that a buffer or an image can need. */
+export const SHADOWS = {
+  /** Its definedness bits. */
+  bits: 1,
+  /** A record for each word, with the value from before the launch and, if races are checked, the word's owner. */
+  records: 2,
+} as const;
+
+/** Code for one plan also serves any launch that needs less. */
+export interface Plan {
+  readonly unproved: Unproved;
+  readonly shadows: ReadonlyMap<Region, number>;
+}
+
+export const EMPTY_PLAN: Plan = { unproved: new Map(), shadows: new Map() };
+
+/**
+ * The copy's first hidden argument is a struct. It has the launch's first serial number, and then these fields for
+ * each argument. All are `ulong`, and the address of a shadow that the launch does not need is 0.
+ */
+export const BOUND = { size: 0, bits: 8, records: 16, pixelBytes: 24 } as const;
+const BOUND_BYTES = 32;
+const HEADER_BYTES = 8;
+
+export function boundOffset(position: number, field: keyof typeof BOUND): number {
+  return HEADER_BYTES + position * BOUND_BYTES + BOUND[field];
+}
+
+/** A private or local object has a cell for each granule, which is 0 until the granule is written. */
+export function cellBytesOf({ kind, granuleBytes }: Region): number {
+  return kind === "local" || granuleBytes % 4 === 0 ? 4 : 1;
+}
+
+export function shadowBytesOf(region: Region, sizeBytes: number): number {
+  return Math.max(1, Math.floor(sizeBytes / region.granuleBytes)) * cellBytesOf(region);
+}
+
+export function needsCheck({ unproved }: Plan, site: Access | Value, check: keyof typeof CHECKS): boolean {
+  return ((unproved.get(site) ?? 0) & CHECKS[check]) !== 0;
+}
+
+export function mayRace(plan: Plan, { accesses }: Region): boolean {
+  return accesses.some((access) => needsCheck(plan, access, "races"));
+}
+
+export function covers<Key>(compiled: ReadonlyMap<Key, number>, needed: ReadonlyMap<Key, number>): boolean {
+  for (const [key, flags] of needed) if (flags & ~(compiled.get(key) ?? 0)) return false;
+  return true;
+}
+
+export function union<Key>(a: ReadonlyMap<Key, number>, b: ReadonlyMap<Key, number>): Map<Key, number> {
+  const both = new Map(a);
+  for (const [key, flags] of b) both.set(key, flags | (a.get(key) ?? 0));
+  return both;
+}

@@ -1,0 +1,253 @@
+// Runs a kernel's launches without the scalar checker, where that can be shown to find nothing.
+//
+// A launch whose checks are all proved runs the plain kernel. Any other runs speculatively, as in the LRPD test of
+// Rauchwerger and Padua: a vectorised copy of the kernel makes the remaining checks, and traps if one may have failed.
+// Memory is then rolled back, and the scalar checker runs the launch and reports.
+
+import { findKernelNeeds } from "../../../devices/shared/kernel-needs.ts";
+import { LoopForest } from "../../../ir/analysis/loops.ts";
+import type { KernelParam } from "../../../ir/core/kernel.ts";
+import { SMALL_BUFFER_BYTES } from "../../../ir/core/launch-block.ts";
+import type { Kernel, Value } from "../../../ir/core/module.ts";
+import { isRetryLoop } from "../../../passes/workgroup/retry-loops.ts";
+import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
+import type { MemoryObject } from "../../../runtime/memory/memory.ts";
+import { defined } from "../../../support/assert.ts";
+import type { FindingKind } from "../../../support/finding.ts";
+import { flatten } from "../../instrument/flatten.ts";
+import { type InstrumentedProgram, LOCAL_PARAM } from "../../instrument/instrumented-program.ts";
+import { Accesses, NeedsScalarChecks, type Region } from "../analysis/accesses.ts";
+import { PointsToAnalysis } from "../analysis/points-to.ts";
+import type { DeviceChecker } from "../device-checker.ts";
+import { findSpinLoops } from "../instrument/spin-loops.ts";
+import { LARGE_BITMAP_BYTES } from "../launch/definedness-bits.ts";
+import { pixelBytesOf } from "../prove/images.ts";
+import { Prover, sizeOf, type Unproved } from "../prove/prover.ts";
+import type { Overlap } from "../prove/races.ts";
+import { type BoundArgument, bindArguments, findOverlaps, type Use, usesOf } from "./bind-arguments.ts";
+import { buildSpeculative, hasFixedChecks } from "./build.ts";
+import { isGroupOperation } from "./convergence.ts";
+import {
+  boundOffset,
+  covers,
+  EMPTY_PLAN,
+  mayRace,
+  type Plan,
+  SHADOWS,
+  type Subject,
+  shadowBytesOf,
+  union,
+} from "./plan.ts";
+import { findMaybeUndefined } from "./undefined-values.ts";
+import { UndoLog } from "./undo-log.ts";
+
+/** Speculative code does not look for these. */
+const SCALAR_KINDS: readonly FindingKind[] = ["signed-overflow", "nan", "float-conversion"];
+
+/** Is given undefined if the scalar checker must now run the launch. */
+type Done = (result: LaunchResult | undefined) => void;
+
+interface Variant {
+  readonly plan: Plan;
+  readonly kernel: DeviceKernel;
+}
+
+export interface Speculated {
+  readonly checker: DeviceChecker;
+  readonly program: InstrumentedProgram;
+  readonly source: Kernel;
+  readonly plain: DeviceKernel;
+}
+
+/** Undefined if the kernel or the options need the scalar checker. `known` is an analysis of it without lockstep. */
+export function createSpeculator(speculated: Speculated, known?: PointsToAnalysis): Speculator | undefined {
+  const { checker, program, source } = speculated;
+  const analysis = known ?? new PointsToAnalysis(flatten(source.fn), source.signature);
+  const { kinds } = checker.options;
+  const { fn } = analysis;
+  const forest = new LoopForest(fn);
+  const mayWait = findSpinLoops(forest, isGroupOperation).some(({ loop }) => !isRetryLoop(loop, forest));
+  if (SCALAR_KINDS.some((kind) => kinds.has(kind)) || mayWait || !isReducible(forest)) return undefined;
+  try {
+    const accesses = new Accesses(analysis, source.signature, forest);
+    const checksDefinedness = kinds.has("uninitialized");
+    const maybeUndefined = checksDefinedness ? findMaybeUndefined(fn) : new Set<Value>();
+    const { subGroupSize } = program.targetOf(source);
+    return new Speculator(
+      speculated,
+      { fn, forest, accesses, checksDefinedness, maybeUndefined, subGroupSize },
+      analysis.writtenArguments,
+    );
+  } catch (error) {
+    if (error instanceof NeedsScalarChecks) return undefined;
+    throw error;
+  }
+}
+
+function isReducible({ dominators }: LoopForest): boolean {
+  return dominators.order.every((from, position) =>
+    from.terminator.edges.every(({ to }) => dominators.position(to) > position || dominators.dominates(to, from)),
+  );
+}
+
+export class Speculator {
+  readonly writtenArguments: readonly number[];
+  private readonly speculated: Speculated;
+  private readonly subject: Subject;
+  private readonly prover: Prover;
+  private readonly uses: readonly Use[];
+  private readonly localPositions: readonly number[];
+  private readonly hasFixedChecks: boolean;
+  /** If it has, a second run need not store where the first did. */
+  private readonly readsAtomics: boolean;
+  /** Its plan only grows, which bounds the recompiles. */
+  private variant: Variant | undefined;
+  /** Exponential backoff, for a kernel that keeps trapping. */
+  private penalty = 0;
+  private launchesToSkip = 0;
+
+  constructor(speculated: Speculated, subject: Subject, writtenArguments: readonly number[]) {
+    this.writtenArguments = writtenArguments;
+    const { fn, forest, accesses } = subject;
+    this.speculated = speculated;
+    this.subject = subject;
+    this.prover = new Prover(fn, forest, accesses, speculated.checker.options);
+    this.uses = accesses.regions.flatMap(usesOf);
+    this.localPositions = speculated.source.signature.params.flatMap(({ kind }, position) =>
+      kind === "local" ? position : [],
+    );
+    this.hasFixedChecks = hasFixedChecks(subject);
+    const isAtomic = ({ op }: { readonly op: string }): boolean => op === "atomic";
+    this.readsAtomics = fn.blocks.some(({ insts, terminator }) =>
+      [...insts, terminator, ...terminator.edges].some(({ args }) => args.some(isAtomic)),
+    );
+  }
+
+  /** Gives what starts the launch, or undefined if it is for the scalar checker. Throws if there is no room. */
+  prepare(launch: Launch, objects: readonly (MemoryObject | undefined)[], done: Done): (() => void) | undefined {
+    const { checker, plain } = this.speculated;
+    const bound = bindArguments(this.uses, launch, objects, checker.memory);
+    if (!bound) return undefined;
+    const overlaps = findOverlaps(bound);
+    const unproved = this.prover.prove(launch, overlaps);
+    if (!unproved) return undefined;
+    if (unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0)) {
+      checker.options.noteWay?.("proved");
+      return () => plain.launch(launch, done);
+    }
+    if (this.launchesToSkip > 0) {
+      this.launchesToSkip--;
+      return undefined;
+    }
+    return this.prepareSpeculative(launch, bound, overlaps, unproved, done);
+  }
+
+  private prepareSpeculative(
+    launch: Launch,
+    bound: readonly BoundArgument[],
+    overlaps: readonly Overlap[],
+    unproved: Unproved,
+    done: Done,
+  ): (() => void) | undefined {
+    const { checker, program } = this.speculated;
+    const mayTrap =
+      this.hasFixedChecks ||
+      unproved.size + (this.variant?.plan.unproved.size ?? 0) > 0 ||
+      bound.some(({ use, bits }) => use.reads && bits !== 0);
+    const mayRaceNow = ({ use }: BoundArgument): boolean => mayRace({ ...EMPTY_PLAN, unproved }, use.region);
+    const log = UndoLog.open(
+      program,
+      checker,
+      launch,
+      aliasSetsOf(bound, overlaps).filter((set) => {
+        const isRead = this.readsAtomics || set.some(({ use }) => use.reads);
+        return set.some(mayRaceNow) || (mayTrap && isRead && set.some(({ use }) => use.writes));
+      }),
+    );
+    if (!log) return undefined;
+
+    const shadows = new Map<Region, number>();
+    for (const each of bound) {
+      const needed = (each.bits ? SHADOWS.bits : 0) | (log.recordsOf(each) ? SHADOWS.records : 0);
+      if (needed) shadows.set(each.use.region, needed | (shadows.get(each.use.region) ?? 0));
+    }
+    const { kernel } = this.variantFor({ unproved, shadows });
+    const large = bound.filter(({ bits, range }) => bits !== 0 && range.sizeBytes >= LARGE_BITMAP_BYTES);
+    // No later launch may see what is then rolled back.
+    if (mayTrap || large.length > 0) checker.queue.hold();
+    const { stops } = checker;
+    return () =>
+      kernel.launch(this.withHiddenArguments(launch, bound, log), (result) => {
+        const isOver = result.failure === undefined || !mayTrap || checker.stops !== stops || launch.signal?.aborted;
+        checker.options.noteWay?.(isOver ? "speculated" : "rolled back");
+        this.launchesToSkip = isOver ? 0 : this.penalty;
+        this.penalty = isOver ? 0 : 2 * this.penalty + 1;
+        if (!isOver) {
+          log.rollBack(done);
+          return;
+        }
+        log.close();
+        for (const { definedness } of large) definedness?.settle();
+        done(result);
+      });
+  }
+
+  private variantFor(needed: Plan): Variant {
+    const { program, source } = this.speculated;
+    const compiled = this.variant?.plan ?? EMPTY_PLAN;
+    if (this.variant && covers(compiled.unproved, needed.unproved) && covers(compiled.shadows, needed.shadows))
+      return this.variant;
+    const plan = {
+      unproved: union(compiled.unproved, needed.unproved),
+      shadows: union(compiled.shadows, needed.shadows),
+    };
+    const fn = buildSpeculative(this.subject, plan, this.localPositions.length);
+    const sizeBytes = boundOffset(source.signature.params.length, "size");
+    const boundParam: KernelParam = { ...LOCAL_PARAM, kind: "value", sizeBytes, alignBytes: 8 };
+    const hidden = [boundParam, ...this.localPositions.map(() => LOCAL_PARAM)];
+    const traits = { ignoresGroups: findKernelNeeds(source.fn).ignoresGroups };
+    this.variant = { plan, kernel: program.add(source, fn, hidden, traits) };
+    return this.variant;
+  }
+
+  private withHiddenArguments(launch: Launch, bound: readonly BoundArgument[], log: UndoLog): Launch {
+    const { args } = launch;
+    const words = new Uint32Array(boundOffset(args.length, "size") / 4);
+    const set = (offset: number, value: number): void => {
+      words[offset / 4] = value;
+      words[offset / 4 + 1] = value / 2 ** 32;
+    };
+    set(0, log.firstSerial);
+    for (let position = 0; position < args.length; position++) {
+      const arg = args[position];
+      const region = this.subject.accesses.regionOf(position);
+      if (region) set(boundOffset(position, "size"), Math.floor(sizeOf(position, args) / region.granuleBytes));
+      if (arg.kind === "image") set(boundOffset(position, "pixelBytes"), pixelBytesOf(arg.layout));
+    }
+    for (const each of bound) {
+      set(boundOffset(each.use.position, "bits"), each.bits);
+      set(boundOffset(each.use.position, "records"), log.recordsOf(each));
+    }
+    const hidden: LaunchArgument[] = [{ kind: "value", bytes: new Uint8Array(words.buffer) }];
+    for (const position of this.localPositions) {
+      const region = defined(this.subject.accesses.regionOf(position));
+      hidden.push({ kind: "local", sizeBytes: shadowBytesOf(region, sizeOf(position, args)) });
+    }
+    const extended = { ...launch, args: [...args, ...hidden] };
+    // The compiler must not take an offset among the records to fit 32 bits because one in the buffer does.
+    return log.largestBytes > SMALL_BUFFER_BYTES
+      ? { ...extended, reachesSharedMemory: true, isSharedMemorySmall: false }
+      : extended;
+  }
+}
+
+/** Groups the arguments that overlap, directly or through others. */
+function aliasSetsOf(bound: readonly BoundArgument[], overlaps: readonly Overlap[]): BoundArgument[][] {
+  let sets = bound.map((each) => [each]);
+  for (const { first, second } of overlaps) {
+    const isJoined = (set: readonly BoundArgument[]): boolean =>
+      set.some(({ use }) => use.position === first || use.position === second);
+    sets = [...sets.filter((set) => !isJoined(set)), sets.filter(isJoined).flat()];
+  }
+  return sets;
+}
