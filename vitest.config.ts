@@ -6,15 +6,33 @@ import { viteThreadScripts } from "./scripts/bundle.ts";
 const missing = ["clang-15", "llvm-spirv-15", "spirv-as"].filter((tool) => spawnSync(tool, ["--version"]).error);
 if (missing.length > 0) console.warn(`The SPIR-V tests are left out, for want of ${missing.join(", ")}.`);
 
+/** These replace a module with `vi.mock`, and so need a process of their own. */
+const ISOLATED = ["test/frontend/lowered-size.test.ts"];
+
 export default defineConfig({
   plugins: [viteThreadScripts],
-  resolve: { alias: process.env.TEST_ARM64 ? { "#pool": resolve("test/support/arm64/emulated-pool.ts") } : {} },
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: missing.length > 0 ? ["test/spirv/**"] : [],
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    // Code that the tests compile stays out of the user's cache.
-    env: { XDG_CACHE_HOME: resolve("build/test-cache") },
+    env: {
+      // Code that the tests compile stays out of the user's cache.
+      XDG_CACHE_HOME: resolve("build/test-cache"),
+      // With this set, each of the many Node.js processes that the tests start would parse every root certificate.
+      NODE_EXTRA_CA_CERTS: "",
+    },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "shared",
+          // A worker loads the compiler once, and V8 optimises it once.
+          isolate: false,
+          include: ["test/**/*.test.ts"],
+          exclude: [...ISOLATED, ...(missing.length > 0 ? ["test/spirv/**"] : [])],
+        },
+      },
+      { extends: true, test: { name: "isolated", include: ISOLATED } },
+    ],
   },
 });

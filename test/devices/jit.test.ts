@@ -191,7 +191,11 @@ describe("with compiler threads", () => {
 
   test("a launch does not wait for a thread to start", async () => {
     const start = vi.fn(() => ({ post() {}, keepAlive() {}, async stop() {} }));
-    const options = { compilerThreads: { maxThreads: () => 1, start }, prefetches: true };
+    const options = {
+      compilerThreads: { maxThreads: () => 1, start },
+      prefetches: true,
+      thresholdNanoseconds: Infinity,
+    };
     const { data, launch, reasons } = tracedRig("data[i] = n;", options);
     await until(() => start.mock.calls.length > 0);
     await launch({ n: 3 });

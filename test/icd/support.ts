@@ -1,7 +1,7 @@
 // Builds the C test hosts against the ICD library in dist/, and runs programs to their end.
 
 import { execFileSync, spawn } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll } from "vitest";
@@ -17,9 +17,15 @@ export function temporaryFolder() {
   return folder;
 }
 
+let installedLibrary: string | undefined;
+
 export function libraryPath() {
-  return execFileSync(process.execPath, [CLI, "icd", "path"], { encoding: "utf8" }).trim();
+  installedLibrary ??= execFileSync(process.execPath, [CLI, "icd", "path"], { encoding: "utf8" }).trim();
+  return installedLibrary;
 }
+
+/** By the compiler's arguments. The test files of one worker share them. */
+const builtHosts = new Map<string, Buffer>();
 
 /** One program that has every scenario of hosts/, linked straight to the library. */
 export function buildHost(folder: string, library: string, flags: string[] = []) {
@@ -27,7 +33,14 @@ export function buildHost(folder: string, library: string, flags: string[] = [])
   const sources = readdirSync(hosts).filter((name) => name.endsWith(".c"));
   const program = join(folder, "host");
   const inputs = [...sources.map((name) => join(hosts, name)), library];
-  execFileSync("cc", [...STRICT, ...flags, "-pthread", `-I${join(DIST, "c/icd")}`, ...inputs, "-lm", "-o", program]);
+  const args = [...STRICT, ...flags, "-pthread", `-I${join(DIST, "c/icd")}`, ...inputs, "-lm"];
+  const built = builtHosts.get(args.join("\0"));
+  if (built) {
+    writeFileSync(program, built, { mode: 0o755 });
+  } else {
+    execFileSync("cc", [...args, "-o", program]);
+    builtHosts.set(args.join("\0"), readFileSync(program));
+  }
   return program;
 }
 
