@@ -15,6 +15,11 @@ export interface CpuTarget {
   readonly minLanes: Lanes;
   readonly vectorRegisters: number;
   readonly hasMaskedStore: boolean;
+  /** Whether that costs no more than a plain store. AVX2's is many times slower on AMD's processors. */
+  readonly hasFastMaskedStore: boolean;
+  /** Whether it has masked loads, and the operation `permute`. It must then have flat addresses. */
+  readonly hasPermute: boolean;
+  readonly hasPrefetch: boolean;
   /** Whether each lane can be shifted by its own count. */
   readonly hasVariableShift: boolean;
   /** The first-level data cache. */
@@ -35,6 +40,9 @@ export const WASM_TARGET: CpuTarget = {
   minLanes: 4,
   vectorRegisters: 16,
   hasMaskedStore: false,
+  hasFastMaskedStore: false,
+  hasPermute: false,
+  hasPrefetch: false,
   hasVariableShift: false,
   cache: { lineBytes: 64, ways: 8, sizeBytes: 32 * 1024 },
   subGroupSize: CPU_SUB_GROUP_SIZE,
@@ -47,10 +55,19 @@ export const AVX2_TARGET: CpuTarget = {
   lanes: 8,
   minLanes: 8,
   hasMaskedStore: true,
+  hasPermute: true,
+  hasPrefetch: true,
+  addressModel: "flat",
   hasVariableShift: true,
 };
 
-export const AVX512_TARGET: CpuTarget = { ...AVX2_TARGET, name: "avx512", lanes: 16, vectorRegisters: 32 };
+export const AVX512_TARGET: CpuTarget = {
+  ...AVX2_TARGET,
+  name: "avx512",
+  lanes: 16,
+  vectorRegisters: 32,
+  hasFastMaskedStore: true,
+};
 
 /** The cache is that of Arm's Cortex-A76 and Neoverse cores. */
 export const NEON_TARGET: CpuTarget = {

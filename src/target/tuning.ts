@@ -107,11 +107,27 @@ export const TUNING = {
   maxTestedAccesses: 64,
   /** An index that wraps at a shorter period is not worth that test. Unmeasured. */
   minContiguousRun: 32,
+  /** What a floating-point factor in an index is assumed to be, at most. OpenCV's resizing. */
+  likelyResamplingScale: 2,
+  /** An interleaved access covers at most this many vectors for each gather or scatter that it replaces, plus one. clFFT. */
+  maxLoadedVectorsPerField: 2,
+  maxStoredVectorsPerField: 3,
   /** `unroll-row-walks` makes no loop larger, and adds no more in all. Matrix products with a transposed operand. */
   maxRowWalkInsts: 400,
   maxRowWalkGrowthInsts: 1600,
   /** Independent vectors of 32-bit lanes that advance in step, to hide latency. Streaming kernels on `float4`. */
   interleavedVectors: 8,
+
+  // Prefetching.
+
+  /** In a group that has several rows of up to this many work-items, each access prefetches this far along its row. Image filters. */
+  maxPrefetchedTileWidth: 64,
+  prefetchedRowBytes: 384,
+  /** A loop that steps at least this far prefetches this many iterations ahead. Matrix-vector products. */
+  minPrefetchedStepBytes: 2048,
+  prefetchedIterations: 4,
+  /** More than this would only wait for each other. Unmeasured. */
+  maxPrefetchesInBlock: 16,
 
   // Scheduling.
 

@@ -74,7 +74,11 @@ test.each(files)("%s", (path) => {
     isKernel: true,
     distinctBuffers: false,
     ...Object.fromEntries(words("facts").map((fact) => [fact, true])),
-    target: { ...TARGETS.find(({ name }) => name === targetName), addressModel },
+    target: {
+      ...TARGETS.find(({ name }) => name === targetName),
+      addressModel,
+      ...(addressModel === "arena" && { hasPermute: false }),
+    },
   };
   for (const name of words("passes")) {
     PASSES[name](fn, facts);

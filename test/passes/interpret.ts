@@ -60,6 +60,7 @@ function executeInMemory(inst, operands, memory) {
       return [old];
     }
     case "fence":
+    case "prefetch":
       return [];
     case "call":
       return interpret(attr, operands, memory);
@@ -95,6 +96,8 @@ function execute(inst, operands) {
       return first.with(inst.attr, second[0]);
     case "shuffle":
       return inst.attr.map((pick) => [...first, ...second][pick]);
+    case "permute":
+      return second.map((index) => first[Number(index) & (first.length - 1)]);
     case "anyLane":
       return [BigInt(first.includes(1n))];
     case "allLanes":

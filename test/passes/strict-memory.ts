@@ -1,4 +1,5 @@
 // A 64-bit address space for the interpreter, in which touching a single byte outside a region is a fault.
+// The one exception is to load an aligned word that is partly inside, since that cannot reach another page.
 
 export class Fault extends Error {}
 
@@ -13,7 +14,13 @@ export class StrictMemory {
   }
 
   load(type, address: bigint) {
-    return read(type, ...this.find(address, type.bits / 8));
+    const bytes = [0n, 1n, 2n, 3n];
+    const regions = type.element === "i32" && address % 4n === 0n ? bytes.map((k) => this.regionAt(address + k)) : [];
+    if (!regions.includes(undefined) || !regions.some(Boolean)) return read(type, ...this.find(address, type.bits / 8));
+    for (const [k, region] of regions.entries()) {
+      this.cell.setUint8(k, region?.view.getUint8(Number(address - region.address) + k) ?? 0xa5);
+    }
+    return read(type, this.cell, 0);
   }
 
   store(type, address: bigint, value): void {
@@ -23,6 +30,12 @@ export class StrictMemory {
   bitcast(from, to, value) {
     write(from, this.cell, 0, value);
     return read(to, this.cell, 0);
+  }
+
+  private regionAt(address: bigint) {
+    return this.regions.find(
+      (region) => address >= region.address && address - region.address < region.view.byteLength,
+    );
   }
 
   private find(address: bigint, sizeBytes: number): [DataView, number] {

@@ -16,10 +16,12 @@ import { lowerPointers } from "../../passes/lower/lower-pointers.ts";
 import { markInboundsIndices } from "../../passes/lower/mark-inbounds-indices.ts";
 import { separateOffsets } from "../../passes/lower/separate-offsets.ts";
 import { widenSmallIntegers } from "../../passes/lower/widen-small-integers.ts";
+import { reduceHeight } from "../../passes/scalar/reduce-height.ts";
 import { removeDeadCode } from "../../passes/scalar/remove-dead-code.ts";
 import { simplify } from "../../passes/scalar/simplify.ts";
 import { specialiseLaunch } from "../../passes/scalar/specialise-launch.ts";
 import { isStreaming, mayLoseToScalar } from "../../passes/simd/choose-gang.ts";
+import { insertPrefetches } from "../../passes/simd/insert-prefetches.ts";
 import { scheduleForPressure } from "../../passes/simd/schedule-for-pressure.ts";
 import { unrollRowWalks } from "../../passes/simd/unroll-row-walks.ts";
 import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
@@ -191,6 +193,7 @@ function compileSimd(compilation: Compilation): CpuKernel {
   const canAutotune = strategy === "auto" && !plan.needs.suspends && !plan.needs.subGroupSize;
   const estimates = { workPerItem, mayLoseToScalar: canAutotune && mayLoseToScalar(fn, divergence) };
   run("vectorise", fn, () => vectorise(fn, { target, disabled: run.disabled }, divergence));
+  if (target.hasPrefetch) run("insert-prefetches", fn, () => insertPrefetches(fn, target, byRows));
 
   simplifyAndSuspend(compilation);
   schedule(compilation, byRows);
@@ -231,10 +234,12 @@ function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], u
   for (const fn of withFlatIndices) run("separate-offsets", fn, () => separateOffsets(fn, smallBuffers));
 }
 
-function optimiseLoops({ run }: Compilation, fn: Func): void {
+function optimiseLoops({ run, request }: Compilation, fn: Func): void {
   hoistFromLoops(fn, run);
   strengthReduceLoops(fn, run);
   run("widen-induction-variables", fn, widenInductionVariables);
+  // In the arena model, addresses are 32-bit sums too.
+  if (request.target.addressModel === "flat") run("reduce-height", fn, reduceHeight);
 }
 
 function lowerScalarSubGroups({ run, fn, plan }: Compilation): void {

@@ -148,6 +148,8 @@ export const OPS = {
   insert: pure("special", 2),
   /** (a, b) of one type: picks lanes from the two laid end to end. */
   shuffle: pure("special", 2),
+  /** (vector, indices): each lane takes the one that its `i32` index names, modulo the number of lanes. */
+  permute: pure("special", 2),
   /** (vector of i1): whether any lane is true, or all are. */
   anyLane: pure("special", 1),
   allLanes: pure("special", 1),
@@ -203,6 +205,10 @@ export const OPS = {
   subGroupBallot: effectful("writes", -1),
   /** Lets the other work-items of the group run, without waiting for any. */
   yield: effectful("writes", 0),
+
+  // Hints
+  /** (address): asks for that line to be cached. It never faults. Only in machine form, for a target that has it. */
+  prefetch: effectful("writes", 1),
 
   // Checks
   /** (i1): traps unless it is true. It guards no load, which may be moved above it. Only a CPU has it. */

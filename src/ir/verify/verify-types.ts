@@ -101,6 +101,8 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
         type === withLanes(first, inst.attr.length) &&
         inst.attr.every((lane) => isLaneOf(lane, 2 * first.lanes))
       );
+    case "permute":
+      return isVector && type.bits === 32 && first === type && second === withLanes(I32, type.lanes);
     case "intrinsic":
       return type !== VOID;
     case "unlikely":
@@ -138,6 +140,8 @@ function fitsSpecialRule(inst: Value, args: readonly Type[]): boolean {
         args.every((arg, index) => (index === 0 ? isAddress(arg) : arg === stored))
       );
     }
+    case "prefetch":
+      return first === I64 && type === VOID;
     case "assert":
       return type === VOID && inst.args[0].type === I1;
     case "fence":

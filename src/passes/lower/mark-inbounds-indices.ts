@@ -9,7 +9,7 @@
 // Keeps: the control-flow graph.
 
 import type { Builder } from "../../ir/core/builder.ts";
-import { constant, type Func, type Inst, isLiteral, type Value } from "../../ir/core/module.ts";
+import { constant, type Func, type Inst, integerValue, isLiteral, type Value } from "../../ir/core/module.ts";
 import { rewriteInsts } from "../../ir/core/rewrite.ts";
 import { I32, I64, isThreadOwned, PTR } from "../../ir/core/types.ts";
 import { fitsSigned, Ranges } from "../scalar/fold/ranges.ts";
@@ -42,8 +42,13 @@ function narrowScratchAccess(access: Inst<"load"> | Inst<"store"> | Inst<"atomic
   if (!isThreadOwned(space)) return;
   Object.assign(access, { attr: { ...access.attr, space } });
   if (steps.every(({ args }) => isLiteral(args[1]))) return;
-  const addStep = (sum: Value, { args, attr }: Inst<"ptradd">): Value =>
-    build.op("add", sum, build.op("mul", build.convert("trunc", args[1], I32), attr.scaleBytes));
-  const offset = build.emit("sext", I64, [steps.reduce(addStep, constant(I32, 0))], "inbounds");
-  access.args[0] = build.emit("ptradd", PTR, [root, offset], { scaleBytes: 1 });
+  // Leaving the elements' size out of the index lets the addressing mode apply it.
+  const bytesOf = ({ args, attr }: Inst<"ptradd">): number => Number(integerValue(args[1]) ?? 1n) * attr.scaleBytes;
+  const scaleBytes = [8, 4, 2].find((scale) => steps.every((step) => bytesOf(step) % scale === 0)) ?? 1;
+  const addStep = (sum: Value, step: Inst<"ptradd">): Value => {
+    const count = step.args[1].op === "const" ? constant(I32, 1) : build.convert("trunc", step.args[1], I32);
+    return build.op("add", sum, build.op("mul", count, (bytesOf(step) / scaleBytes) | 0));
+  };
+  const index = build.emit("sext", I64, [steps.reduce(addStep, constant(I32, 0))], "inbounds");
+  access.args[0] = build.emit("ptradd", PTR, [root, index], { scaleBytes });
 }

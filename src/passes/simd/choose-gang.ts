@@ -76,7 +76,8 @@ function wastesFewerLanes(smaller: Tiling, larger: Tiling): boolean {
  */
 export function isStreaming(fn: Func, divergence: Divergence, { cache }: CpuTarget): boolean {
   const hasLongStride = ({ op, args }: Value): boolean =>
-    (op === "load" || op === "store") && !(Math.abs(divergence.likelyStride(args[0]) ?? Number.NaN) <= cache.lineBytes);
+    (op === "load" || op === "store") &&
+    !(divergence.likelyPattern(args[0]).spread < cache.lineBytes * divergence.shapes.gang.lanes);
   return divergence.nesting.loops.loops.length === 0 && !someInst(fn, hasLongStride);
 }
 

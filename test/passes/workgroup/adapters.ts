@@ -2,6 +2,7 @@
 
 import { markInboundsIndices } from "../../../src/passes/lower/mark-inbounds-indices.ts";
 import { separateOffsets } from "../../../src/passes/lower/separate-offsets.ts";
+import { insertPrefetches } from "../../../src/passes/simd/insert-prefetches.ts";
 import { scheduleForPressure } from "../../../src/passes/simd/schedule-for-pressure.ts";
 import { unrollRowWalks } from "../../../src/passes/simd/unroll-row-walks.ts";
 import { vectorise } from "../../../src/passes/simd/vectorise.ts";
@@ -32,6 +33,7 @@ export const CPU_PASSES = {
   markInboundsIndices: (fn, { smallBuffers }) => markInboundsIndices(fn, smallBuffers),
   /** Every program variable is at offset 64. */
   placeVariables: (fn) => placeVariables(fn, () => 64)(fn),
+  insertPrefetches: (fn, { target }) => insertPrefetches(fn, target, false),
   scheduleForPressure: (fn, { target }) => scheduleForPressure(fn, target),
   scheduleGangs: (fn, { target }) => scheduleGangs(fn, { ...LAUNCH_FACTS, subGroupSize: target.subGroupSize }),
   separateOffsets: (fn, { smallBuffers }) => separateOffsets(fn, smallBuffers),

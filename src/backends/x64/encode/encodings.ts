@@ -104,6 +104,7 @@ const GENERAL: Record<string, string> = {
   xadd: "Mx,Gx 0F C1 lock",
   cmpxchg: "Mx,Gx 0F B1 lock",
   "or.lock": "Mx,Id - 81 /1 short lock",
+  prefetcht0: "Mb 0F 18 /1",
   push: "Zq - 50",
   pop: "Zq - 58",
   ret: "- - C3",

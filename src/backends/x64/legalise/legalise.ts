@@ -2,7 +2,7 @@
 
 import type { Builder } from "../../../ir/core/builder.ts";
 import { cloneFunc } from "../../../ir/core/clone.ts";
-import { type Func, isAllOnes, type Value } from "../../../ir/core/module.ts";
+import type { Func, Value } from "../../../ir/core/module.ts";
 import { type AtomicOperation, OPS } from "../../../ir/core/ops.ts";
 import { isThreadOwned } from "../../../ir/core/types.ts";
 import { expandAtomic } from "../../machine/legalise/atomics.ts";
@@ -11,7 +11,6 @@ import { expandLaneOperation } from "../../machine/legalise/lanes.ts";
 import { lowerSwitches } from "../../machine/legalise/lower-switches.ts";
 import { splitWideVectors } from "../../machine/legalise/split-wide-vectors.ts";
 import {
-  gatherByLanes,
   gatherThroughWords,
   maskedLoadByGather,
   maskedStoreByBlend,
@@ -62,7 +61,7 @@ function expandAccess(inst: Value, build: Builder, { avx512 }: X64Features): Val
   switch (inst.op) {
     case "gather":
       if (type.bits >= 32) return undefined;
-      return isAllOnes(args[2]) ? gatherByLanes(inst, build) : gatherThroughWords(inst, build);
+      return gatherThroughWords(inst, build);
     case "scatter":
       return avx512 && args[2].type.bits >= 32 ? undefined : scatterByLanes(inst, build);
     case "maskedLoad":

@@ -31,6 +31,9 @@ const ROUNDING_MODES = { rint: 8, floor: 9, ceil: 10, ftrunc: 11 } as const;
 /** The three sources of `vpternlogd`, as columns of its truth table. */
 export const TRUTH_COLUMNS = [0xf0, 0xcc, 0xaa];
 
+/** A tree such as `a & b | c & (a ^ b)` has more leaves on the way than at the end. */
+const MAX_TRIAL_LEAVES = 5;
+
 export function suffixOf({ isFloat, bits, lanes }: Type): string {
   if (!isFloat) return bits === 64 ? "q" : "d";
   return `${lanes === 1 ? "s" : "p"}${bits === 64 ? "d" : "s"}`;
@@ -123,15 +126,21 @@ export function selectFma(select: Selector, { type, args }: Value, modifiers: Mo
 export function selectBitwise(select: Selector, inst: Value): VirtualRegister {
   const { op, type, args } = inst;
   const size = bytesOf(type);
-  const tree = select.features.avx512 ? matchBitwiseTree(select, inst) : undefined;
+  const tree = select.features.avx512
+    ? (matchBitwiseTree(select, inst, MAX_TRIAL_LEAVES) ?? matchBitwiseTree(select, inst, TRUTH_COLUMNS.length))
+    : undefined;
   if (tree) return select.emit("vpternlogd", type, size, tree.leaves, { form: "ternary", immediate: tree.table });
   const index = op === "and" ? args.findIndex(complemented) : -1;
   if (index >= 0) return select.emit("vpandn", type, size, [complemented(args[index]) ?? inst, args[1 - index]]);
   return select.emit(`vp${op}`, type, size, args);
 }
 
-/** Grows a tree of `and`, `or` and `xor` greedily while it has at most three leaves, and returns its truth table. */
-function matchBitwiseTree(select: Selector, root: Value): { leaves: Value[]; table: number } | undefined {
+/** Grows a tree of `and`, `or` and `xor` greedily while it has at most `maxLeaves`. Gives its truth table if it ends with three. */
+function matchBitwiseTree(
+  select: Selector,
+  root: Value,
+  maxLeaves: number,
+): { leaves: Value[]; table: number } | undefined {
   const inner = new Set<Value>();
   let leaves = [root];
   const absorb = (node: Value): boolean => {
@@ -143,13 +152,13 @@ function matchBitwiseTree(select: Selector, root: Value): { leaves: Value[]; tab
       ...node.args.filter((arg) => !isAllOnes(arg) && !inner.has(arg)),
     ];
     const distinct = grown.filter((leaf, index) => grown.findIndex((other) => sameValue(leaf, other)) === index);
-    if (distinct.length > TRUTH_COLUMNS.length || distinct.length === 0) return false;
+    if (distinct.length > maxLeaves || distinct.length === 0) return false;
     leaves = distinct;
     inner.add(node);
     return true;
   };
   while (leaves.some(absorb));
-  if (inner.size < 2) return undefined;
+  if (inner.size < 2 || leaves.length > TRUTH_COLUMNS.length) return undefined;
 
   const tableOf = (node: Value): number => {
     if (isAllOnes(node)) return 0xff;

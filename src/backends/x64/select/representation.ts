@@ -5,7 +5,7 @@
 // - A vector of `i1` is in a mask register under AVX-512. Under AVX2 it fills a whole vector register, so that its
 //   lanes are as wide as those of the values that it selects between.
 
-import type { Value } from "../../../ir/core/module.ts";
+import { integerValue, type Value } from "../../../ir/core/module.ts";
 import type { Constant } from "../../../ir/core/ops.ts";
 import type { Type } from "../../../ir/core/types.ts";
 import { GENERAL, VECTOR, type VirtualRegisterInfo } from "../../machine/function.ts";
@@ -45,7 +45,8 @@ export function sameBitsAs(value: Value, { avx512 }: X64Features): Value | undef
       if (type.lanes === 1) return source.op === "trunc" || source.op === "const" ? undefined : source;
       return source.type.bits < 32 && (source.op === "load" || source.op === "maskedLoad") ? source : undefined;
     case "sext":
-      return source.type.bits === 1 && type.lanes > 1 && !avx512 ? source : undefined;
+      if (type.lanes === 1) return isNonNegative(source) ? source : undefined;
+      return source.type.bits === 1 && !avx512 ? source : undefined;
     case "extract":
       return type.isFloat && value.attr === 0 ? source : undefined;
     case "shuffle":
@@ -55,6 +56,12 @@ export function sameBitsAs(value: Value, { avx512 }: X64Features): Value | undef
     default:
       return undefined;
   }
+}
+
+/** The forms of an `i32` index into a table. */
+function isNonNegative({ op, type, args }: Value): boolean {
+  const literal = op === "and" || op === "lshr" ? (integerValue(args[1]) ?? 0n) : 0n;
+  return type.bits === 32 && (op === "and" ? literal > 0n : (literal & 31n) > 0n);
 }
 
 export function constantRegister(type: Type, lanes: readonly Constant[], features: X64Features): VirtualRegisterInfo {

@@ -24,6 +24,7 @@ import {
   selectScatter,
   store,
 } from "./memory.ts";
+import { bytesOf } from "./representation.ts";
 import { selectScalarInteger } from "./scalar-integers.ts";
 import { Selector } from "./selector.ts";
 import { buildVector, loadLane, selectExtract, selectShuffle, selectSplat } from "./shuffles.ts";
@@ -78,6 +79,8 @@ function selectInst(select: Selector, inst: Value): VirtualRegister {
     case "scatter":
       selectScatter(select, inst);
       return NONE;
+    case "prefetch":
+      return select.emit("prefetcht0", VOID, 4, [matchAddress(select, args[0])]);
     case "fence":
       selectFence(select, inst);
       return NONE;
@@ -98,6 +101,8 @@ function selectPure(select: Selector, inst: Value): VirtualRegister {
       return selectSelect(select, inst);
     case "shuffle":
       return selectShuffle(select, inst);
+    case "permute":
+      return select.emit("vpermd", type, bytesOf(type), args.toReversed());
     case "splat":
       return selectSplat(select, inst);
     case "vector":

@@ -1,12 +1,14 @@
-// Finds interleaved access groups, as LLVM's loop vectoriser calls them: the loads, or the stores, with which one work-item
+// Finds access groups: the loads, or the stores, with which one work-item
 // touches neighbouring bytes, such as the components of a vector or the members of a struct. Across a gang each would be
-// a gather or scatter of its own. Together they are one wide access for each lane, and a transposition.
+// a gather or scatter of its own. If the lanes are a short, known distance apart, the group is an interleaved access
+// (interleaving.ts). Otherwise up to 16 bytes of it are one access for each lane, and a transposition.
 
 import type { Block, Inst, Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { sizeBytes } from "../../../ir/core/types.ts";
 import { splitOffset } from "../../scalar/fold/memory-rules.ts";
 import type { Divergence } from "./divergence.ts";
+import { type Interleaving, type InterleavingOptions, planInterleaving } from "./interleaving.ts";
 
 export interface Member {
   readonly inst: Inst<"load"> | Inst<"store">;
@@ -16,21 +18,31 @@ export interface Member {
 }
 
 export interface AccessGroup {
-  /** Sorted by offset. A group of stores covers its words with no gap. */
+  /** Sorted by offset. */
   readonly members: readonly Member[];
-  /** The group's size in 4-byte words: 1, 2 or 4. */
-  readonly words: number;
+  readonly interleaving?: Interleaving;
+  /** Without that, the group's size in 4-byte words: 1, 2 or 4. A group of stores covers them with no gap. */
+  readonly words?: number;
   /** Where the whole group is emitted: at its first load, or its last store. */
   readonly leader: Member;
 }
 
-/** The most that one group spans. */
+/** The most that a group spans, unless it is interleaved. */
 export const WINDOW_BYTES = 16;
+/** The most that an interleaved group spans. */
+const MAX_INTERLEAVED_BYTES = 128;
+
+export interface GroupingOptions {
+  /** Whether an access is emitted in some other way. */
+  isTaken(inst: Value): boolean;
+  /** Undefined if the target has no interleaved accesses. */
+  readonly interleaving: Omit<InterleavingOptions, "isStore"> | undefined;
+}
 
 export function findAccessGroups(
   block: Block,
   divergence: Divergence,
-  isTaken: (inst: Value) => boolean,
+  { isTaken, interleaving }: GroupingOptions,
 ): Map<Value, AccessGroup> {
   const groups = new Map<Value, AccessGroup>();
   const order = new Map<Value, number>();
@@ -39,19 +51,29 @@ export function findAccessGroups(
   const invariantLoads = new Map<Value, Member[]>();
   let stores: { base: Value; members: Member[] } | undefined;
 
-  const add = (members: Member[], words: number, isStore: boolean): void => {
-    const start = members[0].offsetBytes;
-    const relative = members.map((member) => ({ ...member, offsetBytes: member.offsetBytes - start }));
-    const inOrder = relative.toSorted((a, b) => (order.get(a.inst) ?? 0) - (order.get(b.inst) ?? 0));
-    const group = { members: relative, words, leader: inOrder[isStore ? inOrder.length - 1 : 0] };
+  const add = (members: readonly Member[], form: Pick<AccessGroup, "words" | "interleaving">): void => {
+    const inOrder = members.toSorted((a, b) => (order.get(a.inst) ?? 0) - (order.get(b.inst) ?? 0));
+    const group = { ...form, members, leader: inOrder[members[0].inst.op === "store" ? inOrder.length - 1 : 0] };
     for (const { inst } of members) groups.set(inst, group);
   };
+  const close = (members: readonly Member[], isStore: boolean): void => {
+    const rest: Member[] = [];
+    for (const [run, plan] of interleavedRuns(
+      byOffset(members),
+      divergence,
+      interleaving && { ...interleaving, isStore },
+    )) {
+      if (plan) add(fromStart(run), { interleaving: plan });
+      else rest.push(...run.filter(({ sizeBytes }) => sizeBytes <= 4));
+    }
+    for (const [run, words] of (isStore ? storeWindows : loadWindows)(rest)) add(fromStart(run), { words });
+  };
   const closeLoads = (open: Map<Value, Member[]>): void => {
-    for (const members of open.values()) for (const [run, words] of loadWindows(members)) add(run, words, false);
+    for (const members of open.values()) close(members, false);
     open.clear();
   };
   const closeStores = (): void => {
-    for (const [run, words] of storeWindows(stores?.members ?? [])) add(run, words, true);
+    if (stores) close(stores.members, true);
     stores = undefined;
   };
 
@@ -90,7 +112,7 @@ function asMember(inst: Value, divergence: Divergence): { base: Value; member: M
   if ((inst.op !== "load" && inst.op !== "store") || inst.attr.volatile) return undefined;
   const size = sizeBytes(inst.op === "load" ? inst.type : inst.args[1].type);
   const stride = divergence.likelyStride(inst.args[0]);
-  if (size > 4 || stride === 0 || stride === size) return undefined;
+  if (stride === 0 || stride === size) return undefined;
   const { base, offsetBytes } = splitOffset(inst.args[0]);
   return { base, member: { inst, offsetBytes, sizeBytes: size } };
 }
@@ -101,6 +123,33 @@ function overlap(a: Member, b: Member): boolean {
 
 function byOffset(members: readonly Member[]): Member[] {
   return members.toSorted((a, b) => a.offsetBytes - b.offsetBytes);
+}
+
+function fromStart(sorted: readonly Member[]): Member[] {
+  return sorted.map((member) => ({ ...member, offsetBytes: member.offsetBytes - sorted[0].offsetBytes }));
+}
+
+/** Cuts the members into runs that end before the next lane's bytes start, and plans each as an interleaved access. */
+function* interleavedRuns(
+  sorted: readonly Member[],
+  divergence: Divergence,
+  options: InterleavingOptions | undefined,
+): Generator<[readonly Member[], Interleaving | undefined]> {
+  const shape = divergence.shapeOf(sorted[0].inst.args[0]);
+  const laneOffsets = options && shape.kind === "affine" && divergence.shapes.laneOffsets(shape);
+  if (!laneOffsets) {
+    yield [sorted, undefined];
+    return;
+  }
+  const runBytes = Math.min(Math.abs(laneOffsets[1]), MAX_INTERLEAVED_BYTES);
+  for (let first = 0; first < sorted.length; ) {
+    const end = sorted[first].offsetBytes + runBytes;
+    let next = first + 1;
+    while (next < sorted.length && sorted[next].offsetBytes + sorted[next].sizeBytes <= end) next++;
+    const run = sorted.slice(first, next);
+    yield [run, planInterleaving(fromStart(run), laneOffsets, options)];
+    first = next;
+  }
 }
 
 /** The members from `first` on that lie within `bytes` of it, each inside one word. */
@@ -115,8 +164,7 @@ function windowAt(sorted: readonly Member[], first: number, bytes: number): Memb
 }
 
 /** A group of loads may have gaps, but a group of stores may not. */
-function* loadWindows(members: readonly Member[]): Generator<[Member[], number]> {
-  const sorted = byOffset(members);
+function* loadWindows(sorted: readonly Member[]): Generator<[Member[], number]> {
   for (let first = 0; first < sorted.length; ) {
     const run = windowAt(sorted, first, WINDOW_BYTES);
     const lastWord = Math.floor((run[run.length - 1].offsetBytes - run[0].offsetBytes) / 4);
@@ -125,8 +173,7 @@ function* loadWindows(members: readonly Member[]): Generator<[Member[], number]>
   }
 }
 
-function* storeWindows(members: readonly Member[]): Generator<[Member[], number]> {
-  const sorted = byOffset(members);
+function* storeWindows(sorted: readonly Member[]): Generator<[Member[], number]> {
   for (let first = 0; first < sorted.length; ) {
     const runs = [4, 2, 1].map((words): [Member[], number] => [windowAt(sorted, first, 4 * words), words]);
     const full = runs.find(([run, words]) => run.length > 1 && run.reduce((n, m) => n + m.sizeBytes, 0) === 4 * words);

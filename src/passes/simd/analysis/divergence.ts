@@ -11,9 +11,9 @@ import { dependentsOf } from "../../../ir/analysis/dependents.ts";
 import type { Loop } from "../../../ir/analysis/loops.ts";
 import type { Nesting } from "../../../ir/analysis/structure.ts";
 import { type Block, type Edge, type Func, isLiteral, type Value } from "../../../ir/core/module.ts";
-import { I32, I64 } from "../../../ir/core/types.ts";
 import { defined } from "../../../support/assert.ts";
-import { inferLikelyStride, inferShape, literalShape } from "./infer-shape.ts";
+import { inferShape, literalShape } from "./infer-shape.ts";
+import { either, inferPattern, type LikelyPattern, NO_PATTERN } from "./likely-pattern.ts";
 import { mustWait, outside, type Pending, Worklist, withPoints } from "./reconvergence.ts";
 import { type Shape, type Shapes, sameShape, VARYING } from "./shape.ts";
 
@@ -33,7 +33,7 @@ export class Divergence {
   readonly shapes: Shapes;
   readonly nesting: Nesting;
   private readonly known = new Map<Value, Shape>();
-  private readonly likelyStrides = new Map<Value, number | undefined>();
+  private readonly likelyPatterns = new Map<Value, LikelyPattern>();
   private readonly masked = new Set<Block>();
   private readonly onBases = new Set<Value>();
   /** For each loop, the targets of its divergent exits. Undefined stands for the return. */
@@ -68,8 +68,13 @@ export class Divergence {
 
   /** The step from lane to lane that a value has, or if it is varying, probably has. */
   likelyStride(value: Value): number | undefined {
+    return this.likelyPattern(value).stride;
+  }
+
+  likelyPattern(value: Value): LikelyPattern {
     const shape = this.shapeOf(value);
-    return shape.kind === "varying" ? this.likelyStrides.get(value) : this.shapes.stride(shape);
+    if (shape.kind === "varying") return this.likelyPatterns.get(value) ?? NO_PATTERN;
+    return { stride: this.shapes.stride(shape), spread: this.shapes.spread(shape) };
   }
 
   /** Whether some lanes may be inactive in a block, other than those that have returned. */
@@ -129,9 +134,9 @@ export class Divergence {
       const operands = inst.args.map((arg) => this.shapeOf(arg));
       const { shape, on } = inferShape(inst, operands, this.shapes);
       this.known.set(inst, shape);
-      if (shape.kind === "varying" && (inst.type === I32 || inst.type === I64)) {
-        const strides = inst.args.map((arg) => this.likelyStride(arg));
-        this.likelyStrides.set(inst, inferLikelyStride(inst, strides));
+      if (shape.kind === "varying" && inst.type.bits >= 32) {
+        const patterns = inst.args.map((arg) => this.likelyPattern(arg));
+        this.likelyPatterns.set(inst, inferPattern(inst, patterns));
       }
       if (on === "bases") this.onBases.add(inst);
       else this.onBases.delete(inst);
@@ -211,9 +216,8 @@ export class Divergence {
     const isHeader = this.nesting.loops.loopHeadedBy(edge.to) !== undefined;
     edge.to.params.forEach((param, i) => {
       const old = this.known.get(param);
-      // A parameter has a likely stride only if all its arguments have the same one.
-      const stride = this.likelyStride(edge.args[i]);
-      this.likelyStrides.set(param, !old || this.likelyStrides.get(param) === stride ? stride : undefined);
+      const pattern = this.likelyPattern(edge.args[i]);
+      this.likelyPatterns.set(param, either(this.likelyPatterns.get(param) ?? pattern, pattern));
       const incoming = blended ? VARYING : this.shapeOf(edge.args[i]);
       let shape = old ? this.shapes.meet(old, incoming) : incoming;
       if (old && sameShape(old, shape)) return;

@@ -3,7 +3,6 @@
 import { integerValue, type Value } from "../../../ir/core/module.ts";
 import { OPS } from "../../../ir/core/ops.ts";
 import { I32, I64 } from "../../../ir/core/types.ts";
-import { TUNING } from "../../../target/tuning.ts";
 import { constantFactor, MAX_INDEX_DISPLACEMENT } from "../../lower/address-terms.ts";
 import { isIndexExtension } from "../../scalar/fold/patterns.ts";
 import { type Affine, isCarryFree, type Shape, type Shapes, trailingZeros, VARYING } from "./shape.ts";
@@ -34,46 +33,6 @@ export function inferShape(inst: Value, operands: readonly Shape[], shapes: Shap
   if (operands.some((shape) => shapes.stride(shape) !== 0)) return VARIES;
   const rebased = operands.map((shape) => shapes.rebased(shape));
   return { shape: scalarResult(inst, rebased, shapes), on: "values" };
-}
-
-/**
- * The stride that a varying result has in most vectors, given its operands' strides. Clamping,
- * wrapping and dividing an index break its pattern in only a few vectors.
- */
-export function inferLikelyStride(inst: Value, strides: readonly (number | undefined)[]): number | undefined {
-  if (isIndexExtension(inst)) return strides[0];
-  const [a, b] = inst.op === "select" ? strides.slice(1) : strides;
-  if (a === undefined || b === undefined) return undefined;
-  const by = integerValue(inst.args[1]);
-  const hasLongPeriod = b === 0 && (by === undefined || by >= TUNING.minContiguousRun - 1);
-  switch (inst.op) {
-    case "add":
-      return a + b;
-    case "sub":
-      return a - b;
-    case "mul":
-    case "shl": {
-      const factor = constantFactor(inst);
-      return a === 0 && b === 0 ? 0 : factor === undefined ? undefined : a * Number(factor);
-    }
-    case "smin":
-    case "smax":
-    case "umin":
-    case "umax":
-    case "select":
-    case "or":
-    case "xor":
-      return a === b || b === 0 ? a : a === 0 ? b : undefined;
-    case "and":
-    case "urem":
-    case "srem":
-      return hasLongPeriod ? a : undefined;
-    case "udiv":
-    case "sdiv":
-      return hasLongPeriod && Math.abs(a) <= 1 ? 0 : undefined;
-    default:
-      return undefined;
-  }
 }
 
 export function literalShape(literal: Value, shapes: Shapes): Shape {

@@ -64,6 +64,20 @@ export class Shapes {
     return regular ? step : undefined;
   }
 
+  /** The difference between the highest and the lowest lane of the first vector. */
+  spread({ offsets }: Affine): number {
+    if (offsets === this.noOffsets) return 0;
+    const first = offsets.slice(0, this.gang.lanes);
+    return Math.max(...first) - Math.min(...first);
+  }
+
+  /** Each lane's distance from the first of its vector, if those are the same in every vector. */
+  laneOffsets(shape: Affine): readonly number[] | undefined {
+    const { offsets } = this.rebased(shape);
+    const { lanes } = this.gang;
+    return offsets.every((offset, i) => offset === offsets[i % lanes]) ? offsets.slice(0, lanes) : undefined;
+  }
+
   firstOffset(shape: Affine, vector: number): number {
     return shape.offsets[vector * this.gang.lanes];
   }

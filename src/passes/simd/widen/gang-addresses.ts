@@ -15,8 +15,9 @@ import { type IndexedAddress, indexAddress } from "./index-address.ts";
 
 export interface Address {
   readonly widened: GangValue;
-  /** The scalar code's address, which differs from this by at most a constant. */
+  /** The scalar code's address, and the constant by which this differs from it. */
   readonly source?: Value;
+  readonly displacementBytes?: number;
   /** For a varying address in the flat model. */
   readonly indexed?: IndexedAddress;
 }
@@ -40,11 +41,12 @@ export class GangAddresses {
     return { widened, source, indexed: isIndexed ? indexAddress(source, this.values, this.ranges) : undefined };
   }
 
-  displaced({ widened, source, indexed }: Address, bytes: number): Address {
+  displaced({ widened, source, displacementBytes = 0, indexed }: Address, bytes: number): Address {
     const move = (parts: Parts): Parts => this.values.eachDistinct([parts], ([part]) => this.values.plus(part, bytes));
     return {
       widened: { ...widened, parts: move(widened.parts) },
       source,
+      displacementBytes: displacementBytes + bytes,
       indexed: indexed && { ...indexed, bases: move(indexed.bases) },
     };
   }

@@ -25,7 +25,9 @@ export type Mask = Parts | undefined;
 type Optimisation =
   | "group-accesses"
   | "whole-vectors"
+  | "interleave-accesses"
   | "load-packed"
+  | "load-windows"
   | "test-strides"
   | "combine-atomics"
   | "unmasked-copies"
@@ -157,6 +159,24 @@ export class GangValues<Target = CpuTarget> {
   /** The conjunction of scalar conditions. */
   all(conditions: readonly Value[]): Value {
     return conditions.reduce((a, b) => this.build.op("and", a, b), TRUE);
+  }
+
+  /** Emits both sides of a branch on a scalar condition, and returns the results of the side that is taken. */
+  branch(condition: Value, ifTrue: () => Parts, ifFalse: () => Parts): Parts {
+    const { build } = this;
+    const sides = [build.newBlock(), build.newBlock()];
+    build.branch(condition, sides[0], sides[1]);
+    const outcomes = [ifTrue, ifFalse].map((emit, i) => {
+      build.block = sides[i];
+      return { parts: emit(), end: build.block };
+    });
+    const after = build.newBlock(outcomes[0].parts.map((part) => part.type));
+    for (const { parts, end } of outcomes) {
+      build.block = end;
+      build.jump(after, [...parts]);
+    }
+    build.block = after;
+    return [...after.params];
   }
 
   anyLane(mask: Parts): Value {

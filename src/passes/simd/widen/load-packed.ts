@@ -8,7 +8,7 @@ import type { Address, GangAddresses } from "./gang-addresses.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
 import { joinQuads, QUAD, QUAD_BYTES, shuffle } from "./shuffles.ts";
 
-export interface PackedLoad {
+export interface WordLoad {
   readonly address: Address;
   /** The bytes that each lane loads: from 1 to 4. */
   readonly sizeBytes: number;
@@ -17,7 +17,7 @@ export interface PackedLoad {
 }
 
 /** Returns each lane's bytes at the low end of an `i32`, or undefined if the access does not suit. */
-export function loadPacked(load: PackedLoad, values: GangValues, addresses: GangAddresses): Parts | undefined {
+export function loadPacked(load: WordLoad, values: GangValues, addresses: GangAddresses): Parts | undefined {
   const { build, gang, shapes } = values;
   const { address, sizeBytes, mask } = load;
   const { shape, parts } = address.widened;
@@ -53,8 +53,21 @@ function unpack(words: Value, offsets: readonly number[], values: GangValues): V
   const [low, high] = [0, 1].map((next) =>
     shuffle(build, words, words, offsets.length, (lane) => (offsets[lane] >> 2) + next),
   );
+  return funnelShift(low, high, offsets, values);
+}
+
+/** For each lane, the bytes from its offset into the word `low`, followed by those of `high` if there is one. */
+export function funnelShift(
+  low: Value,
+  high: Value | undefined,
+  offsets: readonly number[],
+  values: GangValues,
+): Value {
+  const { build } = values;
   const shifts = offsets.map((offset) => 8 * (offset % 4));
+  const lower = build.op("lshr", low, values.integers(shifts));
+  if (!high) return lower;
   // A shift by 32 would be one by 0.
   const upper = build.op("shl", build.op("shl", high, 1), values.integers(shifts.map((shift) => 31 - shift)));
-  return build.op("or", build.op("lshr", low, values.integers(shifts)), upper);
+  return build.op("or", lower, upper);
 }

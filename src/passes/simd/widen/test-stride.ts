@@ -1,43 +1,31 @@
-// Emits the run-time test of whether a varying address has its likely stride in every vector of the gang.
+// Emits the run-time test of whether a varying address has its likely stride in the active lanes of every vector.
 
 import type { Value } from "../../../ir/core/module.ts";
 import { defined } from "../../../support/assert.ts";
-import { constantFactor } from "../../lower/address-terms.ts";
 import { isIndexExtension } from "../../scalar/fold/patterns.ts";
 import type { GangValues, Mask } from "./gang-values.ts";
+import { linearAddress } from "./linear-address.ts";
 
-/** It tests only the innermost term that holds all the variation, which accesses to several rows often share. */
 export function hasLikelyStride(address: Value, mask: Mask, values: GangValues): Value {
   const { build, gang, divergence } = values;
-  const tests: Value[] = [];
-  let term = address;
-  for (let inner = varyingOperand(term, values); inner; inner = varyingOperand(term, values)) {
-    const cannotWrap = term.attr === "inbounds" || (term.attr === "accessed" && !mask);
-    if (isIndexExtension(term) && !cannotWrap) tests.push(...doesNotWrap(term, values));
-    term = inner;
-  }
+  const { term, steps } = linearAddress(address, values);
+  const mayWrap = (step: Value): boolean =>
+    isIndexExtension(step) && step.attr !== "inbounds" && (step.attr !== "accessed" || mask !== undefined);
+  const tests = steps.filter(mayWrap).flatMap((step) => doesNotWrap(step, values));
   const { shape, parts } = values.of(term);
   if (shape.kind === "varying") {
     const stride = defined(divergence.likelyStride(term));
-    const steps = values.integers(
+    const offsets = values.integers(
       Array.from({ length: gang.lanes }, (_, lane) => lane * stride),
       term.type,
     );
-    const agree = values.eachDistinct([parts], ([part]) =>
-      build.op("eq", build.op("sub", part, steps), values.splat(build.extract(part, 0))),
-    );
+    const agree = values.eachDistinct([parts, values.maskParts(mask)], ([part, active]) => {
+      const isInStep = build.op("eq", build.op("sub", part, offsets), values.splat(build.extract(part, 0)));
+      return mask && stride > 0 ? build.op("or", isInStep, build.not(active)) : isInStep;
+    });
     tests.push(values.allLanes(agree));
   }
   return values.all(tests);
-}
-
-/** The one operand from which a varying value gets its variation, if the value is linear in it. */
-function varyingOperand(value: Value, values: GangValues): Value | undefined {
-  if (values.shapeOf(value).kind === "affine") return undefined;
-  if (isIndexExtension(value) || constantFactor(value)) return value.args[0];
-  const uniform =
-    value.op === "add" ? value.args.findIndex((arg) => values.shapes.stride(values.shapeOf(arg)) === 0) : -1;
-  return uniform < 0 ? undefined : value.args[1 - uniform];
 }
 
 /** Given that the index has its likely stride: for each vector, whether its lowest lane leaves room for the others. */

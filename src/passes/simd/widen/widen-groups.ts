@@ -1,45 +1,59 @@
-// Emits an interleaved access group (see access-groups.ts) for a whole gang, as wide accesses and shuffles.
+// Emits an access group (see access-groups.ts) for a whole gang, as wide accesses and shuffles.
 
 import { FALSE, TRUE, type Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
-import { I8, I16, I32, I64 } from "../../../ir/core/types.ts";
-import type { AccessGroup } from "../analysis/access-groups.ts";
+import { I8, I16, I32, I64, type Type } from "../../../ir/core/types.ts";
+import { defined } from "../../../support/assert.ts";
+import type { AccessGroup, Member } from "../analysis/access-groups.ts";
 import { VARYING } from "../analysis/shape.ts";
 import type { Address } from "./gang-addresses.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
-import { loadPacked } from "./load-packed.ts";
 import { joinQuads, QUAD, shuffle, transposeQuads } from "./shuffles.ts";
+import { loadInterleaved, storeInterleaved } from "./widen-interleaved.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 
 export function loadGroup(group: AccessGroup, mask: Mask, values: GangValues, memory: MemoryWidener): void {
   const { build } = values;
   const { address, access } = startOf(group, memory);
-  const loader = new WordLoader(values, memory, mask, access);
-  const extentBytes = Math.max(...group.members.map((member) => member.offsetBytes + member.sizeBytes));
-  const words = loader.load(address, memory.addresses.hasSlack(access) ? 4 * group.words : extentBytes);
-  for (const { inst, offsetBytes } of group.members) {
+  const plan = group.interleaving;
+  const bind = ({ inst, offsetBytes }: Member, words: Parts): void => {
     const type = values.vectorType(inst.type);
-    const parts = words[offsetBytes >> 2].map((word) => {
+    const parts = words.map((word) => {
       const shifted = offsetBytes % 4 === 0 ? word : build.op("lshr", word, (offsetBytes % 4) * 8);
       return build.convert(type.bits < 32 ? "trunc" : "bitcast", shifted, type);
     });
     values.bind(inst, parts);
+  };
+  if (plan) {
+    const loaded = loadInterleaved({ plan, address: address.widened, mask, access }, values);
+    for (const [index, { members }] of plan.fields.entries()) for (const member of members) bind(member, loaded[index]);
+    return;
   }
+  const loader = new WordLoader(values, memory, mask, access);
+  const extentBytes = Math.max(...group.members.map((member) => member.offsetBytes + member.sizeBytes));
+  const words = loader.load(address, memory.addresses.hasSlack(access) ? 4 * defined(group.words) : extentBytes);
+  for (const member of group.members) bind(member, words[member.offsetBytes >> 2]);
 }
 
 export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, memory: MemoryWidener): void {
   const { build, gang } = values;
   const { address, access } = startOf(group, memory);
+  const plan = group.interleaving;
+  // The members start a new word, or double word, unless they continue the last one.
   const words: Parts[] = [];
-  for (const { inst, offsetBytes } of group.members) {
-    const earlier: Parts | undefined = words[offsetBytes >> 2];
-    words[offsetBytes >> 2] = values.vectors(values.of(inst.args[1])).map((part, vector) => {
-      const word = build.convert(part.type.bits < 32 ? "zext" : "bitcast", part, values.vectorType(I32));
+  for (const { inst, offsetBytes, sizeBytes } of group.members) {
+    const earlier = offsetBytes % 4 === 0 ? undefined : words.pop();
+    const type = values.vectorType(sizeBytes === 8 ? I64 : I32);
+    const parts = values.vectors(values.of(inst.args[1])).map((part, vector) => {
+      const word = build.convert(sizeBytes < 4 ? "zext" : "bitcast", part, type);
       return earlier ? build.op("or", earlier[vector], build.op("shl", word, (offsetBytes % 4) * 8)) : word;
     });
+    words.push(parts);
   }
 
-  if (group.words === 4) {
+  if (plan) {
+    storeInterleaved({ plan, address: address.widened, mask, access }, words, values);
+  } else if (group.words === 4) {
     const places = memory.addresses.writable(address, mask);
     for (let vector = 0; vector < gang.vectors; vector++) {
       const rows = transposeQuads(
@@ -113,14 +127,16 @@ class WordLoader {
   private partOfWord(address: Address, sizeBytes: number): Parts {
     const { values, memory, mask, access } = this;
     const { build } = values;
-    const packed = loadPacked({ address, sizeBytes, mask, access }, values, memory.addresses);
-    if (packed) return packed;
-    const low = memory
-      .loadVectors(sizeBytes === 1 ? I8 : I16, address, mask, access)
-      .map((part) => build.convert("zext", part, values.vectorType(I32)));
-    if (sizeBytes < 3) return low;
-    const high = this.partOfWord(memory.addresses.displaced(address, 2), 1);
-    return low.map((part, vector) => build.op("or", part, build.op("shl", high[vector], 16)));
+    const gather = (at: Address, type: Type): Parts =>
+      memory.loadVectors(type, at, mask, access).map((part) => build.convert("zext", part, values.vectorType(I32)));
+    if (sizeBytes < 3) return gather(address, sizeBytes === 1 ? I8 : I16);
+    const inTwoParts = (): Parts => {
+      const { widened, indexed } = address;
+      const irregular = { widened, indexed };
+      const [low, high] = [gather(irregular, I16), gather(memory.addresses.displaced(irregular, 2), I8)];
+      return low.map((part, vector) => build.op("or", part, build.op("shl", high[vector], 16)));
+    };
+    return memory.loadWithoutGather({ address, sizeBytes, mask, access }, inTwoParts) ?? inTwoParts();
   }
 
   private interleavedPairs(address: Address): Parts[] {

@@ -25,7 +25,13 @@ export function widenBlock(
 ): void {
   const wholeStores = !mask && values.isEnabled("whole-vectors") ? whole.storesIn(block) : undefined;
   const isTaken = (inst: Value): boolean => wholeStores?.has(inst) === true;
-  const groups = values.isEnabled("group-accesses") ? findAccessGroups(block, values.divergence, isTaken) : undefined;
+  const interleaving =
+    values.target.hasPermute && values.isEnabled("interleave-accesses")
+      ? { isMasked: mask !== undefined, hasFastMaskedStore: values.target.hasFastMaskedStore }
+      : undefined;
+  const groups = values.isEnabled("group-accesses")
+    ? findAccessGroups(block, values.divergence, { isTaken, interleaving })
+    : undefined;
   for (const inst of block.insts) {
     values.build.location = inst.location;
     const group = groups?.get(inst);

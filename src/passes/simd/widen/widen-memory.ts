@@ -1,6 +1,6 @@
 // Emits a load or store for a whole gang, in the cheapest form that its address allows: one scalar
 // access, a contiguous vector, or a gather or scatter. An address that is only likely to be
-// contiguous, such as a clamped index, is tested at run time.
+// contiguous or compact, such as a clamped index, is tested at run time.
 
 import type { Inst, Value } from "../../../ir/core/module.ts";
 import type { Access } from "../../../ir/core/ops.ts";
@@ -10,7 +10,8 @@ import { VARYING } from "../analysis/shape.ts";
 import { type Address, GangAddresses } from "./gang-addresses.ts";
 import type { GangValue, GangValues, Mask, Parts } from "./gang-values.ts";
 import type { IndexedAddress } from "./index-address.ts";
-import { loadPacked } from "./load-packed.ts";
+import { loadPacked, type WordLoad } from "./load-packed.ts";
+import { WindowLoader } from "./load-window.ts";
 import { hasLikelyStride } from "./test-stride.ts";
 
 const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: true };
@@ -18,11 +19,13 @@ const WORKSPACE_ACCESS: Access = { space: "private", alignBytes: 4, volatile: tr
 export class MemoryWidener {
   readonly addresses: GangAddresses;
   private readonly values: GangValues;
+  private readonly windows: WindowLoader;
   private testsLeft: number;
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;
     this.testsLeft = values.isEnabled("test-strides") ? TUNING.maxTestedAccesses : 0;
+    this.windows = new WindowLoader(values, workspace);
     this.addresses = new GangAddresses(values, workspace);
   }
 
@@ -67,14 +70,21 @@ export class MemoryWidener {
         ? this.gather(type, addresses.indexed(address), mask, access)
         : this.gather(type, addresses.indexed(addresses.readable(address, mask, access)), undefined, access);
     if (values.shapes.stride(address.widened.shape) === size) return contiguous();
-    const words = size <= 4 && loadPacked({ address, sizeBytes: size, mask, access }, values, addresses);
-    if (words) return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
-    if (size >= 4) return this.ifContiguous(address, size, mask, contiguous, gathered);
     // A block's parameter cannot be a small integer.
-    const extended = (load: () => Parts) => (): Parts =>
-      load().map((part) => build.convert("zext", part, values.vectorType(I32)));
-    const parts = this.ifContiguous(address, size, mask, extended(contiguous), extended(gathered));
-    return parts.map((part) => build.convert("trunc", part, type));
+    const inWords = (load: () => Parts) => (): Parts =>
+      load().map((part) => build.convert(size < 4 ? "zext" : "bitcast", part, values.vectorType(I32)));
+    if (size > 4) return this.ifContiguous(address, size, mask, contiguous, gathered);
+    const words =
+      this.loadWithoutGather({ address, sizeBytes: size, mask, access }, inWords(gathered)) ??
+      this.ifContiguous(address, size, mask, inWords(contiguous), inWords(gathered));
+    return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
+  }
+
+  /** Each lane's bytes at the low end of an `i32`, if the lanes are close together. `gather` is for when they turn out not to be. */
+  loadWithoutGather(load: WordLoad, gather: () => Parts): Parts | undefined {
+    const packed = loadPacked(load, this.values, this.addresses);
+    const window = !packed && this.windows.choose(load);
+    return window && this.testsLeft-- > 0 ? this.windows.load(load, window, gather) : packed;
   }
 
   storeVectors(address: Address, stored: GangValue, mask: Mask, access: Access): void {
@@ -105,11 +115,14 @@ export class MemoryWidener {
     else this.ifContiguous(address, size, mask, contiguous, scattered);
   }
 
-  /** For each lane, the lane of `source` that `indices` names in the gang. */
+  /** For each lane, the lane of `source` that `indices` names in the gang, which is in its own sub-group. */
   permute(source: Parts, indices: Parts): Parts {
     const { values } = this;
     const { build, gang } = values;
     const { workspace, isFlat } = this.addresses;
+    if (values.target.hasPermute && values.target.subGroupSize <= gang.lanes) {
+      return source.map((part, vector) => build.emit("permute", part.type, [part, indices[vector]], undefined));
+    }
     for (const [vector, part] of source.entries()) {
       build.store(values.plus(workspace, vector * gang.lanes * 4), part, WORKSPACE_ACCESS);
     }
@@ -136,20 +149,7 @@ export class MemoryWidener {
     otherwise: () => Parts,
   ): Parts {
     const { values } = this;
-    const { build } = values;
     if (!source || values.divergence.likelyStride(source) !== size || this.testsLeft-- <= 0) return otherwise();
-    const sides = [build.newBlock(), build.newBlock()];
-    build.branch(hasLikelyStride(source, mask, values), sides[0], sides[1]);
-    const outcomes = [likely, otherwise].map((emit, i) => {
-      build.block = sides[i];
-      return { parts: emit(), end: build.block };
-    });
-    const after = build.newBlock(outcomes[0].parts.map((part) => part.type));
-    for (const { parts, end } of outcomes) {
-      build.block = end;
-      build.jump(after, [...parts]);
-    }
-    build.block = after;
-    return [...after.params];
+    return values.branch(hasLikelyStride(source, mask, values), likely, otherwise);
   }
 }
