@@ -1,7 +1,7 @@
 // AArch64 instructions over virtual registers, as selection makes them and emission reads them.
 
 import type { Func } from "../../ir/core/module.ts";
-import type { Attributes } from "../../ir/core/ops.ts";
+import type { AtomicOperation } from "../../ir/core/ops.ts";
 import type { MachineInst } from "../machine/function.ts";
 import type { Encoding } from "./encode/encodings.ts";
 
@@ -25,5 +25,5 @@ export interface Instruction extends MachineInst {
   readonly encoding: Encoding | undefined;
   readonly immediates: readonly number[];
   readonly callee: Func | undefined;
-  readonly atomic: Attributes["atomic"] | undefined;
+  readonly operation: AtomicOperation | undefined;
 }

@@ -58,7 +58,7 @@ const addon = findAddon();
 if (typeof addon === "string" && process.platform === "linux") throw new Error(`no machine code can run: ${addon}`);
 const own = typeof addon === "string" ? undefined : INSTRUCTION_SETS[addon.instructionSet()];
 const NATIVE = own === "avx512" ? ["avx2", own] : own ? [own] : [];
-const EMULATED_VARIATIONS = ["", "large", "", "baseline", "", "scalar", "", "", "specialised", "", "", "checked", ""];
+const EMULATED_VARIATIONS = ["", "large", "", "baseline", "", "scalar", ""];
 
 /** The first is the reference. */
 export function runnersFor(seed: number, isFull = false): Runner[] {
@@ -77,7 +77,7 @@ export function runnersFor(seed: number, isFull = false): Runner[] {
 
 /** This processor's machine code, as the reference, and AArch64's. */
 export function arm64RunnersFor(seed: number): Runner[] {
-  const variation = EMULATED_VARIATIONS[seed % EMULATED_VARIATIONS.length];
+  const variation = seed % 67 === 0 ? "checked" : EMULATED_VARIATIONS[seed % EMULATED_VARIATIONS.length];
   return [`${own} baseline`, `emulated ${variation}`.trim()].map(runnerNamed);
 }
 

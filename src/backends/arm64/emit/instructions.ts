@@ -1,6 +1,6 @@
 // Emits instructions and moves whose registers have been allocated.
 
-import type { Attributes } from "../../../ir/core/ops.ts";
+import type { AtomicOperation } from "../../../ir/core/ops.ts";
 import { defined } from "../../../support/assert.ts";
 import { classOf, numberOf } from "../../machine/allocate/register-file.ts";
 import type { StepEmitter } from "../../machine/emit/blocks.ts";
@@ -11,7 +11,6 @@ import { type Assembler, INSTRUCTION_BYTES } from "../encode/assembler.ts";
 import type { Encoding } from "../encode/encodings.ts";
 import { conditionCode, negate, SCRATCH, SECOND_SCRATCH, STACK_POINTER } from "../encode/operands.ts";
 import type { Instruction } from "../instruction.ts";
-import { releases } from "../select/memory.ts";
 import type { Frame } from "./frame.ts";
 
 export class InstructionEmitter implements StepEmitter<Instruction> {
@@ -56,7 +55,7 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
   }
 
   private encode(
-    { form, result, resultLocation, locations, immediates, atomic }: Instruction,
+    { form, result, resultLocation, locations, immediates, operation }: Instruction,
     encoding: Encoding,
   ): void {
     const registers = locations.map(numberOf);
@@ -65,8 +64,8 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
       registers.shift();
     }
     if (result !== NONE) registers.unshift(numberOf(resultLocation));
-    if (atomic) {
-      this.exclusiveLoop(encoding, atomic, registers);
+    if (operation) {
+      this.exclusiveLoop(encoding, operation, registers);
     } else if (form === "plain") {
       this.assembler.encode(encoding, registers, immediates);
     } else {
@@ -90,7 +89,7 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
   /** It is expanded only now, because a spill between the two exclusive accesses could make the store fail for ever. */
   private exclusiveLoop(
     load: Encoding,
-    { operation, order }: Attributes["atomic"],
+    operation: AtomicOperation,
     [old, address, first, second]: readonly number[],
   ): void {
     const { assembler } = this;
@@ -106,7 +105,7 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
       assembler.emit(operation, sizeBytes, [SCRATCH, old, first]);
       stored = SCRATCH;
     }
-    assembler.emit(releases(order) ? "stlxr" : "stxr", sizeBytes, [SECOND_SCRATCH, stored, address]);
+    assembler.emit("stlxr", sizeBytes, [SECOND_SCRATCH, stored, address]);
     assembler.emit("cbnz", 4, [SECOND_SCRATCH], start - assembler.offset);
   }
 

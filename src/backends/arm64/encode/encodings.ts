@@ -184,9 +184,7 @@ const TABLE = `
   v.pop        -        6cc103e0  ldp Dd, Da, [sp], #16
   ldar         88dffc00 c8dffc00  ldar Rd, [Xn]
   stlr         889ffc00 c89ffc00  stlr Rd, [Xn]
-  ldxr         885f7c00 c85f7c00  ldxr Rd, [Xn]
   ldaxr        885ffc00 c85ffc00  ldaxr Rd, [Xn]
-  stxr         88007c00 c8007c00  stxr Wm, Rd, [Xn]
   stlxr        8800fc00 c800fc00  stlxr Wm, Rd, [Xn]
   dmb          d5033bbf =         dmb ish
   dmb.loads    d50339bf =         dmb ishld

@@ -1,10 +1,9 @@
 // Selects loads, stores, atomics and fences.
 //
-// Orderings follow the usual mapping of C11's to ARMv8: an acquiring access is `ldar` or `ldaxr`, and a releasing one
-// `stlr` or `stlxr`. Those are also sequentially consistent with each other.
+// Every atomic acquires and releases, whatever its order, as it does on x86-64. Programs from before OpenCL 2.0 build
+// locks from relaxed atomics, and so does the checker. Such accesses are also sequentially consistent with each other.
 
 import type { Inst, Value } from "../../../ir/core/module.ts";
-import type { Ordering } from "../../../ir/core/ops.ts";
 import { sizeBytes, type Type, VOID } from "../../../ir/core/types.ts";
 import { ARGUMENT_BYTES } from "../../machine/emit/module.ts";
 import { NONE, type VirtualRegister } from "../../machine/function.ts";
@@ -12,9 +11,6 @@ import { encodingOf } from "../encode/encodings.ts";
 import { matchAddress } from "./addresses.ts";
 import { isGeneral, sizeOf } from "./representation.ts";
 import type { Input, Selector } from "./selector.ts";
-
-const acquires = (order: Ordering["order"]): boolean => order !== "relaxed" && order !== "release";
-export const releases = (order: Ordering["order"]): boolean => order !== "relaxed" && order !== "acquire";
 
 const bankOf = (type: Type): string => (isGeneral(type) ? "" : "v.");
 
@@ -47,17 +43,11 @@ export function storeArgument(select: Selector, area: ArgumentArea, index: numbe
   select.emitForm(area, VOID, [value], { encoding, immediates: [ARGUMENT_BYTES * index] });
 }
 
-export function selectAtomic(select: Selector, { type, attr, args }: Inst<"atomic">): VirtualRegister {
-  const { operation, order } = attr;
+export function selectAtomic(select: Selector, { type, attr: { operation }, args }: Inst<"atomic">): VirtualRegister {
   const [address, value] = args;
-  if (operation === "load")
-    return acquires(order) ? select.emit("ldar", type, args) : selectLoad(select, type, address);
-  if (operation === "store") {
-    if (!releases(order)) return selectStore(select, address, value);
-    return select.emitSized("stlr", sizeOf(value.type), VOID, [value, address]);
-  }
-  const encoding = encodingOf(acquires(order) ? "ldaxr" : "ldxr", sizeOf(type));
-  return select.emitForm("atomic", type, args, { encoding, atomic: attr });
+  if (operation === "load") return select.emit("ldar", type, args);
+  if (operation === "store") return select.emitSized("stlr", sizeOf(value.type), VOID, [value, address]);
+  return select.emitForm("atomic", type, args, { encoding: encodingOf("ldaxr", sizeOf(type)), operation });
 }
 
 /** One thread runs a whole group, so a narrower scope needs nothing. */

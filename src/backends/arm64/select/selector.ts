@@ -10,7 +10,7 @@ import { sizeOf } from "./representation.ts";
 
 export type Input = Value | VirtualRegister;
 
-type Details = Partial<Pick<Instruction, "result" | "encoding" | "immediates" | "callee" | "atomic" | "clobbers">>;
+type Details = Partial<Pick<Instruction, "result" | "encoding" | "immediates" | "callee" | "operation" | "clobbers">>;
 
 export class Selector extends Selection<Instruction> {
   /** Adds the instruction of that name in encodings.ts, at the operand size of its result, which it returns. */
@@ -50,7 +50,7 @@ export class Selector extends Selection<Instruction> {
       encoding,
       immediates,
       callee: details.callee,
-      atomic: details.atomic,
+      operation: details.operation,
     });
     return result;
   }
