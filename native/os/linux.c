@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <linux/futex.h>
 #include <sched.h>
@@ -120,9 +121,26 @@ bool os_commit_huge_page(void *start, size_t size) {
   return !madvise(start, size, ADVICE_COLLAPSE);
 }
 
+// The system also checks the source of a write. It is given no more than a page, since it may refuse the whole.
+static size_t peek_through_pipe(char *to, const char *from, size_t size) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC)) return 0;
+  size_t done = 0;
+  for (size_t step; done < size; done += step) {
+    step = PIPE_BUF - (uintptr_t)(from + done) % PIPE_BUF;
+    if (step > size - done) step = size - done;
+    if (write(ends[1], from + done, step) < 0 || read(ends[0], to + done, step) < 0) break;
+  }
+  close(ends[0]);
+  close(ends[1]);
+  return done;
+}
+
 size_t os_peek(void *to, const void *from, size_t size) {
   ssize_t copied = process_vm_readv(getpid(), &(struct iovec){to, size}, 1, &(struct iovec){(void *)from, size}, 1, 0);
-  return copied < 0 ? 0 : (size_t)copied;
+  if (copied >= 0) return (size_t)copied;
+  // qemu-user lacks that call, and some containers forbid it.
+  return errno == EFAULT ? 0 : peek_through_pipe(to, from, size);
 }
 
 int os_open_own_process(void) { return (int)syscall(CALL_PIDFD_OPEN, getpid(), 0); }
@@ -159,6 +177,8 @@ int os_run_in_child(int (*routine)(void *), void *argument) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pid_t pid = clone(routine, stack + CHILD_STACK_BYTES, CLONE_VM | CLONE_VFORK, argument);
+  // qemu-user starts no process that ends without this signal.
+  if (pid < 0 && errno == EINVAL) pid = clone(routine, stack + CHILD_STACK_BYTES, SIGCHLD, argument);
   int error = pid < 0 ? errno : 0;
   if (!error) waitpid(pid, NULL, __WALL);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
