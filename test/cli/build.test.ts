@@ -56,6 +56,11 @@ test.runIf(process.arch === "x64")("--emit asm lists code that an assembler acce
   });
 });
 
+test("--emit asm lists AArch64 code on any processor", () => {
+  const { stdout } = build(file, ...OPTIONS, "--kernel", "first", "--emit", "asm", "--cpu-features", "neon");
+  expect(stdout).toMatch(/^\.arch armv8-a\n.*^first\.\d+:$.* v\d+\.4s/ms);
+});
+
 test("--verbose says whether each kernel is vectorised", () => {
   expect(build("--verbose", ...OPTIONS, file).stdout).toMatch(/^first: vectorised: .*\nsecond: vectorised: .*\n$/);
   expect(build(file, ...OPTIONS, "-cl-opt-disable", "--verbose").stdout).toMatch(/not vectorised: .*-cl-opt-disable/);

@@ -20,7 +20,8 @@ function describeMachine(): Machine {
   const { cpus, totalmem } = nodeModule("os");
   const processor = cpus().at(0);
   return {
-    processorName: processor?.model.trim() ?? process.arch,
+    // Linux gives no name for an Arm processor, and Node knows only some by their number.
+    processorName: processor && processor.model !== "unknown" ? processor.model.trim() : process.arch,
     // Node asks the frequency driver, which a virtual machine lacks.
     clockMegahertz: processor?.speed || clockMegahertz(),
     memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),

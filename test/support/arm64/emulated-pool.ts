@@ -45,8 +45,10 @@ class EmulatedPool implements Pool {
     this.ringPages = allocatePages(this.addon, RING.BYTES, POOL.GUARD_BYTES, POOL.GUARD_BYTES);
     this.extendFile(this.ringPages.address, alignUp(RING.BYTES, POOL.GUARD_BYTES));
     this.ring = new Ring(this.ringPages.buffer, this.ringPages.offsetBytes);
-    // The oldest AArch64 core has no instruction beyond ARMv8.0.
-    this.host = spawn("qemu-aarch64", ["-cpu", "cortex-a53", HOST], { stdio: ["pipe", "pipe", "inherit", this.file] });
+    // A core with no instruction beyond ARMv8.0, and the largest pages that Linux uses.
+    this.host = spawn("qemu-aarch64", ["-cpu", "cortex-a53", "-p", "65536", HOST], {
+      stdio: ["pipe", "pipe", "inherit", this.file],
+    });
     this.host.stdout.on("data", () => this.onReport());
     for (const handle of [this.host, this.host.stdin, this.host.stdout]) handle.unref();
   }
