@@ -17,7 +17,7 @@ import { WASM_TARGET } from "../../src/target/cpu.ts";
 import type { KernelCheckOptions } from "../../src/tools/check/kernel-checks.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { bytesOf, encode } from "./scalars.ts";
-import { type Tier, VECTORISED } from "./tiers.ts";
+import { DEFAULT_BACKEND, type Tier, VECTORISED } from "./tiers.ts";
 
 export interface BuildSetup extends Partial<Omit<SourceInput, "text">> {
   readonly tier?: Tier;
@@ -42,7 +42,7 @@ const devices = new Map<string, Device>();
 export function deviceFor({ tier = VECTORISED, forbidFma = false }: BuildSetup = {}): Device {
   if (tier.isGpu) return gpu(tier);
   if (tier.createDevice) return tier.createDevice();
-  const options = { backend: "wasm", threads: 2, verify: true, forbidFma, ...tier.device };
+  const options = { backend: DEFAULT_BACKEND, threads: 2, verify: true, forbidFma, ...tier.device };
   const key = JSON.stringify([options, tier.isChecked, tier.outlinesAllChecks]);
   if (!devices.has(key))
     devices.set(key, tier.isChecked ? checked(createCpuDevice(options), tier) : createCpuDevice(options));

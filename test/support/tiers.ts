@@ -6,7 +6,7 @@ import type { Device } from "../../src/runtime/device.ts";
 
 export interface Tier {
   readonly name: string;
-  /** The back end is wasm unless this names another. */
+  /** The back end is DEFAULT_BACKEND unless this names another. */
   readonly device: CpuDeviceOptions;
   /** In place of a CPU device. */
   readonly createDevice?: () => Device;
@@ -22,6 +22,9 @@ export interface Tier {
 /** Whether this machine has a native back end. If so, it needs dist/, which `npm test` builds. */
 export const HAS_NATIVE =
   process.platform === "linux" && /\b(avx2|asimd)\b/.test(readFileSync("/proc/cpuinfo", "latin1"));
+
+/** With TEST_ARM64=1, every tier is machine code for the emulated pool. */
+export const DEFAULT_BACKEND = process.env.TEST_ARM64 ? "native" : "wasm";
 
 export const SCALAR: Tier = { name: "scalar", device: { strategy: "scalar" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vectorised" } };
