@@ -101,6 +101,8 @@ export const TUNING = {
 
   /** Unmasked copies of divergent code may add this many scalar instructions, or double the kernel if that is less. Unmeasured. */
   maxCopiedInsts: 2500,
+  /** Code with no side effects gets such a copy only if it has this many loads. A five-point stencil gains from one. */
+  minUnmaskedLoads: 4,
   /** A small kernel may grow by this much more. Unmeasured. */
   extraCopiedInsts: 200,
   /** Accesses that are tested at run time for being contiguous. Each test doubles an access's code. Unmeasured. */

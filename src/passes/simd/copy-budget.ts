@@ -9,8 +9,9 @@ import { TUNING } from "../../target/tuning.ts";
 
 interface Region {
   insts: number;
-  /** Only code with side effects gains much from having no mask. */
+  /** Only code with side effects, or with several loads, gains much from having no mask. */
   writes: boolean;
+  loads: number;
 }
 
 export class CopyBudget {
@@ -34,15 +35,16 @@ export class CopyBudget {
     return this.spend(sum(loop.blocks.map(regionOf)));
   }
 
-  private spend({ insts, writes }: Region): boolean {
-    if (!writes || insts > this.instsLeft) return false;
+  private spend({ insts, writes, loads }: Region): boolean {
+    if ((!writes && loads < TUNING.minUnmaskedLoads) || insts > this.instsLeft) return false;
     this.instsLeft -= insts;
     return true;
   }
 }
 
 function regionOf(block: Block): Region {
-  return { insts: block.insts.length + 1, writes: block.insts.some(gainsWithoutMask) };
+  const loads = block.insts.filter(({ op }) => op === "load").length;
+  return { insts: block.insts.length + 1, writes: block.insts.some(gainsWithoutMask), loads };
 }
 
 /** A call to a `noinline` function is smaller with its mask: see call-in-loop.ts. */
@@ -51,5 +53,9 @@ function gainsWithoutMask(inst: Value): boolean {
 }
 
 function sum(regions: readonly Region[]): Region {
-  return regions.reduce((a, b) => ({ insts: a.insts + b.insts, writes: a.writes || b.writes }));
+  return regions.reduce((a, b) => ({
+    insts: a.insts + b.insts,
+    writes: a.writes || b.writes,
+    loads: a.loads + b.loads,
+  }));
 }

@@ -1,10 +1,19 @@
 // Trivial phi elimination: replaces a block parameter that only ever receives one value, or that
-// receives the same values as another parameter of its block. Dead code elimination then removes the
-// parameter.
+// receives the same values as another parameter of its block, or the same extension of one value on every
+// edge. Dead code elimination then removes the parameter.
 
 import { type IncomingEdge, predecessors } from "../../../ir/analysis/cfg.ts";
-import { type Block, type Func, isLiteral, sameValue, undef, type Value } from "../../../ir/core/module.ts";
+import {
+  type Block,
+  createValue,
+  type Func,
+  isLiteral,
+  sameValue,
+  undef,
+  type Value,
+} from "../../../ir/core/module.ts";
 import { applyForwarding, resolve } from "../../../ir/core/rewrite.ts";
+import { isExtension } from "../fold/patterns.ts";
 
 /** Each sweep sees through one more level of nested loops. */
 const MAX_SWEEPS = 16;
@@ -35,11 +44,26 @@ function forwardParams(block: Block, edges: readonly IncomingEdge[]): boolean {
     const isDuplicate =
       earlier !== undefined &&
       edges.every(({ edge }) => sameValue(resolve(edge.args[earlier]), resolve(edge.args[index])));
-    param.forward = isDuplicate ? block.params[earlier] : soleArgument(param, index, edges);
+    param.forward = isDuplicate
+      ? block.params[earlier]
+      : (soleArgument(param, index, edges) ?? sinkExtension(block, index, edges));
     if (param.forward) found = true;
     else byArguments.set(key, index);
   });
   return found;
+}
+
+/** LLVM's partial redundancy elimination leaves such a parameter, which after a divergent branch would hide an index's shape. */
+function sinkExtension(block: Block, index: number, edges: readonly IncomingEdge[]): Value | undefined {
+  const first = resolve(edges[0].edge.args[index]);
+  if (!isExtension(first)) return undefined;
+  const operand = resolve(first.args[0]);
+  const isSame = (arg: Value): boolean =>
+    arg.op === first.op && arg.attr === first.attr && resolve(arg.args[0]) === operand;
+  if (!edges.every(({ edge }) => isSame(resolve(edge.args[index])))) return undefined;
+  const extension = createValue(first.op, first.type, [operand], first.attr, first.location);
+  block.insts.unshift(extension);
+  return extension;
 }
 
 function hashArguments(edges: readonly IncomingEdge[], index: number): number {
