@@ -15,6 +15,7 @@ export default defineConfig({
     maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    tags: [{ name: "long", description: "Left to `npm run test:long`, which CI runs." }],
     env: {
       // Code that the tests compile stays out of the user's cache.
       XDG_CACHE_HOME: resolve("build/test-cache"),

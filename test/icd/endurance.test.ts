@@ -21,7 +21,7 @@ async function samplesOf(scenario: string, repeats: number, backend: string) {
     });
 }
 
-describe.runIf(process.platform === "linux")("a long run", () => {
+describe.runIf(process.platform === "linux")("a long run", { tags: ["long"] }, () => {
   beforeAll(() => {
     host = buildHost(folder, libraryPath());
   });

@@ -63,12 +63,19 @@ describe.runIf(process.platform === "linux")("a host program", () => {
         incomplete("no room") || { stderr: expect.stringMatching(/^cleat: the device has no room for .*\n$/) },
       ],
       ["survives_its_server", incomplete(LOST, 2) || { stderr: LOST }],
-      ["exits_in_a_kernel", incomplete("still running") || {}],
       ["forks", {}],
       ["calls_from_a_destructor", { stdout: "42\n" }],
       ["serves_sixteen_threads", {}],
     ])("%s", async (name, output) => {
       expect(await cleat([...command, host, name])).toEqual({ ...CLEAN, ...output });
+    });
+
+    // The checker waits for the kernel as long as it ever does.
+    test("exits_in_a_kernel", { tags: mode === "check" ? ["long"] : [] }, async () => {
+      expect(await cleat([...command, host, "exits_in_a_kernel"])).toEqual({
+        ...CLEAN,
+        ...incomplete("still running"),
+      });
     });
 
     test("lives through stores far outside every buffer", async () => {

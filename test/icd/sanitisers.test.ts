@@ -1,5 +1,5 @@
-// The C parts build without warnings. With TEST_SANITISERS, which .ci/run sets, they also run under
-// AddressSanitizer and UBSan, and the thread pool under ThreadSanitizer: a machine with only a compiler may lack those libraries.
+// The C parts build without warnings, and run under AddressSanitizer and UBSan, and the thread pool under
+// ThreadSanitizer. The runs with sanitisers are long tests: a machine with only a compiler may lack those libraries.
 
 import { execFileSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
@@ -11,11 +11,10 @@ import { LIBRARY_FILE } from "../../src/icd/install/installation.ts";
 import { HAS_NATIVE } from "../support/tiers.ts";
 import { buildHost, CLEAN, DIST, run, STRICT, temporaryFolder } from "./support.ts";
 
-const folder = temporaryFolder();
-const SANITISE = process.env.TEST_SANITISERS ? ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] : [];
+const SANITISERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
 /** AddressSanitizer has to come first in a process, so the addons need a Node that preloads it. */
-function sanitisedNode() {
+function sanitisedNode(folder: string) {
   const path = join(folder, "node");
   const runtime = execFileSync("cc", ["-print-file-name=libasan.so"], { encoding: "utf8" }).trim();
   // Node never frees everything, and faults in kernels are for V8 and the addon to handle.
@@ -28,14 +27,15 @@ function sanitisedNode() {
   return path;
 }
 
-describe.runIf(process.platform === "linux")("the C parts", () => {
+function testParts(sanitisers: string[]) {
+  const folder = temporaryFolder();
   let host: string;
   let env: NodeJS.ProcessEnv;
   beforeAll(async () => {
-    const node = SANITISE.length > 0 ? sanitisedNode() : process.execPath;
-    await compileNative(folder, ["cc", ...STRICT, ...SANITISE]);
+    const node = sanitisers.length > 0 ? sanitisedNode(folder) : process.execPath;
+    await compileNative(folder, ["cc", ...STRICT, ...sanitisers]);
     copyLibrary(folder, folder, { node, server: join(DIST, "server.js"), folder });
-    host = buildHost(folder, join(folder, LIBRARY_FILE), SANITISE);
+    host = buildHost(folder, join(folder, LIBRARY_FILE), sanitisers);
     env = { XDG_CACHE_HOME: folder };
   });
 
@@ -55,13 +55,13 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
     );
     const program = join(folder, "stress");
     const flags = [...STRICT, "-O1", "-g", "-D_GNU_SOURCE", "-pthread", `-I${join(DIST, "c")}`];
-    if (SANITISE.length > 0) flags.push("-fsanitize=thread");
+    if (sanitisers.length > 0) flags.push("-fsanitize=thread");
     execFileSync("cc", [...flags, join(import.meta.dirname, "pool/stress.c"), ...sources, "-o", program]);
     // ThreadSanitizer's fixed layout may clash with randomised addresses.
-    expect(await run(SANITISE.length > 0 ? ["setarch", "-R", program] : [program])).toEqual(CLEAN);
+    expect(await run(sanitisers.length > 0 ? ["setarch", "-R", program] : [program])).toEqual(CLEAN);
   });
 
-  test.runIf(SANITISE.length > 0).each([
+  test.runIf(sanitisers.length > 0).each([
     ["carries_large_sources_and_binaries"],
     ["refuses_bad_handles"],
     ["copies_rectangles"],
@@ -78,4 +78,9 @@ describe.runIf(process.platform === "linux")("the C parts", () => {
     // The child's leak check cannot see the stacks of the threads that it did not inherit.
     ["forks", { ASAN_OPTIONS: "detect_leaks=0" }],
   ])("are clean in %s", (name, more = {}) => expectClean(name, more));
+}
+
+describe.runIf(process.platform === "linux")("the C parts", () => {
+  describe("as they are", () => testParts([]));
+  describe("with sanitisers", { tags: ["long"] }, () => testParts(SANITISERS));
 });
