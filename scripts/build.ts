@@ -21,13 +21,15 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 import { FAST_START_OPTIONS } from "../src/cli/shebang.ts";
 import { type BuildIdentity, SERVER_BUNDLE_FILE, SERVER_LOADER_FILE } from "../src/icd/install/installation.ts";
-import { bundle, bundledFiles, IS_PACKING } from "./bundle.ts";
+import { bundle, bundledFiles } from "./bundle.ts";
 import { generateIcd } from "./generate-icd.ts";
 import { SOURCES_FOLDER } from "./native/compile.ts";
 import { prebuild, prebuildAll, removeStalePrebuilds } from "./native/prebuilds.ts";
 import { renderNotices } from "./notices.ts";
 
 const DIST = "dist";
+/** Whether the build is for a tarball, which must suit any machine. */
+export const IS_PACKING = ["pack", "publish"].includes(process.env.npm_command ?? "");
 const SHEBANG = "#!/usr/bin/env node";
 const SHARED_FILE = "cli-shared.js";
 /** These have small bundles of their own, since a program waits for them to start. */

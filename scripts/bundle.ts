@@ -4,9 +4,6 @@ import { readFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 
-/** Whether the build is for a tarball, which must be small and suit any machine. */
-export const IS_PACKING = ["pack", "publish"].includes(process.env.npm_command ?? "");
-
 const THREAD_QUERY = /\?thread$/;
 
 /** `import text from "./file.cl?raw"`, as Vite has it. */
@@ -66,8 +63,8 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
     format: "cjs",
     // node_modules may be a link, and its target's path is of no use in the comments of a bundle.
     preserveSymlinks: true,
-    // A checkout keeps its names, for stack traces and profiles.
-    minifyIdentifiers: IS_PACKING,
+    // A package must be small. `npm run build` keeps the names, for stack traces and profiles.
+    minifyIdentifiers: process.env.npm_lifecycle_event === "prepare",
     minifyWhitespace: true,
     lineLimit: 200,
     logLevel: "warning",
