@@ -45,6 +45,7 @@ test("devices are found by type", () => {
   expect(cl.clGetDeviceIDs(0, CL.DEVICE_TYPE_CPU | CL.DEVICE_TYPE_GPU, LIST)).toEqual([host.device]);
   expect(codeOf(() => cl.clGetDeviceIDs(0, CL.DEVICE_TYPE_GPU, LIST))).toBe(CL.DEVICE_NOT_FOUND);
   expect(codeOf(() => cl.clGetDeviceIDs(0, 2 ** 32 + CL.DEVICE_TYPE_CPU, LIST))).toBe(CL.INVALID_DEVICE_TYPE);
+  expect(cl.clGetDeviceIDs(0, 2 ** 32 + CL.DEVICE_TYPE_ALL, LIST)).toEqual([host.device]);
 });
 
 test("sub-devices share a context's memory, and run their parent's programs", async () => {

@@ -17,7 +17,8 @@ const KNOWN_TYPES =
 
 /** At least one. */
 export function devicesOfType(platform: Platform, type: number): readonly PlatformDevice[] {
-  if (type === CL.DEVICE_TYPE_ALL) return platform.devices;
+  // OpenCV passes CL_DEVICE_TYPE_ALL through an `int`, which sets the upper bits too.
+  if (type >>> 0 === CL.DEVICE_TYPE_ALL) return platform.devices;
   if (type === 0 || !hasOnlyBits(type, KNOWN_TYPES)) {
     throw new ClError(CL.INVALID_DEVICE_TYPE, `device_type (${hex(type)}) is not a device type`);
   }
