@@ -16,7 +16,7 @@ export function parseContenders(args: readonly string[]): Contender[] {
 }
 
 export function printRow(label: string, cells: readonly string[]): void {
-  console.log(label.padEnd(12) + cells.map((cell) => cell.padStart(13)).join(""));
+  console.log(label.padEnd(15) + cells.map((cell) => cell.padStart(13)).join(""));
 }
 
 /** Leaves out the runs that failed. */

@@ -3,13 +3,9 @@
 
 import { readFileSync } from "node:fs";
 import { performance } from "node:perf_hooks";
+import type { Measurement } from "./comparison.ts";
 import { buildKernel, CL_MEM_COPY_HOST_PTR, call, create, openQueue, words } from "./opencl.ts";
 import { type Argument, type Data, WORKLOADS } from "./workloads.ts";
-
-export interface Measurement {
-  readonly milliseconds: number;
-  readonly sample: readonly number[];
-}
 
 const WARM_UP_MILLISECONDS = 400;
 const REPETITIONS = 9;
