@@ -63,7 +63,8 @@ def clblast_gemm() -> Steps:
 def clfft_batch() -> Steps:
     from gpyfft import FFT
 
-    queue, signals, spectra = upload(*random.random((2, 600, 2 * 1500), np.float32).view(np.complex64))
+    # Intel's compiler rejects the kernels that clFFT writes for an even length.
+    queue, signals, spectra = upload(*random.random((2, 600, 2 * 1575), np.float32).view(np.complex64))
     plan = FFT(queue.context, queue, signals, spectra, axes=(1,))
     while True:
         plan.enqueue()

@@ -56,6 +56,14 @@ describe.runIf(USES_GPU)("a GPU beside the CPU", () => {
     expect(profile.ended).toBeGreaterThan(profile.started);
   });
 
+  test.each([1, 2, 4, 16])("a pattern of %i bytes fills its range and no more", async (length) => {
+    const buffer = filled(160, 0);
+    const pattern = Uint8Array.from({ length }, (_, i) => 255 - i);
+    gpu.post({ kind: "fill", box: rangeOf(buffer, 16, 112), pattern });
+    const expected = Uint8Array.from({ length: 160 }, (_, i) => (i < 16 || i >= 128 ? 0 : pattern[i % length]));
+    expect(await read(buffer.contents, new Uint8Array(160))).toEqual(expected);
+  });
+
   test("blocks that run several groups run each once", async () => {
     const items = 256 * 50_001;
     const buffer = filled(4 * items + 4, 0);

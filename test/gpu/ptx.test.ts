@@ -107,6 +107,7 @@ test.each([
   ],
   ["a loop that its groups leave at different times", "while (x[i] > n) x[i] /= 3;", 1],
   ["a barrier that only some groups reach", "if (get_group_id(0) < n) barrier(CLK_GLOBAL_MEM_FENCE); x[i] = 1;", 1],
+  ["a return before a barrier", "if (i >= n) return; barrier(CLK_GLOBAL_MEM_FENCE); x[i] = 1;", 1],
   ["a sub-group function", "x[i] = sub_group_broadcast(x[0], 0);", 1],
   ["an atomic whose result is used", "x[i] = atomic_inc(x);", 1],
   ["a private array", "int a[99]; a[n] = 1; x[i] = a[x[i]];", 1],

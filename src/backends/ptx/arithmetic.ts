@@ -97,6 +97,10 @@ function select(inst: Value, args: readonly string[], code: FunctionText): strin
   }
   const byte = selectScaledByte(inst, code);
   if (byte) return byte;
+  // A negation is free as an operand of arithmetic, but by itself it would take a double-precision unit.
+  if (inst.op === "bitcast" && inst.args[0].op === "fneg" && to === 64) {
+    return code.compute(kind, "xor.b64", code.operand(inst.args[0].args[0]), "0x8000000000000000");
+  }
   const plain = INSTRUCTIONS[inst.op];
   if (plain) return code.compute(kind, plain.replaceAll("#", String(from)).replace("@", String(to)), ...args);
   const count = (register: string): string =>

@@ -185,8 +185,10 @@ function skipsSpecialFunctions(fn: Func): boolean {
 
 function unrollFactor(body: readonly Value[], requested?: number): number {
   if (requested !== undefined) return requested;
-  const max = body.some(({ op }) => op === "load") ? TUNING.gpuUnrollFactor : TUNING.gpuUnrollFactorWithoutLoads;
-  return Math.min(max, 2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))));
+  return Math.min(
+    TUNING.gpuUnrollFactor,
+    2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))),
+  );
 }
 
 function isConvergent(inst: Value): boolean {

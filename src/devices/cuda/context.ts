@@ -3,10 +3,16 @@
 
 import { DeviceError } from "../../runtime/device.ts";
 import type { SegmentRange } from "../../runtime/memory/segment.ts";
-import { type Driver, OUT_OF_MEMORY } from "./driver.ts";
+import { type Driver, type DriverFunction, OUT_OF_MEMORY } from "./driver.ts";
 
 const STREAM_NON_BLOCKING = 1;
 const HOST_REGISTER_DEVICE_MAP = 2;
+/** By the size of the pattern. */
+const MEMSETS: Readonly<Record<number, DriverFunction>> = {
+  1: "cuMemsetD8Async",
+  2: "cuMemsetD16Async",
+  4: "cuMemsetD32Async",
+};
 
 export class CudaContext {
   readonly driver: Driver;
@@ -75,6 +81,26 @@ export class CudaContext {
 
   copy(to: bigint, from: bigint, sizeBytes: number): void {
     this.enter().call("cuMemcpyDtoDAsync_v2", to, from, sizeBytes, this.copyStream);
+  }
+
+  /** The driver repeats a pattern of up to four bytes. A longer one is uploaded, and doubled until it fills the range. */
+  fill(to: bigint, pattern: Uint8Array, sizeBytes: number): void {
+    const { length } = pattern;
+    const memset = MEMSETS[length];
+    if (memset) {
+      this.enter().call(
+        memset,
+        to,
+        Buffer.from(pattern).readUIntLE(0, length) | 0,
+        sizeBytes / length,
+        this.copyStream,
+      );
+      return;
+    }
+    this.upload(to, pattern);
+    for (let filled = length; filled < sizeBytes; filled *= 2) {
+      this.copy(to + BigInt(filled), to, Math.min(filled, sizeBytes - filled));
+    }
   }
 
   finishCopies(): void {

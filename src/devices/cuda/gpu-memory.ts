@@ -131,17 +131,14 @@ export class GpuAllocation implements Allocation, RemoteMemory {
     context.finishCopies();
   }
 
-  /** Fills the first contiguous run by repeatedly doubling the pattern, then copies that run to the others. */
+  /** Fills the first contiguous run, then copies that run to the others. */
   fill({ layout, region }: RemoteBox, pattern: Uint8Array): void {
     this.useOnGpu(rangeOf(layout, region), true);
     const context = this.memory.open();
     const first = this.pointer + BigInt(layout.offsetBytes);
-    context.upload(first, pattern);
     for (const [to, , length] of runsOf(region, layout, layout)) {
-      if (to !== layout.offsetBytes) context.copy(this.pointer + BigInt(to), first, length);
-      for (let filled = pattern.length; to === layout.offsetBytes && filled < length; filled *= 2) {
-        context.copy(first + BigInt(filled), first, Math.min(filled, length - filled));
-      }
+      if (to === layout.offsetBytes) context.fill(first, pattern, length);
+      else context.copy(this.pointer + BigInt(to), first, length);
     }
     context.finishCopies();
   }

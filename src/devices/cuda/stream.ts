@@ -12,7 +12,7 @@ const EVENT_DISABLE_TIMING = 2;
 /** The driver reports elapsed time as `float` milliseconds, so the epoch is renewed before precision is lost. */
 const MAX_EPOCH_NANOSECONDS = 1e9;
 /** No kernel ends this soon after its launch, and asking would only hold up the next launch. */
-const MIN_LAUNCH_NANOSECONDS = 4000;
+const MIN_LAUNCH_NANOSECONDS = 2000;
 
 export interface Submission {
   /** Decides which events to record. Each costs a driver call, and a timed one stalls the GPU between kernels. */

@@ -45,7 +45,8 @@ export class Spinner {
       control[SERVER_CORE] = 0;
       return false;
     }
-    this.now = kernelsRun || isForGpu ? addon.spin(controlAddress, 0, 1) : addon.spin(controlAddress, left, 0);
+    this.now =
+      kernelsRun || isForGpu ? addon.spin(controlAddress, 0, usesGpu ? 0 : 1) : addon.spin(controlAddress, left, 0);
     return true;
   }
 }

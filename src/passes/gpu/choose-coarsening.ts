@@ -4,7 +4,7 @@
 // loops gains only if its groups share loads or barriers there. The factor is then the largest at which the registers
 // and the local memory still leave a multiprocessor well occupied.
 
-import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
+import { countInsts, predecessors, someInst } from "../../ir/analysis/cfg.ts";
 import { isIntrinsic } from "../../ir/core/gpu-form.ts";
 import { volume } from "../../ir/core/kernel.ts";
 import type { Func, Value } from "../../ir/core/module.ts";
@@ -41,15 +41,31 @@ export function chooseCoarsening(fn: Func, { axes, localArgumentBytes }: SpareGr
 
 function gains(fn: Func, divergence: Divergence): boolean {
   const { loops } = divergence.nesting.loops;
-  const isBarrier = ({ op }: Value): boolean => op === "barrier";
   // The texture units are then the bottleneck, and the fetches in flight take many registers.
   if (someInst(fn, (inst) => isIntrinsic(inst, "texel"))) return false;
   // In lockstep, each group would run a loop for as long as the slowest does.
   if (loops.some((loop) => divergence.divergentExits(loop).length > 0)) return false;
-  if (fn.blocks.some((block) => divergence.mayBeMasked(block) && block.insts.some(isBarrier))) return false;
+  if (mayPartBeforeBarrier(fn, divergence)) return false;
   const isShared = (inst: Value): boolean =>
     isBarrier(inst) || (inst.op === "load" && divergence.shapes.isUniform(divergence.shapeOf(inst)));
   return loops.length === 0 || loops.some(({ blocks }) => blocks.some(({ insts }) => insts.some(isShared)));
+}
+
+function isBarrier({ op }: Value): boolean {
+  return op === "barrier";
+}
+
+/** Whether a thread may reach a barrier for only some of its groups, because the others skip it or have returned. */
+function mayPartBeforeBarrier(fn: Func, divergence: Divergence): boolean {
+  const leadToBarrier = new Set(fn.blocks.filter(({ insts }) => insts.some(isBarrier)));
+  if ([...leadToBarrier].some((block) => divergence.mayBeMasked(block))) return true;
+  const incoming = predecessors(fn);
+  for (const block of leadToBarrier) for (const { from } of incoming.get(block) ?? []) leadToBarrier.add(from);
+  return fn.blocks.some(
+    ({ terminator: { args, edges } }) =>
+      args.some((arg) => !divergence.shapes.isUniform(divergence.shapeOf(arg))) &&
+      new Set(edges.map(({ to }) => leadToBarrier.has(to))).size > 1,
+  );
 }
 
 /** An estimate of the registers that each group adds: the most that its own values take at once, by linear scan. */

@@ -5,7 +5,7 @@
 //
 // This is whole-function vectorisation with a gang of one-lane vectors, one for each group. A branch that depends only
 // on the thread is uniform in that gang, and stays a branch.
-// Needs: a kernel body with 32-bit ids, for which `mayCoarsen` holds.
+// Needs: a kernel body with 32-bit ids, for which `mayCoarsen` holds, and whose groups all reach the same barriers.
 // Gives: a body whose group id along that axis is the block's. Each group has its own part of local memory.
 // Keeps: every result of a program that has no data race.
 
