@@ -207,6 +207,8 @@ export interface DeviceProgram {
   kernel(name: string): DeviceKernel;
   /** Where a global or constant variable is, on the CPU. */
   addressOf?(variable: Variable): bigint;
+  /** The same on a GPU. */
+  rangeOf?(variable: Variable): MemoryRange;
   /** Called once no launch of it is pending. */
   release(): void;
 }

@@ -18,6 +18,7 @@ describe.runIf(USES_GPU)("a host program on a GPU", () => {
     "large_copies_move_every_byte",
     "copies_rectangles",
     "posted_arguments_keep_their_values",
+    "copies_to_and_from_a_variable_by_name",
     "frees_unified_memory_that_kernels_are_using",
     "follows_pointers_between_kinds_of_unified_memory",
   ])("%s", async (name) => {

@@ -1,8 +1,11 @@
-// The host's reads and writes of program-scope variables by name, which DPC++ uses for `device_global`. They need a
-// device whose variables are in the host's address space, so cl_intel_global_variable_access is not advertised.
+// The host's reads and writes of program-scope variables by name, which DPC++ uses for `device_global`. WebAssembly's
+// variables are out of their reach, so cl_intel_global_variable_access is not advertised.
 
 import * as CL from "../../runtime/constants.ts";
+import type { MemoryRange } from "../../runtime/device.ts";
 import type { HostMemory } from "../../runtime/memory/host-memory.ts";
+import { type Box, BufferObject, rangeOf, Storage } from "../../runtime/memory/memory.ts";
+import type { Context } from "../../runtime/objects/context.ts";
 import { checkSameContext, invalidValue, required } from "../checks.ts";
 import { type Blocking, ClError, type Handle } from "../convention.ts";
 import { programs, queues } from "../handles.ts";
@@ -36,20 +39,36 @@ function transfer(kind: "read" | "write", type: number) {
       throw invalidValue(`${sizeBytes} bytes at offset ${offsetBytes} run past the ${variable.sizeBytes} of '${name}'`);
     }
     const host = required(pointer, "ptr");
-    const address = queue.context.hasSystemSvm ? executable.addressOf(variable) : undefined;
-    if (address === undefined) {
-      throw new ClError(
-        CL.INVALID_OPERATION,
-        "the host cannot reach variables on a GPU, in WebAssembly or in the debugger",
-      );
-    }
     if (sizeBytes === 0) return enqueueAndWait<void>(submitted, NO_WORK, blocking, undefined);
-    return withRange(queue.context, address + BigInt(offsetBytes), sizeBytes, "name", (box) => {
+    const start = (box: Box): Blocking<void> => {
       executable.retain();
       box.memory.whenDestroyed(() => executable.release());
       return enqueueAndWait<void>(submitted, { kind, box, host }, blocking, undefined);
-    });
+    };
+    const { context } = queue;
+    const onGpu = executable.rangeOf(variable);
+    if (onGpu) return withBufferOn(context, onGpu, (buffer) => start(rangeOf(buffer, offsetBytes, sizeBytes)));
+    const address = context.hasSystemSvm ? executable.addressOf(variable) : undefined;
+    if (address === undefined) {
+      throw new ClError(
+        CL.INVALID_OPERATION,
+        "the host cannot reach the CPU's variables in WebAssembly, in the debugger or in a context with a GPU",
+      );
+    }
+    return withRange(context, address + BigInt(offsetBytes), sizeBytes, "name", start);
   };
+}
+
+/** The buffer is valid only until `use` returns, and never frees the memory. */
+function withBufferOn<T>(context: Context, range: MemoryRange, use: (buffer: BufferObject) => T): T {
+  const storage = new Storage(range.allocation);
+  storage.owners++;
+  const buffer = new BufferObject(context, { storage, offsetBytes: range.offsetBytes }, range.sizeBytes, {});
+  try {
+    return use(buffer);
+  } finally {
+    buffer.release();
+  }
 }
 
 export const clEnqueueReadGlobalVariableINTEL = transfer("read", CL.COMMAND_READ_GLOBAL_VARIABLE_INTEL);

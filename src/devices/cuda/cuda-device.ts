@@ -4,7 +4,6 @@
 import { EARLY_START_CAPABILITY, MIN_CAPABILITY, MIN_DRIVER_VERSION } from "../../backends/ptx/emit.ts";
 import type { PassOptions } from "../../compiler/pipelines/pass-runner.ts";
 import type { CompiledProgram } from "../../compiler/program/program.ts";
-import { SLACK_BYTES } from "../../ir/core/launch-block.ts";
 import {
   type Device,
   DeviceError,
@@ -126,7 +125,7 @@ function createDevice(driver: Driver, ordinal: number, version: number, options:
     unifiedMemory: hasUnifiedMemory
       ? createUnifiedMemory(memory, cpu.pool, () => cpu.info.globalMemoryBytes)
       : undefined,
-    load: (program) => loadProgram(gpu, program, { verify, disabledPasses }),
+    load: (program) => loadProgram(gpu, memory, program, { verify, disabledPasses }),
     partition: () => {
       throw new InternalError("a GPU cannot be partitioned");
     },
@@ -137,14 +136,18 @@ function createDevice(driver: Driver, ordinal: number, version: number, options:
   };
 }
 
-function loadProgram(gpu: Gpu, program: CompiledProgram, passes: PassOptions): DeviceProgram | undefined {
+function loadProgram(
+  gpu: Gpu,
+  memory: GpuMemory,
+  program: CompiledProgram,
+  passes: PassOptions,
+): DeviceProgram | undefined {
   const variables = layOutVariables(program.module);
-  let base = 0n;
+  const allocation = variables.sizeBytes > 0 ? memory.allocate(variables.sizeBytes) : undefined;
+  const base = allocation?.pointer ?? 0n;
   if (variables.sizeBytes > 0) {
+    if (!allocation) return undefined;
     const context = gpu.open();
-    const pointer = context.allocate(variables.sizeBytes + SLACK_BYTES);
-    if (pointer === undefined) return undefined;
-    base = pointer;
     const bytes = new Uint8Array(variables.sizeBytes);
     variables.initialise(bytes, base);
     context.upload(base, bytes);
@@ -171,9 +174,14 @@ function loadProgram(gpu: Gpu, program: CompiledProgram, passes: PassOptions): D
       kernels.set(name, kernel);
       return kernel;
     },
+    rangeOf: (variable) => ({
+      allocation: defined(allocation),
+      offsetBytes: variables.offsetOf(variable),
+      sizeBytes: variable.sizeBytes,
+    }),
     release: () => {
       for (const variants of allVariants) variants.release();
-      if (base !== 0n) gpu.open().release("cuMemFree_v2", base);
+      allocation?.free();
     },
   };
 }

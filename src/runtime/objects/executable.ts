@@ -4,7 +4,7 @@ import type { CompiledProgram } from "../../compiler/program/program.ts";
 import type { KernelSignature } from "../../ir/core/kernel.ts";
 import type { Variable } from "../../ir/core/module.ts";
 import { defined } from "../../support/assert.ts";
-import type { DeviceKernel, DeviceProgram } from "../device.ts";
+import type { DeviceKernel, DeviceProgram, MemoryRange } from "../device.ts";
 import { Resource } from "./resource.ts";
 
 export interface LoadedKernel {
@@ -39,6 +39,11 @@ export class Executable extends Resource {
   /** Undefined if the device does not say. */
   addressOf(variable: Variable): bigint | undefined {
     return this.loaded.addressOf?.(variable);
+  }
+
+  /** Undefined unless the device is a GPU. */
+  rangeOf(variable: Variable): MemoryRange | undefined {
+    return this.loaded.rangeOf?.(variable);
   }
 
   protected destroy(): void {
