@@ -152,8 +152,8 @@ const checkers = new Map<string, Checkers>();
 
 /** The targets take turns, and some seeds have the IR verified. */
 export async function compareCheckers(checkCase: CheckCase, seed: number): Promise<Comparison> {
-  const turn = Math.floor(seed / 200) % 8;
-  const target = !HAS_NATIVE || turn === 3 ? "wasm" : turn % 2 === 1 ? "avx2" : "native";
+  const turn = Math.floor(seed / 200) % 4;
+  const target = !HAS_NATIVE || turn % 2 === 1 ? "wasm" : turn === 2 ? "avx2" : "native";
   const verify = seed % 200 < 10;
   const key = `${target} ${verify}`;
   if (!checkers.has(key)) checkers.set(key, new Checkers(TARGETS[target], verify));
