@@ -145,6 +145,8 @@ export interface Launch {
   readonly reachesSharedMemory: boolean;
   /** If it may: whether none of those exceeds SMALL_BUFFER_BYTES. */
   readonly isSharedMemorySmall?: boolean;
+  /** On a CPU: it fails without running if the device's launch just before it has failed. */
+  readonly isChained?: boolean;
   /** Fails this launch alone, even in the middle of its kernel. A GPU cannot, and ignores it. */
   readonly signal?: AbortSignal;
 }

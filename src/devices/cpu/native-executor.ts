@@ -48,6 +48,7 @@ interface TrackedLaunch {
 
 export class NativeExecutor implements Executor<MachineCode> {
   readonly target: CodeTarget;
+  readonly skipsAfterFailure = true;
   /** The number after that of the last job that it knows of. */
   endJob = 0;
   private readonly pool: Pool;

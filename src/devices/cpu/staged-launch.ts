@@ -52,7 +52,10 @@ export class StagedLaunch {
   encode(index: number, moreFlags = 0): Uint8Array {
     const launchBlock = Number(this.launchBlocks[index]?.address ?? 0);
     const placement = { launchBlock, scratchStrideBytes: this.scratchStrideBytes };
-    const flags = moreFlags | (this.prepared.isShort ? JOB_FLAG.SHORT : 0) | (index > 0 ? JOB_FLAG.CONTINUES : 0);
+    const flags =
+      moreFlags |
+      (this.prepared.isShort ? JOB_FLAG.SHORT : 0) |
+      (index > 0 || this.prepared.continues ? JOB_FLAG.CONTINUES : 0);
     return encodeJob(this.jobs[index], placement, flags);
   }
 

@@ -19,6 +19,8 @@ export class Dispatcher<Code> {
   private exclusive: PendingLaunch<Code> | undefined;
   /** The calls of the executor's `abort` that have not settled. */
   private aborts = 0;
+  /** Whether the latest launch to end has failed. */
+  private hasLastFailed = false;
   private isAdvancing = false;
   private isClosed = false;
 
@@ -68,10 +70,15 @@ export class Dispatcher<Code> {
     if (this.isClosed) next.failure ??= "the device was closed";
     if (signal?.aborted) next.failure ??= ABORTED;
     if (this.aborts > 0) return false;
+    if (next.launch.isChained) {
+      if (this.submitted > 0 && !this.executor.skipsAfterFailure) return false;
+      if (this.submitted === 0 && this.hasLastFailed) next.failure ??= "the launch before it failed";
+    }
     if (next.failure !== undefined) {
       if (this.submitted > 0) return false;
       this.waiting.shift();
       this.leaveExclusive();
+      this.hasLastFailed = true;
       next.reportFailure();
       return true;
     }
@@ -93,6 +100,7 @@ export class Dispatcher<Code> {
   private ended(submission: Submission<Code>, result: LaunchResult): void {
     this.submitted--;
     if (submission.isLast) this.leaveExclusive();
+    this.hasLastFailed = submission.hasFailed || result.failure !== undefined;
     submission.ended(result);
     this.advance();
   }

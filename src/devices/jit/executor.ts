@@ -29,6 +29,8 @@ export interface PreparedLaunch<Code> {
   readonly launch: Launch;
   /** To be run one after another. After a failure, the rest may be skipped. */
   readonly jobs: readonly Job<Code>[];
+  /** It may be skipped if what was submitted just before it has failed. */
+  readonly continues: boolean;
   /** Whether it needs a printf buffer. */
   readonly prints: boolean;
   /** It is sure to end sooner than a thread could be woken, so any thread may run it. */
@@ -49,6 +51,8 @@ export interface Reuse {
 
 export interface Executor<Code> {
   readonly target: CodeTarget;
+  /** Whether it is sure to skip and fail what `continues` after a failure. */
+  readonly skipsAfterFailure?: boolean;
   /** Throws a `DeviceError` if the code cannot be loaded, which fails the launch that needs it. */
   install(code: GeneratedCode, kernelName: string): Code;
   /** No pending launch uses it. */

@@ -165,6 +165,7 @@ export class PendingLaunch<Code> {
 export class Submission<Code> implements PreparedLaunch<Code> {
   readonly launch: Launch;
   readonly jobs: readonly Job<Code>[];
+  readonly continues: boolean;
   readonly prints: boolean;
   readonly isShort: boolean;
   readonly isLast: boolean;
@@ -181,6 +182,7 @@ export class Submission<Code> implements PreparedLaunch<Code> {
       writeValueArguments(launchBlock, 0, launch, kernel.layout);
       return jobFor(slice, launchBlock);
     });
+    this.continues = slices[0].firstGroup > 0 || launch.isChained === true;
     this.prints = kernel.prints;
     this.isShort = slices.every(isShort);
     this.isLast = pending.isAllSubmitted;
@@ -189,6 +191,11 @@ export class Submission<Code> implements PreparedLaunch<Code> {
     this.expectedNanoseconds = expectedNanoseconds;
     this.version = kernel.variants.version;
     slices[0].plan.shape.submittedNanoseconds += expectedNanoseconds;
+  }
+
+  /** Whether an earlier slice of its launch has. */
+  get hasFailed(): boolean {
+    return this.pending.failure !== undefined;
   }
 
   get reuse(): Reuse | undefined {

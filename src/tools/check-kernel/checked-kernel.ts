@@ -10,7 +10,7 @@ import type { Kernel } from "../../ir/core/module.ts";
 import { nowNanoseconds } from "../../os/clock.ts";
 import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import type { LaunchCommand } from "../../runtime/commands/command.ts";
-import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
+import type { DeviceKernel, Interest, Launch, LaunchArgument, LaunchResult } from "../../runtime/device.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { resultOf } from "../../support/result-of.ts";
 import { argumentMemory } from "../check/kernel-checks.ts";
@@ -26,6 +26,7 @@ import { instrument } from "./instrument/instrument.ts";
 import { type Binding, type BoundObject, bindObjects } from "./launch/bind-objects.ts";
 import { takeFootprints } from "./launch/footprints.ts";
 import { markWritten } from "./launch/host-commands.ts";
+import type { Turn } from "./launch/launch-queue.ts";
 import { LaunchState } from "./launch/launch-state.ts";
 import { MAX_SERIALS } from "./launch/race-shadows.ts";
 import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS, RECORD } from "./layout.ts";
@@ -43,7 +44,11 @@ type Done = (result: LaunchResult) => void;
 interface Request {
   readonly launch: Launch;
   readonly command: LaunchCommand | undefined;
+  readonly interest: Interest | undefined;
+  readonly turn: Turn;
   readonly isChecked: boolean;
+  /** Whether it is checked for any kind that a kernel can have. */
+  readonly hasChecks: boolean;
   readonly wantsFootprint: boolean;
 }
 
@@ -68,25 +73,38 @@ export class CheckedKernel {
     this.plain = plain;
   }
 
-  launch(launch: Launch, done: Done): void {
+  launch(launch: Launch, done: Done, interest?: Interest): void {
     const { checker } = this;
     const { options, upcoming: command } = checker;
     checker.upcoming = undefined;
     const wantsFootprint = command !== undefined && options.wantsFootprint(command);
     const isChecked = command === undefined || options.checksLaunch(command);
     const hasChecks = isChecked && KERNEL_KINDS.some((kind) => options.kinds.has(kind));
-    const request = { launch, command, isChecked, wantsFootprint };
-    checker.queue.add(wantsFootprint, (ended) => {
-      const finish: Done = (result) => {
-        done(result);
-        ended();
-      };
+    checker.queue.add(wantsFootprint, (turn) => {
       if (command && hasChecks) this.followHostStores(command);
-      // The checker will not see this launch's stores, so it must assume that they initialise everything.
-      if (command && (!hasChecks || options.quick)) this.assumeWritten(command);
-      if (!hasChecks && !wantsFootprint) this.plain.launch(launch, finish);
-      else start(() => this.prepareSpeculation(request, finish) ?? this.prepare(request, finish), finish);
+      this.run({ launch, command, interest, turn, isChecked, hasChecks, wantsFootprint }, (result) => {
+        done(result);
+        checker.queue.end(turn);
+      });
     });
+  }
+
+  private run(request: Request, done: Done): void {
+    const { queue } = this.checker;
+    start(() => {
+      const speculation = this.prepareSpeculation(request, done);
+      if (speculation) return speculation;
+      const runScalar = (): void => this.runScalar(request, done);
+      return queue.followsSpeculation(request.turn) ? () => queue.whenOldest(request.turn, runScalar) : runScalar;
+    }, done);
+  }
+
+  private runScalar(request: Request, done: Done): void {
+    const { launch, command, hasChecks, wantsFootprint } = request;
+    // The checker will not see this launch's stores, so it must assume that they initialise everything.
+    if (command && (!hasChecks || this.checker.options.quick)) this.assumeWritten(command);
+    if (hasChecks || wantsFootprint) start(() => this.prepare(request, done), done);
+    else this.plain.launch(launch, done);
   }
 
   private followHostStores({ bound }: LaunchCommand): void {
@@ -107,16 +125,20 @@ export class CheckedKernel {
   /** Undefined if the launch needs the scalar checker from the start. */
   private prepareSpeculation(request: Request, done: Done): (() => void) | undefined {
     const { checker, program, source, plain } = this;
-    const { launch, command, wantsFootprint } = request;
+    const { launch, command, interest, turn, hasChecks, wantsFootprint } = request;
     const { options } = checker;
-    if (wantsFootprint || options.quick || options.countsBackEdges || options.isScalar) return undefined;
+    if (!hasChecks || wantsFootprint || options.quick || options.countsBackEdges || options.isScalar) return undefined;
     const analysis = source.warpSize ? undefined : this.analyse();
     this.speculation ??= { speculator: createSpeculator({ checker, program, source, plain }, analysis) };
     const { speculator } = this.speculation;
-    return speculator?.prepare(launch, command ? argumentMemory(command) : [], (result) => {
-      if (!result) return start(() => this.prepare(request, done), done);
-      if (command) options.mayWrite?.(command, speculator.writtenArguments);
-      done(result);
+    const objects = command ? argumentMemory(command) : [];
+    return speculator?.prepare({ launch, objects, interest, turn }, (outcome) => {
+      if (outcome === "again") this.run(request, done);
+      else if (outcome === "scalar") this.runScalar(request, done);
+      else {
+        if (command) options.mayWrite?.(command, speculator.writtenArguments);
+        done(outcome);
+      }
     });
   }
 

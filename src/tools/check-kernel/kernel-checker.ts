@@ -47,7 +47,7 @@ export function createKernelChecker(options: KernelCheckOptions): KernelChecker 
     current = checker;
     const intercept: Interceptor = (program, source, plain) => {
       const kernel = new CheckedKernel(checker, program, source, plain);
-      return (launch, done) => kernel.launch(launch, done);
+      return (launch, done, interest) => kernel.launch(launch, done, interest);
     };
     const describe = (shown: Device): Device => ({
       ...shown,

@@ -95,8 +95,9 @@ class Checkers {
       return completion(queue.enqueue(kernel.launchCommand(queue.device, range)));
     });
     const failures = (await Promise.allSettled(launches)).map((result) => result.reason?.message);
-    const memory = [...objects.values()].map((object) => ({
-      bytes: [...toolMemory.read(object.address, object.sizeBytes)],
+    const memory = [...objects].map(([{ declaration }, object]) => ({
+      // Padding has no fixed value.
+      bytes: declaration.includes("Record") ? [] : [...toolMemory.read(object.address, object.sizeBytes)],
       unwritten: [...tool.unwrittenRanges(object.contents)],
     }));
     for (const resource of [kernel, ...objects.values()]) resource.release();

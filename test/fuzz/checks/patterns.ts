@@ -115,6 +115,42 @@ const halves: Pattern = (draft, isFaulty) => {
   return random.shuffled([`sum += ${name}[${order}[id]];`, `${name}[${itemCount} + id] = id;`]).join(" ");
 };
 
+/** One step of a sorting network. */
+const butterfly: Pattern = (draft, isFaulty) => {
+  const { itemCount, random } = draft;
+  const fault = faultOf(draft, isFaulty, 3);
+  const mask = random.pick([1, 2, 3, 4, 5, 6, 8, 12]);
+  const length = Math.max(itemCount, ...draft.items.map(({ id }) => (id ^ mask) + 1));
+  const name = draft.add("global uint *", 4 * length - Number(fault === 0));
+  return `uint other = id ${fault === 1 ? "|" : "^"} ${mask};
+    if (other ${fault === 2 ? "!=" : ">"} id && ${name}[id] > ${name}[other] == ((id & 6) == 0)) { uint a = ${name}[id]; ${name}[id] = ${name}[other]; ${name}[other] = a; }`;
+};
+
+/** Fills some of a new buffer, whose definedness is then compared. */
+const fill: Pattern = (draft) => {
+  const { random, itemCount } = draft;
+  const { type, bytes } = elementOf(draft);
+  const stride = random.pick([1, 1, 2, 3]);
+  const name = draft.add(`global ${type} *`, bytes * stride * (2 * itemCount + 1), {
+    writtenBytes: random.pick([0, 0, bytes]),
+  });
+  const base = random.pick([
+    "id",
+    "id",
+    `(${itemCount} - id)`,
+    "(id + y)",
+    `(x * ${itemCount / draft.shape.global[0]} + y)`,
+  ]);
+  const store = (at: number): string => `${name}[${base} * ${stride} + ${at}] = (${type})sum;`;
+  const stores = Array.from({ length: stride }, (_, at) => (random.chance(0.9) ? store(at) : "")).join(" ");
+  const guard = random.pick(["id < count", "x < count", "x > 0 && y > 0", "sum % 3", anyCondition(random, IDS).text]);
+  return random.pick([
+    stores,
+    `if (${guard}) { ${stores} }`,
+    `if (${guard}) { ${stores} } else { sum++; ${store(0)} }`,
+  ]);
+};
+
 const aliased: Pattern = (draft, isFaulty) => {
   const { itemCount, random } = draft;
   const shift = isFaulty ? random.pick([1, Math.max(1, itemCount - 1)]) : random.pick([0, itemCount]);
@@ -267,6 +303,8 @@ export const PATTERNS: readonly (readonly [number, Pattern])[] = [
   [2, gridStride],
   [3, indirect],
   [2, halves],
+  [2, butterfly],
+  [4, fill],
   [2, aliased],
   [5, exchange],
   [2, reduction],

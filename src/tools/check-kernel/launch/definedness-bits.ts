@@ -42,6 +42,13 @@ export class DefinednessBits {
     return orNoRoom(this.createBitmap(), purpose);
   }
 
+  /** May be false of a written range that lies past the bitmap's first gap. */
+  isWritten(start: number, end: number): boolean {
+    this.settle();
+    if (this.bitmap) return end <= this.frontier;
+    return this.unwritten.isEmpty || this.unwritten.within([start, end]).length === 0;
+  }
+
   /** Frees the bitmap if it has become full. Kernels only ever set bits, so in all this looks at each word once. */
   settle(): void {
     const { bitmap } = this;

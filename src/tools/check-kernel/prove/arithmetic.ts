@@ -3,6 +3,7 @@
 
 import type { Op } from "../../../ir/core/ops.ts";
 import {
+  type Atom,
   addScaled,
   atomForm,
   constantForm,
@@ -117,9 +118,9 @@ function divide(a: LinearForm, b: LinearForm, isRemainder: boolean, facts: Facts
   if (x.low < 0 || y.low < 1) return undefined;
   if (x.high < y.low) return isRemainder ? a : ZERO;
   if (y.low === y.high) {
-    const [term] = a.terms;
-    if (a.terms.length === 1 && a.constant === 0 && term.factor === 1 && term.atom.splits) {
-      const split = splitOf(term.atom, y.low);
+    const id = idOf(a);
+    if (id) {
+      const split = splitOf(id, y.low);
       return atomForm(isRemainder ? split.remainder : split.quotient);
     }
     if (isRemainder && x.low === x.high) return constantForm(x.low % y.low);
@@ -146,6 +147,9 @@ function bitwise(op: "and" | "or" | "xor", a: LinearForm, b: LinearForm, facts: 
   const [x, y] = [rangeOf(a, facts), rangeOf(b, facts)];
   if (op === "and") return mask(a, x, y, facts);
   if (x.low < 0 || y.low < 0) return undefined;
+  const shared = y.low === y.high ? bitField(a, y.low, facts) : undefined;
+  const sum = shared && addScaled(a, b, 1);
+  if (sum) return addScaled(sum, shared, op === "or" ? -1 : -2);
   const room = powerAbove(y.high);
   const hasRoom = a.constant % room === 0 && a.terms.every(({ factor }) => factor % room === 0);
   return hasRoom ? addScaled(a, b, 1) : someValueIn(0, Math.max(powerAbove(x.high), room) - 1);
@@ -160,7 +164,25 @@ function mask(a: LinearForm, x: Interval, y: Interval, facts: Facts): LinearForm
     if (remainder?.terms[0]?.atom.partOf) return addScaled(a, remainder, -1);
   }
   if (x.low < 0 && y.low < 0) return undefined;
-  return someValueIn(0, Math.min(x.low < 0 ? Infinity : x.high, y.low < 0 ? Infinity : y.high));
+  const field = y.low === y.high ? bitField(a, y.low, facts) : undefined;
+  return field ?? someValueIn(0, Math.min(x.low < 0 ? Infinity : x.high, y.low < 0 ? Infinity : y.high));
+}
+
+/** `id & ones`, for one run of ones, as a digit of the id. The partner in a butterfly network differs in such a digit. */
+function bitField(id: LinearForm, ones: number, facts: Facts): LinearForm | undefined {
+  const end = powerAbove(ones);
+  const unit = end - ones;
+  if (ones <= 0 || !idOf(id) || unit !== powerAbove(unit - 1)) return undefined;
+  const upper = unit === 1 ? id : divide(id, constantForm(unit), false, facts);
+  const digit = upper && divide(upper, constantForm(end / unit), true, facts);
+  return digit && addScaled(ZERO, digit, unit);
+}
+
+/** The id, or the digit of one, that a form is. */
+function idOf({ constant, terms }: LinearForm): Atom | undefined {
+  return constant === 0 && terms.length === 1 && terms[0].factor === 1 && terms[0].atom.splits
+    ? terms[0].atom
+    : undefined;
 }
 
 function powerAbove(value: number): number {

@@ -7,7 +7,7 @@
 import {
   type Atom,
   addIntervals,
-  addTerms,
+  expand,
   type Facts,
   factorOf,
   type Interval,
@@ -91,18 +91,9 @@ class Equation {
     this.addDigits(split.remainder);
   }
 
-  expand({ whole, divisor, quotient, remainder }: Split): void {
-    const zero = [
-      { atom: whole, factor: -1 },
-      { atom: quotient, factor: divisor },
-      { atom: remainder, factor: 1 },
-    ];
-    const expanded = (terms: readonly Term[]): readonly Term[] => {
-      const factor = factorOf(terms, whole);
-      return factor === 0 ? terms : addTerms(terms, zero, factor);
-    };
-    this.left = expanded(this.left);
-    this.right = expanded(this.right);
+  expand(split: Split): void {
+    this.left = expand(this.left, split);
+    this.right = expand(this.right, split);
   }
 
   addId(id: Atom, isEqual: boolean): void {

@@ -18,6 +18,7 @@ import {
   addScaled,
   atomForm,
   constantForm,
+  constrain,
   type Facts,
   type Interval,
   type LinearForm,
@@ -69,10 +70,11 @@ interface Induction {
   readonly limit: number;
 }
 
-export function evaluate(slice: Slice, launch: Launch): Evaluation {
-  const first = new Evaluation(slice, launch, new Map());
+/** `box` limits it to some of the work-items: a range of ids in each dimension. */
+export function evaluate(slice: Slice, launch: Launch, box?: readonly Interval[]): Evaluation {
+  const first = new Evaluation(slice, launch, new Map(), box);
   const inductions = first.findInductions();
-  return inductions.size === 0 ? first : new Evaluation(slice, launch, inductions);
+  return inductions.size === 0 ? first : new Evaluation(slice, launch, inductions, box);
 }
 
 export class Evaluation {
@@ -85,7 +87,7 @@ export class Evaluation {
   private readonly forms = new Map<Value, Lanes>();
   private readonly blockFacts = new Map<Block, Facts>();
 
-  constructor(slice: Slice, launch: Launch, inductions: ReadonlyMap<Value, Induction>) {
+  constructor(slice: Slice, launch: Launch, inductions: ReadonlyMap<Value, Induction>, box?: readonly Interval[]) {
     this.slice = slice;
     this.launch = launch;
     this.inductions = inductions;
@@ -93,12 +95,15 @@ export class Evaluation {
       const id: Atom = { low: 0, high: size - 1, splits: [] };
       return splitOf(id, launch.localSize[axis]);
     });
+    let start: Facts | undefined = NO_FACTS;
+    for (const [axis, { low, high }] of box?.entries() ?? [])
+      start &&= constrain(atomForm(this.ids[axis].whole), low, high, start);
     const { order } = slice.forest.dominators;
     for (const [position, param] of order[0].params.entries()) {
       if (slice.values.has(param)) this.forms.set(param, this.argument(param, position));
     }
     for (const block of order) {
-      const facts = block === order[0] ? NO_FACTS : this.enter(block);
+      const facts = block === order[0] ? start : this.enter(block);
       if (!facts) continue;
       this.blockFacts.set(block, facts);
       for (const inst of defined(slice.insts.get(block))) this.forms.set(inst, this.transfer(inst, facts));
@@ -191,7 +196,8 @@ export class Evaluation {
     return someValueIn(0, last);
   }
 
-  private factsOn({ from, edge }: IncomingEdge): Facts | undefined {
+  /** Undefined if no work-item takes the edge. */
+  factsOn({ from, edge }: IncomingEdge): Facts | undefined {
     const facts = this.factsAt(from);
     const { kind, args, edges } = from.terminator;
     return facts && kind === "branch" ? this.assume(args[0], edge === edges[0], facts, 0) : facts;

@@ -14,10 +14,10 @@ const SAMPLER = { normalised: 1, addressing: 14, repeat: 6, linear: 0x20 } as co
 const FIRST_INTEGER_TYPE = 0x10d7;
 const COLOURS = ["int4", "uint4"];
 
-export type Extent = "width" | "height" | "depth" | "arraySize";
+type Axis = "width" | "height" | "depth" | "arraySize";
 
 /** The extent that each coordinate must be within. A read clamps its layer. */
-export function extentsOf(access: Access): Extent[] {
+export function extentsOf(access: Access): Axis[] {
   const { DIMENSIONS, IS_LAYERED } = bindingsOf(access);
   if (DIMENSIONS === "3") return ["width", "height", "depth"];
   return IS_LAYERED === "1" && access.writes ? ["width", "height", "arraySize"] : ["width", "height"];

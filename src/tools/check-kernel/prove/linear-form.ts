@@ -94,7 +94,7 @@ export function addScaled(a: LinearForm, b: LinearForm, factor: number): LinearF
   return terms.every((term) => isExact(term.factor)) ? { constant, terms } : undefined;
 }
 
-export function addTerms(a: readonly Term[], b: readonly Term[], factor: number): Term[] {
+function addTerms(a: readonly Term[], b: readonly Term[], factor: number): Term[] {
   const terms: Term[] = [];
   for (const { atom, factor: own } of a) {
     const sum = own + product(factor, factorOf(b, atom));
@@ -118,6 +118,12 @@ function joinSplits(terms: Term[]): Term[] {
 
 export function rangeOf({ constant, terms }: LinearForm, facts: Facts): Interval {
   let { low, high } = sumOfRanges(terms, facts);
+  const digits = inDigits(terms);
+  if (digits !== terms) {
+    const bound = sumOfRanges(digits, facts);
+    low = Math.max(low, bound.low);
+    high = Math.min(high, bound.high);
+  }
   for (let fact = facts, depth = 0; fact.outer && terms.length > 0 && depth < MAX_FACTS; fact = fact.outer, depth++) {
     if (fact.terms.length < 2) continue;
     let tried = 0;
@@ -131,6 +137,27 @@ export function rangeOf({ constant, terms }: LinearForm, facts: Facts): Interval
     }
   }
   return interval(low + constant, high + constant);
+}
+
+/** Where a whole occurs beside one of its own digits, writes it in those digits. */
+function inDigits(terms: readonly Term[]): readonly Term[] {
+  for (const { atom } of terms) {
+    for (let split = atom.partOf; split; split = split.whole.partOf) {
+      if (factorOf(terms, split.whole) !== 0) return inDigits(expand(terms, split));
+    }
+  }
+  return terms;
+}
+
+/** Replaces a split's whole by its quotient and its remainder. */
+export function expand(terms: readonly Term[], { whole, divisor, quotient, remainder }: Split): readonly Term[] {
+  const factor = factorOf(terms, whole);
+  const zero = [
+    { atom: whole, factor: -1 },
+    { atom: quotient, factor: divisor },
+    { atom: remainder, factor: 1 },
+  ];
+  return factor === 0 ? terms : addTerms(terms, zero, factor);
 }
 
 export function rangeOfAtom(atom: Atom, facts: Facts): Interval {

@@ -5,8 +5,9 @@ import type { Block, Func, Value } from "../../../ir/core/module.ts";
 import type { Op } from "../../../ir/core/ops.ts";
 import type { Launch } from "../../../runtime/device.ts";
 import type { KernelCheckOptions } from "../../check/kernel-checks.ts";
-import { type Access, type Accesses, pathOf, type Root } from "../analysis/accesses.ts";
+import { type Access, type Accesses, pathOf, type Region, type Root } from "../analysis/accesses.ts";
 import { type Evaluation, evaluate, Slice } from "./evaluate.ts";
+import { type Extent, fills, findExtents } from "./extents.ts";
 import { imageProof } from "./images.ts";
 import type { Facts } from "./linear-form.ts";
 import { type Overlap, RaceProver } from "./races.ts";
@@ -16,6 +17,12 @@ export const CHECKS = { bounds: 1, subscripts: 2, races: 4 } as const;
 
 /** The checks that are left, for each access and instruction that has any. */
 export type Unproved = ReadonlyMap<Access | Value, number>;
+
+export interface Proof {
+  readonly unproved: Unproved;
+  /** For each buffer and image that the launch may access. */
+  readonly extents: ReadonlyMap<Region, Extent>;
+}
 
 const DIVISIONS: ReadonlySet<Op> = new Set(["sdiv", "udiv", "srem", "urem"]);
 /** Enough for a solver that goes through the same steps again and again. */
@@ -29,7 +36,7 @@ export class Prover {
   private readonly races: RaceProver | undefined;
   /** For each argument, whether a proof can depend on its value. */
   private readonly isRelevant: readonly boolean[];
-  private readonly proofs = new Map<string, Unproved | undefined>();
+  private readonly proofs = new Map<string, Proof | undefined>();
 
   constructor(fn: Func, forest: LoopForest, accesses: Accesses, { kinds, uniformWrites }: KernelCheckOptions) {
     this.accesses = accesses;
@@ -51,14 +58,22 @@ export class Prover {
   }
 
   /** Undefined if only the scalar checker can check the launch. */
-  prove(launch: Launch, overlaps: readonly Overlap[]): Unproved | undefined {
+  prove(launch: Launch, overlaps: readonly Overlap[]): Proof | undefined {
     const key = this.keyOf(launch, overlaps);
     const known = this.proofs.get(key);
     if (known || this.proofs.has(key)) return known;
     if (this.proofs.size === MAX_PROOFS) this.proofs.clear();
-    const unproved = this.findUnproved(launch, overlaps);
-    this.proofs.set(key, unproved);
-    return unproved;
+    const evaluation = evaluate(this.slice, launch);
+    const unproved = this.findUnproved(launch, overlaps, evaluation);
+    const proof = unproved && { unproved, extents: findExtents(this.accesses, launch, evaluation) };
+    this.proofs.set(key, proof);
+    return proof;
+  }
+
+  /** Whether the launch whose proof has this extent reads none of it, and writes all of it. */
+  fills(extent: Extent, launch: Launch): boolean {
+    extent.isFilled ??= fills(extent, this.slice, launch);
+    return extent.isFilled;
   }
 
   /** All that a proof depends on. */
@@ -76,8 +91,7 @@ export class Prover {
     return key;
   }
 
-  private findUnproved(launch: Launch, overlaps: readonly Overlap[]): Unproved | undefined {
-    const evaluation = evaluate(this.slice, launch);
+  private findUnproved(launch: Launch, overlaps: readonly Overlap[], evaluation: Evaluation): Unproved | undefined {
     const unproved = new Map<Access | Value, number>();
     for (const access of this.accesses.all) {
       const facts = evaluation.factsAt(access.block);

@@ -7,9 +7,9 @@ import type { Launch } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Access, Accesses, Region } from "../analysis/accesses.ts";
 import { findBarrierIntervals } from "../analysis/barrier-intervals.ts";
-import { mayOverlap, type Reference } from "./dependence.ts";
+import { mayOverlap } from "./dependence.ts";
 import type { Evaluation } from "./evaluate.ts";
-import { pixelReference } from "./images.ts";
+import { referenceOf } from "./extents.ts";
 
 /** Two arguments, by position, that share memory. */
 export interface Overlap {
@@ -39,14 +39,9 @@ export class RaceProver {
     const unproved = new Set<Access>();
     let testsLeft = MAX_TESTS;
     const reached = ({ accesses }: Region): Access[] => accesses.filter(({ block }) => evaluation.factsAt(block));
-    const referenceOf = (access: Access): Reference | undefined => {
-      const facts = defined(evaluation.factsAt(access.block));
-      if (access.coordinates) return pixelReference(access, launch, evaluation, facts);
-      return { offset: evaluation.signed(access.pointer, facts), sizeBytes: access.sizeBytes, facts };
-    };
     const test = (a: Access, b: Access, distanceBytes: number): void => {
       if ((unproved.has(a) && unproved.has(b)) || !this.mayConflict(a, b)) return;
-      const [x, y] = testsLeft-- > 0 ? [referenceOf(a), referenceOf(b)] : [];
+      const [x, y] = testsLeft-- > 0 ? [referenceOf(a, launch, evaluation), referenceOf(b, launch, evaluation)] : [];
       if (!x || !y || mayOverlap(x, y, distanceBytes, evaluation.ids, a.region.kind === "local"))
         unproved.add(a).add(b);
     };

@@ -3,12 +3,15 @@
 import * as CL from "../../../runtime/constants.ts";
 import type { Launch, MemoryRange } from "../../../runtime/device.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
-import { isSystemMemory } from "../../check/kernel-checks.ts";
+import { defined } from "../../../support/assert.ts";
+import { type ByteRange, isSystemMemory } from "../../check/kernel-checks.ts";
 import type { Region } from "../analysis/accesses.ts";
-import type { DefinednessBits } from "../launch/definedness-bits.ts";
+import { type DefinednessBits, LARGE_BITMAP_BYTES } from "../launch/definedness-bits.ts";
 import { shadowsOfObject } from "../launch/host-commands.ts";
 import type { ShadowMemory } from "../launch/shadow-memory.ts";
+import type { Extent } from "../prove/extents.ts";
 import { pixelBytesOf } from "../prove/images.ts";
+import type { Proof } from "../prove/prover.ts";
 import type { Overlap } from "../prove/races.ts";
 import { PIXEL_SIZES } from "./bits.ts";
 
@@ -26,12 +29,17 @@ export interface Use {
 export interface BoundArgument {
   readonly use: Use;
   readonly range: MemoryRange;
+  readonly object: MemoryObject | undefined;
   readonly address: number;
   /** Where it is for the host, which differs if the device works on a copy. */
   readonly hostAddress: number;
   readonly definedness: DefinednessBits | undefined;
-  /** The address of its definedness bits, or 0 if all are set. */
-  readonly bits: number;
+  /** Whether speculative code can use its definedness bits. */
+  readonly mayHaveBits: boolean;
+  /** The address of its definedness bits, or 0 if the launch needs none. */
+  bits: number;
+  /** In its allocation: bytes that the launch is proved to write, and that are to be marked when it ends. */
+  filled: ByteRange | undefined;
 }
 
 export function usesOf(region: Region): Use[] {
@@ -61,14 +69,47 @@ export function bindArguments(
     if (address % use.alignBytes !== 0 || isSystemMemory(range) || (object && !mayUse(use, object, memory)))
       return undefined;
     const definedness = object && shadowsOfObject(memory, object).bits;
-    const bitmap = definedness?.open();
-    const bits = bitmap ? Number(bitmap.address) + range.offsetBytes : 0;
-    if (bits && arg.kind === "image" && (use.reads || !PIXEL_SIZES.includes(pixelBytesOf(arg.layout))))
-      return undefined;
+    const mayHaveBits = arg.kind !== "image" || (!use.reads && PIXEL_SIZES.includes(pixelBytesOf(arg.layout)));
     const hostAddress = object?.storage.hostCopy ? Number(object.storage.address) + range.offsetBytes : address;
-    bound.push({ use, range, address, hostAddress, definedness, bits });
+    bound.push({ use, range, object, address, hostAddress, definedness, mayHaveBits, bits: 0, filled: undefined });
   }
   return bound;
+}
+
+/**
+ * An argument needs no bits if all that the launch may touch is written already, or if it is only written, and the
+ * launch is proved to fill all that. Says whether speculative code can use those that are needed.
+ */
+export function bindBits(
+  bound: readonly BoundArgument[],
+  { extents }: Proof,
+  overlaps: readonly Overlap[],
+  fills: (extent: Extent) => boolean,
+): boolean {
+  for (const each of bound) {
+    const { use, range, definedness } = each;
+    const extent = extents.get(use.region);
+    if (!definedness || !extent) continue;
+    const start = range.offsetBytes + Math.max(extent.start, 0);
+    const end = range.offsetBytes + Math.min(extent.end, range.sizeBytes);
+    if (definedness.isWritten(start, end)) continue;
+    const isShared = overlaps.some(({ first, second }) => first === use.position || second === use.position);
+    if (!isShared && fills(extent)) each.filled = { start, end };
+    else if (!each.mayHaveBits) return false;
+    else each.bits = Number(defined(definedness.open()).address) + range.offsetBytes;
+  }
+  return true;
+}
+
+/** Whether later launches must wait, because the host's view of the argument's bits may change as this one ends. */
+export function mustEndFirst({ bits, filled, range }: BoundArgument, mayBeRolledBack: boolean): boolean {
+  return filled !== undefined || (bits !== 0 && (mayBeRolledBack || range.sizeBytes >= LARGE_BITMAP_BYTES));
+}
+
+export function settleBits({ bits, filled, range, definedness, object }: BoundArgument, memory: ShadowMemory): void {
+  if (filled && object) memory.svm.invalidate(object);
+  if (filled) definedness?.markWritten(filled.start, filled.end);
+  else if (bits !== 0 && range.sizeBytes >= LARGE_BITMAP_BYTES) definedness?.settle();
 }
 
 function mayUse({ reads, writes, hasAtomics }: Use, object: MemoryObject, memory: ShadowMemory): boolean {

@@ -179,12 +179,12 @@ function recordOf(build: Builder, serial: Value, value: Value): Value {
 
 /**
  * The kernel that undoes a launch's writes to one buffer, with a work-item for each word. It takes the buffer, and the
- * addresses of its bits and its records, its size and the launch's first serial number as `ulong`s.
+ * addresses of its bits and its records, its size, and the launch's first serial number and their count as `ulong`s.
  */
 export function buildRollBack(): Func {
-  const fn = createFunc("roll_back", "linked", [PTR, I64, I64, I64, I64], VOID);
+  const fn = createFunc("roll_back", "linked", [PTR, I64, I64, I64, I64, I64], VOID);
   const build = Builder.define(fn);
-  const [data, bits, records, size, firstSerial] = build.block.params;
+  const [data, bits, records, size, firstSerial, serialCount] = build.block.params;
   const at = (start: Value, offset: Value): Value =>
     build.emit("ptradd", PTR, [build.convert("inttoptr", start, PTR), offset], { scaleBytes: 1 });
   const number = build.emit("workItem", I64, [], { query: "globalId", dimension: 0 });
@@ -201,9 +201,16 @@ export function buildRollBack(): Func {
   const has = (record: Value, flag: number): Value => build.op("ne", build.op("and", serialOf(build, record), flag), 0);
   build.when(build.op("ult", build.op("shl", number, 2), size), () => {
     const record = build.load(I64, at(records, build.op("mul", number, RECORD_BYTES)), RECORD);
-    build.when(build.op("and", build.op("ule", firstSerial, build.op("lshr", record, 32)), has(record, SAVED)), () => {
-      for (let byte = 0; byte < 4; byte++) restore(record, byte);
-    });
+    build.when(
+      build.op(
+        "and",
+        build.op("ult", build.op("sub", build.op("lshr", record, 32), firstSerial), serialCount),
+        has(record, SAVED),
+      ),
+      () => {
+        for (let byte = 0; byte < 4; byte++) restore(record, byte);
+      },
+    );
   });
   build.return();
   return fn;

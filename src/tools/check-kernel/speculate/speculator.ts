@@ -10,7 +10,7 @@ import type { KernelParam } from "../../../ir/core/kernel.ts";
 import { SMALL_BUFFER_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Kernel, Value } from "../../../ir/core/module.ts";
 import { isRetryLoop } from "../../../passes/workgroup/retry-loops.ts";
-import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
+import type { DeviceKernel, Interest, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
 import type { FindingKind } from "../../../support/finding.ts";
@@ -20,11 +20,20 @@ import { Accesses, NeedsScalarChecks, type Region } from "../analysis/accesses.t
 import { PointsToAnalysis } from "../analysis/points-to.ts";
 import type { DeviceChecker } from "../device-checker.ts";
 import { findSpinLoops } from "../instrument/spin-loops.ts";
-import { LARGE_BITMAP_BYTES } from "../launch/definedness-bits.ts";
+import type { Turn } from "../launch/launch-queue.ts";
 import { pixelBytesOf } from "../prove/images.ts";
 import { Prover, sizeOf, type Unproved } from "../prove/prover.ts";
 import type { Overlap } from "../prove/races.ts";
-import { type BoundArgument, bindArguments, findOverlaps, type Use, usesOf } from "./bind-arguments.ts";
+import {
+  type BoundArgument,
+  bindArguments,
+  bindBits,
+  findOverlaps,
+  mustEndFirst,
+  settleBits,
+  type Use,
+  usesOf,
+} from "./bind-arguments.ts";
 import { buildSpeculative, hasFixedChecks } from "./build.ts";
 import { isGroupOperation } from "./convergence.ts";
 import {
@@ -44,8 +53,24 @@ import { UndoLog } from "./undo-log.ts";
 /** Speculative code does not look for these. */
 const SCALAR_KINDS: readonly FindingKind[] = ["signed-overflow", "nan", "float-conversion"];
 
-/** Is given undefined if the scalar checker must now run the launch. */
-type Done = (result: LaunchResult | undefined) => void;
+/** After a failure, memory is as it was before, and the launch is to be tried `again` or given to the `scalar` checker. */
+type Done = (outcome: LaunchResult | "again" | "scalar") => void;
+
+interface Request {
+  readonly launch: Launch;
+  /** For each argument, its memory object if that is known. */
+  readonly objects: readonly (MemoryObject | undefined)[];
+  readonly interest: Interest | undefined;
+  readonly turn: Turn;
+}
+
+/** One way to run a launch. */
+interface Attempt {
+  readonly kernel: DeviceKernel;
+  readonly launch: Launch;
+  readonly mayTrap: boolean;
+  readonly log?: UndoLog;
+}
 
 interface Variant {
   readonly plan: Plan;
@@ -124,31 +149,61 @@ export class Speculator {
   }
 
   /** Gives what starts the launch, or undefined if it is for the scalar checker. Throws if there is no room. */
-  prepare(launch: Launch, objects: readonly (MemoryObject | undefined)[], done: Done): (() => void) | undefined {
+  prepare(request: Request, done: Done): (() => void) | undefined {
     const { checker, plain } = this.speculated;
-    const bound = bindArguments(this.uses, launch, objects, checker.memory);
+    const { launch } = request;
+    const bound = bindArguments(this.uses, launch, request.objects, checker.memory);
     if (!bound) return undefined;
     const overlaps = findOverlaps(bound);
-    const unproved = this.prover.prove(launch, overlaps);
-    if (!unproved) return undefined;
-    if (unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0)) {
-      checker.options.noteWay?.("proved");
-      return () => plain.launch(launch, done);
-    }
-    if (this.launchesToSkip > 0) {
-      this.launchesToSkip--;
-      return undefined;
-    }
-    return this.prepareSpeculative(launch, bound, overlaps, unproved, done);
+    const proof = this.prover.prove(launch, overlaps);
+    if (!proof || !bindBits(bound, proof, overlaps, (extent) => this.prover.fills(extent, launch))) return undefined;
+    const isProved = proof.unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0);
+    if (!isProved && this.launchesToSkip-- > 0) return undefined;
+    const attempt = isProved
+      ? { kernel: plain, launch, mayTrap: false }
+      : this.speculate(launch, bound, overlaps, proof.unproved);
+    return attempt && (() => this.start(attempt, bound, request, done));
   }
 
-  private prepareSpeculative(
+  /** A launch behind one that may trap is chained to it, so that it does not run on what is then rolled back. */
+  private start(
+    { kernel, launch, mayTrap, log }: Attempt,
+    bound: readonly BoundArgument[],
+    { interest, turn }: Request,
+    done: Done,
+  ): void {
+    const { checker, plain } = this.speculated;
+    const { queue, stops, options } = checker;
+    const isChained = queue.followsSpeculation(turn);
+    turn.isSpeculative = mayTrap || isChained;
+    turn.hasState = false;
+    if (bound.some((each) => mustEndFirst(each, log !== undefined && log.recordsOf(each) !== 0))) queue.hold();
+    const ended = (result: LaunchResult): void => {
+      const hasFailed = result.failure !== undefined && checker.stops === stops && !launch.signal?.aborted;
+      if (!hasFailed || (!isChained && !mayTrap)) {
+        options.noteWay?.(kernel === plain ? "proved" : "speculated");
+        if (mayTrap) this.penalty = 0;
+        for (const each of bound) settleBits(each, checker.memory);
+        done(result);
+        return;
+      }
+      if (!isChained) {
+        options.noteWay?.("rolled back");
+        this.launchesToSkip = this.penalty;
+        this.penalty = 2 * this.penalty + 1;
+      }
+      const retry = (failed?: LaunchResult): void => done(failed ?? (isChained ? "again" : "scalar"));
+      queue.whenOldest(turn, () => (log ? log.rollBack(retry) : retry()));
+    };
+    kernel.launch(isChained ? { ...launch, isChained } : launch, ended, interest);
+  }
+
+  private speculate(
     launch: Launch,
     bound: readonly BoundArgument[],
     overlaps: readonly Overlap[],
     unproved: Unproved,
-    done: Done,
-  ): (() => void) | undefined {
+  ): Attempt | undefined {
     const { checker, program } = this.speculated;
     const mayTrap =
       this.hasFixedChecks ||
@@ -172,24 +227,7 @@ export class Speculator {
       if (needed) shadows.set(each.use.region, needed | (shadows.get(each.use.region) ?? 0));
     }
     const { kernel } = this.variantFor({ unproved, shadows });
-    const large = bound.filter(({ bits, range }) => bits !== 0 && range.sizeBytes >= LARGE_BITMAP_BYTES);
-    // No later launch may see what is then rolled back.
-    if (mayTrap || large.length > 0) checker.queue.hold();
-    const { stops } = checker;
-    return () =>
-      kernel.launch(this.withHiddenArguments(launch, bound, log), (result) => {
-        const isOver = result.failure === undefined || !mayTrap || checker.stops !== stops || launch.signal?.aborted;
-        checker.options.noteWay?.(isOver ? "speculated" : "rolled back");
-        this.launchesToSkip = isOver ? 0 : this.penalty;
-        this.penalty = isOver ? 0 : 2 * this.penalty + 1;
-        if (!isOver) {
-          log.rollBack(done);
-          return;
-        }
-        log.close();
-        for (const { definedness } of large) definedness?.settle();
-        done(result);
-      });
+    return { kernel, launch: this.withHiddenArguments(launch, bound, log), mayTrap, log };
   }
 
   private variantFor(needed: Plan): Variant {

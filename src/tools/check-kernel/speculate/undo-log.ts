@@ -1,4 +1,5 @@
 // The records that one speculative launch borrows from the race shadows, and the rolling back of its writes from them.
+// Their memory is given back at once. A later launch that takes it runs only if this one succeeds.
 
 import { type KernelParam, volume } from "../../../ir/core/kernel.ts";
 import type { DeviceKernel, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
@@ -19,9 +20,10 @@ export class UndoLog {
   largestBytes = 0;
   private readonly program: InstrumentedProgram;
   private readonly addresses = new Map<BoundArgument, number>();
-  private readonly shadows: RaceShadow[] = [];
+  private readonly serialCount: number;
 
-  private constructor(program: InstrumentedProgram, firstSerial: number) {
+  private constructor(program: InstrumentedProgram, firstSerial: number, serialCount: number) {
+    this.serialCount = serialCount;
     this.program = program;
     this.firstSerial = firstSerial;
   }
@@ -36,24 +38,25 @@ export class UndoLog {
     launch: Launch,
     sets: readonly (readonly BoundArgument[])[],
   ): UndoLog | undefined {
-    if (sets.length === 0) return new UndoLog(program, 0);
+    if (sets.length === 0) return new UndoLog(program, 0, 0);
     const owners = volume(launch.globalSize) + 1;
     if ((owners + 1) * SERIALS_PER_OWNER > MAX_SERIALS || !sets.every(canHaveRecords)) return undefined;
-    const log = new UndoLog(program, SERIALS_PER_OWNER * raceShadows.takeSerials(owners, Math.log2(SERIALS_PER_OWNER)));
+    const firstOwner = raceShadows.takeSerials(owners, Math.log2(SERIALS_PER_OWNER));
+    const log = new UndoLog(program, firstOwner * SERIALS_PER_OWNER, owners * SERIALS_PER_OWNER);
+    const shadows: RaceShadow[] = [];
     try {
       for (const set of sets) {
         let [start, end] = [Infinity, 0];
         for (const { address, range } of set)
           [start, end] = [Math.min(start, address), Math.max(end, address + range.sizeBytes)];
         const shadow = raceShadows.allocate(end - start);
-        log.shadows.push(shadow);
+        shadows.push(shadow);
         log.largestBytes = Math.max(log.largestBytes, ((end - start) / 4) * RECORD_BYTES);
         const first = Number(shadow.records.allocation.address) + shadow.records.offsetBytes;
         for (const each of set) log.addresses.set(each, first + ((each.address - start) / 4) * RECORD_BYTES);
       }
-    } catch (error) {
-      log.close();
-      throw error;
+    } finally {
+      for (const shadow of shadows) shadow.free();
     }
     return log;
   }
@@ -63,27 +66,20 @@ export class UndoLog {
     return this.addresses.get(argument) ?? 0;
   }
 
-  close(): void {
-    for (const shadow of this.shadows) shadow.free();
-  }
-
-  /** Closes the log too. `done` is given a result only if that failed. */
+  /** `done` is given a result only if that failed. */
   rollBack(done: (failed: LaunchResult | undefined) => void): void {
     const written = [...this.addresses].filter(([{ use, range }]) => use.writes && range.sizeBytes > 0);
     const next = (result?: LaunchResult): void => {
       const entry = written.pop();
       const failed = result?.failure === undefined ? undefined : result;
       if (entry && !failed) this.rollBackKernel().launch(this.rollBackLaunch(...entry), next);
-      else {
-        this.close();
-        done(failed);
-      }
+      else done(failed);
     };
     next();
   }
 
   private rollBackLaunch({ range, bits }: BoundArgument, records: number): Launch {
-    const numbers = [bits, records, range.sizeBytes, this.firstSerial].map(
+    const numbers = [bits, records, range.sizeBytes, this.firstSerial, this.serialCount].map(
       (value): LaunchArgument => ({ kind: "value", bytes: new Uint8Array(BigUint64Array.of(BigInt(value)).buffer) }),
     );
     const words = Math.ceil(range.sizeBytes / 4);
