@@ -7,6 +7,7 @@
 
 void begin_call(Call *call, uint32_t opcode, CallKind kind) {
   memset(call, 0, offsetof(Call, small));
+  call->keys[KEY_EXACT].count = call->keys[KEY_GENERAL].count = 0;
   call->header.opcode = opcode;
   call->kind = kind;
   call->body = (char *)call->small;

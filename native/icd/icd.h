@@ -18,9 +18,12 @@ typedef void (*Function)(void);
 // What a handle points to.
 typedef struct {
   const Function *dispatch;
-  _Atomic uint32_t in_use;
-  // Of an event: how many references the host is known to have. It may have more.
-  uint32_t references;
+  // See src/icd/server/calls/handles.ts. An event has its queue's, and 0 while its cell is free.
+  _Atomic uint32_t class;
+  // How many references the host is known to have. It may have more.
+  uint16_t references;
+  // Of a kernel: its argument block, counted from 1, plus LAYOUT_NEW_BLOCK until the library has emptied that.
+  uint16_t block;
 } Cell;
 _Static_assert(sizeof(Cell) == LAYOUT_CELL_BYTES, "the server reads cells too");
 
@@ -29,7 +32,7 @@ typedef struct {
   // For the event that the call creates.
   Cell *event;
   uint32_t is_from_callback_thread;
-  // The entry of the validation cache that covers the call, or 0.
+  // The id of the entry of the validation cache that covers the call, or one of CACHE_ID_*.
   uint32_t cache_id;
   // For a launch: the prepared launch that the library has submitted for it, counted from 1, and its first job.
   // Otherwise 0, or LAYOUT_WANTS_PREPARED.
@@ -48,28 +51,48 @@ typedef struct {
 } Mailbox;
 _Static_assert(sizeof(Mailbox) == LAYOUT_MAILBOX_HEADER_BYTES, "the server writes mailboxes");
 
-// Says that the server accepts the requests that start with `key`, for as long as an epoch lasts. The id, modulo
-// LAYOUT_EPOCH_COUNT, says which epoch.
+enum { KEY_WORDS = 16, CACHE_SETS = 1024, CACHE_WAYS = 4, SEEN_COUNT = 4096, BLOCK_WORDS = SLOT_BLOCK_BYTES / 8 };
+
+// What decides whether the server accepts a request. It is empty if the request cannot be cached.
 typedef struct {
-  uint32_t opcode, key_bytes, id, epoch;
-  // For an argument: the argument block that it goes in, counted from 1, and where. The token is stored there,
-  // or if that is 0, the rest of the request.
-  uint32_t block, offset;
-  uint64_t token;
+  uint32_t opcode, count;
+  uint64_t words[KEY_WORDS];
+} Key;
+
+// One of KEY_*.
+typedef uint32_t KeyKind;
+
+// Says that the server accepts the requests that have this key.
+typedef struct {
+  // A payload follows its words, whose meaning depends on the kind of call.
+  Key key;
+  uint32_t payload_bytes;
+  // It lasts as long as the epoch, or for ever if that is 0.
+  uint32_t id, epoch;
   // For a launch: the newest of its prepared launches, counted from 1; and how often it may be posted without one.
   uint32_t prepared, posts_left;
-  uint64_t key[16];
-  uint32_t answer_bytes; // Of a query, whose answer follows its key.
 } CacheEntry;
 
-enum { CACHE_SETS = 1024, CACHE_WAYS = 4, BLOCK_WORDS = SLOT_BLOCK_BYTES / 8 };
+// The payload for a request that sets an argument: which of its bytes go where in the argument block, and whether
+// they decide if a launch is valid.
+typedef struct {
+  uint32_t source, size, offset, decides_launch;
+} ArgumentPlace;
 
-// The current arguments of a kernel, at their offsets in its launch block.
+// The arguments of a kernel, at their offsets in its launch block.
 typedef uint64_t ArgumentBlock[BLOCK_WORDS];
+
+typedef struct {
+  ArgumentBlock block;
+  uint32_t used_words;
+  // A Zobrist hash of which arguments are set, and of those that decide if a launch is valid; and each one's term in it.
+  uint64_t state, terms[LAYOUT_MAX_BLOCK_ARGUMENTS];
+} KernelArguments;
 
 // The jobs of a launch, which the library may submit again while the cache entry that leads here is valid.
 typedef struct {
-  uint32_t next, block, job_count;
+  uint32_t next, job_count;
+  const uint64_t *arguments;
   // The ring's count of failures when it was made. After another failure, the server has something to say.
   uint32_t failures;
   // The time of its replays that the server has not heard of.
@@ -120,7 +143,8 @@ typedef struct {
   uint16_t free_mailboxes[LAYOUT_MAILBOX_COUNT];
   uint32_t next_event, event_capacity, busy_events_seen;
   CacheEntry cache[CACHE_SETS][CACHE_WAYS];
-  ArgumentBlock argument_blocks[LAYOUT_ARGUMENT_BLOCK_COUNT];
+  uint32_t evictions, seen_launches[SEEN_COUNT];
+  KernelArguments kernel_arguments[LAYOUT_ARGUMENT_BLOCK_COUNT];
   DeferredArgument deferred[DEFERRED_COUNT];
   uint32_t deferred_count;
   uint8_t deferred_places[DEFERRED_COUNT];
@@ -130,8 +154,12 @@ typedef struct {
 // `CallKind` in src/icd/table/entry.ts explains these.
 typedef enum {
   CALL_SYNCHRONOUS,
+  CALL_RETAINS,
   CALL_RELEASES,
   CALL_ALLOCATES,
+  CALL_FREES,
+  CALL_CLONES,
+  CALL_ADDS_CALLBACK,
   CALL_CACHED,
   CALL_QUERIES,
   CALL_SETS_ARGUMENT,
@@ -155,9 +183,12 @@ typedef struct {
   void *value;
   // Enough for any argument that fits an argument block.
   uint64_t small[BLOCK_WORDS];
+  Key keys[2];
 } Call;
 
 static inline size_t padded(size_t size) { return (size + 7) & ~(size_t)7; }
+
+static inline uint64_t mix(uint64_t hash, uint64_t word) { return (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15; }
 
 static inline _Atomic uint32_t *control_word(const Connection *connection, size_t offset) {
   return (_Atomic uint32_t *)(connection->control + offset);
@@ -214,15 +245,29 @@ bool wake_server(Connection *connection);
 const uint64_t *receive_batch(Connection *connection, uint32_t mailbox, bool is_call, size_t *size, void **to_free);
 bool spill(Connection *connection, uint32_t mailbox, const char *bytes, size_t size);
 
-// events.c
-Cell *allocate_event(Connection *connection);
-bool count_reference(Connection *connection, const Call *call, uint32_t change);
+// cells.c
+// NULL for a word that is no handle, or is that of the platform or a root device.
+Cell *cell_of(const Connection *connection, uint64_t handle);
+bool is_event_cell(const Connection *connection, const Cell *cell);
+// Leaves a word that has no cell as it is. False if the handle has no class, or the host is not known to hold it.
+bool replace_by_class(const Connection *connection, uint64_t *word);
+void count_reference(Cell *cell, bool is_retain);
+Cell *allocate_event(Connection *connection, uint64_t queue);
 
 // validation-cache.c
-bool answer_from_cache(Connection *connection, const Call *call);
-CacheEntry *find_in_cache(Connection *connection, const Call *call);
+uint32_t hash_key(const Key *key);
+CacheEntry *find_in_cache(Connection *connection, const Key *key);
+CacheEntry *find_by_class(Connection *connection, Call *call, KeyKind kind, size_t count);
+const void *payload_of(const CacheEntry *entry);
+bool answer_from_cache(Connection *connection, Call *call);
 void add_to_cache(Connection *connection, const Call *call, const uint64_t **next);
-void store_argument(Connection *connection, const CacheEntry *entry, const Call *call);
+
+// launch-keys.c
+KernelArguments *arguments_of(Connection *connection, uint64_t kernel);
+void store_argument(Connection *connection, const Call *call, const ArgumentPlace *place);
+void copy_arguments(Connection *connection, uint64_t clone, uint64_t source);
+void make_launch_keys(Connection *connection, Call *call);
+bool recurs(Connection *connection, const Key *exact);
 
 // deferred-arguments.c
 bool defer_argument(Connection *connection, const Call *call);

@@ -1,5 +1,7 @@
 // The types in which the entry points take their arguments and give their results. See index.ts.
 
+import type { Resource } from "../runtime/objects/resource.ts";
+
 export type { ImageFormat } from "../runtime/memory/pixel.ts";
 
 /** An object's pointer value in the host program. NULL is 0. */
@@ -52,8 +54,8 @@ export interface MappedImage {
 
 /** What the entry points need of whoever calls them. */
 export interface Boundary {
-  /** A pointer value that no live object has. */
-  allocateHandle(): Handle;
+  /** A pointer value that no live object has. The platform is no resource. */
+  allocateHandle(resource?: Resource): Handle;
   /** The object is gone. Also called for the event handles that the caller passed in. */
   freeHandle(handle: Handle): void;
   /** Reads a file for `#include`, taking a relative path from the host's working directory. */

@@ -51,7 +51,7 @@ export function noteComplete(what: Event | Queue): void {
 }
 
 /** Hands the caller's reference over to the host program. */
-export function publish(resource: Resource, handle = api().boundary.allocateHandle()): Handle {
+export function publish(resource: Resource, handle = api().boundary.allocateHandle(resource)): Handle {
   resource.handle = handle;
   resource.hostReferences = 1;
   resource.whenDestroyed(forget);

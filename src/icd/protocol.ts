@@ -45,8 +45,7 @@ export const LAYOUT = {
   /** Set while some command, or its output or callback, still needs the server. The library then replays no launch. */
   SERVER_HAS_WORK_OFFSET: 264,
   /** See server/calls/validation-cache.ts. */
-  EPOCHS_OFFSET: 384,
-  EPOCH_COUNT: 2,
+  EPOCH_OFFSET: 384,
 
   RING_OFFSET,
   RING_BYTES,
@@ -66,8 +65,11 @@ export const LAYOUT = {
   /** Marks a request that was posted: nobody waits for an answer. */
   NO_MAILBOX: MAILBOX_COUNT,
 
-  /** The dispatch table's address, then 32 bits each: is it in use, and the references the host has. */
+  /** `Cell` in native/icd/icd.h. */
   CELL_BYTES,
+  /** The class of an object whose calls are never posted. */
+  NO_CLASS: 1,
+  NEW_BLOCK: 0x8000,
   /** Cells inside the library, for the platform and its devices, which keep their handles across `fork`. */
   ROOT_COUNT: 16,
   OBJECTS_OFFSET,
@@ -78,7 +80,8 @@ export const LAYOUT = {
 
   JOBS_OFFSET,
   /** The library's tables for replaying launches; see server/calls/replay.ts. */
-  ARGUMENT_BLOCK_COUNT: 1024,
+  ARGUMENT_BLOCK_COUNT: 8192,
+  MAX_BLOCK_ARGUMENTS: 128,
   PREPARED_COUNT: 512,
   MAX_PREPARED_JOBS: 4,
   /** Marks a launch that none of the library's prepared launches suits. */
@@ -99,6 +102,12 @@ export const DESCRIPTOR = { MEMORY: 3, SOCKET: 4, HOST: 5 } as const;
 /** Requests other than calls, whose opcode is their place in the table of entry points. */
 export const OPCODE = { DONE: 1000, SKIP_TO_START: 1001, DEFINE_STACK: 1002, FINISH_LAUNCHES: 1003 } as const;
 
+/** Which of a request's keys an entry of the validation cache is for. The general one covers more requests. */
+export const KEY = { EXACT: 0, GENERAL: 1 } as const;
+
+/** In a request's header, in place of the id of an entry for a launch. */
+export const CACHE_ID = { NONE: 0, SETS_ARGUMENT: 1, WANTS_EXACT: 2, FIRST_LAUNCH: 3 } as const;
+
 export const MAILBOX = { EMPTY: 0, SLEEPING: 1, FULL: 2 } as const;
 
 /** An action is one of these words, then its operands. */
@@ -113,7 +122,7 @@ export const ACTION = {
   PRINT: 3,
   /** signature, function, user data, handle, status, bytes */
   CALL: 4,
-  /** size of the key, id, the value of its epoch, argument block, offset in that, token, bytes of a query's answer */
+  /** one of KEY, id, epoch or 0, bytes of the payload */
   CACHE: 5,
   /** As COPY, but a source that cannot be read is skipped. */
   PEEK: 6,
@@ -122,8 +131,8 @@ export const ACTION = {
   /** As COPY, but with the bytes of a pattern in place of the source. */
   FILL: 8,
   /**
-   * How often the launch may be posted, and a prepared launch's number or 0. With a number: argument block,
-   * failures, the count of jobs, then as bytes the guarded bits, the patched bits, the arguments, and each job.
+   * How often the launch may be posted, and a prepared launch's number or 0. With a number: failures, the count
+   * of jobs, then as bytes the guarded bits, the patched bits, and each job.
    */
   PREPARE: 9,
   /** As COPY, but writes only the pages that differ. */

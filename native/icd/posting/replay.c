@@ -13,7 +13,7 @@ static void take_into(const uint64_t **next, void *target) {
 
 // Carries out ACTION_PREPARE for the call that it answers.
 void add_prepared_launch(Connection *connection, const Call *call, const uint64_t **next) {
-  CacheEntry *entry = find_in_cache(connection, call);
+  CacheEntry *entry = find_in_cache(connection, &call->keys[KEY_EXACT]);
   if (entry && entry->id != call->header.cache_id) entry = NULL;
   uint32_t posts_left = (uint32_t)take_word(next), number = (uint32_t)take_word(next);
   if (entry) entry->posts_left = posts_left;
@@ -21,25 +21,23 @@ void add_prepared_launch(Connection *connection, const Call *call, const uint64_
 
   // If the epoch has ended since, the number may be another launch's by now.
   PreparedLaunch unused, *prepared = entry ? &connection->prepared[number - 1] : &unused;
-  prepared->block = (uint32_t)take_word(next);
   prepared->failures = (uint32_t)take_word(next);
   prepared->job_count = (uint32_t)take_word(next);
   prepared->unreported_nanoseconds = 0;
   take_into(next, prepared->guarded);
   take_into(next, prepared->patched);
-  take_into(next, prepared->expected);
   for (uint32_t i = 0; i < prepared->job_count; i++) take_into(next, &prepared->jobs[i]);
   if (!entry) return;
-  memcpy(connection->argument_blocks[prepared->block - 1], prepared->expected, prepared->jobs[0].job.block_bytes);
+  prepared->arguments = arguments_of(connection, call->small[1])->block;
+  memcpy(prepared->expected, prepared->arguments, sizeof prepared->expected);
   prepared->next = entry->prepared;
   entry->prepared = number;
 }
 
-static bool suits_arguments(const Connection *connection, const PreparedLaunch *prepared) {
-  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1];
+static bool suits_arguments(const PreparedLaunch *prepared) {
   uint64_t difference = 0;
   for (size_t i = 0; i < prepared->jobs[0].job.block_bytes / 8; i++) {
-    difference |= (arguments[i] ^ prepared->expected[i]) & prepared->guarded[i];
+    difference |= (prepared->arguments[i] ^ prepared->expected[i]) & prepared->guarded[i];
   }
   return !difference;
 }
@@ -47,7 +45,7 @@ static bool suits_arguments(const Connection *connection, const PreparedLaunch *
 PreparedLaunch *find_prepared_launch(Connection *connection, const CacheEntry *entry) {
   for (uint32_t number = entry->prepared; number; number = connection->prepared[number - 1].next) {
     PreparedLaunch *prepared = &connection->prepared[number - 1];
-    if (prepared->failures == connection->jobs->failures && suits_arguments(connection, prepared)) return prepared;
+    if (prepared->failures == connection->jobs->failures && suits_arguments(prepared)) return prepared;
   }
   return NULL;
 }
@@ -62,8 +60,8 @@ bool may_replay(Connection *connection, const PreparedLaunch *prepared) {
          ring_room(connection->jobs) >= prepared->job_count;
 }
 
-static void patch_block(const Connection *connection, const PreparedLaunch *prepared, uint32_t index, uint64_t *block) {
-  const uint64_t *arguments = connection->argument_blocks[prepared->block - 1], *patched = prepared->patched;
+static void patch_block(const PreparedLaunch *prepared, uint32_t index, uint64_t *block) {
+  const uint64_t *arguments = prepared->arguments, *patched = prepared->patched;
   for (size_t i = 0; i < prepared->jobs[index].job.block_bytes / 8; i++) {
     block[i] = (prepared->jobs[index].launch_block[i] & ~patched[i]) | (arguments[i] & patched[i]);
   }
@@ -73,7 +71,7 @@ static void patch_block(const Connection *connection, const PreparedLaunch *prep
 // Says whether it ran.
 static bool run_unreported(Connection *connection, PreparedLaunch *prepared, uint32_t *failure) {
   ArgumentBlock block;
-  patch_block(connection, prepared, 0, block);
+  patch_block(prepared, 0, block);
   int64_t start = os_now();
   if (!pool_run_now(connection->pool, &prepared->jobs[0].job, block, failure)) return false;
   prepared->unreported_nanoseconds += os_now() - start;
@@ -90,7 +88,7 @@ static bool submit(Connection *connection, Call *call, PreparedLaunch *prepared,
     Job job = prepared->jobs[index].job;
     job.flags += failure * JOB_FLAG_FAILED;
     ArgumentBlock block;
-    patch_block(connection, prepared, index, block);
+    patch_block(prepared, index, block);
     pool_submit(connection->pool, &job, block);
   }
   return true;

@@ -57,8 +57,8 @@ export function launchKernel(
 
 /**
  * For a launch with no wait list that has just succeeded: gives a function that makes its command again, with the
- * kernel's arguments of that time. It checks only what can have changed, given that no object has been
- * released and no `local` argument resized.
+ * kernel's arguments of that time. It checks only what can have changed, given that the queue and the kernel are
+ * alive, and each `local` argument has the size that it has now.
  */
 export function launchCommandMaker(queue: Queue, kernel: Kernel, sizes: LaunchSizes): () => Command {
   const { device } = queue;

@@ -12,7 +12,6 @@ import { messageOf } from "../../support/message-of.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
-import { HandleCells } from "./calls/handles.ts";
 import { SharedFile } from "./host/shared-file.ts";
 import { Server } from "./server.ts";
 import { platformOptionsOf } from "./tools.ts";
@@ -54,9 +53,9 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
 
   if (server.platform.devices.some(({ info }) => info.type === "gpu")) optimiseSooner();
 
-  const cells = new HandleCells(file);
+  const { cells } = server;
   openApi(server.platform, {
-    allocateHandle: () => cells.allocate(),
+    allocateHandle: (resource) => cells.allocate(resource),
     freeHandle: (handle) => cells.free(handle),
     readFile: (path) => readInclude(path, server.host.currentCall?.directory),
   });

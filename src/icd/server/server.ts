@@ -9,6 +9,7 @@ import { LAYOUT, OPCODE } from "../protocol.ts";
 import { hostProcess } from "../reports/host-process.ts";
 import { Call } from "./calls/call.ts";
 import { Dispatcher } from "./calls/dispatcher.ts";
+import { HandleCells } from "./calls/handles.ts";
 import { Posting } from "./calls/posting.ts";
 import { Replays } from "./calls/replay.ts";
 import { Request } from "./calls/request.ts";
@@ -45,6 +46,7 @@ const HEADER = {
 export class Server {
   readonly host: HostProgram;
   readonly platform: Platform;
+  readonly cells: HandleCells;
   private readonly file: SharedFile;
   private readonly control: Uint32Array;
   private readonly pool: HostPool;
@@ -76,7 +78,8 @@ export class Server {
     this.platform = createPlatform(this.host, this.pool);
     this.cache = new ValidationCache(file);
     this.replays = new Replays(this.cache);
-    this.dispatcher = new Dispatcher(new Posting(this.cache, this.replays, this.platform));
+    this.cells = new HandleCells(file, this.cache);
+    this.dispatcher = new Dispatcher(new Posting(this.cache, this.replays, this.cells, this.platform));
     file.control[ASLEEP] = 1;
   }
 
@@ -166,10 +169,12 @@ export class Server {
     if (thread && this.isReplaying) this.platform.poll();
     if (thread) this.isReplaying = false;
     hostProcess.stackHash = ring.numberAt(header + HEADER.STACK);
-    const handler = this.cache.find(control[header + HEADER.CACHE_ID]);
+    const cacheId = control[header + HEADER.CACHE_ID];
+    const handler = this.cache.find(cacheId);
     let failure: unknown;
     try {
-      if (handler?.(ring.seek(header + BODY), event, prepared === 0 ? undefined : thread)) {
+      if (handler) {
+        handler(ring.seek(header + BODY), event, prepared === 0 ? undefined : thread);
         if (thread) this.publishDeferredWork();
         thread?.return(CL.SUCCESS, 0);
         return;
@@ -184,6 +189,7 @@ export class Server {
       spilledBytes === 0 ? ring.seek(header + BODY) : new Request(this.file.unspill(mailbox, spilledBytes));
     const call = new Call(host, request, thread, event);
     call.isFromCallback = control[header + HEADER.IS_FROM_CALLBACK] !== 0;
+    call.cacheId = cacheId;
     if (opcode >= OPCODE.DEFINE_STACK) hostProcess.serve(opcode, call);
     else this.dispatcher.serve(opcode, call, failure);
   }

@@ -64,7 +64,7 @@ const recorded: Result<number> = {
 export const COMMAND_BUFFER_ENTRY_POINTS: readonly Served[] = [
   entry("clCreateCommandBufferKHR", created("cl_command_buffer_khr"), [queues, propertyList]),
   entry("clFinalizeCommandBufferKHR", status, [commandBuffer]),
-  entry("clRetainCommandBufferKHR", status, [commandBuffer]),
+  entry("clRetainCommandBufferKHR", status, [commandBuffer], "RETAINS"),
   entry("clReleaseCommandBufferKHR", status, [commandBuffer], "RELEASES"),
   entry("clEnqueueCommandBufferKHR", status, [queues, commandBuffer, ...ordering]),
   entry("clGetCommandBufferInfoKHR", info, [commandBuffer, query]),

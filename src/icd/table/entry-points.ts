@@ -122,7 +122,7 @@ const newSampler = created("cl_sampler");
 const newProgram = created("cl_program");
 const newKernel = created("cl_kernel");
 
-const retainDevice = entry("clRetainDevice", status, [device]);
+const retainDevice = entry("clRetainDevice", status, [device], "RETAINS");
 const releaseDevice = entry("clReleaseDevice", status, [device], "RELEASES");
 export const createProgramWithIl = entry("clCreateProgramWithIL", newProgram, [
   context,
@@ -154,14 +154,14 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clGetPlatformIDs", handleList, [listRequest("num_entries", "cl_platform_id", "platforms", "num_platforms")]),
   entry("clGetPlatformInfo", info, [platform, query]),
   entry("clGetDeviceIDs", deviceList, [platform, bitfield("device_type"), deviceListRequest]),
-  entry("clGetDeviceInfo", info, [device, query, staticText]),
+  entry("clGetDeviceInfo", info, [device, query, staticText], "QUERIES"),
   entry("clCreateContext", newContext, [properties("intptr_t"), devices, ...onError]),
   entry("clCreateContextFromType", newContext, [properties("intptr_t"), bitfield("device_type"), ...onError]),
-  entry("clRetainContext", status, [context]),
+  entry("clRetainContext", status, [context], "RETAINS"),
   entry("clReleaseContext", status, [context], "RELEASES"),
-  entry("clGetContextInfo", info, [context, query]),
+  entry("clGetContextInfo", info, [context, query], "QUERIES"),
   entry("clCreateCommandQueue", newQueue, [context, device, bitfield("properties")]),
-  entry("clRetainCommandQueue", status, [queue]),
+  entry("clRetainCommandQueue", status, [queue], "RETAINS"),
   entry("clReleaseCommandQueue", status, [queue], "RELEASES"),
   entry("clGetCommandQueueInfo", info, [queue, query], "QUERIES"),
   entry("clSetCommandQueueProperty", status,
@@ -171,7 +171,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
     [context, flags, imageFormat, size("width"), size("height"), size("row_pitch"), hostPointer]),
   entry("clCreateImage3D", newMemory,
     [context, flags, imageFormat, size("width"), size("height"), size("depth"), ...pitches, hostPointer]),
-  entry("clRetainMemObject", status, [memory]),
+  entry("clRetainMemObject", status, [memory], "RETAINS"),
   entry("clReleaseMemObject", status, [memory], "RELEASES"),
   entry("clGetSupportedImageFormats", formatList,
     [context, flags, uint("image_type"), listRequest("num_entries", "cl_image_format", "formats", "num_formats")]),
@@ -179,12 +179,12 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clGetImageInfo", info, [memory, query]),
   entry("clCreateSampler", newSampler,
     [context, bool("normalized_coords"), uint("addressing_mode"), uint("filter_mode")]),
-  entry("clRetainSampler", status, [sampler]),
+  entry("clRetainSampler", status, [sampler], "RETAINS"),
   entry("clReleaseSampler", status, [sampler], "RELEASES"),
   entry("clGetSamplerInfo", info, [sampler, query]),
   entry("clCreateProgramWithSource", newProgram, [context, sources]),
   entry("clCreateProgramWithBinary", programFromBinaries, [context, devices, binaries]),
-  entry("clRetainProgram", status, [program]),
+  entry("clRetainProgram", status, [program], "RETAINS"),
   entry("clReleaseProgram", status, [program], "RELEASES"),
   entry("clBuildProgram", status, [program, devices, options, ...onBuilt, workingDirectory]),
   entry("clUnloadCompiler", status, []),
@@ -193,7 +193,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   entry("clCreateKernel", newKernel, [program, string("kernel_name")]),
   entry("clCreateKernelsInProgram", handleList,
     [program, listRequest("num_kernels", "cl_kernel", "kernels", "num_kernels_ret")]),
-  entry("clRetainKernel", status, [kernel]),
+  entry("clRetainKernel", status, [kernel], "RETAINS"),
   entry("clReleaseKernel", status, [kernel], "RELEASES"),
   entry("clSetKernelArg", status,
     [kernel, argumentIndex, size("arg_size"), bytes("arg_value", "arg_size", 1 << 20)], "SETS_ARGUMENT"),
@@ -252,7 +252,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   absent("clEnqueueReleaseD3D10ObjectsKHR", CL.INVALID_CONTEXT),
 
   // OpenCL 1.1
-  wrapped(entry("clSetEventCallback", status, [event, int("callback_type"), eventCallback])),
+  wrapped(entry("clSetEventCallback", status, [event, int("callback_type"), eventCallback], "ADDS_CALLBACK")),
   entry("clCreateSubBuffer", newMemory, [memory, flags, uint("buffer_create_type"), bufferRegion]),
   entry("clSetMemObjectDestructorCallback", status, [memory, objectCallback("cl_mem")]),
   entry("clCreateUserEvent", created("cl_event"), [context]),
@@ -314,7 +314,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
     [context, unread("cl_bitfield flags", "cl_uint packet_size", "cl_uint max_packets", "const intptr_t *properties")]),
   entry("clGetPipeInfo", info, [memory, unread(...query.declarations)]),
   entry("clSVMAlloc", allocated, [context, flags, length, uint("alignment")], "ALLOCATES"),
-  entry("clSVMFree", nothing, [context, svmPointer], "RELEASES"),
+  entry("clSVMFree", nothing, [context, svmPointer], "FREES"),
   entry("clEnqueueSVMFree", status, [queue, svmPointers("void **"), svmFreeCallback, ...ordering]),
   entry("clEnqueueSVMMemcpy", status,
     [queue, blocking, hostMemory("void *", "dst_ptr"), hostMemory("const void *", "src_ptr"), length, ...ordering]),
@@ -328,7 +328,7 @@ export const DISPATCH_TABLE: readonly Entry[] = [
   alias("clGetKernelSubGroupInfoKHR", getSubGroupInfo),
 
   // OpenCL 2.1
-  entry("clCloneKernel", newKernel, [kernel]),
+  entry("clCloneKernel", newKernel, [kernel], "CLONES"),
   createProgramWithIl,
   entry("clEnqueueSVMMigrateMem", status,
     [queue, svmPointers("const void **"), sizes("sizes", "num_svm_pointers"), flags, ...ordering]),

@@ -12,10 +12,16 @@ export type FunctionName = Extract<keyof Functions, `cl${string}`>;
 /** Whether a call has to wait for the server's answer. The library has these as CALL_*. */
 export type CallKind =
   | "SYNCHRONOUS"
-  /** Synchronous, and empties the validation cache. */
+  /** Posted if the validation cache has them. The library counts the references. */
+  | "RETAINS"
   | "RELEASES"
-  /** The same, since a pointer that was in no allocation may now be in one. */
+  /** Synchronous. They change which allocation a pointer is in, so they end the validation cache's epoch. */
   | "ALLOCATES"
+  | "FREES"
+  /** Synchronous. The library then copies what it knows of the kernel's arguments. */
+  | "CLONES"
+  /** Posted if the validation cache has it, whatever its last word. */
+  | "ADDS_CALLBACK"
   /** Posted if the validation cache has it. It starts no work, so the server is not woken. */
   | "CACHED"
   /** Answered by the library if the validation cache has the answer. The request ends with an `info` result. */

@@ -68,16 +68,15 @@ export class Kernel extends Resource {
     this.bound = undefined;
   }
 
-  argumentAt(index: number): { argument: LaunchArgument | undefined; memory: MemoryObject | undefined } {
-    return { argument: this.args[index], memory: this.memory[index] };
-  }
-
   setMemory(index: number, memory: MemoryObject): void {
     this.setArgument(index, memory.argument, memory);
   }
 
   /** Passes a pointer into the middle of an SVM allocation. */
   setMemoryAt(index: number, memory: MemoryObject, offsetBytes: number): void {
+    const current = this.args[index];
+    const isInPlace = current?.kind === "buffer" && current.memory?.offsetBytes === memory.offsetBytes + offsetBytes;
+    if (isInPlace && this.memory[index] === memory) return;
     const range = {
       allocation: memory.storage.allocation,
       offsetBytes: memory.offsetBytes + offsetBytes,

@@ -1,6 +1,9 @@
 // Calls that return before the server has seen them must behave as if they had waited.
 #include "support.h"
 
+#include <signal.h>
+#include <unistd.h>
+
 static const char SOURCE[] = "kernel void add(global int *sum, int amount) { *sum += amount; }"
                              "kernel void tiles(local int *a, local int *b) { *a = *b = 0; }";
 
@@ -128,4 +131,95 @@ SCENARIO(repeated_queries_stay_right) {
     }
     OK(clReleaseKernel(kernel));
   }
+}
+
+static void count_call(cl_mem memory, void *count) {
+  (void)memory;
+  ++*(int *)count;
+}
+
+static cl_kernel new_kernel_like(cl_kernel other) {
+  cl_program program;
+  OK(clGetKernelInfo(other, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+  return clCreateKernel(program, "add", NULL);
+}
+
+static cl_int launch_in_groups(cl_kernel kernel, size_t items, size_t group, cl_event *awaited, cl_event *event) {
+  return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, awaited != NULL, awaited, event);
+}
+
+static const char COUNTING[] = "kernel void add(global int *sum, int amount) { atomic_add(sum, amount); }";
+
+static void ignore_event(cl_event event, cl_int status, void *unused) { (void)event, (void)status, (void)unused; }
+
+// Each round has a new kernel object, buffer, size and event, as a step of OpenCV's or PyOpenCL's does.
+SCENARIO(new_objects_and_sizes_need_no_answer) {
+  open_device();
+  int server = find_server();
+  cl_kernel first = build_kernel(COUNTING, "add");
+  cl_event latest = NULL;
+  for (int round = 1; round <= 20; round++) {
+    cl_kernel add = new_kernel_like(first);
+    cl_mem sum = new_buffer(4, &(int){0}), unused = new_buffer(4, NULL);
+    cl_event event;
+    // A call that waited would hang until the alarm ends the program.
+    if (round > 2) OK(kill(server, SIGSTOP));
+    alarm(60);
+    OK(clSetKernelArg(add, 0, sizeof sum, &sum));
+    OK(clSetKernelArg(add, 1, sizeof round, &round));
+    OK(launch_in_groups(add, 4 * round, 4, latest ? &latest : NULL, &event));
+    OK(clSetEventCallback(event, CL_COMPLETE, ignore_event, NULL));
+    OK(clRetainMemObject(sum));
+    OK(clReleaseMemObject(sum));
+    OK(clReleaseMemObject(unused));
+    OK(clReleaseKernel(add));
+    if (latest) OK(clReleaseEvent(latest));
+    latest = event;
+    OK(kill(server, SIGCONT));
+    EXPECT(read_int(sum), 4 * round * round);
+  }
+}
+
+SCENARIO(new_objects_and_sizes_still_get_their_errors) {
+  open_device();
+  cl_kernel first = build_kernel(COUNTING, "add");
+  for (int round = 1; round <= 4; round++) {
+    cl_kernel add = new_kernel_like(first);
+    cl_mem sum = new_buffer(4, &(int){0});
+    cl_event event;
+    OK(clSetKernelArg(add, 0, sizeof sum, &sum));
+    EXPECT(launch_in_groups(add, 8, 4, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+    OK(clSetKernelArg(add, 1, sizeof round, &round));
+    OK(launch_in_groups(add, 4 * round, 4, NULL, &event));
+    EXPECT(launch_in_groups(add, 4 * round + 1, 4, NULL, NULL), CL_INVALID_WORK_GROUP_SIZE);
+    EXPECT(launch_in_groups(add, 1ull << 60, 4, NULL, NULL), CL_INVALID_GLOBAL_WORK_SIZE);
+    EXPECT(launch_in_groups(add, 8, 4, (cl_event *)&queue, NULL), CL_INVALID_EVENT_WAIT_LIST);
+    OK(clFinish(queue));
+    OK(clReleaseEvent(event));
+    EXPECT(launch_in_groups(add, 8, 4, &event, NULL), CL_INVALID_EVENT_WAIT_LIST);
+    EXPECT(clReleaseKernel((cl_kernel)sum), CL_INVALID_KERNEL);
+    EXPECT(read_int(sum), 4 * round * round);
+    OK(clReleaseMemObject(sum));
+    EXPECT(launch_in_groups(add, 8, 4, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+    EXPECT(clReleaseMemObject(sum), CL_INVALID_MEM_OBJECT);
+    OK(clReleaseKernel(add));
+
+    int calls = 0;
+    cl_mem watched = new_buffer(4, NULL);
+    OK(clSetMemObjectDestructorCallback(watched, count_call, &calls));
+    OK(clReleaseMemObject(watched));
+    EXPECT(calls, 1);
+  }
+}
+
+SCENARIO(a_clone_keeps_its_arguments_when_launched_often) {
+  open_device();
+  cl_kernel add = build_kernel(COUNTING, "add");
+  cl_mem sum = new_buffer(4, &(int){0});
+  OK(clSetKernelArg(add, 0, sizeof sum, &sum));
+  OK(clSetKernelArg(add, 1, sizeof(int), &(int){3}));
+  cl_kernel clone = clCloneKernel(add, NULL), blank = new_kernel_like(add);
+  for (int i = 0; i < 100; i++) launch(clone, 1, NULL);
+  EXPECT(clEnqueueNDRangeKernel(queue, blank, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+  EXPECT(read_int(sum), 300);
 }

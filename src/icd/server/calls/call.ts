@@ -24,6 +24,8 @@ export class Call {
 
   /** Whether the thread is the library's own, which runs callbacks. */
   isFromCallback = false;
+  /** From the request's header. */
+  cacheId = 0;
   /** Whether the call waits for commands, so that its thread is free to copy meanwhile. */
   blocks = false;
   status = 0;

@@ -1,21 +1,22 @@
 // Decides which calls the library may post from now on, without waiting for an answer.
 //
-// When a call succeeds, it may go in the validation cache. Anything that could make such a call fail ends the
-// entry's epoch before it returns, so the next one waits, and gets its error as usual.
+// When a call succeeds, it may go in the validation cache. Anything that could make such a call fail either changes
+// its key or ends the epoch before it returns, so the next one waits, and gets its error as usual.
 
 import { kernels, queues } from "../../../api/handles.ts";
 import * as api from "../../../api/index.ts";
+import { layOutArguments } from "../../../ir/core/launch-block.ts";
 import * as CL from "../../../runtime/constants.ts";
-import type { Kernel } from "../../../runtime/objects/kernel.ts";
 import type { Platform } from "../../../runtime/objects/platform.ts";
 import type { Queue } from "../../../runtime/objects/queue.ts";
-import { ACTION } from "../../protocol.ts";
+import { ACTION, CACHE_ID, KEY } from "../../protocol.ts";
 import type { Served } from "../../table/entry.ts";
 import type { HostThread } from "../host/host-thread.ts";
 import type { Call } from "./call.ts";
 import { isConstantQuery } from "./constant-queries.ts";
+import type { HandleCells } from "./handles.ts";
 import type { Replays } from "./replay.ts";
-import { EPOCH, type Handler, type ValidationCache } from "./validation-cache.ts";
+import type { Handler, ValidationCache } from "./validation-cache.ts";
 
 /** A host that launches faster than the device runs is made to wait, so that memory stays flat. */
 const MAX_PENDING_COMMANDS = 4096;
@@ -26,23 +27,22 @@ const MAX_PREPARED_LAUNCHES = 16;
 /** A launch that cannot be replayed asks ever less often whether it now can. */
 const MAX_POSTS_BETWEEN_ASKS = 1024;
 
-/** In clSetKernelArg's request, after the kernel, the index and the size. */
-const ARGUMENT_VALUE_WORD = 3;
-
-/** The last three words of a query say where its answer goes. */
-const QUERY_OUTPUT_BYTES = 24;
+/** Offsets in a request that sets an argument: the size or pointer after the kernel and the index, and any bytes. */
+const ARGUMENT = { THIRD_WORD: 16, BYTES_COUNT: 24, BYTES: 32 } as const;
+const WORD_BYTES = 8;
 
 type LaunchArguments = Parameters<typeof api.clEnqueueNDRangeKernel>;
 
 export class Posting {
   private readonly cache: ValidationCache;
   private readonly replays: Replays;
+  private readonly cells: HandleCells;
   private readonly platform: Platform;
-  private readonly localSizes = new WeakMap<Kernel, number[]>();
 
-  constructor(cache: ValidationCache, replays: Replays, platform: Platform) {
+  constructor(cache: ValidationCache, replays: Replays, cells: HandleCells, platform: Platform) {
     this.cache = cache;
     this.replays = replays;
+    this.cells = cells;
     this.platform = platform;
   }
 
@@ -51,66 +51,84 @@ export class Posting {
     this.invalidateFor(entry);
     const { thread } = call;
     if (!thread) return true;
-    if (entry.callKind === "LAUNCHES") return this.launched(call, thread, args as LaunchArguments);
-    if (entry.callKind === "SETS_ARGUMENT") this.argumentSet(call, thread, args);
-    if (entry.callKind === "QUERIES" && isConstantQuery(args[0] as api.Handle, call.query)) {
-      this.cache.addAnswer(thread, call.request.readBytes - QUERY_OUTPUT_BYTES, result as Uint8Array);
+    const { cache, cells } = this;
+    const handle = args[0] as api.Handle;
+    // A tool wants the host's stack for these calls.
+    const isUnobserved = this.platform.observers.length === 0;
+    switch (entry.callKind) {
+      case "LAUNCHES":
+        return this.launched(call, thread, args as LaunchArguments);
+      case "SETS_ARGUMENT":
+        this.argumentSet(entry, thread, args);
+        break;
+      case "QUERIES":
+        if (isConstantQuery(entry.functionName, call.query)) cache.add(thread, { payload: result as Uint8Array });
+        break;
+      // That is clFlush. Queues hold nothing back, so it has nothing to do.
+      case "CACHED":
+        cache.add(thread);
+        break;
+      case "RETAINS":
+      case "ADDS_CALLBACK":
+        if (isUnobserved) cache.add(thread);
+        break;
+      case "RELEASES":
+        if (isUnobserved) cache.add(thread, { payload: Uint8Array.of(Number(cells.isPlain(handle))) });
+        break;
+      default:
+        // Programs expect the callback to have run when the last release returns.
+        if (entry.functionName === "clSetMemObjectDestructorCallback") cells.separate(handle);
     }
-    // That is clFlush. Queues hold nothing back, so it has nothing to do.
-    if (entry.callKind === "CACHED") this.cache.add(thread, call.request.readBytes, EPOCH.OBJECTS, () => true);
     return true;
   }
 
   invalidateFor(entry: Served): void {
-    if (entry.callKind === "RELEASES" || entry.callKind === "ALLOCATES") this.cache.endAll();
+    if (entry.callKind === "ALLOCATES" || entry.callKind === "FREES") this.cache.endEpoch();
   }
 
   failed(entry: Served, call: Call, args: readonly unknown[], error: api.ClError): void {
-    // Calls that were each accepted alone may make a launch fail together.
-    this.cache.endAll();
     if (call.thread) return;
-
+    this.cache.endEpoch();
     this.platform.output.warn(`${entry.name} failed after it had returned: ${error.message}`);
     if (call.event !== 0) failEvent(args[0] as api.Handle, call.event, error.code);
   }
 
-  private argumentSet({ request }: Call, thread: HostThread, args: readonly unknown[]): void {
-    const [handle, index] = args as [api.Handle, number];
-    const kernel = kernels.resolve(handle);
-    const { argument, memory } = kernel.argumentAt(index);
-    if (argument?.kind === "value") {
-      const setValue: Handler = (posted) => {
-        const value = posted.skip(ARGUMENT_VALUE_WORD).bytes();
-        if (value) kernel.setValue(index, value);
-        return value !== null;
-      };
-      this.cache.add(thread, request.lastContentsBytes, EPOCH.OBJECTS, setValue, this.replays.slotOf(kernel, index));
-      return;
-    }
-    if (argument?.kind !== "local") this.cache.end(EPOCH.LAUNCHES);
-    else if (this.changeLocalSize(kernel, index, argument.sizeBytes)) this.cache.endAll();
-    const setArgument: Handler = () => {
-      kernel.setArgument(index, argument, memory);
-      return true;
-    };
-    this.cache.add(thread, request.readBytes, EPOCH.OBJECTS, setArgument, this.replays.slotOf(kernel, index));
-  }
+  /** The library needs the payload, an `ArgumentPlace`, even if it keeps no entry. */
+  private argumentSet({ functionName }: Served, thread: HostThread, args: readonly unknown[]): void {
+    const [handle, index, , value] = args as Parameters<typeof api.clSetKernelArg>;
+    const { signature, program } = kernels.resolve(handle);
+    const param = signature.params[index];
+    const limitsConstants = program.devices.some(({ info }) => info.constantMemoryBytes !== undefined);
+    const decidesLaunch =
+      param.kind === "local" || (param.kind === "buffer" && param.space === "constant" && limitsConstants);
+    const place = (source: number, sizeBytes = WORD_BYTES): Uint32Array =>
+      Uint32Array.of(source, sizeBytes, layOutArguments(signature).offsets[index], Number(decidesLaunch));
 
-  /** Sizes that each fit need not fit together, so only the current one is ever cached. */
-  private changeLocalSize(kernel: Kernel, index: number, sizeBytes: number): boolean {
-    const sizes = this.localSizes.get(kernel) ?? [];
-    this.localSizes.set(kernel, sizes);
-    const changed = sizes[index] !== sizeBytes;
-    sizes[index] = sizeBytes;
-    return changed;
+    const id = CACHE_ID.SETS_ARGUMENT;
+    if (functionName !== "clSetKernelArg") {
+      const takesAnyPointer = functionName !== "clSetKernelArgSVMPointer" || program.context.hasSystemSvm;
+      const key = takesAnyPointer ? KEY.GENERAL : KEY.EXACT;
+      this.cache.add(thread, { key, endsWithEpoch: !takesAnyPointer, payload: place(ARGUMENT.THIRD_WORD) });
+    } else if (param.kind === "value") {
+      this.cache.add(thread, { id, payload: place(ARGUMENT.BYTES, param.sizeBytes) });
+    } else if (value) {
+      this.cache.add(thread, { key: KEY.EXACT, id, payload: place(ARGUMENT.BYTES) });
+    } else {
+      this.cache.add(thread, {
+        id,
+        payload: place(param.kind === "local" ? ARGUMENT.THIRD_WORD : ARGUMENT.BYTES_COUNT),
+      });
+    }
   }
 
   private launched(call: Call, thread: HostThread, args: LaunchArguments): boolean {
-    const [queueHandle, , , , , , waitList] = args;
+    const [queueHandle, kernelHandle, , , , localSizes] = args;
     const queue = queues.resolve(queueHandle);
-    if (waitList?.length === 0) {
-      this.cache.add(thread, call.request.readBytes, EPOCH.LAUNCHES, this.launchHandler(queue, args));
+    // The general key cannot tell whether a size that the kernel requires divides the global size.
+    if (localSizes || !kernels.resolve(kernelHandle).signature.requiredWorkGroupSize) {
+      this.cache.add(thread, { endsWithEpoch: true });
     }
+    if (call.cacheId === CACHE_ID.WANTS_EXACT) this.cache.addExactLaunch(thread, this.launchHandler(queue, args));
     if (!isBacklogged(queue)) return true;
     this.answerWhenCaughtUp(call, queue);
     return false;
@@ -127,15 +145,14 @@ export class Posting {
       const command = makeCommand();
       api.enqueueLaunch(queue, command, event);
       // The next launch is then served in full, and waits for the device.
-      if (isBacklogged(queue)) this.cache.end(EPOCH.LAUNCHES);
-      if (!asker) return true;
+      if (isBacklogged(queue)) this.cache.endEpoch();
+      if (!asker) return;
       if (preparedCount < MAX_PREPARED_LAUNCHES && this.replays.offer(asker, queue, kernel, command)) {
         preparedCount++;
       } else {
         posts = Math.min(4 * posts, MAX_POSTS_BETWEEN_ASKS);
         asker.word(ACTION.PREPARE).word(posts).word(0);
       }
-      return true;
     };
   }
 

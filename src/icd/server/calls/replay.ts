@@ -1,29 +1,21 @@
 // Gives the library prepared launches that it may submit by itself (native/icd/posting/replay.c), and follows those replays.
 //
 // The library keeps an *argument block* for each kernel, which has the layout of its launch block. A scalar argument
-// is there as its bytes, and any other as a token that stands for it. A prepared launch says which bits of that block
-// must be as they were, and which are patched into its jobs. Its version stamp is the epoch of launches.
+// is there as its bytes, and any other as its handle, pointer or size. A prepared launch says which bits of that block
+// must be as they were, and which are patched into its jobs. Its version stamp is the epoch.
 
 import { enqueueLaunch, type Handle } from "../../../api/index.ts";
-import { SLOT } from "../../../devices/cpu/pool-protocol.ts";
 import { layOutArguments } from "../../../ir/core/launch-block.ts";
 import type { Command, LaunchCommand } from "../../../runtime/commands/command.ts";
-import type { DeviceKernel, LaunchArgument, Replay } from "../../../runtime/device.ts";
+import type { DeviceKernel, Replay } from "../../../runtime/device.ts";
 import type { Kernel } from "../../../runtime/objects/kernel.ts";
 import type { Queue } from "../../../runtime/objects/queue.ts";
 import { defined } from "../../../support/assert.ts";
 import { ACTION, LAYOUT } from "../../protocol.ts";
 import type { HostThread } from "../host/host-thread.ts";
-import { type ArgumentSlot, EPOCH, type ValidationCache } from "./validation-cache.ts";
+import type { ValidationCache } from "./validation-cache.ts";
 
-const TOKEN_BYTES = 8;
-
-interface ArgumentBlock {
-  /** From 1. */
-  readonly number: number;
-  readonly offsets: readonly number[];
-  readonly blockBytes: number;
-}
+const HANDLE_BYTES = 8;
 
 interface Offered {
   readonly replay: Replay;
@@ -36,32 +28,20 @@ interface Offered {
 
 export class Replays {
   private readonly cache: ValidationCache;
-  private readonly blocks = new Map<Kernel, ArgumentBlock | undefined>();
-  private readonly tokens = new WeakMap<LaunchArgument, number>();
   /** By number, less one. One stays after its epoch, for a request that was posted just as that ended. */
   private readonly offered: Offered[] = [];
   private offeredCount = 0;
-  private lastToken = 0;
-  private blocksVersion = 0;
   private offeredVersion = 0;
 
   constructor(cache: ValidationCache) {
     this.cache = cache;
   }
 
-  /** For the argument that has just been set. */
-  slotOf(kernel: Kernel, index: number): ArgumentSlot | undefined {
-    const block = this.blockOf(kernel);
-    const argument = defined(kernel.argumentAt(index).argument);
-    return block && { block: block.number, offsetBytes: block.offsets[index], token: this.tokenOf(argument) };
-  }
-
   /** Answers a thread that wants a prepared launch for the command just enqueued. Says whether it got one. */
   offer(thread: HostThread, queue: Queue, kernel: Kernel, command: Command): boolean {
     const replay = replayOf(queue, command);
-    const block = replay && this.blockOf(kernel);
-    const number = replay && block && this.nextNumber(replay);
-    if (command.kind !== "launch" || !replay || !block || !number) return false;
+    const number = replay && this.nextNumber(replay);
+    if (command.kind !== "launch" || !replay || !number) return false;
 
     const firstJobs: number[] = [];
     const launch: DeviceKernel["launch"] = (_launch, done, interest = "times") =>
@@ -69,9 +49,8 @@ export class Replays {
     const adopting = { ...command, kernel: { ...command.kernel, code: { ...command.kernel.code, launch } } };
     this.offered[number - 1] = { replay, queue, command: adopting, firstJobs, version: this.offeredVersion };
 
-    thread.word(ACTION.PREPARE).word(0).word(number).word(block.number).word(replay.failures).word(replay.jobs.length);
-    for (const bytes of [...this.describeArguments(command.launch.args, block, replay), ...replay.jobs])
-      thread.bytes(bytes);
+    thread.word(ACTION.PREPARE).word(0).word(number).word(replay.failures).word(replay.jobs.length);
+    for (const bytes of [...argumentMasks(kernel, replay), ...replay.jobs]) thread.bytes(bytes);
     return true;
   }
 
@@ -83,51 +62,29 @@ export class Replays {
       firstJobs.push(firstJob);
       enqueueLaunch(queue, command, event);
     }
-    if (version === this.cache.versionOf(EPOCH.LAUNCHES) && !replay.isCurrent()) this.cache.end(EPOCH.LAUNCHES);
-  }
-
-  private blockOf(kernel: Kernel): ArgumentBlock | undefined {
-    const version = this.cache.versionOf(EPOCH.OBJECTS);
-    if (version !== this.blocksVersion) this.blocks.clear();
-    this.blocksVersion = version;
-    if (!this.blocks.has(kernel)) {
-      const layout = layOutArguments(kernel.signature);
-      const fits = layout.blockBytes <= SLOT.BLOCK_BYTES && this.blocks.size < LAYOUT.ARGUMENT_BLOCK_COUNT;
-      this.blocks.set(kernel, fits ? { ...layout, number: this.blocks.size + 1 } : undefined);
-    }
-    return this.blocks.get(kernel);
+    if (version === this.cache.epoch && !replay.isCurrent()) this.cache.endEpoch();
   }
 
   /** Undefined if the library's table has no room, or is being emptied. */
   private nextNumber({ failures }: Replay): number | undefined {
-    const version = this.cache.versionOf(EPOCH.LAUNCHES);
+    const version = this.cache.epoch;
     if (version !== this.offeredVersion) this.offeredCount = 0;
     this.offeredVersion = version;
-    if (this.offeredCount > 0 && this.offered[0].replay.failures !== failures) this.cache.end(EPOCH.LAUNCHES);
+    if (this.offeredCount > 0 && this.offered[0].replay.failures !== failures) this.cache.endEpoch();
     else if (this.offeredCount < LAYOUT.PREPARED_COUNT) return ++this.offeredCount;
     return undefined;
   }
+}
 
-  /** 0 for a scalar. */
-  private tokenOf(argument: LaunchArgument): number {
-    if (argument.kind === "value") return 0;
-    if (argument.kind === "local") return argument.sizeBytes + 1;
-    if (!this.tokens.has(argument)) this.tokens.set(argument, ++this.lastToken);
-    return defined(this.tokens.get(argument));
-  }
-
-  private describeArguments(args: readonly LaunchArgument[], block: ArgumentBlock, replay: Replay): Uint8Array[] {
-    const [guarded, patched, current] = [0, 1, 2].map(() => Buffer.alloc(block.blockBytes));
-    args.forEach((argument, index) => {
-      const start = block.offsets[index];
-      if (argument.kind === "value") current.set(argument.bytes, start);
-      else current.writeBigUInt64LE(BigInt(this.tokenOf(argument)), start);
-      const mayChange = argument.kind === "value" && replay.argumentOffsets[index] !== undefined;
-      const end = start + (argument.kind === "value" ? argument.bytes.length : TOKEN_BYTES);
-      (mayChange ? patched : guarded).fill(0xff, start, end);
-    });
-    return [guarded, patched, current];
-  }
+/** The bits of the argument block that are guarded, and those that are patched. */
+function argumentMasks({ signature }: Kernel, replay: Replay): Uint8Array[] {
+  const { offsets, blockBytes } = layOutArguments(signature);
+  const [guarded, patched] = [new Uint8Array(blockBytes), new Uint8Array(blockBytes)];
+  signature.params.forEach((param, index) => {
+    const mask = param.kind === "value" && replay.argumentOffsets[index] !== undefined ? patched : guarded;
+    mask.fill(0xff, offsets[index], offsets[index] + (param.kind === "value" ? param.sizeBytes : HANDLE_BYTES));
+  });
+  return [guarded, patched];
 }
 
 function replayOf(queue: Queue, command: Command): Replay | undefined {

@@ -7,32 +7,15 @@ const NULL_MARK = 0xffffffff;
 
 export class Request {
   private readonly halves: Uint32Array;
-  private start = 0;
   private next = 0;
-  private lastContents = 0;
 
   /** `halves` are the 32-bit halves of words, the low one first. */
   constructor(halves: Uint32Array) {
     this.halves = halves;
   }
 
-  get readBytes(): number {
-    return (this.next - this.start) * 4;
-  }
-
-  /** Where the contents of the last bytes read start, from the first argument. */
-  get lastContentsBytes(): number {
-    return (this.lastContents - this.start) * 4;
-  }
-
   seek(index: number): this {
-    this.start = index;
     this.next = index;
-    return this;
-  }
-
-  skip(words: number): this {
-    this.next += 2 * words;
     return this;
   }
 
@@ -98,7 +81,6 @@ export class Request {
   private size(): number | undefined {
     const { halves, next } = this;
     this.next = next + 2;
-    this.lastContents = next + 2;
     return halves[next + 1] === NULL_MARK ? undefined : halves[next];
   }
 }

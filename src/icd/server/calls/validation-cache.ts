@@ -1,89 +1,76 @@
 // The validation cache: the requests that are known to succeed, which the library may post without waiting.
 //
-// An entry lasts as long as an epoch, a counter in shared memory. A posted request carries its entry's id, and the
-// entry's handler repeats the call without decoding and checking it again. A request that was posted just as its
-// epoch ended finds no entry, and is served like any other.
+// The library makes each request's keys, with handles replaced by their classes (handles.ts), and checks that the host
+// still holds those objects. So most entries hold for ever. One for a launch also depends on the kernel's code and on
+// the allocations that pointers lead to, and lasts as long as the epoch, a counter in shared memory.
+//
+// A posted request carries its entry's id, and the entry's handler repeats the call without decoding and checking it
+// again. A request that has no handler, or was posted just as the epoch ended, is served like any other.
 
 import type { Handle } from "../../../api/convention.ts";
-import { ACTION, LAYOUT } from "../../protocol.ts";
+import { clSetKernelArg } from "../../../api/index.ts";
+import { ACTION, CACHE_ID, KEY, LAYOUT } from "../../protocol.ts";
 import type { HostThread } from "../host/host-thread.ts";
 import type { SharedFile } from "../host/shared-file.ts";
 import type { Request } from "./request.ts";
 
-/** A launch depends on its kernel's arguments and code, as well as on the life of objects. */
-export const EPOCH = { OBJECTS: 0, LAUNCHES: 1 } as const;
-export type Epoch = (typeof EPOCH)[keyof typeof EPOCH];
+/** `request` is at its first argument. `asker` is the thread, if it wants a prepared launch. */
+export type Handler = (request: Request, event: Handle, asker: HostThread | undefined) => void;
 
-/**
- * `request` is at its first argument. `asker` is the thread, if it wants a prepared launch. Gives false, having
- * done nothing, if the call must be served in full.
- */
-export type Handler = (request: Request, event: Handle, asker: HostThread | undefined) => boolean;
-
-/** Where the library stores an argument that such a request sets; see `CacheEntry` in native/icd/icd.h. */
-export interface ArgumentSlot {
-  readonly block: number;
-  readonly offsetBytes: number;
-  readonly token: number;
+export interface CacheEntry {
+  /** One of KEY. By default, the general one. */
+  readonly key?: number;
+  readonly id?: number;
+  readonly endsWithEpoch?: boolean;
+  /** What the library needs in order to make the call; see `CacheEntry` in native/icd/icd.h. */
+  readonly payload?: ArrayBufferView;
 }
 
-const NO_SLOT: ArgumentSlot = { block: 0, offsetBytes: 0, token: 0 };
-const NO_ANSWER = new Uint8Array(0);
+const EPOCH = LAYOUT.EPOCH_OFFSET / 4;
+const NO_PAYLOAD = new Uint8Array(0);
 /** As many as the library can hold. */
-const MAX_ENTRIES = 4096;
+const MAX_HANDLERS = 4096;
 /** Ids stay small integers for V8. They wrap long after the ring has forgotten them. */
 const ID_COUNT = 2 ** 28;
 
+const setArgument: Handler = (request) =>
+  clSetKernelArg(request.number(), request.number(), request.number(), request.bytes());
+
 export class ValidationCache {
   private readonly control: Uint32Array;
-  private readonly handlers = [new Map<number, Handler>(), new Map<number, Handler>()];
+  private readonly handlers = new Map<number, Handler>();
   private added = 0;
 
   constructor(file: SharedFile) {
     this.control = file.control;
+    this.endEpoch();
   }
 
-  versionOf(epoch: Epoch): number {
-    return this.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch];
+  get epoch(): number {
+    return this.control[EPOCH];
   }
 
-  /** Covers the requests that start with the same `keyBytes` as the one that `thread` waits for. */
-  add(
-    thread: HostThread,
-    keyBytes: number,
-    epoch: Epoch,
-    handler: Handler,
-    slot = NO_SLOT,
-    answer: Uint8Array = NO_ANSWER,
-  ): void {
-    // The argument's block is of this epoch, so this request must not outlast it.
-    if (this.handlers[epoch].size === MAX_ENTRIES) {
-      this.endAll();
-      return;
-    }
-    this.added = (this.added % ID_COUNT) + 1;
-    const id = this.added * LAYOUT.EPOCH_COUNT + epoch;
-    this.handlers[epoch].set(id, handler);
-    thread.word(ACTION.CACHE).word(keyBytes).word(id).word(this.versionOf(epoch));
-    thread.word(slot.block).word(slot.offsetBytes).word(slot.token).bytes(answer);
+  /** Covers the requests that have the same key as the one that `thread` waits for. */
+  add(thread: HostThread, entry: CacheEntry = {}): void {
+    const { key = KEY.GENERAL, id = CACHE_ID.NONE, endsWithEpoch, payload = NO_PAYLOAD } = entry;
+    thread.word(ACTION.CACHE).word(key).word(id);
+    thread.word(endsWithEpoch ? this.epoch : 0).bytes(payload);
   }
 
-  /** Such a query is never posted: the library gives the answer itself. */
-  addAnswer(thread: HostThread, keyBytes: number, answer: Uint8Array): void {
-    this.add(thread, keyBytes, EPOCH.OBJECTS, () => false, NO_SLOT, answer);
+  addExactLaunch(thread: HostThread, handler: Handler): void {
+    if (this.handlers.size === MAX_HANDLERS) this.endEpoch();
+    const id = CACHE_ID.FIRST_LAUNCH + this.added;
+    this.added = (this.added + 1) % ID_COUNT;
+    this.handlers.set(id, handler);
+    this.add(thread, { key: KEY.EXACT, id, endsWithEpoch: true });
   }
 
   find(id: number): Handler | undefined {
-    return this.handlers[id % LAYOUT.EPOCH_COUNT].get(id);
+    return id === CACHE_ID.SETS_ARGUMENT ? setArgument : this.handlers.get(id);
   }
 
-  end(epoch: Epoch): void {
-    this.control[LAYOUT.EPOCHS_OFFSET / 4 + epoch]++;
-    if (this.handlers[epoch].size > 0) this.handlers[epoch].clear();
-  }
-
-  endAll(): void {
-    this.end(EPOCH.OBJECTS);
-    this.end(EPOCH.LAUNCHES);
-  }
+  readonly endEpoch = (): void => {
+    this.control[EPOCH] = (this.epoch + 1) >>> 0 || 1;
+    if (this.handlers.size > 0) this.handlers.clear();
+  };
 }
