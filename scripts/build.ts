@@ -184,7 +184,7 @@ async function prepareIcd(nativeDigest: string): Promise<string | undefined> {
 async function prebuildForTarball(): Promise<void> {
   const problems = await prebuildAll();
   if (problems.length > 0 && process.env.npm_command === "publish") throw new Error(problems.join("\n"));
-  for (const problem of problems) console.warn(`warning: ${problem}. See docs/installing.md.`);
+  for (const problem of problems) console.warn(`warning: ${problem}. See docs/guides/installing.md.`);
 }
 
 function removeLeftovers(nativeFolder: string | undefined, serverDigest: string): void {

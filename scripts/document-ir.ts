@@ -1,4 +1,4 @@
-// Makes the reference of operations in docs/ir.md, from the table in src/ir/core/ops.ts and its comments.
+// Makes the reference of operations in docs/internals/ir.md, from the table in src/ir/core/ops.ts and its comments.
 
 import { readFileSync } from "node:fs";
 import { OPS, type Op } from "../src/ir/core/ops.ts";

@@ -1,4 +1,4 @@
-// The layering of src/, as docs/architecture.md describes it.
+// The layering of src/, as docs/internals/architecture.md describes it.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";

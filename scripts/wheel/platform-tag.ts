@@ -23,7 +23,7 @@ export function platformTag(arch: string, binaries: ReadonlyMap<string, Requirem
     const foreign = libraries.filter((name) => !SYSTEM_LIBRARY.test(name));
     if (!system) foreign.push(`GLIBCXX_3.4.${libstdcxxPatch}`);
     if (!system || foreign.length > 0) {
-      throw new Error(`${path} needs ${foreign.join(", ")}, which users may lack. See docs/installing.md.`);
+      throw new Error(`${path} needs ${foreign.join(", ")}, which users may lack. See docs/guides/installing.md.`);
     }
     minor = Math.max(minor, glibcMinor, system.glibcMinor);
   }

@@ -1,4 +1,4 @@
-// The TypeScript API: what `import ... from "cleat-opencl"` gives. docs/library.md is its manual.
+// The TypeScript API: what `import ... from "cleat-opencl"` gives. docs/reference/library.md is its manual.
 
 import { LibraryDevice } from "./device.ts";
 import type { CompileOptions, Device, DeviceOptions, Program } from "./types.ts";

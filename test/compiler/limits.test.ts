@@ -1,4 +1,4 @@
-// The limits of docs/limits.md that take a whole program to reach. The front end's and the passes'
+// The limits of docs/reference/limits.md that take a whole program to reach. The front end's and the passes'
 // own tests have the rest.
 
 import { execFileSync } from "node:child_process";

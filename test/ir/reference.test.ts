@@ -5,7 +5,7 @@ import { OPS } from "../../src/ir/core/ops.ts";
 import { parseFunc } from "../../src/ir/text/parse.ts";
 import { verifyFunc } from "../../src/ir/verify/verify.ts";
 
-const PATH = `${import.meta.dirname}/../../docs/ir.md`;
+const PATH = `${import.meta.dirname}/../../docs/internals/ir.md`;
 const page = readFileSync(PATH, "utf8");
 
 test("the IR reference is current", async () => {

@@ -1,5 +1,5 @@
 // The project file, cleat.json, which gives the build options that a host program would pass.
-// docs/editors.md describes the format.
+// docs/tools/editors.md describes the format.
 
 import { dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { messageOf } from "../../support/message-of.ts";

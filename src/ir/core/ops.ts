@@ -1,4 +1,4 @@
-// Every IR operation, in one table. docs/ir.md is made from its comments, each of which describes the operations
+// Every IR operation, in one table. docs/internals/ir.md is made from its comments, each of which describes the operations
 // from there to the next comment.
 //
 // An operation is defined for all inputs, so that every tier and the constant folder give the

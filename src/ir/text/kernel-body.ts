@@ -1,4 +1,4 @@
-// The text form of a kernel body's attribute, which is the first few lines of its function. docs/ir.md describes them.
+// The text form of a kernel body's attribute, which is the first few lines of its function. docs/internals/ir.md describes them.
 
 import type { Triple } from "../core/kernel.ts";
 import type { Func } from "../core/module.ts";

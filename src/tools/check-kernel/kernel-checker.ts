@@ -1,4 +1,4 @@
-// The checks that are compiled into kernels, as a tool. docs/check-internals.md says how they work.
+// The checks that are compiled into kernels, as a tool. docs/internals/check-internals.md says how they work.
 
 import type { TransferCommand } from "../../runtime/commands/command.ts";
 import type { Device } from "../../runtime/device.ts";

@@ -1,4 +1,4 @@
-// Findings as the records that `--json` and the library give. These fields are a stable interface; see docs/reports.md.
+// Findings as the records that `--json` and the library give. These fields are a stable interface; see docs/tools/reports.md.
 
 import type { Occurrence, SourcePlace, WorkItem } from "../../support/finding.ts";
 import type { Tallied } from "./tally.ts";

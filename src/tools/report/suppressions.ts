@@ -1,4 +1,4 @@
-// Silencing known findings, by a file of rules or by a comment in the kernel. docs/checking.md gives
+// Silencing known findings, by a file of rules or by a comment in the kernel. docs/tools/checking.md gives
 // both formats. Users keep these files, so version 1 must always be read as it is here.
 
 import { type Finding, type FindingKind, type HostFrame, ownFrame, type SourcePlace } from "../../support/finding.ts";

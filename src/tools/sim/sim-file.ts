@@ -1,4 +1,4 @@
-// Reads a `.sim` file, Oclgrind's description of one launch, with the directives of version 2; docs/sim.md gives
+// Reads a `.sim` file, Oclgrind's description of one launch, with the directives of version 2; docs/tools/sim.md gives
 // the format. Its arguments can be read only once the kernel's parameters are known, so that is a second step.
 
 import type { KernelParam, Triple } from "../../ir/core/kernel.ts";

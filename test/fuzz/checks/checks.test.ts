@@ -1,4 +1,4 @@
-// The scalar checker and the one with proofs and speculation must agree. docs/testing.md says how to try more kernels.
+// The scalar checker and the one with proofs and speculation must agree. docs/internals/testing.md says how to try more kernels.
 
 import { expect, test } from "vitest";
 import { compareCheckers } from "./compare.ts";

@@ -1,4 +1,4 @@
-// Every tier must agree on random kernels. docs/testing.md says how to run more of them.
+// Every tier must agree on random kernels. docs/internals/testing.md says how to run more of them.
 
 import { expect, test } from "vitest";
 import { compare } from "./compare.ts";
