@@ -50,7 +50,6 @@ export const EXTENSIONS: readonly Capability[] = atVersion(
       "cl_khr_expect_assume",
       "cl_khr_extended_bit_ops",
       "cl_khr_il_program",
-      "cl_khr_spirv_extended_debug_info",
       "cl_khr_spirv_linkonce_odr",
       "cl_khr_spirv_no_integer_wrap_decoration",
       "cl_khr_spirv_queries",
