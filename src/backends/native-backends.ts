@@ -18,7 +18,7 @@ export interface NativeBackend {
 function x64(description: string, target: CpuTarget, features: X64Features): NativeBackend {
   return {
     description,
-    target: { ...target, addressModel: "flat" },
+    target,
     emit: (kernel) => emitX64(kernel, features),
     list: (kernel) => listX64(kernel, features),
   };

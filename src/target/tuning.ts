@@ -84,11 +84,11 @@ export const TUNING = {
 
   // Choosing a gang.
 
-  /** The largest kernels whose gangs are four vectors, and two. Unmeasured. */
+  /** The largest kernels whose gangs are four vectors, and two. hashcat's SHA-256. */
   fourVectorInsts: 150,
-  twoVectorInsts: 1500,
+  twoVectorInsts: 2500,
   /** An atomic is repeated for each work-item of the gang, so a larger one is only slower to compile. Histograms. */
-  maxItemsWithAtomics: 16,
+  maxVectorsWithAtomics: 2,
   /** A smaller gang is chosen if it runs less than this share of a larger one's lanes. Unmeasured. */
   smallerGangLaneShare: 0.8,
   /** The relative cost of a tile that is narrower than a vector, whose loads along x are gathers. Unmeasured. */
@@ -124,9 +124,6 @@ export const TUNING = {
   /** In a group that has several rows of up to this many work-items, each access prefetches this far along its row. Image filters. */
   maxPrefetchedTileWidth: 64,
   prefetchedRowBytes: 384,
-  /** A loop that steps at least this far prefetches this many iterations ahead. Matrix-vector products. */
-  minPrefetchedStepBytes: 2048,
-  prefetchedIterations: 4,
   /** More than this would only wait for each other. Unmeasured. */
   maxPrefetchesInBlock: 16,
 

@@ -193,7 +193,7 @@ function compileSimd(compilation: Compilation): CpuKernel {
   const canAutotune = strategy === "auto" && !plan.needs.suspends && !plan.needs.subGroupSize;
   const estimates = { workPerItem, mayLoseToScalar: canAutotune && mayLoseToScalar(fn, divergence) };
   run("vectorise", fn, () => vectorise(fn, { target, disabled: run.disabled }, divergence));
-  if (target.hasPrefetch) run("insert-prefetches", fn, () => insertPrefetches(fn, target, byRows));
+  if (target.hasPrefetch && !byRows) run("insert-prefetches", fn, () => insertPrefetches(fn, target));
 
   simplifyAndSuspend(compilation);
   schedule(compilation, byRows);

@@ -40,8 +40,8 @@ export function chooseGang(fn: Func, needs: TilingNeeds, target: CpuTarget): Til
 function bestGang(fn: Func, needs: TilingNeeds, lanes: number, target: CpuTarget): Tiling {
   const insts = countInsts(fn);
   const vectors = insts <= TUNING.fourVectorInsts ? 4 : insts <= TUNING.twoVectorInsts ? 2 : 1;
-  const hasAtomics = someInst(fn, ({ op }) => op === "atomic");
-  const wanted = hasAtomics ? Math.min(lanes * vectors, TUNING.maxItemsWithAtomics) : lanes * vectors;
+  const wanted =
+    lanes * (someInst(fn, ({ op }) => op === "atomic") ? Math.min(vectors, TUNING.maxVectorsWithAtomics) : vectors);
   const fewestItems = Math.max(lanes, needs.subGroupSize ?? 1);
   const { ways } = target.cache;
   const maxWidth = wanted > ways && shouldBeNarrow(fn, needs, wanted, target) ? ways : Number.POSITIVE_INFINITY;

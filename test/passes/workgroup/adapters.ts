@@ -33,7 +33,7 @@ export const CPU_PASSES = {
   markInboundsIndices: (fn, { smallBuffers }) => markInboundsIndices(fn, smallBuffers),
   /** Every program variable is at offset 64. */
   placeVariables: (fn) => placeVariables(fn, () => 64)(fn),
-  insertPrefetches: (fn, { target }) => insertPrefetches(fn, target, false),
+  insertPrefetches: (fn, { target }) => insertPrefetches(fn, target),
   scheduleForPressure: (fn, { target }) => scheduleForPressure(fn, target),
   scheduleGangs: (fn, { target }) => scheduleGangs(fn, { ...LAUNCH_FACTS, subGroupSize: target.subGroupSize }),
   separateOffsets: (fn, { smallBuffers }) => separateOffsets(fn, smallBuffers),

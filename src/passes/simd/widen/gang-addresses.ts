@@ -56,11 +56,15 @@ export class GangAddresses {
     return !this.isFlat || isThreadOwned(space);
   }
 
-  lane({ widened, indexed }: Address, vector: number, lane: number): Value {
-    const { values } = this;
-    const { build } = values;
-    if (!indexed) return values.lane(widened, vector, lane);
-    const index = build.resize(values.lane(indexed.indices, vector, lane), I64, true);
+  lane(address: Address, vector: number, lane: number): Value {
+    return this.inLane(address, vector, (value) => this.values.lane(value, vector, lane));
+  }
+
+  /** The address in whichever lane of the vector `laneOf` takes. */
+  inLane({ widened, indexed }: Address, vector: number, laneOf: (value: GangValue) => Value): Value {
+    const { build } = this.values;
+    if (!indexed) return laneOf(widened);
+    const index = build.resize(laneOf(indexed.indices), I64, true);
     return build.op("add", indexed.bases[vector], build.op("mul", index, indexed.scaleBytes));
   }
 

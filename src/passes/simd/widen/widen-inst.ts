@@ -2,16 +2,16 @@
 // operations, and atomics and calls are scalarised.
 
 import { cloneInst } from "../../../ir/core/clone.ts";
-import { type Block, constant, undef, type Value } from "../../../ir/core/module.ts";
+import { type Block, constant, type Value } from "../../../ir/core/module.ts";
 import { I32, type Type, VOID } from "../../../ir/core/types.ts";
 import { findAccessGroups } from "../analysis/access-groups.ts";
 import { isCarryFree } from "../analysis/shape.ts";
 import type { WholeVectors } from "../analysis/whole-vectors.ts";
 import { holdsInAllLanes } from "../uniform-conditions.ts";
-import { callInLoop, suitsCallInLoop } from "./call-in-loop.ts";
 import { canCombine, combineAtomics } from "./combine-atomics.ts";
 import { extendAccessedIndex } from "./extend-index.ts";
 import type { GangValues, Mask, Parts } from "./gang-values.ts";
+import { scalarise } from "./scalarise.ts";
 import { loadGroup, storeGroup } from "./widen-groups.ts";
 import type { MemoryWidener } from "./widen-memory.ts";
 import { storeWhole } from "./widen-whole.ts";
@@ -53,9 +53,11 @@ function widenInst(inst: Value, mask: Mask, values: GangValues, memory: MemoryWi
       memory.store(inst, mask);
       return [];
     case "atomic":
-      return canCombine(inst, values) ? combineAtomics(inst, mask, values) : scalarise(inst, mask, values, memory);
+      return canCombine(inst, values)
+        ? combineAtomics(inst, mask, values)
+        : scalarise(inst, mask, values, memory.addresses);
     case "call":
-      return mask && suitsCallInLoop(inst) ? callInLoop(inst, mask, values) : scalarise(inst, mask, values, memory);
+      return scalarise(inst, mask, values, memory.addresses);
     case "barrier":
       return [build.emit("barrier", VOID, [constant(I32, 0)], undefined)];
     case "assert":
@@ -115,35 +117,6 @@ function widenPure(inst: Value, mask: Mask, values: GangValues): Parts {
   }
   const operands = inst.args.map((arg) => values.vectors(values.of(arg)));
   return values.eachDistinct(operands, (args) => emitLike(inst, args, values.vectorType(inst.type), values));
-}
-
-/** Runs a scalar instruction for each active lane, lowest first. */
-function scalarise(inst: Value, mask: Mask, values: GangValues, { addresses }: MemoryWidener): Parts {
-  const { build, gang } = values;
-  const address = inst.op === "atomic" && addresses.of(inst.args[0]);
-  const once = (vector: number, lane: number): Value => {
-    const args = inst.args.map((arg, index) =>
-      address && index === 0 ? addresses.lane(address, vector, lane) : values.lane(values.of(arg), vector, lane),
-    );
-    return emitLike(inst, args, inst.type, values);
-  };
-  const onceIf = (active: Value, vector: number, lane: number): Value => {
-    const taken = build.newBlock();
-    const after = build.newBlock(inst.type === VOID ? [] : [inst.type]);
-    build.branch(active, taken, { to: after, args: after.params.map((param) => undef(param.type)) });
-    build.block = taken;
-    const result = once(vector, lane);
-    build.jump(after, inst.type === VOID ? [] : [result]);
-    build.block = after;
-    return after.params[0] ?? result;
-  };
-  return values.eachVector((vector) => {
-    const bits = mask && build.emit("laneBits", I32, [mask[vector]], undefined);
-    const results = Array.from({ length: gang.lanes }, (_, lane) =>
-      bits ? onceIf(build.op("ne", build.op("and", bits, 1 << lane), 0), vector, lane) : once(vector, lane),
-    );
-    return inst.type === VOID ? results[0] : build.vector(results);
-  });
 }
 
 /** The first lane in the gang of the sub-group that each lane of a vector belongs to. */
