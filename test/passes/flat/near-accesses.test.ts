@@ -29,7 +29,9 @@ async function check(tier, type, indices: string[], isStore: boolean, condition:
   const moves = items
     .filter((i) => evaluate(condition, i))
     .flatMap((i) => indices.map((index, k) => [evaluate(index, i), k * ITEMS + i]));
-  const near = numbered(type, Math.max(...moves.map(([at]) => at)) + 1, 1);
+  // A table is read whole, as far as its index could reach.
+  const reached = indices[0].includes("i * i") ? indices.map((index) => evaluate(index, 0)) : moves.map(([at]) => at);
+  const near = numbered(type, Math.max(...reached) + 1, 1);
   const rows = numbered(type, ITEMS * indices.length, 77);
   const expected = [near.slice(), rows.slice()];
   for (const [at, row] of moves) {
@@ -78,6 +80,9 @@ describe.each(TIERS)("$name", (tier) => {
     ["uint", [0, 70, 140].map((row) => `${row} + min(max(i - 3, 0), 39)`)],
     ["uint", [0, 70, 140].map((row) => `${row} + abs(i - 21)`)],
     ["uint", [0, 70, 140].map((row) => `${row} + abs(i + 30) % 53`)],
+    ["uint", ["(i * i * 7 + 15) & 15"]],
+    ["uchar", ["(i * i * 37 + 255) & 255", "256 + ((i * i * 5 + 63) & 63)"]],
+    ["ushort", ["3 + ((i * i * 5 + 31) & 31)"]],
     ["uchar", ["i * 5 / 3"]],
     ["ushort", ["i * 5 / 3"]],
     ["uchar", [0, 1, 2].map((channel) => `(0 | i * 3 / 2) * 3 + ${channel}`)],

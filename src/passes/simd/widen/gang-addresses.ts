@@ -26,8 +26,8 @@ export class GangAddresses {
   readonly isFlat: boolean;
   /** The address of 4 bytes for each lane of the gang, which hold nothing between instructions. */
   readonly workspace: Value;
+  readonly ranges = new Ranges();
   private readonly values: GangValues;
-  private readonly ranges = new Ranges();
 
   constructor(values: GangValues, workspace: Value) {
     this.values = values;

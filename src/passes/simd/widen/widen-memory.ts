@@ -25,8 +25,8 @@ export class MemoryWidener {
   constructor(values: GangValues, workspace: Value) {
     this.values = values;
     this.testsLeft = values.isEnabled("test-strides") ? TUNING.maxTestedAccesses : 0;
-    this.windows = new WindowLoader(values, workspace);
     this.addresses = new GangAddresses(values, workspace);
+    this.windows = new WindowLoader(values, this.addresses);
   }
 
   load(inst: Inst<"load">, mask: Mask): Parts {
