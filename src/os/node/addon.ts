@@ -1,6 +1,7 @@
 // The functions of native/addon. Addresses are those of this process. A failed system call throws.
 
 import { join } from "node:path";
+import { messageOf } from "../../support/message-of.ts";
 
 export const ADDON_FILE = "cleat.node";
 
@@ -59,6 +60,11 @@ interface PoolFunctions {
 
 export function loadAddon(nativeFolder: string): Addon {
   const module = { exports: {} };
-  process.dlopen(module, join(nativeFolder, ADDON_FILE));
+  try {
+    process.dlopen(module, join(nativeFolder, ADDON_FILE));
+  } catch (error) {
+    const advice = "A packed Cleat needs glibc 2.28 or later; on another C library, build it from a clone.";
+    throw new Error(`cannot load Cleat's addon: ${messageOf(error)}. ${advice}`);
+  }
   return module.exports as Addon;
 }
