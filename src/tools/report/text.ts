@@ -52,7 +52,8 @@ function renderLaunch(finding: Tallied): string[] {
   const frame = ownFrame(finding);
   const caller = frame?.functionName ? ` '${frame.functionName}'` : "";
   const line = describeHostLine(finding);
-  const origin = frame ? `, from${caller} ${line ? `at ${line}` : `in ${frame.module}`}` : "";
+  const place = line ? `at ${line}` : `${caller && "in "}${frame?.module}`;
+  const origin = frame ? `, from${caller} ${place}` : "";
   return [`  launch ${finding.launch}${values.length > 0 ? ` (${values.join(", ")})` : ""}${origin}`];
 }
 
