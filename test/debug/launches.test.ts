@@ -59,3 +59,16 @@ test("only selected launches stop", async () => {
   selection.kernels = /second/;
   expect(await debug("c", "p now x[0]")).toEqual(["now = 1", "x[0] = 1"]);
 });
+
+test("a generic pointer has the address space of the source, though every variable is in the debugger's memory", async () => {
+  const source = `int space(int *p) { return to_local(p) ? 1 : to_private(p) ? 2 : to_global(p) ? 3 : 0; }
+    kernel void k(global int *out) {
+      local int tile[2];
+      int own;
+      out[0] = 100 * space(tile + 1) + 10 * space(&own) + space(out);
+    }`;
+  [typed, printed, state] = [[], [], new ConsoleState()];
+  const data = host.buffer(new Int32Array(1));
+  host.launch(host.kernel(source, [data], "-cl-std=CL2.0"), [1]);
+  expect(await host.read(data, Int32Array)).toEqual([123]);
+});
