@@ -21,6 +21,7 @@ describe.runIf(process.platform === "linux")("a host program", () => {
       "reads_a_read_only_host_array_to_its_last_byte",
       "sees_what_the_host_stores_between_commands",
       "takes_buffers_on_one_array_as_one",
+      "takes_buffers_that_overlap_in_part_as_one",
       "talks_to_a_running_kernel_through_svm",
       "frees_unified_memory_that_kernels_are_using",
       "follows_pointers_between_kinds_of_unified_memory",

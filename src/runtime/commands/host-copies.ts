@@ -73,7 +73,10 @@ export class HostCopies {
   prepare(command: Command, ready: () => void): void {
     const span = hostSpanOf(command);
     const needsHost = span !== undefined && [...this.modified].some((memory) => intersect(memory, span));
-    if (needsHost || this.missingFor(command).length > 0) this.writeBack();
+    // A later write-back of another copy would undo what the command writes.
+    const isShadowed = (memory: MemoryObject): boolean =>
+      [...this.modified].some((other) => other.storage !== memory.storage && intersect(other, memory));
+    if (needsHost || memoryOf(command).some(isShadowed) || this.missingFor(command).length > 0) this.writeBack();
     this.whenIdle(() => {
       for (const box of this.missingFor(command)) {
         if (box === box.memory.contents) this.current.add(box.memory);

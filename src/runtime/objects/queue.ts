@@ -3,6 +3,7 @@
 
 import { COMMAND_TYPES, type Command } from "../commands/command.ts";
 import { DirectLaunches } from "../commands/direct-launches.ts";
+import { withOverlapsJoined } from "../commands/join-overlaps.ts";
 import type { OwningQueue } from "../commands/owning-queue.ts";
 import { countDeferredWork } from "../commands/progress.ts";
 import { NO_EVENTS, Task } from "../commands/task.ts";
@@ -105,7 +106,9 @@ export class Queue extends Resource implements OwningQueue {
   }
 
   private submit(command: Command, waitFor: readonly Event[], commandType: number, isWatched: boolean): Task {
-    const task = new Task(this, command, { commandType, waitFor, isWatched });
+    const createTask = (each: Command): Task => new Task(this, each, { commandType, waitFor, isWatched });
+    const hasCopies = command.kind === "launch" && command.bound.hasHostCopy && !this.context.hasGpu;
+    const task = hasCopies ? withOverlapsJoined(command, createTask) : createTask(command);
     if (isWatched) task.retain();
     if (this.taskCount++ === 0 && this.direct.count > 0) task.dependOn(this.direct.eventForAll());
     if (this.predecessor) task.dependOn(this.predecessor);

@@ -63,6 +63,19 @@ SCENARIO(sees_what_the_host_stores_between_commands) {
   EXPECT(to, 21);
 }
 
+SCENARIO(takes_buffers_that_overlap_in_part_as_one) {
+  open_device();
+  int array[4] = {1, 2, 3, 4};
+  cl_kernel mix = build_kernel("kernel void mix2(global int *a, global int *b) { a[1] += 10; b[0] *= 2; b[1] += a[1]; }", "mix2");
+  cl_mem low = buffer_on(array, 8), high = buffer_on(array + 1, 12);
+  run_on(mix, 1, low, high);
+  run_on(mix, 1, low, high);
+  OK(clEnqueueWriteBuffer(queue, high, CL_FALSE, 8, 4, &(int){7}, 0, NULL, NULL));
+  OK(clFinish(queue));
+  EXPECT(memcmp(array, (int[]){1, 68, 95, 7}, sizeof array), 0);
+  EXPECT(read_int(high), 68);
+}
+
 SCENARIO(takes_buffers_on_one_array_as_one) {
   open_device();
   int array[3] = {0}, result = 0;
