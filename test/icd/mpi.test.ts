@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFil
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { mpiRank, pathForRank } from "../../src/icd/reports/mpi-rank.ts";
-import { coresInQuota } from "../../src/os/node/linux.ts";
+import { coresInQuota, memoryLimitBytes } from "../../src/os/node/linux.ts";
 import { buildHost, CLEAN, CLI, libraryPath, run, temporaryFolder } from "./support.ts";
 
 const folder = temporaryFolder();
@@ -50,14 +50,28 @@ test.each([
     Infinity,
   ],
 ])("the quota of cores is %s", (_, groups, limits, cores) => {
+  expect(coresInQuota(mockGroups(groups, limits))).toBe(cores);
+});
+
+test.each([
+  ["a container's", "0::/\n", { "memory.max": "1073741824\n" }, 2 ** 30],
+  ["an enclosing group's", "0::/job/step\n", { "job/memory.max": "4096\n", "job/step/memory.max": "max\n" }, 4096],
+  ["the older hierarchy's", "4:memory:/docker/1\n2:cpu:/\n", { "memory/memory.limit_in_bytes": "8192\n" }, 8192],
+  ["none", "0::/job\n", { "job/memory.max": "max\n" }, Infinity],
+])("the limit on memory is %s", (_, groups, limits, bytes) => {
+  expect(memoryLimitBytes(mockGroups(groups, limits))).toBe(bytes);
+});
+
+/** Gives a folder that stands for `/`. */
+function mockGroups(groups, limits) {
   const root = newFolder();
   const files = Object.entries(limits).map(([name, text]) => [`sys/fs/cgroup/${name}`, text]);
   for (const [name, text] of [["proc/self/cgroup", groups], ...files]) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), text);
   }
-  expect(coresInQuota(root)).toBe(cores);
-});
+  return root;
+}
 
 describe.runIf(process.platform === "linux")("a rank", () => {
   let host: string;

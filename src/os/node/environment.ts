@@ -2,7 +2,7 @@
 
 import type { Environment, Machine } from "../environment.ts";
 import { nodeModule } from "./lazy-modules.ts";
-import { clockMegahertz, coresInQuota } from "./linux.ts";
+import { clockMegahertz, coresInQuota, memoryLimitBytes } from "./linux.ts";
 import { startThread } from "./threads.ts";
 
 /** Later versions of V8 have relaxed SIMD by default. */
@@ -24,7 +24,7 @@ function describeMachine(): Machine {
     processorName: processor && processor.model !== "unknown" ? processor.model.trim() : process.arch,
     // Node asks the frequency driver, which a virtual machine lacks.
     clockMegahertz: processor?.speed || clockMegahertz(),
-    memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+    memoryBytes: Math.min(totalmem(), memoryLimitBytes()),
   };
 }
 

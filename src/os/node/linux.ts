@@ -31,19 +31,37 @@ export function clockMegahertz(): number {
  * see every core of the machine, and yet be throttled to a few. `root` stands for `/`.
  */
 export function coresInQuota(root = ""): number {
-  let cores = Infinity;
+  return tightestLimit("cpu", coresOfGroup, root);
+}
+
+/** The same for memory, in bytes. Node's own answer misses the limit of an enclosing group, as batch systems set. */
+export function memoryLimitBytes(root = ""): number {
+  return tightestLimit("memory", memoryOfGroup, root);
+}
+
+function tightestLimit(
+  controller: string,
+  limitOf: (folder: string, isUnified: boolean) => number,
+  root: string,
+): number {
+  let limit = Infinity;
   for (const line of readOrEmpty(`${root}${SELF}/cgroup`).split("\n")) {
     const [, controllers, path] = /^\d+:([^:]*):(.*)$/.exec(line) ?? [];
     const isUnified = controllers === "";
-    if (!isUnified && !controllers?.split(",").includes("cpu")) continue;
+    if (!isUnified && !controllers?.split(",").includes(controller)) continue;
     // The limit of each enclosing group holds too. A container may have only its own, mounted at the top.
     let folder = `${root}/sys/fs/cgroup/${controllers}`;
     for (const name of path.replace(/\/$/, "").split("/")) {
       folder += `/${name}`;
-      cores = Math.min(cores, coresOfGroup(folder, isUnified));
+      limit = Math.min(limit, limitOf(folder, isUnified));
     }
   }
-  return cores;
+  return limit;
+}
+
+function memoryOfGroup(folder: string, isUnified: boolean): number {
+  // No limit is written as `max`, or as a number near 2^63.
+  return Number(readOrEmpty(`${folder}/${isUnified ? "memory.max" : "memory.limit_in_bytes"}`)) || Infinity;
 }
 
 function coresOfGroup(folder: string, isUnified: boolean): number {
