@@ -9,7 +9,8 @@ enum {
   MIN_BYTES_PER_THREAD = 1 << 20,
   // More threads than this add no bandwidth.
   MAX_THREADS = 8,
-  PIECES_PER_THREAD = 2,
+  // Small pieces keep every thread busy to the end. FILL_BLOCK_BYTES divides it.
+  PIECE_BYTES = 512 << 10,
   // A multiple of every pattern's size, and small enough to stay in the cache.
   FILL_BLOCK_BYTES = 4096,
   SMALLEST_PAGE_BYTES = 4096,
@@ -61,10 +62,9 @@ static void run_transfer(Pool *pool, Transfer transfer) {
   }
   uint32_t threads =
       pool ? (uint32_t)smaller(smaller(bytes / MIN_BYTES_PER_THREAD, MAX_THREADS), pool->ring->max_threads) : 1;
-  uint32_t pieces = threads > 1 ? threads * PIECES_PER_THREAD : 1;
-  transfer.piece_bytes = (bytes / pieces / FILL_BLOCK_BYTES + 1) * FILL_BLOCK_BYTES;
-  if (pieces == 1) move_piece(&transfer, 0);
-  else run_in_parallel(pool, threads, pieces, move_piece, &transfer);
+  transfer.piece_bytes = threads > 1 ? PIECE_BYTES : bytes;
+  if (threads <= 1) move_piece(&transfer, 0);
+  else run_in_parallel(pool, threads, (uint32_t)((bytes - 1) / PIECE_BYTES + 1), move_piece, &transfer);
 }
 
 static void copy_run(void *to, const void *from, size_t size) { memmove(to, from, size); }

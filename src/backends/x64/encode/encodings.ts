@@ -309,8 +309,9 @@ for (const [index, suffix] of ["ps", "pd", "ss", "sd"].entries()) {
   }
 }
 
-const ROWS: Readonly<Record<string, string>> = { ...GENERAL, ...MOVES, ...INTEGER_VECTORS, ...MASKS, ...FLOATS };
-export const INSTRUCTION_NAMES = Object.keys(ROWS);
+/** Merging them into one object would add milliseconds to every program's start. */
+const TABLES = [GENERAL, MOVES, INTEGER_VECTORS, MASKS, FLOATS];
+export const INSTRUCTION_NAMES = TABLES.flatMap(Object.keys);
 
 export interface OperandFormat {
   readonly field: "reg" | "vvvv" | "rm" | "is4" | "opcode" | "immediate";
@@ -350,7 +351,13 @@ const parsed = new Map<string, Encoding>();
 export function encodingOf(name: string): Encoding {
   let encoding = parsed.get(name);
   if (!encoding) {
-    encoding = parseRow(name, defined(ROWS[name], `the instruction ${name}`));
+    encoding = parseRow(
+      name,
+      defined(
+        TABLES.findLast((table) => name in table),
+        `the instruction ${name}`,
+      )[name],
+    );
     parsed.set(name, encoding);
   }
   return encoding;
