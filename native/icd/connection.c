@@ -57,8 +57,8 @@ static bool start_server(Connection *connection) {
   int host = above_standard_streams(os_open_own_process());
 
   char addresses[80];
-  snprintf(addresses, sizeof addresses, "%p,%p,%p", (void *)connection->control, (const void *)dispatch_table,
-           (void *)root_cells);
+  snprintf(addresses, sizeof addresses, "%p,%p,%p,%d", (void *)connection->control, (const void *)dispatch_table,
+           (void *)root_cells, (int)getpid());
   char *arguments[] = {node_path, pool_option(), server_path, native_folder, addresses, SOURCES_DIGEST, NULL};
   int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host}, arguments);
   close(server_socket);

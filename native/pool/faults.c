@@ -47,6 +47,11 @@ static pthread_mutex_t install_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void escape_from_kernel(void) { siglongjmp(current->escape, 1); }
 
+static uint32_t failure_of_fault(int number, const siginfo_t *info) {
+  if (number == SIGILL) return FAILURE_TRAP;
+  return (uintptr_t)info->si_addr == POOL_MISALIGNED_ATOMIC_ADDRESS ? FAILURE_MISALIGNED_ATOMIC : FAILURE_BAD_ACCESS;
+}
+
 // Leaving by way of the handler's return restores the signal mask, and all else that its entry changed.
 static bool take_signal(int number, const siginfo_t *info, void *context) {
   KernelCall *call = current;
@@ -56,7 +61,7 @@ static bool take_signal(int number, const siginfo_t *info, void *context) {
                       atomic_compare_exchange_strong(&call->self->state, &(uint32_t){SIGNAL_SENT}, IN_KERNEL);
   bool is_in_kernel = os_interrupted_address(context) - call->job->code < call->job->code_bytes;
   if (!is_in_kernel || !(is_fault || is_interrupt)) return is_interrupt;
-  call->failure = is_interrupt ? FAILURE_CANCELLED : number == SIGILL ? FAILURE_TRAP : FAILURE_BAD_ACCESS;
+  call->failure = is_interrupt ? FAILURE_CANCELLED : failure_of_fault(number, info);
   os_resume_in(context, escape_from_kernel);
   return true;
 }

@@ -21,6 +21,12 @@ test("a processor without AVX2 gets WebAssembly, unless native code was asked fo
 describe.runIf(HAS_NATIVE)("with machine code", () => {
   const rig = (body, options = {}) => createRig(body, { backend: "native", ...options });
 
+  test("a misaligned atomic fails its launch with that reason", async () => {
+    const { launch } = rig("atomic_inc((global int *)((global char *)data + n));");
+    expect((await launch({ n: 1 })).failure).toMatch(/misaligned/);
+    expect((await launch({ n: 4 })).failure).toBeUndefined();
+  });
+
   test("more launches than the ring holds run in order", async () => {
     const { data, launch } = rig("for (int j = 0; j <= n % 2; j++) data[i] = data[i] * 3 + n;", { threads: 3 });
     const expected = new Int32Array(700);

@@ -41,6 +41,14 @@ describe.runIf(process.platform === "linux")("on Linux", () => {
     expect([await origin(), await origin()]).toEqual(["compiler", "cache"]);
   });
 
+  test("CLEAT_PERF_MAP names a kernel's code for perf", async () => {
+    const env = { CLEAT_PERF_MAP: "1" };
+    const { stdout } = await run(["sh", "-c", 'echo $$; exec "$@"', "sh", host, "runs_a_kernel"], { env });
+    const path = `/tmp/perf-${stdout.trim()}.map`;
+    onTestFinished(() => fs.rmSync(path, { force: true }));
+    expect(fs.readFileSync(path, "utf8")).toMatch(/^([\da-f]+ [\da-f]+ \w+\n)+$/);
+  });
+
   test("kernels run with a home that cannot be written to", async () => {
     expect(await run([host, "runs_a_kernel"], { env: { XDG_CACHE_HOME: "", HOME: "/dev/null" } })).toEqual(CLEAN);
   });

@@ -14,6 +14,7 @@ import { messageOf } from "../../support/message-of.ts";
 import type { Executor, PreparedLaunch, Reuse } from "../jit/executor.ts";
 import type { CodeTarget, GeneratedCode } from "../jit/generate-code.ts";
 import { Fifo } from "../shared/fifo.ts";
+import { pollLoop } from "../shared/poll-loop.ts";
 import type { FlatMemory } from "./flat-memory.ts";
 import { loadCode, type MachineCode, unloadCode } from "./machine-code.ts";
 import type { Pool } from "./pool.ts";
@@ -28,6 +29,7 @@ const REPORT_MICROSECONDS = { first: 2000, last: 1_000_000 };
 
 export const FAILURES: Readonly<Record<number, string>> = {
   [FAILURE.BAD_ACCESS]: "it accessed memory outside every buffer",
+  [FAILURE.MISALIGNED_ATOMIC]: "it used an atomic operation on a misaligned address",
   [FAILURE.TRAP]: "it reached a trap, or code that cannot be reached",
   [FAILURE.NO_SCRATCH]: "the system has no memory left for its private and local variables; try smaller work-groups",
 };
@@ -64,7 +66,11 @@ export class NativeExecutor implements Executor<MachineCode> {
   private awaited = 0;
   private replayedMicroseconds = 0;
   private cancelReason = "it was stopped";
-  private isAdvancing = false;
+  private readonly followThreads = pollLoop({
+    advance: () => this.retireOne() || this.startOne(),
+    watch: () => this.watch(),
+    hasOutcome: () => this.running.length > 0 && this.pool.ring.isComplete(this.running[0].endJob),
+  });
   private isClosed = false;
 
   constructor(pool: Pool, memory: FlatMemory, target: CodeTarget) {
@@ -78,8 +84,10 @@ export class NativeExecutor implements Executor<MachineCode> {
     return this.waiting.first !== undefined || this.printing > 0;
   }
 
-  install(code: GeneratedCode): MachineCode {
-    return loadCode(this.pool, code);
+  install(code: GeneratedCode, kernelName: string): MachineCode {
+    const loaded = loadCode(this.pool, code);
+    this.pool.nameCode?.(loaded.address, code.bytes.length, kernelName);
+    return loaded;
   }
 
   uninstall(code: MachineCode): void {
@@ -128,18 +136,7 @@ export class NativeExecutor implements Executor<MachineCode> {
 
   /** Reports the launches that have ended, and starts those that can. Says whether any are pending. */
   poll(): boolean {
-    if (!this.isAdvancing) {
-      this.isAdvancing = true;
-      try {
-        // A job that completes just before `watch` sends no report, hence the last look.
-        do {
-          while (this.retireOne() || this.startOne());
-          this.watch();
-        } while (this.running.length > 0 && this.pool.ring.isComplete(this.running[0].endJob));
-      } finally {
-        this.isAdvancing = false;
-      }
-    }
+    this.followThreads();
     return this.running.length > 0 || this.waiting.first !== undefined;
   }
 

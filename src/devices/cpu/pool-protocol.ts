@@ -1,6 +1,8 @@
 // What the thread pool (native/pool) and its driver agree on. The C side gets these numbers in a generated
 // header, and asserts that its structs match them.
 
+import { MISALIGNED_ATOMIC_ADDRESS } from "../../backends/machine/legalise/atomics.ts";
+
 const KIB = 1024;
 
 const SLOTS_OFFSET = KIB;
@@ -51,7 +53,7 @@ export const JOB_FLAG = {
   FAILED: 8,
 } as const;
 
-export const FAILURE = { NONE: 0, BAD_ACCESS: 1, TRAP: 2, CANCELLED: 3, NO_SCRATCH: 4 } as const;
+export const FAILURE = { NONE: 0, BAD_ACCESS: 1, TRAP: 2, CANCELLED: 3, NO_SCRATCH: 4, MISALIGNED_ATOMIC: 5 } as const;
 
 /** What the driver can ask of the pool's process, with the operands. A negative result is an errno value. */
 export const POOL_CALL = {
@@ -91,4 +93,5 @@ export const POOL = {
   /** On each side of a mapping. Loads from there give zero, and stores fault. The largest page size divides it. */
   GUARD_BYTES: 64 * KIB,
   HUGE_PAGE_BYTES: 2 * KIB * KIB,
+  MISALIGNED_ATOMIC_ADDRESS,
 } as const;

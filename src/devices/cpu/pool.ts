@@ -32,6 +32,8 @@ export interface Pool {
   mapAtSameAddress(sizeBytes: number): PoolMapping | undefined;
   /** Keeps the pool's process from ever using the addresses of some memory of this one. False if it already does. */
   reserve(address: number, sizeBytes: number): boolean;
+  /** If a profiler of the system's is to learn where kernels' code is. */
+  readonly nameCode?: (address: number, sizeBytes: number, name: string) => void;
   /** If the pool is in another process: lets that map a WebAssembly memory. */
   createMapper?(): MemoryMapper;
   /** Whether this process has to wait for a report before it exits. */

@@ -8,6 +8,7 @@ import type { Allocation, Interest, LaunchResult } from "../../runtime/device.ts
 import type { Executor, PreparedLaunch } from "../jit/executor.ts";
 import type { CodeTarget, GeneratedCode } from "../jit/generate-code.ts";
 import { Fifo } from "../shared/fifo.ts";
+import { pollLoop } from "../shared/poll-loop.ts";
 import { closePrintfBuffer, openPrintfBuffer } from "../shared/printf-buffer.ts";
 import type { JobOutcome, RingJob } from "./job-ring.ts";
 import { createRunner, type Runner } from "./runner.ts";
@@ -52,7 +53,11 @@ export class WasmExecutor implements Executor<WasmCode> {
   /** How many of the running launches can print. */
   private printing = 0;
   private awaited = 0;
-  private isAdvancing = false;
+  private readonly followThreads = pollLoop({
+    advance: () => this.retireOne() || this.startOne(),
+    watch: () => this.watch(),
+    hasOutcome: () => this.pool?.hasOutcome === true,
+  });
 
   constructor(environment: Environment, memory: WasmMemory, threads: number, hasFma: boolean) {
     this.target = { kind: "wasm", sharedMemory: environment.hasThreads, relaxedSimd: hasFma };
@@ -80,18 +85,7 @@ export class WasmExecutor implements Executor<WasmCode> {
 
   /** Reports the launches that have ended, and starts those that can. Says whether any are pending. */
   poll(): boolean {
-    if (!this.isAdvancing) {
-      this.isAdvancing = true;
-      try {
-        // A job that completes just before `watch` sends no report, hence the last look.
-        do {
-          while (this.retireOne() || this.startOne());
-          this.watch();
-        } while (this.pool?.hasOutcome);
-      } finally {
-        this.isAdvancing = false;
-      }
-    }
+    this.followThreads();
     return this.running.length > 0 || this.waiting.first !== undefined;
   }
 

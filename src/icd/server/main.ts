@@ -19,7 +19,7 @@ import { platformOptionsOf } from "./tools.ts";
 export { runCompilerThread } from "../compiler-setup.ts";
 export { warmUp } from "./warm-up.ts";
 
-/** `addresses` are the host's, in hexadecimal and separated by commas. */
+/** `addresses` are the host's, in hexadecimal, and then its process id, separated by commas. */
 export function serve(nativeFolder: string, addresses: string, isLibraryCurrent: boolean, bundle: ServerBundle): void {
   try {
     if (!isLibraryCurrent)
@@ -36,8 +36,8 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
 function start(nativeFolder: string, addresses: string, bundle: ServerBundle): void {
   const addon = loadAddon(nativeFolder);
   useAddonForLinks(addon);
-  const [control, dispatchTable, rootCells] = addresses.split(",").map(Number);
-  const file = new SharedFile(addon, { control, dispatchTable, rootCells });
+  const [control, dispatchTable, rootCells, pid] = addresses.split(",").map(Number);
+  const file = new SharedFile(addon, { control, dispatchTable, rootCells, pid });
   const server = new Server(file, (host, pool) =>
     createPlatform({
       ...platformOptionsOf(process.env, nativeFolder, (text) => host.print(Buffer.from(text))),

@@ -6,6 +6,9 @@ import type { AtomicOperation } from "../../../ir/core/ops.ts";
 import { I32, I64, isThreadOwned } from "../../../ir/core/types.ts";
 import { EXPANDED } from "./expand.ts";
 
+/** In the first page, which is never mapped. A fault there tells the thread pool of a misaligned atomic. */
+export const MISALIGNED_ATOMIC_ADDRESS = 0xead;
+
 /** Leaves only the operations in `supported`, on aligned addresses that other threads may see. */
 export function expandAtomic(
   inst: Inst<"atomic">,
@@ -46,13 +49,17 @@ function asCompareExchangeLoop({ type, attr, args: [address, ...operands] }: Ins
   return old;
 }
 
-/** A locked access across two cache lines would stall the whole machine, so it becomes a store to address 0. */
+/** A locked access across two cache lines would stall the whole machine, so it becomes a store that faults. */
 function faultIfMisaligned({ type, attr, args: [address, operand] }: Inst<"atomic">, build: Builder): void {
   const sizeBytes = (operand?.type ?? type).bits / 8;
   const [fault, aligned] = [build.newBlock(), build.newBlock()];
   build.branch(build.op("eq", build.op("and", address, sizeBytes - 1), 0), aligned, fault);
   build.block = fault;
-  build.store(constant(I64, 0), constant(I32, 0), { space: attr.space, alignBytes: 4, volatile: true });
+  build.store(constant(I64, MISALIGNED_ATOMIC_ADDRESS), constant(I32, 0), {
+    space: attr.space,
+    alignBytes: 1,
+    volatile: true,
+  });
   build.block = aligned;
 }
 

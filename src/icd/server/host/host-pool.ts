@@ -10,6 +10,7 @@ import { InternalError } from "../../../support/assert.ts";
 import { RangeSet } from "../../../support/range-set.ts";
 import { INSTRUCTION_SETS, type InstructionSet } from "../../../target/cpu.ts";
 import { DESCRIPTOR, LAYOUT } from "../../protocol.ts";
+import { perfMapFor } from "./perf-map.ts";
 import type { SharedFile } from "./shared-file.ts";
 import { SharedMapper } from "./shared-mapper.ts";
 
@@ -18,6 +19,7 @@ export class HostPool implements Pool {
   readonly instructionSet: InstructionSet | undefined;
   readonly hostSegment: Segment;
   readonly isAttended: () => boolean;
+  readonly nameCode: Pool["nameCode"];
   /** The server's loop polls the device after every report. */
   onReport = (): void => {};
   private readonly file: SharedFile;
@@ -29,6 +31,7 @@ export class HostPool implements Pool {
     this.file = file;
     this.unreserved.add([0, Number.MAX_SAFE_INTEGER]);
     this.isAttended = isAttended;
+    this.nameCode = perfMapFor(file.inHost.pid);
     this.ring = new Ring(file.control.buffer, file.control.byteOffset + LAYOUT.JOBS_OFFSET);
     this.ringAddress = file.controlAddress + LAYOUT.JOBS_OFFSET;
     this.instructionSet = INSTRUCTION_SETS[file.addon.instructionSet()];

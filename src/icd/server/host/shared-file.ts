@@ -12,6 +12,8 @@ export interface HostAddresses {
   readonly control: number;
   readonly dispatchTable: number;
   readonly rootCells: number;
+  /** Of the process whose addresses they are. */
+  readonly pid: number;
 }
 
 export class SharedFile {
