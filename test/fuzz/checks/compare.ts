@@ -137,6 +137,7 @@ function differenceOf(expected, actual, kinds: ReadonlySet<string>): string | un
       .join("");
   if (withoutAddresses(expected) !== withoutAddresses(actual))
     return `the scalar checker found:${show(expected)}\nand the other:${show(actual)}`;
+  if (kinds.has("deadlock")) return undefined;
   if (expected.failures.some(Boolean) || actual.failures.some(Boolean))
     return `launches failed: ${expected.failures}; ${actual.failures}`;
   const hasFixedValues = !["uninitialized", "barrier-divergence"].some((kind) => kinds.has(kind));

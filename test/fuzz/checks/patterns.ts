@@ -179,6 +179,32 @@ const exchange: Pattern = (draft, isFaulty) => {
   return `for (int round = 0; round < ${fault === 5 ? "2 + (lid == 1)" : 2}; round++) { ${round} ${fault === 6 ? "" : BARRIER} }`;
 };
 
+/** The work-items of a group pass values through global memory. */
+const throughGlobal: Pattern = (draft, isFaulty) => {
+  const { groupSize, itemCount, random } = draft;
+  const { type, bytes, part } = elementOf(draft);
+  const fault = faultOf(draft, isFaulty, 5);
+  const name = draft.add(
+    `global ${type} *`,
+    bytes * groupSize * (itemCount + 1),
+    random.chance(0.3) ? { writtenBytes: 0 } : {},
+  );
+  const at = (lid: string): string => `${name}[group * ${groupSize - Number(fault === 0)} + ${lid}]`;
+  const barrier = "barrier(CLK_GLOBAL_MEM_FENCE);";
+  const other = fault === 1 ? "lid + 1" : random.pick(["(lid + 1) % size", "lid / 2", "0"]);
+  return `for (int round = 0; round < 2; round++) {
+      ${at(fault === 2 ? "lid / 2" : "lid")} = (${type})sum; ${fault === 3 ? BARRIER : barrier}
+      sum += ${at(other)}${part}; ${fault === 4 ? "" : barrier}
+    }`;
+};
+
+/** A loop that polls memory, and either moves on or waits for ever. */
+const polling: Pattern = (draft, isFaulty) => {
+  const words = Array.from({ length: 8 }, (_, at) => (isFaulty && at === 5 ? at : (at + 1) % 8));
+  const name = draft.add("global uint *", 32, { words });
+  return `for (uint at = 1 + id % 7; at != 0; sum++) at = atomic_or(&${name}[at], 0);`;
+};
+
 const reduction: Pattern = (draft, isFaulty) => {
   const fault = faultOf(draft, isFaulty, 5);
   const name = draft.localArray("uint", 4, draft.groupSize);
@@ -217,7 +243,7 @@ const flag: Pattern = (draft, isFaulty) => {
   const isLocal = random.chance(0.5);
   const name = isLocal ? draft.localArray("uint", 4, 1) : draft.add("global uint *", 4);
   const fault = faultOf(draft, isFaulty, 3);
-  const raise = `if (id % 3 != 1) ${name}[0] = ${fault === 0 ? "id" : random.pick(["1", "count"])};
+  const raise = `if (id % 3 != 1) ${name}[0] = ${fault === 0 ? "id" : random.pick(["1", "count", "count * 2 + 1"])};
     ${fault === 1 ? `if (lid == size - 1) ${name}[0] = 77777;` : fault === 2 ? `if (lid == 1) sum += ${name}[0];` : ""}`;
   return isLocal ? `if (lid == 0) ${name}[0] = 0; ${BARRIER} ${raise} ${BARRIER} sum += ${name}[0];` : raise;
 };
@@ -307,6 +333,8 @@ export const PATTERNS: readonly (readonly [number, Pattern])[] = [
   [4, fill],
   [2, aliased],
   [5, exchange],
+  [3, throughGlobal],
+  [1, polling],
   [2, reduction],
   [1, pingPong],
   [2, histogram],

@@ -3,16 +3,17 @@
 
 import { type Block, integerValue, type Value } from "../../../ir/core/module.ts";
 
-/** CLK_LOCAL_MEM_FENCE. */
-const LOCAL_FENCE = 1n;
+/** CLK_LOCAL_MEM_FENCE and CLK_GLOBAL_MEM_FENCE. */
+const FENCES = { local: 1n, global: 2n } as const;
 
-export function ordersLocalMemory({ op, args }: Value): boolean {
-  return op === "barrier" && ((integerValue(args[0]) ?? 0n) & LOCAL_FENCE) !== 0n;
+/** Whether an instruction is a barrier that is known to order a space. */
+export function orders({ op, args }: Value, space: keyof typeof FENCES): boolean {
+  return op === "barrier" && ((integerValue(args[0]) ?? 0n) & FENCES[space]) !== 0n;
 }
 
 /** Gives each instruction a set of intervals, as bits. `order` is the reverse postorder. */
 export function findBarrierIntervals(order: readonly Block[]): Map<Value, bigint> {
-  const barriers = order.flatMap(({ insts }) => insts.filter(ordersLocalMemory));
+  const barriers = order.flatMap(({ insts }) => insts.filter((inst) => orders(inst, "local")));
   const opened = new Map(barriers.map((barrier, index) => [barrier, 2n << BigInt(index)]));
   const onEntry = new Map([[order[0], 1n]]);
   const intervals = new Map<Value, bigint>();

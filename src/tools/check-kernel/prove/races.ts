@@ -3,6 +3,7 @@
 
 import type { LoopForest } from "../../../ir/analysis/loops.ts";
 import { sameValue, type Value } from "../../../ir/core/module.ts";
+import { OPS } from "../../../ir/core/ops.ts";
 import type { Launch } from "../../../runtime/device.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Access, Accesses, Region } from "../analysis/accesses.ts";
@@ -21,6 +22,7 @@ export interface Overlap {
 
 /** Further pairs count as conflicting. */
 const MAX_TESTS = 20_000;
+const MAX_DEPTH = 4;
 
 export class RaceProver {
   private readonly accesses: Accesses;
@@ -73,6 +75,12 @@ export class RaceProver {
     const [x, y] = [a.inst.args[1], b.inst.args[1]];
     const isAligned = (access: Access): boolean =>
       access.alignBytes % access.sizeBytes === 0 && access.phaseBytes % access.sizeBytes === 0;
-    return sameValue(x, y) && (x.op === "const" || this.params.includes(x)) && isAligned(a) && isAligned(b);
+    return sameValue(x, y) && this.isSameInAll(x, MAX_DEPTH) && isAligned(a) && isAligned(b);
+  }
+
+  /** Whether a value is computed from the arguments alone. */
+  private isSameInAll(value: Value, depth: number): boolean {
+    if (value.op === "const" || this.params.includes(value)) return true;
+    return depth > 0 && OPS[value.op].form !== "special" && value.args.every((arg) => this.isSameInAll(arg, depth - 1));
   }
 }

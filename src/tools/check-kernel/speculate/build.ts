@@ -16,7 +16,7 @@ import { PTR, VOID } from "../../../ir/core/types.ts";
 import { removeDeadCode } from "../../../passes/scalar/remove-dead-code.ts";
 import { defined } from "../../../support/assert.ts";
 import type { Access } from "../analysis/accesses.ts";
-import { ordersLocalMemory } from "../analysis/barrier-intervals.ts";
+import { orders } from "../analysis/barrier-intervals.ts";
 import { visitBits } from "./bits.ts";
 import { checkAddress, isAlwaysAligned } from "./bounds.ts";
 import { assertWholeSubGroup, isGroupOperation, needsWholeSubGroup, PathHash } from "./convergence.ts";
@@ -26,12 +26,14 @@ import { needsCheck, type Plan, SHADOWS, type Subject } from "./plan.ts";
 import { declareCells, visitPrivate } from "./private-cells.ts";
 import { Records } from "./records.ts";
 import { flagType, UndefinedValues, usesUndefined } from "./undefined-values.ts";
+import { WaitCheck } from "./waits.ts";
 
 /** Whether the kernel has checks that no launch can prove. */
-export function hasFixedChecks({ fn, accesses, checksDefinedness, maybeUndefined }: Subject): boolean {
+export function hasFixedChecks({ fn, accesses, checksDefinedness, maybeUndefined, spinLoops }: Subject): boolean {
   const needsCells = ({ region: { kind }, reads }: Access): boolean =>
     reads && (kind === "private" || kind === "local");
   return (
+    spinLoops.length > 0 ||
     fn.blocks.some(({ insts }) => insts.some((inst) => isGroupOperation(inst) || needsWholeSubGroup(inst))) ||
     !accesses.all.every(isAlwaysAligned) ||
     (checksDefinedness && (accesses.all.some(needsCells) || usesUndefined(fn, maybeUndefined)))
@@ -53,6 +55,7 @@ class Copier {
   private readonly undefinedValues: UndefinedValues;
   private readonly records: Records;
   private readonly localCells: LocalCells | undefined;
+  private readonly waits: readonly WaitCheck[];
   private readonly path: PathHash | undefined;
 
   /** Emits the prologue. */
@@ -61,6 +64,7 @@ class Copier {
     const insts = fn.blocks.flatMap((block) => block.insts);
     this.emitter = emitter;
     this.undefinedValues = new UndefinedValues(emitter);
+    this.waits = emitter.subject.spinLoops.map((spin) => new WaitCheck(emitter, spin));
     this.records = new Records(emitter);
     if (accesses.all.some(({ region }) => region.kind === "local")) this.localCells = new LocalCells(emitter);
     if (insts.some(isGroupOperation)) this.path = new PathHash(emitter);
@@ -78,7 +82,12 @@ class Copier {
     for (const block of order) {
       build.block = defined(this.blocks.get(block));
       this.path?.enter(block);
-      for (const inst of block.insts) this.copyInst(inst);
+      for (const wait of this.waits) wait.enter(block);
+      for (const value of [...block.params, ...block.insts]) {
+        if (value.op !== "param") this.copyInst(value);
+        for (const wait of this.waits) wait.visit(value);
+      }
+      for (const wait of this.waits) wait.leave(block);
       const { kind, args, edges, location, cases } = block.terminator;
       this.undefinedValues.assertDefined(args);
       if (kind === "return") this.path?.end();
@@ -122,7 +131,8 @@ class Copier {
     for (const access of accesses) this.visitShadows(access);
     if (needsCheck(plan, inst, "bounds")) emitter.assert(inst.op === "call" ? FALSE : this.isValidDivision(inst, args));
     if (isGroupOperation(inst)) this.path?.pass(inst);
-    if (ordersLocalMemory(inst)) this.localCells?.passBarrier();
+    if (orders(inst, "local")) this.localCells?.stamps?.passBarrier();
+    if (orders(inst, "global")) this.records.stamps?.passBarrier();
     if (needsWholeSubGroup(inst)) assertWholeSubGroup(emitter);
     if (inst.op === "declare" && subject.checksDefinedness) declareCells(emitter, inst.attr);
     if (inst.op === "select" && inst.type === PTR) {

@@ -6,9 +6,8 @@ import { type Block, TRUE, type Value, type Variable } from "../../../ir/core/mo
 import type { Access } from "../../../ir/core/ops.ts";
 import { I32 } from "../../../ir/core/types.ts";
 import { findLoopsAround } from "../analysis/source-loops.ts";
-import { type Emitter, word } from "./emitter.ts";
+import { type Emitter, mix, type Word, word } from "./emitter.ts";
 
-const HASH_FACTOR = 0x9e3779b1;
 const ACCESS: Access = { space: "local", alignBytes: 4, volatile: true };
 
 export function isGroupOperation(inst: Value): boolean {
@@ -29,7 +28,7 @@ export function assertWholeSubGroup(emitter: Emitter): void {
 
 export class PathHash {
   private readonly emitter: Emitter;
-  private readonly hash: ReturnType<Emitter["state"]>;
+  private readonly hash: Word;
   /** The hash of the work-items that have ended, or 0. */
   private readonly agreed: Variable = { name: "", space: "local", sizeBytes: 4, alignBytes: 4, linkage: "internal" };
   private readonly headers: ReadonlySet<Block>;
@@ -67,7 +66,6 @@ export class PathHash {
   }
 
   private mix(value: Value): void {
-    const { build } = this.emitter;
-    this.hash.set(build.op("rotl", build.op("mul", build.op("add", this.hash.get(), value), HASH_FACTOR), 13));
+    this.hash.set(mix(this.emitter.build, this.hash.get(), value));
   }
 }

@@ -11,7 +11,7 @@ import {
   type Value,
   type Variable,
 } from "../../../ir/core/module.ts";
-import type { Access as AccessAttributes } from "../../../ir/core/ops.ts";
+import type { Access as AccessAttributes, WorkItemQuery } from "../../../ir/core/ops.ts";
 import { I32, I64, PTR, type Type, VOID } from "../../../ir/core/types.ts";
 import { Folder } from "../../../passes/scalar/fold/folder.ts";
 import { defined } from "../../../support/assert.ts";
@@ -27,14 +27,26 @@ export interface Place {
   readonly records: Value;
 }
 
+/** An `i32` in memory. */
+export interface Word {
+  get(): Value;
+  set(value: Value): void;
+}
+
 export const PLACE_TYPES = [I64, I64, PTR, PTR];
 export const SHADOW_ACCESS: AccessAttributes = { space: "global", alignBytes: 1, aliasClass: "shadow" };
 const BOUND_ACCESS: AccessAttributes = { space: "constant", alignBytes: 8, invariant: true };
 const STATE_ACCESS: AccessAttributes = { space: "private", alignBytes: 4 };
 const NULL = constant(PTR, 0);
 const MAX_UNROLLED = 16;
+const HASH_FACTOR = 0x9e3779b1;
 
 export const word = (value: number): Value => constant(I32, value);
+
+/** Adds an `i32` to a hash. */
+export function mix(build: Folder, hash: Value, value: Value): Value {
+  return build.op("rotl", build.op("mul", build.op("add", hash, value), HASH_FACTOR), 13);
+}
 
 export class Emitter {
   readonly subject: Subject;
@@ -88,11 +100,11 @@ export class Emitter {
     return this.build.load(type, this.build.offset(this.bound, boundOffset(position, name)), BOUND_ACCESS);
   }
 
-  query(query: "localId" | "globalId" | "globalOffset" | "localSize" | "globalSize", dimension: number): Value {
+  query(query: WorkItemQuery, dimension: number): Value {
     return this.build.convert("trunc", this.build.emit("workItem", I64, [], { query, dimension }), I32);
   }
 
-  linear(idAlong: (axis: number) => Value, size: "localSize" | "globalSize"): Value {
+  linear(idAlong: (axis: number) => Value, size: WorkItemQuery): Value {
     const { build } = this;
     return [2, 1, 0].reduce(
       (outer, axis) => build.op("add", build.op("mul", outer, this.query(size, axis)), idAlong(axis)),
@@ -181,8 +193,13 @@ export class Emitter {
     build.block = after;
   }
 
+  wordAt(address: Value, access: AccessAttributes): Word {
+    const { build } = this;
+    return { get: () => build.load(I32, address, access), set: (value) => build.store(address, value, access) };
+  }
+
   /** A word of each work-item, which the optimiser puts in SSA form. */
-  state(initial: Value): { get(): Value; set(value: Value): void } {
+  state(initial: Value): Word {
     const { build } = this;
     const variable: Variable = { name: "", space: "private", sizeBytes: 4, alignBytes: 4, linkage: "internal" };
     build.fn.variables.push(variable);

@@ -1,8 +1,9 @@
-// What a speculative copy of a kernel checks, and the two forms in which a launch tells it of its memory.
+// What a speculative copy of a kernel checks, and how a launch tells it of its memory.
 
 import type { LoopForest } from "../../../ir/analysis/loops.ts";
 import type { Func, Value } from "../../../ir/core/module.ts";
 import type { Access, Accesses, Region } from "../analysis/accesses.ts";
+import type { SpinLoop } from "../instrument/spin-loops.ts";
 import { CHECKS, type Unproved } from "../prove/prover.ts";
 
 /** What is known of a kernel before any launch. */
@@ -14,6 +15,10 @@ export interface Subject {
   readonly checksDefinedness: boolean;
   /** The values that may come from a variable that was never set. */
   readonly maybeUndefined: ReadonlySet<Value>;
+  /** Whether a barrier orders global memory, so that the work-items of a group may pass data through it. */
+  readonly hasGlobalBarriers: boolean;
+  /** The loops that poll memory, other than compare-and-swap retry loops. */
+  readonly spinLoops: readonly SpinLoop[];
   readonly subGroupSize: number;
 }
 
@@ -21,7 +26,7 @@ export interface Subject {
 export const SHADOWS = {
   /** Its definedness bits. */
   bits: 1,
-  /** A record for each word, with the value from before the launch and, if races are checked, the word's owner. */
+  /** Its records, which hold the values from before the launch and, if races are checked, their owners. */
   records: 2,
 } as const;
 

@@ -1,148 +1,171 @@
-// The records of the words of a buffer, which detect races and are the undo log.
+// The records of a buffer, which detect races and are the undo log. Each is for a word, or for less if the kernel's
+// accesses are to less.
 //
 // A record's upper half is a serial number, and it has expired if that is below the launch's first. The rest of the
-// number is an owner and two flags. The lower half is the word's value from before the launch, once SAVED is set. A
-// word is free for one work-item to read and write, or for all to read, or for all to update atomically, and anything
-// else traps. Groups run on several threads, so a record changes by compare-and-swap.
+// number is an owner and two flags. The lower half is the value from before the launch, once SAVED is set. A granule is
+// free for one owner to read and write, or for all to read, or for all to update atomically, and anything else traps.
+// Groups run on several threads, so its first record is claimed by compare-and-swap.
+//
+// An owner is a work-item. In a kernel whose barriers order global memory it is a group, and each record is followed by
+// another whose lower half is a stamp, for the races within that group.
 
 import { Builder } from "../../../ir/core/builder.ts";
 import { constant, createFunc, type Func, type Value } from "../../../ir/core/module.ts";
 import type { Access as AccessAttributes, Attributes } from "../../../ir/core/ops.ts";
-import { I8, I32, I64, PTR, VOID } from "../../../ir/core/types.ts";
-import type { Access } from "../analysis/accesses.ts";
-import { type Emitter, SHADOW_ACCESS, word } from "./emitter.ts";
-import { mayRace, needsCheck, SHADOWS } from "./plan.ts";
+import { I32, I64, integerType, PTR, VOID } from "../../../ir/core/types.ts";
+import type { Access, Region } from "../analysis/accesses.ts";
+import { type Emitter, SHADOW_ACCESS, type Word, word } from "./emitter.ts";
+import { mayRace, needsCheck, SHADOWS, type Subject } from "./plan.ts";
+import { EXPIRED, Stamps } from "./stamps.ts";
 
 export const RECORD_BYTES = 8;
 const SAVED = 1;
-/** The word was undefined before the launch. */
+/** The value was undefined before the launch. */
 const WAS_UNDEFINED = 2;
 /** Owner 0 stands for any number of work-items. The launch's first serial number is a multiple of this. */
 export const SERIALS_PER_OWNER = 4;
 
 const RECORD: AccessAttributes = { ...SHADOW_ACCESS, alignBytes: RECORD_BYTES, volatile: true };
-const DATA: AccessAttributes = { space: "global", alignBytes: 4 };
+const DATA: AccessAttributes = { space: "global", alignBytes: 1 };
 const SWAP: Attributes["atomic"] = { operation: "compareExchange", space: "global", order: "relaxed", scope: "device" };
 
-/** The addresses that belong to one word. */
-interface Word {
+export interface RecordLayout {
+  /** The bytes of the buffer that one record is for. */
+  readonly unitBytes: number;
+  /** From one record to the next. */
+  readonly strideBytes: number;
+}
+
+export function recordLayoutOf({ hasGlobalBarriers }: Subject, { granuleBytes }: Region): RecordLayout {
+  return {
+    unitBytes: Math.min(granuleBytes & -granuleBytes, 4),
+    strideBytes: RECORD_BYTES * (hasGlobalBarriers ? 2 : 1),
+  };
+}
+
+/** The addresses that belong to one record. */
+interface Unit {
   readonly record: Value;
   readonly data: Value;
   readonly bits: Value;
 }
 
 export class Records {
+  /** If groups are the owners. */
+  readonly stamps: Stamps | undefined;
   private readonly emitter: Emitter;
-  /** The work-item's serial number, with no flags. */
+  /** The owner's serial number, with no flags. */
   private readonly own: Value;
 
   constructor(emitter: Emitter) {
-    const { build } = emitter;
+    const { build, subject, plan } = emitter;
     this.emitter = emitter;
-    const item = emitter.linear(
-      (axis) => build.op("sub", emitter.query("globalId", axis), emitter.query("globalOffset", axis)),
-      "globalSize",
-    );
-    this.own = build.op("add", emitter.firstSerial, build.op("mul", build.op("add", item, 1), SERIALS_PER_OWNER));
+    const mayAnyRace = subject.accesses.regions.some((region) => region.kind === "buffer" && mayRace(plan, region));
+    if (subject.hasGlobalBarriers && mayAnyRace) this.stamps = new Stamps(emitter);
+    const owner = this.stamps
+      ? emitter.linear((axis) => emitter.query("groupId", axis), "groupCount")
+      : emitter.linear(
+          (axis) => build.op("sub", emitter.query("globalId", axis), emitter.query("globalOffset", axis)),
+          "globalSize",
+        );
+    this.own = build.op("add", emitter.firstSerial, build.op("mul", build.op("add", owner, 1), SERIALS_PER_OWNER));
   }
 
   visit(access: Access): void {
     const { emitter } = this;
-    const { build, plan } = emitter;
+    const { build, plan, subject } = emitter;
+    const { pointer, region, sizeBytes } = access;
     if (!access.writes && !needsCheck(plan, access, "races")) return;
-    const isOwned = mayRace(plan, access.region);
-    const hasOwnWords = access.region.granuleBytes % 4 === 0 && !access.isAtomic;
-    build.when(build.op("ne", emitter.startOf(access.pointer).records, 0), () =>
-      this.forEachWord(access, (each) => {
-        if (access.isAtomic) this.claimForWriting(access, each, emitter.firstSerial);
-        else if (!access.writes) this.claimForReading(each);
-        else if (isOwned) this.claimForWriting(access, each, this.own);
-        else if (hasOwnWords) this.save(access, each);
-        else this.claimForWriting(access, each, emitter.firstSerial);
-      }),
-    );
+    const { unitBytes, strideBytes } = recordLayoutOf(subject, region);
+    const unitsPerGranule = region.granuleBytes / unitBytes;
+    build.when(build.op("ne", emitter.startOf(pointer).records, 0), () => {
+      const records = emitter.mirror(pointer, "records", unitsPerGranule * strideBytes);
+      const bits = emitter.mirror(pointer, "shadow", region.granuleBytes);
+      const unitAt = (index: Value): Unit => ({
+        record: emitter.advance(records, index, strideBytes),
+        data: emitter.advance(emitter.value(pointer), index, unitBytes),
+        bits: emitter.advance(bits, index, unitBytes),
+      });
+      const forEach = (step: number, visit: (unit: Unit) => void): void =>
+        emitter.repeat(sizeBytes / unitBytes / step, (index) => visit(unitAt(build.op("mul", index, step))), 1);
+      if (access.isAtomic) {
+        forEach(1, (unit) => this.claimForWriting(access, unit, emitter.firstSerial));
+        return;
+      }
+      const isOwned = mayRace(plan, region);
+      if (isOwned) forEach(unitsPerGranule, (unit) => this.claim(access, unit));
+      if (access.writes && (!isOwned || unitsPerGranule > 1)) forEach(1, (unit) => this.save(access, unit));
+    });
   }
 
-  private forEachWord(
-    { pointer, region, sizeBytes, alignBytes, phaseBytes }: Access,
-    visit: (word: Word) => void,
-  ): void {
-    const { emitter } = this;
-    const { build } = emitter;
-    const { granuleBytes } = region;
-    const data = emitter.value(pointer);
-    if (granuleBytes % 4 === 0) {
-      const records = emitter.mirror(pointer, "records", (granuleBytes / 4) * RECORD_BYTES);
-      const bits = emitter.mirror(pointer, "shadow", granuleBytes);
-      const at = (index: Value): Word => ({
-        record: emitter.advance(records, index, RECORD_BYTES),
-        data: emitter.advance(data, index, 4),
-        bits: emitter.advance(bits, index, 4),
-      });
-      emitter.repeat(sizeBytes / 4, (index) => visit(at(index)), 1);
-      return;
-    }
-    const { position, records, shadow } = emitter.placeOf(pointer);
-    const offset = build.op("mul", position, granuleBytes);
-    const last = build.op("lshr", build.op("add", offset, sizeBytes - 1), 2);
-    const lead = alignBytes >= 4 ? phaseBytes % 4 : 4 - alignBytes + phaseBytes;
-    const visitWord = (index: Value): void => {
-      const number = build.op(
-        "umin",
-        build.op("add", build.op("lshr", offset, 2), build.convert("zext", index, I64)),
-        last,
-      );
-      visit({
-        record: emitter.advance(records, number, RECORD_BYTES),
-        data: emitter.advance(data, build.op("sub", build.op("shl", number, 2), offset), 1),
-        bits: emitter.advance(shadow, number, 4),
-      });
-    };
-    emitter.repeat(Math.ceil((lead + sizeBytes) / 4), visitWord, 1);
-  }
-
-  /** For a word that no other work-item accesses. */
-  private save(access: Access, each: Word): void {
+  private claim(access: Access, unit: Unit): void {
+    if (access.writes) this.claimForWriting(access, unit, this.own);
+    else this.claimForReading(unit);
+    if (!this.stamps) return;
     const { build, firstSerial } = this.emitter;
-    const serial = serialOf(build, build.load(I64, each.record, RECORD));
+    const address = build.offset(unit.record, RECORD_BYTES);
+    const cell: Word = {
+      get() {
+        const found = build.load(I64, address, RECORD);
+        return build.select(
+          build.op("eq", serialOf(build, found), firstSerial),
+          build.convert("trunc", found, I32),
+          word(EXPIRED),
+        );
+      },
+      set: (stamp) => build.store(address, recordOf(build, firstSerial, stamp), RECORD),
+    };
+    this.stamps.claim(access, cell, cell.get());
+  }
+
+  /** For a unit that no other work-item accesses. */
+  private save(access: Access, unit: Unit): void {
+    const { build, firstSerial } = this.emitter;
+    const serial = serialOf(build, build.load(I64, unit.record, RECORD));
     build.when(build.not(this.isSaved(serial)), () =>
-      build.store(each.record, this.saved(access, each, firstSerial), RECORD),
+      build.store(unit.record, this.saved(access, unit, firstSerial), RECORD),
     );
   }
 
-  private claimForWriting(access: Access, each: Word, owner: Value): void {
+  private claimForWriting(access: Access, unit: Unit, owner: Value): void {
     const { emitter } = this;
     const { build } = emitter;
     const isSettled = (record: Value): Value => {
       const serial = build.op("or", serialOf(build, record), WAS_UNDEFINED);
       return build.op("eq", serial, build.op("add", owner, SAVED | WAS_UNDEFINED));
     };
-    const old = build.load(I64, each.record, RECORD);
+    const old = build.load(I64, unit.record, RECORD);
     build.when(build.not(isSettled(old)), () => {
       const serial = serialOf(build, old);
       const isExpired = build.op("ult", serial, emitter.firstSerial);
       emitter.assert(owner === this.own ? build.op("or", isExpired, build.op("eq", serial, owner)) : isExpired);
-      const found = build.emit("atomic", I64, [each.record, old, this.saved(access, each, owner)], SWAP);
+      const found = build.emit("atomic", I64, [unit.record, old, this.saved(access, unit, owner)], SWAP);
       emitter.assert(build.op("or", build.op("eq", found, old), isSettled(found)));
     });
   }
 
   /** A second swap is needed if another reader comes in between, as the other lanes of a vector may. */
-  private claimForReading({ record }: Word): void {
+  private claimForReading({ record }: Unit): void {
     const { emitter, own } = this;
     const { build, firstSerial: readByMany } = emitter;
     const swap = (old: Value, serial: Value): Value => {
       emitter.assert(build.not(this.isSaved(serialOf(build, old))));
       return build.emit("atomic", I64, [record, old, recordOf(build, serial, word(0))], SWAP);
     };
-    const isReadByMany = (found: Value): Value => build.op("eq", serialOf(build, found), readByMany);
+    const isSettled = (found: Value): Value => {
+      const serial = serialOf(build, found);
+      return build.op(
+        "or",
+        build.op("eq", serial, readByMany),
+        build.op("eq", build.op("and", serial, -SERIALS_PER_OWNER), own),
+      );
+    };
     const old = build.load(I64, record, RECORD);
-    const isOwn = build.op("eq", build.op("and", serialOf(build, old), -SERIALS_PER_OWNER), own);
-    build.when(build.not(build.op("or", isOwn, isReadByMany(old))), () => {
+    build.when(build.not(isSettled(old)), () => {
       const found = swap(old, build.select(build.op("ult", serialOf(build, old), readByMany), own, readByMany));
-      build.when(build.not(build.op("or", build.op("eq", found, old), isReadByMany(found))), () => {
+      build.when(build.not(build.op("or", build.op("eq", found, old), isSettled(found))), () => {
         const last = swap(found, readByMany);
-        emitter.assert(build.op("or", build.op("eq", last, found), isReadByMany(last)));
+        emitter.assert(build.op("or", build.op("eq", last, found), isSettled(last)));
       });
     });
   }
@@ -152,20 +175,21 @@ export class Records {
     return build.op("and", build.op("ule", firstSerial, serial), build.op("ne", build.op("and", serial, SAVED), 0));
   }
 
-  /** The record for a word's first write. */
-  private saved({ pointer, region }: Access, { data, bits }: Word, owner: Value): Value {
+  /** The record for a unit's first write. */
+  private saved({ pointer, region }: Access, { data, bits }: Unit, owner: Value): Value {
     const { emitter } = this;
     const { build } = emitter;
+    const type = integerType(8 * recordLayoutOf(emitter.subject, region).unitBytes);
     const flags = emitter.state(word(SAVED));
     if ((emitter.plan.shadows.get(region) ?? 0) & SHADOWS.bits) {
       build.when(build.op("ne", emitter.startOf(pointer).shadow, 0), () => {
-        const written = build.load(I32, bits, { ...SHADOW_ACCESS, volatile: true });
+        const written = build.load(type, bits, { ...SHADOW_ACCESS, volatile: true });
         const wasUndefined = build.op("eq", written, 0);
         emitter.assert(build.op("or", wasUndefined, build.op("eq", written, -1)));
         flags.set(build.select(wasUndefined, word(SAVED | WAS_UNDEFINED), word(SAVED)));
       });
     }
-    return recordOf(build, build.op("add", owner, flags.get()), build.load(I32, data, DATA));
+    return recordOf(build, build.op("add", owner, flags.get()), build.load(type, data, DATA));
   }
 }
 
@@ -178,39 +202,25 @@ function recordOf(build: Builder, serial: Value, value: Value): Value {
 }
 
 /**
- * The kernel that undoes a launch's writes to one buffer, with a work-item for each word. It takes the buffer, and the
- * addresses of its bits and its records, its size, and the launch's first serial number and their count as `ulong`s.
+ * The kernel that undoes a launch's writes to one buffer, with a work-item for each record. It takes the buffer, and then
+ * `ulong`s: the addresses of its bits and its records, their number, and the launch's first serial number and their count.
  */
-export function buildRollBack(): Func {
+export function buildRollBack({ unitBytes, strideBytes }: RecordLayout): Func {
   const fn = createFunc("roll_back", "linked", [PTR, I64, I64, I64, I64, I64], VOID);
   const build = Builder.define(fn);
-  const [data, bits, records, size, firstSerial, serialCount] = build.block.params;
-  const at = (start: Value, offset: Value): Value =>
-    build.emit("ptradd", PTR, [build.convert("inttoptr", start, PTR), offset], { scaleBytes: 1 });
-  const number = build.emit("workItem", I64, [], { query: "globalId", dimension: 0 });
-  const restore = (record: Value, byte: number): void => {
-    const offset = build.op("add", build.op("shl", number, 2), byte);
-    build.when(build.op("ult", offset, size), () => {
-      build.store(at(data, offset), build.convert("trunc", build.op("lshr", record, 8 * byte), I8), {
-        ...DATA,
-        alignBytes: 1,
-      });
-      build.when(has(record, WAS_UNDEFINED), () => build.store(at(bits, offset), constant(I8, 0), SHADOW_ACCESS));
+  const [data, bits, records, count, firstSerial, serialCount] = build.block.params;
+  const type = integerType(8 * unitBytes);
+  const index = build.emit("workItem", I64, [], { query: "globalId", dimension: 0 });
+  const at = (start: Value, scaleBytes: number): Value =>
+    build.emit("ptradd", PTR, [build.convert("inttoptr", start, PTR), index], { scaleBytes });
+  build.when(build.op("ult", index, count), () => {
+    const record = build.load(I64, at(records, strideBytes), RECORD);
+    const serial = build.op("sub", build.op("lshr", record, 32), firstSerial);
+    const has = (flag: number): Value => build.op("ne", build.op("and", serial, flag), 0);
+    build.when(build.op("and", build.op("ult", serial, serialCount), has(SAVED)), () => {
+      build.store(at(data, unitBytes), build.convert("trunc", record, type), DATA);
+      build.when(has(WAS_UNDEFINED), () => build.store(at(bits, unitBytes), constant(type, 0), SHADOW_ACCESS));
     });
-  };
-  const has = (record: Value, flag: number): Value => build.op("ne", build.op("and", serialOf(build, record), flag), 0);
-  build.when(build.op("ult", build.op("shl", number, 2), size), () => {
-    const record = build.load(I64, at(records, build.op("mul", number, RECORD_BYTES)), RECORD);
-    build.when(
-      build.op(
-        "and",
-        build.op("ult", build.op("sub", build.op("lshr", record, 32), firstSerial), serialCount),
-        has(record, SAVED),
-      ),
-      () => {
-        for (let byte = 0; byte < 4; byte++) restore(record, byte);
-      },
-    );
   });
   build.return();
   return fn;

@@ -5,6 +5,7 @@
 // Memory is then rolled back, and the scalar checker runs the launch and reports.
 
 import { findKernelNeeds } from "../../../devices/shared/kernel-needs.ts";
+import { someInst } from "../../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../../ir/analysis/loops.ts";
 import type { KernelParam } from "../../../ir/core/kernel.ts";
 import { SMALL_BUFFER_BYTES } from "../../../ir/core/launch-block.ts";
@@ -17,6 +18,7 @@ import type { FindingKind } from "../../../support/finding.ts";
 import { flatten } from "../../instrument/flatten.ts";
 import { type InstrumentedProgram, LOCAL_PARAM } from "../../instrument/instrumented-program.ts";
 import { Accesses, NeedsScalarChecks, type Region } from "../analysis/accesses.ts";
+import { orders } from "../analysis/barrier-intervals.ts";
 import { PointsToAnalysis } from "../analysis/points-to.ts";
 import type { DeviceChecker } from "../device-checker.ts";
 import { findSpinLoops } from "../instrument/spin-loops.ts";
@@ -91,16 +93,17 @@ export function createSpeculator(speculated: Speculated, known?: PointsToAnalysi
   const { kinds } = checker.options;
   const { fn } = analysis;
   const forest = new LoopForest(fn);
-  const mayWait = findSpinLoops(forest, isGroupOperation).some(({ loop }) => !isRetryLoop(loop, forest));
-  if (SCALAR_KINDS.some((kind) => kinds.has(kind)) || mayWait || !isReducible(forest)) return undefined;
+  if (SCALAR_KINDS.some((kind) => kinds.has(kind)) || !isReducible(forest)) return undefined;
   try {
     const accesses = new Accesses(analysis, source.signature, forest);
     const checksDefinedness = kinds.has("uninitialized");
     const maybeUndefined = checksDefinedness ? findMaybeUndefined(fn) : new Set<Value>();
     const { subGroupSize } = program.targetOf(source);
+    const spinLoops = findSpinLoops(forest, isGroupOperation).filter(({ loop }) => !isRetryLoop(loop, forest));
+    const hasGlobalBarriers = someInst(fn, (inst) => orders(inst, "global"));
     return new Speculator(
       speculated,
-      { fn, forest, accesses, checksDefinedness, maybeUndefined, subGroupSize },
+      { fn, forest, accesses, checksDefinedness, maybeUndefined, hasGlobalBarriers, spinLoops, subGroupSize },
       analysis.writtenArguments,
     );
   } catch (error) {
@@ -213,6 +216,7 @@ export class Speculator {
     const log = UndoLog.open(
       program,
       checker,
+      this.subject,
       launch,
       aliasSetsOf(bound, overlaps).filter((set) => {
         const isRead = this.readsAtomics || set.some(({ use }) => use.reads);
