@@ -127,16 +127,17 @@ export class CheckedKernel {
     const { checker, program, source, plain } = this;
     const { launch, command, interest, turn, hasChecks, wantsFootprint } = request;
     const { options } = checker;
-    if (!hasChecks || wantsFootprint || options.quick || options.countsBackEdges || options.isScalar) return undefined;
+    if (!hasChecks || options.quick || options.countsBackEdges || options.isScalar) return undefined;
     const analysis = source.warpSize ? undefined : this.analyse();
     this.speculation ??= { speculator: createSpeculator({ checker, program, source, plain }, analysis) };
     const { speculator } = this.speculation;
     const objects = command ? argumentMemory(command) : [];
-    return speculator?.prepare({ launch, objects, interest, turn }, (outcome) => {
+    const touched = command && wantsFootprint ? options.touched.bind(options, command) : undefined;
+    return speculator?.prepare({ launch, objects, interest, turn, touched }, (outcome) => {
       if (outcome === "again") this.run(request, done);
       else if (outcome === "scalar") this.runScalar(request, done);
       else {
-        if (command) options.mayWrite?.(command, speculator.writtenArguments);
+        if (command && !touched) options.mayWrite?.(command, speculator.writtenArguments);
         done(outcome);
       }
     });

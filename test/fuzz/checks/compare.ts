@@ -36,7 +36,11 @@ export interface Comparison {
 class Checkers {
   private readonly findings: Finding[] = [];
   private readonly ways = new Set<string>();
-  private readonly options = checkOptions(this.findings, { noteWay: (way) => this.ways.add(way) });
+  private readonly footprints = [];
+  private readonly options = checkOptions(this.findings, {
+    noteWay: (way) => this.ways.add(way),
+    touched: (_, footprints) => this.footprints.push(footprints),
+  });
   private readonly tool = createKernelChecker(this.options);
   private readonly context: Context;
   private readonly queue: Queue;
@@ -70,10 +74,14 @@ class Checkers {
     }
   }
 
-  private async run(program: Program, { args, counts, global, local, offset }: CheckCase, isScalar: boolean) {
+  private async run(
+    program: Program,
+    { args, counts, global, local, offset, wantsFootprints }: CheckCase,
+    isScalar: boolean,
+  ) {
     const { queue, tool } = this;
     const { toolMemory } = queue.device.driver;
-    Object.assign(this.options, { isScalar });
+    Object.assign(this.options, { isScalar, wantsFootprint: () => wantsFootprints });
     const kernel = new Kernel(program, program.executables[0].signatures.get("run"));
     const objects = new Map<Argument, BufferObject | ImageObject>();
     for (const [index, arg] of args.entries()) {
@@ -95,9 +103,11 @@ class Checkers {
       return completion(queue.enqueue(kernel.launchCommand(queue.device, range)));
     });
     const failures = (await Promise.allSettled(launches)).map((result) => result.reason?.message);
+    const footprints = this.footprints.splice(0);
     const memory = [...objects].map(([{ declaration }, object]) => ({
       // Padding has no fixed value.
       bytes: declaration.includes("Record") ? [] : [...toolMemory.read(object.address, object.sizeBytes)],
+      touched: footprints.map((ofLaunch) => usesOfBytes(object, ofLaunch)),
       unwritten: [...tool.unwrittenRanges(object.contents)],
     }));
     for (const resource of [kernel, ...objects.values()]) resource.release();
@@ -123,6 +133,15 @@ class Checkers {
   }
 }
 
+/** For each byte: 2 if it is written, or else 1 if it is read. */
+function usesOfBytes(object, footprints): Uint8Array {
+  const uses = new Uint8Array(object.sizeBytes);
+  const own = footprints.filter(({ memory }) => memory === object);
+  for (const { start, end } of own.flatMap(({ read }) => read)) uses.fill(1, start, end);
+  for (const { start, end } of own.flatMap(({ written }) => written)) uses.fill(2, start, end);
+  return uses;
+}
+
 /** Undefined bits have no fixed value, and a race may have gone another way in a write-only buffer. */
 function differenceOf(expected, actual, kinds: ReadonlySet<string>): string | undefined {
   const withoutAddresses = ({ findings }) =>
@@ -141,9 +160,10 @@ function differenceOf(expected, actual, kinds: ReadonlySet<string>): string | un
   if (expected.failures.some(Boolean) || actual.failures.some(Boolean))
     return `launches failed: ${expected.failures}; ${actual.failures}`;
   const hasFixedValues = !["uninitialized", "barrier-divergence"].some((kind) => kinds.has(kind));
-  for (const [index, { bytes, unwritten }] of expected.memory.entries()) {
+  for (const [index, { bytes, touched, unwritten }] of expected.memory.entries()) {
     const other = actual.memory[index];
     if (!isDeepStrictEqual(unwritten, other.unwritten)) return `other bytes of buffer ${index} are defined`;
+    if (!isDeepStrictEqual(touched, other.touched)) return `the footprints in buffer ${index} differ`;
     if (hasFixedValues && !isDeepStrictEqual(bytes, other.bytes))
       return `buffer ${index} differs at byte ${bytes.findIndex((byte, at) => byte !== other.bytes[at])}`;
   }

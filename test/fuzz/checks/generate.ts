@@ -23,6 +23,8 @@ export interface CheckCase extends Shape {
   readonly args: readonly Argument[];
   /** The argument `count`, for each launch on the same buffers. */
   readonly counts: readonly number[];
+  /** As when there are several queues. */
+  readonly wantsFootprints: boolean;
 }
 
 /** What a pattern is given, to write its statement. */
@@ -79,5 +81,5 @@ kernel void run(int width, int count, ${draft.args.map(({ declaration }) => decl
   ${statements.join("\n  ")}
   ${out}[id] = sum;
 }`;
-  return { ...draft.shape, source, args: draft.args, counts: draft.counts };
+  return { ...draft.shape, source, args: draft.args, counts: draft.counts, wantsFootprints: random.chance(0.15) };
 }

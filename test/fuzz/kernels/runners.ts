@@ -36,6 +36,8 @@ const WAYS = {
   baseline: { strategy: "baseline" },
   scalar: { strategy: "scalar" },
   checked: { strategy: "auto", isChecked: true },
+  /** With only the default kinds, so that launches are proved or run speculatively. */
+  speculating: { strategy: "vectorised", kinds: checkOptions([]).kinds },
   /** As if a buffer had more than 2 GiB, so that addresses are worked out in 64 bits. */
   large: { launch: { reachesSharedMemory: true } },
   /** Compiled again for the integer arguments at once, and not only after a long run. */
@@ -67,7 +69,7 @@ export function runnersFor(seed: number, isFull = false): Runner[] {
     "wasm unoptimised",
     seed % 16 === 1 ? "wasm specialised" : "wasm",
     ...NATIVE.map((name, index) => `${name} ${VARIATIONS[(seed + 4 * index) % VARIATIONS.length]}`),
-    seed % 16 === 3 ? "wasm checked" : `${native} checked`,
+    `${seed % 16 === 3 ? "wasm" : native} checked${seed % 4 > 0 ? " speculating" : ""}`,
     ...[[`${native} baseline`], [`${native} scalar`], [], [], [`${native} unoptimised`], [`${native} scalar`], [], []][
       seed % 8
     ],
@@ -86,7 +88,14 @@ const runners = new Map<string, Runner>();
 function runnerNamed(name: string): Runner {
   if (runners.has(name)) return runners.get(name);
   const ways = name.split(" ").map((word) => WAYS[word]);
-  const { buildOptions = "", isChecked, isEmulated, launch: overrides, ...options } = Object.assign({}, QUICK, ...ways);
+  const {
+    buildOptions = "",
+    isChecked,
+    kinds = KINDS,
+    isEmulated,
+    launch: overrides,
+    ...options
+  } = Object.assign({}, QUICK, ...ways);
   const findings = [];
   let compiled = () => {};
   const createDevice = (): Device =>
@@ -98,7 +107,7 @@ function runnerNamed(name: string): Runner {
       reportBug: (message) => findings.push({ kind: "a bug of the compiler's", description: message, stack: [] }),
     });
   const wrap = (plain: Device): Device =>
-    isChecked ? createKernelChecker(checkOptions(findings, { kinds: KINDS })).wrap(plain) : plain;
+    isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
   // A device prefetches only before its first launch, so each such run needs a new one.
   const shared = options.prefetches ? undefined : wrap(createDevice());
 

@@ -36,10 +36,12 @@ export interface BoundArgument {
   readonly definedness: DefinednessBits | undefined;
   /** Whether speculative code can use its definedness bits. */
   readonly mayHaveBits: boolean;
+  /** In its allocation: the bytes that the launch may touch. */
+  reach: ByteRange;
   /** The address of its definedness bits, or 0 if the launch needs none. */
   bits: number;
-  /** In its allocation: bytes that the launch is proved to write, and that are to be marked when it ends. */
-  filled: ByteRange | undefined;
+  /** Whether the launch is proved to write all of `reach`, which is to be marked as written when it ends. */
+  isFilled: boolean;
 }
 
 export function usesOf(region: Region): Use[] {
@@ -71,7 +73,18 @@ export function bindArguments(
     const definedness = object && shadowsOfObject(memory, object).bits;
     const mayHaveBits = arg.kind !== "image" || (!use.reads && PIXEL_SIZES.includes(pixelBytesOf(arg.layout)));
     const hostAddress = object?.storage.hostCopy ? Number(object.storage.address) + range.offsetBytes : address;
-    bound.push({ use, range, object, address, hostAddress, definedness, mayHaveBits, bits: 0, filled: undefined });
+    bound.push({
+      use,
+      range,
+      object,
+      address,
+      hostAddress,
+      definedness,
+      mayHaveBits,
+      reach: { start: range.offsetBytes, end: range.offsetBytes },
+      bits: 0,
+      isFilled: false,
+    });
   }
   return bound;
 }
@@ -89,12 +102,12 @@ export function bindBits(
   for (const each of bound) {
     const { use, range, definedness } = each;
     const extent = extents.get(use.region);
-    if (!definedness || !extent) continue;
-    const start = range.offsetBytes + Math.max(extent.start, 0);
-    const end = range.offsetBytes + Math.min(extent.end, range.sizeBytes);
-    if (definedness.isWritten(start, end)) continue;
+    if (!extent) continue;
+    const clip = (offset: number): number => range.offsetBytes + Math.min(Math.max(offset, 0), range.sizeBytes);
+    each.reach = { start: clip(extent.start), end: clip(extent.end) };
+    if (!definedness || definedness.isWritten(each.reach.start, each.reach.end)) continue;
     const isShared = overlaps.some(({ first, second }) => first === use.position || second === use.position);
-    if (!isShared && fills(extent)) each.filled = { start, end };
+    if (!isShared && fills(extent)) each.isFilled = true;
     else if (!each.mayHaveBits) return false;
     else each.bits = Number(defined(definedness.open()).address) + range.offsetBytes;
   }
@@ -102,13 +115,16 @@ export function bindBits(
 }
 
 /** Whether later launches must wait, because the host's view of the argument's bits may change as this one ends. */
-export function mustEndFirst({ bits, filled, range }: BoundArgument, mayBeRolledBack: boolean): boolean {
-  return filled !== undefined || (bits !== 0 && (mayBeRolledBack || range.sizeBytes >= LARGE_BITMAP_BYTES));
+export function mustEndFirst({ bits, isFilled, range }: BoundArgument, mayBeRolledBack: boolean): boolean {
+  return isFilled || (bits !== 0 && (mayBeRolledBack || range.sizeBytes >= LARGE_BITMAP_BYTES));
 }
 
-export function settleBits({ bits, filled, range, definedness, object }: BoundArgument, memory: ShadowMemory): void {
-  if (filled && object) memory.svm.invalidate(object);
-  if (filled) definedness?.markWritten(filled.start, filled.end);
+export function settleBits(
+  { bits, isFilled, reach, range, definedness, object }: BoundArgument,
+  memory: ShadowMemory,
+): void {
+  if (isFilled && object) memory.svm.invalidate(object);
+  if (isFilled) definedness?.markWritten(reach.start, reach.end);
   else if (bits !== 0 && range.sizeBytes >= LARGE_BITMAP_BYTES) definedness?.settle();
 }
 

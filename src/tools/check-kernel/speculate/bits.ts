@@ -15,7 +15,7 @@ export function visitBits(emitter: Emitter, access: Access): void {
   build.when(build.op("ne", emitter.startOf(pointer).shadow, 0), () => {
     if (coordinates) setPixel(emitter, access);
     else {
-      const start = emitter.mirror(pointer, "shadow", region.granuleBytes);
+      const start = emitter.mirror(pointer, emitter.startOf(pointer).shadow, region.granuleBytes);
       if (!reads) setBits(emitter, start, sizeBytes);
       else
         forEachPiece(emitter, start, sizeBytes, (at, type) =>

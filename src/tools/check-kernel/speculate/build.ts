@@ -22,6 +22,7 @@ import { checkAddress, isAlwaysAligned } from "./bounds.ts";
 import { assertWholeSubGroup, isGroupOperation, needsWholeSubGroup, PathHash } from "./convergence.ts";
 import { Emitter, PLACE_TYPES, type Place, word } from "./emitter.ts";
 import { LocalCells } from "./local-cells.ts";
+import { emitMarks } from "./marks.ts";
 import { needsCheck, type Plan, SHADOWS, type Subject } from "./plan.ts";
 import { declareCells, visitPrivate } from "./private-cells.ts";
 import { Records } from "./records.ts";
@@ -150,6 +151,7 @@ class Copier {
     if (kind === "local") this.localCells?.visit(access);
     if (shadows & SHADOWS.records) this.records.visit(access);
     if (shadows & SHADOWS.bits) visitBits(emitter, access);
+    if (shadows & SHADOWS.marks) emitMarks(emitter, access);
   }
 
   private isValidDivision({ op, type }: Value, [dividend, divisor]: readonly Value[]): Value {
@@ -161,10 +163,10 @@ class Copier {
   }
 }
 
-function partsOf({ position, size, shadow, records }: Place): Value[] {
-  return [position, size, shadow, records];
+function partsOf({ position, size, shadow, records, marks }: Place): Value[] {
+  return [position, size, shadow, records, marks];
 }
 
-function placeFrom([position, size, shadow, records]: readonly Value[]): Place {
-  return { position, size, shadow, records };
+function placeFrom([position, size, shadow, records, marks]: readonly Value[]): Place {
+  return { position, size, shadow, records, marks };
 }

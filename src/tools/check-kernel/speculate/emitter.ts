@@ -25,6 +25,7 @@ export interface Place {
   /** The start of a private or local object's cells, or of a buffer's definedness bits. */
   readonly shadow: Value;
   readonly records: Value;
+  readonly marks: Value;
 }
 
 /** An `i32` in memory. */
@@ -33,7 +34,7 @@ export interface Word {
   set(value: Value): void;
 }
 
-export const PLACE_TYPES = [I64, I64, PTR, PTR];
+export const PLACE_TYPES = [I64, I64, PTR, PTR, PTR];
 export const SHADOW_ACCESS: AccessAttributes = { space: "global", alignBytes: 1, aliasClass: "shadow" };
 const BOUND_ACCESS: AccessAttributes = { space: "constant", alignBytes: 8, invariant: true };
 const STATE_ACCESS: AccessAttributes = { space: "private", alignBytes: 4 };
@@ -87,6 +88,7 @@ export class Emitter {
         size: this.field(position, "size", I64),
         shadow: region.kind === "local" ? defined(localCells.shift()) : this.field(position, "bits", PTR),
         records: this.field(position, "records", PTR),
+        marks: this.field(position, "marks", PTR),
       });
     }
   }
@@ -125,14 +127,15 @@ export class Emitter {
     const region = defined(this.subject.accesses.regionOf(root));
     const size = constant(I64, Math.floor(root.sizeBytes / region.granuleBytes));
     const shadow = region.kind === "fixed" ? NULL : this.build.address(this.cellsOf(root, region));
-    return { position: constant(I64, 0), size, shadow, records: NULL };
+    return { position: constant(I64, 0), size, shadow, records: NULL, marks: NULL };
   }
 
   /** The place that a pointer's steps start from. */
   startOf(pointer: Value): Place {
     const { start } = pathOf(pointer);
     const region = this.subject.accesses.regionOf(start);
-    if (!region) return { position: undef(I64), size: constant(I64, 0), shadow: undef(PTR), records: undef(PTR) };
+    if (!region)
+      return { position: undef(I64), size: constant(I64, 0), shadow: undef(PTR), records: NULL, marks: NULL };
     const carried = this.places.get(start);
     if (carried)
       return region.roots.length > 1 ? carried : { ...this.placeOfRoot(region.roots[0]), position: carried.position };
@@ -159,14 +162,13 @@ export class Emitter {
   }
 
   /** The address in a shadow that has `unitBytes` for each granule. It takes the pointer's steps, and so has its shape. */
-  mirror(pointer: Value, shadow: "shadow" | "records", unitBytes: number): Value {
-    const start = this.startOf(pointer);
+  mirror(pointer: Value, shadow: Value, unitBytes: number): Value {
     return this.stepsOf(pointer).reduce(
       (address, { index, granules }) =>
         index.op === "const"
           ? this.build.offset(address, Number(index.attr) * granules * unitBytes)
           : this.advance(address, index, granules * unitBytes),
-      this.advance(start[shadow], start.position, unitBytes),
+      this.advance(shadow, this.startOf(pointer).position, unitBytes),
     );
   }
 

@@ -32,7 +32,7 @@ export class LocalCells {
   visit(access: Access): void {
     const { emitter } = this;
     const { build, plan, subject } = emitter;
-    const cells = emitter.mirror(access.pointer, "shadow", 4);
+    const cells = emitter.mirror(access.pointer, emitter.startOf(access.pointer).shadow, 4);
     const stamps = needsCheck(plan, access, "races") ? this.stamps : undefined;
     const hasStamps = mayRace(plan, access.region);
     emitter.repeat(access.sizeBytes / access.region.granuleBytes, (index) => {

@@ -28,6 +28,8 @@ export const SHADOWS = {
   bits: 1,
   /** Its records, which hold the values from before the launch and, if races are checked, their owners. */
   records: 2,
+  /** Its marks, which say what the launch has read and written. */
+  marks: 4,
 } as const;
 
 /** Code for one plan also serves any launch that needs less. */
@@ -42,8 +44,8 @@ export const EMPTY_PLAN: Plan = { unproved: new Map(), shadows: new Map() };
  * The copy's first hidden argument is a struct. It has the launch's first serial number, and then these fields for
  * each argument. All are `ulong`, and the address of a shadow that the launch does not need is 0.
  */
-export const BOUND = { size: 0, bits: 8, records: 16, pixelBytes: 24 } as const;
-const BOUND_BYTES = 32;
+export const BOUND = { size: 0, bits: 8, records: 16, marks: 24, pixelBytes: 32 } as const;
+const BOUND_BYTES = 40;
 const HEADER_BYTES = 8;
 
 export function boundOffset(position: number, field: keyof typeof BOUND): number {

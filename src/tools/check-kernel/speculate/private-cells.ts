@@ -57,7 +57,7 @@ function usedCells({ attr }: Inst<"copy">, { granuleBytes }: Region): number[] |
 }
 
 function cellsOf(emitter: Emitter, { pointer, region }: Access): Value {
-  return emitter.mirror(pointer, "shadow", cellBytesOf(region));
+  return emitter.mirror(pointer, emitter.startOf(pointer).shadow, cellBytesOf(region));
 }
 
 function cellAccess(region: Region): AccessAttributes {

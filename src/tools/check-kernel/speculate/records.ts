@@ -79,8 +79,8 @@ export class Records {
     const { unitBytes, strideBytes } = recordLayoutOf(subject, region);
     const unitsPerGranule = region.granuleBytes / unitBytes;
     build.when(build.op("ne", emitter.startOf(pointer).records, 0), () => {
-      const records = emitter.mirror(pointer, "records", unitsPerGranule * strideBytes);
-      const bits = emitter.mirror(pointer, "shadow", region.granuleBytes);
+      const records = emitter.mirror(pointer, emitter.startOf(pointer).records, unitsPerGranule * strideBytes);
+      const bits = emitter.mirror(pointer, emitter.startOf(pointer).shadow, region.granuleBytes);
       const unitAt = (index: Value): Unit => ({
         record: emitter.advance(records, index, strideBytes),
         data: emitter.advance(emitter.value(pointer), index, unitBytes),

@@ -7,7 +7,7 @@
 import { findKernelNeeds } from "../../../devices/shared/kernel-needs.ts";
 import { someInst } from "../../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../../ir/analysis/loops.ts";
-import type { KernelParam } from "../../../ir/core/kernel.ts";
+import { type KernelParam, volume } from "../../../ir/core/kernel.ts";
 import { SMALL_BUFFER_BYTES } from "../../../ir/core/launch-block.ts";
 import type { Kernel, Value } from "../../../ir/core/module.ts";
 import { isRetryLoop } from "../../../passes/workgroup/retry-loops.ts";
@@ -15,6 +15,7 @@ import type { DeviceKernel, Interest, Launch, LaunchArgument, LaunchResult } fro
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
 import type { FindingKind } from "../../../support/finding.ts";
+import type { Footprint } from "../../check/kernel-checks.ts";
 import { flatten } from "../../instrument/flatten.ts";
 import { type InstrumentedProgram, LOCAL_PARAM } from "../../instrument/instrumented-program.ts";
 import { Accesses, NeedsScalarChecks, type Region } from "../analysis/accesses.ts";
@@ -38,6 +39,7 @@ import {
 } from "./bind-arguments.ts";
 import { buildSpeculative, hasFixedChecks } from "./build.ts";
 import { isGroupOperation } from "./convergence.ts";
+import { Marks } from "./marks.ts";
 import {
   boundOffset,
   covers,
@@ -64,6 +66,8 @@ interface Request {
   readonly objects: readonly (MemoryObject | undefined)[];
   readonly interest: Interest | undefined;
   readonly turn: Turn;
+  /** If it is wanted, is given the footprint just before the result. */
+  readonly touched: ((footprints: readonly Footprint[]) => void) | undefined;
 }
 
 /** One way to run a launch. */
@@ -72,6 +76,7 @@ interface Attempt {
   readonly launch: Launch;
   readonly mayTrap: boolean;
   readonly log?: UndoLog;
+  readonly marks?: Marks;
 }
 
 interface Variant {
@@ -160,19 +165,20 @@ export class Speculator {
     const overlaps = findOverlaps(bound);
     const proof = this.prover.prove(launch, overlaps);
     if (!proof || !bindBits(bound, proof, overlaps, (extent) => this.prover.fills(extent, launch))) return undefined;
-    const isProved = proof.unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0);
+    const isProved =
+      !request.touched && proof.unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0);
     if (!isProved && this.launchesToSkip-- > 0) return undefined;
     const attempt = isProved
       ? { kernel: plain, launch, mayTrap: false }
-      : this.speculate(launch, bound, overlaps, proof.unproved);
+      : this.speculate(request, bound, overlaps, proof.unproved);
     return attempt && (() => this.start(attempt, bound, request, done));
   }
 
   /** A launch behind one that may trap is chained to it, so that it does not run on what is then rolled back. */
   private start(
-    { kernel, launch, mayTrap, log }: Attempt,
+    { kernel, launch, mayTrap, log, marks }: Attempt,
     bound: readonly BoundArgument[],
-    { interest, turn }: Request,
+    { interest, turn, touched }: Request,
     done: Done,
   ): void {
     const { checker, plain } = this.speculated;
@@ -183,7 +189,10 @@ export class Speculator {
     if (bound.some((each) => mustEndFirst(each, log !== undefined && log.recordsOf(each) !== 0))) queue.hold();
     const ended = (result: LaunchResult): void => {
       const hasFailed = result.failure !== undefined && checker.stops === stops && !launch.signal?.aborted;
-      if (!hasFailed || (!isChained && !mayTrap)) {
+      const isOver = !hasFailed || (!isChained && !mayTrap);
+      if (isOver && marks) touched?.(marks.read());
+      marks?.free();
+      if (isOver) {
         options.noteWay?.(kernel === plain ? "proved" : "speculated");
         if (mayTrap) this.penalty = 0;
         for (const each of bound) settleBits(each, checker.memory);
@@ -202,12 +211,13 @@ export class Speculator {
   }
 
   private speculate(
-    launch: Launch,
+    { launch, touched }: Request,
     bound: readonly BoundArgument[],
     overlaps: readonly Overlap[],
     unproved: Unproved,
   ): Attempt | undefined {
     const { checker, program } = this.speculated;
+    if (touched && !Marks.suit(bound, volume(launch.globalSize))) return undefined;
     const mayTrap =
       this.hasFixedChecks ||
       unproved.size + (this.variant?.plan.unproved.size ?? 0) > 0 ||
@@ -227,11 +237,13 @@ export class Speculator {
 
     const shadows = new Map<Region, number>();
     for (const each of bound) {
-      const needed = (each.bits ? SHADOWS.bits : 0) | (log.recordsOf(each) ? SHADOWS.records : 0);
+      const needed =
+        (each.bits ? SHADOWS.bits : 0) | (log.recordsOf(each) ? SHADOWS.records : 0) | (touched ? SHADOWS.marks : 0);
       if (needed) shadows.set(each.use.region, needed | (shadows.get(each.use.region) ?? 0));
     }
     const { kernel } = this.variantFor({ unproved, shadows });
-    return { kernel, launch: this.withHiddenArguments(launch, bound, log), mayTrap, log };
+    const marks = touched && new Marks(program.memory, bound);
+    return { kernel, launch: this.withHiddenArguments(launch, bound, log, marks), mayTrap, log, marks };
   }
 
   private variantFor(needed: Plan): Variant {
@@ -252,7 +264,12 @@ export class Speculator {
     return this.variant;
   }
 
-  private withHiddenArguments(launch: Launch, bound: readonly BoundArgument[], log: UndoLog): Launch {
+  private withHiddenArguments(
+    launch: Launch,
+    bound: readonly BoundArgument[],
+    log: UndoLog,
+    marks: Marks | undefined,
+  ): Launch {
     const { args } = launch;
     const words = new Uint32Array(boundOffset(args.length, "size") / 4);
     const set = (offset: number, value: number): void => {
@@ -269,6 +286,7 @@ export class Speculator {
     for (const each of bound) {
       set(boundOffset(each.use.position, "bits"), each.bits);
       set(boundOffset(each.use.position, "records"), log.recordsOf(each));
+      set(boundOffset(each.use.position, "marks"), marks?.addressOf(each) ?? 0);
     }
     const hidden: LaunchArgument[] = [{ kind: "value", bytes: new Uint8Array(words.buffer) }];
     for (const position of this.localPositions) {
@@ -276,8 +294,9 @@ export class Speculator {
       hidden.push({ kind: "local", sizeBytes: shadowBytesOf(region, sizeOf(position, args)) });
     }
     const extended = { ...launch, args: [...args, ...hidden] };
-    // The compiler must not take an offset among the records to fit 32 bits because one in the buffer does.
-    return log.largestBytes > SMALL_BUFFER_BYTES
+    // The compiler must not take an offset in a shadow to fit 32 bits because one in the buffer does.
+    const hasLargeMarks = marks && bound.some(({ range }) => 2 * range.sizeBytes > SMALL_BUFFER_BYTES);
+    return hasLargeMarks || log.largestBytes > SMALL_BUFFER_BYTES
       ? { ...extended, reachesSharedMemory: true, isSharedMemorySmall: false }
       : extended;
   }
