@@ -27,6 +27,12 @@ test.each([
     { "b/CMakeCache.txt": "", "b/k.cl": SOURCE, "src/cl/k.cl": SOURCE },
     "src/cl/k.cl:2:3",
   ],
+  [
+    "the original, and not a capture that also has the host's additions",
+    SOURCE + HELPER,
+    { "1-scale/launch.sim": "", "1-scale/program.cl": SOURCE + HELPER, "k.cl": SOURCE },
+    "k.cl:2:3",
+  ],
   ["the closer of two versions", SOURCE, { "a.cl": SOURCE.replace("scale", "shift"), "b.cl": SOURCE }, "b.cl:2:3"],
   ["a Python string", SOURCE, { "app.py": `import os\nS = """${SOURCE}"""` }, "app.py:3:3"],
   ["a template", SOURCE, { "app.py": `S = """\n${SOURCE.replace("scale", "%s")}""" % T` }, "app.py:3:3"],

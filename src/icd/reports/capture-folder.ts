@@ -6,7 +6,7 @@ import { shortDigest } from "../../os/node/data-files.ts";
 import { warn } from "../../os/node/output.ts";
 import { messageOf } from "../../support/message-of.ts";
 import type { CaptureStore } from "../../tools/check/capture.ts";
-import { CAPTURE_FILE } from "../../tools/sim/write-capture.ts";
+import { CAPTURE_FILE } from "../../tools/sim/capture-files.ts";
 import type { SourceRoot } from "../sources/source-root.ts";
 
 /** `failed` is called if a capture cannot be written. */

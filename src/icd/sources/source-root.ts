@@ -5,6 +5,7 @@ import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { NormalisedText } from "../../tools/report/match-source.ts";
+import { CAPTURE_FILE, CAPTURE_SOURCE } from "../../tools/sim/capture-files.ts";
 
 const MAX_ENTRIES = 50_000;
 const MAX_FILE_BYTES = 4 << 20;
@@ -16,8 +17,8 @@ const HOST_FILE = /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|in|txt|py|pyx|rs|go|java
 const SKIPPED_FOLDER =
   /^(\..*|node_modules|site-packages|dist-packages|__pycache__|CMakeFiles|_deps|pyopencl-compiler-cache.*)$/;
 const SYSTEM_FOLDER = /^\/(proc|sys|dev|run|usr\/(include|lib|share))$/;
-/** A folder with one of these holds copies of sources: a build tree, or a capture. */
-const COPIES_MARK = /^(CMakeCache\.txt|build\.ninja|launch\.sim)$/;
+/** A folder with one of these is a build tree, which holds copies of sources. */
+const COPIES_MARK = /^(CMakeCache\.txt|build\.ninja)$/;
 
 export interface RootFile {
   /** Relative to the root. */
@@ -71,6 +72,7 @@ export class SourceRoot {
       if (entryCount > MAX_ENTRIES) break;
       const entries = readFolder(join(this.folder, folder.path));
       entryCount += entries.length;
+      if (folder.path !== "" && isCapture(entries)) continue;
       const holdsCopies =
         folder.holdsCopies || (folder.path !== "" && entries.some(({ name }) => COPIES_MARK.test(name)));
       for (const entry of entries) {
@@ -84,6 +86,11 @@ export class SourceRoot {
     }
     return ranked.sort((a, b) => a.rank - b.rank).map(({ path }) => path);
   }
+}
+
+/** A capture has the whole source, with whatever the host added, so it would be a longer match than the original. */
+function isCapture(entries: readonly Dirent[]): boolean {
+  return [CAPTURE_FILE, CAPTURE_SOURCE].every((file) => entries.some(({ name }) => name === file));
 }
 
 function readFolder(path: string): Dirent[] {

@@ -11,11 +11,10 @@ import { defined } from "../../support/assert.ts";
 import { encodeSource } from "../../support/source-encoding.ts";
 import type { ByteRange } from "../check/kernel-checks.ts";
 import { encodeRanges, typeOfParam } from "./arguments.ts";
+import { CAPTURE_FILE, CAPTURE_SOURCE } from "./capture-files.ts";
 import { ELEMENT_TYPES, elementsOf } from "./elements.ts";
 import { writeImage, writeSampler } from "./images.ts";
 import { SIM_VERSION } from "./sim-file.ts";
-
-export const CAPTURE_FILE = "launch.sim";
 
 /** What a kernel can reach of one allocation, as it was before the launch. */
 export interface MemorySnapshot {
@@ -118,7 +117,7 @@ function describeProgram(program: CompiledProgram, files: CaptureFiles): { file:
     files.set("program.bin", saveBinary(program));
     return { file: "program.bin", directives: [] };
   }
-  files.set("program.cl", encodeSource(unit.text));
+  files.set(CAPTURE_SOURCE, encodeSource(unit.text));
   const includes = [...unit.files].map(([path, text], index) => {
     const file = `include${index}-${path
       .replace(/.*\//, "")
@@ -128,7 +127,7 @@ function describeProgram(program: CompiledProgram, files: CaptureFiles): { file:
     return `@include ${JSON.stringify(path)} "${file}"`;
   });
   const directives = [`@name ${JSON.stringify(unit.name)}`, `@options ${JSON.stringify(unit.options)}`, ...includes];
-  return { file: "program.cl", directives };
+  return { file: CAPTURE_SOURCE, directives };
 }
 
 /** As numbers where that is exact, and otherwise as bytes. */
