@@ -21,7 +21,7 @@ static cl_int finish_launches(bool is_exiting) {
   return finish_call(&call);
 }
 
-// For test frameworks: returns once the launches that have started are checked. See docs/tools/testing-kernels.md.
+// For test frameworks: returns once the launches that have started are checked. See docs/tools/reports.md.
 EXPORTED void cleatFinishChecks(void) { finish_launches(false); }
 
 static void before_exit(void) {

@@ -17,13 +17,25 @@ function copyOf(example) {
   return { ...project, fix };
 }
 
-test.runIf(spawnSync(PYTHON, ["-c", "import pyopencl, pytest"]).status === 0)("pytest", async () => {
+const hasPyOpenCL = spawnSync(PYTHON, ["-c", "import pyopencl, pytest"]).status === 0;
+
+test.runIf(hasPyOpenCL)("pytest", async () => {
   const project = copyOf("python");
   const { status, stdout } = await project.cleat("check", PYTHON, "-m", "pytest");
   expect([status, stdout.match(/^FAILED \S+/gm)]).toEqual([1, ["FAILED test_smooth.py::test_part_of_a_group"]]);
   expect(stdout).toContain("smooth.cl:7:3: error: writes 4 bytes to out[100]");
   project.fix("smooth.cl", "out[i] =", "if (i < count) out[i] =");
   expect((await project.cleat("check", PYTHON, "-m", "pytest")).status).toBe(0);
+});
+
+test.runIf(hasPyOpenCL)("a NaN is traced to the overflow before it", async () => {
+  const { stderr } = await copyOf("nan").cleat("check", "--enable", "nan", PYTHON, "softmax.py");
+  expect(stderr.match(/^softmax.cl:\d+|computes .*(?=, which)/gm).slice(0, 4)).toEqual([
+    "softmax.cl:6",
+    "computes exp(120)",
+    "softmax.cl:14",
+    "computes inf / inf",
+  ]);
 });
 
 test.runIf(["/usr/bin/cmake", "/usr/include/gtest", "/usr/include/CL"].every(existsSync))(

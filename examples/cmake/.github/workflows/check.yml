@@ -12,7 +12,8 @@ jobs:
         with:
           node-version: 24
       - run: sudo apt-get update && sudo apt-get install -y cmake libgtest-dev ocl-icd-opencl-dev
-      - run: npm install --global cleat-opencl
+      # Made by `npm pack --ignore-scripts=false` in a clone of Cleat.
+      - run: npm install --global ./ci/cleat-opencl-0.1.0.tgz
       - run: cmake -B build -DCMAKE_BUILD_TYPE=Debug && cmake --build build
       - run: cleat check --per-process --sarif cleat.sarif --capture captures ctest --test-dir build --output-on-failure
       - if: always()

@@ -12,7 +12,8 @@ jobs:
         with:
           node-version: 24
       - run: sudo apt-get update && sudo apt-get install -y python3-pyopencl python3-pytest
-      - run: npm install --global cleat-opencl
+      # Made by `npm pack --ignore-scripts=false` in a clone of Cleat.
+      - run: npm install --global ./ci/cleat-opencl-0.1.0.tgz
       - run: cleat check --sarif cleat.sarif --capture captures /usr/bin/python3 -m pytest
       - if: always()
         uses: github/codeql-action/upload-sarif@v3
