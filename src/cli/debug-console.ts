@@ -9,7 +9,11 @@ import { ConsoleState, ConsoleStop, type Terminal } from "../tools/debug/console
 import type { Frontend } from "../tools/debug/protocol.ts";
 
 /** Prompts only on a terminal. There it takes Ctrl-C as a key, so that the program gets no signal. */
-export async function withConsole<T>(name: "cleat" | "oclgrind", work: (frontend: Frontend) => Promise<T>): Promise<T> {
+export async function withConsole<T>(
+  name: "cleat" | "oclgrind",
+  work: (frontend: Frontend) => Promise<T>,
+  simFile?: string,
+): Promise<T> {
   const isTerminal = process.stdin.isTTY === true;
   const input = createInterface({ input: process.stdin, output: isTerminal ? process.stdout : undefined });
   const lines = input[Symbol.asyncIterator]();
@@ -20,7 +24,7 @@ export async function withConsole<T>(name: "cleat" | "oclgrind", work: (frontend
   const terminal: Terminal = {
     print: (line) => stdout.write(`${line}\n`),
     readFile: findSourceFile,
-    locate: name === "cleat" ? locateUnder(".") : undefined,
+    locate: name === "cleat" ? locateUnder(".", simFile) : undefined,
     async read(question) {
       if (isTerminal && input.terminal) {
         input.setPrompt(question ?? `(${name}) `);
@@ -58,8 +62,8 @@ export async function withConsole<T>(name: "cleat" | "oclgrind", work: (frontend
   }
 }
 
-function locateUnder(folder: string): Terminal["locate"] {
-  const locator = new Locator(new SourceRoot(folder));
+function locateUnder(folder: string, simFile?: string): Terminal["locate"] {
+  const locator = new Locator(new SourceRoot(folder), simFile);
   return (source, line) => {
     const { file = source.name, line: lineInFile = line } = locator.locateLine(source, line) ?? {};
     return `${file}:${lineInFile}`;

@@ -1,6 +1,8 @@
 // Runs a program or a `.sim` file under the debugger, for any front end.
 
 import { listenForEngines } from "../icd/reports/debug-link.ts";
+import { Locator } from "../icd/sources/locator.ts";
+import { SourceRoot } from "../icd/sources/source-root.ts";
 import { type Ending, HostProgram, type Supervision } from "../launcher/host-program.ts";
 import { readSourceFile } from "../os/node/source-files.ts";
 import {
@@ -10,6 +12,8 @@ import {
 } from "../platform/check-options.ts";
 import type { Settings } from "../platform/options.ts";
 import type { Finding } from "../support/finding.ts";
+import { createCounters } from "../tools/check/coverage.ts";
+import type { Surroundings } from "../tools/check/settings.ts";
 import { createDebugger } from "../tools/debug/debugger.ts";
 import type { Frontend } from "../tools/debug/protocol.ts";
 import { Tally } from "../tools/report/tally.ts";
@@ -41,10 +45,17 @@ export async function prepareTarget(target: DebugTarget): Promise<(frontend?: Fr
       return program.supervise(target.supervision).finally(close);
     };
   }
+  const locator = new Locator(new SourceRoot("."), loaded.path);
+  const surroundings: Surroundings = {
+    counters: createCounters(),
+    locate: (finding, units) => locator.locate(finding, units),
+    suppressed() {},
+  };
   const seen = new Tally();
   const report = (finding: Finding): void => void (seen.add(finding) && streams.error(renderFinding(finding)));
   return (frontend) => {
-    const tool = frontend && createDebugger(frontend, check && { settings: check, report }, selection);
+    const tool =
+      frontend && createDebugger(frontend, check && { settings: { ...check, surroundings }, report }, selection);
     return runSimCommand({ loaded, platform: { ...settings, tool }, streams });
   };
 }

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { run } from "../icd/support.ts";
+import { CLI, run } from "../icd/support.ts";
 import { useProjects } from "./project.ts";
 
 const PYTHON = "/usr/bin/python3";
@@ -29,13 +29,18 @@ test.runIf(hasPyOpenCL)("pytest", async () => {
 });
 
 test.runIf(hasPyOpenCL)("a NaN is traced to the overflow before it", async () => {
-  const { stderr } = await copyOf("nan").cleat("check", "--enable", "nan", PYTHON, "softmax.py");
+  const project = copyOf("nan");
+  const { stderr } = await project.cleat("check", "--enable", "nan", "--capture", "saved", PYTHON, "softmax.py");
   expect(stderr.match(/^softmax.cl:\d+|computes .*(?=, which)/gm).slice(0, 4)).toEqual([
     "softmax.cl:6",
     "computes exp(120)",
     "softmax.cl:14",
     "computes inf / inf",
   ]);
+  const script = `printf 'continue\nprint scores[i]\n' | "$@" debug saved/1-exponentiate/launch.sim`;
+  const replay = await run(["sh", "-c", script, "sh", process.execPath, CLI], { cwd: project.folder });
+  expect(replay.stderr).toContain("saved/1-exponentiate/program.cl:6:18: error");
+  expect(replay.stdout).toMatch(/work-item \(37,0,0\) in saved\/1-exponentiate\/program.cl:6\n.*scores\[i\] = 120/s);
 });
 
 test.runIf(["/usr/bin/cmake", "/usr/include/gtest", "/usr/include/CL"].every(existsSync))(

@@ -6,7 +6,7 @@ import { addCheckOptions, exportCheckOptions, LAUNCH_OPTIONS } from "../check-op
 import { withConsole } from "../debug-console.ts";
 import { prepareTarget } from "../debug-target.ts";
 import { addPlatformOptions, settingsOf } from "../platform-options.ts";
-import { STANDARD_STREAMS } from "../run-sim-file.ts";
+import { isSimFile, STANDARD_STREAMS } from "../run-sim-file.ts";
 
 export function define(command: Command): void {
   addCheckOptions(addPlatformOptions(command), LAUNCH_OPTIONS)
@@ -23,6 +23,6 @@ export function define(command: Command): void {
         streams: STANDARD_STREAMS,
         supervision: WITHOUT_INPUT,
       });
-      endAs(await withConsole("cleat", run));
+      endAs(await withConsole("cleat", run, isSimFile([program]) ? program : undefined));
     });
 }

@@ -29,7 +29,7 @@ async function sim(path: string, command: Command): Promise<void> {
   const run = new CheckRun([path]);
   const counters = createCounters();
   counters[COUNTER.CONTEXTS] = 1;
-  const locator = new Locator(run.root);
+  const locator = new Locator(run.root, path);
   const folder = checkOption(process.env, "capture");
   let status = 0;
   const surroundings: Surroundings = {

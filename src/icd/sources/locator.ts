@@ -1,11 +1,12 @@
 // Moves a finding's places from the compiler's `input.cl` to the user's files in which that text is written.
 
 import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { isSourceUnit, type TranslationUnit } from "../../compiler/program/program.ts";
 import type { Finding, HostFrame, Occurrence, SourcePlace } from "../../support/finding.ts";
 import { SourceFile } from "../../support/source.ts";
 import { matchPlace, NormalisedText } from "../../tools/report/match-source.ts";
+import { CAPTURE_SOURCE } from "../../tools/sim/capture-files.ts";
 import { isLibraryPath } from "./host-frames.ts";
 import type { SourceRoot } from "./source-root.ts";
 
@@ -17,10 +18,13 @@ const STRING_SOURCE = "input.cl";
 
 export class Locator {
   private readonly root: SourceRoot;
+  private readonly replayed: string | undefined;
   private readonly known = new WeakMap<Units, Map<string, RealPlace | undefined>>();
 
-  constructor(root: SourceRoot) {
+  /** `simFile` is what is being run. If it is a capture, its source is searched too, although the root leaves it out. */
+  constructor(root: SourceRoot, simFile?: string) {
     this.root = root;
+    this.replayed = simFile && root.relativePathOf(join(dirname(simFile), CAPTURE_SOURCE));
   }
 
   /** `units` are the sources of the finding's kernel. */
@@ -65,8 +69,9 @@ export class Locator {
     const callers = host.flatMap(
       ({ file }) => (file && !isAbsolute(file) && !isLibraryPath(file) && this.root.read(file)) || [],
     );
+    const replayed = (this.replayed && this.root.read(this.replayed)) || [];
     let best: (RealPlace & { length: number }) | undefined;
-    for (const [index, { path, text }] of [...callers, ...this.root.files].entries()) {
+    for (const [index, { path, text }] of callers.concat(this.root.files, replayed).entries()) {
       const matches = matchPlace(source, offset, text, index < callers.length);
       if (matches.length === 0 || matches[0].length <= (best?.length ?? 0)) continue;
       const file = new SourceFile(path, text.original);

@@ -36,9 +36,7 @@ export function createChecker(settings: CheckSettings, found: ReportFinding): To
     const finding = (units && surroundings?.locate(attributed, units)) ?? attributed;
     const suppressedBy = findSuppression(finding, suppressions);
     if (suppressedBy) return surroundings?.suppressed({ ...finding, suppressedBy });
-    // The debugger looks for the place again in the source as it was compiled.
-    const shown = settings.countsBackEdges ? attributed : finding;
-    found({ ...shown, capture: capture?.saveFor(finding, command) }, command);
+    found({ ...finding, capture: capture?.saveFor(finding, command) }, command);
   };
   const checksLaunch = (command: LaunchCommand): boolean => filter.selects(command);
   const writes = new PendingWrites(report);

@@ -120,7 +120,10 @@ export class TrapTable {
   }
 }
 
-/** The line, and the exact calls that lead to it. */
+/** The line in the source as it was compiled, and the exact calls that lead to it. */
 function keyOf(stack: readonly SourcePlace[]): string {
-  return stack.map(({ file, line, column }, depth) => `${file}:${line}:${depth > 0 ? column : ""}`).join("\n");
+  return stack
+    .map((place) => place.compiledAs ?? place)
+    .map(({ file, line, column }, depth) => `${file}:${line}:${depth > 0 ? column : ""}`)
+    .join("\n");
 }
