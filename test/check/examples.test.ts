@@ -39,8 +39,8 @@ test.runIf(hasPyOpenCL)("a NaN is traced to the overflow before it", async () =>
   ]);
   const script = `printf 'continue\nprint scores[i]\n' | "$@" debug saved/1-exponentiate/launch.sim`;
   const replay = await run(["sh", "-c", script, "sh", process.execPath, CLI], { cwd: project.folder });
-  expect(replay.stderr).toContain("saved/1-exponentiate/program.cl:6:18: error");
-  expect(replay.stdout).toMatch(/work-item \(37,0,0\) in saved\/1-exponentiate\/program.cl:6\n.*scores\[i\] = 120/s);
+  expect(replay.stderr).toContain("softmax.cl:6:18: error");
+  expect(replay.stdout).toMatch(/work-item \(37,0,0\) in softmax.cl:6\n.*scores\[i\] = 120/s);
 });
 
 test.runIf(["/usr/bin/cmake", "/usr/include/gtest", "/usr/include/CL"].every(existsSync))(
