@@ -8,11 +8,14 @@ import { nodeModule } from "../../os/node/lazy-modules.ts";
 import { warn } from "../../os/node/output.ts";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
+import { Program } from "../../runtime/objects/program.ts";
 import { messageOf } from "../../support/message-of.ts";
+import type { Target } from "../../target/target.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
 import { SharedFile } from "./host/shared-file.ts";
+import { warmUpWhileIdle } from "./idle-warm-up.ts";
 import { Server } from "./server.ts";
 import { platformOptionsOf } from "./tools.ts";
 
@@ -53,9 +56,14 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
 
   if (server.platform.devices.some(({ info }) => info.type === "gpu")) optimiseSooner();
 
-  const { cells } = server;
-  openApi(server.platform, {
-    allocateHandle: (resource) => cells.allocate(resource),
+  const { cells, platform, pool } = server;
+  const target = (): Target => platform.devices[0].info.target;
+  const endWarmUp = pool.instructionSet && warmUpWhileIdle(target, pool.instructionSet, () => server.progress);
+  openApi(platform, {
+    allocateHandle: (resource) => {
+      if (resource instanceof Program) endWarmUp?.();
+      return cells.allocate(resource);
+    },
     freeHandle: (handle) => cells.free(handle),
     readFile: (path) => readInclude(path, server.host.currentCall?.directory),
   });

@@ -49,7 +49,7 @@ export class Server {
   readonly cells: HandleCells;
   private readonly file: SharedFile;
   private readonly control: Uint32Array;
-  private readonly pool: HostPool;
+  readonly pool: HostPool;
   private readonly dispatcher: Dispatcher;
   private readonly cache: ValidationCache;
   private readonly replays: Replays;
@@ -81,6 +81,11 @@ export class Server {
     this.cells = new HandleCells(file, this.cache);
     this.dispatcher = new Dispatcher(new Posting(this.cache, this.replays, this.cells, this.platform));
     file.control[ASLEEP] = 1;
+  }
+
+  /** Changes with each request that the host sends. */
+  get progress(): number {
+    return Atomics.load(this.control, HEAD);
   }
 
   /** The host has written to the socket. */

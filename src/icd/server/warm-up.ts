@@ -8,7 +8,7 @@ import type { Addon } from "../../os/node/addon.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import * as CL from "../../runtime/constants.ts";
 
-const SOURCE = `
+const TILED_KERNEL = `
 #define SIDE 8
 #if defined(SIDE) && SIDE > 1
 typedef struct { float4 position; int flags[2]; } Sample;
@@ -30,8 +30,9 @@ kernel void warm_up(global float *data, const uint count) {
   while (sum > 4) sum /= 2;
   if (id < count) data[id] = clamp(sum, 0.0f, 1.0f);
   atomic_add((global int *)data + SIDE, convert_int(sum) >> 1);
-}
+}`;
 
+export const LOOPING_KERNEL = `
 kernel void stream(global float *data, const uint count) {
   const int x = get_global_id(0), y = get_global_id(1);
   if (x >= count) return;
@@ -66,7 +67,7 @@ export async function warmUp(addon: Addon): Promise<void> {
   const queue = api.clCreateCommandQueue(context, device, CL.QUEUE_PROFILING_ENABLE);
   const buffer = await settled(api.clCreateBuffer(context, 0, 256, null));
 
-  const program = api.clCreateProgramWithSource(context, [SOURCE]);
+  const program = api.clCreateProgramWithSource(context, [TILED_KERNEL + LOOPING_KERNEL]);
   api.clBuildProgram(program, [], "-D WARM_UP=1", null, false);
   api.clEnqueueFillBuffer(queue, buffer, new Uint8Array(4), 4, 0, 256, [], 0);
   for (const name of ["warm_up", "stream"]) {
