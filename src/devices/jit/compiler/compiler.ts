@@ -90,9 +90,11 @@ export class Compiler {
     this.threads?.close();
   }
 
-  private usesThread({ priority, expectedNanoseconds }: CompileTask, threads: CompilerThreads): boolean {
+  private usesThread({ priority, request, expectedNanoseconds }: CompileTask, threads: CompilerThreads): boolean {
     const state = { ...threads.state, mainNanoseconds: this.mainNanoseconds };
     if (areThreadsWorthwhile(state)) threads.warmUp();
-    return !(priority === "launch" && this.blocksLaunches) && runsOnThread(priority, expectedNanoseconds, state);
+    // Provisional code takes less time here than a thread needs to receive the IR and warm up.
+    const isUrgent = this.blocksLaunches || request.maxProvisionalTrips !== undefined;
+    return !(priority === "launch" && isUrgent) && runsOnThread(priority, expectedNanoseconds, state);
   }
 }

@@ -36,8 +36,12 @@ export function runsOnThread(priority: Priority, expectedNanoseconds: number, st
       return (
         state.maxThreads >= MANY_THREADS || expectedNanoseconds > MAX_BRIEF_NANOSECONDS || areThreadsWorthwhile(state)
       );
-    // It does not wait for a thread to start, or to finish other work, since the main thread is free.
+    // It does not wait for a thread to start, or to finish other work, since the main thread is free. On a small
+    // machine, little is gained by compiling two kernels at once, and a cold thread takes twice as long.
     case "launch":
-      return state.hasIdleThread && areThreadsWorthwhile(state);
+      return (
+        state.hasIdleThread &&
+        (state.hasWarmThread || (state.maxThreads >= MANY_THREADS && areThreadsWorthwhile(state)))
+      );
   }
 }

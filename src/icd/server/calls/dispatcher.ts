@@ -24,6 +24,8 @@ interface Route {
   readonly notes: readonly Decoder[];
   /** Whether it counts as blocking even when its commands have already ended, as their callbacks may not have. */
   readonly isWait: boolean;
+  /** Whether the host may look at kernels' results once it has blocked. A call that only supplies data is no such. */
+  readonly givesResults: boolean;
 }
 
 type Decoder = (call: Call) => unknown;
@@ -38,7 +40,8 @@ function routeOf(opcode: number): Route {
     else decoders.push(afterNotes(notes.splice(0), parameter.decode));
   }
   const isWait = entry.callKind === "WAITS_FOR_QUEUE" || entry.callKind === "WAITS_FOR_EVENTS";
-  return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes, isWait };
+  const givesResults = !/^cl(Create|EnqueueWrite)/.test(entry.functionName);
+  return { entry, run: functions[entry.functionName] as Route["run"], decoders, notes, isWait, givesResults };
 }
 
 function afterNotes(notes: readonly Decoder[], decode: Decoder): Decoder {
@@ -60,7 +63,7 @@ export class Dispatcher {
   /** `failure` is what went wrong in its handler in the validation cache. It is reported, and not tried again. */
   serve(opcode: number, call: Call, failure?: unknown): void {
     this.routes[opcode] ??= routeOf(opcode);
-    const { entry, run, decoders, notes, isWait } = this.routes[opcode];
+    const { entry, run, decoders, notes, isWait, givesResults } = this.routes[opcode];
     const arity = decoders.length;
     const args = new Array<unknown>(arity);
     call.host.currentCall = call;
@@ -91,7 +94,7 @@ export class Dispatcher {
       if (call.thread) call.host.answer(call);
     } finally {
       call.host.currentCall = undefined;
-      if (call.blocks) call.host.waits++;
+      if (call.blocks && givesResults) call.host.waits++;
     }
   }
 }

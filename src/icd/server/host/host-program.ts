@@ -29,7 +29,7 @@ export class HostProgram {
   isFlushDue = false;
   /** The calls that wait for commands to end. */
   waitingCalls = 0;
-  /** The calls so far that may have had to. */
+  /** How often the host has waited for results. */
   waits = 0;
   private readonly file: SharedFile;
   private readonly changed: () => void;
