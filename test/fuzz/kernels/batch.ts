@@ -5,7 +5,7 @@ import { generateCheckCase } from "../checks/generate.ts";
 import { compare } from "./compare.ts";
 import { generateCase } from "./generator/generate.ts";
 import { peerRunner } from "./peer.ts";
-import { arm64RunnersFor, runnersFor } from "./runners.ts";
+import { arm64RunnersFor, gpuRunners, runnersFor } from "./runners.ts";
 
 export interface Settings {
   /** Larger kernels, each run as a user's kernel is. */
@@ -13,6 +13,7 @@ export interface Settings {
   readonly shrinks: boolean;
   readonly asksPeer: boolean;
   readonly emulatesArm64: boolean;
+  readonly usesGpu: boolean;
 }
 
 export interface Outcome {
@@ -34,11 +35,12 @@ function post(outcome: Outcome): Promise<unknown> {
 }
 
 export async function runBatch(first: number, end: number, settings: Settings): Promise<void> {
-  const { isFull, shrinks, asksPeer, emulatesArm64 } = settings;
+  const { isFull, shrinks, asksPeer, emulatesArm64, usesGpu } = settings;
   for (let seed = first; seed < end; seed++) {
     const fuzzCase = generateCase(seed, isFull);
     const own = emulatesArm64 ? arm64RunnersFor(seed) : runnersFor(seed, isFull);
-    const runners = asksPeer ? (fuzzCase.isPortable ? [own[0], peerRunner] : []) : own;
+    const others = asksPeer ? [own[0], peerRunner] : usesGpu && gpuRunners();
+    const runners = others ? (fuzzCase.isPortable ? others : []) : own;
     const failure = await compare(fuzzCase, runners, shrinks);
     await post({ seed, labels: runners.map(({ name }) => name), failure });
   }

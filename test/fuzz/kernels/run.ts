@@ -10,13 +10,14 @@ import { type Outcome, runBatch, runCheckBatch } from "./batch.ts";
 import { render } from "./generator/code.ts";
 import { generateCase } from "./generator/generate.ts";
 
-const USAGE = "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--checks] [--arm64] [--print]";
+const USAGE =
+  "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--checks] [--arm64] [--gpu] [--print]";
 const PATIENCE_SECONDS = 300;
 const PROGRESS_EVERY = 256;
 
 const flag = { type: "boolean" } as const;
 const { values, positionals } = parseArgs({
-  options: { full: flag, shrink: flag, peer: flag, checks: flag, arm64: flag, print: flag },
+  options: { full: flag, shrink: flag, peer: flag, checks: flag, arm64: flag, gpu: flag, print: flag },
   allowPositionals: true,
 });
 const [first, end = first + 1] = (positionals[0] ?? "?").split("..").map(Number);
@@ -79,6 +80,7 @@ if (!Number.isInteger(first) || !Number.isInteger(end)) {
       shrinks: values.shrink,
       asksPeer: values.peer,
       emulatesArm64: values.arm64,
+      usesGpu: values.gpu,
     });
   process.exit();
 } else {

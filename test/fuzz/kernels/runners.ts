@@ -15,7 +15,8 @@ import { INSTRUCTION_SETS } from "../../../src/target/cpu.ts";
 import { createKernelChecker } from "../../../src/tools/check-kernel/kernel-checker.ts";
 import { openLocalPool as openEmulatedPool } from "../../support/arm64/emulated-pool.ts";
 import { fakeThreads } from "../../support/fake-threads.ts";
-import { checkOptions, TestProgram } from "../../support/run-kernel.ts";
+import { checkOptions, deviceFor, TestProgram } from "../../support/run-kernel.ts";
+import { COARSENED_GPU } from "../../support/tiers.ts";
 import { BUILD_OPTIONS } from "./generator/generate.ts";
 import type { Arguments, Launch } from "./generator/launch.ts";
 
@@ -32,6 +33,9 @@ const WAYS = {
   neon: { backend: "native" },
   /** AArch64 code under qemu-user. */
   emulated: { backend: "native", isEmulated: true },
+  /** With the library's own functions, so that it gives the same bits as the CPU. */
+  gpu: { isGpu: true, disabledPasses: ["use-hardware-math"], buildOptions: "-cl-fp32-correctly-rounded-divide-sqrt" },
+  coarsened: COARSENED_GPU.device,
   unoptimised: { strategy: "scalar", buildOptions: "-cl-opt-disable" },
   baseline: { strategy: "baseline" },
   scalar: { strategy: "scalar" },
@@ -83,6 +87,11 @@ export function arm64RunnersFor(seed: number): Runner[] {
   return [`${own} baseline`, `emulated ${variation}`.trim()].map(runnerNamed);
 }
 
+/** The reference, and the GPU in two ways. */
+export function gpuRunners(): Runner[] {
+  return ["wasm unoptimised", "gpu", "gpu coarsened"].map(runnerNamed);
+}
+
 const runners = new Map<string, Runner>();
 
 function runnerNamed(name: string): Runner {
@@ -93,6 +102,7 @@ function runnerNamed(name: string): Runner {
     isChecked,
     kinds = KINDS,
     isEmulated,
+    isGpu,
     launch: overrides,
     ...options
   } = Object.assign({}, QUICK, ...ways);
@@ -109,7 +119,11 @@ function runnerNamed(name: string): Runner {
   const wrap = (plain: Device): Device =>
     isChecked ? createKernelChecker(checkOptions(findings, { kinds })).wrap(plain) : plain;
   // A device prefetches only before its first launch, so each such run needs a new one.
-  const shared = options.prefetches ? undefined : wrap(createDevice());
+  const shared = options.prefetches
+    ? undefined
+    : isGpu
+      ? deviceFor({ tier: { name, isGpu, device: options } })
+      : wrap(createDevice());
 
   async function run(source: string, launch: Launch, args: Arguments): Promise<void> {
     const device = shared ?? createDevice();
