@@ -59,8 +59,9 @@ export const TUNING = {
 
   /** Runtime unrolling fills a loop up to this size. Unmeasured. */
   gpuUnrolledLoopInsts: 256,
-  /** Its largest factor. Matrix products, and loops of pure arithmetic. */
+  /** Its largest factor. Independent loads in flight hide memory latency, so a loop with none gains less. 64-bit hashes. */
   gpuUnrollFactor: 16,
+  gpuUnrollFactorWithoutLoads: 4,
   /** The most work-groups that one block runs. Reductions, stencils and bitonic sort, which are all slower with 8. */
   maxGroupsPerBlock: 4,
   /** A larger kernel is bound by its arithmetic, and is not coarsened. SHA-256. */

@@ -83,14 +83,19 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     distinctBuffers: facts.distinctBuffers,
     unrollsBarriers: true,
     keepsBranches: skipsSpecialFunctions,
-    specialise: (copy) => specialiseLaunch(copy, facts, GPU_TARGET.subGroupSize),
+    specialise: (copy) => {
+      specialiseLaunch(copy, facts, GPU_TARGET.subGroupSize);
+      // Before unrolling, which would count both ways of reading a pixel.
+      useTextures(copy, facts.textures ?? []);
+    },
     run,
   });
   const [entry, ...callees] = functions;
-  for (const fn of callees) run("load-image-fields", fn, loadImageFields);
+  for (const fn of callees) {
+    run("use-textures", fn, () => useTextures(fn, []));
+    run("load-image-fields", fn, loadImageFields);
+  }
   for (const fn of functions) {
-    const textures = (fn === entry && facts.textures) || [];
-    run("use-textures", fn, () => useTextures(fn, textures));
     // A counter that steps by a `size_t` is then a plain 32-bit sum.
     run("narrow-integers", fn, narrowIntegers);
     run("simplify", fn, simplify);
@@ -185,10 +190,8 @@ function skipsSpecialFunctions(fn: Func): boolean {
 
 function unrollFactor(body: readonly Value[], requested?: number): number {
   if (requested !== undefined) return requested;
-  return Math.min(
-    TUNING.gpuUnrollFactor,
-    2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))),
-  );
+  const max = body.some(({ op }) => op === "load") ? TUNING.gpuUnrollFactor : TUNING.gpuUnrollFactorWithoutLoads;
+  return Math.min(max, 2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))));
 }
 
 function isConvergent(inst: Value): boolean {

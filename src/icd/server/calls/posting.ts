@@ -6,6 +6,7 @@
 import { kernels, queues } from "../../../api/handles.ts";
 import * as api from "../../../api/index.ts";
 import { layOutArguments } from "../../../ir/core/launch-block.ts";
+import { afterProgress } from "../../../runtime/commands/progress.ts";
 import * as CL from "../../../runtime/constants.ts";
 import type { Platform } from "../../../runtime/objects/platform.ts";
 import type { Queue } from "../../../runtime/objects/queue.ts";
@@ -130,7 +131,8 @@ export class Posting {
     }
     if (call.cacheId === CACHE_ID.WANTS_EXACT) this.cache.addExactLaunch(thread, this.launchHandler(queue, args));
     if (!isBacklogged(queue)) return true;
-    this.answerWhenCaughtUp(call, queue);
+    if (queue.device.info.type === "gpu") answerAfterProgress(call, queue);
+    else this.answerWhenCaughtUp(call, queue);
     return false;
   }
 
@@ -164,6 +166,12 @@ export class Posting {
       call.host.answer(call);
     }
   }
+}
+
+/** A GPU catches up within microseconds of the last launch, so a timer would leave it idle. */
+function answerAfterProgress(call: Call, queue: Queue): void {
+  const isBehind = queue.pendingCount > MAX_PENDING_COMMANDS / 2;
+  if (!isBehind || !afterProgress(() => answerAfterProgress(call, queue))) call.host.answer(call);
 }
 
 function isBacklogged(queue: Queue): boolean {
