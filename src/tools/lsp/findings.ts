@@ -3,7 +3,7 @@
 
 import type { SourceFile, Span } from "../../support/source.ts";
 
-/** The fields of a record that an editor shows. docs/tools/checking.md describes them. */
+/** The fields of a record that an editor shows. docs/tools/reports.md describes them. */
 export interface RecordedPlace {
   readonly description: string;
   readonly file: string;
