@@ -173,7 +173,7 @@ function buildDefinitions(): Definitions {
     ...FEATURES.map(({ name }): [string, string] => [name, " 1"]),
   ]);
   const recent = new Set([...EXTENSIONS, ...FEATURES].flatMap(({ name, isRecent }) => (isRecent ? name : [])));
-  for (const [name, value] of Object.entries({ ...clangMacros(FLOAT_LIMITS), CL_VERSION_3_1: 310 })) {
+  for (const [name, value] of [...Object.entries(clangMacros(FLOAT_LIMITS)), ["CL_VERSION_3_1", 310] as const]) {
     if (always.has(name)) continue;
     recent.add(name);
     define(name, value);

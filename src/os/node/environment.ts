@@ -8,8 +8,13 @@ import { startThread } from "./threads.ts";
 /** Later versions of V8 have relaxed SIMD by default. */
 const NEEDS_RELAXED_SIMD_FLAG = Number.parseInt(process.versions.v8, 10) < 12;
 
+let quotaCores: number | undefined;
+
 export const environment: Environment = {
-  countCores: () => Math.min(nodeModule("os").availableParallelism(), coresInQuota()),
+  countCores: () => {
+    quotaCores ??= coresInQuota();
+    return Math.min(nodeModule("os").availableParallelism(), quotaCores);
+  },
   describeMachine,
   hasThreads: true,
   startThread,

@@ -1,6 +1,6 @@
 // All that Cleat's TypeScript learns from Linux's /proc and /sys. native/os/linux.c has the system calls.
 
-import { constants, fstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { constants, existsSync, fstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 const PROC = "/proc";
 const SELF = `${PROC}/self`;
@@ -16,7 +16,8 @@ function orUndefined<T>(read: () => T): T | undefined {
 
 /** With a character for each byte. */
 function readOrEmpty(path: string): string {
-  return orUndefined(() => readFileSync(path, "latin1")) ?? "";
+  // Most files of control groups are absent, and an exception costs far more than the test.
+  return (existsSync(path) && orUndefined(() => readFileSync(path, "latin1"))) || "";
 }
 
 // The machine
