@@ -11,6 +11,7 @@ import { findBarrierIntervals } from "../analysis/barrier-intervals.ts";
 import { mayOverlap } from "./dependence.ts";
 import type { Evaluation } from "./evaluate.ts";
 import { referenceOf } from "./extents.ts";
+import { addScaled, type LinearForm } from "./linear-form.ts";
 
 /** Two arguments, by position, that share memory. */
 export interface Overlap {
@@ -23,6 +24,7 @@ export interface Overlap {
 /** Further pairs count as conflicting. */
 const MAX_TESTS = 20_000;
 const MAX_DEPTH = 4;
+const MAX_LOOKAHEAD = 256;
 
 export class RaceProver {
   private readonly accesses: Accesses;
@@ -59,7 +61,25 @@ export class RaceProver {
       const [these, those] = [first, second].map((position) => reached(defined(this.accesses.regionOf(position))));
       for (const a of these) for (const b of those) test(a, b, distanceBytes);
     }
+    for (const access of unproved)
+      if (this.isOverwritten(access, unproved, launch, evaluation)) unproved.delete(access);
     return unproved;
+  }
+
+  /** A load needs no check of its own if a checked store to the same bytes follows, since that has all its conflicts. */
+  private isOverwritten(load: Access, checked: ReadonlySet<Access>, launch: Launch, evaluation: Evaluation): boolean {
+    const { inst, block, region, sizeBytes } = load;
+    if (inst.op !== "load" || load.isAtomic || region.roots.length > 1) return false;
+    const offsetOf = (access: Access): LinearForm => defined(referenceOf(access, launch, evaluation)).offset;
+    const start = block.insts.indexOf(inst);
+    for (const later of block.insts.slice(start, start + MAX_LOOKAHEAD)) {
+      if (later.op === "barrier") return false;
+      const [store] = later.op === "store" ? this.accesses.of(later) : [];
+      if (store?.region !== region || store.sizeBytes !== sizeBytes || !checked.has(store)) continue;
+      const distance = addScaled(offsetOf(store), offsetOf(load), -1);
+      if (distance?.constant === 0 && distance.terms.length === 0) return true;
+    }
+    return false;
   }
 
   private mayConflict(a: Access, b: Access): boolean {
