@@ -33,7 +33,8 @@ import { COPY, FIRST_ARGUMENT_OBJECT, GROUP, ITEM_STATE, LIMITS, RECORD } from "
 import { KERNEL_KINDS } from "./problems.ts";
 import { describeViolations } from "./report/findings.ts";
 import { describeNotices } from "./report/notices.ts";
-import { createSpeculator, type Speculator } from "./speculate/speculator.ts";
+import { Speculator } from "./speculate/speculator.ts";
+import { findSubject } from "./speculate/subject.ts";
 
 /** A first launch of this size gains less from specialised code than a later one would lose by compiling again. */
 const SMALL_LAUNCH_ITEMS = 2 ** 14;
@@ -124,12 +125,10 @@ export class CheckedKernel {
 
   /** Undefined if the launch needs the scalar checker from the start. */
   private prepareSpeculation(request: Request, done: Done): (() => void) | undefined {
-    const { checker, program, source, plain } = this;
     const { launch, command, interest, turn, hasChecks, wantsFootprint } = request;
-    const { options } = checker;
+    const { options } = this.checker;
     if (!hasChecks || options.quick || options.countsBackEdges || options.isScalar) return undefined;
-    const analysis = source.warpSize ? undefined : this.analyse();
-    this.speculation ??= { speculator: createSpeculator({ checker, program, source, plain }, analysis) };
+    this.speculation ??= { speculator: this.createSpeculator() };
     const { speculator } = this.speculation;
     const objects = command ? argumentMemory(command) : [];
     const touched = command && wantsFootprint ? options.touched.bind(options, command) : undefined;
@@ -137,10 +136,23 @@ export class CheckedKernel {
       if (outcome === "again") this.run(request, done);
       else if (outcome === "scalar") this.runScalar(request, done);
       else {
-        if (command && !touched) options.mayWrite?.(command, speculator.writtenArguments);
+        if (command && !touched) options.mayWrite?.(command, this.analyse().writtenArguments);
         done(outcome);
       }
     });
+  }
+
+  private createSpeculator(): Speculator | undefined {
+    const { checker, program, source, plain } = this;
+    // The compiler adds lockstep to a speculative copy, as it does to a plain kernel.
+    const analysis = source.warpSize ? new PointsToAnalysis(flatten(source.fn), source.signature) : this.analyse();
+    const subject = findSubject(
+      analysis,
+      source.signature,
+      checker.options.kinds,
+      program.targetOf(source).subGroupSize,
+    );
+    return subject && new Speculator({ checker, program, source, plain }, subject);
   }
 
   private analyse(): PointsToAnalysis {

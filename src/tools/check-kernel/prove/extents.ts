@@ -1,5 +1,5 @@
-// Finds which bytes of each buffer a launch may touch, and whether it is sure to write all of them. Such a buffer needs
-// no definedness bits.
+// Finds which bytes of each buffer a launch may read and write, and whether it is sure to touch all of those. That spares
+// it definedness bits and marks.
 
 import type { Block } from "../../../ir/core/module.ts";
 import type { Launch } from "../../../runtime/device.ts";
@@ -14,10 +14,17 @@ import { addScaled, type Interval, type LinearForm, rangeOf, rangeOfAtom, type S
 
 /** From the start of the argument. It may be infinite. */
 export interface Extent extends ByteRange {
-  /** If the launch only writes it: the stores, and the box of work-items that may make them. */
-  readonly output?: { readonly writes: readonly Access[]; readonly box: readonly Interval[] };
-  /** Once `fills` has been asked. */
-  isFilled?: boolean;
+  readonly accesses: readonly Access[];
+  /** The ids of the work-items that may make them. Undefined if the extent cannot be dense. */
+  readonly box: readonly Interval[] | undefined;
+  /** Once `isDense` has been asked. */
+  isDense?: boolean;
+}
+
+/** Each is undefined if no work-item makes such an access. */
+export interface Extents {
+  readonly read: Extent | undefined;
+  readonly written: Extent | undefined;
 }
 
 /** Undefined for a read of an image. The access must be reached. */
@@ -27,23 +34,20 @@ export function referenceOf(access: Access, launch: Launch, evaluation: Evaluati
   return { offset: evaluation.signed(access.pointer, facts), sizeBytes: access.sizeBytes, facts };
 }
 
-export function findExtents({ regions }: Accesses, launch: Launch, evaluation: Evaluation): Map<Region, Extent> {
-  const extents = new Map<Region, Extent>();
-  for (const region of regions) {
-    if (region.kind !== "buffer" && region.kind !== "image") continue;
-    const reached = region.accesses.filter(({ block }) => evaluation.factsAt(block));
-    if (reached.length === 0) continue;
-    const { low: start, high: end } = hull(reached.map((access) => bytesOf(referenceOf(access, launch, evaluation))));
-    const isOutput = region.roots.length === 1 && reached.every(({ reads }) => !reads) && Number.isFinite(end - start);
+export function findExtents({ regions }: Accesses, launch: Launch, evaluation: Evaluation): Map<Region, Extents> {
+  const extentOf = (region: Region, verb: "reads" | "writes"): Extent | undefined => {
+    const accesses = region.accesses.filter((access) => access[verb] && evaluation.factsAt(access.block));
+    if (accesses.length === 0) return undefined;
+    const { low: start, high: end } = hull(accesses.map((access) => bytesOf(referenceOf(access, launch, evaluation))));
     const idsOf = ({ whole }: Split): Interval =>
-      hull(reached.map(({ block }) => rangeOfAtom(whole, defined(evaluation.factsAt(block)))));
-    extents.set(region, {
-      start,
-      end,
-      output: isOutput ? { writes: reached, box: evaluation.ids.map(idsOf) } : undefined,
-    });
-  }
-  return extents;
+      hull(accesses.map(({ block }) => rangeOfAtom(whole, defined(evaluation.factsAt(block)))));
+    const mayBeDense = region.roots.length === 1 && Number.isFinite(end - start);
+    return { start, end, accesses, box: mayBeDense ? evaluation.ids.map(idsOf) : undefined };
+  };
+  const shared = regions.filter(({ kind }) => kind === "buffer" || kind === "image");
+  return new Map(
+    shared.map((region) => [region, { read: extentOf(region, "reads"), written: extentOf(region, "writes") }]),
+  );
 }
 
 /** From the first byte up to the end of the last. */
@@ -54,16 +58,16 @@ function bytesOf(reference: Reference | undefined): Interval {
 }
 
 /**
- * Evaluates the kernel again for just the box of work-items that may write. If each of them writes a run of bytes on
+ * Evaluates the kernel again for just the box of work-items that may make the accesses. If each touches a run of bytes on
  * every path, and those runs tile as many bytes as the extent has, then they are the extent.
  */
-export function fills(extent: Extent, slice: Slice, launch: Launch): boolean {
-  if (!extent.output) return false;
-  const { writes, box } = extent.output;
+export function isDense(extent: Extent, slice: Slice, launch: Launch): boolean {
+  const { accesses, box } = extent;
+  if (!box) return false;
   const evaluation = evaluate(slice, launch, box);
   const runs = new Map<string, { readonly start: number; readonly end: number; readonly blocks: Set<Block> }>();
   let base: LinearForm | undefined;
-  for (const access of writes.filter(({ block }) => evaluation.factsAt(block))) {
+  for (const access of accesses.filter(({ block }) => evaluation.factsAt(block))) {
     const reference = defined(referenceOf(access, launch, evaluation));
     base ??= reference.offset;
     const distance = addScaled(reference.offset, base, -1);

@@ -7,7 +7,7 @@ import type { Launch } from "../../../runtime/device.ts";
 import type { KernelCheckOptions } from "../../check/kernel-checks.ts";
 import { type Access, type Accesses, pathOf, type Region, type Root } from "../analysis/accesses.ts";
 import { type Evaluation, evaluate, Slice } from "./evaluate.ts";
-import { type Extent, fills, findExtents } from "./extents.ts";
+import { type Extent, type Extents, findExtents, isDense } from "./extents.ts";
 import { imageProof } from "./images.ts";
 import type { Facts } from "./linear-form.ts";
 import { type Overlap, RaceProver } from "./races.ts";
@@ -20,8 +20,8 @@ export type Unproved = ReadonlyMap<Access | Value, number>;
 
 export interface Proof {
   readonly unproved: Unproved;
-  /** For each buffer and image that the launch may access. */
-  readonly extents: ReadonlyMap<Region, Extent>;
+  /** For each buffer and image. */
+  readonly extents: ReadonlyMap<Region, Extents>;
 }
 
 const DIVISIONS: ReadonlySet<Op> = new Set(["sdiv", "udiv", "srem", "urem"]);
@@ -70,10 +70,10 @@ export class Prover {
     return proof;
   }
 
-  /** Whether the launch whose proof has this extent reads none of it, and writes all of it. */
-  fills(extent: Extent, launch: Launch): boolean {
-    extent.isFilled ??= fills(extent, this.slice, launch);
-    return extent.isFilled;
+  /** Whether the launch whose proof has this extent touches all of it. */
+  isDense(extent: Extent, launch: Launch): boolean {
+    extent.isDense ??= isDense(extent, this.slice, launch);
+    return extent.isDense;
   }
 
   /** All that a proof depends on. */

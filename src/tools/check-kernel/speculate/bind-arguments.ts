@@ -36,12 +36,10 @@ export interface BoundArgument {
   readonly definedness: DefinednessBits | undefined;
   /** Whether speculative code can use its definedness bits. */
   readonly mayHaveBits: boolean;
-  /** In its allocation: the bytes that the launch may touch. */
-  reach: ByteRange;
   /** The address of its definedness bits, or 0 if the launch needs none. */
   bits: number;
-  /** Whether the launch is proved to write all of `reach`, which is to be marked as written when it ends. */
-  isFilled: boolean;
+  /** The bytes that the launch is proved to fill, which are to be marked as written when it ends. */
+  filled: ByteRange | undefined;
 }
 
 export function usesOf(region: Region): Use[] {
@@ -81,50 +79,56 @@ export function bindArguments(
       hostAddress,
       definedness,
       mayHaveBits,
-      reach: { start: range.offsetBytes, end: range.offsetBytes },
       bits: 0,
-      isFilled: false,
+      filled: undefined,
     });
   }
   return bound;
 }
 
 /**
- * An argument needs no bits if all that the launch may touch is written already, or if it is only written, and the
- * launch is proved to fill all that. Says whether speculative code can use those that are needed.
+ * An argument needs no bits if all that the launch may read is written already, and all that it may write is too, or is
+ * sure to be. Says whether speculative code can use those that are needed.
  */
 export function bindBits(
   bound: readonly BoundArgument[],
   { extents }: Proof,
   overlaps: readonly Overlap[],
-  fills: (extent: Extent) => boolean,
+  isDense: (extent: Extent) => boolean,
 ): boolean {
   for (const each of bound) {
     const { use, range, definedness } = each;
-    const extent = extents.get(use.region);
-    if (!extent) continue;
-    const clip = (offset: number): number => range.offsetBytes + Math.min(Math.max(offset, 0), range.sizeBytes);
-    each.reach = { start: clip(extent.start), end: clip(extent.end) };
-    if (!definedness || definedness.isWritten(each.reach.start, each.reach.end)) continue;
+    const { read, written } = defined(extents.get(use.region));
+    const isWritten = (extent: Extent | undefined): boolean => {
+      const bytes = extent && inAllocation(extent, range);
+      return !bytes || !definedness || definedness.isWritten(bytes.start, bytes.end);
+    };
+    const readsWritten = isWritten(read);
+    if (readsWritten && isWritten(written)) continue;
     const isShared = overlaps.some(({ first, second }) => first === use.position || second === use.position);
-    if (!isShared && fills(extent)) each.isFilled = true;
+    if (readsWritten && written && !isShared && isDense(written)) each.filled = inAllocation(written, range);
     else if (!each.mayHaveBits) return false;
-    else each.bits = Number(defined(definedness.open()).address) + range.offsetBytes;
+    else each.bits = Number(defined(definedness?.open()).address) + range.offsetBytes;
   }
   return true;
 }
 
-/** Whether later launches must wait, because the host's view of the argument's bits may change as this one ends. */
-export function mustEndFirst({ bits, isFilled, range }: BoundArgument, mayBeRolledBack: boolean): boolean {
-  return isFilled || (bits !== 0 && (mayBeRolledBack || range.sizeBytes >= LARGE_BITMAP_BYTES));
+/** The part of an extent that is inside its argument. */
+export function inAllocation({ start, end }: ByteRange, { offsetBytes, sizeBytes }: MemoryRange): ByteRange {
+  return {
+    start: offsetBytes + Math.min(Math.max(start, 0), sizeBytes),
+    end: offsetBytes + Math.min(Math.max(end, 0), sizeBytes),
+  };
 }
 
-export function settleBits(
-  { bits, isFilled, reach, range, definedness, object }: BoundArgument,
-  memory: ShadowMemory,
-): void {
-  if (isFilled && object) memory.svm.invalidate(object);
-  if (isFilled) definedness?.markWritten(reach.start, reach.end);
+/** Whether later launches must wait, because the host's view of the argument's bits may change as this one ends. */
+export function mustEndFirst({ bits, filled, range }: BoundArgument, mayBeRolledBack: boolean): boolean {
+  return filled !== undefined || (bits !== 0 && (mayBeRolledBack || range.sizeBytes >= LARGE_BITMAP_BYTES));
+}
+
+export function settleBits({ bits, filled, range, definedness, object }: BoundArgument, memory: ShadowMemory): void {
+  if (filled && object) memory.svm.invalidate(object);
+  if (filled) definedness?.markWritten(filled.start, filled.end);
   else if (bits !== 0 && range.sizeBytes >= LARGE_BITMAP_BYTES) definedness?.settle();
 }
 

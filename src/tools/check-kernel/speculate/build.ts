@@ -23,9 +23,10 @@ import { assertWholeSubGroup, isGroupOperation, needsWholeSubGroup, PathHash } f
 import { Emitter, PLACE_TYPES, type Place, word } from "./emitter.ts";
 import { LocalCells } from "./local-cells.ts";
 import { emitMarks } from "./marks.ts";
-import { needsCheck, type Plan, SHADOWS, type Subject } from "./plan.ts";
+import { needsCheck, type Plan, SHADOWS } from "./plan.ts";
 import { declareCells, visitPrivate } from "./private-cells.ts";
 import { Records } from "./records.ts";
+import type { Subject } from "./subject.ts";
 import { flagType, UndefinedValues, usesUndefined } from "./undefined-values.ts";
 import { WaitCheck } from "./waits.ts";
 

@@ -1,26 +1,8 @@
 // What a speculative copy of a kernel checks, and how a launch tells it of its memory.
 
-import type { LoopForest } from "../../../ir/analysis/loops.ts";
-import type { Func, Value } from "../../../ir/core/module.ts";
-import type { Access, Accesses, Region } from "../analysis/accesses.ts";
-import type { SpinLoop } from "../instrument/spin-loops.ts";
+import type { Value } from "../../../ir/core/module.ts";
+import type { Access, Region } from "../analysis/accesses.ts";
 import { CHECKS, type Unproved } from "../prove/prover.ts";
-
-/** What is known of a kernel before any launch. */
-export interface Subject {
-  /** Flattened. */
-  readonly fn: Func;
-  readonly forest: LoopForest;
-  readonly accesses: Accesses;
-  readonly checksDefinedness: boolean;
-  /** The values that may come from a variable that was never set. */
-  readonly maybeUndefined: ReadonlySet<Value>;
-  /** Whether a barrier orders global memory, so that the work-items of a group may pass data through it. */
-  readonly hasGlobalBarriers: boolean;
-  /** The loops that poll memory, other than compare-and-swap retry loops. */
-  readonly spinLoops: readonly SpinLoop[];
-  readonly subGroupSize: number;
-}
 
 /** The shadows that a buffer or an image can need. */
 export const SHADOWS = {

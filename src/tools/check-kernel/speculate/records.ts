@@ -15,8 +15,9 @@ import type { Access as AccessAttributes, Attributes } from "../../../ir/core/op
 import { I32, I64, integerType, PTR, VOID } from "../../../ir/core/types.ts";
 import type { Access, Region } from "../analysis/accesses.ts";
 import { type Emitter, SHADOW_ACCESS, type Word, word } from "./emitter.ts";
-import { mayRace, needsCheck, SHADOWS, type Subject } from "./plan.ts";
+import { mayRace, needsCheck, SHADOWS } from "./plan.ts";
 import { EXPIRED, Stamps } from "./stamps.ts";
+import type { Subject } from "./subject.ts";
 
 export const RECORD_BYTES = 8;
 const SAVED = 1;

@@ -5,25 +5,18 @@
 // Memory is then rolled back, and the scalar checker runs the launch and reports.
 
 import { findKernelNeeds } from "../../../devices/shared/kernel-needs.ts";
-import { someInst } from "../../../ir/analysis/cfg.ts";
-import { LoopForest } from "../../../ir/analysis/loops.ts";
 import { type KernelParam, volume } from "../../../ir/core/kernel.ts";
 import { SMALL_BUFFER_BYTES } from "../../../ir/core/launch-block.ts";
-import type { Kernel, Value } from "../../../ir/core/module.ts";
-import { isRetryLoop } from "../../../passes/workgroup/retry-loops.ts";
+import type { Kernel } from "../../../ir/core/module.ts";
 import type { DeviceKernel, Interest, Launch, LaunchArgument, LaunchResult } from "../../../runtime/device.ts";
 import type { MemoryObject } from "../../../runtime/memory/memory.ts";
 import { defined } from "../../../support/assert.ts";
-import type { FindingKind } from "../../../support/finding.ts";
 import type { Footprint } from "../../check/kernel-checks.ts";
-import { flatten } from "../../instrument/flatten.ts";
 import { type InstrumentedProgram, LOCAL_PARAM } from "../../instrument/instrumented-program.ts";
-import { Accesses, NeedsScalarChecks, type Region } from "../analysis/accesses.ts";
-import { orders } from "../analysis/barrier-intervals.ts";
-import { PointsToAnalysis } from "../analysis/points-to.ts";
+import type { Region } from "../analysis/accesses.ts";
 import type { DeviceChecker } from "../device-checker.ts";
-import { findSpinLoops } from "../instrument/spin-loops.ts";
 import type { Turn } from "../launch/launch-queue.ts";
+import type { Extent } from "../prove/extents.ts";
 import { pixelBytesOf } from "../prove/images.ts";
 import { Prover, sizeOf, type Unproved } from "../prove/prover.ts";
 import type { Overlap } from "../prove/races.ts";
@@ -38,24 +31,10 @@ import {
   usesOf,
 } from "./bind-arguments.ts";
 import { buildSpeculative, hasFixedChecks } from "./build.ts";
-import { isGroupOperation } from "./convergence.ts";
 import { Marks } from "./marks.ts";
-import {
-  boundOffset,
-  covers,
-  EMPTY_PLAN,
-  mayRace,
-  type Plan,
-  SHADOWS,
-  type Subject,
-  shadowBytesOf,
-  union,
-} from "./plan.ts";
-import { findMaybeUndefined } from "./undefined-values.ts";
+import { boundOffset, covers, EMPTY_PLAN, mayRace, type Plan, SHADOWS, shadowBytesOf, union } from "./plan.ts";
+import type { Subject } from "./subject.ts";
 import { UndoLog } from "./undo-log.ts";
-
-/** Speculative code does not look for these. */
-const SCALAR_KINDS: readonly FindingKind[] = ["signed-overflow", "nan", "float-conversion"];
 
 /** After a failure, memory is as it was before, and the launch is to be tried `again` or given to the `scalar` checker. */
 type Done = (outcome: LaunchResult | "again" | "scalar") => void;
@@ -84,47 +63,14 @@ interface Variant {
   readonly kernel: DeviceKernel;
 }
 
-export interface Speculated {
+interface Speculated {
   readonly checker: DeviceChecker;
   readonly program: InstrumentedProgram;
   readonly source: Kernel;
   readonly plain: DeviceKernel;
 }
 
-/** Undefined if the kernel or the options need the scalar checker. `known` is an analysis of it without lockstep. */
-export function createSpeculator(speculated: Speculated, known?: PointsToAnalysis): Speculator | undefined {
-  const { checker, program, source } = speculated;
-  const analysis = known ?? new PointsToAnalysis(flatten(source.fn), source.signature);
-  const { kinds } = checker.options;
-  const { fn } = analysis;
-  const forest = new LoopForest(fn);
-  if (SCALAR_KINDS.some((kind) => kinds.has(kind)) || !isReducible(forest)) return undefined;
-  try {
-    const accesses = new Accesses(analysis, source.signature, forest);
-    const checksDefinedness = kinds.has("uninitialized");
-    const maybeUndefined = checksDefinedness ? findMaybeUndefined(fn) : new Set<Value>();
-    const { subGroupSize } = program.targetOf(source);
-    const spinLoops = findSpinLoops(forest, isGroupOperation).filter(({ loop }) => !isRetryLoop(loop, forest));
-    const hasGlobalBarriers = someInst(fn, (inst) => orders(inst, "global"));
-    return new Speculator(
-      speculated,
-      { fn, forest, accesses, checksDefinedness, maybeUndefined, hasGlobalBarriers, spinLoops, subGroupSize },
-      analysis.writtenArguments,
-    );
-  } catch (error) {
-    if (error instanceof NeedsScalarChecks) return undefined;
-    throw error;
-  }
-}
-
-function isReducible({ dominators }: LoopForest): boolean {
-  return dominators.order.every((from, position) =>
-    from.terminator.edges.every(({ to }) => dominators.position(to) > position || dominators.dominates(to, from)),
-  );
-}
-
 export class Speculator {
-  readonly writtenArguments: readonly number[];
   private readonly speculated: Speculated;
   private readonly subject: Subject;
   private readonly prover: Prover;
@@ -139,8 +85,7 @@ export class Speculator {
   private penalty = 0;
   private launchesToSkip = 0;
 
-  constructor(speculated: Speculated, subject: Subject, writtenArguments: readonly number[]) {
-    this.writtenArguments = writtenArguments;
+  constructor(speculated: Speculated, subject: Subject) {
     const { fn, forest, accesses } = subject;
     this.speculated = speculated;
     this.subject = subject;
@@ -164,13 +109,16 @@ export class Speculator {
     if (!bound) return undefined;
     const overlaps = findOverlaps(bound);
     const proof = this.prover.prove(launch, overlaps);
-    if (!proof || !bindBits(bound, proof, overlaps, (extent) => this.prover.fills(extent, launch))) return undefined;
-    const isProved =
-      !request.touched && proof.unproved.size === 0 && !this.hasFixedChecks && bound.every(({ bits }) => bits === 0);
+    const isDense = (extent: Extent): boolean => this.prover.isDense(extent, launch);
+    if (!proof || !bindBits(bound, proof, overlaps, isDense)) return undefined;
+    const marks = request.touched && Marks.plan(bound, proof, volume(launch.globalSize), isDense);
+    if (request.touched && !marks) return undefined;
+    const hasShadows = bound.some((each) => each.bits !== 0 || marks?.isNeededFor(each));
+    const isProved = proof.unproved.size === 0 && !this.hasFixedChecks && !hasShadows;
     if (!isProved && this.launchesToSkip-- > 0) return undefined;
     const attempt = isProved
-      ? { kernel: plain, launch, mayTrap: false }
-      : this.speculate(request, bound, overlaps, proof.unproved);
+      ? { kernel: plain, launch, mayTrap: false, marks }
+      : this.speculate(launch, bound, overlaps, proof.unproved, marks);
     return attempt && (() => this.start(attempt, bound, request, done));
   }
 
@@ -211,13 +159,13 @@ export class Speculator {
   }
 
   private speculate(
-    { launch, touched }: Request,
+    launch: Launch,
     bound: readonly BoundArgument[],
     overlaps: readonly Overlap[],
     unproved: Unproved,
+    marks: Marks | undefined,
   ): Attempt | undefined {
     const { checker, program } = this.speculated;
-    if (touched && !Marks.suit(bound, volume(launch.globalSize))) return undefined;
     const mayTrap =
       this.hasFixedChecks ||
       unproved.size + (this.variant?.plan.unproved.size ?? 0) > 0 ||
@@ -238,11 +186,13 @@ export class Speculator {
     const shadows = new Map<Region, number>();
     for (const each of bound) {
       const needed =
-        (each.bits ? SHADOWS.bits : 0) | (log.recordsOf(each) ? SHADOWS.records : 0) | (touched ? SHADOWS.marks : 0);
+        (each.bits ? SHADOWS.bits : 0) |
+        (log.recordsOf(each) ? SHADOWS.records : 0) |
+        (marks?.isNeededFor(each) ? SHADOWS.marks : 0);
       if (needed) shadows.set(each.use.region, needed | (shadows.get(each.use.region) ?? 0));
     }
     const { kernel } = this.variantFor({ unproved, shadows });
-    const marks = touched && new Marks(program.memory, bound);
+    marks?.allocate(program.memory);
     return { kernel, launch: this.withHiddenArguments(launch, bound, log, marks), mayTrap, log, marks };
   }
 

@@ -8,8 +8,8 @@ import { GLOBAL_PARAM, type InstrumentedProgram } from "../../instrument/instrum
 import type { DeviceChecker } from "../device-checker.ts";
 import { MAX_SERIALS, type RaceShadow } from "../launch/race-shadows.ts";
 import type { BoundArgument } from "./bind-arguments.ts";
-import type { Subject } from "./plan.ts";
 import { buildRollBack, RECORD_BYTES, type RecordLayout, recordLayoutOf, SERIALS_PER_OWNER } from "./records.ts";
+import type { Subject } from "./subject.ts";
 
 const NUMBER_PARAM: KernelParam = { ...GLOBAL_PARAM, kind: "value", sizeBytes: 8, alignBytes: 8 };
 const ROLL_BACK_GROUP_ITEMS = 256;
