@@ -40,6 +40,10 @@ test.each([
   ["proved", "if (lid == 0) data[get_group_id(0)] = 100 / (id + 1);"],
   ["proved", "if (order[id] > 3) data[0] = n + 1; atomic_inc(data + 1 + (order[id] & 7));"],
   ["speculated", "data[order[id]] += id;"],
+  [
+    "speculated",
+    "event_t e = async_work_group_copy(tile, order, 16, 0); wait_group_events(1, &e); data[id] = tile[15 - lid];",
+  ],
   ["speculated", "((global char *)data)[order[id]] = id;"],
   ["speculated", `tile[lid] = id; ${SYNC} if (lid < 8) tile[lid] += tile[lid + 8]; ${SYNC} data[id] = tile[0];`],
   ["speculated", "data[id] = id; barrier(CLK_GLOBAL_MEM_FENCE); data[64 + id] = data[id ^ 1];"],

@@ -205,6 +205,30 @@ const polling: Pattern = (draft, isFaulty) => {
   return `for (uint at = 1 + id % 7; at != 0; sum++) at = atomic_or(&${name}[at], 0);`;
 };
 
+const asyncCopy: Pattern = (draft, isFaulty) => {
+  const { groupSize, itemCount, random } = draft;
+  const { type, bytes, part } = elementOf(draft);
+  const fault = faultOf(draft, isFaulty, 12);
+  const groups = 1 + Math.max(...draft.items.map(({ group }) => group));
+  const [length, stride] = [groupSize + random.below(3), random.pick([1, 2])];
+  const tile = draft.localArray(type, bytes, length - Number(fault === 0));
+  const from = draft.add(
+    `global ${type} *`,
+    bytes * stride * (itemCount + length),
+    fault === 1 ? { writtenBytes: bytes } : {},
+  );
+  const to = draft.add(`global ${type} *`, bytes * groups * length - Number(fault === 2), { writtenBytes: 0 });
+  const copyIn = (event: string): string =>
+    `async_work_group_strided_copy(${tile}, ${from} + ${fault === 3 ? "lid" : "group"}, ${length}, ${stride}, ${event})`;
+  const change = `${tile}[lid] += (${type})sum;`;
+  const before = { 4: `${tile}[lid] = 0;`, 5: `${from}[id] = 1;` }[fault] ?? "";
+  const during = { 6: `sum += ${tile}[lid]${part};`, 7: `event = ${copyIn("event")};` }[fault] ?? "";
+  return `${before} event_t event = ${copyIn("0")}; ${during} ${fault === 8 ? "" : "wait_group_events(1, &event);"}
+    ${change} ${fault === 9 ? "" : BARRIER}
+    event_t last = async_work_group_copy(${to} + group * ${length - Number(fault === 10)}, ${tile}, ${length}, 0);
+    wait_group_events(1, &${fault === 11 ? "event" : "last"});`;
+};
+
 const reduction: Pattern = (draft, isFaulty) => {
   const fault = faultOf(draft, isFaulty, 5);
   const name = draft.localArray("uint", 4, draft.groupSize);
@@ -335,6 +359,7 @@ export const PATTERNS: readonly (readonly [number, Pattern])[] = [
   [5, exchange],
   [3, throughGlobal],
   [1, polling],
+  [2, asyncCopy],
   [2, reduction],
   [1, pingPong],
   [2, histogram],

@@ -195,8 +195,6 @@ export class Accesses {
       const role = inst.attr.role?.kind;
       if (role === "imageRead") add(first, "read", 0, { alignBytes: 1 }, inst.args[2]);
       else if (role === "imageWrite") add(first, "write", 0, { alignBytes: 1 }, second);
-      else if (role === "asyncCopy" || role === "waitForCopies")
-        throw new NeedsScalarChecks("it copies asynchronously");
       else {
         for (const arg of inst.args) {
           if (arg.op === "address" && arg.attr.space === "private")

@@ -108,6 +108,7 @@ export class Speculator {
     const bound = bindArguments(this.uses, launch, request.objects, checker.memory);
     if (!bound) return undefined;
     const overlaps = findOverlaps(bound);
+    if (this.subject.hadCopies && overlaps.length > 0) return undefined;
     const proof = this.prover.prove(launch, overlaps);
     const isDense = (extent: Extent): boolean => this.prover.isDense(extent, launch);
     if (!proof || !bindBits(bound, proof, overlaps, isDense)) return undefined;

@@ -7,8 +7,9 @@ import type { Func, Value } from "../../../ir/core/module.ts";
 import { isRetryLoop } from "../../../passes/workgroup/retry-loops.ts";
 import type { FindingKind } from "../../../support/finding.ts";
 import { Accesses, NeedsScalarChecks } from "../analysis/accesses.ts";
+import { expandAsyncCopies, requireSoleUse } from "../analysis/async-copies.ts";
 import { orders } from "../analysis/barrier-intervals.ts";
-import type { PointsToAnalysis } from "../analysis/points-to.ts";
+import { PointsToAnalysis } from "../analysis/points-to.ts";
 import { findSpinLoops, type SpinLoop } from "../instrument/spin-loops.ts";
 import { isGroupOperation } from "./convergence.ts";
 import { findMaybeUndefined } from "./undefined-values.ts";
@@ -22,6 +23,8 @@ export interface Subject {
   readonly fn: Func;
   readonly forest: LoopForest;
   readonly accesses: Accesses;
+  /** Whether asynchronous copies have been expanded, which assumes that no arguments overlap. */
+  readonly hadCopies: boolean;
   readonly checksDefinedness: boolean;
   /** The values that may come from a variable that was never set. */
   readonly maybeUndefined: ReadonlySet<Value>;
@@ -39,15 +42,20 @@ export function findSubject(
   kinds: ReadonlySet<FindingKind>,
   subGroupSize: number,
 ): Subject | undefined {
-  const { fn } = analysis;
-  const forest = new LoopForest(fn);
-  if (SCALAR_KINDS.some((kind) => kinds.has(kind)) || !isReducible(forest)) return undefined;
+  if (SCALAR_KINDS.some((kind) => kinds.has(kind))) return undefined;
   const checksDefinedness = kinds.has("uninitialized");
   try {
+    const expanded = analysis.hasCopies ? expandAsyncCopies(analysis) : undefined;
+    const { fn } = expanded ?? analysis;
+    const forest = new LoopForest(fn);
+    if (!isReducible(forest)) return undefined;
+    const accesses = new Accesses(expanded ? new PointsToAnalysis(fn, signature) : analysis, signature, forest);
+    if (expanded) requireSoleUse(accesses, expanded.copying);
     return {
       fn,
       forest,
-      accesses: new Accesses(analysis, signature, forest),
+      accesses,
+      hadCopies: analysis.hasCopies,
       checksDefinedness,
       maybeUndefined: checksDefinedness ? findMaybeUndefined(fn) : new Set(),
       hasGlobalBarriers: someInst(fn, (inst) => orders(inst, "global")),
