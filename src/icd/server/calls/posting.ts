@@ -31,6 +31,8 @@ const MAX_POSTS_BETWEEN_ASKS = 1024;
 /** Offsets in a request that sets an argument: the size or pointer after the kernel and the index, and any bytes. */
 const ARGUMENT = { THIRD_WORD: 16, BYTES_COUNT: 24, BYTES: 32 } as const;
 const WORD_BYTES = 8;
+/** What the library has room for after the key of a query. */
+const MAX_ANSWER_BYTES = 104;
 
 type LaunchArguments = Parameters<typeof api.clEnqueueNDRangeKernel>;
 
@@ -63,7 +65,9 @@ export class Posting {
         this.argumentSet(entry, thread, args);
         break;
       case "QUERIES":
-        if (isConstantQuery(entry.functionName, call.query)) cache.add(thread, { payload: result as Uint8Array });
+        if (isConstantQuery(entry.functionName, call.query) && (result as Uint8Array).length <= MAX_ANSWER_BYTES) {
+          cache.add(thread, { payload: result as Uint8Array });
+        }
         break;
       // That is clFlush. Queues hold nothing back, so it has nothing to do.
       case "CACHED":
