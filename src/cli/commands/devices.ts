@@ -36,7 +36,7 @@ async function show(settings: Settings): Promise<void> {
   platform.close();
   const limit = addressSpaceLimitBytes();
   if (limit < Infinity) {
-    const needed = "Cleat needs about 3 GiB besides the buffers, and 12 GiB under a tool or --backend wasm";
+    const needed = "Cleat needs about 3 GiB besides the buffers, and 12 GiB under --backend wasm";
     printSection("Limits", [["ulimit -v", `${gibibytes(limit)}; ${needed}`]]);
   }
   printSection("OpenCL programs", await icdFacts());
