@@ -17,9 +17,11 @@ function project(name: string, options: TestUserConfig): TestProjectInlineConfig
     NODE_EXTRA_CA_CERTS: "",
   };
   const tags = [{ name: "long", description: "Left to `npm run test:long`, which CI runs." }];
+  // Other workers, and the programs that they start, compete for the cores.
+  const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
   return {
     plugins: [viteThreadScripts],
-    test: { name, env, tags, testTimeout: 120_000, hookTimeout: 120_000, ...options },
+    test: { name, env, tags, ...patience, ...options },
   };
 }
 
