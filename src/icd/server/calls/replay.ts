@@ -16,6 +16,8 @@ import type { HostThread } from "../host/host-thread.ts";
 import type { ValidationCache } from "./validation-cache.ts";
 
 const HANDLE_BYTES = 8;
+/** A full table may hold only launches of an earlier phase of the program, so it is emptied when it is this old. */
+const FULL_TABLE_MILLISECONDS = 500;
 
 interface Offered {
   readonly replay: Replay;
@@ -32,6 +34,7 @@ export class Replays {
   private readonly offered: Offered[] = [];
   private offeredCount = 0;
   private offeredVersion = 0;
+  private latestOfferMilliseconds = 0;
 
   constructor(cache: ValidationCache) {
     this.cache = cache;
@@ -71,7 +74,10 @@ export class Replays {
     if (version !== this.offeredVersion) this.offeredCount = 0;
     this.offeredVersion = version;
     if (this.offeredCount > 0 && this.offered[0].replay.failures !== failures) this.cache.endEpoch();
-    else if (this.offeredCount < LAYOUT.PREPARED_COUNT) return ++this.offeredCount;
+    else if (this.offeredCount < LAYOUT.PREPARED_COUNT) {
+      this.latestOfferMilliseconds = performance.now();
+      return ++this.offeredCount;
+    } else if (performance.now() - this.latestOfferMilliseconds > FULL_TABLE_MILLISECONDS) this.cache.endEpoch();
     return undefined;
   }
 }
