@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { createWasmDevice } from "../../src/devices/wasm/wasm-device.ts";
 import { createKernelChecker } from "../../src/tools/check-kernel/kernel-checker.ts";
 import { LaunchQueue } from "../../src/tools/check-kernel/launch/launch-queue.ts";
+import { RaceShadows } from "../../src/tools/check-kernel/launch/race-shadows.ts";
 import { checkOptions, TestProgram, tryBuild } from "../support/run-kernel.ts";
 
 const device = createWasmDevice({ threads: 2, backend: "wasm", verify: true });
@@ -99,15 +100,12 @@ test("a quick run does only the first and last group", async () => {
   expect([...out]).toEqual([1, 0, 0, 1]);
 });
 
-test("when serial numbers start again, the launch waits for all before it", () => {
-  const queue = new LaunchQueue();
-  const started = [];
-  for (let launch = 0; launch < 3; launch++)
-    queue.add(2 ** 31 - 8, false, (serials, done) => started.push({ ...serials, done }));
-  expect(started).toMatchObject([
-    { generation: 0, first: 1 },
-    { generation: 0, first: 2 ** 31 - 7 },
-  ]);
-  for (const { done } of [...started]) done();
-  expect(started[2]).toMatchObject({ generation: 1, first: 1 });
+test("when serial numbers start again, so do the race shadows, in memory that has no records", () => {
+  const shadows = new RaceShadows(device.toolMemory, new LaunchQueue());
+  const addressOf = ({ records }) => records.allocation.address + BigInt(records.offsetBytes);
+  device.toolMemory.write(addressOf(shadows.allocate(4)), new Uint8Array(8).fill(0xff));
+  expect([shadows.takeSerials(2 ** 31, 0), shadows.takeSerials(4, 10)]).toEqual([1, 2 ** 21 + 1]);
+  expect(shadows.generation).toBe(0);
+  expect([shadows.takeSerials(2 ** 31, 0), shadows.generation]).toEqual([1, 1]);
+  expect([...device.toolMemory.read(addressOf(shadows.allocate(4)), 8)]).toEqual(Array(8).fill(0));
 });

@@ -13,12 +13,12 @@ const MAX_POISONED = { bytes: 2 ** 24, ranges: 1024 } as const;
 
 /** The shadows of an object's storage, with any contents that it was created with marked as written. */
 export function shadowsOfObject(memory: ShadowMemory, object: MemoryObject): Shadows {
-  const { allocation, isPrefilled, isFineGrained } = object.storage;
+  const { allocation, isPrefilled, isFineGrained, hostCopy } = object.storage;
   const shadows = memory.shadowsOf(allocation);
   if (!shadows.isSeeded) {
     let root = object;
     while (root.parent) root = root.parent;
-    if (isPrefilled || isFineGrained || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
+    if (isPrefilled || isFineGrained || hostCopy || root.flags & (CL.MEM_COPY_HOST_PTR | CL.MEM_USE_HOST_PTR)) {
       shadows.bits?.markWritten(0, allocation.range.sizeBytes);
     }
     if (shadows.bits) shadows.bits.onFree = () => memory.svm.invalidate(root);
