@@ -23,16 +23,16 @@ export function scatterByLanes({ args: [base, indices, values, mask], attr }: In
   return branchBetween(build, allLanes(mask, build), storeAll, () => forEachActiveLane(mask, build, store));
 }
 
-/** An inactive lane loads from the address `spare` instead, and then gives zero. Without that, all must be active. */
+/** An inactive lane loads from the address `spare` instead, and then gives zero. */
 export function gatherByLanes(
   { type, args: [base, indices, mask], attr }: Inst<"gather">,
   build: Builder,
-  spare?: Value,
+  spare: Value,
 ): Value {
-  const active = spare && !isAllOnes(mask) ? build.emit("laneBits", I32, [mask], undefined) : undefined;
+  const active = isAllOnes(mask) ? undefined : build.emit("laneBits", I32, [mask], undefined);
   const lanes = laneNumbers(type.lanes).map((lane) => {
     let address = laneAddress(base, build.extract(indices, lane), attr.scaleBytes, build);
-    if (spare && active) address = build.select(build.op("ne", build.op("and", active, 1 << lane), 0), address, spare);
+    if (active) address = build.select(build.op("ne", build.op("and", active, 1 << lane), 0), address, spare);
     const loaded = build.load(scalarOf(type), address, attr);
     return type.bits < 32 ? build.convert("zext", loaded, I32) : loaded;
   });
