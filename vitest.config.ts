@@ -21,6 +21,7 @@ function project(name: string, options: TestUserConfig): TestProjectInlineConfig
   const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000 } } };
   return {
     plugins: [viteThreadScripts],
+    resolve: { alias: process.env.TEST_ARM64 ? { "#pool": resolve("test/support/arm64/emulated-pool.ts") } : {} },
     test: { name, env, tags, ...patience, ...options },
   };
 }

@@ -1,6 +1,7 @@
 // The ways in which a kernel can be run. Every kernel test runs on each, and all must agree.
 
 import { readFileSync } from "node:fs";
+import * as pool from "#pool";
 import type { CpuDeviceOptions } from "../../src/platform/cpu-device.ts";
 import type { Device } from "../../src/runtime/device.ts";
 
@@ -25,6 +26,9 @@ export const HAS_NATIVE =
 
 /** With TEST_ARM64=1, every tier is machine code for the emulated pool. */
 export const DEFAULT_BACKEND = process.env.TEST_ARM64 ? "native" : "wasm";
+if (process.env.TEST_ARM64 && !("EmulatedPool" in pool)) {
+  throw new Error("TEST_ARM64 is set, but vitest.config.ts has not replaced #pool, so no AArch64 code would run");
+}
 
 export const SCALAR: Tier = { name: "scalar", device: { strategy: "scalar" } };
 export const VECTORISED: Tier = { name: "vectorised", device: { strategy: "vectorised" } };

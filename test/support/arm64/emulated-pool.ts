@@ -31,7 +31,7 @@ export function openLocalPool() {
 }
 
 /** All its memory is in one file that both processes map. */
-class EmulatedPool implements Pool {
+export class EmulatedPool implements Pool {
   instructionSet = "neon";
   onReport = () => {};
   addon = findAddon();
