@@ -1,7 +1,6 @@
 // Builds machine-form functions by hand, and runs them on a back end.
 
 import koffi from "koffi";
-import { afterAll } from "vitest";
 import { openLocalPool } from "#pool";
 import { NATIVE_BACKENDS } from "../../src/backends/native-backends.ts";
 import { emitWasm } from "../../src/backends/wasm/emit.ts";
@@ -35,8 +34,8 @@ function wasm(name, relaxedSimd) {
 const WASM = wasm("wasm", probeRelaxedSimd(nodeEnvironment.compileWasm));
 export const PLAIN_WASM = wasm("wasm without relaxed SIMD", false);
 
+/** The test files of a worker share this module, so the pool stays open until the process ends. */
 const pool = openLocalPool();
-afterAll(() => pool.close?.());
 
 const ownAddress = findAddon().addressOf(memory.bytes(0, 1));
 const addressInPool = pool.share?.(ownAddress, memory.segment.buffer.byteLength) ?? ownAddress;

@@ -58,6 +58,7 @@ export class EmulatedPool implements Pool {
   }
 
   call(operation, a = 0, b = 0, c = 0) {
+    if (this.host.stdin.destroyed) throw new Error("the thread pool is closed");
     return this.addon.callRemotePool(this.ringPages.address, operation, a, b, c);
   }
 
