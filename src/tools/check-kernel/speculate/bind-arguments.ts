@@ -13,7 +13,7 @@ import type { Extent } from "../prove/extents.ts";
 import { pixelBytesOf } from "../prove/images.ts";
 import type { Proof } from "../prove/prover.ts";
 import type { Overlap } from "../prove/races.ts";
-import { PIXEL_SIZES } from "./bits.ts";
+import { PIXEL_SIZES } from "./emit/bits.ts";
 
 /** How the kernel uses a buffer or image parameter. */
 export interface Use {

@@ -11,7 +11,7 @@ import type { Access } from "../analysis/accesses.ts";
 import type { Extent } from "../prove/extents.ts";
 import type { Proof } from "../prove/prover.ts";
 import { type BoundArgument, inAllocation } from "./bind-arguments.ts";
-import { type Emitter, SHADOW_ACCESS } from "./emitter.ts";
+import { type Emitter, SHADOW_ACCESS } from "./emit/emitter.ts";
 
 const MARK = 1;
 /** The host reads all the marks that the launch may have set, so it must not be far smaller than those. */

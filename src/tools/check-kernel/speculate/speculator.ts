@@ -30,7 +30,7 @@ import {
   type Use,
   usesOf,
 } from "./bind-arguments.ts";
-import { buildSpeculative, hasFixedChecks } from "./build.ts";
+import { buildSpeculative, hasFixedChecks } from "./emit/build.ts";
 import { Marks } from "./marks.ts";
 import { boundOffset, covers, EMPTY_PLAN, mayRace, type Plan, SHADOWS, shadowBytesOf, union } from "./plan.ts";
 import type { Subject } from "./subject.ts";

@@ -11,8 +11,8 @@ import { expandAsyncCopies, requireSoleUse } from "../analysis/async-copies.ts";
 import { orders } from "../analysis/barrier-intervals.ts";
 import { PointsToAnalysis } from "../analysis/points-to.ts";
 import { findSpinLoops, type SpinLoop } from "../instrument/spin-loops.ts";
-import { isGroupOperation } from "./convergence.ts";
-import { findMaybeUndefined } from "./undefined-values.ts";
+import { isGroupOperation } from "./emit/convergence.ts";
+import { findMaybeUndefined } from "./emit/undefined-values.ts";
 
 /** Speculative code does not look for these. */
 const SCALAR_KINDS: readonly FindingKind[] = ["signed-overflow", "nan", "float-conversion"];

@@ -8,7 +8,7 @@ import { GLOBAL_PARAM, type InstrumentedProgram } from "../../instrument/instrum
 import type { DeviceChecker } from "../device-checker.ts";
 import { MAX_SERIALS, type RaceShadow } from "../launch/race-shadows.ts";
 import type { BoundArgument } from "./bind-arguments.ts";
-import { buildRollBack, RECORD_BYTES, type RecordLayout, recordLayoutOf, SERIALS_PER_OWNER } from "./records.ts";
+import { buildRollBack, RECORD_BYTES, type RecordLayout, recordLayoutOf, SERIALS_PER_OWNER } from "./emit/records.ts";
 import type { Subject } from "./subject.ts";
 
 const NUMBER_PARAM: KernelParam = { ...GLOBAL_PARAM, kind: "value", sizeBytes: 8, alignBytes: 8 };

@@ -9,15 +9,15 @@
 // An owner is a work-item. In a kernel whose barriers order global memory it is a group, and each record is followed by
 // another whose lower half is a stamp, for the races within that group.
 
-import { Builder } from "../../../ir/core/builder.ts";
-import { constant, createFunc, type Func, type Value } from "../../../ir/core/module.ts";
-import type { Access as AccessAttributes, Attributes } from "../../../ir/core/ops.ts";
-import { I32, I64, integerType, PTR, VOID } from "../../../ir/core/types.ts";
-import type { Access, Region } from "../analysis/accesses.ts";
+import { Builder } from "../../../../ir/core/builder.ts";
+import { constant, createFunc, type Func, type Value } from "../../../../ir/core/module.ts";
+import type { Access as AccessAttributes, Attributes } from "../../../../ir/core/ops.ts";
+import { I32, I64, integerType, PTR, VOID } from "../../../../ir/core/types.ts";
+import type { Access, Region } from "../../analysis/accesses.ts";
+import { mayRace, needsCheck, SHADOWS } from "../plan.ts";
+import type { Subject } from "../subject.ts";
 import { type Emitter, SHADOW_ACCESS, type Word, word } from "./emitter.ts";
-import { mayRace, needsCheck, SHADOWS } from "./plan.ts";
 import { EXPIRED, Stamps } from "./stamps.ts";
-import type { Subject } from "./subject.ts";
 
 export const RECORD_BYTES = 8;
 const SAVED = 1;

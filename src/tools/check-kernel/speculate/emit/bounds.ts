@@ -1,12 +1,12 @@
 // Asserts that an access is inside its object and its arrays, and is aligned.
 
-import { constant, integerValue, type Value } from "../../../ir/core/module.ts";
-import { I32, I64 } from "../../../ir/core/types.ts";
-import { defined } from "../../../support/assert.ts";
-import { type Access, pathOf, strideOf } from "../analysis/accesses.ts";
-import { extentsOf } from "../prove/images.ts";
+import { constant, integerValue, type Value } from "../../../../ir/core/module.ts";
+import { I32, I64 } from "../../../../ir/core/types.ts";
+import { defined } from "../../../../support/assert.ts";
+import { type Access, pathOf, strideOf } from "../../analysis/accesses.ts";
+import { extentsOf } from "../../prove/images.ts";
+import { needsCheck } from "../plan.ts";
 import type { Emitter } from "./emitter.ts";
-import { needsCheck } from "./plan.ts";
 
 export function checkAddress(emitter: Emitter, access: Access): void {
   const { build, plan } = emitter;

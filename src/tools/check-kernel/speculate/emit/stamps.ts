@@ -4,8 +4,8 @@
 // One thread runs a group, so only the lanes of one vector can access a stamp at once. Each stores its own and loads it
 // again, and so sees if another lane has stored there too.
 
-import type { Value } from "../../../ir/core/module.ts";
-import type { Access } from "../analysis/accesses.ts";
+import type { Value } from "../../../../ir/core/module.ts";
+import type { Access } from "../../analysis/accesses.ts";
 import { type Emitter, type Word, word } from "./emitter.ts";
 
 /** Added to the barrier interval's first stamp. An odd stamp is a write's, and each work-item has two of its own. */

@@ -1,9 +1,9 @@
 // Traps in a loop that waits. The values that control a loop which polls memory are hashed, and it has made no progress
 // if two iterations in a row give the same hash. A loop that probes a table or takes work from a queue never does.
 
-import type { Block, Value } from "../../../ir/core/module.ts";
-import { I32, integerType, PTR } from "../../../ir/core/types.ts";
-import type { SpinLoop } from "../instrument/spin-loops.ts";
+import type { Block, Value } from "../../../../ir/core/module.ts";
+import { I32, integerType, PTR } from "../../../../ir/core/types.ts";
+import type { SpinLoop } from "../../instrument/spin-loops.ts";
 import { type Emitter, mix, type Word, word } from "./emitter.ts";
 
 export class WaitCheck {

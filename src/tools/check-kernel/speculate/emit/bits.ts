@@ -1,9 +1,9 @@
 // The definedness bits of buffers and images: a read asserts that they are all set, and a write sets them.
 
-import { constant, type Value } from "../../../ir/core/module.ts";
-import { I32, I64, integerType, type Type } from "../../../ir/core/types.ts";
-import { defined } from "../../../support/assert.ts";
-import type { Access } from "../analysis/accesses.ts";
+import { constant, type Value } from "../../../../ir/core/module.ts";
+import { I32, I64, integerType, type Type } from "../../../../ir/core/types.ts";
+import { defined } from "../../../../support/assert.ts";
+import type { Access } from "../../analysis/accesses.ts";
 import { type Emitter, SHADOW_ACCESS } from "./emitter.ts";
 
 export const PIXEL_SIZES = [1, 2, 4, 8, 16];

@@ -1,10 +1,10 @@
 // Follows the values that may come from a variable that was never set. Each has an `i1` for each lane, which is set if
 // the lane is undefined. Memory needs none of this, since loading or storing anything undefined is itself a trap.
 
-import { constant, type Func, type Value } from "../../../ir/core/module.ts";
-import { OPS, type Op } from "../../../ir/core/ops.ts";
-import { I1, type Type, withLanes } from "../../../ir/core/types.ts";
-import { defined } from "../../../support/assert.ts";
+import { constant, type Func, type Value } from "../../../../ir/core/module.ts";
+import { OPS, type Op } from "../../../../ir/core/ops.ts";
+import { I1, type Type, withLanes } from "../../../../ir/core/types.ts";
+import { defined } from "../../../../support/assert.ts";
 import type { Emitter } from "./emitter.ts";
 
 const MOVES: ReadonlySet<Op> = new Set(["splat", "vector", "extract", "insert", "shuffle"]);

@@ -1,11 +1,11 @@
 // Checks that a whole group passes the same barriers and collectives, in the same iterations. Each work-item hashes its
 // path through those and through the loops around them, and the hashes are compared as the work-items end.
 
-import type { Loop } from "../../../ir/analysis/loops.ts";
-import { type Block, TRUE, type Value, type Variable } from "../../../ir/core/module.ts";
-import type { Access } from "../../../ir/core/ops.ts";
-import { I32 } from "../../../ir/core/types.ts";
-import { findLoopsAround } from "../analysis/source-loops.ts";
+import type { Loop } from "../../../../ir/analysis/loops.ts";
+import { type Block, TRUE, type Value, type Variable } from "../../../../ir/core/module.ts";
+import type { Access } from "../../../../ir/core/ops.ts";
+import { I32 } from "../../../../ir/core/types.ts";
+import { findLoopsAround } from "../../analysis/source-loops.ts";
 import { type Emitter, mix, type Word, word } from "./emitter.ts";
 
 const ACCESS: Access = { space: "local", alignBytes: 4, volatile: true };

@@ -1,10 +1,10 @@
 // Definedness and races in local memory. Each granule has a 32-bit cell, which is 0 until it is written, and then a stamp.
 
-import type { Access as AccessAttributes } from "../../../ir/core/ops.ts";
-import { I32 } from "../../../ir/core/types.ts";
-import type { Access } from "../analysis/accesses.ts";
+import type { Access as AccessAttributes } from "../../../../ir/core/ops.ts";
+import { I32 } from "../../../../ir/core/types.ts";
+import type { Access } from "../../analysis/accesses.ts";
+import { mayRace, needsCheck } from "../plan.ts";
 import { type Emitter, word } from "./emitter.ts";
-import { mayRace, needsCheck } from "./plan.ts";
 import { EXPIRED, Stamps } from "./stamps.ts";
 
 const CELL: AccessAttributes = { space: "local", alignBytes: 4 };

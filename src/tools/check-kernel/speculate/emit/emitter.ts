@@ -10,14 +10,14 @@ import {
   undef,
   type Value,
   type Variable,
-} from "../../../ir/core/module.ts";
-import type { Access as AccessAttributes, WorkItemQuery } from "../../../ir/core/ops.ts";
-import { I32, I64, PTR, type Type, VOID } from "../../../ir/core/types.ts";
-import { Folder } from "../../../passes/scalar/fold/folder.ts";
-import { defined } from "../../../support/assert.ts";
-import { pathOf, type Region, type Root, strideOf } from "../analysis/accesses.ts";
-import { type BOUND, boundOffset, cellBytesOf, type Plan, shadowBytesOf } from "./plan.ts";
-import type { Subject } from "./subject.ts";
+} from "../../../../ir/core/module.ts";
+import type { Access as AccessAttributes, WorkItemQuery } from "../../../../ir/core/ops.ts";
+import { I32, I64, PTR, type Type, VOID } from "../../../../ir/core/types.ts";
+import { Folder } from "../../../../passes/scalar/fold/folder.ts";
+import { defined } from "../../../../support/assert.ts";
+import { pathOf, type Region, type Root, strideOf } from "../../analysis/accesses.ts";
+import { type BOUND, boundOffset, cellBytesOf, type Plan, shadowBytesOf } from "../plan.ts";
+import type { Subject } from "../subject.ts";
 
 /** Sizes and positions are `i64`, in granules. */
 export interface Place {

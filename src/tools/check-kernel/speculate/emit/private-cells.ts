@@ -1,14 +1,14 @@
 // The definedness of private memory. A granule's cell is 0 until it is written, and a copy between private objects takes
 // the cells along. Where the optimiser unrolls the loops over an array, these checks fold away.
 
-import { constant, type Inst, type Value, type Variable } from "../../../ir/core/module.ts";
-import type { Access as AccessAttributes } from "../../../ir/core/ops.ts";
-import { integerType, VOID } from "../../../ir/core/types.ts";
-import { defined } from "../../../support/assert.ts";
-import type { Access, Region } from "../analysis/accesses.ts";
-import { usedBytes } from "../instrument/padding.ts";
+import { constant, type Inst, type Value, type Variable } from "../../../../ir/core/module.ts";
+import type { Access as AccessAttributes } from "../../../../ir/core/ops.ts";
+import { integerType, VOID } from "../../../../ir/core/types.ts";
+import { defined } from "../../../../support/assert.ts";
+import type { Access, Region } from "../../analysis/accesses.ts";
+import { usedBytes } from "../../instrument/padding.ts";
+import { cellBytesOf, shadowBytesOf } from "../plan.ts";
 import { type Emitter, word } from "./emitter.ts";
-import { cellBytesOf, shadowBytesOf } from "./plan.ts";
 
 /** In a larger struct, padding is not told from data. */
 const MAX_PADDED_CELLS = 256;

@@ -11,22 +11,22 @@ import {
   FALSE,
   type Func,
   type Value,
-} from "../../../ir/core/module.ts";
-import { PTR, VOID } from "../../../ir/core/types.ts";
-import { removeDeadCode } from "../../../passes/scalar/remove-dead-code.ts";
-import { defined } from "../../../support/assert.ts";
-import type { Access } from "../analysis/accesses.ts";
-import { orders } from "../analysis/barrier-intervals.ts";
+} from "../../../../ir/core/module.ts";
+import { PTR, VOID } from "../../../../ir/core/types.ts";
+import { removeDeadCode } from "../../../../passes/scalar/remove-dead-code.ts";
+import { defined } from "../../../../support/assert.ts";
+import type { Access } from "../../analysis/accesses.ts";
+import { orders } from "../../analysis/barrier-intervals.ts";
+import { emitMarks } from "../marks.ts";
+import { needsCheck, type Plan, SHADOWS } from "../plan.ts";
+import type { Subject } from "../subject.ts";
 import { visitBits } from "./bits.ts";
 import { checkAddress, isAlwaysAligned } from "./bounds.ts";
 import { assertWholeSubGroup, isGroupOperation, needsWholeSubGroup, PathHash } from "./convergence.ts";
 import { Emitter, PLACE_TYPES, type Place, word } from "./emitter.ts";
 import { LocalCells } from "./local-cells.ts";
-import { emitMarks } from "./marks.ts";
-import { needsCheck, type Plan, SHADOWS } from "./plan.ts";
 import { declareCells, visitPrivate } from "./private-cells.ts";
 import { Records } from "./records.ts";
-import type { Subject } from "./subject.ts";
 import { flagType, UndefinedValues, usesUndefined } from "./undefined-values.ts";
 import { WaitCheck } from "./waits.ts";
 
