@@ -10,6 +10,8 @@ export interface GpuTarget extends Target {
   readonly maxGridSize: Triple;
   /** A block of up to this many threads can be launched however many registers its kernel uses. */
   readonly threadsWithAllRegisters: number;
+  /** The most blocks that a multiprocessor of every such GPU can hold. */
+  readonly maxResidentBlocks: number;
   /** What a block may use without asking for more. */
   readonly localMemoryBytes: number;
   /** The size of the widest load or store. */
@@ -26,6 +28,7 @@ export const GPU_TARGET: GpuTarget = {
   maxBlockDepth: 64,
   maxGridSize: [2 ** 31 - 1, 65535, 65535],
   threadsWithAllRegisters: 256,
+  maxResidentBlocks: 16,
   localMemoryBytes: 48 * 1024,
   maxAccessBytes: 16,
 };

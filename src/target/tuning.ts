@@ -62,6 +62,10 @@ export const TUNING = {
   /** Its largest factor. Independent loads in flight hide memory latency, so a loop with none gains less. 64-bit hashes. */
   gpuUnrollFactor: 16,
   gpuUnrollFactorWithoutLoads: 4,
+  /** A short kernel that fetches from textures keeps this many threads on a multiprocessor. Image filters. */
+  fetchingThreadsPerMultiprocessor: 1536,
+  /** A larger kernel may need more registers than that leaves it. Unmeasured. */
+  maxFetchingInsts: 800,
   /** The most work-groups that one block runs. Reductions, stencils and bitonic sort, which are all slower with 8. */
   maxGroupsPerBlock: 4,
   /** A larger kernel is bound by its arithmetic, and is not coarsened. SHA-256. */

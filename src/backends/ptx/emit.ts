@@ -22,14 +22,15 @@ export const EARLY_START_CAPABILITY = 90;
 
 /** With `startsEarly`, the kernel first waits until the one before it has ended and its stores are visible. */
 export function emitPtx(kernel: GpuFunctions, startsEarly = false): string {
-  const { entry, callees, blockSize, launchBlockBytes } = kernel;
+  const { entry, callees, blockSize, residentBlocks, launchBlockBytes } = kernel;
   const headOf = (fn: Func): string => {
     const result = fn.resultType === VOID ? "" : `(.reg .${passedAs(fn.resultType)} result) `;
     const params = fn.paramTypes.map((type, i) => `.reg .${passedAs(type)} argument${i}`);
     return `.func ${result}function${callees.indexOf(fn)}(${params.join(", ")})`;
   };
   const requiredSize = blockSize ? `\n.reqntid ${blockSize.join(", ")}` : "";
-  const entryHead = `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])${requiredSize}`;
+  const occupancy = residentBlocks ? `\n.minnctapersm ${residentBlocks}` : "";
+  const entryHead = `.visible .entry ${PTX_ENTRY}(.param .align 16 .b8 launch[${launchBlockBytes}])${requiredSize}${occupancy}`;
   return [
     `.version 8.1\n.target sm_${startsEarly ? EARLY_START_CAPABILITY : MIN_CAPABILITY}\n.address_size 64`,
     `.extern .shared .align ${MAX_ALIGN_BYTES} .b8 local_memory[];`,

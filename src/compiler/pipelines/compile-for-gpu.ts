@@ -1,6 +1,6 @@
 // The pipeline from one kernel of a program to the form that the PTX back end takes.
 
-import { someInst } from "../../ir/analysis/cfg.ts";
+import { countInsts, someInst } from "../../ir/analysis/cfg.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { cloneFunc } from "../../ir/core/clone.ts";
 import { type GpuFunctions, isIntrinsic } from "../../ir/core/gpu-form.ts";
@@ -136,6 +136,7 @@ export function compileForGpu(program: CompiledProgram, request: GpuRequest): Gp
     callees,
     frames,
     blockSize,
+    residentBlocks: blockSize && countResidentBlocks(entry, blockSize),
     launchBlockBytes: Math.max(
       layOutArguments(signature).blockBytes,
       ...(facts.textures ?? []).map((texture) => (texture ? texture.offsetBytes + 8 : 0)),
@@ -192,6 +193,15 @@ function unrollFactor(body: readonly Value[], requested?: number): number {
   if (requested !== undefined) return requested;
   const max = body.some(({ op }) => op === "load") ? TUNING.gpuUnrollFactor : TUNING.gpuUnrollFactorWithoutLoads;
   return Math.min(max, 2 ** Math.floor(Math.log2(Math.max(1, TUNING.gpuUnrolledLoopInsts / body.length))));
+}
+
+/** Left to itself, the assembler spends registers on fetches in flight, and too few warps remain to hide them. */
+function countResidentBlocks(fn: Func, blockSize: Triple): number | undefined {
+  if (countInsts(fn) > TUNING.maxFetchingInsts || !someInst(fn, (inst) => isIntrinsic(inst, "texel"))) return undefined;
+  return Math.min(
+    GPU_TARGET.maxResidentBlocks,
+    Math.floor(TUNING.fetchingThreadsPerMultiprocessor / volume(blockSize)),
+  );
 }
 
 function isConvergent(inst: Value): boolean {

@@ -55,5 +55,7 @@ export interface GpuFunctions {
   readonly frames: ReadonlyMap<Func, { readonly sizeBytes: number; readonly alignBytes: number }>;
   /** Undefined if the code runs in blocks of any size. */
   readonly blockSize: Triple | undefined;
+  /** If set, the assembler uses few enough registers for a multiprocessor to hold this many blocks. */
+  readonly residentBlocks?: number;
   readonly launchBlockBytes: number;
 }
