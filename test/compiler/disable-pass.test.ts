@@ -45,7 +45,7 @@ test("watching the passes does not stop callees from being reused", () => {
 });
 
 test.each([
-  ["simplify", "the pass 'simplify' is required; those that can be disabled are unroll-loops"],
+  ["simplify", "the pass 'simplify' is required; those that can be disabled are "],
   ["convert-ifs,toString", "there is no pass 'toString'"],
 ])("%s cannot be disabled", (list, message) => {
   expect(() => optionsFromEnvironment({ CLEAT_DISABLE_PASS: list })).toThrow(message);

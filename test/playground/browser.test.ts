@@ -224,7 +224,7 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     expect(await texts("td")).toEqual(["9007199254740994", "9007199254740994", "0, 0, 0, 0", "1, 1, 1, 1"]);
   });
 
-  describe("the user's work", () => {
+  describe("the user's work", { tags: ["long"] }, () => {
     async function startWork() {
       await openSketch({});
       await typeAtEnd("// mine");
