@@ -89,9 +89,11 @@ export const TUNING = {
 
   // Choosing a gang.
 
-  /** The largest kernels whose gangs are four vectors, and two. hashcat's SHA-256. */
+  /** The largest kernels whose gangs are four vectors, and two. clFFT, CLBlast's GEMM. */
   fourVectorInsts: 150,
-  twoVectorInsts: 2500,
+  twoVectorInsts: 1500,
+  /** The same for integer code, which tends to have longer chains of dependences. hashcat's SHA-256. */
+  twoVectorIntegerInsts: 2500,
   /** An atomic is repeated for each work-item of the gang, so a larger one is only slower to compile. Histograms. */
   maxVectorsWithAtomics: 2,
   /** A smaller gang is chosen if it runs less than this share of a larger one's lanes. Unmeasured. */

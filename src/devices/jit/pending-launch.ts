@@ -101,7 +101,9 @@ export class PendingLaunch<Code> {
     const { variants } = this.kernel;
     if (variants.provisional?.isOver(this.nanosecondsLeft)) variants.dropProvisionalCode();
     const isProfiled = this.interest === "times" && this.nextGroup === 0;
-    if (isProfiled && variants.optimiseForProfiling(this.plans[0].shape, this.integers)) return undefined;
+    const [{ shape: bulkShape, part }] = this.plans;
+    if (isProfiled && variants.optimiseForProfiling(bulkShape, this.integers, volume(part.groupCount)))
+      return undefined;
     const code = this.selectCode();
     if (!code) return undefined;
     const { plans, nextGroup: firstGroup } = this;

@@ -73,6 +73,7 @@ export class Shape<Code> implements ShapeProfile {
   /** The kernel's version when `ranked` was made. */
   rankedVersion = -1;
   latestIntegers: Integers = [];
+  firstProfiledGroups: number | undefined;
   /** For each argument, the launches to go until it counts as steady. */
   private readonly unsettled: number[] = [];
 
@@ -190,10 +191,13 @@ export class KernelVariants<Code> {
   }
 
   /**
-   * For a profiled launch, by which a program may be tuning itself. Once a shape has run on the baseline code of a
-   * large kernel, this optimises it at once. Says whether the launch is to wait.
+   * A program that profiles launches of changing sizes is probably tuning itself, and would choose badly on the baseline
+   * code of a large kernel. So this optimises the shape at once, and says whether the launch is to wait. A launch of the
+   * same size does not wait, since the program may be timing it.
    */
-  optimiseForProfiling(shape: Shape<Code>, integers: Integers): boolean {
+  optimiseForProfiling(shape: Shape<Code>, integers: Integers, groups: number): boolean {
+    shape.firstProfiledGroups ??= groups;
+    if (groups === shape.firstProfiledGroups) return false;
     const current = this.best(shape, integers);
     if (!current?.isBaseline || shape.nanosecondsPerItem === undefined || !isWorthWaitingFor(current)) return false;
     const decision = shape.state === "idle" && nextVariant(current, shape, this.variants.length);

@@ -39,7 +39,10 @@ export function chooseGang(fn: Func, needs: TilingNeeds, target: CpuTarget): Til
 
 function bestGang(fn: Func, needs: TilingNeeds, lanes: number, target: CpuTarget): Tiling {
   const insts = countInsts(fn);
-  const vectors = insts <= TUNING.fourVectorInsts ? 4 : insts <= TUNING.twoVectorInsts ? 2 : 1;
+  const twoVectorInsts = someInst(fn, ({ type }) => type.isFloat)
+    ? TUNING.twoVectorInsts
+    : TUNING.twoVectorIntegerInsts;
+  const vectors = insts <= TUNING.fourVectorInsts ? 4 : insts <= twoVectorInsts ? 2 : 1;
   const wanted =
     lanes * (someInst(fn, ({ op }) => op === "atomic") ? Math.min(vectors, TUNING.maxVectorsWithAtomics) : vectors);
   const fewestItems = Math.max(lanes, needs.subGroupSize ?? 1);
