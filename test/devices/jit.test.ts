@@ -70,16 +70,6 @@ test("one launch moves from baseline code to specialised code, and runs each wor
   expect(reasons()).toEqual(["first launch", "optimise", "specialise"]);
 });
 
-test("a large kernel is optimised before a profiled launch of a new size", async () => {
-  const { launch, reasons } = tracedRig(`${UNROLLED} data[i] = w[199];`, { thresholdNanoseconds: Infinity });
-  await launch({ interest: "times", global: 128, local: 64 });
-  await launch({ interest: "times", global: 128, local: 64 });
-  await launch({ interest: "end", global: 256, local: 64 });
-  expect(reasons()).toEqual(["first launch"]);
-  await launch({ interest: "times", global: 256, local: 64 });
-  expect(reasons()).toEqual(["first launch", "optimise"]);
-});
-
 test.each([
   [4096, 64],
   [4128, 1],

@@ -100,10 +100,6 @@ export class PendingLaunch<Code> {
   prepare(): Submission<Code> | undefined {
     const { variants } = this.kernel;
     if (variants.provisional?.isOver(this.nanosecondsLeft)) variants.dropProvisionalCode();
-    const isProfiled = this.interest === "times" && this.nextGroup === 0;
-    const [{ shape: bulkShape, part }] = this.plans;
-    if (isProfiled && variants.optimiseForProfiling(bulkShape, this.integers, volume(part.groupCount)))
-      return undefined;
     const code = this.selectCode();
     if (!code) return undefined;
     const { plans, nextGroup: firstGroup } = this;

@@ -24,7 +24,6 @@ const MAX_VARIANTS = 24;
 /** The limit for one shape. An argument that keeps settling on new values is not worth following. */
 const MAX_SPECIALISATIONS = 3;
 const MIN_THRESHOLD_NANOSECONDS = 10e6;
-const MAX_AWAITED_BASELINE_NANOSECONDS = 2e9;
 
 export interface VariantKey {
   readonly facts: LaunchFacts;
@@ -112,11 +111,6 @@ export function thresholdNanoseconds({ key, compileNanoseconds, isBaseline, mayL
   // many times too slow, while code for the right local size can gain only by knowing its integer arguments.
   const gainsLittle = key.facts.localSize !== undefined && !mayLoseToScalar;
   return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 0.1 : gainsLittle ? 2 : 0.5));
-}
-
-/** Whether a launch that is profiled should wait while this baseline code is optimised, which takes far longer. */
-export function isWorthWaitingFor({ compileNanoseconds }: VariantSummary): boolean {
-  return compileNanoseconds <= MAX_AWAITED_BASELINE_NANOSECONDS;
 }
 
 export function countValues(integers: Integers): number {

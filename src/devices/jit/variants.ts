@@ -11,7 +11,6 @@ import {
   countValues,
   type Decision,
   firstVariant,
-  isWorthWaitingFor,
   nextVariant,
   rankVariants,
   type ShapeProfile,
@@ -73,7 +72,6 @@ export class Shape<Code> implements ShapeProfile {
   /** The kernel's version when `ranked` was made. */
   rankedVersion = -1;
   latestIntegers: Integers = [];
-  firstProfiledGroups: number | undefined;
   /** For each argument, the launches to go until it counts as steady. */
   private readonly unsettled: number[] = [];
 
@@ -190,21 +188,6 @@ export class KernelVariants<Code> {
     if (decision) this.tierUp(shape, current, decision);
   }
 
-  /**
-   * A program that profiles launches of changing sizes is probably tuning itself, and would choose badly on the baseline
-   * code of a large kernel. So this optimises the shape at once, and says whether the launch is to wait. A launch of the
-   * same size does not wait, since the program may be timing it.
-   */
-  optimiseForProfiling(shape: Shape<Code>, integers: Integers, groups: number): boolean {
-    shape.firstProfiledGroups ??= groups;
-    if (groups === shape.firstProfiledGroups) return false;
-    const current = this.best(shape, integers);
-    if (!current?.isBaseline || shape.nanosecondsPerItem === undefined || !isWorthWaitingFor(current)) return false;
-    const decision = shape.state === "idle" && nextVariant(current, shape, this.variants.length);
-    if (decision) this.tierUp(shape, current, decision, {});
-    return shape.state === "compiling";
-  }
-
   /** Whether better code may yet take over from `current`. */
   mayImprove(shape: Shape<Code>, current: Variant<Code>): boolean {
     return shape.state !== "failed" && nextVariant(current, shape, this.variants.length) !== undefined;
@@ -244,10 +227,10 @@ export class KernelVariants<Code> {
     });
   }
 
-  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision, waiting?: Waiting): void {
+  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision): void {
     shape.state = "compiling";
     if (decision.reason === "specialise" && countValues(decision.key.integers) > 0) shape.specialisations++;
-    this.source.compile(decision, waiting, (result) => {
+    this.source.compile(decision, undefined, (result) => {
       shape.state = result instanceof Error ? "failed" : "idle";
       shape.spentNanoseconds = 0;
       if (decision.reason === "autotune" && !(result instanceof Error)) {
