@@ -1,5 +1,6 @@
 // Moves constants out of the 32-bit indices of 64-bit addresses, like LLVM's SeparateConstOffsetFromGEP: `a[i + 1]`
-// becomes `a[i]` plus 4 bytes. Neighbouring accesses then share one extension and one base, and can be grouped.
+// becomes `a[i]` plus 4 bytes. Neighbouring accesses then share one extension and one base, and can be grouped. A small
+// index that is shifted, as in a table look-up, leaves the shift to the addressing mode.
 //
 // That is exact unless `i + 1` wraps, which `inbounds` or the index's range may rule out. Failing those, two accesses in
 // one block to a small buffer cannot lie on opposite sides of a wrap. So the lowest of their indices is extended, and the
@@ -15,7 +16,9 @@ import { I64 } from "../../ir/core/types.ts";
 import { constantOperand, isIndexExtension } from "../scalar/fold/patterns.ts";
 import { fitsSigned, fitsUnsigned, Ranges } from "../scalar/fold/ranges.ts";
 import { removeDeadCode } from "../scalar/remove-dead-code.ts";
-import { expandAddress, MAX_INDEX_DISPLACEMENT } from "./address-terms.ts";
+import { constantFactor, expandAddress, MAX_INDEX_DISPLACEMENT } from "./address-terms.ts";
+
+const MAX_SCALE = 8n;
 
 type Extension = Inst<"sext"> | Inst<"zext">;
 
@@ -61,6 +64,8 @@ function findMembers(block: Block, ranges: Ranges, smallBuffers: boolean): Map<V
     const terms = [...expanded.terms].map(([value, coefficient]): Term => {
       if (!isIndexExtension(value)) return { value, coefficient, addend: 0n };
       const [index] = value.args;
+      const scale = scaleOf(index, coefficient, ranges);
+      if (scale) return { value: index.args[0], coefficient: coefficient * scale, extension: value, addend: 0n };
       const addend = constantOperand(index, "add") ?? 0n;
       const isExact = addend !== 0n && cannotWrap(value, Number(addend), ranges);
       const isNear = smallBuffers && addend !== 0n && Math.abs(Number(addend)) <= MAX_INDEX_DISPLACEMENT;
@@ -76,6 +81,14 @@ function findMembers(block: Block, ranges: Ranges, smallBuffers: boolean): Map<V
     members.set(access, { set, offsetBytes });
   }
   return members;
+}
+
+/** The factor of an index that is a shift which cannot overflow, if an addressing mode can apply it. */
+function scaleOf(index: Value, coefficient: bigint, ranges: Ranges): bigint | undefined {
+  const scale = index.op === "shl" && coefficient === 1n ? constantFactor(index) : undefined;
+  if (scale === undefined || scale > MAX_SCALE) return undefined;
+  const { min, max } = ranges.of(index.args[0]);
+  return min >= 0 && max * Number(scale) <= MAX_INDEX_DISPLACEMENT ? scale : undefined;
 }
 
 /** Whether `extension(x + addend)` equals `extension(x) + addend`. */

@@ -5,11 +5,12 @@ import { generateCheckCase } from "../checks/generate.ts";
 import { compare } from "./compare.ts";
 import { generateCase } from "./generator/generate.ts";
 import { peerRunner } from "./peer.ts";
-import { arm64RunnersFor, gpuRunners, runnersFor } from "./runners.ts";
+import { arm64RunnersFor, gpuRunners, quickRunnersFor, runnersFor } from "./runners.ts";
 
 export interface Settings {
   /** Larger kernels, each run as a user's kernel is. */
   readonly isFull: boolean;
+  readonly isQuick: boolean;
   readonly shrinks: boolean;
   readonly asksPeer: boolean;
   readonly emulatesArm64: boolean;
@@ -35,10 +36,10 @@ function post(outcome: Outcome): Promise<unknown> {
 }
 
 export async function runBatch(first: number, end: number, settings: Settings): Promise<void> {
-  const { isFull, shrinks, asksPeer, emulatesArm64, usesGpu } = settings;
+  const { isFull, isQuick, shrinks, asksPeer, emulatesArm64, usesGpu } = settings;
   for (let seed = first; seed < end; seed++) {
     const fuzzCase = generateCase(seed, isFull);
-    const own = emulatesArm64 ? arm64RunnersFor(seed) : runnersFor(seed, isFull);
+    const own = emulatesArm64 ? arm64RunnersFor(seed) : isQuick ? quickRunnersFor(seed) : runnersFor(seed, isFull);
     const others = asksPeer ? [own[0], peerRunner] : usesGpu && gpuRunners();
     const runners = others ? (fuzzCase.isPortable ? others : []) : own;
     const failure = await compare(fuzzCase, runners, shrinks);

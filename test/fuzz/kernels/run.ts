@@ -11,13 +11,13 @@ import { render } from "./generator/code.ts";
 import { generateCase } from "./generator/generate.ts";
 
 const USAGE =
-  "usage: npm run fuzz -- SEED | FIRST..END [--full] [--shrink] [--peer] [--checks] [--arm64] [--gpu] [--print]";
+  "usage: npm run fuzz -- SEED | FIRST..END [--quick | --full] [--shrink] [--peer] [--checks] [--arm64] [--gpu] [--print]";
 const PATIENCE_SECONDS = 300;
 const PROGRESS_EVERY = 256;
 
 const flag = { type: "boolean" } as const;
 const { values, positionals } = parseArgs({
-  options: { full: flag, shrink: flag, peer: flag, checks: flag, arm64: flag, gpu: flag, print: flag },
+  options: { quick: flag, full: flag, shrink: flag, peer: flag, checks: flag, arm64: flag, gpu: flag, print: flag },
   allowPositionals: true,
 });
 const [first, end = first + 1] = (positionals[0] ?? "?").split("..").map(Number);
@@ -77,6 +77,7 @@ if (!Number.isInteger(first) || !Number.isInteger(end)) {
   else
     await runBatch(first, end, {
       isFull: values.full,
+      isQuick: values.quick,
       shrinks: values.shrink,
       asksPeer: values.peer,
       emulatesArm64: values.arm64,

@@ -81,6 +81,12 @@ export function runnersFor(seed: number, isFull = false): Runner[] {
   return names.map((name) => runnerNamed(`${name.trim()}${isFull || seed % 128 === 0 ? " full" : ""}`));
 }
 
+/** Only the reference, Wasm and one kind of machine code, which take half the time. */
+export function quickRunnersFor(seed: number): Runner[] {
+  const native = NATIVE[seed % NATIVE.length] ?? "wasm";
+  return ["wasm unoptimised", "wasm", seed % 7 === 0 ? `${native} large` : native].map(runnerNamed);
+}
+
 /** This processor's machine code, as the reference, and AArch64's. */
 export function arm64RunnersFor(seed: number): Runner[] {
   const variation = seed % 67 === 0 ? "checked" : EMULATED_VARIATIONS[seed % EMULATED_VARIATIONS.length];
