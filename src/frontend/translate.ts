@@ -14,7 +14,8 @@ import type { Target } from "../target/target.ts";
 import type { LanguageOptions } from "./language-options.ts";
 import { libraryInstances } from "./library-instances.ts";
 import { FatalError } from "./limits.ts";
-import { lowerModule } from "./lower/module.ts";
+import { lowerModule, type Roots } from "./lower/module.ts";
+import type { LoweringContext } from "./lower/unit.ts";
 import { parseUnit } from "./parse/declarations.ts";
 import { Sema, type SemaContext } from "./sema/sema.ts";
 import type { Token } from "./token.ts";
@@ -33,20 +34,19 @@ export function checkUnit(tokens: readonly Token[], context: SemaContext): Sema 
   return sema;
 }
 
+/** Lowering finds no errors, so it can wait until it is known what is needed. */
+export type Lower = (roots: Roots) => Module;
+
 /** Returns undefined if it reported an error. */
-export function translate(tokens: readonly Token[], context: TranslationContext): Module | undefined {
+export function translate(tokens: readonly Token[], context: TranslationContext): Lower | undefined {
   const { options, target, library, report } = context;
   try {
     const sema = checkUnit(tokens, { options, library, report });
     if (sema.errorCount > 0) return undefined;
     const relaxedMath = options.fastRelaxedMath;
     const instances = libraryInstances(library, target, relaxedMath);
-    return lowerModule(sema, {
-      target,
-      relaxedMath,
-      isLibrary: false,
-      libraryFunction: (name, bindings) => instances.function(name, bindings),
-    });
+    const libraryFunction: LoweringContext["libraryFunction"] = (name, bindings) => instances.function(name, bindings);
+    return (roots) => lowerModule(sema, { target, relaxedMath, isLibrary: false, libraryFunction }, roots);
   } catch (error) {
     if (!(error instanceof FatalError)) throw error;
     report(error.diagnostic);

@@ -9,6 +9,8 @@ export const TUNING = {
   baselineAboveInsts: 4000,
   /** The same for an instrumented kernel, whose checks are slow unless optimised. Unmeasured. */
   baselineAboveInstrumentedInsts: 16_000,
+  /** The same for a launch that the program profiles. hashcat's bcrypt and SHA-256. */
+  baselineAboveProfiledInsts: 16_000,
   /** The same for a launch of up to `smallLaunchItems`, counted after unrolling. Unmeasured. */
   baselineAboveSmallLaunchInsts: 1500,
   smallLaunchItems: 1024,

@@ -8,6 +8,7 @@ import { isPublicName } from "../../src/builtins/overload.ts";
 import { expandRows } from "../../src/builtins/table.ts";
 import { typeName } from "../../src/builtins/types.ts";
 import { buildProgram } from "../../src/compiler/program/build.ts";
+import { wholeModuleOf } from "../../src/compiler/program/program.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
 
@@ -56,7 +57,7 @@ test.each(tables.map((table) => [table.names()[0], table]))("the table with %s c
   const text = `#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n${callers.join("\n")}`;
   const { program, diagnostics } = buildProgram({ name: "callers.cl", text, options: "-cl-std=CL3.0" }, TARGET);
   expect(renderDiagnostics(diagnostics)).toBe("");
-  verifyModule(program.module);
+  verifyModule(wholeModuleOf(program));
 });
 
 test.each(["convert_float_sat", "convert_bool", "convert_int5", "vload", "vload_half_rte", "toString"])(

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { loadBinary, saveBinary } from "../../src/compiler/program/binary.ts";
 import { buildProgram, compileProgram, linkPrograms } from "../../src/compiler/program/build.ts";
+import { wholeModuleOf } from "../../src/compiler/program/program.ts";
 import { printModule } from "../../src/ir/text/print.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
 import { deviceFor, TestProgram } from "../support/run-kernel.ts";
@@ -84,14 +85,21 @@ test("an exception inside the compiler fails the build, and takes the blame", ()
   expect(renderDiagnostics(diagnostics)).toMatch(/internal compiler error: broken\n.*bug in Cleat/);
 });
 
+const printed = (program) => ({ ...program, module: printModule(wholeModuleOf(program)), lowerWholeModule: undefined });
+
+test("a function that no kernel calls is lowered only for linking", () => {
+  const program = object("int unused(void) { return 1; } int used(void) { return 2; } kernel void k() { used(); }");
+  const namesIn = ({ functions }) => functions.map(({ name }) => name).sort();
+  expect(namesIn(program.module)).toEqual(["k", "used"]);
+  const library = programOf(linkPrograms([program], "-create-library", target));
+  expect(namesIn(library.module)).toEqual(["k", "unused", "used"]);
+});
+
 test("a binary gives back the same program, of any kind", () => {
   const library = programOf(linkPrograms([object(MAIN)], "-create-library", target));
   for (const program of [object(MAIN, "-cl-opt-disable"), library, linkedProgram()]) {
     const loaded = programOf(loadBinary(saveBinary(program), target));
-    expect({ ...loaded, module: printModule(loaded.module) }).toEqual({
-      ...program,
-      module: printModule(program.module),
-    });
+    expect(printed(loaded)).toEqual(printed(program));
   }
 });
 

@@ -141,6 +141,42 @@ describe("provisional code", () => {
   });
 });
 
+describe("a profiled launch", () => {
+  const options = { countWaits: () => 0, thresholdNanoseconds: Infinity };
+  const large = `${UNROLLED} data[i] += 1 + (w[199] == 0x12345 && n < 0);`;
+
+  test("waits for a large kernel to be optimised, unless the times are a tool's", async () => {
+    const remarks = [];
+    for (const countWaits of [options.countWaits, undefined]) {
+      const { launch, lines } = tracedRig(large, { ...options, countWaits });
+      await launch({ global: 8, local: 8, interest: "times" });
+      remarks.push(/baseline tier/.test(lines[0]));
+    }
+    expect(remarks).toEqual([false, true]);
+  });
+
+  test("waits for SIMD code once its small groups fill a gang", async () => {
+    const { data, launch, lines } = tracedRig("data[i] = get_group_id(0);", options);
+    for (const global of [1, 256, 512]) await launch({ global, local: 1, interest: "times" });
+    expect([data[511], lines]).toEqual([
+      511,
+      [expect.stringMatching(/too small/), expect.stringMatching(/in \d vector/)],
+    ]);
+  });
+
+  test("has the kernels that were asked about optimised ahead of their own launches", async () => {
+    const { device, program, launch, lines } = tracedRig(large, {
+      ...options,
+      compilerThreads: fakeThreads(),
+      prefetches: true,
+    });
+    await launch({ interest: "times" });
+    device.load(program).kernel("k");
+    await until(() => lines.length === 2);
+    expect(lines[1]).toMatch(/prefetch: .* in \d vector/);
+  });
+});
+
 describe("with compiler threads", () => {
   test("no launch waits for a recompile", async () => {
     const compilerThreads = fakeThreads();

@@ -1,13 +1,14 @@
 // Compiles a source as one translation unit, for tests that look at diagnostics or at the IR.
 
 import { compileProgram } from "../../src/compiler/program/build.ts";
+import { wholeModuleOf } from "../../src/compiler/program/program.ts";
 import { verifyModule } from "../../src/ir/verify/verify.ts";
 import { renderDiagnostics } from "../../src/support/render.ts";
 import { TARGET } from "../support/preprocess-text.ts";
 
 export function compile(text: string, options = "", target = TARGET) {
   const result = compileProgram({ name: "main.cl", text, options }, target);
-  const module = result.status === "built" ? result.program.module : undefined;
+  const module = result.status === "built" ? wholeModuleOf(result.program) : undefined;
   if (module) verifyModule(module);
   return { module, diagnostics: result.diagnostics };
 }

@@ -11,7 +11,7 @@ import type { CpuRequest } from "../../compiler/pipelines/cpu-kernel.ts";
 import { splitPassList } from "../../compiler/pipelines/pass-names.ts";
 import { typicalLaunch } from "../../compiler/pipelines/typical-launch.ts";
 import { buildProgram } from "../../compiler/program/build.ts";
-import type { CompiledProgram, ProgramInput } from "../../compiler/program/program.ts";
+import { type CompiledProgram, type ProgramInput, wholeModuleOf } from "../../compiler/program/program.ts";
 import { joinOptions } from "../../compiler/program/split-options.ts";
 import { type CodeTarget, cpuTargetOf } from "../../devices/jit/generate-code.ts";
 import { layOutVariables } from "../../devices/shared/variable-layout.ts";
@@ -86,13 +86,13 @@ function build(words: readonly string[], flags: Flags): boolean {
   if (result.status !== "built") return false;
 
   const { program } = result;
-  if (flags.verifyIr) verifyModule(program.module);
+  if (flags.verifyIr) verifyModule(wholeModuleOf(program));
   const kernels = chooseKernels(program, flags);
   const goesFurther = emitsKernel(flags) || flags.verbose || flags.verifyIr || flags.dumpIr !== undefined;
   const texts = goesFurther ? compileKernels(program, kernels, flags, codeTarget) : [];
   if (!texts) return false;
 
-  if (flags.emit === "ir") emit(printModule(program.module), flags);
+  if (flags.emit === "ir") emit(printModule(wholeModuleOf(program)), flags);
   if (flags.emit === "types") emit(typedModule(program), flags);
   if (emitsKernel(flags)) emit(texts[0](), flags);
   return true;

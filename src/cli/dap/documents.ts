@@ -3,6 +3,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { compileProgram } from "../../compiler/program/build.ts";
+import { wholeModuleOf } from "../../compiler/program/program.ts";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { stoppingPlaces } from "../../tools/debug/compile/mark-lines.ts";
 import { FileLines } from "../../tools/debug/file-lines.ts";
@@ -96,7 +97,7 @@ function linesWithCode(path: string, text: string): Set<number> {
   const readFile = (name: string): string | undefined =>
     findSourceFile(name) ?? findSourceFile(join(dirname(path), name));
   const built = compileProgram({ name: path, text, options: "-w", readFile }, EDITOR_TARGET);
-  const functions = built.status === "built" ? built.program.module.functions : [];
+  const functions = built.status === "built" ? wholeModuleOf(built.program).functions : [];
   const spans = functions
     .flatMap((fn) => (fn.linkage === "library" || fn.blocks.length === 0 ? [] : stoppingPlaces(fn)))
     .map(({ span }) => span);

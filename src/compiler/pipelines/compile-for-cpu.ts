@@ -271,7 +271,7 @@ function link(
   { run, fn: entry, plan, isProvisional, body, reuse, request: { target, verify } }: Compilation,
   estimates: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar">,
 ): CpuKernel {
-  const { pipeline, tiling, reason } = plan;
+  const { pipeline, tiling, reason: remark, needsLongerRuns = false } = plan;
   const lanes = Math.max(tiling.lanes, target.minLanes);
   run("lower-asserts", entry, lowerAsserts);
   const functions = reuse.link(entry);
@@ -279,7 +279,18 @@ function link(
   if (verify) for (const fn of functions) verifyMachineForm(fn, lanes, target.addressModel);
   const scratch = body.layout.needs(body.states ? gangCount(tiling) : 1, tiling.items);
   const [vectorised, isBaseline] = [pipeline === "simd", pipeline === "baseline"];
-  return { entry, functions, lanes, scratch, vectorised, isBaseline, isProvisional, remark: reason, ...estimates };
+  return {
+    entry,
+    functions,
+    lanes,
+    scratch,
+    vectorised,
+    isBaseline,
+    isProvisional,
+    needsLongerRuns,
+    remark,
+    ...estimates,
+  };
 }
 
 function boundWork({ kernel, fn }: Compilation, callees: readonly Func[]): number {

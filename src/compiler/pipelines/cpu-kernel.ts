@@ -33,6 +33,8 @@ export interface CpuRequest extends PassOptions {
   readonly waitingItems?: number;
   /** If that launch looks short: a kernel of any size is baseline, unless it compares with a larger constant than this. */
   readonly maxProvisionalTrips?: number;
+  /** If the program profiles that launch: only a very large kernel is baseline. */
+  readonly isProfiled?: boolean;
   readonly target: CpuTarget;
   /** The offset of a global or constant variable from the launch block's `programVariables`. */
   readonly offsetOf: (variable: Variable) => number;
@@ -70,6 +72,8 @@ export interface CpuKernel {
   readonly vectorised: boolean;
   /** Whether scalar code may well be faster, which only running both can tell. */
   readonly mayLoseToScalar: boolean;
+  /** It is scalar code only because its groups are small, and a longer `groupRun` would fill a vector. */
+  readonly needsLongerRuns: boolean;
   readonly isBaseline: boolean;
   /** It is baseline code, but small enough for a launch to wait while it is optimised. */
   readonly isProvisional: boolean;

@@ -12,10 +12,14 @@ import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import { TUNING } from "../../target/tuning.ts";
 import type { CpuRequest } from "./cpu-kernel.ts";
 
+const SMALL_GROUPS = "its work-groups are too small to fill a vector";
+
 export interface CpuPlan {
   readonly pipeline: "baseline" | "scalar" | "simd";
   /** For the user: how the kernel is vectorised, or why it is not. */
   readonly reason: string;
+  /** See `CpuKernel`. */
+  readonly needsLongerRuns?: boolean;
   readonly needs: TilingNeeds;
   readonly tiling: Tiling;
   /** The headers of the spin loops in which a work-item is to yield. */
@@ -28,11 +32,14 @@ export interface CompileBudget {
   readonly unrolledInsts?: number;
 }
 
-export function compileBudget({ isSequential }: Kernel, { strategy, waitingItems }: CpuRequest): CompileBudget {
+export function compileBudget({ isSequential }: Kernel, request: CpuRequest): CompileBudget {
+  const { strategy, waitingItems, isProfiled } = request;
   if (strategy === "baseline") return { inlinedInsts: 0 };
   if (strategy !== "auto" || waitingItems === undefined) return { inlinedInsts: Number.POSITIVE_INFINITY };
-  if (isSequential) return { inlinedInsts: TUNING.baselineAboveInstrumentedInsts };
-  if (waitingItems > TUNING.smallLaunchItems) return { inlinedInsts: TUNING.baselineAboveInsts };
+  if (isProfiled) return { inlinedInsts: TUNING.baselineAboveProfiledInsts };
+  if (waitingItems > TUNING.smallLaunchItems) {
+    return { inlinedInsts: isSequential ? TUNING.baselineAboveInstrumentedInsts : TUNING.baselineAboveInsts };
+  }
   return { inlinedInsts: TUNING.baselineAboveSmallLaunchInsts, unrolledInsts: TUNING.baselineAboveSmallLaunchInsts };
 }
 
@@ -70,7 +77,8 @@ export function choosePlan(candidate: Candidate, request: CpuRequest): CpuPlan {
     spinLoops.size > 0
       ? "it has a loop that may wait for another work-item"
       : reasonNotToVectorise(candidate, needs, request);
-  if (refusal) return { pipeline: "scalar", reason: refusal, ...scalar };
+  const needsLongerRuns = refusal === SMALL_GROUPS && needs.mayMixGroups;
+  if (refusal) return { pipeline: "scalar", reason: refusal, needsLongerRuns, ...scalar };
   const tiling = chooseGang(fn, needs, request.target);
   const { items, lanes } = tiling;
   const reason = `${items} work-items at a time, in ${items / lanes} vector${items > lanes ? "s" : ""} of ${lanes}`;
@@ -92,7 +100,7 @@ function reasonNotToVectorise(
   if (strategy === "vectorised") return undefined;
   if (!optimise) return "it was built with -cl-opt-disable";
   const isSmall = localSize && volume(localSize) * groupRun < TUNING.minVectorisedItems;
-  return isSmall ? "its work-groups are too small to fill a vector" : undefined;
+  return isSmall ? SMALL_GROUPS : undefined;
 }
 
 function tilingNeeds(fn: Func, signature: KernelSignature, { facts, target }: CpuRequest): TilingNeeds {

@@ -6,7 +6,7 @@ import { preprocess } from "../../frontend/preprocess/preprocess.ts";
 import { translateSpirv } from "../../frontend/spirv/translate.ts";
 import { translate } from "../../frontend/translate.ts";
 import { displayName } from "../../ir/core/kernel.ts";
-import type { Func, Kernel } from "../../ir/core/module.ts";
+import type { Func, Kernel, Module } from "../../ir/core/module.ts";
 import { Folder } from "../../passes/scalar/fold/folder.ts";
 import { assert } from "../../support/assert.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
@@ -17,7 +17,14 @@ import { BuildLog } from "./build-log.ts";
 import { type BuildOptions, parseBuildOptions } from "./build-options.ts";
 import { IncludedFiles } from "./included-files.ts";
 import { checkExecutable, linkModules } from "./link.ts";
-import type { BuildResult, CompiledProgram, IlInput, ProgramInput, SourceInput } from "./program.ts";
+import {
+  type BuildResult,
+  type CompiledProgram,
+  type IlInput,
+  type ProgramInput,
+  type SourceInput,
+  wholeModuleOf,
+} from "./program.ts";
 
 export function buildProgram(input: ProgramInput, target: Target): BuildResult {
   return runStage(input.options, "compile", (options, log) => {
@@ -33,8 +40,8 @@ export function compileProgram(input: ProgramInput, target: Target): BuildResult
 
 export function linkPrograms(programs: readonly CompiledProgram[], optionText: string, _target: Target): BuildResult {
   return runStage(optionText, "link", (options, log) => {
-    const modules = programs.map((program) => program.module);
-    const module = modules.length === 1 ? modules[0] : linkModules(modules, log.report);
+    const isAlone = programs.length === 1 && !options.createsLibrary;
+    const module = isAlone ? programs[0].module : linkModules(programs.map(wholeModuleOf), log.report);
     if (!options.createsLibrary && !log.hasErrors) checkExecutable(module, log.report);
     return {
       kind: options.createsLibrary ? "library" : "executable",
@@ -104,12 +111,23 @@ function compileSource(
   const included = new IncludedFiles(input);
   const context = { options: { ...options.language, isFormat1 }, target, report: log.report };
   const tokens = preprocess(new SourceFile(name, text), { ...context, include: (path) => included.find(path) });
-  const module = translate(tokens, { ...context, library: builtinLibrary });
+  const lower = translate(tokens, { ...context, library: builtinLibrary });
   if (log.hasErrors) return undefined;
-  assert(module, "the front end failed without a message");
+  assert(lower, "the front end failed without a message");
+  const module = lower("kernels");
+  const lowerWholeModule = (): Module => lower("linked");
   const { optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo } = options;
   const units = [{ name, text, options: input.options, files: included.texts, isFormat1 }];
-  return { kind: "object", units, module, optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo };
+  return {
+    kind: "object",
+    units,
+    module,
+    lowerWholeModule,
+    optimise,
+    exactDivision,
+    uniformWorkGroups,
+    keepsArgumentInfo,
+  };
 }
 
 /** An exception in `work` becomes an internal compiler error in the log. */

@@ -51,6 +51,8 @@ export interface CompiledProgram {
   readonly kind: ProgramKind;
   readonly units: readonly TranslationUnit[];
   readonly module: Module;
+  /** If `module` has only what its kernels reach. Headers often define far more than that. */
+  readonly lowerWholeModule?: () => Module;
   /** False under -cl-opt-disable. */
   readonly optimise: boolean;
   /** Whether single-precision division and square roots must be correctly rounded. */
@@ -59,6 +61,11 @@ export interface CompiledProgram {
   readonly uniformWorkGroups: boolean;
   /** Whether -cl-kernel-arg-info was given. */
   readonly keepsArgumentInfo: boolean;
+}
+
+/** With the functions that no kernel calls. */
+export function wholeModuleOf({ module, lowerWholeModule }: CompiledProgram): Module {
+  return lowerWholeModule?.() ?? module;
 }
 
 export type BuildResult = { readonly diagnostics: readonly Diagnostic[] } & (

@@ -26,13 +26,16 @@ export interface KernelSource extends Pick<CpuRequest, "offsetOf"> {
 export interface CodeRequest
   extends Pick<
     CpuRequest,
-    "facts" | "strategy" | "waitingItems" | "maxProvisionalTrips" | "verify" | "disabledPasses"
+    "facts" | "strategy" | "waitingItems" | "maxProvisionalTrips" | "isProfiled" | "verify" | "disabledPasses"
   > {
   readonly target: CodeTarget;
 }
 
 export interface GeneratedCode
-  extends Pick<CpuKernel, "scratch" | "workPerItem" | "isBaseline" | "isProvisional" | "mayLoseToScalar" | "remark"> {
+  extends Pick<
+    CpuKernel,
+    "scratch" | "workPerItem" | "isBaseline" | "isProvisional" | "mayLoseToScalar" | "needsLongerRuns" | "remark"
+  > {
   /** A WebAssembly module, or position-independent machine code. */
   readonly bytes: Uint8Array<ArrayBuffer>;
   /** These two are 0 for WebAssembly. */
@@ -61,6 +64,7 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
     isProvisional,
     remark,
     mayLoseToScalar,
+    needsLongerRuns: compiled.needsLongerRuns,
     compileNanoseconds: nowNanoseconds() - start,
   };
 }

@@ -107,7 +107,7 @@ export class Jit<Code> {
   }
 
   private readonly enqueue = (launch: PendingLaunch<Code>): void => {
-    this.prefetcher?.launched();
+    this.prefetcher?.launched(launch.isProfiled);
     this.dispatcher.add(launch);
   };
 }

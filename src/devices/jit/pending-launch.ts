@@ -45,6 +45,8 @@ export class PendingLaunch<Code> {
   readonly kernel: KernelTraits<Code>;
   readonly launch: Launch;
   readonly interest: Interest;
+  /** Whether the program, and not a tool, wants its times. */
+  readonly isProfiled: boolean;
   /** Once it is set, no more of the launch is submitted. */
   failure: string | undefined;
   isAllSubmitted = false;
@@ -70,9 +72,10 @@ export class PendingLaunch<Code> {
     this.interest = interest;
     this.integers = readIntegers(kernel.integerParams, launch);
     const { variants } = kernel;
+    this.isProfiled = interest === "times" && variants.seesProfiling;
     variants.provisional?.noteLaunch();
     // A program that profiles a launch wants the time of the kernel's real code.
-    const mayBeProvisional = variants.provisional && interest !== "times";
+    const mayBeProvisional = variants.provisional && !this.isProfiled;
     this.provisionalTrips = mayBeProvisional
       ? maxProvisionalTrips(launch, this.integers, this.hasManySlices)
       : undefined;
@@ -88,6 +91,7 @@ export class PendingLaunch<Code> {
       const variant = this.kernel.variants.select(shape, this.integers, {
         waitingItems,
         maxProvisionalTrips: this.provisionalTrips,
+        isProfiled: this.isProfiled,
       });
       if (variant && scratchBytes(plan, variant) < MAX_SCRATCH_BYTES) selected.push(variant);
       else if (variant) this.failure ??= TOO_MUCH_SCRATCH;

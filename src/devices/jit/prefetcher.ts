@@ -3,7 +3,8 @@
 //
 // Until a program's first launch the cores are idle, and each kernel of a small program gets optimised code for the
 // likely facts. After it the cores have work that is sure to be needed, and libraries that go on building launch
-// few of their kernels. Then only a kernel that the program has asked about is compiled, and only by the baseline tier.
+// few of their kernels. Then only a kernel that the program has asked about is compiled, and only by the baseline tier,
+// unless the program profiles its launches, which baseline code would not serve.
 
 import type { Kernel } from "../../ir/core/module.ts";
 import type { Compiler } from "./compiler/compiler.ts";
@@ -13,41 +14,54 @@ import type { Tier } from "./tiering.ts";
 const DELAY_MILLISECONDS = 50;
 /** A program with more is a library. */
 const MAX_KERNELS = 8;
+/** Remembering a kernel keeps its program in memory. */
+const MAX_ASKED = 32;
 
 export interface Prefetchable {
   readonly kernel: Kernel;
-  /** Does nothing if the kernel has code, is being compiled, or has been released. */
+  /** Does nothing if the kernel has such code, has been launched, is being compiled, or has been released. */
   prefetch(tier: Tier): void;
 }
 
 export class Prefetcher {
   private readonly compiler: Compiler;
-  /** The kernels that the program has asked about, until its first launch. */
-  private beforeLaunch: Set<Prefetchable> | undefined = new Set();
+  /** The latest kernels that the program has asked about. */
+  private readonly asked: Prefetchable[] = [];
+  /** For those kernels. Undefined until the first launch. */
+  private tier: Tier | undefined;
 
   constructor(compiler: Compiler) {
     this.compiler = compiler;
   }
 
   built(kernels: readonly Kernel[], open: (kernel: Kernel) => Prefetchable): void {
-    if (!this.beforeLaunch || kernels.length > MAX_KERNELS) return;
+    if (this.tier || kernels.length > MAX_KERNELS) return;
     setTimeout(() => {
-      for (const kernel of this.beforeLaunch ? kernels.filter(isPredictable) : []) open(kernel).prefetch("optimised");
+      for (const kernel of this.tier ? [] : kernels.filter(isPredictable)) open(kernel).prefetch("optimised");
     }, DELAY_MILLISECONDS);
   }
 
   askedAbout(target: Prefetchable): void {
     if (!isPredictable(target.kernel)) return;
-    if (this.beforeLaunch) this.beforeLaunch.add(target);
-    else setTimeout(() => target.prefetch("baseline"), DELAY_MILLISECONDS);
+    if (this.tier !== "profiled" && this.asked.push(target) > MAX_ASKED) this.asked.shift();
+    if (this.tier) this.prefetchSoon(target);
   }
 
-  launched(): void {
-    const { beforeLaunch } = this;
-    if (!beforeLaunch) return;
-    this.beforeLaunch = undefined;
+  launched(isProfiled: boolean): void {
+    const tier = isProfiled ? "profiled" : (this.tier ?? "baseline");
+    if (tier === this.tier) return;
+    this.tier = tier;
     this.compiler.dropPrefetches();
-    for (const target of beforeLaunch) this.askedAbout(target);
+    // The kernels that a program makes last tend to be those of its real work.
+    for (const target of this.asked.toReversed()) {
+      // This thread is about to compile for the launch, and would hold up a timer.
+      if (isProfiled) target.prefetch(tier);
+      else this.prefetchSoon(target);
+    }
+  }
+
+  private prefetchSoon(target: Prefetchable): void {
+    setTimeout(() => target.prefetch(this.tier ?? "baseline"), DELAY_MILLISECONDS);
   }
 }
 

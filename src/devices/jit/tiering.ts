@@ -7,7 +7,10 @@
 // the first launch. A later one that is waited for assumes only what all launches so far have in common, so
 // facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
 //
-// That code may be provisional (provisional.ts). When it is dropped, the kernel starts again as above.
+// A program that profiles a launch may tune itself by the time, so that launch waits for the kind of code that later ones
+// will get: optimised, and vectorised if its groups allow.
+//
+// Other launches' code may be provisional (provisional.ts). When it is dropped, the kernel starts again as above.
 //
 // Everything else is compiled in the background, one step at a time, once a shape has run for long enough
 // to repay the step:
@@ -17,6 +20,8 @@
 // can gain more. The two are then timed against each other (autotune.ts).
 
 import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
+import { volume } from "../../ir/core/kernel.ts";
+import { GANG_ITEMS } from "../shared/launch-shape.ts";
 import { agree, commonFacts, countAssumptions, type Integers, implies, withoutFormats } from "./launch-facts.ts";
 
 /** Past this many, a kernel gets only the variants that it cannot do without. */
@@ -37,6 +42,7 @@ export interface VariantSummary {
   readonly key: VariantKey;
   readonly isBaseline: boolean;
   readonly mayLoseToScalar: boolean;
+  readonly needsLongerRuns: boolean;
   readonly compileNanoseconds: number;
 }
 
@@ -50,7 +56,8 @@ export interface ShapeProfile {
   readonly faster: "simd" | "scalar" | undefined;
 }
 
-export type Tier = "baseline" | "optimised";
+/** For a prefetch. A large kernel gets baseline code in place of `optimised` code, but not for `profiled` launches. */
+export type Tier = "baseline" | "optimised" | "profiled";
 
 export type Reason = "prefetch" | "first launch" | "new shape" | "optimise" | "specialise" | "autotune";
 
@@ -103,6 +110,19 @@ export function nextVariant(
   }
   const isFinal = hasExactFacts && agree(integers, key.integers) && key.isScalar === isScalar;
   return isFinal ? undefined : { key: { facts: profile.facts, integers, isScalar }, reason: "specialise" };
+}
+
+/** The step that a profiled launch waits for: to code that runs several small groups in one gang. */
+export function vectorisedVariant(
+  current: VariantSummary,
+  { facts }: ShapeProfile,
+  variantCount: number,
+): Decision | undefined {
+  const fillsGang =
+    facts.localSize !== undefined && facts.uniformGroups && volume(facts.localSize) * facts.groupRun >= GANG_ITEMS;
+  const leavesLanesIdle = current.needsLongerRuns || (!current.key.facts.localSize && facts.groupRun > 1);
+  if (!leavesLanesIdle || !fillsGang || variantCount >= MAX_VARIANTS) return undefined;
+  return { key: { facts, integers: [], isScalar: false }, reason: "optimise" };
 }
 
 /** How long a shape must have run on `current` before its next step is compiled. */

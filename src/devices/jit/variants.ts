@@ -17,6 +17,7 @@ import {
   type Tier,
   thresholdNanoseconds,
   type VariantKey,
+  vectorisedVariant,
 } from "./tiering.ts";
 
 /** An argument that has changed is steady again after so many launches with one value. */
@@ -30,7 +31,7 @@ export interface Variant<Code> extends Omit<GeneratedCode, "bytes"> {
 }
 
 /** What the compiler is told of a launch that waits for it. */
-export type Waiting = Pick<CpuRequest, "waitingItems" | "maxProvisionalTrips">;
+export type Waiting = Pick<CpuRequest, "waitingItems" | "maxProvisionalTrips" | "isProfiled">;
 
 export interface VariantSource<Code> {
   /** Calls `done` now or later. */
@@ -109,10 +110,13 @@ export class KernelVariants<Code> {
   private prefetched: VariantKey | undefined;
   private prefetchTier: Tier | undefined;
   private hadProvisionalCode = false;
+  /** False under a tool, which asks for the times of launches for itself. */
+  readonly seesProfiling: boolean;
 
   constructor(source: VariantSource<Code>, provisional?: ProvisionalProfile) {
     this.source = source;
     this.provisional = provisional;
+    this.seesProfiling = provisional !== undefined;
   }
 
   shapeFor(facts: LaunchFacts): Shape<Code> {
@@ -125,16 +129,23 @@ export class KernelVariants<Code> {
 
   /** Starts on a variant before any launch needs it. */
   prefetch(facts: LaunchFacts, tier: Tier): void {
-    if (this.variants.length > 0 || this.demanded.length > 0 || this.source.isPrefetching) return;
+    const hasCode = this.variants.some(({ isProvisional }) => tier === "baseline" || !isProvisional);
+    if (hasCode || this.shapes.length > 0 || this.source.isPrefetching) return;
     this.prefetched = { facts, integers: [], isScalar: false };
     this.prefetchTier = tier;
-    const waiting = { waitingItems: Infinity, maxProvisionalTrips: tier === "baseline" ? Infinity : undefined };
+    const waiting = {
+      waitingItems: Infinity,
+      maxProvisionalTrips: tier === "baseline" ? Infinity : undefined,
+      isProfiled: tier === "profiled",
+    };
     this.source.compile({ key: this.prefetched, reason: "prefetch" }, waiting, (result) => this.addOrReport(result));
   }
 
   /** The best code for a launch. If there is none yet, this sees to it that some is being compiled. */
   select(shape: Shape<Code>, integers: Integers, waiting: Waiting): Variant<Code> | undefined {
     const known = this.best(shape, integers);
+    if (known && waiting.isProfiled)
+      return this.isVectorising(shape, known, waiting) ? undefined : this.best(shape, integers);
     if (known || shape.error) return known;
     this.demand(shape, waiting);
     return this.best(shape, integers);
@@ -193,6 +204,13 @@ export class KernelVariants<Code> {
     return shape.state !== "failed" && nextVariant(current, shape, this.variants.length) !== undefined;
   }
 
+  /** Starts on SIMD code if a shape's groups fill a gang at last, and says whether that is being compiled. */
+  private isVectorising(shape: Shape<Code>, current: Variant<Code>, { isProfiled }: Waiting): boolean {
+    const decision = vectorisedVariant(current, shape, this.variants.length);
+    if (decision && shape.state === "idle") this.tierUp(shape, current, decision, { isProfiled });
+    return decision !== undefined && shape.state === "compiling";
+  }
+
   private best(shape: Shape<Code>, integers: Integers): Variant<Code> | undefined {
     if (shape.rankedVersion !== this.version) {
       shape.ranked = rankVariants(this.variants, shape);
@@ -217,7 +235,7 @@ export class KernelVariants<Code> {
     // A kernel that has outgrown provisional code has much to do, however few work-items it has.
     const waiting = this.provisional
       ? launch
-      : { waitingItems: this.hadProvisionalCode ? Infinity : launch.waitingItems };
+      : { waitingItems: this.hadProvisionalCode ? Infinity : launch.waitingItems, isProfiled: launch.isProfiled };
     this.demanded.push(decision.key);
     this.pending.add(decision.key);
     this.source.compile(decision, waiting, (result) => {
@@ -227,10 +245,10 @@ export class KernelVariants<Code> {
     });
   }
 
-  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision): void {
+  private tierUp(shape: Shape<Code>, current: Variant<Code>, decision: Decision, waiting?: Waiting): void {
     shape.state = "compiling";
     if (decision.reason === "specialise" && countValues(decision.key.integers) > 0) shape.specialisations++;
-    this.source.compile(decision, undefined, (result) => {
+    this.source.compile(decision, waiting, (result) => {
       shape.state = result instanceof Error ? "failed" : "idle";
       shape.spentNanoseconds = 0;
       if (decision.reason === "autotune" && !(result instanceof Error)) {

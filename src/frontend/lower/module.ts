@@ -5,7 +5,10 @@ import { signatureOf } from "../sema/kernels.ts";
 import type { Sema } from "../sema/sema.ts";
 import { type LoweringContext, UnitLowering } from "./unit.ts";
 
-export function lowerModule(sema: Sema, context: LoweringContext): Module {
+/** The functions to start from: the kernels, or all that another unit could call. */
+export type Roots = "kernels" | "linked";
+
+export function lowerModule(sema: Sema, context: LoweringContext, roots: Roots = "linked"): Module {
   const unit = new UnitLowering(context);
   const functions = new Set<Func>();
   const variables = new Set<Variable>();
@@ -19,6 +22,7 @@ export function lowerModule(sema: Sema, context: LoweringContext): Module {
   }
   for (const symbol of sema.functions) {
     if (!symbol.definition || unit.linkageOf(symbol) !== "linked") continue;
+    if (roots === "kernels" && !symbol.isKernel) continue;
     const fn = unit.functionFor(symbol);
     functions.add(fn);
     if (symbol.isWeak) weakNames.add(fn.name);

@@ -5,6 +5,7 @@ import { emitWasm } from "../../../src/backends/wasm/emit.ts";
 import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
 import { compileForGpu } from "../../../src/compiler/pipelines/compile-for-gpu.ts";
 import type { BuildResult, CompiledProgram } from "../../../src/compiler/program/program.ts";
+import { wholeModuleOf } from "../../../src/compiler/program/program.ts";
 import { generalFacts } from "../../../src/devices/jit/launch-facts.ts";
 import type { Kernel } from "../../../src/ir/core/module.ts";
 import { verifyModule } from "../../../src/ir/verify/verify.ts";
@@ -16,7 +17,7 @@ export function judgeBuild(result: BuildResult): string {
   const log = renderDiagnostics(result.diagnostics);
   const bug = log.indexOf("internal compiler error");
   if (bug >= 0) throw new Error(log.slice(bug));
-  if (result.status === "built") verifyModule(result.program.module);
+  if (result.status === "built") verifyModule(wholeModuleOf(result.program));
   else if (!log.includes("error: ")) throw new Error(`it is ${result.status}, with no error`);
   return result.status;
 }

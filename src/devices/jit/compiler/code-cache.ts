@@ -17,7 +17,7 @@ export interface CacheEntry {
 export function cacheEntryFor(store: BlobStore, kernel: EncodedKernel, request: CodeRequest): CacheEntry | undefined {
   if (request.facts.args.some(({ kind }) => kind === "constant")) return undefined;
   // Baseline code and the optimised code that replaces it share an entry.
-  const { waitingItems, maxProvisionalTrips, ...rest } = request;
+  const { waitingItems, maxProvisionalTrips, isProfiled, ...rest } = request;
   const positions = new Map(kernel.nodes.map(({ id }, position) => [id, position]));
   const links = kernel.nodes.map(({ references }) => references.map((id) => positions.get(id)));
   const entry = store([
@@ -29,7 +29,7 @@ export function cacheEntryFor(store: BlobStore, kernel: EncodedKernel, request: 
       const blob = entry.read();
       const code = blob && decode(blob);
       if (code?.isProvisional && maxProvisionalTrips === undefined) return undefined;
-      return code?.isBaseline && waitingItems === undefined ? undefined : code;
+      return code?.isBaseline && (waitingItems === undefined || isProfiled) ? undefined : code;
     },
     write: ({ bytes, ...header }) => entry.write([`${JSON.stringify(header)}\n`, bytes]),
   };

@@ -14,6 +14,8 @@ import type { CompilerState } from "./placement.ts";
 const PRIORITIES = ["launch", "recompile", "prefetch"] as const;
 /** A thread forgets the IR that it has been sent once there is this much. */
 const MAX_KEPT_WORDS = 2 ** 20;
+/** A task that has been sent cannot be dropped, or overtaken. */
+const MAX_BACKLOG = 8;
 
 export interface ThreadOptions {
   maxThreads(): number;
@@ -34,7 +36,8 @@ interface CompilerThread {
   readonly sent: Set<number>;
   sentWords: number;
   isReady: boolean;
-  current: QueuedTask | undefined;
+  /** What it has been sent and has not answered, in order. */
+  readonly tasks: QueuedTask[];
 }
 
 export class CompilerThreads {
@@ -74,6 +77,13 @@ export class CompilerThreads {
     this.assign();
   }
 
+  /** Gives the threads a backlog, for when the main thread will be too busy to hand out tasks one by one. */
+  sendAhead(): void {
+    for (const thread of this.threads.filter(({ isReady }) => isReady)) {
+      for (const next of this.queue.splice(0, MAX_BACKLOG - thread.tasks.length)) send(thread, next);
+    }
+  }
+
   /** Returns the tasks that it removed from the queue. */
   remove(matches: (task: CompileTask) => boolean): CompileTask[] {
     const removed = this.queue.map(({ task }) => task).filter(matches);
@@ -101,16 +111,15 @@ export class CompilerThreads {
       message: (reply) => this.receive(started, reply as CompilerReply),
       died: () => this.giveUp(),
     });
-    const started: CompilerThread = { thread, sent: new Set(), sentWords: 0, isReady: false, current: undefined };
+    const started: CompilerThread = { thread, sent: new Set(), sentWords: 0, isReady: false, tasks: [] };
     this.threads.push(started);
   }
 
   private receive(thread: CompilerThread, reply: CompilerReply): void {
-    const { current } = thread;
+    const current = thread.tasks.shift();
     thread.isReady = true;
     this.hasWarmThread ||= current !== undefined;
-    thread.current = undefined;
-    thread.thread.keepAlive(false);
+    if (thread.tasks.length === 0) thread.thread.keepAlive(false);
     if (this.isClosed) return;
     if (reply.kind === "code") current?.done(reply.code);
     if (reply.kind === "error") current?.done(reply.isLimit ? new LimitError(reply.error.message) : reply.error);
@@ -119,14 +128,14 @@ export class CompilerThreads {
 
   /** A process may be unable to start threads. The main thread then compiles, and meets any bug that killed one. */
   private giveUp(): void {
-    const unfinished = [...this.threads.flatMap(({ current }) => current ?? []), ...this.queue];
+    const unfinished = [...this.threads.flatMap(({ tasks }) => tasks), ...this.queue];
     this.close();
     for (const { done } of unfinished) done(undefined);
   }
 }
 
-function isIdle({ isReady, current }: CompilerThread): boolean {
-  return isReady && !current;
+function isIdle({ isReady, tasks }: CompilerThread): boolean {
+  return isReady && tasks.length === 0;
 }
 
 function send(to: CompilerThread, queued: QueuedTask): void {
@@ -140,7 +149,7 @@ function send(to: CompilerThread, queued: QueuedTask): void {
     to.sent.add(id);
     to.sentWords += words.length + json.length;
   }
-  to.current = queued;
+  to.tasks.push(queued);
   to.thread.keepAlive(queued.task.priority === "launch");
   const message: CompileMessage = { kernel: { ...queued.encoded, nodes }, request: queued.task.request, startsAfresh };
   to.thread.post(message);

@@ -63,6 +63,8 @@ export class Compiler {
       if (origin !== "cache" && !(result instanceof Error)) entry?.write(result);
     };
     const compileHere = (): void => {
+      // A profiled launch may wait for seconds, and the program may time the launches of the other kernels too.
+      if (request.isProfiled) threads?.sendAhead();
       const result = resultOf(() => generateCode(source, request));
       if (!(result instanceof Error)) this.mainNanoseconds += result.compileNanoseconds;
       finish(result, "main thread");
