@@ -75,6 +75,11 @@ export function storeGroup(group: AccessGroup, mask: Mask, values: GangValues, m
         build.store(values.lane(address.widened, vector, half), pairs, access);
       }
     }
+  } else if (words.length === 2 && words.every(([part]) => part.type.bits === 32)) {
+    // A scatter costs the same for each lane whatever its width.
+    const wide = (word: Value): Value => build.convert("zext", word, values.vectorType(I64));
+    const parts = words[0].map((low, vector) => build.op("or", wide(low), build.op("shl", wide(words[1][vector]), 32)));
+    memory.storeVectors(address, { shape: VARYING, parts }, mask, access);
   } else {
     for (const [i, parts] of words.entries()) {
       memory.storeVectors(memory.addresses.displaced(address, 4 * i), { shape: VARYING, parts }, mask, access);
