@@ -138,6 +138,9 @@ export const TUNING = {
   prefetchedRowBytes: 384,
   /** More than this would only wait for each other. Unmeasured. */
   maxPrefetchesInBlock: 16,
+  /** A loop with a long stride and at most so many loads prefetches this many iterations ahead. Histograms, reductions. */
+  maxPrefetchedLoopLoads: 8,
+  prefetchedIterations: 6,
 
   // Scheduling.
 

@@ -4,11 +4,14 @@ import type { Func } from "../../ir/core/module.ts";
 import { ARGUMENT_BYTES } from "../machine/emit/module.ts";
 import { type MachineInst, NONE, type VirtualRegister } from "../machine/function.ts";
 import type { Condition, Encoding } from "./encode/encodings.ts";
-import { RSP } from "./encode/operands.ts";
+import { RAX, RDX, RSP } from "./encode/operands.ts";
 import type { X64Features } from "./features.ts";
 
 /** The third register class. Under AVX2 it is empty, and a mask is a vector whose lanes are all ones or all zeros. */
 export const MASK = 2;
+
+/** As `clobbers`. */
+export const RAX_AND_RDX = [(1 << RAX) | (1 << RDX)];
 
 /** All but the stack pointer, and k0, which cannot mask an instruction. */
 export function allocatableRegisters({ avx512 }: X64Features): number[] {
@@ -38,7 +41,8 @@ export type Source = VirtualRegister | Address;
  * - `flag`: `setcc` and a zero extension.
  * - `quotient`, `remainder`, `highProduct` and `compareExchange` go through rax and rdx.
  * - `exchange`: (value, address) for `xchg` and `xadd`, which overwrite the value's register.
- * - `gather`: (address, mask), and `scatter`: (address, values, mask). Both destroy a copy of the mask.
+ * - `gather`: (address, mask), and `scatter`: (address, values, mask). Both destroy a copy of the mask, and a scatter
+ *   also rax and rdx.
  */
 export type Form =
   | "plain"
@@ -59,6 +63,12 @@ export type Form =
   | "return"
   | "trap";
 
+export interface ScatterLanes {
+  readonly count: number;
+  readonly indexBytes: number;
+  readonly valueBytes: number;
+}
+
 export interface Modifiers {
   readonly form?: Form;
   readonly immediate?: number;
@@ -70,6 +80,8 @@ export interface Modifiers {
   /** For a branch, which takes its first edge if this holds. */
   readonly condition?: Condition;
   readonly callee?: Func;
+  /** For a scatter, which has no mask among its sources if all lanes are known to be active. */
+  readonly lanes?: ScatterLanes;
 }
 
 export interface Instruction extends MachineInst {

@@ -22,6 +22,7 @@ import type { X64Features } from "../features.ts";
 import { type Address, type Instruction, MASK, type Source } from "../instruction.ts";
 import { TRUTH_COLUMNS } from "../select/arithmetic.ts";
 import type { Frame } from "./frame.ts";
+import { scatterByLanes } from "./scatter.ts";
 
 export class InstructionEmitter implements StepEmitter<Instruction> {
   private readonly assembler: Assembler;
@@ -108,8 +109,10 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
         this.assembler.emit(encoding, sizeBytes, [operand(1), result]);
         break;
       case "gather":
-      case "scatter":
         this.indexedAccess(inst, encoding);
+        break;
+      case "scatter":
+        this.scatter(inst, encoding);
         break;
       default:
         this.plain(inst, encoding);
@@ -181,6 +184,28 @@ export class InstructionEmitter implements StepEmitter<Instruction> {
       table |= (((inst.modifiers.immediate ?? 0) >> originalRow) & 1) << row;
     }
     this.assembler.emit(encoding, inst.sizeBytes, [...this.arrangedOperands(inst, order), table]);
+  }
+
+  private scatter(inst: Instruction, encoding: Encoding): void {
+    const { assembler } = this;
+    const [address, values, mask] = inst.sources;
+    const lanes = defined(inst.modifiers.lanes);
+    assert(typeof address !== "number", "a scatter has no address");
+    const byLanes = (): void =>
+      scatterByLanes(assembler, lanes, this.memoryOf(inst, address), this.operandOf(inst, values));
+    if (mask === undefined) {
+      byLanes();
+      return;
+    }
+    const [partial, done] = ["partial", "done"].map((name) => ({ name: `.L${name}${assembler.offset}`, offset: -1 }));
+    const active = this.operandOf(inst, mask);
+    this.emit(lanes.count === 16 ? "kortestw" : "kortestb", 2, active, active);
+    assembler.jump(partial, "ae");
+    byLanes();
+    assembler.jump(done);
+    assembler.bind(partial);
+    this.indexedAccess(inst, encoding);
+    assembler.bind(done);
   }
 
   private indexedAccess(inst: Instruction, encoding: Encoding): void {

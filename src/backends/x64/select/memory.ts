@@ -1,12 +1,12 @@
 // Selects loads, stores, gathers, scatters and atomics.
 
-import type { Inst, Value } from "../../../ir/core/module.ts";
+import { type Inst, isAllOnes, type Value } from "../../../ir/core/module.ts";
 import { integerType, type Type, VOID } from "../../../ir/core/types.ts";
 import { InternalError } from "../../../support/assert.ts";
 import { NONE, type VirtualRegister } from "../../machine/function.ts";
 import { laneNumbers } from "../../machine/legalise/expand.ts";
 import { RAX } from "../encode/operands.ts";
-import { type Address, argumentAddress, type Modifiers } from "../instruction.ts";
+import { type Address, argumentAddress, type Modifiers, RAX_AND_RDX } from "../instruction.ts";
 import { matchAddress, splitDisplacement } from "./addresses.ts";
 import { maskFor } from "./masks.ts";
 import { bytesOf } from "./representation.ts";
@@ -75,9 +75,12 @@ export function selectGather(
 
 export function selectScatter(select: Selector, { args: [base, indices, values, mask], attr }: Inst<"scatter">): void {
   const { address, suffix, size } = indexedAccess(select, base, indices, values.type, attr.scaleBytes);
-  select.emit(`vpscatter${suffix}`, VOID, size, [address, values, mask], {
+  const isMasked = !isAllOnes(mask);
+  select.emit(`vpscatter${suffix}`, VOID, size, isMasked ? [address, values, mask] : [address, values], {
     form: "scatter",
-    temporary: select.newRegister(mask.type),
+    temporary: isMasked ? select.newRegister(mask.type) : undefined,
+    clobbers: RAX_AND_RDX,
+    lanes: { count: mask.type.lanes, indexBytes: indices.type.bits / 8, valueBytes: values.type.bits / 8 },
   });
 }
 

@@ -6,13 +6,12 @@ import { I32 } from "../../../ir/core/types.ts";
 import { InternalError } from "../../../support/assert.ts";
 import type { VirtualRegister } from "../../machine/function.ts";
 import { complemented, shiftCount } from "../../patterns.ts";
-import { RAX, RDX } from "../encode/operands.ts";
+import { RAX_AND_RDX } from "../instruction.ts";
 import { matchSum, scaleOf } from "./addresses.ts";
 import { materialiseCondition, selectCondition } from "./conditions.ts";
 import { bytesOf } from "./representation.ts";
 import type { Selector } from "./selector.ts";
 
-const RAX_AND_RDX = [(1 << RAX) | (1 << RDX)];
 const SHIFTS = { shl: "shl", lshr: "shr", ashr: "sar" } as const;
 const BIT_COUNTS = { clz: "lzcnt", ctz: "tzcnt", popcount: "popcnt" } as const;
 
