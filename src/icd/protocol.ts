@@ -82,7 +82,7 @@ export const LAYOUT = {
   /** The library's tables for replaying launches; see server/calls/replay.ts. */
   ARGUMENT_BLOCK_COUNT: 8192,
   MAX_BLOCK_ARGUMENTS: 128,
-  PREPARED_COUNT: 512,
+  PREPARED_COUNT: 2048,
   MAX_PREPARED_JOBS: 4,
   /** Marks a launch that none of the library's prepared launches suits. */
   WANTS_PREPARED: 0xffffffff,

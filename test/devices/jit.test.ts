@@ -44,6 +44,13 @@ test("large launches of a kernel that cannot see its groups share their code, wh
   expect(lines).toHaveLength(2);
 });
 
+test("a small launch of a prime size runs in whole gangs, if its kernel cannot see its groups", async () => {
+  const { data, launch, lines } = tracedRig("data[i] += 1;", { thresholdNanoseconds: Infinity });
+  await launch({ global: 1021, local: 1 });
+  expect([new Set(data.subarray(0, 1021)), data[1021]]).toEqual([new Set([1]), 0]);
+  expect(lines[0]).toMatch(/local size 64x1x1/);
+});
+
 test("a kernel that can see its groups keeps them", async () => {
   const { data, launch } = createRig("data[i] = get_group_id(0);");
   await launch({ global: 30_000, local: 3 });

@@ -5,7 +5,14 @@ import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/laun
 import type { Kernel } from "../../ir/core/module.ts";
 import type { DeviceKernel, Launch } from "../../runtime/device.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
-import { chooseLocalSize, GANG_ITEMS, idealLocalSize, type Part, splitLaunch } from "../shared/launch-shape.ts";
+import {
+  chooseLocalSize,
+  GANG_ITEMS,
+  idealLocalSize,
+  type Part,
+  splitLaunch,
+  wholeGangs,
+} from "../shared/launch-shape.ts";
 import { localArgumentBytes, writeLaunchBlock } from "../shared/write-launch-block.ts";
 import { areAlike, isSameTriple } from "./compare-launches.ts";
 import type { PartPlan } from "./jobs.ts";
@@ -90,7 +97,11 @@ class LaunchPlanner<Code> {
 
   private regroup(launch: Launch): Launch {
     if (!this.mayRegroup || launch.localSize[0] % GOOD_ROW_ITEMS === 0) return launch;
-    return { ...launch, localSize: idealLocalSize(launch.globalSize, this.threads) ?? launch.localSize };
+    const { globalSize, localSize } = launch;
+    return {
+      ...launch,
+      localSize: idealLocalSize(globalSize, this.threads) ?? wholeGangs(globalSize, localSize) ?? localSize,
+    };
   }
 
   private launchBlockFor(launch: Launch, part: Part): Uint8Array {

@@ -50,6 +50,12 @@ export function idealLocalSize(globalSize: Triple, threads: number): Triple | un
   return globalSize[0] >= 4 * IDEAL_ITEMS && volume(globalSize) >= fewestItems ? [IDEAL_ITEMS, 1, 1] : undefined;
 }
 
+/** For the same kind of kernel, in a launch that is too small for that: whole gangs, if its own groups would leave most lanes idle. */
+export function wholeGangs(globalSize: Triple, localSize: Triple): Triple | undefined {
+  const wastesLanes = 2 * localSize[0] < GANG_ITEMS && globalSize[0] % GANG_ITEMS !== 0;
+  return wastesLanes && globalSize[0] > 4 * GANG_ITEMS ? [2 * GANG_ITEMS, 1, 1] : undefined;
+}
+
 /** The first part is the bulk of the launch, and the others are its edges. */
 export function splitLaunch(globalSize: Triple, localSize: Triple, threads: number): Part[] {
   const [xs, ys, zs] = [0, 1, 2].map((axis) => splitAxis(globalSize[axis], localSize[axis]));

@@ -15,9 +15,9 @@ import { kernelBodyOf } from "../../ir/workgroup/kernel-body.ts";
 import { runExtent } from "../../ir/workgroup/tiling.ts";
 import type { CpuTarget } from "../../target/cpu.ts";
 import { TUNING } from "../../target/tuning.ts";
-import { splitOffset } from "../scalar/fold/memory-rules.ts";
-import { Folder } from "../scalar/fold/folder.ts";
 import { findInductionVariables } from "../loops/reduce-strength.ts";
+import { Folder } from "../scalar/fold/folder.ts";
+import { splitOffset } from "../scalar/fold/memory-rules.ts";
 
 /** Hardware prefetchers follow shorter strides. */
 const MIN_STRIDE_LINES = 16;
@@ -71,7 +71,10 @@ function prefetchIterations(fn: Func, { cache }: CpuTarget): void {
       const build = new Builder(fn, block);
       for (const inst of block.insts.splice(0)) {
         const step = loads.includes(inst) ? steps.of(inst.args[0], MAX_DEPTH) : undefined;
-        if (step && (step.op !== "const" || Math.abs(Number(integerValue(step))) >= cache.lineBytes * MIN_STRIDE_LINES)) {
+        if (
+          step &&
+          (step.op !== "const" || Math.abs(Number(integerValue(step))) >= cache.lineBytes * MIN_STRIDE_LINES)
+        ) {
           build.location = inst.location;
           const ahead = build.op("mul", step, TUNING.prefetchedIterations);
           build.emit("prefetch", VOID, [build.op("add", inst.args[0], ahead)], undefined);

@@ -4,8 +4,8 @@
 // bits, which compiles several times faster, and has one branch to mispredict where the copies would each have their own.
 
 import { cloneInst } from "../../../ir/core/clone.ts";
-import { constant, type Value } from "../../../ir/core/module.ts";
-import { I32, VOID } from "../../../ir/core/types.ts";
+import { constant, type Inst, type Value } from "../../../ir/core/module.ts";
+import { I32, isThreadOwned, VOID } from "../../../ir/core/types.ts";
 import type { GangAddresses } from "./gang-addresses.ts";
 import type { GangValue, GangValues, Mask, Parts } from "./gang-values.ts";
 
@@ -16,9 +16,19 @@ export function scalarise(inst: Value, mask: Mask, values: GangValues, addresses
     const args = inst.args.map((arg, index) =>
       address && index === 0 ? addresses.inLane(address, vector, laneOf) : laneOf(values.of(arg)),
     );
-    const clone = cloneInst(inst, args, inst.type);
-    build.block.insts.push(clone);
-    return clone;
+    const copy = (): Value => {
+      const clone = cloneInst(inst, args, inst.type);
+      build.block.insts.push(clone);
+      return clone;
+    };
+    if (inst.op !== "atomic" || !mayCollide(inst, values)) return copy();
+    // Test and test-and-set: a relaxed exchange that would fail is only a load, which takes no lock.
+    const seen = build.emit("atomic", inst.type, [args[0]], { ...inst.attr, operation: "load" });
+    return values.branch(
+      build.op("eq", seen, args[1]),
+      () => [copy()],
+      () => [seen],
+    )[0];
   };
   return values.eachVector((vector) => {
     if (mask) {
@@ -30,6 +40,12 @@ export function scalarise(inst: Value, mask: Mask, values: GangValues, addresses
     );
     return inst.type === VOID ? results[0] : build.vector(results);
   });
+}
+
+/** Whether it is a relaxed compare-and-swap that several lanes may aim at one address, where all but the first fail. */
+function mayCollide({ attr, args: [address] }: Inst<"atomic">, values: GangValues): boolean {
+  const isDistinct = Boolean(values.shapes.stride(values.shapeOf(address)));
+  return attr.operation === "compareExchange" && attr.order === "relaxed" && !isThreadOwned(attr.space) && !isDistinct;
 }
 
 function eachActiveLane(inst: Value, active: Value, values: GangValues, body: (lane: Value) => Value): Value {
