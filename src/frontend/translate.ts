@@ -34,19 +34,28 @@ export function checkUnit(tokens: readonly Token[], context: SemaContext): Sema 
   return sema;
 }
 
-/** Lowering finds no errors, so it can wait until it is known what is needed. */
-export type Lower = (roots: Roots) => Module;
+/** Lowering can wait until it is known what is needed. It gives undefined if it reports that the code exceeds a limit. */
+export type Lower = (roots: Roots, report: Report) => Module | undefined;
 
 /** Returns undefined if it reported an error. */
 export function translate(tokens: readonly Token[], context: TranslationContext): Lower | undefined {
-  const { options, target, library, report } = context;
+  const { options, target, library } = context;
+  const sema = withinLimits(context.report, () => checkUnit(tokens, { options, library, report: context.report }));
+  if (!sema || sema.errorCount > 0) return undefined;
+  const relaxedMath = options.fastRelaxedMath;
+  const instances = libraryInstances(library, target, relaxedMath);
+  const lowering: LoweringContext = {
+    target,
+    relaxedMath,
+    isLibrary: false,
+    libraryFunction: (name, bindings) => instances.function(name, bindings),
+  };
+  return (roots, report) => withinLimits(report, () => lowerModule(sema, lowering, roots));
+}
+
+function withinLimits<T>(report: Report, work: () => T): T | undefined {
   try {
-    const sema = checkUnit(tokens, { options, library, report });
-    if (sema.errorCount > 0) return undefined;
-    const relaxedMath = options.fastRelaxedMath;
-    const instances = libraryInstances(library, target, relaxedMath);
-    const libraryFunction: LoweringContext["libraryFunction"] = (name, bindings) => instances.function(name, bindings);
-    return (roots) => lowerModule(sema, { target, relaxedMath, isLibrary: false, libraryFunction }, roots);
+    return work();
   } catch (error) {
     if (!(error instanceof FatalError)) throw error;
     report(error.diagnostic);

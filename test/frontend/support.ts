@@ -8,9 +8,11 @@ import { TARGET } from "../support/preprocess-text.ts";
 
 export function compile(text: string, options = "", target = TARGET) {
   const result = compileProgram({ name: "main.cl", text, options }, target);
-  const module = result.status === "built" ? wholeModuleOf(result.program) : undefined;
+  const diagnostics = [...result.diagnostics];
+  const module =
+    result.status === "built" ? wholeModuleOf(result.program, (late) => diagnostics.push(late)) : undefined;
   if (module) verifyModule(module);
-  return { module, diagnostics: result.diagnostics };
+  return { module, diagnostics };
 }
 
 /** Each as `severity: message`. */

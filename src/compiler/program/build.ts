@@ -9,7 +9,7 @@ import { displayName } from "../../ir/core/kernel.ts";
 import type { Func, Kernel, Module } from "../../ir/core/module.ts";
 import { Folder } from "../../passes/scalar/fold/folder.ts";
 import { assert } from "../../support/assert.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { SourceFile } from "../../support/source.ts";
 import { subGroupSizesOf, type Target } from "../../target/target.ts";
@@ -41,7 +41,12 @@ export function compileProgram(input: ProgramInput, target: Target): BuildResult
 export function linkPrograms(programs: readonly CompiledProgram[], optionText: string, _target: Target): BuildResult {
   return runStage(optionText, "link", (options, log) => {
     const isAlone = programs.length === 1 && !options.createsLibrary;
-    const module = isAlone ? programs[0].module : linkModules(programs.map(wholeModuleOf), log.report);
+    const module = isAlone
+      ? programs[0].module
+      : linkModules(
+          programs.map((program) => wholeModuleOf(program, log.report)),
+          log.report,
+        );
     if (!options.createsLibrary && !log.hasErrors) checkExecutable(module, log.report);
     return {
       kind: options.createsLibrary ? "library" : "executable",
@@ -112,10 +117,10 @@ function compileSource(
   const context = { options: { ...options.language, isFormat1 }, target, report: log.report };
   const tokens = preprocess(new SourceFile(name, text), { ...context, include: (path) => included.find(path) });
   const lower = translate(tokens, { ...context, library: builtinLibrary });
+  const module = log.hasErrors ? undefined : lower?.("kernels", log.report);
   if (log.hasErrors) return undefined;
-  assert(lower, "the front end failed without a message");
-  const module = lower("kernels");
-  const lowerWholeModule = (): Module => lower("linked");
+  assert(lower && module, "the front end failed without a message");
+  const lowerWholeModule = (report: Report): Module | undefined => lower("linked", report);
   const { optimise, exactDivision, uniformWorkGroups, keepsArgumentInfo } = options;
   const units = [{ name, text, options: input.options, files: included.texts, isFormat1 }];
   return {

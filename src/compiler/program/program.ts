@@ -1,7 +1,7 @@
 // What the runtime asks of the compiler, and what it gets back.
 
 import type { Module } from "../../ir/core/module.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import type { Diagnostic, Report } from "../../support/diagnostic.ts";
 
 export interface SourceInput {
   /** The file name in diagnostics. */
@@ -52,7 +52,7 @@ export interface CompiledProgram {
   readonly units: readonly TranslationUnit[];
   readonly module: Module;
   /** If `module` has only what its kernels reach. Headers often define far more than that. */
-  readonly lowerWholeModule?: () => Module;
+  readonly lowerWholeModule?: (report: Report) => Module | undefined;
   /** False under -cl-opt-disable. */
   readonly optimise: boolean;
   /** Whether single-precision division and square roots must be correctly rounded. */
@@ -63,9 +63,9 @@ export interface CompiledProgram {
   readonly keepsArgumentInfo: boolean;
 }
 
-/** With the functions that no kernel calls. */
-export function wholeModuleOf({ module, lowerWholeModule }: CompiledProgram): Module {
-  return lowerWholeModule?.() ?? module;
+/** With the functions that no kernel calls, unless they exceed a limit, which is then reported. */
+export function wholeModuleOf({ module, lowerWholeModule }: CompiledProgram, report: Report = () => {}): Module {
+  return lowerWholeModule?.(report) ?? module;
 }
 
 export type BuildResult = { readonly diagnostics: readonly Diagnostic[] } & (
