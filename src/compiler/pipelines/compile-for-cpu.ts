@@ -9,6 +9,7 @@ import type { KernelBody } from "../../ir/workgroup/kernel-body.ts";
 import { ScratchLayout } from "../../ir/workgroup/scratch-layout.ts";
 import { gangCount } from "../../ir/workgroup/tiling.ts";
 import { makeReducible } from "../../passes/loops/make-reducible.ts";
+import { prefetchSegments } from "../../passes/loops/prefetch-segments.ts";
 import { widenInductionVariables } from "../../passes/loops/widen-induction-variables.ts";
 import { dropBounds } from "../../passes/lower/drop-bounds.ts";
 import { lowerAsserts } from "../../passes/lower/lower-asserts.ts";
@@ -234,8 +235,9 @@ function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], u
   for (const fn of withFlatIndices) run("separate-offsets", fn, () => separateOffsets(fn, smallBuffers));
 }
 
-function optimiseLoops({ run, request }: Compilation, fn: Func): void {
+function optimiseLoops({ run, request, plan }: Compilation, fn: Func): void {
   hoistFromLoops(fn, run);
+  if (request.target.hasPrefetch && plan.pipeline === "scalar") run("prefetch-segments", fn, prefetchSegments);
   strengthReduceLoops(fn, run);
   run("widen-induction-variables", fn, widenInductionVariables);
   // In the arena model, addresses are 32-bit sums too.

@@ -57,6 +57,7 @@ const PASSES = {
   "uniform-conditions": "optional",
   "stream-rows": "optional",
   "insert-prefetches": "optimising",
+  "prefetch-segments": "optimising",
   "lower-sub-groups": "required",
   "drop-barriers": "optional",
   "suspend-at-barriers": "required",
