@@ -136,13 +136,12 @@ export const TUNING = {
   /** In a group that has several rows of up to this many work-items, each access prefetches this far along its row. Image filters. */
   maxPrefetchedTileWidth: 64,
   prefetchedRowBytes: 384,
+  /** How far ahead they prefetch in any other kernel with barriers. Reductions. */
+  prefetchedBlockBytes: 2048,
   /** How far past the start of its segment a loop prefetches. Sparse matrix products. */
   prefetchedSegmentBytes: 1024,
   /** More than this would only wait for each other. Unmeasured. */
   maxPrefetchesInBlock: 16,
-  /** A loop with a long stride and at most so many loads prefetches this many iterations ahead. Histograms, reductions. */
-  maxPrefetchedLoopLoads: 8,
-  prefetchedIterations: 6,
 
   // Scheduling.
 
