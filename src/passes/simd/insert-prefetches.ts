@@ -3,7 +3,7 @@
 //   by a later group, after many other rows.
 // - A group loads a block, and then works on it between barriers, as in reductions. No loads are in flight meanwhile.
 // Needs: a vectorised kernel body, with flat addresses.
-// Gives: outside loops, a `prefetch` further along the row before the first contiguous access to each line.
+// Gives: a `prefetch` further along before the first contiguous access to each line; for a tile, only outside loops.
 // Keeps: the control-flow graph.
 
 import { someInst } from "../../ir/analysis/cfg.ts";
@@ -26,7 +26,7 @@ export function insertPrefetches(fn: Func, { cache }: CpuTarget): void {
   const forest = new LoopForest(fn);
   for (const block of fn.blocks) {
     const { insts } = block;
-    if (forest.loopOf(block)) continue;
+    if (isTile && forest.loopOf(block)) continue;
     const build = new Builder(fn, block);
     const lines = new Set<string>();
     block.insts = [];
