@@ -39,9 +39,12 @@ export type Lower = (roots: Roots, report: Report) => Module | undefined;
 
 /** Returns undefined if it reported an error. */
 export function translate(tokens: readonly Token[], context: TranslationContext): Lower | undefined {
-  const { options, target, library } = context;
-  const sema = withinLimits(context.report, () => checkUnit(tokens, { options, library, report: context.report }));
-  if (!sema || sema.errorCount > 0) return undefined;
+  const { options, library, report } = context;
+  const sema = withinLimits(report, () => checkUnit(tokens, { options, library, report }));
+  return sema && sema.errorCount === 0 ? lowererFor(sema, context) : undefined;
+}
+
+function lowererFor(sema: Sema, { options, target, library }: TranslationContext): Lower {
   const relaxedMath = options.fastRelaxedMath;
   const instances = libraryInstances(library, target, relaxedMath);
   const lowering: LoweringContext = {

@@ -136,7 +136,7 @@ export const TUNING = {
   /** In a group that has several rows of up to this many work-items, each access prefetches this far along its row. Image filters. */
   maxPrefetchedTileWidth: 64,
   prefetchedRowBytes: 384,
-  /** How far ahead they prefetch in any other kernel with barriers. Reductions, PyOpenCL's scans. */
+  /** How far ahead accesses prefetch in any other kernel with barriers. Reductions, PyOpenCL's scans. */
   prefetchedBlockBytes: 2048,
   /** How far past the start of its segment a loop prefetches. Sparse matrix products. */
   prefetchedSegmentBytes: 1024,

@@ -171,6 +171,12 @@ describe("a profiled launch", () => {
     ]);
   });
 
+  test("waits once for optimised code in place of an earlier launch's baseline code", async () => {
+    const { launch, reasons } = tracedRig(large, options);
+    for (const interest of ["end", "end", "times", "times"]) await launch({ global: 8, local: 8, interest });
+    expect(reasons()).toEqual(["first launch", "optimise"]);
+  });
+
   test("has the kernels that were asked about optimised ahead of their own launches", async () => {
     const { device, program, launch, lines } = tracedRig(large, {
       ...options,

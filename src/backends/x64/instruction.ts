@@ -10,7 +10,7 @@ import type { X64Features } from "./features.ts";
 /** The third register class. Under AVX2 it is empty, and a mask is a vector whose lanes are all ones or all zeros. */
 export const MASK = 2;
 
-/** As `clobbers`. */
+/** The `clobbers` of an instruction that overwrites those two registers. */
 export const RAX_AND_RDX = [(1 << RAX) | (1 << RDX)];
 
 /** All but the stack pointer, and k0, which cannot mask an instruction. */

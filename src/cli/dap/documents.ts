@@ -97,7 +97,7 @@ function linesWithCode(path: string, text: string): Set<number> {
   const readFile = (name: string): string | undefined =>
     findSourceFile(name) ?? findSourceFile(join(dirname(path), name));
   const built = compileProgram({ name: path, text, options: "-w", readFile }, EDITOR_TARGET);
-  const functions = built.status === "built" ? wholeModuleOf(built.program).functions : [];
+  const functions = built.status === "built" ? wholeModuleOf(built.program, () => {}).functions : [];
   const spans = functions
     .flatMap((fn) => (fn.linkage === "library" || fn.blocks.length === 0 ? [] : stoppingPlaces(fn)))
     .map(({ span }) => span);

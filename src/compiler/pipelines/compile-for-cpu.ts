@@ -65,6 +65,7 @@ interface Compilation extends PrepareOptions {
   readonly plan: CpuPlan;
   readonly budget: CompileBudget;
   readonly isProvisional: boolean;
+  readonly isVeryLarge: boolean;
   readonly growth: { instructions: number };
   /** `fn.kernelBody`, which is kept here because the scheduler clears it. */
   readonly body: KernelBody;
@@ -116,6 +117,7 @@ export function compileForCpu(program: CompiledProgram, given: CpuRequest): CpuK
     plan,
     budget,
     isProvisional,
+    isVeryLarge: size > TUNING.baselineAboveProfiledInsts,
     growth,
     body,
     reuse,
@@ -235,9 +237,11 @@ function lowerToMachineTypes({ run, request }: Compilation, optimised: Func[], u
   for (const fn of withFlatIndices) run("separate-offsets", fn, () => separateOffsets(fn, smallBuffers));
 }
 
-function optimiseLoops({ run, request, plan }: Compilation, fn: Func): void {
+function optimiseLoops({ run, request, plan, fn: entry }: Compilation, fn: Func): void {
   hoistFromLoops(fn, run);
-  if (request.target.hasPrefetch && plan.pipeline === "scalar") run("prefetch-segments", fn, prefetchSegments);
+  // A callee's code is reused by other pipelines and targets.
+  if (fn === entry && request.target.hasPrefetch && plan.pipeline === "scalar")
+    run("prefetch-segments", fn, prefetchSegments);
   strengthReduceLoops(fn, run);
   run("widen-induction-variables", fn, widenInductionVariables);
   // In the arena model, addresses are 32-bit sums too.
@@ -270,7 +274,7 @@ function schedule({ run, fn, request: { facts, target } }: Compilation, byRows: 
 }
 
 function link(
-  { run, fn: entry, plan, isProvisional, body, reuse, request: { target, verify } }: Compilation,
+  { run, fn: entry, plan, isProvisional, isVeryLarge, body, reuse, request: { target, verify } }: Compilation,
   estimates: Pick<CpuKernel, "workPerItem" | "mayLoseToScalar">,
 ): CpuKernel {
   const { pipeline, tiling, reason: remark, needsLongerRuns = false } = plan;
@@ -289,6 +293,7 @@ function link(
     vectorised,
     isBaseline,
     isProvisional,
+    isVeryLarge,
     needsLongerRuns,
     remark,
     ...estimates,

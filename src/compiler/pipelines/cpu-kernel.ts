@@ -77,6 +77,8 @@ export interface CpuKernel {
   readonly isBaseline: boolean;
   /** It is baseline code, but small enough for a launch to wait while it is optimised. */
   readonly isProvisional: boolean;
+  /** It is too large for even a profiled launch to wait while it is optimised. */
+  readonly isVeryLarge: boolean;
   /** How it was vectorised, or why it was not. */
   readonly remark: string;
   /** An upper bound on the instructions that one work-item runs; Infinity if it has a loop. */

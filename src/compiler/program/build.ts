@@ -40,6 +40,7 @@ export function compileProgram(input: ProgramInput, target: Target): BuildResult
 
 export function linkPrograms(programs: readonly CompiledProgram[], optionText: string, _target: Target): BuildResult {
   return runStage(optionText, "link", (options, log) => {
+    // An executable is never linked again, so it needs only what its kernels reach.
     const isAlone = programs.length === 1 && !options.createsLibrary;
     const module = isAlone
       ? programs[0].module

@@ -51,7 +51,7 @@ export interface CompiledProgram {
   readonly kind: ProgramKind;
   readonly units: readonly TranslationUnit[];
   readonly module: Module;
-  /** If `module` has only what its kernels reach. Headers often define far more than that. */
+  /** Gives the module with all its functions. Headers define many, so `module` may have only those that its kernels reach. */
   readonly lowerWholeModule?: (report: Report) => Module | undefined;
   /** False under -cl-opt-disable. */
   readonly optimise: boolean;
@@ -63,9 +63,13 @@ export interface CompiledProgram {
   readonly keepsArgumentInfo: boolean;
 }
 
-/** With the functions that no kernel calls, unless they exceed a limit, which is then reported. */
-export function wholeModuleOf({ module, lowerWholeModule }: CompiledProgram, report: Report = () => {}): Module {
+/** With the functions that no kernel calls, unless they exceed a limit, which is then reported or thrown. */
+export function wholeModuleOf({ module, lowerWholeModule }: CompiledProgram, report: Report = throwError): Module {
   return lowerWholeModule?.(report) ?? module;
+}
+
+function throwError({ message }: Diagnostic): never {
+  throw new Error(message);
 }
 
 export type BuildResult = { readonly diagnostics: readonly Diagnostic[] } & (

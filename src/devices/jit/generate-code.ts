@@ -34,7 +34,14 @@ export interface CodeRequest
 export interface GeneratedCode
   extends Pick<
     CpuKernel,
-    "scratch" | "workPerItem" | "isBaseline" | "isProvisional" | "mayLoseToScalar" | "needsLongerRuns" | "remark"
+    | "scratch"
+    | "workPerItem"
+    | "isBaseline"
+    | "isProvisional"
+    | "isVeryLarge"
+    | "mayLoseToScalar"
+    | "needsLongerRuns"
+    | "remark"
   > {
   /** A WebAssembly module, or position-independent machine code. */
   readonly bytes: Uint8Array<ArrayBuffer>;
@@ -64,6 +71,7 @@ export function generateCode({ program, kernel, offsetOf }: KernelSource, reques
     isProvisional,
     remark,
     mayLoseToScalar,
+    isVeryLarge: compiled.isVeryLarge,
     needsLongerRuns: compiled.needsLongerRuns,
     compileNanoseconds: nowNanoseconds() - start,
   };

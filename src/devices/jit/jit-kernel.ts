@@ -100,7 +100,8 @@ class LaunchPlanner<Code> {
     const { globalSize, localSize } = launch;
     return {
       ...launch,
-      localSize: idealLocalSize(globalSize, this.threads) ?? wholeGangs(globalSize, localSize) ?? localSize,
+      localSize:
+        idealLocalSize(globalSize, this.threads) ?? wholeGangs(globalSize, localSize, this.threads) ?? localSize,
     };
   }
 

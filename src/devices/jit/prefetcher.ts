@@ -58,6 +58,7 @@ export class Prefetcher {
       if (isProfiled) target.prefetch(tier);
       else this.prefetchSoon(target);
     }
+    if (isProfiled) this.asked.length = 0;
   }
 
   private prefetchSoon(target: Prefetchable): void {

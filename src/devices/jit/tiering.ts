@@ -3,8 +3,8 @@
 // A *variant* is the kernel compiled under some assumptions, which its key states. A *shape* is the class of
 // launches that have the same facts (local size, image formats and so on), and it has a profile.
 //
-// A launch waits for the compiler only if no variant can run it. The first variant assumes all the facts of
-// the first launch. A later one that is waited for assumes only what all launches so far have in common, so
+// A launch that is not profiled waits for the compiler only if no variant can run it. The first variant assumes all the
+// facts of the first launch. A later one that is waited for assumes only what all launches so far have in common, so
 // facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
 //
 // A program that profiles a launch may tune itself by the time, so that launch waits for the kind of code that later ones
@@ -43,6 +43,7 @@ export interface VariantSummary {
   readonly isBaseline: boolean;
   readonly mayLoseToScalar: boolean;
   readonly needsLongerRuns: boolean;
+  readonly isVeryLarge: boolean;
   readonly compileNanoseconds: number;
 }
 
@@ -69,12 +70,14 @@ export interface Decision {
 /** The variants that can run a shape if the integer arguments agree, best first. */
 export function rankVariants<V extends VariantSummary>(variants: readonly V[], profile: ShapeProfile): V[] {
   const isOtherKind = ({ key }: V): number => Number(key.isScalar !== (profile.faster === "scalar"));
+  const leavesLanesIdle = (variant: V): number => Number(variant.needsLongerRuns && fillsGang(profile.facts));
   const assumptions = ({ key }: V): number => countAssumptions(key.facts) + countValues(key.integers);
   return variants
     .filter(({ key }) => implies(profile.facts, key.facts))
     .sort(
       (a, b) =>
         Number(a.isBaseline) - Number(b.isBaseline) ||
+        leavesLanesIdle(a) - leavesLanesIdle(b) ||
         isOtherKind(a) - isOtherKind(b) ||
         assumptions(b) - assumptions(a),
     );
@@ -112,17 +115,20 @@ export function nextVariant(
   return isFinal ? undefined : { key: { facts: profile.facts, integers, isScalar }, reason: "specialise" };
 }
 
-/** The step that a profiled launch waits for: to code that runs several small groups in one gang. */
-export function vectorisedVariant(
+/** The step that a profiled launch waits for: from baseline code, or from code that leaves its small groups' lanes idle. */
+export function profiledVariant(
   current: VariantSummary,
   { facts }: ShapeProfile,
   variantCount: number,
 ): Decision | undefined {
-  const fillsGang =
-    facts.localSize !== undefined && facts.uniformGroups && volume(facts.localSize) * facts.groupRun >= GANG_ITEMS;
   const leavesLanesIdle = current.needsLongerRuns || (!current.key.facts.localSize && facts.groupRun > 1);
-  if (!leavesLanesIdle || !fillsGang || variantCount >= MAX_VARIANTS) return undefined;
+  const gains = current.isBaseline || (leavesLanesIdle && fillsGang(facts));
+  if (!gains || current.isVeryLarge || variantCount >= MAX_VARIANTS) return undefined;
   return { key: { facts, integers: [], isScalar: false }, reason: "optimise" };
+}
+
+function fillsGang({ localSize, uniformGroups, groupRun }: LaunchFacts): boolean {
+  return localSize !== undefined && uniformGroups && volume(localSize) * groupRun >= GANG_ITEMS;
 }
 
 /** How long a shape must have run on `current` before its next step is compiled. */

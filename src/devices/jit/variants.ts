@@ -12,12 +12,12 @@ import {
   type Decision,
   firstVariant,
   nextVariant,
+  profiledVariant,
   rankVariants,
   type ShapeProfile,
   type Tier,
   thresholdNanoseconds,
   type VariantKey,
-  vectorisedVariant,
 } from "./tiering.ts";
 
 /** An argument that has changed is steady again after so many launches with one value. */
@@ -38,7 +38,7 @@ export interface VariantSource<Code> {
   compile(decision: Decision, waiting: Waiting | undefined, done: (result: Variant<Code> | Error) => void): void;
   /** False once the prefetch has ended, or has been dropped. */
   readonly isPrefetching: boolean;
-  /** The same, after dropping a prefetch that no thread has begun. */
+  /** The same, after dropping a prefetch that has not been sent to a thread. */
   awaitPrefetch(): boolean;
   /** Reports a compiler error that fails no launch. */
   report(error: Error): void;
@@ -66,6 +66,7 @@ export class Shape<Code> implements ShapeProfile {
   /** Its run time since its code last changed. */
   spentNanoseconds = 0;
   state: "idle" | "compiling" | "failed" = "idle";
+  hasWaitedForProfiling = false;
   /** Why it has no code. */
   error: Error | undefined;
   comparison: Comparison<Code> | undefined;
@@ -110,7 +111,7 @@ export class KernelVariants<Code> {
   private prefetched: VariantKey | undefined;
   private prefetchTier: Tier | undefined;
   private hadProvisionalCode = false;
-  /** False under a tool, which asks for the times of launches for itself. */
+  /** Whether a launch's interest in its times is the program's own. It is known only where code can be provisional. */
   readonly seesProfiling: boolean;
 
   constructor(source: VariantSource<Code>, provisional?: ProvisionalProfile) {
@@ -145,7 +146,7 @@ export class KernelVariants<Code> {
   select(shape: Shape<Code>, integers: Integers, waiting: Waiting): Variant<Code> | undefined {
     const known = this.best(shape, integers);
     if (known && waiting.isProfiled)
-      return this.isVectorising(shape, known, waiting) ? undefined : this.best(shape, integers);
+      return this.isImproving(shape, known, waiting) ? undefined : this.best(shape, integers);
     if (known || shape.error) return known;
     this.demand(shape, waiting);
     return this.best(shape, integers);
@@ -204,10 +205,13 @@ export class KernelVariants<Code> {
     return shape.state !== "failed" && nextVariant(current, shape, this.variants.length) !== undefined;
   }
 
-  /** Starts on SIMD code if a shape's groups fill a gang at last, and says whether that is being compiled. */
-  private isVectorising(shape: Shape<Code>, current: Variant<Code>, { isProfiled }: Waiting): boolean {
-    const decision = vectorisedVariant(current, shape, this.variants.length);
-    if (decision && shape.state === "idle") this.tierUp(shape, current, decision, { isProfiled });
+  /** Says whether a profiled launch must wait for better code, and starts on that, once for each shape. */
+  private isImproving(shape: Shape<Code>, current: Variant<Code>, waiting: Waiting): boolean {
+    const decision = profiledVariant(current, shape, this.variants.length);
+    if (decision && shape.state === "idle" && !shape.hasWaitedForProfiling) {
+      shape.hasWaitedForProfiling = true;
+      this.tierUp(shape, current, decision, waiting);
+    }
     return decision !== undefined && shape.state === "compiling";
   }
 

@@ -50,10 +50,15 @@ export function idealLocalSize(globalSize: Triple, threads: number): Triple | un
   return globalSize[0] >= 4 * IDEAL_ITEMS && volume(globalSize) >= fewestItems ? [IDEAL_ITEMS, 1, 1] : undefined;
 }
 
-/** For the same kind of kernel, in a launch that is too small for that: whole gangs, if its own groups would leave most lanes idle. */
-export function wholeGangs(globalSize: Triple, localSize: Triple): Triple | undefined {
-  const wastesLanes = 2 * localSize[0] < GANG_ITEMS && globalSize[0] % GANG_ITEMS !== 0;
-  return wastesLanes && globalSize[0] > 4 * GANG_ITEMS ? [2 * GANG_ITEMS, 1, 1] : undefined;
+/**
+ * A local size of whole gangs, for a kernel that cannot observe it. Undefined unless the launch's own groups would leave
+ * most lanes idle, and every thread would still get a group.
+ */
+export function wholeGangs([width, height, depth]: Triple, localSize: Triple, threads: number): Triple | undefined {
+  const items = 2 * GANG_ITEMS;
+  const wastesLanes = 2 * localSize[0] < GANG_ITEMS && width % GANG_ITEMS !== 0;
+  const isEnough = width > 2 * items && Math.floor(width / items) * height * depth >= threads;
+  return wastesLanes && isEnough ? [items, 1, 1] : undefined;
 }
 
 /** The first part is the bulk of the launch, and the others are its edges. */

@@ -1,4 +1,5 @@
-// Lowers a checked translation unit to a module: its externally visible symbols, and everything that they reference.
+// Lowers a checked translation unit to a module: its externally visible variables, the functions that `roots` selects,
+// and everything that they reference.
 
 import type { Func, Kernel, Module, Variable } from "../../ir/core/module.ts";
 import { signatureOf } from "../sema/kernels.ts";

@@ -143,8 +143,9 @@ export class Program extends Resource {
 function load(device: PlatformDevice, result: BuildResult, options: string): Build & { status: BuildStatus } {
   const { status, diagnostics } = result;
   if (result.status !== "built") return { status, options, diagnostics };
-  const compiled = result.program;
-  if (compiled.kind !== "executable") return { status, options, diagnostics, compiled };
+  if (result.program.kind !== "executable") return { status, options, diagnostics, compiled: result.program };
+  // An executable is never linked again, so its syntax tree can be freed.
+  const compiled = { ...result.program, lowerWholeModule: undefined };
   const loaded = device.driver.load(compiled);
   if (loaded) return { status, options, diagnostics, compiled, executable: new Executable(compiled, loaded) };
   const neededBytes = compiled.module.variables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);

@@ -29,7 +29,7 @@ export function cacheEntryFor(store: BlobStore, kernel: EncodedKernel, request: 
       const blob = entry.read();
       const code = blob && decode(blob);
       if (code?.isProvisional && maxProvisionalTrips === undefined) return undefined;
-      return code?.isBaseline && (waitingItems === undefined || isProfiled) ? undefined : code;
+      return code?.isBaseline && (waitingItems === undefined || (isProfiled && !code.isVeryLarge)) ? undefined : code;
     },
     write: ({ bytes, ...header }) => entry.write([`${JSON.stringify(header)}\n`, bytes]),
   };

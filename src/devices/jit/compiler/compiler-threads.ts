@@ -79,8 +79,11 @@ export class CompilerThreads {
 
   /** Gives the threads a backlog, for when the main thread will be too busy to hand out tasks one by one. */
   sendAhead(): void {
-    for (const thread of this.threads.filter(({ isReady }) => isReady)) {
-      for (const next of this.queue.splice(0, MAX_BACKLOG - thread.tasks.length)) send(thread, next);
+    for (let backlog = 0; backlog < MAX_BACKLOG; backlog++) {
+      for (const thread of this.threads) {
+        const next = thread.isReady && thread.tasks.length === backlog && this.queue.shift();
+        if (next) send(thread, next);
+      }
     }
   }
 
@@ -150,7 +153,7 @@ function send(to: CompilerThread, queued: QueuedTask): void {
     to.sentWords += words.length + json.length;
   }
   to.tasks.push(queued);
-  to.thread.keepAlive(queued.task.priority === "launch");
+  to.thread.keepAlive(to.tasks.some(({ task }) => task.priority === "launch"));
   const message: CompileMessage = { kernel: { ...queued.encoded, nodes }, request: queued.task.request, startsAfresh };
   to.thread.post(message);
 }

@@ -76,7 +76,7 @@ export class Compiler {
     else threads.add({ task, encoded, done: (result) => (result ? finish(result, "compiler thread") : compileHere()) });
   }
 
-  /** Drops those that no thread has begun, of one kernel or of all. */
+  /** Drops those that have not been sent to a thread, of one kernel or of all. */
   dropPrefetches(of?: KernelSource): void {
     const matches = ({ priority, source }: CompileTask): boolean =>
       priority === "prefetch" && source === (of ?? source);

@@ -62,7 +62,9 @@ let lastId = 0;
 export function encodeKernel({ program, kernel, offsetOf }: KernelSource): EncodedKernel {
   const nodes: EncodedNode[] = [];
   const offsets: [number, number][] = [];
-  const settings = Object.fromEntries(Object.entries(program).filter(([, value]) => value !== Object(value)));
+  const settings = Object.fromEntries(
+    Object.entries(program).filter(([, value]) => typeof value === "string" || typeof value === "boolean"),
+  );
   const reached = new Set<object>([{ program: settings, kernel }]);
   for (const object of reached) {
     const encoding = encodings.get(object) ?? encodeNode(object);
