@@ -1,6 +1,5 @@
 // The system calls that the server and `cleat run` need and Node lacks.
-#include "../icd/protocol.h"
-#include "../os/os.h"
+#include "../server/server.h"
 #include "addon.h"
 
 #include <errno.h>
@@ -164,13 +163,32 @@ static napi_value watch_host(const Arguments *arguments) {
   return throw_if(arguments, error ? error : pthread_create(&thread, NULL, exit_with_host, NULL));
 }
 
-static napi_value replace_process(const Arguments *arguments) {
+// The strings of the first argument, as a list that the caller frees.
+static char **split_words(const Arguments *arguments) {
   size_t size = 0, count = 0;
   char *text = elements(arguments, 0, &size);
   char **words = calloc(size + 1, sizeof *words);
-  if (!words) return throw_if(arguments, ENOMEM);
-  for (size_t at = 0; at < size; at += strlen(text + at) + 1) words[count++] = text + at;
+  for (size_t at = 0; words && at < size; at += strlen(text + at) + 1) words[count++] = text + at;
+  return words;
+}
 
+static napi_value start_standby(const Arguments *arguments) {
+  // On one core it could only hold the program up.
+  char **words = os_count_cores() > 1 ? split_words(arguments) : NULL;
+  if (words) spawn_standby(words[0], (char *[]){words[1], v8_pool_option(), words[2], words[3], words[4], NULL});
+  free(words);
+  return NULL;
+}
+
+static napi_value take_claim(const Arguments *arguments) {
+  return number(arguments, accept_claim((int)integer(arguments, 0)));
+}
+
+static napi_value replace_process(const Arguments *arguments) {
+  char **words = split_words(arguments);
+  if (!words) return throw_if(arguments, ENOMEM);
+
+  size_t count = 0;
   const int32_t *descriptors = elements(arguments, 1, &count);
   for (size_t i = 0; i < count; i++) fcntl(descriptors[i], F_SETFD, 0);
 
@@ -202,6 +220,8 @@ const Export system_exports[] = {
     {"microseconds", microseconds},
     {"spin", spin},
     {"watchHost", watch_host},
+    {"spawnStandby", start_standby},
+    {"acceptClaim", take_claim},
     {"replaceProcess", replace_process},
     {NULL, NULL},
 };

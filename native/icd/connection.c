@@ -1,5 +1,6 @@
 // The process's one connection to its server, made on first use. It is never taken down, because
 // static destructors may call in until the very end; the server sees the process go, and exits.
+#include "../server/server.h"
 #include "digest.h"
 #include "icd.h"
 
@@ -45,36 +46,56 @@ static int above_standard_streams(int fd) {
   return moved;
 }
 
-// V8 optimises on four threads by default. On a small machine they would take the core of the thread that they serve.
-static char *pool_option(void) { return os_count_cores() <= 4 ? "--v8-pool-size=1" : "--v8-pool-size=4"; }
+// The server sends 1 when it is ready, or 0 once it has said why it cannot start. Gives -1 if it ends without either.
+static int await_server(int socket) {
+  char ready = 0;
+  ssize_t count;
+  do count = recv(socket, &ready, 1, 0);
+  while (count < 0 && errno == EINTR);
+  return count == 1 ? ready : -1;
+}
 
-static bool start_server(Connection *connection) {
+static int ask_standby(Connection *connection, int host, char *const arguments[]) {
+  const char *name = secure_getenv("CLEAT_INTERNAL_STANDBY");
+  int socket = name ? above_standard_streams(claim_standby(name, connection->memory_fd, host, arguments)) : -1;
+  if (socket < 0) return -1;
+  connection->socket_fd = socket;
+  int answer = await_server(socket);
+  if (answer < 0) {
+    connection->socket_fd = -1;
+    close(socket);
+  }
+  return answer;
+}
+
+static bool start_own_server(Connection *connection, int host, char *const arguments[]) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets)) return fail("create a socket", errno);
   connection->socket_fd = above_standard_streams(sockets[0]);
-  int server_socket = above_standard_streams(sockets[1]);
-  // The socket alone would keep the server alive for as long as any copy of it is open.
-  int host = above_standard_streams(os_open_own_process());
-
-  char addresses[80];
-  snprintf(addresses, sizeof addresses, "%p,%p,%p,%d", (void *)connection->control, (const void *)dispatch_table,
-           (void *)root_cells, (int)getpid());
-  char *arguments[] = {node_path, pool_option(), server_path, native_folder, addresses, SOURCES_DIGEST, NULL};
-  int error = spawn_server((int[]){connection->memory_fd, server_socket, host < 0 ? server_socket : host}, arguments);
-  close(server_socket);
-  if (host >= 0) close(host);
+  int socket = above_standard_streams(sockets[1]);
+  int error = spawn_server((int[]){connection->memory_fd, socket, host < 0 ? socket : host}, arguments, true);
+  close(socket);
   if (error) {
     fprintf(stderr, "cleat: cannot start Node.js (%s): %s\n", node_path, strerror(error));
     return false;
   }
+  int answer = await_server(connection->socket_fd);
+  if (answer < 0) report_lost_server("ended while starting");
+  return answer > 0;
+}
 
-  // The server sends 1 when it is ready, or 0 once it has said why it cannot start.
-  char ready = 0;
-  ssize_t count;
-  do count = recv(connection->socket_fd, &ready, 1, 0);
-  while (count < 0 && errno == EINTR);
-  if (count != 1) report_lost_server("ended while starting");
-  return ready;
+static bool start_server(Connection *connection) {
+  // The socket alone would keep the server alive for as long as any copy of it is open.
+  int host = above_standard_streams(os_open_own_process());
+  char addresses[80];
+  snprintf(addresses, sizeof addresses, "%p,%p,%p,%d", (void *)connection->control, (const void *)dispatch_table,
+           (void *)root_cells, (int)getpid());
+  char *command[] = {node_path, v8_pool_option(), server_path, native_folder, addresses, SOURCES_DIGEST, NULL};
+  char **script_arguments = command + 3;
+  int answer = ask_standby(connection, host, script_arguments);
+  bool is_ready = answer < 0 ? start_own_server(connection, host, command) : answer;
+  if (host >= 0) close(host);
+  return is_ready;
 }
 
 static void *move_bytes(void *connection) {

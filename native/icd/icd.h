@@ -302,6 +302,3 @@ void *watch_server(void *connection);
 
 // paths.c
 extern char node_path[], server_path[], native_folder[];
-
-// spawn.c
-int spawn_server(const int descriptors[3], char *const arguments[]);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -58,6 +59,8 @@ int os_count_cores(void) {
   // It fails if the machine has more cores than the set can hold.
   return sched_getaffinity(0, sizeof cores, &cores) ? CPU_SETSIZE : CPU_COUNT(&cores);
 }
+
+pid_t os_thread_id(void) { return (pid_t)syscall(SYS_gettid); }
 
 uint32_t os_current_core(void) { return (uint32_t)sched_getcpu() + 1; }
 
@@ -144,6 +147,12 @@ size_t os_peek(void *to, const void *from, size_t size) {
 }
 
 int os_open_own_process(void) { return (int)syscall(CALL_PIDFD_OPEN, getpid(), 0); }
+
+pid_t os_peer_of_own_user(int socket) {
+  struct ucred peer;
+  bool is_known = !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+  return is_known && peer.uid == geteuid() ? peer.pid : 0;
+}
 
 bool os_program_path(char *path, size_t size) { return readlink("/proc/self/exe", path, size) > 0; }
 

@@ -22,6 +22,7 @@ void os_wake(_Atomic uint32_t *word, int count);
 int os_start_thread(pthread_t *thread, void *(*routine)(void *), void *argument, size_t stack_bytes, const char *name);
 // The cores that this thread may run on.
 int os_count_cores(void);
+pid_t os_thread_id(void);
 // The core that this thread is on, from 1.
 uint32_t os_current_core(void);
 // The bytes of stack below the caller. 0 on a stack that is not the thread's own, such as a coroutine's.
@@ -50,6 +51,8 @@ size_t os_peek(void *to, const void *from, size_t size);
 
 // A descriptor that becomes readable when this process ends, or -1.
 int os_open_own_process(void);
+// The id of the process at the other end of a Unix socket, or 0 unless it belongs to this user.
+pid_t os_peer_of_own_user(int socket);
 // Stores the path of this process's executable, with no NUL after it.
 bool os_program_path(char *path, size_t size);
 typedef struct {

@@ -57,7 +57,7 @@ export async function compileNative(output: string, [compiler, ...flags] = HOST_
       compile(
         ...FLAGS,
         ...LINKER_FLAGS,
-        ...[part, "pool", "os"].flatMap(sourcesOf),
+        ...[part, "server", "pool", "os"].flatMap(sourcesOf),
         ...stubs,
         "-o",
         join(output, file),

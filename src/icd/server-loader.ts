@@ -18,7 +18,8 @@ import {
 } from "./install/installation.ts";
 import type * as Main from "./server/main.ts";
 
-const [nativeFolder, addresses, libraryDigest] = process.argv.slice(2);
+const args = process.argv.slice(2);
+const [nativeFolder, flag] = args;
 const cachePath = join(nativeFolder, codeCacheFile());
 const filename = join(__dirname, SERVER_BUNDLE_FILE);
 let addon: Addon | undefined;
@@ -41,7 +42,7 @@ function readCache(): Buffer | undefined {
   return undefined;
 }
 
-const isCompilerThread = addresses === COMPILER_THREAD_FLAG;
+const isCompilerThread = flag === COMPILER_THREAD_FLAG;
 const codeCache: Uint8Array | undefined = isCompilerThread ? nodeModule("worker_threads").workerData : readCache();
 // The bundle is ASCII, and one function expression; see scripts/build.ts.
 const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData: codeCache });
@@ -62,5 +63,5 @@ async function writeCache(): Promise<void> {
 
 const bundle = { digest: serverDigest(), checksum, loaderPath: __filename, codeCache };
 if (isCompilerThread) server.runCompilerThread();
-else if (addresses === WARM_UP_FLAG) void writeCache();
-else server.serve(nativeFolder, addresses, libraryDigest === nativeDigest(), bundle);
+else if (flag === WARM_UP_FLAG) void writeCache();
+else server.serve(args, nativeDigest(), bundle);

@@ -17,6 +17,7 @@ import { messageOf } from "../support/message-of.ts";
 import type { Collector } from "./collector.ts";
 import { DIST_FOLDER } from "./dist-folder.ts";
 import { byteExactCommand, originalBytes } from "./original-bytes.ts";
+import { startStandby } from "./start-standby.ts";
 
 /** An exit status, or the signal that killed the program. */
 export type Ending = number | NodeJS.Signals;
@@ -75,6 +76,7 @@ export class HostProgram {
     this.descriptors = descriptors;
     this.addon = loadAddon(icd.folder);
     this.library = icd.library;
+    startStandby(this.addon, icd.folder);
   }
 
   /** Makes the loader pass on even the calls that it would refuse itself. The first layer is the last to be called. */

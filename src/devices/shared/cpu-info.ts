@@ -20,6 +20,15 @@ export interface CpuTraits {
   hasFma(): boolean;
 }
 
+export function cpuLanguageTarget(hasFma: boolean): Target {
+  return {
+    hasFma,
+    subGroupSize: CPU_SUB_GROUP_SIZE,
+    subGroupSizes: CPU_SUB_GROUP_SIZES,
+    maxWorkGroupSize: MAX_WORK_GROUP_SIZE,
+  };
+}
+
 /** Nothing costly is found out until it is asked for. */
 export function cpuDeviceInfo({ environment, threads, capacityBytes, hasFma }: CpuTraits): DeviceInfo {
   let described: Machine | undefined;
@@ -46,12 +55,7 @@ export function cpuDeviceInfo({ environment, threads, capacityBytes, hasFma }: C
       return Math.floor((0.75 * this.globalMemoryBytes) / SLACK_BYTES) * SLACK_BYTES;
     },
     get target() {
-      target ??= {
-        hasFma: hasFma(),
-        subGroupSize: CPU_SUB_GROUP_SIZE,
-        subGroupSizes: CPU_SUB_GROUP_SIZES,
-        maxWorkGroupSize: MAX_WORK_GROUP_SIZE,
-      };
+      target ??= cpuLanguageTarget(hasFma());
       return target;
     },
   };

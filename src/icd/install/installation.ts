@@ -16,6 +16,10 @@ export const SERVER_BUNDLE_FILE = "server-bundle.js";
 /** Tells the loader to write the code cache instead of serving. */
 export const WARM_UP_FLAG = "--warm-up";
 
+/** Tells the loader to wait for a host. The variable tells the library where; see src/icd/server/standby.ts. */
+export const STANDBY_FLAG = "--standby";
+export const STANDBY_VARIABLE = "CLEAT_INTERNAL_STANDBY";
+
 /** Tells the loader that it is in a compiler thread of the server. */
 export const COMPILER_THREAD_FLAG = "--compiler-thread";
 

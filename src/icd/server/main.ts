@@ -3,31 +3,38 @@
 import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
-import { loadAddon } from "../../os/node/addon.ts";
+import { type Addon, loadAddon } from "../../os/node/addon.ts";
 import { nodeModule } from "../../os/node/lazy-modules.ts";
 import { warn } from "../../os/node/output.ts";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import { Program } from "../../runtime/objects/program.ts";
 import { messageOf } from "../../support/message-of.ts";
-import type { Target } from "../../target/target.ts";
+import { INSTRUCTION_SETS } from "../../target/cpu.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
+import { STANDBY_FLAG } from "../install/installation.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
 import { SharedFile } from "./host/shared-file.ts";
-import { warmUpWhileIdle } from "./idle-warm-up.ts";
+import { warmUpSteps, warmUpWhileIdle } from "./idle-warm-up.ts";
 import { Server } from "./server.ts";
+import { awaitHost } from "./standby.ts";
 import { platformOptionsOf } from "./tools.ts";
 
 export { runCompilerThread } from "../compiler-setup.ts";
 export { warmUp } from "./warm-up.ts";
 
-/** `addresses` are the host's, in hexadecimal, and then its process id, separated by commas. */
-export function serve(nativeFolder: string, addresses: string, isLibraryCurrent: boolean, bundle: ServerBundle): void {
+/** `args` are the library's folder, and then STANDBY_FLAG or what a host passes: its addresses and the library's digest. */
+export function serve(args: readonly string[], nativeDigest: string, bundle: ServerBundle): void {
+  const [nativeFolder, flag] = args;
   try {
-    if (!isLibraryCurrent)
+    const addon = loadAddon(nativeFolder);
+    const warmUp = warmUpSteps(INSTRUCTION_SETS[addon.instructionSet()]);
+    const hostArgs = flag === STANDBY_FLAG ? awaitHost(addon, nativeFolder, warmUp) : args;
+    const [, addresses, libraryDigest] = hostArgs ?? process.exit();
+    if (libraryDigest !== nativeDigest)
       throw new Error(`${nativeFolder} is of another version of Cleat; run 'cleat icd install' again`);
-    start(nativeFolder, addresses, bundle);
+    start(addon, nativeFolder, addresses, bundle, warmUp);
   } catch (error) {
     warn(messageOf(error));
     writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(0));
@@ -36,8 +43,14 @@ export function serve(nativeFolder: string, addresses: string, isLibraryCurrent:
   writeSync(DESCRIPTOR.SOCKET, Uint8Array.of(1));
 }
 
-function start(nativeFolder: string, addresses: string, bundle: ServerBundle): void {
-  const addon = loadAddon(nativeFolder);
+/** `addresses` are the host's, in hexadecimal, and then its process id, separated by commas. */
+function start(
+  addon: Addon,
+  nativeFolder: string,
+  addresses: string,
+  bundle: ServerBundle,
+  warmUp: Iterator<void>,
+): void {
   useAddonForLinks(addon);
   const [control, dispatchTable, rootCells, pid] = addresses.split(",").map(Number);
   const file = new SharedFile(addon, { control, dispatchTable, rootCells, pid });
@@ -56,12 +69,11 @@ function start(nativeFolder: string, addresses: string, bundle: ServerBundle): v
 
   if (server.platform.devices.some(({ info }) => info.type === "gpu")) optimiseSooner();
 
-  const { cells, platform, pool } = server;
-  const target = (): Target => platform.devices[0].info.target;
-  const endWarmUp = pool.instructionSet && warmUpWhileIdle(target, pool.instructionSet, () => server.progress);
+  const { cells, platform } = server;
+  const endWarmUp = warmUpWhileIdle(warmUp, () => server.progress);
   openApi(platform, {
     allocateHandle: (resource) => {
-      if (resource instanceof Program) endWarmUp?.();
+      if (resource instanceof Program) endWarmUp();
       return cells.allocate(resource);
     },
     freeHandle: (handle) => cells.free(handle),

@@ -8,7 +8,7 @@ import type { Addon } from "../../os/node/addon.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
 import * as CL from "../../runtime/constants.ts";
 
-const TILED_KERNEL = `
+export const TILED_KERNEL = `
 #define SIDE 8
 #if defined(SIDE) && SIDE > 1
 typedef struct { float4 position; int flags[2]; } Sample;

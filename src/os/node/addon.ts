@@ -35,6 +35,10 @@ export interface Addon extends PoolFunctions {
   spin(controlAddress: number, microseconds: number, yields: 0 | 1): number;
   /** Calls `listener` from the event loop when the host writes to the socket, and exits when the host does. */
   watchHost(socket: number, hostProcess: number, listener: () => void): void;
+  /** Starts a standby server if it can. The words are its socket's name, Node.js, a script and two arguments. */
+  spawnStandby(words: Uint8Array): void;
+  /** In a standby: the id of a host whose descriptors are now in place, 0 after the wait, or -1 if none will come. */
+  acceptClaim(milliseconds: number): number;
   /** `execvp`, keeping `descriptors` open. Each word ends with a NUL. */
   replaceProcess(words: Uint8Array, descriptors: Int32Array): never;
 }

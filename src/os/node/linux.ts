@@ -83,14 +83,49 @@ export function addressSpaceLimitBytes(): number {
 
 /** Whether the terminal sends its signals to this process's group. */
 export function isInForeground(): boolean {
-  const stat = readOrEmpty(`${SELF}/stat`);
-  const [, , group, , , foregroundGroup] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [, , group, , , foregroundGroup] = statFields(readOrEmpty(`${SELF}/stat`));
   return group === foregroundGroup;
+}
+
+/** Those after the program's name, which may have spaces in it. */
+function statFields(stat: string): string[] {
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
 /** The arguments or the variables as they were before Node decoded them, with a character for each byte. */
 export function undecodedStrings(kind: "cmdline" | "environ"): string[] {
   return readFileSync(`${SELF}/${kind}`, "latin1").split("\0").slice(0, -1);
+}
+
+// Other processes
+
+const INHERITED_STATUS = /^(Umask|[UG]id|Groups|Cap\w+|NoNewPrivs|Seccomp\w*|Cpus_allowed|Mems_allowed):.*/gm;
+const NICENESS_FIELD = 16;
+
+/** Whether a child of that thread would have this process's credentials, sandbox, cores, priority and limits. */
+export function hasSameConfinement(pid: number, thread: number): boolean {
+  const own = confinementOf(SELF);
+  return own !== undefined && own === confinementOf(`${PROC}/${pid}/task/${thread}`);
+}
+
+function confinementOf(folder: string): string | undefined {
+  const read = (name: string): string => readFileSync(`${folder}/${name}`, "latin1");
+  return orUndefined(() =>
+    [
+      read("status").match(INHERITED_STATUS),
+      statFields(read("stat"))[NICENESS_FIELD],
+      // Node raises this one when it starts.
+      read("limits").replace(/^Max open files.*/m, ""),
+      readOrEmpty(`${folder}/cgroup`),
+      readOrEmpty(`${folder}/attr/current`),
+      ["root", "ns/mnt", "ns/net", "ns/pid", "ns/user"].map((name) => readlinkSync(`${folder}/${name}`)),
+    ].join("\n"),
+  );
+}
+
+/** Says whether that process's working directory has become this one's. */
+export function enterFolderOf(pid: number): boolean {
+  return orUndefined(() => process.chdir(`${PROC}/${pid}/cwd`) ?? true) ?? false;
 }
 
 // Descriptors

@@ -184,3 +184,14 @@ SCENARIO(lists_its_cores) {
   snprintf(command, sizeof command, "sed -n 's/^Cpus_allowed_list:.//p' /proc/%d/task/*/status", find_server());
   OK(system(command));
 }
+
+// The server's last argument, folder and cores.
+SCENARIO(describes_its_server) {
+  describes_its_device();
+  fflush(stdout);
+  char command[192];
+  snprintf(command, sizeof command,
+           "cd /proc/%d && tail -z -n 1 cmdline | tr '\\0' '\\n' && readlink cwd && grep Cpus_allowed_list status",
+           find_server());
+  OK(system(command));
+}

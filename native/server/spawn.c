@@ -1,6 +1,6 @@
 // Starts the server without disturbing the host, by a double fork: a short-lived intermediate process starts it, so
 // that it is not the host's child. A host that waits for all its children would otherwise wait for ever.
-#include "icd.h"
+#include "server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,18 +10,22 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DESCRIPTOR_COUNT = 3, FIRST_UNUSED = DESCRIPTOR_MEMORY + DESCRIPTOR_COUNT };
+enum { FIRST_UNUSED = DESCRIPTOR_MEMORY + SERVER_DESCRIPTORS };
 
 typedef struct {
   const int *descriptors;
   char *const *arguments;
   char **environment;
+  bool keeps_stderr;
   int error;
 } SpawnRequest;
 
+// V8 optimises on four threads by default. On a small machine they would take the core of the thread that they serve.
+char *v8_pool_option(void) { return os_count_cores() <= 4 ? "--v8-pool-size=1" : "--v8-pool-size=4"; }
+
 // Node's variables are meant for some other script, and slow its start. A preloaded sanitiser or
 // tracer is meant for the host.
-static char **server_environment(void) {
+char **server_environment(void) {
   size_t count = 0;
   while (environ && environ[count]) count++;
   char **kept = calloc(count + 1, sizeof *kept);
@@ -33,9 +37,9 @@ static char **server_environment(void) {
 
 // Of the host's descriptors the server keeps only stderr.
 static bool arrange_descriptors(const int *descriptors) {
-  int copies[DESCRIPTOR_COUNT];
-  for (int i = 0; i < DESCRIPTOR_COUNT; i++) copies[i] = fcntl(descriptors[i], F_DUPFD, FIRST_UNUSED);
-  for (int i = 0; i < DESCRIPTOR_COUNT; i++) {
+  int copies[SERVER_DESCRIPTORS];
+  for (int i = 0; i < SERVER_DESCRIPTORS; i++) copies[i] = fcntl(descriptors[i], F_DUPFD, FIRST_UNUSED);
+  for (int i = 0; i < SERVER_DESCRIPTORS; i++) {
     if (dup2(copies[i], DESCRIPTOR_MEMORY + i) < 0) return false;
   }
   os_close_from(FIRST_UNUSED);
@@ -51,6 +55,7 @@ static int run_intermediate(void *argument) {
     request->error = errno;
     return 0;
   }
+  if (!request->keeps_stderr) close(STDERR_FILENO);
   // In a process group of its own, the terminal's Ctrl-C reaches the host alone, which may handle it.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -69,10 +74,9 @@ static int run_intermediate(void *argument) {
   return 0;
 }
 
-// Gives an errno value, or 0. The descriptors become DESCRIPTOR_MEMORY and the two after it.
-int spawn_server(const int descriptors[3], char *const arguments[]) {
+int spawn_server(const int descriptors[SERVER_DESCRIPTORS], char *const arguments[], bool keeps_stderr) {
   // Where tools such as Valgrind copy the memory after all, its error stays 0, and a failure shows on the socket.
-  SpawnRequest request = {descriptors, arguments, server_environment(), 0};
+  SpawnRequest request = {descriptors, arguments, server_environment(), keeps_stderr, 0};
   if (!request.environment) return ENOMEM;
   int error = os_run_in_child(run_intermediate, &request);
   free(request.environment);
