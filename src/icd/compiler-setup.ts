@@ -8,7 +8,7 @@ import { environment } from "../os/node/environment.ts";
 import { nodeModule } from "../os/node/lazy-modules.ts";
 import { startWorker } from "../os/node/threads.ts";
 import { defined } from "../support/assert.ts";
-import { countStartingThreads, optimiseLater } from "./engine-tuning.ts";
+import { countStartingThreads, countThreadTasks, expectCompiling } from "./engine-tuning.ts";
 import { COMPILER_THREAD_FLAG } from "./install/installation.ts";
 
 /** Each has to warm up by itself, and holds some tens of megabytes. */
@@ -28,16 +28,23 @@ export function compilerOptionsFor({ digest, checksum, loaderPath, codeCache }: 
     let messages = 0;
     const message = (data: unknown): void => {
       if (messages++ === 0) countStartingThreads(-1);
+      else countThreadTasks(-1);
       events.message(data);
     };
     countStartingThreads(1);
-    return startWorker(loaderPath, { argv: ["", COMPILER_THREAD_FLAG], workerData: codeCache }, { ...events, message });
+    const options = { argv: ["", COMPILER_THREAD_FLAG], workerData: codeCache };
+    const thread = startWorker(loaderPath, options, { ...events, message });
+    const post = (task: unknown): void => {
+      countThreadTasks(1);
+      thread.post(task);
+    };
+    return { ...thread, post };
   };
   const maxThreads = (): number => Math.max(1, Math.min(MAX_COMPILER_THREADS, environment.countCores() - 1));
   return {
     cache: openDiskCache({ build: digest, checksum }),
     compilerThreads: { start, maxThreads },
-    onBusy: optimiseLater,
+    onCompile: expectCompiling,
   };
 }
 

@@ -12,6 +12,7 @@ import { Program } from "../../runtime/objects/program.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { INSTRUCTION_SETS } from "../../target/cpu.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
+import { expectCompiling } from "../engine-tuning.ts";
 import { STANDBY_FLAG } from "../install/installation.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
@@ -73,7 +74,10 @@ function start(
   const endWarmUp = warmUpWhileIdle(warmUp, () => server.progress);
   openApi(platform, {
     allocateHandle: (resource) => {
-      if (resource instanceof Program) endWarmUp();
+      if (resource instanceof Program) {
+        endWarmUp();
+        expectCompiling();
+      }
       return cells.allocate(resource);
     },
     freeHandle: (handle) => cells.free(handle),

@@ -8,7 +8,7 @@
 import { readSync } from "node:fs";
 import type { Addon } from "../../os/node/addon.ts";
 import { enterFolderOf, hasSameConfinement } from "../../os/node/linux.ts";
-import { optimiseLater } from "../engine-tuning.ts";
+import { expectCompiling } from "../engine-tuning.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 
 /** A program that has not called OpenCL by then may never do so, and has little to gain. */
@@ -19,9 +19,11 @@ const LINKER_VARIABLE = /^LD_/;
 /** Takes steps of the warm-up until a host comes. Gives its arguments for the server, or undefined if there is to be none. */
 export function awaitHost(addon: Addon, nativeFolder: string, warmUp: Iterator<void>): string[] | undefined {
   let pid = addon.acceptClaim(0);
-  // V8's optimiser would take a second core, which may be the program's.
-  if (pid === 0) optimiseLater();
-  while (pid === 0 && !warmUp.next().done) pid = addon.acceptClaim(0);
+  while (pid === 0 && !warmUp.next().done) {
+    // V8's optimiser would take a second core, which may be the program's.
+    expectCompiling();
+    pid = addon.acceptClaim(0);
+  }
   pid ||= addon.acceptClaim(PATIENCE_MILLISECONDS);
   const claim = pid > 0 ? readLists(3) : undefined;
   if (!claim) return undefined;

@@ -14,8 +14,8 @@ export interface CompilerOptions {
   readonly cache?: BlobStore;
   /** Whether a launch must have its code by the time that it returns. */
   readonly blocksLaunches?: boolean;
-  /** Called before the second compilation, since a program that needs two usually needs more. */
-  readonly onBusy?: () => void;
+  /** Called before each compilation on the calling thread. */
+  readonly onCompile?: () => void;
 }
 
 export type Origin = "cache" | "main thread" | "compiler thread";
@@ -37,13 +37,12 @@ export class Compiler {
   private readonly threads: CompilerThreads | undefined;
   private readonly blocksLaunches: boolean;
   private readonly cancelled = new WeakSet<CompileTask>();
-  private readonly onBusy: (() => void) | undefined;
-  private compilations = 0;
+  private readonly onCompile: (() => void) | undefined;
   private mainNanoseconds = 0;
 
-  constructor({ compilerThreads, cache, blocksLaunches = false, onBusy }: CompilerOptions) {
+  constructor({ compilerThreads, cache, blocksLaunches = false, onCompile }: CompilerOptions) {
     this.cache = cache;
-    this.onBusy = onBusy;
+    this.onCompile = onCompile;
     this.blocksLaunches = blocksLaunches;
     this.threads = compilerThreads && new CompilerThreads(compilerThreads);
   }
@@ -65,11 +64,11 @@ export class Compiler {
     const compileHere = (): void => {
       // A profiled launch may wait for seconds, and the program may time the launches of the other kernels too.
       if (request.isProfiled) threads?.sendAhead();
+      this.onCompile?.();
       const result = resultOf(() => generateCode(source, request));
       if (!(result instanceof Error)) this.mainNanoseconds += result.compileNanoseconds;
       finish(result, "main thread");
     };
-    if (!cached && ++this.compilations === 2) this.onBusy?.();
     if (cached) finish(cached, "cache");
     else if (task.priority === "prefetch" && !threads?.isUsable) task.dropped();
     else if (!encoded || !threads?.isUsable || !this.usesThread(task, threads)) compileHere();
