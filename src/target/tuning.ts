@@ -119,9 +119,9 @@ export const TUNING = {
   minContiguousRun: 32,
   /** What a floating-point factor in an index is assumed to be, at most. OpenCV's resizing. */
   likelyResamplingScale: 2,
-  /** The largest window that replaces a gather, and the largest table. OpenCV's resizing; look-ups of bytes. */
+  /** The largest window that replaces a gather, and the largest table. OpenCV's resizing; look-ups of bytes, and its colour tables. */
   maxWindowVectors: 2,
-  maxTableVectors: 4,
+  maxTableVectors: 8,
   /** An interleaved access covers at most this many vectors for each gather or scatter that it replaces, plus one. clFFT. */
   maxLoadedVectorsPerField: 2,
   maxStoredVectorsPerField: 3,

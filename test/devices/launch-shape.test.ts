@@ -2,7 +2,7 @@
 
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { chooseLocalSize, splitLaunch } from "../../src/devices/shared/launch-shape.ts";
+import { chooseLocalSize, formRuns, splitLaunch } from "../../src/devices/shared/launch-shape.ts";
 import { volume } from "../../src/ir/core/kernel.ts";
 
 const sizes = (x, rest) => fc.tuple(...[x, rest, rest].map((max) => fc.integer({ min: 1, max })));
@@ -32,7 +32,7 @@ test("the parts of a launch hold every work-item once, in whole runs", () => {
   fc.assert(
     fc.property(sizes(3000, 7), sizes(9, 3), threads, (global, local, count) => {
       const visits = new Uint8Array(volume(global));
-      for (const { firstGroup, groupCount, localSize, groupRun } of splitLaunch(global, local, count)) {
+      for (const { firstGroup, groupCount, localSize, groupRun } of formRuns(splitLaunch(global, local), count)) {
         expect(groupCount[0] % groupRun).toBe(0);
         const [xs, ys, zs] = [0, 1, 2].map((axis) =>
           Array.from({ length: groupCount[axis] * localSize[axis] }, (_, at) => firstGroup[axis] * local[axis] + at),
@@ -46,7 +46,7 @@ test("the parts of a launch hold every work-item once, in whole runs", () => {
 
 test("a prime number of single work-items still runs mostly in gangs, but a few each get a thread", () => {
   const runsOf = (items, count) =>
-    splitLaunch([items, 1, 1], [1, 1, 1], count).map((part) => [part.groupCount[0], part.groupRun]);
+    formRuns(splitLaunch([items, 1, 1], [1, 1, 1]), count).map((part) => [part.groupCount[0], part.groupRun]);
   expect(runsOf(1_000_003, 2)).toEqual([
     [1_000_000, 32],
     [3, 1],

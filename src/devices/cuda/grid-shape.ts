@@ -34,7 +34,7 @@ export interface GridShape {
 export function gridsOf(launch: Launch, mayPad: boolean): GridShape[] {
   const whole = wholeGrid(launch);
   const isPadded = mayPad && whole.isPadded;
-  const parts = isPadded ? [whole.part] : splitLaunch(launch.globalSize, launch.localSize, Number.POSITIVE_INFINITY);
+  const parts = isPadded ? [whole.part] : splitLaunch(launch.globalSize, launch.localSize);
   return parts.flatMap(fitGrid).map((part) => ({ part, isPadded }));
 }
 

@@ -7,6 +7,7 @@ import type { DeviceKernel, Launch } from "../../runtime/device.ts";
 import { findKernelNeeds } from "../shared/kernel-needs.ts";
 import {
   chooseLocalSize,
+  formRuns,
   GANG_ITEMS,
   idealLocalSize,
   type Part,
@@ -31,6 +32,13 @@ interface Placement {
   readonly variablesAddress: bigint;
 }
 
+interface Grouping {
+  /** Whether the kernel may run in other groups than a launch asks for. */
+  readonly mayRegroup: boolean;
+  /** Whether a gang may span groups. If not, runs would only be a needless reason to compile again. */
+  readonly mayFormRuns: boolean;
+}
+
 export function createKernel<Code>(
   kernel: Kernel,
   variants: KernelVariants<Code>,
@@ -38,14 +46,15 @@ export function createKernel<Code>(
   placement: Placement,
 ): DeviceKernel {
   const { signature } = kernel;
-  const { prints, ignoresGroups, ...memoryNeeds } = findKernelNeeds(kernel.fn);
+  const { prints, ignoresGroups, cooperates, ...memoryNeeds } = findKernelNeeds(kernel.fn);
   const hasLocalArguments = signature.params.some(({ kind }) => kind === "local");
   const mayRegroup =
     (kernel.ignoresGroups ?? ignoresGroups) &&
     !hasLocalArguments &&
     !signature.requiredWorkGroupSize &&
     !kernel.isSequential;
-  const planner = new LaunchPlanner(signature, variants, placement, mayRegroup);
+  const mayFormRuns = !cooperates && !hasLocalArguments;
+  const planner = new LaunchPlanner(signature, variants, placement, { mayRegroup, mayFormRuns });
   const { layout } = planner;
   const traits: KernelTraits<Code> = { variants, prints, layout, integerParams: integerParams(signature) };
   return {
@@ -63,23 +72,22 @@ class LaunchPlanner<Code> {
   private readonly variants: KernelVariants<Code>;
   private readonly threads: number;
   private readonly variablesAddress: bigint;
-  /** Whether the kernel may run in other groups than a launch asks for. */
-  private readonly mayRegroup: boolean;
+  private readonly grouping: Grouping;
   private readonly plans: { readonly launch: Launch; readonly parts: readonly PartPlan<Code>[] }[] = [];
   private chosen: Pick<Launch, "globalSize" | "localSize"> | undefined;
 
-  constructor(signature: KernelSignature, variants: KernelVariants<Code>, placement: Placement, mayRegroup: boolean) {
+  constructor(signature: KernelSignature, variants: KernelVariants<Code>, placement: Placement, grouping: Grouping) {
     this.layout = layOutArguments(signature);
     this.variants = variants;
     this.threads = placement.threads;
     this.variablesAddress = placement.variablesAddress;
-    this.mayRegroup = mayRegroup;
+    this.grouping = grouping;
   }
 
   localSizeFor(globalSize: Triple): Triple {
     if (!this.chosen || !isSameTriple(this.chosen.globalSize, globalSize)) {
       // Single work-items get regrouped, so that launches of all sizes share their code.
-      const isRegrouped = this.mayRegroup && idealLocalSize(globalSize, this.threads);
+      const isRegrouped = this.grouping.mayRegroup && idealLocalSize(globalSize, this.threads);
       this.chosen = { globalSize, localSize: isRegrouped ? [1, 1, 1] : chooseLocalSize(globalSize, this.threads) };
     }
     return this.chosen.localSize;
@@ -96,7 +104,7 @@ class LaunchPlanner<Code> {
   }
 
   private regroup(launch: Launch): Launch {
-    if (!this.mayRegroup || launch.localSize[0] % GOOD_ROW_ITEMS === 0) return launch;
+    if (!this.grouping.mayRegroup || launch.localSize[0] % GOOD_ROW_ITEMS === 0) return launch;
     const { globalSize, localSize } = launch;
     return {
       ...launch,
@@ -112,7 +120,8 @@ class LaunchPlanner<Code> {
   }
 
   private split(launch: Launch): PartPlan<Code>[] {
-    return splitLaunch(launch.globalSize, launch.localSize, this.threads).map((part, index) => ({
+    const parts = splitLaunch(launch.globalSize, launch.localSize);
+    return (this.grouping.mayFormRuns ? formRuns(parts, this.threads) : parts).map((part, index) => ({
       part,
       shape: this.variants.shapeFor(observeFacts(launch, part, index > 0)),
       launchBlock: this.launchBlockFor(launch, part),

@@ -80,7 +80,7 @@ export class Jit<Code> {
         const found = program.module.kernels.find(({ signature }) => signature.name === name);
         const each = open(defined(found, `kernel ${name}`));
         if (!each.launcher) this.prefetcher?.askedAbout(each);
-        each.launcher ??= createKernel(each.kernel, each.variants, this.enqueue, {
+        each.launcher ??= createKernel(each.kernel, each.variants, (launch) => this.enqueue(each, launch), {
           threads,
           variablesAddress: address,
         });
@@ -106,8 +106,8 @@ export class Jit<Code> {
     this.dispatcher.close();
   }
 
-  private readonly enqueue = (launch: PendingLaunch<Code>): void => {
-    this.prefetcher?.launched(launch.isProfiled);
+  private enqueue(kernel: Prefetchable, launch: PendingLaunch<Code>): void {
+    this.prefetcher?.launched(kernel, launch.isProfiled);
     this.dispatcher.add(launch);
-  };
+  }
 }

@@ -68,7 +68,9 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
   }
 
   awaitPrefetch(): boolean {
-    this.services.compiler.dropPrefetches(this.source);
+    const { compiler } = this.services;
+    compiler.dropPrefetches(this.source);
+    if (this.isPrefetching) compiler.helpWhile(() => this.isPrefetching);
     return this.isPrefetching;
   }
 

@@ -47,18 +47,21 @@ export class Prefetcher {
     if (this.tier) this.prefetchSoon(target);
   }
 
-  launched(isProfiled: boolean): void {
+  launched(launched: Prefetchable, isProfiled: boolean): void {
     const tier = isProfiled ? "profiled" : (this.tier ?? "baseline");
     if (tier === this.tier) return;
     this.tier = tier;
     this.compiler.dropPrefetches();
-    // The kernels that a program makes last tend to be those of its real work.
-    for (const target of this.asked.toReversed()) {
+    if (isProfiled) {
+      // Programs tend to make kernels in the order of their launches. One that has been passed over may never run, and
+      // compiling it would take a core from those that are being timed.
+      const followers = this.asked.splice(0);
       // This thread is about to compile for the launch, and would hold up a timer.
-      if (isProfiled) target.prefetch(tier);
-      else this.prefetchSoon(target);
+      for (const target of followers.slice(followers.indexOf(launched) + 1)) target.prefetch(tier);
+    } else {
+      // The kernels that a program makes last tend to be those of its real work.
+      for (const target of this.asked.toReversed()) this.prefetchSoon(target);
     }
-    if (isProfiled) this.asked.length = 0;
   }
 
   private prefetchSoon(target: Prefetchable): void {

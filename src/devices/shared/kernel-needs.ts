@@ -8,6 +8,8 @@ export interface KernelNeeds {
   readonly prints: boolean;
   /** It uses local or group ids or sizes, local variables, barriers or sub-groups. */
   readonly observesGroups: boolean;
+  /** It uses local variables, barriers or sub-groups, so no gang can hold work-items of two groups. */
+  readonly cooperates: boolean;
   /** Unless it has local arguments, nothing that it does can depend on how its work-items are grouped. */
   readonly ignoresGroups: boolean;
 }
@@ -17,11 +19,13 @@ export function findKernelNeeds(kernel: Func): KernelNeeds {
   const locals = new Set<Variable>();
   let prints = false;
   let observesGroups = false;
+  let cooperates = false;
   let usesAtomics = false;
   for (const fn of functions) {
     for (const block of fn.blocks) {
       for (const inst of block.insts) {
-        observesGroups ||= dependsOnGroups(inst);
+        cooperates ||= involvesOtherItems(inst);
+        observesGroups ||= cooperates || queriesGroups(inst);
         usesAtomics ||= inst.op === "atomic";
         if (inst.op === "call") functions.add(inst.attr);
         else if (inst.op === "address" && inst.attr.space === "local") locals.add(inst.attr);
@@ -35,15 +39,19 @@ export function findKernelNeeds(kernel: Func): KernelNeeds {
     privateMemoryBytes: totalBytes(privates),
     prints,
     observesGroups,
+    cooperates,
     // Work-items that wait for each other through atomics may count on being in different groups.
     ignoresGroups: !observesGroups && !usesAtomics,
   };
 }
 
-function dependsOnGroups(inst: Value): boolean {
+function queriesGroups(inst: Value): boolean {
+  const independent = ["globalId", "globalSize", "globalOffset", "workDim", "maxSubGroupSize"];
+  return inst.op === "workItem" && !independent.includes(inst.attr.query);
+}
+
+function involvesOtherItems(inst: Value): boolean {
   switch (inst.op) {
-    case "workItem":
-      return !["globalId", "globalSize", "globalOffset", "workDim", "maxSubGroupSize"].includes(inst.attr.query);
     case "address":
       return inst.attr.space === "local";
     case "barrier":

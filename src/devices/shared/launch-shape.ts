@@ -61,8 +61,8 @@ export function wholeGangs([width, height, depth]: Triple, localSize: Triple, th
   return wastesLanes && isEnough ? [items, 1, 1] : undefined;
 }
 
-/** The first part is the bulk of the launch, and the others are its edges. */
-export function splitLaunch(globalSize: Triple, localSize: Triple, threads: number): Part[] {
+/** The first part is the bulk of the launch, and the others are its edges. Each group is a run of its own. */
+export function splitLaunch(globalSize: Triple, localSize: Triple): Part[] {
   const [xs, ys, zs] = [0, 1, 2].map((axis) => splitAxis(globalSize[axis], localSize[axis]));
   const parts: Part[] = [];
   for (const z of zs) {
@@ -77,7 +77,6 @@ export function splitLaunch(globalSize: Triple, localSize: Triple, threads: numb
       }
     }
   }
-  parts.splice(0, 1, ...formRuns(parts[0], threads));
   return parts;
 }
 
@@ -87,8 +86,8 @@ function splitAxis(global: number, local: number): { first: number; count: numbe
   return rest.size === 0 ? [whole] : whole.count === 0 ? [rest] : [whole, rest];
 }
 
-/** Joins small groups into runs that fill a gang, as long as every thread still gets one. */
-function formRuns(part: Part, threads: number): Part[] {
+/** Joins the small groups of a launch's bulk into runs that fill a gang, as long as every thread still gets one. */
+export function formRuns([part, ...edges]: readonly Part[], threads: number): Part[] {
   const [columns, rows, slices] = part.groupCount;
   const items = volume(part.localSize);
   const maySplit = items * volume(part.groupCount) >= ITEMS_WORTH_A_PART;
@@ -100,6 +99,6 @@ function formRuns(part: Part, threads: number): Part[] {
   const left = columns % groupRun;
   const bulk: Part = { ...part, groupCount: [columns - left, rows, slices], groupRun };
   return left === 0
-    ? [bulk]
-    : [bulk, { ...part, firstGroup: [columns - left, 0, 0], groupCount: [left, rows, slices] }];
+    ? [bulk, ...edges]
+    : [bulk, { ...part, firstGroup: [columns - left, 0, 0], groupCount: [left, rows, slices] }, ...edges];
 }

@@ -42,13 +42,18 @@ function narrowScratchAccess(access: Inst<"load"> | Inst<"store"> | Inst<"atomic
   if (!isThreadOwned(space)) return;
   Object.assign(access, { attr: { ...access.attr, space } });
   if (steps.every(({ args }) => isLiteral(args[1]))) return;
-  // Leaving the elements' size out of the index lets the addressing mode apply it.
-  const bytesOf = ({ args, attr }: Inst<"ptradd">): number => Number(integerValue(args[1]) ?? 1n) * attr.scaleBytes;
-  const scaleBytes = [8, 4, 2].find((scale) => steps.every((step) => bytesOf(step) % scale === 0)) ?? 1;
-  const addStep = (sum: Value, step: Inst<"ptradd">): Value => {
-    const count = step.args[1].op === "const" ? constant(I32, 1) : build.convert("trunc", step.args[1], I32);
-    return build.op("add", sum, build.op("mul", count, (bytesOf(step) / scaleBytes) | 0));
-  };
-  const index = build.emit("sext", I64, [steps.reduce(addStep, constant(I32, 0))], "inbounds");
-  access.args[0] = build.emit("ptradd", PTR, [root, index], { scaleBytes });
+  // Leaving the elements' size out of the index lets the addressing mode apply it. Constant steps have no say in that
+  // size, so that all the components or members of one element get the same index, and can be grouped.
+  const variable = steps.filter(({ args }) => args[1].op !== "const");
+  const scaleBytes = [8, 4, 2].find((scale) => variable.every(({ attr }) => attr.scaleBytes % scale === 0)) ?? 1;
+  const addStep = (sum: Value, { args, attr }: Inst<"ptradd">): Value =>
+    build.op("add", sum, build.op("mul", build.convert("trunc", args[1], I32), (attr.scaleBytes / scaleBytes) | 0));
+  const constantBytes = steps.reduce(
+    (sum, { args, attr }) => sum + (integerValue(args[1]) ?? 0n) * BigInt(attr.scaleBytes),
+    0n,
+  );
+  const [elements, restBytes] = [constantBytes / BigInt(scaleBytes), constantBytes % BigInt(scaleBytes)];
+  const index = build.emit("sext", I64, [variable.reduce(addStep, constant(I32, elements))], "inbounds");
+  const element = build.emit("ptradd", PTR, [root, index], { scaleBytes });
+  access.args[0] = restBytes === 0n ? element : build.offset(element, Number(restBytes));
 }

@@ -15,6 +15,8 @@ import { HEADER_ACCESS, SCRATCH_HEADER } from "../../ir/workgroup/scratch-layout
 
 /** An access to an arena ignores a pointer's upper half, which can therefore hold a tag. No host address has these. */
 const SPACE_TAGS = { local: 0x7fff0001n, private: 0x7fff0002n } as const;
+/** Arrays start at a cache line, so that a whole vector of them does not straddle two. */
+const LINE_BYTES = 64;
 
 export function scratchPointer(build: Builder, address: Value, space: "local" | "private"): Value {
   if (address.type === I64) return build.convert("inttoptr", address, PTR);
@@ -34,7 +36,8 @@ export function placeVariables(kernel: Func, offsetOf: (variable: Variable) => n
           : build.load(I64, build.op("add", scratch, SCRATCH_HEADER.programVariables), HEADER_ACCESS);
       return build.convert("inttoptr", build.op("add", base, offsetOf(variable)), PTR);
     }
-    const offset = sharedOffsets.get(variable) ?? layout.shared.reserve(variable.sizeBytes, variable.alignBytes);
+    const alignBytes = Math.max(variable.alignBytes, variable.sizeBytes < LINE_BYTES ? 1 : LINE_BYTES);
+    const offset = sharedOffsets.get(variable) ?? layout.shared.reserve(variable.sizeBytes, alignBytes);
     sharedOffsets.set(variable, offset);
     return scratchPointer(build, build.op("add", scratch, offset), variable.space);
   };
@@ -42,7 +45,7 @@ export function placeVariables(kernel: Func, offsetOf: (variable: Variable) => n
   const frameOffsets = new Map<Variable, number>();
   const inFrame = (variable: Variable, build: Builder): Value => {
     const copyBytes = alignUp(variable.sizeBytes, variable.alignBytes);
-    const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, 64));
+    const alignBytes = Math.max(variable.alignBytes, Math.min(4 * gangItems, LINE_BYTES));
     const offset = frameOffsets.get(variable) ?? layout.frame.reserve(copyBytes * gangItems, alignBytes);
     frameOffsets.set(variable, offset);
     const start = build.op("add", inputParam(kernel, { kind: "frame" }), offset);

@@ -3,7 +3,7 @@
 
 import { compileForCpu } from "../../../src/compiler/pipelines/compile-for-cpu.ts";
 import { observeFacts } from "../../../src/devices/jit/launch-facts.ts";
-import { chooseLocalSize, splitLaunch } from "../../../src/devices/shared/launch-shape.ts";
+import { chooseLocalSize, formRuns, splitLaunch } from "../../../src/devices/shared/launch-shape.ts";
 import { layOutVariables } from "../../../src/devices/shared/variable-layout.ts";
 import {
   localArgumentBytes,
@@ -43,7 +43,7 @@ function loadProgram(program, options, facts) {
   layout.initialise(variables, VARIABLES);
   const run = (kernelName: string, launch): void => {
     const { signature } = program.module.kernels.find((kernel) => kernel.signature.name === kernelName);
-    for (const [index, part] of splitLaunch(launch.globalSize, launch.localSize, 1).entries()) {
+    for (const [index, part] of formRuns(splitLaunch(launch.globalSize, launch.localSize), 1).entries()) {
       const known = { ...observeFacts(launch, part, index > 0), ...facts };
       const kernel = compileForCpu(program, { ...options, kernelName, facts: known, offsetOf: layout.offsetOf });
       const memory = new StrictMemory();

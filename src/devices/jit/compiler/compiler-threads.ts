@@ -15,7 +15,7 @@ const PRIORITIES = ["launch", "recompile", "prefetch"] as const;
 /** A thread forgets the IR that it has been sent once there is this much. */
 const MAX_KEPT_WORDS = 2 ** 20;
 /** A task that has been sent cannot be dropped, or overtaken. */
-const MAX_BACKLOG = 8;
+const MAX_BACKLOG = 2;
 
 export interface ThreadOptions {
   maxThreads(): number;
@@ -26,7 +26,7 @@ export interface ThreadOptions {
 export interface QueuedTask {
   readonly task: CompileTask;
   readonly encoded: EncodedKernel;
-  /** The result is undefined if no thread could compile it. */
+  /** The result is undefined if no thread is to compile it. */
   done(result: GeneratedCode | Error | undefined): void;
 }
 
@@ -85,6 +85,13 @@ export class CompilerThreads {
         if (next) send(thread, next);
       }
     }
+  }
+
+  /** Hands the next task back to be compiled on this thread. False if there is none. */
+  takeBack(): boolean {
+    const next = this.queue.shift();
+    next?.done(undefined);
+    return next !== undefined;
   }
 
   /** Returns the tasks that it removed from the queue. */

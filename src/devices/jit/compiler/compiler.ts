@@ -82,6 +82,13 @@ export class Compiler {
     for (const task of this.threads?.remove(matches) ?? []) task.dropped();
   }
 
+  /** Has this thread work through the threads' queue, for as long as it would otherwise only wait for one of them. */
+  helpWhile(isWaiting: () => boolean): void {
+    setTimeout(() => {
+      if (isWaiting() && this.threads?.takeBack()) this.helpWhile(isWaiting);
+    });
+  }
+
   cancel(task: CompileTask): void {
     this.threads?.remove((queued) => queued === task);
     this.cancelled.add(task);
