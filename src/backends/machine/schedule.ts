@@ -3,7 +3,7 @@
 // The vectoriser advances all the vectors of a gang in step, which hides latency but multiplies the live values.
 // That order is kept while registers last. Near the limit, the scheduler picks the ready instruction that frees the
 // most, and among equals the one that became ready last, which finishes one vector's chain before starting another.
-// A block is reordered only if that lowers its excess of live values over registers.
+// A block is reordered only if that clearly lowers its excess of live values over registers.
 
 import type { MachineBlock, MachineFunction, MachineInst, VirtualRegister } from "./function.ts";
 import { NONE } from "./function.ts";
@@ -12,6 +12,8 @@ import { NONE } from "./function.ts";
 const SPARE_REGISTERS = 2;
 /** It then looks at this many of the nodes that became ready last, which keeps it linear. */
 const MAX_CANDIDATES = 12;
+/** If more of the excess remains, it is of long-lived values that any order spills, and the latency is better kept hidden. */
+const MAX_EXCESS_SHARE = 0.75;
 
 /** A bundle of instructions, in the block's dependence graph. */
 interface Node<I> {
@@ -29,7 +31,7 @@ export function scheduleForPressure<I extends MachineInst>(fn: MachineFunction<I
     const excess = pressure.excessOf(block, block.insts);
     if (excess === 0) continue;
     const reordered = listSchedule(block, pressure);
-    if (pressure.excessOf(block, reordered) < excess) block.insts = reordered;
+    if (pressure.excessOf(block, reordered) < MAX_EXCESS_SHARE * excess) block.insts = reordered;
   }
 }
 

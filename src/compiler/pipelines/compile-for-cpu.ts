@@ -29,6 +29,7 @@ import { analyseBody, vectorise } from "../../passes/simd/vectorise.ts";
 import { bindLaunch, loadImageFields } from "../../passes/workgroup/bind-launch.ts";
 import { dropBarriers } from "../../passes/workgroup/drop-barriers.ts";
 import { interleavePrivateArrays } from "../../passes/workgroup/interleave-private-arrays.ts";
+import { jamGroups } from "../../passes/workgroup/jam-groups.ts";
 import { keepLockstep } from "../../passes/workgroup/keep-lockstep.ts";
 import { lowerSubGroups } from "../../passes/workgroup/lower-sub-groups.ts";
 import { placeVariables } from "../../passes/workgroup/place-variables.ts";
@@ -162,12 +163,13 @@ function compileBaseline(compilation: Compilation): CpuKernel {
   return link(compilation, { workPerItem, mayLoseToScalar: false });
 }
 
-/** Optimised code that runs one work-item at a time. */
+/** Optimised code with no vectors, which runs one work-item at a time, or two groups of one. */
 function compileScalar(compilation: Compilation): CpuKernel {
-  const { run, fn } = compilation;
+  const { run, fn, plan } = compilation;
   addYields(compilation);
   const callees = optimisedCallees(compilation);
   const workPerItem = boundWork(compilation, callees);
+  if (plan.tiling.groupRun > 1) run("jam-groups", fn, jamGroups);
 
   bindToLaunch(compilation, callees);
   lowerToMachineTypes(compilation, [fn, ...callees]);

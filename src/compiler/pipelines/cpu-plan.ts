@@ -8,6 +8,7 @@ import { OPS } from "../../ir/core/ops.ts";
 import type { Tiling } from "../../ir/workgroup/tiling.ts";
 import { chooseGang } from "../../passes/simd/choose-gang.ts";
 import { scalarTiling, type TilingNeeds } from "../../passes/workgroup/choose-tiling.ts";
+import { canJamGroups, hasDependentLoads, JAMMED_GROUPS } from "../../passes/workgroup/jam-groups.ts";
 import { SpinLoops } from "../../passes/workgroup/spin-loops.ts";
 import { TUNING } from "../../target/tuning.ts";
 import type { CpuRequest } from "./cpu-kernel.ts";
@@ -77,8 +78,9 @@ export function choosePlan(candidate: Candidate, request: CpuRequest): CpuPlan {
     spinLoops.size > 0
       ? "it has a loop that may wait for another work-item"
       : reasonNotToVectorise(candidate, needs, request);
-  const needsLongerRuns = refusal === SMALL_GROUPS && needs.mayMixGroups;
-  if (refusal) return { pipeline: "scalar", reason: refusal, needsLongerRuns, ...scalar };
+  if (refusal === SMALL_GROUPS)
+    return planSmallGroups(candidate, { pipeline: "scalar", reason: refusal, ...scalar }, request);
+  if (refusal) return { pipeline: "scalar", reason: refusal, ...scalar };
   const tiling = chooseGang(fn, needs, request.target);
   const { items, lanes } = tiling;
   const reason = `${items} work-items at a time, in ${items / lanes} vector${items > lanes ? "s" : ""} of ${lanes}`;
@@ -101,6 +103,27 @@ function reasonNotToVectorise(
   if (!optimise) return "it was built with -cl-opt-disable";
   const isSmall = localSize && volume(localSize) * groupRun < TUNING.minVectorisedItems;
   return isSmall ? SMALL_GROUPS : undefined;
+}
+
+function planSmallGroups({ kernel, fn }: Candidate, scalar: CpuPlan, { facts, disabledPasses }: CpuRequest): CpuPlan {
+  const { mayMixGroups, localSize } = scalar.needs;
+  const gainsByJamming =
+    localSize !== undefined &&
+    volume(localSize) === 1 &&
+    !disabledPasses?.includes("jam-groups") &&
+    // The two groups would share the memory of a local argument.
+    kernel.signature.params.every(({ kind }) => kind !== "local") &&
+    canJamGroups(fn) &&
+    hasDependentLoads(fn);
+  if (!gainsByJamming || !facts.uniformGroups || facts.groupRun % JAMMED_GROUPS !== 0) {
+    return { ...scalar, needsLongerRuns: mayMixGroups || gainsByJamming };
+  }
+  return {
+    ...scalar,
+    reason: `${scalar.reason}, so scalar code runs ${JAMMED_GROUPS} at a time`,
+    needsLongerRuns: mayMixGroups,
+    tiling: { ...scalar.tiling, kind: "box", tile: [JAMMED_GROUPS, 1, 1], groupRun: JAMMED_GROUPS },
+  };
 }
 
 function tilingNeeds(fn: Func, signature: KernelSignature, { facts, target }: CpuRequest): TilingNeeds {

@@ -38,6 +38,7 @@ const PASSES = {
 
   // For a CPU.
   "keep-lockstep": "optional",
+  "jam-groups": "optional",
   "unroll-row-walks": "optimising",
   "mark-inbounds-indices": "optional",
   "separate-offsets": "optional",

@@ -1,6 +1,6 @@
 // A kernel on a CPU device: chooses the geometry of its launches, and hands them to the dispatcher.
 
-import type { KernelSignature, Triple } from "../../ir/core/kernel.ts";
+import { type KernelSignature, type Triple, volume } from "../../ir/core/kernel.ts";
 import { type ArgumentLayout, LAUNCH, layOutArguments } from "../../ir/core/launch-block.ts";
 import type { Kernel } from "../../ir/core/module.ts";
 import type { DeviceKernel, Launch } from "../../runtime/device.ts";
@@ -35,8 +35,8 @@ interface Placement {
 interface Grouping {
   /** Whether the kernel may run in other groups than a launch asks for. */
   readonly mayRegroup: boolean;
-  /** Whether a gang may span groups. If not, runs would only be a needless reason to compile again. */
-  readonly mayFormRuns: boolean;
+  /** Its work-items share something within a group, so only groups of one can run side by side. */
+  readonly cooperates: boolean;
 }
 
 export function createKernel<Code>(
@@ -53,8 +53,10 @@ export function createKernel<Code>(
     !hasLocalArguments &&
     !signature.requiredWorkGroupSize &&
     !kernel.isSequential;
-  const mayFormRuns = !cooperates && !hasLocalArguments;
-  const planner = new LaunchPlanner(signature, variants, placement, { mayRegroup, mayFormRuns });
+  const planner = new LaunchPlanner(signature, variants, placement, {
+    mayRegroup,
+    cooperates: cooperates || hasLocalArguments,
+  });
   const { layout } = planner;
   const traits: KernelTraits<Code> = { variants, prints, layout, integerParams: integerParams(signature) };
   return {
@@ -121,7 +123,9 @@ class LaunchPlanner<Code> {
 
   private split(launch: Launch): PartPlan<Code>[] {
     const parts = splitLaunch(launch.globalSize, launch.localSize);
-    return (this.grouping.mayFormRuns ? formRuns(parts, this.threads) : parts).map((part, index) => ({
+    // Runs that no code can use would only be a reason to compile again.
+    const formsRuns = !this.grouping.cooperates || volume(launch.localSize) === 1;
+    return (formsRuns ? formRuns(parts, this.threads) : parts).map((part, index) => ({
       part,
       shape: this.variants.shapeFor(observeFacts(launch, part, index > 0)),
       launchBlock: this.launchBlockFor(launch, part),

@@ -21,6 +21,7 @@
 
 import type { LaunchFacts } from "../../compiler/pipelines/cpu-kernel.ts";
 import { volume } from "../../ir/core/kernel.ts";
+import { JAMMED_GROUPS } from "../../passes/workgroup/jam-groups.ts";
 import { GANG_ITEMS } from "../shared/launch-shape.ts";
 import { agree, commonFacts, countAssumptions, type Integers, implies, withoutFormats } from "./launch-facts.ts";
 
@@ -88,8 +89,11 @@ export function firstVariant(earlier: readonly VariantKey[], facts: LaunchFacts)
   const common = earlier.reduce((sum, key) => commonFacts(sum, key.facts), facts);
   // Code for unknown image formats is many times larger and slower, so it is the last resort.
   const general = earlier.length < MAX_VARIANTS / 2 ? common : withoutFormats(common);
+  // Jamming two groups doubles the time to compile, so it is left to a later step.
+  const groupRun =
+    general.localSize && volume(general.localSize) * general.groupRun <= JAMMED_GROUPS ? 1 : general.groupRun;
   return {
-    key: { facts: general, integers: [], isScalar: false },
+    key: { facts: { ...general, groupRun }, integers: [], isScalar: false },
     reason: earlier.length === 0 ? "first launch" : "new shape",
   };
 }
@@ -132,10 +136,11 @@ function fillsGang({ localSize, uniformGroups, groupRun }: LaunchFacts): boolean
 }
 
 /** How long a shape must have run on `current` before its next step is compiled. */
-export function thresholdNanoseconds({ key, compileNanoseconds, isBaseline, mayLoseToScalar }: VariantSummary): number {
+export function thresholdNanoseconds(variant: VariantSummary): number {
+  const { key, compileNanoseconds, isBaseline, mayLoseToScalar, needsLongerRuns } = variant;
   // Compiling takes a core from the kernel, so the less that the step can gain, the longer it waits. Baseline code is
   // many times too slow, while code for the right local size can gain only by knowing its integer arguments.
-  const gainsLittle = key.facts.localSize !== undefined && !mayLoseToScalar;
+  const gainsLittle = key.facts.localSize !== undefined && !mayLoseToScalar && !needsLongerRuns;
   return Math.max(MIN_THRESHOLD_NANOSECONDS, compileNanoseconds * (isBaseline ? 0.1 : gainsLittle ? 2 : 0.5));
 }
 

@@ -8,7 +8,7 @@ export interface KernelNeeds {
   readonly prints: boolean;
   /** It uses local or group ids or sizes, local variables, barriers or sub-groups. */
   readonly observesGroups: boolean;
-  /** It uses local variables, barriers or sub-groups, so no gang can hold work-items of two groups. */
+  /** It uses local variables, barriers or sub-groups. */
   readonly cooperates: boolean;
   /** Unless it has local arguments, nothing that it does can depend on how its work-items are grouped. */
   readonly ignoresGroups: boolean;
