@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 enum {
-  // Waking a thread takes tens of microseconds. While a job is running, the next is worth a longer wait.
-  IDLE_SPIN_NANOSECONDS = 50 * 1000,
-  BUSY_SPIN_NANOSECONDS = 200 * 1000,
+  // This spans most gaps between a program's launches. Waking a thread takes tens of microseconds, and while the server
+  // has a core, the system may queue the thread behind another worker for milliseconds.
+  SPIN_NANOSECONDS = 1000 * 1000,
   // A program that waits for a job starts to do so right after submitting it.
   GUEST_ARRIVAL_NANOSECONDS = 2 * 1000,
   CANCEL_RETRY_MICROSECONDS = 1000,
@@ -76,12 +76,11 @@ static bool is_needed(Pool *pool) {
 
 static bool spin_until_needed(Pool *pool) {
   Ring *ring = pool->ring;
-  uint32_t spinning = ++ring->spinning, active = ring->active;
-  // With no thread active, the host program itself needs a core.
-  bool has_core = spinning + (active ? active : 1) <= ring->max_threads;
+  // The host program and the server are not counted, since a worker yields to them.
+  bool has_core = ++ring->spinning + ring->active <= ring->max_threads;
   bool was_needed = false;
   for (int64_t start = os_now(); has_core && !(was_needed = is_needed(pool)); sched_yield()) {
-    if (os_now() - start > (ring->completed == ring->submitted ? IDLE_SPIN_NANOSECONDS : BUSY_SPIN_NANOSECONDS)) break;
+    if (os_now() - start > SPIN_NANOSECONDS) break;
   }
   ring->spinning--;
   return was_needed;

@@ -13,10 +13,12 @@ const THRESHOLDS = [
   { flag: "bytecode-size-allowance-per-tick", standard: 150, compiling: 25, serving: 150 },
   { flag: "max-bytecode-size-for-early-opt", standard: 81, compiling: 0, serving: 81 },
 ];
+const HAS_TICKS = process.versions.v8.startsWith("11.");
 const QUIET_MILLISECONDS = 150;
 /** One build and one compilation lose less to the optimiser than it costs to load the module that sets flags. */
 const IGNORED_JOBS = 2;
 
+let isEager = false;
 let jobs = 0;
 let threadTasks = 0;
 let startingThreads = 0;
@@ -46,10 +48,23 @@ export function countStartingThreads(change: 1 | -1): void {
   apply();
 }
 
+/** A GPU's kernels are often shorter than their launch takes in V8's interpreter, and the cores are free to compile. */
+export function optimiseSooner(): void {
+  const flags = [
+    "--no-lazy-feedback-allocation",
+    "--always-sparkplug",
+    ...(HAS_TICKS ? ["--interrupt-budget=4000"] : []),
+  ];
+  nodeModule("v8").setFlagsFromString(flags.join(" "));
+  isEager = true;
+  apply();
+}
+
 function apply(): void {
   const isCompiling = quietTimer !== undefined || threadTasks > 0;
-  const wanted = startingThreads > 0 || jobs <= IGNORED_JOBS ? "standard" : isCompiling ? "compiling" : "serving";
-  if (wanted === level || !process.versions.v8.startsWith("11.")) return;
+  const isStandard = isEager || startingThreads > 0 || jobs <= IGNORED_JOBS;
+  const wanted = isStandard ? "standard" : isCompiling ? "compiling" : "serving";
+  if (wanted === level || !HAS_TICKS) return;
   level = wanted;
   nodeModule("v8").setFlagsFromString(THRESHOLDS.map((each) => `--${each.flag}=${each[wanted]}`).join(" "));
 }

@@ -29,8 +29,14 @@ describe("a launch that no variant can run", () => {
     expect(waitsOf([facts(64), facts(64)])).toEqual([facts(64)]);
   });
 
+  test("leaves jamming a pair of groups to a later step", () => {
+    const pair = facts(1, { groupRun: 2 });
+    expect(waitsOf([pair])).toEqual([facts(1)]);
+    expect(nextVariant(variant({ facts: facts(1) }), profile({ facts: pair }), 1).key.facts).toEqual(pair);
+  });
+
   test("gets general code once the local size has changed", () => {
-    const sizes = Array.from({ length: 200 }, (_, size) => facts(size + 1, { groupRun: size < 16 ? 2 : 1 }));
+    const sizes = Array.from({ length: 200 }, (_, size) => facts(size + 2, { groupRun: size < 16 ? 2 : 1 }));
     expect(waitsOf(sizes)).toEqual([sizes[0], facts(undefined)]);
   });
 

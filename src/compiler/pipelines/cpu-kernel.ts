@@ -72,7 +72,7 @@ export interface CpuKernel {
   readonly vectorised: boolean;
   /** Whether scalar code may well be faster, which only running both can tell. */
   readonly mayLoseToScalar: boolean;
-  /** It is scalar code only because its groups are small, and a longer `groupRun` would fill a vector. */
+  /** It is scalar code only because its groups are small, and a longer `groupRun` would fill a vector, or be jammed. */
   readonly needsLongerRuns: boolean;
   readonly isBaseline: boolean;
   /** It is baseline code, but small enough for a launch to wait while it is optimised. */

@@ -4,7 +4,6 @@ import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { openApi } from "../../api/index.ts";
 import { type Addon, loadAddon } from "../../os/node/addon.ts";
-import { nodeModule } from "../../os/node/lazy-modules.ts";
 import { warn } from "../../os/node/output.ts";
 import { findSourceFile } from "../../os/node/source-files.ts";
 import { createPlatform } from "../../platform/create-platform.ts";
@@ -12,7 +11,7 @@ import { Program } from "../../runtime/objects/program.ts";
 import { messageOf } from "../../support/message-of.ts";
 import { INSTRUCTION_SETS } from "../../target/cpu.ts";
 import { compilerOptionsFor, type ServerBundle } from "../compiler-setup.ts";
-import { expectCompiling } from "../engine-tuning.ts";
+import { expectCompiling, optimiseSooner } from "../engine-tuning.ts";
 import { STANDBY_FLAG } from "../install/installation.ts";
 import { DESCRIPTOR } from "../protocol.ts";
 import { useAddonForLinks } from "../reports/supervisor-link.ts";
@@ -85,13 +84,6 @@ function start(
   });
   cells.sealRoots();
   addon.watchHost(DESCRIPTOR.SOCKET, DESCRIPTOR.HOST, () => server.wake());
-}
-
-/** A GPU's kernels are often shorter than their launch takes in V8's interpreter, and the cores are free to compile. */
-function optimiseSooner(): void {
-  const flags = ["--no-lazy-feedback-allocation", "--always-sparkplug"];
-  if (process.versions.v8.startsWith("11.")) flags.push("--interrupt-budget=4000");
-  for (const flag of flags) nodeModule("v8").setFlagsFromString(flag);
 }
 
 function readInclude(path: string, directory: string | undefined): string | undefined {
