@@ -3,7 +3,7 @@
 import type { Func, Value } from "../core/module.ts";
 
 /** The sources, and every instruction and block parameter that transitively uses one of them. */
-export function dependentsOf(fn: Func, sources: Iterable<Value>): Set<Value> {
+export function dependentsOf(fn: Pick<Func, "blocks">, sources: Iterable<Value>): Set<Value> {
   const users = new Map<Value, Value[]>();
   const addUse = (from: Value, to: Value): void => void (users.get(from)?.push(to) ?? users.set(from, [to]));
   for (const { insts, terminator } of fn.blocks) {

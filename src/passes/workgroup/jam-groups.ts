@@ -8,6 +8,7 @@
 // Gives: a kernel that also does the work of the next group along x, which has variables of its own.
 
 import { reversePostorder, someInst } from "../../ir/analysis/cfg.ts";
+import { dependentsOf } from "../../ir/analysis/dependents.ts";
 import { LoopForest } from "../../ir/analysis/loops.ts";
 import { Builder } from "../../ir/core/builder.ts";
 import { cloneInst } from "../../ir/core/clone.ts";
@@ -24,7 +25,7 @@ export function canJamGroups(fn: Func): boolean {
       ? !inst.attr.volatile
       : inst.op === "barrier" || OPS[inst.op].effect === "pure";
   if (someInst(fn, (inst) => !isPlain(inst))) return false;
-  const varying = dependents(fn, differsBetweenGroups);
+  const varying = varyingValues(fn);
   const afterWrites = new Set(fn.blocks.filter(({ insts }) => insts.some(({ op }) => op === "store")));
   for (const block of afterWrites) for (const { to } of block.terminator.edges) afterWrites.add(to);
   return fn.blocks.every(
@@ -35,14 +36,14 @@ export function canJamGroups(fn: Func): boolean {
 /** Whether a loop loads from an address that it has computed from what it loaded. */
 export function hasDependentLoads(fn: Func): boolean {
   return new LoopForest(fn).loops.some(({ blocks }) => {
-    const loads = new Set(blocks.flatMap(({ insts }) => insts.filter(({ op }) => op === "load")));
-    const loaded = dependents({ blocks }, (inst) => loads.has(inst));
-    return [...loads].some(({ args }) => loaded.has(args[0]));
+    const loads = blocks.flatMap(({ insts }) => insts.filter(({ op }) => op === "load"));
+    const loaded = dependentsOf({ blocks }, loads);
+    return loads.some(({ args }) => loaded.has(args[0]));
   });
 }
 
 export function jamGroups(fn: Func): void {
-  const varying = dependents(fn, differsBetweenGroups);
+  const varying = varyingValues(fn);
   const blocks = reversePostorder(fn);
   const [entry] = blocks;
   const build = new Builder(fn, entry);
@@ -110,21 +111,9 @@ function exitOf({ terminator: { kind, edges } }: Block): number {
   return kind === "branch" ? edges.findIndex(({ to }) => isExit(to)) : -1;
 }
 
-/** The sources, and all the instructions and parameters that their values flow into. */
-function dependents({ blocks }: { readonly blocks: readonly Block[] }, isSource: (inst: Value) => boolean): Set<Value> {
-  const users = new Map<Value, Value[]>();
-  const addUser = (value: Value, user: Value): void => {
-    if (!users.get(value)?.push(user)) users.set(value, [user]);
-  };
-  const reached = new Set<Value>();
-  for (const { insts, terminator } of blocks) {
-    for (const inst of insts) {
-      if (isSource(inst)) reached.add(inst);
-      for (const arg of inst.args) addUser(arg, inst);
-    }
-    for (const { to, args } of terminator.edges)
-      for (const [index, arg] of args.entries()) addUser(arg, to.params[index]);
-  }
-  for (const value of reached) for (const user of users.get(value) ?? []) reached.add(user);
-  return reached;
+function varyingValues(fn: Func): Set<Value> {
+  return dependentsOf(
+    fn,
+    fn.blocks.flatMap(({ insts }) => insts.filter(differsBetweenGroups)),
+  );
 }

@@ -11,11 +11,20 @@ export interface LikelyPattern {
   readonly stride: number | undefined;
   /** The difference between the highest and the lowest lane of a vector. */
   readonly spread: number;
+  /** In place of a stride, the mean step of a value that is part of the way through a division. */
+  readonly slope?: number;
+  /** Whether many vectors have one step that differs from the stride, as at the end of a tile's row. */
+  readonly isBroken?: boolean;
 }
 
 export const NO_PATTERN: LikelyPattern = { stride: undefined, spread: Number.POSITIVE_INFINITY };
 
 export function inferPattern(inst: Value, operands: readonly LikelyPattern[]): LikelyPattern {
+  const pattern = patternOf(inst, operands);
+  return operands.some(({ isBroken }) => isBroken) ? { ...pattern, isBroken: true } : pattern;
+}
+
+function patternOf(inst: Value, operands: readonly LikelyPattern[]): LikelyPattern {
   const [a, b, c] = operands;
   switch (inst.op) {
     case "sext":
@@ -25,7 +34,7 @@ export function inferPattern(inst: Value, operands: readonly LikelyPattern[]): L
     case "sub": {
       const sign = inst.op === "add" ? 1 : -1;
       const stride = a.stride === undefined || b.stride === undefined ? undefined : a.stride + sign * b.stride;
-      return { stride, spread: a.spread + b.spread };
+      return { stride, spread: a.spread + b.spread, slope: slopeOf(a) + sign * slopeOf(b) };
     }
     case "mul":
     case "shl":
@@ -47,6 +56,12 @@ export function inferPattern(inst: Value, operands: readonly LikelyPattern[]): L
     case "udiv":
     case "sdiv":
       return divided(a, b, integerValue(inst.args[1]));
+    case "umulhi":
+    case "smulhi": {
+      const factor = integerValue(inst.args[1]);
+      if (factor === undefined || inst.type.bits !== 32) return NO_PATTERN;
+      return quotient(a, Number(inst.op === "umulhi" ? BigInt.asUintN(32, factor) : factor) / 2 ** 32);
+    }
     case "lshr":
     case "ashr": {
       const count = integerValue(inst.args[1]);
@@ -59,10 +74,16 @@ export function inferPattern(inst: Value, operands: readonly LikelyPattern[]): L
 
 /** The pattern of a value that may be either. A constant is taken for a limit, and a reversal for a reflection. */
 export function either(a: LikelyPattern, b: LikelyPattern): LikelyPattern {
-  const spread = Math.max(a.spread, b.spread);
-  if (a.stride === undefined || b.stride === undefined) return { stride: undefined, spread };
-  if (a.stride === -b.stride) return { stride: Math.abs(a.stride), spread };
-  return { stride: a.stride === b.stride || b.stride === 0 ? a.stride : a.stride === 0 ? b.stride : undefined, spread };
+  const common = { spread: Math.max(a.spread, b.spread), isBroken: a.isBroken || b.isBroken };
+  if (a.stride === undefined || b.stride === undefined) return { ...common, stride: undefined };
+  if (a.stride === -b.stride) return { ...common, stride: Math.abs(a.stride) };
+  const stride = a.stride === b.stride || b.stride === 0 ? a.stride : a.stride === 0 ? b.stride : undefined;
+  return { ...common, stride };
+}
+
+/** NaN if it is not known. */
+function slopeOf({ stride, slope }: LikelyPattern): number {
+  return stride ?? slope ?? Number.NaN;
 }
 
 function isAbsoluteValue({ args: [x, negated] }: Value): boolean {
@@ -71,8 +92,10 @@ function isAbsoluteValue({ args: [x, negated] }: Value): boolean {
 
 /** An unknown factor is taken for the pitch of a row. */
 function scaled(a: LikelyPattern, b: LikelyPattern, factor: bigint | undefined): LikelyPattern {
-  if (a.stride === 0 && b.stride === 0) return a;
-  if (!factor) return NO_PATTERN;
+  if (!factor) {
+    if (a.stride !== 0 || b.stride !== 0) return NO_PATTERN;
+    return a.spread + b.spread === 0 ? a : { ...NO_PATTERN, stride: 0 };
+  }
   const by = Number(factor);
   return { stride: a.stride === undefined ? undefined : a.stride * by, spread: a.spread * Math.abs(by) };
 }
@@ -88,7 +111,16 @@ function wrapped(a: LikelyPattern, b: LikelyPattern, literal: bigint | undefined
 
 function divided(a: LikelyPattern, b: LikelyPattern, literal: bigint | undefined): LikelyPattern {
   if (hasLongPeriod(b, literal) && a.stride !== undefined && Math.abs(a.stride) <= 1) return { stride: 0, spread: 0 };
-  return literal ? { stride: undefined, spread: Math.ceil(a.spread / Math.abs(Number(literal))) } : NO_PATTERN;
+  return literal ? quotient(a, 1 / Number(literal)) : NO_PATTERN;
+}
+
+/** A division by a constant is by now a multiplication and shifts, so this follows the slope through each of them. */
+function quotient(a: LikelyPattern, ratio: number): LikelyPattern {
+  const slope = slopeOf(a) * ratio;
+  const period = 1 / Math.abs(slope);
+  if (period > TUNING.maxBrokenRun) return { stride: 0, spread: 0 };
+  const spread = Math.ceil(a.spread * Math.abs(ratio));
+  return period > TUNING.minBrokenRun ? { stride: 0, spread, isBroken: true } : { stride: undefined, spread, slope };
 }
 
 /** Resampling computes an index from an id in floating point, with a scale that is seldom far from 1. */

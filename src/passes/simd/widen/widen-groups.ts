@@ -122,6 +122,9 @@ class WordLoader {
     if (count === 2 && values.shapes.stride(address.widened.shape) === 8 && (hasSlack || !mask)) {
       return this.interleavedPairs(address);
     }
+    if (count === 2 && memory.isInTable({ address, sizeBytes: 4, mask, access })) {
+      return [0, 4].map((by) => memory.loadVectors(I32, memory.addresses.displaced(address, by), mask, access));
+    }
     if (hasSlack || count > 2) return this.transposed(address, hasSlack ? QUAD.lanes : count).slice(0, count);
     const pairs = memory.loadVectors(I64, address, mask, access);
     const half = (pair: Value, shift: number): Value =>

@@ -11,6 +11,7 @@ import { type Address, GangAddresses } from "./gang-addresses.ts";
 import type { GangValue, GangValues, Mask, Parts } from "./gang-values.ts";
 import type { IndexedAddress } from "./index-address.ts";
 import { loadPacked, type WordLoad } from "./load-packed.ts";
+import { planTwoRuns } from "./load-two-runs.ts";
 import { WindowLoader } from "./load-window.ts";
 import { hasLikelyStride } from "./test-stride.ts";
 
@@ -76,6 +77,7 @@ export class MemoryWidener {
     if (size > 4) return this.ifContiguous(address, size, mask, contiguous, gathered);
     const words =
       this.loadWithoutGather({ address, sizeBytes: size, mask, access }, inWords(gathered)) ??
+      this.loadTwoRuns(type, address, mask, access, inWords(gathered)) ??
       this.ifContiguous(address, size, mask, inWords(contiguous), inWords(gathered));
     return words.map((word) => build.convert(size < 4 ? "trunc" : "bitcast", word, type));
   }
@@ -85,6 +87,11 @@ export class MemoryWidener {
     const packed = loadPacked(load, this.values, this.addresses);
     const window = !packed && this.windows.choose(load);
     return window && this.testsLeft-- > 0 ? this.windows.load(load, window, gather) : packed;
+  }
+
+  /** Whether a load would be a permutation of a small table. */
+  isInTable(load: WordLoad): boolean {
+    return this.testsLeft > 1 && this.windows.choose(load)?.table !== undefined;
   }
 
   storeVectors(address: Address, stored: GangValue, mask: Mask, access: Access): void {
@@ -133,6 +140,26 @@ export class MemoryWidener {
     return this.gather(source[0].type, address, undefined, WORKSPACE_ACCESS);
   }
 
+  /** The same for lanes that are likely to be contiguous but for one break, where masked loads are cheap. */
+  private loadTwoRuns(
+    type: Type,
+    address: Address,
+    mask: Mask,
+    access: Access,
+    gather: () => Parts,
+  ): Parts | undefined {
+    const { values } = this;
+    const { target } = values;
+    const size = type.bits / 8;
+    const pattern = address.source && values.divergence.likelyPattern(address.source);
+    if (!pattern?.isBroken || pattern.stride !== size || access.volatile) return undefined;
+    if (!target.hasPermute || (size < 4 && !target.hasFastMaskedStore) || this.testsLeft-- <= 0) return undefined;
+    const indexed = this.addresses.indexed(address);
+    if (size % indexed.scaleBytes !== 0) return undefined;
+    const { fits, load } = planTwoRuns({ type, address: indexed, mask, access }, values);
+    return values.branch(fits, load, gather);
+  }
+
   private gather(type: Type, { bases, indices, scaleBytes }: IndexedAddress, mask: Mask, access: Access): Parts {
     const { values } = this;
     return values.eachDistinct([bases, values.vectors(indices), values.maskParts(mask)], (args) =>
@@ -149,7 +176,8 @@ export class MemoryWidener {
     otherwise: () => Parts,
   ): Parts {
     const { values } = this;
-    if (!source || values.divergence.likelyStride(source) !== size || this.testsLeft-- <= 0) return otherwise();
+    const pattern = source && values.divergence.likelyPattern(source);
+    if (!source || pattern?.stride !== size || pattern.isBroken || this.testsLeft-- <= 0) return otherwise();
     return values.branch(hasLikelyStride(source, mask, values), likely, otherwise);
   }
 }
