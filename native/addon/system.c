@@ -173,8 +173,8 @@ static char **split_words(const Arguments *arguments) {
 }
 
 static napi_value start_standby(const Arguments *arguments) {
-  // On one core it could only hold the program up.
-  char **words = os_count_cores() > 1 ? split_words(arguments) : NULL;
+  // On one core it could only hold the program up. As the program's own child, it could be waited for.
+  char **words = os_count_cores() > 1 && !os_adopts_orphans() ? split_words(arguments) : NULL;
   if (words) spawn_standby(words[0], (char *[]){words[1], v8_pool_option(), words[2], words[3], words[4], NULL});
   free(words);
   return NULL;

@@ -195,6 +195,12 @@ int os_run_in_child(int (*routine)(void *), void *argument) {
   return error;
 }
 
+bool os_adopts_orphans(void) {
+  int is_subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper, 0L, 0L, 0L);
+  return is_subreaper || getpid() == 1;
+}
+
 void os_close_from(int first_fd) {
   if (!syscall(CALL_CLOSE_RANGE, first_fd, ~0U, 0)) return;
   for (long fd = first_fd, limit = sysconf(_SC_OPEN_MAX); fd < limit; fd++) close((int)fd);

@@ -66,6 +66,8 @@ OsModule os_module_of(const void *address);
 // Calls `routine` in a child process, and waits for it. The child shares this process's memory, which costs nothing
 // however large that is. It runs no signal handler, and its end raises no SIGCHLD. Gives an errno value, or 0.
 int os_run_in_child(int (*routine)(void *), void *argument);
+// Whether a descendant whose parent has ended becomes this process's child.
+bool os_adopts_orphans(void);
 void os_close_from(int first_fd);
 // Whether the programs that this process starts are forbidden to generate code.
 bool os_forbids_generated_code(void);

@@ -118,8 +118,8 @@ export const TUNING = {
   /** An index that wraps at a shorter period is not worth that test. Unmeasured. */
   minContiguousRun: 32,
   /** A quotient with a period between these changes at most once in a vector, and does so often. OpenCV's tiles. */
-  minBrokenRun: 16.5,
-  maxBrokenRun: 256,
+  minPeriodWithBreak: 16.5,
+  maxPeriodWithBreak: 256,
   /** What a floating-point factor in an index is assumed to be, at most. OpenCV's resizing. */
   likelyResamplingScale: 2,
   /** The largest window that replaces a gather, and the largest table. OpenCV's resizing; look-ups of bytes, and its colour tables. */

@@ -36,6 +36,7 @@ describe.runIf(process.platform === "linux" && availableParallelism() > 1)("a st
   test.each([
     ["fewer cores", String.raw`taskset -c $(grep -oP 'Cpus_allowed_list:\s*\K\d+' /proc/self/status)`],
     ["another priority", "nice -n 1"],
+    ["another policy", "chrt --batch 0"],
     ["another mask", "umask 0123;"],
     ["a tighter limit", "ulimit -t 1000;"],
     ["a sandbox", "setpriv --no-new-privs"],
@@ -43,6 +44,22 @@ describe.runIf(process.platform === "linux" && availableParallelism() > 1)("a st
   ])("is not used by a process with %s", async (_, prefix) => {
     const outcome = await underCleat(`${prefix} $host`);
     expect(outcome).toEqual({ ...CLEAN, stdout: expect.stringMatching(/ cpu\n[0-9a-f]{16}\n/) });
+  });
+
+  test("is not started for a program that would adopt it", async () => {
+    const becomeSubreaper =
+      "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1); os.execv(sys.argv[1], sys.argv[1:])";
+    const { stderr } = await run([
+      "python3",
+      "-c",
+      becomeSubreaper,
+      CLI,
+      "run",
+      "python3",
+      "-c",
+      "import os; os.wait()",
+    ]);
+    expect(stderr).toContain("No child processes");
   });
 
   test("ends with a program that never calls OpenCL", async () => {

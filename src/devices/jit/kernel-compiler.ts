@@ -67,11 +67,12 @@ export class KernelCompiler<Code> implements VariantSource<Code> {
     return [...this.tasks].some(({ priority }) => priority === "prefetch");
   }
 
-  awaitPrefetch(): boolean {
+  awaitPrefetch(isWanted: boolean): boolean {
     const { compiler } = this.services;
     compiler.dropPrefetches(this.source);
-    if (this.isPrefetching) compiler.helpWhile(() => this.isPrefetching);
-    return this.isPrefetching;
+    const waits = isWanted && this.isPrefetching;
+    if (waits) compiler.helpWhileAwaiting(this.source);
+    return waits;
   }
 
   report(error: Error): void {

@@ -3,7 +3,7 @@
 // A *variant* is the kernel compiled under some assumptions, which its key states. A *shape* is the class of
 // launches that have the same facts (local size, image formats and so on), and it has a profile.
 //
-// A launch that is not profiled waits for the compiler only if no variant can run it. The first variant assumes all the
+// A launch that is not profiled waits for the compiler only if no variant can run it. The first variant assumes the
 // facts of the first launch. A later one that is waited for assumes only what all launches so far have in common, so
 // facts are only ever dropped, and a kernel whose sizes keep changing waits about twice.
 //
@@ -89,7 +89,7 @@ export function firstVariant(earlier: readonly VariantKey[], facts: LaunchFacts)
   const common = earlier.reduce((sum, key) => commonFacts(sum, key.facts), facts);
   // Code for unknown image formats is many times larger and slower, so it is the last resort.
   const general = earlier.length < MAX_VARIANTS / 2 ? common : withoutFormats(common);
-  // Jamming two groups doubles the time to compile, so it is left to a later step.
+  // A run this short can only be jammed, which doubles the time to compile. A later step does that.
   const groupRun =
     general.localSize && volume(general.localSize) * general.groupRun <= JAMMED_GROUPS ? 1 : general.groupRun;
   return {

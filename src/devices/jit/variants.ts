@@ -38,8 +38,8 @@ export interface VariantSource<Code> {
   compile(decision: Decision, waiting: Waiting | undefined, done: (result: Variant<Code> | Error) => void): void;
   /** False once the prefetch has ended, or has been dropped. */
   readonly isPrefetching: boolean;
-  /** The same, after dropping a prefetch that has not been sent to a thread. */
-  awaitPrefetch(): boolean;
+  /** Drops a prefetch that has not been sent to a thread. Says whether a launch is to wait for one that has. */
+  awaitPrefetch(isWanted: boolean): boolean;
   /** Reports a compiler error that fails no launch. */
   report(error: Error): void;
   /** Overrides the tiering policy's threshold. */
@@ -232,7 +232,7 @@ export class KernelVariants<Code> {
     if ([...this.pending].some(serves)) return;
     // Provisional code is ready long before the optimised code that a thread has begun, which then takes over.
     const isPrefetchSooner = !this.provisional || this.prefetchTier === "baseline";
-    if (this.prefetched && this.source.awaitPrefetch() && serves(this.prefetched) && isPrefetchSooner) return;
+    if (this.prefetched && this.source.awaitPrefetch(serves(this.prefetched) && isPrefetchSooner)) return;
     const first = firstVariant(this.demanded, shape.facts);
     const decision: Decision =
       this.hadProvisionalCode && this.demanded.length === 0 ? { ...first, reason: "optimise" } : first;

@@ -100,7 +100,8 @@ export function undecodedStrings(kind: "cmdline" | "environ"): string[] {
 // Other processes
 
 const INHERITED_STATUS = /^(Umask|[UG]id|Groups|Cap\w+|NoNewPrivs|Seccomp\w*|Cpus_allowed|Mems_allowed):.*/gm;
-const NICENESS_FIELD = 16;
+/** Niceness, real-time priority and policy. */
+const SCHEDULING_FIELDS = [16, 37, 38];
 
 /** Whether a child of that thread would have this process's credentials, sandbox, cores, priority and limits. */
 export function hasSameConfinement(pid: number, thread: number): boolean {
@@ -113,7 +114,7 @@ function confinementOf(folder: string): string | undefined {
   return orUndefined(() =>
     [
       read("status").match(INHERITED_STATUS),
-      statFields(read("stat"))[NICENESS_FIELD],
+      statFields(read("stat")).filter((_, index) => SCHEDULING_FIELDS.includes(index)),
       // Node raises this one when it starts.
       read("limits").replace(/^Max open files.*/m, ""),
       readOrEmpty(`${folder}/cgroup`),

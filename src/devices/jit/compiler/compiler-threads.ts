@@ -5,7 +5,7 @@
 
 import type { Thread, ThreadEvents } from "../../../os/environment.ts";
 import { LimitError } from "../../../support/limit-error.ts";
-import type { GeneratedCode } from "../generate-code.ts";
+import type { GeneratedCode, KernelSource } from "../generate-code.ts";
 import type { CompileTask } from "./compiler.ts";
 import type { CompileMessage, CompilerReply } from "./compiler-thread.ts";
 import type { EncodedKernel } from "./encode-ir.ts";
@@ -87,11 +87,16 @@ export class CompilerThreads {
     }
   }
 
-  /** Hands the next task back to be compiled on this thread. False if there is none. */
-  takeBack(): boolean {
-    const next = this.queue.shift();
-    next?.done(undefined);
-    return next !== undefined;
+  /**
+   * Hands a prefetch back to be compiled on this thread, while a thread has `awaited`. It must be the smaller kernel, or it
+   * would hold up that result. False if there is none.
+   */
+  takeBack(awaited: KernelSource): boolean {
+    const sent = this.threads.flatMap(({ tasks }) => tasks).find(({ task }) => task.source === awaited);
+    const limit = sent ? wordsOf(sent) : 0;
+    const index = this.queue.findIndex((queued) => queued.task.priority === "prefetch" && wordsOf(queued) < limit);
+    if (index >= 0) this.queue.splice(index, 1)[0].done(undefined);
+    return index >= 0;
   }
 
   /** Returns the tasks that it removed from the queue. */
@@ -142,6 +147,10 @@ export class CompilerThreads {
     this.close();
     for (const { done } of unfinished) done(undefined);
   }
+}
+
+function wordsOf({ encoded }: QueuedTask): number {
+  return encoded.nodes.reduce((sum, { words }) => sum + words.length, 0);
 }
 
 function isIdle({ isReady, tasks }: CompilerThread): boolean {

@@ -82,10 +82,10 @@ export class Compiler {
     for (const task of this.threads?.remove(matches) ?? []) task.dropped();
   }
 
-  /** Has this thread work through the threads' queue, for as long as it would otherwise only wait for one of them. */
-  helpWhile(isWaiting: () => boolean): void {
+  /** Has this thread do other prefetches, for as long as it would only wait for that kernel's. */
+  helpWhileAwaiting(source: KernelSource): void {
     setTimeout(() => {
-      if (isWaiting() && this.threads?.takeBack()) this.helpWhile(isWaiting);
+      if (this.threads?.takeBack(source)) this.helpWhileAwaiting(source);
     });
   }
 

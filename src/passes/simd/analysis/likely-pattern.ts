@@ -14,14 +14,14 @@ export interface LikelyPattern {
   /** In place of a stride, the mean step of a value that is part of the way through a division. */
   readonly slope?: number;
   /** Whether many vectors have one step that differs from the stride, as at the end of a tile's row. */
-  readonly isBroken?: boolean;
+  readonly hasBreak?: boolean;
 }
 
 export const NO_PATTERN: LikelyPattern = { stride: undefined, spread: Number.POSITIVE_INFINITY };
 
 export function inferPattern(inst: Value, operands: readonly LikelyPattern[]): LikelyPattern {
   const pattern = patternOf(inst, operands);
-  return operands.some(({ isBroken }) => isBroken) ? { ...pattern, isBroken: true } : pattern;
+  return operands.some(({ hasBreak }) => hasBreak) ? { ...pattern, hasBreak: true } : pattern;
 }
 
 function patternOf(inst: Value, operands: readonly LikelyPattern[]): LikelyPattern {
@@ -74,7 +74,7 @@ function patternOf(inst: Value, operands: readonly LikelyPattern[]): LikelyPatte
 
 /** The pattern of a value that may be either. A constant is taken for a limit, and a reversal for a reflection. */
 export function either(a: LikelyPattern, b: LikelyPattern): LikelyPattern {
-  const common = { spread: Math.max(a.spread, b.spread), isBroken: a.isBroken || b.isBroken };
+  const common = { spread: Math.max(a.spread, b.spread), hasBreak: a.hasBreak || b.hasBreak };
   if (a.stride === undefined || b.stride === undefined) return { ...common, stride: undefined };
   if (a.stride === -b.stride) return { ...common, stride: Math.abs(a.stride) };
   const stride = a.stride === b.stride || b.stride === 0 ? a.stride : a.stride === 0 ? b.stride : undefined;
@@ -118,9 +118,11 @@ function divided(a: LikelyPattern, b: LikelyPattern, literal: bigint | undefined
 function quotient(a: LikelyPattern, ratio: number): LikelyPattern {
   const slope = slopeOf(a) * ratio;
   const period = 1 / Math.abs(slope);
-  if (period > TUNING.maxBrokenRun) return { stride: 0, spread: 0 };
+  if (period > TUNING.maxPeriodWithBreak) return { stride: 0, spread: 0 };
   const spread = Math.ceil(a.spread * Math.abs(ratio));
-  return period > TUNING.minBrokenRun ? { stride: 0, spread, isBroken: true } : { stride: undefined, spread, slope };
+  return period > TUNING.minPeriodWithBreak
+    ? { stride: 0, spread, hasBreak: true }
+    : { stride: undefined, spread, slope };
 }
 
 /** Resampling computes an index from an id in floating point, with a scale that is seldom far from 1. */

@@ -140,7 +140,7 @@ export class MemoryWidener {
     return this.gather(source[0].type, address, undefined, WORKSPACE_ACCESS);
   }
 
-  /** The same for lanes that are likely to be contiguous but for one break, where masked loads are cheap. */
+  /** Each lane's bytes in an `i32`, if the lanes are likely to be contiguous but for one break, and masked loads are cheap. */
   private loadTwoRuns(
     type: Type,
     address: Address,
@@ -152,7 +152,7 @@ export class MemoryWidener {
     const { target } = values;
     const size = type.bits / 8;
     const pattern = address.source && values.divergence.likelyPattern(address.source);
-    if (!pattern?.isBroken || pattern.stride !== size || access.volatile) return undefined;
+    if (!pattern?.hasBreak || pattern.stride !== size || access.volatile) return undefined;
     if (!target.hasPermute || (size < 4 && !target.hasFastMaskedStore) || this.testsLeft-- <= 0) return undefined;
     const indexed = this.addresses.indexed(address);
     if (size % indexed.scaleBytes !== 0) return undefined;
@@ -177,7 +177,7 @@ export class MemoryWidener {
   ): Parts {
     const { values } = this;
     const pattern = source && values.divergence.likelyPattern(source);
-    if (!source || pattern?.stride !== size || pattern.isBroken || this.testsLeft-- <= 0) return otherwise();
+    if (!source || pattern?.stride !== size || pattern.hasBreak || this.testsLeft-- <= 0) return otherwise();
     return values.branch(hasLikelyStride(source, mask, values), likely, otherwise);
   }
 }

@@ -20,7 +20,7 @@ kernel void reflect(global short *out, global const short *row) {
   out[i] = row[abs(99 - (int)abs(99 - (i - 5))) % 100];
 }
 
-constant int digits[4][2] = {{1, 2}, {3, 4}, {5, 6}, {7, 8}};
+constant int digits[16][2] = {{1, 2}, {3, 4}, {5, 6}, {7, 8}};
 
 kernel void pairs(global int *out, global const int *keys) {
   int i = get_global_id(0);
