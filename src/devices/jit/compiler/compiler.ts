@@ -63,7 +63,7 @@ export class Compiler {
     };
     const compileHere = (): void => {
       // A profiled launch may wait for seconds, and the program may time the launches of the other kernels too.
-      if (request.isProfiled) threads?.sendAhead();
+      if (request.isProfiled && task.priority === "launch") threads?.sendAhead();
       this.onCompile?.();
       const result = resultOf(() => generateCode(source, request));
       if (!(result instanceof Error)) this.mainNanoseconds += result.compileNanoseconds;
