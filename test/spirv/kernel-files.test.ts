@@ -13,7 +13,7 @@ const NOT_FOR_CLANG = [
   /^(clang|preprocessor)\//,
   /c11-compare-exchange|float-atomics|legacy-atomics-on-64-bits|sub-group-extensions|sub-groups-reconverge/,
   /ambiguous-calls|overloads|constant-expressions|half-arithmetic|literal-types|long-long/,
-  /program-scope-variables|reinterpret|scopes|vector-literals/,
+  /program-scope-variables|reinterpret|scopes|tiles-filled-by-linear-ids|vector-literals/,
   // They change the meaning of these: a store to lanes writes the whole vector, a trap is dropped, and so is the
   // default for a dimension past the third.
   /partial-stores|trap|work-item-dimensions/,
