@@ -4,7 +4,8 @@
 // Until a program's first launch the cores are idle, and each kernel of a small program gets optimised code for the
 // likely facts. After it the cores have work that is sure to be needed, and libraries that go on building launch
 // few of their kernels. Then only a kernel that the program has asked about is compiled, and only by the baseline tier,
-// unless the program profiles its launches, which baseline code would not serve.
+// unless the program profiles its launches, which baseline code would not serve. The kernels that it made after the
+// first profiled one are then optimised.
 
 import type { Kernel } from "../../ir/core/module.ts";
 import type { Compiler } from "./compiler/compiler.ts";

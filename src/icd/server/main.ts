@@ -1,4 +1,5 @@
-// The server: the Node process that runs OpenCL for one host program. native/icd/connection.c starts it.
+// The server: the Node process that runs OpenCL for one host program. native/icd/connection.c starts it, or
+// claims one that is standing by.
 
 import { writeSync } from "node:fs";
 import { isAbsolute } from "node:path";
